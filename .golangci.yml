@@ -1,0 +1,34 @@
+version: "2"
+run:
+  timeout: 30m
+  build-tags: [conformance]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, forbidigo, misspell, nolintlint, unconvert, usestdlibvars]
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|Tick)$
+          msg: simulated state must not depend on the wall clock
+        - pattern: ^v1\.(Now|NowMicro)$
+          msg: simulated state must not depend on the wall clock
+        - pattern: ^rand\.(Int.*|Uint.*|Float.*|N|Perm|Shuffle|String)$
+          msg: draw randomness from the seed
+        - pattern: ^uuid\.New.*$
+          msg: draw randomness from the seed
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path: (_test\.go$|^cmd/|^web/)
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,101 @@
+// Package reconciler behaves as Argo CD does: it fetches and renders sources,
+// compares them with live objects, judges health, runs syncs and generates
+// Applications from ApplicationSets.
+//
+// It has no goroutines or clock of its own. Its [Host] tells it of changes and
+// runs it when it asks, and all that it remembers is in the store.
+package reconciler
+
+import (
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/storer"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// ArgoCDVersion is the release that is modelled.
+const ArgoCDVersion = "v3.5.1"
+
+// InCluster is the address of the cluster that Argo CD itself runs in.
+const InCluster = "https://kubernetes.default.svc"
+
+// Profile is a set of defaults for argocd-cm.
+type Profile string
+
+// The profiles.
+const (
+	// Strict is Argo CD as it is taught.
+	Strict Profile = "strict"
+	// Stock is Argo CD as it ships.
+	Stock Profile = "stock"
+)
+
+// Host is the world that a Reconciler runs in. Every method is called holding the turn.
+type Host interface {
+	// Now is the virtual time.
+	Now() time.Time
+	// Draw is the only source of randomness.
+	Draw(purpose, subject string) uint64
+	// Wake asks for Run(task) after a delay. Only a task's earliest wake-up is kept.
+	Wake(task string, after time.Duration)
+	// Poll is Wake for routine work, which goes on even when all is settled.
+	Poll(task string, after time.Duration)
+	// Away gives up the turn while slow work runs. The clock holds, but
+	// objects may change meanwhile.
+	Away(work func())
+	// Cluster returns the simulated cluster that stands for an address, making
+	// it, under the given name, on first use. It must not be called from Observe.
+	Cluster(server, name string) (*apiserver.Server, error)
+	// Notice says aloud that an object relies on something that is not modelled.
+	Notice(about apiserver.Ref, text string)
+}
+
+// Repositories finds the git repositories that are at hand without a network.
+type Repositories interface {
+	// Open returns the present state of the repository that a URL stands for, or
+	// nil if it is to be fetched. Any goroutine may call it and use the result.
+	Open(url string) (storer.Storer, error)
+}
+
+// Config is what a Reconciler is made of.
+type Config struct {
+	Store        *store.Store
+	Host         Host
+	Home         *apiserver.Server // the cluster that holds the Applications
+	Profile      Profile
+	Repositories Repositories
+	// CacheDir keeps downloads between runs; empty means the user's cache folder.
+	CacheDir string
+	// Offline fetches nothing, and uses only what is in CacheDir.
+	Offline bool
+	// Mirrors replaces the beginning of a remote URL before it is fetched.
+	Mirrors map[string]string
+	// AllowHost, if set, says which hosts may be contacted.
+	AllowHost func(host string) bool
+	// HealthChecks is a folder of Lua checks, laid out as GROUP/KIND/health.lua.
+	HealthChecks string
+}
+
+// Reconciler is one installation of Argo CD. Its methods need the turn.
+type Reconciler struct{}
+
+// New returns a reconciler over whatever the store already holds. It writes nothing.
+func New(config Config) (*Reconciler, error) { return &Reconciler{}, nil }
+
+// Install creates the argocd namespace with Argo CD's CRDs, argocd-cm, default
+// project and controller StatefulSet.
+func Install(home *apiserver.Server) error { return nil }
+
+// Index gives the terms by which the reconciler looks objects up. Every cluster must use it.
+func Index(object apiserver.Object) []string { return nil }
+
+// Observe is told of each change in the cluster at an address. It writes no objects.
+func (r *Reconciler) Observe(server string, change apiserver.Change) {}
+
+// Run does a task that was given to the host's Wake or Poll.
+func (r *Reconciler) Run(task string) {}
+
+// Log returns the application controller's most recent log lines.
+func (r *Reconciler) Log() []apiserver.LogLine { return nil }

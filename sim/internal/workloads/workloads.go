@@ -1,0 +1,9 @@
+// Package workloads lists the controllers that turn workloads into pods.
+package workloads
+
+import "github.com/gitopsim/gitopsim/sim/internal/kube"
+
+// Controllers returns them in the order in which they hear of a change.
+func Controllers() []kube.Spec {
+	return []kube.Spec{}
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// feedLength is how many changes the feed keeps, besides the newest flush.
+const feedLength = 8192
+
+// ErrCompacted means that the feed no longer reaches back to the revision asked for.
+var ErrCompacted = errors.New("revision is older than the change feed")
+
+// Change is one write of an object. Old is nil for a creation, New for a deletion.
+type Change struct {
+	Revision int64
+	Key      Key
+	Old, New any
+}
+
+// feed is what other goroutines see. Readers pull, so a slow one falls off the
+// end and delays nobody.
+type feed struct {
+	mu      sync.Mutex
+	view    *View
+	changes []Change // consecutive, ending at view's revision
+	grown   chan struct{}
+}
+
+func newFeed(v *View) *feed { return &feed{view: v, grown: make(chan struct{})} }
+
+func (f *feed) publish(b batch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if b.view == f.view {
+		return
+	}
+	if len(f.changes) > 2*feedLength {
+		f.changes = slices.Clone(f.changes[len(f.changes)-feedLength:])
+	}
+	f.view, f.changes = b.view, append(f.changes, b.changes...)
+	close(f.grown)
+	f.grown = make(chan struct{})
+}
+
+// Published returns the state as of the last flush. Any goroutine may call it.
+func (s *Store) Published() *View {
+	s.feed.mu.Lock()
+	defer s.feed.mu.Unlock()
+	return s.feed.view
+}
+
+// Changes returns the published changes after a revision, in order, and a
+// channel that is closed at the next flush that publishes anything. Any
+// goroutine may call it.
+func (s *Store) Changes(after int64) ([]Change, <-chan struct{}, error) {
+	f := s.feed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	missed := max(f.view.revision-after, 0)
+	if missed > int64(len(f.changes)) {
+		return nil, nil, ErrCompacted
+	}
+	return slices.Clip(f.changes[len(f.changes)-int(missed):]), f.grown, nil
+}
+
+// Unsealed is the number of changes since the last Seal.
+func (s *Store) Unsealed() int { return len(s.unsealed.changes) }
+
+// Seal marks the present state as consistent, for the next Flush.
+func (s *Store) Seal() {
+	s.unsealed.view = s.Snapshot()
+	s.sealing.Lock()
+	defer s.sealing.Unlock()
+	s.sealed = s.sealed.then(s.unsealed)
+	s.unsealed = batch{}
+	if s.file != nil {
+		s.unsealed.dirty = map[Key]struct{}{}
+	}
+}
+
+// Flush makes everything sealed so far durable, then publishes it. Any goroutine
+// may call it, and callers that arrive together share one write to the disk.
+// After an error nothing is published or lost: the next Flush tries again.
+func (s *Store) Flush() error {
+	s.flushing.Lock()
+	defer s.flushing.Unlock()
+
+	s.sealing.Lock()
+	b := s.sealed
+	s.sealed = batch{}
+	s.sealing.Unlock()
+	if b.view == nil {
+		return nil
+	}
+	if len(b.dirty) > 0 {
+		if err := s.file.save(b); err != nil {
+			s.sealing.Lock()
+			defer s.sealing.Unlock()
+			s.sealed = b.then(s.sealed)
+			return err
+		}
+	}
+	s.feed.publish(b)
+	return nil
+}
+
+// then joins two batches, reusing the first one's memory.
+func (b batch) then(next batch) batch {
+	switch {
+	case b.view == nil:
+		return next
+	case next.view == nil:
+		return b
+	}
+	maps.Copy(b.dirty, next.dirty)
+	return batch{view: next.view, changes: append(b.changes, next.changes...), dirty: b.dirty}
+}

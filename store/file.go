@@ -1,0 +1,137 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// formatVersion is the layout of the file and of every value saved in it.
+const formatVersion = 1
+
+const (
+	headerBucket = "gitopsim"
+	headerKey    = "header"
+	valuesBucket = "values"
+
+	// A saved value is one of these bytes followed by its JSON.
+	objectMark = 'o'
+	recordMark = 'r'
+)
+
+// header says what the values bucket must add up to. bbolt checksums only its
+// meta pages, so without this a damaged data page would pass for a good one.
+type header struct {
+	Format   int    `json:"format"`
+	Revision int64  `json:"revision"`
+	Values   int    `json:"values"`
+	Checksum uint64 `json:"checksum"` // the sum of every entry's checksum
+}
+
+func (h *header) add(key, value []byte) {
+	h.Values++
+	h.Checksum += checksum(key, value)
+}
+
+func (h *header) subtract(key, value []byte) {
+	h.Values--
+	h.Checksum -= checksum(key, value)
+}
+
+func checksum(key, value []byte) uint64 {
+	return uint64(crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value))
+}
+
+// encodeKey gives the table and the namespace a length each, so that any byte may appear in a key.
+func encodeKey(key Key) []byte {
+	var out []byte
+	for _, part := range []string{key.Table, key.Namespace} {
+		out = append(binary.AppendUvarint(out, uint64(len(part))), part...)
+	}
+	return append(out, key.Name...)
+}
+
+// decodeKey reads a key whose checksum has been verified.
+func decodeKey(data []byte) Key {
+	next := func() string {
+		length, width := binary.Uvarint(data)
+		part := data[width:][:length]
+		data = data[width+len(part):]
+		return string(part)
+	}
+	return Key{Table: next(), Namespace: next(), Name: string(data)}
+}
+
+func encodeValue(it *item) ([]byte, error) {
+	data, err := json.Marshal(it.value)
+	if err != nil {
+		return nil, fmt.Errorf("encoding %v: %w", it.Key, err)
+	}
+	if it.object {
+		return append([]byte{objectMark}, data...), nil
+	}
+	return append([]byte{recordMark}, data...), nil
+}
+
+// file mirrors a store in bbolt.
+type file struct {
+	db     *bolt.DB
+	header header
+}
+
+// save writes, in one transaction, the present value of every key that b touched.
+func (f *file) save(b batch) error {
+	next := f.header
+	next.Revision = b.view.revision
+	keys := slices.SortedFunc(maps.Keys(b.dirty), func(a, b Key) int {
+		if c := strings.Compare(a.Table, b.Table); c != 0 {
+			return c
+		}
+		return a.compareInTable(b)
+	})
+	err := f.db.Update(func(tx *bolt.Tx) error {
+		values := tx.Bucket([]byte(valuesBucket))
+		for _, key := range keys {
+			if err := saveValue(values, &next, key, b.view.find(key)); err != nil {
+				return err
+			}
+		}
+		return saveHeader(tx, next)
+	})
+	if err != nil {
+		return fmt.Errorf("saving %s: %w", f.db.Path(), err)
+	}
+	f.header = next
+	return nil
+}
+
+// saveValue stores it under key, or removes the key if it is nil.
+func saveValue(values *bolt.Bucket, h *header, key Key, it *item) error {
+	name := encodeKey(key)
+	if old := values.Get(name); old != nil {
+		h.subtract(name, old)
+	}
+	if it == nil {
+		return values.Delete(name)
+	}
+	data, err := encodeValue(it)
+	if err != nil {
+		return err
+	}
+	h.add(name, data)
+	return values.Put(name, data)
+}
+
+func saveHeader(tx *bolt.Tx, h header) error {
+	data, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	return tx.Bucket([]byte(headerBucket)).Put([]byte(headerKey), data)
+}
