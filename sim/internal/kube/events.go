@@ -1,11 +1,105 @@
 package kube
 
-import "github.com/gitopsim/gitopsim/apiserver"
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// Timestamp is the virtual time as the API stores it, in whole seconds. A finer
+// time in an object would not survive a restart.
+func (e *Env) Timestamp() metav1.Time { return metav1.NewTime(e.Now().Truncate(time.Second)) }
 
 // Event records an Event about an object, folding repeats as client-go's recorder does.
-func (e *Env) Event(about apiserver.Object, eventType, reason, message string) { panic("contract") }
+func (e *Env) Event(about apiserver.Object, eventType, reason, message string) {
+	e.ContainerEvent(about, "", eventType, reason, message)
+}
 
 // ContainerEvent is Event for a part of an object, such as "spec.containers{main}".
 func (e *Env) ContainerEvent(about apiserver.Object, fieldPath, eventType, reason, message string) {
-	panic("contract")
+	event := e.newEvent(about, fieldPath, eventType, reason)
+	subject := subjectOf(event)
+	past, _ := e.ledgers().Get(event.Namespace, subject)
+	next, verdict := past.record(remark{Reason: reason, FieldPath: fieldPath, Message: message}, e.Now())
+	if !verdict.dropped {
+		// The series is the ledger's last, and record made that slice afresh.
+		series := &next.Series[len(next.Series)-1]
+		if series.Event == "" {
+			series.Event = e.freeEventName(event)
+		}
+		event.Name, event.Message = series.Event, verdict.message
+		event.Count, event.FirstTimestamp = series.Count, metav1.NewTime(series.First.Truncate(time.Second))
+		if e.writeEvent(event) == nil {
+			next.Latest = series.Event
+		}
+	}
+	// A ledger goes when its latest Event does, so one without any is not kept.
+	if next.Latest != "" {
+		e.ledgers().Put(event.Namespace, subject, next)
+	}
+}
+
+func (e *Env) newEvent(about apiserver.Object, fieldPath, eventType, reason string) *corev1.Event {
+	apiVersion, kind := about.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	source := corev1.EventSource{Component: e.name}
+	if pod, ok := about.(*corev1.Pod); ok && e.name == "kubelet" {
+		source.Host = pod.Spec.NodeName
+	}
+	return &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(about.GetNamespace(), metav1.NamespaceDefault)},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: apiVersion, Kind: kind, Namespace: about.GetNamespace(), Name: about.GetName(),
+			UID: about.GetUID(), FieldPath: fieldPath,
+		},
+		Type:                eventType,
+		Reason:              reason,
+		Source:              source,
+		LastTimestamp:       e.Timestamp(),
+		ReportingController: source.Component,
+		ReportingInstance:   source.Host,
+	}
+}
+
+// freeEventName names an Event after its object and the time. Virtual time
+// stands still within a step, so later Events take the next free nanosecond.
+func (e *Env) freeEventName(event *corev1.Event) string {
+	const suffix = len(".0123456789abcdef")
+	prefix := event.InvolvedObject.Name
+	if len(prefix) > validation.DNS1123SubdomainMaxLength-suffix {
+		prefix = string(event.InvolvedObject.UID)
+	}
+	for nanos := e.Now().UnixNano(); ; nanos++ {
+		name := fmt.Sprintf("%s.%x", prefix, nanos)
+		if e.API.Get(apiserver.RefIn(Event, event.Namespace, name)) == nil {
+			return name
+		}
+	}
+}
+
+func (e *Env) writeEvent(event *corev1.Event) error {
+	stored := Get[*corev1.Event](e, apiserver.RefIn(Event, event.Namespace, event.Name))
+	if stored == nil {
+		_, err := e.API.Create(event)
+		return err
+	}
+	stored = stored.DeepCopy()
+	stored.Count, stored.Message, stored.LastTimestamp = event.Count, event.Message, event.LastTimestamp
+	_, err := e.API.Update(stored)
+	return err
+}
+
+func (e *Env) ledgers() store.Records[ledger] {
+	return store.RecordsIn[ledger](e.cluster.Store, e.cluster.Name+"/event-ledgers")
+}
+
+// subjectOf names the ledger that an Event belongs to.
+func subjectOf(event *corev1.Event) string {
+	return string(event.InvolvedObject.UID) + "/" + event.Source.Component + "/" + event.Type
 }

@@ -1,9 +1,18 @@
 // Package workloads lists the controllers that turn workloads into pods.
 package workloads
 
-import "github.com/gitopsim/gitopsim/sim/internal/kube"
+import (
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/deployment"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/replicaset"
+)
 
 // Controllers returns them in the order in which they hear of a change.
 func Controllers() []kube.Spec {
-	return []kube.Spec{}
+	return []kube.Spec{
+		deployment.Controller,
+		replicaset.Controller,
+		replicaset.Replication,
+		kube.EventExpiry,
+	}
 }

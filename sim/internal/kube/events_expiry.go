@@ -1,0 +1,91 @@
+package kube
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+const (
+	eventLifetime = time.Hour
+	// eventSweep spaces the sweeps out, so that one timer serves many Events.
+	eventSweep = time.Minute
+	// maxEvents bounds a cluster's Events; beyond it the stalest go early.
+	maxEvents = 20_000
+)
+
+// EventExpiry removes every Event, whoever made it, an hour after its last
+// write, as etcd's leases do.
+var EventExpiry = Spec{
+	Name:    "event-expiry",
+	Watches: []schema.GroupKind{Event},
+	New:     func(env *Env) Controller { return expiry{env, Memory[lease](env, "leases")} },
+}
+
+// allEvents is the one thing that the expiry controller reconciles.
+func allEvents() apiserver.Ref { return apiserver.RefIn(Event, "", "") }
+
+type expiry struct {
+	env    *Env
+	leases store.Records[lease] // in order of writing, and so of expiry
+}
+
+type lease struct {
+	Event apiserver.Ref `json:"event"`
+	Ends  time.Time     `json:"ends"`
+}
+
+func leaseKey(event apiserver.Object) string { return fmt.Sprintf("%020s", event.GetResourceVersion()) }
+
+func (x expiry) Observe(change apiserver.Change) {
+	if change.Old != nil {
+		x.leases.Delete("", leaseKey(change.Old))
+	}
+	if change.New == nil {
+		if event, ok := change.Old.(*corev1.Event); ok {
+			x.closeLedger(event)
+		}
+		return
+	}
+	x.leases.Put("", leaseKey(change.New), lease{change.Ref, x.env.Now().Add(eventLifetime)})
+	switch x.leases.Len() {
+	case 1:
+		x.env.Poll(allEvents(), eventLifetime)
+	case maxEvents + 1:
+		x.env.Poll(allEvents(), Reaction)
+	}
+}
+
+func (x expiry) closeLedger(event *corev1.Event) {
+	subject := subjectOf(event)
+	if past, ok := x.env.ledgers().Get(event.Namespace, subject); ok && past.Latest == event.Name {
+		x.env.ledgers().Delete(event.Namespace, subject)
+	}
+}
+
+func (x expiry) Reconcile(apiserver.Ref) error {
+	var keys []string
+	var events []apiserver.Ref
+	excess := x.leases.Len() - maxEvents
+	for key, held := range x.leases.All("") {
+		if left := held.Ends.Sub(x.env.Now()); left > 0 && len(keys) >= excess {
+			x.env.Poll(allEvents(), max(left, eventSweep))
+			break
+		}
+		keys, events = append(keys, key.Name), append(events, held.Event)
+	}
+	for i, event := range events {
+		if err := x.env.API.Delete(event, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		x.leases.Delete("", keys[i])
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+// Package deployment rolls Deployments out through their ReplicaSets.
+package deployment
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+)
+
+// Controller runs Deployments.
+var Controller = kube.Spec{
+	Name:    "deployment-controller",
+	Watches: []schema.GroupKind{kube.Deployment, kube.ReplicaSet},
+	New: func(env *kube.Env) kube.Controller {
+		return controller{owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]{
+			Env: env, Parent: kube.Deployment, Child: kube.ReplicaSet,
+			Selector: func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector },
+		}}
+	},
+}
+
+type controller struct {
+	owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]
+}
+
+// rollout is one step's view of a Deployment.
+type rollout struct {
+	env    *kube.Env
+	d      *appsv1.Deployment
+	bounds bounds
+	// sets are its ReplicaSets, oldest first, kept up to date as they are written.
+	sets []*appsv1.ReplicaSet
+	// current names the one with the Deployment's template, if there is one.
+	current string
+	status  *appsv1.DeploymentStatus // what the status will be
+}
+
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	d := kube.Get[*appsv1.Deployment](c.Env, ref)
+	if d == nil {
+		return nil
+	}
+	sets, err := c.Claim(d)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	r := &rollout{env: c.Env, d: d, bounds: boundsOf(&d.Spec), sets: sets, status: d.Status.DeepCopy()}
+	if i := slices.IndexFunc(sets, r.hasTemplate); i >= 0 {
+		r.current = sets[i].Name
+	}
+	err = r.step()
+	return errors.Join(owner.UnlessDoomed(err), r.publish())
+}
+
+// step makes one move, and brings the status up to date.
+func (r *rollout) step() error {
+	if r.d.DeletionTimestamp != nil {
+		r.count()
+		return nil
+	}
+	r.notePause()
+	if err := r.promote(); err != nil {
+		return err
+	}
+	var err error
+	scaling := r.d.Spec.Paused || r.rescaled()
+	switch {
+	case scaling:
+		err = r.scale()
+	case r.d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+		err = r.recreate()
+	default:
+		err = r.roll()
+	}
+	if err != nil {
+		return err
+	}
+	r.count()
+	if !scaling {
+		r.noteProgress()
+		r.noteReplicaFailure()
+	}
+	if r.d.Spec.Paused || r.complete() {
+		return r.trimHistory()
+	}
+	return nil
+}
+
+func (r *rollout) roll() error {
+	if r.current == "" {
+		if err := r.create(surgeTo(r.bounds, member{}, members(r.old()))); err != nil {
+			return err
+		}
+	}
+	return r.apply(roll(r.bounds, memberOf(r.set(r.current)), members(r.old())))
+}
+
+// recreate starts the new pods only when the last of the old has stopped.
+func (r *rollout) recreate() error {
+	if active := withPods(r.old()); len(active) > 0 {
+		return r.apply(emptied(active))
+	}
+	for _, set := range r.old() {
+		running := func(pod *corev1.Pod) bool { return !pods.Finished(pod) }
+		if set.Status.Replicas > 0 || slices.ContainsFunc(owner.Children[*corev1.Pod](r.env, set), running) {
+			return nil // the ReplicaSet's count of terminating pods will bring us back
+		}
+	}
+	if r.current == "" {
+		return r.create(r.bounds.want)
+	}
+	return r.apply([]resize{{r.current, r.bounds.want}})
+}
+
+// rescaled reports whether the replica count has changed since the ReplicaSets were last sized.
+func (r *rollout) rescaled() bool {
+	return slices.ContainsFunc(withPods(r.sets), func(set *appsv1.ReplicaSet) bool {
+		sizedFor, ok := number(set, desiredAnnotation)
+		return ok && sizedFor != r.bounds.want
+	})
+}
+
+// scale follows the replica count without advancing the rollout.
+func (r *rollout) scale() error {
+	active := withPods(r.sets)
+	switch {
+	case len(r.sets) == 0:
+		return nil
+	case len(active) == 0:
+		return r.apply([]resize{{cmp.Or(r.current, r.sets[len(r.sets)-1].Name), r.bounds.want}})
+	case len(active) == 1:
+		return r.apply([]resize{{active[0].Name, r.bounds.want}})
+	case r.saturated():
+		return r.apply(emptied(withPods(r.old())))
+	case r.d.Spec.Strategy.Type == appsv1.RollingUpdateDeploymentStrategyType:
+		return r.apply(spread(r.bounds, members(active)))
+	}
+	return nil
+}
+
+// saturated reports whether the current ReplicaSet alone already serves the whole Deployment.
+func (r *rollout) saturated() bool {
+	set := r.set(r.current)
+	if set == nil {
+		return false
+	}
+	sizedFor, _ := number(set, desiredAnnotation)
+	current := memberOf(set)
+	return sizedFor == r.bounds.want && current.size == r.bounds.want && current.available == r.bounds.want
+}
+
+// publish writes the status, and with it the revision annotation, which in
+// this way does not raise the generation.
+func (r *rollout) publish() error {
+	revision := r.d.Annotations[revisionAnnotation]
+	if set := r.set(r.current); set != nil {
+		revision = set.Annotations[revisionAnnotation]
+	}
+	if revision == r.d.Annotations[revisionAnnotation] && equality.Semantic.DeepEqual(r.status, &r.d.Status) {
+		return nil
+	}
+	d := r.d.DeepCopy()
+	d.Status = *r.status
+	if revision != "" {
+		metav1.SetMetaDataAnnotation(&d.ObjectMeta, revisionAnnotation, revision)
+	}
+	_, err := r.env.API.UpdateStatus(d)
+	return err
+}

@@ -1,0 +1,240 @@
+package deployment
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/revision"
+)
+
+const (
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	historyAnnotation  = "deployment.kubernetes.io/revision-history"
+	desiredAnnotation  = "deployment.kubernetes.io/desired-replicas"
+	ceilingAnnotation  = "deployment.kubernetes.io/max-replicas"
+
+	hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
+
+	// longestHistory bounds the text of historyAnnotation.
+	longestHistory = 2000
+)
+
+func number(set *appsv1.ReplicaSet, annotation string) (int64, bool) {
+	n, err := strconv.ParseInt(set.Annotations[annotation], 10, 64)
+	return n, err == nil
+}
+
+func revisionOf(set *appsv1.ReplicaSet) int64 {
+	n, _ := number(set, revisionAnnotation)
+	return n
+}
+
+func memberOf(set *appsv1.ReplicaSet) member {
+	ceiling, _ := number(set, ceilingAnnotation)
+	return member{set.Name, int64(*set.Spec.Replicas), int64(set.Status.AvailableReplicas), ceiling}
+}
+
+func members(sets []*appsv1.ReplicaSet) []member {
+	all := make([]member, len(sets))
+	for i, set := range sets {
+		all[i] = memberOf(set)
+	}
+	return all
+}
+
+func withPods(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
+	return slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return *set.Spec.Replicas == 0 })
+}
+
+func emptied(sets []*appsv1.ReplicaSet) []resize {
+	moves := make([]resize, len(sets))
+	for i, set := range sets {
+		moves[i] = resize{name: set.Name}
+	}
+	return moves
+}
+
+// set returns the ReplicaSet of that name, or nil.
+func (r *rollout) set(name string) *appsv1.ReplicaSet {
+	for _, set := range r.sets {
+		if set.Name == name {
+			return set
+		}
+	}
+	return nil
+}
+
+func (r *rollout) old() []*appsv1.ReplicaSet {
+	return slices.DeleteFunc(slices.Clone(r.sets), func(set *appsv1.ReplicaSet) bool { return set.Name == r.current })
+}
+
+func (r *rollout) hasTemplate(set *appsv1.ReplicaSet) bool {
+	ours, theirs := r.d.Spec.Template, set.Spec.Template
+	unhashed := labels.Set{hashLabel: ""}
+	ours.Labels, theirs.Labels = labels.Merge(ours.Labels, unhashed), labels.Merge(theirs.Labels, unhashed)
+	return equality.Semantic.DeepEqual(&ours, &theirs)
+}
+
+// create makes the ReplicaSet for the Deployment's template.
+func (r *rollout) create(size int64) error {
+	hash, err := revision.TemplateHash(&r.d.Spec.Template, r.status.CollisionCount)
+	if err != nil {
+		return err
+	}
+	name, spec := revision.Name(r.d.Name, hash), r.d.Spec.DeepCopy()
+	spec.Template.Labels = labels.Merge(spec.Template.Labels, labels.Set{hashLabel: hash})
+	set := &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Namespace: r.d.Namespace, Labels: maps.Clone(spec.Template.Labels),
+			Annotations: r.annotate(nil), OwnerReferences: owner.References(r.d),
+		},
+		Spec: appsv1.ReplicaSetSpec{
+			MinReadySeconds: spec.MinReadySeconds,
+			Selector:        metav1.AddLabelToSelector(spec.Selector, hashLabel, hash),
+			Template:        spec.Template,
+		},
+	}
+	r.size(set, size)
+
+	set, err = owner.Stored[*appsv1.ReplicaSet](r.env.API.Create(set))
+	switch {
+	case apierrors.IsAlreadyExists(err):
+		r.status.CollisionCount = new(ptr.Deref(r.status.CollisionCount, 0) + 1)
+	case owner.Doomed(err):
+	case err != nil:
+		message := fmt.Sprintf("Failed to create new replica set %q: %v", name, err)
+		r.setProgressing(corev1.ConditionFalse, "ReplicaSetCreateError", message)
+		r.env.Event(r.d, corev1.EventTypeWarning, "ReplicaSetCreateError", message)
+	default:
+		r.sets, r.current = append(r.sets, set), name
+		r.announce(name, 0, size)
+		r.setProgressing(corev1.ConditionTrue, "NewReplicaSetCreated", fmt.Sprintf("Created new replica set %q", name))
+	}
+	return err
+}
+
+// promote makes the current ReplicaSet the latest revision, which after a
+// rollback it is not, and passes on what a Deployment may change without a rollout.
+func (r *rollout) promote() error {
+	set := r.set(r.current)
+	if set == nil {
+		return nil
+	}
+	if r.condition(appsv1.DeploymentProgressing) == nil {
+		r.setProgressing(corev1.ConditionTrue, "FoundNewReplicaSet", fmt.Sprintf("Found new replica set %q", set.Name))
+	}
+	annotations := r.annotate(set.Annotations)
+	if maps.Equal(annotations, set.Annotations) && set.Spec.MinReadySeconds == r.d.Spec.MinReadySeconds {
+		return nil
+	}
+	set = set.DeepCopy()
+	set.Annotations, set.Spec.MinReadySeconds = annotations, r.d.Spec.MinReadySeconds
+	return r.update(set)
+}
+
+// annotate returns the annotations that the current ReplicaSet should have, given those that it has.
+func (r *rollout) annotate(has map[string]string) map[string]string {
+	annotations := labels.Merge(has, nil)
+	for key, value := range r.d.Annotations {
+		switch key {
+		case corev1.LastAppliedConfigAnnotation, appsv1.DeprecatedRollbackTo,
+			revisionAnnotation, historyAnnotation, desiredAnnotation, ceilingAnnotation:
+		default:
+			annotations[key] = value
+		}
+	}
+	latest := int64(1)
+	for _, set := range r.old() {
+		latest = max(latest, revisionOf(set)+1)
+	}
+	if was, _ := strconv.ParseInt(has[revisionAnnotation], 10, 64); was < latest {
+		annotations[revisionAnnotation] = strconv.FormatInt(latest, 10)
+		if former := has[revisionAnnotation]; former != "" {
+			annotations[historyAnnotation] = extendHistory(has[historyAnnotation], former)
+		}
+	}
+	return annotations
+}
+
+// extendHistory adds to a list of revisions, dropping the oldest to make room.
+func extendHistory(history, former string) string {
+	history = strings.TrimPrefix(history+","+former, ",")
+	for len(history) > longestHistory {
+		_, history, _ = strings.Cut(history, ",")
+	}
+	return history
+}
+
+// size sets a ReplicaSet's size, and notes on it the bounds that this was worked out for.
+func (r *rollout) size(set *appsv1.ReplicaSet, to int64) {
+	set.Spec.Replicas = new(int32(min(to, math.MaxInt32)))
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, desiredAnnotation, strconv.FormatInt(r.bounds.want, 10))
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, ceilingAnnotation, strconv.FormatInt(r.bounds.ceiling(), 10))
+}
+
+func (r *rollout) apply(moves []resize) error {
+	for _, move := range moves {
+		set := r.set(move.name)
+		from := int64(*set.Spec.Replicas)
+		if sizedFor, _ := number(set, desiredAnnotation); from == move.to && sizedFor == r.bounds.want {
+			continue
+		}
+		set = set.DeepCopy()
+		r.size(set, move.to)
+		if err := r.update(set); err != nil {
+			return err
+		}
+		r.announce(move.name, from, move.to)
+	}
+	return nil
+}
+
+func (r *rollout) update(set *appsv1.ReplicaSet) error {
+	set, err := owner.Stored[*appsv1.ReplicaSet](r.env.API.Update(set))
+	if err == nil {
+		r.sets[slices.Index(r.sets, r.set(set.Name))] = set
+	}
+	return err
+}
+
+func (r *rollout) announce(name string, from, to int64) {
+	if from == to {
+		return
+	}
+	direction := "up"
+	if to < from {
+		direction = "down"
+	}
+	r.env.Event(r.d, corev1.EventTypeNormal, "ScalingReplicaSet",
+		fmt.Sprintf("Scaled %s replica set %s from %d to %d", direction, name, from, to))
+}
+
+// trimHistory deletes the oldest revisions beyond the limit, once they are empty.
+func (r *rollout) trimHistory() error {
+	old := slices.DeleteFunc(r.old(), func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
+	slices.SortStableFunc(old, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
+	excess := len(old) - int(ptr.Deref(r.d.Spec.RevisionHistoryLimit, math.MaxInt32))
+	for _, set := range old[:max(0, excess)] {
+		if *set.Spec.Replicas > 0 || set.Status.Replicas > 0 || set.Generation > set.Status.ObservedGeneration {
+			continue
+		}
+		if err := owner.Delete(r.env, set); err != nil {
+			return err
+		}
+	}
+	return nil
+}

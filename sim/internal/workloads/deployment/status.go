@@ -1,0 +1,172 @@
+package deployment
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+)
+
+// The reasons of the Progressing condition that later steps depend on.
+const (
+	reasonComplete = "NewReplicaSetAvailable"
+	reasonTimedOut = "ProgressDeadlineExceeded"
+	reasonPaused   = "DeploymentPaused"
+)
+
+// count sums the ReplicaSets' statuses into the Deployment's.
+func (r *rollout) count() {
+	s := appsv1.DeploymentStatus{
+		ObservedGeneration: r.d.Generation, TerminatingReplicas: new(int32),
+		CollisionCount: r.status.CollisionCount, Conditions: r.status.Conditions,
+	}
+	for _, set := range r.sets {
+		s.Replicas += set.Status.Replicas
+		s.ReadyReplicas += set.Status.ReadyReplicas
+		s.AvailableReplicas += set.Status.AvailableReplicas
+		*s.TerminatingReplicas += ptr.Deref(set.Status.TerminatingReplicas, 0)
+		if set.Name == r.current {
+			s.UpdatedReplicas = set.Status.Replicas
+		}
+	}
+	s.UnavailableReplicas = int32(min(max(0, totalSize(members(r.sets))-int64(s.AvailableReplicas)), math.MaxInt32))
+	r.status = &s
+	if int64(s.AvailableReplicas) >= r.bounds.floor() {
+		r.setCondition(appsv1.DeploymentAvailable, corev1.ConditionTrue, "MinimumReplicasAvailable", "Deployment has minimum availability.")
+	} else {
+		r.setCondition(appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
+	}
+}
+
+func (r *rollout) complete() bool {
+	want := *r.d.Spec.Replicas
+	return r.status.Replicas == want && r.status.UpdatedReplicas == want && r.status.AvailableReplicas == want
+}
+
+// advanced reports whether a rollout got anywhere between two statuses.
+func advanced(before, after *appsv1.DeploymentStatus) bool {
+	return after.UpdatedReplicas > before.UpdatedReplicas ||
+		after.Replicas-after.UpdatedReplicas < before.Replicas-before.UpdatedReplicas ||
+		after.ReadyReplicas > before.ReadyReplicas ||
+		after.AvailableReplicas > before.AvailableReplicas
+}
+
+// deadline is how long a rollout may go without advancing. The largest value means for ever.
+func (r *rollout) deadline() (time.Duration, bool) {
+	seconds := ptr.Deref(r.d.Spec.ProgressDeadlineSeconds, math.MaxInt32)
+	return time.Duration(seconds) * time.Second, seconds != math.MaxInt32
+}
+
+// notePause stops the deadline's clock while the Deployment is paused, unless it has run out.
+func (r *rollout) notePause() {
+	switch reason := r.progressReason(); {
+	case reason == reasonTimedOut:
+	case r.d.Spec.Paused:
+		r.setProgressing(corev1.ConditionUnknown, reasonPaused, "Deployment is paused")
+	case reason == reasonPaused:
+		r.setProgressing(corev1.ConditionUnknown, "DeploymentResumed", "Deployment is resumed")
+	}
+}
+
+// noteProgress keeps the Progressing condition, and asks to be woken at the
+// deadline. A step that does not ask again has thereby dropped that timer.
+func (r *rollout) noteProgress() {
+	deadline, ok := r.deadline()
+	if !ok {
+		r.removeCondition(appsv1.DeploymentProgressing)
+		return
+	}
+	if r.progressReason() == reasonComplete && r.status.Replicas == r.status.UpdatedReplicas {
+		return // pods that fail or are added after a rollout do not reopen it
+	}
+	subject := fmt.Sprintf("ReplicaSet %q", r.current)
+	if r.current == "" {
+		subject = fmt.Sprintf("Deployment %q", r.d.Name)
+	}
+	if r.complete() {
+		r.setProgressing(corev1.ConditionTrue, reasonComplete, subject+" has successfully progressed.")
+		return
+	}
+	if advanced(&r.d.Status, r.status) {
+		r.putCondition(r.newCondition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated", subject+" is progressing."))
+	}
+	progress := r.condition(appsv1.DeploymentProgressing)
+	if progress == nil || progress.Reason == reasonComplete || progress.Reason == reasonTimedOut {
+		return
+	}
+	if left := progress.LastUpdateTime.Add(deadline).Sub(r.env.Now()); left >= 0 {
+		r.env.Wake(apiserver.RefTo(r.d), left+time.Second)
+	} else {
+		r.setProgressing(corev1.ConditionFalse, reasonTimedOut, subject+" has timed out progressing.")
+	}
+}
+
+// noteReplicaFailure repeats a ReplicaSet's failure, the current one's before any other.
+func (r *rollout) noteReplicaFailure() {
+	sets := r.old()
+	if set := r.set(r.current); set != nil {
+		sets = slices.Insert(sets, 0, set)
+	}
+	for _, set := range sets {
+		for _, c := range set.Status.Conditions {
+			if c.Type == appsv1.ReplicaSetReplicaFailure {
+				r.setCondition(appsv1.DeploymentReplicaFailure, c.Status, c.Reason, c.Message)
+				return
+			}
+		}
+	}
+	r.removeCondition(appsv1.DeploymentReplicaFailure)
+}
+
+func (r *rollout) condition(kind appsv1.DeploymentConditionType) *appsv1.DeploymentCondition {
+	for _, c := range r.status.Conditions {
+		if c.Type == kind {
+			return &c
+		}
+	}
+	return nil
+}
+
+func (r *rollout) progressReason() string {
+	if progress := r.condition(appsv1.DeploymentProgressing); progress != nil {
+		return progress.Reason
+	}
+	return ""
+}
+
+func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message string) {
+	if _, ok := r.deadline(); ok {
+		r.setCondition(appsv1.DeploymentProgressing, status, reason, message)
+	}
+}
+
+// setCondition changes a condition if its status or its reason is new.
+func (r *rollout) setCondition(kind appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) {
+	if old := r.condition(kind); old == nil || old.Status != status || old.Reason != reason {
+		r.putCondition(r.newCondition(kind, status, reason, message))
+	}
+}
+
+func (r *rollout) newCondition(kind appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) appsv1.DeploymentCondition {
+	now := r.env.Timestamp()
+	c := appsv1.DeploymentCondition{Type: kind, Status: status, Reason: reason, Message: message, LastUpdateTime: now, LastTransitionTime: now}
+	if old := r.condition(kind); old != nil && old.Status == status {
+		c.LastTransitionTime = old.LastTransitionTime
+	}
+	return c
+}
+
+func (r *rollout) putCondition(c appsv1.DeploymentCondition) {
+	r.removeCondition(c.Type)
+	r.status.Conditions = append(r.status.Conditions, c)
+}
+
+func (r *rollout) removeCondition(kind appsv1.DeploymentConditionType) {
+	r.status.Conditions = slices.DeleteFunc(r.status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == kind })
+}

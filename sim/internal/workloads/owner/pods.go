@@ -1,0 +1,74 @@
+package owner
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// Burst is the most pods that a workload creates or deletes in one step. It
+// keeps a huge replica count from holding the turn.
+const Burst = 500
+
+// NewPod returns a pod of parent's, made from a template, for the API server to name.
+func NewPod(parent apiserver.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
+	template = template.DeepCopy()
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName:    parent.GetName() + "-",
+			Namespace:       parent.GetNamespace(),
+			Labels:          template.Labels,
+			Annotations:     template.Annotations,
+			Finalizers:      template.Finalizers,
+			OwnerReferences: References(parent),
+		},
+		Spec: template.Spec,
+	}
+}
+
+// CreatePod creates a pod and reports the outcome in an Event about its parent.
+func CreatePod(env *kube.Env, parent apiserver.Object, pod *corev1.Pod) (*corev1.Pod, error) {
+	created, err := Stored[*corev1.Pod](env.API.Create(pod))
+	switch {
+	case err == nil:
+		env.Event(parent, corev1.EventTypeNormal, "SuccessfulCreate", "Created pod: "+created.Name)
+	case !Doomed(err):
+		env.Event(parent, corev1.EventTypeWarning, "FailedCreate", "Error creating: "+err.Error())
+	}
+	return created, err
+}
+
+// DeletePod deletes a pod and reports the outcome in an Event about its parent.
+func DeletePod(env *kube.Env, parent apiserver.Object, pod *corev1.Pod) error {
+	err := Delete(env, pod)
+	if err != nil {
+		env.Event(parent, corev1.EventTypeWarning, "FailedDelete", "Error deleting: "+err.Error())
+		return err
+	}
+	env.Event(parent, corev1.EventTypeNormal, "SuccessfulDelete", "Deleted pod: "+pod.Name)
+	return nil
+}
+
+// Delete deletes an object that may be gone already, leaving its dependents to the garbage collector.
+func Delete(env *kube.Env, object apiserver.Object) error {
+	err := env.API.Delete(apiserver.RefTo(object), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Doomed reports whether a creation was refused because the namespace is being
+// deleted. The parent is about to go too, so that is worth neither an Event nor a retry.
+func Doomed(err error) bool { return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) }
+
+// UnlessDoomed returns err, or nil if it is [Doomed].
+func UnlessDoomed(err error) error {
+	if Doomed(err) {
+		return nil
+	}
+	return err
+}

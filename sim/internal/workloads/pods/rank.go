@@ -1,0 +1,52 @@
+package pods
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// CheapestFirst returns the pods in the order in which a workload gives them
+// up. Among equals, those on a node that holds many of the neighbours go first.
+func CheapestFirst(candidates, neighbours []*corev1.Pod, now time.Time) []*corev1.Pod {
+	crowd := map[string]int64{}
+	for _, pod := range neighbours {
+		crowd[pod.Spec.NodeName]++
+	}
+	worths := make(map[*corev1.Pod][]int64, len(candidates))
+	for _, pod := range candidates {
+		worths[pod] = worth(pod, crowd[pod.Spec.NodeName], now)
+	}
+	return slices.SortedFunc(slices.Values(candidates), func(a, b *corev1.Pod) int {
+		return cmp.Or(slices.Compare(worths[a], worths[b]), cmp.Compare(a.UID, b.UID))
+	})
+}
+
+// worth lists the reasons to keep a pod, the weightiest first.
+func worth(pod *corev1.Pod, crowd int64, now time.Time) []int64 {
+	var scheduled, phase, ready, readyFor, restarts int64
+	if pod.Spec.NodeName != "" {
+		scheduled = 1
+	}
+	switch pod.Status.Phase {
+	case corev1.PodUnknown:
+		phase = 1
+	case corev1.PodRunning:
+		phase = 2
+	}
+	if Ready(pod) {
+		ready, readyFor = 1, magnitude(now.Sub(Condition(pod, corev1.PodReady).LastTransitionTime.Time))
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		restarts = max(restarts, int64(container.RestartCount))
+	}
+	cost, _ := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32) // absent means 0
+	return []int64{scheduled, phase, ready, cost, -crowd, readyFor, -restarts, magnitude(now.Sub(pod.CreationTimestamp.Time))}
+}
+
+// magnitude makes ages within a power of two of each other count as equal.
+func magnitude(age time.Duration) int64 { return int64(bits.Len64(uint64(max(age, 0)))) }

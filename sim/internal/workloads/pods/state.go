@@ -1,0 +1,88 @@
+// Package pods reads the state of pods the way workload controllers do, and
+// ranks them for removal.
+package pods
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Finished reports whether a pod has succeeded or failed.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Active reports whether a pod counts as a replica: it has neither finished nor been deleted.
+func Active(pod *corev1.Pod) bool { return !Finished(pod) && pod.DeletionTimestamp == nil }
+
+// Terminating reports whether a pod has been deleted but has not stopped.
+func Terminating(pod *corev1.Pod) bool { return !Finished(pod) && pod.DeletionTimestamp != nil }
+
+// Condition returns a pod's condition of that type, or nil.
+func Condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+	for i := range pod.Status.Conditions {
+		if pod.Status.Conditions[i].Type == kind {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// Ready reports whether a pod's Ready condition is true.
+func Ready(pod *corev1.Pod) bool {
+	ready := Condition(pod, corev1.PodReady)
+	return ready != nil && ready.Status == corev1.ConditionTrue
+}
+
+// Where returns the pods that pass a test.
+func Where(all []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
+	var passed []*corev1.Pod
+	for _, pod := range all {
+		if test(pod) {
+			passed = append(passed, pod)
+		}
+	}
+	return passed
+}
+
+// Count returns how many pods pass a test.
+func Count(all []*corev1.Pod, test func(*corev1.Pod) bool) int32 {
+	var count int32
+	for _, pod := range all {
+		if test(pod) {
+			count++
+		}
+	}
+	return count
+}
+
+// Availability judges pods by a workload's minReadySeconds, at one instant.
+type Availability struct {
+	MinReadySeconds int32
+	Now             time.Time
+}
+
+// Available reports whether a pod has been ready for long enough.
+func (a Availability) Available(pod *corev1.Pod) bool { return Ready(pod) && a.wait(pod) <= 0 }
+
+// Next returns how long it is until another of the pods becomes available, if one is on its way.
+func (a Availability) Next(all []*corev1.Pod) (soonest time.Duration, ok bool) {
+	for _, pod := range all {
+		if !Ready(pod) {
+			continue
+		}
+		if wait := a.wait(pod); wait > 0 && (!ok || wait < soonest) {
+			soonest, ok = wait, true
+		}
+	}
+	return soonest, ok
+}
+
+func (a Availability) wait(ready *corev1.Pod) time.Duration {
+	if a.MinReadySeconds == 0 {
+		return 0
+	}
+	since := Condition(ready, corev1.PodReady).LastTransitionTime
+	return since.Add(time.Duration(a.MinReadySeconds) * time.Second).Sub(a.Now)
+}
