@@ -1,0 +1,119 @@
+package admit
+
+import (
+	"encoding/json"
+	"reflect"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/utils/lru"
+)
+
+// programs holds compiled CEL for every cluster in the process. Compiling takes
+// milliseconds, and its result depends on nothing but the source.
+var programs = lru.New(2048)
+
+type programKey struct {
+	program reflect.Type
+	source  any // the source's address, or else its JSON
+}
+
+// compiled returns compile(source). The source is part of a stored object and
+// never changes, so its address saves spelling it out at each write.
+func compiled[S, P any](source *S, compile func(*S) P) P {
+	byAddress := programKey{reflect.TypeFor[P](), source}
+	if program, ok := programs.Get(byAddress); ok {
+		return program.(P)
+	}
+	text, err := json.Marshal(source)
+	if err != nil {
+		return compile(source)
+	}
+	byContent := programKey{byAddress.program, string(text)}
+	program, ok := programs.Get(byContent)
+	if !ok {
+		program = compile(source)
+		programs.Add(byContent, program)
+	}
+	programs.Add(byAddress, program)
+	return program.(P)
+}
+
+// scope compiles the expressions of one policy or webhook, which share variables.
+type scope struct {
+	compiler *cel.CompositedCompiler
+	declared cel.OptionalVariableDeclarations
+}
+
+func newScope(hasParams bool, variables []registration.Variable) scope {
+	compiler, err := cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	if err != nil {
+		panic(err) // it depends on no input
+	}
+	s := scope{compiler, cel.OptionalVariableDeclarations{HasParams: hasParams, HasAuthorizer: true}}
+	for _, variable := range variables {
+		compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, s.declared, environment.StoredExpressions)
+	}
+	return s
+}
+
+func (s scope) conditions(expressions ...cel.ExpressionAccessor) cel.ConditionEvaluator {
+	return s.compiler.CompileCondition(expressions, s.declared, environment.StoredExpressions)
+}
+
+// matcher returns nil if there are no conditions.
+func (s scope) matcher(conditions []registration.MatchCondition, onFailure *registration.FailurePolicyType) matchconditions.Matcher {
+	if len(conditions) == 0 {
+		return nil
+	}
+	var expressions []cel.ExpressionAccessor
+	for _, condition := range conditions {
+		expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: condition.Expression})
+	}
+	return matchconditions.NewMatcher(s.conditions(expressions...), onFailure, "", "", "") // the blanks label metrics
+}
+
+func (s scope) mutation(expression cel.ExpressionAccessor) cel.MutatingEvaluator {
+	s.declared.HasPatchTypes = true
+	return s.compiler.CompileMutatingEvaluator(expression, s.declared, environment.StoredExpressions)
+}
+
+func compileValidating(spec *registration.ValidatingAdmissionPolicySpec) validating.Validator {
+	s := newScope(spec.ParamKind != nil, spec.Variables)
+	var checks, annotations []cel.ExpressionAccessor
+	messages := make([]cel.ExpressionAccessor, len(spec.Validations))
+	for i, v := range spec.Validations {
+		checks = append(checks, &validating.ValidationCondition{Expression: v.Expression, Message: v.Message, Reason: v.Reason})
+		if v.MessageExpression != "" {
+			messages[i] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
+		}
+	}
+	// No audit log is kept, but an annotation that fails to evaluate can deny.
+	for _, annotation := range spec.AuditAnnotations {
+		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: annotation.Key, ValueExpression: annotation.ValueExpression})
+	}
+	wording := s
+	wording.declared.HasAuthorizer = false
+	return validating.NewValidator(s.conditions(checks...), s.matcher(spec.MatchConditions, spec.FailurePolicy),
+		s.conditions(annotations...), wording.conditions(messages...), spec.FailurePolicy, nil)
+}
+
+func compileMutating(spec *registration.MutatingAdmissionPolicySpec) mutating.PolicyEvaluator {
+	s := newScope(spec.ParamKind != nil, spec.Variables)
+	program := mutating.PolicyEvaluator{Matcher: s.matcher(spec.MatchConditions, spec.FailurePolicy), CompositedCompiler: s.compiler}
+	for _, m := range spec.Mutations {
+		switch {
+		case m.JSONPatch != nil:
+			program.Mutators = append(program.Mutators, patch.NewJSONPatcher(s.mutation(&patch.JSONPatchCondition{Expression: m.JSONPatch.Expression})))
+		case m.ApplyConfiguration != nil:
+			expression := &patch.ApplyConfigurationCondition{Expression: m.ApplyConfiguration.Expression}
+			program.Mutators = append(program.Mutators, patch.NewApplyConfigurationPatcher(s.mutation(expression)))
+		}
+	}
+	return program
+}

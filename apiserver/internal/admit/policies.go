@@ -1,0 +1,122 @@
+package admit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/matching"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
+)
+
+// policies hands the stored admission policies to Kubernetes' own dispatchers.
+type policies struct {
+	cluster    Cluster
+	mutating   generic.Dispatcher[mutating.PolicyHook]
+	validating generic.Dispatcher[validating.PolicyHook]
+}
+
+func newPolicies(config Config) policies {
+	matcher := newMatcher(config.Cluster)
+	return policies{
+		cluster:    config.Cluster,
+		mutating:   mutating.NewDispatcher(config.Authorizer, matcher, schemas{config.Cluster}),
+		validating: validating.NewDispatcher(config.Authorizer, generic.NewPolicyMatcher(matcher)),
+	}
+}
+
+// newMatcher returns what matches a request against rules and selectors.
+func newMatcher(objects Objects) *matching.Matcher {
+	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), secondLook{})
+}
+
+func (policies) Handles(admission.Operation) bool { return true }
+
+func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	stored := list[mutating.Policy](p.cluster, mutatingPolicyKind, "")
+	if len(stored) == 0 || a.GetOperation() == admission.Delete || exemptFromPolicies(a) {
+		return nil
+	}
+	bindings := map[string][]*mutating.PolicyBinding{}
+	for _, binding := range list[mutating.PolicyBinding](p.cluster, mutatingBindingKind, "") {
+		bindings[binding.Spec.PolicyName] = append(bindings[binding.Spec.PolicyName], binding)
+	}
+	var hooks []mutating.PolicyHook
+	for _, policy := range stored {
+		if bound := bindings[policy.Name]; len(bound) > 0 {
+			hook := mutating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compiled(&policy.Spec, compileMutating)}
+			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))
+		}
+	}
+	return p.mutating.Dispatch(ctx, a, o, hooks)
+}
+
+func (p policies) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	stored := list[validating.Policy](p.cluster, validatingPolicyKind, "")
+	if len(stored) == 0 || exemptFromPolicies(a) {
+		return nil
+	}
+	bindings := map[string][]*validating.PolicyBinding{}
+	for _, binding := range list[validating.PolicyBinding](p.cluster, validatingBindingKind, "") {
+		bindings[binding.Spec.PolicyName] = append(bindings[binding.Spec.PolicyName], binding)
+	}
+	var hooks []validating.PolicyHook
+	for _, policy := range stored {
+		if bound := bindings[policy.Name]; len(bound) > 0 {
+			hook := validating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compiled(&policy.Spec, compileValidating)}
+			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))
+		}
+	}
+	return p.validating.Dispatch(ctx, a, o, hooks)
+}
+
+// exemptFromPolicies spares policies and their bindings, so that a bad one can always be removed.
+func exemptFromPolicies(a admission.Attributes) bool {
+	kind := a.GetKind()
+	return isReview(a) || kind.Group == registrationGroup && strings.Contains(kind.Kind, "AdmissionPolicy")
+}
+
+// isReview reports whether a request only asks a question, such as who the caller is.
+func isReview(a admission.Attributes) bool {
+	return slices.Contains(exclusion.Excluded(), a.GetResource().GroupResource())
+}
+
+// withParams tells a hook where to find its policy's parameters.
+func withParams[P, B runtime.Object, E any](hook generic.PolicyHook[P, B, E], params *registration.ParamKind, cluster Cluster) generic.PolicyHook[P, B, E] {
+	if params == nil {
+		return hook
+	}
+	kind := schema.FromAPIVersionAndKind(params.APIVersion, params.Kind)
+	namespaced, served := cluster.Scope(kind)
+	if !served {
+		hook.ConfigurationError = fmt.Errorf("failed to find resource referenced by paramKind: '%v'", kind)
+		return hook
+	}
+	hook.ParamInformer = kindInformer{storedIndex{objects: cluster, kind: kind.GroupKind()}}
+	hook.ParamScope = meta.RESTScopeRoot
+	if namespaced {
+		hook.ParamScope = meta.RESTScopeNamespace
+	}
+	return hook
+}
+
+// schemas tells apply configurations how a kind's fields merge.
+type schemas struct{ cluster Cluster }
+
+func (s schemas) GetTypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter {
+	return s.cluster.Types(kind)
+}
+
+// Run has nothing to refresh.
+func (schemas) Run(context.Context) {}

@@ -1,0 +1,81 @@
+package admit
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/apiserver/pkg/quota/v1/generic"
+	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
+	"k8s.io/kubernetes/pkg/quota/v1/install"
+	"k8s.io/utils/clock"
+)
+
+// quotas refuses what would exceed a ResourceQuota and charges the rest at once,
+// so that a burst of creations cannot outrun the controller that recounts usage.
+type quotas struct {
+	*admission.Handler
+	cluster Cluster
+}
+
+func newQuotas(cluster Cluster) quotas {
+	return quotas{admission.NewHandler(admission.Create, admission.Update), cluster}
+}
+
+func (q quotas) Validate(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+	resource := a.GetResource().GroupResource()
+	if _, ignored := install.DefaultIgnoredResources()[resource]; ignored || a.GetNamespace() == "" || a.GetKind().GroupKind() == namespaceKind {
+		return nil
+	}
+	var before []corev1.ResourceQuota
+	for _, stored := range list[corev1.ResourceQuota](q.cluster, quotaKind, a.GetNamespace()) {
+		before = append(before, *stored)
+	}
+	if len(before) == 0 {
+		return nil
+	}
+
+	after, err := resourcequota.CheckRequest(before, a, q.evaluator(resource), nil)
+	if err != nil || a.IsDryRun() {
+		return err
+	}
+	for i := range after {
+		if quota.Equals(before[i].Status.Used, after[i].Status.Used) {
+			continue
+		}
+		if err := q.cluster.Charge(&after[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// evaluator returns what measures one object. It needs no lister, which is for recounting.
+func (q quotas) evaluator(resource schema.GroupResource) quota.Evaluator {
+	var alias corev1.ResourceName
+	if resource.Group == corev1.GroupName {
+		switch name := corev1.ResourceName(resource.Resource); name {
+		case corev1.ResourcePods:
+			return core.NewPodEvaluator(nil, virtualClock{cluster: q.cluster})
+		case corev1.ResourceServices:
+			return core.NewServiceEvaluator(nil)
+		case corev1.ResourcePersistentVolumeClaims:
+			return core.NewPersistentVolumeClaimEvaluator(nil)
+		case corev1.ResourceConfigMaps, corev1.ResourceSecrets, corev1.ResourceQuotas, corev1.ResourceReplicationControllers:
+			alias = name
+		}
+	}
+	return generic.NewObjectCountEvaluator(resource, nil, alias)
+}
+
+// virtualClock tells the pod evaluator the time, which is all that it asks.
+type virtualClock struct {
+	clock.Clock
+	cluster Cluster
+}
+
+func (c virtualClock) Now() time.Time { return c.cluster.Now() }

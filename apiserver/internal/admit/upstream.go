@@ -1,0 +1,88 @@
+package admit
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/initializer"
+	"k8s.io/apiserver/pkg/util/compatibility"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/client-go/kubernetes"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	nodeclient "k8s.io/client-go/kubernetes/typed/node/v1"
+	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
+)
+
+// upstream returns one of Kubernetes' own plugins, reading from the store.
+func upstream(register func(*admission.Plugins), objects Objects) admission.Interface {
+	registry := admission.NewPlugins()
+	register(registry)
+	plugin, err := registry.InitPlugin(registry.Registered()[0], nil, supplier{objects})
+	if err != nil {
+		panic(fmt.Errorf("an admission plugin wants something that is not supplied: %w", err))
+	}
+	return plugin
+}
+
+// supplier gives a plugin what it asks for.
+type supplier struct{ objects Objects }
+
+func (s supplier) Initialize(plugin admission.Interface) {
+	if wants, ok := plugin.(initializer.WantsEffectiveVersion); ok {
+		wants.InspectEffectiveVersion(compatibility.DefaultBuildEffectiveVersion())
+	}
+	if wants, ok := plugin.(initializer.WantsFeatures); ok {
+		wants.InspectFeatureGates(feature.DefaultFeatureGate)
+	}
+	if wants, ok := plugin.(initializer.WantsExternalKubeClientSet); ok {
+		wants.SetExternalKubeClientSet(secondLook{})
+	}
+	if wants, ok := plugin.(initializer.WantsExternalKubeInformerFactory); ok {
+		wants.SetExternalKubeInformerFactory(storedInformers{objects: s.objects})
+	}
+}
+
+// secondLook is the client that plugins turn to when their lister lacks an
+// object, in case it lags. Ours never lags, so the object is really missing.
+type secondLook struct{ kubernetes.Interface }
+
+func (secondLook) CoreV1() coreclient.CoreV1Interface { return coreLook{} }
+func (secondLook) NodeV1() nodeclient.NodeV1Interface { return nodeLook{} }
+
+type (
+	coreLook      struct{ coreclient.CoreV1Interface }
+	nodeLook      struct{ nodeclient.NodeV1Interface }
+	namespaceLook struct{ coreclient.NamespaceInterface }
+	accountLook   struct {
+		coreclient.ServiceAccountInterface
+	}
+	runtimeClassLook struct {
+		nodeclient.RuntimeClassInterface
+	}
+)
+
+func (coreLook) Namespaces() coreclient.NamespaceInterface                 { return namespaceLook{} }
+func (coreLook) ServiceAccounts(string) coreclient.ServiceAccountInterface { return accountLook{} }
+func (nodeLook) RuntimeClasses() nodeclient.RuntimeClassInterface          { return runtimeClassLook{} }
+
+func (namespaceLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.Namespace, error) {
+	return nil, apierrors.NewNotFound(corev1.Resource("namespaces"), name)
+}
+
+func (runtimeClassLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*nodev1.RuntimeClass, error) {
+	return nil, apierrors.NewNotFound(nodev1.Resource("runtimeclasses"), name)
+}
+
+// Get finds the default account before its controller has made it. A real server
+// sleeps until it appears, which on a paused clock would be for ever.
+func (accountLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.ServiceAccount, error) {
+	if name == serviceaccount.DefaultServiceAccountName {
+		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, nil
+	}
+	return nil, apierrors.NewNotFound(corev1.Resource("serviceaccounts"), name)
+}

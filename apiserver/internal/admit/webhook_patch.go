@@ -1,0 +1,73 @@
+package admit
+
+import (
+	"encoding/json"
+	"fmt"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apiserver/pkg/admission"
+)
+
+// apply carries a mutating hook's JSON patch over to the object being written.
+func (r *review) apply(operations []byte, a admission.Attributes, o admission.ObjectInterfaces) error {
+	patch, err := jsonpatch.DecodePatch(operations)
+	if err != nil || len(patch) == 0 {
+		return err
+	}
+	before := r.attributes.VersionedObject.Object()
+	if before == nil {
+		return fmt.Errorf("admission webhook %q attempted to modify the object, which is not supported for this operation", r.hook.GetName())
+	}
+	text, err := json.Marshal(before)
+	if err != nil {
+		return err
+	}
+	if text, err = patch.Apply(text); err != nil {
+		return err
+	}
+
+	var after runtime.Object = &unstructured.Unstructured{}
+	if _, custom := before.(*unstructured.Unstructured); !custom {
+		if after, err = o.GetObjectCreater().New(r.attributes.VersionedKind); err != nil {
+			return err
+		}
+	}
+	if err := utiljson.Unmarshal(text, after); err != nil {
+		return err
+	}
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	a.GetReinvocationContext().SetShouldReinvoke()
+	o.GetObjectDefaulter().Default(after)
+	return o.GetObjectConvertor().Convert(after, a.GetObject(), nil)
+}
+
+// sightings is the object as each hook that may be invoked again last left it.
+type sightings map[string]runtime.Object
+
+// sightingsOf returns the sightings that last through both rounds of one write.
+func sightingsOf(a admission.Attributes) sightings {
+	const key = "MutatingAdmissionWebhook"
+	seen, ok := a.GetReinvocationContext().Value(key).(sightings)
+	if !ok {
+		seen = sightings{}
+		a.GetReinvocationContext().SetValue(key, seen)
+	}
+	return seen
+}
+
+func (s sightings) record(h hook, object runtime.Object) {
+	if h.reinvocable && object != nil {
+		s[h.GetUID()] = object.DeepCopyObject()
+	}
+}
+
+func (s sightings) changedSince(h hook, object runtime.Object) bool {
+	last, ok := s[h.GetUID()]
+	return ok && !equality.Semantic.DeepEqual(last, object)
+}

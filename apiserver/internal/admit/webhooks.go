@@ -1,0 +1,139 @@
+package admit
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/matching"
+	webhookerrors "k8s.io/apiserver/pkg/admission/plugin/webhook/errors"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/generic"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/request"
+	"k8s.io/apiserver/pkg/warning"
+)
+
+// webhooks consults the admission webhooks that match a write, one at a time and
+// in order of name, so that the same one always gets to refuse first.
+type webhooks struct {
+	Config
+	matcher *matching.Matcher
+}
+
+// review is a write as one hook asked to see it.
+type review struct {
+	hook       hook
+	invocation *generic.WebhookInvocation
+	attributes *admission.VersionedAttributes
+}
+
+func newWebhooks(config Config) webhooks { return webhooks{config, newMatcher(config.Cluster)} }
+
+func (webhooks) Handles(admission.Operation) bool { return true }
+
+func (w webhooks) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	for _, h := range validatingHooks(w.Cluster) {
+		if _, _, err := w.consult(ctx, h, a, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	hooks := mutatingHooks(w.Cluster)
+	if len(hooks) == 0 {
+		return nil
+	}
+	seen := sightingsOf(a)
+	for _, h := range hooks {
+		if a.GetReinvocationContext().IsReinvoke() && !seen.changedSince(h, a.GetObject()) {
+			continue
+		}
+		r, patch, err := w.consult(ctx, h, a, o)
+		if err != nil {
+			return err
+		}
+		if len(patch) > 0 {
+			if err := r.apply(patch, a, o); err != nil {
+				return apierrors.NewInternalError(err)
+			}
+		}
+		if r != nil {
+			seen.record(h, a.GetObject())
+		}
+	}
+	return nil
+}
+
+// consult returns the review, which is nil if the hook does not match, and the
+// hook's patch. Its error refuses the write.
+func (w webhooks) consult(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*review, []byte, error) {
+	r, err := w.match(ctx, h, a, o)
+	if r == nil {
+		return nil, nil, err
+	}
+	answer, err := w.ask(ctx, r)
+	switch {
+	case err != nil && h.failsOpen():
+		return r, nil, nil
+	case err != nil:
+		return r, nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", h.GetName(), err))
+	}
+	for _, text := range answer.Warnings {
+		warning.AddWarning(ctx, "", text)
+	}
+	if !answer.Allowed {
+		return r, nil, webhookerrors.ToStatusErr(h.GetName(), answer.Result)
+	}
+	return r, answer.Patch, nil
+}
+
+// match returns nil if the hook does not care for the write.
+func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*review, error) {
+	if len(h.GetRules()) == 0 || isReview(a) || rules.IsExemptAdmissionConfigurationResource(a) {
+		return nil, nil
+	}
+	matches, resource, kind, err := w.matcher.Matches(a, o, h)
+	if err != nil || !matches {
+		return nil, err
+	}
+	versioned, err := admission.NewVersionedAttributes(a, kind, o)
+	if err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+	if len(*h.conditions) > 0 {
+		result := compiled(h.conditions, compileConditions).Match(ctx, versioned, nil, w.Authorizer)
+		if result.Error != nil && !h.failsOpen() {
+			return nil, apierrors.NewForbidden(a.GetResource().GroupResource(), a.GetName(), result.Error)
+		}
+		if !result.Matches {
+			return nil, nil
+		}
+	}
+	invocation := &generic.WebhookInvocation{Webhook: h, Resource: resource, Subresource: a.GetSubresource(), Kind: kind}
+	return &review{hook: h, invocation: invocation, attributes: versioned}, nil
+}
+
+// ask gets a hook's answer in the truest way there is. Its error is a failed call.
+func (w webhooks) ask(ctx context.Context, r *review) (*request.AdmissionResponse, error) {
+	client := r.hook.GetClientConfig()
+	if client.URL != nil && w.CallWebhooks && isLoopback(*client.URL) {
+		return r.call(ctx, w.Cluster)
+	}
+	if client.Service != nil {
+		if err := reachable(w.Cluster, client.Service); err != nil {
+			return nil, fmt.Errorf("failed to call webhook: Post %q: %w", r.hook.url(), err)
+		}
+	}
+	if standIns := standInsFor(w.Cluster, r.hook.GetName()); len(standIns) > 0 {
+		return w.askStandIns(ctx, r, standIns)
+	}
+	w.notice(r.hook, "is not called, so it neither refuses nor changes anything; a WebhookStandIn can say what it denies")
+	return &request.AdmissionResponse{Allowed: true}, nil
+}
+
+func (w webhooks) notice(h hook, text string) {
+	w.Cluster.Notice(h.configuration, h.GetConfigurationName(), fmt.Sprintf("admission webhook %q %s", h.GetName(), text))
+}
