@@ -1,0 +1,86 @@
+package kubectl
+
+import (
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	lastapplied "k8s.io/kubectl/pkg/util"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+)
+
+// ReplaceOptions are the flags of kubectl replace.
+type ReplaceOptions struct {
+	// Force deletes the object and creates it anew. See [ErrStillDeleting].
+	Force bool
+	// ClientDryRun sends nothing.
+	ClientDryRun bool
+}
+
+// Create is kubectl create, which keeps no last-applied annotation.
+func Create(client apiserver.Client, manifest *unstructured.Unstructured, clientDryRun bool) (string, error) {
+	return run(client, manifest, clientDryRun, func(r *request) error {
+		if err := r.refreshAnnotation(); err != nil {
+			return err
+		}
+		return r.create()
+	})
+}
+
+// Replace is kubectl replace: whatever the manifest lacks is lost.
+func Replace(client apiserver.Client, manifest *unstructured.Unstructured, options ReplaceOptions) (string, error) {
+	return run(client, manifest, options.ClientDryRun, func(r *request) error {
+		err := r.refreshAnnotation()
+		switch {
+		case err != nil, r.pretend:
+		case options.Force:
+			err = r.deleteAndCreate()
+		default:
+			err = r.update()
+		}
+		r.report("replaced")
+		return err
+	})
+}
+
+// refreshAnnotation rewrites the last-applied annotation of a manifest that came with one.
+func (r *request) refreshAnnotation() error {
+	return lastapplied.CreateOrUpdateAnnotation(false, r.manifest, unstructured.UnstructuredJSONScheme)
+}
+
+func (r *request) create() error {
+	if !r.pretend {
+		created, err := r.post(r.manifest)
+		if err != nil {
+			return err
+		}
+		r.ref.Name = created.GetName()
+	}
+	r.report("created")
+	return nil
+}
+
+func (r *request) update() error {
+	if live := r.client.Get(r.ref); live != nil && r.manifest.GetResourceVersion() == "" {
+		r.manifest.SetResourceVersion(live.GetResourceVersion())
+	}
+	if _, err := r.client.Update(r.manifest); err != nil {
+		return fmt.Errorf("error when replacing %q: %w", r.file, err)
+	}
+	return nil
+}
+
+func (r *request) deleteAndCreate() error {
+	// The object is already gone when this resumes after ErrStillDeleting.
+	if err := r.remove(); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("error when deleting %q: %w", r.file, err)
+	}
+	fmt.Fprintf(&r.stdout, "%s %q deleted", r.qualifiedKind(), r.ref.Name)
+	if r.resource.Namespaced {
+		fmt.Fprintf(&r.stdout, " from %s namespace", r.ref.Namespace)
+	}
+	fmt.Fprintln(&r.stdout)
+	_, err := r.post(r.manifest)
+	return err
+}

@@ -1,0 +1,117 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// AllKinds is the key of the customization that applies to every kind.
+const AllKinds = "*/*"
+
+// Customization is what resource.customizations says about some kinds.
+type Customization struct {
+	// Key is "group/Kind", or "Kind" in the core group. Either part may be a glob.
+	Key               string
+	HealthLua         string
+	UseOpenLibs       bool
+	IgnoreDifferences Ignore
+	IgnoreUpdates     Ignore
+	KnownTypeFields   []KnownTypeField
+}
+
+// Ignore names fields to overlook.
+type Ignore struct {
+	JSONPointers          []string `json:"jsonPointers"`
+	JQPathExpressions     []string `json:"jqPathExpressions"`
+	ManagedFieldsManagers []string `json:"managedFieldsManagers"`
+}
+
+// KnownTypeField gives part of a custom resource a built-in type, such as core/v1/PodSpec.
+type KnownTypeField struct {
+	Field string `json:"field"`
+	Type  string `json:"type"`
+}
+
+// GroupKind splits the key. Both parts may be globs.
+func (c Customization) GroupKind() schema.GroupKind {
+	if group, kind, found := strings.Cut(c.Key, "/"); found {
+		return schema.GroupKind{Group: group, Kind: kind}
+	}
+	return schema.GroupKind{Kind: c.Key}
+}
+
+// customize changes the customization under a key, unless the change fails.
+func (s *Settings) customize(key string, change func(*Customization) error) error {
+	at, found := slices.BinarySearchFunc(s.Customizations, key, func(c Customization, key string) int {
+		return strings.Compare(c.Key, key)
+	})
+	if !found {
+		s.Customizations = slices.Insert(s.Customizations, at, Customization{Key: key})
+	}
+	return change(&s.Customizations[at])
+}
+
+// readSplitCustomization reads resource.customizations.TYPE.GROUP_KIND, given what follows the prefix.
+func (s *Settings) readSplitCustomization(name, value string) error {
+	aspect, kinds, _ := strings.Cut(name, ".")
+	if kinds == "" || strings.Count(kinds, "_") > 1 {
+		return errors.New("the key must end in .<type>.<group_kind> or .<type>.<kind>")
+	}
+	key := strings.Replace(kinds, "_", "/", 1)
+	if key == "all" {
+		key = AllKinds
+	}
+	return s.customize(key, func(c *Customization) error {
+		switch aspect {
+		case "health":
+			return text(&c.HealthLua)(value)
+		case "useOpenLibs":
+			return boolean(&c.UseOpenLibs)(value)
+		case "ignoreDifferences":
+			return document(&c.IgnoreDifferences)(value)
+		case "ignoreResourceUpdates":
+			return document(&c.IgnoreUpdates)(value)
+		case "knownTypeFields":
+			return document(&c.KnownTypeFields)(value)
+		case "actions":
+			return nil // they run only on request, and change no outcome
+		}
+		return fmt.Errorf("resource customization type %s not supported", aspect)
+	})
+}
+
+// combinedCustomization is an entry of the single key resource.customizations,
+// the only form in which a kind can hold a wildcard.
+type combinedCustomization struct {
+	HealthLua         string           `json:"health.lua"`
+	UseOpenLibs       bool             `json:"health.lua.useOpenLibs"`
+	Actions           string           `json:"actions"`
+	IgnoreDifferences string           `json:"ignoreDifferences"`
+	IgnoreUpdates     string           `json:"ignoreResourceUpdates"`
+	KnownTypeFields   []KnownTypeField `json:"knownTypeFields"`
+}
+
+func (s *Settings) readCombinedCustomizations(value string) error {
+	var entries map[string]combinedCustomization
+	problems := []error{document(&entries)(value)}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		entry := entries[key]
+		err := s.customize(key, func(c *Customization) error {
+			c.HealthLua, c.UseOpenLibs, c.KnownTypeFields = entry.HealthLua, entry.UseOpenLibs, entry.KnownTypeFields
+			err := document(&c.IgnoreDifferences)(entry.IgnoreDifferences)
+			if entry.IgnoreUpdates != "" {
+				err = errors.Join(err, document(&c.IgnoreUpdates)(entry.IgnoreUpdates))
+			}
+			return err
+		})
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", key, err))
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,82 @@
+package settings
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Glob matches as Argo CD does: * crosses every separator, and a malformed pattern matches nothing.
+func Glob(pattern, text string) bool {
+	if pattern == "*" {
+		return true
+	}
+	if !strings.ContainsAny(pattern, `*?[{\`) {
+		return pattern == text
+	}
+	compiled, err := glob.Compile(pattern)
+	return err == nil && compiled.Match(text)
+}
+
+// Patterns are globs, or regular expressions between slashes.
+type Patterns []string
+
+// Match says whether any of the patterns matches.
+func (p Patterns) Match(text string) bool {
+	return slices.ContainsFunc(p, func(pattern string) bool {
+		if len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
+			matched, err := regexp.MatchString(pattern[1:len(pattern)-1], text)
+			return err == nil && matched
+		}
+		return Glob(pattern, text)
+	})
+}
+
+// ResourceFilter is an entry of resource.exclusions or resource.inclusions. An empty list matches everything.
+type ResourceFilter struct {
+	APIGroups Patterns `json:"apiGroups"`
+	Kinds     []string `json:"kinds"`
+	Clusters  Patterns `json:"clusters"`
+}
+
+func (f ResourceFilter) coversCluster(server string) bool {
+	return len(f.Clusters) == 0 || f.Clusters.Match(server)
+}
+
+func (f ResourceFilter) covers(kind schema.GroupKind, server string) bool {
+	return (len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind.Kind) || slices.Contains(f.Kinds, "*")) &&
+		(len(f.APIGroups) == 0 || f.APIGroups.Match(kind.Group)) &&
+		f.coversCluster(server)
+}
+
+// Excluded says whether a kind is neither watched nor applied on the cluster at an address.
+func (s *Settings) Excluded(kind schema.GroupKind, server string) bool {
+	covers := func(f ResourceFilter) bool { return f.covers(kind, server) }
+	if alwaysExcluded(kind) || slices.ContainsFunc(s.Exclusions, covers) {
+		return true
+	}
+	restricted := slices.ContainsFunc(s.Inclusions, func(f ResourceFilter) bool { return f.coversCluster(server) })
+	return restricted && !slices.ContainsFunc(s.Inclusions, covers)
+}
+
+func alwaysExcluded(kind schema.GroupKind) bool {
+	switch kind.Group {
+	case "events.k8s.io", "metrics.k8s.io":
+		return true
+	case "":
+		return kind.Kind == "Event"
+	case "coordination.k8s.io":
+		return kind.Kind == "Lease"
+	}
+	return false
+}
+
+// GlobalProject is an entry of globalProjects.
+type GlobalProject struct {
+	ProjectName   string               `json:"projectName"`
+	LabelSelector metav1.LabelSelector `json:"labelSelector"`
+}
