@@ -1,0 +1,174 @@
+package access
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"gopkg.in/go-jose/go-jose.v2"
+	"gopkg.in/go-jose/go-jose.v2/jwt"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/kubernetes/pkg/apis/authentication"
+	"k8s.io/kubernetes/pkg/apis/authentication/validation"
+)
+
+// issuer signs tokens, and is the audience of those meant for the API itself.
+const issuer = "https://kubernetes.default.svc.cluster.local"
+
+// Administrator returns the user who holds the cluster's own credential.
+func Administrator() user.Info {
+	return &user.DefaultInfo{Name: "kubernetes-admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
+}
+
+// Tokens issues and recognises bearer tokens. Those of service accounts are JWTs
+// signed with a key derived from Secret, so none has to be remembered.
+type Tokens struct {
+	Objects Objects
+	// Secret is the administrator's token.
+	Secret string
+	// Now is the virtual time, by which tokens expire.
+	Now time.Time
+}
+
+type claims struct {
+	jwt.Claims
+	Kubernetes struct {
+		Namespace string  `json:"namespace"`
+		Account   *holder `json:"serviceaccount"`
+		Pod       *holder `json:"pod,omitempty"`
+		Secret    *holder `json:"secret,omitempty"`
+		Node      *holder `json:"node,omitempty"`
+	} `json:"kubernetes.io"`
+}
+
+// holder is an object that a token does not outlive.
+type holder struct {
+	Name string    `json:"name"`
+	UID  types.UID `json:"uid"`
+}
+
+func (t Tokens) key() []byte {
+	key := sha256.Sum256([]byte("service account tokens\x00" + t.Secret))
+	return key[:]
+}
+
+// Issue answers a defaulted request for a token of the named service account.
+func (t Tokens) Issue(namespace, name string, request *authentication.TokenRequest) error {
+	account := t.find("ServiceAccount", namespace, name)
+	if account == nil {
+		return apierrors.NewNotFound(corev1.Resource("serviceaccounts"), name)
+	}
+	if faults := validation.ValidateTokenRequest(request); len(faults) > 0 {
+		return apierrors.NewInvalid(authentication.Kind("TokenRequest"), "", faults)
+	}
+	if len(request.Spec.Audiences) == 0 {
+		request.Spec.Audiences = []string{issuer}
+	}
+	expiry := t.Now.Add(time.Duration(request.Spec.ExpirationSeconds) * time.Second)
+	c := claims{Claims: jwt.Claims{
+		Issuer: issuer, Subject: serviceaccount.MakeUsername(namespace, name), Audience: request.Spec.Audiences,
+		IssuedAt: jwt.NewNumericDate(t.Now), NotBefore: jwt.NewNumericDate(t.Now), Expiry: jwt.NewNumericDate(expiry),
+	}}
+	c.Kubernetes.Namespace, c.Kubernetes.Account = namespace, &holder{name, account.GetUID()}
+	if ref := request.Spec.BoundObjectRef; ref != nil {
+		if err := t.bind(&c, *ref); err != nil {
+			return err
+		}
+	}
+
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: t.key()}, nil)
+	if err != nil {
+		return err
+	}
+	request.Name, request.Namespace, request.CreationTimestamp = name, namespace, metav1.NewTime(t.Now)
+	request.Status.ExpirationTimestamp = metav1.NewTime(expiry)
+	request.Status.Token, err = jwt.Signed(signer).Claims(c).CompactSerialize()
+	return err
+}
+
+func (t Tokens) bind(c *claims, ref authentication.BoundObjectReference) error {
+	k := &c.Kubernetes
+	slot := map[string]**holder{"Pod": &k.Pod, "Secret": &k.Secret, "Node": &k.Node}[ref.Kind]
+	if slot == nil {
+		return apierrors.NewBadRequest(fmt.Sprintf("cannot bind token to object of type %s", schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)))
+	}
+	object := t.find(ref.Kind, k.Namespace, ref.Name)
+	if object == nil {
+		return apierrors.NewNotFound(corev1.Resource(strings.ToLower(ref.Kind)+"s"), ref.Name)
+	}
+	if pod, ok := object.(*corev1.Pod); ok && pod.Spec.ServiceAccountName != k.Account.Name {
+		return apierrors.NewBadRequest(fmt.Sprintf("cannot bind token for serviceaccount %q to pod running with different serviceaccount name.", k.Account.Name))
+	}
+	if ref.UID != "" && ref.UID != object.GetUID() {
+		return apierrors.NewConflict(corev1.Resource(ref.Kind), ref.Name, fmt.Errorf(
+			"the UID in the bound object reference (%s) does not match the UID in record. The object might have been deleted and then recreated", ref.UID))
+	}
+	*slot = &holder{ref.Name, object.GetUID()}
+	return nil
+}
+
+// AuthenticateToken says whose a token is. It must be meant for one of the
+// audiences in the context or, if there are none, for the API itself.
+func (t Tokens) AuthenticateToken(ctx context.Context, token string) (*authenticator.Response, bool, error) {
+	wanted, _ := authenticator.AudiencesFrom(ctx)
+	if len(wanted) == 0 {
+		wanted = authenticator.Audiences{issuer}
+	}
+	who, audiences, err := t.identify(token)
+	if err != nil {
+		return nil, false, err
+	}
+	common := wanted.Intersect(audiences)
+	if len(common) == 0 {
+		return nil, false, fmt.Errorf("token audiences %q is invalid for the target audiences %q", audiences, wanted)
+	}
+	return &authenticator.Response{User: who, Audiences: common}, true, nil
+}
+
+func (t Tokens) identify(token string) (user.Info, authenticator.Audiences, error) {
+	if token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(t.Secret)) == 1 {
+		return Administrator(), authenticator.Audiences{issuer}, nil
+	}
+	var c claims
+	if signed, err := jwt.ParseSigned(token); err != nil || signed.Claims(t.key(), &c) != nil || c.Kubernetes.Account == nil {
+		return nil, nil, errors.New("invalid bearer token")
+	}
+	if t.Now.After(c.Expiry.Time()) {
+		return nil, nil, errors.New("service account token has expired")
+	}
+	k := c.Kubernetes
+	if !t.lives("ServiceAccount", k.Namespace, k.Account) || !t.lives("Pod", k.Namespace, k.Pod) ||
+		!t.lives("Secret", k.Namespace, k.Secret) || !t.lives("Node", k.Namespace, k.Node) {
+		return nil, nil, errors.New("service account token has been invalidated")
+	}
+	groups := append(serviceaccount.MakeGroupNames(k.Namespace), user.AllAuthenticated)
+	return &user.DefaultInfo{Name: c.Subject, UID: string(k.Account.UID), Groups: groups}, authenticator.Audiences(c.Audience), nil
+}
+
+// lives reports whether the very object that a token names, if it names one, is still there.
+func (t Tokens) lives(kind, namespace string, h *holder) bool {
+	if h == nil {
+		return true
+	}
+	object := t.find(kind, namespace, h.Name)
+	return object != nil && object.GetUID() == h.UID
+}
+
+func (t Tokens) find(kind, namespace, name string) metav1.Object {
+	if kind == "Node" {
+		namespace = ""
+	}
+	object, _ := t.Objects.Get(schema.GroupKind{Kind: kind}, namespace, name).(metav1.Object)
+	return object
+}
