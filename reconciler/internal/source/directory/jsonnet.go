@@ -1,0 +1,90 @@
+package directory
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/google/go-jsonnet"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/manifest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
+)
+
+// evaluate runs a Jsonnet file, which gives an object or an array of them.
+func evaluate(files *tree.Tree, dir, name string, options api.ApplicationSourceJsonnet) ([]manifest.Manifest, error) {
+	imports := &importer{files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{}}
+	for _, lib := range options.Libs {
+		located, err := tree.Locate(".", lib)
+		if err != nil {
+			return nil, err
+		}
+		imports.search = append([]string{located}, imports.search...)
+	}
+	vm := jsonnet.MakeVM()
+	vm.Importer(imports)
+	bind(options.TLAs, vm.TLAVar, vm.TLACode)
+	bind(options.ExtVars, vm.ExtVar, vm.ExtCode)
+	output, err := vm.EvaluateFile(name)
+	if err != nil {
+		return nil, fmt.Errorf("Failed to evaluate jsonnet %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
+	}
+	if !strings.HasPrefix(output, "[") {
+		output = "[" + output + "]"
+	}
+	var objects []*unstructured.Unstructured
+	if err := kubejson.Unmarshal([]byte(output), &objects); err != nil {
+		return nil, fmt.Errorf("Failed to unmarshal generated json %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
+	}
+	var found []manifest.Manifest
+	for _, object := range objects {
+		if object != nil {
+			found = append(found, manifest.Manifest{Object: object.Object})
+		}
+	}
+	return found, nil
+}
+
+func bind(variables []api.JsonnetVar, text, code func(name, value string)) {
+	for _, v := range variables {
+		if v.Code {
+			code(v.Name, v.Value)
+		} else {
+			text(v.Name, v.Value)
+		}
+	}
+}
+
+// importer looks beside the importing file and then along the search path, in the repository only.
+type importer struct {
+	files  *tree.Tree
+	search []string
+	// loaded gives the same Contents for a file each time, as the interpreter demands.
+	loaded map[string]jsonnet.Contents
+}
+
+func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
+	if path.IsAbs(name) {
+		return jsonnet.Contents{}, "", fmt.Errorf("couldn't open import %q: %w", name, tree.ErrOutside)
+	}
+	for _, dir := range append([]string{path.Dir(from)}, i.search...) {
+		candidate := path.Join(dir, name)
+		if contents, ok := i.loaded[candidate]; ok {
+			return contents, candidate, nil
+		}
+		content, err := i.files.ReadFile(candidate)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, tree.ErrOutside) {
+			continue
+		} else if err != nil {
+			return jsonnet.Contents{}, "", err
+		}
+		i.loaded[candidate] = jsonnet.MakeContentsRaw(content)
+		return i.loaded[candidate], candidate, nil
+	}
+	return jsonnet.Contents{}, "", fmt.Errorf("couldn't open import %q: no match locally or in the Jsonnet library paths", name)
+}

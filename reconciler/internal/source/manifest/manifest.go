@@ -1,0 +1,145 @@
+// Package manifest turns the text of manifests into objects that know where they were written.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// Manifest is one rendered object.
+type Manifest struct {
+	// Object is shared with caches: copy it before changing it.
+	Object map[string]any
+	// File is the path in the repository, or empty if it is not known.
+	File string
+	// Line is where the object begins in File, or 0 if it is not known.
+	Line int
+}
+
+// Error is a fault in a file.
+type Error struct {
+	File string
+	Line int
+	Err  error
+	// Precondition marks the faults that Argo CD reports as FailedPrecondition.
+	Precondition bool
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Text returns a file's content as UTF-8 with no byte order mark, whichever mark it has.
+func Text(content []byte) []byte {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return content
+	}
+	return text
+}
+
+// Split decodes a stream of YAML or JSON documents. It stops at the first
+// fault, and returns the objects before it with an [*Error].
+func Split(text []byte) ([]Manifest, error) {
+	var manifests []Manifest
+	for _, doc := range documents(text) {
+		decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(doc.text), 4096)
+		for {
+			var object *unstructured.Unstructured
+			err := decoder.Decode(&object)
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
+				return manifests, doc.fault(err)
+			}
+			if object != nil {
+				manifests = append(manifests, Manifest{Object: object.Object, Line: doc.contentLine()})
+			}
+		}
+	}
+	return manifests, nil
+}
+
+// document is a part of a stream, from its separator if it has one.
+type document struct {
+	text []byte
+	line int
+}
+
+func documents(text []byte) []document {
+	var docs []document
+	for line := 1; len(text) > 0; {
+		end := len(text)
+		if i := bytes.Index(text, []byte("\n---")); i >= 0 {
+			end = i + 1
+		}
+		docs = append(docs, document{text[:end], line})
+		line += bytes.Count(text[:end], []byte("\n"))
+		text = text[end:]
+	}
+	return docs
+}
+
+// contentLine is the first line that is not blank, a comment or the separator.
+func (d document) contentLine() int {
+	number := d.line
+	for line := range bytes.Lines(d.text) {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' && !bytes.HasPrefix(line, []byte("---")) {
+			return number
+		}
+		number++
+	}
+	return d.line
+}
+
+var yamlLine = regexp.MustCompile(`yaml: line (\d+):`)
+
+// fault counts the parser's line number from the top of the file rather than of the document.
+func (d document) fault(err error) *Error {
+	message, line := err.Error(), d.contentLine()
+	if at := yamlLine.FindStringSubmatchIndex(message); at != nil {
+		within, _ := strconv.Atoi(message[at[2]:at[3]])
+		line = d.line + within - 1
+		message = message[:at[2]] + strconv.Itoa(line) + message[at[3]:]
+	} else {
+		message += fmt.Sprintf(" (line %d)", line)
+	}
+	return &Error{Line: line, Err: errors.New("failed to unmarshal manifest: " + message)}
+}
+
+// Flatten replaces each list by its items.
+func Flatten(manifests []Manifest) ([]Manifest, error) {
+	flat := make([]Manifest, 0, len(manifests))
+	for _, m := range manifests {
+		items, isList := m.Object["items"].([]any)
+		if !isList && !isNullList(m.Object) {
+			flat = append(flat, m)
+		}
+		for _, item := range items {
+			object, ok := item.(map[string]any)
+			if !ok {
+				return nil, &Error{File: m.File, Line: m.Line, Err: fmt.Errorf("items member is not an object: %T", item)}
+			}
+			flat = append(flat, Manifest{Object: object, File: m.File, Line: m.Line})
+		}
+	}
+	return flat, nil
+}
+
+// isNullList recognises what a template leaves of a list with nothing to range over.
+func isNullList(object map[string]any) bool {
+	items, hasItems := object["items"]
+	_, hasSpec := object["spec"]
+	_, hasStatus := object["status"]
+	return hasItems && items == nil && !hasSpec && !hasStatus
+}

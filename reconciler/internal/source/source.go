@@ -1,0 +1,52 @@
+// Package source does the work of Argo CD's repo server: it lists and resolves
+// revisions, and renders an Application's sources into objects.
+//
+// Its calls block, are safe from any goroutine, and know nothing of the store or
+// the clock. No program is run, and nothing is read but the sources themselves.
+package source
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/git"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/remote"
+)
+
+// Options are those of the same names in the reconciler's Config.
+type Options struct {
+	Repositories git.Repositories
+	CacheDir     string
+	Offline      bool
+	Mirrors      map[string]string
+	AllowHost    func(host string) bool
+}
+
+// Service fetches and renders.
+type Service struct {
+	git git.Client
+}
+
+// New returns a service. It touches neither the disk nor the network.
+func New(options Options) *Service {
+	return &Service{git: git.Client{AtHand: options.Repositories}}
+}
+
+// Where [ParseCredentials] finds what it reads.
+const (
+	SecretTypeLabel       = remote.SecretTypeLabel
+	KnownHostsConfigMap   = remote.KnownHostsConfigMap
+	CertificatesConfigMap = remote.CertificatesConfigMap
+)
+
+// Credentials is what the repository Secrets say. The zero value has none. Use
+// its In method to see also those that belong to one project.
+type Credentials = remote.Credentials
+
+// ParseCredentials reads repository and repo-creds Secrets, and the ConfigMaps
+// of SSH host keys and TLS certificates. It passes over any others, and a nil ConfigMap.
+func ParseCredentials(secrets []*corev1.Secret, configMaps ...*corev1.ConfigMap) Credentials {
+	return remote.ParseCredentials(secrets, configMaps...)
+}
+
+// NormalizeURL gives the spellings of a URL that Argo CD takes for one repository the same form.
+func NormalizeURL(url string) string { return remote.Normalize(url) }
