@@ -84,10 +84,6 @@ type Reconciler struct{}
 // New returns a reconciler over whatever the store already holds. It writes nothing.
 func New(config Config) (*Reconciler, error) { return &Reconciler{}, nil }
 
-// Install creates the argocd namespace with Argo CD's CRDs, argocd-cm, default
-// project and controller StatefulSet.
-func Install(home *apiserver.Server) error { return nil }
-
 // Index gives the terms by which the reconciler looks objects up. Every cluster must use it.
 func Index(object apiserver.Object) []string { return nil }
 

@@ -4,6 +4,7 @@
 // The types are also the source of the installed CRDs' schemas. A field is
 // required unless it may be omitted or is tagged schema:"optional"; the tags
 // enum, pattern, minLength and maxLength become the constraints of those names.
+// The contents of a field tagged schema:"open" or "opaque" are checked in part or not at all.
 package api
 
 import (

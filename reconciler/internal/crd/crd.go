@@ -1,0 +1,63 @@
+// Package crd derives the reconciler's CustomResourceDefinitions from its Go
+// types, so that what the API accepts and what the controllers read cannot part.
+package crd
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// All returns the definitions. They are shared: copy one before changing it.
+var All = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
+	// An Application has no status subresource, so whoever may edit it may edit its status.
+	application := define(new(api.Application), "app", "apps")
+	application.Spec.Versions[0].AdditionalPrinterColumns = []apiextensionsv1.CustomResourceColumnDefinition{
+		{Name: "Sync Status", Type: "string", JSONPath: ".status.sync.status"},
+		{Name: "Health Status", Type: "string", JSONPath: ".status.health.status"},
+		{Name: "Revision", Type: "string", JSONPath: ".status.sync.revision", Priority: 10},
+		{Name: "Project", Type: "string", JSONPath: ".spec.project", Priority: 10},
+	}
+
+	set := define(new(api.ApplicationSet), "appset", "appsets")
+	set.Spec.Versions[0].Subresources = &apiextensionsv1.CustomResourceSubresources{
+		Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+	}
+
+	answer := define(new(api.GeneratorAnswer))
+	answer.Spec.Versions[0].AdditionalPrinterColumns = []apiextensionsv1.CustomResourceColumnDefinition{
+		{Name: "Generator", Type: "string", JSONPath: ".spec.generator"},
+		{Name: "Subject", Type: "string", JSONPath: ".spec.subject"},
+	}
+	return []*apiextensionsv1.CustomResourceDefinition{application, set, define(new(api.AppProject), "appproj", "appprojs"), answer}
+})
+
+func define(resource api.Resource, shortNames ...string) *apiextensionsv1.CustomResourceDefinition {
+	kind := resource.GroupVersionKind()
+	singular := strings.ToLower(kind.Kind)
+	name := singular + "s." + kind.Group
+	definition := &apiextensionsv1.CustomResourceDefinition{
+		TypeMeta:   metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: kind.Group,
+			Scope: apiextensionsv1.NamespaceScoped,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{
+				Kind: kind.Kind, ListKind: kind.Kind + "List", Singular: singular, Plural: singular + "s", ShortNames: shortNames,
+			},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
+				Name: kind.Version, Served: true, Storage: true,
+				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: new(schemaOf(reflect.TypeOf(resource), nil))},
+			}},
+		},
+	}
+	if kind.Group == api.Group {
+		definition.Labels = map[string]string{"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "argocd"}
+	}
+	return definition
+}

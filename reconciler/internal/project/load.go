@@ -1,0 +1,100 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/clusters"
+)
+
+// ErrNotFound ends the error for a project that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Load returns a project with what it gains from the repositories and clusters
+// that are scoped to it, and from global projects.
+func Load(home apiserver.Reader, registry clusters.Registry, name string) (*Project, error) {
+	stored, err := read(home, name)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Name: name, Spec: stored.Spec}
+
+	repositories := labels.SelectorFromValidatedSet(labels.Set{api.LabelSecretType: api.SecretTypeRepository})
+	for _, object := range home.Select(schema.GroupKind{Kind: "Secret"}, api.Namespace, repositories) {
+		if data := object.(*corev1.Secret).Data; string(data["project"]) == name {
+			p.Spec.SourceRepos = append(p.Spec.SourceRepos, string(data["url"]))
+		}
+	}
+	for _, cluster := range registry.Clusters {
+		if cluster.Project == name {
+			p.adopt(cluster)
+		}
+	}
+	for _, parent := range globalProjects(home, stored) {
+		if global, err := read(home, parent); err == nil {
+			p.inherit(global.Spec)
+		}
+	}
+	return p, nil
+}
+
+func read(home apiserver.Reader, name string) (*api.AppProject, error) {
+	object := home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, name))
+	if object == nil {
+		return nil, fmt.Errorf("error getting app project %q: appproject.argoproj.io %q %w", name, name, ErrNotFound)
+	}
+	return api.Decode[api.AppProject](object)
+}
+
+func (p *Project) adopt(cluster clusters.Cluster) {
+	namespaces := cluster.Namespaces
+	if len(namespaces) == 0 {
+		namespaces = []string{"*"}
+	}
+	for _, namespace := range namespaces {
+		p.Spec.Destinations = append(p.Spec.Destinations, api.ApplicationDestination{Server: cluster.Server, Namespace: namespace})
+	}
+}
+
+func (p *Project) inherit(global api.AppProjectSpec) {
+	own := &p.Spec
+	own.SourceRepos = append(own.SourceRepos, global.SourceRepos...)
+	own.Destinations = append(own.Destinations, global.Destinations...)
+	own.SyncWindows = append(own.SyncWindows, global.SyncWindows...)
+	own.ClusterResourceWhitelist = append(own.ClusterResourceWhitelist, global.ClusterResourceWhitelist...)
+	own.ClusterResourceBlacklist = append(own.ClusterResourceBlacklist, global.ClusterResourceBlacklist...)
+	own.NamespaceResourceWhitelist = append(own.NamespaceResourceWhitelist, global.NamespaceResourceWhitelist...)
+	own.NamespaceResourceBlacklist = append(own.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist...)
+}
+
+// globalProjects names the projects that argocd-cm has a project inherit from.
+// A malformed setting names none, as in Argo CD.
+func globalProjects(home apiserver.Reader, heir *api.AppProject) []string {
+	settings, ok := home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: api.ConfigMapName}).(*corev1.ConfigMap)
+	if !ok || settings.Data["globalProjects"] == "" {
+		return nil
+	}
+	var entries []struct {
+		ProjectName   string               `json:"projectName"`
+		LabelSelector metav1.LabelSelector `json:"labelSelector"`
+	}
+	if yaml.Unmarshal([]byte(settings.Data["globalProjects"]), &entries) != nil {
+		return nil
+	}
+	var names []string
+	for _, entry := range entries {
+		selector, err := metav1.LabelSelectorAsSelector(&entry.LabelSelector)
+		if err == nil && entry.ProjectName != heir.Name && selector.Matches(labels.Set(heir.Labels)) {
+			names = append(names, entry.ProjectName)
+		}
+	}
+	return names
+}

@@ -1,0 +1,132 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // windows must work on a machine without a zone database
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// Windows are the sync windows that apply to one Application.
+type Windows []api.SyncWindow
+
+// Windows returns the project's windows that match an Application.
+func (p *Project) Windows(app *api.Application) Windows {
+	var matching Windows
+	for _, window := range p.Spec.SyncWindows {
+		if covers(window, app) {
+			matching = append(matching, window)
+		}
+	}
+	return matching
+}
+
+// covers looks only at the lists that a window gives. Clusters are matched as
+// the destination spells them: by name or by address.
+func covers(window api.SyncWindow, app *api.Application) bool {
+	destination := app.Spec.Destination
+	var verdicts []bool
+	if len(window.Applications) > 0 {
+		verdicts = append(verdicts, matchAny(window.Applications, app.Name))
+	}
+	if len(window.Namespaces) > 0 {
+		verdicts = append(verdicts, matchAny(window.Namespaces, destination.Namespace))
+	}
+	if len(window.Clusters) > 0 {
+		verdicts = append(verdicts, destination.Name != "" && matchAny(window.Clusters, destination.Name) ||
+			destination.Server != "" && matchAny(window.Clusters, destination.Server))
+	}
+	if window.AndOperator && slices.Contains(verdicts, false) {
+		return false
+	}
+	return slices.Contains(verdicts, true)
+}
+
+// Permit reports whether a sync may go on now. started is when it began, or
+// zero for one that has not. A malformed window permits nothing.
+func (w Windows) Permit(now time.Time, manual bool, started time.Time) (bool, error) {
+	blocking, err := w.Blocking(now)
+	if err != nil {
+		return false, err
+	}
+	bars := func(window api.SyncWindow) bool { return !manual || !window.ManualSync }
+	if !slices.ContainsFunc(blocking, bars) {
+		return true, nil
+	}
+	interrupts := func(window api.SyncWindow) bool { return !window.SyncOverrun }
+	if started.IsZero() || slices.ContainsFunc(blocking, interrupts) {
+		return false, nil
+	}
+	return w.Permit(started, manual, time.Time{})
+}
+
+// Blocking returns the windows that stand in an automated sync's way: the open
+// denies or, if there is no open window at all, the closed allows.
+func (w Windows) Blocking(now time.Time) (Windows, error) {
+	var openDenies, closedAllows Windows
+	allowed := false
+	for _, window := range w {
+		open, err := IsOpen(window, now)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("invalid sync windows: %w", err)
+		case window.Kind == api.WindowDeny && open:
+			openDenies = append(openDenies, window)
+		case window.Kind == api.WindowAllow && open:
+			allowed = true
+		case window.Kind == api.WindowAllow:
+			closedAllows = append(closedAllows, window)
+		}
+	}
+	if len(openDenies) > 0 || allowed {
+		return openDenies, nil
+	}
+	return closedAllows, nil
+}
+
+// IsOpen reports whether a window's schedule fired less than its duration ago.
+func IsOpen(window api.SyncWindow, now time.Time) (bool, error) {
+	schedule, err := parseSchedule(window.Schedule)
+	if err != nil {
+		return false, fmt.Errorf("cannot parse schedule '%s': %w", window.Schedule, err)
+	}
+	duration, err := time.ParseDuration(window.Duration)
+	if err != nil {
+		return false, fmt.Errorf("cannot parse duration '%s': %w", window.Duration, err)
+	}
+	// Argo CD reads the whole schedule at the zone's present offset, even across a change of the clocks.
+	_, offset := now.In(zone(window.TimeZone)).Zone()
+	local := now.UTC().Add(time.Duration(offset) * time.Second)
+	// A real clock is always a little past the instant that a virtual one is exactly on.
+	return !schedule.Next(local.Add(-duration)).After(local), nil
+}
+
+func parseSchedule(text string) (cron.Schedule, error) {
+	if strings.Contains(text, "TZ=") && !strings.Contains(text, " ") {
+		return nil, errors.New("expected exactly 5 fields, found 0: []") // the parser would panic
+	}
+	return cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(text)
+}
+
+// zones caches *time.Location by name.
+var zones sync.Map
+
+// zone takes an unknown name for UTC, as Argo CD does, and never looks at the machine's own zone.
+func zone(name string) *time.Location {
+	if cached, ok := zones.Load(name); ok {
+		return cached.(*time.Location)
+	}
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return time.UTC
+	}
+	zones.Store(name, location)
+	return location
+}
