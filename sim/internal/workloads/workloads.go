@@ -3,7 +3,9 @@ package workloads
 
 import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/cronjob"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/deployment"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/job"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/replicaset"
 )
 
@@ -13,6 +15,9 @@ func Controllers() []kube.Spec {
 		deployment.Controller,
 		replicaset.Controller,
 		replicaset.Replication,
+		job.Controller,
+		job.TTL,
+		cronjob.Controller,
 		kube.EventExpiry,
 	}
 }

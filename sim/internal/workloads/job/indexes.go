@@ -1,0 +1,88 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// indexes is a set of completion indexes, as sorted spans that do not touch.
+type indexes []span
+
+type span struct{ first, last int }
+
+// parseIndexes reads a validated list such as "1,3-5", keeping what is below limit.
+func parseIndexes(text string, limit int) indexes {
+	var set indexes
+	for part := range strings.SplitSeq(text, ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		first, err := strconv.Atoi(from)
+		if err != nil || first >= limit {
+			continue
+		}
+		last := first
+		if isRange {
+			last, _ = strconv.Atoi(to)
+		}
+		set = set.extend(span{first, min(last, limit-1)})
+	}
+	return set
+}
+
+// extend appends a span that starts no earlier than the last one does.
+func (set indexes) extend(s span) indexes {
+	if n := len(set); n > 0 && s.first <= set[n-1].last+1 {
+		set[n-1].last = max(set[n-1].last, s.last)
+		return set
+	}
+	return append(set, s)
+}
+
+func (set indexes) with(index int) indexes {
+	spans := append(slices.Clone(set), span{index, index})
+	slices.SortFunc(spans, func(a, b span) int { return a.first - b.first })
+	var merged indexes
+	for _, s := range spans {
+		merged = merged.extend(s)
+	}
+	return merged
+}
+
+func (set indexes) has(index int) bool {
+	i, _ := slices.BinarySearchFunc(set, index, func(s span, index int) int { return s.last - index })
+	return i < len(set) && set[i].first <= index
+}
+
+func (set indexes) count() (n int) {
+	for _, s := range set {
+		n += s.last - s.first + 1
+	}
+	return n
+}
+
+// shared counts the indexes that are in both sets.
+func (set indexes) shared(other indexes) (n int) {
+	for _, a := range set {
+		for _, b := range other {
+			n += max(0, min(a.last, b.last)-max(a.first, b.first)+1)
+		}
+	}
+	return n
+}
+
+// String writes a range only for three or more in a row, as a Job's status does.
+func (set indexes) String() string {
+	parts := make([]string, len(set))
+	for i, s := range set {
+		switch s.last - s.first {
+		case 0:
+			parts[i] = strconv.Itoa(s.first)
+		case 1:
+			parts[i] = fmt.Sprintf("%d,%d", s.first, s.last)
+		default:
+			parts[i] = fmt.Sprintf("%d-%d", s.first, s.last)
+		}
+	}
+	return strings.Join(parts, ",")
+}

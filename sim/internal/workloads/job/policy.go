@@ -1,0 +1,159 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+)
+
+const (
+	firstBackoff   = 10 * time.Second
+	longestBackoff = 10 * time.Minute
+)
+
+// streak is a run of failures, of a Job or of one of its indexes.
+type streak struct {
+	Counted int32     `json:"counted,omitempty"`
+	Ignored int32     `json:"ignored,omitempty"` // by the pod failure policy; they still delay the next pod
+	Last    time.Time `json:"last,omitzero"`
+}
+
+func (s streak) after(failed *corev1.Pod, action batchv1.PodFailurePolicyAction) streak {
+	if action == batchv1.PodFailurePolicyActionIgnore {
+		s.Ignored++
+	} else {
+		s.Counted++
+	}
+	s.Last = finishTime(failed)
+	return s
+}
+
+// wait is what remains of the delay before the next pod: 10 s after one failure, then 20 s, 40 s and so on.
+func (s streak) wait(now time.Time) time.Duration {
+	failures := s.Counted + s.Ignored
+	if failures == 0 {
+		return 0
+	}
+	return max(0, s.Last.Add(min(firstBackoff<<min(failures-1, 10), longestBackoff)).Sub(now))
+}
+
+// finishTime is the best evidence of when a pod stopped.
+func finishTime(pod *corev1.Pod) time.Time {
+	var last time.Time
+	for _, container := range containers(pod) {
+		if ended := container.State.Terminated; ended != nil && ended.FinishedAt.After(last) {
+			last = ended.FinishedAt.Time
+		}
+	}
+	ready := pods.Condition(pod, corev1.PodReady)
+	switch {
+	case !last.IsZero():
+		return last
+	case ready != nil && ready.Status == corev1.ConditionFalse:
+		return ready.LastTransitionTime.Time
+	case pod.DeletionTimestamp != nil:
+		return pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	}
+	return pod.CreationTimestamp.Time
+}
+
+func containers(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses)
+}
+
+// awaitsTermination reports whether a Job replaces a deleted pod only once it has stopped.
+func awaitsTermination(spec *batchv1.JobSpec) bool {
+	return spec.PodFailurePolicy != nil || ptr.Deref(spec.PodReplacementPolicy, "") == batchv1.Failed
+}
+
+func hasFailed(spec *batchv1.JobSpec, pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pods.Terminating(pod) && !awaitsTermination(spec)
+}
+
+// judgeFailure returns the action of the first rule that matches a failed pod, and why it matches.
+func judgeFailure(policy *batchv1.PodFailurePolicy, pod *corev1.Pod) (batchv1.PodFailurePolicyAction, string) {
+	if policy != nil {
+		for i, rule := range policy.Rules {
+			if evidence := matchRule(rule, pod); evidence != "" {
+				return rule.Action, fmt.Sprintf("%s matching %s rule at index %d", evidence, rule.Action, i)
+			}
+		}
+	}
+	return batchv1.PodFailurePolicyActionCount, ""
+}
+
+func matchRule(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) (evidence string) {
+	for _, pattern := range rule.OnPodConditions {
+		if condition := pods.Condition(pod, pattern.Type); condition != nil && condition.Status == pattern.Status {
+			return fmt.Sprintf("Pod %s/%s has condition %s", pod.Namespace, pod.Name, condition.Type)
+		}
+	}
+	codes := rule.OnExitCodes
+	if codes == nil {
+		return ""
+	}
+	for _, container := range containers(pod) {
+		ended := container.State.Terminated
+		if ended == nil || ended.ExitCode == 0 || ptr.Deref(codes.ContainerName, container.Name) != container.Name {
+			continue
+		}
+		if slices.Contains(codes.Values, ended.ExitCode) == (codes.Operator == batchv1.PodFailurePolicyOnExitCodesOpIn) {
+			return fmt.Sprintf("Container %s for pod %s/%s failed with exit code %d", container.Name, pod.Namespace, pod.Name, ended.ExitCode)
+		}
+	}
+	return ""
+}
+
+// restartedTooOften is the backoff limit for pods whose containers restart in place.
+func restartedTooOften(spec *batchv1.JobSpec, all []*corev1.Pod) bool {
+	if spec.Template.Spec.RestartPolicy != corev1.RestartPolicyOnFailure {
+		return false
+	}
+	var restarts int32
+	for _, pod := range all {
+		if pods.Finished(pod) {
+			continue
+		}
+		for _, container := range containers(pod) {
+			restarts += container.RestartCount
+		}
+	}
+	return restarts >= max(1, *spec.BackoffLimit)
+}
+
+// successRule returns the position of the first rule of the success policy that is met, or -1.
+func successRule(spec *batchv1.JobSpec, succeeded indexes) int {
+	if spec.SuccessPolicy == nil {
+		return -1
+	}
+	return slices.IndexFunc(spec.SuccessPolicy.Rules, func(rule batchv1.SuccessPolicyRule) bool {
+		have, need := succeeded.count(), 0
+		if rule.SucceededIndexes != nil {
+			listed := parseIndexes(*rule.SucceededIndexes, int(*spec.Completions))
+			have, need = succeeded.shared(listed), listed.count()
+		}
+		if rule.SucceededCount != nil {
+			need = int(*rule.SucceededCount)
+		}
+		return have > 0 && have >= need
+	})
+}
+
+// wantActive is how many pods a Job should be running.
+func wantActive(spec *batchv1.JobSpec, succeeded, active int32) int32 {
+	switch {
+	case ptr.Deref(spec.Suspend, false):
+		return 0
+	case spec.Completions != nil:
+		return max(0, min(*spec.Parallelism, *spec.Completions-succeeded))
+	case succeeded > 0:
+		return active // a work queue is drained: the rest may finish, but none is added
+	}
+	return *spec.Parallelism
+}
