@@ -1,0 +1,208 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+)
+
+const (
+	keptValueLength = 200
+	hidden          = `"(hidden)"`
+)
+
+// Field is one field that an update changed. Its values are JSON, cut short if
+// long, and empty where the field is absent.
+type Field struct {
+	Path string `json:"path"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+// String gives "spec.replicas 5 → 2".
+func (f Field) String() string {
+	const shown = 60
+	return f.Path + " " + cut(cmp.Or(f.From, "(none)"), shown) + " → " + cut(cmp.Or(f.To, "(none)"), shown)
+}
+
+func (f Field) timestamp() bool {
+	return strings.HasSuffix(f.Path, "Time") || strings.HasSuffix(f.Path, "At")
+}
+
+// abridge bounds what an entry keeps, and keeps a Secret's values out of it.
+func abridge(fields []Field, of apiserver.Ref) []Field {
+	fields = slices.Clone(fields[:min(len(fields), keptFields)])
+	secret := of.Group == "" && of.Kind == "Secret"
+	for i, field := range fields {
+		// Annotations may hold the last applied manifest, values included.
+		hide := secret && (strings.HasPrefix(field.Path, "data") || strings.HasPrefix(field.Path, "metadata.annotations"))
+		for _, value := range []*string{&fields[i].From, &fields[i].To} {
+			if hide && *value != "" {
+				*value = hidden
+			}
+			*value = cut(*value, keptValueLength)
+		}
+	}
+	return fields
+}
+
+func cut(text string, length int) string {
+	if len(text) <= length {
+		return text
+	}
+	return strings.ToValidUTF8(text[:length], "") + "…"
+}
+
+// changedFields compares two versions of an object by their JSON names without
+// encoding them: it runs on every write, and most of an object is shared.
+func changedFields(old, object apiserver.Object) []Field {
+	var w walker
+	w.compare(contentOf(old), contentOf(object))
+	return w.fields
+}
+
+func contentOf(object apiserver.Object) reflect.Value {
+	if custom, ok := object.(*unstructured.Unstructured); ok {
+		return reflect.ValueOf(custom.Object)
+	}
+	return reflect.ValueOf(object)
+}
+
+type walker struct {
+	path   []byte
+	fields []Field
+}
+
+func (w *walker) compare(a, b reflect.Value) {
+	a, b = indirect(a), indirect(b)
+	switch {
+	case !a.IsValid() && !b.IsValid():
+	case !a.IsValid() || !b.IsValid() || a.Type() != b.Type():
+		w.report(a, b)
+	case a.Kind() == reflect.Struct:
+		w.compareStructs(a, b)
+	case a.Kind() == reflect.Map:
+		w.compareMaps(a, b)
+	case a.Kind() == reflect.Slice:
+		w.compareSlices(a, b)
+	case !a.Equal(b):
+		w.report(a, b)
+	}
+}
+
+func (w *walker) compareStructs(a, b reflect.Value) {
+	if a.CanAddr() && b.CanAddr() && a.Addr().UnsafePointer() == b.Addr().UnsafePointer() {
+		return
+	}
+	names := jsonNames(a.Type())
+	if names == nil {
+		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
+			w.report(a, b)
+		}
+		return
+	}
+	for i, name := range names {
+		if name != "-" {
+			w.descend(name, a.Field(i), b.Field(i))
+		}
+	}
+}
+
+func (w *walker) compareMaps(a, b reflect.Value) {
+	if a.UnsafePointer() == b.UnsafePointer() {
+		return
+	}
+	keys := a.MapKeys()
+	for _, key := range b.MapKeys() {
+		if !a.MapIndex(key).IsValid() {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, func(x, y reflect.Value) int { return strings.Compare(x.String(), y.String()) })
+	for _, key := range keys {
+		w.descend(key.String(), a.MapIndex(key), b.MapIndex(key))
+	}
+}
+
+func (w *walker) compareSlices(a, b reflect.Value) {
+	switch {
+	case a.Len() == b.Len() && (a.Len() == 0 || a.UnsafePointer() == b.UnsafePointer()):
+	case a.Len() != b.Len() || a.Type().Elem().Kind() == reflect.Uint8:
+		w.report(a, b)
+	default:
+		parent := len(w.path)
+		for i := range a.Len() {
+			w.path = append(strconv.AppendInt(append(w.path[:parent], '['), int64(i), 10), ']')
+			w.compare(a.Index(i), b.Index(i))
+		}
+		w.path = w.path[:parent]
+	}
+}
+
+// descend compares a named part. An empty name is an inlined struct.
+func (w *walker) descend(name string, a, b reflect.Value) {
+	if name == "resourceVersion" || (string(w.path) == "metadata" && (name == "managedFields" || name == "generation")) {
+		return
+	}
+	parent := len(w.path)
+	if parent > 0 && name != "" {
+		w.path = append(w.path, '.')
+	}
+	w.path = append(w.path, name...)
+	w.compare(a, b)
+	w.path = w.path[:parent]
+}
+
+func (w *walker) report(a, b reflect.Value) {
+	if from, to := encode(a), encode(b); from != to {
+		w.fields = append(w.fields, Field{Path: string(w.path), From: from, To: to})
+	}
+}
+
+func encode(v reflect.Value) string {
+	if !v.IsValid() {
+		return ""
+	}
+	data, _ := json.Marshal(v.Interface()) // whatever is stored can be encoded
+	if string(data) == "null" {
+		return ""
+	}
+	return string(data)
+}
+
+func indirect(v reflect.Value) reflect.Value {
+	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	return v
+}
+
+var namesByType sync.Map // reflect.Type to []string
+
+// jsonNames gives the JSON name of each field of a struct, or nil for a type
+// that encodes itself, such as a time or a quantity.
+func jsonNames(t reflect.Type) []string {
+	if names, ok := namesByType.Load(t); ok {
+		return names.([]string)
+	}
+	var names []string
+	if !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) {
+		for field := range t.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if !field.IsExported() {
+				name = "-"
+			}
+			names = append(names, name)
+		}
+	}
+	namesByType.Store(t, names)
+	return names
+}

@@ -1,0 +1,207 @@
+// Package journal records each change with its time, its actor and the change
+// that caused it.
+package journal
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+const (
+	// Limit is how many entries are kept. The digest still covers those dropped.
+	Limit = 50_000
+
+	keptFields = 24
+
+	entriesTable = "journal"
+	headTable    = "journal-head"
+)
+
+// Verb is what happened.
+type Verb string
+
+// The verbs. Reported is a Kubernetes Event, filed under the object it is about.
+const (
+	Created   Verb = "created"
+	Updated   Verb = "updated"
+	Deleted   Verb = "deleted"
+	Reported  Verb = "reported"
+	Committed Verb = "committed"
+)
+
+// Entry is one thing that happened.
+type Entry struct {
+	Sequence uint64        `json:"sequence"`
+	Time     time.Time     `json:"time"`
+	Cluster  string        `json:"cluster,omitempty"`
+	Actor    string        `json:"actor"`
+	Verb     Verb          `json:"verb"`
+	Ref      apiserver.Ref `json:"object"`
+	// Cause is the sequence of the entry that this one reacts to; 0 is the outside world.
+	Cause  uint64  `json:"cause,omitempty"`
+	Note   string  `json:"note,omitempty"`
+	Fields []Field `json:"fields,omitempty"`
+}
+
+// String gives "kubectl updated Deployment shop/web: spec.replicas 5 → 2".
+func (e Entry) String() string {
+	const shown = 3
+	var details []string
+	if e.Note != "" {
+		details = append(details, e.Note)
+	}
+	for _, field := range e.Fields {
+		if !field.timestamp() {
+			details = append(details, field.String())
+		}
+	}
+	if len(details) > shown {
+		details = append(details[:shown], "…")
+	}
+	line := fmt.Sprintf("%s %s %s", e.Actor, e.Verb, e.Ref)
+	if len(details) == 0 {
+		return line
+	}
+	return line + ": " + strings.Join(details, ", ")
+}
+
+// Head sums the journal up.
+type Head struct {
+	Sequence uint64 `json:"sequence"` // of the last entry
+	// Moved is when something other than a timestamp or an Event last changed.
+	Moved  time.Time `json:"moved"`
+	Digest [32]byte  `json:"digest"`
+}
+
+// Journal reads and, if it came from [In], writes the entries.
+type Journal struct {
+	entries store.Records[Entry]
+	head    store.Records[Head]
+}
+
+// In returns the journal of a store, for its writer.
+func In(s *store.Store) Journal {
+	return Journal{store.RecordsIn[Entry](s, entriesTable), store.RecordsIn[Head](s, headTable)}
+}
+
+// At returns the journal as it is in a snapshot.
+func At(v *store.View) Journal {
+	return Journal{store.RecordsAt[Entry](v, entriesTable), store.RecordsAt[Head](v, headTable)}
+}
+
+// Describe turns a write into an entry that lacks only its time, cluster and cause.
+func Describe(change apiserver.Change) Entry {
+	entry := Entry{Actor: change.Actor, Ref: change.Ref}
+	event, isEvent := change.New.(*corev1.Event)
+	switch {
+	case isEvent:
+		about := event.InvolvedObject
+		kind := schema.FromAPIVersionAndKind(about.APIVersion, about.Kind).GroupKind()
+		entry.Verb, entry.Ref = Reported, apiserver.RefIn(kind, about.Namespace, about.Name)
+		entry.Note = event.Reason + ": " + event.Message
+	case change.Old == nil:
+		entry.Verb = Created
+	case change.New == nil:
+		entry.Verb = Deleted
+	default:
+		entry.Verb, entry.Fields = Updated, changedFields(change.Old, change.New)
+	}
+	return entry
+}
+
+// Append adds an entry and returns the sequence that reactions to it should
+// name as their cause. An update of nothing but timestamps, or the expiry of an
+// Event, counts towards the digest but is not kept.
+func (j Journal) Append(entry Entry) uint64 {
+	head := j.Head()
+	head.Digest = entry.digest(head.Digest)
+	if entry.trivial() {
+		j.head.Put("", "", head)
+		return entry.Cause
+	}
+	head.Sequence++
+	if entry.Verb != Reported {
+		head.Moved = entry.Time
+	}
+	j.head.Put("", "", head)
+
+	entry.Sequence = head.Sequence
+	entry.Fields = abridge(entry.Fields, entry.Ref)
+	j.entries.Put("", name(entry.Sequence), entry)
+	if entry.Sequence > Limit {
+		j.entries.Delete("", name(entry.Sequence-Limit))
+	}
+	return entry.Sequence
+}
+
+func (e Entry) trivial() bool {
+	if e.Verb == Deleted {
+		return e.Ref.Group == "" && e.Ref.Kind == "Event"
+	}
+	for _, field := range e.Fields {
+		if !field.timestamp() {
+			return false
+		}
+	}
+	return e.Verb == Updated
+}
+
+func (e Entry) digest(previous [32]byte) [32]byte {
+	data := append(make([]byte, 0, 512), previous[:]...)
+	data = binary.BigEndian.AppendUint64(data, uint64(e.Time.UnixNano()))
+	data = binary.BigEndian.AppendUint64(data, e.Cause)
+	add := func(parts ...string) {
+		for _, part := range parts {
+			data = append(append(data, part...), 0)
+		}
+	}
+	add(e.Cluster, e.Actor, string(e.Verb), e.Ref.Group, e.Ref.Kind, e.Ref.Namespace, e.Ref.Name, e.Note)
+	for _, field := range e.Fields {
+		add(field.Path, field.To)
+	}
+	return sha256.Sum256(data)
+}
+
+// Head returns the journal's summary.
+func (j Journal) Head() Head {
+	head, _ := j.head.Get("", "")
+	return head
+}
+
+// Get returns an entry, unless it has been dropped.
+func (j Journal) Get(sequence uint64) (Entry, bool) { return j.entries.Get("", name(sequence)) }
+
+// Since yields the kept entries after a sequence, oldest first.
+func (j Journal) Since(sequence uint64) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, entry := range j.entries.From("", name(sequence+1)) {
+			if !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// Backward yields the kept entries, newest first.
+func (j Journal) Backward() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for sequence := j.Head().Sequence; ; sequence-- {
+			if entry, ok := j.Get(sequence); !ok || !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// name sorts as the sequence does.
+func name(sequence uint64) string { return string(binary.BigEndian.AppendUint64(nil, sequence)) }

@@ -1,0 +1,152 @@
+// Package pace moves a world's virtual clock along with the wall clock. It
+// decides only when time passes, never what happens in it.
+package pace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// The paces that have names. Any other is a factor, such as "10x".
+const (
+	Paused = "paused"
+	Real   = "real"
+	Auto   = "auto"
+)
+
+const (
+	slowest, fastest = 0.01, 100_000
+
+	// idleTick is how far an idle clock may lag; each tick is a write to the disk.
+	idleTick     = 500 * time.Millisecond
+	shortestTick = 50 * time.Millisecond
+
+	// On auto, a jump longer than longJump waits for hesitation first. A client
+	// in the middle of several requests gets to finish them before a deadline
+	// passes, and an endless fight does not spin.
+	longJump   = 5 * time.Second
+	hesitation = 100 * time.Millisecond
+)
+
+// Factor returns how many virtual seconds pass in a real one, when nothing is pending.
+func Factor(pace string) (float64, error) {
+	switch pace {
+	case Paused:
+		return 0, nil
+	case Real, Auto:
+		return 1, nil
+	}
+	number, ok := strings.CutSuffix(pace, "x")
+	factor, err := strconv.ParseFloat(number, 64)
+	if ok && err == nil && factor >= slowest && factor <= fastest {
+		return factor, nil
+	}
+	return 0, fmt.Errorf("unknown clock speed %q: use real, paused, auto, or a factor such as 10x (from %gx to %dx)", pace, slowest, fastest)
+}
+
+// Pacer runs one world's clock. Any goroutine may use it.
+type Pacer struct {
+	world   *world.World
+	onError func(error)
+
+	mu      sync.Mutex
+	pace    string
+	running string // the last pace that was not Paused
+	stop    func()
+}
+
+// New returns a paused Pacer, which tells onError of failures and carries on.
+func New(w *world.World, onError func(error)) *Pacer {
+	return &Pacer{world: w, onError: onError, pace: Paused, running: Real, stop: func() {}}
+}
+
+// Pace returns the present pace.
+func (p *Pacer) Pace() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.pace
+}
+
+// Resume goes back to the pace before the pause.
+func (p *Pacer) Resume() error {
+	p.mu.Lock()
+	pace := p.running
+	p.mu.Unlock()
+	return p.Set(pace)
+}
+
+// Set changes the pace. Once it returns, the old pace moves the clock no more.
+func (p *Pacer) Set(pace string) error {
+	factor, err := Factor(pace)
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stop()
+	p.pace, p.stop = pace, func() {}
+	if pace == Paused {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var done sync.WaitGroup
+	done.Go(func() { p.run(ctx, factor, pace == Auto) })
+	p.running, p.stop = pace, func() { cancel(); done.Wait() }
+	return nil
+}
+
+//nolint:forbidigo // this is where the wall clock meets the virtual one
+func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
+	for last := time.Now(); ctx.Err() == nil; {
+		_, written, _ := p.world.Store.Changes(1 << 62)
+		wait, jump := p.plan(factor, auto)
+		select {
+		case <-ctx.Done():
+			return
+		case <-written:
+			jump = 0
+		case <-time.After(wait):
+		}
+		// A laptop that slept, or a world that cannot keep up, is not made to catch up.
+		now := time.Now()
+		passed := time.Duration(float64(min(now.Sub(last), 2*idleTick)) * factor)
+		last = now
+		if err := p.world.Advance(ctx, max(passed, jump)); err != nil && !errors.Is(err, context.Canceled) {
+			p.onError(err)
+			time.Sleep(idleTick)
+		}
+	}
+}
+
+// plan says how long to wait and, on auto, how far to jump afterwards.
+func (p *Pacer) plan(factor float64, auto bool) (wait, jump time.Duration) {
+	wait = max(time.Duration(float64(idleTick)/max(factor, 1)), shortestTick)
+	l := p.world.Loop
+	_ = l.Do(func() { // a failure to save shows in the advance that follows
+		if next, ok := l.Next(); ok {
+			wait = min(wait, time.Duration(float64(min(next.Due.Sub(l.Now()), time.Hour))/factor))
+		}
+		if auto {
+			wait, jump = jumpTo(l.Pending(1), l.Now(), wait)
+		}
+	})
+	return wait, jump
+}
+
+func jumpTo(pending []loop.Timer, now time.Time, otherwise time.Duration) (wait, jump time.Duration) {
+	if len(pending) == 0 {
+		return otherwise, 0
+	}
+	if jump = pending[0].Due.Sub(now); jump > longJump {
+		return hesitation, jump
+	}
+	return 0, jump
+}

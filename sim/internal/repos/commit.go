@@ -1,0 +1,165 @@
+package repos
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// Commit is a change to a hosted repository.
+type Commit struct {
+	URL string
+	// Files maps a path to its new text, or to nil to remove it.
+	Files map[string]*string
+	// Branch defaults to main, which is also where a new branch starts.
+	Branch  string
+	Tag     string
+	Message string
+}
+
+// Commit makes a commit, and the repository too if need be. It needs the turn.
+func (s *Set) Commit(commit Commit, now time.Time) (plumbing.Hash, error) {
+	if folder, ok := s.folders[Name(commit.URL)]; ok {
+		return plumbing.ZeroHash, fmt.Errorf("%s stands for the folder %s: commit there with git", commit.URL, folder)
+	}
+	h := hostedIn(s.store, Name(commit.URL))
+	branch := plumbing.NewBranchReferenceName(cmp.Or(commit.Branch, plumbing.Main.Short()))
+	refs := []plumbing.ReferenceName{branch}
+	if commit.Tag != "" {
+		tag := plumbing.NewTagReferenceName(commit.Tag)
+		if _, err := h.Reference(tag); err == nil {
+			return plumbing.ZeroHash, fmt.Errorf("tag '%s' already exists", commit.Tag)
+		}
+		refs = append(refs, tag)
+	}
+	if err := commit.validate(refs); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	hash, err := h.commit(commit, branch, now)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	if !h.exists() {
+		err = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, plumbing.Main))
+	}
+	for _, ref := range refs {
+		err = errors.Join(err, h.SetReference(plumbing.NewHashReference(ref, hash)))
+	}
+	return hash, err
+}
+
+func (c Commit) validate(refs []plumbing.ReferenceName) error {
+	if Name(c.URL) == "" {
+		return errors.New("a commit needs the URL of a repository")
+	}
+	for _, ref := range refs {
+		if ref.Validate() != nil {
+			return fmt.Errorf("%q is not a valid name for a branch or a tag", ref.Short())
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.Files)) {
+		if !fs.ValidPath(path) || path == "." || slices.Contains(strings.Split(path, "/"), ".git") {
+			return fmt.Errorf("%q is not a path inside a repository; write it like app/web.yaml", path)
+		}
+	}
+	return nil
+}
+
+func (h hosted) commit(change Commit, branch plumbing.ReferenceName, now time.Time) (plumbing.Hash, error) {
+	author := object.Signature{Name: "Scenario", Email: "scenario@example.com", When: now}
+	commit := &object.Commit{Author: author, Committer: author, Message: cmp.Or(change.Message, "Change") + "\n"}
+	tip, err := h.Reference(branch)
+	if err != nil {
+		tip, err = h.Reference(plumbing.Main)
+	}
+	if err == nil {
+		parent, err := object.GetCommit(h, tip.Hash())
+		if err != nil {
+			return plumbing.ZeroHash, err
+		}
+		commit.ParentHashes, commit.TreeHash = []plumbing.Hash{parent.Hash}, parent.TreeHash
+	}
+	if commit.TreeHash, _, err = h.editTree(commit.TreeHash, "", change.Files); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	return h.encode(commit)
+}
+
+// editTree applies files, whose paths are relative to it, to the tree at dir.
+// It returns the new tree and how many entries that has.
+func (h hosted) editTree(base plumbing.Hash, dir string, files map[string]*string) (plumbing.Hash, int, error) {
+	entries, err := h.entriesOf(base)
+	if err != nil {
+		return plumbing.ZeroHash, 0, err
+	}
+	below := map[string]map[string]*string{}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		name, rest, nested := strings.Cut(path, "/")
+		old, exists := entries[name]
+		switch text := files[path]; {
+		case nested:
+			if below[name] == nil {
+				below[name] = map[string]*string{}
+			}
+			below[name][rest] = text
+		case text == nil && !exists:
+			return plumbing.ZeroHash, 0, fmt.Errorf("cannot remove %s: there is no such file", dir+name)
+		case text == nil:
+			delete(entries, name)
+		case old.Mode == filemode.Dir:
+			return plumbing.ZeroHash, 0, fmt.Errorf("cannot write %s: it is a folder", dir+name)
+		default:
+			entries[name] = object.TreeEntry{Name: name, Mode: filemode.Regular, Hash: h.add(plumbing.BlobObject, []byte(*text))}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(below)) {
+		if old, exists := entries[name]; exists && old.Mode != filemode.Dir {
+			return plumbing.ZeroHash, 0, fmt.Errorf("cannot write below %s: it is a file", dir+name)
+		}
+		hash, size, err := h.editTree(entries[name].Hash, dir+name+"/", below[name])
+		if err != nil {
+			return plumbing.ZeroHash, 0, err
+		}
+		entries[name] = object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash}
+		if size == 0 {
+			delete(entries, name)
+		}
+	}
+	tree := &object.Tree{Entries: slices.Collect(maps.Values(entries))}
+	sort.Sort(object.TreeEntrySorter(tree.Entries))
+	hash, err := h.encode(tree)
+	return hash, len(entries), err
+}
+
+func (h hosted) entriesOf(hash plumbing.Hash) (map[string]object.TreeEntry, error) {
+	entries := map[string]object.TreeEntry{}
+	if hash.IsZero() {
+		return entries, nil
+	}
+	tree, err := object.GetTree(h, hash)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range tree.Entries {
+		entries[entry.Name] = entry
+	}
+	return entries, nil
+}
+
+func (h hosted) encode(value object.Object) (plumbing.Hash, error) {
+	encoded := h.NewEncodedObject()
+	if err := value.Encode(encoded); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	return h.SetEncodedObject(encoded)
+}

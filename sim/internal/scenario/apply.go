@@ -1,0 +1,113 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/apiserver/kubectl"
+)
+
+// Manifests is the input of kubectl apply -f -.
+type Manifests string
+
+func (m *Manifests) check() error {
+	return need("the text to apply", strings.TrimSpace(string(*m)) != "")
+}
+
+// play applies every object that it can, as kubectl does, and reports all that it could not.
+func (m *Manifests) play(t target) error {
+	objects, err := m.objects()
+	if err != nil {
+		return fmt.Errorf("error: error parsing STDIN: %w", err)
+	}
+	if len(objects) == 0 {
+		return errors.New("error: no objects passed to apply")
+	}
+	return t.write("kubectl-client-side-apply", func(client apiserver.Client) error {
+		client.Strict = true
+		var failures []error
+		for _, object := range objects {
+			if resource, ok := client.Resource(object.GroupVersionKind()); ok {
+				object.SetNamespace(namespaceFor(resource, object.GetNamespace()))
+			}
+			_, err := kubectl.Apply(client, object, kubectl.ApplyOptions{})
+			failures = append(failures, asKubectl(err))
+		}
+		return errors.Join(failures...)
+	})
+}
+
+func (m *Manifests) objects() ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	collect := func(item runtime.Object) error {
+		objects = append(objects, item.(*unstructured.Unstructured))
+		return nil
+	}
+	for decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(string(*m)), 4096); ; {
+		var document runtime.RawExtension
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(document.Raw) == 0 {
+			continue
+		}
+		object, _, err := unstructured.UnstructuredJSONScheme.Decode(document.Raw, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		if list, ok := object.(*unstructured.UnstructuredList); ok {
+			_ = list.EachListItem(collect)
+		} else {
+			_ = collect(object)
+		}
+	}
+}
+
+// kubectlError is an error as kubectl prints it.
+type kubectlError struct {
+	text  string
+	cause error
+}
+
+func (e kubectlError) Error() string { return e.text }
+
+func (e kubectlError) Unwrap() error { return e.cause }
+
+// asKubectl words an error so that "fails" reads the same here and through the real kubectl.
+func asKubectl(err error) error {
+	if err == nil {
+		return nil
+	}
+	var refusal apierrors.APIStatus
+	if !errors.As(err, &refusal) {
+		return kubectlError{"error: " + err.Error(), err}
+	}
+	status := refusal.Status()
+	switch details := status.Details; {
+	case status.Reason == "":
+		return kubectlError{"Error from server: " + err.Error(), err}
+	case !apierrors.IsInvalid(err):
+		return kubectlError{fmt.Sprintf("Error from server (%s): %s", status.Reason, err), err}
+	case details == nil || len(details.Causes) == 0:
+		return kubectlError{"The request is invalid: " + status.Message, err}
+	}
+	var causes []string
+	for _, cause := range status.Details.Causes {
+		causes = append(causes, cause.Field+": "+cause.Message)
+	}
+	text := causes[0]
+	if len(causes) > 1 {
+		text = "\n* " + strings.Join(causes, "\n* ")
+	}
+	return kubectlError{fmt.Sprintf("The %s %q is invalid: %s", status.Details.Kind, status.Details.Name, text), err}
+}

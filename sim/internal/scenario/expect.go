@@ -1,0 +1,174 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+const historyShown = 8
+
+// Expect lists partial objects, each of which must match a live one.
+type Expect []Value
+
+func (e *Expect) check() error { return checkPartials(*e) }
+
+func (e *Expect) play(t target) error {
+	for _, want := range *e {
+		ref, found, err := t.find(want)
+		switch {
+		case err != nil:
+			return &Error{Line: want.Line, Err: err}
+		case len(found) == 0:
+			return errorAt(want.Line, "%s was not found%s", describe(ref, want), t.history(ref))
+		case !slices.ContainsFunc(found, func(got any) bool { return matches(want.Data, got) }):
+			got := found[closest(want.Data, found)]
+			diff := cmp.Diff(lines(want.Data), lines(project(want.Data, got)))
+			return errorAt(want.Line, "%s does not match (-want +got):\n%s%s", describe(ref, want), strings.TrimRight(diff, "\n"), t.history(refOf(got)))
+		}
+	}
+	return nil
+}
+
+// Expect matches the named object in the home cluster against partial YAML.
+func (n Named) Expect(w *world.World, partial string) error {
+	ref, resource, err := n.Resolve(w.Home.API.At(w.Store.Published()))
+	if err != nil {
+		return err
+	}
+	var want Value
+	if _, err := decode([]byte(partial), &want); err != nil {
+		return locate("expectation", 0, err)
+	}
+	content, ok := want.Data.(object)
+	if !ok {
+		return fmt.Errorf("the expectation %q is not a map of fields", partial)
+	}
+	identity := unstructured.Unstructured{Object: content}
+	identity.SetGroupVersionKind(resource.Kind)
+	identity.SetNamespace(ref.Namespace)
+	identity.SetName(ref.Name)
+	return errors.Unwrap((&Expect{want}).play(target{world: w, cluster: w.Home}))
+}
+
+// Absent lists objects that must not exist.
+type Absent []Value
+
+func (a *Absent) check() error { return checkPartials(*a) }
+
+func (a *Absent) play(t target) error {
+	for _, unwanted := range *a {
+		_, found, err := t.find(unwanted)
+		if err != nil {
+			return &Error{Line: unwanted.Line, Err: err}
+		}
+		if len(found) > 0 {
+			ref := refOf(found[0])
+			return errorAt(unwanted.Line, "%s exists%s", ref, t.history(ref))
+		}
+	}
+	return nil
+}
+
+func checkPartials(partials []Value) error {
+	for _, partial := range partials {
+		content, _ := partial.Data.(object)
+		identity := unstructured.Unstructured{Object: content}
+		if _, ok := content["metadata"].(object); !ok || identity.GetAPIVersion() == "" || identity.GetKind() == "" {
+			return errorAt(partial.Line, "an object needs apiVersion, kind and metadata")
+		}
+		if _, _, err := unstructured.NestedString(content, "metadata", "name"); err != nil {
+			return errorAt(partial.Line, "metadata.name must be text; put it in quotes")
+		}
+		if _, _, err := unstructured.NestedStringMap(content, "metadata", "labels"); err != nil && identity.GetName() == "" {
+			return errorAt(partial.Line, "labels that select objects must be text; put their values in quotes")
+		}
+	}
+	return need("a list of objects", len(partials) > 0)
+}
+
+// find returns the objects of a partial's kind and namespace that have its name, or else its labels.
+func (t target) find(partial Value) (apiserver.Ref, []any, error) {
+	identity := &unstructured.Unstructured{Object: partial.Data.(object)}
+	ref := apiserver.RefTo(identity)
+	reader := t.cluster.API.At(t.world.Store.Published())
+	resource, served := reader.Resource(identity.GroupVersionKind())
+	if !served {
+		return ref, nil, nil
+	}
+	ref.Namespace = namespaceFor(resource, ref.Namespace)
+	var stored []apiserver.Object
+	if ref.Name == "" {
+		stored = reader.Select(ref.GroupKind(), ref.Namespace, labels.SelectorFromSet(identity.GetLabels()))
+	} else if live := reader.Get(ref); live != nil {
+		stored = append(stored, live)
+	}
+	var found []any
+	for _, live := range stored {
+		content, err := reader.Unstructured(live, identity.GetAPIVersion())
+		if err != nil {
+			return ref, nil, err
+		}
+		found = append(found, content.Object)
+	}
+	return ref, found, nil
+}
+
+func refOf(content any) apiserver.Ref {
+	return apiserver.RefTo(&unstructured.Unstructured{Object: content.(object)})
+}
+
+func describe(ref apiserver.Ref, partial Value) string {
+	if ref.Name != "" {
+		return ref.String()
+	}
+	identity := unstructured.Unstructured{Object: partial.Data.(object)}
+	return fmt.Sprintf("%s{%s}", ref, labels.Set(identity.GetLabels()))
+}
+
+// line is a line of YAML. go-cmp diffs a list of a named type item by item,
+// and never folds it into one quoted block.
+type line string
+
+func lines(value any) []line {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(value) // it was decoded from YAML or JSON
+	var all []line
+	for l := range strings.Lines(text.String()) {
+		all = append(all, line(strings.TrimSuffix(l, "\n")))
+	}
+	return all
+}
+
+// history tells the last things that happened to an object.
+func (t target) history(ref apiserver.Ref) string {
+	var told []string
+	for entry := range journal.At(t.world.Store.Published()).Backward() {
+		if entry.Ref == ref && entry.Cluster == t.cluster.Name {
+			told = append(told, fmt.Sprintf("\n  %9s  %s", t.elapsed(entry.Time), entry))
+		}
+		if len(told) == historyShown {
+			break
+		}
+	}
+	if len(told) == 0 {
+		return ""
+	}
+	slices.Reverse(told)
+	return fmt.Sprintf("\nit is now %s; the last things that happened to it:%s", t.elapsed(t.world.Now()), strings.Join(told, ""))
+}
+
+func (t target) elapsed(at time.Time) string { return at.Sub(t.world.Origin.Start).String() }

@@ -1,0 +1,125 @@
+package scenario
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+)
+
+// Named is an object as kubectl names it.
+type Named struct {
+	Resource  string `yaml:"resource"`
+	Namespace string `yaml:"namespace,omitempty"`
+}
+
+func (n Named) check() error {
+	if kind, name, _ := strings.Cut(n.Resource, "/"); kind == "" || name == "" {
+		return fmt.Errorf("resource is %q; write it like deployment/web", n.Resource)
+	}
+	return nil
+}
+
+// Resolve finds the kind, and gives the object's name.
+func (n Named) Resolve(reader apiserver.Reader) (apiserver.Ref, apiserver.Resource, error) {
+	if err := n.check(); err != nil {
+		return apiserver.Ref{}, apiserver.Resource{}, err
+	}
+	kind, name, _ := strings.Cut(n.Resource, "/")
+	resource, ok := reader.Resolve(kind)
+	if !ok {
+		kind, _, _ = strings.Cut(kind, ".")
+		return apiserver.Ref{}, resource, fmt.Errorf("error: the server doesn't have a resource type %q", kind)
+	}
+	return apiserver.RefIn(resource.Kind.GroupKind(), namespaceFor(resource, n.Namespace), name), resource, nil
+}
+
+func namespaceFor(resource apiserver.Resource, given string) string {
+	if !resource.Namespaced {
+		return ""
+	}
+	return cmp.Or(given, metav1.NamespaceDefault)
+}
+
+// act resolves the name and runs work, whose error it words as kubectl would.
+func (n Named) act(t target, manager string, work func(apiserver.Client, apiserver.Ref, apiserver.Resource) error) error {
+	return t.write(manager, func(client apiserver.Client) error {
+		ref, resource, err := n.Resolve(client.Reader)
+		if err != nil {
+			return err
+		}
+		return asKubectl(work(client, ref, resource))
+	})
+}
+
+// Patch is kubectl patch.
+type Patch struct {
+	Named       `yaml:",inline"`
+	Subresource string `yaml:"subresource,omitempty"`
+	Merge       *Value `yaml:"merge,omitempty"`
+	Strategic   *Value `yaml:"strategic,omitempty"`
+	JSON        *Value `yaml:"json,omitempty"`
+}
+
+func (p *Patch) body() (patchType types.PatchType, body *Value, given int) {
+	for kind, value := range map[types.PatchType]*Value{
+		types.MergePatchType: p.Merge, types.StrategicMergePatchType: p.Strategic, types.JSONPatchType: p.JSON,
+	} {
+		if value != nil {
+			patchType, body, given = kind, value, given+1
+		}
+	}
+	return patchType, body, given
+}
+
+func (p *Patch) check() error {
+	if _, _, given := p.body(); given != 1 {
+		return errors.New("give exactly one of merge, strategic and json")
+	}
+	return p.Named.check()
+}
+
+func (p *Patch) play(t target) error {
+	patchType, body, _ := p.body()
+	data, err := json.Marshal(body.Data)
+	if err != nil {
+		return err
+	}
+	return p.act(t, "kubectl-patch", func(client apiserver.Client, ref apiserver.Ref, resource apiserver.Resource) error {
+		version := resource.Kind.GroupVersion().String()
+		_, err := client.Patch(ref, apiserver.Patch{Type: patchType, Data: data, APIVersion: version, Subresource: p.Subresource})
+		return err
+	})
+}
+
+// Scale is kubectl scale.
+type Scale struct {
+	Named    `yaml:",inline"`
+	Replicas *int32 `yaml:"replicas"`
+}
+
+func (s *Scale) check() error { return cmp.Or(s.Named.check(), need("replicas", s.Replicas != nil)) }
+
+func (s *Scale) play(t target) error {
+	return s.act(t, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
+		return client.SetScale(ref, *s.Replicas)
+	})
+}
+
+// Delete is kubectl delete --wait=false.
+type Delete struct {
+	Named `yaml:",inline"`
+}
+
+func (d *Delete) play(t target) error {
+	return d.act(t, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
+		return client.Delete(ref, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)})
+	})
+}

@@ -1,0 +1,214 @@
+package scenario
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gitopsim/gitopsim/reconciler"
+)
+
+const (
+	// APIVersion is the version of the format.
+	APIVersion = "gitopsim.dev/v1alpha1"
+	// Kind is the kind of a scenario file.
+	Kind = "Scenario"
+	// MaxSize is the size of the largest scenario file, in bytes.
+	MaxSize = 32 << 20
+)
+
+// Parse reads a scenario. An error is an [*Error].
+func Parse(file string, data []byte) (*Scenario, error) {
+	s := &Scenario{File: file}
+	root, err := decode(data, s)
+	if err == nil {
+		err = s.check(root)
+	}
+	if err != nil {
+		return nil, locate(file, 0, err)
+	}
+	return s, nil
+}
+
+// ParseSteps reads a list of steps, as it stands under "steps".
+func ParseSteps(file string, data []byte) (*Scenario, error) {
+	s := &Scenario{File: file}
+	root, err := decode(data, &s.Steps)
+	if err == nil {
+		err = checkSteps(s.Steps, root)
+	}
+	if err != nil {
+		return nil, locate(file, 0, err)
+	}
+	return s, nil
+}
+
+// decode reads the one document in data into value, refusing unknown fields,
+// and returns its node for the sake of the line numbers.
+func decode(data []byte, value any) (*yaml.Node, error) {
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("the file is larger than %d MiB", MaxSize>>20)
+	}
+	var root *yaml.Node
+	nodes, values := yaml.NewDecoder(bytes.NewReader(data)), yaml.NewDecoder(bytes.NewReader(data))
+	values.KnownFields(true)
+	for {
+		var document yaml.Node
+		switch err := nodes.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, errors.New("the file is empty")
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, reword(err)
+		}
+		into := value
+		switch node := document.Content[0]; {
+		case node.Tag == "!!null":
+			into = new(yaml.Node)
+		case root != nil:
+			return nil, errorAt(node.Line, "a second document starts here; keep to one scenario in a file")
+		default:
+			root = node
+			// A plain decoding meets the library's limit on aliases, which partial objects would get round.
+			if err := node.Decode(new(any)); err != nil {
+				return nil, reword(err)
+			}
+		}
+		if err := values.Decode(into); err != nil {
+			return nil, reword(err)
+		}
+	}
+}
+
+var (
+	linePrefix   = regexp.MustCompile(`(?s)^(?:yaml: )?line (\d+): (.*)$`)
+	unknownField = regexp.MustCompile(`^field (.*) not found in type \S+$`)
+	wrongType    = regexp.MustCompile("(?s)^cannot unmarshal !!(\\w+)( `.*`)? into (\\S+)$")
+)
+
+// reword puts the YAML library's first complaint in the format's own terms.
+func reword(err error) error {
+	if located := new(Error); errors.As(err, &located) {
+		return located
+	}
+	text := err.Error()
+	if typeErr := new(yaml.TypeError); errors.As(err, &typeErr) {
+		text = typeErr.Errors[0]
+	}
+	line := 0
+	if match := linePrefix.FindStringSubmatch(text); match != nil {
+		line, _ = strconv.Atoi(match[1])
+		text = match[2]
+	}
+	if match := wrongType.FindStringSubmatch(text); match != nil {
+		text = fmt.Sprintf("want %s here, not %s%s", describeGoType(match[3]), describeTag(match[1]), match[2])
+	}
+	return errorAt(line, "%s", unknownField.ReplaceAllString(text, `unknown field "$1"`))
+}
+
+func describeTag(tag string) string {
+	switch tag {
+	case "seq":
+		return "a list"
+	case "map":
+		return "a map"
+	}
+	return "the value"
+}
+
+func describeGoType(name string) string {
+	switch {
+	case strings.HasPrefix(name, "[]"), name == "scenario.Expect", name == "scenario.Absent":
+		return "a list"
+	case strings.Contains(name, "int"):
+		return "a whole number"
+	case name == "bool":
+		return "true or false"
+	case name == "string", name == "scenario.Manifests", name == "reconciler.Profile":
+		return "text"
+	}
+	return "a map"
+}
+
+func (s *Scenario) check(root *yaml.Node) error {
+	switch {
+	case s.APIVersion != APIVersion:
+		return errorAt(child(root, "apiVersion").Line, "apiVersion is %q; want %s", s.APIVersion, APIVersion)
+	case s.Kind != Kind:
+		return errorAt(child(root, "kind").Line, "kind is %q; want %s", s.Kind, Kind)
+	case s.Profile != "" && s.Profile != reconciler.Strict && s.Profile != reconciler.Stock:
+		return errorAt(child(root, "profile").Line, "unknown profile %q; use strict or stock", s.Profile)
+	case len(s.Steps) == 0:
+		return errorAt(child(root, "steps").Line, "there are no steps")
+	}
+	return checkSteps(s.Steps, child(root, "steps"))
+}
+
+// child returns the value under a key, or the map itself if it has none.
+func child(node *yaml.Node, key string) *yaml.Node {
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			return node.Content[i+1]
+		}
+	}
+	return node
+}
+
+func checkSteps(steps []Step, list *yaml.Node) error {
+	if list.Kind != yaml.SequenceNode {
+		return errorAt(list.Line, "write the steps out as a list")
+	}
+	for i, node := range list.Content {
+		// The library leaves an empty item out, which would shift every later line.
+		if node.ShortTag() == "!!null" {
+			return errorAt(node.Line, "this step is empty")
+		}
+		steps[i].Line = node.Line
+		verb, action, err := steps[i].action()
+		if err != nil {
+			return &Error{Line: node.Line, Err: err}
+		}
+		if err := action.check(); err != nil {
+			return locate("", node.Line, fmt.Errorf("%s: %w", verb, err))
+		}
+	}
+	return nil
+}
+
+// action returns the one thing that the step does, and its name.
+func (s Step) action() (string, action, error) {
+	var known, given []string
+	var found action
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if a, ok := value.Interface().(action); ok {
+			verb, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			known = append(known, verb)
+			if !value.IsNil() {
+				given, found = append(given, verb), a
+			}
+		}
+	}
+	switch len(given) {
+	case 0:
+		return "", nil, fmt.Errorf("a step needs one of %s, with a value", strings.Join(known, ", "))
+	case 1:
+		return given[0], found, nil
+	}
+	return "", nil, fmt.Errorf("a step does one thing, and this has %s; start each with its own dash", strings.Join(given, " and "))
+}
+
+// locate gives err a file, and a line unless it has a better one.
+func locate(file string, line int, err error) *Error {
+	if located := new(Error); errors.As(err, &located) {
+		return &Error{File: file, Line: located.Line, Err: located.Err}
+	}
+	return &Error{File: file, Line: line, Err: err}
+}

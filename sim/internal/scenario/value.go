@@ -1,0 +1,34 @@
+package scenario
+
+import "go.yaml.in/yaml/v3"
+
+// Value is free-form YAML as JSON would hold it, with the line that it starts on.
+type Value struct {
+	Data any
+	Line int
+}
+
+// UnmarshalYAML reads keys and dates as the text that they are to Kubernetes.
+func (v *Value) UnmarshalYAML(node *yaml.Node) error {
+	keepAsText(node)
+	v.Line = node.Line
+	return node.Decode(&v.Data)
+}
+
+// MarshalYAML writes what UnmarshalYAML reads.
+func (v Value) MarshalYAML() (any, error) { return v.Data, nil }
+
+func keepAsText(node *yaml.Node) {
+	if node.Tag == "!!timestamp" {
+		node.Tag = "!!str"
+	}
+	if node.Alias != nil {
+		keepAsText(node.Alias)
+	}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Tag != "!!merge" {
+			child.Tag = "!!str"
+		}
+		keepAsText(child)
+	}
+}

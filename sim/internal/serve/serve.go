@@ -1,0 +1,102 @@
+// Package serve puts a world's Kubernetes APIs on a loopback port, over TLS.
+package serve
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// spokePrefix is where a spoke's API is found, followed by its name.
+const spokePrefix = "/clusters/"
+
+// Server serves the home cluster at its root, and each spoke below /clusters/NAME.
+type Server struct {
+	URL        string
+	Credential Credential
+
+	world    *world.World
+	http     *http.Server
+	handlers sync.Map // *world.Cluster to http.Handler
+}
+
+// Start serves on listener until Close.
+func Start(w *world.World, listener net.Listener, credential Credential) (*Server, error) {
+	certificate, err := tls.X509KeyPair(credential.Certificate, credential.Key)
+	if err != nil {
+		return nil, fmt.Errorf("reading the cluster's certificate: %w", err)
+	}
+	s := &Server{URL: "https://" + listener.Addr().String(), Credential: credential, world: w}
+	s.http = &http.Server{
+		Handler:           http.HandlerFunc(s.route),
+		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
+		ReadHeaderTimeout: 30 * time.Second,
+		ErrorLog:          log.New(io.Discard, "", 0), // clients that hang up mid-handshake are not news
+	}
+	go func() { _ = s.http.ServeTLS(listener, "", "") }()
+	return s, nil
+}
+
+// Close stops serving, and drops open watches.
+func (s *Server) Close() error { return s.http.Close() }
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	if rest, ok := strings.CutPrefix(r.URL.Path, spokePrefix); ok {
+		name, _, _ := strings.Cut(rest, "/")
+		if spoke, err := s.world.Cluster(name); err == nil {
+			http.StripPrefix(spokePrefix+name, s.handler(spoke)).ServeHTTP(w, r)
+			return
+		}
+	}
+	s.handler(s.world.Home).ServeHTTP(w, r)
+}
+
+func (s *Server) handler(c *world.Cluster) http.Handler {
+	handler, ok := s.handlers.Load(c)
+	if !ok {
+		handler, _ = s.handlers.LoadOrStore(c, c.API.Handler(s.Credential.Token))
+	}
+	return handler.(http.Handler)
+}
+
+// RESTConfig is how client-go reaches the home cluster.
+func (s *Server) RESTConfig() *rest.Config {
+	return &rest.Config{
+		Host:            s.URL,
+		BearerToken:     s.Credential.Token,
+		TLSClientConfig: rest.TLSClientConfig{CAData: s.Credential.Certificate},
+		QPS:             -1,
+	}
+}
+
+// Kubeconfig has the context "gitopsim" for the home cluster, and one named after each spoke.
+func (s *Server) Kubeconfig() ([]byte, error) {
+	const home = "gitopsim"
+	config := clientcmdapi.NewConfig()
+	config.CurrentContext = home
+	config.AuthInfos[home] = &clientcmdapi.AuthInfo{Token: s.Credential.Token}
+	for _, c := range s.world.Clusters() {
+		name, url := c.Name, s.URL+spokePrefix+c.Name
+		switch {
+		case c == s.world.Home:
+			name, url = home, s.URL
+		case name == home:
+			name = "spoke/" + name
+		}
+		config.Clusters[name] = &clientcmdapi.Cluster{Server: url, CertificateAuthorityData: s.Credential.Certificate}
+		config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: home}
+	}
+	return clientcmd.Write(*config)
+}

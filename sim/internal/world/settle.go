@@ -1,0 +1,104 @@
+package world
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/journal"
+)
+
+const (
+	// Horizon is how long Settle waits unless it is told otherwise.
+	Horizon = time.Hour
+
+	// pollCycle is the longest that a commit can go unnoticed at the default
+	// settings: 300 s between two polls, and 180 s in the ref cache.
+	pollCycle = 480 * time.Second
+
+	reasonsShown = 10
+)
+
+// UnsettledError says what was still moving when Settle gave up.
+type UnsettledError struct {
+	After  time.Duration
+	Moving []string
+}
+
+func (e *UnsettledError) Error() string { return "not settled " + e.Details() }
+
+// Details is the part of the message that says when and what.
+func (e *UnsettledError) Details() string {
+	return fmt.Sprintf("after %s:\n  %s", e.After, strings.Join(e.Moving, "\n  "))
+}
+
+// Settle lets time pass until nothing is pending and a whole poll cycle has
+// changed only timestamps, or gives up after horizon. It takes the turn itself.
+func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
+	began := w.Now()
+	for quietSince := began; ; {
+		// The horizon bounds the movement; the quiet that proves its end may run past it.
+		if err := w.Loop.AdvanceTo(ctx, quietSince.Add(pollCycle)); err != nil {
+			return err
+		}
+		var moving []string
+		if err := w.Loop.Do(func() { moving, quietSince = w.movingSince(quietSince) }); err != nil {
+			return err
+		}
+		if len(moving) == 0 {
+			return nil
+		}
+		if quietSince.Sub(began) >= horizon {
+			return &UnsettledError{After: w.Now().Sub(began).Round(time.Second), Moving: moving[:min(len(moving), reasonsShown)]}
+		}
+	}
+}
+
+// movingSince lists the reasons why the world has not been at rest since a
+// time, and returns the time from which it might be.
+func (w *World) movingSince(since time.Time) (moving []string, quietSince time.Time) {
+	moving = w.busyApplications()
+	for _, timer := range w.Loop.Pending(reasonsShown) {
+		moving = append(moving, fmt.Sprintf("%s returns to %s in %s", timer.Controller, strings.Trim(timer.Key, "/"), timer.Due.Sub(w.Loop.Now())))
+	}
+	quietSince = w.Journal.Head().Moved
+	if len(moving) > 0 {
+		quietSince = w.Loop.Now()
+	}
+	seen := map[apiserver.Ref]bool{}
+	for entry := range w.Journal.Backward() {
+		if !entry.Time.After(since) || len(moving) >= reasonsShown {
+			break
+		}
+		if entry.Verb != journal.Reported && !seen[entry.Ref] {
+			seen[entry.Ref] = true
+			moving = append(moving, entry.String())
+		}
+	}
+	return moving, quietSince
+}
+
+// busyApplications finds the operations and rollouts that wait with no timer set.
+func (w *World) busyApplications() []string {
+	var busy []string
+	for _, object := range w.Home.API.List(schema.GroupKind{Group: "argoproj.io", Kind: "Application"}, "") {
+		app := object.(*unstructured.Unstructured).Object
+		phase, _, _ := unstructured.NestedString(app, "status", "operationState", "phase")
+		message, _, _ := unstructured.NestedString(app, "status", "operationState", "message")
+		health, _, _ := unstructured.NestedString(app, "status", "health", "status")
+		switch ref := apiserver.RefTo(object); {
+		case phase == "Running" || phase == "Terminating":
+			busy = append(busy, fmt.Sprintf("%s is syncing: %s", ref, message))
+		case object.GetDeletionTimestamp() != nil:
+			busy = append(busy, fmt.Sprintf("%s is being deleted", ref))
+		case health == "Progressing":
+			busy = append(busy, fmt.Sprintf("%s is Progressing", ref))
+		}
+	}
+	return busy
+}

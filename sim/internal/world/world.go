@@ -1,0 +1,129 @@
+// Package world wires one store and one loop to the clusters, the reconciler,
+// the repositories and the journal. It is the only place that knows them all.
+package world
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
+	"github.com/gitopsim/gitopsim/sim/internal/repos"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// Origin is what a world was made from. It is stored, and never changes.
+type Origin struct {
+	Seed    uint64             `json:"seed"`
+	Start   time.Time          `json:"start"`
+	Profile reconciler.Profile `json:"profile"`
+}
+
+// Config is how a process runs a world. It is not stored.
+type Config struct {
+	// Sources says where the reconciler may fetch from; the world fills in the rest of it.
+	Sources reconciler.Config
+	// Folders maps a repository's URL to a folder that stands for it.
+	Folders      map[string]string
+	NoReconciler bool
+	CallWebhooks bool
+	MaxObjects   int
+	// OnNotice hears of each notice the first time that it is given.
+	OnNotice func(Notice)
+}
+
+// World is one simulation. Methods need the turn unless they say otherwise.
+type World struct {
+	Origin     Origin
+	Store      *store.Store
+	Loop       *loop.Loop
+	Journal    journal.Journal
+	Repos      *repos.Set
+	Reconciler *reconciler.Reconciler
+	Home       *Cluster
+
+	config   Config
+	handlers map[string]loop.Handler
+
+	listing   sync.Mutex
+	clusters  []*Cluster
+	onCluster func()
+}
+
+// attach wires a world over a store. Where the store is empty, genesis must follow.
+func attach(s *store.Store, origin Origin, config Config) (*World, error) {
+	w := &World{Origin: origin, Store: s, Journal: journal.In(s), config: config, handlers: map[string]loop.Handler{}}
+	w.Loop = loop.New(s, origin.Seed, origin.Start.Add(-warmUp), w.handle)
+	var err error
+	if w.Repos, err = repos.New(s, config.Folders); err != nil {
+		return nil, err
+	}
+	w.Home = w.attachCluster(address{Name: HomeName, Server: reconciler.InCluster})
+	for _, spoke := range w.spokes().All("") {
+		w.attachCluster(spoke)
+	}
+	sources := config.Sources
+	sources.Store, sources.Host, sources.Home = s, argoHost{w}, w.Home.API
+	sources.Profile, sources.Repositories = origin.Profile, w.Repos
+	if w.Reconciler, err = reconciler.New(sources); err != nil {
+		return nil, err
+	}
+	w.handlers[argoController] = w.runReconciler
+	return w, nil
+}
+
+func (w *World) handle(task loop.Task) {
+	if handler, ok := w.handlers[task.Controller]; ok {
+		handler(task)
+	}
+}
+
+// Do takes the turn, runs work, and returns once its effects are durable.
+func (w *World) Do(work func() error) error {
+	var failure error
+	if err := w.Loop.Do(func() { failure = work() }); err != nil {
+		return errors.Join(failure, err)
+	}
+	return failure
+}
+
+// Now is the virtual time as last published. It needs no turn.
+func (w *World) Now() time.Time { return loop.TimeAt(w.Store.Published()) }
+
+// Advance lets time pass. It takes the turn itself.
+func (w *World) Advance(ctx context.Context, d time.Duration) error {
+	if d < 0 {
+		return fmt.Errorf("cannot advance by %s: the duration is negative", d)
+	}
+	return w.Loop.Advance(ctx, d)
+}
+
+// Fork returns an independent copy that lives in memory. It takes the turn itself.
+func (w *World) Fork() (*World, error) {
+	var snapshot *store.View
+	if err := w.Loop.Do(func() { snapshot = w.Loop.Snapshot() }); err != nil {
+		return nil, err
+	}
+	return attach(store.From(snapshot), w.Origin, w.config)
+}
+
+// Commit commits to a hosted repository and tells nobody. It returns the commit's SHA.
+func (w *World) Commit(commit repos.Commit) (string, error) {
+	hash, err := w.Repos.Commit(commit, w.Loop.Now())
+	if err != nil {
+		return "", err
+	}
+	ref := apiserver.Ref{Group: "git", Kind: "Repository", Name: repos.Name(commit.URL)}
+	w.record(journal.Entry{Actor: "git", Verb: journal.Committed, Ref: ref, Note: hash.String()})
+	return hash.String(), nil
+}
+
+func (w *World) record(entry journal.Entry) uint64 {
+	entry.Time, entry.Cause = w.Loop.Now(), w.Loop.Cause()
+	return w.Journal.Append(entry)
+}

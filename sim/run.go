@@ -1,0 +1,132 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gitopsim/gitopsim/sim/internal/scenario"
+)
+
+// Scenario is a scenario file that has been read and found well formed.
+type Scenario struct {
+	// Name is the file's name without its folder and its extension.
+	Name        string
+	File        string
+	Description string
+
+	parsed *scenario.Scenario
+}
+
+// Result is how a scenario went.
+type Result struct {
+	Name   string `json:"name"`
+	File   string `json:"file"`
+	Passed bool   `json:"passed"`
+	Seed   uint64 `json:"seed"`
+	// Digest is the same for every run of a scenario with one seed.
+	Digest string `json:"digest"`
+	// VirtualSeconds is how much time was simulated.
+	VirtualSeconds float64 `json:"virtualSeconds"`
+	// Failure begins with the file and line of the step that did not do as it says.
+	Failure string `json:"failure,omitempty"`
+	// Notices lists what the scenario relied on that is not modelled.
+	Notices []string `json:"notices,omitempty"`
+}
+
+// LoadScenarios reads scenario files, and the .yaml and .yml files in and below
+// folders. It reports every malformed file, each with its line.
+func LoadScenarios(paths ...string) ([]*Scenario, error) {
+	var scenarios []*Scenario
+	var failures []error
+	for _, path := range paths {
+		files, err := scenarioFiles(path)
+		failures = append(failures, err)
+		for _, file := range files {
+			s, err := loadScenario(file)
+			scenarios, failures = append(scenarios, s), append(failures, err)
+		}
+	}
+	if err := errors.Join(failures...); err != nil {
+		return nil, err
+	}
+	return scenarios, nil
+}
+
+func scenarioFiles(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		return []string{path}, nil
+	}
+	var files []string
+	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch extension := strings.ToLower(filepath.Ext(name)); {
+		case err != nil:
+			return err
+		case name != "." && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			return fs.SkipDir
+		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && (extension == ".yaml" || extension == ".yml"):
+			files = append(files, filepath.Join(path, name))
+		}
+		return nil
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no .yaml or .yml files", path)
+	}
+	return files, err
+}
+
+func loadScenario(file string) (*Scenario, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return parseScenario(file, data)
+}
+
+func parseScenario(file string, data []byte) (*Scenario, error) {
+	parsed, err := scenario.Parse(file, data)
+	if err != nil {
+		return nil, err
+	}
+	name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	return &Scenario{Name: name, File: file, Description: parsed.Description, parsed: parsed}, nil
+}
+
+// Run replays the scenario in a new cluster in memory. A seed, start or profile
+// in options wins over the file's. A step that fails is reported in the Result;
+// an error means that the scenario could not be run.
+func (s *Scenario) Run(ctx context.Context, options Options) (Result, error) {
+	c, err := New(s.complete(options))
+	if err != nil {
+		return Result{}, err
+	}
+	failure := s.parsed.Play(ctx, c.world)
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	result := Result{
+		Name: s.Name, File: s.File, Passed: failure == nil, Seed: c.world.Origin.Seed, Digest: c.Digest(),
+		VirtualSeconds: c.Now().Sub(c.world.Origin.Start).Round(time.Millisecond).Seconds(), Notices: c.Notices(),
+	}
+	if failure != nil {
+		result.Failure = failure.Error()
+	}
+	return result, nil
+}
+
+func (s *Scenario) complete(options Options) Options {
+	origin := s.parsed.Origin()
+	options.Dir = ""
+	options.Seed = cmp.Or(options.Seed, origin.Seed)
+	options.Start = cmp.Or(options.Start, origin.Start)
+	options.Profile = cmp.Or(options.Profile, origin.Profile)
+	return options
+}
