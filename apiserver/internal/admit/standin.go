@@ -3,6 +3,7 @@ package admit
 import (
 	"cmp"
 	"context"
+	_ "embed" // for the definition
 	"errors"
 	"fmt"
 	"net/http"
@@ -19,7 +20,17 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/request"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
 )
+
+//go:embed standin.yaml
+var standInDefinition []byte
+
+// StandInDefinition returns the CustomResourceDefinition of WebhookStandIn.
+func StandInDefinition() (*unstructured.Unstructured, error) {
+	definition := &unstructured.Unstructured{}
+	return definition, yaml.Unmarshal(standInDefinition, definition)
+}
 
 // standInSpec is the spec of a WebhookStandIn, which answers for a webhook whose code cannot run.
 type standInSpec struct {
