@@ -1,0 +1,111 @@
+package diff
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/kubernetes/pkg/api/v1/endpoints"
+)
+
+// canonical respells a built-in manifest as the server would: 0.5 CPUs become
+// 500m, and empty optional fields go. One unknown or mistyped field leaves the
+// whole manifest as it is written, and so brings other false drifts with it.
+func canonical(manifest object) object {
+	typed, err := scheme.Scheme.New(kindOf(manifest))
+	if err != nil {
+		return manifest
+	}
+	data, err := json.Marshal(manifest)
+	if err != nil {
+		return manifest
+	}
+	// Unlike the server's, this decoder overlooks case, so "imagepullpolicy" is
+	// no unknown field: it is lost on both sides, and never shows as drift.
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(typed) != nil {
+		return manifest
+	}
+	respelt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return manifest
+	}
+	return project(respelt, manifest)
+}
+
+// normalize removes whatever must not count as a difference.
+func (d *Differ) normalize(o object) object { return d.dropIgnored(d.tidy(o)) }
+
+// tidy evens out what the server itself rewrites.
+func (d *Differ) tidy(o object) object {
+	o = without(o, "metadata", "creationTimestamp")
+	switch kindOf(o).GroupKind() {
+	case schema.GroupKind{Kind: "Secret"}:
+		return foldStringData(o)
+	case schema.GroupKind{Kind: "Endpoints"}:
+		return sortSubsets(o)
+	case schema.GroupKind{Group: rbacv1.GroupName, Kind: "Role"}, schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRole"}:
+		rules, listed := o["rules"].([]any)
+		_, aggregated := o["aggregationRule"].(object)
+		if listed && len(rules) == 0 || aggregated && d.options.Settings.Compare.IgnoreAggregatedRoles {
+			return with(o, nil, "rules")
+		}
+	}
+	return o
+}
+
+// foldStringData moves a Secret's stringData into its data, and respells that.
+func foldStringData(secret object) object {
+	old, _ := secret["data"].(object)
+	plain, hasPlain := secret["stringData"].(object)
+	if old == nil && !hasPlain {
+		return secret
+	}
+	data := make(object, len(old)+len(plain))
+	maps.Copy(data, old)
+	for key, value := range plain {
+		if text, ok := value.(string); ok {
+			value = base64.StdEncoding.EncodeToString([]byte(text))
+		}
+		data[key] = value
+	}
+	for key, value := range data {
+		if text, ok := value.(string); ok || value == nil {
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				data[key] = base64.StdEncoding.EncodeToString(decoded)
+			}
+		}
+	}
+	if hasPlain {
+		secret = without(secret, "stringData")
+	}
+	return with(secret, data, "data")
+}
+
+//nolint:staticcheck // Endpoints are deprecated, but still served and compared
+func sortSubsets(o object) object {
+	var typed corev1.Endpoints
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(o, &typed) != nil {
+		return o
+	}
+	for _, subset := range typed.Subsets {
+		for i, port := range subset.Ports {
+			if port.Protocol == "" {
+				subset.Ports[i].Protocol = corev1.ProtocolTCP
+			}
+		}
+	}
+	endpoints.SortSubsets(typed.Subsets)
+	sorted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&typed)
+	if err != nil {
+		return o
+	}
+	return sorted
+}

@@ -1,0 +1,110 @@
+package diff
+
+import (
+	"bytes"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/merge"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+)
+
+// structuredMerge predicts a server-side apply without asking the server.
+func (d *Differ) structuredMerge(desired, live object) (current, predicted object, err error) {
+	types, err := d.typesOf(kindOf(desired))
+	if err != nil {
+		return nil, nil, err
+	}
+	typedLive, err := types.ObjectToTyped(wrap(live))
+	if err != nil {
+		return nil, nil, fmt.Errorf("error building typed value from live resource: %w", err)
+	}
+	typedDesired, err := types.ObjectToTyped(wrap(desired))
+	if err != nil {
+		return nil, nil, fmt.Errorf("error building typed value from config resource: %w", err)
+	}
+	version := fieldpath.APIVersion(wrap(desired).GetAPIVersion())
+	owners, err := ownersOf(live, version)
+	if err != nil {
+		return nil, nil, fmt.Errorf("error calculating diff: error decoding managed fields: %w", err)
+	}
+	updater := merge.Updater{Converter: oneVersion{}}
+	merged, _, err := updater.Apply(typedLive, typedDesired, version, owners, applyManager, true)
+	if err != nil {
+		return nil, nil, fmt.Errorf("error calculating diff: error while running updater.Apply: %w", err)
+	}
+	if merged == nil {
+		return live, live, nil
+	}
+	return defaultBoth(withoutLastApplied(live), withoutLastApplied(untyped(merged)))
+}
+
+func (d *Differ) typesOf(kind schema.GroupVersionKind) (managedfields.TypeConverter, error) {
+	if d.options.Types == nil {
+		return managedfields.NewDeducedTypeConverter(), nil
+	}
+	types, err := d.options.Types(kind)
+	if err != nil {
+		return nil, fmt.Errorf("unable to resolve parseableType for GroupVersionKind: %s: %w", kind, err)
+	}
+	return types, nil
+}
+
+func untyped(value *typed.TypedValue) object {
+	o, _ := value.AsValue().Unstructured().(object)
+	return o
+}
+
+// ownersOf reads managedFields. Only Argo CD's own applied entry needs a name that can be found again.
+func ownersOf(live object, version fieldpath.APIVersion) (fieldpath.ManagedFields, error) {
+	owners := fieldpath.ManagedFields{}
+	for i, entry := range wrap(live).GetManagedFields() {
+		fields, err := fieldsOf(entry)
+		if err != nil {
+			return nil, err
+		}
+		applied := entry.Operation == metav1.ManagedFieldsOperationApply
+		name := fmt.Sprint(i)
+		if applied && entry.Manager == applyManager && entry.Subresource == "" {
+			name = applyManager
+		}
+		owners[name] = fieldpath.NewVersionedSet(fields, version, applied)
+	}
+	return owners, nil
+}
+
+func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
+	fields := fieldpath.NewSet()
+	if entry.FieldsV1 == nil {
+		return fields, nil
+	}
+	return fields, fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
+}
+
+// fieldsOwnedBy joins the fields of every entry whose manager is chosen.
+func fieldsOwnedBy(live object, chosen func(manager string) bool) (*fieldpath.Set, error) {
+	owned := fieldpath.NewSet()
+	for _, entry := range wrap(live).GetManagedFields() {
+		if !chosen(entry.Manager) {
+			continue
+		}
+		fields, err := fieldsOf(entry)
+		if err != nil {
+			return nil, err
+		}
+		owned = owned.Union(fields)
+	}
+	return owned, nil
+}
+
+// oneVersion converts nothing, because every owner's fields are read as being of the manifest's version.
+type oneVersion struct{}
+
+func (oneVersion) Convert(value *typed.TypedValue, _ fieldpath.APIVersion) (*typed.TypedValue, error) {
+	return value, nil
+}
+
+func (oneVersion) IsMissingVersionError(error) bool { return false }
