@@ -1,0 +1,117 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// gatewayView is any kind of the Gateway API.
+type gatewayView struct {
+	Kind     string `json:"kind"`
+	Metadata struct {
+		Generation int64 `json:"generation"`
+	} `json:"metadata"`
+	Status struct {
+		Conditions conditions   `json:"conditions"`
+		Listeners  []attachment `json:"listeners"`
+		Parents    []attachment `json:"parents"`
+		Ancestors  []attachment `json:"ancestors"`
+	} `json:"status"`
+}
+
+// attachment is the state of one listener, parent or ancestor.
+type attachment struct {
+	Parent     named      `json:"parentRef"`
+	Ancestor   named      `json:"ancestorRef"`
+	Conditions conditions `json:"conditions"`
+}
+
+type named struct {
+	Name string `json:"name"`
+}
+
+// outdated says whether a condition speaks of another generation.
+func (g *gatewayView) outdated(c condition) bool {
+	return g.Metadata.Generation != 0 && c.ObservedGeneration != nil && *c.ObservedGeneration != g.Metadata.Generation
+}
+
+// obstacle returns what keeps part of a gateway or route from carrying traffic, or nil.
+func (cs conditions) obstacle(prefix, part string) *api.HealthStatus {
+	for _, needed := range []string{"ResolvedRefs", "Accepted", "Programmed"} {
+		for _, c := range cs {
+			switch {
+			case c.Type != needed || c.Status == "True":
+			case needed == "Programmed":
+				return verdict(api.Progressing, prefix+cmp.Or(c.Message, part+" is still being programmed"))
+			case c.Status == "False":
+				return verdict(api.Degraded, prefix+cmp.Or(c.Message, "Failed condition: "+needed))
+			}
+		}
+	}
+	return nil
+}
+
+func (g *gatewayView) healthyIf(reported bool) *api.HealthStatus {
+	if reported {
+		return verdict(api.Healthy, g.Kind+" is healthy")
+	}
+	return waiting("Waiting for %s status", g.Kind)
+}
+
+func gatewayClass(g *gatewayView) *api.HealthStatus {
+	for _, c := range g.Status.Conditions {
+		switch {
+		case c.Type != "Accepted" || g.outdated(c):
+		case c.Status == "True":
+			return verdict(api.Healthy, cmp.Or(c.Message, "GatewayClass is accepted"))
+		case c.Status == "False":
+			return verdict(api.Degraded, cmp.Or(c.Message, "GatewayClass is not accepted"))
+		case c.Message != "":
+			return verdict(api.Progressing, c.Message)
+		}
+	}
+	return g.healthyIf(false)
+}
+
+func gateway(g *gatewayView) *api.HealthStatus {
+	found := g.Status.Conditions.obstacle("", "Gateway")
+	for _, listener := range g.Status.Listeners {
+		found = cmp.Or(found, listener.Conditions.obstacle("Listener: ", "Listener"))
+	}
+	return cmp.Or(found, g.healthyIf(g.Status.Conditions != nil || len(g.Status.Listeners) > 0))
+}
+
+func route(g *gatewayView) *api.HealthStatus {
+	var reported bool
+	for _, parent := range g.Status.Parents {
+		// Argo CD minds the generation only in an HTTPRoute.
+		if g.Kind == "HTTPRoute" && slices.ContainsFunc(parent.Conditions, g.outdated) {
+			continue
+		}
+		if found := parent.Conditions.obstacle("Parent "+parent.Parent.Name+": ", "Route"); found != nil {
+			return found
+		}
+		reported = reported || len(parent.Conditions) > 0
+	}
+	return g.healthyIf(reported)
+}
+
+func backendPolicy(g *gatewayView) *api.HealthStatus {
+	var refusal *api.HealthStatus
+	var accepted bool
+	for _, ancestor := range g.Status.Ancestors {
+		for _, c := range ancestor.Conditions {
+			switch {
+			case g.outdated(c):
+				return waiting("Waiting for Ancestor %s to update BackendTLSPolicy status", ancestor.Ancestor.Name)
+			case c.Status == "True":
+				accepted = accepted || c.Type == "Accepted"
+			case c.Type == "Accepted" || c.Type == "ResolvedRefs":
+				refusal = cmp.Or(refusal, verdict(api.Degraded, "Ancestor "+ancestor.Ancestor.Name+": "+c.Message))
+			}
+		}
+	}
+	return cmp.Or(refusal, g.healthyIf(accepted))
+}

@@ -1,0 +1,43 @@
+package health
+
+import (
+	_ "embed" // for the list of kinds
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// checkedByArgoCD has a line for each API group in which Argo CD ships checks: the group, then the kinds.
+//
+//go:embed checked_kinds.txt
+var checkedByArgoCD string
+
+var checkedKinds = sync.OnceValue(func() (groups [][]string) {
+	for line := range strings.Lines(checkedByArgoCD) {
+		groups = append(groups, strings.Fields(line))
+	}
+	return groups
+})
+
+// Unmodelled returns a notice if Argo CD would judge a kind's health and this
+// checker cannot, so that a Healthy Application may be wrong. Otherwise it returns "".
+func (c Checker) Unmodelled(kind schema.GroupKind) string {
+	if !strings.Contains(kind.Group, ".") || c.rule(kind) != nil {
+		return ""
+	}
+	checked := slices.ContainsFunc(checkedKinds(), func(line []string) bool {
+		inGroup := line[0] == kind.Group
+		if line[0][0] == '*' {
+			inGroup, _ = path.Match(line[0], kind.Group)
+		}
+		return inGroup && (line[1] == "*" || slices.Contains(line[1:], kind.Kind))
+	})
+	if _, scripted := c.script(kind); scripted || !checked {
+		return ""
+	}
+	return "Argo CD ships a health check for " + kind.String() + " that is not built in, so it has no health here; " +
+		"load a copy of Argo CD's resource_customizations folder, or put a check in argocd-cm"
+}
