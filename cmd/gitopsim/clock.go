@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+type clockRequest struct {
+	Duration string    `json:"duration,omitempty"`
+	Speed    sim.Speed `json:"speed,omitempty"`
+}
+
+type clockState struct {
+	Now   time.Time `json:"now"`
+	Speed sim.Speed `json:"speed"`
+}
+
+func clockCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "clock",
+		Short:   "Read and move a running cluster's virtual clock",
+		Example: "  gitopsim clock pause\n  gitopsim clock advance 30s",
+	}
+	clock := remoteClock{dirFlag(cmd)}
+	return group(cmd, &cobra.Command{
+		Use: "now", Short: "Print the virtual time", Example: "  gitopsim clock now", Args: arguments(0, 0),
+		RunE: clock.now,
+	}, &cobra.Command{
+		Use: "advance DURATION", Short: "Simulate that much time, at once", Example: "  gitopsim clock advance 30s", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "advance", args[0]) },
+	}, &cobra.Command{
+		Use: "settle [HORIZON]", Short: "Simulate until all is at rest, or fail after the horizon (default 1h)",
+		Example: "  gitopsim clock settle\n  gitopsim clock settle 10m", Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "settle", append(args, "1h")[0]) },
+	}, &cobra.Command{
+		Use: "pause", Short: "Stop the clock", Example: "  gitopsim clock pause", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return clock.post(cmd, "speed", clockRequest{Speed: sim.Paused})
+		},
+	}, &cobra.Command{
+		Use: "resume", Short: "Run the clock as before the pause", Example: "  gitopsim clock resume", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return clock.post(cmd, "resume", clockRequest{}) },
+	}, &cobra.Command{
+		Use: "speed real|paused|auto|10x", Short: "Set how the clock runs by itself", Example: "  gitopsim clock speed 10x", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return clock.post(cmd, "speed", clockRequest{Speed: sim.Speed(args[0])})
+		},
+	})
+}
+
+// remoteClock is the clock of the cluster that runs in a folder.
+type remoteClock struct{ dir *string }
+
+func (c remoteClock) now(cmd *cobra.Command, _ []string) error {
+	var state clockState
+	if err := call(cmd.Context(), *c.dir, http.MethodGet, "/api/clock", nil, &state); err != nil {
+		return err
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), state.Now.Format(time.RFC3339))
+	return nil
+}
+
+func (c remoteClock) pass(cmd *cobra.Command, verb, duration string) error {
+	if _, err := time.ParseDuration(duration); err != nil {
+		return fmt.Errorf("%q is not a duration; write it like 30s, 5m or 1h30m", duration)
+	}
+	return c.post(cmd, verb, clockRequest{Duration: duration})
+}
+
+func (c remoteClock) post(cmd *cobra.Command, verb string, request clockRequest) error {
+	var state clockState
+	err := call(cmd.Context(), *c.dir, http.MethodPost, "/api/clock/"+verb, request, &state)
+	if refused := (refusal{}); errors.As(err, &refused) && refused.status == http.StatusConflict {
+		return exitError{exitFailed, err}
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "%s (%s)\n", state.Now.Format(time.RFC3339), state.Speed)
+	return nil
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// defaultDir is the state folder when no flag names one.
+func defaultDir() string { return cmp.Or(os.Getenv("GITOPSIM_DIR"), ".gitopsim") }
+
+// dirFlag adds --dir to a command and to those below it.
+func dirFlag(cmd *cobra.Command) *string {
+	return cmd.PersistentFlags().String("dir", defaultDir(), "the cluster's state `folder`, also read from GITOPSIM_DIR")
+}
+
+// sourceFlags adds the flags that say where sources and health checks come from.
+func sourceFlags(flags *pflag.FlagSet, options *sim.Options) {
+	options.Repos, options.Mirrors = map[string]string{}, map[string]string{}
+	flags.Var(pairs{options.Repos, "URL=DIR"}, "repo", "read the repository at URL from a local one (repeatable)")
+	flags.Var(pairs{options.Mirrors, "PREFIX=URL"}, "mirror", "fetch URLs that begin with PREFIX from URL instead (repeatable)")
+	flags.StringVar(&options.CacheDir, "cache-dir", "", "`folder` for downloads (default: gitopsim in the user's cache folder)")
+	flags.StringVar(&options.HealthChecks, "health-checks", "", "`folder` of Lua health checks, as GROUP/KIND/health.lua")
+}
+
+// pairs is a repeatable KEY=VALUE flag. Unlike pflag's own, it leaves commas alone.
+type pairs struct {
+	values map[string]string
+	form   string
+}
+
+func (p pairs) String() string { return "" }
+
+func (p pairs) Type() string { return p.form }
+
+func (p pairs) Set(text string) error {
+	key, value, _ := strings.Cut(text, "=")
+	if key == "" || value == "" {
+		return fmt.Errorf("want %s", p.form)
+	}
+	p.values[key] = value
+	return nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	value *T
+	words []T
+}
+
+func oneOf[T ~string](value *T, words ...T) choice[T] { return choice[T]{value, words} }
+
+func (c choice[T]) String() string { return string(*c.value) }
+
+func (c choice[T]) Type() string {
+	var words []string
+	for _, word := range c.words {
+		words = append(words, string(word))
+	}
+	return strings.Join(words, "|")
+}
+
+func (c choice[T]) Set(text string) error {
+	if !slices.Contains(c.words, T(text)) {
+		return fmt.Errorf("want %s", c.Type())
+	}
+	*c.value = T(text)
+	return nil
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/component-base/cli"
+	kubectl "k8s.io/kubectl/pkg/cmd"
+	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
+)
+
+// kubectlCommand is for the help only: main hands over to kubectl before any flag is parsed.
+func kubectlCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "kubectl [--dir FOLDER] ARGUMENTS...",
+		Short:              "Run the real kubectl, built in, against the running cluster",
+		Example:            "  gitopsim kubectl get pods --all-namespaces",
+		DisableFlagParsing: true,
+		Run:                func(_ *cobra.Command, args []string) { runKubectl(args) },
+	}
+}
+
+// runKubectl points kubectl at the cluster in the state folder, and so never at one of the user's own.
+func runKubectl(args []string) {
+	dir, args := takeDir(args)
+	kubeconfig := filepath.Join(dir, kubeconfigFile)
+	help := len(args) == 0 || slices.Contains(args, "--help") || slices.Contains(args, "-h")
+	if _, err := os.Stat(kubeconfig); err != nil && !help {
+		fmt.Fprintln(os.Stderr, "gitopsim:", endpoint{dir: dir}.notRunning())
+		os.Exit(exitCannotRun)
+	}
+	kubectlutil.CheckErr(os.Setenv("KUBECONFIG", kubeconfig))
+	kubectlutil.CheckErr(os.Setenv("KUBECACHEDIR", filepath.Join(dir, "kubectl-cache")))
+	os.Args = append([]string{"kubectl"}, args...)
+	kubectlMain()
+}
+
+// takeDir removes --dir from the arguments that come before any "--".
+func takeDir(args []string) (dir string, rest []string) {
+	for i, arg := range args {
+		switch value, joined := strings.CutPrefix(arg, "--dir="); {
+		case arg == "--":
+			return defaultDir(), args
+		case joined:
+			return value, slices.Concat(args[:i], args[i+1:])
+		case arg == "--dir" && i+1 < len(args):
+			return args[i+1], slices.Concat(args[:i], args[i+2:])
+		}
+	}
+	return defaultDir(), args
+}
+
+// kubectlMain is kubectl itself, without its plugins.
+func kubectlMain() {
+	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
+	cmd := kubectl.NewKubectlCommand(kubectl.KubectlOptions{Arguments: os.Args, IOStreams: streams})
+	kubectlutil.CheckErr(cli.RunNoErrOutput(cmd))
+}

@@ -1,0 +1,96 @@
+// Command gitopsim behaves like a Kubernetes cluster with Argo CD on it, on a virtual clock.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+)
+
+// The exit statuses.
+const (
+	exitFailed    = 1 // the thing tested failed
+	exitCannotRun = 2
+)
+
+// exitError ends the program with a status of its own. A nil cause prints nothing more.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == "kubectl" {
+		runKubectl(os.Args[2:])
+		return
+	}
+	os.Exit(execute(rootCommand()))
+}
+
+func execute(root *cobra.Command) int {
+	// Kubernetes' libraries log for cluster operators, not for this program's users.
+	klog.SetLogger(logr.Discard())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	exit := exitError{exitCannotRun, err}
+	errors.As(err, &exit)
+	if exit.cause != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), exit.cause)
+	}
+	return exit.status
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gitopsim",
+		Short: "A Kubernetes cluster with Argo CD on it, in one program and on a virtual clock",
+		Example: `  gitopsim up --lab self-heal
+  gitopsim run incident.yaml`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		upCommand(),
+		clockCommand(),
+		runCommand(),
+		kubectlCommand(),
+		versionCommand(),
+	)
+	return root
+}
+
+// group makes cmd a parent of commands that, unlike cobra's default, refuses one it does not have.
+func group(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// arguments accepts between least and most of them, and otherwise shows how the command is used.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("wrong number of arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/moby/sys/atomicwriter"
+)
+
+const (
+	kubeconfigFile = "kubeconfig"
+	endpointFile   = "endpoint.json"
+)
+
+// endpoint is what up leaves in the state folder for the other commands to find it by.
+type endpoint struct {
+	APIPort int    `json:"apiPort"`
+	WebPort int    `json:"webPort"`
+	Token   string `json:"token"`
+
+	dir string
+}
+
+func readEndpoint(dir string) (endpoint, error) {
+	e := endpoint{dir: dir}
+	data, err := os.ReadFile(filepath.Join(dir, endpointFile))
+	if err != nil || json.Unmarshal(data, &e) != nil {
+		return e, e.notRunning()
+	}
+	return e, nil
+}
+
+func (e endpoint) write() error {
+	data, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return atomicwriter.WriteFile(filepath.Join(e.dir, endpointFile), data, 0o600)
+}
+
+func (e endpoint) notRunning() error {
+	return fmt.Errorf("no cluster is running in %s; start one with 'gitopsim up', or name its folder with --dir or GITOPSIM_DIR", e.dir)
+}
+
+func (e endpoint) webURL() string { return "http://" + loopback(e.WebPort) }
+
+func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+// refusal is an error that the running cluster answered with.
+type refusal struct {
+	status  int
+	Message string `json:"error"`
+}
+
+func (r refusal) Error() string { return r.Message }
+
+// call sends a JSON request to the cluster that runs in dir, and decodes its answer.
+func call(ctx context.Context, dir, method, path string, request, answer any) error {
+	e, err := readEndpoint(dir)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	r, err := http.NewRequestWithContext(ctx, method, e.webURL()+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	r.Header.Set("Authorization", "Bearer "+e.Token)
+	r.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return e.notRunning()
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusOK {
+		return json.NewDecoder(response.Body).Decode(answer)
+	}
+	refused := refusal{status: response.StatusCode}
+	if json.NewDecoder(response.Body).Decode(&refused) != nil || refused.status == http.StatusUnauthorized {
+		return e.notRunning() // something else has the port now
+	}
+	return refused
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+func runCommand() *cobra.Command {
+	var options sim.Options
+	format, offline := "text", true
+	cmd := &cobra.Command{
+		Use:   "run FILE|DIR...",
+		Short: "Replay scenarios in memory",
+		Long: `Replay each scenario in a new cluster, and check its expectations.
+The exit status is 1 if one fails, and 2 if one is malformed.`,
+		Example: `  gitopsim run incident.yaml
+  gitopsim run scenarios/ --seed 7 -o junit > report.xml`,
+		Args: arguments(1, math.MaxInt),
+	}
+	f := cmd.Flags()
+	f.Uint64Var(&options.Seed, "seed", 0, "seed of all randomness (default: the scenario's, or 1)")
+	f.VarP(oneOf(&format, "text", "json", "junit"), "output", "o", "format of the report")
+	f.BoolVar(&offline, "offline", true, "fetch nothing; --offline=false allows it")
+	sourceFlags(f, &options)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		scenarios, err := sim.LoadScenarios(args...)
+		if err != nil {
+			return err
+		}
+		options.Online = !offline
+		results, err := runAll(cmd.Context(), scenarios, options)
+		if err != nil {
+			return err
+		}
+		return report(cmd.OutOrStdout(), format, results)
+	}
+	return cmd
+}
+
+// runAll uses every core, and returns the results in the scenarios' order.
+func runAll(ctx context.Context, scenarios []*sim.Scenario, options sim.Options) ([]sim.Result, error) {
+	results := make([]sim.Result, len(scenarios))
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, scenario := range scenarios {
+		workers.Go(func() (err error) {
+			results[i], err = scenario.Run(ctx, options)
+			return err
+		})
+	}
+	return results, workers.Wait()
+}
+
+type runReport struct {
+	Scenarios []sim.Result `json:"scenarios"`
+	Passed    int          `json:"passed"`
+	Failed    int          `json:"failed"`
+}
+
+func report(out io.Writer, format string, results []sim.Result) (err error) {
+	r := runReport{Scenarios: results}
+	for _, result := range results {
+		if result.Passed {
+			r.Passed++
+		} else {
+			r.Failed++
+		}
+	}
+	switch format {
+	case "json":
+		err = writeJSON(out, r)
+	case "junit":
+		err = r.junit().write(out)
+	default:
+		r.text(out)
+	}
+	if err == nil && r.Failed > 0 {
+		return exitError{status: exitFailed}
+	}
+	return err
+}
+
+func (r runReport) text(out io.Writer) {
+	for _, result := range r.Scenarios {
+		simulated := time.Duration(result.VirtualSeconds) * time.Second
+		if result.Passed {
+			fmt.Fprintf(out, "ok    %s (%s simulated)\n", result.Name, simulated)
+		} else {
+			fmt.Fprintf(out, "FAIL  %s\n%s\n", result.Name, indent(result.Failure))
+		}
+		for _, notice := range result.Notices {
+			fmt.Fprintln(out, indent("note: "+notice))
+		}
+	}
+	fmt.Fprintf(out, "%d passed, %d failed\n", r.Passed, r.Failed)
+}
+
+func (r runReport) junit() junitSuite {
+	suite := junitSuite{Name: "gitopsim run"}
+	for _, result := range r.Scenarios {
+		test := junitCase{Name: result.Name, Class: result.File, Output: strings.Join(result.Notices, "\n")}
+		if !result.Passed {
+			test.Failure = newJUnitMessage(result.Failure)
+		}
+		suite.Cases = append(suite.Cases, test)
+	}
+	return suite
+}
+
+func indent(text string) string { return "      " + strings.ReplaceAll(text, "\n", "\n      ") }
+
+func writeJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

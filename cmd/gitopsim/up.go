@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/sim"
+	"github.com/gitopsim/gitopsim/web"
+)
+
+type upFlags struct {
+	sim.Options
+	port, webPort int
+	clock         string
+	offline       bool
+	lab           string
+}
+
+func upCommand() *cobra.Command {
+	var flags upFlags
+	cmd := &cobra.Command{
+		Use:   "up",
+		Short: "Start a cluster for kubectl to talk to",
+		Long: `Start a cluster, or carry on with the one in the state folder, and serve it on
+loopback until Ctrl-C. Its kubeconfig is written to the state folder.`,
+		Example: `  gitopsim up --lab self-heal
+  gitopsim up --clock paused --repo https://example.com/team/deploy.git=.`,
+		Args: arguments(0, 0),
+	}
+	dir := dirFlag(cmd)
+	f := cmd.Flags()
+	f.IntVar(&flags.port, "port", 0, "port of the Kubernetes API; 0 takes the one used last time, or any that is free")
+	f.IntVar(&flags.webPort, "web-port", 0, "port of everything else; 0 as for --port")
+	f.StringVar(&flags.clock, "clock", string(sim.Real), "`speed` of the clock: real, paused, auto, or a factor such as 10x")
+	f.Uint64Var(&flags.Seed, "seed", 0, "seed of all randomness in a new cluster (default 1)")
+	f.Var(oneOf(&flags.Profile, sim.Strict, sim.Stock), "profile", "Argo CD's defaults in a new cluster (default strict)")
+	f.BoolVar(&flags.offline, "offline", false, "fetch nothing; use only what has been downloaded before")
+	f.StringVar(&flags.lab, "lab", "", "set the scene of the lab with this `name`")
+	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "leave Applications to a controller from outside")
+	f.IntVar(&flags.MaxObjects, "max-objects", 0, "most objects that a cluster may hold; 0 is the built-in limit")
+	sourceFlags(f, &flags.Options)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		flags.Dir, flags.Online = *dir, !flags.offline
+		flags.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }
+		return up(cmd.Context(), cmd.OutOrStdout(), flags)
+	}
+	return cmd
+}
+
+func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
+	speed := sim.Speed(flags.clock)
+	if err := speed.Validate(); err != nil {
+		return err
+	}
+	if flags.Dir, err = filepath.Abs(flags.Dir); err != nil {
+		return err
+	}
+	// kubectl works some ages out from the wall clock, so the scene should end at the present.
+	flags.Start = time.Now()
+	var lab *sim.Lab
+	if flags.lab != "" {
+		if lab, err = sim.LoadLab(flags.lab); err != nil {
+			return err
+		}
+		flags.Start = flags.Start.Add(-lab.Duration())
+	}
+	cluster, err := sim.New(flags.Options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Close()) }()
+
+	// Scripts wait for the kubeconfig, so an old one must not be there before the API is.
+	kubeconfig := filepath.Join(flags.Dir, kubeconfigFile)
+	_ = os.Remove(kubeconfig)
+	if lab != nil {
+		if err := cluster.SetScene(ctx, lab); err != nil {
+			return err
+		}
+	}
+	server, e, err := serve(cluster, flags)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	if err := errors.Join(e.write(), cluster.SetSpeed(speed)); err != nil {
+		return err
+	}
+	if err := cluster.WriteKubeconfig(kubeconfig); err != nil {
+		return err
+	}
+	greet(out, e, speed, lab)
+	<-ctx.Done()
+	return nil
+}
+
+// serve opens both ports.
+func serve(cluster *sim.Cluster, flags upFlags) (*http.Server, endpoint, error) {
+	e, _ := readEndpoint(flags.Dir) // a new folder has none
+	apiListener, err := listen("--port", flags.port, &e.APIPort)
+	if err != nil {
+		return nil, e, err
+	}
+	if err := cluster.Serve(apiListener); err != nil {
+		return nil, e, err
+	}
+	config, err := cluster.RESTConfig()
+	if err != nil {
+		return nil, e, err
+	}
+	e.Token = config.BearerToken
+	webListener, err := listen("--web-port", flags.webPort, &e.WebPort)
+	if err != nil {
+		return nil, e, err
+	}
+	server := &http.Server{Handler: web.Handler(cluster, e.Token), ReadHeaderTimeout: 30 * time.Second}
+	go func() { _ = server.Serve(webListener) }()
+	return server, e, nil
+}
+
+// listen takes the port asked for or, if none was, tries the last one used so
+// that clones and open terminals outlive a restart. It leaves the port in used.
+func listen(flag string, asked int, used *int) (net.Listener, error) {
+	var listener net.Listener
+	var err error
+	if asked == 0 {
+		listener, err = net.Listen("tcp", loopback(*used))
+	}
+	if asked != 0 || err != nil {
+		if listener, err = net.Listen("tcp", loopback(asked)); err != nil {
+			return nil, fmt.Errorf("%w; choose another with %s", err, flag)
+		}
+	}
+	*used = listener.Addr().(*net.TCPAddr).Port
+	return listener, nil
+}
+
+func greet(out io.Writer, e endpoint, speed sim.Speed, lab *sim.Lab) {
+	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), speed)
+	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
+	if lab != nil {
+		fmt.Fprintf(out, "%s\n", lab.Task)
+	} else {
+		fmt.Fprint(out, "Then try:\n\n  kubectl get nodes\n  kubectl apply -f application.yaml\n  kubectl get applications -n argocd\n\n")
+	}
+	fmt.Fprintln(out, "With no kubectl installed, use 'gitopsim kubectl'. Ctrl-C stops the cluster, and keeps its state.")
+}
+
+func shellQuote(text string) string {
+	if !strings.ContainsAny(text, " \t'\"$`\\&|;<>()*?#~!") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

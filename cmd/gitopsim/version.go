@@ -1,0 +1,32 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// release is set by make dist; go install records a version of its own.
+var release string
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print this program's version, and those of Kubernetes and Argo CD that it models",
+		Example: "  gitopsim version",
+		Args:    arguments(0, 0),
+		Run: func(cmd *cobra.Command, _ []string) {
+			version := release
+			if info, ok := debug.ReadBuildInfo(); ok {
+				version = cmp.Or(version, info.Main.Version)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "gitopsim %s (%s, %s/%s)\nKubernetes %s\nArgo CD %s\n",
+				cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion)
+		},
+	}
+}

@@ -1,0 +1,50 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// clockState is the answer of every clock route.
+type clockState struct {
+	Now   time.Time `json:"now"`
+	Speed sim.Speed `json:"speed"`
+}
+
+type clockRequest struct {
+	Duration metav1.Duration `json:"duration"`
+	Speed    sim.Speed       `json:"speed"`
+}
+
+func clockRoutes(cluster *sim.Cluster) http.Handler {
+	act := func(do func(context.Context, clockRequest) error) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			var request clockRequest
+			if !read(w, r, &request) {
+				return
+			}
+			switch err := do(r.Context(), request); {
+			case errors.Is(err, sim.ErrUnsettled):
+				fail(w, http.StatusConflict, err)
+			case err != nil:
+				fail(w, http.StatusBadRequest, err)
+			default:
+				reply(w, http.StatusOK, clockState{Now: cluster.Now(), Speed: cluster.Speed()})
+			}
+		}
+	}
+	r := chi.NewRouter()
+	r.Get("/", act(func(context.Context, clockRequest) error { return nil }))
+	r.Post("/advance", act(func(ctx context.Context, q clockRequest) error { return cluster.Advance(ctx, q.Duration.Duration) }))
+	r.Post("/settle", act(func(ctx context.Context, q clockRequest) error { return cluster.Settle(ctx, q.Duration.Duration) }))
+	r.Post("/speed", act(func(_ context.Context, q clockRequest) error { return cluster.SetSpeed(q.Speed) }))
+	r.Post("/resume", act(func(context.Context, clockRequest) error { return cluster.Resume() }))
+	return r
+}
