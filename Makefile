@@ -1,0 +1,36 @@
+# No part of gitopsim needs C, and one setting everywhere means one build cache.
+export CGO_ENABLED = 0
+
+VERSION   ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: build test lint conformance dist
+
+# bin/gitopsim
+build:
+	go build -ldflags '-s -w' -o bin/ ./cmd/gitopsim
+
+# Needs only Go and git: kubectl is built from its Go module.
+test:
+	go test -timeout 30m ./...
+
+# Needs golangci-lint 2.12 or later.
+lint:
+	go vet -tags conformance ./...
+	golangci-lint run
+
+# Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4 and helm on PATH.
+conformance:
+	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+# dist/: an archive for each of PLATFORMS, and their checksums.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=gitopsim_$(VERSION)_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/gitopsim; \
+		cp LICENSE README.md dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 gitopsim_* > checksums.txt

@@ -1,0 +1,122 @@
+package loop_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// rig is a loop that notes each task as "key@time", and then does what its test says.
+type rig struct {
+	*loop.Loop
+	t    *testing.T
+	ran  []string
+	then func(loop.Task)
+}
+
+func newRig(t *testing.T, s *store.Store) *rig {
+	r := &rig{t: t, then: func(loop.Task) {}}
+	r.Loop = loop.New(s, 1, start, func(task loop.Task) {
+		r.ran = append(r.ran, fmt.Sprintf("%s@%s", task.Key, r.Now().Sub(start)))
+		r.then(task)
+	})
+	return r
+}
+
+func task(key string) loop.Task { return loop.Task{Controller: "test", Key: key} }
+
+func (r *rig) advance(d time.Duration, want ...string) {
+	r.t.Helper()
+	r.ran = nil
+	if err := r.Advance(r.t.Context(), d); err != nil {
+		r.t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, r.ran); diff != "" {
+		r.t.Errorf("tasks run (-want +got):\n%s", diff)
+	}
+}
+
+func TestTimersRunByTimeAndThenInTheOrderSet(t *testing.T) {
+	r := newRig(t, store.New())
+	r.Wake(task("late"), time.Hour)
+	r.Wake(task("z"), time.Second)
+	r.Wake(task("a"), time.Second)
+	r.Wake(task("cancelled"), time.Second)
+	r.Cancel(task("cancelled"))
+	r.advance(time.Minute, "z@1s", "a@1s")
+	r.advance(59*time.Minute, "late@1h0m0s")
+}
+
+func TestATaskKeepsItsEarliestTimer(t *testing.T) {
+	r := newRig(t, store.New())
+	for _, after := range []time.Duration{5 * time.Second, 2 * time.Second, 9 * time.Second} {
+		r.Wake(task("a"), after)
+	}
+	r.advance(time.Minute, "a@2s")
+}
+
+func TestRoutineTimersAreNotPendingUntilWorkJoinsThem(t *testing.T) {
+	r := newRig(t, store.New())
+	r.Poll(task("a"), time.Second)
+	if pending := r.Pending(5); len(pending) != 0 {
+		t.Errorf("a poll is pending: %v", pending)
+	}
+	r.Wake(task("a"), time.Minute)
+	if pending := r.Pending(5); len(pending) != 1 || !pending[0].Due.Equal(start.Add(time.Second)) {
+		t.Errorf("got %v, want the poll's timer", pending)
+	}
+}
+
+// A copy taken while a task is away stands for a crash at that moment.
+func TestACopyCarriesOnAndRepeatsTheTaskInHand(t *testing.T) {
+	r := newRig(t, store.New())
+	var copied *store.View
+	r.then = func(loop.Task) {
+		r.Away(func() {
+			_ = r.Do(func() {
+				if copied == nil {
+					copied = r.Snapshot()
+				}
+			})
+		})
+	}
+	r.Wake(task("a"), time.Second)
+	r.Wake(task("b"), 2*time.Second)
+	r.advance(time.Minute, "a@1s", "b@2s")
+	newRig(t, store.From(copied)).advance(time.Minute, "a@1s", "b@2s")
+}
+
+func TestAPanicCostsOneStep(t *testing.T) {
+	r := newRig(t, store.New())
+	r.then = func(task loop.Task) {
+		if task.Key == "bad" {
+			panic("boom")
+		}
+	}
+	r.Wake(task("bad"), time.Second)
+	r.Wake(task("good"), 2*time.Second)
+	if err := r.Advance(t.Context(), time.Minute); !errors.Is(err, loop.ErrPanic) {
+		t.Errorf("got %v, want ErrPanic", err)
+	}
+	r.advance(time.Minute, "good@2s")
+}
+
+func TestDrawsForOneSubjectLeaveAnotherAlone(t *testing.T) {
+	quiet, busy := newRig(t, store.New()), newRig(t, store.New())
+	busy.Draw("name", "other")
+	first := quiet.Draw("name", "web")
+	if got := busy.Draw("name", "web"); got != first {
+		t.Errorf("got %d after an unrelated draw, want %d", got, first)
+	}
+	if quiet.Draw("name", "web") == first {
+		t.Error("a second draw repeats the first")
+	}
+}
