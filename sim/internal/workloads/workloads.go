@@ -4,9 +4,13 @@ package workloads
 import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/cronjob"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/daemonset"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/deployment"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/disruption"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/hpa"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/job"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/replicaset"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/statefulset"
 )
 
 // Controllers returns them in the order in which they hear of a change.
@@ -15,9 +19,13 @@ func Controllers() []kube.Spec {
 		deployment.Controller,
 		replicaset.Controller,
 		replicaset.Replication,
+		statefulset.Controller,
+		daemonset.Controller,
 		job.Controller,
 		job.TTL,
 		cronjob.Controller,
+		hpa.Controller,
+		disruption.Controller,
 		kube.EventExpiry,
 	}
 }

@@ -1,0 +1,160 @@
+// Package daemonset runs one pod of each DaemonSet on every node that suits it.
+package daemonset
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/revision"
+)
+
+const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
+
+// Controller runs DaemonSets.
+var Controller = kube.Spec{
+	Name:    "daemonset-controller",
+	Watches: []schema.GroupKind{kube.DaemonSet, kube.Pod, kube.ControllerRevision, kube.Node},
+	New: func(env *kube.Env) kube.Controller {
+		selector := func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector }
+		return controller{
+			env:  env,
+			pods: owner.Family[*appsv1.DaemonSet, *corev1.Pod]{Env: env, Parent: kube.DaemonSet, Child: kube.Pod, Selector: selector},
+			revisions: owner.Family[*appsv1.DaemonSet, *appsv1.ControllerRevision]{
+				Env: env, Parent: kube.DaemonSet, Child: kube.ControllerRevision, Selector: selector,
+			},
+		}
+	},
+}
+
+type controller struct {
+	env       *kube.Env
+	pods      owner.Family[*appsv1.DaemonSet, *corev1.Pod]
+	revisions owner.Family[*appsv1.DaemonSet, *appsv1.ControllerRevision]
+}
+
+// step is one step's view of a DaemonSet.
+type step struct {
+	env *kube.Env
+	set *appsv1.DaemonSet
+	// hash is the latest revision's, and template what its pods are made from.
+	hash         string
+	template     corev1.PodTemplateSpec
+	availability pods.Availability
+}
+
+func (c controller) Observe(change apiserver.Change) {
+	c.pods.Observe(change)
+	c.revisions.Observe(change)
+	switch kind := change.Ref.GroupKind(); {
+	case kind == kube.DaemonSet && change.New == nil:
+		failures(c.env).Clear(string(change.Old.GetUID()))
+	case kind == kube.Node && affectsPlacement(change):
+		for _, set := range c.env.API.List(kube.DaemonSet, "") {
+			c.env.Enqueue(apiserver.RefTo(set))
+		}
+	}
+}
+
+func affectsPlacement(change apiserver.Change) bool {
+	before, existed := change.Old.(*corev1.Node)
+	after, exists := change.New.(*corev1.Node)
+	return !existed || !exists || !maps.Equal(before.Labels, after.Labels) || !equality.Semantic.DeepEqual(before.Spec.Taints, after.Spec.Taints)
+}
+
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	set := kube.Get[*appsv1.DaemonSet](c.env, ref)
+	if set == nil || set.DeletionTimestamp != nil {
+		return nil
+	}
+	claimed, podsErr := c.pods.Claim(set)
+	history, err := revision.Claim(c.revisions, set)
+	if err := errors.Join(podsErr, err); err != nil {
+		return err
+	}
+	s := step{env: c.env, set: set, availability: pods.Availability{MinReadySeconds: set.Spec.MinReadySeconds, Now: c.env.Now()}}
+	latest, err := history.Record(&set.Spec.Template, revision.Naming{
+		Label: hashLabel,
+		Hash: func([]byte) (string, error) {
+			return revision.TemplateHash(&set.Spec.Template, set.Status.CollisionCount)
+		},
+	})
+	if apierrors.IsAlreadyExists(err) {
+		status := *set.Status.DeepCopy()
+		status.CollisionCount = new(ptr.Deref(status.CollisionCount, 0) + 1)
+		return errors.Join(err, s.publish(status))
+	} else if err != nil {
+		return owner.UnlessDoomed(err)
+	}
+	generation, _ := daemonutil.GetTemplateGeneration(set) // without one, pods just lack its label
+	s.hash = latest.Labels[hashLabel]
+	s.template = daemonutil.CreatePodTemplate(set.Spec.Template, generation, s.hash)
+
+	posts := s.survey(claimed)
+	status := s.status(posts)
+	err = s.act(plan(s.pace(int(status.DesiredNumberScheduled)), posts))
+	if wait, ok := s.availability.Next(claimed); ok {
+		c.env.Wake(ref, wait)
+	}
+	inUse := func(r *appsv1.ControllerRevision) bool {
+		return r == latest || slices.ContainsFunc(claimed, func(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == r.Labels[hashLabel] })
+	}
+	return errors.Join(err, s.publish(status), history.Trim(*set.Spec.RevisionHistoryLimit, inUse))
+}
+
+func (s step) pace(nodes int) pace {
+	if s.set.Spec.UpdateStrategy.Type != appsv1.RollingUpdateDaemonSetStrategyType {
+		return pace{}
+	}
+	// Validation has refused whatever these could fail on.
+	surge, _ := daemonutil.SurgeCount(s.set, nodes)
+	unavailable, _ := daemonutil.UnavailableCount(s.set, nodes)
+	return pace{rolling: true, surge: surge, unavailable: max(1, unavailable)}
+}
+
+// status counts nodes, each by its oldest pod.
+func (s step) status(posts []post) appsv1.DaemonSetStatus {
+	old := s.set.Status.DeepCopy()
+	status := appsv1.DaemonSetStatus{ObservedGeneration: s.set.Generation, CollisionCount: old.CollisionCount, Conditions: old.Conditions}
+	count := func(total *int32, counts bool) {
+		if counts {
+			*total++
+		}
+	}
+	for _, at := range posts {
+		count(&status.DesiredNumberScheduled, at.wanted)
+		if len(at.daemons) == 0 {
+			continue
+		}
+		count(&status.NumberMisscheduled, !at.wanted)
+		count(&status.CurrentNumberScheduled, at.wanted)
+		count(&status.NumberReady, at.wanted && at.daemons[0].ready)
+		count(&status.NumberAvailable, at.wanted && at.daemons[0].available)
+		count(&status.UpdatedNumberScheduled, at.wanted && at.daemons[0].updated)
+	}
+	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
+	return status
+}
+
+func (s step) publish(status appsv1.DaemonSetStatus) error {
+	if equality.Semantic.DeepEqual(status, s.set.Status) {
+		return nil
+	}
+	set := s.set.DeepCopy()
+	set.Status = status
+	_, err := s.env.API.UpdateStatus(set)
+	return err
+}

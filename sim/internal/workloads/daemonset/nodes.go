@@ -1,0 +1,113 @@
+package daemonset
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// survey returns a post for each node, and for each vanished node that a pod is still meant for.
+func (s step) survey(claimed []*corev1.Pod) []post {
+	slices.SortStableFunc(claimed, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	daemons := map[string][]daemon{}
+	for _, pod := range claimed {
+		if node, err := daemonutil.GetTargetNodeName(pod); err == nil {
+			daemons[node] = append(daemons[node], daemon{
+				name: pod.Name, updated: pod.Labels[hashLabel] == s.hash,
+				ready: pods.Ready(pod), available: s.availability.Available(pod),
+				leaving: pod.DeletionTimestamp != nil, exited: pods.Finished(pod),
+			})
+		}
+	}
+	var posts []post
+	for _, node := range kube.Only[*corev1.Node](s.env.API.List(kube.Node, "")) {
+		wanted, tolerated := suits(&s.template.Spec, node)
+		posts = append(posts, post{node.Name, wanted, tolerated, daemons[node.Name]})
+		delete(daemons, node.Name)
+	}
+	for _, node := range slices.Sorted(maps.Keys(daemons)) {
+		posts = append(posts, post{node: node, daemons: daemons[node]})
+	}
+	return posts
+}
+
+// suits reports whether a node should get a pod, and whether it may keep one that it has.
+func suits(spec *corev1.PodSpec, node *corev1.Node) (wanted, tolerated bool) {
+	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec}).Match(node) // a bad term matches nothing
+	if !matches || spec.NodeName != "" && spec.NodeName != node.Name {
+		return false, false
+	}
+	repelled := func(effect corev1.TaintEffect) bool {
+		_, found := schedulinghelper.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations,
+			func(taint *corev1.Taint) bool { return taint.Effect == effect }, false)
+		return found
+	}
+	tolerated = !repelled(corev1.TaintEffectNoExecute)
+	return tolerated && !repelled(corev1.TaintEffectNoSchedule), tolerated
+}
+
+func (s step) act(next moves) error {
+	for _, name := range next.remove {
+		pod := kube.Get[*corev1.Pod](s.env, apiserver.RefIn(kube.Pod, s.set.Namespace, name))
+		if pod == nil || pods.Finished(pod) && !s.mayReplace(pod) {
+			continue
+		}
+		if err := owner.DeletePod(s.env, s.set, pod); err != nil {
+			return err
+		}
+	}
+	for _, node := range next.create[:min(len(next.create), owner.Burst)] {
+		pod := owner.NewPod(s.set, &s.template)
+		pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, node)
+		if _, err := owner.CreatePod(s.env, s.set, pod); err != nil {
+			return owner.UnlessDoomed(err)
+		}
+	}
+	return nil
+}
+
+const longestBackoff = 15 * time.Minute
+
+// backoff keeps a DaemonSet from replacing a pod as fast as its node rejects it.
+type backoff struct {
+	Delay time.Duration `json:"delay"`
+	Until time.Time     `json:"until"`
+}
+
+// failures holds backoffs by the DaemonSet's UID and the node.
+func failures(env *kube.Env) store.Records[backoff] { return kube.Memory[backoff](env, "backoffs") }
+
+// mayReplace reports whether a pod that has exited is to be deleted now. If not, it asks to be woken for that.
+func (s step) mayReplace(pod *corev1.Pod) bool {
+	where := fmt.Sprintf("daemon pod %s/%s on node %s", pod.Namespace, pod.Name, pod.Spec.NodeName)
+	if pod.Status.Phase == corev1.PodSucceeded {
+		s.env.Event(s.set, corev1.EventTypeNormal, "SucceededDaemonPod", "Found succeeded "+where+", will try to delete it")
+		return true
+	}
+	now := s.env.Now()
+	last, _ := failures(s.env).Get(string(s.set.UID), pod.Spec.NodeName)
+	if last.Until.After(now) {
+		s.env.Wake(apiserver.RefTo(s.set), last.Until.Sub(now))
+		return false
+	}
+	delay := time.Second
+	if now.Sub(last.Until) < longestBackoff {
+		delay = min(2*last.Delay, longestBackoff)
+	}
+	failures(s.env).Put(string(s.set.UID), pod.Spec.NodeName, backoff{delay, now.Add(delay)})
+	s.env.Event(s.set, corev1.EventTypeWarning, "FailedDaemonPod", "Found failed "+where+", will try to kill it")
+	return true
+}

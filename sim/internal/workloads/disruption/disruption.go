@@ -1,0 +1,180 @@
+// Package disruption keeps the status of PodDisruptionBudgets, by which the API
+// server allows or refuses evictions.
+package disruption
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+)
+
+// evictionTimeout is how long a pod whose eviction was allowed is expected to be deleted within.
+const evictionTimeout = 2 * time.Minute
+
+// Controller runs PodDisruptionBudgets.
+var Controller = kube.Spec{
+	Name:    "disruption-controller",
+	Watches: []schema.GroupKind{kube.PodDisruptionBudget, kube.Pod},
+	New:     func(env *kube.Env) kube.Controller { return controller{env} },
+}
+
+type controller struct{ env *kube.Env }
+
+func (c controller) Observe(change apiserver.Change) {
+	if change.Ref.GroupKind() == kube.PodDisruptionBudget {
+		if !owner.OwnStatus(c.env, change) {
+			c.env.Enqueue(change.Ref)
+		}
+		return
+	}
+	for _, budget := range kube.Only[*policyv1.PodDisruptionBudget](c.env.API.List(kube.PodDisruptionBudget, change.Ref.Namespace)) {
+		selector := selectorOf(budget)
+		covered := func(pod apiserver.Object) bool { return pod != nil && selector.Matches(labels.Set(pod.GetLabels())) }
+		if covered(change.Old) || covered(change.New) {
+			c.env.Enqueue(apiserver.RefTo(budget))
+		}
+	}
+}
+
+func selectorOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return selector
+}
+
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	budget := kube.Get[*policyv1.PodDisruptionBudget](c.env, ref)
+	if budget == nil {
+		return nil
+	}
+	covered := kube.Only[*corev1.Pod](c.env.API.Select(kube.Pod, ref.Namespace, selectorOf(budget)))
+	if len(covered) == 0 {
+		c.env.Event(budget, corev1.EventTypeNormal, "NoPods", "No matching pods found")
+	}
+	next := budget.DeepCopy()
+	status := &next.Status
+	allowed := metav1.Condition{Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, LastTransitionTime: c.env.Timestamp()}
+	expected, err := c.expected(budget, covered)
+	if err != nil {
+		c.env.Event(budget, corev1.EventTypeWarning, "CalculateExpectedPodCountFailed", "Failed to calculate the number of expected pods: "+err.Error())
+		status.DisruptionsAllowed, allowed.Reason, allowed.Message = 0, policyv1.SyncFailedReason, err.Error()
+	} else {
+		status.ObservedGeneration, status.DisruptedPods = budget.Generation, c.stillDisrupted(budget, covered)
+		status.ExpectedPods, status.CurrentHealthy = expected, pods.Count(covered, func(pod *corev1.Pod) bool {
+			_, disrupted := status.DisruptedPods[pod.Name]
+			return pod.DeletionTimestamp == nil && !disrupted && pods.Ready(pod)
+		})
+		status.DesiredHealthy, status.DisruptionsAllowed = allowance(&budget.Spec, expected, status.CurrentHealthy)
+		if allowed.Reason = policyv1.InsufficientPodsReason; status.DisruptionsAllowed > 0 {
+			allowed.Status, allowed.Reason = metav1.ConditionTrue, policyv1.SufficientPodsReason
+		}
+	}
+	allowed.ObservedGeneration = status.ObservedGeneration
+	meta.SetStatusCondition(&status.Conditions, allowed)
+	if equality.Semantic.DeepEqual(status, &budget.Status) {
+		return err
+	}
+	_, statusErr := c.env.API.UpdateStatus(next)
+	return errors.Join(err, statusErr)
+}
+
+// allowance returns how many pods must stay healthy and how many may be disrupted. Percentages round up.
+func allowance(spec *policyv1.PodDisruptionBudgetSpec, expected, healthy int32) (desired, allowed int32) {
+	// Validation has refused whatever these could fail on.
+	if spec.MaxUnavailable != nil {
+		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.MaxUnavailable, int(expected), true)
+		desired = max(0, expected-int32(unavailable))
+	} else if spec.MinAvailable != nil {
+		available, _ := intstr.GetScaledValueFromIntOrPercent(spec.MinAvailable, int(expected), true)
+		desired = int32(available)
+	}
+	if expected == 0 {
+		return desired, 0
+	}
+	return desired, max(0, healthy-desired)
+}
+
+// expected is how many pods there should be. Unless the budget is a plain
+// minimum, that is the sum of the replica counts of the pods' workloads.
+func (c controller) expected(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) (int32, error) {
+	switch spec := budget.Spec; {
+	case spec.MaxUnavailable != nil:
+	case spec.MinAvailable == nil:
+		return 0, nil
+	case spec.MinAvailable.Type == intstr.Int:
+		return int32(len(covered)), nil
+	}
+	var workloads []apiserver.Ref
+	var total int32
+	var unmanaged bool
+	for _, pod := range covered {
+		workload, managed := c.workloadOf(pod)
+		if unmanaged = unmanaged || !managed; !managed || slices.Contains(workloads, workload) {
+			continue
+		}
+		resource, served := c.env.API.Resource(workload.GroupKind().WithVersion(""))
+		if served && !resource.Scalable {
+			return 0, fmt.Errorf("%v does not implement the scale subresource", schema.GroupResource{Group: workload.Group, Resource: resource.Plural})
+		}
+		scale, err := c.env.API.Scale(workload)
+		if err != nil {
+			return 0, fmt.Errorf("found no controllers for pod %q", pod.Name)
+		}
+		workloads, total = append(workloads, workload), total+scale.Spec.Replicas
+	}
+	if unmanaged {
+		c.env.Event(budget, corev1.EventTypeWarning, "UnmanagedPods", fmt.Sprintf("Pods selected by this PodDisruptionBudget (selector: %v) were found to be unmanaged. "+
+			"As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior. "+
+			`To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.`, budget.Spec.Selector))
+	}
+	return total, nil
+}
+
+// workloadOf names what controls a pod, looking through a Deployment's ReplicaSet.
+func (c controller) workloadOf(pod *corev1.Pod) (apiserver.Ref, bool) {
+	parent, managed := owner.Of(pod)
+	if managed && parent.GroupKind() == kube.ReplicaSet {
+		if set := c.env.API.Get(parent); set != nil {
+			if grandparent, ok := owner.Of(set); ok && grandparent.GroupKind() == kube.Deployment {
+				return grandparent, true
+			}
+		}
+	}
+	return parent, managed
+}
+
+// stillDisrupted returns the pods whose eviction was allowed but has not shown yet, and asks to be woken when it should have.
+func (c controller) stillDisrupted(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) map[string]metav1.Time {
+	disrupted := map[string]metav1.Time{}
+	for _, pod := range covered {
+		since, listed := budget.Status.DisruptedPods[pod.Name]
+		if !listed || pod.DeletionTimestamp != nil {
+			continue
+		}
+		if left := since.Add(evictionTimeout).Sub(c.env.Now()); left > 0 {
+			disrupted[pod.Name] = since
+			c.env.Wake(apiserver.RefTo(budget), left)
+		} else {
+			c.env.Event(pod, corev1.EventTypeWarning, "NotDeleted",
+				fmt.Sprintf("Pod was expected by PDB %s/%s to be deleted but it wasn't", budget.Namespace, budget.Name))
+		}
+	}
+	return disrupted
+}

@@ -1,0 +1,155 @@
+package hpa
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
+)
+
+// defaultDownWindow is kube-controller-manager's stabilisation window for scaling down, in seconds.
+const defaultDownWindow = 300
+
+// mark is a number of replicas at a time.
+type mark struct {
+	Replicas int32     `json:"replicas"`
+	At       time.Time `json:"at"`
+}
+
+// history is what an autoscaler has lately wanted and done.
+type history struct {
+	// Proposals holds, of each run of equal proposals, the last.
+	Proposals []mark `json:"proposals,omitempty"`
+	// Changes holds the replicas added or, if negative, removed.
+	Changes []mark `json:"changes,omitempty"`
+}
+
+// note is a reason and a message for a condition.
+type note struct{ reason, message string }
+
+var (
+	readyForScale  = note{"ReadyForNewScale", "recommended size matches current size"}
+	upStabilized   = note{"ScaleUpStabilized", "recent recommendations were lower than current one, applying the lowest recent recommendation"}
+	downStabilized = note{"ScaleDownStabilized", "recent recommendations were higher than current one, applying the highest recent recommendation"}
+
+	withinRange = note{"DesiredWithinRange", "the desired count is within the acceptable range"}
+	tooMany     = note{"TooManyReplicas", "the desired replica count is more than the maximum replica count"}
+	tooFew      = note{"TooFewReplicas", "the desired replica count is less than the minimum replica count"}
+	upTooFast   = note{"ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate"}
+	downTooFast = note{"ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate"}
+)
+
+func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
+
+func within(marks []mark, window time.Duration, now time.Time) []mark {
+	return slices.DeleteFunc(slices.Clone(marks), func(m mark) bool { return now.Sub(m.At) >= window })
+}
+
+// windows returns the stabilisation windows for scaling up and down.
+func windows(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) (up, down time.Duration) {
+	if behavior == nil {
+		return 0, seconds(defaultDownWindow)
+	}
+	return seconds(ptr.Deref(behavior.ScaleUp.StabilizationWindowSeconds, 0)),
+		seconds(ptr.Deref(behavior.ScaleDown.StabilizationWindowSeconds, defaultDownWindow))
+}
+
+// proposing returns the history with one more proposal, and without what no longer matters.
+func (h history) proposing(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, replicas int32, now time.Time) history {
+	proposals := within(h.Proposals, max(windows(behavior)), now)
+	if n := len(proposals); n > 0 && proposals[n-1].Replicas == replicas {
+		proposals = proposals[:n-1]
+	}
+	var longest int32
+	if behavior != nil {
+		for _, policy := range slices.Concat(behavior.ScaleUp.Policies, behavior.ScaleDown.Policies) {
+			longest = max(longest, policy.PeriodSeconds)
+		}
+	}
+	return history{append(proposals, mark{replicas, now}), within(h.Changes, seconds(longest), now)}
+}
+
+// stabilize moves only as far as every proposal in the window agrees.
+func (h history) stabilize(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, current, proposal int32, now time.Time) (int32, note) {
+	upWindow, downWindow := windows(behavior)
+	lowest, highest := proposal, proposal
+	for _, m := range within(h.Proposals, upWindow, now) {
+		lowest = min(lowest, m.Replicas)
+	}
+	for _, m := range within(h.Proposals, downWindow, now) {
+		highest = max(highest, m.Replicas)
+	}
+	stable := highest // without a behavior, an earlier proposal may even scale up
+	if behavior != nil {
+		stable = min(max(current, lowest), highest)
+	}
+	switch {
+	case stable < proposal:
+		return stable, upStabilized
+	case stable > proposal:
+		return stable, downStabilized
+	}
+	return stable, readyForScale
+}
+
+// limit holds a replica count to the autoscaler's range and to its rates of change.
+func (h history) limit(spec *autoscalingv2.HorizontalPodAutoscalerSpec, current, wanted int32, now time.Time) (int32, note) {
+	least, most := ptr.Deref(spec.MinReplicas, 1), spec.MaxReplicas
+	floor, ceiling := int64(0), max(2*int64(current), 4)
+	if spec.Behavior != nil {
+		floor = int64(current) - h.reach(spec.Behavior.ScaleDown, -1, current, now)
+		ceiling = int64(current) + h.reach(spec.Behavior.ScaleUp, +1, current, now)
+	}
+	switch {
+	case int64(wanted) > ceiling && ceiling < int64(most):
+		return int32(ceiling), upTooFast
+	case wanted > most:
+		return most, tooMany
+	case int64(wanted) < floor && floor > int64(least):
+		return int32(floor), downTooFast
+	case wanted < least:
+		return least, tooFew
+	}
+	return wanted, withinRange
+}
+
+// reach is how many replicas the policies let go now in one direction, +1 or -1.
+// Each policy counts from the size at the start of its period.
+func (h history) reach(rules *autoscalingv2.HPAScalingRules, direction int64, current int32, now time.Time) int64 {
+	var reaches []int64
+	for _, policy := range rules.Policies {
+		start := int64(current)
+		for _, change := range within(h.Changes, seconds(policy.PeriodSeconds), now) {
+			start -= int64(change.Replicas)
+		}
+		end := start + direction*int64(policy.Value)
+		if policy.Type == autoscalingv2.PercentScalingPolicy {
+			round := math.Ceil
+			if direction < 0 {
+				round = math.Floor
+			}
+			end = int64(round(float64(start) * (1 + float64(direction)*float64(policy.Value)/100)))
+		}
+		reaches = append(reaches, max(0, direction*(end-int64(current))))
+	}
+	switch ptr.Deref(rules.SelectPolicy, autoscalingv2.MaxChangePolicySelect) {
+	case autoscalingv2.DisabledPolicySelect:
+		return 0
+	case autoscalingv2.MinChangePolicySelect:
+		return slices.Min(reaches)
+	}
+	return slices.Max(reaches)
+}
+
+func toleranceOf(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) tolerance {
+	slack := tolerance{down: 0.1, up: 0.1}
+	if behavior != nil && behavior.ScaleDown.Tolerance != nil {
+		slack.down = behavior.ScaleDown.Tolerance.AsApproximateFloat64()
+	}
+	if behavior != nil && behavior.ScaleUp.Tolerance != nil {
+		slack.up = behavior.ScaleUp.Tolerance.AsApproximateFloat64()
+	}
+	return slack
+}

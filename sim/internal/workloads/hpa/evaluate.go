@@ -1,0 +1,225 @@
+package hpa
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// evaluation is one period's work for one autoscaler.
+type evaluation struct {
+	controller
+	hpa    *autoscalingv2.HorizontalPodAutoscaler
+	status *autoscalingv2.HorizontalPodAutoscalerStatus // what the status will be
+	memory memory
+
+	target  apiserver.Ref
+	current int32
+	pods    []*corev1.Pod
+
+	warned bool // it recorded a warning, which the next period will repeat
+	moving bool // it scaled, or will when a stabilisation window has passed
+}
+
+func (e *evaluation) run() {
+	scale, err := e.readScale()
+	if err != nil {
+		e.warn("FailedGetScale", err.Error())
+		e.set(autoscalingv2.AbleToScale, false, note{"FailedGetScale", "the HPA controller was unable to get the target's current scale: " + err.Error()})
+		return
+	}
+	e.set(autoscalingv2.AbleToScale, true, note{"SucceededGetScale", "the HPA controller was able to get the target's current scale"})
+	e.current = scale.Spec.Replicas
+	e.status.CurrentReplicas, e.status.CurrentMetrics = e.current, nil
+	if e.hpa.Generation > 0 {
+		e.status.ObservedGeneration = new(e.hpa.Generation)
+	}
+	if e.memory.Proposals == nil {
+		// Found at this size, the target is not scaled down before a whole window has passed.
+		e.memory.Proposals = []mark{{e.current, e.env.Now()}}
+	}
+
+	switch least := ptr.Deref(e.hpa.Spec.MinReplicas, 1); {
+	case e.current == 0:
+		e.set(autoscalingv2.ScalingActive, false, note{"ScalingDisabled", "scaling is disabled since the replica count of the target is zero"})
+		e.status.DesiredReplicas = 0
+	case e.current > e.hpa.Spec.MaxReplicas:
+		e.rescale(e.hpa.Spec.MaxReplicas, "Current number of replicas above Spec.MaxReplicas")
+	case e.current < least:
+		e.rescale(least, "Current number of replicas below Spec.MinReplicas")
+	default:
+		if err := e.followMetrics(scale.Status.Selector); err != nil {
+			e.warn("FailedComputeMetricsReplicas", err.Error())
+		}
+	}
+}
+
+func (e *evaluation) readScale() (*autoscalingv1.Scale, error) {
+	ref := e.hpa.Spec.ScaleTargetRef
+	version, err := schema.ParseGroupVersion(ref.APIVersion)
+	if err != nil {
+		return nil, err
+	}
+	kind := schema.GroupKind{Group: version.Group, Kind: ref.Kind}
+	e.target = apiserver.RefIn(kind, e.hpa.Namespace, ref.Name)
+	switch resource, served := e.env.API.Resource(kind.WithVersion("")); {
+	case !served:
+		return nil, &meta.NoKindMatchError{GroupKind: kind}
+	case !resource.Scalable:
+		return nil, errors.New("the server could not find the requested resource")
+	case e.env.API.Get(e.target) == nil:
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: kind.Group, Resource: resource.Plural + "/scale"}, ref.Name)
+	}
+	return e.env.API.Scale(e.target)
+}
+
+func (e *evaluation) followMetrics(selector string) error {
+	if err := e.findPods(selector); err != nil {
+		return err
+	}
+	highest, err := e.poll()
+	if err != nil {
+		return err
+	}
+	e.set(autoscalingv2.ScalingActive, true, note{"ValidMetricFound", "the HPA was able to successfully calculate a replica count from " + highest.source})
+
+	spec, now := &e.hpa.Spec, e.env.Now()
+	e.memory.history = e.memory.proposing(spec.Behavior, highest.replicas, now)
+	stable, stability := e.memory.stabilize(spec.Behavior, e.current, highest.replicas, now)
+	desired, limit := e.memory.limit(spec, e.current, stable, now)
+	e.set(autoscalingv2.AbleToScale, true, stability)
+	e.set(autoscalingv2.ScalingLimited, limit != withinRange, limit)
+
+	// With no history to hold it back, where would it go?
+	eventual, _ := history{}.limit(spec, e.current, highest.replicas, now)
+	e.moving = eventual != e.current
+	var why string
+	if highest.replicas > e.current {
+		why = highest.source + " above target"
+	} else if highest.replicas < e.current {
+		why = "All metrics below target"
+	}
+	e.rescale(desired, why)
+	return nil
+}
+
+func (e *evaluation) findPods(text string) error {
+	refuse := func(event string, condition note, problem string) error {
+		e.warn(event, problem)
+		e.set(autoscalingv2.ScalingActive, false, condition)
+		return errors.New(problem)
+	}
+	if text == "" {
+		return refuse("SelectorRequired", note{"InvalidSelector", "the HPA target's scale is missing a selector"}, "selector is required")
+	}
+	selector, err := labels.Parse(text)
+	if err != nil {
+		problem := "couldn't convert selector into a corresponding internal selector object: " + err.Error()
+		return refuse("InvalidSelector", note{"InvalidSelector", problem}, problem)
+	}
+	e.memory.Selector = text
+	e.pods = kube.Only[*corev1.Pod](e.env.API.Select(kube.Pod, e.hpa.Namespace, selector))
+	if rival := e.rival(); rival != "" {
+		pair := []string{e.hpa.Namespace + "/" + min(rival, e.hpa.Name), e.hpa.Namespace + "/" + max(rival, e.hpa.Name)}
+		problem := fmt.Sprintf("pods by selector %s are controlled by more than one HPA (e.g. %v)", text, pair)
+		return refuse("AmbiguousSelector", note{"AmbiguousSelector", problem}, problem)
+	}
+	return nil
+}
+
+// rival names another autoscaler that selects some of the same pods, if there is one.
+func (e *evaluation) rival() string {
+	for key, other := range e.memories.All(e.hpa.Namespace) {
+		if key.Name == e.hpa.Name || other.Selector == "" {
+			continue
+		}
+		selector, err := labels.Parse(other.Selector)
+		if err == nil && slices.ContainsFunc(e.pods, func(pod *corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }) {
+			return key.Name
+		}
+	}
+	return ""
+}
+
+// poll returns the highest of the metrics' opinions. While one of them fails, the others may only scale up.
+func (e *evaluation) poll() (opinion, error) {
+	metrics := e.hpa.Spec.Metrics
+	e.status.CurrentMetrics = make([]autoscalingv2.MetricStatus, len(metrics))
+	var highest opinion
+	var failures []error
+	var firstFailure note
+	for i, metric := range metrics {
+		answer, called, err := e.ask(metric)
+		if err == nil {
+			e.status.CurrentMetrics[i] = answer.status
+			if highest.source == "" || answer.replicas > highest.replicas {
+				highest = answer
+			}
+			continue
+		}
+		reason := "FailedGet" + string(metric.Type) + "Metric"
+		e.warn(reason, err.Error())
+		if failures == nil {
+			firstFailure = note{reason, "the HPA was unable to compute the replica count: " + err.Error()}
+		}
+		failures = append(failures, fmt.Errorf("failed to get %s metric value: %w", called, err))
+	}
+	if failures != nil && highest.replicas < e.current {
+		e.set(autoscalingv2.ScalingActive, false, firstFailure)
+		return highest, fmt.Errorf("invalid metrics (%d invalid out of %d), first error is: %w", len(failures), len(metrics), failures[0])
+	}
+	return highest, nil
+}
+
+func (e *evaluation) rescale(desired int32, why string) {
+	if desired == e.current {
+		e.status.DesiredReplicas = desired
+		return
+	}
+	summary := fmt.Sprintf("New size: %d; reason: %s", desired, why)
+	if err := e.env.API.SetScale(e.target, desired); err != nil {
+		e.warn("FailedRescale", summary+"; error: "+err.Error())
+		e.set(autoscalingv2.AbleToScale, false, note{"FailedUpdateScale", "the HPA controller was unable to update the target scale: " + err.Error()})
+		return
+	}
+	e.env.Event(e.hpa, corev1.EventTypeNormal, "SuccessfulRescale", summary)
+	e.set(autoscalingv2.AbleToScale, true, note{"SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", desired)})
+	e.status.DesiredReplicas, e.status.LastScaleTime, e.moving = desired, new(e.env.Timestamp()), true
+	const longestPeriod = 1800 // that validation lets a policy have
+	e.memory.Changes = append(within(e.memory.Changes, seconds(longestPeriod), e.env.Now()), mark{desired - e.current, e.env.Now()})
+}
+
+func (e *evaluation) warn(reason, message string) {
+	e.warned = true
+	e.env.Event(e.hpa, corev1.EventTypeWarning, reason, message)
+}
+
+func (e *evaluation) set(kind autoscalingv2.HorizontalPodAutoscalerConditionType, holds bool, why note) {
+	next := autoscalingv2.HorizontalPodAutoscalerCondition{
+		Type: kind, Status: corev1.ConditionFalse, Reason: why.reason, Message: why.message, LastTransitionTime: e.env.Timestamp(),
+	}
+	if holds {
+		next.Status = corev1.ConditionTrue
+	}
+	i := slices.IndexFunc(e.status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == kind })
+	if i < 0 {
+		e.status.Conditions = append(e.status.Conditions, next)
+		return
+	}
+	if e.status.Conditions[i].Status == next.Status {
+		next.LastTransitionTime = e.status.Conditions[i].LastTransitionTime
+	}
+	e.status.Conditions[i] = next
+}

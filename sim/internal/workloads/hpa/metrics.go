@@ -1,0 +1,172 @@
+package hpa
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+)
+
+const (
+	// During cpuWarmUp, an unready pod's CPU is put down to its start. Later that
+	// holds only if it was never ready, which is to say unready since its first firstReadiness.
+	cpuWarmUp      = 5 * time.Minute
+	firstReadiness = 30 * time.Second
+
+	noCustomMetrics = "unable to fetch metrics from custom metrics API: no custom metrics API (custom.metrics.k8s.io) registered"
+)
+
+// opinion is what one metric asks for.
+type opinion struct {
+	replicas int32
+	source   string // "cpu resource utilization (percentage of request)"
+	status   autoscalingv2.MetricStatus
+}
+
+// ask evaluates one metric. If that fails, it also says what the metric is called in the summary of failures.
+func (e *evaluation) ask(metric autoscalingv2.MetricSpec) (answer opinion, called string, err error) {
+	var current autoscalingv2.MetricValueStatus
+	switch metric.Type {
+	case autoscalingv2.ResourceMetricSourceType:
+		m := metric.Resource
+		answer, current, err = e.askResource(m.Name, "", m.Target)
+		answer.status = autoscalingv2.MetricStatus{Type: metric.Type, Resource: &autoscalingv2.ResourceMetricStatus{Name: m.Name, Current: current}}
+		return answer, string(m.Name) + " resource", err
+	case autoscalingv2.ContainerResourceMetricSourceType:
+		m := metric.ContainerResource
+		answer, current, err = e.askResource(m.Name, m.Container, m.Target)
+		answer.status = autoscalingv2.MetricStatus{
+			Type:              metric.Type,
+			ContainerResource: &autoscalingv2.ContainerResourceMetricStatus{Name: m.Name, Container: m.Container, Current: current},
+		}
+		return answer, m.Container + " container", err
+	}
+
+	e.env.Notice(apiserver.RefTo(e.hpa), fmt.Sprintf(
+		"metrics of type %s are not modelled, and fail as on a cluster with no metrics adapter; only Resource and ContainerResource metrics scale", metric.Type))
+	switch metric.Type {
+	case autoscalingv2.PodsMetricSourceType:
+		return answer, "pods", fmt.Errorf("unable to get metric %s: %s", metric.Pods.Metric.Name, noCustomMetrics)
+	case autoscalingv2.ObjectMetricSourceType:
+		m := metric.Object
+		return answer, "object", fmt.Errorf("unable to get metric %s: %s on %s %s/%s",
+			m.Metric.Name, m.DescribedObject.Kind, e.hpa.Namespace, m.DescribedObject.Name, noCustomMetrics)
+	}
+	m := metric.External.Metric
+	return answer, m.Name + " external", fmt.Errorf("unable to get external metric %s/%s/%v: unable to fetch metrics from external metrics API: "+
+		"the server could not find the requested resource (get %s.external.metrics.k8s.io)", e.hpa.Namespace, m.Name, m.Selector, m.Name)
+}
+
+func (e *evaluation) askResource(name corev1.ResourceName, container string, target autoscalingv2.MetricTarget) (opinion, autoscalingv2.MetricValueStatus, error) {
+	g, measure, source := goal{utilization: ptr.Deref(target.AverageUtilization, 0)}, "utilization", "resource utilization (percentage of request)"
+	switch {
+	case target.AverageValue != nil:
+		g, measure, source = goal{average: target.AverageValue.MilliValue()}, "usage", "resource"
+	case container != "":
+		source = "container " + source
+	}
+	answer := opinion{source: fmt.Sprintf("%s %s", name, source)}
+	var seen reading
+	samples, err := e.sample(name, container, g)
+	if err == nil {
+		answer.replicas, seen, err = propose(samples, g, toleranceOf(e.hpa.Spec.Behavior), e.current)
+	}
+	if err != nil {
+		return answer, autoscalingv2.MetricValueStatus{}, fmt.Errorf("failed to get %s %s: %w", name, measure, err)
+	}
+	value := autoscalingv2.MetricValueStatus{AverageValue: resource.NewMilliQuantity(seen.average, resource.DecimalSI)}
+	if name == corev1.ResourceMemory {
+		value.AverageValue.Format = resource.BinarySI
+	}
+	if g.utilization > 0 {
+		value.AverageUtilization = &seen.utilization
+	}
+	return answer, value, nil
+}
+
+// sample measures the target's pods, leaving out those that have failed or are being deleted.
+func (e *evaluation) sample(name corev1.ResourceName, container string, g goal) ([]sample, error) {
+	var samples []sample
+	var anyUsage bool
+	var requestErr error
+	for _, pod := range e.pods {
+		var s sample
+		var reported bool
+		s.usage, reported = usageOf(e.env.Pods().Usage(pod), name, container)
+		anyUsage = anyUsage || reported
+		if g.utilization > 0 && requestErr == nil {
+			s.request, requestErr = requestOf(pod, name, container)
+		}
+		switch {
+		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed:
+			continue
+		case pod.Status.Phase == corev1.PodPending:
+			s.standing = unready
+		case !reported:
+			s.standing = missing
+		case name == corev1.ResourceCPU && warmingUp(pod, e.env.Now()):
+			s.standing = unready
+		}
+		samples = append(samples, s)
+	}
+	if !anyUsage {
+		return nil, fmt.Errorf("unable to get metrics for resource %s: no metrics returned from resource metrics API", name)
+	}
+	if g.read(samples).pods == 0 {
+		return samples, nil // having nothing to measure is the first complaint
+	}
+	return samples, requestErr
+}
+
+func usageOf(containers map[string]corev1.ResourceList, name corev1.ResourceName, only string) (total int64, reported bool) {
+	for container, used := range containers {
+		if amount, ok := used[name]; ok && (only == "" || only == container) {
+			total, reported = total+amount.MilliValue(), true
+		}
+	}
+	return total, reported
+}
+
+func requestOf(pod *corev1.Pod, name corev1.ResourceName, only string) (int64, error) {
+	if only == "" && resourcehelper.IsPodLevelRequestsSet(pod) {
+		amount, ok := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})[name]
+		if !ok {
+			return 0, fmt.Errorf("missing pod-level request for %s in Pod %s", name, pod.Name)
+		}
+		return amount.MilliValue(), nil
+	}
+	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool {
+		return ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways
+	})
+	var total int64
+	err := errors.New("container " + only + " not found in Pod " + pod.Name)
+	for _, container := range slices.Concat(pod.Spec.Containers, sidecars) {
+		if only != "" && only != container.Name {
+			continue
+		}
+		amount, ok := container.Resources.Requests[name]
+		if !ok {
+			return 0, fmt.Errorf("missing request for %s in container %s of Pod %s", name, container.Name, pod.Name)
+		}
+		total, err = total+amount.MilliValue(), nil
+	}
+	return total, err
+}
+
+func warmingUp(pod *corev1.Pod, now time.Time) bool {
+	ready, started := pods.Condition(pod, corev1.PodReady), pod.Status.StartTime
+	if ready == nil || started == nil {
+		return true
+	}
+	return ready.Status == corev1.ConditionFalse &&
+		(now.Sub(started.Time) < cpuWarmUp || ready.LastTransitionTime.Sub(started.Time) < firstReadiness)
+}

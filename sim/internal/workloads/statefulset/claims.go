@@ -1,0 +1,100 @@
+package statefulset
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+)
+
+func claimName(template *corev1.PersistentVolumeClaim, pod *corev1.Pod) string {
+	return template.Name + "-" + pod.Name
+}
+
+func (s step) claim(template *corev1.PersistentVolumeClaim, pod *corev1.Pod) *corev1.PersistentVolumeClaim {
+	return kube.Get[*corev1.PersistentVolumeClaim](s.env, apiserver.RefIn(kube.PersistentVolumeClaim, pod.Namespace, claimName(template, pod)))
+}
+
+// createClaims makes those of a pod's claims that do not exist.
+func (s step) createClaims(pod *corev1.Pod) error {
+	for _, template := range s.set.Spec.VolumeClaimTemplates {
+		name := claimName(&template, pod)
+		if existing := s.claim(&template, pod); existing != nil {
+			if existing.DeletionTimestamp != nil {
+				return fmt.Errorf("pvc %s is being deleted", name)
+			}
+			continue
+		}
+		claim := template.DeepCopy()
+		claim.TypeMeta, claim.Name, claim.Namespace = metav1.TypeMeta{}, name, pod.Namespace
+		claim.Labels = labels.Merge(claim.Labels, s.set.Spec.Selector.MatchLabels)
+		if _, err := s.env.API.Create(claim); err != nil {
+			s.env.Event(s.set, corev1.EventTypeWarning, "FailedCreate",
+				fmt.Sprintf("Create Claim %s for Pod %s in StatefulSet %s failed error: %v", name, pod.Name, s.set.Name, err))
+			return fmt.Errorf("failed to create PVC %s: %w", name, err)
+		}
+		s.env.Event(s.set, corev1.EventTypeNormal, "SuccessfulCreate",
+			fmt.Sprintf("Create Claim %s Pod %s in StatefulSet %s success", name, pod.Name, s.set.Name))
+	}
+	return nil
+}
+
+// awaitOldClaims fails while a claim still belongs to an earlier pod of this
+// name, since the garbage collector is about to take it.
+func (s step) awaitOldClaims(pod *corev1.Pod) error {
+	for _, template := range s.set.Spec.VolumeClaimTemplates {
+		claim := s.claim(&template, pod)
+		if claim != nil && slices.ContainsFunc(claim.OwnerReferences, naming("Pod", pod.Name)) {
+			return fmt.Errorf("claim %s of the previous pod %s has not been deleted yet", claim.Name, pod.Name)
+		}
+	}
+	return nil
+}
+
+func naming(kind, name string) func(metav1.OwnerReference) bool {
+	return func(link metav1.OwnerReference) bool { return link.Kind == kind && link.Name == name }
+}
+
+// retainClaims carries out the retention policy by giving a pod's claims the
+// owner that they are to be deleted with: the pod, the set or none.
+func (s step) retainClaims(pod *corev1.Pod) error {
+	var owners []metav1.OwnerReference
+	switch policy := s.set.Spec.PersistentVolumeClaimRetentionPolicy; {
+	case policy == nil:
+	case policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType && !s.shape.includes(ordinalOf(pod)):
+		owners = owner.References(pod)
+	case policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType:
+		owners = owner.References(s.set)
+	}
+	for _, template := range s.set.Spec.VolumeClaimTemplates {
+		claim := s.claim(&template, pod)
+		if claim == nil {
+			continue
+		}
+		links := slices.DeleteFunc(slices.Clone(claim.OwnerReferences), naming("Pod", pod.Name))
+		links = slices.DeleteFunc(links, naming("StatefulSet", s.set.Name))
+		if metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: links}) == nil {
+			links = append(links, owners...)
+		} else if owners != nil {
+			s.env.Event(s.set, corev1.EventTypeWarning, "ConflictingController", "PersistentVolumeClaim "+claim.Name+
+				" has a conflicting OwnerReference that acts as a manging controller, the retention policy is ignored for this claim")
+		}
+		if equality.Semantic.DeepEqual(links, claim.OwnerReferences) {
+			continue
+		}
+		claim = claim.DeepCopy()
+		claim.OwnerReferences = links
+		if _, err := s.env.API.Update(claim); err != nil {
+			return fmt.Errorf("could not update claim %s for delete policy ownerRefs: %w", claim.Name, err)
+		}
+	}
+	return nil
+}

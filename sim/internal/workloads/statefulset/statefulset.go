@@ -1,0 +1,179 @@
+// Package statefulset runs StatefulSets: numbered pods, each with its own claims.
+package statefulset
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/revision"
+)
+
+// Controller runs StatefulSets.
+var Controller = kube.Spec{
+	Name:    "statefulset-controller",
+	Watches: []schema.GroupKind{kube.StatefulSet, kube.Pod, kube.ControllerRevision},
+	New: func(env *kube.Env) kube.Controller {
+		selector := func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector }
+		return controller{
+			env: env,
+			pods: owner.Family[*appsv1.StatefulSet, *corev1.Pod]{
+				Env: env, Parent: kube.StatefulSet, Child: kube.Pod, Selector: selector,
+				Fits: func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
+			},
+			revisions: owner.Family[*appsv1.StatefulSet, *appsv1.ControllerRevision]{
+				Env: env, Parent: kube.StatefulSet, Child: kube.ControllerRevision, Selector: selector,
+			},
+		}
+	},
+}
+
+type controller struct {
+	env       *kube.Env
+	pods      owner.Family[*appsv1.StatefulSet, *corev1.Pod]
+	revisions owner.Family[*appsv1.StatefulSet, *appsv1.ControllerRevision]
+}
+
+// step is one step's view of a StatefulSet.
+type step struct {
+	env          *kube.Env
+	set          *appsv1.StatefulSet
+	shape        shape
+	availability pods.Availability
+	// current is the revision that a rollout started from, and update the one it leads to.
+	current, update *appsv1.ControllerRevision
+}
+
+func (c controller) Observe(change apiserver.Change) {
+	c.pods.Observe(change)
+	c.revisions.Observe(change)
+}
+
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	set := kube.Get[*appsv1.StatefulSet](c.env, ref)
+	if set == nil || set.DeletionTimestamp != nil {
+		return nil
+	}
+	claimed, podsErr := c.pods.Claim(set)
+	history, err := revision.Claim(c.revisions, set)
+	if err := errors.Join(podsErr, err); err != nil {
+		return err
+	}
+	s := step{env: c.env, set: set, shape: shapeOf(&set.Spec)}
+	s.availability = pods.Availability{MinReadySeconds: set.Spec.MinReadySeconds, Now: c.env.Now()}
+	collisions := ptr.Deref(set.Status.CollisionCount, 0)
+	s.update, err = history.Record(&set.Spec.Template, revision.Naming{
+		Label: "controller.kubernetes.io/hash",
+		Hash:  func(data []byte) (string, error) { return revision.DataHash(data, collisions), nil },
+	})
+	if apierrors.IsAlreadyExists(err) {
+		status := *set.Status.DeepCopy()
+		status.CollisionCount = new(collisions + 1)
+		return errors.Join(err, s.publish(status))
+	} else if err != nil {
+		return owner.UnlessDoomed(err)
+	}
+	s.current = cmp.Or(history.Named(set.Status.CurrentRevision), s.update)
+
+	err = owner.UnlessDoomed(s.act(claimed))
+	claimed = owner.Children[*corev1.Pod](c.env, set)
+	if wait, ok := s.availability.Next(claimed); ok {
+		c.env.Wake(ref, wait)
+	}
+	status := s.status(claimed)
+	inUse := func(r *appsv1.ControllerRevision) bool {
+		return r.Name == status.CurrentRevision || r == s.update || slices.ContainsFunc(claimed, at(r))
+	}
+	return errors.Join(err, s.publish(status), history.Trim(*set.Spec.RevisionHistoryLimit, inUse))
+}
+
+func shapeOf(spec *appsv1.StatefulSetSpec) shape {
+	s := shape{
+		ordered:        spec.PodManagementPolicy != appsv1.ParallelPodManagement,
+		rolling:        spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType,
+		maxUnavailable: 1,
+	}
+	if spec.Ordinals != nil {
+		s.first = int(spec.Ordinals.Start)
+	}
+	s.end, s.partition = s.first+int(*spec.Replicas), s.first
+	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		s.partition += int(ptr.Deref(rolling.Partition, 0))
+		// It fails only when there is no value, which means 1.
+		limit, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, int(*spec.Replicas), false)
+		s.maxUnavailable = max(1, limit)
+	}
+	return s
+}
+
+// at returns a test for the pods of a revision.
+func at(r *appsv1.ControllerRevision) func(*corev1.Pod) bool {
+	return func(pod *corev1.Pod) bool { return pod.Labels[appsv1.StatefulSetRevisionLabel] == r.Name }
+}
+
+func (s step) act(claimed []*corev1.Pod) error {
+	byOrdinal, replicas := map[int]*corev1.Pod{}, map[int]replica{}
+	var errs []error
+	for _, pod := range claimed {
+		ordinal := ordinalOf(pod)
+		byOrdinal[ordinal] = pod
+		replicas[ordinal] = replica{
+			available:   pods.Active(pod) && s.availability.Available(pod),
+			terminating: pod.DeletionTimestamp != nil, finished: pods.Finished(pod), outdated: !at(s.update)(pod),
+		}
+		errs = append(errs, s.maintain(pod))
+	}
+	next := plan(s.shape, replicas)
+	for _, ordinal := range next.remove {
+		errs = append(errs, s.report("Delete", byOrdinal[ordinal].Name, owner.Delete(s.env, byOrdinal[ordinal])))
+	}
+	for _, ordinal := range next.create {
+		if err := s.create(ordinal); err != nil {
+			return errors.Join(append(errs, err)...)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s step) status(all []*corev1.Pod) appsv1.StatefulSetStatus {
+	staying := pods.Where(all, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
+	status := appsv1.StatefulSetStatus{
+		ObservedGeneration: s.set.Generation,
+		Replicas:           int32(len(all)),
+		ReadyReplicas:      pods.Count(all, pods.Ready),
+		AvailableReplicas:  pods.Count(all, s.availability.Available),
+		CurrentRevision:    s.current.Name,
+		CurrentReplicas:    pods.Count(staying, at(s.current)),
+		UpdateRevision:     s.update.Name,
+		UpdatedReplicas:    pods.Count(staying, at(s.update)),
+		CollisionCount:     new(ptr.Deref(s.set.Status.CollisionCount, 0)),
+		Conditions:         slices.Clone(s.set.Status.Conditions),
+	}
+	if want := *s.set.Spec.Replicas; s.shape.rolling && status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want {
+		status.CurrentRevision, status.CurrentReplicas = status.UpdateRevision, status.UpdatedReplicas
+	}
+	return status
+}
+
+func (s step) publish(status appsv1.StatefulSetStatus) error {
+	if equality.Semantic.DeepEqual(status, s.set.Status) {
+		return nil
+	}
+	set := s.set.DeepCopy()
+	set.Status = status
+	_, err := s.env.API.UpdateStatus(set)
+	return err
+}
