@@ -1,10 +1,23 @@
 package apiserver
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/kubernetes/pkg/apis/core"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
 // Client writes from inside the process, and needs the turn. Its errors are
@@ -48,32 +61,168 @@ type Patch struct {
 }
 
 // Create stores a new object.
-func (c Client) Create(object Object) (Object, error) { panic("contract") }
+func (c Client) Create(object Object) (Object, error) {
+	q, object, err := c.submit("create", object)
+	if err != nil {
+		return nil, err
+	}
+	return c.server.create(q, object)
+}
 
 // Update replaces an object.
-func (c Client) Update(object Object) (Object, error) { panic("contract") }
+func (c Client) Update(object Object) (Object, error) {
+	return c.update(object, "")
+}
 
 // UpdateStatus replaces an object's status.
-func (c Client) UpdateStatus(object Object) (Object, error) { panic("contract") }
+func (c Client) UpdateStatus(object Object) (Object, error) {
+	return c.update(object, "status")
+}
+
+func (c Client) update(object Object, subresource string) (Object, error) {
+	q, object, err := c.submit("update", object)
+	if err != nil {
+		return nil, err
+	}
+	if subresource != "" && q.resource.Subresources[subresource] == nil {
+		return nil, errNoRoute()
+	}
+	q.subresource = subresource
+	stored, _, err := c.server.replace(q, object)
+	return stored, err
+}
 
 // Patch changes an object or, with a server-side apply, may create it.
-func (c Client) Patch(ref Ref, patch Patch) (Object, error) { panic("contract") }
+func (c Client) Patch(ref Ref, patch Patch) (Object, error) {
+	kind := ref.GroupKind().WithVersion("")
+	if patch.APIVersion != "" {
+		kind = schema.FromAPIVersionAndKind(patch.APIVersion, ref.Kind)
+	}
+	q, err := c.request("patch", kind, ref.Namespace, ref.Name)
+	if err != nil {
+		return nil, err
+	}
+	q.subresource = patch.Subresource
+	stored, _, err := c.server.patch(q, patch)
+	return stored, err
+}
 
 // Delete removes an object, or marks it while finalizers or a grace period hold it.
-func (c Client) Delete(ref Ref, options metav1.DeleteOptions) error { panic("contract") }
+func (c Client) Delete(ref Ref, options metav1.DeleteOptions) error {
+	q, err := c.requestFor("delete", ref)
+	if err != nil {
+		return err
+	}
+	_, _, err = c.server.delete(q, options)
+	return err
+}
 
 // Scale reads an object's scale subresource.
-func (r Reader) Scale(ref Ref) (*autoscalingv1.Scale, error) { panic("contract") }
+func (r Reader) Scale(ref Ref) (*autoscalingv1.Scale, error) {
+	resource := r.byKind(ref.GroupKind().WithVersion(""))
+	if resource == nil || resource.Scale == nil {
+		return nil, errNoRoute()
+	}
+	stored := r.Get(ref)
+	if stored == nil {
+		return nil, apierrors.NewNotFound(resource.GroupResource(), ref.Name)
+	}
+	return scaleOf(resource, stored)
+}
 
 // SetScale writes an object's replica count through its scale subresource.
-func (c Client) SetScale(ref Ref, replicas int32) error { panic("contract") }
+func (c Client) SetScale(ref Ref, replicas int32) error {
+	q, err := c.requestFor("update", ref)
+	if err != nil {
+		return err
+	}
+	_, err = c.server.rescale(q, func(scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) {
+		scale.Spec.Replicas = replicas
+		return scale, nil
+	})
+	return err
+}
 
 // Bind assigns a pod to a node, as its binding subresource does.
-func (c Client) Bind(pod Ref, node string) error { panic("contract") }
+func (c Client) Bind(pod Ref, node string) error {
+	q, err := c.requestFor("create", RefIn(podKind, pod.Namespace, pod.Name))
+	if err != nil {
+		return err
+	}
+	q.subresource = "binding"
+	return c.server.bind(q, &core.Binding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		Target:     core.ObjectReference{Kind: "Node", Name: node},
+	})
+}
 
 // Finalize removes the "kubernetes" finalizer from a namespace's spec, as its
 // finalize subresource does.
-func (c Client) Finalize(namespace string) error { panic("contract") }
+func (c Client) Finalize(namespace string) error {
+	stored := c.namespace(namespace)
+	if stored == nil {
+		return apierrors.NewNotFound(corev1.Resource("namespaces"), namespace)
+	}
+	stored = stored.DeepCopy()
+	stored.Spec.Finalizers = slices.DeleteFunc(stored.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
+	_, err := c.update(stored, "finalize")
+	return err
+}
 
 // Types returns the schema by which field ownership is tracked for a kind.
-func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) { panic("contract") }
+func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) {
+	found := r.byKind(resource.Kind)
+	if found == nil {
+		return nil, noSuchKind(resource.Kind)
+	}
+	return found.Types, nil
+}
+
+// submit starts a request that carries an object, and returns that decoded.
+func (c Client) submit(verb string, object Object) (*request, Object, error) {
+	kind := object.GetObjectKind().GroupVersionKind()
+	if typed := catalog.Builtin().ByType(object); typed != nil {
+		kind = typed.Kind
+	}
+	q, err := c.request(verb, kind, object.GetNamespace(), object.GetName())
+	if err != nil {
+		return nil, nil, err
+	}
+	object, err = q.accept(q.resource.Adopt(object))
+	return q, object, err
+}
+
+func (c Client) requestFor(verb string, ref Ref) (*request, error) {
+	return c.request(verb, ref.GroupKind().WithVersion(""), ref.Namespace, ref.Name)
+}
+
+func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, name string) (*request, error) {
+	resource := c.server.byKind(kind)
+	switch {
+	case resource == nil:
+		return nil, noSuchKind(kind)
+	case !resource.Namespaced:
+		namespace = ""
+	case namespace == "":
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s %q needs a namespace", kind.Kind, name))
+	}
+	q := &request{
+		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
+		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, validation: metav1.FieldValidationIgnore,
+	}
+	if c.Strict {
+		q.validation = metav1.FieldValidationStrict
+	}
+	return q, nil
+}
+
+func (c Client) user() user.Info {
+	if c.User == "" {
+		return administrator()
+	}
+	groups := []string{user.AllAuthenticated}
+	if namespace, _, err := serviceaccount.SplitUsername(c.User); err == nil {
+		groups = append(serviceaccount.MakeGroupNames(namespace), groups...)
+	}
+	return &user.DefaultInfo{Name: c.User, Groups: groups}
+}

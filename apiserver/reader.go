@@ -1,15 +1,29 @@
 package apiserver
 
 import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/store"
 )
 
 // Reader looks objects up. Lists are fresh slices of shared objects, in order
 // of kind, namespace and name.
-type Reader struct{}
+type Reader struct {
+	view    *store.View
+	cluster string
+	// compiled has, by name, the last definition that was compiled for this cluster.
+	compiled *sync.Map
+}
 
 // Resource describes a kind in one of its served versions.
 type Resource struct {
@@ -23,38 +37,122 @@ type Resource struct {
 }
 
 // Get returns an object, or nil.
-func (r Reader) Get(ref Ref) Object { panic("contract") }
+func (r Reader) Get(ref Ref) Object {
+	object, _ := r.view.Get(r.key(ref)).(Object)
+	return object
+}
 
 // List returns a kind's objects in one namespace, or in all if it is empty.
-func (r Reader) List(kind schema.GroupKind, namespace string) []Object { panic("contract") }
+func (r Reader) List(kind schema.GroupKind, namespace string) []Object {
+	return collect(r.view.Scan(r.table(kind), namespace))
+}
 
 // Select is List for the objects whose labels match.
 func (r Reader) Select(kind schema.GroupKind, namespace string, selector labels.Selector) []Object {
-	panic("contract")
+	var objects []Object
+	for _, value := range r.view.Scan(r.table(kind), namespace) {
+		if object := value.(Object); selector.Matches(labels.Set(object.GetLabels())) {
+			objects = append(objects, object)
+		}
+	}
+	return objects
 }
 
 // Owned returns the objects, of any kind, that have an owner reference to uid.
-func (r Reader) Owned(uid types.UID) []Object { panic("contract") }
+func (r Reader) Owned(uid types.UID) []Object {
+	return r.tagged(ownerTag, string(uid))
+}
 
 // Indexed returns the objects for which the server's [Index] gave term.
-func (r Reader) Indexed(term string) []Object { panic("contract") }
+func (r Reader) Indexed(term string) []Object {
+	return r.tagged(termTag, term)
+}
 
 // Resources returns every stored kind in every version that it is served in,
 // a kind's preferred version first.
-func (r Reader) Resources() []Resource { panic("contract") }
+func (r Reader) Resources() []Resource {
+	served := r.served()
+	resources := make([]Resource, len(served))
+	for i, resource := range served {
+		resources[i] = describe(resource)
+	}
+	return resources
+}
 
 // Resource finds a served kind; an empty version means the preferred one.
-func (r Reader) Resource(kind schema.GroupVersionKind) (Resource, bool) { panic("contract") }
+func (r Reader) Resource(kind schema.GroupVersionKind) (Resource, bool) {
+	resource := r.byKind(kind)
+	if resource == nil {
+		return Resource{}, false
+	}
+	return describe(resource), true
+}
 
 // Resolve finds a resource by any name that kubectl takes: "deploy",
 // "Deployment", "deployments.apps" or "Deployment.v1.apps".
-func (r Reader) Resolve(name string) (Resource, bool) { panic("contract") }
+func (r Reader) Resolve(name string) (Resource, bool) {
+	name, qualifier, _ := strings.Cut(strings.ToLower(name), ".")
+	served := r.served()
+	byName := func(r *catalog.Resource) bool {
+		return name == r.Plural || name == r.Singular || strings.EqualFold(name, r.Kind.Kind)
+	}
+	byShortName := func(r *catalog.Resource) bool { return slices.Contains(r.ShortNames, name) }
+	for _, named := range []func(*catalog.Resource) bool{byName, byShortName} {
+		for _, resource := range served {
+			group, version := resource.Kind.Group, resource.Kind.Version
+			if named(resource) && (qualifier == "" || qualifier == group || strings.TrimSuffix(qualifier, ".") == strings.TrimSuffix(version+"."+group, ".") || strings.HasPrefix(group, qualifier+".")) {
+				return describe(resource), true
+			}
+		}
+	}
+	return Resource{}, false
+}
 
 // Unstructured returns a private copy of an object as the API serves it in
 // apiVersion; empty means as stored.
 func (r Reader) Unstructured(object Object, apiVersion string) (*unstructured.Unstructured, error) {
-	panic("contract")
+	kind := object.GetObjectKind().GroupVersionKind()
+	if typed := catalog.Builtin().ByType(object); typed != nil {
+		kind = typed.Kind
+	}
+	if apiVersion != "" {
+		kind = schema.FromAPIVersionAndKind(apiVersion, kind.Kind)
+	}
+	var served runtime.Object = object
+	if resource := r.byKind(kind); resource != nil {
+		var err error
+		if served, err = resource.Serve(object); err != nil {
+			return nil, err
+		}
+	} else if kind != object.GetObjectKind().GroupVersionKind() {
+		return nil, noSuchKind(kind)
+	}
+	if u, ok := served.(*unstructured.Unstructured); ok {
+		return u.DeepCopy(), nil
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(served)
+	return &unstructured.Unstructured{Object: content}, err
 }
 
 // UnknownFields returns the paths of the fields in a manifest that its kind's schema lacks.
-func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string { panic("contract") }
+func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string {
+	resource := r.byKind(manifest.GroupVersionKind())
+	if resource == nil {
+		return nil
+	}
+	decoded, _ := resource.Adopt(manifest) // a manifest that cannot be decoded is refused for that
+	var paths []string
+	for _, dropped := range decoded.Dropped {
+		if path, err := strconv.Unquote(strings.TrimPrefix(dropped.Error(), "unknown field ")); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func describe(r *catalog.Resource) Resource {
+	return Resource{
+		Kind: r.Kind, Plural: r.Plural, Singular: r.Singular, ShortNames: r.ShortNames,
+		Namespaced: r.Namespaced, Custom: r.Definition != nil, Scalable: r.Scale != nil,
+	}
+}

@@ -7,7 +7,10 @@
 package apiserver
 
 import (
+	"cmp"
 	"net/http"
+	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -122,32 +125,54 @@ type Config struct {
 	// OnNotice hears of something that an object relies on and that is not
 	// modelled. It is called holding the turn, perhaps often with the same text.
 	OnNotice func(about Ref, text string)
-	// MaxObjects limits how many objects the cluster holds; 0 means the default.
+	// MaxObjects limits how many objects the cluster holds, and apart from them
+	// how many Events; 0 means [DefaultMaxObjects].
 	MaxObjects int
 	// CallWebhooks lets admission call webhooks that have a loopback URL.
 	CallWebhooks bool
 }
+
+// DefaultMaxObjects is the default for [Config.MaxObjects].
+const DefaultMaxObjects = 250_000
 
 // Server is one cluster's API. It keeps nothing that cannot be rebuilt from the
 // store. The embedded Reader sees the newest writes, and needs the turn.
 type Server struct {
 	Reader
 	config Config
+	// objects counts what is stored, apart from Events.
+	objects int
+	gate    gate
 }
 
 // New returns a server over whatever the store already holds. It writes nothing.
-func New(config Config) *Server { panic("contract") }
-
-// Bootstrap creates what a new kube-apiserver makes for itself: the system
-// namespaces, the kubernetes Service, priority classes and roles. It needs the turn.
-func (s *Server) Bootstrap() error { panic("contract") }
+func New(config Config) *Server {
+	config.MaxObjects = cmp.Or(config.MaxObjects, DefaultMaxObjects)
+	s := &Server{config: config, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
+	for _, table := range s.view.Tables() {
+		if strings.HasPrefix(table, s.cluster+tableMark) && table != s.table(eventKind) {
+			s.objects += s.view.Len(table)
+		}
+	}
+	return s
+}
 
 // At returns a Reader of a snapshot, which needs no turn.
-func (s *Server) At(snapshot *store.View) Reader { panic("contract") }
+func (s *Server) At(snapshot *store.View) Reader {
+	reader := s.Reader
+	reader.view = snapshot
+	return reader
+}
 
 // Handler serves the API to callers that present token as their bearer token,
 // who are cluster administrators, and to service accounts.
-func (s *Server) Handler(token string) http.Handler { panic("contract") }
+func (s *Server) Handler(token string) http.Handler { return http.NotFoundHandler() }
 
-// Decoder reads back the objects that servers with this index have stored.
-func Decoder(index Index) store.Decoder { panic("contract") }
+// now is the virtual time as objects record it.
+func (s *Server) now() metav1.Time { return metav1.Unix(s.config.Host.Now().Unix(), 0) }
+
+func (s *Server) notice(about Ref, text string) {
+	if s.config.OnNotice != nil {
+		s.config.OnNotice(about, text)
+	}
+}

@@ -1,0 +1,150 @@
+package apiserver
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage/names"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+)
+
+// proposal is the object that a request would like stored, before anyone has judged it.
+type proposal struct {
+	object Object // internal, without managedFields
+	owners owners.Entries
+}
+
+// propose works out who owns the fields of a served object that is to replace
+// live. Claimed is what the request gave as its managedFields.
+func (s *Server) propose(q *request, live liveObject, object Object, claimed owners.Entries) (proposal, error) {
+	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(q.namespace, object); err != nil {
+		return proposal{}, err
+	}
+	object.SetManagedFields(nil)
+	internal, err := q.resource.Internal(object)
+	if err != nil {
+		return proposal{}, apierrors.NewBadRequest(err.Error())
+	}
+	// Conversion moves some fields, such as a Secret's stringData, and they are owned where they land.
+	if object, err = q.resource.External(internal); err != nil {
+		return proposal{}, err
+	}
+	write := owners.Write{Manager: q.manager, Now: s.config.Host.Now(), Live: live.object, Owners: live.owners, Object: object}
+	return proposal{internal, q.resource.Tracker(q.subresource).Update(write, claimed)}, nil
+}
+
+// create stores a new object, which is in the served version and belongs to the request.
+func (s *Server) create(q *request, object Object) (Object, error) {
+	q.name = object.GetName()
+	rest.WipeObjectMetaSystemFields(object)
+	p, err := s.propose(q, liveObject{object: q.resource.Empty()}, object, owners.Of(object))
+	if err != nil {
+		return nil, withStatus(err)
+	}
+	stored, err := s.insert(q, p)
+	if errors.Is(err, errStale) {
+		err = conflict(q, err)
+	}
+	return stored, withStatus(err)
+}
+
+// insert takes a proposal for a new object through admission and validation into the store.
+func (s *Server) insert(q *request, p proposal) (Object, error) {
+	ctx, object := s.contextOf(q), p.object
+	if err := s.checkDefinition(q); err != nil {
+		return nil, err
+	}
+	r := review{operation: admission.Create, kind: q.resource.Kind, object: object, options: &metav1.CreateOptions{DryRun: q.dryRunOption()}}
+	if err := s.mutate(ctx, q, r); err != nil {
+		return nil, err
+	}
+	s.identify(q, object)
+	if err := s.allocate(q, object, nil); err != nil {
+		return nil, err
+	}
+	if err := rest.BeforeCreate(q.resource.Strategy, ctx, object); err != nil {
+		return nil, inFixedOrder(err, q.resource.Definition != nil)
+	}
+	restamp(object, s.now())
+	revision := s.view.Revision()
+	if err := s.validate(ctx, q, r); err != nil {
+		return nil, err
+	}
+	if err := s.checkVacancy(q, object); err != nil {
+		return nil, err
+	}
+	stored, err := q.resource.Store(object)
+	if err != nil {
+		return nil, err
+	}
+	if s.view.Revision() != revision && s.overtaken(q, stored) {
+		return nil, errStale
+	}
+	owners.Attach(stored, p.owners)
+	s.commit(q, nil, stored)
+	return stored, nil
+}
+
+func (s *Server) checkVacancy(q *request, object Object) error {
+	if object.GetResourceVersion() != "" && object.GetResourceVersion() != "0" && !q.dryRun {
+		return errors.New("resourceVersion should not be set on objects to be created")
+	}
+	existing := s.Get(q.ref())
+	if existing == nil {
+		return s.checkRoom(q)
+	}
+	err := apierrors.NewAlreadyExists(q.resource.GroupResource(), q.name)
+	if existing.GetDeletionTimestamp() != nil {
+		err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
+	}
+	return err
+}
+
+// identify gives a new object its name, if it asks for one, its UID and its creation time.
+func (s *Server) identify(q *request, object Object) {
+	rest.WipeObjectMetaSystemFields(object)
+	q.name = object.GetName()
+	if prefix := object.GetGenerateName(); q.name == "" && prefix != "" {
+		for range maxAttempts {
+			q.name = prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + suffix(s.draw(q, "name", prefix))
+			if s.Get(q.ref()) == nil {
+				break
+			}
+		}
+		object.SetName(q.name)
+	}
+	object.SetUID(uidFrom(s.draw(q, "uid", q.name)))
+	object.SetCreationTimestamp(s.now())
+}
+
+// draw returns a random number for a request. A dry run has its own, so that it shifts nothing.
+func (s *Server) draw(q *request, purpose, name string) uint64 {
+	if q.dryRun {
+		purpose = "dry-run " + purpose
+	}
+	return s.config.Host.Draw(purpose, fmt.Sprint(s.table(q.resource.Stored.GroupKind()), "/", q.namespace, "/", name))
+}
+
+// suffix spells a number in the five characters that Kubernetes adds to a generateName.
+func suffix(n uint64) string {
+	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
+	var letters [5]byte
+	for i := range letters {
+		letters[i], n = alphabet[n%uint64(len(alphabet))], n/uint64(len(alphabet))
+	}
+	return string(letters[:])
+}
+
+func uidFrom(n uint64) types.UID {
+	id := uuid.NewSHA1(uuid.Nil, binary.BigEndian.AppendUint64(nil, n)) //nolint:forbidigo // a hash, not a random source
+	id[6] = id[6]&0x0f | 0x40                                           // version 4, like Kubernetes' own
+	return types.UID(id.String())
+}

@@ -1,0 +1,111 @@
+package apiserver
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/crds"
+)
+
+// followDefinition establishes a definition, takes its objects away with it, or
+// lets others have the names that it has given up.
+func (s *Server) followDefinition(change Change, crd *apiextensionsv1.CustomResourceDefinition) {
+	switch {
+	case change.New == nil:
+		s.compiled.Delete(crd.Name)
+		s.discardInstances(crd)
+		for _, other := range s.siblings(crd) {
+			s.establish(other)
+		}
+	case crd.DeletionTimestamp != nil:
+		if change.Old.GetDeletionTimestamp() == nil {
+			s.deleteInstances(crd)
+		}
+	case change.Subresource == "":
+		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter && len(crd.Spec.Versions) > 1 {
+			s.notice(change.Ref, "conversion webhooks are not modelled: between versions, only the apiVersion changes")
+		}
+		s.establish(crd)
+	}
+}
+
+// siblings returns the other definitions in a definition's group.
+func (s *Server) siblings(crd *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
+	var siblings []*apiextensionsv1.CustomResourceDefinition
+	for _, object := range s.List(definitionKind, "") {
+		if other := object.(*apiextensionsv1.CustomResourceDefinition); other.Spec.Group == crd.Spec.Group && other.Name != crd.Name {
+			siblings = append(siblings, other)
+		}
+	}
+	return siblings
+}
+
+func (s *Server) establish(crd *apiextensionsv1.CustomResourceDefinition) {
+	next := *crd
+	next.Status = crds.Status(crd, s.siblings(crd), s.now())
+	if !crds.SameStatus(next.Status, crd.Status) {
+		_, err := s.self().UpdateStatus(&next)
+		s.report(crd, err)
+	}
+}
+
+// checkDefinition refuses a new object of a kind that is on its way out.
+func (s *Server) checkDefinition(q *request) error {
+	if q.resource.Definition == nil {
+		return nil
+	}
+	if crd := s.definitionOf(q.resource.Kind.GroupKind()); crd == nil || crd.DeletionTimestamp != nil {
+		return apierrors.NewForbidden(q.resource.GroupResource(), q.name, errors.New("create not allowed while custom resource definition is terminating"))
+	}
+	return nil
+}
+
+func (s *Server) instances(crd *apiextensionsv1.CustomResourceDefinition) []Object {
+	if !established(crd) {
+		return nil
+	}
+	return s.List(definedKind(crd), "")
+}
+
+// ownRequest is a request by the server for an object of a definition, whether or not any version is served.
+func (s *Server) ownRequest(crd *apiextensionsv1.CustomResourceDefinition, object Object) *request {
+	q, _ := s.self().requestFor("delete", RefTo(crd)) // definitions themselves are always served
+	q.resource, q.namespace, q.name = s.compile(crd).Storage, object.GetNamespace(), object.GetName()
+	return q
+}
+
+func (s *Server) deleteInstances(crd *apiextensionsv1.CustomResourceDefinition) {
+	for _, object := range s.instances(crd) {
+		if _, _, err := s.delete(s.ownRequest(crd, object), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+			s.report(object, err)
+		}
+	}
+	current, _ := s.Get(RefTo(crd)).(*apiextensionsv1.CustomResourceDefinition)
+	s.finishDefinition(current)
+}
+
+// discardInstances drops the objects of a definition whose finalizer was removed by hand.
+func (s *Server) discardInstances(crd *apiextensionsv1.CustomResourceDefinition) {
+	for _, object := range s.instances(crd) {
+		s.commit(s.ownRequest(crd, object), object, nil)
+	}
+}
+
+// finishDefinition lets a terminating definition go once its last object has.
+func (s *Server) finishDefinition(crd *apiextensionsv1.CustomResourceDefinition) {
+	if crd == nil || crd.DeletionTimestamp == nil || !apihelpers.CRDHasFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer) {
+		return
+	}
+	if established(crd) && s.view.Len(s.table(definedKind(crd))) > 0 {
+		return
+	}
+	next := *crd
+	next.Finalizers = slices.DeleteFunc(slices.Clone(crd.Finalizers), isCleanup)
+	_, err := s.self().Update(&next)
+	s.report(crd, err)
+}

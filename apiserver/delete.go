@@ -1,0 +1,202 @@
+package apiserver
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/crds"
+)
+
+// delete removes an object, or marks it. It returns the object as it last was, and whether it is gone.
+func (s *Server) delete(q *request, options metav1.DeleteOptions) (last Object, gone bool, err error) {
+	if err := invalidOptions("DeleteOptions", metav1validation.ValidateDeleteOptions(&options)); err != nil {
+		return nil, false, err
+	}
+	q.dryRun = q.dryRun || len(options.DryRun) > 0
+	options.DryRun = q.dryRunOption()
+	err = attempt(q, func() error {
+		live, err := s.live(q)
+		if err != nil {
+			return err
+		}
+		if live.stored == nil {
+			return notFound(q)
+		}
+		if err := checkPreconditions(live.stored, options.Preconditions); err != nil {
+			return err
+		}
+		old, err := live.internal(q.resource)
+		if err != nil {
+			return err
+		}
+		if err := s.admit(q, review{operation: admission.Delete, kind: q.resource.Kind, old: old, options: &options}); err != nil {
+			return err
+		}
+		if s.Get(q.ref()) != live.stored {
+			return errStale
+		}
+		last, gone = s.mark(q, live.stored, old, options)
+		if gone {
+			s.commit(q, live.stored, nil)
+		} else if last != live.stored {
+			s.commit(q, live.stored, last)
+		}
+		return nil
+	})
+	return last, gone, err
+}
+
+func invalidOptions(kind string, faults field.ErrorList) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: kind}, "", faults)
+}
+
+func checkPreconditions(object Object, want *metav1.Preconditions) error {
+	var cause error
+	switch {
+	case want == nil:
+		return nil
+	case want.UID != nil && *want.UID != object.GetUID():
+		cause = fmt.Errorf("the UID in the precondition (%s) does not match the UID in record (%s). The object might have been deleted and then recreated",
+			*want.UID, object.GetUID())
+	case want.ResourceVersion != nil && *want.ResourceVersion != object.GetResourceVersion():
+		cause = fmt.Errorf("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s). The object might have been modified",
+			*want.ResourceVersion, object.GetResourceVersion())
+	default:
+		return nil
+	}
+	ref := RefTo(object)
+	return apierrors.NewConflict(schema.GroupResource{Group: ref.Group, Resource: ref.Kind}, ref.Name, cause)
+}
+
+// mark returns a stored object as a deletion leaves it, which may be as it was,
+// and whether nothing holds it any longer.
+func (s *Server) mark(q *request, stored, internal Object, options metav1.DeleteOptions) (marked Object, gone bool) {
+	now, first := s.now(), stored.GetDeletionTimestamp() == nil
+	marked = catalog.Shallow(stored)
+	marked.SetFinalizers(s.propagate(q, stored.GetFinalizers(), options))
+	switch o := marked.(type) {
+	case *corev1.Namespace:
+		if first {
+			o.DeletionTimestamp, o.Status.Phase = &now, corev1.NamespaceTerminating
+			return marked, false
+		}
+		return stored, released(stored, stored)
+	case *apiextensionsv1.CustomResourceDefinition:
+		if first {
+			o.DeletionTimestamp, o.Status = &now, *o.Status.DeepCopy()
+			o.Finalizers = append(slices.DeleteFunc(o.Finalizers, isCleanup), apiextensionsv1.CustomResourceCleanupFinalizer)
+			crds.SetCondition(&o.Status, apiextensionsv1.Terminating, true, "InstanceDeletionPending",
+				"CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon", now)
+			return marked, false
+		}
+	}
+	grace, graceful := s.gracePeriod(q, internal, options)
+	if !graceful && len(marked.GetFinalizers()) == 0 {
+		return stored, true
+	}
+	previous := stored.GetDeletionGracePeriodSeconds()
+	switch {
+	case first:
+		marked.SetDeletionTimestamp(&metav1.Time{Time: now.Add(time.Duration(grace) * time.Second)})
+		if generation := marked.GetGeneration(); generation > 0 {
+			marked.SetGeneration(generation + 1)
+		}
+	case previous != nil && grace < *previous:
+		// The shorter period counts from the first request, but cannot end in the past.
+		end := stored.GetDeletionTimestamp().Add(time.Duration(grace-*previous) * time.Second)
+		if end.Before(now.Time) {
+			end, grace = now.Time, min(grace, 1)
+		}
+		marked.SetDeletionTimestamp(&metav1.Time{Time: end})
+	case ptr.Deref(previous, 0) > 0 || slices.Equal(marked.GetFinalizers(), stored.GetFinalizers()):
+		return stored, released(stored, stored)
+	}
+	marked.SetDeletionGracePeriodSeconds(&grace)
+	return marked, released(marked, marked)
+}
+
+func isCleanup(finalizer string) bool {
+	return finalizer == apiextensionsv1.CustomResourceCleanupFinalizer
+}
+
+// gracePeriod returns how many seconds an object has to go in, and whether its kind has such a period.
+func (s *Server) gracePeriod(q *request, internal Object, options metav1.DeleteOptions) (int64, bool) {
+	strategy, graceful := q.resource.Strategy.(rest.RESTGracefulDeleteStrategy)
+	if !graceful {
+		return 0, false
+	}
+	if ptr.Deref(options.GracePeriodSeconds, 0) < 0 {
+		options.GracePeriodSeconds = ptr.To[int64](1)
+	}
+	if internal.GetDeletionTimestamp() != nil {
+		running := ptr.Deref(internal.GetDeletionGracePeriodSeconds(), 0)
+		return min(ptr.Deref(options.GracePeriodSeconds, running), running), true
+	}
+	strategy.CheckGracefulDelete(q.ctx, internal, &options)
+	return ptr.Deref(options.GracePeriodSeconds, 0), true
+}
+
+// propagate returns a copy of finalizers with the one that tells the garbage collector what to do with dependents.
+func (s *Server) propagate(q *request, finalizers []string, options metav1.DeleteOptions) []string {
+	finalizers = slices.Clone(finalizers)
+	byDefault := q.resource.CollectionPolicy(s.contextOf(q))
+	policy := ptr.Deref(options.PropagationPolicy, "")
+	orphan := options.OrphanDependents //nolint:staticcheck // old clients still send it
+	switch {
+	case byDefault == rest.Unsupported:
+		return finalizers
+	case orphan != nil && *orphan:
+		policy = metav1.DeletePropagationOrphan
+	case orphan != nil || policy != "":
+	case slices.ContainsFunc(finalizers, isPropagation):
+		return finalizers
+	case byDefault == rest.OrphanDependents:
+		policy = metav1.DeletePropagationOrphan
+		if q.resource.Plural == "jobs" {
+			q.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+		}
+	}
+	var wanted string
+	switch policy {
+	case metav1.DeletePropagationOrphan:
+		wanted = metav1.FinalizerOrphanDependents
+	case metav1.DeletePropagationForeground:
+		wanted = metav1.FinalizerDeleteDependents
+	}
+	finalizers = slices.DeleteFunc(finalizers, func(f string) bool { return isPropagation(f) && f != wanted })
+	if wanted != "" && !slices.Contains(finalizers, wanted) {
+		finalizers = append(finalizers, wanted)
+	}
+	if len(finalizers) == 0 {
+		return nil
+	}
+	return finalizers
+}
+
+func isPropagation(finalizer string) bool {
+	return finalizer == metav1.FinalizerOrphanDependents || finalizer == metav1.FinalizerDeleteDependents
+}
+
+// released reports whether an object that old says is being deleted has nothing left to wait for.
+func released(object, old Object) bool {
+	if namespace, ok := object.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
+		return false
+	}
+	return old.GetDeletionTimestamp() != nil && ptr.Deref(old.GetDeletionGracePeriodSeconds(), 0) == 0 && len(object.GetFinalizers()) == 0
+}

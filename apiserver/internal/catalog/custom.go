@@ -1,0 +1,205 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiextensions-apiserver/pkg/controller/openapi/builder"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kube-openapi/pkg/spec3"
+	openapiutil "k8s.io/kube-openapi/pkg/util"
+	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/schemas"
+)
+
+// Definition is a compiled CustomResourceDefinition.
+type Definition struct {
+	// Source has only the name, the spec and the accepted names.
+	Source *apiextensionsv1.CustomResourceDefinition
+	// Digest differs between definitions that differ.
+	Digest [sha256.Size]byte
+	// Resources has the served versions, the preferred one first.
+	Resources []*Resource
+	// Storage is the stored version, which need not be served.
+	Storage *Resource
+
+	structures map[string]*structuralschema.Structural
+	defaults   bool
+}
+
+// definitions remembers compiled definitions by digest, for all clusters.
+var definitions = lru.New(1024)
+
+// Compile returns the resources that an established definition serves.
+func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error) {
+	source := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name}, Spec: crd.Spec}
+	source.Spec.Names, source.Status.AcceptedNames = crd.Status.AcceptedNames, crd.Status.AcceptedNames
+	content, err := source.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(content)
+	if found, ok := definitions.Get(digest); ok {
+		return found.(*Definition), nil
+	}
+	d := &Definition{Source: source, Digest: digest, structures: map[string]*structuralschema.Structural{}}
+	if err := d.compile(); err != nil {
+		return nil, fmt.Errorf("compiling CustomResourceDefinition %s: %w", crd.Name, err)
+	}
+	definitions.Add(digest, d)
+	return d, nil
+}
+
+// Version returns a served version, or nil. An empty name means the preferred one.
+func (d *Definition) Version(name string) *Resource {
+	for _, r := range d.Resources {
+		if name == "" || r.Kind.Version == name {
+			return r
+		}
+	}
+	return nil
+}
+
+// OpenAPI describes one version's routes and models.
+func (d *Definition) OpenAPI(version string) (*spec3.OpenAPI, error) {
+	return builder.BuildOpenAPIV3(d.Source, version, builder.Options{IncludeSelectableFields: true})
+}
+
+func (d *Definition) compile() error {
+	var every []*Resource
+	types := schemas.Versions{}
+	for _, v := range d.Source.Spec.Versions {
+		r, err := d.compileVersion(v)
+		if err != nil {
+			return err
+		}
+		types[r.Kind] = sync.OnceValues(func() (typed.ParseableType, error) { return d.ownershipType(r.Kind) })
+		every = append(every, r)
+		if v.Served {
+			d.Resources = append(d.Resources, r)
+		}
+		if v.Storage {
+			d.Storage = r
+		}
+	}
+	slices.SortFunc(d.Resources, func(a, b *Resource) int {
+		return version.CompareKubeAwareVersionStrings(b.Kind.Version, a.Kind.Version)
+	})
+	for _, r := range every {
+		r.Stored, r.Versions, r.Types = d.Storage.Kind, d.Resources, types
+	}
+	return nil
+}
+
+func (d *Definition) ownershipType(kind schema.GroupVersionKind) (typed.ParseableType, error) {
+	document, err := d.OpenAPI(kind.Version)
+	if err != nil {
+		return typed.ParseableType{}, err
+	}
+	return schemas.From(document.Components.Schemas, openapiutil.ToRESTFriendlyName(kind.GroupVersion().String()+"."+kind.Kind))
+}
+
+func (d *Definition) compileVersion(v apiextensionsv1.CustomResourceDefinitionVersion) (*Resource, error) {
+	names := d.Source.Spec.Names
+	groupVersion := schema.GroupVersion{Group: d.Source.Spec.Group, Version: v.Name}
+	r := &Resource{
+		Kind: groupVersion.WithKind(names.Kind), Plural: names.Plural, Singular: names.Singular, ListKind: names.ListKind,
+		ShortNames: names.ShortNames, Categories: names.Categories, Namespaced: d.Source.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		Subresources: Strategies{}, Definition: d, scheme: customScheme{d}, hub: groupVersion,
+		columns: sync.OnceValue(func() rest.TableConvertor { return customColumns(v.AdditionalPrinterColumns) }),
+	}
+	if v.Deprecated {
+		r.Warning = ptr.Deref(v.DeprecationWarning, d.deprecation(r.Kind))
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return nil, err
+	}
+	structure, err := structuralschema.NewStructural(&props)
+	if err != nil {
+		return nil, err
+	}
+	structure = structure.DeepCopy()
+	if err := defaulting.PruneDefaults(structure); err != nil {
+		return nil, err
+	}
+	d.structures[v.Name] = structure
+	visitor := structuralschema.Visitor{Structural: func(s *structuralschema.Structural) bool {
+		d.defaults = d.defaults || s.Default.Object != nil
+		return false
+	}}
+	visitor.Visit(structure)
+	return r, d.setStrategies(r, v, &props)
+}
+
+func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResourceDefinitionVersion, props *apiextensions.JSONSchemaProps) error {
+	validator, _, err := validation.NewSchemaValidator(props)
+	if err != nil {
+		return err
+	}
+	var statusValidator validation.SchemaValidator
+	var subresources apiextensions.CustomResourceSubresources
+	if v.Subresources != nil {
+		if err := Scheme.Convert(v.Subresources, &subresources, nil); err != nil {
+			return err
+		}
+	}
+	if statusProps, ok := props.Properties["status"]; ok && subresources.Status != nil {
+		if statusValidator, _, err = validation.NewSchemaValidator(&statusProps); err != nil {
+			return err
+		}
+	}
+	strategy := customresource.NewStrategy(r.scheme, r.Namespaced, r.Kind, validator, statusValidator,
+		d.structures[v.Name], subresources.Status, subresources.Scale, v.SelectableFields)
+	r.Strategy, r.attributes = strategy, strategy.GetAttrs
+	if subresources.Status != nil {
+		r.Subresources["status"] = customresource.NewStatusStrategy(strategy)
+	}
+	if scale := subresources.Scale; scale != nil {
+		r.Scale = &Scale{replicas: fieldPath(scale.SpecReplicasPath), observed: fieldPath(scale.StatusReplicasPath)}
+		if path := ptr.Deref(scale.LabelSelectorPath, ""); path != "" {
+			r.Scale.selector = fieldPath(path)
+		}
+	}
+	return nil
+}
+
+// deprecation words the warning for a deprecated version that gives none of its own.
+func (d *Definition) deprecation(kind schema.GroupVersionKind) string {
+	best := kind.Version
+	for _, v := range d.Source.Spec.Versions {
+		if v.Served && !v.Deprecated && version.CompareKubeAwareVersionStrings(v.Name, best) > 0 {
+			best = v.Name
+		}
+	}
+	text := fmt.Sprintf("%s %s is deprecated", kind.GroupVersion(), kind.Kind)
+	if best != kind.Version {
+		text += fmt.Sprintf("; use %s/%s %s", kind.Group, best, kind.Kind)
+	}
+	return text
+}
+
+func customColumns(columns []apiextensionsv1.CustomResourceColumnDefinition) rest.TableConvertor {
+	if len(columns) == 0 {
+		columns = []apiextensionsv1.CustomResourceColumnDefinition{{
+			Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp", Description: metav1.ObjectMeta{}.SwaggerDoc()["creationTimestamp"],
+		}}
+	}
+	table, _ := tableconvertor.New(columns) // with a bad path it still gives the columns before it
+	return table
+}

@@ -1,0 +1,149 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// StrictJSON decodes JSON, and reports unknown and repeated fields beside the object.
+var StrictJSON runtime.Decoder = jsonserializer.NewSerializerWithOptions(
+	jsonserializer.DefaultMetaFactory, Scheme, Scheme, jsonserializer.SerializerOptions{Strict: true})
+
+// Decoded is an object as a request gave it, defaulted.
+type Decoded struct {
+	Object Object
+	// Dropped has an error for each unknown or repeated field.
+	Dropped []error
+}
+
+// Decode reads an object in the served version.
+func (r *Resource) Decode(decoder runtime.Decoder, data []byte) (Decoded, error) {
+	into := r.Empty()
+	if r.Definition != nil {
+		into = &unstructured.Unstructured{}
+	}
+	dropped, err := DecodeInto(decoder, data, r.Kind, into)
+	if err != nil {
+		return Decoded{}, err
+	}
+	decoded, err := r.finish(into)
+	decoded.Dropped = append(dropped, decoded.Dropped...)
+	return decoded, err
+}
+
+// DecodeInto reads an object that must be of the given kind, and returns the fields that it dropped.
+func DecodeInto(decoder runtime.Decoder, data []byte, kind schema.GroupVersionKind, into runtime.Object) ([]error, error) {
+	object, found, err := decoder.Decode(data, &kind, into)
+	var dropped []error
+	if strict, ok := runtime.AsStrictDecodingError(err); ok && object != nil {
+		dropped, err = strict.Errors(), nil
+	}
+	switch {
+	case err != nil:
+		return nil, &DecodeError{Want: kind, Found: found, Err: err}
+	case found.GroupVersion() != kind.GroupVersion() && (object == into || found.Kind == kind.Kind):
+		return nil, apierrors.NewBadRequest(fmt.Sprintf(
+			"the API version in the data (%s) does not match the expected API version (%s)", found.GroupVersion(), kind.GroupVersion()))
+	case object != into:
+		return nil, &DecodeError{Want: kind, Found: found, Err: fmt.Errorf("converting (%s) to (%s): unknown conversion", found.Kind, kind.Kind)}
+	}
+	into.GetObjectKind().SetGroupVersionKind(*found)
+	return dropped, nil
+}
+
+// DecodeError says that a body is not an object of the kind that was wanted.
+type DecodeError struct {
+	Want  schema.GroupVersionKind
+	Found *schema.GroupVersionKind // nil if even that is unreadable
+	Err   error
+}
+
+func (e *DecodeError) Unwrap() error { return e.Err }
+
+func (e *DecodeError) Error() string {
+	if e.Found == nil || e.Found.Kind == "" {
+		return fmt.Sprintf("the object provided is unrecognized (must be of type %s): %v", e.Want.Kind, e.Err)
+	}
+	return fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", e.Found.Kind, e.Found.Version, e.Want.Kind, e.Err)
+}
+
+// Adopt is Decode for an object that is already in memory. It leaves that object as it is.
+func (r *Resource) Adopt(object Object) (Decoded, error) {
+	u, ok := object.(*unstructured.Unstructured)
+	switch {
+	case !ok:
+		typed := Bare(object).DeepCopyObject().(Object)
+		typed.GetObjectKind().SetGroupVersionKind(r.Kind)
+		typed.SetManagedFields(object.GetManagedFields())
+		return r.finish(typed)
+	case r.Definition != nil:
+		content, err := asDecoded(u.Object)
+		if err != nil {
+			return Decoded{}, &DecodeError{Want: r.Kind, Found: &r.Kind, Err: err}
+		}
+		return r.finish(&unstructured.Unstructured{Object: content.(map[string]any)})
+	}
+	// Only the JSON decoder words a value of the wrong type as the API does.
+	data, err := json.Marshal(u.Object)
+	if err != nil {
+		return Decoded{}, &DecodeError{Want: r.Kind, Found: &r.Kind, Err: err}
+	}
+	return r.Decode(StrictJSON, data)
+}
+
+func (r *Resource) finish(object Object) (Decoded, error) {
+	decoded := Decoded{Object: object}
+	if r.Definition != nil {
+		unknown, err := r.Definition.prune(object.(*unstructured.Unstructured))
+		if err != nil {
+			return Decoded{}, &DecodeError{Want: r.Kind, Found: &r.Kind, Err: err}
+		}
+		for _, path := range unknown {
+			decoded.Dropped = append(decoded.Dropped, fmt.Errorf("unknown field %q", path))
+		}
+	}
+	r.Default(object)
+	return decoded, nil
+}
+
+// asDecoded copies a value into just the Go types that decoding its JSON would give.
+func asDecoded(value any) (result any, err error) {
+	switch v := value.(type) {
+	case nil, bool, string, int64:
+		return value, nil
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) < 1<<53 {
+			return int64(v), nil
+		}
+	case map[string]any:
+		content := make(map[string]any, len(v))
+		for key, item := range v {
+			if content[key], err = asDecoded(item); err != nil {
+				return nil, err
+			}
+		}
+		return content, nil
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			if items[i], err = asDecoded(item); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	}
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	err = utiljson.Unmarshal(data, &result)
+	return result, err
+}

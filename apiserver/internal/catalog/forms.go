@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"bytes"
+	"maps"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Empty returns an object in the served version that has nothing but its kind.
+func (r *Resource) Empty() Object {
+	object, err := r.scheme.New(r.Kind)
+	if err != nil {
+		panic(err) // the table names a kind that the scheme lacks
+	}
+	object.GetObjectKind().SetGroupVersionKind(r.Kind)
+	return object.(Object)
+}
+
+// Default fills in the fields that a served object leaves out.
+func (r *Resource) Default(served Object) { r.scheme.Default(served) }
+
+// Internal converts a served object. The two share memory.
+func (r *Resource) Internal(served Object) (Object, error) {
+	return r.convert(served, r.hub.WithKind(r.Kind.Kind))
+}
+
+// External converts an internal object to the served version. The two share memory.
+func (r *Resource) External(internal Object) (Object, error) { return r.convert(internal, r.Kind) }
+
+// Serve returns a stored object in the served version. It may be the stored object itself.
+func (r *Resource) Serve(stored Object) (Object, error) {
+	current := stored.GetObjectKind().GroupVersionKind() == r.Kind
+	if r.Definition != nil {
+		if current && !r.Definition.defaults {
+			return stored, nil
+		}
+		// A default that the definition has gained since the object was written shows at once.
+		object := stored.DeepCopyObject().(Object)
+		r.scheme.Default(object)
+		return r.convert(object, r.Kind)
+	}
+	if current {
+		return stored, nil
+	}
+	internal, err := r.Internal(stored.DeepCopyObject().(Object))
+	if err != nil {
+		return nil, err
+	}
+	return r.External(internal)
+}
+
+// Store converts an internal object to the form in which it is kept: defaulted,
+// and with no more in it than survives being saved, such as fractions of a second.
+func (r *Resource) Store(internal Object) (Object, error) {
+	object, err := r.convert(internal, r.Stored)
+	if err != nil {
+		return nil, err
+	}
+	r.scheme.Default(object)
+	encodable, ok := object.(message)
+	if !ok {
+		return object, nil
+	}
+	data, err := encodable.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	stored := reflect.New(reflect.TypeOf(object).Elem()).Interface().(Object)
+	stored.GetObjectKind().SetGroupVersionKind(r.Stored)
+	return stored, stored.(message).Unmarshal(data)
+}
+
+// message is what every built-in type is.
+type message interface {
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+func (r *Resource) convert(object Object, kind schema.GroupVersionKind) (Object, error) {
+	if r.Definition != nil {
+		return r.Definition.convert(object.(*unstructured.Unstructured), kind.GroupVersion())
+	}
+	converted, err := Scheme.New(kind)
+	if err != nil {
+		return nil, err
+	}
+	if err := Scheme.Convert(object, converted, nil); err != nil {
+		return nil, err
+	}
+	if kind.Version != runtime.APIVersionInternal {
+		converted.GetObjectKind().SetGroupVersionKind(kind)
+	}
+	return converted.(Object), nil
+}
+
+// Equal reports whether two stored objects would be saved alike.
+func Equal(a, b Object) bool {
+	first, ok := a.(message)
+	if !ok {
+		return reflect.DeepEqual(a, b)
+	}
+	firstData, err := first.Marshal()
+	if err != nil {
+		return false
+	}
+	secondData, err := b.(message).Marshal()
+	return err == nil && bytes.Equal(firstData, secondData)
+}
+
+// Shallow returns a copy of an object whose metadata may be set, and which shares all else.
+func Shallow(object Object) Object {
+	if u, ok := object.(*unstructured.Unstructured); ok {
+		content := maps.Clone(u.Object)
+		if metadata, ok := content["metadata"].(map[string]any); ok {
+			content["metadata"] = maps.Clone(metadata)
+		}
+		return &unstructured.Unstructured{Object: content}
+	}
+	original := reflect.ValueOf(object).Elem()
+	clone := reflect.New(original.Type())
+	clone.Elem().Set(original)
+	return clone.Interface().(Object)
+}
+
+// Bare returns a shallow copy of an object without its managedFields.
+func Bare(object Object) Object {
+	bare := Shallow(object)
+	bare.SetManagedFields(nil)
+	return bare
+}

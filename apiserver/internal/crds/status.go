@@ -1,0 +1,102 @@
+// Package crds decides the status of a CustomResourceDefinition: which of its
+// names it may have, and whether it is served.
+package crds
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+// Status returns what a definition's status should be, given the others in its group.
+func Status(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition, now metav1.Time) v1.CustomResourceDefinitionStatus {
+	next := *crd
+	next.Status = *crd.Status.DeepCopy()
+	set := func(kind v1.CustomResourceDefinitionConditionType, holds bool, reason, message string) {
+		SetCondition(&next.Status, kind, holds, reason, message, now)
+	}
+	if apihelpers.IsProtectedCommunityGroup(crd.Spec.Group) {
+		approval := crd.Annotations[v1.KubeAPIApprovedAnnotation]
+		if state, why := apihelpers.GetAPIApprovalState(crd.Annotations); state == apihelpers.APIApproved {
+			set(v1.KubernetesAPIApprovalPolicyConformant, true, "ApprovedAnnotation", "approved in "+approval)
+		} else {
+			set(v1.KubernetesAPIApprovalPolicyConformant, false, "UnapprovedAnnotation", why)
+		}
+	}
+	if reason, name := conflict(crd, siblings); reason != "" {
+		set(v1.NamesAccepted, false, reason, fmt.Sprintf("%q is already in use", name))
+		if !apihelpers.IsCRDConditionTrue(crd, v1.Established) {
+			set(v1.Established, false, "NotAccepted", "not all names are accepted")
+		}
+		return next.Status
+	}
+	next.Status.AcceptedNames = crd.Spec.Names
+	set(v1.NamesAccepted, true, "NoConflicts", "no conflicts found")
+	if _, err := catalog.Compile(&next); err != nil {
+		set(v1.Established, false, "InvalidSchema", err.Error())
+	} else {
+		set(v1.Established, true, "InitialNamesAccepted", "the initial names have been accepted")
+	}
+	return next.Status
+}
+
+// conflict returns the reason for which a name of a definition's cannot be accepted, and that name.
+func conflict(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition) (reason, name string) {
+	var resources, kinds []string
+	for _, sibling := range siblings {
+		names := sibling.Status.AcceptedNames
+		resources = append(append(resources, names.Plural, names.Singular), names.ShortNames...)
+		kinds = append(kinds, names.Kind, names.ListKind)
+	}
+	for _, builtin := range catalog.Builtin().All {
+		if builtin.Kind.Group == crd.Spec.Group {
+			resources, kinds = append(resources, builtin.Plural), append(kinds, builtin.Kind.Kind)
+		}
+	}
+	wanted := crd.Spec.Names
+	for _, check := range []struct {
+		reason       string
+		names, taken []string
+	}{
+		{"ListKindConflict", []string{wanted.ListKind}, kinds},
+		{"KindConflict", []string{wanted.Kind}, kinds},
+		{"ShortNamesConflict", wanted.ShortNames, resources},
+		{"SingularConflict", []string{wanted.Singular}, resources},
+		{"PluralConflict", []string{wanted.Plural}, resources},
+	} {
+		for _, name := range check.names {
+			if slices.Contains(check.taken, name) {
+				return check.reason, name
+			}
+		}
+	}
+	return "", ""
+}
+
+// SetCondition adds or replaces a condition, whose time moves only when it flips.
+func SetCondition(status *v1.CustomResourceDefinitionStatus, kind v1.CustomResourceDefinitionConditionType, holds bool, reason, message string, now metav1.Time) {
+	condition := v1.CustomResourceDefinitionCondition{Type: kind, Status: v1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: now}
+	if holds {
+		condition.Status = v1.ConditionTrue
+	}
+	i := slices.IndexFunc(status.Conditions, func(c v1.CustomResourceDefinitionCondition) bool { return c.Type == kind })
+	if i < 0 {
+		status.Conditions = append(status.Conditions, condition)
+		return
+	}
+	if status.Conditions[i].Status == condition.Status {
+		condition.LastTransitionTime = status.Conditions[i].LastTransitionTime
+	}
+	status.Conditions[i] = condition
+}
+
+// SameStatus reports whether two statuses say the same.
+func SameStatus(a, b v1.CustomResourceDefinitionStatus) bool {
+	return equality.Semantic.DeepEqual(a, b)
+}

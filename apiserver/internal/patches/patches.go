@@ -1,0 +1,115 @@
+// Package patches applies JSON, merge and strategic merge patches, and fails
+// with the Status errors that Kubernetes gives.
+package patches
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/mergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	strictjson "sigs.k8s.io/json"
+)
+
+const (
+	maxOperations = 10_000
+	// maxCopied bounds what the copy operations of one JSON patch may add to an object.
+	maxCopied = 3 << 20
+)
+
+// Apply returns the JSON of an object after a patch, and an error for each field that the patch repeats.
+func Apply(kind types.PatchType, patch []byte, object runtime.Object) (patched []byte, repeated []error, err error) {
+	switch kind {
+	case types.StrategicMergePatchType:
+		return strategic(patch, object)
+	case types.MergePatchType:
+		return merge(patch, object)
+	}
+	patched, err = operations(patch, object)
+	return patched, nil, err
+}
+
+func operations(patch []byte, object runtime.Object) ([]byte, error) {
+	steps, err := jsonpatch.DecodePatch(patch)
+	if syntax := json.Unmarshal(patch, &[]map[string]json.RawMessage{}); syntax != nil {
+		return nil, apierrors.NewBadRequest("error decoding patch: " + syntax.Error())
+	}
+	if err != nil {
+		return nil, unprocessable(err)
+	}
+	if len(steps) > maxOperations {
+		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf(
+			"The allowed maximum operations in a JSON patch is %d, got %d", maxOperations, len(steps)))
+	}
+	original, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	options := jsonpatch.NewApplyOptions()
+	options.AccumulatedCopySizeLimit = maxCopied
+	patched, err := steps.ApplyWithOptions(original, options)
+	if err != nil {
+		return nil, unprocessable(err)
+	}
+	return patched, nil
+}
+
+func merge(patch []byte, object runtime.Object) ([]byte, []error, error) {
+	repeated, err := strictjson.UnmarshalStrict(patch, &map[string]any{})
+	if err != nil {
+		return nil, nil, apierrors.NewBadRequest("error decoding patch: " + err.Error())
+	}
+	original, err := json.Marshal(object)
+	if err != nil {
+		return nil, nil, err
+	}
+	patched, err := jsonpatch.MergePatch(original, patch)
+	if err != nil {
+		return nil, nil, apierrors.NewBadRequest(err.Error())
+	}
+	return patched, repeated, nil
+}
+
+func strategic(patch []byte, object runtime.Object) ([]byte, []error, error) {
+	changes := map[string]any{}
+	repeated, err := strictjson.UnmarshalStrict(patch, &changes)
+	if err != nil {
+		return nil, nil, apierrors.NewBadRequest(err.Error())
+	}
+	original, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, nil, err
+	}
+	merged, err := strategicpatch.StrategicMergeMapPatch(original, changes, object)
+	if err != nil {
+		return nil, nil, strategicFailure(err)
+	}
+	patched, err := json.Marshal(merged)
+	return patched, repeated, err
+}
+
+func strategicFailure(err error) error {
+	for _, malformed := range []error{
+		mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
+		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat,
+	} {
+		if errors.Is(err, malformed) {
+			return apierrors.NewBadRequest(err.Error())
+		}
+	}
+	if errors.Is(err, mergepatch.ErrNoListOfLists) || errors.Is(err, mergepatch.ErrPatchContentNotMatchRetainKeys) {
+		return unprocessable(err)
+	}
+	return err
+}
+
+func unprocessable(err error) error {
+	return apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
+}

@@ -1,0 +1,40 @@
+package schemas
+
+import (
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// inOrder returns a value whose maps, at any depth, are walked in order of key.
+func inOrder(content any) value.Value { return orderedValue{value.NewValueInterface(content)} }
+
+type orderedValue struct{ value.Value }
+
+func (v orderedValue) AsMap() value.Map {
+	content, _ := v.Unstructured().(map[string]any)
+	return orderedMap{v.Value.AsMap(), content}
+}
+
+func (v orderedValue) AsMapUsing(value.Allocator) value.Map   { return v.AsMap() }
+func (v orderedValue) AsList() value.List                     { return orderedList{v.Value.AsList()} }
+func (v orderedValue) AsListUsing(value.Allocator) value.List { return v.AsList() }
+
+type orderedMap struct {
+	value.Map
+	content map[string]any
+}
+
+func (m orderedMap) IterateUsing(_ value.Allocator, visit func(string, value.Value) bool) bool {
+	for _, key := range slices.Sorted(maps.Keys(m.content)) {
+		if !visit(key, inOrder(m.content[key])) {
+			return false
+		}
+	}
+	return true
+}
+
+type orderedList struct{ value.List }
+
+func (l orderedList) AtUsing(_ value.Allocator, i int) value.Value { return orderedValue{l.At(i)} }

@@ -1,0 +1,95 @@
+// Package schemas holds the OpenAPI models of the built-in kinds, and makes
+// from such models the types by which field ownership is tracked. Nothing is
+// built until it is asked for, and what is built is shared between clusters.
+package schemas
+
+import (
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/builder3"
+	"k8s.io/kube-openapi/pkg/common"
+	"k8s.io/kube-openapi/pkg/schemaconv"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	generated "k8s.io/kubernetes/pkg/generated/openapi"
+	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+)
+
+// Definitions returns every built-in model, with OpenAPI v3 references.
+var Definitions = sync.OnceValue(func() map[string]common.OpenAPIDefinition {
+	refs := map[string]spec.Ref{}
+	return generated.GetOpenAPIDefinitions(func(name string) spec.Ref {
+		ref, ok := refs[name]
+		if !ok {
+			ref = spec.MustCreateRef("#/components/schemas/" + common.EscapeJsonPointer(name))
+			refs[name] = ref
+		}
+		return ref
+	})
+})
+
+// Builtin returns the type of a built-in model, made from just the models that it uses.
+func Builtin(name string) (typed.ParseableType, error) {
+	models, err := builder3.BuildOpenAPIDefinitionsForResources(&common.OpenAPIV3Config{Definitions: Definitions()}, name)
+	if err != nil {
+		return typed.ParseableType{}, err
+	}
+	return From(models, name)
+}
+
+// From returns the type of the named one of models.
+func From(models map[string]*spec.Schema, name string) (typed.ParseableType, error) {
+	if models[name] == nil {
+		return typed.ParseableType{}, fmt.Errorf("there is no OpenAPI model %s", name)
+	}
+	converted, err := schemaconv.ToSchemaFromOpenAPI(models, false)
+	if err != nil {
+		return typed.ParseableType{}, err
+	}
+	parser := &typed.Parser{Schema: smdschema.Schema{Types: converted.Types}}
+	return parser.Type(name), nil
+}
+
+// Versions has the type of one kind in each of its versions. It is a managedfields.TypeConverter.
+type Versions map[schema.GroupVersionKind]func() (typed.ParseableType, error)
+
+// Type returns the type of one version.
+func (v Versions) Type(kind schema.GroupVersionKind) (typed.ParseableType, error) {
+	load := v[kind]
+	if load == nil {
+		// Field managers take this error to mean that the version has been retired.
+		return typed.ParseableType{}, runtime.NewNotRegisteredErrForKind("gitopsim", kind)
+	}
+	return load()
+}
+
+// ObjectToTyped checks an object against its type.
+func (v Versions) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
+	t, err := v.Type(object.GetObjectKind().GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	u, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		return t.FromStructured(object, options...)
+	}
+	result, err := t.FromUnstructured(u.Object, options...)
+	if err != nil {
+		// Which faults are reported depends on the order of the walk, so walk again in a fixed one.
+		_, err = typed.AsTyped(inOrder(u.Object), t.Schema, t.TypeRef, options...)
+	}
+	return result, err
+}
+
+// TypedToObject is the reverse of ObjectToTyped.
+func (Versions) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
+	content, ok := value.AsValue().Unstructured().(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("a merged object is a %T, not a map", value.AsValue().Unstructured())
+	}
+	return &unstructured.Unstructured{Object: content}, nil
+}

@@ -1,0 +1,79 @@
+package apiserver
+
+import (
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+// byKind finds a served resource, or nil. An empty version means the preferred one.
+func (r Reader) byKind(kind schema.GroupVersionKind) *catalog.Resource {
+	if resource := catalog.Builtin().ByKind(kind); resource != nil {
+		return resource
+	}
+	if definition := r.compile(r.definitionOf(kind.GroupKind())); definition != nil {
+		return definition.Version(kind.Version)
+	}
+	return nil
+}
+
+// byResource finds the resource at a URL, or nil.
+func (r Reader) byResource(resource schema.GroupVersionResource) *catalog.Resource {
+	if found := catalog.Builtin().ByResource(resource); found != nil {
+		return found
+	}
+	crd, _ := r.Get(RefIn(definitionKind, "", resource.GroupResource().String())).(*apiextensionsv1.CustomResourceDefinition)
+	if definition := r.compile(crd); definition != nil {
+		return definition.Version(resource.Version)
+	}
+	return nil
+}
+
+// served returns the built-in resources, and then the custom ones.
+func (r Reader) served() []*catalog.Resource {
+	resources := slices.Clone(catalog.Builtin().All)
+	for _, object := range r.List(definitionKind, "") {
+		if definition := r.compile(object.(*apiextensionsv1.CustomResourceDefinition)); definition != nil {
+			resources = append(resources, definition.Resources...)
+		}
+	}
+	return resources
+}
+
+// definitionOf returns the established definition of a kind, or nil.
+func (r Reader) definitionOf(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
+	for _, crd := range r.view.Tagged(r.cluster + kindTag + kind.String()) {
+		return crd.(*apiextensionsv1.CustomResourceDefinition)
+	}
+	return nil
+}
+
+type compiledDefinition struct {
+	from       *apiextensionsv1.CustomResourceDefinition
+	definition *catalog.Definition
+}
+
+// compile returns what a stored definition serves, or nil if that is nothing.
+func (r Reader) compile(crd *apiextensionsv1.CustomResourceDefinition) *catalog.Definition {
+	if crd == nil || !established(crd) {
+		return nil
+	}
+	if last, ok := r.compiled.Load(crd.Name); ok && last.(compiledDefinition).from == crd {
+		return last.(compiledDefinition).definition
+	}
+	definition, _ := catalog.Compile(crd) // one that does not compile is never established
+	r.compiled.Store(crd.Name, compiledDefinition{crd, definition})
+	return definition
+}
+
+func established(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
+}
+
+func definedKind(crd *apiextensionsv1.CustomResourceDefinition) schema.GroupKind {
+	return schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Status.AcceptedNames.Kind}
+}

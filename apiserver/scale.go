@@ -1,0 +1,137 @@
+package apiserver
+
+import (
+	"cmp"
+	"fmt"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/kubernetes/pkg/apis/autoscaling"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/patches"
+)
+
+// scaleEdit returns the scale that a request wants, given a private copy of the present one.
+type scaleEdit func(*autoscalingv1.Scale) (*autoscalingv1.Scale, error)
+
+func scaleOf(resource *catalog.Resource, stored Object) (*autoscalingv1.Scale, error) {
+	served, err := resource.Serve(stored)
+	if err != nil {
+		return nil, err
+	}
+	scale, given, err := resource.Scale.Read(served)
+	if err == nil && !given {
+		err = fmt.Errorf("the spec replicas field %q does not exist", resource.Scale.Path())
+	}
+	if err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+	return scale, nil
+}
+
+// rescale writes an object's replica count, and returns the object.
+func (s *Server) rescale(q *request, edit scaleEdit) (Object, error) {
+	return s.updateScale(q, edit, func(live liveObject, replicas int32) (proposal, error) {
+		object := live.object.DeepCopyObject().(Object)
+		if err := q.resource.Scale.Write(object, replicas); err != nil {
+			return proposal{}, err
+		}
+		return s.propose(q, live, object, nil)
+	})
+}
+
+func (s *Server) patchScale(q *request, patch Patch) (Object, error) {
+	applied := patch.Type == types.ApplyYAMLPatchType
+	edit := func(scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) { return patchedScale(q, scale, patch) }
+	if !applied {
+		return s.rescale(q, edit)
+	}
+	// To apply a scale is to apply that one field of the scaled object.
+	return s.updateScale(q, edit, func(live liveObject, replicas int32) (proposal, error) {
+		manifest := &unstructured.Unstructured{}
+		manifest.SetGroupVersionKind(q.resource.Kind)
+		if err := q.resource.Scale.Write(manifest, replicas); err != nil {
+			return proposal{}, err
+		}
+		return s.proposeApply(q, live, manifest, patch.Force)
+	})
+}
+
+func patchedScale(q *request, scale *autoscalingv1.Scale, patch Patch) (*autoscalingv1.Scale, error) {
+	if patch.Type == types.ApplyYAMLPatchType {
+		manifest, err := readManifest(q, patch.Data)
+		if err != nil {
+			return nil, err
+		}
+		if patch.Data, err = manifest.MarshalJSON(); err != nil {
+			return nil, err
+		}
+		patch.Type = types.MergePatchType
+	}
+	data, repeated, err := patches.Apply(patch.Type, patch.Data, scale)
+	if err != nil {
+		return nil, err
+	}
+	scale = &autoscalingv1.Scale{}
+	dropped, err := catalog.DecodeInto(catalog.StrictJSON, data, catalog.ScaleKind, scale)
+	if err = cmp.Or(err, q.judge(append(repeated, dropped...))); err != nil {
+		return nil, invalidPatch(patch, data, err)
+	}
+	return scale, nil
+}
+
+func (s *Server) updateScale(q *request, edit scaleEdit, propose func(liveObject, int32) (proposal, error)) (Object, error) {
+	if q.resource.Scale == nil {
+		return nil, errNoRoute()
+	}
+	q.subresource = "scale"
+	stored, _, err := s.update(q, false, func(live liveObject) (proposal, error) {
+		old, _, err := q.resource.Scale.Read(live.object)
+		if err != nil {
+			return proposal{}, err
+		}
+		wanted, err := edit(old.DeepCopy())
+		if err != nil {
+			return proposal{}, err
+		}
+		replicas, err := s.judgeScale(q, wanted, old)
+		if err != nil {
+			return proposal{}, err
+		}
+		if s.Get(q.ref()) != live.stored {
+			return proposal{}, errStale
+		}
+		return propose(live, replicas)
+	})
+	return stored, err
+}
+
+// judgeScale admits and validates a scale, and returns its replica count after that.
+func (s *Server) judgeScale(q *request, wanted, current *autoscalingv1.Scale) (int32, error) {
+	if err := checkName(q, wanted); err != nil {
+		return 0, err
+	}
+	scale, old := &autoscaling.Scale{}, &autoscaling.Scale{}
+	if err := cmp.Or(catalog.Scheme.Convert(wanted.DeepCopy(), scale, nil), catalog.Scheme.Convert(current, old, nil)); err != nil {
+		return 0, err
+	}
+	ctx := s.contextOf(q)
+	r := review{operation: admission.Update, kind: catalog.ScaleKind, object: scale, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
+	if err := s.mutate(ctx, q, r); err != nil {
+		return 0, err
+	}
+	if faults := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas")); len(faults) > 0 {
+		return 0, apierrors.NewInvalid(catalog.ScaleKind.GroupKind(), q.name, faults)
+	}
+	if err := checkVersion(q, scale, old, true); err != nil {
+		return 0, err
+	}
+	return scale.Spec.Replicas, s.validate(ctx, q, r)
+}

@@ -1,0 +1,154 @@
+package apiserver
+
+import (
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/services"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// A kind's table is named as in "staging|Deployment.apps".
+const tableMark = "|"
+
+// A tag is the cluster's name, one of these, and a value.
+const (
+	ownerTag = "|o"
+	termTag  = "|t"
+	kindTag  = "|k" // the kind that an established definition defines
+	claimTag = "|c" // a Service's address or port
+)
+
+// The kinds that the server itself treats specially.
+var (
+	podKind        = schema.GroupKind{Kind: "Pod"}
+	eventKind      = schema.GroupKind{Kind: "Event"}
+	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
+	definitionKind = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
+)
+
+func (r Reader) table(kind schema.GroupKind) string {
+	if kind.Kind == eventKind.Kind && kind.Group == "events.k8s.io" {
+		kind = eventKind
+	}
+	return r.cluster + tableMark + kind.Kind + "." + kind.Group
+}
+
+func (r Reader) key(ref Ref) store.Key {
+	return store.Key{Table: r.table(ref.GroupKind()), Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func (r Reader) tagged(sort, value string) []Object {
+	return collect(r.view.Tagged(r.cluster + sort + value))
+}
+
+func (r Reader) namespace(name string) *corev1.Namespace {
+	namespace, _ := r.Get(RefIn(namespaceKind, "", name)).(*corev1.Namespace)
+	return namespace
+}
+
+func collect(values iter.Seq2[store.Key, any]) []Object {
+	var objects []Object
+	for _, value := range values {
+		objects = append(objects, value.(Object))
+	}
+	return objects
+}
+
+func tagsOf(cluster string, index Index, object Object) []string {
+	var tags []string
+	for _, owner := range object.GetOwnerReferences() {
+		tags = append(tags, cluster+ownerTag+string(owner.UID))
+	}
+	if index != nil {
+		for _, term := range index(object) {
+			tags = append(tags, cluster+termTag+term)
+		}
+	}
+	switch o := object.(type) {
+	case *corev1.Service:
+		for _, claim := range services.Claims(o) {
+			tags = append(tags, cluster+claimTag+claim)
+		}
+	case *apiextensionsv1.CustomResourceDefinition:
+		if established(o) {
+			tags = append(tags, cluster+kindTag+definedKind(o).String())
+		}
+	}
+	return tags
+}
+
+// Decoder reads back the objects that servers with this index have stored.
+func Decoder(index Index) store.Decoder {
+	return func(key store.Key, data []byte) (any, []string, error) {
+		mark := strings.LastIndex(key.Table, tableMark)
+		if mark < 0 {
+			return nil, nil, fmt.Errorf("table %q holds no kind", key.Table)
+		}
+		var object Object
+		var err error
+		if resource := catalog.Builtin().ByKind(schema.ParseGroupKind(key.Table[mark+1:]).WithVersion("")); resource != nil {
+			object = resource.Empty()
+			err = json.Unmarshal(data, object)
+		} else {
+			custom := &unstructured.Unstructured{}
+			object, err = custom, json.Unmarshal(data, &custom.Object)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		return object, tagsOf(key.Table[:mark], index, object), nil
+	}
+}
+
+// commit stores an object, which nobody else may hold yet, in place of old.
+// Old is nil for a creation, and object for a deletion.
+func (s *Server) commit(q *request, old, object Object) {
+	if q.dryRun {
+		return
+	}
+	change := Change{Old: old, New: object, Actor: q.actor, Subresource: q.subresource, External: q.external}
+	change.Ref = RefTo(change.Latest())
+	growth := 0
+	if object == nil {
+		s.config.Store.Delete(s.key(change.Ref))
+		growth = -1
+	} else {
+		object.SetResourceVersion(strconv.FormatInt(s.view.Revision()+1, 10))
+		s.config.Store.Put(s.key(change.Ref), object, tagsOf(s.cluster, s.config.Index, object))
+	}
+	if old == nil {
+		growth = 1
+	}
+	if change.Ref.GroupKind() != eventKind {
+		s.objects += growth
+	}
+	if s.config.OnChange != nil {
+		s.config.OnChange(change)
+	}
+	s.followUp(change)
+}
+
+// checkRoom refuses an object for which the cluster has no room. Events are
+// counted apart, so that a full cluster can still say that it is full.
+func (s *Server) checkRoom(q *request) error {
+	count := s.objects
+	if q.resource.Stored.GroupKind() == eventKind {
+		count = s.view.Len(s.table(eventKind))
+	}
+	if count < s.config.MaxObjects {
+		return nil
+	}
+	return apierrors.NewForbidden(q.resource.GroupResource(), q.name, fmt.Errorf(
+		"the simulated cluster has reached its limit of %d objects; delete some, or raise the limit", s.config.MaxObjects))
+}

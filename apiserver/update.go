@@ -1,0 +1,180 @@
+package apiserver
+
+import (
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/registry/rest"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+)
+
+// liveObject is what a write finds in its place.
+type liveObject struct {
+	stored Object // nil if there is none
+	// object is in the served version and without managedFields. It shares memory with stored.
+	object Object
+	owners owners.Entries
+}
+
+func (s *Server) live(q *request) (liveObject, error) {
+	stored := s.Get(q.ref())
+	if stored == nil {
+		return liveObject{object: q.resource.Empty()}, nil
+	}
+	object, err := q.resource.Serve(catalog.Bare(stored))
+	return liveObject{stored: stored, object: object, owners: owners.Of(stored)}, err
+}
+
+// internal returns a private copy in the internal form.
+func (l liveObject) internal(resource *catalog.Resource) (Object, error) {
+	return resource.Internal(l.object.DeepCopyObject().(Object))
+}
+
+// replace is an update with a whole object, which is in the served version.
+func (s *Server) replace(q *request, object Object) (stored Object, isNew bool, err error) {
+	if err := checkName(q, object); err != nil {
+		return nil, false, err
+	}
+	bare, claimed := catalog.Bare(object), owners.Of(object)
+	mayCreate := q.subresource == "" && q.resource.Strategy.AllowCreateOnUpdate(q.ctx)
+	return s.update(q, mayCreate, func(live liveObject) (proposal, error) {
+		if uid := object.GetUID(); uid != "" && uid != live.object.GetUID() {
+			return proposal{}, conflict(q, fmt.Errorf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, live.object.GetUID())) //nolint:staticcheck // Kubernetes' wording
+		}
+		// Each attempt needs a copy of its own, since admission changes what it is given.
+		return s.propose(q, live, bare.DeepCopyObject().(Object), claimed)
+	})
+}
+
+func checkName(q *request, object metav1.Object) error {
+	switch name := object.GetName(); {
+	case name == "":
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", q.name))
+	case name != q.name:
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, q.name))
+	}
+	return nil
+}
+
+// update changes an object, or creates it if it may. It calls propose anew for each attempt.
+func (s *Server) update(q *request, mayCreate bool, propose func(liveObject) (proposal, error)) (stored Object, isNew bool, err error) {
+	err = attempt(q, func() error {
+		live, err := s.live(q)
+		if err != nil {
+			return err
+		}
+		if isNew = live.stored == nil; isNew && !mayCreate {
+			return notFound(q)
+		}
+		p, err := propose(live)
+		if err != nil {
+			return err
+		}
+		if !isNew {
+			stored, err = s.revise(q, live, p)
+			return err
+		}
+		if err := s.authorizeCreation(q); err != nil {
+			return err
+		}
+		p.object.SetResourceVersion("")
+		if stored, err = s.insert(q, p); apierrors.IsAlreadyExists(err) {
+			return errStale
+		}
+		return err
+	})
+	return stored, isNew, err
+}
+
+// revise takes a proposal for an existing object through admission and validation into the store.
+func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error) {
+	revision := s.view.Revision()
+	if err := s.judgeUpdate(q, live, p.object); err != nil {
+		return nil, err
+	}
+	stored, err := q.resource.Store(p.object)
+	if err != nil {
+		return nil, err
+	}
+	if s.view.Revision() != revision && (s.Get(q.ref()) != live.stored || s.overtaken(q, stored)) {
+		return nil, errStale
+	}
+	if released(stored, live.stored) {
+		s.commit(q, live.stored, nil)
+		owners.Attach(stored, p.owners)
+		return stored, nil
+	}
+	if owners.Same(p.owners, live.owners) && catalog.Equal(stored, catalog.Bare(live.stored)) {
+		return live.stored, nil
+	}
+	owners.Attach(stored, p.owners)
+	s.commit(q, live.stored, stored)
+	return stored, nil
+}
+
+// judgeUpdate admits, completes and validates an internal object.
+func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
+	ctx, strategy := s.contextOf(q), q.resource.UpdateStrategy(q.subresource)
+	old, err := live.internal(q.resource)
+	if err != nil {
+		return err
+	}
+	r := review{operation: admission.Update, kind: q.resource.Kind, object: object, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
+	admitted := q.subresource == "scale" // admission has seen it as a Scale
+	if !admitted {
+		if err := s.mutate(ctx, q, r); err != nil {
+			return err
+		}
+	}
+	if err := checkVersion(q, object, old, strategy.AllowUnconditionalUpdate(ctx)); err != nil {
+		return err
+	}
+	if q.subresource == "" {
+		if err := s.allocate(q, object, old); err != nil {
+			return err
+		}
+	}
+	if err := rest.BeforeUpdate(strategy, ctx, object, old); err != nil {
+		return inFixedOrder(err, q.resource.Definition != nil)
+	}
+	restamp(object, s.now())
+	if admitted {
+		return nil
+	}
+	return s.validate(ctx, q, r)
+}
+
+// checkVersion is optimistic concurrency: a write must have seen the newest version, if it says which it saw.
+func checkVersion(q *request, object, old Object, optional bool) error {
+	switch version := object.GetResourceVersion(); {
+	case version == old.GetResourceVersion():
+	case version != "" && version != "0":
+		return conflict(q, errors.New(errStale.Error()))
+	case optional:
+		object.SetResourceVersion(old.GetResourceVersion())
+	default:
+		return apierrors.NewInvalid(schema.GroupKind{Group: q.resource.Kind.Group, Kind: q.resource.Plural}, q.name, field.ErrorList{
+			field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"),
+		})
+	}
+	return nil
+}
+
+// authorizeCreation checks that a caller whose update or patch turns out to create may do that too.
+func (s *Server) authorizeCreation(q *request) error {
+	if !q.external {
+		return nil
+	}
+	return s.authorize(s.Reader, authorizer.AttributesRecord{
+		User: q.user, Verb: "create", ResourceRequest: true, Namespace: q.namespace, Name: q.name,
+		APIGroup: q.resource.Kind.Group, APIVersion: q.resource.Kind.Version, Resource: q.resource.Plural,
+	})
+}
