@@ -1,0 +1,152 @@
+package behavior
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Conduct is what one container does, all behaviours taken together. Whatever is nil has its default.
+type Conduct struct {
+	ReadyAfter, RunFor, StopAfter *metav1.Duration
+
+	NeverReady bool
+	Pull       Fault
+	Exit       Fault
+	ExitCode   int32
+	OOM        Fault
+	Memory     *resource.Quantity
+	Logs       []string
+}
+
+// Fault is something that goes wrong. The zero value never does.
+type Fault struct {
+	Source string // the behaviour that causes it
+	Times  int    // how many attempts it spoils; 0 means all
+}
+
+// Spoils reports whether the fault strikes after so many failed attempts.
+func (f Fault) Spoils(failures int) bool {
+	return f.Source != "" && (f.Times == 0 || failures < f.Times)
+}
+
+// Endless reports whether the fault strikes every time.
+func (f Fault) Endless() bool { return f.Source != "" && f.Times == 0 }
+
+// Load is a CPU load of which a pod takes a share. The zero value is no load.
+type Load struct {
+	Source    string // the behaviour that gives it
+	Total     resource.Quantity
+	Container int // the one that bears it
+}
+
+// Script is what a pod does.
+type Script struct {
+	// Containers is in the order of [Containers].
+	Containers []Conduct
+	Load       Load
+}
+
+// Containers lists a pod's init containers and then its others.
+func Containers(pod *corev1.Pod) []*corev1.Container {
+	all := make([]*corev1.Container, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))
+	for i := range pod.Spec.InitContainers {
+		all = append(all, &pod.Spec.InitContainers[i])
+	}
+	for i := range pod.Spec.Containers {
+		all = append(all, &pod.Spec.Containers[i])
+	}
+	return all
+}
+
+// ScriptFor adds up the ranked behaviours that match a pod.
+func ScriptFor(pod *corev1.Pod, ranked []Behavior, now time.Time) Script {
+	script := Script{Containers: make([]Conduct, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))}
+	for i := range ranked {
+		if matched := ranked[i].match(pod); len(matched) > 0 {
+			script.add(&ranked[i], matched, len(pod.Spec.InitContainers), now)
+		}
+	}
+	return script
+}
+
+// Matches reports whether the behaviour concerns a pod.
+func (b *Behavior) Matches(pod *corev1.Pod) bool { return len(b.match(pod)) > 0 }
+
+// match returns the positions of the containers that match, in order.
+func (b *Behavior) match(pod *corev1.Pod) []int {
+	if (b.Namespace != "" && b.Namespace != pod.Namespace) || !b.selector.Matches(labels.Set(pod.Labels)) {
+		return nil
+	}
+	var matched []int
+	for i, container := range Containers(pod) {
+		if (b.Container == "" || b.Container == container.Name) && (b.image == nil || b.image.MatchString(container.Image)) {
+			matched = append(matched, i)
+		}
+	}
+	return matched
+}
+
+func (s *Script) add(b *Behavior, matched []int, inits int, now time.Time) {
+	for _, i := range matched {
+		b.setFault(&s.Containers[i].Pull, b.PullFails)
+	}
+	// Init containers often share the application's image. They are meant only when nothing else matches.
+	if first := slices.IndexFunc(matched, func(i int) bool { return i >= inits }); first >= 0 {
+		matched = matched[first:]
+		if b.Container == "" {
+			for i := inits; i < len(s.Containers); i++ {
+				b.setTimes(&s.Containers[i])
+			}
+		}
+	}
+	for _, i := range matched {
+		b.setTimes(&s.Containers[i])
+		b.setOutcome(&s.Containers[i])
+	}
+	cpu, memory := b.loadAt(now)
+	if cpu != nil {
+		s.Load = Load{Source: b.Name, Total: *cpu, Container: matched[0]}
+	}
+	override(&s.Containers[matched[0]].Memory, memory)
+}
+
+func (b *Behavior) setTimes(c *Conduct) {
+	override(&c.ReadyAfter, b.ReadyAfter)
+	override(&c.RunFor, b.RunFor)
+	override(&c.StopAfter, b.StopAfter)
+}
+
+func (b *Behavior) setOutcome(c *Conduct) {
+	if b.NeverReady != nil {
+		c.NeverReady = *b.NeverReady
+	}
+	if b.ExitCode != nil {
+		c.ExitCode = *b.ExitCode
+		b.setFault(&c.Exit, new(c.ExitCode != 0))
+	}
+	b.setFault(&c.OOM, b.OOMKilled)
+	if b.Logs != nil {
+		c.Logs = b.Logs
+	}
+}
+
+func (b *Behavior) setFault(fault *Fault, on *bool) {
+	switch {
+	case on == nil:
+	case *on:
+		*fault = Fault{Source: b.Name, Times: b.FailTimes}
+	default:
+		*fault = Fault{}
+	}
+}
+
+func override[T any](field **T, value *T) {
+	if value != nil {
+		*field = value
+	}
+}

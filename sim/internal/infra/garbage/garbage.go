@@ -1,0 +1,222 @@
+// Package garbage deletes objects whose owners are gone, and carries out
+// foreground and orphaning deletions.
+package garbage
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// Controller is the garbage collector.
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name: "generic-garbage-collector",
+		New:  func(env *kube.Env) kube.Controller { return collector{env, kube.Memory[bool](env, "departed")} },
+	}
+}
+
+type collector struct {
+	*kube.Env
+	// departed holds, by the UIDs of dependent and owner, the custom resources
+	// that were seen to go: their kind may go too before they can be looked for.
+	departed store.Records[bool]
+}
+
+func (c collector) Observe(change apiserver.Change) {
+	if change.Ref.GroupKind() == kube.Event {
+		return
+	}
+	var before, after []metav1.OwnerReference
+	if change.Old != nil {
+		before = change.Old.GetOwnerReferences()
+	}
+	if change.New == nil {
+		c.observeDeparture(change.Old)
+	} else if after = change.New.GetOwnerReferences(); held(change.New, metav1.FinalizerDeleteDependents) || held(change.New, metav1.FinalizerOrphanDependents) {
+		c.Enqueue(change.Ref)
+	}
+	if slices.EqualFunc(before, after, func(a, b metav1.OwnerReference) bool { return a.UID == b.UID && blocks(a) == blocks(b) }) {
+		return
+	}
+	for _, owner := range before {
+		if ref, state := c.lookUp(change.Old, owner); state == waiting {
+			c.Enqueue(ref)
+		}
+	}
+	for _, owner := range after {
+		if _, state := c.lookUp(change.New, owner); state != present {
+			c.Enqueue(change.Ref)
+		}
+	}
+}
+
+func (c collector) observeDeparture(object apiserver.Object) {
+	c.departed.Clear(string(object.GetUID()))
+	_, custom := object.(*unstructured.Unstructured)
+	for _, dependent := range c.API.Owned(object.GetUID()) {
+		if custom {
+			c.departed.Put(string(dependent.GetUID()), string(object.GetUID()), true)
+		}
+		c.Enqueue(apiserver.RefTo(dependent))
+	}
+}
+
+func (c collector) Reconcile(ref apiserver.Ref) error {
+	switch object := c.API.Get(ref); {
+	case object == nil:
+		return nil
+	case held(object, metav1.FinalizerOrphanDependents):
+		return c.orphanDependents(object)
+	case held(object, metav1.FinalizerDeleteDependents):
+		return c.awaitDependents(object)
+	case object.GetDeletionTimestamp() == nil:
+		return c.collect(object)
+	}
+	return nil
+}
+
+// collect deletes an object that no owner keeps, or else drops its references to those that are going.
+func (c collector) collect(object apiserver.Object) error {
+	var leaving []types.UID
+	var awaited bool
+	for _, owner := range object.GetOwnerReferences() {
+		switch _, state := c.lookUp(object, owner); state {
+		case absent, waiting:
+			leaving, awaited = append(leaving, owner.UID), awaited || state == waiting
+		case unreachable:
+			c.Event(object, corev1.EventTypeWarning, "OwnerRefInvalidNamespace", fmt.Sprintf(
+				"ownerRef [%s/%s, namespace: , name: %s, uid: %s] does not exist in namespace \"\"", owner.APIVersion, owner.Kind, owner.Name, owner.UID))
+		}
+	}
+	if len(leaving) == 0 {
+		return nil
+	}
+	if len(leaving) < len(object.GetOwnerReferences()) {
+		return c.disown(object, leaving...)
+	}
+	policy := metav1.DeletePropagationBackground
+	switch dependents := c.API.Owned(object.GetUID()); {
+	case awaited && len(dependents) > 0:
+		policy = metav1.DeletePropagationForeground
+		if slices.ContainsFunc(dependents, func(d apiserver.Object) bool { return held(d, metav1.FinalizerDeleteDependents) }) {
+			if err := c.unblock(object); err != nil { // in case the owners form a cycle
+				return err
+			}
+		}
+	case slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents):
+		policy = metav1.DeletePropagationOrphan
+	case slices.Contains(object.GetFinalizers(), metav1.FinalizerDeleteDependents):
+		policy = metav1.DeletePropagationForeground
+	}
+	return c.API.Delete(apiserver.RefTo(object), metav1.DeleteOptions{PropagationPolicy: &policy})
+}
+
+func (c collector) orphanDependents(owner apiserver.Object) error {
+	var errs []error
+	for _, dependent := range c.API.Owned(owner.GetUID()) {
+		errs = append(errs, c.disown(dependent, owner.GetUID()))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return c.release(owner, metav1.FinalizerOrphanDependents)
+}
+
+func (c collector) awaitDependents(owner apiserver.Object) error {
+	blocked := false
+	for _, dependent := range c.API.Owned(owner.GetUID()) {
+		if dependent.GetDeletionTimestamp() == nil {
+			c.Enqueue(apiserver.RefTo(dependent))
+		}
+		blocked = blocked || (dependent != owner && slices.ContainsFunc(dependent.GetOwnerReferences(), func(r metav1.OwnerReference) bool {
+			return r.UID == owner.GetUID() && blocks(r)
+		}))
+	}
+	if blocked {
+		return nil
+	}
+	return c.release(owner, metav1.FinalizerDeleteDependents)
+}
+
+func (c collector) disown(object apiserver.Object, owners ...types.UID) error {
+	return c.edit(object, func(o apiserver.Object) {
+		o.SetOwnerReferences(slices.DeleteFunc(o.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return slices.Contains(owners, r.UID) }))
+	})
+}
+
+func (c collector) unblock(object apiserver.Object) error {
+	return c.edit(object, func(o apiserver.Object) {
+		owners := o.GetOwnerReferences()
+		for i := range owners {
+			owners[i].BlockOwnerDeletion = new(false)
+		}
+		o.SetOwnerReferences(owners)
+	})
+}
+
+func (c collector) release(object apiserver.Object, finalizer string) error {
+	return c.edit(object, func(o apiserver.Object) {
+		o.SetFinalizers(slices.DeleteFunc(o.GetFinalizers(), func(f string) bool { return f == finalizer }))
+	})
+}
+
+func (c collector) edit(object apiserver.Object, change func(apiserver.Object)) error {
+	object = object.DeepCopyObject().(apiserver.Object)
+	change(object)
+	_, err := c.API.Update(object)
+	return err
+}
+
+// ownerState is what has become of the object that an owner reference names.
+type ownerState int
+
+const (
+	present     ownerState = iota
+	absent                 // gone, or replaced by another of the same name
+	waiting                // being deleted in the foreground
+	unknown                // of a kind that is not served, so it may yet appear
+	unreachable            // namespaced, while its dependent is not
+)
+
+func (c collector) lookUp(dependent apiserver.Object, owner metav1.OwnerReference) (apiserver.Ref, ownerState) {
+	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+	ref := apiserver.RefIn(kind, dependent.GetNamespace(), owner.Name)
+	resource, served := c.API.Resource(kind.WithVersion(""))
+	switch {
+	case !served:
+		if _, gone := c.departed.Get(string(dependent.GetUID()), string(owner.UID)); gone {
+			return ref, absent
+		}
+		return ref, unknown
+	case !resource.Namespaced:
+		ref.Namespace = ""
+	case ref.Namespace == "":
+		return ref, unreachable
+	}
+	switch object := c.API.Get(ref); {
+	case object == nil || object.GetUID() != owner.UID:
+		return ref, absent
+	case held(object, metav1.FinalizerDeleteDependents):
+		return ref, waiting
+	}
+	return ref, present
+}
+
+// held reports whether an object's deletion waits for a finalizer.
+func held(object apiserver.Object, finalizer string) bool {
+	return object.GetDeletionTimestamp() != nil && slices.Contains(object.GetFinalizers(), finalizer)
+}
+
+func blocks(owner metav1.OwnerReference) bool { return ptr.Deref(owner.BlockOwnerDeletion, false) }

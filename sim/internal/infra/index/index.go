@@ -1,0 +1,191 @@
+// Package index holds the terms by which the infrastructure controllers find
+// objects without scanning a kind, and the look-ups that use them.
+package index
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/ephemeral"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+const (
+	onNode      = "pod-on-node:"
+	usesClaim   = "pod-uses-claim:"
+	holdsPort   = "pod-holds-port:"
+	repels      = "pod-repels-in:" // a namespace, or nothing if it may be any
+	selects     = "service-selects:"
+	sliceOf     = "slice-of:"
+	tokenOf     = "token-of:"
+	volumeFor   = "volume-for:" // a claim, or nothing if it is free
+	unbound     = "claim-unbound"
+	aggregating = "role-aggregates"
+)
+
+// Terms gives the terms under which an object is found.
+func Terms(object apiserver.Object) []string {
+	switch o := object.(type) {
+	case *corev1.Pod:
+		return podTerms(o)
+	case *corev1.Service:
+		// A selected pod has every label of the selector, so any one of them leads here.
+		if len(o.Spec.Selector) > 0 {
+			key := slices.Min(slices.Collect(maps.Keys(o.Spec.Selector)))
+			return []string{selects + o.Namespace + "/" + key + "=" + o.Spec.Selector[key]}
+		}
+	case *discoveryv1.EndpointSlice:
+		return []string{sliceOf + o.Namespace + "/" + o.Labels[discoveryv1.LabelServiceName]}
+	case *corev1.Secret:
+		if o.Type == corev1.SecretTypeServiceAccountToken {
+			return []string{tokenOf + o.Namespace + "/" + o.Annotations[corev1.ServiceAccountNameKey]}
+		}
+	case *corev1.PersistentVolume:
+		if claim := o.Spec.ClaimRef; claim != nil {
+			return []string{volumeFor + claim.Namespace + "/" + claim.Name}
+		}
+		return []string{volumeFor}
+	case *corev1.PersistentVolumeClaim:
+		if o.Status.Phase != corev1.ClaimBound {
+			return []string{unbound}
+		}
+	case *rbacv1.ClusterRole:
+		if o.AggregationRule != nil {
+			return []string{aggregating}
+		}
+	}
+	return nil
+}
+
+func podTerms(pod *corev1.Pod) []string {
+	var terms []string
+	for _, claim := range ClaimsOf(pod) {
+		terms = append(terms, usesClaim+pod.Namespace+"/"+claim)
+	}
+	if pod.Spec.NodeName != "" {
+		terms = append(terms, onNode+pod.Spec.NodeName)
+	}
+	if !Occupies(pod) {
+		return terms
+	}
+	for _, port := range HostPorts(pod) {
+		terms = append(terms, holdsPort+strconv.Itoa(int(port.HostPort)))
+	}
+	if affinity := pod.Spec.Affinity; affinity != nil && affinity.PodAntiAffinity != nil {
+		for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
+				terms = append(terms, repels+pod.Namespace)
+			} else {
+				terms = append(terms, repels)
+			}
+		}
+	}
+	return terms
+}
+
+// Finished reports whether a pod will never run again.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Occupies reports whether a pod, which may be nil, takes up room on a node.
+func Occupies(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" && !Finished(pod) }
+
+// ClaimsOf names the claims that a pod mounts, those of its ephemeral volumes included.
+func ClaimsOf(pod *corev1.Pod) []string {
+	var names []string
+	for i := range pod.Spec.Volumes {
+		switch volume := &pod.Spec.Volumes[i]; {
+		case volume.PersistentVolumeClaim != nil:
+			names = append(names, volume.PersistentVolumeClaim.ClaimName)
+		case volume.Ephemeral != nil:
+			names = append(names, ephemeral.VolumeClaimName(pod, volume))
+		}
+	}
+	return names
+}
+
+// HostPorts returns the ports that a pod holds on its node.
+func HostPorts(pod *corev1.Pod) []corev1.ContainerPort {
+	var ports []corev1.ContainerPort
+	for i := range pod.Spec.Containers {
+		for _, port := range pod.Spec.Containers[i].Ports {
+			if port.HostPort != 0 {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
+
+// PodsOn returns the pods that are bound to a node.
+func PodsOn(env *kube.Env, node string) []*corev1.Pod { return find[*corev1.Pod](env, onNode+node) }
+
+// PodsUsing returns the pods that mount a claim.
+func PodsUsing(env *kube.Env, namespace, claim string) []*corev1.Pod {
+	return find[*corev1.Pod](env, usesClaim+namespace+"/"+claim)
+}
+
+// PodsHolding returns the pods that hold a host port of that number, on any node.
+func PodsHolding(env *kube.Env, port int32) []*corev1.Pod {
+	return find[*corev1.Pod](env, holdsPort+strconv.Itoa(int(port)))
+}
+
+// PodsRepelling returns the placed pods whose required anti-affinity may reach into a namespace.
+func PodsRepelling(env *kube.Env, namespace string) []*corev1.Pod {
+	return append(find[*corev1.Pod](env, repels+namespace), find[*corev1.Pod](env, repels)...)
+}
+
+// ServicesSelecting returns the Services whose selector matches a pod.
+func ServicesSelecting(env *kube.Env, pod *corev1.Pod) []*corev1.Service {
+	var services []*corev1.Service
+	for _, key := range slices.Sorted(maps.Keys(pod.Labels)) {
+		for _, service := range find[*corev1.Service](env, selects+pod.Namespace+"/"+key+"="+pod.Labels[key]) {
+			if labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
+				services = append(services, service)
+			}
+		}
+	}
+	return services
+}
+
+// SlicesOf returns a Service's EndpointSlices, whoever manages them.
+func SlicesOf(env *kube.Env, namespace, service string) []*discoveryv1.EndpointSlice {
+	return find[*discoveryv1.EndpointSlice](env, sliceOf+namespace+"/"+service)
+}
+
+// TokensOf returns a service account's token Secrets.
+func TokensOf(env *kube.Env, namespace, account string) []*corev1.Secret {
+	return find[*corev1.Secret](env, tokenOf+namespace+"/"+account)
+}
+
+// VolumesFor returns the volumes that are reserved for, or bound to, a claim of that name.
+func VolumesFor(env *kube.Env, namespace, claim string) []*corev1.PersistentVolume {
+	return find[*corev1.PersistentVolume](env, volumeFor+namespace+"/"+claim)
+}
+
+// FreeVolumes returns the volumes that name no claim.
+func FreeVolumes(env *kube.Env) []*corev1.PersistentVolume {
+	return find[*corev1.PersistentVolume](env, volumeFor)
+}
+
+// UnboundClaims returns the claims that are Pending or Lost.
+func UnboundClaims(env *kube.Env) []*corev1.PersistentVolumeClaim {
+	return find[*corev1.PersistentVolumeClaim](env, unbound)
+}
+
+// AggregatingRoles returns the ClusterRoles that have an aggregation rule.
+func AggregatingRoles(env *kube.Env) []*rbacv1.ClusterRole {
+	return find[*rbacv1.ClusterRole](env, aggregating)
+}
+
+func find[T apiserver.Object](env *kube.Env, term string) []T {
+	return kube.Only[T](env.API.Indexed(term))
+}

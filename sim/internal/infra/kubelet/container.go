@@ -1,0 +1,148 @@
+package kubelet
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/util/parsers"
+)
+
+// A back-off doubles from the first to the longest, and is forgotten after a good run.
+const (
+	firstBackOff   = 10 * time.Second
+	longestBackOff = 5 * time.Minute
+	goodRun        = 10 * time.Minute
+
+	// pullErrorShows is how long ErrImagePull is seen before ImagePullBackOff.
+	pullErrorShows = 3 * time.Second
+)
+
+func (s *step) runContainer(c *container, p *containerPlan) {
+	if c.Run.ended() {
+		return
+	}
+	if c.Image != p.spec.Image {
+		if c.Run.running() {
+			s.normal(p, "Killing", fmt.Sprintf("Container %s definition changed, will be restarted", p.spec.Name))
+			c.Run.end(s.age, 0, reasonCompleted)
+			c.Previous, c.Run = c.Run, run{}
+		}
+		c.Image, c.Waiting, c.BackOff, c.FailedPulls = p.spec.Image, "", 0, 0
+	}
+	if !c.Run.Begun && !s.start(c, p) {
+		return
+	}
+	routine := c.Failures > 0 && p.restarts && p.crash().Endless()
+	if code, reason, exits := p.exit(c.Failures); exits && s.reached(c.Run.Started+p.exitsIn, routine) {
+		s.exit(c, p, code, reason)
+	} else if !p.init {
+		s.probe(&c.Run, p, routine)
+	}
+}
+
+// start tries to start a waiting container. A back-off whose cause has been
+// edited away ends at once, so that a repair is seen without a wait of minutes.
+func (s *step) start(c *container, p *containerPlan) bool {
+	if fault := p.crash(); c.Waiting == reasonCrashLoop && fault.Source != "" && !s.reached(c.RetryAt, fault.Endless()) {
+		return false
+	}
+	if !s.pull(c, p) {
+		return false
+	}
+	if problem := s.needs.configError(p.spec); problem != "" {
+		s.refuse(c, p, reasonConfigError, problem)
+		return false
+	}
+	if p.spec.ImagePullPolicy == corev1.PullAlways || c.Waiting == reasonPullFailed || c.Waiting == reasonPullBackOff {
+		s.normal(p, "Pulling", fmt.Sprintf("Pulling image %q", c.Image))
+		s.normal(p, "Pulled", fmt.Sprintf("Successfully pulled image %q in %[2]v (%[2]v including waiting)", c.Image, s.plan.startAfter))
+	} else {
+		s.normal(p, "Pulled", fmt.Sprintf("Container image %q already present on machine and can be accessed by the pod", c.Image))
+	}
+	s.normal(p, "Created", "Container created")
+	s.normal(p, "Started", "Container started")
+	if c.Previous.Begun {
+		c.Restarts++
+	}
+	c.Run, c.Waiting, c.Message = run{Begun: true, Started: s.age}, "", ""
+	return true
+}
+
+// refuse makes a container wait for something that time alone will not bring.
+func (s *step) refuse(c *container, p *containerPlan, reason, message string) {
+	if c.Waiting != reason || c.Message != message {
+		s.warn(p, "Failed", "Error: "+message)
+	}
+	c.Waiting, c.Message = reason, message
+}
+
+// pull reports whether the image is there. Retries show only in the events: the
+// status stays at ImagePullBackOff, as a real one does nearly all of the time.
+func (s *step) pull(c *container, p *containerPlan) bool {
+	if _, _, _, err := parsers.ParseImageName(c.Image); err != nil {
+		s.refuse(c, p, reasonInvalidImage, fmt.Sprintf("Failed to apply default image tag %q: %v", c.Image, err))
+		return false
+	}
+	if p.Pull.Source == "" {
+		return true
+	}
+	failing := c.Waiting == reasonPullFailed || c.Waiting == reasonPullBackOff
+	cause := fmt.Sprintf("failed to pull and unpack image %[1]q: failed to resolve reference %[1]q: %[1]s: not found", c.Image)
+	if !failing || s.age >= c.RetryAt {
+		if !p.Pull.Spoils(c.FailedPulls) {
+			return true
+		}
+		s.normal(p, "Pulling", fmt.Sprintf("Pulling image %q", c.Image))
+		s.warn(p, "Failed", fmt.Sprintf("Failed to pull image %q: %s", c.Image, cause))
+		s.warn(p, "Failed", "Error: "+reasonPullFailed)
+		c.FailedPulls++
+		c.backOff(s.age)
+		if !failing {
+			c.Waiting, c.Message = reasonPullFailed, cause
+		}
+	}
+	if c.Waiting == reasonPullFailed && s.reached(c.RetryAt-c.BackOff+pullErrorShows, false) {
+		backOff := fmt.Sprintf("Back-off pulling image %q", c.Image)
+		s.normal(p, "BackOff", backOff)
+		s.warn(p, "Failed", "Error: "+reasonPullBackOff)
+		c.Waiting, c.Message = reasonPullBackOff, backOff+": "+reasonPullFailed+": "+cause
+	}
+	return s.reached(c.RetryAt, p.Pull.Endless())
+}
+
+func (c *container) backOff(age time.Duration) {
+	c.BackOff = min(max(2*c.BackOff, firstBackOff), longestBackOff)
+	c.RetryAt = age + c.BackOff
+}
+
+func (s *step) exit(c *container, p *containerPlan, code int32, reason string) {
+	c.Run.end(s.age, code, reason)
+	if code == 0 || !p.restarts {
+		return
+	}
+	if s.age-c.Run.Started >= goodRun {
+		c.BackOff = 0
+	}
+	c.Previous, c.Run = c.Run, run{}
+	c.Failures++
+	c.backOff(s.age)
+	s.reached(c.RetryAt, p.crash().Endless())
+
+	pod := fmt.Sprintf("%s_%s(%s)", s.pod.Name, s.pod.Namespace, s.pod.UID)
+	c.Waiting = reasonCrashLoop
+	c.Message = fmt.Sprintf("back-off %v restarting failed container=%s pod=%s", c.BackOff, p.spec.Name, pod)
+	s.warn(p, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", p.spec.Name, pod))
+}
+
+// probe decides whether a running container is ready. Raising readyAfter does not take readiness back.
+func (s *step) probe(r *run, p *containerPlan, routine bool) {
+	if p.NeverReady && !r.Unready {
+		s.warn(p, "Unhealthy", "Readiness probe failed: a PodBehavior says neverReady")
+	}
+	r.Unready = p.NeverReady
+	r.Ready = !p.NeverReady && (r.WasReady || s.reached(r.Started+p.readyIn, routine))
+	if r.Ready && !r.WasReady {
+		r.WasReady, r.ReadyAt = true, s.age
+	}
+}

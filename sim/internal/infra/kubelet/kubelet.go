@@ -1,0 +1,219 @@
+// Package kubelet plays out the life of each pod on its node, as PodBehaviors
+// script it, and answers for the logs and the usage of containers that never run.
+//
+// planFor turns the behaviours into a plan, advance moves a pod's remembered
+// life along that plan, and report words the life as a status.
+package kubelet
+
+import (
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/nodes"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+const name = "kubelet"
+
+// Controller is the kubelet of every node.
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    name,
+		Manager: name,
+		Watches: []schema.GroupKind{kube.Pod, kube.PodBehavior, kube.Node, kube.ConfigMap, kube.Secret, kube.PersistentVolumeClaim},
+		New:     func(env *kube.Env) kube.Controller { return newKubelet(env) },
+	}
+}
+
+type kubelet struct {
+	*kube.Env
+	catalog catalog
+
+	lives   store.Records[life]
+	blocked store.Records[bool] // the pods that wait for another object
+	sharers store.Records[int]  // by behaviour, the running pods that share its load
+	spoiled store.Records[int]  // by behaviour, the pods that have counted towards its failTimes
+	lastIP  store.Records[netip.Addr]
+}
+
+func newKubelet(env *kube.Env) *kubelet {
+	return &kubelet{
+		Env:     env,
+		lives:   kube.Memory[life](env, "lives"),
+		blocked: kube.Memory[bool](env, "blocked"),
+		sharers: kube.Memory[int](env, "sharers"),
+		spoiled: kube.Memory[int](env, "spoiled"),
+		lastIP:  kube.Memory[netip.Addr](env, "last-ip"),
+	}
+}
+
+func (k *kubelet) Observe(change apiserver.Change) {
+	switch object := change.Latest().(type) {
+	case *corev1.Pod:
+		if change.New == nil {
+			k.forget(change.Ref)
+		} else if object.Spec.NodeName != "" && change.Actor != name {
+			k.Enqueue(change.Ref)
+		}
+	case *corev1.Node:
+		if old, _ := change.Old.(*corev1.Node); nodes.Ready(object) && !nodes.Ready(old) {
+			for _, pod := range index.PodsOn(k.Env, object.Name) {
+				k.Enqueue(apiserver.RefTo(pod))
+			}
+		}
+	case *corev1.ConfigMap, *corev1.Secret, *corev1.PersistentVolumeClaim:
+		namespace := change.Ref.Namespace
+		if switches.Changed(change) {
+			namespace = ""
+		}
+		for key := range k.blocked.All(namespace) {
+			k.Enqueue(apiserver.RefIn(kube.Pod, key.Namespace, key.Name))
+		}
+	default:
+		k.observeBehavior(change)
+	}
+}
+
+func (k *kubelet) forget(ref apiserver.Ref) {
+	if l, ok := k.lives.Get(ref.Namespace, ref.Name); ok {
+		k.share(&l, "")
+		k.lives.Delete(ref.Namespace, ref.Name)
+		k.blocked.Delete(ref.Namespace, ref.Name)
+	}
+	k.Cancel(ref)
+}
+
+func (k *kubelet) Reconcile(ref apiserver.Ref) error {
+	if ref.GroupKind() == kube.PodBehavior {
+		k.reconcileBehavior(ref)
+		return nil
+	}
+	pod := kube.Get[*corev1.Pod](k.Env, ref)
+	if pod == nil || pod.Spec.NodeName == "" {
+		return nil
+	}
+	node := kube.Get[*corev1.Node](k.Env, apiserver.RefIn(kube.Node, "", pod.Spec.NodeName))
+	if !nodes.Ready(node) {
+		return nil // its kubelet is down
+	}
+	if !index.Finished(pod) {
+		if stopped, err := k.run(pod, nodes.Address(node)); err != nil || !stopped {
+			return err
+		}
+	} else if l, ok := k.lives.Get(ref.Namespace, ref.Name); ok && l.Shares != "" {
+		k.share(&l, "") // someone else has written the final phase
+		k.lives.Put(ref.Namespace, ref.Name, l)
+	}
+	if pod.DeletionTimestamp == nil {
+		return nil
+	}
+	return k.API.Delete(ref, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+}
+
+// run moves a pod along, and reports whether all its containers have stopped for good.
+func (k *kubelet) run(pod *corev1.Pod, hostIP string) (stopped bool, err error) {
+	script := k.catalog.scriptFor(k.Env, pod)
+	p := planFor(pod, script)
+	l, known := k.lives.Get(pod.Namespace, pod.Name)
+	if !known {
+		l = life{Scheduled: k.Now(), Containers: make([]container, len(p.containers))}
+	}
+	k.countEarlierPods(&l, p)
+	k.noticeUnmodelled(pod)
+
+	s := advance(pod, p, l, clusterNeeds{k.Env, pod}, k.Now())
+	if pod.Spec.HostNetwork {
+		s.life.IP = hostIP
+	} else if s.life.Mounted && s.life.IP == "" {
+		s.life.IP = k.nextIP()
+	}
+	k.remember(s, script.Load.Source)
+	for _, e := range s.events {
+		k.ContainerEvent(pod, e.field, e.kind, e.reason, e.message)
+	}
+	for _, a := range s.alarms {
+		if a.routine {
+			k.Poll(apiserver.RefTo(pod), a.at-s.age)
+		} else {
+			k.Wake(apiserver.RefTo(pod), a.at-s.age)
+		}
+	}
+	if pod.DeletionTimestamp != nil && len(pod.Finalizers) == 0 {
+		return s.life.Stopped, nil // it is gone the instant that it stops, so nobody would see the status
+	}
+	status := pod.Status // report replaces fields and edits none in place
+	s.report(&status, hostIP)
+	if status.Phase != pod.Status.Phase || !equality.Semantic.DeepEqual(&status, &pod.Status) {
+		next := *pod
+		next.Status = status
+		_, err = k.API.UpdateStatus(next.DeepCopy())
+	}
+	return s.life.Stopped, err
+}
+
+func (k *kubelet) remember(s *step, load string) {
+	pod, l := s.pod, &s.life
+	if pod.DeletionTimestamp != nil || !slices.ContainsFunc(l.Containers[s.plan.inits:], func(c container) bool { return c.Run.running() }) {
+		load = ""
+	}
+	k.share(l, load)
+	k.lives.Put(pod.Namespace, pod.Name, *l)
+	if l.lacksConfig() {
+		k.blocked.Put(pod.Namespace, pod.Name, true)
+	} else {
+		k.blocked.Delete(pod.Namespace, pod.Name)
+	}
+}
+
+// share moves a pod from the sharers of one behaviour's load to those of another; "" is none.
+func (k *kubelet) share(l *life, load string) {
+	add := func(behavior string, pods int) {
+		if count, _ := k.sharers.Get("", behavior); count+pods > 0 {
+			k.sharers.Put("", behavior, count+pods)
+		} else {
+			k.sharers.Delete("", behavior)
+		}
+	}
+	if l.Shares != load && l.Shares != "" {
+		add(l.Shares, -1)
+	}
+	if l.Shares != load && load != "" {
+		add(load, 1)
+	}
+	l.Shares = load
+}
+
+// nextIP counts up from 10.244.0.1, and wraps round within 10.128.0.0/9.
+func (k *kubelet) nextIP() string {
+	ip, ok := k.lastIP.Get("", "")
+	if !ok {
+		ip = netip.AddrFrom4([4]byte{10, 244, 0, 0})
+	}
+	if ip = ip.Next(); ip.As4()[0] != 10 {
+		ip = netip.AddrFrom4([4]byte{10, 128, 0, 1})
+	}
+	k.lastIP.Put("", "", ip)
+	return ip.String()
+}
+
+func (k *kubelet) noticeUnmodelled(pod *corev1.Pod) {
+	ref := apiserver.RefTo(pod)
+	if len(closedGates(pod)) > 0 {
+		k.Notice(ref, "has a readiness gate, and no simulated controller opens one; set its condition in the pod's status")
+	}
+	if len(pod.Spec.EphemeralContainers) > 0 {
+		k.Notice(ref, "has an ephemeral container, which is not modelled and never starts")
+	}
+	if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.RestartPolicy != nil }) {
+		k.Notice(ref, "has a container with its own restartPolicy, which is not modelled; the pod's is used")
+	}
+}

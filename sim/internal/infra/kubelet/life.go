@@ -1,0 +1,119 @@
+package kubelet
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Why a container waits, or why it ended.
+const (
+	reasonCreating     = "ContainerCreating"
+	reasonInitializing = "PodInitializing"
+	reasonPullFailed   = "ErrImagePull"
+	reasonPullBackOff  = "ImagePullBackOff"
+	reasonInvalidImage = "InvalidImageName"
+	reasonConfigError  = "CreateContainerConfigError"
+	reasonCrashLoop    = "CrashLoopBackOff"
+	reasonCompleted    = "Completed"
+	reasonError        = "Error"
+	reasonOOMKilled    = "OOMKilled"
+)
+
+// life is what has happened to a pod on its node. Its status and its logs are
+// both told from this. Every time in it is an age, counted from Scheduled.
+type life struct {
+	Scheduled  time.Time   `json:"scheduled"`
+	Containers []container `json:"containers"`
+
+	Mounted    bool   `json:"mounted,omitempty"`
+	MountError string `json:"mountError,omitempty"`
+	IP         string `json:"ip,omitempty"`
+	// Initialized is how many init containers have let the next one start.
+	Initialized int `json:"initialized,omitempty"`
+
+	Deleted  *time.Duration `json:"deleted,omitempty"` // when it was told to stop
+	Stopped  bool           `json:"stopped,omitempty"`
+	TimedOut bool           `json:"timedOut,omitempty"`
+
+	// Shares names the behaviour among whose running pods this one is counted.
+	Shares string `json:"shares,omitempty"`
+}
+
+type container struct {
+	Image string `json:"image,omitempty"` // as last tried
+	// Run is the present run or, if it has ended, the final one. Without it, the container waits.
+	Run      run   `json:"run,omitzero"`
+	Previous run   `json:"previous,omitzero"`
+	Restarts int32 `json:"restarts,omitempty"`
+
+	Waiting string        `json:"waiting,omitempty"`
+	Message string        `json:"message,omitempty"`
+	RetryAt time.Duration `json:"retryAt,omitempty"`
+	BackOff time.Duration `json:"backOff,omitempty"` // the last one
+
+	FailedPulls int `json:"failedPulls,omitempty"`
+	// Failures counts failed runs; for a container that is not restarted, those of the pods before it.
+	Failures int  `json:"failures,omitempty"`
+	Counted  bool `json:"counted,omitempty"` // whether those pods have been counted
+}
+
+// run is a container's life from one start to one exit. The zero value has not begun.
+type run struct {
+	Begun    bool          `json:"begun"`
+	Started  time.Duration `json:"started"`
+	Ready    bool          `json:"ready,omitempty"`
+	WasReady bool          `json:"wasReady,omitempty"`
+	Unready  bool          `json:"unready,omitempty"` // its probe has been reported as failing
+	ReadyAt  time.Duration `json:"readyAt,omitempty"`
+	Ended    time.Duration `json:"ended,omitempty"`
+	ExitCode int32         `json:"exitCode,omitempty"`
+	Reason   string        `json:"reason,omitempty"` // set once it has ended
+}
+
+func (r run) ended() bool   { return r.Reason != "" }
+func (r run) running() bool { return r.Begun && !r.ended() }
+
+func (r *run) end(at time.Duration, code int32, reason string) {
+	r.Ready, r.Ended, r.ExitCode, r.Reason = false, at, code, reason
+}
+
+// phase sums the containers up, of which the first inits are init containers.
+func (l *life) phase(inits int) corev1.PodPhase {
+	if l.TimedOut {
+		return corev1.PodFailed
+	}
+	if l.Initialized < inits {
+		if l.Stopped || l.Containers[l.Initialized].Run.ExitCode != 0 {
+			return corev1.PodFailed
+		}
+		return corev1.PodPending
+	}
+	var unborn, alive, failed bool
+	for _, c := range l.Containers[inits:] {
+		unborn = unborn || (!c.Run.Begun && !c.Previous.Begun)
+		alive = alive || !c.Run.ended()
+		failed = failed || c.Run.ExitCode != 0
+	}
+	switch {
+	case l.Stopped && alive:
+		return corev1.PodFailed
+	case unborn:
+		return corev1.PodPending
+	case alive:
+		return corev1.PodRunning
+	case failed:
+		return corev1.PodFailed
+	}
+	return corev1.PodSucceeded
+}
+
+// lacksConfig reports whether the pod waits for a ConfigMap, a Secret or a claim.
+func (l *life) lacksConfig() bool {
+	for _, c := range l.Containers {
+		if c.Waiting == reasonConfigError {
+			return true
+		}
+	}
+	return l.MountError != ""
+}

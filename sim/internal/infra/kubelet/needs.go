@@ -1,0 +1,144 @@
+package kubelet
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// reference is a pod's use of a ConfigMap or a Secret, or of some of its keys.
+type reference struct {
+	kind     schema.GroupKind
+	name     string
+	optional *bool
+	keys     []corev1.KeyToPath
+}
+
+func volumeReferences(volume *corev1.Volume) []reference {
+	var all []reference
+	if v := volume.ConfigMap; v != nil {
+		all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, v.Items})
+	}
+	if v := volume.Secret; v != nil {
+		all = append(all, reference{kube.Secret, v.SecretName, v.Optional, v.Items})
+	}
+	if volume.Projected != nil {
+		for _, source := range volume.Projected.Sources {
+			if v := source.ConfigMap; v != nil {
+				all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, v.Items})
+			}
+			if v := source.Secret; v != nil {
+				all = append(all, reference{kube.Secret, v.Name, v.Optional, v.Items})
+			}
+		}
+	}
+	return all
+}
+
+func envReferences(container *corev1.Container) []reference {
+	var all []reference
+	for _, source := range container.EnvFrom {
+		if v := source.ConfigMapRef; v != nil {
+			all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, nil})
+		}
+		if v := source.SecretRef; v != nil {
+			all = append(all, reference{kube.Secret, v.Name, v.Optional, nil})
+		}
+	}
+	for _, variable := range container.Env {
+		if variable.ValueFrom == nil {
+			continue
+		}
+		if v := variable.ValueFrom.ConfigMapKeyRef; v != nil {
+			all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, []corev1.KeyToPath{{Key: v.Key}}})
+		}
+		if v := variable.ValueFrom.SecretKeyRef; v != nil {
+			all = append(all, reference{kube.Secret, v.Name, v.Optional, []corev1.KeyToPath{{Key: v.Key}}})
+		}
+	}
+	return all
+}
+
+// clusterNeeds looks for what a pod needs in the cluster.
+type clusterNeeds struct {
+	env *kube.Env
+	pod *corev1.Pod
+}
+
+func (n clusterNeeds) mountError() string {
+	for i := range n.pod.Spec.Volumes {
+		volume := &n.pod.Spec.Volumes[i]
+		for _, r := range volumeReferences(volume) {
+			problem, key := n.find(r)
+			if key != "" && r.kind == kube.Secret {
+				problem = "references non-existent secret key: " + key
+			} else if key != "" {
+				problem = "configmap references non-existent config key: " + key
+			}
+			if problem != "" {
+				return fmt.Sprintf("MountVolume.SetUp failed for volume %q : %s", volume.Name, problem)
+			}
+		}
+	}
+	// Only a pod that names its own node gets here with an unbound claim.
+	for _, name := range index.ClaimsOf(n.pod) {
+		claim := kube.Get[*corev1.PersistentVolumeClaim](n.env, apiserver.RefIn(kube.PersistentVolumeClaim, n.pod.Namespace, name))
+		if claim == nil || claim.Status.Phase != corev1.ClaimBound {
+			return fmt.Sprintf("Unable to attach or mount volumes: error processing PVC %s/%s: PVC is not bound", n.pod.Namespace, name)
+		}
+	}
+	return ""
+}
+
+func (n clusterNeeds) configError(container *corev1.Container) string {
+	for _, r := range envReferences(container) {
+		if problem, key := n.find(r); problem != "" {
+			return problem
+		} else if key != "" {
+			return fmt.Sprintf("couldn't find key %s in %s %s/%s", key, r.kind.Kind, n.pod.Namespace, r.name)
+		}
+	}
+	return ""
+}
+
+// find says that a required object is not found, or else names a key that it lacks.
+func (n clusterNeeds) find(r reference) (notFound, missingKey string) {
+	if ptr.Deref(r.optional, false) {
+		return "", ""
+	}
+	ref := apiserver.RefIn(r.kind, n.pod.Namespace, r.name)
+	object := n.env.API.Get(ref)
+	if object == nil {
+		if switches.AssumeConfig.On(n.env) {
+			n.env.Notice(apiserver.RefTo(n.pod), fmt.Sprintf("assumed that %s exists: the pod needs it, and nothing has created it", ref))
+			return "", ""
+		}
+		return fmt.Sprintf("%s %q not found", strings.ToLower(r.kind.Kind), r.name), ""
+	}
+	for _, item := range r.keys {
+		if !hasKey(object, item.Key) {
+			return "", item.Key
+		}
+	}
+	return "", ""
+}
+
+func hasKey(object apiserver.Object, key string) bool {
+	var text, binary bool
+	switch o := object.(type) {
+	case *corev1.ConfigMap:
+		_, text = o.Data[key]
+		_, binary = o.BinaryData[key]
+	case *corev1.Secret:
+		_, binary = o.Data[key]
+	}
+	return text || binary
+}

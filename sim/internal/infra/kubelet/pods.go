@@ -1,0 +1,139 @@
+package kubelet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/behavior"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// What a running pod uses when no PodBehavior says otherwise.
+const (
+	idleNanoCores = 1_000_000
+	idleBytes     = 10 << 20
+)
+
+// Pods answers for a cluster's containers from what its kubelet remembers. The
+// cluster need not have its server yet.
+func Pods(cluster *kube.Cluster) apiserver.Pods { return &pods{cluster: cluster} }
+
+type pods struct {
+	cluster *kube.Cluster
+	reader  *kubelet
+}
+
+func (p *pods) kubelet() *kubelet {
+	if p.reader == nil {
+		p.reader = newKubelet(p.cluster.Env(name, name))
+	}
+	return p.reader
+}
+
+func (p *pods) Usage(pod *corev1.Pod) map[string]corev1.ResourceList {
+	k := p.kubelet()
+	l, known := k.lives.Get(pod.Namespace, pod.Name)
+	if !known || pod.Status.Phase != corev1.PodRunning {
+		return nil
+	}
+	script := k.catalog.scriptFor(k.Env, pod)
+	sharers, _ := k.sharers.Get("", script.Load.Source)
+	return usage(pod, &l, script, sharers)
+}
+
+// usage puts the pod's share of the load on the container that bears it, and
+// what an idle pod uses on the first that runs.
+func usage(pod *corev1.Pod, l *life, script behavior.Script, sharers int) map[string]corev1.ResourceList {
+	inits := len(pod.Spec.InitContainers)
+	first := slices.IndexFunc(l.Containers[inits:], func(c container) bool { return c.Run.running() })
+	if first < 0 {
+		return nil
+	}
+	first += inits
+	bearer, load := first, resource.NewScaledQuantity(idleNanoCores, resource.Nano)
+	if script.Load.Source != "" && l.Deleted == nil {
+		// Nanocores, the metrics API's own unit, would overflow for an absurd load.
+		bearer = script.Load.Container
+		load = resource.NewScaledQuantity(script.Load.Total.ScaledValue(resource.Micro)/int64(max(sharers, 1)), resource.Micro)
+	}
+	all := make(map[string]corev1.ResourceList, len(l.Containers))
+	for i, spec := range behavior.Containers(pod) {
+		if !l.Containers[i].Run.running() {
+			continue
+		}
+		var cpu, memory resource.Quantity
+		if i == bearer {
+			cpu = *load
+		}
+		if given := script.Containers[i].Memory; given != nil {
+			memory = given.DeepCopy()
+		} else if i == first {
+			memory = *resource.NewQuantity(idleBytes, resource.BinarySI)
+		}
+		all[spec.Name] = corev1.ResourceList{corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory}
+	}
+	return all
+}
+
+func (p *pods) Log(pod *corev1.Pod, containerName string, previous bool) ([]apiserver.LogLine, error) {
+	i := slices.IndexFunc(behavior.Containers(pod), func(c *corev1.Container) bool { return c.Name == containerName })
+	if i < 0 {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("container %s is not valid for pod %s", containerName, pod.Name))
+	}
+	if pod.Spec.NodeName == "" {
+		return nil, nil
+	}
+	k := p.kubelet()
+	var c container
+	l, known := k.lives.Get(pod.Namespace, pod.Name)
+	if known {
+		c = l.Containers[i]
+	}
+	r := c.Run
+	if previous || !r.Begun {
+		r = c.Previous
+	}
+	switch {
+	case r.Begun:
+		return l.log(r, c.Image, k.catalog.scriptFor(k.Env, pod).Containers[i].Logs), nil
+	case previous:
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("previous terminated container %q in pod %q not found", containerName, pod.Name))
+	}
+	reason := c.waitingReason(len(pod.Spec.InitContainers))
+	reason = cmp.Or(map[string]string{reasonPullFailed: "image can't be pulled", reasonPullBackOff: "trying and failing to pull image"}[reason], reason)
+	return nil, apierrors.NewBadRequest(fmt.Sprintf("container %q in pod %q is waiting to start: %s", containerName, pod.Name, reason))
+}
+
+// log returns the scripted lines or, without any, the story of a run.
+func (l *life) log(r run, image string, scripted []string) []apiserver.LogLine {
+	var lines []apiserver.LogLine
+	say := func(age time.Duration, text string) {
+		lines = append(lines, apiserver.LogLine{Time: l.Scheduled.Add(age), Text: text})
+	}
+	if scripted != nil {
+		for _, text := range scripted {
+			say(r.Started, text)
+		}
+		return lines
+	}
+	say(r.Started, "started "+image+" (simulated: no container runs)")
+	if r.WasReady {
+		say(r.ReadyAt, "ready")
+	}
+	if l.Deleted != nil && (r.running() || r.Ended >= *l.Deleted) {
+		say(*l.Deleted, "received SIGTERM, shutting down")
+	}
+	if r.Reason == reasonOOMKilled {
+		say(r.Ended, "killed: out of memory")
+	} else if r.ended() {
+		say(r.Ended, fmt.Sprintf("exited with code %d", r.ExitCode))
+	}
+	return lines
+}

@@ -1,0 +1,91 @@
+// Package namespaces gives each namespace what it starts with, fills in service
+// account tokens, and empties a namespace that is deleted.
+package namespaces
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// grace is how long the real controller leaves a deleted namespace alone.
+const grace = 5 * time.Second
+
+// Deleter is the namespace controller.
+func Deleter() kube.Spec {
+	return kube.Spec{Name: "namespace-controller", New: func(env *kube.Env) kube.Controller { return deleter{env} }}
+}
+
+type deleter struct{ *kube.Env }
+
+func (d deleter) Observe(change apiserver.Change) {
+	ref := change.Ref
+	if ref.GroupKind() != kube.Namespace {
+		if ref.Namespace == "" || (change.New != nil && change.New.GetDeletionTimestamp() == nil) {
+			return
+		}
+		ref = apiserver.RefIn(kube.Namespace, "", ref.Namespace)
+	}
+	if namespace := d.API.Get(ref); namespace != nil && namespace.GetDeletionTimestamp() != nil {
+		d.Enqueue(ref)
+	}
+}
+
+func (d deleter) Reconcile(ref apiserver.Ref) error {
+	namespace := kube.Get[*corev1.Namespace](d.Env, ref)
+	if namespace == nil || namespace.DeletionTimestamp == nil || !slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes) {
+		return nil
+	}
+	if wait := namespace.DeletionTimestamp.Add(grace).Sub(d.Now()); wait > 0 {
+		d.Wake(ref, wait)
+		return nil
+	}
+	// Pods go first, so that none outlives the policies that confine it.
+	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
+	d.empty(namespace.Name, kube.Pod, "pods", &left)
+	if len(left.resources) == 0 {
+		seen := map[schema.GroupKind]bool{}
+		for _, resource := range d.API.Resources() {
+			if kind := resource.Kind.GroupKind(); resource.Namespaced && !seen[kind] {
+				seen[kind] = true
+				d.empty(namespace.Name, kind, resource.Plural, &left)
+			}
+		}
+	}
+	namespace = namespace.DeepCopy()
+	namespace.Status.Conditions = left.conditions(namespace.Status.Conditions, d.Now())
+	_, err := d.API.UpdateStatus(namespace)
+	if err = errors.Join(append(left.failures, err)...); err != nil || len(left.resources) > 0 {
+		return err
+	}
+	return d.API.Finalize(namespace.Name)
+}
+
+// empty deletes a kind's objects, and notes what would not go.
+func (d deleter) empty(namespace string, kind schema.GroupKind, plural string, left *remains) {
+	var failure error
+	for _, object := range d.API.List(kind, namespace) {
+		ref := apiserver.RefTo(object)
+		if object.GetDeletionTimestamp() == nil {
+			if err := d.API.Delete(ref, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}); failure == nil {
+				failure = err
+			}
+		}
+		if object = d.API.Get(ref); object != nil {
+			left.resources[plural+"."+kind.Group]++
+			for _, finalizer := range object.GetFinalizers() {
+				left.finalizers[finalizer]++
+			}
+		}
+	}
+	if failure != nil {
+		left.failures = append(left.failures, failure)
+	}
+}

@@ -1,0 +1,151 @@
+package nodes
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// quarantine is how long pods outlive their node, in case it comes back.
+const quarantine = 40 * time.Second
+
+// Controller does the work of the node lifecycle, taint eviction and orphaned pod controllers.
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "node-controller",
+		Watches: []schema.GroupKind{kube.Node, kube.Pod},
+		New: func(env *kube.Env) kube.Controller {
+			return lifecycle{env, kube.Memory[time.Time](env, "missing"), kube.Memory[time.Time](env, "tainted")}
+		},
+	}
+}
+
+type lifecycle struct {
+	*kube.Env
+	missing store.Records[time.Time] // by node, since when
+	tainted store.Records[time.Time] // by node and pod, since when its tolerations have been running out
+}
+
+func (c lifecycle) Observe(change apiserver.Change) {
+	pod, ok := change.Latest().(*corev1.Pod)
+	if !ok {
+		c.Enqueue(change.Ref)
+		return
+	}
+	old, _ := change.Old.(*corev1.Pod)
+	if pod.Spec.NodeName == "" || (old != nil && old.Spec.NodeName != "" && old.Generation == pod.Generation) {
+		return
+	}
+	ref := apiserver.RefIn(kube.Node, "", pod.Spec.NodeName)
+	if node := kube.Get[*corev1.Node](c.Env, ref); node == nil || slices.ContainsFunc(node.Spec.Taints, evicts) {
+		c.Enqueue(ref)
+	}
+}
+
+func (c lifecycle) Reconcile(ref apiserver.Ref) error {
+	node := kube.Get[*corev1.Node](c.Env, ref)
+	if node == nil {
+		c.tainted.Clear(ref.Name)
+		return c.clearOrphans(ref)
+	}
+	c.missing.Delete("", ref.Name)
+	if err := bringUp(c.API, node, c.Now()); err != nil {
+		return err
+	}
+	if readiness(node) == "" {
+		c.Event(node, corev1.EventTypeNormal, "RegisteredNode", fmt.Sprintf("Node %[1]s event: Registered Node %[1]s in Controller", node.Name))
+	}
+	if node = kube.Get[*corev1.Node](c.Env, ref); node == nil || !slices.ContainsFunc(node.Spec.Taints, evicts) {
+		c.tainted.Clear(ref.Name)
+		return nil
+	}
+	var errs []error
+	for _, pod := range index.PodsOn(c.Env, node.Name) {
+		if !Ready(node) && podutil.IsPodReady(pod) {
+			c.Event(pod, corev1.EventTypeWarning, "NodeNotReady", "Node is not ready")
+			errs = append(errs, c.mark(pod, pod.Status.Phase, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}))
+		}
+		if pod.DeletionTimestamp == nil {
+			errs = append(errs, c.evictWhenDue(pod, node))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c lifecycle) evictWhenDue(pod *corev1.Pod, node *corev1.Node) error {
+	allowed, limited := stay(pod, node.Spec.Taints)
+	if !limited {
+		c.tainted.Delete(node.Name, string(pod.UID))
+		return nil
+	}
+	since, counting := c.tainted.Get(node.Name, string(pod.UID))
+	if !counting {
+		since = c.Now()
+		c.tainted.Put(node.Name, string(pod.UID), since)
+	}
+	if wait := since.Add(allowed).Sub(c.Now()); wait > 0 {
+		c.Wake(apiserver.RefTo(node), wait)
+		return nil
+	}
+	c.tainted.Delete(node.Name, string(pod.UID))
+	c.Event(pod, corev1.EventTypeNormal, "TaintManagerEviction", fmt.Sprintf("Marking for deletion Pod %s/%s", pod.Namespace, pod.Name))
+	if err := c.mark(pod, pod.Status.Phase, disruption("DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")); err != nil {
+		return err
+	}
+	return c.API.Delete(apiserver.RefTo(pod), metav1.DeleteOptions{})
+}
+
+// clearOrphans removes the pods of a node that does not exist.
+func (c lifecycle) clearOrphans(node apiserver.Ref) error {
+	pods := index.PodsOn(c.Env, node.Name)
+	since, known := c.missing.Get("", node.Name)
+	if !known {
+		since = c.Now()
+	}
+	if wait := since.Add(quarantine).Sub(c.Now()); wait > 0 && len(pods) > 0 {
+		c.missing.Put("", node.Name, since)
+		c.Wake(node, wait)
+		return nil
+	}
+	for _, pod := range pods {
+		if !index.Finished(pod) {
+			if err := c.mark(pod, corev1.PodFailed, disruption("DeletionByPodGC", "PodGC: node no longer exists")); err != nil {
+				return err
+			}
+		}
+		if err := c.API.Delete(apiserver.RefTo(pod), metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}); err != nil {
+			return err
+		}
+	}
+	c.missing.Delete("", node.Name)
+	return nil
+}
+
+func disruption(reason, message string) corev1.PodCondition {
+	return corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message}
+}
+
+// mark sets a pod's phase and one of its conditions.
+func (c lifecycle) mark(pod *corev1.Pod, phase corev1.PodPhase, condition corev1.PodCondition) error {
+	pod = kube.Get[*corev1.Pod](c.Env, apiserver.RefTo(pod)).DeepCopy()
+	pod.Status.Phase = phase
+	condition.LastTransitionTime = metav1.NewTime(c.Now().Truncate(time.Second))
+	if i, _ := podutil.GetPodCondition(&pod.Status, condition.Type); i >= 0 {
+		pod.Status.Conditions[i] = condition
+	} else {
+		pod.Status.Conditions = append(pod.Status.Conditions, condition)
+	}
+	_, err := c.API.UpdateStatus(pod)
+	return err
+}

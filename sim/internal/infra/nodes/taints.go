@@ -1,0 +1,54 @@
+package nodes
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+)
+
+// conditionTaints returns a node's taints, with those that mirror its readiness and its cordon put right.
+func conditionTaints(node *corev1.Node, now time.Time) []corev1.Taint {
+	notReady, unreachable := readiness(node) == corev1.ConditionFalse, readiness(node) == corev1.ConditionUnknown
+	taints := slices.Clone(node.Spec.Taints)
+	mirror := func(key string, effect corev1.TaintEffect, wanted bool) {
+		taint := corev1.Taint{Key: key, Effect: effect, TimeAdded: new(metav1.NewTime(now.Truncate(time.Second)))}
+		i := slices.IndexFunc(taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
+		if wanted && i < 0 {
+			taints = append(taints, taint)
+		} else if !wanted && i >= 0 {
+			taints = slices.Delete(taints, i, i+1)
+		}
+	}
+	mirror(corev1.TaintNodeUnschedulable, corev1.TaintEffectNoSchedule, node.Spec.Unschedulable)
+	mirror(corev1.TaintNodeNotReady, corev1.TaintEffectNoSchedule, notReady)
+	mirror(corev1.TaintNodeNotReady, corev1.TaintEffectNoExecute, notReady)
+	mirror(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule, unreachable)
+	mirror(corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute, unreachable)
+	return taints
+}
+
+func evicts(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
+
+// stay returns how long a pod may remain under these taints, unless that is for ever.
+func stay(pod *corev1.Pod, taints []corev1.Taint) (shortest time.Duration, limited bool) {
+	for _, taint := range taints {
+		if !evicts(taint) {
+			continue
+		}
+		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+			return t.ToleratesTaint(klog.Background(), &taint, false)
+		})
+		if i < 0 {
+			return 0, true
+		}
+		if seconds := pod.Spec.Tolerations[i].TolerationSeconds; seconds != nil {
+			if d := time.Duration(min(max(*seconds, 0), 1<<31)) * time.Second; !limited || d < shortest {
+				shortest, limited = d, true
+			}
+		}
+	}
+	return shortest, limited
+}

@@ -1,0 +1,192 @@
+// Package scheduler binds pods to nodes, or says in kube-scheduler's words why no node will do.
+//
+// It remembers what is requested on each node, so a pod without affinity to
+// other pods costs the same to place however many there are.
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	helpers "k8s.io/component-helpers/scheduling/corev1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// retryAfter is the pause before refused pods are tried again, which lets a burst of changes cost one round.
+const retryAfter = time.Second
+
+// Controller is the default scheduler.
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    corev1.DefaultSchedulerName,
+		Manager: "kube-scheduler",
+		Watches: []schema.GroupKind{kube.Pod, kube.Node, kube.PersistentVolumeClaim, kube.PersistentVolume, kube.StorageClass, kube.ConfigMap, kube.Namespace},
+		New: func(env *kube.Env) kube.Controller {
+			return scheduler{env, kube.Memory[amounts](env, "requested"), kube.Memory[bool](env, "refused")}
+		},
+	}
+}
+
+type scheduler struct {
+	*kube.Env
+	requested store.Records[amounts] // by node
+	// refused holds the pods that fit nowhere, and whether the arrival of another pod could change that.
+	refused store.Records[bool]
+}
+
+// The work that concerns no single object: trying all refused pods again, or those that other pods may attract.
+const (
+	retryAll      = "RefusedPods"
+	retrySociable = "RefusedPodsWithAffinity"
+)
+
+func (s scheduler) Observe(change apiserver.Change) {
+	switch change.Ref.GroupKind() {
+	case kube.Pod:
+		s.observePod(change)
+	case kube.PersistentVolumeClaim:
+		for _, pod := range index.PodsUsing(s.Env, change.Ref.Namespace, change.Ref.Name) {
+			if pod.Spec.NodeName == "" {
+				s.Enqueue(apiserver.RefTo(pod))
+			}
+		}
+	case kube.Namespace:
+		s.retry(retrySociable)
+	default:
+		if change.Ref.GroupKind() != kube.ConfigMap || switches.Changed(change) {
+			s.retry(retryAll)
+		}
+	}
+}
+
+func (s scheduler) observePod(change apiserver.Change) {
+	old, _ := change.Old.(*corev1.Pod)
+	pod, _ := change.New.(*corev1.Pod)
+	held, holds := index.Occupies(old), index.Occupies(pod)
+	switch {
+	case held != holds || (holds && old.Generation != pod.Generation):
+		if held {
+			s.account(old, -1)
+			s.retry(retryAll)
+		}
+		if holds {
+			s.account(pod, +1)
+			s.retry(retrySociable)
+		}
+	case holds && s.refused.Len() > 0 && !labels.Equals(old.Labels, pod.Labels):
+		s.retry(retryAll)
+	}
+	if pod == nil || pod.Spec.NodeName != "" {
+		s.refused.Delete(change.Ref.Namespace, change.Ref.Name)
+	} else if change.Subresource != "status" {
+		s.Enqueue(change.Ref)
+	}
+}
+
+func (s scheduler) account(pod *corev1.Pod, sign int64) {
+	before, _ := s.requested.Get("", pod.Spec.NodeName)
+	s.requested.Put("", pod.Spec.NodeName, before.plus(requestsOf(pod), sign))
+}
+
+func (s scheduler) retry(which string) {
+	if s.refused.Len() > 0 {
+		s.Wake(apiserver.Ref{Kind: which}, retryAfter)
+	}
+}
+
+func (s scheduler) Reconcile(ref apiserver.Ref) error {
+	if ref.GroupKind() != kube.Pod {
+		for key, sociable := range s.refused.All("") {
+			if sociable || ref.Kind == retryAll {
+				s.Wake(apiserver.RefIn(kube.Pod, key.Namespace, key.Name), 0)
+			}
+		}
+		return nil
+	}
+	pod := kube.Get[*corev1.Pod](s.Env, ref)
+	switch {
+	case pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || index.Finished(pod) || len(pod.Spec.SchedulingGates) > 0:
+		return nil
+	case pod.Spec.SchedulerName != corev1.DefaultSchedulerName:
+		s.Notice(ref, fmt.Sprintf("waits for the scheduler %q, which is not modelled", pod.Spec.SchedulerName))
+		return nil
+	case len(pod.Spec.ResourceClaims) > 0:
+		s.Notice(ref, "has resource claims, which are not modelled; it is scheduled as if it had none")
+	}
+	return s.schedule(pod)
+}
+
+func (s scheduler) schedule(pod *corev1.Pod) error {
+	nodes := kube.Only[*corev1.Node](s.API.List(kube.Node, ""))
+	storage, problem := s.storageFor(pod)
+	if problem != "" {
+		return s.refuse(pod, refusedOutright(len(nodes), problem))
+	}
+	candidates := make([]candidate, len(nodes))
+	for i, node := range nodes {
+		candidates[i].Node = node
+		candidates[i].requested, _ = s.requested.Get("", node.Name)
+	}
+	node, misfits := choose(pod, candidates, storage, s.neighboursOf(pod, nodes))
+	if node == nil {
+		s.noticePreemption(pod, misfits)
+		return s.refuse(pod, explain(misfits))
+	}
+	if len(storage.unbound) > 0 {
+		return s.reserve(storage.unbound, node) // their binding brings the pod back here
+	}
+	if err := s.API.Bind(apiserver.RefTo(pod), node.Name); err != nil {
+		return err
+	}
+	s.Event(pod, corev1.EventTypeNormal, "Scheduled", "Successfully assigned "+pod.Namespace+"/"+pod.Name+" to "+node.Name)
+	return nil
+}
+
+func (s scheduler) refuse(pod *corev1.Pod, message string) error {
+	affinity := pod.Spec.Affinity
+	s.refused.Put(pod.Namespace, pod.Name, len(pod.Spec.TopologySpreadConstraints) > 0 || (affinity != nil && affinity.PodAffinity != nil))
+
+	condition := corev1.PodCondition{
+		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message,
+		ObservedGeneration: pod.Generation, LastTransitionTime: metav1.NewTime(s.Now().Truncate(time.Second)),
+	}
+	i, old := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
+	if old != nil && old.Message == message {
+		return nil
+	}
+	s.Event(pod, corev1.EventTypeWarning, "FailedScheduling", message)
+	pod = pod.DeepCopy()
+	if old == nil {
+		pod.Status.Conditions = append(pod.Status.Conditions, condition)
+	} else {
+		condition.LastTransitionTime = old.LastTransitionTime
+		pod.Status.Conditions[i] = condition
+	}
+	_, err := s.API.UpdateStatus(pod)
+	return err
+}
+
+func (s scheduler) noticePreemption(pod *corev1.Pod, misfits []misfit) {
+	priority := helpers.PodPriority(pod)
+	if priority <= 0 || (pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == corev1.PreemptNever) {
+		return
+	}
+	lesser := func(other *corev1.Pod) bool { return index.Occupies(other) && helpers.PodPriority(other) < priority }
+	for _, m := range misfits {
+		if m.crowded && slices.ContainsFunc(index.PodsOn(s.Env, m.node), lesser) {
+			s.Notice(apiserver.RefTo(pod), "might preempt pods of lower priority, but preemption is not modelled")
+			return
+		}
+	}
+}

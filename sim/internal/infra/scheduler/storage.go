@@ -1,0 +1,88 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/volumes"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// storageNeeds is what a pod's claims ask of its node.
+type storageNeeds struct {
+	bound   []*corev1.PersistentVolume
+	unbound []volumes.Prospects // the claims that wait for their first consumer
+	inUse   bool                // another pod has a claim that only one may have
+}
+
+// storageFor looks a pod's claims up, or gives the reason why it cannot go anywhere yet.
+func (s scheduler) storageFor(pod *corev1.Pod) (needs storageNeeds, problem string) {
+	for _, name := range index.ClaimsOf(pod) {
+		claim := kube.Get[*corev1.PersistentVolumeClaim](s.Env, apiserver.RefIn(kube.PersistentVolumeClaim, pod.Namespace, name))
+		switch {
+		case claim == nil && isEphemeral(pod, name):
+			return needs, fmt.Sprintf("waiting for ephemeral volume controller to create the persistentvolumeclaim %q", name)
+		case claim == nil:
+			return needs, fmt.Sprintf("persistentvolumeclaim %q not found", name)
+		case claim.DeletionTimestamp != nil:
+			return needs, fmt.Sprintf("persistentvolumeclaim %q is being deleted", name)
+		case claim.Status.Phase == corev1.ClaimLost:
+			return needs, fmt.Sprintf("persistentvolumeclaim %q bound to non-existent persistentvolume %q", name, claim.Spec.VolumeName)
+		case claim.Status.Phase == corev1.ClaimBound:
+			if pv := kube.Get[*corev1.PersistentVolume](s.Env, apiserver.RefIn(kube.PersistentVolume, "", claim.Spec.VolumeName)); pv != nil {
+				needs.bound = append(needs.bound, pv)
+			}
+			if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+				needs.inUse = needs.inUse || slices.ContainsFunc(index.PodsUsing(s.Env, pod.Namespace, name), index.Occupies)
+			}
+		default:
+			prospects := volumes.ProspectsOf(s.Env, claim)
+			if !prospects.WaitsForConsumer() {
+				return needs, "pod has unbound immediate PersistentVolumeClaims"
+			}
+			needs.unbound = append(needs.unbound, prospects)
+		}
+	}
+	return needs, ""
+}
+
+func isEphemeral(pod *corev1.Pod, claim string) bool {
+	name, ok := strings.CutPrefix(claim, pod.Name+"-")
+	return ok && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name && v.Ephemeral != nil })
+}
+
+func (n storageNeeds) fit(c candidate) misfit {
+	if n.inUse {
+		return crowded("node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod")
+	}
+	for _, pv := range n.bound {
+		if volume.CheckNodeAffinity(pv, c.Labels) != nil {
+			return unsuited("node(s) didn't match PersistentVolume's node affinity")
+		}
+	}
+	for _, prospects := range n.unbound {
+		if !prospects.CanBindOn(c.Node) {
+			return unsuited("node(s) didn't find available persistent volumes to bind")
+		}
+	}
+	return misfit{}
+}
+
+// reserve tells the binder on which node the claims are wanted.
+func (s scheduler) reserve(unbound []volumes.Prospects, node *corev1.Node) error {
+	for _, prospects := range unbound {
+		claim := kube.Get[*corev1.PersistentVolumeClaim](s.Env, apiserver.RefTo(prospects.Claim)).DeepCopy()
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnSelectedNode, node.Name)
+		if _, err := s.API.Update(claim); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package volumes binds claims to volumes, provisions, expands and reclaims
+// volumes, and keeps both from being deleted while they are in use.
+//
+// It stands in for every provisioner, so any StorageClass that names one works.
+package volumes
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+const provisioner = "gitopsim.dev/volumes"
+
+// Bootstrap creates the default StorageClass.
+func Bootstrap(client apiserver.Client) error {
+	class := ordinaryClass("standard")
+	class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
+	_, err := client.Create(class)
+	return err
+}
+
+func ordinaryClass(name string) *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta:           metav1.ObjectMeta{Name: name},
+		Provisioner:          provisioner,
+		ReclaimPolicy:        new(corev1.PersistentVolumeReclaimDelete),
+		VolumeBindingMode:    new(storagev1.VolumeBindingWaitForFirstConsumer),
+		AllowVolumeExpansion: new(true),
+	}
+}
+
+// Prospects is what an unbound claim could be bound to.
+type Prospects struct {
+	Claim *corev1.PersistentVolumeClaim
+
+	class   *storagev1.StorageClass // nil if it names none that exists
+	assumed bool                    // the class does not exist, but is taken to
+	volumes []*corev1.PersistentVolume
+}
+
+// ProspectsOf looks up a claim's class and the volumes that are free or reserved for it.
+func ProspectsOf(env *kube.Env, claim *corev1.PersistentVolumeClaim) Prospects {
+	p := Prospects{Claim: claim, volumes: append(index.VolumesFor(env, claim.Namespace, claim.Name), index.FreeVolumes(env)...)}
+	name := volume.GetPersistentVolumeClaimClass(claim)
+	p.class = kube.Get[*storagev1.StorageClass](env, apiserver.RefIn(kube.StorageClass, "", name))
+	// A class name may be no more than the label that pairs a claim with a static volume.
+	if p.class == nil && name != "" && switches.AssumeStorageClasses.On(env) && p.match(nil) == nil {
+		p.class, p.assumed = ordinaryClass(name), true
+	}
+	return p
+}
+
+// WaitsForConsumer reports whether the claim is bound only once a pod that mounts it has a node.
+func (p Prospects) WaitsForConsumer() bool {
+	return p.Claim.Spec.VolumeName == "" && p.class != nil &&
+		ptr.Deref(p.class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
+}
+
+// CanBindOn reports whether a volume exists, or can be made, for a pod on that node.
+func (p Prospects) CanBindOn(node *corev1.Node) bool {
+	if selected := p.Claim.Annotations[volume.AnnSelectedNode]; selected != "" && selected != node.Name {
+		return false
+	}
+	return p.match(node) != nil || (p.provisions() && inTopology(p.class, node))
+}
+
+// match returns the smallest volume that suits the claim, on a node if one is given.
+func (p Prospects) match(node *corev1.Node) *corev1.PersistentVolume {
+	found, _ := volume.FindMatchingVolume(p.Claim, slices.DeleteFunc(slices.Clone(p.volumes), func(pv *corev1.PersistentVolume) bool {
+		return !volume.CheckAccessModes(p.Claim, pv)
+	}), node, nil, node == nil && p.WaitsForConsumer(), true) // it fails only on a selector that validation refuses
+	return found
+}
+
+func (p Prospects) provisions() bool {
+	return p.class != nil && p.class.Provisioner != volume.NotSupportedProvisioner
+}
+
+func inTopology(class *storagev1.StorageClass, node *corev1.Node) bool {
+	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
+		return !slices.ContainsFunc(term.MatchLabelExpressions, func(wanted corev1.TopologySelectorLabelRequirement) bool {
+			return !slices.Contains(wanted.Values, node.Labels[wanted.Key])
+		})
+	})
+}
+
+// newVolume returns the volume that the claim's class would make for it.
+func (p Prospects) newVolume() *corev1.PersistentVolume {
+	claim := p.Claim.DeepCopy()
+	name := "pvc-" + string(claim.UID)
+	return &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: p.class.Provisioner}},
+		Spec: corev1.PersistentVolumeSpec{
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
+			AccessModes:                   claim.Spec.AccessModes,
+			VolumeMode:                    claim.Spec.VolumeMode,
+			VolumeAttributesClassName:     claim.Spec.VolumeAttributesClassName,
+			StorageClassName:              p.class.Name,
+			MountOptions:                  slices.Clone(p.class.MountOptions),
+			PersistentVolumeReclaimPolicy: ptr.Deref(p.class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
+			ClaimRef:                      referenceTo(claim),
+			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "volumes.gitopsim.dev", VolumeHandle: name}},
+		},
+	}
+}
+
+func referenceTo(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: kube.PersistentVolumeClaim.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+}
