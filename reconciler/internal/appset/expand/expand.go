@@ -1,0 +1,111 @@
+// Package expand fills parameters into an ApplicationSet's strings, in either
+// of its two syntaxes. It sees no environment, and its work is bounded.
+package expand
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/valyala/fasttemplate"
+)
+
+// Params is one set of parameters. For plain substitution it is flat, with dots
+// in its keys; for Go templates it is nested.
+type Params = map[string]any
+
+// Engine expands the templates of one ApplicationSet at one moment.
+type Engine struct {
+	// Go chooses Go's templates over plain {{name}} substitution.
+	Go bool
+	// Options are the goTemplateOptions.
+	Options []string
+	Now     time.Time
+	// Seed is asked at most once, by the first function that needs chance.
+	Seed func() uint64
+
+	parsed map[parseKey]*template.Template
+	random *rand.Rand
+	meter  meter
+}
+
+type parseKey struct {
+	text   string
+	strict bool
+}
+
+// String expands one template.
+func (e *Engine) String(text string, params Params) (string, error) {
+	return e.expand(text, params, false)
+}
+
+// expand fails on a missing key if strict is set, whatever the options say.
+func (e *Engine) expand(text string, params Params, strict bool) (string, error) {
+	if !strings.Contains(text, "{{") {
+		return text, nil
+	}
+	out := e.meter.start()
+	if !e.Go {
+		return substitute(text, params, out)
+	}
+	parsed, err := e.parse(parseKey{text, strict})
+	if err != nil {
+		return "", err
+	}
+	if err := parsed.Execute(out, params); err != nil {
+		return "", fmt.Errorf("failed to execute go template %s: %w", text, err)
+	}
+	return out.text.String(), nil
+}
+
+func (e *Engine) parse(key parseKey) (*template.Template, error) {
+	if parsed, ok := e.parsed[key]; ok {
+		return parsed, nil
+	}
+	// The name shows in errors, and is Argo CD's.
+	parsed := template.New("base").Funcs(e.functionsFor(key.text))
+	for _, option := range e.Options {
+		switch option {
+		case "missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error":
+			parsed.Option(option)
+		default:
+			return nil, fmt.Errorf("unrecognized option: %s (goTemplateOptions takes missingkey=default, invalid, zero or error)", option)
+		}
+	}
+	if key.strict {
+		parsed.Option("missingkey=error")
+	}
+	if _, err := parsed.Parse(key.text); err != nil {
+		return nil, fmt.Errorf("failed to parse template %s: %w", key.text, err)
+	}
+	for _, defined := range parsed.Templates() {
+		meterLoops(defined.Root, true)
+	}
+	if e.parsed == nil {
+		e.parsed = map[parseKey]*template.Template{}
+	}
+	e.parsed[key] = parsed
+	return parsed, nil
+}
+
+// substitute leaves a tag as it is unless it names a string.
+func substitute(text string, params Params, out *output) (string, error) {
+	if !strings.Contains(text, "}}") {
+		return text, nil
+	}
+	parsed, err := fasttemplate.NewTemplate(text, "{{", "}}")
+	if err != nil {
+		return "", fmt.Errorf("invalid template: %w", err)
+	}
+	_, err = parsed.ExecuteFunc(out, func(w io.Writer, tag string) (int, error) {
+		value, known := params[strings.TrimSpace(tag)].(string)
+		if !known {
+			value = "{{" + tag + "}}"
+		}
+		return io.WriteString(w, value)
+	})
+	return out.text.String(), err
+}

@@ -1,0 +1,149 @@
+package expand
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Copy returns a copy of an API value with every string expanded, map keys and
+// embedded JSON included. With no parameters, nothing is expanded.
+func Copy[T any](e *Engine, original *T, params Params) (*T, error) {
+	data, err := json.Marshal(original)
+	if err != nil {
+		return nil, err
+	}
+	copied := new(T)
+	if err := json.Unmarshal(data, copied); err != nil || len(params) == 0 {
+		return copied, err
+	}
+	return copied, walker{e, params}.value(reflect.ValueOf(copied).Elem())
+}
+
+// walker expands in place. It goes through fields in the order of their
+// declaration, which decides the error that is reported when there are several.
+type walker struct {
+	engine *Engine
+	params Params
+}
+
+func (w walker) value(v reflect.Value) error {
+	switch v.Kind() {
+	case reflect.String:
+		text, err := w.engine.String(v.String(), w.params)
+		v.SetString(text)
+		return err
+	case reflect.Pointer:
+		return w.value(v.Elem())
+	case reflect.Interface:
+		if v.IsNil() {
+			return nil
+		}
+		inner, err := w.detached(v.Elem())
+		v.Set(inner)
+		return err
+	case reflect.Slice:
+		for i := range v.Len() {
+			if err := w.value(v.Index(i)); err != nil {
+				return err
+			}
+		}
+	case reflect.Map:
+		return w.entries(v)
+	case reflect.Struct:
+		return w.fields(v)
+	}
+	return nil
+}
+
+// detached expands a value that cannot be set where it is.
+func (w walker) detached(v reflect.Value) (reflect.Value, error) {
+	settable := reflect.New(v.Type()).Elem()
+	settable.Set(v)
+	return settable, w.value(settable)
+}
+
+func (w walker) entries(v reflect.Value) error {
+	if v.Len() == 0 {
+		return nil
+	}
+	keys := v.MapKeys()
+	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+	expanded := reflect.MakeMapWithSize(v.Type(), len(keys))
+	for _, key := range keys {
+		entry := v.MapIndex(key)
+		if entry.Kind() == reflect.Interface && entry.IsNil() {
+			continue // Argo CD loses nulls, so a template cannot unset a Helm value
+		}
+		entry, err := w.detached(entry)
+		if err != nil {
+			return err
+		}
+		if key, err = w.detached(key); err != nil {
+			return err
+		}
+		expanded.SetMapIndex(key, entry)
+	}
+	v.Set(expanded)
+	return nil
+}
+
+func (w walker) fields(v reflect.Value) error {
+	switch embedded := v.Addr().Interface().(type) {
+	case *runtime.RawExtension:
+		return w.json(&embedded.Raw)
+	case *apiextensionsv1.JSON:
+		return w.json(&embedded.Raw)
+	}
+	for i := range v.NumField() {
+		field := v.Field(i)
+		var err error
+		switch {
+		case field.IsZero():
+		case field.Kind() == reflect.Map && v.Type().Field(i).Name == "Values":
+			err = w.generatorValues(field.Interface().(map[string]string))
+		default:
+			err = w.value(field)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w walker) json(raw *[]byte) error {
+	if len(*raw) == 0 {
+		return nil
+	}
+	var content any
+	err := json.Unmarshal(*raw, &content)
+	if err == nil {
+		err = w.value(reflect.ValueOf(&content).Elem())
+	}
+	if err != nil {
+		return fmt.Errorf("failed to deeply replace JSON field contents: %w", err)
+	}
+	*raw, err = json.Marshal(content)
+	return err
+}
+
+// generatorValues leaves for later a value that needs a missing key: the
+// generator that it belongs to will offer parameters of its own.
+func (w walker) generatorValues(values map[string]string) error {
+	for _, key := range sortedKeys(values) {
+		text, err := w.engine.expand(values[key], w.params, true)
+		switch {
+		case err == nil:
+			values[key] = text
+		case !strings.Contains(err.Error(), "map has no entry for key") && !strings.Contains(err.Error(), "can't evaluate field"):
+			return fmt.Errorf("failed to pre-resolve Values key %q: %w", key, err)
+		}
+	}
+	return nil
+}

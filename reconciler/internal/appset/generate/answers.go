@@ -1,0 +1,84 @@
+package generate
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// UnansweredError says that a generator would ask an outside service, and that
+// no GeneratorAnswer stands in for it.
+type UnansweredError struct {
+	Generator, Subject, Namespace string
+}
+
+func (e *UnansweredError) Error() string {
+	return fmt.Sprintf("gitopsim asks no outside service: create a GeneratorAnswer (gitopsim.dev/v1alpha1) in namespace %s with generator: %s and subject: %q",
+		e.Namespace, e.Generator, e.Subject)
+}
+
+// answer finds what a service would say. The most specific answer wins, and then the first by name.
+func (r *Run) answer(generator, subject string, input map[string]apiextensionsv1.JSON) (*api.GeneratorAnswerSpec, error) {
+	var best *api.GeneratorAnswerSpec
+	for _, object := range r.Home.List(api.GeneratorAnswerKind, r.Set.Namespace) {
+		candidate, err := api.Decode[api.GeneratorAnswer](object)
+		if err != nil {
+			return nil, err
+		}
+		if spec := &candidate.Spec; fits(spec, generator, subject, input) && (best == nil || specificity(spec) > specificity(best)) {
+			best = spec
+		}
+	}
+	switch {
+	case best == nil:
+		return nil, &UnansweredError{generator, subject, r.Set.Namespace}
+	case best.Error != "":
+		return nil, errors.New(best.Error)
+	}
+	return best, nil
+}
+
+func fits(spec *api.GeneratorAnswerSpec, generator, subject string, input map[string]apiextensionsv1.JSON) bool {
+	for key, want := range spec.Input {
+		if !bytes.Equal(want.Raw, input[key].Raw) {
+			return false
+		}
+	}
+	return spec.Generator == generator && (spec.Subject == "" || spec.Subject == subject)
+}
+
+func specificity(spec *api.GeneratorAnswerSpec) int {
+	return len(spec.Input) + min(len(spec.Subject), 1)
+}
+
+func (r *Run) plugin(g *api.PluginGenerator) ([]params, error) {
+	answer, err := r.answer("plugin", g.ConfigMapRef.Name, g.Input.Parameters)
+	if err != nil {
+		return nil, fmt.Errorf("error listing params: %w", err)
+	}
+	input := params{}
+	for key, raw := range g.Input.Parameters {
+		var value any
+		_ = json.Unmarshal(raw.Raw, &value) // it came from JSON, and only null leaves it empty
+		input[key] = value
+	}
+	var all []params
+	for _, raw := range answer.Parameters {
+		var document params
+		if err := json.Unmarshal(raw.Raw, &document); err != nil {
+			return nil, fmt.Errorf("error listing params: %w", err)
+		}
+		p := r.shaped(document)
+		p["generator"] = params{"input": params{"parameters": input}}
+		if err := r.addValues(p, g.Values); err != nil {
+			return nil, fmt.Errorf("error generating params: %w", err)
+		}
+		all = append(all, p)
+	}
+	return all, nil
+}

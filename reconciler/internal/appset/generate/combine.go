@@ -1,0 +1,114 @@
+package generate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// matrix runs its second generator once for each set of parameters from its first.
+func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
+	if len(g.Generators) < 2 {
+		return nil, errors.New("found less than two generators, Matrix support only two")
+	} else if len(g.Generators) > 2 {
+		return nil, errors.New("found more than two generators, Matrix support only two")
+	}
+	firsts, err := r.child(&g.Generators[0], nil, depth)
+	if err != nil {
+		return nil, fmt.Errorf("error failed to get params for first generator in matrix generator: %w", err)
+	}
+	var all []params
+	for _, first := range firsts {
+		seconds, err := r.child(&g.Generators[1], first, depth)
+		if err != nil {
+			return nil, fmt.Errorf("failed to get params for second generator in the matrix generator: %w", err)
+		}
+		if len(all)+len(seconds) > MaxParams {
+			return nil, ErrTooMany
+		}
+		for _, second := range seconds {
+			pair, err := r.pair(first, second)
+			if err != nil {
+				return nil, fmt.Errorf("failed to combine string maps with merging params for the matrix generator: %w", err)
+			}
+			all = append(all, pair)
+		}
+	}
+	return all, nil
+}
+
+// pair joins two sets of parameters. Where they disagree, the first wins under
+// Go templates, and it is an error under plain substitution.
+func (r *Run) pair(first, second params) (params, error) {
+	if r.Engine.Go {
+		return overlay(second, first), nil
+	}
+	joined := make(params, len(first)+len(second))
+	for key, value := range first {
+		joined[key] = fmt.Sprint(value)
+	}
+	for _, key := range sortedKeys(second) {
+		text := fmt.Sprint(second[key])
+		if earlier, taken := joined[key]; taken && earlier != text {
+			return nil, fmt.Errorf("found duplicate key %s with different value, a: %s ,b: %s", key, earlier, text)
+		}
+		joined[key] = text
+	}
+	return joined, nil
+}
+
+// merge gives what its first generator gives. Later ones only override, and the last wins.
+func (r *Run) merge(g *api.MergeGenerator, depth int) ([]params, error) {
+	if len(g.Generators) < 2 {
+		return nil, errors.New("found less than two generators, Merge requires two or more")
+	}
+	layers := make([][]params, len(g.Generators))
+	for i := range g.Generators {
+		var err error
+		if layers[i], err = r.child(&g.Generators[i], nil, depth); err != nil {
+			return nil, fmt.Errorf("error getting param sets from generators: error getting params from generator %d of %d: %w", i+1, len(layers), err)
+		}
+	}
+	merged, places := layers[0], map[string]int{}
+	for i, layer := range layers {
+		identities, err := identify(layer, g.MergeKeys)
+		if err != nil {
+			return nil, fmt.Errorf("error getting param sets by merge key: %w", err)
+		}
+		for j, identity := range identities {
+			if i == 0 {
+				places[identity] = j
+			} else if place, ok := places[identity]; ok {
+				merged[place] = overlay(merged[place], layer[j])
+			}
+		}
+	}
+	return merged, nil
+}
+
+// identify spells out each set's values for the merge keys. A key never reaches
+// into a nested map, so under Go templates "values.x" finds nothing.
+func identify(all []params, keys []string) ([]string, error) {
+	if len(keys) == 0 {
+		return nil, errors.New("no merge keys were specified, Merge requires at least one")
+	}
+	identities, seen := make([]string, len(all)), map[string]bool{}
+	for i, p := range all {
+		picked := params{}
+		for _, key := range keys {
+			picked[key] = p[key]
+		}
+		data, err := json.Marshal(picked)
+		if err != nil {
+			return nil, err
+		}
+		identities[i] = string(data)
+		if seen[identities[i]] {
+			return nil, fmt.Errorf("the parameters from a generator were not unique by the given mergeKeys, Merge requires all param sets to be unique. Duplicate key was %s", data)
+		}
+		seen[identities[i]] = true
+	}
+	return identities, nil
+}

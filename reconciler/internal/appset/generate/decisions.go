@@ -1,0 +1,107 @@
+package generate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// verdict is a list of decisions, each naming a cluster under the same key.
+type verdict struct {
+	key       string
+	decisions []params
+}
+
+// decisions passes over a decision for a cluster that is not registered.
+func (r *Run) decisions(g *api.DecisionGenerator) ([]params, error) {
+	verdict, err := r.verdict(g)
+	if err != nil {
+		return nil, err
+	}
+	servers := map[string]any{}
+	for _, cluster := range r.registered(labels.Everything()) {
+		servers[fmt.Sprint(cluster["name"])] = cluster["server"]
+	}
+	var all []params
+	for _, decision := range verdict.decisions {
+		name := fmt.Sprint(decision[verdict.key])
+		server, registered := servers[name]
+		if !registered {
+			continue
+		}
+		p := params{"name": name, "server": server}
+		for key, value := range decision {
+			p[key] = fmt.Sprint(value)
+		}
+		r.setValues(p, g.Values)
+		all = append(all, p)
+	}
+	return all, nil
+}
+
+// verdict prefers a GeneratorAnswer, and otherwise reads the real resource that the ConfigMap describes.
+func (r *Run) verdict(g *api.DecisionGenerator) (verdict, error) {
+	answer, err := r.answer("clusterDecisionResource", g.ConfigMapRef, nil)
+	if err == nil {
+		found := verdict{key: "clusterName"}
+		for _, texts := range answer.Decisions {
+			decision, _ := asMap(texts)
+			found.decisions = append(found.decisions, decision)
+		}
+		return found, nil
+	}
+	if _, unanswered := errors.AsType[*UnansweredError](err); !unanswered {
+		return verdict{}, err
+	}
+	description, ok := r.Home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: g.ConfigMapRef}).(*corev1.ConfigMap)
+	if !ok {
+		return verdict{}, fmt.Errorf("error reading configMapRef: configmaps %q not found; %w", g.ConfigMapRef, err)
+	}
+	resources, err := r.decisionResources(g, description.Data, err)
+	found := verdict{key: description.Data["matchKey"]}
+	for _, resource := range resources {
+		list, _, _ := unstructured.NestedSlice(resource.Object, "status", cmp.Or(description.Data["statusListKey"], "clusters"))
+		for _, entry := range list {
+			if decision, ok := entry.(params); ok {
+				found.decisions = append(found.decisions, decision)
+			}
+		}
+	}
+	return found, err
+}
+
+// decisionResources adds the hint to the errors that a missing placement controller would explain.
+func (r *Run) decisionResources(g *api.DecisionGenerator, description map[string]string, hint error) ([]*unstructured.Unstructured, error) {
+	group, _, versioned := strings.Cut(description["apiVersion"], "/")
+	if !versioned || group == "" || description["kind"] == "" {
+		return nil, errors.New("there is a problem with the apiVersion, kind or resourceName provided")
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&g.LabelSelector)
+	if err != nil || selector.Empty() == (g.Name == "") {
+		return nil, errors.New("there is a problem with the definition of the ClusterDecisionResource generator")
+	}
+	kind, served := r.Home.Resolve(description["kind"] + "." + group)
+	if !served {
+		return nil, fmt.Errorf("failed to get dynamic resources: the server could not find the requested resource; %w", hint)
+	}
+	var resources []*unstructured.Unstructured
+	for _, object := range r.Home.List(kind.Kind.GroupKind(), api.Namespace) {
+		resource, ok := object.(*unstructured.Unstructured)
+		if ok && (g.Name == "" || g.Name == resource.GetName()) && selector.Matches(labels.Set(resource.GetLabels())) {
+			resources = append(resources, resource)
+		}
+	}
+	if len(resources) == 0 {
+		return nil, fmt.Errorf("no clusterDecisionResources found; %w", hint)
+	}
+	return resources, nil
+}

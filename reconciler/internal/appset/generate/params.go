@@ -1,0 +1,152 @@
+package generate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// flatten spells nested values as strings under dotted keys: "a.b", "a.list.0".
+func flatten(nested params) map[string]string {
+	flat := map[string]string{}
+	var visit func(key string, value any)
+	visit = func(key string, value any) {
+		if list, ok := value.([]any); ok {
+			for i, element := range list {
+				visit(key+"."+strconv.Itoa(i), element)
+			}
+		} else if inner, ok := asMap(value); ok {
+			for _, name := range sortedKeys(inner) {
+				visit(key+"."+name, inner[name])
+			}
+		} else {
+			flat[key] = fmt.Sprint(value)
+		}
+	}
+	for _, key := range sortedKeys(nested) {
+		visit(key, nested[key])
+	}
+	return flat
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// asMap sees through the two types that a nested map has. They are kept apart
+// because templates can tell: a missing string is empty, a missing any is nil.
+func asMap(value any) (params, bool) {
+	texts, ok := value.(map[string]string)
+	if !ok {
+		nested, ok := value.(params)
+		return nested, ok
+	}
+	nested := make(params, len(texts))
+	for key, text := range texts {
+		nested[key] = text
+	}
+	return nested, true
+}
+
+// shaped returns a document as the set's syntax needs it: nested or flat.
+func (r *Run) shaped(document params) params {
+	if !r.Engine.Go {
+		document, _ = asMap(flatten(document))
+	}
+	if document == nil {
+		return params{}
+	}
+	return document
+}
+
+// overlay returns base with over's entries on top, going into maps that both have.
+func overlay(base, over params) params {
+	merged := make(params, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		merged[key] = overlayValue(base[key], value)
+	}
+	return merged
+}
+
+func overlayValue(base, over any) any {
+	baseTexts, baseOK := base.(map[string]string)
+	overTexts, overOK := over.(map[string]string)
+	if baseOK && overOK {
+		return map[string]string(labels.Merge(baseTexts, overTexts))
+	}
+	baseMap, baseOK := asMap(base)
+	overMap, overOK := asMap(over)
+	if baseOK && overOK {
+		return overlay(baseMap, overMap)
+	}
+	return over
+}
+
+// addValues expands a generator's values with the parameters, and adds them.
+// No value sees another, so they cannot multiply each other's size.
+func (r *Run) addValues(p params, templates map[string]string) error {
+	values := make(map[string]string, len(templates))
+	for _, key := range sortedKeys(templates) {
+		text, err := r.Engine.String(templates[key], p)
+		if err != nil {
+			return fmt.Errorf("failed to replace templated string: failed to replace templated string with rendered values: %w", err)
+		}
+		values[key] = text
+	}
+	r.setValues(p, values)
+	return nil
+}
+
+func (r *Run) setValues(p params, values map[string]string) {
+	if len(values) > 0 {
+		maps.Copy(p, r.shaped(params{"values": maps.Clone(values)}))
+	}
+}
+
+// selector is a label selector over flattened parameters. Unlike Kubernetes'
+// own, it takes any text as a value, such as a URL.
+type selector []metav1.LabelSelectorRequirement
+
+func parseSelector(given *metav1.LabelSelector) (selector, error) {
+	if given == nil {
+		return nil, nil
+	}
+	requirements := slices.Clone(given.MatchExpressions)
+	for _, key := range sortedKeys(given.MatchLabels) {
+		requirements = append(requirements, metav1.LabelSelectorRequirement{
+			Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{given.MatchLabels[key]},
+		})
+	}
+	for _, requirement := range requirements {
+		// With its values blanked, a requirement can be held to Kubernetes' other rules.
+		requirement.Values = make([]string, len(requirement.Values))
+		if _, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{requirement}}); err != nil {
+			return nil, err
+		}
+	}
+	return requirements, nil
+}
+
+func (s selector) filter(all []params) []params {
+	if len(s) == 0 {
+		return all
+	}
+	return slices.DeleteFunc(all, func(p params) bool { return !s.matches(flatten(p)) })
+}
+
+func (s selector) matches(flat map[string]string) bool {
+	for _, requirement := range s {
+		value, found := flat[requirement.Key]
+		if len(requirement.Values) > 0 {
+			found = found && slices.Contains(requirement.Values, value)
+		}
+		wanted := requirement.Operator == metav1.LabelSelectorOpIn || requirement.Operator == metav1.LabelSelectorOpExists
+		if found != wanted {
+			return false
+		}
+	}
+	return true
+}
