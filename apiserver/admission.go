@@ -1,34 +1,74 @@
 package apiserver
 
 import (
-	"crypto/subtle"
-	"net/http"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/access"
+	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 )
 
-// gate is whatever a Server keeps in order to decide who may do what. Its zero value is ready for use.
-type gate struct{}
-
 // admission returns the chain that judges every write. It is called holding the turn.
-func (s *Server) admission() admission.Interface { return admission.NewChainHandler() }
-
-// authenticate says whom a request acts as. It runs without the turn, so it reads from snapshot.
-func (s *Server) authenticate(snapshot Reader, r *http.Request, token string) (user.Info, error) {
-	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
-		return nil, apierrors.NewUnauthorized("Unauthorized")
+func (s *Server) admission() admit.Chain {
+	if s.chain == nil {
+		objects := storedObjects{s.Reader}
+		s.chain = admit.New(admit.Config{
+			Cluster: admissionHost{objects, s}, Authorizer: access.NewAuthorizer(objects), CallWebhooks: s.config.CallWebhooks,
+		})
 	}
-	return administrator(), nil
+	return s.chain
 }
 
-// authorize returns a Forbidden error unless an HTTP request is allowed. It runs without the turn.
-func (s *Server) authorize(snapshot Reader, attributes authorizer.Attributes) error { return nil }
+// storedObjects is a Reader as admission and access control take it.
+type storedObjects struct{ reader Reader }
 
-// accessActions returns the reviews and the token subresource.
-func accessActions() []action { return nil }
+func (o storedObjects) Get(kind schema.GroupKind, namespace, name string) runtime.Object {
+	return o.reader.Get(RefIn(kind, namespace, name))
+}
 
-// bootstrapAccess creates the built-in roles and bindings.
-func (s *Server) bootstrapAccess() error { return nil }
+func (o storedObjects) List(kind schema.GroupKind, namespace string) []runtime.Object {
+	var objects []runtime.Object
+	for _, object := range o.reader.view.Scan(o.reader.table(kind), namespace) {
+		objects = append(objects, object.(runtime.Object))
+	}
+	return objects
+}
+
+// admissionHost is a Server as admission takes it.
+type admissionHost struct {
+	storedObjects
+	server *Server
+}
+
+func (h admissionHost) Scope(kind schema.GroupVersionKind) (namespaced, served bool) {
+	resource, served := h.reader.Resource(kind)
+	return resource.Namespaced, served
+}
+
+func (h admissionHost) Types(kind schema.GroupVersionKind) managedfields.TypeConverter {
+	if resource := h.reader.byKind(kind); resource != nil {
+		return resource.Types
+	}
+	return nil
+}
+
+func (h admissionHost) Charge(quota *corev1.ResourceQuota) error {
+	_, err := h.server.self().UpdateStatus(quota)
+	return err
+}
+
+func (h admissionHost) Suffix(purpose, subject string) string {
+	return suffix(h.server.config.Host.Draw(purpose, h.reader.cluster+"/"+subject))
+}
+
+func (h admissionHost) Now() time.Time { return h.server.config.Host.Now() }
+
+func (h admissionHost) Away(work func()) { h.server.config.Host.Away(work) }
+
+func (h admissionHost) Notice(kind schema.GroupKind, name, text string) {
+	h.server.notice(RefIn(kind, "", name), text)
+}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/kubernetes/pkg/apis/core"
 
+	"github.com/gitopsim/gitopsim/apiserver/internal/access"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
@@ -218,7 +219,7 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 
 func (c Client) user() user.Info {
 	if c.User == "" {
-		return administrator()
+		return access.Administrator()
 	}
 	groups := []string{user.AllAuthenticated}
 	if namespace, _, err := serviceaccount.SplitUsername(c.User); err == nil {

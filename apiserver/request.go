@@ -14,6 +14,7 @@ import (
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/warning"
 
+	"github.com/gitopsim/gitopsim/apiserver/internal/access"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
@@ -33,10 +34,6 @@ type request struct {
 
 	dryRun     bool
 	validation string // what to do about unknown fields: Ignore, Warn or Strict
-}
-
-func administrator() user.Info {
-	return &user.DefaultInfo{Name: "kubernetes-admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
 }
 
 func (q *request) ref() Ref { return RefIn(q.resource.Stored.GroupKind(), q.namespace, q.name) }
@@ -112,19 +109,18 @@ func (r review) attributes(q *request) admission.Attributes {
 }
 
 // mutate runs mutating admission, which may give up the turn or write other objects.
+// Callers from outside are then held to the rights that they may grant.
 func (s *Server) mutate(ctx context.Context, q *request, r review) error {
-	if chain, ok := s.admission().(admission.MutationInterface); ok && chain.Handles(r.operation) {
-		return chain.Admit(ctx, r.attributes(q), q.resource.ObjectInterfaces())
+	attributes := r.attributes(q)
+	if err := s.admission().Admit(ctx, attributes, q.resource.ObjectInterfaces()); err != nil || !q.external {
+		return err
 	}
-	return nil
+	return access.NewAuthorizer(storedObjects{s.Reader}).CheckEscalation(ctx, attributes)
 }
 
 // validate runs validating admission, which may give up the turn or write other objects.
 func (s *Server) validate(ctx context.Context, q *request, r review) error {
-	if chain, ok := s.admission().(admission.ValidationInterface); ok && chain.Handles(r.operation) {
-		return chain.Validate(ctx, r.attributes(q), q.resource.ObjectInterfaces())
-	}
-	return nil
+	return s.admission().Validate(ctx, r.attributes(q), q.resource.ObjectInterfaces())
 }
 
 // admit runs both phases of admission, for a write that has no validation between them.

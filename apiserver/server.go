@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -142,7 +143,7 @@ type Server struct {
 	config Config
 	// objects counts what is stored, apart from Events.
 	objects int
-	gate    gate
+	chain   admit.Chain
 }
 
 // New returns a server over whatever the store already holds. It writes nothing.

@@ -11,12 +11,12 @@ import (
 // serviceAccounts is Kubernetes' own plugin, but the token volume that it adds
 // to a pod is named from the seed.
 type serviceAccounts struct {
-	plugin
+	Chain
 	cluster Cluster
 }
 
 func newServiceAccounts(cluster Cluster) serviceAccounts {
-	return serviceAccounts{upstream(serviceaccount.Register, cluster).(plugin), cluster}
+	return serviceAccounts{upstream(serviceaccount.Register, cluster).(Chain), cluster}
 }
 
 func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
@@ -25,12 +25,16 @@ func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o ad
 		return nil
 	}
 	declared := len(pod.Spec.Volumes)
-	if err := s.plugin.Admit(ctx, a, o); err != nil {
+	if err := s.Chain.Admit(ctx, a, o); err != nil {
 		return err
 	}
 	if len(pod.Spec.Volumes) > declared {
-		draw := s.cluster.Draw("token volume", a.GetNamespace()+"/"+pod.GenerateName+pod.Name)
-		renameVolume(&pod.Spec, declared, serviceaccount.ServiceAccountVolumeName+"-"+suffix(draw))
+		purpose := "token volume"
+		if a.IsDryRun() {
+			purpose = "dry-run " + purpose // so that it shifts no real name
+		}
+		suffix := s.cluster.Suffix(purpose, a.GetNamespace()+"/"+pod.GenerateName+pod.Name)
+		renameVolume(&pod.Spec, declared, serviceaccount.ServiceAccountVolumeName+"-"+suffix)
 	}
 	return nil
 }
@@ -47,15 +51,4 @@ func renameVolume(spec *core.PodSpec, index int, name string) {
 			}
 		}
 	}
-}
-
-// suffix spells a number as five of the characters that Kubernetes generates names from.
-func suffix(number uint64) string {
-	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
-	var letters [5]byte
-	for i := range letters {
-		letters[i] = alphabet[number%uint64(len(alphabet))]
-		number /= uint64(len(alphabet))
-	}
-	return string(letters[:])
 }

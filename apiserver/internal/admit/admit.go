@@ -8,7 +8,6 @@ package admit
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,8 +44,8 @@ type Cluster interface {
 	Charge(quota *corev1.ResourceQuota) error
 	// Now is the virtual time.
 	Now() time.Time
-	// Draw is the only source of randomness.
-	Draw(purpose, subject string) uint64
+	// Suffix draws from the seed the five characters that end a generated name.
+	Suffix(purpose, subject string) string
 	// Away gives up the turn while work runs.
 	Away(work func())
 	// Notice says that a cluster-scoped object relies on something that is not modelled.
@@ -64,24 +63,15 @@ type Config struct {
 
 // Chain mutates and then validates writes of internal-version objects.
 // Warnings go to the recorder of k8s.io/apiserver/pkg/warning in the context.
-type Chain struct {
-	plugins func() plugin
-}
-
-type plugin interface {
+type Chain interface {
 	admission.MutationInterface
 	admission.ValidationInterface
 }
 
-// New returns the chain. Its plugins are made at the first write.
-func New(config Config) *Chain {
-	return &Chain{plugins: sync.OnceValue(func() plugin { return newPlugins(config) })}
-}
-
-// newPlugins lists the plugins in kube-apiserver's order.
-func newPlugins(config Config) plugin {
+// New returns the chain, with its plugins in kube-apiserver's order.
+func New(config Config) Chain {
 	cluster := config.Cluster
-	return admission.NewChainHandler(
+	return reinvoking{admission.NewChainHandler(
 		newNamespaceLifecycle(cluster),
 		newLimitRanges(cluster),
 		newServiceAccounts(cluster),
@@ -97,28 +87,22 @@ func newPlugins(config Config) plugin {
 		newPolicies(config),
 		newWebhooks(config),
 		newQuotas(cluster),
-	)
+	)}
 }
 
-// Handles reports true: some plugin cares for every operation.
-func (c *Chain) Handles(admission.Operation) bool { return true }
+// reinvoking shows every plugin the object once more if a policy or webhook
+// changed it, so that an injected container gets its token and limits too.
+type reinvoking struct{ Chain }
 
-// Admit changes the object in place. If a policy or webhook changed it, every
-// plugin sees it once more, so that an injected container gets its defaults too.
-func (c *Chain) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	if err := c.plugins().Admit(ctx, a, o); err != nil {
+func (r reinvoking) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	if err := r.Chain.Admit(ctx, a, o); err != nil {
 		return err
 	}
 	if again := a.GetReinvocationContext(); again.ShouldReinvoke() {
 		again.SetIsReinvoke()
-		return c.plugins().Admit(ctx, a, o)
+		return r.Chain.Admit(ctx, a, o)
 	}
 	return nil
-}
-
-// Validate has the last word on a valid object, and charges it to its quotas.
-func (c *Chain) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	return c.plugins().Validate(ctx, a, o)
 }
 
 // get returns a stored object as its own type, or nil.

@@ -1,0 +1,107 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/kubernetes/pkg/apis/authentication"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/access"
+	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+// caller is the user of an HTTP request, with the secret of the handler that let
+// them in. The tokens that they ask for or about are that handler's.
+type caller struct {
+	user.Info
+	secret string
+}
+
+// authenticate says whom a request acts as. It runs without the turn, so it reads from snapshot.
+func (s *Server) authenticate(snapshot Reader, r *http.Request, token string) (user.Info, error) {
+	tokens := access.Tokens{Objects: storedObjects{snapshot}, Secret: token, Now: s.config.Host.TimeAt(snapshot.view)}
+	who, err := access.Authenticate(r, tokens)
+	if err != nil {
+		return nil, err
+	}
+	return caller{who, token}, nil
+}
+
+// authorize returns a Forbidden error unless an HTTP request is allowed. It runs without the turn.
+func (s *Server) authorize(snapshot Reader, attributes authorizer.Attributes) error {
+	return access.NewAuthorizer(storedObjects{snapshot}).Check(context.Background(), attributes)
+}
+
+// accessActions returns the reviews and the token subresource.
+func accessActions() []action {
+	reviewOf := func(version schema.GroupVersion, kind string, namespaced bool) action {
+		resource, _ := meta.UnsafeGuessKindToResource(version.WithKind(kind))
+		return action{resource: resource, namespaced: namespaced, kind: version.WithKind(kind), run: (*Server).postReview}
+	}
+	who, may := authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion
+	return []action{
+		reviewOf(who, "SelfSubjectReview", false),
+		reviewOf(who, "TokenReview", false),
+		reviewOf(may, "LocalSubjectAccessReview", true),
+		reviewOf(may, "SelfSubjectAccessReview", false),
+		reviewOf(may, "SelfSubjectRulesReview", false),
+		reviewOf(may, "SubjectAccessReview", false),
+		{
+			resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), subresource: "token", namespaced: true,
+			kind: who.WithKind("TokenRequest"), run: (*Server).postTokenRequest,
+		},
+	}
+}
+
+func (s *Server) postReview(q *request, body runtime.Object) (runtime.Object, error) {
+	question, err := catalog.Scheme.ConvertToVersion(body, runtime.InternalGroupVersioner)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := access.Review(q.ctx, s.tokens(q), q.user, q.namespace, question)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Scheme.ConvertToVersion(answer, schema.GroupVersions{authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion})
+}
+
+func (s *Server) postTokenRequest(q *request, body runtime.Object) (runtime.Object, error) {
+	tokenRequest := &authentication.TokenRequest{}
+	if err := catalog.Scheme.Convert(body, tokenRequest, nil); err != nil {
+		return nil, err
+	}
+	if err := s.tokens(q).Issue(q.namespace, q.name, tokenRequest); err != nil {
+		return nil, err
+	}
+	return catalog.Scheme.ConvertToVersion(tokenRequest, authenticationv1.SchemeGroupVersion)
+}
+
+func (s *Server) tokens(q *request) access.Tokens {
+	return access.Tokens{Objects: storedObjects{s.Reader}, Secret: q.user.(caller).secret, Now: s.config.Host.Now()}
+}
+
+// bootstrapAccess creates the built-in roles and bindings, and the kind that stands in for webhooks.
+func (s *Server) bootstrapAccess() error {
+	standIn, err := admit.StandInDefinition()
+	if err != nil {
+		return err
+	}
+	for _, shared := range append([]runtime.Object{standIn}, access.Bootstrap()...) {
+		object := shared.DeepCopyObject().(Object)
+		if _, err := s.self().Create(object); err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("creating %s: %w", object.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package access
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apiserver/pkg/authentication/request/bearertoken"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+)
+
+// Authenticate says whom a request acts as: the holder of its bearer token, or
+// someone whom they may impersonate. It takes the token out of the request.
+func Authenticate(r *http.Request, tokens Tokens) (user.Info, error) {
+	bearer, known, _ := bearertoken.New(tokens).AuthenticateRequest(r) // why not is not for a stranger to know
+	if !known {
+		return nil, apierrors.NewUnauthorized("Unauthorized")
+	}
+	as := impersonated(r.Header)
+	if as.Name == "" {
+		if len(as.Groups) > 0 || as.UID != "" || len(as.Extra) > 0 {
+			return nil, apierrors.NewBadRequest("requested groups, a UID or extras without impersonating a user")
+		}
+		return bearer.User, nil
+	}
+	for _, right := range rightsToBe(as) {
+		right.User, right.Verb, right.ResourceRequest = bearer.User, "impersonate", true
+		if err := NewAuthorizer(tokens.Objects).Check(r.Context(), right); err != nil {
+			return nil, err
+		}
+	}
+	as.Groups = withImpliedGroups(as.Name, as.Groups)
+	return as, nil
+}
+
+func impersonated(header http.Header) *user.DefaultInfo {
+	as := &user.DefaultInfo{
+		Name:   header.Get(authenticationv1.ImpersonateUserHeader),
+		UID:    header.Get(authenticationv1.ImpersonateUIDHeader),
+		Groups: slices.Clone(header.Values(authenticationv1.ImpersonateGroupHeader)),
+		Extra:  map[string][]string{},
+	}
+	for name, values := range header {
+		if key, ok := strings.CutPrefix(name, authenticationv1.ImpersonateUserExtraHeaderPrefix); ok {
+			key = strings.ToLower(key)
+			if unescaped, err := url.PathUnescape(key); err == nil {
+				key = unescaped
+			}
+			as.Extra[key] = values
+		}
+	}
+	return as
+}
+
+// rightsToBe lists each thing that a caller must be allowed to impersonate.
+func rightsToBe(as *user.DefaultInfo) []authorizer.AttributesRecord {
+	rights := []authorizer.AttributesRecord{{Resource: "users", Name: as.Name}}
+	if namespace, name, err := serviceaccount.SplitUsername(as.Name); err == nil {
+		rights[0] = authorizer.AttributesRecord{Resource: "serviceaccounts", Namespace: namespace, Name: name}
+	}
+	for _, group := range as.Groups {
+		rights = append(rights, authorizer.AttributesRecord{Resource: "groups", Name: group})
+	}
+	for _, key := range slices.Sorted(maps.Keys(as.Extra)) {
+		for _, value := range as.Extra[key] {
+			rights = append(rights, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "userextras", Subresource: key, Name: value})
+		}
+	}
+	if as.UID != "" {
+		rights = append(rights, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "uids", Name: as.UID})
+	}
+	return rights
+}
+
+// withImpliedGroups adds the groups that such a user would have had by authenticating.
+func withImpliedGroups(name string, groups []string) []string {
+	if namespace, _, err := serviceaccount.SplitUsername(name); err == nil && len(groups) == 0 {
+		groups = serviceaccount.MakeGroupNames(namespace)
+	}
+	implied := user.AllAuthenticated
+	if name == user.Anonymous {
+		implied = user.AllUnauthenticated
+	}
+	if slices.Contains(groups, implied) || slices.Contains(groups, user.AllUnauthenticated) {
+		return groups
+	}
+	return append(groups, implied)
+}
