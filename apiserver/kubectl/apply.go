@@ -144,7 +144,13 @@ func (r *request) recreate(live *unstructured.Unstructured) error {
 
 // threeWayPatch sets what the manifest declares and deletes what only the
 // last-applied configuration did.
-func threeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
+func threeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (patchType types.PatchType, patch []byte, err error) {
+	defer func() {
+		// strategicpatch panics on, say, a map where a list item's name belongs.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the manifest does not fit its kind: %v", cause)
+		}
+	}()
 	modified, err := manifest.MarshalJSON()
 	if err != nil {
 		return "", nil, err
@@ -153,7 +159,7 @@ func threeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (
 	if err != nil {
 		return "", nil, err
 	}
-	patchType, patch := types.MergePatchType, []byte(nil)
+	patchType = types.MergePatchType
 	if builtIn, unknown := scheme.Scheme.New(manifest.GroupVersionKind()); unknown == nil {
 		patchType = types.StrategicMergePatchType
 		fields := strategicpatch.PatchMetaFromStruct{T: strategicpatch.GetTagStructTypeOrDie(builtIn)}

@@ -4,46 +4,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
-
-// knownTypes holds, by the names that knownTypeFields uses, every type that the core kinds are made of.
-var knownTypes = sync.OnceValue(func() map[string]reflect.Type {
-	known := map[string]reflect.Type{
-		"core/Quantity":    reflect.TypeFor[resource.Quantity](),
-		"meta/v1/Duration": reflect.TypeFor[metav1.Duration](),
-	}
-	core := reflect.TypeFor[corev1.Pod]().PkgPath()
-	var visit func(t reflect.Type)
-	visit = func(t reflect.Type) {
-		if t.Name() != "" {
-			if t.PkgPath() != core || known["core/v1/"+t.Name()] != nil {
-				return
-			}
-			known["core/v1/"+t.Name()] = t
-		}
-		switch t.Kind() {
-		case reflect.Pointer, reflect.Slice, reflect.Map:
-			visit(t.Elem())
-		case reflect.Struct:
-			for i := range t.NumField() {
-				visit(t.Field(i).Type)
-			}
-		}
-	}
-	for _, t := range scheme.Scheme.KnownTypes(corev1.SchemeGroupVersion) {
-		visit(t)
-	}
-	return known
-})
 
 // respellKnownTypes gives the typed parts of a custom resource their canonical spelling.
 func respellKnownTypes(o object, s *settings.Settings) object {
@@ -58,7 +23,7 @@ func respellKnownTypes(o object, s *settings.Settings) object {
 		fields = []settings.KnownTypeField{{Field: "spec.template.spec", Type: "core/v1/PodSpec"}}
 	}
 	for _, field := range fields {
-		if t, found := knownTypes()[field.Type]; found {
+		if t := field.GoType(); t != nil {
 			o = respell(o, strings.Split(field.Field, "."), t).(object)
 		}
 	}

@@ -25,7 +25,8 @@ func (d *Differ) RespectIgnored(target, live *unstructured.Unstructured) (*unstr
 }
 
 // restoreIgnored makes the change to a manifest that leads from bareLive back to live.
-func restoreIgnored(manifest, bareLive, live object) (object, error) {
+func restoreIgnored(manifest, bareLive, live object) (result object, err error) {
+	defer survivePatch(&err)
 	texts, err := marshalAll(manifest, bareLive, live)
 	if err != nil {
 		return nil, err
@@ -42,7 +43,6 @@ func restoreIgnored(manifest, bareLive, live object) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	var result object
 	err = kubejson.Unmarshal(patched, &result)
 	return result, err
 }

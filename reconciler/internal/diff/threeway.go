@@ -35,6 +35,7 @@ func withoutPlacement(manifest object) object {
 }
 
 func strategicMerge(original, desired, live object, typed runtime.Object) (current, predicted object, err error) {
+	defer survivePatch(&err)
 	fields, err := strategicpatch.NewPatchMetaFromStruct(typed)
 	if err != nil {
 		return nil, nil, err
@@ -64,6 +65,14 @@ func strategicMerge(original, desired, live object, typed runtime.Object) (curre
 		return nil, nil, fmt.Errorf("failed to construct strategic merge patch: %w", err)
 	}
 	return defaultBoth(live, predicted)
+}
+
+// survivePatch is deferred around strategicpatch, which panics on some malformed
+// manifests, such as one with a map where a list item's name belongs.
+func survivePatch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the manifest does not fit its kind: %v", cause)
+	}
 }
 
 // jsonMerge looks only at the live fields that were last applied, so what the

@@ -31,7 +31,7 @@ type Checker struct {
 // Assess returns an object's health, or nil if its kind has none. now is what a
 // script's os.time gives. When a check fails, the health is Unknown and the error says why.
 func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error) {
-	if object.GetDeletionTimestamp() != nil && !slices.Contains(object.GetFinalizers(), hookFinalizer) {
+	if object.GetDeletionTimestamp() != nil && !slices.Contains(object.GetFinalizers(), api.FinalizerHook) {
 		return verdict(api.Progressing, "Pending deletion"), nil
 	}
 	kind := kindOf(object)
@@ -53,9 +53,6 @@ func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error)
 	}
 	return health, nil
 }
-
-// hookFinalizer holds a deleted hook so that its outcome can still be read.
-const hookFinalizer = "argocd.argoproj.io/hook-finalizer"
 
 // script looks in argocd-cm by name, then by wildcard, and then in the folder.
 func (c Checker) script(kind schema.GroupKind) (script, bool) {

@@ -31,12 +31,6 @@ type Ignore struct {
 	ManagedFieldsManagers []string `json:"managedFieldsManagers"`
 }
 
-// KnownTypeField gives part of a custom resource a built-in type, such as core/v1/PodSpec.
-type KnownTypeField struct {
-	Field string `json:"field"`
-	Type  string `json:"type"`
-}
-
 // GroupKind splits the key. Both parts may be globs.
 func (c Customization) GroupKind() schema.GroupKind {
 	if group, kind, found := strings.Cut(c.Key, "/"); found {
@@ -45,7 +39,7 @@ func (c Customization) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Kind: c.Key}
 }
 
-// customize changes the customization under a key, unless the change fails.
+// customize changes the customization under a key, which it adds if need be.
 func (s *Settings) customize(key string, change func(*Customization) error) error {
 	at, found := slices.BinarySearchFunc(s.Customizations, key, func(c Customization, key string) int {
 		return strings.Compare(c.Key, key)
@@ -77,7 +71,8 @@ func (s *Settings) readSplitCustomization(name, value string) error {
 		case "ignoreResourceUpdates":
 			return document(&c.IgnoreUpdates)(value)
 		case "knownTypeFields":
-			return document(&c.KnownTypeFields)(value)
+			err := document(&c.KnownTypeFields)(value)
+			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		case "actions":
 			return nil // they run only on request, and change no outcome
 		}
@@ -107,7 +102,7 @@ func (s *Settings) readCombinedCustomizations(value string) error {
 			if entry.IgnoreUpdates != "" {
 				err = errors.Join(err, document(&c.IgnoreUpdates)(entry.IgnoreUpdates))
 			}
-			return err
+			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		})
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", key, err))
