@@ -104,7 +104,8 @@ func (s customScheme) Convert(in, out, context any) error {
 		return err
 	}
 	to.Object = converted.(*unstructured.Unstructured).Object
-	return nil
+	_, err = s.prune(to) // admission hands its changes back this way, and may have added anything
+	return err
 }
 
 func (s customScheme) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
