@@ -12,6 +12,10 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/storer"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/internal/app"
+	"github.com/gitopsim/gitopsim/reconciler/internal/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -78,20 +82,54 @@ type Config struct {
 	HealthChecks string
 }
 
+// settingsTask takes up a change to argocd-cm or argocd-cmd-params-cm.
+const settingsTask = "settings"
+
 // Reconciler is one installation of Argo CD. Its methods need the turn.
-type Reconciler struct{}
+type Reconciler struct {
+	host         Host
+	installation *installation
+	apps         *app.Controller
+}
 
 // New returns a reconciler over whatever the store already holds. It writes nothing.
-func New(config Config) (*Reconciler, error) { return &Reconciler{}, nil }
+func New(config Config) (*Reconciler, error) {
+	checks, err := health.LoadFolder(config.HealthChecks)
+	if err != nil {
+		return nil, err
+	}
+	sources := source.New(source.Options{
+		Repositories: config.Repositories, CacheDir: config.CacheDir, Offline: config.Offline,
+		Mirrors: config.Mirrors, AllowHost: config.AllowHost,
+	})
+	r := &Reconciler{
+		host:         config.Host,
+		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks},
+	}
+	r.apps = app.New(app.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
+	return r, nil
+}
 
 // Index gives the terms by which the reconciler looks objects up. Every cluster must use it.
-func Index(object apiserver.Object) []string { return nil }
+func Index(object apiserver.Object) []string { return app.Index(object) }
 
 // Observe is told of each change in the cluster at an address. It writes no objects.
-func (r *Reconciler) Observe(server string, change apiserver.Change) {}
+func (r *Reconciler) Observe(server string, change apiserver.Change) {
+	if server == InCluster && r.installation.observe(change.Ref) {
+		r.host.Wake(settingsTask, 0)
+	}
+	r.apps.Observe(server, change)
+}
 
 // Run does a task that was given to the host's Wake or Poll.
-func (r *Reconciler) Run(task string) {}
+func (r *Reconciler) Run(task string) {
+	if task == settingsTask {
+		r.installation.warn(r.host)
+		r.apps.Reconfigured()
+		return
+	}
+	r.apps.Run(task)
+}
 
 // Log returns the application controller's most recent log lines.
-func (r *Reconciler) Log() []apiserver.LogLine { return nil }
+func (r *Reconciler) Log() []apiserver.LogLine { return r.apps.Log() }

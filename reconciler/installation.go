@@ -1,0 +1,88 @@
+package reconciler
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source"
+)
+
+// installation reads Argo CD's own ConfigMaps and Secrets, again only after one has changed.
+type installation struct {
+	home    apiserver.Reader
+	profile settings.Profile
+	checks  *health.Folder
+
+	settings    *settings.Settings
+	credentials *source.Credentials
+}
+
+func configMapRef(name string) apiserver.Ref {
+	return apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: name}
+}
+
+func (i *installation) configMap(name string) *corev1.ConfigMap {
+	configMap, _ := i.home.Get(configMapRef(name)).(*corev1.ConfigMap)
+	return configMap
+}
+
+func (i *installation) data(name string) map[string]string {
+	if configMap := i.configMap(name); configMap != nil {
+		return configMap.Data
+	}
+	return nil
+}
+
+// Settings returns the profile's defaults with what the ConfigMaps say laid over them.
+func (i *installation) Settings() *settings.Settings {
+	if i.settings == nil {
+		i.settings, _ = settings.Parse(i.profile, i.data(settings.ConfigMapName), i.data(settings.ParamsName))
+	}
+	return i.settings
+}
+
+// Credentials returns what the repository Secrets say.
+func (i *installation) Credentials() source.Credentials {
+	if i.credentials == nil {
+		var secrets []*corev1.Secret
+		for _, object := range i.home.List(schema.GroupKind{Kind: "Secret"}, api.Namespace) {
+			secrets = append(secrets, object.(*corev1.Secret))
+		}
+		i.credentials = new(source.ParseCredentials(secrets, i.configMap(source.KnownHostsConfigMap), i.configMap(source.CertificatesConfigMap)))
+	}
+	return *i.credentials
+}
+
+// Health returns the health checks in force.
+func (i *installation) Health() health.Checker {
+	return health.Checker{Settings: i.Settings(), Folder: i.checks}
+}
+
+// observe forgets what a change in the home cluster makes stale, and reports whether that is the settings.
+func (i *installation) observe(ref apiserver.Ref) bool {
+	if ref.Namespace != api.Namespace || ref.Group != "" || ref.Kind != "ConfigMap" && ref.Kind != "Secret" {
+		return false
+	}
+	i.credentials = nil
+	if ref != configMapRef(settings.ConfigMapName) && ref != configMapRef(settings.ParamsName) {
+		return false
+	}
+	i.settings = nil
+	return true
+}
+
+// warn gives notice of each setting that has no effect.
+func (i *installation) warn(host Host) {
+	_, ofConfig := settings.Parse(i.profile, i.data(settings.ConfigMapName), nil)
+	for _, warning := range ofConfig {
+		host.Notice(configMapRef(settings.ConfigMapName), warning.String())
+	}
+	_, ofParams := settings.Parse(i.profile, nil, i.data(settings.ParamsName))
+	for _, warning := range ofParams {
+		host.Notice(configMapRef(settings.ParamsName), warning.String())
+	}
+}

@@ -1,0 +1,146 @@
+package app
+
+import (
+	"maps"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/repocache"
+)
+
+// application is a working copy of a stored Application. Its fields may be
+// replaced, but what they point to is shared.
+type application struct {
+	api.Application
+	ref    apiserver.Ref
+	stored *unstructured.Unstructured
+	before *api.Application // as stored
+	memo   *memo
+}
+
+// memo keeps what would be worked out the same way again for one Application.
+type memo struct {
+	stored  *unstructured.Unstructured
+	decoded *api.Application
+
+	render    *repocache.Render
+	placement placementKey
+	manifests []*compare.Manifest
+
+	diffs compare.Memory
+}
+
+// load returns an Application that the controller is to look after, or nil.
+func (c *Controller) load(ref apiserver.Ref) *application {
+	app := c.read(ref)
+	if app == nil {
+		return nil
+	}
+	if ref.Namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(ref.Namespace) {
+		c.host.Notice(ref, "Argo CD ignores it: move it to the namespace argocd, or list its namespace under application.namespaces in argocd-cmd-params-cm")
+		return nil
+	}
+	if skipped, _ := strconv.ParseBool(app.Annotations[api.AnnotationSkipReconcile]); skipped {
+		return nil
+	}
+	return app
+}
+
+func (c *Controller) read(ref apiserver.Ref) *application {
+	stored, ok := c.home.Get(ref).(*unstructured.Unstructured)
+	if !ok {
+		return nil
+	}
+	m := c.memos[ref]
+	if m == nil {
+		m = &memo{}
+		c.memos[ref] = m
+	}
+	if m.stored != stored {
+		decoded, err := api.Decode[api.Application](stored)
+		if err != nil {
+			c.host.Notice(ref, "Argo CD cannot read it: "+err.Error())
+			return nil
+		}
+		m.stored, m.decoded = stored, decoded
+	}
+	return &application{Application: *m.decoded, ref: ref, stored: stored, before: m.decoded, memo: m}
+}
+
+// overtaken reports whether someone wrote to the Application while a fetch had
+// given up the turn. That write has asked for the work to be done again.
+func (c *Controller) overtaken(app *application) bool { return c.home.Get(app.ref) != app.stored }
+
+// save stores whatever has been changed in a working copy, which is then spent, and reports success.
+func (c *Controller) save(app *application) bool {
+	object, err := app.encode()
+	if err == nil && object != nil {
+		_, err = c.home.Update(object)
+	}
+	if err != nil {
+		c.logf(app, warning, "Error updating application: %v", err)
+	}
+	return err == nil
+}
+
+// encode returns the object to store, or nil if nothing has changed. The spec is
+// left as its author wrote it, except where Argo CD too writes it from its Go
+// types, which drops zero values: when it tidies it, and when it starts an operation.
+func (a *application) encode() (*unstructured.Unstructured, error) {
+	if a.Spec.Project != a.before.Spec.Project || a.Spec.Source != a.before.Spec.Source || a.Spec.SyncPolicy != a.before.Spec.SyncPolicy ||
+		a.Operation != nil && a.before.Operation == nil {
+		return api.Encode(&a.Application)
+	}
+	if a.Operation == a.before.Operation && maps.Equal(a.Annotations, a.before.Annotations) &&
+		same(a.Finalizers, a.before.Finalizers) && a.statusUnchanged() {
+		return nil, nil
+	}
+	fields := maps.Clone(a.stored.Object)
+	delete(fields, "status")
+	if a.Operation == nil {
+		delete(fields, "operation")
+	}
+	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(fields)}
+	object.SetAnnotations(a.Annotations)
+	object.SetFinalizers(a.Finalizers)
+	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&a.Status)
+	object.Object["status"] = status
+	return object, err
+}
+
+func (a *application) statusUnchanged() bool {
+	// Most writes are a poll's, and are told by this one field.
+	return a.Status.ReconciledAt.Equal(a.before.Status.ReconciledAt) && same(&a.Status, &a.before.Status)
+}
+
+// busy reports whether there is an operation or a deletion to advance.
+func (a *application) busy() bool { return a.Operation != nil || a.DeletionTimestamp != nil }
+
+// tidy drops the empty blocks of a spec, and names the default project.
+func tidy(spec api.ApplicationSpec) api.ApplicationSpec {
+	spec.Project = spec.ProjectName()
+	if isEmpty(spec.SyncPolicy) {
+		spec.SyncPolicy = nil
+	}
+	if old := spec.Source; old != nil && len(spec.Sources) == 0 && (isEmpty(old.Helm) || isEmpty(old.Kustomize) || isEmpty(old.Directory)) {
+		source := *old
+		source.Helm, source.Kustomize, source.Directory = unlessEmpty(old.Helm), unlessEmpty(old.Kustomize), unlessEmpty(old.Directory)
+		spec.Source = &source
+	}
+	return spec
+}
+
+// isEmpty reports whether a block is there and says nothing.
+func isEmpty[T any](block *T) bool { return block != nil && same(block, new(T)) }
+
+func unlessEmpty[T any](block *T) *T {
+	if isEmpty(block) {
+		return nil
+	}
+	return block
+}

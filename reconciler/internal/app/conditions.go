@@ -1,0 +1,51 @@
+package app
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// The condition types that each evaluator answers for.
+var (
+	specConditions       = []api.ConditionType{api.InvalidSpecError, api.UnknownError}
+	comparisonConditions = []api.ConditionType{
+		api.ComparisonError, api.SharedResourceWarning, api.RepeatedResourceWarning, api.ExcludedResourceWarning,
+	}
+)
+
+// replaceConditions swaps all conditions of the evaluated types for those found.
+// One whose message has not changed keeps its time.
+func replaceConditions(old, found []api.ApplicationCondition, now metav1.Time, evaluated ...api.ConditionType) []api.ApplicationCondition {
+	var conditions []api.ApplicationCondition
+	for _, condition := range old {
+		if !slices.Contains(evaluated, condition.Type) {
+			conditions = append(conditions, condition)
+		}
+	}
+	for _, condition := range found {
+		condition.LastTransitionTime = &now
+		if i := slices.IndexFunc(old, func(c api.ApplicationCondition) bool { return compareConditions(c, condition) == 0 }); i >= 0 {
+			condition = old[i]
+		}
+		conditions = append(conditions, condition)
+	}
+	slices.SortStableFunc(conditions, compareConditions)
+	return slices.CompactFunc(conditions, func(a, b api.ApplicationCondition) bool { return compareConditions(a, b) == 0 })
+}
+
+func compareConditions(a, b api.ApplicationCondition) int {
+	return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Message, b.Message))
+}
+
+// setCondition gives a status one condition of a type or, for an empty message, none.
+func setCondition(status *api.ApplicationStatus, kind api.ConditionType, message string, now metav1.Time) {
+	var found []api.ApplicationCondition
+	if message != "" {
+		found = []api.ApplicationCondition{{Type: kind, Message: message}}
+	}
+	status.Conditions = replaceConditions(status.Conditions, found, now, kind)
+}

@@ -1,0 +1,164 @@
+// Package app is the Application controller. For each Application it refreshes
+// the status, decides on automated syncs, advances the operation and, at the
+// end, deletes what the Application made.
+package app
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/repocache"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// What each reaction costs in virtual time, fetches and renders included.
+const (
+	// reaction passes before a refresh that a write to the Application asks for, and before each pass of an operation.
+	reaction = 20 * time.Millisecond
+	// batching passes before a refresh that a change to another object asks for.
+	batching = 100 * time.Millisecond
+)
+
+// The field managers of writes to Applications, and of a sync's applies.
+const (
+	statusManager = api.ControllerName
+	syncManager   = "argocd-controller"
+)
+
+// Host is the world that the controller runs in; see the reconciler's Host.
+type Host interface {
+	repocache.Host
+	Wake(task string, after time.Duration)
+	Poll(task string, after time.Duration)
+	Cluster(server, name string) (*apiserver.Server, error)
+	Notice(about apiserver.Ref, text string)
+}
+
+// Installation is how Argo CD is configured now. What it returns keeps its address until it changes.
+type Installation interface {
+	Settings() *settings.Settings
+	Credentials() source.Credentials
+	Health() health.Checker
+}
+
+// Config is what a Controller is made of.
+type Config struct {
+	Store        *store.Store
+	Host         Host
+	Home         *apiserver.Server
+	Installation Installation
+	Sources      *source.Service
+}
+
+// Controller looks after every Application. Its methods need the turn.
+type Controller struct {
+	Installation
+	host  Host
+	home  apiserver.Client
+	repos *repocache.Cache
+	notes store.Records[notes]
+	log   logbook
+
+	// These spare work, and change no answer.
+	memos map[apiserver.Ref]*memo
+	kinds map[string]*compare.Kinds // by cluster address
+}
+
+// notes are what the controller remembers of an Application outside its status.
+type notes struct {
+	// Requested is the deepest refresh that has been asked for and not yet made.
+	Requested level `json:"requested,omitempty"`
+	// RepoFailingSince starts the grace period of a repository error.
+	RepoFailingSince time.Time `json:"repoFailingSince,omitzero"`
+	// NextWave is when the delay between waves ends.
+	NextWave time.Time `json:"nextWave,omitzero"`
+	// FailedAttempt describes the last attempt to sync, from its failure until the Application recovers.
+	FailedAttempt string `json:"failedAttempt,omitempty"`
+}
+
+// New returns a controller over whatever the store already holds.
+func New(config Config) *Controller {
+	return &Controller{
+		Installation: config.Installation,
+		host:         config.Host,
+		home:         config.Home.Client(statusManager),
+		repos:        repocache.New(config.Store, config.Host, config.Sources),
+		notes:        store.RecordsIn[notes](config.Store, "argocd/applications"),
+		log:          newLogbook(config.Store),
+		memos:        map[apiserver.Ref]*memo{},
+		kinds:        map[string]*compare.Kinds{},
+	}
+}
+
+// A task is a verb, a slash, and what it is about.
+const (
+	refreshTask = "refresh" // namespace/name
+	operateTask = "operate" // namespace/name
+	pollTask    = "poll"    // namespace/name
+	dueTask     = "due"     // namespace/name, when a retry or a heal is due
+	timeoutTask = "timeout" // namespace/name
+	ownerTask   = "owner"   // group/kind/namespace/name/server, whose dependents have changed
+	orphansTask = "orphans" // namespace
+	projectTask = "project" // name
+)
+
+func taskFor(verb string, app apiserver.Ref) string {
+	return verb + "/" + app.Namespace + "/" + app.Name
+}
+
+// Run does a task that the controller gave its host.
+func (c *Controller) Run(task string) {
+	verb, subject, _ := strings.Cut(task, "/")
+	first, rest, _ := strings.Cut(subject, "/")
+	app := apiserver.RefIn(api.ApplicationKind, first, rest)
+	switch verb {
+	case refreshTask:
+		c.refresh(app)
+	case operateTask, timeoutTask:
+		c.operate(app)
+	case pollTask:
+		c.poll(app)
+	case dueTask:
+		c.request(app, levelLatest)
+		c.refresh(app)
+	case ownerTask:
+		c.dependentsChanged(subject)
+	case orphansTask:
+		c.orphansChanged(subject)
+	case projectTask:
+		c.finalizeProject(subject)
+	}
+}
+
+func (c *Controller) recall(app apiserver.Ref) notes {
+	n, _ := c.notes.Get(app.Namespace, app.Name)
+	return n
+}
+
+func (c *Controller) note(app apiserver.Ref, edit func(*notes)) {
+	before := c.recall(app)
+	after := before
+	edit(&after)
+	switch {
+	case after == before:
+	case after == notes{}:
+		c.notes.Delete(app.Namespace, app.Name)
+	default:
+		c.notes.Put(app.Namespace, app.Name, after)
+	}
+}
+
+// stamp is the present time as an object will hold it, in whole seconds.
+func (c *Controller) stamp() metav1.Time { return metav1.NewTime(c.host.Now().Truncate(time.Second)) }
+
+// same compares API values, taking an empty list for none.
+func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

@@ -1,0 +1,37 @@
+package app
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// event records an Event about an Application, and logs it. Argo CD never folds repeats.
+func (c *Controller) event(app *application, kind, reason, message string) {
+	c.logf(app, info, "%s", message)
+	// An Event is named after the clock's nanoseconds, which here stand still within a step.
+	ref, now := apiserver.Ref{Kind: "Event", Namespace: app.Namespace}, c.stamp()
+	for nanos := c.host.Now().UnixNano(); ref.Name == "" || c.home.Get(ref) != nil; nanos++ {
+		ref.Name = fmt.Sprintf("%s.%x", app.Name, nanos)
+	}
+	_, err := c.home.Create(&corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: ref.Namespace, Name: ref.Name,
+			Annotations: map[string]string{"dest-server": app.Spec.Destination.Server, "dest-namespace": app.Spec.Destination.Namespace},
+		},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: api.APIVersion, Kind: api.ApplicationKind.Kind,
+			Namespace: app.Namespace, Name: app.Name, UID: app.UID, ResourceVersion: app.ResourceVersion,
+		},
+		Source:         corev1.EventSource{Component: api.ControllerName},
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		Type: kind, Reason: reason, Message: message,
+	})
+	if err != nil {
+		c.logf(app, warning, "Unable to create audit event: %v", err)
+	}
+}

@@ -1,0 +1,94 @@
+package app
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// logLength is how many lines the controller's log keeps.
+const logLength = 2000
+
+type severity string
+
+const (
+	info    severity = "info"
+	warning severity = "warning"
+)
+
+// logLine has the fields of Argo CD's JSON log, in its order.
+type logLine struct {
+	AppNamespace string        `json:"app-namespace,omitempty"`
+	Application  string        `json:"application,omitempty"`
+	Kind         string        `json:"kind,omitempty"`
+	Level        severity      `json:"level"`
+	Message      string        `json:"msg"`
+	Name         string        `json:"name,omitempty"`
+	Namespace    string        `json:"namespace,omitempty"`
+	Phase        api.SyncPhase `json:"phase,omitempty"`
+	Time         time.Time     `json:"time"`
+}
+
+// logbook is a ring of lines in the store.
+type logbook struct {
+	lines   store.Records[logLine]
+	written store.Records[int]
+}
+
+func newLogbook(s *store.Store) logbook {
+	return logbook{store.RecordsIn[logLine](s, "argocd/log"), store.RecordsIn[int](s, "argocd/log-length")}
+}
+
+func slot(line int) string { return strconv.Itoa(line % logLength) }
+
+func (l logbook) add(line logLine) {
+	written, _ := l.written.Get("", "")
+	l.lines.Put("", slot(written), line)
+	l.written.Put("", "", written+1)
+}
+
+func (c *Controller) logf(app *application, level severity, format string, args ...any) {
+	c.log.add(logLine{AppNamespace: app.Namespace, Application: app.Name, Level: level, Message: fmt.Sprintf(format, args...), Time: c.host.Now()})
+}
+
+// logResults logs each row that a pass added or moved on. Rows keep their places from pass to pass.
+func (c *Controller) logResults(app *application, before, after []api.ResourceResult) {
+	for i, row := range after {
+		line := logLine{
+			AppNamespace: app.Namespace, Application: app.Name, Level: info, Time: c.host.Now(),
+			Kind: row.Kind, Namespace: row.Namespace, Name: row.Name, Phase: row.SyncPhase,
+		}
+		if i >= len(before) {
+			line.Message = fmt.Sprintf("Adding resource result, status: '%s', phase: '%s', message: '%s'", row.Status, row.HookPhase, row.Message)
+		} else if old := before[i]; old.Status != row.Status || old.HookPhase != row.HookPhase {
+			line.Message = fmt.Sprintf("Updating resource result, status: '%s' -> '%s', phase '%s' -> '%s', message '%s' -> '%s'",
+				old.Status, row.Status, old.HookPhase, row.HookPhase, old.Message, row.Message)
+		} else {
+			continue
+		}
+		c.log.add(line)
+	}
+}
+
+// Log returns the most recent lines, oldest first.
+func (c *Controller) Log() []apiserver.LogLine {
+	written, _ := c.log.written.Get("", "")
+	var lines []apiserver.LogLine
+	for i := max(written-logLength, 0); i < written; i++ {
+		line, _ := c.log.lines.Get("", slot(i))
+		at := line.Time
+		line.Time = at.Truncate(time.Second)
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(line) // plain data cannot fail to encode
+		lines = append(lines, apiserver.LogLine{Time: at, Text: strings.TrimSuffix(text.String(), "\n")})
+	}
+	return lines
+}

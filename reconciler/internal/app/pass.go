@@ -1,0 +1,170 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/apiserver/kubectl"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/engine"
+	"github.com/gitopsim/gitopsim/reconciler/internal/project"
+)
+
+// pass compares again at the attempt's pinned revision, and lets the engine run
+// at most one wave. It reports false if it was overtaken and did nothing.
+func (c *Controller) pass(app *application, state *api.OperationState) bool {
+	stop := func(phase api.OperationPhase, message string) bool {
+		state.Phase, state.Message = phase, message
+		return true
+	}
+	admission, sync := project.Admit(c.home.Reader, &app.Application), state.Operation.Sync
+	switch {
+	case admission.Project == nil:
+		return stop(api.OperationError, "Failed to load application project: "+c.whyNoProject(app, admission).Error())
+	case sync == nil:
+		return stop(api.OperationError, "Invalid operation request: no operation specified")
+	}
+	state.SyncResult = resultSoFar(&app.Spec, state)
+	if reason := c.windowObjection(app, admission.Project, state); reason != "" {
+		if state.Phase == api.OperationRunning {
+			state.Message = reason
+		}
+		return true
+	}
+	if _, err := clusters.Read(c.home.Reader).Find(app.Spec.Destination); err != nil {
+		return stop(api.OperationError, err.Error())
+	}
+	if len(admission.Conditions) > 0 {
+		return stop(api.OperationError, formatErrors(admission.Conditions))
+	}
+
+	scope, wanted := c.scope(app, admission), attemptedSources(state.SyncResult)
+	wanted.Local = sync.Manifests
+	got := c.fetch(app, scope, wanted, trigger{level: levelFresh})
+	if c.overtaken(app) {
+		return false
+	}
+	result := scope.Compare(got.manifests, got.err)
+	state.SyncResult.Revision, state.SyncResult.Revisions = got.revisions(wanted)
+	conditions := slices.SortedFunc(slices.Values(result.Conditions), compareConditions)
+	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })
+	if shared >= 0 && sync.SyncOptions.Has("FailOnSharedResource=true") {
+		return stop(api.OperationFailed, "Shared resource found: "+conditions[shared].Message)
+	}
+	if message := formatErrors(conditions); message != "" {
+		return stop(api.OperationError, message)
+	}
+	if sync.SyncOptions.Has("RespectIgnoreDifferences=true") {
+		if err := scope.RespectIgnored(result); err != nil {
+			return stop(api.OperationError, "Failed to normalize target resources: "+err.Error())
+		}
+	}
+	c.runEngine(app, scope, result, state)
+	return true
+}
+
+func (c *Controller) runEngine(app *application, scope compare.Scope, result *compare.Result, state *api.OperationState) {
+	step, earlier := engine.Step, state.SyncResult.Resources
+	if state.Phase == api.OperationTerminating {
+		step = engine.Terminate
+	}
+	destination := engine.Destination{Client: scope.Client, Health: scope.Health, Permit: permit(scope)}
+	progress := step(syncRequest(scope, result, state), destination, earlier)
+	state.Phase, state.Message = progress.Phase, progress.Message
+	state.SyncResult.Resources = progress.Results
+	state.SyncResult.ManagedNamespaceMetadata = compare.NamespaceMetadata(scope.App)
+	if progress.Pause {
+		c.note(app.ref, func(n *notes) { n.NextWave = c.host.Now().Add(scope.Settings.Timers.WaveDelay) })
+	}
+	c.logResults(app, earlier, progress.Results)
+	// A sync may apply the very Application that it belongs to.
+	if current := c.read(app.ref); current != nil {
+		*app = *current
+	}
+}
+
+func syncRequest(scope compare.Scope, result *compare.Result, state *api.OperationState) engine.Request {
+	app := scope.App
+	return engine.Request{
+		Sync: *state.Operation.Sync, StartedAt: state.StartedAt.Time, Revision: state.SyncResult.Revision,
+		Resources: result.Resources, Hooks: result.Hooks,
+		Namespace:         app.Spec.Destination.Namespace,
+		LiveNamespace:     scope.Client.Get(compare.NamespaceRef(app.Spec.Destination.Namespace)),
+		NamespaceMetadata: compare.NamespaceMetadata(app),
+		PruneApproved:     deletionApproved(app, state.StartedAt.Time),
+		MigrateFrom:       cmp.Or(app.Annotations[api.AnnotationMigrationManager], kubectl.ClientSideManager),
+		RefuseUnknown:     scope.Settings.Rigour.RefuseUnknown,
+	}
+}
+
+// resultSoFar returns a private copy of an attempt's result. A new attempt takes
+// its sources from the operation if that has any, as a rollback does, or else from the spec.
+func resultSoFar(spec *api.ApplicationSpec, state *api.OperationState) *api.SyncOperationResult {
+	if state.SyncResult != nil {
+		return new(*state.SyncResult)
+	}
+	sync := state.Operation.Sync
+	result := &api.SyncOperationResult{Revision: sync.Revision, Revisions: sync.Revisions, Sources: sync.Sources}
+	switch sources := spec.AllSources(); {
+	case sync.Source != nil:
+		result.Source = *sync.Source
+	case len(sync.Sources) == 0 && len(sources) > 0:
+		if result.Source = sources[0]; spec.HasMultipleSources() {
+			result.Sources = sources
+		}
+	}
+	return result
+}
+
+func (c *Controller) whyNoProject(app *application, admission project.Admission) error {
+	if _, err := project.Load(c.home.Reader, clusters.Registry{}, app.Spec.ProjectName()); err != nil {
+		return err
+	}
+	return errors.New(admission.Conditions[0].Message)
+}
+
+func (c *Controller) windowObjection(app *application, p *project.Project, state *api.OperationState) string {
+	const blocked = "Sync operation blocked by sync window"
+	switch open, err := p.Windows(&app.Application).Permit(c.host.Now(), !state.Operation.InitiatedBy.Automated, state.StartedAt.Time); {
+	case err != nil:
+		return blocked + ": " + err.Error()
+	case !open:
+		return blocked
+	}
+	return ""
+}
+
+func permit(scope compare.Scope) func(apiserver.Ref, bool) error {
+	return func(ref apiserver.Ref, namespaced bool) error {
+		switch p := scope.Project; {
+		case !p.PermitsKind(ref.GroupKind(), ref.Name, namespaced):
+			return fmt.Errorf("resource %s:%s is not permitted in project %s", ref.Group, ref.Kind, p.Name)
+		case namespaced && !p.PermitsDestination(scope.Cluster, ref.Namespace):
+			return fmt.Errorf("namespace %s is not permitted in project '%s'", ref.Namespace, p.Name)
+		}
+		return nil
+	}
+}
+
+func formatErrors(conditions []api.ApplicationCondition) string {
+	var lines []string
+	for _, condition := range conditions {
+		if condition.Type.IsError() {
+			lines = append(lines, fmt.Sprintf("%s: %s", condition.Type, condition.Message))
+		}
+	}
+	return strings.Join(lines, ";")
+}
+
+// deletionApproved reports whether a person has approved deletions at or after a time.
+func deletionApproved(app *api.Application, since time.Time) bool {
+	approved, err := time.Parse(time.RFC3339, app.Annotations[api.AnnotationDeletionApproved])
+	return err == nil && !approved.Before(since)
+}

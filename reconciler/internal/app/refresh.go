@@ -1,0 +1,238 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/tree"
+)
+
+// refresh brings an Application's status up to date, if anything calls for that.
+// Operations and deletions have no timer of their own: each refresh, even an idle one, nudges them.
+func (c *Controller) refresh(ref apiserver.Ref) {
+	app := c.load(ref)
+	if app == nil {
+		return
+	}
+	if app.busy() {
+		c.host.Wake(taskFor(operateTask, ref), reaction)
+	}
+	requested := c.recall(ref).Requested
+	why := triggerFor(&app.Application, requested, c.Settings().Timers, c.host.Now())
+	if why.level == levelNone {
+		return
+	}
+	c.note(ref, func(n *notes) { n.Requested = levelNone })
+	if why.reason != "" {
+		c.logf(app, info, "%v", why)
+	}
+
+	switch admission := project.Admit(c.home.Reader, &app.Application); {
+	case len(admission.Conditions) > 0:
+		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.stamp(), specConditions...)
+		app.Status.Sync.Status, app.Status.Health.Status = api.SyncUnknown, api.HealthUnknown
+	case why.level == levelTree:
+		c.summarize(app, c.scope(app, admission))
+	default:
+		app.Spec = tidy(app.Spec)
+		scope, wanted := c.scope(app, admission), specTarget(&app.Application)
+		if why.level == levelRecent {
+			wanted.Revisions = comparedRevisions(&app.Application)
+		}
+		got := c.fetch(app, scope, wanted, why)
+		if c.overtaken(app) {
+			c.request(ref, why.level)
+			return
+		}
+		if c.inGrace(app, got.err, why) {
+			return
+		}
+		c.compare(app, scope, wanted, got, why)
+	}
+	c.publish(app)
+}
+
+// inGrace reports whether a repository's error is to be kept quiet for now, which leaves the status as it was.
+func (c *Controller) inGrace(app *application, err error, why trigger) bool {
+	if err == nil {
+		c.note(app.ref, func(n *notes) { n.RepoFailingSince = time.Time{} })
+	}
+	if err == nil || why.level == levelFresh {
+		return false
+	}
+	now, since := c.host.Now(), c.recall(app.ref).RepoFailingSince
+	if since.IsZero() {
+		since = now
+		c.note(app.ref, func(n *notes) { n.RepoFailingSince = now })
+	}
+	quiet := now.Sub(since) <= c.Settings().Timers.RepoErrorGrace
+	if quiet {
+		c.logf(app, warning, "Ignoring temporary failed attempt to compare app state against repo: %v", err)
+	}
+	return quiet
+}
+
+// compare fills the status in from a comparison, and acts on it.
+func (c *Controller) compare(app *application, scope compare.Scope, wanted target, got desired, why trigger) {
+	result, status, now := scope.Compare(got.manifests, got.err), &app.Status, c.stamp()
+	status.Conditions = replaceConditions(status.Conditions, result.Conditions, now, slices.Concat(specConditions, comparisonConditions)...)
+	status.Sync = api.SyncStatus{Status: result.Sync, ComparedTo: comparedTo(&app.Spec, wanted)}
+	status.Sync.Revision, status.Sync.Revisions = got.revisions(wanted)
+	status.SourceType, status.SourceTypes = got.types(wanted)
+	status.Health.Status, status.ControllerNamespace = result.Health, api.Namespace
+	status.Resources = make([]api.ResourceStatus, len(result.Resources))
+	for i := range result.Resources {
+		status.Resources[i] = result.Resources[i].Status
+	}
+	if status.ResourceHealthSource = api.HealthInAppTree; scope.Settings.PersistResourceHealth {
+		status.ResourceHealthSource = ""
+	}
+	if status.ReconciledAt == nil || why.level >= levelLatest {
+		status.ReconciledAt = &now
+	}
+	if app.DeletionTimestamp == nil && got.err == nil {
+		app.Finalizers = withHookFinalizers(app.Finalizers, result.Hooks)
+	}
+	if why.level >= levelLatest {
+		c.noticeUnmodelled(app, scope, got, result)
+	}
+	c.summarize(app, scope)
+	c.automate(app, scope)
+}
+
+func comparedTo(spec *api.ApplicationSpec, wanted target) api.ComparedTo {
+	compared := api.ComparedTo{Destination: spec.Destination, IgnoreDifferences: spec.IgnoreDifferences}
+	if wanted.Several {
+		compared.Sources = wanted.Sources
+	} else {
+		compared.Source = wanted.Sources[0]
+	}
+	return compared
+}
+
+// types returns the status fields sourceType and sourceTypes.
+func (d desired) types(t target) (single api.SourceType, several []api.SourceType) {
+	if d.render == nil {
+		return "", nil
+	}
+	if !t.Several {
+		return d.render.Sources[0].Type, nil
+	}
+	for _, rendered := range d.render.Sources {
+		several = append(several, rendered.Type)
+	}
+	return "", several
+}
+
+// automate carries out the decision on automated sync, and keeps the SyncError condition.
+func (c *Controller) automate(app *application, scope compare.Scope) {
+	failure := c.lingeringFailure(app)
+	if failure != "" {
+		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
+	}
+	if open, _ := scope.Project.Windows(&app.Application).Permit(c.host.Now(), false, time.Time{}); !open {
+		if app.Status.Sync.Status == api.OutOfSync {
+			c.logf(app, info, "Sync prevented by sync window")
+		}
+		if scope.Settings.Rigour.DegradeOnFailedSync {
+			setCondition(&app.Status, api.SyncError, failure, c.stamp())
+		}
+		return
+	}
+	decision := decideAutoSync(&app.Application, scope.Settings.SelfHeal, c.host.Now())
+	if failure == "" {
+		failure = decision.Error
+	}
+	setCondition(&app.Status, api.SyncError, failure, c.stamp())
+	switch {
+	case decision.Start != nil:
+		app.Operation, app.Status.OperationState = decision.Start, nil
+	case decision.Wait > 0:
+		c.host.Wake(taskFor(dueTask, app.ref), decision.Wait)
+	}
+	if decision.Skipped != "" {
+		c.logf(app, info, "Skipping auto-sync: %s", decision.Skipped)
+	}
+}
+
+// lingeringFailure returns the failed attempt that, under the strict profile, still degrades an Application.
+func (c *Controller) lingeringFailure(app *application) string {
+	if app.Status.Sync.Status == api.Synced || !c.Settings().Rigour.DegradeOnFailedSync {
+		c.note(app.ref, func(n *notes) { n.FailedAttempt = "" })
+	}
+	return c.recall(app.ref).FailedAttempt
+}
+
+// publish saves a refresh, with an Event for each thing that it changed.
+func (c *Controller) publish(app *application) {
+	if _, asked := app.Annotations[api.AnnotationRefresh]; asked {
+		app.Annotations = maps.Clone(app.Annotations)
+		delete(app.Annotations, api.AnnotationRefresh)
+	}
+	was, is := &app.before.Status, &app.Status
+	if was.Health.Status != is.Health.Status {
+		is.Health.LastTransitionTime = new(c.stamp())
+	}
+	if !c.save(app) {
+		return
+	}
+	if app.Operation != app.before.Operation {
+		revisions := strings.Join(comparedRevisions(&app.Application), ", ")
+		c.event(app, corev1.EventTypeNormal, "OperationStarted", fmt.Sprintf("Initiated automated sync to '%s'", revisions))
+	}
+	if was.Sync.Status != is.Sync.Status {
+		c.event(app, corev1.EventTypeNormal, "ResourceUpdated", fmt.Sprintf("Updated sync status: %s -> %s", was.Sync.Status, is.Sync.Status))
+	}
+	if was.Health.Status != is.Health.Status {
+		c.event(app, corev1.EventTypeNormal, "ResourceUpdated", fmt.Sprintf("Updated health status: %s -> %s", was.Health.Status, is.Health.Status))
+	}
+}
+
+// summarize sets what the status takes from the resource tree.
+func (c *Controller) summarize(app *application, scope compare.Scope) {
+	if scope.Unreachable != nil {
+		return
+	}
+	app.Status.Summary = tree.Summarize(&app.Application, resourceTree(scope))
+	count, message := 0, ""
+	if scope.Project.WarnsOfOrphans() {
+		tree.Each(c.orphans(scope), func(apiserver.Object) { count++ })
+	}
+	if count > 0 {
+		message = fmt.Sprintf("Application has %d orphaned resources", count)
+	}
+	setCondition(&app.Status, api.OrphanedResourceWarning, message, c.stamp())
+}
+
+func (c *Controller) noticeUnmodelled(app *application, scope compare.Scope, got desired, result *compare.Result) {
+	notices := scope.Project.Unmodelled()
+	if app.Spec.SourceHydrator != nil {
+		notices = append(notices, "the source hydrator is not modelled: nothing is hydrated, and the sync source's branch is read as it is")
+	}
+	if app.Annotations[api.AnnotationManifestGeneratePaths] != "" {
+		notices = append(notices, "manifest-generate-paths is not modelled: every commit is rendered, whichever paths it touches")
+	}
+	if got.render != nil {
+		for _, rendered := range got.render.Sources {
+			notices = append(notices, rendered.Notices...)
+		}
+	}
+	for i := range result.Resources {
+		if text := scope.Checker.Unmodelled(result.Resources[i].Ref.GroupKind()); text != "" {
+			notices = append(notices, text)
+		}
+	}
+	for _, text := range notices {
+		c.host.Notice(app.ref, text)
+	}
+}

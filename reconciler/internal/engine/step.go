@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+)
+
+// Destination is the cluster that is synced to.
+type Destination struct {
+	Client apiserver.Client
+	// Health judges a live object. Its status is empty for a kind that has no health.
+	Health func(apiserver.Object) (api.HealthStatus, error)
+	// Permit says why the project forbids an object, if it does.
+	Permit func(ref apiserver.Ref, namespaced bool) error
+}
+
+// Progress is how far an attempt has come.
+type Progress struct {
+	Phase   api.OperationPhase
+	Message string
+	Results []api.ResourceResult
+	// Pause asks for the delay between waves before the next pass.
+	Pause bool
+}
+
+// pass is one look at an attempt's tasks.
+type pass struct {
+	Request
+	Destination
+	Progress
+	tasks []*Task
+	rows  map[rowKey]int // into Results
+}
+
+func newPass(request Request, destination Destination, results []api.ResourceResult) *pass {
+	p := &pass{Request: request, Destination: destination, tasks: Plan(request, results), rows: map[rowKey]int{}}
+	p.Results = slices.Clone(results)
+	for i, row := range results {
+		p.rows[keyOf(row)] = i
+	}
+	return p
+}
+
+// Step takes an attempt as far as it can go at this instant, given the results of its earlier passes.
+func Step(request Request, destination Destination, results []api.ResourceResult) Progress {
+	p := newPass(request, destination, results)
+	first := len(results) == 0
+	if p.validate(first) && (!first || p.rehearse()) {
+		p.observe()
+		if !p.waiting() {
+			p.advance()
+		}
+	}
+	return p.Progress
+}
+
+// observe finishes the tasks whose objects have become healthy or degraded.
+func (p *pass) observe() {
+	for _, task := range p.tasks {
+		if !task.running() || task.Live == nil {
+			continue
+		}
+		if task.isHook() {
+			phase, message := p.hookOutcome(task)
+			p.record(task, phase, message)
+			continue
+		}
+		switch health, err := p.Health(task.Live); {
+		case err != nil:
+		case health.Status == "" || health.Status == api.Healthy:
+			p.record(task, api.OperationSucceeded, health.Message)
+		case health.Status == api.Degraded:
+			p.record(task, api.OperationFailed, health.Message)
+		}
+	}
+}
+
+// waiting reports whether something that was started holds the attempt up.
+func (p *pass) waiting() bool {
+	severalSteps := len(p.tasks) > 0 && !p.tasks[0].sameStep(p.tasks[len(p.tasks)-1])
+	if awaited := where(p.tasks, func(t *Task) bool { return t.running() && (severalSteps || t.isHook()) }); len(awaited) > 0 {
+		for _, task := range awaited {
+			if task.Live == nil && p.Client.Get(task.Ref) == nil {
+				task.Result.Status = api.ResultSyncFailed
+				p.record(task, api.OperationError, fmt.Sprintf("Resource %s is missing, it might have been deleted", task))
+			}
+		}
+		p.waitFor(awaited, false)
+		return true
+	}
+	leaving := where(p.tasks, func(t *Task) bool {
+		return t.Result.Status == api.ResultPruned && t.Live != nil && t.Live.GetDeletionTimestamp() != nil
+	})
+	if len(leaving) > 0 {
+		p.waitFor(leaving, true)
+	}
+	return len(leaving) > 0
+}
+
+// advance ends the attempt or runs its next wave. Nothing is being waited for.
+func (p *pass) advance() {
+	p.releaseFinishedHooks()
+	regular := where(p.tasks, func(t *Task) bool { return t.Phase != api.PhaseSyncFail })
+	if slices.ContainsFunc(regular, (*Task).failed) {
+		p.deleteHooks(api.HookFailed)
+		p.fail("one or more synchronization tasks completed unsuccessfully", regular)
+		return
+	}
+	todo := where(regular, func(t *Task) bool { return t.pending() && p.wanted(t) })
+	if len(todo) == 0 {
+		p.succeed("no more tasks")
+		return
+	}
+	wave := where(todo, todo[0].sameStep)
+	final := len(wave) == len(todo)
+	outcome := p.run(wave, p.Sync.DryRun)
+	p.Pause = !final && outcome != refused
+	switch {
+	case outcome == refused:
+		p.failWave(wave)
+	case outcome == held:
+		p.waitFor(where(wave, func(t *Task) bool { return t.pending() && (t.isPrune() || t.replacesHook() || t.leaving) }), true)
+	case final && !slices.ContainsFunc(wave, (*Task).isHook):
+		p.succeed("all tasks run")
+	default:
+		p.waitFor(wave, false)
+	}
+}
+
+// wanted is false for what ApplyOutOfSyncOnly leaves alone.
+func (p *pass) wanted(task *Task) bool {
+	return !task.unchanged || !p.options().Has("ApplyOutOfSyncOnly=true")
+}
+
+func (p *pass) succeed(how string) {
+	p.deleteHooks(api.HookSucceeded)
+	p.Phase, p.Message = api.OperationSucceeded, "successfully synced ("+how+")"
+}
+
+// failWave follows a refusal. If siblings were applied, a later pass has the last word.
+func (p *pass) failWave(wave []*Task) {
+	p.fail("one or more objects failed to apply", wave)
+	started := where(wave, (*Task).running)
+	switch {
+	case len(started) > 0 && p.Phase == api.OperationRunning:
+		p.waitFor(append(started, p.syncFailHooks()...), false)
+	case len(started) > 0:
+		p.waitFor(started, false)
+	case p.Phase == api.OperationFailed:
+		p.deleteHooks(api.HookFailed)
+	}
+}
+
+// fail ends the attempt, or first starts the SyncFail hooks if they have not run.
+func (p *pass) fail(summary string, tasks []*Task) {
+	hooks := p.syncFailHooks()
+	if pending := where(hooks, (*Task).pending); len(pending) > 0 {
+		p.run(pending, p.Sync.DryRun)
+		p.waitFor(pending, false)
+		return
+	}
+	p.Phase, p.Message = api.OperationFailed, withReasons(summary, tasks)
+	if slices.ContainsFunc(hooks, (*Task).refused) {
+		p.Message += "\n" + withReasons("one or more SyncFail hooks failed", hooks)
+	}
+}
+
+func (p *pass) syncFailHooks() []*Task {
+	return where(p.tasks, func(t *Task) bool { return t.Phase == api.PhaseSyncFail })
+}
+
+func withReasons(summary string, tasks []*Task) string {
+	if reasons := messages(where(tasks, (*Task).refused)); len(reasons) > 0 {
+		return summary + ", reason: " + strings.Join(reasons, ",")
+	}
+	return summary
+}
+
+// waitFor keeps the attempt running, and words what it waits for.
+func (p *pass) waitFor(tasks []*Task, deletion bool) {
+	hooks := where(tasks, (*Task).isHook)
+	first, others, noun := tasks[0], len(tasks)-1, "resources"
+	if len(hooks) > 0 {
+		first = hooks[0]
+	}
+	if len(hooks) == len(tasks) {
+		noun = "hooks"
+	}
+	var what string
+	switch unconfirmed := where(tasks, p.unconfirmed); {
+	case len(unconfirmed) > 0:
+		what, first, others = "pruning confirmation of", unconfirmed[0], len(unconfirmed)-1
+	case deletion && first.isHook():
+		what = "deletion of hook"
+	case deletion:
+		what = "deletion of"
+	case first.isHook():
+		what = "completion of hook"
+	default:
+		what = "healthy state of"
+	}
+	p.Phase, p.Message = api.OperationRunning, fmt.Sprintf("waiting for %s %s", what, first)
+	if others > 0 {
+		p.Message += fmt.Sprintf(" and %d more %s", others, noun)
+	}
+}
+
+// String names the task's object as Argo CD's messages do: "apps/Deployment/web".
+func (t *Task) String() string { return t.Ref.Group + "/" + t.Ref.Kind + "/" + t.Ref.Name }
+
+// record writes a task's row. An empty message keeps the one before.
+func (p *pass) record(task *Task, phase api.OperationPhase, message string) {
+	task.Result.HookPhase = phase
+	if message != "" {
+		task.Result.Message = message
+	}
+	key := keyOf(task.Result)
+	if i, ok := p.rows[key]; ok {
+		p.Results[i] = task.Result
+		return
+	}
+	if !task.isPrune() {
+		task.Result.Images = compare.Images(task.Desired)
+	} else if live, err := p.Client.Unstructured(task.Live, ""); err == nil {
+		task.Result.Images = compare.Images(live)
+	}
+	p.rows[key] = len(p.Results)
+	p.Results = append(p.Results, task.Result)
+}

@@ -1,0 +1,101 @@
+// Package tree follows owner references down from an Application's objects to
+// its pods, and finds what in a namespace belongs to no Application.
+package tree
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+)
+
+var claimKind = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+
+// Walker sees a cluster as one Application may.
+type Walker struct {
+	Cluster apiserver.Reader
+	// Visible is false for what the settings exclude or the project forbids.
+	Visible func(apiserver.Ref) bool
+}
+
+// Node is an object and what it owns.
+type Node struct {
+	Object   apiserver.Object
+	Children []Node
+}
+
+// Grow returns the visible roots with their descendants. An object with several owners appears under the first.
+func (w Walker) Grow(roots []apiserver.Object) []Node {
+	return w.grow(roots, map[apiserver.Ref]bool{})
+}
+
+func (w Walker) grow(objects []apiserver.Object, seen map[apiserver.Ref]bool) []Node {
+	var nodes []Node
+	for _, object := range objects {
+		if ref := apiserver.RefTo(object); !seen[ref] && w.Visible(ref) {
+			seen[ref] = true
+			children := append(w.Cluster.Owned(object.GetUID()), w.claims(object)...)
+			nodes = append(nodes, Node{Object: object, Children: w.grow(children, seen)})
+		}
+	}
+	return nodes
+}
+
+// claims returns a StatefulSet's volume claims, which only their names tie to it.
+func (w Walker) claims(object apiserver.Object) []apiserver.Object {
+	set, ok := object.(*appsv1.StatefulSet)
+	if !ok || len(set.Spec.VolumeClaimTemplates) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(w.Cluster.List(claimKind, set.Namespace), func(claim apiserver.Object) bool {
+		return !slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
+			ordinal, named := strings.CutPrefix(claim.GetName(), template.Name+"-"+set.Name+"-")
+			_, err := strconv.ParseUint(ordinal, 10, 32)
+			return named && err == nil
+		})
+	})
+}
+
+// Each visits every object in some trees, parents first.
+func Each(nodes []Node, visit func(apiserver.Object)) {
+	for _, node := range nodes {
+		visit(node.Object)
+		Each(node.Children, visit)
+	}
+}
+
+// Orphans returns the trees in a namespace whose roots nothing owns and excused does not accept.
+func (w Walker) Orphans(namespace string, excused func(apiserver.Object) bool) []Node {
+	if namespace == "" {
+		return nil
+	}
+	var roots []apiserver.Object
+	listed, claimed := map[schema.GroupKind]bool{}, map[apiserver.Object]bool{}
+	for _, resource := range w.Cluster.Resources() {
+		kind := resource.Kind.GroupKind()
+		if !resource.Namespaced || listed[kind] || !w.Visible(apiserver.RefIn(kind, namespace, "")) {
+			continue
+		}
+		listed[kind] = true
+		for _, object := range w.Cluster.List(kind, namespace) {
+			for _, claim := range w.claims(object) {
+				claimed[claim] = true
+			}
+			if len(object.GetOwnerReferences()) == 0 && !isAccountToken(object) && !excused(object) {
+				roots = append(roots, object)
+			}
+		}
+	}
+	return w.Grow(slices.DeleteFunc(roots, func(object apiserver.Object) bool { return claimed[object] }))
+}
+
+// isAccountToken recognises a Secret that counts as its ServiceAccount's child.
+func isAccountToken(object apiserver.Object) bool {
+	secret, ok := object.(*corev1.Secret)
+	return ok && secret.Type == corev1.SecretTypeServiceAccountToken && secret.Annotations[corev1.ServiceAccountUIDKey] != ""
+}
