@@ -162,7 +162,7 @@ func (s step) status(all []*corev1.Pod) appsv1.StatefulSetStatus {
 		CollisionCount:     new(ptr.Deref(s.set.Status.CollisionCount, 0)),
 		Conditions:         slices.Clone(s.set.Status.Conditions),
 	}
-	if want := *s.set.Spec.Replicas; s.shape.rolling && status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want {
+	if want := *s.set.Spec.Replicas; status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want {
 		status.CurrentRevision, status.CurrentReplicas = status.UpdateRevision, status.UpdatedReplicas
 	}
 	return status

@@ -1,0 +1,50 @@
+package daemonset
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestPlan(t *testing.T) {
+	// A word per node, a letter per pod. A node with ~ may keep its pods, and one with ! may not.
+	letters := map[rune]daemon{
+		'U': {updated: true, ready: true, available: true}, 'u': {updated: true},
+		'O': {ready: true, available: true}, 'o': {},
+		't': {leaving: true}, 'f': {updated: true, exited: true},
+	}
+	replacing, surging := pace{rolling: true, unavailable: 1}, pace{rolling: true, surge: 1}
+	for _, test := range []struct {
+		name                  string
+		pace                  pace
+		nodes, create, remove string
+	}{
+		{"staffs empty nodes", replacing, "- U ~ !", "0", ""},
+		{"leaves only where it must", replacing, "~U !U", "", "1U"},
+		{"keeps the oldest of two", replacing, "Uu", "", "0u"},
+		{"removes a failed pod", replacing, "f", "", "0f"},
+		{"updates one node", replacing, "O O O", "", "0O"},
+		{"waits for the old pod to go", replacing, "t O O", "", ""},
+		{"waits for the new pod", replacing, "u O O", "", ""},
+		{"replaces all broken pods", replacing, "O o o", "", "1o 2o"},
+		{"OnDelete", pace{}, "O O", "", ""},
+		{"surges on one node", surging, "O O", "0", ""},
+		{"waits for the surge", surging, "Ou O", "", ""},
+		{"then relieves the old pod and goes on", surging, "OU O", "1", "0O"},
+	} {
+		var posts []post
+		for i, word := range strings.Fields(test.nodes) {
+			at := post{node: fmt.Sprint(i), wanted: !strings.ContainsAny(word, "~!"), tolerated: !strings.Contains(word, "!")}
+			for _, letter := range word {
+				if d, exists := letters[letter]; exists {
+					d.name = at.node + string(letter)
+					at.daemons = append(at.daemons, d)
+				}
+			}
+			posts = append(posts, at)
+		}
+		if got := plan(test.pace, posts); strings.Join(got.create, " ") != test.create || strings.Join(got.remove, " ") != test.remove {
+			t.Errorf("%s: got %+v, want to create on %q and remove %q", test.name, got, test.create, test.remove)
+		}
+	}
+}

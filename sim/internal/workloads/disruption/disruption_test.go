@@ -1,0 +1,27 @@
+package disruption
+
+import (
+	"testing"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+func TestAllowance(t *testing.T) {
+	type spec = policyv1.PodDisruptionBudgetSpec
+	for _, test := range []struct {
+		name                                string
+		spec                                spec
+		expected, healthy, desired, allowed int32
+	}{
+		{"a minimum", spec{MinAvailable: new(intstr.Parse("2"))}, 3, 3, 2, 1},
+		{"already broken", spec{MinAvailable: new(intstr.Parse("2"))}, 3, 1, 2, 0},
+		{"a minimum rounds up", spec{MinAvailable: new(intstr.Parse("50%"))}, 7, 7, 4, 3},
+		{"so does a maximum", spec{MaxUnavailable: new(intstr.Parse("10%"))}, 3, 3, 2, 1},
+		{"only unmanaged pods", spec{MaxUnavailable: new(intstr.Parse("1"))}, 0, 3, 0, 0},
+	} {
+		if desired, allowed := allowance(&test.spec, test.expected, test.healthy); desired != test.desired || allowed != test.allowed {
+			t.Errorf("%s: got %d healthy and %d allowed, want %d and %d", test.name, desired, allowed, test.desired, test.allowed)
+		}
+	}
+}

@@ -1,0 +1,30 @@
+apiVersion: gitopsim.dev/v1alpha1
+kind: Scenario
+description: The pods of a deleted Job are not held by its finalizer.
+steps:
+- apply: |
+    apiVersion: gitopsim.dev/v1alpha1
+    kind: PodBehavior
+    metadata: {name: long}
+    spec: {image: "long*", runFor: 1h}
+    ---
+    apiVersion: batch/v1
+    kind: Job
+    metadata: {name: work, namespace: default}
+    spec:
+      template:
+        metadata: {labels: {app: work}}
+        spec:
+          restartPolicy: Never
+          containers: [{name: main, image: "long:1"}]
+- advance: 5s
+- expect:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: default, finalizers: [batch.kubernetes.io/job-tracking]}
+- delete: {resource: job/work, namespace: default}
+- advance: 5s
+- absent:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: default, labels: {app: work}}
