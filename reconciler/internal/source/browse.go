@@ -4,13 +4,14 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
 )
 
 // Directories lists every directory at a resolved git revision, in lexical
 // order, but for the root and those that are hidden.
 func (s *Service) Directories(repoURL, revision string, credentials Credentials) ([]string, error) {
-	files, _, err := s.git.Checkout(repoURL, revision)
+	files, _, err := s.checkout(api.ApplicationSource{RepoURL: repoURL}, revision, credentials)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +37,7 @@ type File struct {
 
 // Files reads the files at a resolved git revision whose paths are wanted, in lexical order.
 func (s *Service) Files(repoURL, revision string, credentials Credentials, wanted func(path string) bool) ([]File, error) {
-	files, _, err := s.git.Checkout(repoURL, revision)
+	files, _, err := s.checkout(api.ApplicationSource{RepoURL: repoURL}, revision, credentials)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (s *Service) Render(request Request) ([]Rendered, error) {
 			return nil, Blame(i, len(all), err)
 		}
 		for _, m := range all[i].Manifests {
-			if err := checkKind(m.Object); err != nil {
+			if err := checkKind(m); err != nil {
 				return nil, blameObject(i, len(all), m, err)
 			}
 		}
@@ -100,11 +100,11 @@ func checkRefNames(sources []api.ApplicationSource) error {
 }
 
 // checkKind refuses an object with no kind, in Kubernetes' own words.
-func checkKind(object map[string]any) error {
-	if kind, _ := object["kind"].(string); kind != "" {
+func checkKind(m Manifest) error {
+	if m.Kind() != "" {
 		return nil
 	}
-	text, err := json.Marshal(object)
+	text, err := json.Marshal(m.Object)
 	if err != nil {
 		return err
 	}

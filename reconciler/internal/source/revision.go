@@ -1,8 +1,13 @@
 package source
 
 import (
+	"fmt"
+
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/git"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/registry"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/remote"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/versions"
 )
 
@@ -19,31 +24,111 @@ type Refs struct {
 // NeedsRefs reports whether [Resolve] looks at the refs. It does not for a
 // whole commit hash, an exact chart version or a digest.
 func NeedsRefs(src api.ApplicationSource) bool {
-	if src.Chart != "" {
+	switch originOf(src) {
+	case fromArtifact:
+		return !registry.IsDigest(src.TargetRevision)
+	case fromChart:
 		return !versions.IsExact(src.TargetRevision)
+	default:
+		return !git.IsSHA(src.TargetRevision)
 	}
-	return !git.IsSHA(src.TargetRevision)
 }
 
 // RefsKey is equal for sources that can share one answer of [Service.Refs].
 func RefsKey(src api.ApplicationSource) string {
-	if src.Chart != "" {
-		return NormalizeURL(src.RepoURL) + " " + src.Chart
+	switch url := NormalizeURL(src.RepoURL); originOf(src) {
+	case fromArtifact:
+		return url + " " + src.TargetRevision
+	case fromChart:
+		return url + " " + src.Chart
+	default:
+		return url
 	}
-	return NormalizeURL(src.RepoURL)
 }
 
 // Refs asks a source's repository what it has now.
-func (s *Service) Refs(src api.ApplicationSource, credentials Credentials) (Refs, error) {
-	refs, err := s.git.Refs(src.RepoURL)
-	return Refs{Git: refs}, err
+func (s *Service) Refs(src api.ApplicationSource, credentials Credentials) (refs Refs, err error) {
+	access := s.access(credentials)
+	switch originOf(src) {
+	case fromArtifact:
+		ctx, cancel := s.deadline()
+		defer cancel()
+		if refs.Digest, err = registry.NewArtifact(access, src.RepoURL).Digest(ctx, src.TargetRevision); err != nil {
+			err = fmt.Errorf("failed to resolve revision %q: %w", src.TargetRevision, err)
+		}
+	case fromChart:
+		ctx, cancel := s.deadline()
+		defer cancel()
+		refs.Versions, err = chartOf(src, access).Versions(ctx)
+	default:
+		var repository git.Repository
+		if repository, err = git.Open(src.RepoURL, s.atHand, access); err == nil {
+			refs.Git, err = repository.Refs()
+		}
+	}
+	return refs, err
 }
 
 // Resolve returns the commit, chart version or digest that a source's target
 // revision stands for. An abbreviated commit hash stays so until it is rendered.
 func Resolve(src api.ApplicationSource, refs Refs) (string, error) {
-	if src.Chart != "" {
-		return versions.Best(src.TargetRevision, "", refs.Versions)
+	if !NeedsRefs(src) {
+		return src.TargetRevision, nil
 	}
-	return refs.Git.Resolve(src.TargetRevision, src.TagPrefix)
+	switch originOf(src) {
+	case fromArtifact:
+		return refs.Digest, nil
+	case fromChart:
+		version, err := versions.Best(src.TargetRevision, "", refs.Versions)
+		if err != nil {
+			return "", fmt.Errorf("invalid revision: %w", err)
+		}
+		return version, nil
+	default:
+		return refs.Git.Resolve(src.TargetRevision, src.TagPrefix)
+	}
+}
+
+// checkout returns a source's files at a resolved revision, and that revision in full.
+func (s *Service) checkout(src api.ApplicationSource, revision string, credentials Credentials) (*tree.Tree, string, error) {
+	access := s.access(credentials)
+	if originOf(src) == fromGit {
+		repository, err := git.Open(src.RepoURL, s.atHand, access)
+		if err != nil {
+			return nil, "", err
+		}
+		return repository.Checkout(revision)
+	}
+	pull := chartOf(src, access).Pull
+	if originOf(src) == fromArtifact {
+		pull = registry.NewArtifact(access, src.RepoURL).Pull
+	}
+	ctx, cancel := s.deadline()
+	defer cancel()
+	files, err := pull(ctx, revision)
+	return files, revision, err
+}
+
+// origin is the kind of place that a source's files come from.
+type origin int
+
+const (
+	fromGit origin = iota
+	fromChart
+	fromArtifact
+)
+
+func originOf(src api.ApplicationSource) origin {
+	switch {
+	case registry.IsOCI(src.RepoURL):
+		return fromArtifact
+	case src.Chart != "":
+		return fromChart
+	default:
+		return fromGit
+	}
+}
+
+func chartOf(src api.ApplicationSource, access remote.Access) registry.Chart {
+	return registry.Chart{Access: access, Repository: src.RepoURL, Name: src.Chart, PassCredentials: src.Helm != nil && src.Helm.PassCredentials}
 }

@@ -6,9 +6,15 @@
 package source
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/git"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/lru"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/remote"
 )
 
@@ -19,16 +25,35 @@ type Options struct {
 	Offline      bool
 	Mirrors      map[string]string
 	AllowHost    func(host string) bool
+	// Timeout bounds each download and each source's render. Zero means 90 seconds, as in Argo CD.
+	Timeout time.Duration
 }
 
 // Service fetches and renders.
 type Service struct {
-	git git.Client
+	atHand  git.Repositories
+	network remote.Network
+	renders *lru.Cache[digest, *memo]
 }
 
 // New returns a service. It touches neither the disk nor the network.
 func New(options Options) *Service {
-	return &Service{git: git.Client{AtHand: options.Repositories}}
+	return &Service{
+		atHand:  options.Repositories,
+		renders: lru.New[digest, *memo](maxMemoisedObjects),
+		network: remote.Network{
+			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,
+			Timeout: cmp.Or(options.Timeout, 90*time.Second),
+		},
+	}
+}
+
+func (s *Service) access(credentials Credentials) remote.Access {
+	return remote.Access{Network: s.network, Credentials: credentials}
+}
+
+func (s *Service) deadline() (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(context.Background(), s.network.Timeout, fmt.Errorf("timeout after %s", s.network.Timeout))
 }
 
 // Where [ParseCredentials] finds what it reads.

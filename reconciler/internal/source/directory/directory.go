@@ -3,6 +3,7 @@ package directory
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,15 +35,21 @@ type decodedKey struct {
 	json    bool
 }
 
+// Options say which files are read, and how.
+type Options struct {
+	api.ApplicationSourceDirectory
+	SkipJsonnet bool
+}
+
 // Render returns the objects of the files in dir, in lexical order.
-func Render(files *tree.Tree, dir string, options api.ApplicationSourceDirectory) ([]manifest.Manifest, error) {
+func Render(ctx context.Context, files *tree.Tree, dir string, options Options) ([]manifest.Manifest, error) {
 	chosen, err := choose(files, dir, options)
 	if err != nil {
 		return nil, fmt.Errorf("failed to get potentially valid manifests: %w", err)
 	}
 	var all []manifest.Manifest
 	for _, f := range chosen {
-		found, err := f.objects(files, dir, options.Jsonnet)
+		found, err := f.objects(ctx, files, dir, options.Jsonnet)
 		if err != nil {
 			fault := &manifest.Error{File: f.path, Err: err, Precondition: true}
 			if inner, ok := errors.AsType[*manifest.Error](err); ok {
@@ -64,8 +71,12 @@ type file struct {
 	text []byte
 }
 
-func choose(files *tree.Tree, dir string, options api.ApplicationSourceDirectory) ([]file, error) {
+func choose(files *tree.Tree, dir string, options Options) ([]file, error) {
 	included, excluded := matcher(options.Include, true), matcher(options.Exclude, false)
+	extensions := []string{".yaml", ".yml", ".json"}
+	if !options.SkipJsonnet {
+		extensions = append(extensions, ".jsonnet")
+	}
 	var chosen []file
 	size := 0
 	err := files.Walk(dir, func(entry tree.Entry) error {
@@ -76,7 +87,7 @@ func choose(files *tree.Tree, dir string, options api.ApplicationSourceDirectory
 			return fs.SkipDir
 		}
 		extension, relative := path.Ext(entry.Path), strings.TrimPrefix(entry.Path, dir+"/")
-		if !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, extension) || excluded(relative) || !included(relative) {
+		if !slices.Contains(extensions, extension) || excluded(relative) || !included(relative) {
 			return nil
 		}
 		f, err := read(files, entry.Path)
@@ -121,10 +132,10 @@ func read(files *tree.Tree, name string) (*file, error) {
 	return &file{name, target.Hash, text}, nil
 }
 
-func (f file) objects(files *tree.Tree, dir string, jsonnet api.ApplicationSourceJsonnet) ([]manifest.Manifest, error) {
+func (f file) objects(ctx context.Context, files *tree.Tree, dir string, jsonnet api.ApplicationSourceJsonnet) ([]manifest.Manifest, error) {
 	extension := path.Ext(f.path)
 	if extension == ".jsonnet" {
-		return evaluate(files, dir, f.path, jsonnet)
+		return evaluate(ctx, files, dir, f.path, jsonnet)
 	}
 	key, decode := decodedKey{f.hash, extension == ".json"}, f.decodeYAML
 	if key.json {

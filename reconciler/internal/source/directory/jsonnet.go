@@ -1,24 +1,30 @@
 package directory
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/google/go-jsonnet"
+	"github.com/google/go-jsonnet/ast"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/manifest"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
 )
 
+const maxJsonnetOutput = 100 << 20
+
 // evaluate runs a Jsonnet file, which gives an object or an array of them.
-func evaluate(files *tree.Tree, dir, name string, options api.ApplicationSourceJsonnet) ([]manifest.Manifest, error) {
-	imports := &importer{files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{}}
+func evaluate(ctx context.Context, files *tree.Tree, dir, name string, options api.ApplicationSourceJsonnet) ([]manifest.Manifest, error) {
+	imports := &importer{ctx: ctx, files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{checkpoint: jsonnet.MakeContents("")}}
 	for _, lib := range options.Libs {
 		located, err := tree.Locate(".", lib)
 		if err != nil {
@@ -28,11 +34,16 @@ func evaluate(files *tree.Tree, dir, name string, options api.ApplicationSourceJ
 	}
 	vm := jsonnet.MakeVM()
 	vm.Importer(imports)
+	vm.SetTraceOut(io.Discard)
 	bind(options.TLAs, vm.TLAVar, vm.TLACode)
 	bind(options.ExtVars, vm.ExtVar, vm.ExtCode)
+	addCheckpoints(vm, "", name, map[ast.Node]bool{})
 	output, err := vm.EvaluateFile(name)
 	if err != nil {
 		return nil, fmt.Errorf("Failed to evaluate jsonnet %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
+	}
+	if len(output) > maxJsonnetOutput {
+		return nil, &limit.SizeError{What: "the output of " + name, Size: maxJsonnetOutput}
 	}
 	if !strings.HasPrefix(output, "[") {
 		output = "[" + output + "]"
@@ -62,6 +73,7 @@ func bind(variables []api.JsonnetVar, text, code func(name, value string)) {
 
 // importer looks beside the importing file and then along the search path, in the repository only.
 type importer struct {
+	ctx    context.Context
 	files  *tree.Tree
 	search []string
 	// loaded gives the same Contents for a file each time, as the interpreter demands.
@@ -69,6 +81,12 @@ type importer struct {
 }
 
 func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
+	if i.ctx.Err() != nil {
+		return jsonnet.Contents{}, "", context.Cause(i.ctx)
+	}
+	if name == checkpoint {
+		return i.loaded[checkpoint], checkpoint, nil
+	}
 	if path.IsAbs(name) {
 		return jsonnet.Contents{}, "", fmt.Errorf("couldn't open import %q: %w", name, tree.ErrOutside)
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -17,41 +18,60 @@ type Repositories interface {
 	Open(url string) (storer.Storer, error)
 }
 
-// Client reaches git repositories. Any goroutine may use it.
-type Client struct {
-	AtHand Repositories // may be nil
+// Repository is one git repository, at hand or remote. It belongs to one goroutine at a time.
+type Repository struct {
+	local    storer.Storer
+	endpoint remote.Endpoint
 }
 
-func (c Client) local(url string) (storer.Storer, error) {
-	if c.AtHand != nil {
-		if repo, err := c.AtHand.Open(url); repo != nil || err != nil {
-			return repo, err
+// Open finds a repository, and contacts nobody. AtHand may be nil.
+func Open(url string, atHand Repositories, access remote.Access) (Repository, error) {
+	if atHand != nil {
+		if local, err := atHand.Open(url); local != nil || err != nil {
+			return Repository{local: local}, err
 		}
 	}
-	return nil, remote.Missingf(remote.Offline, url, "%s is not at hand", url)
+	return Repository{endpoint: access.Endpoint(url)}, nil
 }
 
-// Refs lists a repository's refs as they are now.
-func (c Client) Refs(url string) (Refs, error) {
-	repo, err := c.local(url)
+// AtHand reports whether the repository is read without a network.
+func (r Repository) AtHand() bool { return r.local != nil }
+
+// Refs lists the refs as they are now or, offline, as they last were.
+func (r Repository) Refs() (Refs, error) {
+	if r.AtHand() {
+		return storedRefs(r.local)
+	}
+	var refs Refs
+	server, err := newServer(r.endpoint)
 	if err != nil {
 		return nil, fmt.Errorf("failed to list refs: %w", err)
 	}
-	return storedRefs(repo)
+	text, err := r.endpoint.Latest("refs", server.listRefs)
+	if err == nil {
+		err = json.Unmarshal(text, &refs)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("failed to list refs: %w", err)
+	}
+	return refs, nil
 }
 
 // Checkout returns the files at a whole or abbreviated commit hash, and the whole hash.
-func (c Client) Checkout(url, revision string) (*tree.Tree, string, error) {
-	repo, err := c.local(url)
-	if err != nil {
-		return nil, "", err
+func (r Repository) Checkout(revision string) (*tree.Tree, string, error) {
+	objects := r.local
+	if !r.AtHand() {
+		var err error
+		if objects, err = fetched(r.endpoint, revision); err != nil {
+			return nil, "", err
+		}
 	}
-	commit, err := findCommit(repo, revision)
+	commit, err := findCommit(objects, revision)
 	if errors.Is(err, plumbing.ErrObjectNotFound) {
 		return nil, "", UnknownRevision(revision)
 	} else if err != nil {
 		return nil, "", err
 	}
-	files := tree.New(repo, commit.TreeHash)
+	files := tree.New(objects, commit.TreeHash)
 	return files, commit.Hash.String(), files.Check()
 }

@@ -25,6 +25,15 @@ type Manifest struct {
 	Line int
 }
 
+// Kind is the object's kind, or "".
+func (m Manifest) Kind() string { return (&unstructured.Unstructured{Object: m.Object}).GetKind() }
+
+// Name is the object's name, or "".
+func (m Manifest) Name() string { return (&unstructured.Unstructured{Object: m.Object}).GetName() }
+
+// CachedSource is what Argo CD writes in errors for the folder that a repository is checked out in.
+const CachedSource = "<path to cached source>"
+
 // Error is a fault in a file.
 type Error struct {
 	File string
@@ -142,4 +151,14 @@ func isNullList(object map[string]any) bool {
 	_, hasSpec := object["spec"]
 	_, hasStatus := object["status"]
 	return hasItems && items == nil && !hasSpec && !hasStatus
+}
+
+// LineOf returns the line that a YAML parser's error names, or 0.
+func LineOf(err error) int {
+	match := yamlLine.FindStringSubmatch(err.Error())
+	if match == nil {
+		return 0
+	}
+	line, _ := strconv.Atoi(match[1])
+	return line
 }
