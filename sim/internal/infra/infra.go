@@ -6,12 +6,17 @@ import (
 	"errors"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/addresses"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/apiservices"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/behavior"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/endpoints"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/garbage"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/namespaces"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/nodes"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/quotas"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/roles"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/scheduler"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/volumes"
@@ -23,11 +28,17 @@ func Controllers() []kube.Spec {
 	return []kube.Spec{
 		namespaces.Furnisher(),
 		namespaces.Deleter(),
+		namespaces.Tokens(),
+		quotas.Controller(),
+		roles.Controller(),
 		garbage.Controller(),
 		nodes.Controller(),
 		volumes.Controller(),
 		scheduler.Controller(),
 		kubelet.Controller(),
+		endpoints.Controller(),
+		addresses.Controller(),
+		apiservices.Controller(),
 		switches.Checker(),
 	}
 }

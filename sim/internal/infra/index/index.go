@@ -12,6 +12,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/storage/ephemeral"
+	registration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
@@ -26,6 +27,7 @@ const (
 	sliceOf     = "slice-of:"
 	tokenOf     = "token-of:"
 	volumeFor   = "volume-for:" // a claim, or nothing if it is free
+	servedBy    = "api-served-by:"
 	unbound     = "claim-unbound"
 	aggregating = "role-aggregates"
 )
@@ -55,6 +57,10 @@ func Terms(object apiserver.Object) []string {
 	case *corev1.PersistentVolumeClaim:
 		if o.Status.Phase != corev1.ClaimBound {
 			return []string{unbound}
+		}
+	case *registration.APIService:
+		if service := o.Spec.Service; service != nil {
+			return []string{servedBy + service.Namespace + "/" + service.Name}
 		}
 	case *rbacv1.ClusterRole:
 		if o.AggregationRule != nil {
@@ -184,6 +190,11 @@ func UnboundClaims(env *kube.Env) []*corev1.PersistentVolumeClaim {
 // AggregatingRoles returns the ClusterRoles that have an aggregation rule.
 func AggregatingRoles(env *kube.Env) []*rbacv1.ClusterRole {
 	return find[*rbacv1.ClusterRole](env, aggregating)
+}
+
+// APIsServedBy returns the APIServices that name a Service.
+func APIsServedBy(env *kube.Env, namespace, service string) []*registration.APIService {
+	return find[*registration.APIService](env, servedBy+namespace+"/"+service)
 }
 
 func find[T apiserver.Object](env *kube.Env, term string) []T {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +17,7 @@ type remains struct {
 }
 
 // conditions returns a terminating namespace's conditions, each of which is True when something is wrong.
-func (r remains) conditions(old []corev1.NamespaceCondition, now time.Time) []corev1.NamespaceCondition {
+func (r remains) conditions(old []corev1.NamespaceCondition, now metav1.Time) []corev1.NamespaceCondition {
 	all := []corev1.NamespaceCondition{
 		fine(corev1.NamespaceDeletionDiscoveryFailure, "ResourcesDiscovered", "All resources successfully discovered"),
 		fine(corev1.NamespaceDeletionGVParsingFailure, "ParsedGroupVersions", "All legacy kube types successfully parsed"),
@@ -31,7 +30,7 @@ func (r remains) conditions(old []corev1.NamespaceCondition, now time.Time) []co
 	}
 	for i := range all {
 		c := &all[i]
-		c.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
+		c.LastTransitionTime = now
 		if j := slices.IndexFunc(old, func(o corev1.NamespaceCondition) bool { return o.Type == c.Type && o.Status == c.Status }); j >= 0 {
 			c.LastTransitionTime = old[j].LastTransitionTime
 		}

@@ -60,7 +60,7 @@ func (d deleter) Reconcile(ref apiserver.Ref) error {
 		}
 	}
 	namespace = namespace.DeepCopy()
-	namespace.Status.Conditions = left.conditions(namespace.Status.Conditions, d.Now())
+	namespace.Status.Conditions = left.conditions(namespace.Status.Conditions, d.Timestamp())
 	_, err := d.API.UpdateStatus(namespace)
 	if err = errors.Join(append(left.failures, err)...); err != nil || len(left.resources) > 0 {
 		return err

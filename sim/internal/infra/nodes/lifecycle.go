@@ -140,7 +140,7 @@ func disruption(reason, message string) corev1.PodCondition {
 func (c lifecycle) mark(pod *corev1.Pod, phase corev1.PodPhase, condition corev1.PodCondition) error {
 	pod = kube.Get[*corev1.Pod](c.Env, apiserver.RefTo(pod)).DeepCopy()
 	pod.Status.Phase = phase
-	condition.LastTransitionTime = metav1.NewTime(c.Now().Truncate(time.Second))
+	condition.LastTransitionTime = c.Timestamp()
 	if i, _ := podutil.GetPodCondition(&pod.Status, condition.Type); i >= 0 {
 		pod.Status.Conditions[i] = condition
 	} else {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
@@ -159,7 +158,7 @@ func (s scheduler) refuse(pod *corev1.Pod, message string) error {
 
 	condition := corev1.PodCondition{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message,
-		ObservedGeneration: pod.Generation, LastTransitionTime: metav1.NewTime(s.Now().Truncate(time.Second)),
+		ObservedGeneration: pod.Generation, LastTransitionTime: s.Timestamp(),
 	}
 	i, old := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
 	if old != nil && old.Message == message {

@@ -1,0 +1,95 @@
+// Package apiservices says whether the Service behind an aggregated API could answer.
+package apiservices
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	registration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+const name = "apiservice-availability-controller"
+
+// Controller keeps the Available condition of APIServices that name a Service.
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    name,
+		Manager: "kube-apiserver",
+		Watches: []schema.GroupKind{{Group: registration.GroupName, Kind: "APIService"}, kube.Service, kube.EndpointSlice},
+		New:     func(env *kube.Env) kube.Controller { return prober{env} },
+	}
+}
+
+type prober struct{ *kube.Env }
+
+func (p prober) Observe(change apiserver.Change) {
+	service := change.Ref.Name
+	switch object := change.Latest().(type) {
+	case *registration.APIService:
+		if object.Spec.Service != nil && change.Actor != name {
+			p.Wake(change.Ref, 0)
+		}
+		return
+	case *discoveryv1.EndpointSlice:
+		service = object.Labels[discoveryv1.LabelServiceName]
+	}
+	for _, api := range index.APIsServedBy(p.Env, change.Ref.Namespace, service) {
+		p.Enqueue(apiserver.RefTo(api))
+	}
+}
+
+func (p prober) Reconcile(ref apiserver.Ref) error {
+	api := kube.Get[*registration.APIService](p.Env, ref)
+	if api == nil || api.Spec.Service == nil {
+		return nil
+	}
+	target := *api.Spec.Service
+	service := kube.Get[*corev1.Service](p.Env, apiserver.RefIn(kube.Service, target.Namespace, target.Name))
+	condition := registration.APIServiceCondition{Type: registration.Available, Status: registration.ConditionFalse, LastTransitionTime: p.Timestamp()}
+	if condition.Reason, condition.Message = probe(target, service, index.SlicesOf(p.Env, target.Namespace, target.Name)); condition.Reason == passed {
+		condition.Status = registration.ConditionTrue
+	}
+	if old := api.Status.Conditions; len(old) > 0 && old[0].Status == condition.Status {
+		condition.LastTransitionTime = old[0].LastTransitionTime
+	}
+	api = api.DeepCopy()
+	api.Status.Conditions = []registration.APIServiceCondition{condition}
+	_, err := p.API.UpdateStatus(api)
+	return err
+}
+
+const passed = "Passed"
+
+func probe(target registration.ServiceReference, service *corev1.Service, endpoints []*discoveryv1.EndpointSlice) (reason, message string) {
+	subject := fmt.Sprintf("service/%s in %q", target.Name, target.Namespace)
+	if service == nil {
+		return "ServiceNotFound", subject + " is not present"
+	}
+	if service.Spec.Type != corev1.ServiceTypeClusterIP {
+		return passed, "all checks passed"
+	}
+	number := ptr.Deref(target.Port, 443)
+	i := slices.IndexFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == number })
+	if i < 0 {
+		return "ServicePortError", fmt.Sprintf("%s is not listening on port %d", subject, number)
+	}
+	if len(endpoints) == 0 {
+		return "EndpointsNotFound", "cannot find endpointslices for " + subject
+	}
+	portName := service.Spec.Ports[i].Name
+	for _, slice := range endpoints {
+		if slices.ContainsFunc(slice.Ports, func(port discoveryv1.EndpointPort) bool { return ptr.Deref(port.Name, "") == portName }) &&
+			slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }) {
+			return passed, "all checks passed"
+		}
+	}
+	return "MissingEndpoints", fmt.Sprintf("endpointslices for %s have no addresses with port name %q", subject, portName)
+}

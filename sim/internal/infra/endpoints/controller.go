@@ -1,0 +1,139 @@
+// Package endpoints keeps the Endpoints and EndpointSlices of Services that have a selector.
+package endpoints
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+const (
+	name = "endpoint-controller"
+
+	// batch is how long changes to pods are gathered, so that a whole ReplicaSet turning ready costs one write.
+	batch = 100 * time.Millisecond
+)
+
+// Controller does the work of the Endpoints and EndpointSlice controllers.
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    name,
+		Watches: []schema.GroupKind{kube.Service, kube.Pod, kube.Endpoints, kube.EndpointSlice},
+		New:     func(env *kube.Env) kube.Controller { return publisher{env} },
+	}
+}
+
+type publisher struct{ *kube.Env }
+
+func (p publisher) Observe(change apiserver.Change) {
+	if change.Actor == name {
+		return
+	}
+	switch object := change.Latest().(type) {
+	case *corev1.Pod:
+		old, _ := change.Old.(*corev1.Pod)
+		pod, _ := change.New.(*corev1.Pod)
+		if listed(old) && listed(pod) && alike(old, pod) {
+			return
+		}
+		for _, version := range []*corev1.Pod{old, pod} {
+			if listed(version) {
+				for _, service := range index.ServicesSelecting(p.Env, version) {
+					p.Wake(apiserver.RefTo(service), batch)
+				}
+			}
+		}
+	case *corev1.Service:
+		if change.New == nil {
+			p.Enqueue(apiserver.RefIn(kube.Endpoints, object.Namespace, object.Name))
+		} else if change.Subresource != "status" && len(object.Spec.Selector) > 0 {
+			p.Enqueue(change.Ref)
+		}
+	case *corev1.Endpoints:
+		p.Enqueue(apiserver.RefIn(kube.Service, object.Namespace, object.Name))
+	case *discoveryv1.EndpointSlice:
+		if object.Labels[discoveryv1.LabelManagedBy] == sliceManager {
+			p.Wake(apiserver.RefIn(kube.Service, object.Namespace, object.Labels[discoveryv1.LabelServiceName]), batch)
+		}
+	}
+}
+
+// alike reports whether two versions of a pod make the same endpoint.
+func alike(a, b *corev1.Pod) bool {
+	return a.Status.PodIP == b.Status.PodIP && podutil.IsPodReady(a) == podutil.IsPodReady(b) &&
+		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && labels.Equals(a.Labels, b.Labels)
+}
+
+// Reconcile takes a Service, or the Endpoints of one that was deleted. Its slices go with their owner.
+func (p publisher) Reconcile(ref apiserver.Ref) error {
+	service := kube.Get[*corev1.Service](p.Env, apiserver.RefIn(kube.Service, ref.Namespace, ref.Name))
+	if ref.GroupKind() == kube.Endpoints && service == nil && p.API.Get(ref) != nil {
+		return p.API.Delete(ref, metav1.DeleteOptions{})
+	}
+	if service == nil || len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName || service.DeletionTimestamp != nil {
+		return nil
+	}
+	if namespace := p.API.Get(apiserver.RefIn(kube.Namespace, "", ref.Namespace)); namespace == nil || namespace.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	pods := kube.Only[*corev1.Pod](p.API.Select(kube.Pod, service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
+	groups := groupByPorts(service, pods)
+	return errors.Join(p.writeEndpoints(endpointsFor(service, groups)), p.writeSlices(service, slicesFor(service, groups, p.zoneOf)))
+}
+
+func (p publisher) zoneOf(nodeName string) string {
+	if node := p.API.Get(apiserver.RefIn(kube.Node, "", nodeName)); node != nil {
+		return node.GetLabels()[corev1.LabelTopologyZone]
+	}
+	return ""
+}
+
+func (p publisher) writeEndpoints(wanted *corev1.Endpoints) (err error) {
+	switch stored := kube.Get[*corev1.Endpoints](p.Env, apiserver.RefIn(kube.Endpoints, wanted.Namespace, wanted.Name)); {
+	case stored == nil:
+		_, err = p.API.Create(wanted)
+	case !labels.Equals(stored.Labels, wanted.Labels) || !equality.Semantic.DeepEqual(stored.Subsets, wanted.Subsets):
+		next := &corev1.Endpoints{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Subsets: wanted.Subsets}
+		next.Labels = wanted.Labels
+		_, err = p.API.Update(next)
+	}
+	return err
+}
+
+// writeSlices reuses the slices that exist, in order of name.
+func (p publisher) writeSlices(service *corev1.Service, wanted []*discoveryv1.EndpointSlice) error {
+	stored := slices.DeleteFunc(index.SlicesOf(p.Env, service.Namespace, service.Name), func(slice *discoveryv1.EndpointSlice) bool {
+		return slice.Labels[discoveryv1.LabelManagedBy] != sliceManager || !metav1.IsControlledBy(slice, service) || slice.DeletionTimestamp != nil
+	})
+	errs := make([]error, max(len(stored), len(wanted)))
+	for i := range errs {
+		switch {
+		case i >= len(wanted):
+			errs[i] = p.API.Delete(apiserver.RefTo(stored[i]), metav1.DeleteOptions{})
+		case i >= len(stored):
+			_, errs[i] = p.API.Create(wanted[i])
+		case !sameSlice(stored[i], wanted[i]):
+			next := *wanted[i]
+			next.ObjectMeta = *stored[i].ObjectMeta.DeepCopy()
+			next.Labels = wanted[i].Labels
+			_, errs[i] = p.API.Update(&next)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func sameSlice(a, b *discoveryv1.EndpointSlice) bool {
+	return labels.Equals(a.Labels, b.Labels) && equality.Semantic.DeepEqual(a.Ports, b.Ports) && equality.Semantic.DeepEqual(a.Endpoints, b.Endpoints)
+}

@@ -1,0 +1,60 @@
+// Package quotas recounts what each ResourceQuota has used. Admission charges
+// for what is created; only a recount gives back what is freed.
+package quotas
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/apiserver/pkg/quota/v1/generic"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+)
+
+// Controller is the ResourceQuota controller.
+func Controller() kube.Spec {
+	return kube.Spec{Name: "resourcequota-controller", New: func(env *kube.Env) kube.Controller { return counter{env} }}
+}
+
+type counter struct{ *kube.Env }
+
+func (c counter) Observe(change apiserver.Change) {
+	// A definition has no namespace, and so reaches every quota: any may count its kind.
+	definition := change.Ref.GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	if definition || (change.Ref.Namespace != "" && movesUsage(change)) {
+		for _, q := range c.API.List(kube.ResourceQuota, change.Ref.Namespace) {
+			c.Enqueue(apiserver.RefTo(q))
+		}
+	}
+}
+
+// movesUsage reports whether a change may do more to a quota than admission has seen to.
+func movesUsage(change apiserver.Change) bool {
+	switch old := change.Old.(type) {
+	case *corev1.Event:
+		return false
+	case *corev1.Pod:
+		pod, exists := change.New.(*corev1.Pod)
+		return !exists || pod.Generation != old.Generation || index.Finished(pod) != index.Finished(old)
+	case *corev1.Service, *corev1.PersistentVolumeClaim:
+		return true
+	}
+	return change.New == nil || change.Ref.GroupKind() == kube.ResourceQuota
+}
+
+func (c counter) Reconcile(ref apiserver.Ref) error {
+	q := kube.Get[*corev1.ResourceQuota](c.Env, ref)
+	if q == nil {
+		return nil
+	}
+	used, err := quota.CalculateUsage(q.Namespace, q.Spec.Scopes, q.Spec.Hard, generic.NewRegistry(evaluators(c.Env, q.Spec.Hard)), q.Spec.ScopeSelector)
+	if err != nil || (quota.Equals(q.Status.Hard, q.Spec.Hard) && quota.Equals(q.Status.Used, used)) {
+		return err
+	}
+	q = q.DeepCopy()
+	q.Status = corev1.ResourceQuotaStatus{Hard: q.Spec.Hard.DeepCopy(), Used: used}
+	_, err = c.API.UpdateStatus(q)
+	return err
+}
