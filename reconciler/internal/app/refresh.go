@@ -100,7 +100,7 @@ func (c *Controller) compare(app *application, scope compare.Scope, wanted targe
 	if status.ReconciledAt == nil || why.level >= levelLatest {
 		status.ReconciledAt = &now
 	}
-	if app.DeletionTimestamp == nil && got.err == nil {
+	if app.DeletionTimestamp == nil {
 		app.Finalizers = withHookFinalizers(app.Finalizers, result.Hooks)
 	}
 	if why.level >= levelLatest {

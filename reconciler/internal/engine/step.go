@@ -82,8 +82,7 @@ func (p *pass) observe() {
 
 // waiting reports whether something that was started holds the attempt up.
 func (p *pass) waiting() bool {
-	severalSteps := len(p.tasks) > 0 && !p.tasks[0].sameStep(p.tasks[len(p.tasks)-1])
-	if awaited := where(p.tasks, func(t *Task) bool { return t.running() && (severalSteps || t.isHook()) }); len(awaited) > 0 {
+	if awaited := unfinished(p.tasks); len(awaited) > 0 {
 		for _, task := range awaited {
 			if task.Live == nil && p.Client.Get(task.Ref) == nil {
 				task.Result.Status = api.ResultSyncFailed
@@ -93,13 +92,11 @@ func (p *pass) waiting() bool {
 		p.waitFor(awaited, false)
 		return true
 	}
-	leaving := where(p.tasks, func(t *Task) bool {
-		return t.Result.Status == api.ResultPruned && t.Live != nil && t.Live.GetDeletionTimestamp() != nil
-	})
-	if len(leaving) > 0 {
-		p.waitFor(leaving, true)
+	lingering := where(p.tasks, (*Task).lingers)
+	if len(lingering) > 0 {
+		p.waitFor(lingering, true)
 	}
-	return len(leaving) > 0
+	return len(lingering) > 0
 }
 
 // advance ends the attempt or runs its next wave. Nothing is being waited for.
@@ -111,7 +108,7 @@ func (p *pass) advance() {
 		p.fail("one or more synchronization tasks completed unsuccessfully", regular)
 		return
 	}
-	todo := where(regular, func(t *Task) bool { return t.pending() && p.wanted(t) })
+	todo := where(p.tasks, p.due)
 	if len(todo) == 0 {
 		p.succeed("no more tasks")
 		return
@@ -130,11 +127,6 @@ func (p *pass) advance() {
 	default:
 		p.waitFor(wave, false)
 	}
-}
-
-// wanted is false for what ApplyOutOfSyncOnly leaves alone.
-func (p *pass) wanted(task *Task) bool {
-	return !task.unchanged || !p.options().Has("ApplyOutOfSyncOnly=true")
 }
 
 func (p *pass) succeed(how string) {

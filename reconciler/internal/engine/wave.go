@@ -47,11 +47,6 @@ func (p *pass) run(tasks []*Task, dry bool) outcome {
 	return applied
 }
 
-// unconfirmed reports whether a task is a prune that waits for a person's approval.
-func (p *pass) unconfirmed(task *Task) bool {
-	return task.isPrune() && !p.PruneApproved && task.liveOptions.Value("Prune", p.options()) == "confirm"
-}
-
 func (p *pass) prune(task *Task, dry bool) outcome {
 	switch {
 	case !p.Sync.Prune:

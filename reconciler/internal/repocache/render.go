@@ -73,12 +73,15 @@ func (c *Cache) Render(app string, request Request) (*Render, error) {
 	key, now := request.key(), c.host.Now()
 	last, found := c.find(app, key)
 	if found && request.MaxAge > 0 {
-		if last.Failures == 0 && now.Sub(last.At) < request.MaxAge {
+		if last.Failures == 0 && (c.readOnly || now.Sub(last.At) < request.MaxAge) {
 			return c.make(app, request, last)
 		}
-		if last.Failures >= failuresBeforePause && now.Sub(last.At) < pause {
+		if last.Failures >= failuresBeforePause && !c.readOnly && now.Sub(last.At) < pause {
 			return nil, source.Blame(last.Source, len(request.Sources), fmt.Errorf("%s: %s", "Manifest generation error (cached)", last.Error))
 		}
+	}
+	if c.readOnly {
+		return c.make(app, request, entry{Keys: []string{key}, At: now})
 	}
 	next := entry{Keys: []string{key}, Nonce: c.host.Draw("render", app), At: now}
 	render, err := c.make(app, request, next)
@@ -94,16 +97,6 @@ func (c *Cache) Render(app string, request Request) (*Render, error) {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return slices.Contains(e.Keys, key) })
 	c.renders.Put("", app, append([]entry{next}, entries[:min(len(entries), entriesPerApp-1)]...))
 	return render, err
-}
-
-// Peek is Render for an onlooker: it leaves no trace in the simulation.
-func (c *Cache) Peek(app string, request Request) (*Render, error) {
-	key := request.key()
-	last, found := c.find(app, key)
-	if !found {
-		last = entry{Keys: []string{key}, At: c.host.Now()}
-	}
-	return c.make(app, request, last)
 }
 
 func (c *Cache) find(app, key string) (entry, bool) {

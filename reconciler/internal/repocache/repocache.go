@@ -29,6 +29,8 @@ type Cache struct {
 	refs    store.Records[listing]
 	renders store.Records[[]entry]
 	made    map[string][]*Render // by app, newest first
+
+	readOnly bool
 }
 
 // listing is a repository's answer, and when it was given.
@@ -46,6 +48,13 @@ func New(s *store.Store, host Host, service *source.Service) *Cache {
 	}
 }
 
+// Onlooker returns a view of the cache whose use leaves no trace in the simulation.
+func (c *Cache) Onlooker() *Cache {
+	view := *c
+	view.readOnly = true
+	return &view
+}
+
 // Resolve returns what a source's target revision stands for, by refs no older than maxAge.
 func (c *Cache) Resolve(src api.ApplicationSource, credentials source.Credentials, maxAge time.Duration) (string, error) {
 	if !source.NeedsRefs(src) {
@@ -60,8 +69,9 @@ func (c *Cache) Resolve(src api.ApplicationSource, credentials source.Credential
 		if err != nil {
 			return "", err
 		}
-		known.At = now
-		c.refs.Put("", key, known)
+		if known.At = now; !c.readOnly {
+			c.refs.Put("", key, known)
+		}
 	}
 	return source.Resolve(src, known.Refs)
 }

@@ -1,0 +1,74 @@
+package app
+
+import (
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/engine"
+	"github.com/gitopsim/gitopsim/reconciler/internal/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/tree"
+)
+
+// Inspection is an Application as the controller sees it now.
+type Inspection struct {
+	Scope compare.Scope
+	// Comparison is at the revision of the last refresh. It is nil for a spec that is not valid.
+	Comparison *compare.Result
+	// Unloaded is why the sources gave no manifests.
+	Unloaded      error
+	Tree, Orphans []tree.Node
+	// Plan is that of the running operation or, if there is none, of a full sync.
+	Plan []*engine.Task
+	// Awaited are the tasks of the Plan that hold the operation up.
+	Awaited []*engine.Task
+}
+
+// Inspect looks at an Application, and leaves no trace in the simulation. It may give up the turn while it renders.
+func (c *Controller) Inspect(ref apiserver.Ref) (Inspection, error) {
+	app := c.read(ref)
+	if app == nil {
+		return Inspection{}, fmt.Errorf("application %s/%s not found", ref.Namespace, ref.Name)
+	}
+	admission := project.Admit(c.home.Reader, &app.Application)
+	if len(admission.Conditions) > 0 {
+		return Inspection{}, nil
+	}
+	onlooker := *c
+	onlooker.repos = c.repos.Onlooker()
+	scope, wanted := c.scope(app, admission), specTarget(&app.Application)
+	if sourcesCompared(&app.Application) {
+		wanted.Revisions = comparedRevisions(&app.Application)
+	}
+	got := onlooker.fetch(app, scope, wanted, trigger{level: levelRecent})
+	seen := Inspection{Scope: scope, Comparison: scope.Compare(got.manifests, got.err), Unloaded: got.err}
+	if scope.Unreachable != nil {
+		return seen, nil
+	}
+	seen.Tree = resourceTree(scope)
+	if scope.Project.MonitorsOrphans() {
+		seen.Orphans = c.orphans(scope)
+	}
+
+	state, basis := app.Status.OperationState, seen.Comparison
+	if state != nil && !state.Phase.Completed() && state.Operation.Sync != nil && state.SyncResult != nil {
+		pinned := attemptedSources(state.SyncResult)
+		pinned.Local = wanted.Local
+		got = onlooker.fetch(app, scope, pinned, trigger{level: levelRecent})
+		basis = scope.Compare(got.manifests, got.err)
+	} else {
+		state = &api.OperationState{
+			Operation: api.Operation{Sync: &api.SyncOperation{SyncOptions: app.Spec.SyncPolicy.Options()}},
+			StartedAt: c.stamp(), SyncResult: &api.SyncOperationResult{Revision: app.Status.Sync.Revision},
+		}
+	}
+	if got.err == nil {
+		request := syncRequest(scope, basis, state)
+		seen.Plan = engine.Plan(request, state.SyncResult.Resources)
+		if state.Phase != "" && !awaitsRetry(state) {
+			seen.Awaited = engine.Awaited(request, seen.Plan)
+		}
+	}
+	return seen, nil
+}
