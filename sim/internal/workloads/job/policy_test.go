@@ -80,3 +80,17 @@ func TestSuccessRule(t *testing.T) {
 		}
 	}
 }
+
+func TestRestartedTooOften(t *testing.T) {
+	for _, test := range []struct {
+		limit, restarts int32
+		want            bool
+	}{{0, 0, false}, {0, 1, true}, {3, 2, false}, {3, 3, true}} {
+		spec := &batchv1.JobSpec{BackoffLimit: &test.limit}
+		spec.Template.Spec.RestartPolicy = corev1.RestartPolicyOnFailure
+		pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{RestartCount: test.restarts}}}}
+		if got := restartedTooOften(spec, []*corev1.Pod{pod}); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}

@@ -23,7 +23,7 @@ steps:
 - patch:
     resource: deployment/web
     namespace: default
-    strategic: {spec: {template: {spec: {containers: [{name: main, image: "web:2"}]}}}}
+    merge: {spec: {template: {metadata: {labels: {release: second}}}}}
 - advance: 5s
 - expect:
   - apiVersion: apps/v1
@@ -31,9 +31,9 @@ steps:
     metadata: {name: web, namespace: default}
     status: {replicas: null, terminatingReplicas: 2}
 - absent:
-  - apiVersion: apps/v1
-    kind: ReplicaSet
-    metadata: {namespace: default, annotations: {deployment.kubernetes.io/revision: '2'}}
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: default, labels: {release: second}}
 - advance: 10s
 - expect:
   - apiVersion: apps/v1

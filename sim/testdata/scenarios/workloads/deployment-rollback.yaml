@@ -35,7 +35,7 @@ steps:
 - patch:
     resource: deployment/web
     namespace: default
-    strategic: {spec: {template: {spec: {containers: [{name: main, image: "web:2"}]}}}}
+    merge: {spec: {template: {metadata: {labels: {release: second}}}}}
 - advance: 1s
 - expect:
   - apiVersion: apps/v1
@@ -46,7 +46,7 @@ steps:
 - patch:
     resource: deployment/web
     namespace: default
-    strategic: {spec: {template: {spec: {containers: [{name: main, image: "web:1"}]}}}}
+    merge: {spec: {template: {metadata: {labels: {release: null}}}}}
 - advance: 15s
 - expect:
   - apiVersion: apps/v1
@@ -83,4 +83,4 @@ steps:
 - absent:
   - apiVersion: apps/v1
     kind: ReplicaSet
-    metadata: {namespace: default, annotations: {deployment.kubernetes.io/revision: '2'}}
+    metadata: {namespace: default, labels: {release: second}}

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Failed pods are replaced after 10 s and then 20 s, and restarts in place count towards the limit too.
+description: Failed pods are replaced after 10 s and then 20 s, until the limit is passed.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1
@@ -17,17 +17,6 @@ steps:
         metadata: {labels: {app: never}}
         spec:
           restartPolicy: Never
-          containers: [{name: main, image: "fails:1"}]
-    ---
-    apiVersion: batch/v1
-    kind: Job
-    metadata: {name: restarts, namespace: default}
-    spec:
-      backoffLimit: 2
-      template:
-        metadata: {labels: {app: restarts}}
-        spec:
-          restartPolicy: OnFailure
           containers: [{name: main, image: "fails:1"}]
 - advance: 13s
 - expect:
@@ -57,14 +46,6 @@ steps:
       conditions:
       - {type: FailureTarget, reason: BackoffLimitExceeded}
       - {type: Failed, status: 'True', reason: BackoffLimitExceeded, message: 'Job has reached the specified backoff limit'}
-  - apiVersion: batch/v1
-    kind: Job
-    metadata: {name: restarts, namespace: default}
-    status:
-      failed: 1
-      conditions:
-      - {type: FailureTarget, reason: BackoffLimitExceeded}
-      - {type: Failed, status: 'True', reason: BackoffLimitExceeded, message: 'Job has reached the specified backoff limit'}
   - apiVersion: v1
     kind: Event
     metadata: {namespace: default}
@@ -72,7 +53,3 @@ steps:
     reason: BackoffLimitExceeded
     message: 'Job has reached the specified backoff limit'
     type: Warning
-- absent:
-  - apiVersion: v1
-    kind: Pod
-    metadata: {namespace: default, labels: {app: restarts}}

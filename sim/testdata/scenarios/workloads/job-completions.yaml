@@ -50,10 +50,10 @@ steps:
     involvedObject: {name: work}
     reason: Completed
     message: 'Job completed'
-- absent:
+- expect:
   - apiVersion: v1
     kind: Pod
-    metadata: {namespace: default, finalizers: [batch.kubernetes.io/job-tracking]}
+    metadata: {namespace: default, labels: {batch.kubernetes.io/job-completion-index: '2'}, finalizers: null}
 - advance: 35s
 - absent:
   - apiVersion: batch/v1

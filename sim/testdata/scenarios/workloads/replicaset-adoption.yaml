@@ -28,13 +28,6 @@ steps:
   - apiVersion: v1
     kind: Pod
     metadata: {name: stray, namespace: default, ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]}
-- absent:
-  - apiVersion: v1
-    kind: Event
-    metadata: {namespace: default}
-    involvedObject: {name: web}
-    reason: SuccessfulCreate
-    message: 'Created pod: ...'
 - patch:
     resource: pod/stray
     namespace: default

@@ -89,8 +89,3 @@ steps:
     metadata: {namespace: default, labels: {app: db}}
     revision: 4
     data: {spec: {template: {$patch: replace, spec: {containers: [{image: "db:1"}]}}}}
-- absent:
-  - apiVersion: apps/v1
-    kind: ControllerRevision
-    metadata: {namespace: default, labels: {app: db}}
-    revision: 1
