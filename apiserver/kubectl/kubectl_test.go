@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -231,6 +232,9 @@ func TestServerSideApplyTakesOverFromClientSide(t *testing.T) {
 	s.expect(serverSide, configMap("data: {a: x}"), "configmap/web serverside-applied")
 	s.has("{a: x, theirs: x}", "data")
 	s.has("null", "metadata", "annotations")
+	if owners := fmt.Sprint(s.field("metadata", "managedFields")); strings.Contains(owners, "dropped") {
+		t.Errorf("a field that has gone is still owned: %s", owners)
+	}
 	s.expect(applying(ApplyOptions{ServerSide: true, MigrateFrom: "editor"}), configMap("data: {a: x}"), "configmap/web serverside-applied")
 	s.has("{a: x}", "data")
 }

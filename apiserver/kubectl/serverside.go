@@ -84,7 +84,8 @@ func (r *request) adoptClientSideFields(applied apiserver.Object) {
 // migrate hands the fields that some managers have updated to the client's
 // manager, and says whether there were any.
 func (r *request) migrate(live apiserver.Object, managers sets.Set[string]) (bool, error) {
-	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live, managers, r.client.Manager)
+	// The library writes into the field sets that it is given.
+	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live.DeepCopyObject(), managers, r.client.Manager)
 	if err != nil || patch == nil {
 		return false, err
 	}

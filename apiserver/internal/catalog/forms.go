@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -71,7 +72,16 @@ func (r *Resource) Store(internal Object) (Object, error) {
 	}
 	stored := reflect.New(reflect.TypeOf(object).Elem()).Interface().(Object)
 	stored.GetObjectKind().SetGroupVersionKind(r.Stored)
-	return stored, stored.(message).Unmarshal(data)
+	if err := stored.(message).Unmarshal(data); err != nil {
+		return nil, err
+	}
+	// Saving loses the kind of a claim template, and Kubernetes puts it back on every read.
+	if set, ok := stored.(*appsv1.StatefulSet); ok {
+		for i := range set.Spec.VolumeClaimTemplates {
+			set.Spec.VolumeClaimTemplates[i].SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"})
+		}
+	}
+	return stored, nil
 }
 
 // message is what every built-in type is.

@@ -43,6 +43,7 @@ var (
 	container   = shapeOf("apps/v1", "Deployment", named+"spec: {template: {spec: {containers: [{name: main, image: 'web:1', %s}]}}}")
 	deployment  = shapeOf("apps/v1", "Deployment", named+"spec: {%s}")
 	statefulSet = shapeOf("apps/v1", "StatefulSet", named+"spec: {volumeClaimTemplates: [{%s}]}")
+	service     = shapeOf("v1", "Service", named+"spec: {ports: [{%s}]}")
 	configMap   = shapeOf("v1", "ConfigMap", named+"%s")
 	metadata    = shapeOf("v1", "ConfigMap", "metadata: {name: web, %s}")
 	secret      = shapeOf("v1", "Secret", named+"%s")
@@ -154,19 +155,20 @@ func TestThreeWay(t *testing.T) {
 			shape: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}",
 			want: "/spec/strategy/rollingUpdate/maxSurge",
 		},
-		"quantities":             {shape: container, git: "resources: {limits: {cpu: 0.5, memory: 1024Mi}}", cluster: "resources: {limits: {cpu: 500m, memory: 1Gi}}"},
-		"empty values":           {shape: container, git: "env: [{name: A, value: ''}], args: [], stdin: false, command: null", cluster: "env: [{name: A}]"},
-		"status and creation":    {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}"},
-		"status when it counts":  {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}", config: map[string]string{"resource.compareoptions": "ignoreResourceStatusField: crd"}, want: "/status/ready"},
-		"a null creation time":   {shape: metadata, git: "creationTimestamp: null, annotations: {}", cluster: "creationTimestamp: '2030-01-01T00:00:00Z'"},
-		"an unknown field":       {shape: container, git: "imagePullPolcy: Always", want: inContainer + "/imagePullPolcy"},
-		"which spoils spellings": {shape: container, git: "bogus: 1, resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}", want: inContainer + "/bogus " + inContainer + "/resources/limits/cpu"},
-		"a field in wrong case":  {shape: container, git: "imagepullpolicy: Always"},
-		"an unknown block":       {shape: container, git: "resource: {cpu: 1}", want: inContainer + "/resource"},
-		"an item without a key":  {shape: container, git: "env: [{value: a}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
-		"a map for a key":        {shape: container, git: "env: [{name: {a: b}}, {name: {c: d}}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
-		"claim templates":        {shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim"},
-		"an injected CA bundle":  {shape: webhook, git: "caBundle: Cg==", cluster: "caBundle: Y2E=", want: "/webhooks/0/clientConfig/caBundle"},
+		"quantities":               {shape: container, git: "resources: {limits: {cpu: 0.5, memory: 1024Mi}}", cluster: "resources: {limits: {cpu: 500m, memory: 1Gi}}"},
+		"empty values":             {shape: container, git: "env: [{name: A, value: ''}], args: [], stdin: false, command: null", cluster: "env: [{name: A}]"},
+		"status and creation":      {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}"},
+		"status when it counts":    {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}", config: map[string]string{"resource.compareoptions": "ignoreResourceStatusField: crd"}, want: "/status/ready"},
+		"a null creation time":     {shape: metadata, git: "creationTimestamp: null, annotations: {}", cluster: "creationTimestamp: '2030-01-01T00:00:00Z'"},
+		"an unknown field":         {shape: container, git: "imagePullPolcy: Always", want: inContainer + "/imagePullPolcy"},
+		"which spoils spellings":   {shape: container, git: "bogus: 1, resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}", want: inContainer + "/bogus " + inContainer + "/resources/limits/cpu"},
+		"a field in wrong case":    {shape: container, git: "imagepullpolicy: Always"},
+		"an unknown block":         {shape: container, git: "resource: {cpu: 1}", want: inContainer + "/resource"},
+		"an item without a key":    {shape: container, git: "env: [{value: a}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
+		"a map for a key":          {shape: container, git: "env: [{name: {a: b}}, {name: {c: d}}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
+		"a null that is allocated": {shape: service, git: "port: 80, nodePort: null", cluster: "port: 80, nodePort: 30000", want: "/spec/ports/0/nodePort"},
+		"claim templates":          {shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim"},
+		"an injected CA bundle":    {shape: webhook, git: "caBundle: Cg==", cluster: "caBundle: Y2E=", want: "/webhooks/0/clientConfig/caBundle"},
 
 		"stringData":                 {shape: secret, git: "stringData: {a: new}, data: {a: b2xk}", cluster: "data: {a: bmV3}"},
 		"changed stringData":         {shape: secret, git: "stringData: {a: newer}", cluster: "data: {a: bmV3}", want: "/data/a"},
