@@ -8,7 +8,6 @@ package apiserver
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -164,10 +163,6 @@ func (s *Server) At(snapshot *store.View) Reader {
 	reader.view = snapshot
 	return reader
 }
-
-// Handler serves the API to callers that present token as their bearer token,
-// who are cluster administrators, and to service accounts.
-func (s *Server) Handler(token string) http.Handler { return http.NotFoundHandler() }
 
 // now is the virtual time as objects record it.
 func (s *Server) now() metav1.Time { return metav1.Unix(s.config.Host.Now().Unix(), 0) }

@@ -13,11 +13,9 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/controller/openapi/builder"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
-	"k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kube-openapi/pkg/spec3"
 	openapiutil "k8s.io/kube-openapi/pkg/util"
 	"k8s.io/utils/lru"
@@ -121,7 +119,7 @@ func (d *Definition) compileVersion(v apiextensionsv1.CustomResourceDefinitionVe
 		Kind: groupVersion.WithKind(names.Kind), Plural: names.Plural, Singular: names.Singular, ListKind: names.ListKind,
 		ShortNames: names.ShortNames, Categories: names.Categories, Namespaced: d.Source.Spec.Scope == apiextensionsv1.NamespaceScoped,
 		Subresources: Strategies{}, Definition: d, scheme: customScheme{d}, hub: groupVersion,
-		columns: sync.OnceValue(func() rest.TableConvertor { return customColumns(v.AdditionalPrinterColumns) }),
+		columns: v.AdditionalPrinterColumns,
 	}
 	if v.Deprecated {
 		r.Warning = ptr.Deref(v.DeprecationWarning, d.deprecation(r.Kind))
@@ -192,14 +190,4 @@ func (d *Definition) deprecation(kind schema.GroupVersionKind) string {
 		text += fmt.Sprintf("; use %s/%s %s", kind.Group, best, kind.Kind)
 	}
 	return text
-}
-
-func customColumns(columns []apiextensionsv1.CustomResourceColumnDefinition) rest.TableConvertor {
-	if len(columns) == 0 {
-		columns = []apiextensionsv1.CustomResourceColumnDefinition{{
-			Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp", Description: metav1.ObjectMeta{}.SwaggerDoc()["creationTimestamp"],
-		}}
-	}
-	table, _ := tableconvertor.New(columns) // with a bad path it still gives the columns before it
-	return table
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -55,7 +56,7 @@ type Resource struct {
 	scheme     owners.Scheme
 	hub        schema.GroupVersion
 	attributes func(runtime.Object) (labels.Set, fields.Set, error)
-	columns    func() rest.TableConvertor
+	columns    []apiextensionsv1.CustomResourceColumnDefinition
 	trackers   sync.Map // by subresource
 }
 

@@ -1,0 +1,159 @@
+package apiserver
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metascheme "k8s.io/apimachinery/pkg/apis/meta/internalversion/scheme"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
+)
+
+// Handler serves the API to callers that present token as their bearer token,
+// who are cluster administrators, and to service accounts.
+func (s *Server) Handler(token string) http.Handler {
+	guarded := func(serve func(*call) error) http.HandlerFunc {
+		return s.route(func(c *call) error {
+			if err := c.checkAccess(token); err != nil {
+				return err
+			}
+			return serve(c)
+		})
+	}
+	router := chi.NewRouter()
+	for _, path := range []string{"/healthz", "/livez", "/readyz"} {
+		router.Get(path, s.route((*call).serveHealth))
+	}
+	for _, slash := range []string{"", "/"} {
+		router.Get("/version"+slash, s.route((*call).serveVersion))
+		router.Get("/api"+slash, guarded((*call).serveCoreVersions))
+		router.Get("/apis"+slash, guarded((*call).serveGroups))
+		router.Get("/apis/{group}"+slash, guarded((*call).serveGroup))
+		router.Get("/api/{version}"+slash, guarded((*call).serveGroupVersion))
+		router.Get("/apis/{group}/{version}"+slash, guarded((*call).serveGroupVersion))
+	}
+	router.Get("/openapi/v2", guarded((*call).serveOpenAPIV2))
+	router.Get("/openapi/v3", guarded((*call).serveOpenAPIIndex))
+	router.Get("/openapi/v3/*", guarded((*call).serveOpenAPIV3))
+	router.Handle("/api/{version}/*", guarded((*call).serveResource))
+	router.Handle("/apis/{group}/{version}/*", guarded((*call).serveResource))
+	router.NotFound(guarded(func(*call) error { return errNoRoute() }))
+	router.MethodNotAllowed(guarded(func(*call) error { return errNoMethod() }))
+	return router
+}
+
+// call is one HTTP request. The embedded Reader is the state that was published
+// when it arrived, so reads need no turn.
+type call struct {
+	Reader
+	server *Server
+	w      http.ResponseWriter
+	r      *http.Request
+	info   *apirequest.RequestInfo
+	user   user.Info
+}
+
+// route makes a handler that answers errors, and even panics, with a Status.
+func (s *Server) route(serve func(*call) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := &call{Reader: s.At(s.config.Store.Published()), server: s, w: w, r: r}
+		defer func() {
+			if cause := recover(); cause != nil {
+				c.fail(apierrors.NewInternalError(fmt.Errorf("%v", cause)))
+			}
+		}()
+		w.Header().Set("Cache-Control", "no-cache, private")
+		if err := serve(c); err != nil {
+			c.fail(err)
+		}
+	}
+}
+
+func (c *call) checkAccess(token string) (err error) {
+	if c.user, err = c.server.authenticate(c.Reader, c.r, token); err != nil {
+		return err
+	}
+	paths := apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	if c.info, err = paths.NewRequestInfo(c.r); err != nil {
+		return errNoRoute()
+	}
+	return c.server.authorize(c.Reader, authorizer.AttributesRecord{
+		User: c.user, Verb: c.info.Verb, Path: c.info.Path, ResourceRequest: c.info.IsResourceRequest,
+		APIGroup: c.info.APIGroup, APIVersion: c.info.APIVersion, Resource: c.info.Resource, Subresource: c.info.Subresource,
+		Namespace: c.info.Namespace, Name: c.info.Name,
+	})
+}
+
+func (c *call) fail(err error) {
+	status := wire.Status(withStatus(err))
+	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
+		c.w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
+	}
+	c.w.Header().Del("Content-Type")
+	if c.reply(int(status.Code), status, true) != nil {
+		c.r.Header.Del("Accept") // whatever the client would not accept, it is told so in JSON
+		_ = c.reply(int(status.Code), status, false)
+	}
+}
+
+// reply answers with an object that has no table or metadata-only form.
+func (c *call) reply(code int, object runtime.Object, protobuf bool) error {
+	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: protobuf})
+	if err != nil {
+		return err
+	}
+	return format.Write(c.w, code, object)
+}
+
+// AddWarning sends a warning with the answer.
+func (c *call) AddWarning(agent, text string) {
+	const miscellaneous, most = 299, 100
+	header, err := utilnet.NewWarningHeader(miscellaneous, agent, text)
+	if sent := c.w.Header().Values("Warning"); err == nil && len(sent) < most && !slices.Contains(sent, header) {
+		c.w.Header().Add("Warning", header)
+	}
+}
+
+// options decodes the query into one of the option types of meta/v1.
+func (c *call) options(into runtime.Object) error {
+	if err := metascheme.ParameterCodec.DecodeParameters(c.r.URL.Query(), metav1.SchemeGroupVersion, into); err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	return nil
+}
+
+// now is the virtual time of what the call reads.
+func (c *call) now() time.Time { return c.server.config.Host.TimeAt(c.view) }
+
+// refresh moves the call on to the newest published state.
+func (c *call) refresh() { c.view = c.server.config.Store.Published() }
+
+// withTurn runs work as the store's writer, and returns once what it wrote is durable.
+func (c *call) withTurn(work func() error) (err error) {
+	if failed := c.server.config.Host.Do(func() { err = work() }); failed != nil {
+		summary, _, _ := strings.Cut(failed.Error(), "\n")
+		return apierrors.NewInternalError(errors.New(summary))
+	}
+	c.refresh()
+	return err
+}
+
+func errNoMethod() error {
+	err := failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
+	err.ErrStatus.Details = &metav1.StatusDetails{}
+	return err
+}

@@ -1,0 +1,161 @@
+package apiserver
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	goruntime "runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/kube-openapi/pkg/handler3"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/discovery"
+	"github.com/gitopsim/gitopsim/apiserver/internal/openapi"
+	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
+)
+
+func (c *call) serveHealth() error {
+	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(c.w, "ok")
+	return nil
+}
+
+func (c *call) serveVersion() error {
+	parts := strings.Split(strings.TrimPrefix(KubernetesVersion, "v"), ".")
+	return c.replyJSON(version.Info{
+		Major: parts[0], Minor: parts[1], EmulationMajor: parts[0], EmulationMinor: parts[1], GitVersion: KubernetesVersion,
+		GoVersion: goruntime.Version(), Compiler: goruntime.Compiler, Platform: goruntime.GOOS + "/" + goruntime.GOARCH,
+	})
+}
+
+func (c *call) replyJSON(value any) error {
+	c.w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+	return json.NewEncoder(c.w).Encode(value)
+}
+
+// directory lists everything that is served.
+func (c *call) directory() *discovery.Directory {
+	d := &discovery.Directory{}
+	for _, resource := range catalog.Builtin().All {
+		d.AddStored(resource)
+	}
+	for _, a := range actions() {
+		entry := metav1.APIResource{
+			Name: a.resource.Resource, SingularName: strings.ToLower(a.kind.Kind), Namespaced: a.namespaced,
+			Group: a.kind.Group, Version: a.kind.Version, Kind: a.kind.Kind, Verbs: []string{"create"},
+		}
+		if a.subresource != "" {
+			entry.Name, entry.SingularName = entry.Name+"/"+a.subresource, ""
+		}
+		d.Add(a.resource.GroupVersion(), entry)
+	}
+	for _, entry := range containerResources() {
+		d.Add(schema.GroupVersion{Version: "v1"}, entry)
+	}
+	for _, resource := range c.served()[len(catalog.Builtin().All):] {
+		d.AddStored(resource)
+	}
+	for _, entry := range metricsResources() {
+		d.Add(metricsVersion, entry)
+	}
+	return d
+}
+
+func (c *call) serveCoreVersions() error {
+	return c.serveRoot(true, &metav1.APIVersions{
+		TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"},
+		ServerAddressByClientCIDRs: []metav1.ServerAddressByClientCIDR{{ClientCIDR: "0.0.0.0/0", ServerAddress: c.r.Host}},
+	})
+}
+
+func (c *call) serveGroups() error { return c.serveRoot(false, c.directory().Groups()) }
+
+// serveRoot answers with the aggregated document if the client takes it, and otherwise with the legacy one.
+func (c *call) serveRoot(core bool, legacy runtime.Object) error {
+	kind := discovery.Aggregated
+	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: true, As: []schema.GroupVersionKind{kind}})
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Vary", "Accept")
+	if format.As != kind {
+		return format.Write(c.w, http.StatusOK, legacy)
+	}
+	c.w.Header().Set("Content-Type", fmt.Sprintf("%s;g=%s;v=%s;as=%s", format.MediaType(), kind.Group, kind.Version, kind.Kind))
+	return format.Write(c.w, http.StatusOK, c.directory().Aggregate(core))
+}
+
+func (c *call) serveGroup() error {
+	group := c.directory().Group(chi.URLParam(c.r, "group"))
+	if group == nil {
+		return errNoRoute()
+	}
+	return c.reply(http.StatusOK, group, true)
+}
+
+func (c *call) serveGroupVersion() error {
+	list := c.directory().Resources(schema.GroupVersion{Group: chi.URLParam(c.r, "group"), Version: chi.URLParam(c.r, "version")})
+	if list == nil {
+		return errNoRoute()
+	}
+	return c.reply(http.StatusOK, list, true)
+}
+
+// byPath returns the served resources by the path of their group and version.
+func (c *call) byPath() map[string][]*catalog.Resource {
+	paths := map[string][]*catalog.Resource{}
+	for _, resource := range c.served() {
+		path := openapi.Path(resource.Kind.GroupVersion())
+		paths[path] = append(paths[path], resource)
+	}
+	return paths
+}
+
+func (c *call) serveOpenAPIIndex() error {
+	index := handler3.OpenAPIV3Discovery{Paths: map[string]handler3.OpenAPIV3DiscoveryGroupVersion{}}
+	for path, resources := range c.byPath() {
+		index.Paths[path] = handler3.OpenAPIV3DiscoveryGroupVersion{
+			ServerRelativeURL: "/openapi/v3/" + path + "?hash=" + openapi.Hash(KubernetesVersion, resources),
+		}
+	}
+	return c.replyJSON(index)
+}
+
+func (c *call) serveOpenAPIV3() error {
+	resources := c.byPath()[chi.URLParam(c.r, "*")]
+	if resources == nil {
+		return errNoRoute()
+	}
+	return c.serveOpenAPI("v3", openapi.V3(KubernetesVersion, resources), resources)
+}
+
+func (c *call) serveOpenAPIV2() error {
+	resources := c.served()
+	return c.serveOpenAPI("v2", openapi.V2(KubernetesVersion, resources), resources)
+}
+
+func (c *call) serveOpenAPI(specVersion string, document *openapi.Document, resources []*catalog.Resource) error {
+	encoded, contentType := document.JSON, runtime.ContentTypeJSON
+	if slices.ContainsFunc(c.r.Header.Values("Accept"), func(accept string) bool { return strings.HasPrefix(accept, "application/com.github.proto-openapi") }) {
+		encoded, contentType = document.Protobuf, "application/com.github.proto-openapi.spec."+specVersion+".v1.0+protobuf"
+	}
+	data, err := encoded()
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Content-Type", contentType)
+	c.w.Header().Set("Vary", "Accept")
+	c.w.Header().Set("ETag", `"`+openapi.Hash(KubernetesVersion+contentType, resources)+`"`)
+	http.ServeContent(c.w, c.r, "", time.Time{}, bytes.NewReader(data))
+	return nil
+}

@@ -1,0 +1,192 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/ptr"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// These concern the connection, not the simulated world, so they are in real time.
+const (
+	bookmarkPeriod = time.Minute
+	// patience is how long a client may leave a stream unread before it is dropped.
+	patience       = 30 * time.Second
+	longestTimeout = 365 * 24 * 60 * 60
+)
+
+// bookmarkLag is how many revisions a watcher may pass in silence. It is well
+// within the change feed, so a client that reconnects need not list again.
+const bookmarkLag = 2000
+
+// watcher follows the change feed for one client. It pulls, so it can hold up nobody but itself.
+type watcher struct {
+	*call
+	selection
+	resource *catalog.Resource
+	shape    wire.Shape
+	stream   *wire.Stream
+	seen     int64 // the last revision looked at
+	told     int64 // the last revision that the client knows of
+	headed   bool  // a table's columns have been sent
+}
+
+func (c *call) serveWatch(q *request, shape wire.Shape) error {
+	s, err := c.readSelection(q)
+	if err != nil {
+		return err
+	}
+	from, err := parseRevision(s.ResourceVersion)
+	if err != nil {
+		return err
+	}
+	initial := ptr.Deref(s.SendInitialEvents, from == 0)
+	if initial || from == 0 {
+		if _, err := c.revision(s.ResourceVersion); err != nil {
+			return err
+		}
+		from = c.view.Revision()
+	}
+	stream, err := shape.Stream(c.w)
+	if err != nil {
+		return err
+	}
+	ctx := c.r.Context()
+	if seconds := ptr.Deref(s.TimeoutSeconds, 0); seconds > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(seconds, longestTimeout))*time.Second)
+		defer cancel()
+	}
+	w := &watcher{call: c, selection: s, resource: q.resource, shape: shape, stream: stream, seen: from, told: from}
+	if initial {
+		err = w.sendInitial()
+	}
+	if err == nil {
+		err = w.follow(ctx)
+	}
+	if err != nil {
+		_ = stream.Send(watch.Error, wire.Status(withStatus(err))) // the error may be that the client has gone
+	}
+	return nil
+}
+
+func (w *watcher) sendInitial() error {
+	for _, object := range w.filter(collect(w.view.Scan(w.selection.table, w.selection.namespace))) {
+		if err := w.send(watch.Added, object); err != nil {
+			return err
+		}
+	}
+	if !ptr.Deref(w.SendInitialEvents, false) {
+		return nil
+	}
+	return w.bookmark(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+}
+
+func (w *watcher) follow(ctx context.Context) error {
+	bookmarks := time.NewTicker(bookmarkPeriod)
+	defer bookmarks.Stop()
+	for {
+		// Whether the resource is still served is judged by a state no newer than the changes that are sent.
+		w.refresh()
+		changes, grown, err := w.server.config.Store.Changes(w.seen)
+		if err != nil {
+			return apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.seen, w.view.Revision()))
+		}
+		if err := w.relay(changes); err != nil {
+			return err
+		}
+		if err := w.flush(); err != nil || w.byResource(w.resource.GroupVersionResource()) != w.resource {
+			return err
+		}
+		if w.view.Revision() < w.seen && len(changes) > 0 {
+			continue
+		}
+		select {
+		case <-grown:
+		case <-bookmarks.C:
+			if err := w.bookmark(nil); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return w.bookmark(nil)
+		}
+	}
+}
+
+// relay sends the changes that concern the client. To it, an object that comes
+// to match its selectors is added, and one that ceases to is deleted.
+func (w *watcher) relay(changes []store.Change) error {
+	for _, change := range changes {
+		w.seen = change.Revision
+		if !w.covers(change.Key) {
+			continue
+		}
+		old, existed := change.Old.(Object)
+		object, exists := change.New.(Object)
+		kind := watch.Modified
+		switch had, has := existed && w.matches(old), exists && w.matches(object); {
+		case !had && !has:
+			continue
+		case !had:
+			kind = watch.Added
+		case !has:
+			kind, object = watch.Deleted, catalog.Shallow(old)
+			object.SetResourceVersion(formatRevision(change.Revision))
+		}
+		if err := w.send(kind, object); err != nil {
+			return err
+		}
+		w.told = w.seen
+	}
+	if w.seen-w.told >= bookmarkLag {
+		return w.bookmark(nil)
+	}
+	return nil
+}
+
+func (w *watcher) send(kind watch.EventType, stored Object) error {
+	shaped, err := w.shape.Object(stored, w.now())
+	if err != nil {
+		return err
+	}
+	if table, ok := shaped.(*metav1.Table); ok {
+		if w.headed {
+			table.ColumnDefinitions = nil
+		}
+		w.headed = true
+	}
+	w.bePatient()
+	return w.stream.Send(kind, shaped)
+}
+
+func (w *watcher) bookmark(annotations map[string]string) error {
+	if !w.AllowWatchBookmarks {
+		return nil
+	}
+	w.told = w.seen
+	w.bePatient()
+	return w.stream.Send(watch.Bookmark, w.shape.Bookmark(formatRevision(w.seen), annotations))
+}
+
+// bePatient gives the client a while to take what is written next. Writers without deadlines go without.
+func (c *call) bePatient() {
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(patience)) //nolint:forbidigo // a deadline on a socket
+}
+
+// flush sends what has been written to a stream, which may then be silent for any time.
+func (c *call) flush() error {
+	c.bePatient()
+	controller := http.NewResponseController(c.w)
+	err := controller.Flush()
+	_ = controller.SetWriteDeadline(time.Time{})
+	return err
+}

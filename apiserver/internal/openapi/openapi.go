@@ -1,0 +1,73 @@
+// Package openapi builds the OpenAPI v2 and v3 documents when they are first
+// asked for, and shares them between clusters that serve the same resources.
+package openapi
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/utils/lru"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+// Document is a description of some resources, in two encodings.
+type Document struct {
+	JSON     func() ([]byte, error)
+	Protobuf func() ([]byte, error)
+}
+
+// documents remembers documents by the hash of what they describe.
+var documents = lru.New(64)
+
+// Hash differs between lists of resources that are described differently.
+func Hash(release string, resources []*catalog.Resource) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, release)
+	for _, r := range resources {
+		fmt.Fprintln(sum, r.Kind)
+		if r.Definition != nil {
+			sum.Write(r.Definition.Digest[:])
+		}
+	}
+	return fmt.Sprintf("%X", sum.Sum(nil))
+}
+
+func cached(key string, build func() (json.Marshaler, error), toProtobuf func([]byte) ([]byte, error)) *Document {
+	if found, ok := documents.Get(key); ok {
+		return found.(*Document)
+	}
+	d := &Document{}
+	d.JSON = sync.OnceValues(func() ([]byte, error) {
+		document, err := build()
+		if err != nil {
+			return nil, err
+		}
+		return document.MarshalJSON()
+	})
+	d.Protobuf = sync.OnceValues(func() ([]byte, error) {
+		data, err := d.JSON()
+		if err != nil {
+			return nil, err
+		}
+		return toProtobuf(data)
+	})
+	documents.Add(key, d)
+	return d
+}
+
+func info(release string) *spec.Info {
+	return &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: release}}
+}
+
+// Path is where a version of a group is served, without the leading slash.
+func Path(version schema.GroupVersion) string {
+	if version.Group == "" {
+		return "api/" + version.Version
+	}
+	return "apis/" + version.String()
+}

@@ -1,0 +1,138 @@
+package wire
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/endpoints/handlers/negotiation"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+var codecs = sync.OnceValue(func() serializer.CodecFactory {
+	return serializer.NewCodecFactory(catalog.Scheme, serializer.WithStreamingCollectionEncodingToJSON())
+})
+
+// mediaTypes is the encodings on offer.
+type mediaTypes struct {
+	runtime.NegotiatedSerializer
+	protobuf bool
+}
+
+func offered(protobuf bool) mediaTypes { return mediaTypes{codecs(), protobuf} }
+
+func (m mediaTypes) SupportedMediaTypes() []runtime.SerializerInfo {
+	return slices.DeleteFunc(slices.Clone(m.NegotiatedSerializer.SupportedMediaTypes()), func(info runtime.SerializerInfo) bool {
+		return !m.protobuf && !info.EncodesAsText
+	})
+}
+
+// Offer says in which forms a route can answer, besides plain JSON and YAML.
+type Offer struct {
+	Protobuf bool
+	// As lists the kinds that the answer can be turned into.
+	As []schema.GroupVersionKind
+}
+
+// restrictions is an Offer as negotiation asks about it.
+type restrictions struct{ Offer }
+
+func (r restrictions) AllowsMediaTypeTransform(_, subtype string, as *schema.GroupVersionKind) bool {
+	text := subtype == "json" || subtype == "yaml"
+	if as == nil {
+		return text || r.Protobuf
+	}
+	return slices.Contains(r.As, *as) && (text || as.Kind != "Table")
+}
+
+func (restrictions) AllowsServerVersion(string) bool  { return false }
+func (restrictions) AllowsStreamSchema(s string) bool { return s == "watch" }
+
+// Format is how a client wants its answer.
+type Format struct {
+	// As is the kind into which the answer is to be turned, or empty.
+	As   schema.GroupVersionKind
+	info runtime.SerializerInfo
+}
+
+// Negotiate picks the first form in a request's Accept header that is on offer.
+func Negotiate(r *http.Request, offer Offer) (Format, error) {
+	options, info, err := negotiation.NegotiateOutputMediaType(r, offered(true), restrictions{offer})
+	if err != nil {
+		return Format{}, asStatus(err)
+	}
+	format := Format{info: info}
+	if options.Convert != nil {
+		format.As = *options.Convert
+	}
+	return format, nil
+}
+
+// Write answers with an object, whose kind is set.
+func (f Format) Write(w http.ResponseWriter, code int, object runtime.Object) error {
+	var body bytes.Buffer
+	if err := f.info.Serializer.Encode(object, &body); err != nil {
+		return err
+	}
+	if w.Header().Get("Content-Type") == "" {
+		w.Header().Set("Content-Type", f.info.MediaType)
+	}
+	w.WriteHeader(code)
+	_, _ = body.WriteTo(w) // a client that has gone cannot be told
+	return nil
+}
+
+// MediaType is the encoding's name.
+func (f Format) MediaType() string { return f.info.MediaType }
+
+// Status returns what the API answers for an error.
+func Status(err error) *metav1.Status { return responsewriters.ErrorToAPIStatus(asStatus(err)) }
+
+// Stream writes the events of a watch.
+type Stream struct {
+	frames io.Writer
+	info   runtime.SerializerInfo
+	buffer bytes.Buffer
+}
+
+// Stream starts the answer to a watch.
+func (f Format) Stream(w http.ResponseWriter) (*Stream, error) {
+	if f.info.StreamSerializer == nil {
+		_, streams := negotiation.MediaTypesForSerializer(codecs())
+		return nil, asStatus(negotiation.NewNotAcceptableError(streams))
+	}
+	contentType := f.info.MediaType
+	if !f.info.EncodesAsText {
+		contentType += ";stream=watch"
+	}
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(http.StatusOK)
+	return &Stream{frames: f.info.StreamSerializer.NewFrameWriter(w), info: f.info}, nil
+}
+
+// Send writes one event.
+func (s *Stream) Send(kind watch.EventType, object runtime.Object) error {
+	s.buffer.Reset()
+	if !s.info.EncodesAsText {
+		if err := s.info.Serializer.Encode(object, &s.buffer); err != nil {
+			return err
+		}
+		return s.info.StreamSerializer.Encode(&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: s.buffer.Bytes()}}, s.frames)
+	}
+	// The envelope is written by hand, since an encoder would scan the object's JSON a second time.
+	s.buffer.WriteString(`{"type":"` + string(kind) + `","object":`)
+	if err := s.info.StreamSerializer.Encode(object, &s.buffer); err != nil {
+		return err
+	}
+	_, err := s.frames.Write(append(bytes.TrimSpace(s.buffer.Bytes()), "}\n"...))
+	return err
+}
