@@ -28,7 +28,7 @@ const KubernetesVersion = "v1.37.2"
 // (autoscaling/v2 for HPAs), or *unstructured.Unstructured for a custom
 // resource. Its apiVersion and kind are always set. It is shared: copy it
 // before changing it.
-type Object interface {
+type Object = interface {
 	metav1.Object
 	runtime.Object
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Object is an API object with metadata.
-type Object interface {
+type Object = interface {
 	metav1.Object
 	runtime.Object
 }
