@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-jsonnet"
@@ -40,7 +41,9 @@ func evaluate(ctx context.Context, files *tree.Tree, dir, name string, options a
 	addCheckpoints(vm, "", name, map[ast.Node]bool{})
 	output, err := vm.EvaluateFile(name)
 	if err != nil {
-		return nil, fmt.Errorf("Failed to evaluate jsonnet %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
+		line := lineIn(name, err)
+		err = fmt.Errorf("Failed to evaluate jsonnet %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
+		return nil, &manifest.Error{Line: line, Err: err}
 	}
 	if len(output) > maxJsonnetOutput {
 		return nil, &limit.SizeError{What: "the output of " + name, Size: maxJsonnetOutput}
@@ -59,6 +62,14 @@ func evaluate(ctx context.Context, files *tree.Tree, dir, name string, options a
 		}
 	}
 	return found, nil
+}
+
+// lineIn finds a file's first mention in a stack trace, written "FILE:2:4-9" or "FILE:(2:4)-(3:1)".
+func lineIn(name string, trace error) int {
+	_, place, _ := strings.Cut(trace.Error(), name+":")
+	number, _, _ := strings.Cut(strings.TrimPrefix(place, "("), ":")
+	line, _ := strconv.Atoi(number) // 0 if the trace never reaches the file
+	return line
 }
 
 func bind(variables []api.JsonnetVar, text, code func(name, value string)) {

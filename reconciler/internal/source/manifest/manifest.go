@@ -86,16 +86,21 @@ type document struct {
 
 func documents(text []byte) []document {
 	var docs []document
-	for line := 1; len(text) > 0; {
-		end := len(text)
-		if i := bytes.Index(text, []byte("\n---")); i >= 0 {
-			end = i + 1
+	start, offset, startLine, number := 0, 0, 1, 1
+	for line := range bytes.Lines(text) {
+		if isSeparator(line) {
+			docs = append(docs, document{text[start:offset], startLine})
+			start, startLine = offset, number
 		}
-		docs = append(docs, document{text[:end], line})
-		line += bytes.Count(text[:end], []byte("\n"))
-		text = text[end:]
+		offset, number = offset+len(line), number+1
 	}
-	return docs
+	return append(docs, document{text[start:], startLine})
+}
+
+func isSeparator(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("---"))
+	rest = bytes.TrimSpace(rest)
+	return ok && (len(rest) == 0 || rest[0] == '#')
 }
 
 // contentLine is the first line that is not blank, a comment or the separator.
@@ -103,7 +108,7 @@ func (d document) contentLine() int {
 	number := d.line
 	for line := range bytes.Lines(d.text) {
 		line = bytes.TrimSpace(line)
-		if len(line) > 0 && line[0] != '#' && !bytes.HasPrefix(line, []byte("---")) {
+		if len(line) > 0 && line[0] != '#' && !isSeparator(line) {
 			return number
 		}
 		number++

@@ -106,7 +106,7 @@ func (c Credentials) For(url string) Login {
 		return own.Login
 	}
 	for _, template := range c.templates {
-		if template.url != "" && strings.HasPrefix(url, template.key()) {
+		if template.url != "" && template.covers(url) {
 			login := template.Login
 			login.Insecure = login.Insecure || own.Insecure
 			login.PlainHTTP = login.PlainHTTP || own.PlainHTTP
@@ -134,6 +134,13 @@ func (c Credentials) repository(matches func(credential) bool) credential {
 		}
 	}
 	return credential{}
+}
+
+// covers matches by prefix, but never a longer host name than the template's.
+func (c credential) covers(url string) bool {
+	rest, ok := strings.CutPrefix(url, c.key())
+	hasPath := strings.Contains(strings.Replace(c.key(), "://", "", 1), "/")
+	return ok && (hasPath || rest == "" || rest[0] == '/' || rest[0] == ':')
 }
 
 func (c credential) key() string { return Normalize(strings.TrimPrefix(c.url, "oci://")) }
