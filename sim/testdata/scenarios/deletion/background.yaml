@@ -1,0 +1,41 @@
+apiVersion: gitopsim.dev/v1alpha1
+kind: Scenario
+description: With the background finalizer the Application does not wait for its pods.
+profile: stock
+steps:
+- commit:
+    repo: https://git.example.com/shop.git
+    files:
+      web.yaml: |
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          replicas: 1
+          selector: {matchLabels: {app: web}}
+          template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: 'web:1'}]}}
+- apply: |
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata:
+      name: shop
+      namespace: argocd
+      finalizers: [resources-finalizer.argocd.argoproj.io/background]
+    spec:
+      project: default
+      source: {repoURL: 'https://git.example.com/shop.git', path: .}
+      destination: {name: in-cluster, namespace: default}
+      syncPolicy: {automated: {}, retry: {limit: 0}}
+- advance: 10s
+- delete: {resource: application/shop, namespace: argocd}
+- advance: 600ms
+- absent:
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: shop, namespace: argocd}
+- advance: 10s
+- absent:
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: shop, namespace: argocd}
+  - {apiVersion: v1, kind: Pod, metadata: {namespace: default, labels: {app: web}}}

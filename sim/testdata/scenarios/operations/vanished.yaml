@@ -1,0 +1,46 @@
+apiVersion: gitopsim.dev/v1alpha1
+kind: Scenario
+description: An awaited object that disappears fails the sync.
+profile: stock
+steps:
+- apply: |
+    apiVersion: gitopsim.dev/v1alpha1
+    kind: PodBehavior
+    metadata: {name: web}
+    spec: {image: 'web:1', readyAfter: 1h}
+- commit:
+    repo: https://git.example.com/shop.git
+    files:
+      web.yaml: |
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          replicas: 1
+          selector: {matchLabels: {app: web}}
+          template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: 'web:1'}]}}
+      a.yaml: |
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: a, annotations: {argocd.argoproj.io/sync-wave: '1'}}
+        data: {v: '1'}
+- apply: |
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: shop, namespace: argocd}
+    spec:
+      project: default
+      source: {repoURL: 'https://git.example.com/shop.git', path: .}
+      destination: {name: in-cluster, namespace: default}
+      syncPolicy: {automated: {}, retry: {limit: 0}}
+- advance: 10s
+- delete: {resource: deployment/web, namespace: default}
+- advance: 5s
+- expect:
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: shop, namespace: argocd}
+    status:
+      operationState:
+        phase: Failed
+        message: 'one or more synchronization tasks completed unsuccessfully, reason: Resource apps/Deployment/web is missing, it might have been deleted'
