@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/gobwas/glob"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
 
 // rule is a glob which, if written with a leading "!", accepts what it does not match.
@@ -29,26 +31,15 @@ func (r rule) accepts(text string, separators ...rune) bool {
 
 // matchGlob lets a malformed pattern match nothing.
 func matchGlob(pattern, text string, separators ...rune) bool {
-	if !strings.ContainsAny(pattern, `*?[{\`) {
-		return pattern == text
+	if len(separators) == 0 || !strings.ContainsAny(pattern, "*?") {
+		return settings.Glob(pattern, text)
 	}
 	compiled, err := glob.Compile(pattern, separators...)
 	return err == nil && compiled.Match(text)
 }
 
 func matchAny(patterns []string, text string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matchGlob(pattern, text) })
-}
-
-// MatchNamespace reports whether a list of globs and /regular expressions/ takes a namespace in.
-func MatchNamespace(patterns []string, namespace string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if len(pattern) < 2 || pattern[0] != '/' || pattern[len(pattern)-1] != '/' {
-			return matchGlob(pattern, namespace)
-		}
-		matched, err := regexp.MatchString(pattern[1:len(pattern)-1], namespace)
-		return matched && err == nil
-	})
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return settings.Glob(pattern, text) })
 }
 
 // scpLike matches git@host:path.

@@ -14,6 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
 
 // Project is an AppProject's rules, with all that it inherits.
@@ -87,7 +88,7 @@ func (p *Project) PermitsObject(cluster clusters.Cluster, object apiserver.Ref) 
 
 // PermitsAppNamespace reports whether Applications in a namespace may use the project.
 func (p *Project) PermitsAppNamespace(namespace string) bool {
-	return namespace == api.Namespace || MatchNamespace(p.Spec.SourceNamespaces, namespace)
+	return namespace == api.Namespace || settings.Patterns(p.Spec.SourceNamespaces).Match(namespace)
 }
 
 // MonitorsOrphans reports whether unowned objects in destination namespaces are looked for.

@@ -1,0 +1,36 @@
+package appset
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// eventBurst is how many Events about one object Kubernetes' recorder lets through at once.
+const eventBurst = 25
+
+// event records what was done to an Application, as an Event about its set.
+func (p *pass) event(reason, format, app string) {
+	if p.events++; p.events > eventBurst {
+		return
+	}
+	// An Event is named after the clock's nanoseconds, which here stand still within a step.
+	ref := apiserver.Ref{Kind: "Event", Namespace: p.set.Namespace}
+	for nanos := p.host.Now().UnixNano(); ref.Name == "" || p.client.Get(ref) != nil; nanos++ {
+		ref.Name = fmt.Sprintf("%s.%x", p.set.Name, nanos)
+	}
+	// As in a real cluster, an Event that is refused is simply lost.
+	_, _ = p.client.Create(&corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: api.APIVersion, Kind: p.ref.Kind, Namespace: p.set.Namespace, Name: p.set.Name, UID: p.set.UID,
+		},
+		Source:         corev1.EventSource{Component: "applicationset-controller"},
+		FirstTimestamp: p.now, LastTimestamp: p.now, Count: 1,
+		Type: corev1.EventTypeNormal, Reason: reason, Message: fmt.Sprintf(format, app),
+	})
+}

@@ -1,0 +1,45 @@
+package crd
+
+import (
+	"slices"
+	"testing"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+)
+
+func TestSchemasAreStructural(t *testing.T) {
+	for _, definition := range All() {
+		var internal apiextensions.JSONSchemaProps
+		err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &internal, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		structural, err := schema.NewStructural(&internal)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if faults := schema.ValidateStructural(nil, structural); len(faults) > 0 {
+			t.Errorf("%s: %v", definition.Name, faults)
+		}
+	}
+}
+
+func TestRequiredFields(t *testing.T) {
+	application := *All()[0].Spec.Versions[0].Schema.OpenAPIV3Schema
+	for _, c := range []struct {
+		schema props
+		want   []string
+	}{
+		{application, []string{"metadata", "spec"}},
+		{application.Properties["spec"], []string{"destination", "project"}},
+		{application.Properties["spec"].Properties["source"], []string{"repoURL"}},
+		{application.Properties["operation"], nil},
+		{application.Properties["status"], nil},
+	} {
+		if !slices.Equal(c.schema.Required, c.want) {
+			t.Errorf("required are %v, want %v", c.schema.Required, c.want)
+		}
+	}
+}
