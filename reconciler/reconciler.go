@@ -7,12 +7,14 @@
 package reconciler
 
 import (
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/storer"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/internal/app"
+	"github.com/gitopsim/gitopsim/reconciler/internal/appset"
 	"github.com/gitopsim/gitopsim/reconciler/internal/health"
 	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source"
@@ -89,7 +91,9 @@ const settingsTask = "settings"
 type Reconciler struct {
 	host         Host
 	installation *installation
+	registrar    registrar
 	apps         *app.Controller
+	sets         *appset.Controller
 }
 
 // New returns a reconciler over whatever the store already holds. It writes nothing.
@@ -104,9 +108,11 @@ func New(config Config) (*Reconciler, error) {
 	})
 	r := &Reconciler{
 		host:         config.Host,
+		registrar:    registrar{config.Host, config.Home.Reader},
 		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks},
 	}
 	r.apps = app.New(app.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
+	r.sets = appset.New(appset.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
 	return r, nil
 }
 
@@ -115,20 +121,29 @@ func Index(object apiserver.Object) []string { return app.Index(object) }
 
 // Observe is told of each change in the cluster at an address. It writes no objects.
 func (r *Reconciler) Observe(server string, change apiserver.Change) {
-	if server == InCluster && r.installation.observe(change.Ref) {
-		r.host.Wake(settingsTask, 0)
+	if server == InCluster {
+		if r.installation.observe(change.Ref) {
+			r.host.Wake(settingsTask, 0)
+		}
+		r.registrar.observe(change)
+		r.sets.Observe(change)
 	}
 	r.apps.Observe(server, change)
 }
 
 // Run does a task that was given to the host's Wake or Poll.
 func (r *Reconciler) Run(task string) {
-	if task == settingsTask {
+	switch {
+	case task == settingsTask:
 		r.installation.warn(r.host)
 		r.apps.Reconfigured()
-		return
+	case strings.HasPrefix(task, registerTask):
+		r.registrar.run(task)
+	case strings.HasPrefix(task, appset.TaskPrefix):
+		r.sets.Run(task)
+	default:
+		r.apps.Run(task)
 	}
-	r.apps.Run(task)
 }
 
 // Log returns the application controller's most recent log lines.

@@ -115,7 +115,7 @@ func (p *pass) converge(statusOnly bool) {
 		}
 	}
 	if interval > 0 {
-		p.poll(interval)
+		p.poll(interval + reaction) // by when refs that were cached for as long have expired
 	}
 }
 

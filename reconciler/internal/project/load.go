@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
 
 // ErrNotFound ends the error for a project that does not exist.
@@ -78,15 +79,12 @@ func (p *Project) inherit(global api.AppProjectSpec) {
 // globalProjects names the projects that argocd-cm has a project inherit from.
 // A malformed setting names none, as in Argo CD.
 func globalProjects(home apiserver.Reader, heir *api.AppProject) []string {
-	settings, ok := home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: api.ConfigMapName}).(*corev1.ConfigMap)
-	if !ok || settings.Data["globalProjects"] == "" {
+	config, ok := home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: api.ConfigMapName}).(*corev1.ConfigMap)
+	if !ok || config.Data["globalProjects"] == "" {
 		return nil
 	}
-	var entries []struct {
-		ProjectName   string               `json:"projectName"`
-		LabelSelector metav1.LabelSelector `json:"labelSelector"`
-	}
-	if yaml.Unmarshal([]byte(settings.Data["globalProjects"]), &entries) != nil {
+	var entries []settings.GlobalProject
+	if yaml.Unmarshal([]byte(config.Data["globalProjects"]), &entries) != nil {
 		return nil
 	}
 	var names []string

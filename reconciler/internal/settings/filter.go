@@ -1,10 +1,11 @@
 package settings
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/dlclark/regexp2"
 	"github.com/gobwas/glob"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,11 +30,21 @@ type Patterns []string
 func (p Patterns) Match(text string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		if len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
-			matched, err := regexp.MatchString(pattern[1:len(pattern)-1], text)
-			return err == nil && matched
+			return matchExpression(pattern[1:len(pattern)-1], text)
 		}
 		return Glob(pattern, text)
 	})
+}
+
+// matchExpression takes Argo CD's dialect, whose lookaheads are how a namespace is left out.
+func matchExpression(expression, text string) bool {
+	compiled, err := regexp2.Compile(expression, regexp2.None)
+	if err != nil {
+		return false
+	}
+	compiled.MatchTimeout = time.Second // only an expression that would hang the world takes so long
+	matched, err := compiled.MatchString(text)
+	return err == nil && matched
 }
 
 // ResourceFilter is an entry of resource.exclusions or resource.inclusions. An empty list matches everything.

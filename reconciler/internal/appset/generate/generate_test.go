@@ -97,7 +97,7 @@ func newRun(t *testing.T, spec *api.ApplicationSetSpec) *Run {
 			cluster("East_1", "dev"), cluster("west", "prod"),
 			custom(api.AppProjectKind, "default", "{}"),
 			custom(api.GeneratorAnswerKind, "pulls", `spec: {generator: pullRequest, subject: acme/shop, pullRequests: [
-				{number: 1, branch: Fix/My_Bug, headSHA: 0123456789, labels: [preview]}, {number: 2, branch: docs}]}`),
+				{number: 1, branch: Fix/My_Bug, headSHA: 0123456789abc, labels: [preview]}, {number: 2, branch: docs}]}`),
 			custom(api.GeneratorAnswerKind, "down", `spec: {generator: pullRequest, subject: acme/down, error: rate limited}`),
 			custom(api.GeneratorAnswerKind, "repos", `spec: {generator: scmProvider, repositories: [
 				{repository: shop, url: u, branch: main, paths: [deploy/a.yaml]}, {repository: docs, url: u, branch: main, labels: [a, b]}]}`),
