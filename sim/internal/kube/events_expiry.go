@@ -23,10 +23,12 @@ const (
 
 // EventExpiry removes every Event, whoever made it, an hour after its last
 // write, as etcd's leases do.
-var EventExpiry = Spec{
-	Name:    "event-expiry",
-	Watches: []schema.GroupKind{Event},
-	New:     func(env *Env) Controller { return expiry{env, Memory[lease](env, "leases")} },
+func EventExpiry() Spec {
+	return Spec{
+		Name:    "event-expiry",
+		Watches: []schema.GroupKind{Event},
+		New:     func(env *Env) Controller { return expiry{env, Memory[lease](env, "leases")} },
+	}
 }
 
 // allEvents is the one thing that the expiry controller reconciles.

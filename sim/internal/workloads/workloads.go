@@ -16,16 +16,16 @@ import (
 // Controllers returns them in the order in which they hear of a change.
 func Controllers() []kube.Spec {
 	return []kube.Spec{
-		deployment.Controller,
-		replicaset.Controller,
-		replicaset.Replication,
-		statefulset.Controller,
-		daemonset.Controller,
-		job.Controller,
-		job.TTL,
-		cronjob.Controller,
-		hpa.Controller,
-		disruption.Controller,
-		kube.EventExpiry,
+		deployment.Controller(),
+		replicaset.Controller(),
+		replicaset.Replication(),
+		statefulset.Controller(),
+		daemonset.Controller(),
+		job.Controller(),
+		job.TTL(),
+		cronjob.Controller(),
+		hpa.Controller(),
+		disruption.Controller(),
+		kube.EventExpiry(),
 	}
 }

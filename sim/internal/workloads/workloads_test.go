@@ -38,7 +38,7 @@ func behavior(name, spec string) string {
 }
 
 func TestHugeReplicaCountMeetsTheObjectLimit(t *testing.T) {
-	c := sim.Start(t, sim.Options{MaxObjects: 1000})
+	c := sim.Start(t, sim.Options{MaxObjects: 400})
 	c.Apply(fmt.Sprintf(web, 2147483647))
 	c.Advance(time.Second)
 	c.Play(`
@@ -47,7 +47,7 @@ func TestHugeReplicaCountMeetsTheObjectLimit(t *testing.T) {
     kind: Event
     metadata: {namespace: default}
     reason: FailedCreate
-    message: ...reached its limit of 1000 objects...
+    message: ...reached its limit of 400 objects...
 - scale: {resource: deployment/web, namespace: default, replicas: 2}
 `)
 	c.Settle()

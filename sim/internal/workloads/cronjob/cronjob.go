@@ -26,10 +26,12 @@ import (
 const lag = 100 * time.Millisecond
 
 // Controller runs CronJobs.
-var Controller = kube.Spec{
-	Name:    "cronjob-controller",
-	Watches: []schema.GroupKind{kube.CronJob, kube.Job},
-	New:     func(env *kube.Env) kube.Controller { return controller{env} },
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "cronjob-controller",
+		Watches: []schema.GroupKind{kube.CronJob, kube.Job},
+		New:     func(env *kube.Env) kube.Controller { return controller{env} },
+	}
 }
 
 type controller struct{ env *kube.Env }

@@ -25,19 +25,21 @@ import (
 const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
 
 // Controller runs DaemonSets.
-var Controller = kube.Spec{
-	Name:    "daemonset-controller",
-	Watches: []schema.GroupKind{kube.DaemonSet, kube.Pod, kube.ControllerRevision, kube.Node},
-	New: func(env *kube.Env) kube.Controller {
-		selector := func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector }
-		return controller{
-			env:  env,
-			pods: owner.Family[*appsv1.DaemonSet, *corev1.Pod]{Env: env, Parent: kube.DaemonSet, Child: kube.Pod, Selector: selector},
-			revisions: owner.Family[*appsv1.DaemonSet, *appsv1.ControllerRevision]{
-				Env: env, Parent: kube.DaemonSet, Child: kube.ControllerRevision, Selector: selector,
-			},
-		}
-	},
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "daemonset-controller",
+		Watches: []schema.GroupKind{kube.DaemonSet, kube.Pod, kube.ControllerRevision, kube.Node},
+		New: func(env *kube.Env) kube.Controller {
+			selector := func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector }
+			return controller{
+				env:  env,
+				pods: owner.Family[*appsv1.DaemonSet, *corev1.Pod]{Env: env, Parent: kube.DaemonSet, Child: kube.Pod, Selector: selector},
+				revisions: owner.Family[*appsv1.DaemonSet, *appsv1.ControllerRevision]{
+					Env: env, Parent: kube.DaemonSet, Child: kube.ControllerRevision, Selector: selector,
+				},
+			}
+		},
+	}
 }
 
 type controller struct {

@@ -83,8 +83,10 @@ const longestBackoff = 15 * time.Minute
 
 // backoff keeps a DaemonSet from replacing a pod as fast as its node rejects it.
 type backoff struct {
-	Delay time.Duration `json:"delay"`
-	Until time.Time     `json:"until"`
+	// Generation is the DaemonSet's: an edit may be the cure, and starts afresh.
+	Generation int64         `json:"generation"`
+	Delay      time.Duration `json:"delay"`
+	Until      time.Time     `json:"until"`
 }
 
 // failures holds backoffs by the DaemonSet's UID and the node.
@@ -99,6 +101,9 @@ func (s step) mayReplace(pod *corev1.Pod) bool {
 	}
 	now := s.env.Now()
 	last, _ := failures(s.env).Get(string(s.set.UID), pod.Spec.NodeName)
+	if last.Generation != s.set.Generation {
+		last = backoff{}
+	}
 	if last.Until.After(now) {
 		s.env.Wake(apiserver.RefTo(s.set), last.Until.Sub(now))
 		return false
@@ -107,7 +112,7 @@ func (s step) mayReplace(pod *corev1.Pod) bool {
 	if now.Sub(last.Until) < longestBackoff {
 		delay = min(2*last.Delay, longestBackoff)
 	}
-	failures(s.env).Put(string(s.set.UID), pod.Spec.NodeName, backoff{delay, now.Add(delay)})
+	failures(s.env).Put(string(s.set.UID), pod.Spec.NodeName, backoff{s.set.Generation, delay, now.Add(delay)})
 	s.env.Event(s.set, corev1.EventTypeWarning, "FailedDaemonPod", "Found failed "+where+", will try to kill it")
 	return true
 }

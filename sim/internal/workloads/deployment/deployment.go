@@ -19,15 +19,17 @@ import (
 )
 
 // Controller runs Deployments.
-var Controller = kube.Spec{
-	Name:    "deployment-controller",
-	Watches: []schema.GroupKind{kube.Deployment, kube.ReplicaSet},
-	New: func(env *kube.Env) kube.Controller {
-		return controller{owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]{
-			Env: env, Parent: kube.Deployment, Child: kube.ReplicaSet,
-			Selector: func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector },
-		}}
-	},
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "deployment-controller",
+		Watches: []schema.GroupKind{kube.Deployment, kube.ReplicaSet},
+		New: func(env *kube.Env) kube.Controller {
+			return controller{owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]{
+				Env: env, Parent: kube.Deployment, Child: kube.ReplicaSet,
+				Selector: func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector },
+			}}
+		},
+	}
 }
 
 type controller struct {

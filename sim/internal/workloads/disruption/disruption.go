@@ -27,10 +27,12 @@ import (
 const evictionTimeout = 2 * time.Minute
 
 // Controller runs PodDisruptionBudgets.
-var Controller = kube.Spec{
-	Name:    "disruption-controller",
-	Watches: []schema.GroupKind{kube.PodDisruptionBudget, kube.Pod},
-	New:     func(env *kube.Env) kube.Controller { return controller{env} },
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "disruption-controller",
+		Watches: []schema.GroupKind{kube.PodDisruptionBudget, kube.Pod},
+		New:     func(env *kube.Env) kube.Controller { return controller{env} },
+	}
 }
 
 type controller struct{ env *kube.Env }

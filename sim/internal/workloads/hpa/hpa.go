@@ -27,12 +27,14 @@ var watched = []schema.GroupKind{
 }
 
 // Controller runs HorizontalPodAutoscalers.
-var Controller = kube.Spec{
-	Name:    "horizontal-pod-autoscaler",
-	Watches: watched,
-	New: func(env *kube.Env) kube.Controller {
-		return controller{env, kube.Memory[memory](env, "autoscalers"), kube.Memory[time.Time](env, "resting")}
-	},
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "horizontal-pod-autoscaler",
+		Watches: watched,
+		New: func(env *kube.Env) kube.Controller {
+			return controller{env, kube.Memory[memory](env, "autoscalers"), kube.Memory[time.Time](env, "resting")}
+		},
+	}
 }
 
 type controller struct {

@@ -25,18 +25,20 @@ import (
 const batchPeriod = time.Second
 
 // Controller runs Jobs.
-var Controller = kube.Spec{
-	Name:    "job-controller",
-	Watches: []schema.GroupKind{kube.Job, kube.Pod},
-	New: func(env *kube.Env) kube.Controller {
-		return controller{
-			Family: owner.Family[*batchv1.Job, *corev1.Pod]{
-				Env: env, Parent: kube.Job, Child: kube.Pod,
-				Selector: func(job *batchv1.Job) *metav1.LabelSelector { return job.Spec.Selector },
-			},
-			memories: kube.Memory[memory](env, "jobs"),
-		}
-	},
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "job-controller",
+		Watches: []schema.GroupKind{kube.Job, kube.Pod},
+		New: func(env *kube.Env) kube.Controller {
+			return controller{
+				Family: owner.Family[*batchv1.Job, *corev1.Pod]{
+					Env: env, Parent: kube.Job, Child: kube.Pod,
+					Selector: func(job *batchv1.Job) *metav1.LabelSelector { return job.Spec.Selector },
+				},
+				memories: kube.Memory[memory](env, "jobs"),
+			}
+		},
+	}
 }
 
 type controller struct {

@@ -16,10 +16,12 @@ import (
 const housekeeping = 10 * time.Minute
 
 // TTL deletes finished Jobs after their ttlSecondsAfterFinished.
-var TTL = kube.Spec{
-	Name:    "ttl-after-finished-controller",
-	Watches: []schema.GroupKind{kube.Job},
-	New:     func(env *kube.Env) kube.Controller { return ttl{env} },
+func TTL() kube.Spec {
+	return kube.Spec{
+		Name:    "ttl-after-finished-controller",
+		Watches: []schema.GroupKind{kube.Job},
+		New:     func(env *kube.Env) kube.Controller { return ttl{env} },
+	}
 }
 
 type ttl struct{ env *kube.Env }

@@ -17,15 +17,17 @@ import (
 )
 
 // Controller runs ReplicaSets.
-var Controller = kube.Spec{
-	Name:    "replicaset-controller",
-	Watches: []schema.GroupKind{kube.ReplicaSet, kube.Pod},
-	New: func(env *kube.Env) kube.Controller {
-		return replicaSets{owner.Family[*appsv1.ReplicaSet, *corev1.Pod]{
-			Env: env, Parent: kube.ReplicaSet, Child: kube.Pod,
-			Selector: func(set *appsv1.ReplicaSet) *metav1.LabelSelector { return set.Spec.Selector },
-		}}
-	},
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "replicaset-controller",
+		Watches: []schema.GroupKind{kube.ReplicaSet, kube.Pod},
+		New: func(env *kube.Env) kube.Controller {
+			return replicaSets{owner.Family[*appsv1.ReplicaSet, *corev1.Pod]{
+				Env: env, Parent: kube.ReplicaSet, Child: kube.Pod,
+				Selector: func(set *appsv1.ReplicaSet) *metav1.LabelSelector { return set.Spec.Selector },
+			}}
+		},
+	}
 }
 
 type replicaSets struct {

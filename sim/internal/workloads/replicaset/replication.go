@@ -15,17 +15,19 @@ import (
 )
 
 // Replication runs ReplicationControllers, which are ReplicaSets in older types.
-var Replication = kube.Spec{
-	Name:    "replication-controller",
-	Watches: []schema.GroupKind{kube.ReplicationController, kube.Pod},
-	New: func(env *kube.Env) kube.Controller {
-		return replication{owner.Family[*corev1.ReplicationController, *corev1.Pod]{
-			Env: env, Parent: kube.ReplicationController, Child: kube.Pod,
-			Selector: func(rc *corev1.ReplicationController) *metav1.LabelSelector {
-				return &metav1.LabelSelector{MatchLabels: rc.Spec.Selector}
-			},
-		}}
-	},
+func Replication() kube.Spec {
+	return kube.Spec{
+		Name:    "replication-controller",
+		Watches: []schema.GroupKind{kube.ReplicationController, kube.Pod},
+		New: func(env *kube.Env) kube.Controller {
+			return replication{owner.Family[*corev1.ReplicationController, *corev1.Pod]{
+				Env: env, Parent: kube.ReplicationController, Child: kube.Pod,
+				Selector: func(rc *corev1.ReplicationController) *metav1.LabelSelector {
+					return &metav1.LabelSelector{MatchLabels: rc.Spec.Selector}
+				},
+			}}
+		},
+	}
 }
 
 type replication struct {

@@ -23,22 +23,24 @@ import (
 )
 
 // Controller runs StatefulSets.
-var Controller = kube.Spec{
-	Name:    "statefulset-controller",
-	Watches: []schema.GroupKind{kube.StatefulSet, kube.Pod, kube.ControllerRevision},
-	New: func(env *kube.Env) kube.Controller {
-		selector := func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector }
-		return controller{
-			env: env,
-			pods: owner.Family[*appsv1.StatefulSet, *corev1.Pod]{
-				Env: env, Parent: kube.StatefulSet, Child: kube.Pod, Selector: selector,
-				Fits: func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
-			},
-			revisions: owner.Family[*appsv1.StatefulSet, *appsv1.ControllerRevision]{
-				Env: env, Parent: kube.StatefulSet, Child: kube.ControllerRevision, Selector: selector,
-			},
-		}
-	},
+func Controller() kube.Spec {
+	return kube.Spec{
+		Name:    "statefulset-controller",
+		Watches: []schema.GroupKind{kube.StatefulSet, kube.Pod, kube.ControllerRevision},
+		New: func(env *kube.Env) kube.Controller {
+			selector := func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector }
+			return controller{
+				env: env,
+				pods: owner.Family[*appsv1.StatefulSet, *corev1.Pod]{
+					Env: env, Parent: kube.StatefulSet, Child: kube.Pod, Selector: selector,
+					Fits: func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
+				},
+				revisions: owner.Family[*appsv1.StatefulSet, *appsv1.ControllerRevision]{
+					Env: env, Parent: kube.StatefulSet, Child: kube.ControllerRevision, Selector: selector,
+				},
+			}
+		},
+	}
 }
 
 type controller struct {
