@@ -91,7 +91,7 @@ const settingsTask = "settings"
 type Reconciler struct {
 	host         Host
 	installation *installation
-	registrar    registrar
+	spokes       spokes
 	apps         *app.Controller
 	sets         *appset.Controller
 }
@@ -108,7 +108,7 @@ func New(config Config) (*Reconciler, error) {
 	})
 	r := &Reconciler{
 		host:         config.Host,
-		registrar:    registrar{config.Host, config.Home.Reader},
+		spokes:       spokes{config.Host, config.Home.Reader},
 		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks},
 	}
 	r.apps = app.New(app.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
@@ -125,7 +125,7 @@ func (r *Reconciler) Observe(server string, change apiserver.Change) {
 		if r.installation.observe(change.Ref) {
 			r.host.Wake(settingsTask, 0)
 		}
-		r.registrar.observe(change)
+		r.spokes.observe(change)
 		r.sets.Observe(change)
 	}
 	r.apps.Observe(server, change)
@@ -137,8 +137,8 @@ func (r *Reconciler) Run(task string) {
 	case task == settingsTask:
 		r.installation.warn(r.host)
 		r.apps.Reconfigured()
-	case strings.HasPrefix(task, registerTask):
-		r.registrar.run(task)
+	case strings.HasPrefix(task, spokeTask):
+		r.spokes.ensure(strings.TrimPrefix(task, spokeTask))
 	case strings.HasPrefix(task, appset.TaskPrefix):
 		r.sets.Run(task)
 	default:

@@ -120,27 +120,3 @@ func (a *application) statusUnchanged() bool {
 
 // busy reports whether there is an operation or a deletion to advance.
 func (a *application) busy() bool { return a.Operation != nil || a.DeletionTimestamp != nil }
-
-// tidy drops the empty blocks of a spec, and names the default project.
-func tidy(spec api.ApplicationSpec) api.ApplicationSpec {
-	spec.Project = spec.ProjectName()
-	if isEmpty(spec.SyncPolicy) {
-		spec.SyncPolicy = nil
-	}
-	if old := spec.Source; old != nil && len(spec.Sources) == 0 && (isEmpty(old.Helm) || isEmpty(old.Kustomize) || isEmpty(old.Directory)) {
-		source := *old
-		source.Helm, source.Kustomize, source.Directory = unlessEmpty(old.Helm), unlessEmpty(old.Kustomize), unlessEmpty(old.Directory)
-		spec.Source = &source
-	}
-	return spec
-}
-
-// isEmpty reports whether a block is there and says nothing.
-func isEmpty[T any](block *T) bool { return block != nil && same(block, new(T)) }
-
-func unlessEmpty[T any](block *T) *T {
-	if isEmpty(block) {
-		return nil
-	}
-	return block
-}

@@ -44,7 +44,7 @@ func (c *Controller) refresh(ref apiserver.Ref) {
 	case why.level == levelTree:
 		c.summarize(app, c.scope(app, admission))
 	default:
-		app.Spec = tidy(app.Spec)
+		app.Spec = app.Spec.Tidied()
 		scope, wanted := c.scope(app, admission), specTarget(&app.Application)
 		if why.level == levelRecent {
 			wanted.Revisions = comparedRevisions(&app.Application)
