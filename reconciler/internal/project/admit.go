@@ -83,7 +83,7 @@ func incomplete(source api.ApplicationSource, oneOfMany bool) string {
 		}
 		return ""
 	case oneOfMany:
-		return fmt.Sprintf("spec.source.repoURL and either source.path, source.chart, or source.ref are required for source {%s %s %s <nil> nil nil nil %s %s %s %s}",
+		return fmt.Sprintf("spec.source.repoURL and either source.path, source.chart, or source.ref are required for source {%s %s %s nil nil nil nil %s %s %s %s}",
 			source.RepoURL, source.Path, source.TargetRevision, source.Chart, source.Ref, source.Name, source.TagPrefix)
 	}
 	return "spec.source.repoURL and either spec.source.path or spec.source.chart are required"

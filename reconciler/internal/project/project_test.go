@@ -196,7 +196,7 @@ func TestIncompleteSources(t *testing.T) {
 		`{}`:                                  "spec.source.repoURL and either spec.source.path or spec.source.chart are required",
 		`source: {repoURL: r, ref: values}`:   "spec.source.repoURL and either spec.source.path or spec.source.chart are required",
 		`source: {repoURL: r, chart: c}`:      "spec.source.targetRevision is required if the manifest source is a helm chart",
-		`sources: [{repoURL: r}]`:             "spec.source.repoURL and either source.path, source.chart, or source.ref are required for source {r   <nil> nil nil nil    }",
+		`sources: [{repoURL: r}]`:             "spec.source.repoURL and either source.path, source.chart, or source.ref are required for source {r   nil nil nil nil    }",
 		`sources: [{repoURL: r, ref: other}]`: "",
 	} {
 		var spec api.ApplicationSpec
