@@ -189,10 +189,11 @@ func (c *call) readDeleteOptions() (options metav1.DeleteOptions, err error) {
 	// Clients label the options with any group and version, and this decoder takes all.
 	kind := metav1.SchemeGroupVersion.WithKind("DeleteOptions")
 	decoded, _, err := metascheme.Codecs.UniversalDeserializer().Decode(body, &kind, &options)
-	if err != nil || decoded != runtime.Object(&options) {
+	given, ok := decoded.(*metav1.DeleteOptions)
+	if err != nil || !ok {
 		return options, apierrors.NewBadRequest(fmt.Sprintf("the body is not a DeleteOptions: %v", err))
 	}
-	return options, nil
+	return *given, nil
 }
 
 func (c *call) serveDelete(q *request, shape wire.Shape) error {
