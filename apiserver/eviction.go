@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -45,15 +46,13 @@ func (s *Server) evict(q *request, body runtime.Object) (runtime.Object, error) 
 	if err := s.chargeBudget(client, pod); err != nil {
 		return nil, err
 	}
-	if pod.DeletionTimestamp == nil {
+	if pod.DeletionTimestamp == nil && s.Get(q.ref()) == pod {
 		marked := *pod
 		marked.Status.Conditions = withCondition(pod.Status.Conditions, corev1.PodCondition{
 			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: s.now(),
 			Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting",
 		})
-		if _, err := client.UpdateStatus(&marked); err != nil {
-			return nil, err
-		}
+		s.commit(q, pod, &marked)
 	}
 	q.verb, q.subresource, options.Preconditions = "delete", "", metav1.NewUIDPreconditions(string(pod.UID))
 	_, _, err := s.delete(q, options)
@@ -82,6 +81,12 @@ func (s *Server) chargeBudget(client Client, pod *corev1.Pod) error {
 		return overBudget(0, fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", budget.Name, status.DesiredHealthy, status.CurrentHealthy))
 	}
 	budget.Status.DisruptionsAllowed--
+	if budget.Status.DisruptionsAllowed == 0 {
+		meta.SetStatusCondition(&budget.Status.Conditions, metav1.Condition{
+			Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.InsufficientPodsReason,
+			ObservedGeneration: budget.Status.ObservedGeneration, LastTransitionTime: s.now(),
+		})
+	}
 	if budget.Status.DisruptedPods == nil {
 		budget.Status.DisruptedPods = map[string]metav1.Time{}
 	}

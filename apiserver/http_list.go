@@ -73,7 +73,7 @@ func (c *call) revision(version string) (int64, error) {
 func parseRevision(version string) (int64, error) {
 	revision, err := strconv.ParseUint(cmp.Or(version, "0"), 10, 63)
 	if err != nil {
-		return 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version: %v", err))
+		return 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version: resourceVersion: Invalid value: %q: %v", version, err))
 	}
 	return int64(revision), nil
 }

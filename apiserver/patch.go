@@ -11,9 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apiserver/pkg/registry/rest"
 
@@ -76,23 +74,14 @@ func patched(q *request, live liveObject, patch Patch) (Object, error) {
 	}
 	decoded, err := q.resource.Decode(catalog.StrictJSON, data)
 	if undecodable := (*catalog.DecodeError)(nil); errors.As(err, &undecodable) {
-		return nil, invalidPatch(patch, data, undecodable.Err)
+		return nil, patches.Invalid(patch.Type, patch.Data, data, undecodable.Err)
 	} else if err != nil {
 		return nil, err
 	}
 	if err := q.judge(append(repeated, decoded.Dropped...)); err != nil {
-		return nil, invalidPatch(patch, data, err)
+		return nil, patches.Invalid(patch.Type, patch.Data, data, err)
 	}
 	return decoded.Object, checkName(q, decoded.Object)
-}
-
-// invalidPatch quotes what Kubernetes quotes: a strategic patch itself, and otherwise its result.
-func invalidPatch(patch Patch, result []byte, cause error) error {
-	quoted := string(result)
-	if content := map[string]any{}; patch.Type == types.StrategicMergePatchType && yaml.Unmarshal(patch.Data, &content) == nil {
-		quoted = fmt.Sprintf("%+v", content)
-	}
-	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), quoted, cause.Error())})
 }
 
 // readManifest decodes the body of a server-side apply.

@@ -82,7 +82,7 @@ func patchedScale(q *request, scale *autoscalingv1.Scale, patch Patch) (*autosca
 	scale = &autoscalingv1.Scale{}
 	dropped, err := catalog.DecodeInto(catalog.StrictJSON, data, catalog.ScaleKind, scale)
 	if err = cmp.Or(err, q.judge(append(repeated, dropped...))); err != nil {
-		return nil, invalidPatch(patch, data, err)
+		return nil, patches.Invalid(patch.Type, patch.Data, data, err)
 	}
 	return scale, nil
 }

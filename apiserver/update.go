@@ -1,8 +1,8 @@
 package apiserver
 
 import (
-	"errors"
 	"fmt"
+	"path"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
@@ -47,7 +48,8 @@ func (s *Server) replace(q *request, object Object) (stored Object, isNew bool, 
 	mayCreate := q.subresource == "" && q.resource.Strategy.AllowCreateOnUpdate(q.ctx)
 	return s.update(q, mayCreate, func(live liveObject) (proposal, error) {
 		if uid := object.GetUID(); uid != "" && uid != live.object.GetUID() {
-			return proposal{}, conflict(q, fmt.Errorf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, live.object.GetUID())) //nolint:staticcheck // Kubernetes' wording
+			return proposal{}, conflict(q, storage.NewInvalidObjError(path.Join("/registry", q.resource.Plural, q.namespace, q.name),
+				fmt.Sprintf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, live.object.GetUID())))
 		}
 		// Each attempt needs a copy of its own, since admission changes what it is given.
 		return s.propose(q, live, bare.DeepCopyObject().(Object), claimed)
@@ -157,7 +159,7 @@ func checkVersion(q *request, object, old Object, optional bool) error {
 	switch version := object.GetResourceVersion(); {
 	case version == old.GetResourceVersion():
 	case version != "" && version != "0":
-		return conflict(q, errors.New(errStale.Error()))
+		return conflict(q, errStale)
 	case optional:
 		object.SetResourceVersion(old.GetResourceVersion())
 	default:

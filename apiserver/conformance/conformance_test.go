@@ -22,7 +22,7 @@ type difference struct {
 	seen    bool
 }
 
-func TestAnswersAreThoseOfKubeAPIServer(t *testing.T) {
+func TestConformanceWithKubeAPIServer(t *testing.T) {
 	var steps []step
 	var specimens []specimen
 	var known []*difference
@@ -40,6 +40,9 @@ func TestAnswersAreThoseOfKubeAPIServer(t *testing.T) {
 		}
 		want, err := genuine.send(s)
 		check(t, err)
+		if s.Expect != 0 && want.Code != s.Expect {
+			t.Errorf("%s: the test is at fault, for kube-apiserver answers %d: %v", name, want.Code, want.Body)
+		}
 		got, err := simulated.send(s)
 		check(t, err)
 		unexplained := slices.DeleteFunc(differingLines(want, got), func(line string) bool { return explained(known, name, line) })
@@ -133,6 +136,8 @@ func label(path string, place int, item any) string {
 		if name, ok := object["name"].(string); ok {
 			return name
 		}
+	case "causes": // their order shows in the message, and some releases repeat them
+		return fmt.Sprint(object["field"])
 	case "verbs":
 		return fmt.Sprint(item)
 	}

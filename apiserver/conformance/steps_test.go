@@ -29,6 +29,7 @@ type step struct {
 	Raw    string          `json:"raw"`
 	Repeat int             `json:"repeat"`
 	Await  bool            `json:"await"`
+	Expect int             `json:"expect"`
 }
 
 // mediaTypes are the short names that steps use.
@@ -130,8 +131,8 @@ func (s specimen) life(t *testing.T) []step {
 	check(t, err)
 	steps := []step{
 		{Name: "missing", Do: "GET " + item},
-		{Name: "create invalid", Do: "POST " + collection, Body: invalid},
-		{Name: "create", Do: "POST " + collection, Body: valid},
+		{Name: "create invalid", Do: "POST " + collection, Body: invalid, Expect: http.StatusUnprocessableEntity},
+		{Name: "create", Do: "POST " + collection, Body: valid, Expect: http.StatusCreated},
 		{Name: "create again", Do: "POST " + collection, Body: valid},
 		{Name: "list", Do: "GET " + collection + only},
 		{Name: "table", Do: "GET " + item + "?includeObject=None", Accept: "table"},

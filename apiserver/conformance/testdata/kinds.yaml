@@ -163,7 +163,7 @@
     spec: {type: Limited, limited: {limitResponse: {type: Reject}}}}
   invalid: {spec: {limited: {lendablePercent: 200}}}
 - object: {apiVersion: flowcontrol.apiserver.k8s.io/v1, kind: FlowSchema, metadata: {name: specimen},
-    spec: {priorityLevelConfiguration: {name: absent}}}
+    spec: {priorityLevelConfiguration: {name: exempt}}}
   invalid: {spec: {matchingPrecedence: -1}}
 - object: {apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.local.example.com},
     spec: {group: local.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 10}}

@@ -3,6 +3,7 @@
 #   do      the method and path
 #   body    sent as JSON; raw is sent as it is
 #   type    the Content-Type, and accept the Accept header; see mediaTypes for short names
+#   expect  the code that the real server must give, where later requests rely on it
 #   await   first gives the real server time to catch up
 #
 # $NS is namespaces/shop, and $FILL is `repeat` letters. $LAST is that server's
@@ -160,6 +161,7 @@
 
 # Status and scale
 - do: POST /apis/apps/v1/$NS/deployments
+  expect: 201
   body: {metadata: {name: web}, status: {replicas: 7}, spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: a, image: a}, {name: b, image: b}]}}}}
 - {name: patch one container, do: PATCH /apis/apps/v1/$NS/deployments/web, type: strategic, body: {spec: {template: {spec: {containers: [{name: b, image: "b:2"}, {name: a, $patch: delete}]}}}}}
 - {name: patch without the merge key, do: PATCH /apis/apps/v1/$NS/deployments/web, type: strategic, body: {spec: {template: {spec: {containers: [{image: c}]}}}}}
@@ -191,7 +193,7 @@
 - {name: exhaust a budget, do: PATCH /apis/policy/v1/$NS/poddisruptionbudgets/guard/status, type: merge, body: {status: {observedGeneration: 1, currentHealthy: 1, desiredHealthy: 1}}}
 - {name: evict beyond a budget, do: POST /api/v1/$NS/pods/web/eviction, body: &eviction {apiVersion: policy/v1, kind: Eviction, metadata: {name: web}}}
 - {name: refill a budget, do: PATCH /apis/policy/v1/$NS/poddisruptionbudgets/guard/status, type: merge, body: {status: {disruptionsAllowed: 1}}}
-- {name: evict, do: POST /api/v1/$NS/pods/web/eviction, body: *eviction}
+- {name: evict, expect: 201, do: POST /api/v1/$NS/pods/web/eviction, body: *eviction}
 - {do: GET /apis/policy/v1/$NS/poddisruptionbudgets/guard}
 - {name: get an evicted pod, do: GET /api/v1/$NS/pods/web}
 - {do: "DELETE /api/v1/$NS/pods/web?gracePeriodSeconds=20"}
@@ -229,6 +231,7 @@
   do: POST /apis/apiextensions.k8s.io/v1/customresourcedefinitions
   body: {metadata: {name: bads.example.com}, spec: {group: example.com, scope: Cluster, names: {kind: Bad, plural: bads}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {}}}}}]}}
 - name: define widgets
+  expect: 201
   do: POST /apis/apiextensions.k8s.io/v1/customresourcedefinitions
   body:
     metadata: {name: widgets.example.com}
@@ -258,7 +261,7 @@
                   extra: {type: object, x-kubernetes-preserve-unknown-fields: true}
                   parts: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name], items: {type: object, required: [name], properties: {name: {type: string}}}}
               status: {type: object, properties: {size: {type: integer}}}
-      - {name: v1beta1, served: true, storage: false, deprecated: true, schema: *schema}
+      - {name: v1beta1, served: true, storage: false, deprecated: true, selectableFields: [{jsonPath: .spec.colour}], schema: *schema}
 - name: define a rival
   await: true
   do: POST /apis/apiextensions.k8s.io/v1/customresourcedefinitions
@@ -278,7 +281,7 @@
 - name: a strict widget
   do: POST /apis/example.com/v1/$NS/widgets?fieldValidation=Strict
   body: &odd {apiVersion: example.com/v1, kind: Widget, metadata: {name: a, odd: 1}, status: {size: 3}, spec: {colour: blue, serial: one, odd: 1, extra: {kept: [1.5]}, parts: [{name: wheel}]}}
-- {name: a pruned widget, do: POST /apis/example.com/v1/$NS/widgets, body: *odd}
+- {name: a pruned widget, expect: 201, do: POST /apis/example.com/v1/$NS/widgets, body: *odd}
 - {name: break a transition rule, do: PATCH /apis/example.com/v1/$NS/widgets/a, type: merge, body: {spec: {serial: two}}}
 - {name: repeat a key in a list, do: PATCH /apis/example.com/v1/$NS/widgets/a, type: merge, body: {spec: {parts: [{name: a}, {name: a}]}}}
 - {name: apply to a list, do: "PATCH /apis/example.com/v1beta1/$NS/widgets/a?fieldManager=one", type: apply, body: {apiVersion: example.com/v1beta1, kind: Widget, spec: {parts: [{name: door}]}}}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -53,7 +54,8 @@ func DecodeInto(decoder runtime.Decoder, data []byte, kind schema.GroupVersionKi
 		return nil, apierrors.NewBadRequest(fmt.Sprintf(
 			"the API version in the data (%s) does not match the expected API version (%s)", found.GroupVersion(), kind.GroupVersion()))
 	case object != into:
-		return nil, &DecodeError{Want: kind, Found: found, Err: fmt.Errorf("converting (%s) to (%s): unknown conversion", found.Kind, kind.Kind)}
+		return nil, &DecodeError{Want: kind, Found: found, Err: fmt.Errorf("converting (%s.%s) to (%s.%s): unknown conversion",
+			found.Version, found.Kind, cmp.Or(kind.Group, "core"), kind.Kind)}
 	}
 	into.GetObjectKind().SetGroupVersionKind(*found)
 	return dropped, nil

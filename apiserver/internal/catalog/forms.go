@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"reflect"
 
@@ -64,11 +65,17 @@ func (r *Resource) Store(internal Object) (Object, error) {
 	r.scheme.Default(object)
 	encodable, ok := object.(message)
 	if !ok {
+		if jsonSize(object.(*unstructured.Unstructured).Object) > maxStored {
+			return nil, errTooLarge
+		}
 		return object, nil
 	}
 	data, err := encodable.Marshal()
 	if err != nil {
 		return nil, err
+	}
+	if len(data) > maxStored {
+		return nil, errTooLarge
 	}
 	stored := reflect.New(reflect.TypeOf(object).Elem()).Interface().(Object)
 	stored.GetObjectKind().SetGroupVersionKind(r.Stored)
@@ -82,6 +89,30 @@ func (r *Resource) Store(internal Object) (Object, error) {
 		}
 	}
 	return stored, nil
+}
+
+// maxStored is the most that etcd takes for one object, unless it is told otherwise.
+const maxStored = 3 << 19
+
+var errTooLarge = errors.New("etcdserver: request is too large")
+
+// jsonSize is about how long a value's JSON is, for far less than it costs to encode it.
+func jsonSize(value any) int {
+	const punctuation = 2
+	size := punctuation
+	switch v := value.(type) {
+	case string:
+		size += len(v)
+	case []any:
+		for _, item := range v {
+			size += jsonSize(item) + 1
+		}
+	case map[string]any:
+		for key, item := range v {
+			size += len(key) + jsonSize(item) + 2*punctuation
+		}
+	}
+	return size
 }
 
 // message is what every built-in type is.

@@ -64,6 +64,7 @@ var builtinV2 = sync.OnceValues(func() (*spec.Swagger, error) {
 	if err != nil {
 		return nil, err
 	}
+	document.Paths, document.Parameters = &spec.Paths{Paths: map[string]spec.PathItem{}}, map[string]spec.Parameter{}
 	for _, o := range d.operations {
 		p := document.Paths.Paths[o.path]
 		*map[string]**spec.Operation{

@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/mergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	strictjson "sigs.k8s.io/json"
 )
 
@@ -91,6 +94,10 @@ func strategic(patch []byte, object runtime.Object) ([]byte, []error, error) {
 	if err != nil {
 		return nil, nil, strategicFailure(err)
 	}
+	// This converter, and not the JSON decoder, words a value of the wrong type here.
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(merged, reflect.New(reflect.TypeOf(object).Elem()).Interface()); err != nil {
+		return nil, nil, Invalid(types.StrategicMergePatchType, patch, nil, err)
+	}
 	patched, err := json.Marshal(merged)
 	return patched, repeated, err
 }
@@ -108,6 +115,18 @@ func strategicFailure(err error) error {
 		return unprocessable(err)
 	}
 	return err
+}
+
+// Invalid is the error for a patch whose result is no valid object. It quotes
+// what Kubernetes quotes: a strategic patch itself, and otherwise its result.
+func Invalid(kind types.PatchType, patch, result []byte, cause error) error {
+	var content map[string]any
+	if kind == types.StrategicMergePatchType && utiljson.Unmarshal(patch, &content) == nil {
+		result = fmt.Appendf(nil, "%+v", content)
+	} else if utiljson.Unmarshal(result, &content) == nil {
+		result, _ = json.Marshal(content) // only to sort its keys
+	}
+	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(result), cause.Error())})
 }
 
 func unprocessable(err error) error {

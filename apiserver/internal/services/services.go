@@ -66,6 +66,7 @@ func (a Allocator) Allocate(service, old *core.Service) error {
 		spec.ClusterIPs = []string{spec.ClusterIP}
 	}
 	if service.Spec.Type == core.ServiceTypeExternalName {
+		service.Spec.InternalTrafficPolicy = nil
 		return nil
 	}
 	faults := chooseFamilies(service, old)
