@@ -47,6 +47,9 @@ func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) error {
 	return err
 }
 
+// Step lets time pass up to the next change, or for an hour if there is none.
+func (c *Cluster) Step(ctx context.Context) error { return c.world.Step(ctx) }
+
 // Speed returns how the clock moves by itself.
 func (c *Cluster) Speed() Speed { return Speed(c.pacer.Pace()) }
 

@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/sim/internal/pace"
-	"github.com/gitopsim/gitopsim/sim/internal/repos"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/sim/internal/serve"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
+	"github.com/gitopsim/gitopsim/store"
 )
 
 // ErrNotFound is what [Cluster.Get] wraps when there is no such object.
@@ -33,6 +33,9 @@ type Cluster struct {
 
 	serving sync.Mutex
 	server  *serve.Server
+
+	saving    sync.Mutex
+	snapshots map[string]*store.View // when there is no state folder
 }
 
 // New returns a cluster: the one saved in options.Dir if there is one, or else a new one.
@@ -45,7 +48,9 @@ func New(options Options) (*Cluster, error) {
 }
 
 func wrap(w *world.World, options Options) *Cluster {
-	return &Cluster{world: w, options: options, pacer: pace.New(w, func(err error) { options.warn(err.Error()) })}
+	scenario.RecordRequests(w)
+	pacer := pace.New(w, func(err error) { options.warn(err.Error()) })
+	return &Cluster{world: w, options: options, pacer: pacer, snapshots: map[string]*store.View{}}
 }
 
 // Close stops the clock and the API server, and releases the state folder. A
@@ -78,18 +83,14 @@ type Files map[string]string
 // need be, and removes the paths given after them. It returns the commit's SHA.
 // Applications notice at their next poll or refresh.
 func (c *Cluster) Commit(url string, files Files, remove ...string) (sha string, err error) {
-	commit := repos.Commit{URL: url, Files: map[string]*string{}}
+	commit := &scenario.Commit{Repo: url, Files: map[string]*string{}}
 	for path, text := range files {
 		commit.Files[path] = &text
 	}
 	for _, path := range remove {
 		commit.Files[path] = nil
 	}
-	err = c.world.Do(func() (err error) {
-		sha, err = c.world.Commit(commit)
-		return err
-	})
-	return sha, err
+	return commit.Make(c.world)
 }
 
 // Apply is kubectl apply of one or more YAML documents.

@@ -51,6 +51,8 @@ type Options struct {
 	HealthChecks string
 	// NoReconciler leaves Applications to a controller from outside.
 	NoReconciler bool
+	// NoPushWebhook leaves a push to a hosted repository to be found by polling.
+	NoPushWebhook bool
 	// MaxObjects limits how many objects a cluster holds; 0 means the default.
 	MaxObjects int
 	// Warn hears of each new notice, and of failures while the clock runs by itself.
@@ -68,7 +70,8 @@ func (o Options) config() world.Config {
 	return world.Config{
 		Sources: reconciler.Config{Offline: !o.Online, CacheDir: o.CacheDir, Mirrors: o.Mirrors, HealthChecks: o.HealthChecks},
 		Folders: o.Repos, NoReconciler: o.NoReconciler, MaxObjects: o.MaxObjects, CallWebhooks: true,
-		OnNotice: func(notice world.Notice) { o.warn(notice.String()) },
+		NoPushWebhook: o.NoPushWebhook,
+		OnNotice:      func(notice world.Notice) { o.warn(notice.String()) },
 	}
 }
 

@@ -11,7 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/moby/sys/atomicwriter"
+
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
+	"github.com/gitopsim/gitopsim/store"
 )
 
 // Scenario is a scenario file that has been read and found well formed.
@@ -22,6 +25,7 @@ type Scenario struct {
 	Description string
 
 	parsed *scenario.Scenario
+	text   string
 }
 
 // Result is how a scenario went.
@@ -38,6 +42,8 @@ type Result struct {
 	Failure string `json:"failure,omitempty"`
 	// Notices lists what the scenario relied on that is not modelled.
 	Notices []string `json:"notices,omitempty"`
+
+	end *store.View
 }
 
 // LoadScenarios reads scenario files, and the .yaml and .yml files in and below
@@ -97,7 +103,7 @@ func parseScenario(file string, data []byte) (*Scenario, error) {
 		return nil, err
 	}
 	name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
-	return &Scenario{Name: name, File: file, Description: parsed.Description, parsed: parsed}, nil
+	return &Scenario{Name: name, File: file, Description: parsed.Description, parsed: parsed, text: string(data)}, nil
 }
 
 // Run replays the scenario in a new cluster in memory. A seed, start or profile
@@ -115,11 +121,35 @@ func (s *Scenario) Run(ctx context.Context, options Options) (Result, error) {
 	result := Result{
 		Name: s.Name, File: s.File, Passed: failure == nil, Seed: c.world.Origin.Seed, Digest: c.Digest(),
 		VirtualSeconds: c.Now().Sub(c.world.Origin.Start).Round(time.Millisecond).Seconds(), Notices: c.Notices(),
+		end: c.world.Store.Published(),
 	}
 	if failure != nil {
 		result.Failure = failure.Error()
 	}
 	return result, nil
+}
+
+// Update replays the scenario, and rewrites in its file each expect step that
+// does not hold so that it says what is so. It reports whether the file changed.
+func (s *Scenario) Update(ctx context.Context, options Options) (bool, error) {
+	c, err := New(s.complete(options))
+	if err != nil {
+		return false, err
+	}
+	text, err := s.parsed.Update(ctx, c.world, s.text)
+	if err != nil || text == s.text {
+		return false, err
+	}
+	updated, err := parseScenario(s.File, []byte(text))
+	if err != nil {
+		return false, fmt.Errorf("%s is left as it was, since rewriting it would break it: %w", s.File, err)
+	}
+	info, err := os.Stat(s.File)
+	if err != nil {
+		return false, err
+	}
+	*s = *updated
+	return true, atomicwriter.WriteFile(s.File, []byte(text), info.Mode())
 }
 
 func (s *Scenario) complete(options Options) Options {

@@ -37,7 +37,9 @@ func (f *feed) publish(b batch) {
 	if b.view == f.view {
 		return
 	}
-	if len(f.changes) > 2*feedLength {
+	if b.broken {
+		f.changes = nil
+	} else if len(f.changes) > 2*feedLength {
 		f.changes = slices.Clone(f.changes[len(f.changes)-feedLength:])
 	}
 	f.view, f.changes = b.view, append(f.changes, b.changes...)
@@ -116,5 +118,9 @@ func (b batch) then(next batch) batch {
 		return b
 	}
 	maps.Copy(b.dirty, next.dirty)
-	return batch{view: next.view, changes: append(b.changes, next.changes...), dirty: b.dirty}
+	if next.broken {
+		b.changes, b.broken = nil, true
+	}
+	b.view, b.changes = next.view, append(b.changes, next.changes...)
+	return b
 }

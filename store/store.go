@@ -25,6 +25,7 @@ type Store struct {
 	frozen   *View // the last snapshot; its trees are reused while unchanged
 	stale    map[string]struct{}
 	reindex  bool
+	writes   uint64
 	unsealed batch
 
 	sealing sync.Mutex
@@ -39,6 +40,7 @@ type Store struct {
 type batch struct {
 	view    *View
 	changes []Change
+	broken  bool             // the changes do not follow on from those before
 	dirty   map[Key]struct{} // kept only when there is a file to update
 }
 
@@ -106,6 +108,7 @@ func (s *Store) remove(key Key) (*item, bool) {
 }
 
 func (s *Store) touch(key Key) {
+	s.writes++
 	s.stale[key.Table] = struct{}{}
 	if s.file != nil {
 		s.unsealed.dirty[key] = struct{}{}
@@ -127,6 +130,9 @@ func (s *Store) retag(key Key, old, tags []string) {
 		}
 	}
 }
+
+// Writes counts the writes of objects and of records since the Store was made.
+func (s *Store) Writes() uint64 { return s.writes }
 
 // Snapshot returns the present state as a View that never changes and that any
 // goroutine may read.

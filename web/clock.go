@@ -16,6 +16,8 @@ import (
 type clockState struct {
 	Now   time.Time `json:"now"`
 	Speed sim.Speed `json:"speed"`
+	// Earliest is how far back the clock can be rewound.
+	Earliest time.Time `json:"earliest"`
 }
 
 type clockRequest struct {
@@ -36,7 +38,7 @@ func clockRoutes(cluster *sim.Cluster) http.Handler {
 			case err != nil:
 				fail(w, http.StatusBadRequest, err)
 			default:
-				reply(w, http.StatusOK, clockState{Now: cluster.Now(), Speed: cluster.Speed()})
+				reply(w, http.StatusOK, clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()})
 			}
 		}
 	}
@@ -44,6 +46,8 @@ func clockRoutes(cluster *sim.Cluster) http.Handler {
 	r.Get("/", act(func(context.Context, clockRequest) error { return nil }))
 	r.Post("/advance", act(func(ctx context.Context, q clockRequest) error { return cluster.Advance(ctx, q.Duration.Duration) }))
 	r.Post("/settle", act(func(ctx context.Context, q clockRequest) error { return cluster.Settle(ctx, q.Duration.Duration) }))
+	r.Post("/rewind", act(func(ctx context.Context, q clockRequest) error { return cluster.Rewind(ctx, q.Duration.Duration) }))
+	r.Post("/step", act(func(ctx context.Context, _ clockRequest) error { return cluster.Step(ctx) }))
 	r.Post("/speed", act(func(_ context.Context, q clockRequest) error { return cluster.SetSpeed(q.Speed) }))
 	r.Post("/resume", act(func(context.Context, clockRequest) error { return cluster.Resume() }))
 	return r

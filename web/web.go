@@ -25,6 +25,8 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 	r.Group(func(r chi.Router) {
 		r.Use(requireToken(token))
 		r.Mount("/api/clock", clockRoutes(cluster))
+		r.Mount("/api/history", historyRoutes(cluster))
+		r.Mount("/git", gitRoutes(cluster))
 	})
 	return r
 }
@@ -33,7 +35,13 @@ func requireToken(token string) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			given, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+			if _, password, ok := r.BasicAuth(); ok {
+				given = password
+			}
 			if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
+				if strings.HasPrefix(r.URL.Path, "/git/") {
+					w.Header().Set("WWW-Authenticate", `Basic realm="gitopsim"`) // git sends a password only when asked
+				}
 				fail(w, http.StatusUnauthorized, errors.New("this needs the cluster's credential"))
 				return
 			}

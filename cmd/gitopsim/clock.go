@@ -39,6 +39,12 @@ func clockCommand() *cobra.Command {
 		Example: "  gitopsim clock settle\n  gitopsim clock settle 10m", Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "settle", append(args, "1h")[0]) },
 	}, &cobra.Command{
+		Use: "step", Short: "Simulate up to the next change, or for an hour if there is none", Example: "  gitopsim clock step", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return clock.post(cmd, "step", clockRequest{}) },
+	}, &cobra.Command{
+		Use: "rewind DURATION", Short: "Take the cluster back to how it was that long ago", Example: "  gitopsim clock rewind 5m", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "rewind", args[0]) },
+	}, &cobra.Command{
 		Use: "pause", Short: "Stop the clock", Example: "  gitopsim clock pause", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return clock.post(cmd, "speed", clockRequest{Speed: sim.Paused})

@@ -71,6 +71,10 @@ func rootCommand() *cobra.Command {
 		upCommand(),
 		clockCommand(),
 		runCommand(),
+		whyCommand(),
+		timelineCommand(),
+		snapshotCommand(),
+		recordCommand(),
 		kubectlCommand(),
 		versionCommand(),
 	)

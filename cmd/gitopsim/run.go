@@ -18,7 +18,7 @@ import (
 
 func runCommand() *cobra.Command {
 	var options sim.Options
-	format, offline := "text", true
+	format, offline, update := "text", true, false
 	cmd := &cobra.Command{
 		Use:   "run FILE|DIR...",
 		Short: "Replay scenarios in memory",
@@ -32,6 +32,7 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 	f.Uint64Var(&options.Seed, "seed", 0, "seed of all randomness (default: the scenario's, or 1)")
 	f.VarP(oneOf(&format, "text", "json", "junit"), "output", "o", "format of the report")
 	f.BoolVar(&offline, "offline", true, "fetch nothing; --offline=false allows it")
+	f.BoolVar(&update, "update", false, "first rewrite the expect steps that do not hold, for you to review")
 	sourceFlags(f, &options)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scenarios, err := sim.LoadScenarios(args...)
@@ -39,6 +40,9 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 			return err
 		}
 		options.Online = !offline
+		if update {
+			updateAll(cmd, scenarios, options)
+		}
 		results, err := runAll(cmd.Context(), scenarios, options)
 		if err != nil {
 			return err
@@ -46,6 +50,18 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 		return report(cmd.OutOrStdout(), format, results)
 	}
 	return cmd
+}
+
+// updateAll leaves a scenario that it cannot rewrite to fail in the run that follows.
+func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Options) {
+	for _, scenario := range scenarios {
+		if changed, err := scenario.Update(cmd.Context(), options); err != nil {
+			first, _, _ := strings.Cut(err.Error(), "\n")
+			fmt.Fprintln(cmd.ErrOrStderr(), "not updated:", first)
+		} else if changed {
+			fmt.Fprintln(cmd.ErrOrStderr(), "updated", scenario.File)
+		}
+	}
 }
 
 // runAll uses every core, and returns the results in the scenarios' order.

@@ -47,6 +47,7 @@ loopback until Ctrl-C. Its kubeconfig is written to the state folder.`,
 	f.BoolVar(&flags.offline, "offline", false, "fetch nothing; use only what has been downloaded before")
 	f.StringVar(&flags.lab, "lab", "", "set the scene of the lab with this `name`")
 	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "leave Applications to a controller from outside")
+	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "leave a git push to be found by polling")
 	f.IntVar(&flags.MaxObjects, "max-objects", 0, "most objects that a cluster may hold; 0 is the built-in limit")
 	sourceFlags(f, &flags.Options)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -3,6 +3,7 @@ package loop
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"time"
 )
 
 // Draw returns a number that looks random but is a hash of the seed, the
@@ -11,7 +12,23 @@ import (
 func (l *Loop) Draw(purpose, subject string) uint64 {
 	count, _ := l.draws.Get(purpose, subject)
 	l.draws.Put(purpose, subject, count+1)
+	return l.hash(purpose, subject, count)
+}
 
+// Punctual is the seed with which every timer runs exactly when it was asked to.
+const Punctual = 1
+
+// lateness is how seeds come to try other orderings: a reaction is up to 50 ms
+// late, and a longer wait, such as a pod's start, up to 300 ms.
+func (l *Loop) lateness(task Task, after time.Duration) time.Duration {
+	if l.clock.Seed == Punctual {
+		return 0
+	}
+	most := 50 + uint64(min(max(after, 0)/8, 250*time.Millisecond).Milliseconds())
+	return time.Duration(l.hash(task.Controller, task.Key, 0)%(most+1)) * time.Millisecond
+}
+
+func (l *Loop) hash(purpose, subject string, count uint64) uint64 {
 	input := make([]byte, 0, 128)
 	for _, n := range []uint64{l.clock.Seed, uint64(l.clock.Now.UnixNano()), count} {
 		input = binary.BigEndian.AppendUint64(input, n)

@@ -50,18 +50,20 @@ type Loop struct {
 	queue  *queue
 	draws  store.Records[uint64]
 	cause  uint64
+	past   past
 }
 
 // New returns the loop whose state is in s. The seed and the start apply only if s has none yet.
 func New(s *store.Store, seed uint64, start time.Time, handle Handler) *Loop {
 	l := &Loop{store: s, handle: handle, draws: store.RecordsIn[uint64](s, "draws")}
 	l.clock = clock{Seed: seed, Now: start.UTC()}
-	l.Reload()
+	l.load()
+	l.past.touched = true
 	return l
 }
 
-// Reload takes up the clock and the timers that the store holds.
-func (l *Loop) Reload() {
+// load takes up the clock and the timers that the store holds.
+func (l *Loop) load() {
 	if saved, ok := store.RecordsIn[clock](l.store, clockTable).Get("", ""); ok {
 		l.clock, l.saved = saved, saved
 	}
@@ -94,7 +96,9 @@ func (l *Loop) Because(cause uint64, react func()) {
 // Do waits for the turn, runs work, and returns once its effects are durable and published.
 func (l *Loop) Do(work func()) error {
 	l.turn.Lock()
+	before := l.store.Writes()
 	err := l.guard(0, work)
+	l.past.touched = l.past.touched || l.store.Writes() != before
 	l.seal()
 	l.turn.Unlock()
 	return errors.Join(err, l.store.Flush())
@@ -132,6 +136,11 @@ func (l *Loop) drive(ctx context.Context, target func() time.Time) error {
 	l.turn.Lock()
 	end := target()
 	l.turn.Unlock()
+	return l.runTo(ctx, end)
+}
+
+// runTo is for the goroutine that is driving.
+func (l *Loop) runTo(ctx context.Context, end time.Time) error {
 	for {
 		more, full, err := l.step(end)
 		err = errors.Join(err, ctx.Err())
@@ -161,6 +170,7 @@ func (l *Loop) step(end time.Time) (more, full bool, err error) {
 
 func (l *Loop) moveTo(t time.Time) {
 	if t.After(l.clock.Now) {
+		l.checkpoint()
 		l.clock.Now = t.UTC()
 		l.draws.Clear("")
 	}

@@ -26,24 +26,26 @@ type Timer struct {
 
 // Wake asks for a task to run after a delay. A task has one timer, the earliest
 // asked for, so each run must ask again for any later wake-up that it still needs.
-func (l *Loop) Wake(task Task, after time.Duration) { l.set(task, after, false) }
+func (l *Loop) Wake(task Task, after time.Duration) {
+	l.set(Timer{Task: task, Cause: l.cause}, after+l.lateness(task, after))
+}
 
-// Poll is Wake for routine work, which goes on even when all is settled.
-func (l *Loop) Poll(task Task, after time.Duration) { l.set(task, after, true) }
+// Poll is Wake for routine work, which goes on even when all is settled, and has no cause.
+func (l *Loop) Poll(task Task, after time.Duration) { l.set(Timer{Task: task, Routine: true}, after) }
 
-func (l *Loop) set(task Task, after time.Duration, routine bool) {
-	timer := Timer{Task: task, Due: l.clock.Now.Add(max(after, 0)), Cause: l.cause, Routine: routine}
-	old, exists := l.queue.waiting[task]
+func (l *Loop) set(timer Timer, after time.Duration) {
+	timer.Due = l.clock.Now.Add(max(after, 0))
+	old, exists := l.queue.waiting[timer.Task]
 	if exists && !old.Due.After(timer.Due) {
-		if old.Routine && !routine {
-			old.Routine, old.Cause = false, l.cause
+		if old.Routine && !timer.Routine {
+			old.Routine, old.Cause = false, timer.Cause
 			l.queue.put(old)
 		}
 		return
 	}
 	l.clock.Sequence++
 	timer.Sequence = l.clock.Sequence
-	timer.Routine = routine && (!exists || old.Routine)
+	timer.Routine = timer.Routine && (!exists || old.Routine)
 	l.queue.put(timer)
 }
 

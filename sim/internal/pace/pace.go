@@ -117,8 +117,10 @@ func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
 		}
 		// A laptop that slept, or a world that cannot keep up, is not made to catch up.
 		now := time.Now()
-		passed := time.Duration(float64(min(now.Sub(last), 2*idleTick)) * factor)
-		last = now
+		passed := time.Duration(float64(min(now.Sub(last), 2*idleTick)) * factor).Round(time.Millisecond)
+		if passed > 0 {
+			last = now
+		}
 		if err := p.world.Advance(ctx, max(passed, jump)); err != nil && !errors.Is(err, context.Canceled) {
 			p.onError(err)
 			time.Sleep(idleTick)
@@ -132,7 +134,7 @@ func (p *Pacer) plan(factor float64, auto bool) (wait, jump time.Duration) {
 	l := p.world.Loop
 	_ = l.Do(func() { // a failure to save shows in the advance that follows
 		if next, ok := l.Next(); ok {
-			wait = min(wait, time.Duration(float64(min(next.Due.Sub(l.Now()), time.Hour))/factor))
+			wait = min(wait, time.Duration(float64(min(next.Due.Sub(l.Now()), time.Hour))/factor)+time.Millisecond)
 		}
 		if auto {
 			wait, jump = jumpTo(l.Pending(1), l.Now(), wait)

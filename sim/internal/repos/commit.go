@@ -25,12 +25,25 @@ type Commit struct {
 	Branch  string
 	Tag     string
 	Message string
+	// Author and Committer are as git stores them: "Name <address> 1767268800 +0000".
+	// With them, a replayed commit gets the SHA of its original.
+	Author, Committer string
+}
+
+// Update is a ref that has moved. A zero hash means that it did not, or does not, exist.
+type Update struct {
+	Repository string
+	Ref        plumbing.ReferenceName
+	Old, New   plumbing.Hash
+	// Default says that the ref is the branch that HEAD names.
+	Default bool
 }
 
 // Commit makes a commit, and the repository too if need be. It needs the turn.
-func (s *Set) Commit(commit Commit, now time.Time) (plumbing.Hash, error) {
-	if folder, ok := s.folders[Name(commit.URL)]; ok {
-		return plumbing.ZeroHash, fmt.Errorf("%s stands for the folder %s: commit there with git", commit.URL, folder)
+// The first update is the branch's.
+func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
+	if err := s.refuseFolder(commit.URL); err != nil {
+		return nil, err
 	}
 	h := hostedIn(s.store, Name(commit.URL))
 	branch := plumbing.NewBranchReferenceName(cmp.Or(commit.Branch, plumbing.Main.Short()))
@@ -38,24 +51,52 @@ func (s *Set) Commit(commit Commit, now time.Time) (plumbing.Hash, error) {
 	if commit.Tag != "" {
 		tag := plumbing.NewTagReferenceName(commit.Tag)
 		if _, err := h.Reference(tag); err == nil {
-			return plumbing.ZeroHash, fmt.Errorf("tag '%s' already exists", commit.Tag)
+			return nil, fmt.Errorf("tag '%s' already exists", commit.Tag)
 		}
 		refs = append(refs, tag)
 	}
 	if err := commit.validate(refs); err != nil {
-		return plumbing.ZeroHash, err
+		return nil, err
 	}
 	hash, err := h.commit(commit, branch, now)
 	if err != nil {
-		return plumbing.ZeroHash, err
+		return nil, err
 	}
-	if !h.exists() {
-		err = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, plumbing.Main))
-	}
+	var updates []Update
 	for _, ref := range refs {
-		err = errors.Join(err, h.SetReference(plumbing.NewHashReference(ref, hash)))
+		updates = append(updates, h.move(ref, hash, plumbing.Main))
 	}
-	return hash, err
+	return updates, nil
+}
+
+// move points a ref at a hash, or removes it. A new repository gets head as its default branch.
+func (h hosted) move(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing.ReferenceName) Update {
+	if !h.exists() {
+		_ = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, head)) // a record is always stored
+	}
+	current, _ := h.Reference(plumbing.HEAD)
+	update := Update{Repository: h.name, Ref: ref, Old: h.hashOf(ref), New: to, Default: current.Target() == ref}
+	if to.IsZero() {
+		h.refs.Delete(h.name, ref.String())
+	} else {
+		h.refs.Put(h.name, ref.String(), to.String())
+	}
+	return update
+}
+
+func (h hosted) hashOf(name plumbing.ReferenceName) plumbing.Hash {
+	if ref, err := h.Reference(name); err == nil {
+		return ref.Hash()
+	}
+	return plumbing.ZeroHash
+}
+
+func signature(stored string, now time.Time) object.Signature {
+	signature := object.Signature{Name: "Scenario", Email: "scenario@example.com", When: now}
+	if stored != "" {
+		signature.Decode([]byte(stored))
+	}
+	return signature
 }
 
 func (c Commit) validate(refs []plumbing.ReferenceName) error {
@@ -76,8 +117,11 @@ func (c Commit) validate(refs []plumbing.ReferenceName) error {
 }
 
 func (h hosted) commit(change Commit, branch plumbing.ReferenceName, now time.Time) (plumbing.Hash, error) {
-	author := object.Signature{Name: "Scenario", Email: "scenario@example.com", When: now}
-	commit := &object.Commit{Author: author, Committer: author, Message: cmp.Or(change.Message, "Change") + "\n"}
+	commit := &object.Commit{
+		Author:    signature(change.Author, now),
+		Committer: signature(cmp.Or(change.Committer, change.Author), now),
+		Message:   cmp.Or(change.Message, "Change") + "\n",
+	}
 	tip, err := h.Reference(branch)
 	if err != nil {
 		tip, err = h.Reference(plumbing.Main)

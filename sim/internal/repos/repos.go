@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/storage/memory"
@@ -19,12 +20,14 @@ import (
 
 // Name reduces every spelling of a repository's URL to one:
 // "git@Example.com:team/app.git" and "https://example.com/team/app/" both give
-// "example.com/team/app".
+// "example.com/team/app". So does the address at which it is served,
+// "http://127.0.0.1:8080/git/example.com/team/app.git".
 func Name(url string) string {
 	name := strings.TrimSpace(url)
 	if endpoint, err := transport.NewEndpoint(name); err == nil && endpoint.Host != "" {
 		name = endpoint.Host + "/" + strings.TrimPrefix(endpoint.Path, "/")
 	}
+	name = strings.TrimPrefix(strings.TrimPrefix(name, "127.0.0.1/git/"), "localhost/git/")
 	return strings.TrimSuffix(strings.TrimRight(strings.ToLower(name), "/"), ".git")
 }
 
@@ -56,6 +59,25 @@ func (s *Set) Open(url string) (storer.Storer, error) {
 		return hosted, nil
 	}
 	return nil, nil
+}
+
+// Hosted returns the sorted names of the hosted repositories, as last published. It needs no turn.
+func (s *Set) Hosted() []string {
+	var names []string
+	for key := range store.RecordsAt[string](s.store.Published(), refsTable).All("") {
+		if key.Name == plumbing.HEAD.String() {
+			names = append(names, key.Namespace)
+		}
+	}
+	return names
+}
+
+// refuseFolder is the error for a write to a repository that a folder stands for, or nil.
+func (s *Set) refuseFolder(url string) error {
+	if folder, ok := s.folders[Name(url)]; ok {
+		return fmt.Errorf("%s stands for the folder %s: commit there with git", url, folder)
+	}
+	return nil
 }
 
 // openFolder opens a repository afresh, so that it shows commits made since the last time.

@@ -19,11 +19,30 @@ import (
 type Manifests string
 
 func (m *Manifests) check() error {
-	return need("the text to apply", strings.TrimSpace(string(*m)) != "")
+	return need("the text of the manifests", strings.TrimSpace(string(*m)) != "")
 }
 
-// play applies every object that it can, as kubectl does, and reports all that it could not.
 func (m *Manifests) play(t target) error {
+	return m.each(t, "kubectl-client-side-apply", func(client apiserver.Client, object *unstructured.Unstructured) error {
+		_, err := kubectl.Apply(client, object, kubectl.ApplyOptions{})
+		return err
+	})
+}
+
+// Create is the input of kubectl create -f -.
+type Create string
+
+func (c *Create) check() error { return (*Manifests)(c).check() }
+
+func (c *Create) play(t target) error {
+	return (*Manifests)(c).each(t, "kubectl-create", func(client apiserver.Client, object *unstructured.Unstructured) error {
+		_, err := client.Create(object)
+		return err
+	})
+}
+
+// each sends every object that it can, as kubectl does, and reports all that it could not.
+func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *unstructured.Unstructured) error) error {
 	objects, err := m.objects()
 	if err != nil {
 		return fmt.Errorf("error: error parsing STDIN: %w", err)
@@ -31,15 +50,14 @@ func (m *Manifests) play(t target) error {
 	if len(objects) == 0 {
 		return errors.New("error: no objects passed to apply")
 	}
-	return t.write("kubectl-client-side-apply", func(client apiserver.Client) error {
+	return t.write(manager, func(client apiserver.Client) error {
 		client.Strict = true
 		var failures []error
 		for _, object := range objects {
 			if resource, ok := client.Resource(object.GroupVersionKind()); ok {
 				object.SetNamespace(namespaceFor(resource, object.GetNamespace()))
 			}
-			_, err := kubectl.Apply(client, object, kubectl.ApplyOptions{})
-			failures = append(failures, asKubectl(err))
+			failures = append(failures, asKubectl(send(client, object)))
 		}
 		return errors.Join(failures...)
 	})

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -39,6 +38,14 @@ func (e *Expect) play(t target) error {
 		}
 	}
 	return nil
+}
+
+// hold is play without the cost of explaining a failure.
+func (e *Expect) hold(t target) bool {
+	return !slices.ContainsFunc(*e, func(want Value) bool {
+		_, found, _ := t.find(want)
+		return !slices.ContainsFunc(found, func(got any) bool { return matches(want.Data, got) })
+	})
 }
 
 // Expect matches the named object in the home cluster against partial YAML.
@@ -100,9 +107,12 @@ func checkPartials(partials []Value) error {
 
 // find returns the objects of a partial's kind and namespace that have its name, or else its labels.
 func (t target) find(partial Value) (apiserver.Ref, []any, error) {
+	return t.findIn(t.cluster.API.At(t.world.Store.Published()), partial)
+}
+
+func (t target) findIn(reader apiserver.Reader, partial Value) (apiserver.Ref, []any, error) {
 	identity := &unstructured.Unstructured{Object: partial.Data.(object)}
 	ref := apiserver.RefTo(identity)
-	reader := t.cluster.API.At(t.world.Store.Published())
 	resource, served := reader.Resource(identity.GroupVersionKind())
 	if !served {
 		return ref, nil, nil
@@ -142,22 +152,20 @@ func describe(ref apiserver.Ref, partial Value) string {
 type line string
 
 func lines(value any) []line {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	_ = encoder.Encode(value) // it was decoded from YAML or JSON
 	var all []line
-	for l := range strings.Lines(text.String()) {
+	for l := range strings.Lines(encode(value)) {
 		all = append(all, line(strings.TrimSuffix(l, "\n")))
 	}
 	return all
 }
 
 // history tells the last things that happened to an object.
-func (t target) history(ref apiserver.Ref) string {
+func (t target) history(ref apiserver.Ref) string { return t.historyUntil(ref, t.world.Now()) }
+
+func (t target) historyUntil(ref apiserver.Ref, end time.Time) string {
 	var told []string
 	for entry := range journal.At(t.world.Store.Published()).Backward() {
-		if entry.Ref == ref && entry.Cluster == t.cluster.Name {
+		if entry.Ref == ref && entry.Cluster == t.cluster.Name && !entry.Time.After(end) {
 			told = append(told, fmt.Sprintf("\n  %9s  %s", t.elapsed(entry.Time), entry))
 		}
 		if len(told) == historyShown {
@@ -168,7 +176,7 @@ func (t target) history(ref apiserver.Ref) string {
 		return ""
 	}
 	slices.Reverse(told)
-	return fmt.Sprintf("\nit is now %s; the last things that happened to it:%s", t.elapsed(t.world.Now()), strings.Join(told, ""))
+	return fmt.Sprintf("\nthe last things that happened to it, up to %s:%s", t.elapsed(end), strings.Join(told, ""))
 }
 
 func (t target) elapsed(at time.Time) string { return at.Sub(t.world.Origin.Start).String() }

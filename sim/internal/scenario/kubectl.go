@@ -63,9 +63,11 @@ func (n Named) act(t target, manager string, work func(apiserver.Client, apiserv
 type Patch struct {
 	Named       `yaml:",inline"`
 	Subresource string `yaml:"subresource,omitempty"`
-	Merge       *Value `yaml:"merge,omitempty"`
-	Strategic   *Value `yaml:"strategic,omitempty"`
-	JSON        *Value `yaml:"json,omitempty"`
+	// Manager is the field manager, if not kubectl's.
+	Manager   string `yaml:"manager,omitempty"`
+	Merge     *Value `yaml:"merge,omitempty"`
+	Strategic *Value `yaml:"strategic,omitempty"`
+	JSON      *Value `yaml:"json,omitempty"`
 }
 
 func (p *Patch) body() (patchType types.PatchType, body *Value, given int) {
@@ -92,7 +94,7 @@ func (p *Patch) play(t target) error {
 	if err != nil {
 		return err
 	}
-	return p.act(t, "kubectl-patch", func(client apiserver.Client, ref apiserver.Ref, resource apiserver.Resource) error {
+	return p.act(t, cmp.Or(p.Manager, "kubectl-patch"), func(client apiserver.Client, ref apiserver.Ref, resource apiserver.Resource) error {
 		version := resource.Kind.GroupVersion().String()
 		_, err := client.Patch(ref, apiserver.Patch{Type: patchType, Data: data, APIVersion: version, Subresource: p.Subresource})
 		return err
@@ -116,10 +118,31 @@ func (s *Scale) play(t target) error {
 // Delete is kubectl delete --wait=false.
 type Delete struct {
 	Named `yaml:",inline"`
+	// Cascade is background, the default, foreground or orphan.
+	Cascade string `yaml:"cascade,omitempty"`
+}
+
+func (d *Delete) propagation() metav1.DeletionPropagation {
+	switch d.Cascade {
+	case "", "background":
+		return metav1.DeletePropagationBackground
+	case "foreground":
+		return metav1.DeletePropagationForeground
+	case "orphan":
+		return metav1.DeletePropagationOrphan
+	}
+	return ""
+}
+
+func (d *Delete) check() error {
+	if d.propagation() == "" {
+		return fmt.Errorf("cascade is %q; use background, foreground or orphan", d.Cascade)
+	}
+	return d.Named.check()
 }
 
 func (d *Delete) play(t target) error {
 	return d.act(t, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
-		return client.Delete(ref, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)})
+		return client.Delete(ref, metav1.DeleteOptions{PropagationPolicy: ptr.To(d.propagation())})
 	})
 }

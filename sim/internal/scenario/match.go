@@ -9,7 +9,8 @@ import (
 
 // matches reports whether got fits the partial value want. A map needs only the
 // keys given; null means missing or empty; a list needs as many items, in any
-// order; "..." in a string is any text; and ">=N" is a number of at least N.
+// order; "..." in a string is any text; ">=N" is a number of at least N, and
+// "<N" a smaller one.
 func matches(want, got any) bool {
 	switch want := want.(type) {
 	case nil:
@@ -27,16 +28,28 @@ func matches(want, got any) bool {
 		if text, ok := got.(string); ok {
 			return matchText(want, text)
 		}
-		bound, isBound := strings.CutPrefix(want, ">=")
-		least, err := strconv.ParseUint(bound, 10, 63)
-		n, isNumber := number(got)
-		return isBound && err == nil && isNumber && n >= float64(least)
+		return matchBound(want, got)
 	case bool:
 		return want == got
 	}
 	a, _ := number(want)
 	b, isNumber := number(got)
 	return isNumber && a == b
+}
+
+func matchBound(want string, got any) bool {
+	digits := strings.TrimLeft(want, "<>=")
+	bound, err := strconv.ParseUint(digits, 10, 63)
+	n, isNumber := number(got)
+	switch operator := strings.TrimSuffix(want, digits); {
+	case err != nil:
+		return false
+	case operator == "<":
+		// Kubernetes leaves a count of zero out.
+		return (isNumber || got == nil) && n < float64(bound)
+	default:
+		return operator == ">=" && isNumber && n >= float64(bound)
+	}
 }
 
 func empty(value any) bool {

@@ -126,13 +126,13 @@ func describeTag(tag string) string {
 
 func describeGoType(name string) string {
 	switch {
-	case strings.HasPrefix(name, "[]"), name == "scenario.Expect", name == "scenario.Absent":
+	case strings.HasPrefix(name, "[]"), name == "scenario.Expect", name == "scenario.Absent", name == "scenario.Never":
 		return "a list"
 	case strings.Contains(name, "int"):
 		return "a whole number"
 	case name == "bool":
 		return "true or false"
-	case name == "string", name == "scenario.Manifests", name == "reconciler.Profile":
+	case name == "string", name == "scenario.Manifests", name == "scenario.Create", name == "reconciler.Profile":
 		return "text"
 	}
 	return "a map"

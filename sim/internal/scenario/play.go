@@ -3,9 +3,9 @@ package scenario
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/sim/internal/repos"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -14,6 +14,9 @@ type target struct {
 	ctx     context.Context
 	world   *world.World
 	cluster *world.Cluster
+	// folder is where the scenario's relative paths start.
+	folder string
+	guards *guards
 }
 
 // write runs work holding the turn, with a client that writes as kubectl would.
@@ -29,8 +32,19 @@ func (s *Scenario) Origin() world.Origin {
 // Play carries the steps out, and stops at the first that does not do as it
 // says. Its error is an [*Error].
 func (s *Scenario) Play(ctx context.Context, w *world.World) error {
+	return s.playWith(ctx, w, Step.play)
+}
+
+// playWith is Play with each step carried out by play.
+func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, target) error) error {
+	t := target{ctx: ctx, world: w, folder: filepath.Dir(s.File), guards: &guards{}}
+	defer t.guards.dismiss(w)
 	for _, step := range s.Steps {
-		if err := step.Play(ctx, w); err != nil {
+		err := play(step, t)
+		if breach := t.guards.breach(w); breach != nil {
+			err = breach
+		}
+		if err != nil {
 			return locate(s.File, step.Line, err)
 		}
 	}
@@ -39,15 +53,23 @@ func (s *Scenario) Play(ctx context.Context, w *world.World) error {
 
 // Play carries one step out.
 func (s Step) Play(ctx context.Context, w *world.World) error {
+	return s.play(target{ctx: ctx, world: w, guards: &guards{}})
+}
+
+func (s Step) play(t target) error {
 	verb, action, err := s.action()
 	if err != nil {
 		return err
 	}
-	cluster, err := w.Cluster(s.Cluster)
-	if err != nil {
+	if t.cluster, err = t.world.Cluster(s.Cluster); err != nil {
 		return err
 	}
-	err = action.play(target{ctx: ctx, world: w, cluster: cluster})
+	err = action.play(t)
+	if s.writesObjects() {
+		if err := t.world.Loop.Do(func() { recordOutcome(t.world, s, err) }); err != nil {
+			return err
+		}
+	}
 	switch {
 	case s.Fails == nil:
 		return err
@@ -59,23 +81,11 @@ func (s Step) Play(ctx context.Context, w *world.World) error {
 	return nil
 }
 
-// Commit commits to a hosted repository, and tells nobody.
-type Commit struct {
-	Repo    string             `yaml:"repo"`
-	Branch  string             `yaml:"branch,omitempty"`
-	Tag     string             `yaml:"tag,omitempty"`
-	Message string             `yaml:"message,omitempty"`
-	Files   map[string]*string `yaml:"files"`
-}
+func (s Step) writesObjects() bool { return s.Commit == nil && !s.passesTime() && !s.asserts() }
 
-func (c *Commit) check() error { return need("repo", c.Repo != "") }
+func (s Step) passesTime() bool { return s.Advance != nil || s.Settle != nil || s.Eventually != nil }
 
-func (c *Commit) play(t target) error {
-	return t.world.Do(func() error {
-		_, err := t.world.Commit(repos.Commit{URL: c.Repo, Files: c.Files, Branch: c.Branch, Tag: c.Tag, Message: c.Message})
-		return err
-	})
-}
+func (s Step) asserts() bool { return s.Expect != nil || s.Absent != nil || s.Never != nil }
 
 // Advance lets that much time pass.
 type Advance struct{ Duration }

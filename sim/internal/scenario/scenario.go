@@ -26,18 +26,21 @@ type Scenario struct {
 
 // Step does exactly one thing.
 type Step struct {
-	Commit    *Commit    `yaml:"commit,omitempty"`
-	Apply     *Manifests `yaml:"apply,omitempty"`
-	Patch     *Patch     `yaml:"patch,omitempty"`
-	Scale     *Scale     `yaml:"scale,omitempty"`
-	Delete    *Delete    `yaml:"delete,omitempty"`
-	Refresh   *Refresh   `yaml:"refresh,omitempty"`
-	Sync      *Sync      `yaml:"sync,omitempty"`
-	Terminate *Terminate `yaml:"terminate,omitempty"`
-	Advance   *Advance   `yaml:"advance,omitempty"`
-	Settle    *Settle    `yaml:"settle,omitempty"`
-	Expect    *Expect    `yaml:"expect,omitempty"`
-	Absent    *Absent    `yaml:"absent,omitempty"`
+	Commit     *Commit     `yaml:"commit,omitempty"`
+	Apply      *Manifests  `yaml:"apply,omitempty"`
+	Create     *Create     `yaml:"create,omitempty"`
+	Patch      *Patch      `yaml:"patch,omitempty"`
+	Scale      *Scale      `yaml:"scale,omitempty"`
+	Delete     *Delete     `yaml:"delete,omitempty"`
+	Refresh    *Refresh    `yaml:"refresh,omitempty"`
+	Sync       *Sync       `yaml:"sync,omitempty"`
+	Terminate  *Terminate  `yaml:"terminate,omitempty"`
+	Advance    *Advance    `yaml:"advance,omitempty"`
+	Settle     *Settle     `yaml:"settle,omitempty"`
+	Expect     *Expect     `yaml:"expect,omitempty"`
+	Absent     *Absent     `yaml:"absent,omitempty"`
+	Eventually *Eventually `yaml:"eventually,omitempty"`
+	Never      *Never      `yaml:"never,omitempty"`
 
 	// Cluster names the spoke that the step addresses.
 	Cluster string `yaml:"cluster,omitempty"`

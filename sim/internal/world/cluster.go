@@ -72,12 +72,28 @@ func (c *Cluster) bootstrap() error {
 func (w *World) observe(c *Cluster, change apiserver.Change) {
 	entry := journal.Describe(change)
 	entry.Cluster = c.Name
+	for _, watcher := range w.watchers {
+		watcher.hear(c, change)
+	}
 	w.Loop.Because(w.record(entry), func() {
 		c.controllers.Observe(change)
 		if !w.config.NoReconciler {
 			w.Reconciler.Observe(c.Server, change)
 		}
 	})
+}
+
+type watcher struct {
+	hear func(*Cluster, apiserver.Change)
+}
+
+// Watch has hear told of every write, holding the turn, until stop is called. Both need the turn.
+func (w *World) Watch(hear func(*Cluster, apiserver.Change)) (stop func()) {
+	added := &watcher{hear}
+	w.watchers = append(w.watchers, added)
+	return func() {
+		w.watchers = slices.DeleteFunc(w.watchers, func(other *watcher) bool { return other == added })
+	}
 }
 
 // clusterAt returns the cluster that stands for a server, making it on first use.
@@ -88,7 +104,7 @@ func (w *World) clusterAt(server, name string) (*Cluster, error) {
 		}
 	}
 	at := address{Name: w.freeName(name), Server: server}
-	w.spokes().Put("", at.Name, at)
+	w.spokes().Put("", fmt.Sprintf("%06d", w.spokes().Len()), at) // in the order of their making
 	c := w.attachCluster(at)
 	if err := c.bootstrap(); err != nil {
 		return nil, fmt.Errorf("creating cluster %s: %w", at.Name, err)
@@ -119,7 +135,7 @@ func (w *World) freeName(wanted string) string {
 	}
 }
 
-// OnCluster sets what is called, holding the turn, after a cluster has been added.
+// OnCluster sets what is called, holding the turn, when the list of clusters may have changed.
 func (w *World) OnCluster(added func()) { w.onCluster = added }
 
 // Clusters returns the home cluster and then the spokes. It needs no turn.

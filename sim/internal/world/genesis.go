@@ -77,7 +77,9 @@ func Open(path string, origin Origin, config Config) (*World, error) {
 	return w, nil
 }
 
-func origins(s *store.Store) store.Records[Origin] { return store.RecordsIn[Origin](s, "origin") }
+const originTable = "origin"
+
+func origins(s *store.Store) store.Records[Origin] { return store.RecordsIn[Origin](s, originTable) }
 
 func create(s *store.Store, origin Origin, config Config) (*World, error) {
 	w, err := attach(s, origin, config)

@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -57,6 +58,24 @@ func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 			return &UnsettledError{After: w.Now().Sub(began).Round(time.Second), Moving: moving[:min(len(moving), reasonsShown)]}
 		}
 	}
+}
+
+// Step lets time pass until the journal grows, or to the horizon. It takes the turn itself.
+func (w *World) Step(ctx context.Context) error {
+	last := func() uint64 { return journal.At(w.Store.Published()).Head().Sequence }
+	end := w.Now().Add(Horizon)
+	for before := last(); last() == before && w.Now().Before(end); {
+		due := end
+		err := w.Loop.Do(func() {
+			if next, ok := w.Loop.Next(); ok && next.Due.Before(end) {
+				due = next.Due
+			}
+		})
+		if err := errors.Join(err, w.Loop.AdvanceTo(ctx, due)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // movingSince lists the reasons why the world has not been at rest since a

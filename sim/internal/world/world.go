@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
@@ -33,6 +32,8 @@ type Config struct {
 	NoReconciler bool
 	CallWebhooks bool
 	MaxObjects   int
+	// NoPushWebhook leaves a push to be found by polling.
+	NoPushWebhook bool
 	// OnNotice hears of each notice the first time that it is given.
 	OnNotice func(Notice)
 }
@@ -49,6 +50,7 @@ type World struct {
 
 	config   Config
 	handlers map[string]loop.Handler
+	watchers []*watcher
 
 	listing   sync.Mutex
 	clusters  []*Cluster
@@ -64,17 +66,23 @@ func attach(s *store.Store, origin Origin, config Config) (*World, error) {
 		return nil, err
 	}
 	w.Home = w.attachCluster(address{Name: HomeName, Server: reconciler.InCluster})
+	w.handlers[argoController] = w.runReconciler
+	return w, w.attachRest()
+}
+
+// attachRest wires the spokes that the store lists, and a reconciler that knows of no others.
+func (w *World) attachRest() (err error) {
+	w.listing.Lock()
+	w.clusters = []*Cluster{w.Home}
+	w.listing.Unlock()
 	for _, spoke := range w.spokes().All("") {
 		w.attachCluster(spoke)
 	}
-	sources := config.Sources
-	sources.Store, sources.Host, sources.Home = s, argoHost{w}, w.Home.API
-	sources.Profile, sources.Repositories = origin.Profile, w.Repos
-	if w.Reconciler, err = reconciler.New(sources); err != nil {
-		return nil, err
-	}
-	w.handlers[argoController] = w.runReconciler
-	return w, nil
+	sources := w.config.Sources
+	sources.Store, sources.Host, sources.Home = w.Store, argoHost{w}, w.Home.API
+	sources.Profile, sources.Repositories = w.Origin.Profile, w.Repos
+	w.Reconciler, err = reconciler.New(sources)
+	return err
 }
 
 func (w *World) handle(task loop.Task) {
@@ -105,22 +113,11 @@ func (w *World) Advance(ctx context.Context, d time.Duration) error {
 
 // Fork returns an independent copy that lives in memory. It takes the turn itself.
 func (w *World) Fork() (*World, error) {
-	var snapshot *store.View
-	if err := w.Loop.Do(func() { snapshot = w.Loop.Snapshot() }); err != nil {
+	snapshot, err := w.Snapshot()
+	if err != nil {
 		return nil, err
 	}
 	return attach(store.From(snapshot), w.Origin, w.config)
-}
-
-// Commit commits to a hosted repository and tells nobody. It returns the commit's SHA.
-func (w *World) Commit(commit repos.Commit) (string, error) {
-	hash, err := w.Repos.Commit(commit, w.Loop.Now())
-	if err != nil {
-		return "", err
-	}
-	ref := apiserver.Ref{Group: "git", Kind: "Repository", Name: repos.Name(commit.URL)}
-	w.record(journal.Entry{Actor: "git", Verb: journal.Committed, Ref: ref, Note: hash.String()})
-	return hash.String(), nil
 }
 
 func (w *World) record(entry journal.Entry) uint64 {

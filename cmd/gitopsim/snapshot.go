@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+)
+
+func snapshotCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "snapshot",
+		Short:   "Save a running cluster's whole state, and return to it",
+		Example: "  gitopsim snapshot save before\n  gitopsim snapshot restore before",
+	}
+	dir := dirFlag(cmd)
+	act := func(verb, done string) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			request := map[string]string{"name": args[0]}
+			if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/"+verb, request, new([]string)); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "snapshot %q %s\n", args[0], done)
+			return nil
+		}
+	}
+	return group(cmd, &cobra.Command{
+		Use: "save NAME", Short: "Save the state, replacing any snapshot of that name", Example: "  gitopsim snapshot save before",
+		Args: arguments(1, 1), RunE: act("save", "saved"),
+	}, &cobra.Command{
+		Use: "restore NAME", Short: "Put objects, timers, hosted repositories and the clock back", Example: "  gitopsim snapshot restore before",
+		Args: arguments(1, 1), RunE: act("restore", "restored"),
+	}, &cobra.Command{
+		Use: "list", Short: "List the snapshots", Example: "  gitopsim snapshot list", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var names []string
+			err := call(cmd.Context(), *dir, http.MethodGet, "/api/history/snapshots", nil, &names)
+			for _, name := range names {
+				fmt.Fprintln(cmd.OutOrStdout(), name)
+			}
+			return err
+		},
+	})
+}

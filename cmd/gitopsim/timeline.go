@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+func timelineCommand() *cobra.Command {
+	var filter sim.Filter
+	var since time.Duration
+	format := "text"
+	cmd := &cobra.Command{
+		Use:     "timeline [KIND[/NAME]]",
+		Short:   "List what has changed, with the virtual time and the actor",
+		Example: "  gitopsim timeline deployment/web\n  gitopsim timeline --actor argocd-controller --since 5m -o json",
+		Args:    arguments(0, 1),
+	}
+	dir := dirFlag(cmd)
+	f := cmd.Flags()
+	f.StringVarP(&filter.Namespace, "namespace", "n", "", "only objects in this namespace")
+	f.StringVar(&filter.Actor, "actor", "", "only changes by this actor")
+	f.DurationVar(&since, "since", 0, "only changes in this much virtual time")
+	f.IntVar(&filter.Last, "last", 100, "only this many, the newest; 0 for all")
+	f.VarP(oneOf(&format, "text", "json"), "output", "o", "format of the list")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			filter.Kind, filter.Name, _ = strings.Cut(args[0], "/")
+		}
+		if since > 0 {
+			var clock clockState
+			if err := call(cmd.Context(), *dir, http.MethodGet, "/api/clock", nil, &clock); err != nil {
+				return err
+			}
+			filter.Since = clock.Now.Add(-since)
+		}
+		var changes []sim.Change
+		if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/timeline", filter, &changes); err != nil {
+			return err
+		}
+		if format == "json" {
+			return writeJSON(cmd.OutOrStdout(), struct {
+				Changes []sim.Change `json:"changes"`
+			}{changes})
+		}
+		for _, change := range changes {
+			printChange(cmd.OutOrStdout(), "", change)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func printChange(out io.Writer, margin string, change sim.Change) {
+	const layout = "15:04:05.000"
+	when := change.Time.Format(layout)
+	if change.Time.IsZero() {
+		when = strings.Repeat(" ", len(layout))
+	}
+	fmt.Fprintf(out, "%s%s  %s\n", margin, when, printable(change.Text))
+}
+
+// printable keeps text from objects on one line, and keeps it from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,58 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/gitopsim/gitopsim/sim/internal/repos"
+	"github.com/gitopsim/gitopsim/sim/internal/scenario"
+)
+
+// Repositories returns the names of the hosted repositories. A name is a URL
+// without its scheme, user, port or ".git": "git.example.com/team/app".
+func (c *Cluster) Repositories() []string { return c.world.Repos.Hosted() }
+
+// ServeGit answers one request of git's smart HTTP protocol for a hosted
+// repository: the service "git-upload-pack" or "git-receive-pack" or, if request
+// is nil, that service's list of refs. A push may create the repository, and
+// refreshes the Applications that follow it. Fetching an unknown one gives [ErrNotFound].
+func (c *Cluster) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
+	switch {
+	case request == nil:
+		err = c.world.Repos.Advertise(response, repository, service)
+	case service == repos.UploadPack:
+		err = c.world.Repos.Upload(response, repository, io.LimitReader(request, repos.MaxPush))
+	case service == repos.ReceivePack:
+		err = c.push(response, repository, request)
+	default:
+		err = fmt.Errorf("unknown git service %q", service)
+	}
+	if errors.Is(err, repos.ErrNoRepository) {
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	}
+	return err
+}
+
+func (c *Cluster) push(response io.Writer, repository string, request io.Reader) error {
+	limited := &io.LimitedReader{R: request, N: repos.MaxPush}
+	push, err := c.world.Repos.Receive(repository, limited)
+	if limited.N == 0 {
+		return fmt.Errorf("the push is larger than %d MiB; use --repo for a large repository", repos.MaxPush>>20)
+	} else if err != nil {
+		return err
+	}
+	var webhook error
+	err = c.world.Loop.Do(func() {
+		updates := c.world.Repos.Accept(push)
+		scenario.RecordPush(c.world, updates)
+		webhook = c.world.Moved(updates, c.world.NotifiesOfPushes())
+	})
+	if webhook != nil {
+		c.options.warn("refreshing after a push: " + webhook.Error())
+	}
+	if err != nil {
+		return err
+	}
+	return push.Report(response)
+}

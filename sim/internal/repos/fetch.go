@@ -1,0 +1,140 @@
+package repos
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/revlist"
+)
+
+// The two halves of git's smart protocol, as the server names them. go-git's own
+// server cannot negotiate over stateless HTTP, so they are put together here from its parts.
+const (
+	UploadPack  = "git-upload-pack"
+	ReceivePack = "git-receive-pack"
+)
+
+// ErrNoRepository means that nothing is hosted under a name.
+var ErrNoRepository = errors.New("no such repository")
+
+func (s *Set) published(name string) (hosted, error) {
+	h := hostedAt(s.store.Published(), Name(name))
+	if !h.exists() {
+		return h, fmt.Errorf("%w: %s; a push makes it", ErrNoRepository, h.name)
+	}
+	return h, nil
+}
+
+// Advertise lists a repository's refs for a service. It needs no turn.
+func (s *Set) Advertise(out io.Writer, name, service string) error {
+	if err := s.refuseFolder(name); err != nil {
+		return err
+	}
+	h, err := s.published(name)
+	offer := packp.NewAdvRefs()
+	offer.Prefix = [][]byte{[]byte("# service=" + service), pktline.Flush}
+	switch {
+	case service == ReceivePack:
+		err = offerAll(offer, capability.ReportStatus, capability.DeleteRefs, capability.OFSDelta, "no-thin")
+	case service != UploadPack:
+		return fmt.Errorf("unknown service %q: only git's smart protocol is served", service)
+	case err == nil:
+		err = errors.Join(offerAll(offer, capability.MultiACKDetailed, capability.OFSDelta), h.offerHead(offer))
+	}
+	if err != nil {
+		return err
+	}
+	for key := range h.refs.All(h.name) {
+		if key.Name == plumbing.HEAD.String() {
+			continue
+		}
+		hash := h.hashOf(plumbing.ReferenceName(key.Name))
+		offer.References[key.Name] = hash
+		if tag, err := object.GetTag(h, hash); err == nil && service == UploadPack {
+			offer.Peeled[key.Name] = tag.Target
+		}
+	}
+	return offer.Encode(out)
+}
+
+func offerAll(offer *packp.AdvRefs, capabilities ...capability.Capability) (err error) {
+	for _, c := range capabilities {
+		err = errors.Join(err, offer.Capabilities.Add(c))
+	}
+	return err
+}
+
+func (h hosted) offerHead(offer *packp.AdvRefs) error {
+	head, err := h.Reference(plumbing.HEAD)
+	if err != nil {
+		return err
+	}
+	if hash := h.hashOf(head.Target()); !hash.IsZero() {
+		offer.Head = &hash
+	}
+	return offer.AddReference(head)
+}
+
+// fetchRequest is one round of a negotiation. Over HTTP, each repeats all that went before.
+type fetchRequest struct {
+	wants, common []plumbing.Hash
+	done          bool
+}
+
+func (h hosted) readFetch(in io.Reader) (request fetchRequest, err error) {
+	lines := pktline.NewScanner(in)
+	for lines.Scan() {
+		words := append(strings.Fields(string(lines.Bytes())), "", "")
+		hash := plumbing.NewHash(words[1])
+		switch known := h.HasEncodedObject(hash) == nil; {
+		case words[0] == "want" && known:
+			request.wants = append(request.wants, hash)
+		case words[0] == "have" && known:
+			request.common = append(request.common, hash)
+		case words[0] == "done":
+			request.done = true
+		case words[0] != "" && words[0] != "have":
+			return request, fmt.Errorf("cannot serve %q", lines.Bytes())
+		}
+	}
+	return request, lines.Err()
+}
+
+// Upload answers one round of a fetch: it says which of the client's commits it
+// has and, once the client is done, sends the rest. It needs no turn.
+func (s *Set) Upload(out io.Writer, name string, in io.Reader) error {
+	h, err := s.published(name)
+	if err != nil {
+		return err
+	}
+	request, err := h.readFetch(in)
+	if err != nil {
+		return err
+	}
+	var answer []string
+	for _, hash := range request.common {
+		answer = append(answer, fmt.Sprintf("ACK %s common\n", hash))
+	}
+	if n := len(request.common); request.done && n > 0 {
+		answer = append(answer, fmt.Sprintf("ACK %s\n", request.common[n-1]))
+	} else {
+		answer = append(answer, "NAK\n")
+	}
+	if err := pktline.NewEncoder(out).EncodeString(answer...); err != nil || !request.done {
+		return err
+	}
+	missing, err := revlist.Objects(h, request.wants, request.common)
+	if err != nil {
+		return err
+	}
+	_, err = packfile.NewEncoder(out, h, false).Encode(missing, 0)
+	return err
+}

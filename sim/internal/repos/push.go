@@ -1,0 +1,175 @@
+package repos
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/revlist"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+	"github.com/go-git/go-git/v5/storage/memory"
+	"github.com/go-git/go-git/v5/storage/transactional"
+)
+
+// Limits on one push. Hosted repositories are held in memory.
+const (
+	MaxPush          = 128 << 20 // bytes as sent
+	maxUnpacked      = 512 << 20 // bytes
+	maxPushedObjects = 1_000_000
+)
+
+var errTooLarge = fmt.Errorf("the push is too large: it may unpack to %d MiB, in %d objects; use --repo for a large repository", maxUnpacked>>20, maxPushedObjects)
+
+// Push is a push that has been read and checked, but not yet carried out.
+type Push struct {
+	name     string
+	commands []*packp.Command
+	objects  *memory.ObjectStorage
+	report   *packp.ReportStatus
+}
+
+// Receive reads a push. It needs no turn.
+func (s *Set) Receive(name string, in io.Reader) (*Push, error) {
+	if err := s.refuseFolder(name); err != nil {
+		return nil, err
+	}
+	push := &Push{name: Name(name), objects: &memory.NewStorage().ObjectStorage}
+	body := bufio.NewReader(in)
+	if start, _ := body.Peek(len(pktline.FlushPkt)); bytes.Equal(start, pktline.FlushPkt) {
+		return push, nil // before a large push, git sends an empty one to try its password
+	}
+	request := packp.NewReferenceUpdateRequest()
+	if err := request.Decode(body); err != nil {
+		return nil, fmt.Errorf("reading the push: %w", err)
+	}
+	push.commands, push.report = request.Commands, &packp.ReportStatus{UnpackStatus: "ok"}
+	pack, err := io.ReadAll(request.Packfile)
+	if err != nil {
+		return nil, fmt.Errorf("reading the push: %w", err)
+	}
+	if err := unpack(pack, push.objects); err != nil {
+		push.report.UnpackStatus = err.Error()
+	}
+	return push, nil
+}
+
+func unpack(pack []byte, into storer.EncodedObjectStorer) error {
+	if len(pack) == 0 {
+		return nil // refs are only being deleted
+	}
+	if err := checkSize(pack); err != nil {
+		return err
+	}
+	parser, err := packfile.NewParserWithStorage(packfile.NewScanner(bytes.NewReader(pack)), into)
+	if err != nil {
+		return err
+	}
+	_, err = parser.Parse()
+	return err
+}
+
+// checkSize adds up what a pack says it unpacks to, before any memory is spent on that.
+func checkSize(pack []byte) error {
+	scanner := packfile.NewScanner(bytes.NewReader(pack))
+	_, count, err := scanner.Header()
+	if err != nil {
+		return err
+	}
+	if count > maxPushedObjects {
+		return errTooLarge
+	}
+	room := uint64(maxUnpacked)
+	for range count {
+		header, err := scanner.NextObjectHeader()
+		if err != nil {
+			return err
+		}
+		size := uint64(header.Length)
+		if size <= room && header.Type.IsDelta() {
+			var delta bytes.Buffer
+			if _, _, err := scanner.NextObject(&delta); err != nil {
+				return err
+			}
+			// A delta begins with the sizes of its base and of its result.
+			_, _ = binary.ReadUvarint(&delta)
+			result, _ := binary.ReadUvarint(&delta)
+			size = max(size, result)
+		}
+		if size > room {
+			return errTooLarge
+		}
+		room -= size
+	}
+	return nil
+}
+
+// Accept carries out those of a push's commands that are in order. It needs the turn.
+func (s *Set) Accept(push *Push) []Update {
+	h := hostedIn(s.store, push.name)
+	head := plumbing.Main
+	if first := slices.IndexFunc(push.commands, func(c *packp.Command) bool { return c.Name.IsBranch() }); first >= 0 &&
+		!slices.ContainsFunc(push.commands, func(c *packp.Command) bool { return c.Name == plumbing.Main }) {
+		head = push.commands[first].Name
+	}
+	var updates []Update
+	for _, command := range push.commands {
+		status := &packp.CommandStatus{ReferenceName: command.Name, Status: "ok"}
+		push.report.CommandStatuses = append(push.report.CommandStatuses, status)
+		if err := push.admit(h, command); err != nil {
+			status.Status = err.Error()
+			continue
+		}
+		updates = append(updates, h.move(command.Name, command.New, head))
+	}
+	return updates
+}
+
+// admit checks a command, and copies in the objects that it needs.
+func (p *Push) admit(h hosted, command *packp.Command) error {
+	switch {
+	case p.report.UnpackStatus != "ok":
+		return errors.New("unpacker error")
+	case command.Name.Validate() != nil || !strings.HasPrefix(command.Name.String(), "refs/"):
+		return errors.New("funny refname")
+	case h.hashOf(command.Name) != command.Old:
+		return errors.New("the ref has moved; fetch first")
+	case command.New.IsZero():
+		return nil
+	}
+	var had []plumbing.Hash
+	if !command.Old.IsZero() {
+		had = append(had, command.Old)
+	}
+	both := transactional.NewObjectStorage(h, p.objects)
+	needed, err := revlist.Objects(both, []plumbing.Hash{command.New}, had)
+	if err != nil {
+		return errors.New("missing necessary objects")
+	}
+	for _, hash := range needed {
+		object, err := both.EncodedObject(plumbing.AnyObject, hash)
+		if err != nil {
+			return errors.New("missing necessary objects")
+		}
+		if _, err := h.SetEncodedObject(object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Report tells the client how each command went.
+func (p *Push) Report(out io.Writer) error {
+	if p.report == nil {
+		return nil
+	}
+	return p.report.Encode(out)
+}

@@ -1,0 +1,85 @@
+package scenario
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/gitopsim/gitopsim/sim/internal/repos"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// Commit commits to a hosted repository.
+type Commit struct {
+	Repo      string `yaml:"repo"`
+	Branch    string `yaml:"branch,omitempty"`
+	Tag       string `yaml:"tag,omitempty"`
+	Message   string `yaml:"message,omitempty"`
+	Author    string `yaml:"author,omitempty"`
+	Committer string `yaml:"committer,omitempty"`
+	// Notify refreshes what follows the branch, as a webhook does.
+	Notify bool `yaml:"notify,omitempty"`
+	// From is a folder, relative to the scenario's, whose files are committed. Files win over them.
+	From  string             `yaml:"from,omitempty"`
+	Files map[string]*string `yaml:"files,omitempty"`
+}
+
+func (c *Commit) check() error { return need("repo", c.Repo != "") }
+
+func (c *Commit) play(t target) error {
+	commit := *c
+	if c.From != "" {
+		files, err := readFolder(filepath.Join(t.folder, filepath.FromSlash(c.From)))
+		if err != nil {
+			return fmt.Errorf("from: %w", err)
+		}
+		maps.Copy(files, c.Files)
+		commit.From, commit.Files = "", files
+	}
+	_, err := commit.Make(t.world)
+	return err
+}
+
+// Make commits Files, and returns the SHA.
+func (c *Commit) Make(w *world.World) (sha string, err error) {
+	err = w.Do(func() error {
+		updates, err := w.Repos.Commit(repos.Commit{
+			URL: c.Repo, Files: c.Files, Branch: c.Branch, Tag: c.Tag, Message: c.Message, Author: c.Author, Committer: c.Committer,
+		}, w.Loop.Now())
+		if err != nil {
+			return err
+		}
+		sha = updates[0].New.String()
+		record(w, Step{Commit: c})
+		return w.Moved(updates, c.Notify)
+	})
+	return sha, err
+}
+
+// readFolder reads the files in and below a folder, apart from git's own.
+func readFolder(folder string) (map[string]*string, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	files, size := map[string]*string{}, 0
+	return files, fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".git" && entry.IsDir():
+			return fs.SkipDir
+		case entry.Name() == ".git" || entry.IsDir():
+			return nil
+		}
+		data, err := root.ReadFile(path)
+		if size += len(data); size > MaxSize {
+			return fmt.Errorf("%s holds more than %d MiB; use --repo for a large repository", folder, MaxSize>>20)
+		}
+		files[path] = new(string(data))
+		return err
+	})
+}

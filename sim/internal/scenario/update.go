@@ -1,0 +1,90 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// Update plays the scenario whose file holds text, and returns that text with
+// each expect step that does not hold rewritten to say what is so. The fields
+// spoken of stay the same, and so does every other line. Any other failure is an error.
+func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (string, error) {
+	var rewritten []Step
+	err := s.playWith(ctx, w, func(step Step, t target) error {
+		failure := step.play(t)
+		if failure == nil || step.Expect == nil || step.Fails != nil {
+			return failure
+		}
+		t.cluster, _ = w.Cluster(step.Cluster)
+		truth := slices.Clone(*step.Expect)
+		for i, want := range truth {
+			if t.cluster == nil {
+				return failure
+			}
+			_, found, err := t.find(want)
+			if err != nil || len(found) == 0 {
+				return (&Expect{want}).play(t)
+			}
+			truth[i].Data = restate(want.Data, found[closest(want.Data, found)])
+		}
+		step.Expect = &truth
+		rewritten = append(rewritten, step)
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	lines := slices.Collect(strings.Lines(text))
+	for _, step := range slices.Backward(rewritten) {
+		if lines, err = replaceStep(lines, step); err != nil {
+			return "", locate(s.File, step.Line, err)
+		}
+	}
+	return strings.Join(lines, ""), nil
+}
+
+// restate is project, but it goes on expecting a field that has gone, as null.
+func restate(want, got any) any {
+	view := project(want, got)
+	fields, isMap := view.(object)
+	wanted, _ := want.(object)
+	actual, _ := got.(object)
+	if isMap && !matches(want, got) {
+		for key, value := range wanted {
+			fields[key] = restate(value, actual[key])
+		}
+	}
+	return view
+}
+
+// replaceStep puts a step in place of the list item that starts on its line.
+func replaceStep(lines []string, step Step) ([]string, error) {
+	first := step.Line - 1
+	if first >= len(lines) || !strings.HasPrefix(strings.TrimLeft(lines[first], " "), "- ") {
+		return nil, errors.New("cannot rewrite this step: it must begin its line with a dash, in a UTF-8 file")
+	}
+	margin := strings.Index(lines[first], "-")
+	last := first
+	for i := first + 1; i < len(lines); i++ {
+		content := strings.TrimLeft(lines[i], " ")
+		if strings.TrimSpace(content) == "" || strings.HasPrefix(content, "#") {
+			continue
+		}
+		if len(lines[i])-len(content) <= margin {
+			break
+		}
+		last = i
+	}
+	var replacement []string
+	for line := range strings.Lines(encode([]Step{step})) {
+		if strings.HasSuffix(lines[0], "\r\n") {
+			line = strings.TrimSuffix(line, "\n") + "\r\n"
+		}
+		replacement = append(replacement, strings.Repeat(" ", margin)+line)
+	}
+	return slices.Replace(lines, first, last+1, replacement...), nil
+}
