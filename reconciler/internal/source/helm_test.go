@@ -3,6 +3,7 @@ package source_test
 import (
 	"crypto/tls"
 	"encoding/base64"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -69,6 +70,8 @@ func TestHelmCharts(t *testing.T) {
 	const app = "path: app"
 	runExamples(t, []example{
 		{name: "CRDs, objects, hooks", files: full, source: app, outcome: outcome{names: "crd a migrate smoke", file: "app/crds/w.yaml"}},
+		{name: "a block at the very end keeps its line break", files: with(chartOf(), "app/templates/a.yaml", strings.TrimSpace(configMap("a", "text: |", "  last")), "app/templates/b.yaml", configMap("b")),
+			source: app, outcome: outcome{names: "a b", has: `data: {text: "last\n"}`}},
 		{name: "skipping", files: full, source: "{path: app, helm: {skipCrds: true, skipTests: true}}", outcome: outcome{names: "a migrate"}},
 		{name: "capabilities", files: chartOf(`v: {{ .Capabilities.KubeVersion.Version }} {{ .Capabilities.APIVersions.Has "example.com/v1/Widget" }} {{ .Release.Namespace }} {{ lookup "v1" "Secret" "" "" | len }}`),
 			source: app, outcome: outcome{names: "a", has: "data: {v: v1.37.2 true prod 0}"}},

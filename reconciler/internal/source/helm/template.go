@@ -7,9 +7,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -142,19 +143,28 @@ func (r Release) render(ctx context.Context, loaded *chart.Chart, dot common.Val
 	if err != nil {
 		return nil, err
 	}
+	return r.documents(loaded, manifests, hooks), nil
+}
+
+// documents end as they do in Helm's output, because the value of a block
+// scalar at the end of one depends on the line breaks that follow it.
+func (r Release) documents(loaded *chart.Chart, manifests []releaseutil.Manifest, hooks []*release.Hook) []Document {
 	var documents []Document
 	if r.IncludeCRDs {
 		for _, crd := range loaded.CRDObjects() {
-			documents = append(documents, Document{path.Clean(strings.ReplaceAll(crd.Filename, `\`, "/")), string(crd.File.Data)})
+			documents = append(documents, Document{filepath.ToSlash(crd.Filename), string(crd.File.Data) + "\n"})
 		}
 	}
 	for _, m := range manifests {
-		documents = append(documents, Document{m.Name, m.Content})
+		documents = append(documents, Document{m.Name, m.Content + "\n"})
+	}
+	if last := len(documents) - 1; last >= 0 {
+		documents[last].Text = strings.TrimRightFunc(documents[last].Text, unicode.IsSpace) + "\n"
 	}
 	for _, hook := range hooks {
 		if skipped := r.SkipHooks || r.SkipTests && slices.Contains(hook.Events, release.HookTest); !skipped {
-			documents = append(documents, Document{hook.Path, hook.Manifest})
+			documents = append(documents, Document{hook.Path, hook.Manifest + "\n"})
 		}
 	}
-	return documents, nil
+	return documents
 }

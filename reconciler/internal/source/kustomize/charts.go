@@ -145,7 +145,7 @@ func mergeInline(fileText []byte, inlineValues map[string]any, how string) ([]by
 func markGenerated(documents []helm.Document) ([]byte, error) {
 	var text strings.Builder
 	for _, document := range documents {
-		text.WriteString("---\n" + document.Text + "\n")
+		text.WriteString("---\n" + document.Text)
 	}
 	resources, err := resmap.NewFactory(provider.NewDepProvider().GetResourceFactory()).NewResMapFromBytes([]byte(text.String()))
 	if err == nil {
