@@ -20,7 +20,9 @@ func (s *Server) followDefinition(change Change, crd *apiextensionsv1.CustomReso
 		s.compiled.Delete(crd.Name)
 		s.discardInstances(crd)
 		for _, other := range s.siblings(crd) {
-			s.establish(other)
+			if !apihelpers.IsCRDConditionTrue(other, apiextensionsv1.NamesAccepted) {
+				s.establish(other)
+			}
 		}
 	case crd.DeletionTimestamp != nil:
 		if change.Old.GetDeletionTimestamp() == nil {

@@ -87,7 +87,7 @@ func (c *call) checkAccess(token string) (err error) {
 	if c.user, err = c.server.authenticate(c.Reader, c.r, token); err != nil {
 		return err
 	}
-	paths := apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	paths := apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")} //nolint:staticcheck // the fields have that type
 	if c.info, err = paths.NewRequestInfo(c.r); err != nil {
 		return errNoRoute()
 	}

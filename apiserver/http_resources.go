@@ -54,6 +54,9 @@ func (c *call) serveResource() error {
 func (c *call) serveStored(q *request) error {
 	scaling := q.subresource == "scale" && q.resource.Scale != nil
 	if len(c.info.Parts) > 3 || (q.subresource != "" && !scaling && q.resource.Subresources[q.subresource] == nil) {
+		if q.resource.Definition != nil {
+			return notFound(q) // as the real server words it for custom resources
+		}
 		return errNoRoute()
 	}
 	shape, err := wire.ShapeFor(c.r, q.resource)

@@ -47,7 +47,7 @@ func (s *Server) overtaken(q *request, stored Object) bool {
 // They alone have a monotonic reading, which no decoded or virtual time has.
 func restamp(internal Object, now metav1.Time) {
 	fix := func(t *metav1.Time) {
-		if t != nil && t.Time != t.Round(0) { //nolint:staticcheck // Equal ignores the very reading that is looked for
+		if t != nil && t.Time != t.Round(0) { // Equal would ignore that reading
 			*t = now
 		}
 	}

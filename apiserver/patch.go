@@ -18,6 +18,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
 	"github.com/gitopsim/gitopsim/apiserver/internal/patches"
+	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
 // patch changes an object or, by a server-side apply, creates it.
@@ -70,6 +71,9 @@ func patched(q *request, live liveObject, patch Patch) (Object, error) {
 	}
 	data, repeated, err := patches.Apply(patch.Type, patch.Data, original)
 	if err != nil {
+		return nil, err
+	}
+	if err := wire.CheckDepth(data); err != nil {
 		return nil, err
 	}
 	decoded, err := q.resource.Decode(catalog.StrictJSON, data)

@@ -224,3 +224,22 @@ func BenchmarkPodLife(tb *testing.B) {
 		b.check(b.client.Delete(RefTo(pod), *metav1.NewDeleteOptions(0)))
 	}
 }
+
+func TestResourcesAreFoundByAnyName(t *testing.T) {
+	b := newBench(t)
+	for name, want := range map[string]string{
+		"deploy": "apps/v1", "Deployment.v1.apps": "apps/v1", "ingresses.networking": "networking.k8s.io/v1", "pods.v1.": "v1", "events": "v1",
+		"hpa": "autoscaling/v2", "hpa.v1.autoscaling": "autoscaling/v1", "events.events.k8s.io": "events.k8s.io/v1", "deploy.batch": "",
+	} {
+		resource, _ := b.Resolve(name)
+		b.equal(resource.Kind.GroupVersion().String(), want)
+	}
+}
+
+func TestPatchesCannotBuildAbsurdNesting(t *testing.T) {
+	b := newBench(t)
+	nest := strings.Repeat(`,{"op":"copy","from":"/odd","path":"/odd/odd"}`, 300)
+	patch := Patch{Type: types.JSONPatchType, Data: []byte(`[{"op":"add","path":"/odd","value":{}}` + nest + "]")}
+	_, err := b.client.Patch(RefTo(b.create(webPod)), patch)
+	b.refused(err, "nested more than 256 levels")
+}

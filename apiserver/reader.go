@@ -99,8 +99,7 @@ func (r Reader) Resolve(name string) (Resource, bool) {
 	byShortName := func(r *catalog.Resource) bool { return slices.Contains(r.ShortNames, name) }
 	for _, named := range []func(*catalog.Resource) bool{byName, byShortName} {
 		for _, resource := range served {
-			group, version := resource.Kind.Group, resource.Kind.Version
-			if named(resource) && (qualifier == "" || qualifier == group || strings.TrimSuffix(qualifier, ".") == strings.TrimSuffix(version+"."+group, ".") || strings.HasPrefix(group, qualifier+".")) {
+			if named(resource) && qualifies(qualifier, resource.Kind) {
 				return describe(resource), true
 			}
 		}
@@ -148,6 +147,13 @@ func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string {
 		}
 	}
 	return paths
+}
+
+// qualifies reports whether what follows a resource's name fits a kind: nothing,
+// its group or the start of that, or its version and group.
+func qualifies(qualifier string, kind schema.GroupVersionKind) bool {
+	return qualifier == "" || strings.HasPrefix(kind.Group+".", qualifier+".") || qualifier == kind.Version+"."+kind.Group ||
+		(qualifier == kind.Version && kind.Group == "")
 }
 
 func describe(r *catalog.Resource) Resource {

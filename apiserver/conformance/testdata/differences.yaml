@@ -9,6 +9,8 @@
 - {request: CSIDriver, line: preventPodSchedulingIfMissing, reason: the field is newer than 1.34}
 - {request: CSINode, line: '^\+.*\.status: \{\}', reason: the field is newer than 1.34}
 - {request: ResourceSlice, line: '^-.*\.devices: null', reason: 1.37 leaves an empty list of devices out}
+- {request: HorizontalPodAutoscaler, line: '^\+.*\.generation', reason: 1.37 counts an autoscaler's generations}
+- {request: "transition rule|Widget: .* invalid", line: 'too big|cannot change', reason: 'where a CEL rule fails, 1.34 quotes the type and 1.37 the value'}
 - request: "(IPAddress|RuntimeClass|StorageClass|VolumeAttributesClass): patch invalid"
   line: '^.\.(message|details\.causes)'
   reason: 1.37 words and orders the refusal to change an immutable field differently
@@ -19,7 +21,7 @@
 # Messages that show the insides of the program that sends them.
 - {request: create an unknown kind, line: '^.\.message.*in scheme', reason: the message names a source file}
 - {request: JSON patch that is no list, line: '^.\.message.*cannot unmarshal object', reason: the message names a Go type}
-- {request: create from (broken JSON|nothing), line: '^.\.message', reason: gitopsim does not quote the start of an unreadable body}
+- {request: create from (broken JSON|nothing)|a widget without a kind, line: '^.\.message', reason: gitopsim does not quote the start of an unreadable body}
 - {request: get as HTML|patch of an unknown type|widgets as protobuf, line: '^.\.(message|details)', reason: the real server's router words these refusals; gitopsim names the accepted types}
 - {request: GET /apis/extensions/, line: '^(\+\.|-: )', reason: an unknown group is answered with a Status where the real server sends plain text}
 
@@ -29,7 +31,9 @@
 - {request: ^GET /apis/apiextensions, line: storageVersionHash, reason: 'definitions are stored as v1, not v1beta1'}
 - {request: "v1 Node:", line: '^-.*\.spec\.taints', reason: 'a new node is not tainted as not ready, since it has no kubelet to wait for'}
 - {request: FlowSchema, line: 'status|cells\[5\]', reason: 'priority and fairness are not modelled, so flow schemas get no status'}
-- {request: accessreviews, line: '^-\.metadata\.managedFields', reason: 'reviews are not stored, and are given no field owners'}
+- {request: ^merge patch with a number, line: 'cannot unmarshal number', reason: the patched object is quoted without its managedFields}
+- {request: fieldSelector=spec.colour, line: '^\+.*hpa Update scale\]\.time', reason: the real server leaves out the time at which a custom resource was scaled}
+- {request: accessreviews, line: '^.\.metadata', reason: 'reviews are not stored, and are given no field owners'}
 - request: ^GET /apis/apps/v1/\$NS/deployments/web$
   line: '^\+\.metadata\.managedFields\[tester Update scale\]'
   reason: whoever scales to zero owns the replica count; the real server loses that, as a Scale omits a zero

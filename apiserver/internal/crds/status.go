@@ -29,14 +29,13 @@ func Status(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefin
 			set(v1.KubernetesAPIApprovalPolicyConformant, false, "UnapprovedAnnotation", why)
 		}
 	}
-	if reason, name := conflict(crd, siblings); reason != "" {
+	if reason, name := acceptNames(&next.Status.AcceptedNames, crd, siblings); reason != "" {
 		set(v1.NamesAccepted, false, reason, fmt.Sprintf("%q is already in use", name))
 		if !apihelpers.IsCRDConditionTrue(crd, v1.Established) {
 			set(v1.Established, false, "NotAccepted", "not all names are accepted")
 		}
 		return next.Status
 	}
-	next.Status.AcceptedNames = crd.Spec.Names
 	set(v1.NamesAccepted, true, "NoConflicts", "no conflicts found")
 	if _, err := catalog.Compile(&next); err != nil {
 		set(v1.Established, false, "InvalidSchema", err.Error())
@@ -46,8 +45,8 @@ func Status(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefin
 	return next.Status
 }
 
-// conflict returns the reason for which a name of a definition's cannot be accepted, and that name.
-func conflict(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition) (reason, name string) {
+// acceptNames gives a definition those of its names that are free. It returns the last that is not, and why.
+func acceptNames(accepted *v1.CustomResourceDefinitionNames, crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition) (reason, name string) {
 	var resources, kinds []string
 	for _, sibling := range siblings {
 		names := sibling.Status.AcceptedNames
@@ -59,24 +58,31 @@ func conflict(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDef
 			resources, kinds = append(resources, builtin.Plural), append(kinds, builtin.Kind.Kind)
 		}
 	}
-	wanted := crd.Spec.Names
-	for _, check := range []struct {
-		reason       string
-		names, taken []string
-	}{
-		{"ListKindConflict", []string{wanted.ListKind}, kinds},
-		{"KindConflict", []string{wanted.Kind}, kinds},
-		{"ShortNamesConflict", wanted.ShortNames, resources},
-		{"SingularConflict", []string{wanted.Singular}, resources},
-		{"PluralConflict", []string{wanted.Plural}, resources},
-	} {
-		for _, name := range check.names {
-			if slices.Contains(check.taken, name) {
-				return check.reason, name
-			}
+	free := func(why string, taken []string, names ...string) bool {
+		i := slices.IndexFunc(names, func(n string) bool { return slices.Contains(taken, n) })
+		if i >= 0 {
+			reason, name = why, names[i]
 		}
+		return i < 0
 	}
-	return "", ""
+	wanted := crd.Spec.Names
+	if free("PluralConflict", resources, wanted.Plural) {
+		accepted.Plural = wanted.Plural
+	}
+	if free("SingularConflict", resources, wanted.Singular) {
+		accepted.Singular = wanted.Singular
+	}
+	if free("ShortNamesConflict", resources, wanted.ShortNames...) {
+		accepted.ShortNames = wanted.ShortNames
+	}
+	if free("KindConflict", kinds, wanted.Kind) {
+		accepted.Kind = wanted.Kind
+	}
+	if free("ListKindConflict", kinds, wanted.ListKind) {
+		accepted.ListKind = wanted.ListKind
+	}
+	accepted.Categories = wanted.Categories
+	return reason, name
 }
 
 // SetCondition adds or replaces a condition, whose time moves only when it flips.

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"sync"
 
@@ -23,7 +24,15 @@ func V2(release string, resources []*catalog.Resource) *Document {
 		if err != nil {
 			return nil, err
 		}
-		var custom []*spec.Swagger
+		document := &spec.Swagger{SwaggerProps: spec.SwaggerProps{
+			Swagger: builtin.Swagger, Info: info(release), Paths: &spec.Paths{Paths: map[string]spec.PathItem{}},
+			Definitions: spec.Definitions{}, Parameters: map[string]spec.Parameter{},
+		}}
+		add := func(part *spec.Swagger) {
+			maps.Copy(document.Paths.Paths, part.Paths.Paths)
+			maps.Copy(document.Definitions, part.Definitions)
+			maps.Copy(document.Parameters, part.Parameters)
+		}
 		for _, r := range resources {
 			if r.Definition == nil {
 				continue
@@ -32,15 +41,10 @@ func V2(release string, resources []*catalog.Resource) *Document {
 			if err != nil {
 				return nil, err
 			}
-			custom = append(custom, part)
+			add(part)
 		}
-		merged, err := crdbuilder.MergeSpecs(builtin, custom...)
-		if err != nil {
-			return nil, err
-		}
-		document := *withoutDefaults(merged)
-		document.Info = info(release)
-		return &document, nil
+		add(builtin) // last, so that its models stand where both have one
+		return withoutDefaults(document), nil
 	}, handler.ToProtoBinary)
 }
 
@@ -64,7 +68,7 @@ var builtinV2 = sync.OnceValues(func() (*spec.Swagger, error) {
 	if err != nil {
 		return nil, err
 	}
-	document.Paths, document.Parameters = &spec.Paths{Paths: map[string]spec.PathItem{}}, map[string]spec.Parameter{}
+	document.Paths = &spec.Paths{Paths: map[string]spec.PathItem{}}
 	for _, o := range d.operations {
 		p := document.Paths.Paths[o.path]
 		*map[string]**spec.Operation{

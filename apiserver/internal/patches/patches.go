@@ -123,8 +123,6 @@ func Invalid(kind types.PatchType, patch, result []byte, cause error) error {
 	var content map[string]any
 	if kind == types.StrategicMergePatchType && utiljson.Unmarshal(patch, &content) == nil {
 		result = fmt.Appendf(nil, "%+v", content)
-	} else if utiljson.Unmarshal(result, &content) == nil {
-		result, _ = json.Marshal(content) // only to sort its keys
 	}
 	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(result), cause.Error())})
 }

@@ -27,7 +27,7 @@ func tooLarge() error {
 }
 
 func tooDeep() error {
-	return apierrors.NewBadRequest(fmt.Sprintf("the request body is nested more than %d levels deep", MaxDepth))
+	return apierrors.NewBadRequest(fmt.Sprintf("the object is nested more than %d levels deep", MaxDepth))
 }
 
 // ReadBody returns a request's body, if it is within the limits.
@@ -39,7 +39,7 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	case len(body) > MaxBody:
 		return nil, tooLarge()
 	case json.Valid(body):
-		return body, checkJSON(body)
+		return body, CheckDepth(body)
 	}
 	var document yaml.Node
 	if yaml.Unmarshal(body, &document) != nil {
@@ -49,7 +49,8 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	return body, checkYAML(&document, 0, &budget)
 }
 
-func checkJSON(body []byte) error {
+// CheckDepth refuses valid JSON that is nested too deeply.
+func CheckDepth(body []byte) error {
 	depth, quoted := 0, false
 	for i := 0; i < len(body); i++ {
 		switch c := body[i]; {
