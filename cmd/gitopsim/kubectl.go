@@ -12,6 +12,8 @@ import (
 	"k8s.io/component-base/cli"
 	kubectl "k8s.io/kubectl/pkg/cmd"
 	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
+
+	"github.com/gitopsim/gitopsim/sim"
 )
 
 // kubectlCommand is for the help only: main hands over to kubectl before any flag is parsed.
@@ -57,6 +59,7 @@ func takeDir(args []string) (dir string, rest []string) {
 
 // kubectlMain is kubectl itself, without its plugins.
 func kubectlMain() {
+	kubectlVersion.Store(sim.KubernetesVersion)
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	cmd := kubectl.NewKubectlCommand(kubectl.KubectlOptions{Arguments: os.Args, IOStreams: streams})
 	kubectlutil.CheckErr(cli.RunNoErrOutput(cmd))

@@ -1,0 +1,22 @@
+//go:build conformance
+
+package main
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestHelmConformance drives the helm on PATH, by scripts like those of TestScript.
+func TestHelmConformance(t *testing.T) {
+	if _, err := exec.LookPath("helm"); err != nil {
+		t.Fatalf("this test needs helm: %v", err)
+	}
+	testscript.Run(t, testscript.Params{
+		Files: []string{"testdata/conformance/helm.txtar"},
+		Setup: setUpScript,
+		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"up": scriptUp},
+	})
+}
