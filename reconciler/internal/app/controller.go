@@ -122,7 +122,9 @@ func (c *Controller) Run(task string) {
 	app := apiserver.RefIn(api.ApplicationKind, first, rest)
 	switch verb {
 	case refreshTask:
-		c.refresh(app)
+		if !c.refresh(app) {
+			c.flagDangling(app)
+		}
 	case operateTask, timeoutTask:
 		c.operate(app)
 	case pollTask:

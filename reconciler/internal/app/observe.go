@@ -60,6 +60,12 @@ func projectOf(app *unstructured.Unstructured) string {
 	return cmp.Or(text(app, "spec", "project"), api.DefaultProject)
 }
 
+// storedProject returns an Application's project, or nil.
+func (c *Controller) storedProject(app *unstructured.Unstructured) *unstructured.Unstructured {
+	stored, _ := c.home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, projectOf(app))).(*unstructured.Unstructured)
+	return stored
+}
+
 // instanceRef finds the Application that tracks its objects by a name.
 func instanceRef(instance string) apiserver.Ref {
 	if namespace, name, elsewhere := strings.Cut(instance, "_"); elsewhere {
@@ -103,8 +109,9 @@ func (c *Controller) manager(object apiserver.Object) string {
 	return tracking.Tracker(c.Settings().Tracking).Owner(object)
 }
 
+// nudge asks for a refresh because of another object. An Application without a project watches none.
 func (c *Controller) nudge(app apiserver.Ref, wanted level) {
-	if c.home.Get(app) != nil {
+	if stored, ok := c.home.Get(app).(*unstructured.Unstructured); ok && c.storedProject(stored) != nil {
 		c.request(app, wanted)
 		c.host.Wake(taskFor(refreshTask, app), batching)
 	}
@@ -126,7 +133,7 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	before, _ := change.Old.(*unstructured.Unstructured)
 	after, _ := change.New.(*unstructured.Unstructured)
 	if before != nil && (after == nil || projectOf(before) != projectOf(after)) {
-		if p := c.home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, projectOf(before))); p != nil && p.GetDeletionTimestamp() != nil {
+		if p := c.storedProject(before); p != nil && p.GetDeletionTimestamp() != nil {
 			c.host.Wake(projectTask+"/"+p.GetName(), reaction)
 		}
 	}
@@ -215,8 +222,7 @@ func (c *Controller) readerOf(server string) (apiserver.Reader, bool) {
 // orphansChanged has the Applications that deploy to a namespace count its orphans again.
 func (c *Controller) orphansChanged(namespace string) {
 	for _, object := range c.home.Indexed(destinationTerm + namespace) {
-		p, _ := c.home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, projectOf(object.(*unstructured.Unstructured)))).(*unstructured.Unstructured)
-		if p != nil && has(p, "spec", "orphanedResources") {
+		if p := c.storedProject(object.(*unstructured.Unstructured)); p != nil && has(p, "spec", "orphanedResources") {
 			c.nudge(apiserver.RefTo(object), levelTree)
 		}
 	}

@@ -30,8 +30,8 @@ func (c *Controller) operate(ref apiserver.Ref) {
 		c.finalize(app)
 	case app.Operation == nil:
 	case last == nil || last.Phase.Completed():
-		c.begin(app)
-	case last.Phase != api.OperationTerminating && c.overdue(last):
+		c.saveState(app, api.OperationState{Operation: *app.Operation, Phase: api.OperationRunning, StartedAt: c.stamp()})
+	case last.Phase != api.OperationTerminating && c.overdue(app, last):
 		state := *last
 		state.Phase, state.Message = api.OperationTerminating, timingOut
 		c.saveState(app, state)
@@ -42,16 +42,14 @@ func (c *Controller) operate(ref apiserver.Ref) {
 	}
 }
 
-func (c *Controller) begin(app *application) {
-	if timeout := c.Settings().Timers.SyncTimeout; timeout > 0 {
-		c.host.Wake(taskFor(timeoutTask, app.ref), timeout)
-	}
-	c.saveState(app, api.OperationState{Operation: *app.Operation, Phase: api.OperationRunning, StartedAt: c.stamp()})
-}
-
-func (c *Controller) overdue(state *api.OperationState) bool {
+// overdue reports whether an operation has outlasted the sync timeout, and otherwise asks to be woken when it will have.
+func (c *Controller) overdue(app *application, state *api.OperationState) bool {
 	timeout := c.Settings().Timers.SyncTimeout
-	return timeout > 0 && c.host.Now().Sub(state.StartedAt.Time) >= timeout
+	left := state.StartedAt.Add(timeout).Sub(c.host.Now())
+	if timeout > 0 && left > 0 {
+		c.host.Poll(taskFor(timeoutTask, app.ref), left) // routine, since the operation usually ends first
+	}
+	return timeout > 0 && left <= 0
 }
 
 // retry starts an operation over once its backoff has passed.

@@ -12,27 +12,41 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
-	"github.com/gitopsim/gitopsim/reconciler/internal/health"
 	"github.com/gitopsim/gitopsim/reconciler/internal/project"
 	"github.com/gitopsim/gitopsim/reconciler/internal/tree"
 )
 
-// refresh brings an Application's status up to date, if anything calls for that.
+// refresh brings an Application's status up to date if anything calls for that, and reports whether anything did.
 // Operations and deletions have no timer of their own: each refresh, even an idle one, nudges them.
-func (c *Controller) refresh(ref apiserver.Ref) {
+func (c *Controller) refresh(ref apiserver.Ref) bool {
 	app := c.load(ref)
 	if app == nil {
-		return
+		return false
 	}
 	if app.busy() {
 		c.host.Wake(taskFor(operateTask, ref), reaction)
 	}
-	requested := c.recall(ref).Requested
-	why := triggerFor(&app.Application, requested, c.Settings().Timers, c.host.Now())
-	if why.level == levelNone {
+	why := triggerFor(&app.Application, c.recall(ref).Requested, c.Settings().Timers, c.host.Now())
+	if why.level != levelNone {
+		c.refreshAt(app, why)
+	}
+	return why.level != levelNone
+}
+
+// flagDangling tells of a missing project or cluster at once. The rest of the status waits for the next refresh.
+func (c *Controller) flagDangling(ref apiserver.Ref) {
+	app := c.load(ref)
+	if app == nil {
 		return
 	}
-	c.note(ref, func(n *notes) { n.Requested = levelNone })
+	if admission := project.Admit(c.home.Reader, &app.Application); admission.Project == nil || admission.Cluster.Server == "" {
+		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.stamp(), specConditions...)
+		c.save(app)
+	}
+}
+
+func (c *Controller) refreshAt(app *application, why trigger) {
+	c.note(app.ref, func(n *notes) { n.Requested = levelNone })
 	if why.reason != "" {
 		c.logf(app, info, "%v", why)
 	}
@@ -51,7 +65,7 @@ func (c *Controller) refresh(ref apiserver.Ref) {
 		}
 		got := c.fetch(app, scope, wanted, why)
 		if c.overtaken(app) {
-			c.request(ref, why.level)
+			c.request(app.ref, why.level)
 			return
 		}
 		if c.inGrace(app, got.err, why) {
@@ -132,45 +146,6 @@ func (d desired) types(t target) (single api.SourceType, several []api.SourceTyp
 		several = append(several, rendered.Type)
 	}
 	return "", several
-}
-
-// automate carries out the decision on automated sync, and keeps the SyncError condition.
-func (c *Controller) automate(app *application, scope compare.Scope) {
-	failure := c.lingeringFailure(app)
-	if failure != "" {
-		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
-	}
-	if open, _ := scope.Project.Windows(&app.Application).Permit(c.host.Now(), false, time.Time{}); !open {
-		if app.Status.Sync.Status == api.OutOfSync {
-			c.logf(app, info, "Sync prevented by sync window")
-		}
-		if scope.Settings.Rigour.DegradeOnFailedSync {
-			setCondition(&app.Status, api.SyncError, failure, c.stamp())
-		}
-		return
-	}
-	decision := decideAutoSync(&app.Application, scope.Settings.SelfHeal, c.host.Now())
-	if failure == "" {
-		failure = decision.Error
-	}
-	setCondition(&app.Status, api.SyncError, failure, c.stamp())
-	switch {
-	case decision.Start != nil:
-		app.Operation, app.Status.OperationState = decision.Start, nil
-	case decision.Wait > 0:
-		c.host.Wake(taskFor(dueTask, app.ref), decision.Wait)
-	}
-	if decision.Skipped != "" {
-		c.logf(app, info, "Skipping auto-sync: %s", decision.Skipped)
-	}
-}
-
-// lingeringFailure returns the failed attempt that, under the strict profile, still degrades an Application.
-func (c *Controller) lingeringFailure(app *application) string {
-	if app.Status.Sync.Status == api.Synced || !c.Settings().Rigour.DegradeOnFailedSync {
-		c.note(app.ref, func(n *notes) { n.FailedAttempt = "" })
-	}
-	return c.recall(app.ref).FailedAttempt
 }
 
 // publish saves a refresh, with an Event for each thing that it changed.

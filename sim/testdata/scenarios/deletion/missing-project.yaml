@@ -25,7 +25,6 @@ steps:
 - advance: 5s
 - delete: {resource: appproject/team, namespace: argocd}
 - delete: {resource: application/shop, namespace: argocd}
-- refresh: {app: shop}
 - advance: 5s
 - expect:
   - apiVersion: argoproj.io/v1alpha1
