@@ -42,6 +42,8 @@ type Client struct {
 	DryRun bool
 	// Strict refuses unknown fields instead of dropping them.
 	Strict bool
+	// External treats the write as one that came over HTTP.
+	External bool
 }
 
 // Client returns a client that writes as the given field manager.
@@ -210,6 +212,7 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 	q := &request{
 		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
 		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, validation: metav1.FieldValidationIgnore,
+		external: c.External,
 	}
 	if c.Strict {
 		q.validation = metav1.FieldValidationStrict

@@ -91,11 +91,11 @@ type Task struct {
 	Awaited bool `json:"awaited,omitempty"`
 }
 
-// Inspect reports on an Application, at the revision of its last refresh and
-// against the cluster as it is now. It changes nothing in the simulation, but
-// may give up the turn while it renders.
-func (r *Reconciler) Inspect(app apiserver.Ref) (*Report, error) {
-	seen, err := r.apps.Inspect(app)
+// Inspect reports on an Application, against the cluster as it is now and at the
+// given revisions, one for each source, or else those of its last refresh. It
+// changes nothing in the simulation, but may give up the turn while it renders.
+func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, error) {
+	seen, err := r.apps.Inspect(app, revisions)
 	if err != nil {
 		return nil, err
 	}

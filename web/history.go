@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/gitopsim/gitopsim/sim"
 )
@@ -42,13 +43,21 @@ func answer[Request, Answer any](work func(Request) (Answer, error)) http.Handle
 		if !read(w, r, &request) {
 			return
 		}
-		switch body, err := work(request); {
-		case errors.Is(err, sim.ErrNotFound):
-			fail(w, http.StatusNotFound, err)
-		case err != nil:
-			fail(w, http.StatusBadRequest, err)
-		default:
-			reply(w, http.StatusOK, body)
-		}
+		body, err := work(request)
+		respond(w, body, err)
+	}
+}
+
+// respond sends an answer or, with the status that fits it, an error.
+func respond(w http.ResponseWriter, body any, err error) {
+	switch refusal, ok := errors.AsType[*apierrors.StatusError](err); {
+	case ok:
+		fail(w, int(refusal.Status().Code), err)
+	case errors.Is(err, sim.ErrNotFound):
+		fail(w, http.StatusNotFound, err)
+	case err != nil:
+		fail(w, http.StatusBadRequest, err)
+	default:
+		reply(w, http.StatusOK, body)
 	}
 }

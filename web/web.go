@@ -26,6 +26,9 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 		r.Use(requireToken(token))
 		r.Mount("/api/clock", clockRoutes(cluster))
 		r.Mount("/api/history", historyRoutes(cluster))
+		r.Mount("/api/apps", appRoutes(cluster.ArgoCD()))
+		r.Mount("/api/projects", projectRoutes(cluster.ArgoCD()))
+		r.Mount("/api/appsets", setRoutes(cluster.ArgoCD()))
 		r.Mount("/git", gitRoutes(cluster))
 	})
 	return r

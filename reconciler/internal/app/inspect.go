@@ -26,7 +26,7 @@ type Inspection struct {
 }
 
 // Inspect looks at an Application, and leaves no trace in the simulation. It may give up the turn while it renders.
-func (c *Controller) Inspect(ref apiserver.Ref) (Inspection, error) {
+func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection, error) {
 	app := c.read(ref)
 	if app == nil {
 		return Inspection{}, fmt.Errorf("application %s/%s not found", ref.Namespace, ref.Name)
@@ -38,7 +38,9 @@ func (c *Controller) Inspect(ref apiserver.Ref) (Inspection, error) {
 	onlooker := *c
 	onlooker.repos = c.repos.Onlooker()
 	scope, wanted := c.scope(app, admission), specTarget(&app.Application)
-	if sourcesCompared(&app.Application) {
+	if len(revisions) > 0 {
+		wanted.Revisions, wanted.Local = revisions, nil
+	} else if sourcesCompared(&app.Application) {
 		wanted.Revisions = comparedRevisions(&app.Application)
 	}
 	got := onlooker.fetch(app, scope, wanted, trigger{level: levelRecent})

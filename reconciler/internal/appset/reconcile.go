@@ -124,9 +124,13 @@ func (p *pass) newRun() *generate.Run {
 		p.host.Notice(p.ref, "it contains an unrecognized generator, which Argo CD passes over")
 	}
 	_, refresh := p.set.Annotations[api.AnnotationApplicationSetRefresh]
+	return p.run(refresh)
+}
+
+func (p *pass) run(fresh bool) *generate.Run {
 	return &generate.Run{
 		Set: p.set, Home: p.client, NewFileGlobs: p.flags.NewGitFileGlobs,
-		Git: &repositories{Controller: p.Controller, fresh: refresh, commits: map[generate.Revision]string{}},
+		Git: &repositories{Controller: p.Controller, fresh: fresh, commits: map[generate.Revision]string{}},
 		Engine: &expand.Engine{
 			Go: p.set.Spec.GoTemplate, Options: p.set.Spec.GoTemplateOptions, Now: p.host.Now(),
 			Seed: func() uint64 { return p.host.Draw("applicationset", p.ref.String()) },

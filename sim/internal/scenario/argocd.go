@@ -1,13 +1,11 @@
 package scenario
 
 import (
-	"encoding/json"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	"cmp"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/argoserver"
 )
 
 // App names an Application: "web" in the argocd namespace, or "team/web".
@@ -20,25 +18,18 @@ func (a App) check() error { return need("app", a.App != "") }
 // object is a part of a merge patch.
 type object = map[string]any
 
-// patch merges into the Application what build makes of its present content.
-func (a App) patch(t target, build func(app object) object) error {
-	named := Named{Namespace: "argocd", Resource: "applications.argoproj.io/" + a.App}
-	if namespace, name, ok := strings.Cut(a.App, "/"); ok {
-		named = Named{Namespace: namespace, Resource: "applications.argoproj.io/" + name}
-	}
+// ask runs work holding the turn, with a server that writes as the given manager.
+func (a App) ask(t target, manager string, work func(argoserver.Server, apiserver.Ref) error) error {
 	t.cluster = t.world.Home
-	return named.act(t, "kubectl-patch", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
-		var content object
-		if app, ok := client.Get(ref).(*unstructured.Unstructured); ok {
-			content = app.Object
-		}
-		data, err := json.Marshal(build(content))
-		if err != nil {
-			return err
-		}
-		_, err = client.Patch(ref, apiserver.Patch{Type: types.MergePatchType, Data: data})
-		return err
+	return t.write(manager, func(client apiserver.Client) error {
+		return work(argoserver.Server{Client: client, Reconciler: t.world.Reconciler, Now: t.world.Loop.Now()}, argoserver.AppRef(a.App))
 	})
+}
+
+// patch makes one of the server's writes as kubectl patch would: the controller
+// meets it with none of the server's checks before it.
+func (a App) patch(t target, write func(argoserver.Server, apiserver.Ref) error) error {
+	return a.ask(t, "kubectl-patch", func(s argoserver.Server, ref apiserver.Ref) error { return asKubectl(write(s, ref)) })
 }
 
 // Refresh sets the refresh annotation, as a webhook does.
@@ -48,13 +39,7 @@ type Refresh struct {
 }
 
 func (r *Refresh) play(t target) error {
-	level := "normal"
-	if r.Hard {
-		level = "hard"
-	}
-	return r.patch(t, func(object) object {
-		return object{"metadata": object{"annotations": object{"argocd.argoproj.io/refresh": level}}}
-	})
+	return r.patch(t, func(s argoserver.Server, ref apiserver.Ref) error { return s.Refresh(ref, r.Hard) })
 }
 
 // Sync requests a manual sync, and does not wait for it.
@@ -66,16 +51,12 @@ type Sync struct {
 }
 
 func (s *Sync) play(t target) error {
-	return s.patch(t, func(app object) object {
-		policy, _, _ := unstructured.NestedMap(app, "spec", "syncPolicy")
-		sync := object{
-			"prune": s.Prune, "dryRun": s.DryRun, "syncOptions": policy["syncOptions"],
-			"syncStrategy": object{"hook": object{"force": s.Force}},
+	return s.patch(t, func(server argoserver.Server, ref apiserver.Ref) error {
+		app, err := argoserver.Get[api.Application](server.Client.Reader, ref)
+		if err != nil {
+			return err
 		}
-		return object{
-			"operation": object{"initiatedBy": object{"username": "admin"}, "sync": sync, "retry": policy["retry"]},
-			"status":    object{"operationState": nil},
-		}
+		return server.SetOperation(ref, argoserver.SyncRequest{Prune: s.Prune, DryRun: s.DryRun, Force: s.Force}.Operation(&app.Spec))
 	})
 }
 
@@ -84,8 +65,19 @@ type Terminate struct {
 	App `yaml:",inline"`
 }
 
-func (s *Terminate) play(t target) error {
-	return s.patch(t, func(object) object {
-		return object{"status": object{"operationState": object{"phase": "Terminating"}}}
+func (s *Terminate) play(t target) error { return s.patch(t, argoserver.Server.SetTerminating) }
+
+// Rollback is argocd app rollback, with its refusals. It does not wait.
+type Rollback struct {
+	App   `yaml:",inline"`
+	ID    *int64 `yaml:"id"`
+	Prune bool   `yaml:"prune,omitempty"`
+}
+
+func (r *Rollback) check() error { return cmp.Or(r.App.check(), need("id", r.ID != nil)) }
+
+func (r *Rollback) play(t target) error {
+	return r.ask(t, argoserver.Manager, func(s argoserver.Server, ref apiserver.Ref) error {
+		return s.Rollback(ref, argoserver.RollbackRequest{ID: *r.ID, Prune: r.Prune})
 	})
 }

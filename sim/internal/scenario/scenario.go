@@ -35,6 +35,7 @@ type Step struct {
 	Refresh    *Refresh    `yaml:"refresh,omitempty"`
 	Sync       *Sync       `yaml:"sync,omitempty"`
 	Terminate  *Terminate  `yaml:"terminate,omitempty"`
+	Rollback   *Rollback   `yaml:"rollback,omitempty"`
 	Advance    *Advance    `yaml:"advance,omitempty"`
 	Settle     *Settle     `yaml:"settle,omitempty"`
 	Expect     *Expect     `yaml:"expect,omitempty"`

@@ -1,0 +1,174 @@
+package argoserver
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// SyncRequest asks for a manual sync.
+type SyncRequest struct {
+	Prune  bool `json:"prune,omitempty"`
+	Force  bool `json:"force,omitempty"`
+	DryRun bool `json:"dryRun,omitempty"`
+	// ApplyOnly leaves the hooks out.
+	ApplyOnly bool `json:"applyOnly,omitempty"`
+	// Revisions, if given, has one for each source. An empty one is the source's own.
+	Revisions []string `json:"revisions,omitempty"`
+	// Resources makes the sync partial.
+	Resources []api.SyncOperationResource `json:"resources,omitempty"`
+	// SyncOptions and Retry, if given, replace those of the spec.
+	SyncOptions api.SyncOptions    `json:"syncOptions,omitempty"`
+	Retry       *api.RetryStrategy `json:"retry,omitempty"`
+	Info        []api.Info         `json:"info,omitempty"`
+}
+
+// Operation is what the request comes to for a spec, before it is pinned to a revision.
+func (q SyncRequest) Operation(spec *api.ApplicationSpec) *api.Operation {
+	how := &api.SyncStrategyOptions{Force: q.Force}
+	sync := &api.SyncOperation{
+		Prune: q.Prune, DryRun: q.DryRun, Resources: q.Resources,
+		SyncOptions: spec.SyncPolicy.Options(), SyncStrategy: &api.SyncStrategy{Hook: how},
+	}
+	if q.ApplyOnly {
+		sync.SyncStrategy = &api.SyncStrategy{Apply: how}
+	}
+	if q.SyncOptions != nil {
+		sync.SyncOptions = q.SyncOptions
+	}
+	operation := &api.Operation{Sync: sync, Info: q.Info, InitiatedBy: api.OperationInitiator{Username: User}}
+	if retry := cmp.Or(q.Retry, cmp.Or(spec.SyncPolicy, &api.SyncPolicy{}).Retry); retry != nil {
+		operation.Retry = *retry
+	}
+	return operation
+}
+
+// Sync requests a sync to what the revisions stand for now, and does not wait for it.
+func (s Server) Sync(ref apiserver.Ref, q SyncRequest) error {
+	app, err := s.app(ref)
+	if err != nil {
+		return err
+	}
+	switch windows, err := s.Reconciler.Windows(app); {
+	case err != nil:
+		return refuse(http.StatusForbidden, "cannot sync: invalid sync window: %v", err)
+	case !windows.Manual:
+		return refuse(http.StatusForbidden, "cannot sync: blocked by sync window")
+	}
+	revisions, err := s.resolve(app, q.Revisions)
+	if err != nil {
+		return err
+	}
+	var shown []string
+	for i, source := range app.Spec.AllSources() {
+		asked := source.TargetRevision
+		if len(q.Revisions) > 0 {
+			asked = cmp.Or(q.Revisions[i], asked)
+		}
+		// Auto-sync would undo it at once.
+		if cmp.Or(asked, "HEAD") != cmp.Or(source.TargetRevision, "HEAD") && app.Spec.SyncPolicy.IsAutomated() && !q.DryRun {
+			return notNow("Cannot sync to %s: auto-sync currently set to %s", asked, source.TargetRevision)
+		}
+		shown = append(shown, fmt.Sprintf("%s (%s)", asked, revisions[i]))
+	}
+	operation, sort := q.Operation(&app.Spec), "sync"
+	if sync := operation.Sync; app.Spec.HasMultipleSources() {
+		sync.Sources, sync.Revisions = app.Spec.Sources, revisions
+	} else {
+		sync.Source, sync.Revision = &app.Spec.AllSources()[0], revisions[0]
+	}
+	if len(q.Resources) > 0 {
+		sort = "partial sync"
+	}
+	return s.start(ref, operation, "initiated "+sort+" to "+strings.Join(shown, ","))
+}
+
+func (s Server) resolve(app *api.Application, revisions []string) ([]string, error) {
+	switch sources := len(app.Spec.AllSources()); {
+	case sources == 0:
+		return nil, invalid("application %s has no source", app.QualifiedName())
+	case len(revisions) > 0 && len(revisions) != sources:
+		return nil, invalid("application %s has %d sources, and %d revisions were given", app.QualifiedName(), sources, len(revisions))
+	}
+	resolved, err := s.Reconciler.Resolve(app, revisions)
+	if err != nil {
+		return nil, notNow("error resolving repo revision: %v", err)
+	}
+	return resolved, nil
+}
+
+// RollbackRequest asks for a sync to an entry of the history.
+type RollbackRequest struct {
+	ID     int64 `json:"id"`
+	Prune  bool  `json:"prune,omitempty"`
+	DryRun bool  `json:"dryRun,omitempty"`
+}
+
+// Rollback requests a sync, without hooks, to an earlier revision and source. It leaves the spec alone.
+func (s Server) Rollback(ref apiserver.Ref, q RollbackRequest) error {
+	app, err := s.app(ref)
+	if err != nil {
+		return err
+	}
+	if app.Spec.SyncPolicy.IsAutomated() {
+		return notNow("rollback cannot be initiated when auto-sync is enabled")
+	}
+	i := slices.IndexFunc(app.Status.History, func(entry api.RevisionHistory) bool { return entry.ID == q.ID })
+	if i < 0 {
+		return invalid("application %s does not have deployment with id %d", app.QualifiedName(), q.ID)
+	}
+	entry := app.Status.History[i]
+	operation := SyncRequest{Prune: q.Prune, DryRun: q.DryRun, ApplyOnly: true, Retry: &api.RetryStrategy{}}.Operation(&app.Spec)
+	if sync := operation.Sync; len(entry.Sources) > 0 {
+		sync.Sources, sync.Revisions = entry.Sources, entry.Revisions
+	} else {
+		sync.Source, sync.Revision = &entry.Source, entry.Revision
+	}
+	return s.start(ref, operation, fmt.Sprintf("initiated rollback to %d", q.ID))
+}
+
+func (s Server) start(ref apiserver.Ref, operation *api.Operation, action string) error {
+	switch app, err := s.app(ref); {
+	case err != nil:
+		return err
+	case app.DeletionTimestamp != nil:
+		return notNow("application is deleting")
+	case app.Operation != nil:
+		return notNow("another operation is already in progress")
+	}
+	if err := s.SetOperation(ref, operation); err != nil {
+		return err
+	}
+	s.event(s.Client.Get(ref), "OperationStarted", action)
+	return nil
+}
+
+// SetOperation is the write that begins an operation, with no check before it and no Event after.
+func (s Server) SetOperation(ref apiserver.Ref, operation *api.Operation) error {
+	return s.merge(ref, fields{"operation": operation, "status": fields{"operationState": nil}})
+}
+
+// Terminate asks the running operation to stop.
+func (s Server) Terminate(ref apiserver.Ref) error {
+	switch app, err := s.app(ref); {
+	case err != nil:
+		return err
+	case app.Operation == nil || app.Status.OperationState == nil:
+		return invalid("Unable to terminate operation. No operation is in progress")
+	}
+	if err := s.SetTerminating(ref); err != nil {
+		return err
+	}
+	s.event(s.Client.Get(ref), "ResourceUpdated", "terminated running operation")
+	return nil
+}
+
+// SetTerminating is the write that stops an operation, with no check before it and no Event after.
+func (s Server) SetTerminating(ref apiserver.Ref) error {
+	return s.merge(ref, fields{"status": fields{"operationState": fields{"phase": api.OperationTerminating}}})
+}

@@ -1,0 +1,130 @@
+// Package argoserver does what Argo CD's API server does for its command line
+// and its UI: it checks a request, writes to the Application or project, and
+// leaves an Event. The reconciler does the rest.
+//
+// A refusal is a Kubernetes Status error with Argo CD's words. Its code stands
+// for the gRPC one: 400 InvalidArgument, 403 PermissionDenied, 404 NotFound and
+// 412 FailedPrecondition.
+package argoserver
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+const (
+	// Manager is the server's field manager, and the source of its Events.
+	Manager = "argocd-server"
+	// User is who every request comes from.
+	User = "admin"
+)
+
+// Server serves one request, holding the turn. Whatever it asks of the
+// Reconciler may give the turn up, so it reads an object again before it writes.
+type Server struct {
+	Client     apiserver.Client
+	Reconciler *reconciler.Reconciler
+	Now        time.Time
+}
+
+// AppRef names an Application: "web" in Argo CD's own namespace, or "team/web".
+func AppRef(name string) apiserver.Ref {
+	if namespace, name, qualified := strings.Cut(name, "/"); qualified {
+		return apiserver.RefIn(api.ApplicationKind, namespace, name)
+	}
+	return apiserver.RefIn(api.ApplicationKind, api.Namespace, name)
+}
+
+func refuse(code int32, format string, args ...any) error {
+	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
+
+func notNow(format string, args ...any) error {
+	return refuse(http.StatusPreconditionFailed, format, args...)
+}
+
+// Get reads one of Argo CD's objects.
+func Get[T any](reader apiserver.Reader, ref apiserver.Ref) (*T, error) {
+	stored := reader.Get(ref)
+	if stored == nil {
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: ref.Group, Resource: strings.ToLower(ref.Kind) + "s"}, ref.Name)
+	}
+	return api.Decode[T](stored)
+}
+
+// List reads every object of one of Argo CD's kinds.
+func List[T any](reader apiserver.Reader, kind schema.GroupKind) ([]*T, error) {
+	stored := reader.List(kind, "")
+	all := make([]*T, len(stored))
+	for i, object := range stored {
+		var err error
+		if all[i], err = api.Decode[T](object); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s Server) app(ref apiserver.Ref) (*api.Application, error) {
+	return Get[api.Application](s.Client.Reader, ref)
+}
+
+// fields is a part of a merge patch.
+type fields = map[string]any
+
+func (s Server) merge(ref apiserver.Ref, patch fields) error {
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	_, err = s.Client.Patch(ref, apiserver.Patch{Type: types.MergePatchType, Data: data})
+	return err
+}
+
+// write creates or updates a resource, and then tells of it.
+func (s Server) write(verb func(apiserver.Object) (apiserver.Object, error), resource api.Resource, reason, action string) error {
+	object, err := api.Encode(resource)
+	if err != nil {
+		return err
+	}
+	stored, err := verb(object)
+	if err != nil {
+		return err
+	}
+	s.event(stored, reason, action)
+	return nil
+}
+
+// event says what the user did to an object.
+func (s Server) event(about apiserver.Object, reason, action string) {
+	// An Event is named after the clock's nanoseconds, which may stand still.
+	subject, ref := apiserver.RefTo(about), apiserver.Ref{Kind: "Event", Namespace: about.GetNamespace()}
+	for nanos := s.Now.UnixNano(); ref.Name == "" || s.Client.Get(ref) != nil; nanos++ {
+		ref.Name = fmt.Sprintf("%s.%x", subject.Name, nanos)
+	}
+	now := metav1.Unix(s.Now.Unix(), 0)
+	_, _ = s.Client.Create(&corev1.Event{ // the request has been carried out, whether or not it can be told of
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Annotations: map[string]string{"user": User}},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: api.APIVersion, Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name, UID: about.GetUID(),
+		},
+		Source:         corev1.EventSource{Component: Manager},
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		Type: corev1.EventTypeNormal, Reason: reason, Message: User + " " + action,
+	})
+}

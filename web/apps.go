@@ -1,0 +1,81 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// created is the answer to a request to create.
+type created struct {
+	Outcome sim.Outcome `json:"outcome"`
+}
+
+type refreshRequest struct {
+	Hard bool `json:"hard"`
+}
+
+type projectRequest struct {
+	Project api.AppProject `json:"project"`
+	Upsert  bool           `json:"upsert"`
+}
+
+func appRoutes(argo sim.ArgoCD) http.Handler {
+	r := chi.NewRouter()
+	r.Get("/", listing(argo.Applications))
+	r.Post("/", answer(func(q sim.CreateRequest) (created, error) {
+		outcome, err := argo.Create(q)
+		return created{outcome}, err
+	}))
+	r.Route("/{namespace}/{name}", func(r chi.Router) {
+		r.Get("/", func(w http.ResponseWriter, r *http.Request) {
+			seen, err := argo.Inspect(appName(r), r.URL.Query()["revision"]...)
+			respond(w, seen, err)
+		})
+		r.Post("/spec", appAction(argo.Update))
+		r.Post("/sync", appAction(argo.Sync))
+		r.Post("/rollback", appAction(argo.Rollback))
+		r.Post("/delete", appAction(argo.Delete))
+		r.Post("/refresh", appAction(func(app string, q refreshRequest) error { return argo.Refresh(app, q.Hard) }))
+		r.Post("/terminate", appAction(func(app string, _ struct{}) error { return argo.Terminate(app) }))
+	})
+	return r
+}
+
+func projectRoutes(argo sim.ArgoCD) http.Handler {
+	r := chi.NewRouter()
+	r.Get("/", listing(argo.Projects))
+	r.Post("/", answer(func(q projectRequest) (created, error) {
+		outcome, err := argo.CreateProject(&q.Project, q.Upsert)
+		return created{outcome}, err
+	}))
+	r.Post("/{name}/delete", func(w http.ResponseWriter, r *http.Request) {
+		respond(w, struct{}{}, argo.DeleteProject(chi.URLParam(r, "name")))
+	})
+	return r
+}
+
+func setRoutes(argo sim.ArgoCD) http.Handler {
+	r := chi.NewRouter()
+	r.Get("/", listing(argo.ApplicationSets))
+	r.Post("/generate", answer(argo.Generate))
+	return r
+}
+
+func appName(r *http.Request) string {
+	return chi.URLParam(r, "namespace") + "/" + chi.URLParam(r, "name")
+}
+
+func listing[T any](list func() ([]T, error)) http.HandlerFunc {
+	return answer(func(struct{}) ([]T, error) { return list() })
+}
+
+// appAction makes a route of something that is done to one Application.
+func appAction[Request any](act func(app string, q Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer(func(q Request) (struct{}, error) { return struct{}{}, act(appName(r), q) })(w, r)
+	}
+}
