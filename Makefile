@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build test lint conformance dist
+.PHONY: build test lint conformance soak dist
 
 # bin/gitopsim
 build:
@@ -22,6 +22,10 @@ lint:
 # Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4 and helm on PATH.
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+# The property tests, at length.
+soak:
+	go test -timeout 0 ./sim -run TestInvariants -seeds 10000
 
 # dist/: an archive for each of PLATFORMS, and their checksums.
 dist:

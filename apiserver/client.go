@@ -217,6 +217,9 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 	if c.Strict {
 		q.validation = metav1.FieldValidationStrict
 	}
+	if interfere := c.server.config.Interfere; interfere != nil {
+		return q, interfere(verb, q.actor, resource.GroupResource(), name)
+	}
 	return q, nil
 }
 

@@ -130,6 +130,8 @@ type Config struct {
 	MaxObjects int
 	// CallWebhooks lets admission call webhooks that have a loopback URL.
 	CallWebhooks bool
+	// Interfere, if set, may fail a Client's write before it is looked at.
+	Interfere func(verb, actor string, resource schema.GroupResource, name string) error
 }
 
 // DefaultMaxObjects is the default for [Config.MaxObjects].

@@ -82,6 +82,11 @@ type Config struct {
 	AllowHost func(host string) bool
 	// HealthChecks is a folder of Lua checks, laid out as GROUP/KIND/health.lua.
 	HealthChecks string
+	// Outage, if set, may keep repositories from listing their refs. Any goroutine may call it.
+	Outage func() error
+	// Shuffle applies the objects of one kind in a wave in a drawn order, and not
+	// by name: the real controller applies them concurrently.
+	Shuffle bool
 }
 
 // settingsTask takes up a change to argocd-cm or argocd-cmd-params-cm.
@@ -104,14 +109,16 @@ func New(config Config) (*Reconciler, error) {
 	}
 	sources := source.New(source.Options{
 		Repositories: config.Repositories, CacheDir: config.CacheDir, Offline: config.Offline,
-		Mirrors: config.Mirrors, AllowHost: config.AllowHost,
+		Mirrors: config.Mirrors, AllowHost: config.AllowHost, Outage: config.Outage,
 	})
 	r := &Reconciler{
 		host:         config.Host,
 		spokes:       spokes{config.Host, config.Home.Reader},
 		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks},
 	}
-	r.apps = app.New(app.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
+	r.apps = app.New(app.Config{
+		Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources, Shuffle: config.Shuffle,
+	})
 	r.sets = appset.New(appset.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
 	return r, nil
 }
@@ -145,6 +152,9 @@ func (r *Reconciler) Run(task string) {
 		r.apps.Run(task)
 	}
 }
+
+// Restart makes the application controller forget what the real one keeps only in memory.
+func (r *Reconciler) Restart() { r.apps.Restart() }
 
 // Log returns the application controller's most recent log lines.
 func (r *Reconciler) Log() []apiserver.LogLine { return r.apps.Log() }

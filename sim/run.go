@@ -42,6 +42,8 @@ type Result struct {
 	Failure string `json:"failure,omitempty"`
 	// Notices lists what the scenario relied on that is not modelled.
 	Notices []string `json:"notices,omitempty"`
+	// Search is set by [Scenario.Search].
+	Search *Finds `json:"search,omitempty"`
 
 	end *store.View
 }

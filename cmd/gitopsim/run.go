@@ -18,6 +18,7 @@ import (
 
 func runCommand() *cobra.Command {
 	var options sim.Options
+	var search sim.Search
 	format, offline, update := "text", true, false
 	cmd := &cobra.Command{
 		Use:   "run FILE|DIR...",
@@ -25,6 +26,7 @@ func runCommand() *cobra.Command {
 		Long: `Replay each scenario in a new cluster, and check its expectations.
 The exit status is 1 if one fails, and 2 if one is malformed.`,
 		Example: `  gitopsim run incident.yaml
+  gitopsim run incident.yaml --seeds 200 --faults
   gitopsim run scenarios/ --seed 7 -o junit > report.xml`,
 		Args: arguments(1, math.MaxInt),
 	}
@@ -33,6 +35,7 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 	f.VarP(oneOf(&format, "text", "json", "junit"), "output", "o", "format of the report")
 	f.BoolVar(&offline, "offline", true, "fetch nothing; --offline=false allows it")
 	f.BoolVar(&update, "update", false, "first rewrite the expect steps that do not hold, for you to review")
+	searchFlags(f, &search)
 	sourceFlags(f, &options)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scenarios, err := sim.LoadScenarios(args...)
@@ -43,7 +46,7 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 		if update {
 			updateAll(cmd, scenarios, options)
 		}
-		results, err := runAll(cmd.Context(), scenarios, options)
+		results, err := runAll(cmd.Context(), scenarios, options, search)
 		if err != nil {
 			return err
 		}
@@ -65,13 +68,17 @@ func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Option
 }
 
 // runAll uses every core, and returns the results in the scenarios' order.
-func runAll(ctx context.Context, scenarios []*sim.Scenario, options sim.Options) ([]sim.Result, error) {
+func runAll(ctx context.Context, scenarios []*sim.Scenario, options sim.Options, search sim.Search) ([]sim.Result, error) {
 	results := make([]sim.Result, len(scenarios))
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, scenario := range scenarios {
 		workers.Go(func() (err error) {
-			results[i], err = scenario.Run(ctx, options)
+			if search == (sim.Search{}) {
+				results[i], err = scenario.Run(ctx, options)
+			} else {
+				results[i], err = scenario.Search(ctx, options, search)
+			}
 			return err
 		})
 	}
@@ -110,10 +117,13 @@ func report(out io.Writer, format string, results []sim.Result) (err error) {
 func (r runReport) text(out io.Writer) {
 	for _, result := range r.Scenarios {
 		simulated := time.Duration(result.VirtualSeconds) * time.Second
-		if result.Passed {
+		switch {
+		case !result.Passed:
+			fmt.Fprintf(out, "FAIL  %s\n%s\n", result.Name, indent(describeFailure(result)))
+		case result.Search != nil:
+			fmt.Fprintf(out, "ok    %s (%d seeds)\n", result.Name, result.Search.Tried)
+		default:
 			fmt.Fprintf(out, "ok    %s (%s simulated)\n", result.Name, simulated)
-		} else {
-			fmt.Fprintf(out, "FAIL  %s\n%s\n", result.Name, indent(result.Failure))
 		}
 		for _, notice := range result.Notices {
 			fmt.Fprintln(out, indent("note: "+notice))
@@ -127,11 +137,18 @@ func (r runReport) junit() junitSuite {
 	for _, result := range r.Scenarios {
 		test := junitCase{Name: result.Name, Class: result.File, Output: strings.Join(result.Notices, "\n")}
 		if !result.Passed {
-			test.Failure = newJUnitMessage(result.Failure)
+			test.Failure = newJUnitMessage(describeFailure(result))
 		}
 		suite.Cases = append(suite.Cases, test)
 	}
 	return suite
+}
+
+func describeFailure(result sim.Result) string {
+	if result.Search == nil {
+		return result.Failure
+	}
+	return result.Failure + "\n" + describeFinds(result.Search)
 }
 
 func indent(text string) string { return "      " + strings.ReplaceAll(text, "\n", "\n      ") }

@@ -57,6 +57,7 @@ type Config struct {
 	Home         *apiserver.Server
 	Installation Installation
 	Sources      *source.Service
+	Shuffle      bool
 }
 
 // Controller looks after every Application. Its methods need the turn.
@@ -67,6 +68,8 @@ type Controller struct {
 	repos *repocache.Cache
 	notes store.Records[notes]
 	log   logbook
+	// shuffle varies the order in which objects of one kind are applied.
+	shuffle bool
 
 	// These spare work, and change no answer.
 	memos map[apiserver.Ref]*memo
@@ -94,6 +97,7 @@ func New(config Config) *Controller {
 		repos:        repocache.New(config.Store, config.Host, config.Sources),
 		notes:        store.RecordsIn[notes](config.Store, "argocd/applications"),
 		log:          newLogbook(config.Store),
+		shuffle:      config.Shuffle,
 		memos:        map[apiserver.Ref]*memo{},
 		kinds:        map[string]*compare.Kinds{},
 	}

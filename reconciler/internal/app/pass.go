@@ -76,7 +76,11 @@ func (c *Controller) runEngine(app *application, scope compare.Scope, result *co
 		step = engine.Terminate
 	}
 	destination := engine.Destination{Client: scope.Client, Health: scope.Health, Permit: permit(scope)}
-	progress := step(syncRequest(scope, result, state), destination, earlier)
+	request := syncRequest(scope, result, state)
+	if c.shuffle {
+		request.Rank = func(ref apiserver.Ref) uint64 { return c.host.Draw("apply order", ref.String()) }
+	}
+	progress := step(request, destination, earlier)
 	state.Phase, state.Message = progress.Phase, progress.Message
 	state.SyncResult.Resources = progress.Results
 	state.SyncResult.ManagedNamespaceMetadata = compare.NamespaceMetadata(scope.App)

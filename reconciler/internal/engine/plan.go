@@ -40,6 +40,8 @@ type Request struct {
 	MigrateFrom string
 	// RefuseUnknown fails the sync, before anything is applied, on a field that the cluster does not know.
 	RefuseUnknown bool
+	// Rank, if set, orders the objects of one kind in a wave.
+	Rank func(apiserver.Ref) uint64
 }
 
 func (r Request) options() marks.Options { return marks.Options(r.Sync.SyncOptions) }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +29,9 @@ func (p *pass) run(tasks []*Task, dry bool) outcome {
 	if slices.ContainsFunc(tasks, p.unconfirmed) {
 		return held
 	}
+	if p.Rank != nil && !dry {
+		tasks = p.shuffled(tasks)
+	}
 	for _, stage := range []struct {
 		covers func(*Task) bool
 		do     func(*Task, bool) outcome
@@ -45,6 +49,20 @@ func (p *pass) run(tasks []*Task, dry bool) outcome {
 		}
 	}
 	return applied
+}
+
+// shuffled orders each run of one kind by rank, and leaves the kinds in their order.
+func (p *pass) shuffled(tasks []*Task) []*Task {
+	tasks = slices.Clone(tasks)
+	ranks := make(map[*Task]uint64, len(tasks))
+	for start, i := 0, 0; i < len(tasks); i++ {
+		ranks[tasks[i]] = p.Rank(tasks[i].Ref)
+		if i+1 == len(tasks) || tasks[i+1].Ref.Kind != tasks[i].Ref.Kind {
+			slices.SortStableFunc(tasks[start:i+1], func(a, b *Task) int { return cmp.Compare(ranks[a], ranks[b]) })
+			start = i + 1
+		}
+	}
+	return tasks
 }
 
 func (p *pass) prune(task *Task, dry bool) outcome {

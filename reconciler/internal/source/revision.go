@@ -48,6 +48,11 @@ func RefsKey(src api.ApplicationSource) string {
 
 // Refs asks a source's repository what it has now.
 func (s *Service) Refs(src api.ApplicationSource, credentials Credentials) (refs Refs, err error) {
+	if s.outage != nil {
+		if err := s.outage(); err != nil {
+			return refs, err
+		}
+	}
 	access := s.access(credentials)
 	switch originOf(src) {
 	case fromArtifact:

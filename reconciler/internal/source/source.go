@@ -25,6 +25,8 @@ type Options struct {
 	Offline      bool
 	Mirrors      map[string]string
 	AllowHost    func(host string) bool
+	// Outage, if set, may keep repositories from listing their refs.
+	Outage func() error
 	// Timeout bounds each download and each source's render. Zero means 90 seconds, as in Argo CD.
 	Timeout time.Duration
 }
@@ -33,6 +35,7 @@ type Options struct {
 type Service struct {
 	atHand  git.Repositories
 	network remote.Network
+	outage  func() error
 	renders *lru.Cache[digest, *memo]
 }
 
@@ -40,6 +43,7 @@ type Service struct {
 func New(options Options) *Service {
 	return &Service{
 		atHand:  options.Repositories,
+		outage:  options.Outage,
 		renders: lru.New[digest, *memo](maxMemoisedObjects),
 		network: remote.Network{
 			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,

@@ -43,14 +43,15 @@ type Loop struct {
 	turn    sync.Mutex
 	driving sync.Mutex // one goroutine at a time moves the clock
 
-	store  *store.Store
-	handle Handler
-	clock  clock
-	saved  clock
-	queue  *queue
-	draws  store.Records[uint64]
-	cause  uint64
-	past   past
+	store   *store.Store
+	handle  Handler
+	clock   clock
+	saved   clock
+	queue   *queue
+	draws   store.Records[uint64]
+	cause   uint64
+	ticking bool
+	past    past
 }
 
 // New returns the loop whose state is in s. The seed and the start apply only if s has none yet.
@@ -86,6 +87,9 @@ func (l *Loop) Seed() uint64 { return l.clock.Seed }
 // world. Timers inherit it.
 func (l *Loop) Cause() uint64 { return l.cause }
 
+// Ticking reports whether the work in hand is a timer's, and not from outside.
+func (l *Loop) Ticking() bool { return l.ticking }
+
 // Because runs react with the given cause.
 func (l *Loop) Because(cause uint64, react func()) {
 	defer func(outer uint64) { l.cause = outer }(l.cause)
@@ -108,12 +112,13 @@ func (l *Loop) Do(work func()) error {
 // call, which must not touch the world. Requests are served meanwhile, so
 // anything read before may be stale afterwards. If a timer is running, the clock holds.
 func (l *Loop) Away(work func()) {
-	cause := l.cause
+	cause, ticking := l.cause, l.ticking
+	l.ticking = false
 	l.seal()
 	l.turn.Unlock()
 	defer func() {
 		l.turn.Lock()
-		l.cause = cause
+		l.cause, l.ticking = cause, ticking
 	}()
 	_ = l.store.Flush() // a failure is kept, and reported by the next flush
 	work()
@@ -163,7 +168,9 @@ func (l *Loop) step(end time.Time) (more, full bool, err error) {
 	}
 	l.moveTo(next.Due)
 	l.queue.start(next)
+	l.ticking = true
 	err = l.guard(next.Cause, func() { l.handle(next.Task) })
+	l.ticking = false
 	l.queue.finish(next)
 	return true, l.store.Unsealed() >= publishEvery, err
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -72,7 +73,20 @@ func (n Named) Expect(w *world.World, partial string) error {
 // Absent lists objects that must not exist.
 type Absent []Value
 
-func (a *Absent) check() error { return checkPartials(*a) }
+// check refuses a field that would be ignored: whoever wrote it expects it to count.
+func (a *Absent) check() error {
+	if err := checkPartials(*a); err != nil {
+		return err
+	}
+	for _, unwanted := range *a {
+		for _, key := range slices.Sorted(maps.Keys(unwanted.Data.(object))) {
+			if key != "apiVersion" && key != "kind" && key != "metadata" {
+				return errorAt(unwanted.Line, "absent finds objects by name or labels, and would ignore %q; use never to forbid a state", key)
+			}
+		}
+	}
+	return nil
+}
 
 func (a *Absent) play(t target) error {
 	for _, unwanted := range *a {

@@ -36,6 +36,7 @@ type Step struct {
 	Sync       *Sync       `yaml:"sync,omitempty"`
 	Terminate  *Terminate  `yaml:"terminate,omitempty"`
 	Rollback   *Rollback   `yaml:"rollback,omitempty"`
+	Fault      *Fault      `yaml:"fault,omitempty"`
 	Advance    *Advance    `yaml:"advance,omitempty"`
 	Settle     *Settle     `yaml:"settle,omitempty"`
 	Expect     *Expect     `yaml:"expect,omitempty"`

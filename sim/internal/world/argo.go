@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 )
 
@@ -43,6 +44,10 @@ func (w *World) runReconciler(task loop.Task) {
 	if w.config.NoReconciler {
 		// The task stays queued for a later run that has the reconciler on.
 		w.Loop.Poll(task, time.Minute)
+		return
+	}
+	if restart, down := suffering(w.spells(), ReconcilerRestart, ""); down {
+		w.Loop.Wake(task, max(restart.Until.Sub(w.Loop.Now()), 0)+kube.Reaction)
 		return
 	}
 	w.Reconciler.Run(task.Key)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/sim/internal/infra"
@@ -49,6 +51,9 @@ func (w *World) attachCluster(at address) *Cluster {
 		Store: w.Store, Name: at.Name, Host: apiHost{w.Loop}, Pods: pods, Index: index,
 		OnChange: func(change apiserver.Change) { w.observe(c, change) }, OnNotice: notice,
 		MaxObjects: w.config.MaxObjects, CallWebhooks: w.config.CallWebhooks,
+		Interfere: func(verb, actor string, resource schema.GroupResource, name string) error {
+			return w.interfere(c, verb, actor, resource, name)
+		},
 	})
 	c.controllers.Server = c.API
 	pods.Pods = infra.Pods(c.controllers)

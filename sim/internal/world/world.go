@@ -66,7 +66,7 @@ func attach(s *store.Store, origin Origin, config Config) (*World, error) {
 		return nil, err
 	}
 	w.Home = w.attachCluster(address{Name: HomeName, Server: reconciler.InCluster})
-	w.handlers[argoController] = w.runReconciler
+	w.handlers[argoController], w.handlers[faultController] = w.runReconciler, w.runFault
 	return w, w.attachRest()
 }
 
@@ -81,6 +81,7 @@ func (w *World) attachRest() (err error) {
 	sources := w.config.Sources
 	sources.Store, sources.Host, sources.Home = w.Store, argoHost{w}, w.Home.API
 	sources.Profile, sources.Repositories = w.Origin.Profile, w.Repos
+	sources.Outage, sources.Shuffle = w.outage, w.Origin.Seed != loop.Punctual
 	w.Reconciler, err = reconciler.New(sources)
 	return err
 }

@@ -1,0 +1,18 @@
+package app
+
+import (
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// Restart forgets what a real controller keeps only in memory, and looks at
+// every Application again. An operation carries on from its status.
+func (c *Controller) Restart() {
+	for _, object := range c.home.List(api.ApplicationKind, "") {
+		ref := apiserver.RefTo(object)
+		c.note(ref, func(n *notes) { n.RepoFailingSince, n.NextWave = time.Time{}, time.Time{} })
+		c.nudge(ref, levelRecent)
+	}
+}

@@ -1,0 +1,221 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/search"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+var invariantSeeds = flag.Int("seeds", 40, "how many generated stories TestInvariants tries")
+
+func TestInvariants(t *testing.T) {
+	seeds, err := Search{Seeds: *invariantSeeds}.seeds(1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = search.Each(t.Context(), seeds, func(ctx context.Context, seed uint64) (bool, error) {
+		s := generate(seed)
+		if err := s.test(ctx); err != nil {
+			return false, fmt.Errorf("seed %d, profile %s: %w\n%s%s", seed, s.profile, err, s.opening, s.rest)
+		}
+		return true, nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// story is a generated run of one app: commits, edits by hand and faults, as steps.
+type story struct {
+	seed          uint64
+	profile       Profile
+	opening, rest string
+
+	random  *rand.Rand
+	version int
+	objects []manifest         // in git now
+	ahead   map[int][]manifest // the Deployments of each version
+}
+
+type manifest struct {
+	kind, name string
+	wave       int
+}
+
+const (
+	storyRepo = "https://git.example.com/story.git"
+	storyApp  = `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: story, namespace: argocd}, spec: {project: default,
+source: {repoURL: "` + storyRepo + `", path: .}, destination: {name: in-cluster, namespace: default},
+syncPolicy: {automated: {prune: true, selfHeal: true}, retry: {limit: -1}}}}`
+)
+
+func generate(seed uint64) *story {
+	s := &story{seed: seed, random: rand.New(rand.NewPCG(seed, 1)), ahead: map[int][]manifest{}}
+	s.profile = pick(s.random, Strict, Stock)
+	s.opening = s.commit() + "- apply: " + strconv.Quote(storyApp) + "\n" + s.fault() + s.advance() + s.event()
+	for range 1 + s.random.IntN(4) {
+		s.rest += s.event() + s.advance()
+	}
+	return s
+}
+
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
+
+func (s *story) event() string {
+	return pick(s.random, s.commit, s.fault, s.fault, s.meddle, s.stray)()
+}
+
+func (s *story) advance() string { return fmt.Sprintf("- advance: %dms\n", s.random.IntN(9000)) }
+
+func (s *story) fault() string {
+	return fmt.Sprintf("- fault: {kind: %s, after: %dms, for: %ds}\n", pick(s.random, world.FaultKinds()...), s.random.IntN(4000), 1+s.random.IntN(20))
+}
+
+// commit rewrites the repository at a new version, with some objects added, dropped or moved to another wave.
+func (s *story) commit() string {
+	s.version++
+	s.objects = nil
+	var documents []string
+	for i, kind := range []string{"Deployment", "ConfigMap", "Deployment", "ConfigMap", "Job"} {
+		if i > 0 && s.random.IntN(3) == 0 {
+			continue
+		}
+		m := manifest{kind, fmt.Sprintf("object-%d", i), s.random.IntN(3)}
+		s.objects, documents = append(s.objects, m), append(documents, m.yaml(s.version))
+		if kind == "Deployment" {
+			s.ahead[s.version] = append(s.ahead[s.version], m)
+		}
+	}
+	return fmt.Sprintf("- commit: {repo: %q, notify: %t, files: {all.yaml: %q}}\n", storyRepo, s.random.IntN(4) > 0, strings.Join(documents, "\n---\n"))
+}
+
+func (m manifest) yaml(version int) string {
+	head := func(apiVersion, annotations string) string {
+		return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, labels: {version: '%d'}, annotations: {%s: '%d'%s}}\n",
+			apiVersion, m.kind, m.name, version, api.AnnotationSyncWave, m.wave, annotations)
+	}
+	containers := fmt.Sprintf("containers: [{name: main, image: 'app:%d'}]", version)
+	switch m.kind {
+	case "Deployment":
+		return head("apps/v1", "") + fmt.Sprintf("spec: {replicas: 1, selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {%s}}}", m.name, containers)
+	case "Job":
+		return head("batch/v1", ", "+api.AnnotationHook+": Sync") + "spec: {template: {spec: {restartPolicy: Never, " + containers + "}}}"
+	}
+	return head("v1", "") + "data: {colour: blue}"
+}
+
+// meddle edits by hand an object that may not exist yet.
+func (s *story) meddle() string {
+	switch m := pick(s.random, s.objects...); {
+	case m.kind == "Deployment" && s.random.IntN(2) == 0:
+		return fmt.Sprintf("- scale: {resource: deployment/%s, replicas: %d}\n", m.name, s.random.IntN(4))
+	case m.kind == "ConfigMap":
+		return fmt.Sprintf("- patch: {resource: configmap/%s, merge: {data: {colour: red}}}\n", m.name)
+	default:
+		return fmt.Sprintf("- delete: {resource: %s/%s}\n", m.kind, m.name)
+	}
+}
+
+// stray makes an object by hand, perhaps as a copy of one of the app's, with its tracking id.
+func (s *story) stray() string {
+	annotations := pick(s.random, "", api.AnnotationTrackingID+": 'story:/ConfigMap:default/object-1'")
+	return fmt.Sprintf("- apply: \"{apiVersion: v1, kind: ConfigMap, metadata: {name: stray-%d, annotations: {%s}}}\"\n", s.random.IntN(3), annotations)
+}
+
+func (s *story) test(ctx context.Context) error {
+	// Few origins, so that most stories start from a shared first state.
+	c, err := New(Options{Seed: 1 + s.seed%8, Profile: s.profile})
+	if err != nil {
+		return err
+	}
+	var breaches []error
+	stop := c.world.Watch(s.watcher(func(err error) { breaches = append(breaches, err) }))
+	if err := cmp.Or(play(ctx, c, s.opening), c.SaveSnapshot("middle"), finish(ctx, c, s.rest), errors.Join(breaches...)); err != nil {
+		return err
+	}
+	if trouble := search.EndingOf(c.world)["argocd/story"]; trouble != "" {
+		return fmt.Errorf("the app does not converge: it %s", trouble)
+	}
+	for _, m := range s.objects {
+		if live, err := c.Get("default", m.kind+"/"+m.name); m.kind != "Job" && (err != nil || live.GetLabels()["version"] != strconv.Itoa(s.version)) {
+			return fmt.Errorf("the app does not converge: %s is not at version %d", m.name, s.version)
+		}
+	}
+	stop()
+	first := c.Digest()
+	if err := cmp.Or(c.RestoreSnapshot("middle"), finish(ctx, c, s.rest)); err != nil {
+		return err
+	}
+	if again := c.Digest(); again != first {
+		return fmt.Errorf("a restore and the same inputs give the digest %s, not %s", again, first)
+	}
+	return nil
+}
+
+// play carries steps out one by one; an edit of an object that is not there is no fault.
+func play(ctx context.Context, c *Cluster, steps string) error {
+	for step := range strings.Lines(steps) {
+		if err := c.Play(ctx, step); err != nil && !strings.Contains(err.Error(), "(NotFound)") {
+			return err
+		}
+	}
+	return nil
+}
+
+func finish(ctx context.Context, c *Cluster, steps string) error {
+	if err := play(ctx, c, steps); err != nil {
+		return err
+	}
+	if err := c.Settle(ctx, 2*time.Hour); err != nil {
+		return fmt.Errorf("the app does not converge: %w", err)
+	}
+	return nil
+}
+
+// watcher checks, at every write, the invariants about pruning and waves.
+func (s *story) watcher(breach func(error)) func(*world.Cluster, apiserver.Change) {
+	type release struct {
+		name    string
+		version int
+	}
+	wasHealthy := map[release]bool{}
+	return func(_ *world.Cluster, change apiserver.Change) {
+		object := change.Latest()
+		version, _ := strconv.Atoi(object.GetLabels()["version"])
+		if d, ok := change.New.(*appsv1.Deployment); ok && rolledOut(d) {
+			wasHealthy[release{d.Name, version}] = true
+		}
+		if change.New == nil && change.Ref.Kind == "ConfigMap" && strings.HasPrefix(change.Ref.Name, "stray-") {
+			breach(fmt.Errorf("%s pruned %s, which is untracked", change.Actor, change.Ref))
+		}
+		if change.Actor != "argocd-controller" || change.New == nil || object.GetDeletionTimestamp() != nil {
+			return
+		}
+		wave, _ := strconv.Atoi(object.GetAnnotations()[api.AnnotationSyncWave])
+		for _, m := range s.ahead[version] {
+			if m.wave < wave && !wasHealthy[release{m.name, version}] {
+				breach(fmt.Errorf("wave %d started with %s before %s, of wave %d, was healthy at version %d", wave, change.Ref, m.name, m.wave, version))
+			}
+		}
+	}
+}
+
+func rolledOut(d *appsv1.Deployment) bool {
+	status := d.Status
+	return status.ObservedGeneration == d.Generation && status.UpdatedReplicas >= *d.Spec.Replicas &&
+		status.Replicas == status.UpdatedReplicas && status.AvailableReplicas >= status.UpdatedReplicas
+}
