@@ -23,8 +23,9 @@ lint:
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
-# The property tests, at length.
+# The property and crash tests, at length.
 soak:
+	go test -timeout 0 ./cmd/gitopsim -run TestCrashes -rounds 200
 	go test -timeout 0 ./sim -run TestInvariants -seeds 10000
 
 # dist/: an archive for each of PLATFORMS, and their checksums.

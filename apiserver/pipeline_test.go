@@ -191,11 +191,10 @@ func TestServicesKeepWhatTheyWereGiven(t *testing.T) {
 
 func TestAFullClusterRefusesAllButEvents(t *testing.T) {
 	b := newBench(t)
-	b.config.MaxObjects = b.objects
+	b.config.MaxObjects = b.count(false)
 	_, err := b.client.Create(b.parse(webPod))
 	b.refused(err, "has reached its limit of")
 	b.create(`{apiVersion: v1, kind: Event, metadata: {name: full, namespace: default}, involvedObject: {namespace: default}}`)
-	b.equal(New(b.config).objects, b.objects)
 }
 
 func TestEveryKindHasAnOwnershipSchema(t *testing.T) {

@@ -8,7 +8,6 @@ package apiserver
 
 import (
 	"cmp"
-	"strings"
 	"sync"
 	"time"
 
@@ -142,21 +141,13 @@ const DefaultMaxObjects = 250_000
 type Server struct {
 	Reader
 	config Config
-	// objects counts what is stored, apart from Events.
-	objects int
-	chain   admit.Chain
+	chain  admit.Chain
 }
 
 // New returns a server over whatever the store already holds. It writes nothing.
 func New(config Config) *Server {
 	config.MaxObjects = cmp.Or(config.MaxObjects, DefaultMaxObjects)
-	s := &Server{config: config, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
-	for _, table := range s.view.Tables() {
-		if strings.HasPrefix(table, s.cluster+tableMark) && table != s.table(eventKind) {
-			s.objects += s.view.Len(table)
-		}
-	}
-	return s
+	return &Server{config: config, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
 }
 
 // At returns a Reader of a snapshot, which needs no turn.

@@ -119,19 +119,11 @@ func (s *Server) commit(q *request, old, object Object) {
 	}
 	change := Change{Old: old, New: object, Actor: q.actor, Subresource: q.subresource, External: q.external}
 	change.Ref = RefTo(change.Latest())
-	growth := 0
 	if object == nil {
 		s.config.Store.Delete(s.key(change.Ref))
-		growth = -1
 	} else {
 		object.SetResourceVersion(strconv.FormatInt(s.view.Revision()+1, 10))
 		s.config.Store.Put(s.key(change.Ref), object, tagsOf(s.cluster, s.config.Index, object))
-	}
-	if old == nil {
-		growth = 1
-	}
-	if change.Ref.GroupKind() != eventKind {
-		s.objects += growth
 	}
 	if s.config.OnChange != nil {
 		s.config.OnChange(change)
@@ -142,13 +134,18 @@ func (s *Server) commit(q *request, old, object Object) {
 // checkRoom refuses an object for which the cluster has no room. Events are
 // counted apart, so that a full cluster can still say that it is full.
 func (s *Server) checkRoom(q *request) error {
-	count := s.objects
-	if q.resource.Stored.GroupKind() == eventKind {
-		count = s.view.Len(s.table(eventKind))
-	}
-	if count < s.config.MaxObjects {
+	// Every object took a revision, so a young cluster needs no count.
+	if s.view.Revision() < int64(s.config.MaxObjects) || s.count(q.resource.Stored.GroupKind() == eventKind) < s.config.MaxObjects {
 		return nil
 	}
 	return apierrors.NewForbidden(q.resource.GroupResource(), q.name, fmt.Errorf(
 		"the simulated cluster has reached its limit of %d objects; delete some, or raise the limit", s.config.MaxObjects))
+}
+
+// count is the number of Events, or else of all other objects.
+func (s *Server) count(events bool) int {
+	if events {
+		return s.view.Len(s.table(eventKind))
+	}
+	return s.view.LenPrefixed(s.cluster+tableMark) - s.count(true)
 }

@@ -114,6 +114,16 @@ func (v *View) Len(table string) int {
 	return 0
 }
 
+// LenPrefixed is the number of values in the tables whose names begin with prefix.
+func (v *View) LenPrefixed(prefix string) (n int) {
+	for name, table := range v.tables {
+		if strings.HasPrefix(name, prefix) {
+			n += table.Len()
+		}
+	}
+	return n
+}
+
 // Scan yields a table's objects in one namespace, or in all if it is empty.
 func (v *View) Scan(table, namespace string) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {

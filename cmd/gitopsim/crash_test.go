@@ -1,0 +1,197 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+var crashRounds = flag.Int("rounds", 10, "how many times TestCrashes kills the cluster")
+
+// victim is a cluster in a process of its own, with a list of the writes that it has acknowledged.
+type victim struct {
+	server
+	t      *testing.T
+	dir    string
+	client kubernetes.Interface
+
+	mu           sync.Mutex
+	acknowledged []string
+}
+
+func newVictim(t *testing.T) *victim {
+	v := &victim{t: t, dir: t.TempDir()}
+	t.Cleanup(func() { _ = v.stop(os.Kill) })
+	return v
+}
+
+func (v *victim) check(err error) {
+	v.t.Helper()
+	if err != nil {
+		v.t.Fatal(err)
+	}
+}
+
+func (v *victim) up(clock string) {
+	v.t.Helper()
+	log, err := os.Create(filepath.Join(v.dir, "up.log"))
+	v.check(err)
+	defer log.Close()
+	cmd := exec.Command("gitopsim", "up", "--offline", "--clock", clock, "--dir", v.dir)
+	cmd.Stdout, cmd.Stderr = log, log
+	kubeconfig := filepath.Join(v.dir, kubeconfigFile)
+	v.check(v.start(cmd, kubeconfig, log.Name()))
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	v.check(err)
+	config.QPS = -1
+	v.client = kubernetes.NewForConfigOrDie(config)
+}
+
+// run runs a program in the state folder, and returns what it printed.
+func (v *victim) run(stdin string, args ...string) (string, error) {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stdin = v.dir, strings.NewReader(stdin)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + v.dir, "GITOPSIM_DIR=" + v.dir, "GIT_TERMINAL_PROMPT=0"}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w: %s", args[0], err, out)
+	}
+	return string(out), nil
+}
+
+func (v *victim) must(stdin string, args ...string) string {
+	v.t.Helper()
+	out, err := v.run(stdin, args...)
+	v.check(err)
+	return out
+}
+
+func (v *victim) write(ctx context.Context, name string, size int) error {
+	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"text": strings.Repeat("x", size)}}
+	_, err := v.client.CoreV1().ConfigMaps("default").Create(ctx, object, metav1.CreateOptions{})
+	if err == nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.acknowledged = append(v.acknowledged, name)
+	}
+	return err
+}
+
+func (v *victim) checkWrites() {
+	v.t.Helper()
+	list, err := v.client.CoreV1().ConfigMaps("default").List(v.t.Context(), metav1.ListOptions{})
+	v.check(err)
+	stored := map[string]bool{}
+	for _, object := range list.Items {
+		stored[object.Name] = true
+	}
+	for _, name := range v.acknowledged {
+		if !stored[name] {
+			v.t.Fatalf("ConfigMap %s was acknowledged, and is gone", name)
+		}
+	}
+}
+
+const (
+	crashApp = `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %[1]s, namespace: argocd}, spec: {project: default,
+source: {repoURL: "https://git.example.com/fleet.git", path: .}, destination: {name: in-cluster, namespace: %[1]s},
+syncPolicy: {automated: {selfHeal: true}, syncOptions: [CreateNamespace=true]}}}`
+	crashDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, selector: {matchLabels: {app: web}},
+template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: "web:%d"}]}}}}`
+)
+
+// pusher pushes a new version of the fleet's Deployment.
+type pusher struct {
+	*victim
+	version int
+	pushed  string // the last commit that was acknowledged
+}
+
+func (p *pusher) url() string {
+	e, err := readEndpoint(p.dir)
+	p.check(err)
+	return fmt.Sprintf("http://gitopsim:%s@%s/git/git.example.com/fleet.git", e.Token, loopback(e.WebPort))
+}
+
+func (p *pusher) git(args ...string) (string, error) {
+	return p.run("", append([]string{"git", "-C", "clone", "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+}
+
+func (p *pusher) push(url string) error {
+	p.version++
+	if err := os.WriteFile(filepath.Join(p.dir, "clone", "web.yaml"), fmt.Appendf(nil, crashDeployment, p.version), 0o600); err != nil {
+		return err
+	}
+	var out string
+	for _, args := range [][]string{{"add", "."}, {"commit", "-qm", "Release"}, {"push", "-q", url, "main"}, {"rev-parse", "HEAD"}} {
+		var err error
+		if out, err = p.git(args...); err != nil {
+			return err
+		}
+	}
+	p.pushed = strings.TrimSpace(out)
+	return nil
+}
+
+func (p *pusher) checkPushes() {
+	p.t.Helper()
+	_, err := p.git("fetch", "-q", p.url(), "main")
+	p.check(err)
+	if _, err := p.git("merge-base", "--is-ancestor", p.pushed, "FETCH_HEAD"); err != nil {
+		p.t.Fatalf("the push of %s was acknowledged, and is gone", p.pushed)
+	}
+}
+
+func TestCrashes(t *testing.T) {
+	t.Parallel()
+	p := &pusher{victim: newVictim(t)}
+	p.up("10x")
+	p.must("", "git", "init", "-q", "-b", "main", "clone")
+	p.check(p.push(p.url()))
+	apps := []string{"east", "west", "north"}
+	for _, app := range apps {
+		p.must("---\n"+fmt.Sprintf(crashApp, app), "gitopsim", "kubectl", "apply", "-f", "-")
+	}
+	for round := range *crashRounds {
+		var clients sync.WaitGroup
+		for client := range 3 {
+			clients.Go(func() {
+				for n := 0; n < 50 && p.write(t.Context(), fmt.Sprintf("w-%d-%d-%d", round, client, n), 10) == nil; n++ {
+					time.Sleep(rand.N(10 * time.Millisecond))
+				}
+			})
+		}
+		url := p.url()
+		clients.Go(func() {
+			for p.push(url) == nil {
+				continue
+			}
+		})
+		time.Sleep(rand.N(300 * time.Millisecond))
+		_ = p.stop(os.Kill)
+		clients.Wait()
+		p.up("10x")
+		p.checkWrites()
+		p.checkPushes()
+	}
+	p.check(p.push(p.url()))
+	p.must("", "gitopsim", "clock", "settle")
+	got := p.must("", "gitopsim", "kubectl", "get", "applications", "-n", "argocd", "-o", "wide")
+	if n := strings.Count(strings.Join(strings.Fields(got), " "), "Synced Healthy "+p.pushed); n != len(apps) {
+		t.Errorf("%d apps converged on %s:\n%s", n, p.pushed, got)
+	}
+	t.Logf("%d writes and %d pushes over %d crashes", len(p.acknowledged), p.version, *crashRounds)
+}
