@@ -77,7 +77,7 @@ func (s *Server) followUp(change Change) {
 		s.followDefinition(change, object)
 	case *apiregistrationv1.APIService:
 		if change.New != nil && object.Spec.Service != nil {
-			s.followAPIService(object)
+			s.notice(change.Ref, "aggregated APIs are not modelled: no request is passed to its Service")
 		}
 	default:
 		if change.New == nil {
@@ -98,18 +98,4 @@ func (s *Server) report(about Object, err error) {
 	if err != nil {
 		s.notice(RefTo(about), "the API server could not update it: "+err.Error())
 	}
-}
-
-func (s *Server) followAPIService(service *apiregistrationv1.APIService) {
-	s.notice(RefTo(service), "aggregated APIs are not modelled: it is reported as available, but no request is passed to its Service")
-	if len(service.Status.Conditions) > 0 {
-		return
-	}
-	service = service.DeepCopy()
-	service.Status.Conditions = []apiregistrationv1.APIServiceCondition{{
-		Type: apiregistrationv1.Available, Status: apiregistrationv1.ConditionTrue,
-		LastTransitionTime: s.now(), Reason: "Passed", Message: "all checks passed",
-	}}
-	_, err := s.self().UpdateStatus(service)
-	s.report(service, err)
 }
