@@ -1,15 +1,13 @@
 // Package web serves what a cluster offers besides the Kubernetes API, over
-// plain HTTP on loopback.
+// plain HTTP on loopback: the dashboard, its JSON routes, and git.
 package web
 
 import (
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -18,39 +16,42 @@ import (
 
 const maxBody = 1 << 20
 
-// Handler serves a cluster to callers that present its token.
+// Handler serves a cluster to callers that present its token. A browser does so
+// once, at /login?token=TOKEN.
 func Handler(cluster *sim.Cluster, token string) http.Handler {
 	r := chi.NewRouter()
+	r.Use(protectPages, refuseStrangers)
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	r.Get("/version", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, versions{Kubernetes: sim.KubernetesVersion, ArgoCD: sim.ArgoCDVersion})
+	})
+	r.Get("/login", credential(token).signIn)
 	r.Group(func(r chi.Router) {
-		r.Use(requireToken(token))
+		r.Use(credential(token).require)
 		r.Mount("/api/clock", clockRoutes(cluster))
 		r.Mount("/api/history", historyRoutes(cluster))
 		r.Mount("/api/apps", appRoutes(cluster.ArgoCD()))
 		r.Mount("/api/projects", projectRoutes(cluster.ArgoCD()))
 		r.Mount("/api/appsets", setRoutes(cluster.ArgoCD()))
 		r.Mount("/git", gitRoutes(cluster))
+		dashboardRoutes(r, cluster)
 	})
 	return r
 }
 
-func requireToken(token string) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			given, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-			if _, password, ok := r.BasicAuth(); ok {
-				given = password
-			}
-			if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
-				if strings.HasPrefix(r.URL.Path, "/git/") {
-					w.Header().Set("WWW-Authenticate", `Basic realm="gitopsim"`) // git sends a password only when asked
-				}
-				fail(w, http.StatusUnauthorized, errors.New("this needs the cluster's credential"))
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	}
+func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
+	pageRoutes(r)
+	r.Get("/api/stream", stream(cluster))
+	r.Get("/api/fleet", answer(func(struct{}) ([]row, error) { return listFleet(cluster) }))
+	r.Get("/api/setting", answer(func(struct{}) (setting, error) { return describeSetting(cluster) }))
+	r.Mount("/api/objects", objectRoutes(cluster))
+	r.Mount("/api/trouble", troubleRoutes(cluster))
+}
+
+// versions are the releases that are modelled.
+type versions struct {
+	Kubernetes string `json:"kubernetes"`
+	ArgoCD     string `json:"argoCD"`
 }
 
 // problem is the body of every error.

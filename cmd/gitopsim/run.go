@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"runtime"
 	"strings"
 	"time"
@@ -14,12 +16,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitopsim/gitopsim/sim"
+	"github.com/gitopsim/gitopsim/web"
 )
 
 func runCommand() *cobra.Command {
 	var options sim.Options
 	var search sim.Search
-	format, offline, update := "text", true, false
+	format, offline, update, timeline := "text", true, false, ""
 	cmd := &cobra.Command{
 		Use:   "run FILE|DIR...",
 		Short: "Replay scenarios in memory",
@@ -36,11 +39,15 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 	f.BoolVar(&offline, "offline", true, "fetch nothing; --offline=false allows it")
 	f.BoolVar(&update, "update", false, "first rewrite the expect steps that do not hold, for you to review")
 	searchFlags(f, &search)
+	f.StringVar(&timeline, "timeline", "", "draw the scenario's timeline in this HTML `file`")
 	sourceFlags(f, &options)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scenarios, err := sim.LoadScenarios(args...)
 		if err != nil {
 			return err
+		}
+		if timeline != "" && len(scenarios) > 1 {
+			return fmt.Errorf("--timeline draws one scenario, and there are %d; name one file", len(scenarios))
 		}
 		options.Online = !offline
 		if update {
@@ -50,9 +57,22 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 		if err != nil {
 			return err
 		}
+		if timeline != "" {
+			if err := saveTimeline(timeline, results[0].Name, results[0].Timeline(sim.Filter{})); err != nil {
+				return err
+			}
+		}
 		return report(cmd.OutOrStdout(), format, results)
 	}
 	return cmd
+}
+
+func saveTimeline(file, title string, changes []sim.Change) error {
+	var page bytes.Buffer
+	if err := web.WriteTimeline(&page, title, changes); err != nil {
+		return err
+	}
+	return os.WriteFile(file, page.Bytes(), 0o644)
 }
 
 // updateAll leaves a scenario that it cannot rewrite to fail in the run that follows.

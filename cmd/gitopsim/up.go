@@ -148,6 +148,7 @@ func listen(flag string, asked int, used *int) (net.Listener, error) {
 
 func greet(out io.Writer, e endpoint, speed sim.Speed, lab *sim.Lab) {
 	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), speed)
+	fmt.Fprintf(out, "Its dashboard is at http://%s/login?token=%s\n", loopback(e.WebPort), e.Token)
 	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
 	if lab != nil {
 		fmt.Fprintf(out, "%s\n", lab.Task)

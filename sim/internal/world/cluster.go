@@ -31,7 +31,8 @@ type address struct {
 // Cluster is one API server with its controllers.
 type Cluster struct {
 	address
-	API *apiserver.Server
+	API  *apiserver.Server
+	Pods apiserver.Pods
 
 	controllers *kube.Cluster
 }
@@ -57,7 +58,7 @@ func (w *World) attachCluster(at address) *Cluster {
 	})
 	c.controllers.Server = c.API
 	pods.Pods = infra.Pods(c.controllers)
-	c.controllers.Pods = pods.Pods
+	c.Pods, c.controllers.Pods = pods, pods.Pods
 	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers())...))
 
 	w.listing.Lock()

@@ -1,0 +1,51 @@
+package sim
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+)
+
+// Servers maps the name of the home cluster, and of each spoke, to the address by which Applications know it.
+func (c *Cluster) Servers() map[string]string {
+	servers := map[string]string{}
+	for _, cluster := range c.world.Clusters() {
+		servers[cluster.Name] = cluster.Server
+	}
+	return servers
+}
+
+// Objects reads the named spoke or, if the name is empty, the home cluster, as
+// it is now. The reader never changes, and holds nothing up.
+func (c *Cluster) Objects(name string) (apiserver.Reader, error) {
+	cluster, err := c.world.Cluster(name)
+	if err != nil {
+		return apiserver.Reader{}, err
+	}
+	return cluster.API.At(c.world.Store.Published()), nil
+}
+
+// Revision rises with every write of an object, and never falls, even when the clock is rewound.
+func (c *Cluster) Revision() int64 { return c.world.Store.Published().Revision() }
+
+// Log returns what a container has printed so far or, if previous is set, before
+// its last restart. The cluster is named as for [Cluster.Objects].
+func (c *Cluster) Log(name string, pod apiserver.Ref, container string, previous bool) (lines []apiserver.LogLine, err error) {
+	cluster, err := c.world.Cluster(name)
+	if err != nil {
+		return nil, err
+	}
+	err = c.world.Do(func() (err error) {
+		live, ok := cluster.API.Get(pod).(*corev1.Pod)
+		if !ok {
+			return fmt.Errorf("pod %s: %w", pod.Name, ErrNotFound)
+		}
+		if live.Spec.NodeName != "" {
+			lines, err = cluster.Pods.Log(live, container, previous)
+		}
+		return err
+	})
+	return lines, err
+}

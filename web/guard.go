@@ -1,0 +1,108 @@
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// policy lets a page load only what this server embeds, and never turn a string into markup.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+func protectPages(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// refuseStrangers turns away a name that has been pointed at loopback, and a
+// page from elsewhere. To SameSite, another port of this machine is not elsewhere.
+func refuseStrangers(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch origin := r.Header.Get("Origin"); {
+		case !isLoopback(hostOf(r).Hostname()):
+			fail(w, http.StatusForbidden, fmt.Errorf("the host %q is not served; use 127.0.0.1 or localhost", r.Host))
+		case origin != "" && origin != "http://"+r.Host:
+			fail(w, http.StatusForbidden, fmt.Errorf("a page from %q may not use this cluster", origin))
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func hostOf(r *http.Request) *url.URL { return &url.URL{Host: r.Host} }
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
+}
+
+// credential is the cluster's token, which a browser trades for a cookie.
+type credential string
+
+// cookie does not hold the token itself: a browser sends it to every port of the
+// host, and it must not open the Kubernetes API. Its name keeps clusters apart.
+func (c credential) cookie(r *http.Request) *http.Cookie {
+	mac := hmac.New(sha256.New, []byte(c))
+	mac.Write([]byte("dashboard"))
+	return &http.Cookie{
+		Name: "gitopsim-" + hostOf(r).Port(), Value: hex.EncodeToString(mac.Sum(nil)),
+		Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+	}
+}
+
+func (c credential) isIn(r *http.Request) bool {
+	given, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if _, password, ok := r.BasicAuth(); ok {
+		given = password
+	}
+	if same(given, string(c)) {
+		return true
+	}
+	want := c.cookie(r)
+	got, err := r.Cookie(want.Name)
+	return err == nil && same(got.Value, want.Value)
+}
+
+func same(given, secret string) bool {
+	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
+}
+
+// signIn redirects so that the token does not stay in the address bar.
+func (c credential) signIn(w http.ResponseWriter, r *http.Request) {
+	if !same(r.URL.Query().Get("token"), string(c)) {
+		askToSignIn(w)
+		return
+	}
+	http.SetCookie(w, c.cookie(r))
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func (c credential) require(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case c.isIn(r):
+			next.ServeHTTP(w, r)
+		case strings.Contains(r.Header.Get("Accept"), "text/html"):
+			askToSignIn(w)
+		default:
+			if strings.HasPrefix(r.URL.Path, "/git/") {
+				w.Header().Set("WWW-Authenticate", `Basic realm="gitopsim"`) // git sends a password only when asked
+			}
+			fail(w, http.StatusUnauthorized, errors.New("this needs the cluster's credential"))
+		}
+	})
+}

@@ -1,0 +1,76 @@
+// Views describe the page as plain values, and render() makes the page match.
+// Elements are kept where they can be, so focus, scrolling and selection survive
+// a live update. A string only ever becomes a text node, never markup.
+
+/** @typedef {{tag: string, props: Record<string, any>, children: Child[]}} VNode */
+/** @typedef {VNode | string} Child */
+
+const SVG = 'http://www.w3.org/2000/svg';
+const LIVE_PROPERTIES = new Set(['value', 'checked']);
+
+/** @type {WeakMap<Node, VNode>} */
+const described = new WeakMap();
+
+/**
+ * Describes an element: h('a.button', {href}, 'Open'). The props may be left out.
+ * A child that is false or null keeps its place, so its siblings keep theirs.
+ * An element whose `key` prop changes is made anew.
+ * @param {string} selector
+ * @returns {VNode}
+ */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split('.');
+  const props = rest[0]?.constructor === Object && !rest[0].tag ? rest.shift() : {};
+  props.class = [...classes, props.class].filter(Boolean).join(' ') || null;
+  const children = rest.flat(Infinity).map((child) => child?.tag ? child : String(child === false ? '' : child ?? ''));
+  return { tag, props, children };
+}
+
+/**
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function render(parent, children) {
+  children.forEach((child, i) => {
+    const old = parent.childNodes[i];
+    const node = old && fits(old, child) ? old : create(parent, child);
+    update(node, child);
+    if (!old) parent.append(node);
+    else if (node !== old) old.replaceWith(node);
+  });
+  while (parent.childNodes.length > children.length) parent.lastChild.remove();
+}
+
+function fits(node, child) {
+  if (typeof child === 'string') return node.nodeType === Node.TEXT_NODE;
+  const was = described.get(node);
+  return was?.tag === child.tag && was.props.key === child.props.key;
+}
+
+function create(parent, child) {
+  if (typeof child === 'string') return document.createTextNode('');
+  const drawn = child.tag === 'svg' || parent.namespaceURI === SVG;
+  return drawn ? document.createElementNS(SVG, child.tag) : document.createElement(child.tag);
+}
+
+function update(node, child) {
+  if (typeof child === 'string') {
+    if (node.data !== child) node.data = child;
+    return;
+  }
+  const before = described.get(node)?.props ?? {};
+  described.set(node, child);
+  render(node, child.children); // first, since a select's value needs its options
+  for (const name of Object.keys({ ...before, ...child.props })) {
+    if (child.props[name] !== before[name]) assign(node, name, child.props[name]);
+  }
+}
+
+function assign(element, name, value) {
+  if (name === 'key') return;
+  if (name.startsWith('on') || LIVE_PROPERTIES.has(name)) element[name] = value ?? null;
+  else if (name === 'style') element.style.cssText = value ?? ''; // the content security policy forbids the attribute
+  else if (name.startsWith('aria-') && value != null) element.setAttribute(name, value);
+  else if (value == null || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value === true ? '' : value);
+}

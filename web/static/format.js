@@ -1,0 +1,49 @@
+// Values as people read them. Times are virtual, and are shown in UTC.
+
+/** @typedef {{group?: string, kind: string, namespace?: string, name: string}} Ref */
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** @param {number | string} time */
+export const timeOfDay = (time) => new Date(time).toISOString().slice(11, 19);
+
+/** @param {number | string} time */
+export const exactTime = (time) => new Date(time).toISOString().slice(11, 23);
+
+const days = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', timeZone: 'UTC' });
+
+/** @param {number | string} time */
+export const dayOf = (time) => days.format(new Date(time));
+
+/** Gives "45s", "3m 20s" or "2d 4h". @param {number} ms */
+export function span(ms) {
+  const units = [[DAY, 'd'], [HOUR, 'h'], [MINUTE, 'm'], [SECOND, 's']];
+  const first = units.findIndex(([size]) => ms >= size);
+  if (first < 0) return '0s';
+  const parts = units.slice(first, first + 2).map(([size, unit], i) => {
+    const count = Math.floor((i ? ms % units[first][0] : ms) / size);
+    return count ? count + unit : '';
+  });
+  return parts.join(' ').trim();
+}
+
+/** @param {string} time @param {number} now */
+export function ago(time, now) {
+  const passed = now - Date.parse(time);
+  return passed < SECOND ? 'just now' : `${span(passed).split(' ')[0]} ago`;
+}
+
+/** @param {number} count @param {string} noun */
+export const plural = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Cuts a commit's SHA, and leaves a chart's version whole. */
+export const shortRevision = (revision = '') => /^[0-9a-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
+
+/** @param {Ref} ref */
+export const keyOf = (ref) => [ref.group, ref.kind, ref.namespace, ref.name].join('/');
+
+/** @param {Ref} ref */
+export const nameOf = (ref) => ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name;

@@ -1,0 +1,78 @@
+// The frame round every view: addresses, keys and the theme.
+
+import { go } from './address.js';
+import { appView } from './app/app.js';
+import { clockBar, stepClock, toggleClock } from './clock.js';
+import { h, render } from './dom.js';
+import { fleetView } from './fleet.js';
+import { icon } from './icons.js';
+import { goLive, reload, show, shown } from './live.js';
+import { openNewApp } from './newapp.js';
+import { timelineView } from './timeline/view.js';
+import { banner, button, emptyState, iconButton } from './widgets.js';
+
+const KEYS = {
+  '/': () => document.querySelector('input[type=search]')?.focus(),
+  a: () => go('/'),
+  t: () => go('/timeline'),
+  n: openNewApp,
+  p: toggleClock,
+  '.': stepClock,
+  Escape: () => shown.view.escape?.(),
+};
+
+function route() {
+  const [section, ...names] = location.pathname.split('/').filter(Boolean).map(decodeURIComponent);
+  if (section === 'timeline') show(timelineView());
+  else if (names.length) show(appView({ namespace: names.at(-2) ?? 'argocd', name: names.at(-1) }));
+  else show(fleetView());
+}
+
+function topBar() {
+  const onTimeline = location.pathname === '/timeline';
+  const link = (href, drawing, text, key, current) =>
+    h('a', { href, title: `${text} (${key})`, 'aria-current': current ? 'page' : null }, icon(drawing), text);
+  return h('header.top',
+    h('a.brand', { href: '/', 'aria-label': 'gitopsim' }, h('img', { src: '/static/logo.svg', alt: '' }), h('span', 'gitopsim')),
+    h('nav', { 'aria-label': 'Views' },
+      link('/', 'layers', 'Applications', 'A', !onTimeline), link('/timeline', 'pulse', 'Timeline', 'T', onTimeline)),
+    iconButton('theme', 'Switch between light and dark', switchTheme, { class: 'quiet' }));
+}
+
+function content() {
+  const { view, loaded, failure, offline } = shown;
+  const trouble = offline
+    ? banner('warn', 'Not connected.', 'This is the last that was seen. It will carry on when the cluster is up again.')
+    : failure && banner('bad', 'This view may be out of date.', failure.message);
+  if (loaded) return [h('div.trouble', { role: 'alert' }, trouble), view.draw()];
+  if (failure) return emptyState('warning', 'This could not be loaded', failure.message, button('Try again', reload));
+  return h('p.loading', 'Loading…');
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  localStorage.theme = dataset.theme = dark ? 'light' : 'dark';
+}
+
+const modified = (event) => event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+
+document.addEventListener('click', (event) => {
+  const link = event.target.closest('a[href^="/"]:not([download])');
+  if (!link || modified(event)) return;
+  event.preventDefault();
+  go(link.href);
+});
+
+document.addEventListener('keydown', (event) => {
+  const typing = event.target.matches('input:not([type=range]), select, textarea') || document.querySelector('dialog[open]');
+  // Some keyboards need Shift for the slash.
+  if (typing || !Object.hasOwn(KEYS, event.key) || (modified(event) && !event.shiftKey)) return;
+  event.preventDefault();
+  KEYS[event.key]();
+});
+
+if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+addEventListener('popstate', route);
+goLive(() => render(document.getElementById('page'), [topBar(), h('main', { key: shown.view }, content()), clockBar()]));
+route();

@@ -1,0 +1,99 @@
+// What the timeline shows, worked out from the journal. Nothing here draws.
+
+import { DAY, HOUR, MINUTE, SECOND, keyOf } from '../format.js';
+
+/**
+ * A sim.Change, with its time also in milliseconds.
+ * @typedef {object} Change
+ * @property {number} sequence
+ * @property {string} time
+ * @property {number} at
+ * @property {string} [cluster]
+ * @property {string} actor
+ * @property {string} verb
+ * @property {import('../format.js').Ref} object
+ * @property {number} [cause]
+ * @property {{path: string, from?: string, to?: string}[]} [fields]
+ * @property {string} text
+ */
+/** @typedef {{from: number, to: number}} Period */
+/** @typedef {{at: number, from: number, to: number, change: Change}} Step */
+/** @typedef {{object: import('../format.js').Ref, desired: Step[], ready: Step[]}} Series */
+
+/** Actors are coloured, and their lanes ordered, by the part that they play. The rest are people and their tools. */
+const ROLES = [
+  ['git', /^git$/],
+  ['argo', /argocd|applicationset/],
+  ['autoscaler', /autoscaler|^hpa/],
+  ['system', /controller|kubelet|scheduler|collector|provisioner|^kube-|^gitopsim$/],
+];
+const LANE_ORDER = ['git', 'person', 'argo', 'autoscaler', 'system'];
+const TICK_SIZES = [100, 500, SECOND, 2 * SECOND, 5 * SECOND, 10 * SECOND, 30 * SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE,
+  10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY];
+const MOST_TICKS = 8;
+/** Replicas put back this often are being fought over. */
+const FIGHT = 3;
+
+/** @returns {Change[]} */
+export const dated = (changes) => changes.map((change) => ({ ...change, at: Date.parse(change.time) }));
+
+/** @param {string} actor */
+export const roleOf = (actor) => ROLES.find(([, pattern]) => pattern.test(actor))?.[0] ?? 'person';
+
+/** @param {Period} period @param {{at: number}} moment */
+export const isWithin = (period, { at }) => at >= period.from && at <= period.to;
+
+/** @param {Change[]} changes @returns {[string, Change[]][]} */
+export function lanesOf(changes) {
+  const rank = (actor) => LANE_ORDER.indexOf(roleOf(actor));
+  return [...Map.groupBy(changes, (change) => change.actor)].sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b));
+}
+
+/** The workloads whose replicas changed in a period, those most often scaled first. @returns {Series[]} */
+export function seriesOf(changes, period) {
+  const all = new Map();
+  for (const change of changes) {
+    if (change.object.kind === 'ReplicaSet') continue; // it only echoes its Deployment
+    for (const { path, from, to } of change.fields ?? []) {
+      const line = path === 'spec.replicas' ? 'desired' : path === 'status.readyReplicas' && 'ready';
+      if (!line) continue;
+      const key = `${change.cluster} ${keyOf(change.object)}`;
+      if (!all.has(key)) all.set(key, { object: change.object, desired: [], ready: [] });
+      all.get(key)[line].push({ at: change.at, from: Number(from) || 0, to: Number(to) || 0, change });
+    }
+  }
+  const count = (steps) => steps.filter((step) => isWithin(period, step)).length;
+  return [...all.values()].filter((series) => count(series.desired) + count(series.ready))
+    .sort((a, b) => count(b.desired) - count(a.desired) || count(b.ready) - count(a.ready));
+}
+
+/** The actors that keep undoing each other's scaling, and how often one has. @param {Step[]} steps */
+export function fightOf(steps) {
+  const actors = new Set();
+  let undone = 0;
+  steps.forEach((step, i) => {
+    const last = steps[i - 1];
+    if (!last || last.change.actor === step.change.actor || (step.to - step.from) * (last.to - last.from) >= 0) return;
+    actors.add(last.change.actor).add(step.change.actor);
+    undone++;
+  });
+  return undone >= FIGHT ? { actors: [...actors], undone } : null;
+}
+
+/** Round times to label an axis with. @param {Period} period */
+export function ticksOf({ from, to }) {
+  const size = TICK_SIZES.find((candidate) => (to - from) / candidate <= MOST_TICKS) ?? (to - from) / MOST_TICKS;
+  const first = Math.ceil(from / size) * size;
+  return { size, times: Array.from({ length: Math.floor((to - first) / size) + 1 }, (_, i) => first + i * size) };
+}
+
+/** A change's causes, first to last, as far back as they are known. @param {Change[]} changes @param {Change} change */
+export function causesOf(changes, change, most) {
+  const chain = [];
+  for (let link = change; link?.cause && chain.length < most;) {
+    const { cause } = link;
+    link = changes.findLast((earlier) => earlier.sequence === cause);
+    if (link) chain.unshift(link);
+  }
+  return chain;
+}

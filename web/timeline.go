@@ -1,0 +1,45 @@
+package web
+
+import (
+	"html/template"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// moduleSyntax is all that the timeline's modules use of import and export.
+var moduleSyntax = regexp.MustCompile(`(?m)^import .*$|^export `)
+
+// WriteTimeline writes the dashboard's timeline of changes, which are given
+// oldest first, as one HTML file that needs no server and no other file.
+func WriteTimeline(w io.Writer, title string, changes []sim.Change) error {
+	page, err := template.New("timeline").Parse(embedded("timeline/file.html"))
+	if err != nil {
+		return err
+	}
+	// Modules in one file cannot import each other, so they are joined, each after those that it uses.
+	script := moduleSyntax.ReplaceAllString(joined(
+		"dom.js", "format.js", "icons.js", "widgets.js",
+		"timeline/model.js", "timeline/chart.js", "timeline/list.js", "timeline/timeline.js", "timeline/file.js"), "")
+	style := joined("css/base.css", "css/widgets.css", "css/timeline.css")
+	return page.Execute(w, struct {
+		Title, Policy string
+		Style, Script template.HTML
+		Changes       []sim.Change
+	}{
+		Title: title, Policy: "default-src 'none'; script-src " + hashSource(script) + "; style-src " + hashSource(style),
+		// Given as whole elements, they reach the file byte for byte, as their hashes need.
+		Style: template.HTML("<style>" + style + "</style>"), Script: template.HTML(`<script type="module">` + script + "</script>"),
+		Changes: append([]sim.Change{}, changes...),
+	})
+}
+
+func joined(names ...string) string {
+	var text strings.Builder
+	for _, name := range names {
+		text.WriteString(embedded(name))
+	}
+	return text.String()
+}

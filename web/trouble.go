@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// brokenTag is a tag that cannot be pulled, once an image has been broken.
+const brokenTag = ":broken"
+
+// yamlMap is a scenario step, or a part of one. Trouble is caused by playing
+// steps, so that a recording of the cluster has it.
+type yamlMap = map[string]any
+
+// workload is what Deployments, StatefulSets, DaemonSets and their like have in common.
+type workload struct {
+	Spec struct {
+		Selector *metav1.LabelSelector  `json:"selector"`
+		Template corev1.PodTemplateSpec `json:"template"`
+	} `json:"spec"`
+}
+
+type scaleRequest struct {
+	subject
+	Replicas *int32 `json:"replicas"`
+}
+
+type loadRequest struct {
+	subject
+	CPU string `json:"cpu"`
+}
+
+func troubleRoutes(cluster *sim.Cluster) http.Handler {
+	r := chi.NewRouter()
+	r.Post("/scale", answer(func(q scaleRequest) (struct{}, error) {
+		return q.play(cluster, yamlMap{"scale": q.named(yamlMap{"replicas": q.Replicas})})
+	}))
+	r.Post("/delete", answer(func(s subject) (struct{}, error) { return s.play(cluster, yamlMap{"delete": s.named(yamlMap{})}) }))
+	r.Post("/image", answer(func(s subject) (struct{}, error) { return breakImage(cluster, s) }))
+	r.Post("/load", answer(func(q loadRequest) (struct{}, error) { return setLoad(cluster, q) }))
+	return r
+}
+
+// breakImage edits the workload, as a person might, so that a sync repairs it.
+func breakImage(cluster *sim.Cluster, s subject) (none struct{}, err error) {
+	w, err := s.workload(cluster)
+	if err != nil {
+		return none, err
+	}
+	image := untagged(w.Spec.Template.Spec.Containers[0].Image) + brokenTag
+	edit := []yamlMap{{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": image}}
+	return s.play(cluster,
+		applyBehavior("broken-images", yamlMap{"image": "*" + brokenTag, "pullFails": true}),
+		yamlMap{"patch": s.named(yamlMap{"manager": "kubectl-set", "json": edit})})
+}
+
+// untagged cuts a tag and a digest, but not a registry's port.
+func untagged(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		return image[:colon]
+	}
+	return image
+}
+
+func setLoad(cluster *sim.Cluster, q loadRequest) (none struct{}, err error) {
+	if cpu, err := resource.ParseQuantity(q.CPU); err != nil || cpu.Sign() < 0 {
+		return none, fmt.Errorf("%q is not an amount of CPU; write it like 500m or 2", q.CPU)
+	}
+	w, err := q.workload(cluster)
+	if err != nil {
+		return none, err
+	}
+	name := "load." + q.Object.Namespace + "." + q.Object.Name
+	return q.play(cluster, applyBehavior(name, yamlMap{"namespace": q.Object.Namespace, "selector": w.Spec.Selector, "cpu": q.CPU}))
+}
+
+func applyBehavior(name string, spec yamlMap) yamlMap {
+	manifest, _ := json.Marshal(yamlMap{ // it is only strings and selectors
+		"apiVersion": "gitopsim.dev/v1alpha1", "kind": "PodBehavior", "metadata": yamlMap{"name": name}, "spec": spec,
+	})
+	return yamlMap{"apply": string(manifest)}
+}
+
+func (s subject) workload(cluster *sim.Cluster) (*workload, error) {
+	object, err := s.get(cluster)
+	if err != nil {
+		return nil, err
+	}
+	w, err := api.Decode[workload](object)
+	if err != nil || w.Spec.Selector == nil || len(w.Spec.Template.Spec.Containers) == 0 {
+		return nil, fmt.Errorf("%s has no pod template; choose a Deployment, a StatefulSet or a DaemonSet", s.Object)
+	}
+	return w, nil
+}
+
+// named adds the object's name to the value of a step.
+func (s subject) named(value yamlMap) yamlMap {
+	value["resource"] = strings.ToLower(s.Object.GroupKind().String()) + "/" + s.Object.Name
+	value["namespace"] = s.Object.Namespace
+	return value
+}
+
+func (s subject) play(cluster *sim.Cluster, steps ...yamlMap) (none struct{}, err error) {
+	if _, err := s.get(cluster); err != nil {
+		return none, err
+	}
+	for _, step := range steps {
+		step["cluster"] = s.Cluster
+	}
+	text, err := json.Marshal(steps)
+	if err != nil {
+		return none, err
+	}
+	err = cluster.Play(context.Background(), string(text)) // no time passes, so there is nothing to cancel
+	return none, cmp.Or(errors.Unwrap(err), err)           // without the line of a file that nobody wrote
+}
