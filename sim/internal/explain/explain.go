@@ -77,7 +77,9 @@ func chain(j journal.Journal, last journal.Entry) (entries []journal.Entry, drop
 			break
 		}
 		// A controller that reacts to its own write is still on the same step of the story.
-		if next := entries[len(entries)-1]; entry.Actor != next.Actor || entry.Ref != next.Ref || entry.Cause == 0 {
+		if next := &entries[len(entries)-1]; entry.Actor == next.Actor && entry.Ref == next.Ref && len(entries) > 1 {
+			*next = entry
+		} else {
 			entries = append(entries, entry)
 		}
 		cause = entry.Cause

@@ -27,14 +27,28 @@ type Field struct {
 	To   string `json:"to,omitempty"`
 }
 
-// String gives "spec.replicas 5 → 2".
+// String gives "spec.replicas 5 → 2" or, for a map or a list, "operation set".
 func (f Field) String() string {
 	const shown = 60
+	switch whole := strings.IndexAny(cmp.Or(f.To, f.From), "{[") == 0; {
+	case whole && f.From == "":
+		return f.Path + " set"
+	case whole && f.To == "":
+		return f.Path + " removed"
+	case whole:
+		return f.Path + " changed"
+	}
 	return f.Path + " " + cut(cmp.Or(f.From, "(none)"), shown) + " → " + cut(cmp.Or(f.To, "(none)"), shown)
 }
 
 func (f Field) timestamp() bool {
 	return strings.HasSuffix(f.Path, "Time") || strings.HasSuffix(f.Path, "At")
+}
+
+// bookkeeping marks the fields that say least about why an object was written.
+func (f Field) bookkeeping() bool {
+	return strings.HasPrefix(f.Path, "metadata.annotations") || strings.HasPrefix(f.Path, "status.resources") ||
+		strings.HasSuffix(f.Path, "bservedGeneration")
 }
 
 // abridge bounds what an entry keeps, and keeps a Secret's values out of it.

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,8 +61,9 @@ func (e Entry) String() string {
 	if e.Note != "" {
 		details = append(details, e.Note)
 	}
+	telling := slices.ContainsFunc(e.Fields, func(f Field) bool { return !f.timestamp() && !f.bookkeeping() })
 	for _, field := range e.Fields {
-		if !field.timestamp() {
+		if !field.timestamp() && (!telling || !field.bookkeeping()) {
 			details = append(details, field.String())
 		}
 	}
