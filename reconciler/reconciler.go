@@ -153,6 +153,12 @@ func (r *Reconciler) Run(task string) {
 	}
 }
 
+// PollCycle is the longest that a commit can go unnoticed: in the ref cache, and then between two polls.
+func (r *Reconciler) PollCycle() time.Duration {
+	timers := r.installation.Settings().Timers
+	return timers.RefCache + 2*timers.Poll + timers.Jitter
+}
+
 // Restart makes the application controller forget what the real one keeps only in memory.
 func (r *Reconciler) Restart() { r.apps.Restart() }
 

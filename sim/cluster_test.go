@@ -104,3 +104,14 @@ func TestSettleSaysWhatIsStillMoving(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSettleWaitsForASlowPoll(t *testing.T) {
+	c := sim.Start(t, sim.Options{})
+	c.Play("- patch: {resource: configmap/argocd-cm, namespace: argocd, merge: {data: {timeout.reconciliation: 20m}}}")
+	c.Commit(shopRepo, sim.Files{"web.yaml": shopDeployment})
+	c.Apply(shopApplication)
+	c.Advance(time.Minute)
+	c.Commit(shopRepo, sim.Files{"web.yaml": strings.Replace(shopDeployment, "replicas: 3", "replicas: 4", 1)})
+	c.Settle()
+	c.Expect("default", "deployment/web", "status: {readyReplicas: 4}")
+}

@@ -112,6 +112,9 @@ func (c *Controller) fetch(app *application, scope compare.Scope, t target, why 
 	if scope.Unreachable != nil {
 		return desired{err: fmt.Errorf("failed to get cluster version for cluster %q: %w", scope.Cluster.Server, scope.Unreachable)}
 	}
+	if err := c.checkLineage(apiserver.RefIn(api.ApplicationKind, app.Namespace, app.Name)); err != nil {
+		return desired{err: err}
+	}
 	if len(t.Local) > 0 {
 		return placeLocal(scope, t.Local)
 	}

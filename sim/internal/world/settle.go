@@ -18,9 +18,8 @@ const (
 	// Horizon is how long Settle waits unless it is told otherwise.
 	Horizon = time.Hour
 
-	// pollCycle is the longest that a commit can go unnoticed at the default
-	// settings: 300 s between two polls, and 180 s in the ref cache.
-	pollCycle = 480 * time.Second
+	// shortestQuiet outlasts the longest crash back-off, however often Argo CD polls.
+	shortestQuiet = 6 * time.Minute
 
 	reasonsShown = 10
 )
@@ -43,8 +42,12 @@ func (e *UnsettledError) Details() string {
 func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 	began := w.Now()
 	for quietSince := began; ; {
+		var quiet time.Duration
+		if err := w.Loop.Do(func() { quiet = max(w.Reconciler.PollCycle(), shortestQuiet) }); err != nil {
+			return err
+		}
 		// The horizon bounds the movement; the quiet that proves its end may run past it.
-		if err := w.Loop.AdvanceTo(ctx, quietSince.Add(pollCycle)); err != nil {
+		if err := w.Loop.AdvanceTo(ctx, quietSince.Add(quiet)); err != nil {
 			return err
 		}
 		var moving []string
