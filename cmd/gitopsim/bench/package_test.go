@@ -1,0 +1,133 @@
+//go:build unix
+
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// This file has the benchmarks of clusters that live in memory, in this process.
+
+var largest = flag.Int("apps", 1000, "how many Applications the largest fleet has")
+
+// tick is how far the clock is advanced between two looks at a fleet.
+const tick = 10 * time.Second
+
+func BenchmarkNewCluster(b *testing.B) {
+	create := func(b *testing.B, seed uint64) {
+		_, err := sim.New(sim.Options{Seed: seed})
+		check(b, err)
+	}
+	create(b, 1)
+	b.Run("seed=same", func(b *testing.B) {
+		measure(b, time.Millisecond, func() { create(b, 1) })
+	})
+	seed := uint64(1)
+	b.Run("seed=new", func(b *testing.B) {
+		measure(b, time.Millisecond, func() {
+			seed++
+			create(b, seed)
+		})
+	})
+}
+
+func BenchmarkFleet(b *testing.B) {
+	for _, f := range []fleet{1, 100, fleet(*largest)} {
+		b.Run(f.String(), func(b *testing.B) {
+			var c *sim.Cluster
+			before := liveHeap()
+			measure(b, time.Second, func() { c = converged(b, f) })
+			b.ReportMetric((liveHeap()-before)/mebibyte, "heap-MiB")
+			runtime.KeepAlive(c)
+		})
+	}
+}
+
+func BenchmarkIdleDay(b *testing.B) {
+	f := fleet(*largest)
+	b.Run(f.String(), func(b *testing.B) {
+		c := converged(b, f)
+		measure(b, time.Second, func() { check(b, c.Advance(b.Context(), 24*time.Hour)) })
+	})
+}
+
+// BenchmarkOneChange has one Application roll a new image out. Polling is off,
+// since what the others spend on that meanwhile is BenchmarkIdleDay's to measure.
+func BenchmarkOneChange(b *testing.B) {
+	for _, f := range []fleet{1, fleet(*largest)} {
+		b.Run(f.String(), func(b *testing.B) {
+			c := converged(b, f)
+			check(b, c.Apply(pollsOff))
+			check(b, c.Advance(b.Context(), 5*time.Minute))
+			release := 1
+			measure(b, time.Millisecond, func() {
+				release++
+				rollOut(b, c, fmt.Sprintf("registry.test/web:%d", release))
+			})
+		})
+	}
+}
+
+const pollsOff = `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: {timeout.reconciliation: 0s}}`
+
+func rollOut(b *testing.B, c *sim.Cluster, image string) {
+	name := appName(0)
+	text := strings.Replace(fmt.Sprintf(manifests, name), "registry.test/web:1", image, 1)
+	_, err := c.Commit(fleetURL, sim.Files{name + "/all.yaml": text})
+	check(b, err)
+	check(b, c.ArgoCD().Refresh(name, false))
+	check(b, c.Advance(b.Context(), 3*tick))
+	stored, err := c.Get(api.Namespace, "application/"+name)
+	check(b, err)
+	app, err := api.Decode[api.Application](stored)
+	check(b, err)
+	if images := strings.Join(app.Status.Summary.Images, " "); !green(app) || images != image {
+		b.Fatalf("%s is %s and %s with %s, and should be running %s", name, app.Status.Sync.Status, app.Status.Health.Status, images, image)
+	}
+}
+
+// converged returns a new cluster in which a whole fleet is Synced and Healthy.
+func converged(b *testing.B, f fleet) *sim.Cluster {
+	c, err := sim.New(sim.Options{Profile: sim.Stock})
+	check(b, err)
+	_, err = c.Commit(fleetURL, f.files())
+	check(b, err)
+	check(b, c.Apply(strings.Join(f.applications(), "\n---\n")))
+	converge(b, f, func() []*api.Application {
+		check(b, c.Advance(b.Context(), tick))
+		apps, err := c.ArgoCD().Applications()
+		check(b, err)
+		return apps
+	})
+	return c
+}
+
+// converge lets a tick pass and looks at the Applications, until they are all green.
+func converge(b *testing.B, f fleet, advanceAndList func() []*api.Application) {
+	const patience = 10 * time.Minute
+	var count int
+	for range patience / tick {
+		count = 0
+		for _, app := range advanceAndList() {
+			if green(app) {
+				count++
+			}
+		}
+		if count == int(f) {
+			return
+		}
+	}
+	b.Fatalf("after %s only %d of %d Applications are Synced and Healthy", patience, count, int(f))
+}
+
+func green(app *api.Application) bool {
+	return app.Status.Sync.Status == api.Synced && app.Status.Health.Status == api.Healthy
+}

@@ -1,0 +1,158 @@
+//go:build unix
+
+package bench
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// This file has the benchmarks of the built program, whose clusters are durable.
+
+var program = flag.String("gitopsim", "../../../bin/gitopsim", "the program to measure, which make build makes")
+
+const applicationsPath = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications"
+
+func BenchmarkStartToReady(b *testing.B) {
+	measureProcess(b, time.Millisecond, func() *process { return up(b) })
+}
+
+func BenchmarkStartToOneApp(b *testing.B) {
+	repository := repositoryOf(b, 1)
+	measureProcess(b, time.Millisecond, func() *process {
+		p := up(b, "--repo", fleetURL+"="+repository)
+		p.deploy(b, 1)
+		return p
+	})
+}
+
+func BenchmarkDurableFleet(b *testing.B) {
+	for _, f := range []fleet{100, fleet(*largest)} {
+		b.Run(f.String(), func(b *testing.B) {
+			repository := repositoryOf(b, f)
+			measureProcess(b, time.Second, func() *process {
+				b.StopTimer()
+				p := up(b, "--repo", fleetURL+"="+repository)
+				b.StartTimer()
+				p.deploy(b, f)
+				return p
+			})
+		})
+	}
+}
+
+func BenchmarkRecordedCases(b *testing.B) {
+	var spent time.Duration
+	for b.Loop() {
+		command := exec.Command(*program, "run", "../../../fixtures/recorded")
+		run(b, command)
+		spent += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	}
+	report(b, b.Elapsed(), time.Second, "")
+	report(b, spent, time.Second, "cpu-")
+}
+
+// process is a running gitopsim up.
+type process struct {
+	command *exec.Cmd
+	dir     string
+	api     rest.Interface
+}
+
+// measureProcess is measure for work that starts a process, whose memory it reports too.
+func measureProcess(b *testing.B, unit time.Duration, work func() *process) {
+	var spent time.Duration
+	var resident float64
+	for b.Loop() {
+		p := work()
+		b.StopTimer()
+		kibibytes, err := strconv.ParseFloat(run(b, exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid))), 64)
+		check(b, err)
+		p.stop()
+		resident += kibibytes / 1024
+		spent += p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()
+		b.StartTimer()
+	}
+	report(b, b.Elapsed(), unit, "")
+	report(b, spent, unit, "cpu-")
+	b.ReportMetric(resident/float64(b.N), "rss-MiB")
+}
+
+// up starts a new cluster, and returns once its API says that it is ready.
+func up(b *testing.B, flags ...string) *process {
+	p := &process{dir: b.TempDir()}
+	p.command = exec.Command(*program, append([]string{"up", "--dir", p.dir, "--clock", "paused", "--offline", "--profile", "stock"}, flags...)...)
+	p.command.Stderr = os.Stderr
+	check(b, p.command.Start())
+	b.Cleanup(p.stop)
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
+		if kubeconfig, err := os.ReadFile(filepath.Join(p.dir, "kubeconfig")); err == nil {
+			config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+			check(b, err)
+			config.QPS = -1
+			p.api = kubernetes.NewForConfigOrDie(config).RESTClient()
+			check(b, p.api.Get().AbsPath("/readyz").Do(b.Context()).Error())
+			return p
+		}
+		if time.Now().After(deadline) {
+			b.Fatal("gitopsim up wrote no kubeconfig")
+		}
+	}
+}
+
+// stop may be called twice.
+func (p *process) stop() {
+	_ = p.command.Process.Kill()
+	_ = p.command.Wait()
+}
+
+// deploy creates a fleet's Applications one by one, as kubectl does, and returns once they are green.
+func (p *process) deploy(b *testing.B, f fleet) {
+	for _, document := range f.applications() {
+		check(b, p.api.Post().AbsPath(applicationsPath).SetHeader("Content-Type", "application/json").Body([]byte(document)).Do(b.Context()).Error())
+	}
+	converge(b, f, func() []*api.Application {
+		run(b, exec.Command(*program, "clock", "advance", tick.String(), "--dir", p.dir))
+		data, err := p.api.Get().AbsPath(applicationsPath).DoRaw(b.Context())
+		check(b, err)
+		var list struct{ Items []*api.Application }
+		check(b, json.Unmarshal(data, &list))
+		return list.Items
+	})
+}
+
+// repositoryOf makes a folder whose one commit holds a fleet's files.
+func repositoryOf(b *testing.B, f fleet) string {
+	dir := b.TempDir()
+	for path, text := range f.files() {
+		check(b, os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o700))
+		check(b, os.WriteFile(filepath.Join(dir, path), []byte(text), 0o600))
+	}
+	for _, arguments := range []string{"init -q -b main", "add -A", "-c user.name=Fleet -c user.email=fleet@example.com commit -q -m Fleet"} {
+		git := exec.Command("git", strings.Fields(arguments)...)
+		git.Dir, git.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+		run(b, git)
+	}
+	return dir
+}
+
+func run(b *testing.B, command *exec.Cmd) string {
+	output, err := command.CombinedOutput()
+	if err != nil {
+		b.Fatalf("%s: %v\n%s", command, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
