@@ -19,7 +19,7 @@ lint:
 	go vet -tags conformance ./...
 	golangci-lint run
 
-# Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4 and helm on PATH.
+# Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm and chromium on PATH.
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 

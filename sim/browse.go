@@ -1,8 +1,11 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -48,4 +51,22 @@ func (c *Cluster) Log(name string, pod apiserver.Ref, container string, previous
 		return err
 	})
 	return lines, err
+}
+
+// CommitMessage returns the message of a commit in a hosted repository, or in
+// one of [Options.Repos]. For any other commit it gives [ErrNotFound].
+func (c *Cluster) CommitMessage(url, sha string) (string, error) {
+	repository, err := c.world.Repos.Open(url)
+	if err != nil {
+		return "", err
+	} else if repository == nil {
+		return "", fmt.Errorf("repository %s: %w", url, ErrNotFound)
+	}
+	commit, err := object.GetCommit(repository, plumbing.NewHash(sha))
+	if errors.Is(err, plumbing.ErrObjectNotFound) {
+		return "", fmt.Errorf("commit %s: %w", sha, ErrNotFound)
+	} else if err != nil {
+		return "", err
+	}
+	return commit.Message, nil
 }

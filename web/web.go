@@ -44,8 +44,14 @@ func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
 	r.Get("/api/stream", stream(cluster))
 	r.Get("/api/fleet", answer(func(struct{}) ([]row, error) { return listFleet(cluster) }))
 	r.Get("/api/setting", answer(func(struct{}) (setting, error) { return describeSetting(cluster) }))
+	r.Post("/api/commit", answer(func(q commitRequest) (string, error) { return cluster.CommitMessage(q.RepoURL, q.Revision) }))
 	r.Mount("/api/objects", objectRoutes(cluster))
 	r.Mount("/api/trouble", troubleRoutes(cluster))
+}
+
+type commitRequest struct {
+	RepoURL  string `json:"repoURL"`
+	Revision string `json:"revision"`
 }
 
 // versions are the releases that are modelled.

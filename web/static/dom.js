@@ -68,7 +68,8 @@ function update(node, child) {
 
 function assign(element, name, value) {
   if (name === 'key') return;
-  if (name.startsWith('on') || LIVE_PROPERTIES.has(name)) element[name] = value ?? null;
+  if (name.startsWith('on')) element[name] = (event) => void value?.(event); // to return false would cancel the event
+  else if (LIVE_PROPERTIES.has(name)) element[name] = value ?? null;
   else if (name === 'style') element.style.cssText = value ?? ''; // the content security policy forbids the attribute
   else if (name.startsWith('aria-') && value != null) element.setAttribute(name, value);
   else if (value == null || value === false) element.removeAttribute(name);

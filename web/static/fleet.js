@@ -55,7 +55,7 @@ export function fleetView() {
 /** @param {Row[]} rows */
 function headline(rows) {
   const amiss = rows.filter((row) => row.health !== 'Healthy' || row.sync !== 'Synced').length;
-  return `${plural(rows.length, 'application')}, ${amiss ? `${amiss.toLocaleString('en')} not yet` : 'all'} synced and healthy.`;
+  return `${plural(rows.length, 'application')}, ${amiss ? `${amiss.toLocaleString('en')} not` : 'all'} synced and healthy.`;
 }
 
 /** A bar of proportions, whose legend filters the list. */
@@ -76,7 +76,7 @@ function toolbar(rows) {
     const values = [...new Set([...rows.map((row) => row[field]), param(field)])].filter(Boolean).sort();
     return picker(`Filter by ${field}`, [['', `All ${field}s`], ...values.map((value) => [value, value])], param(field), (value) => setParam(field, value));
   };
-  return h('div.toolbar',
+  return h('div.toolbar.filters',
     searchBox('Search names, labels and repositories', param('q'), (text) => setParam('q', text)),
     filter('project'), filter('cluster'),
     picker('Order', [['', 'Trouble first'], ['name', 'By name']], param('order'), (order) => setParam('order', order)));
@@ -112,5 +112,5 @@ function line(row) {
     h('td', badge(row.sync)),
     h('td', repository, h('small', row.path, ' @ ', row.target || 'HEAD')),
     h('td', row.destination.namespace || '–', h('small', row.cluster)),
-    h('td', row.phase ? [row.phase, h('small', ago(row.at, clock.now))] : h('span.faint', 'Never')));
+    h('td', row.phase ? [h('span.tinted', { class: row.phase !== 'Succeeded' && toneOf(row.phase) }, row.phase), h('small', ago(row.at, clock.now))] : h('span.faint', 'Never')));
 }

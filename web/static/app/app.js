@@ -31,7 +31,7 @@ export function appView(named) {
   const panel = resourcePanel();
   /** @type {Record<string, Tab>} */
   const tabs = {
-    '': treeTab(panel), diff: diffTab, operation: operationTab, history: historyTab,
+    '': treeTab(panel), diff: diffTab, operation: operationTab, history: historyTab(),
     events: eventsTab(), timeline: timelineTab(), details: detailsTab,
   };
   const current = () => Object.hasOwn(tabs, param('tab')) ? tabs[param('tab')] : tabs[''];

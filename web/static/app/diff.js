@@ -35,9 +35,11 @@ function verdict({ desired, live, file, line }) {
   return [live ? 'Differs' : 'Not in the cluster', file && (line ? `${file}:${line}` : file)].filter(Boolean).join(' · ');
 }
 
+const withoutOwners = ({ metadata: { managedFields, ...metadata } = {}, ...rest }) => ({ ...rest, metadata });
+
 /** Draws the diff of one of a report's resources. */
 export function diffOf({ desired, live, predicted, normalized }) {
-  const side = (exists, compared) => exists ? yamlLines(compared ?? exists) : [];
+  const side = (exists, compared) => exists ? yamlLines(withoutOwners(compared ?? exists)) : [];
   const lines = compareLines(side(live, normalized), side(desired, predicted));
   const near = (i) => lines.slice(Math.max(i - CONTEXT, 0), i + CONTEXT + 1).some(({ sign }) => sign !== ' ');
   const drawn = [];

@@ -16,9 +16,9 @@ import { emptyState, mark, toneOf } from '../widgets.js';
  * @property {number} [folded] how many siblings it stands for
  */
 
-const WIDTH = 256;
+const WIDTH = 272;
 const HEIGHT = 46;
-const COLUMN = WIDTH + 56;
+const COLUMN = WIDTH + 44;
 const ROW = HEIGHT + 10;
 /** A parent is level with the middle of its children, but no more rows than this below the first. */
 const SAG = 2;
@@ -48,9 +48,9 @@ export function treeTab(panel) {
         return h('section.card', emptyState('layers', 'No resources', 'The source has given no manifests yet. If it cannot, a condition above says why.'));
       }
       const placed = layOut(root);
-      const width = Math.max(...placed.map(({ x }) => x)) + WIDTH;
+      const width = placed.reduce((furthest, { x }) => Math.max(furthest, x), 0) + WIDTH;
       const height = placed.reduce((lowest, { y }) => Math.max(lowest, y), 0) + HEIGHT;
-      return h('section.card.canvas', h('div.graph', { style: `width: ${width}px; height: ${height}px` },
+      return h('section.card.canvas', h('div.graph', { style: `--width: ${width}px; --height: ${height}px; --box-width: ${WIDTH}px; --box-height: ${HEIGHT}px` },
         h('svg', { width, height, 'aria-hidden': true }, h('path', { d: placed.filter(({ parent }) => parent).map(edge).join('') })),
         placed.map((place) => drawBox(place, open, panel.isOpen))));
     },
@@ -90,7 +90,7 @@ function layOut(root) {
   const placed = [];
   let rows = 0;
   const place = (box, depth, parent) => {
-    const at = { box, parent, x: depth * COLUMN, y: 0 };
+    const at = { box, parent, depth, x: depth * COLUMN, y: 0 };
     placed.push(at);
     const below = box.children.map((child) => place(child, depth + 1, at).y);
     at.y = below.length ? Math.min((below[0] + below.at(-1)) / 2, below[0] + SAG * ROW) : rows++ * ROW;
@@ -109,8 +109,8 @@ function edge({ parent, x, y }) {
   return `M${left} ${from}H${middle - radius}q${radius} 0 ${radius} ${turn}V${to - turn}q0 ${turn} ${radius} ${turn}H${x}`;
 }
 
-function drawBox({ box, x, y }, open, isOpen) {
-  const props = { type: 'button', style: `left: ${x}px; top: ${y}px; width: ${WIDTH}px; height: ${HEIGHT}px`, onclick: () => open(box) };
+function drawBox({ box, x, y, depth }, open, isOpen) {
+  const props = { type: 'button', style: `--x: ${x}px; --y: ${y}px; --depth: ${depth}`, onclick: () => open(box) };
   if (box.folded) return h('button.node.folded', props, `Show ${box.folded} more`);
   const { ref, health, sync } = box;
   const unwell = health?.status && health.status !== 'Healthy';
@@ -122,6 +122,6 @@ function drawBox({ box, x, y }, open, isOpen) {
   },
   h('span.kind', { 'aria-hidden': true }, shortKind(ref.kind)),
   // Generated names differ only at the end, so it is the middle that gives way.
-  h('span.label', h('b', h('span', ref.name.slice(0, -6)), h('span', ref.name.slice(-6))), h('small', ref.kind, note && ` · ${note}`)),
+  h('span.label', h('b', h('span', ref.name.slice(0, -5)), h('span', ref.name.slice(-5))), h('small', ref.kind, note && ` · ${note}`)),
   health?.status && mark(health.status), sync && mark(sync));
 }

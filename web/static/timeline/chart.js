@@ -2,7 +2,7 @@
 // drawn ACROSS units wide and stretched to fit, so nothing has to be measured.
 
 import { h } from '../dom.js';
-import { DAY, SECOND, dayOf, exactTime, plural, timeOfDay } from '../format.js';
+import { DAY, SECOND, dayOf, exactTime, nameOf, plural, timeOfDay } from '../format.js';
 import { banner } from '../widgets.js';
 import { fightOf, isWithin, lanesOf, roleOf, ticksOf } from './model.js';
 
@@ -30,7 +30,8 @@ export function chart({ changes, series, period }, look, change) {
   const { size, times } = ticksOf(period);
   const tickLabel = size >= DAY ? dayOf : size < SECOND ? (at) => exactTime(at).slice(3, -2) : timeOfDay;
   const left = (at) => `left: ${percent(shareOf(period, at))}`;
-  const plots = series.slice(0, PLOTS_SHOWN);
+  // A workload that only started up is dull, so one is plotted only if none was scaled.
+  const plots = series.filter(({ desired }, i) => i === 0 || desired.some((step) => isWithin(period, step))).slice(0, PLOTS_SHOWN);
   return [
     plots.map((plot) => fightBanner(plot, period)),
     h('div.chart',
@@ -76,7 +77,7 @@ function gestures(period, candidates, look, change) {
 
 function fightBanner({ object, desired }, period) {
   const fight = fightOf(desired.filter((step) => isWithin(period, step)));
-  return fight && banner('warn', `A fight over ${object.name}.`, `${fight.actors.join(' and ')} have undone each other's scaling ${fight.undone} times.`);
+  return fight && banner('warn', `A fight over ${object.kind} ${object.name}.`, `${fight.actors.join(' and ')} have undone each other's scaling ${fight.undone} times.`);
 }
 
 /** The value at the start of a period, and the steps within it. */
@@ -93,7 +94,7 @@ function replicaPlot(series, period, track) {
   const byActor = Map.groupBy(desired.steps, (step) => step.change.actor);
   return h('div.plot',
     h('div.caption',
-      h('b', { title: series.object.name }, series.object.name), h('small', `${series.object.kind} replicas`),
+      h('b', { title: nameOf(series.object) }, nameOf(series.object)), h('small', `${series.object.kind} replicas`),
       h('small', series.desired.length > 0 && [h('i.swatch.desired'), 'desired'], h('i.swatch.ready'), 'ready')),
     track((desired.steps.length ? desired : ready).steps.map((step) => step.change),
       stretched(

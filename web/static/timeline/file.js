@@ -1,6 +1,6 @@
 // Starts the timeline in a saved file, which carries its own changes.
 
-import { render, h } from '../dom.js';
+import { h, render } from '../dom.js';
 import { dated } from './model.js';
 import { createTimeline } from './timeline.js';
 

@@ -7,9 +7,19 @@ import { roleOf } from './model.js';
 
 /** @typedef {import('./model.js').Change} Change */
 
-/** A change's text begins with its actor, which is set apart here. @param {Change} change */
-const wording = ({ actor, time, text }) => [
-  h('time', exactTime(time)), h('b', { class: `role-${roleOf(actor)}`, title: actor }, actor), h('span', text.slice(actor.length).trim()),
+const FIELDS_TOLD = 3;
+
+/** What a change did, without who did it. A field whose value is a list or a map is only named. @param {Change} change */
+function deed({ actor, verb, object, fields = [], text }) {
+  const told = fields.filter(({ path }) => !/(Time|At)$/.test(path)).map(({ path, from = 'none', to = 'none' }) =>
+    [from, to].some((value) => /^[[{]/.test(value)) ? path : `${path} ${from} → ${to}`);
+  if (!told.length) return text.slice(actor.length).trim();
+  return `${verb} ${object.kind} ${nameOf(object)}: ${told.slice(0, FIELDS_TOLD).join(', ')}${told.length > FIELDS_TOLD ? ', …' : ''}`;
+}
+
+/** @param {Change} change */
+const wording = (change) => [
+  h('time', exactTime(change.time)), h('b', { class: `role-${roleOf(change.actor)}` }, change.actor), h('span', deed(change)),
 ];
 
 /** Changes that led one to the next. Where a long chain is cut, there is one without a sequence. @param {Change[]} chain */

@@ -64,7 +64,7 @@ export function seriesOf(changes, period) {
   }
   const count = (steps) => steps.filter((step) => isWithin(period, step)).length;
   return [...all.values()].filter((series) => count(series.desired) + count(series.ready))
-    .sort((a, b) => count(b.desired) - count(a.desired) || count(b.ready) - count(a.ready));
+    .sort((a, b) => count(b.desired) - count(a.desired) || count(b.ready) - count(a.ready) || b.ready.at(-1)?.at - a.ready.at(-1)?.at);
 }
 
 /** The actors that keep undoing each other's scaling, and how often one has. @param {Step[]} steps */

@@ -4,7 +4,7 @@
 // them each import is one line, and no two may give the same name to different things.
 
 import { h } from '../dom.js';
-import { HOUR, MINUTE, SECOND, plural, span } from '../format.js';
+import { HOUR, MINUTE, SECOND, keyOf, plural, span } from '../format.js';
 import { button, emptyState, iconButton, searchBox, segments } from '../widgets.js';
 import { chart } from './chart.js';
 import { changeDetail, changeList } from './list.js';
@@ -37,6 +37,7 @@ export function createTimeline(redraw, actionsFor = () => null) {
   const change = (changes) => {
     Object.assign(look, changes);
     redraw();
+    if (changes.selected) requestAnimationFrame(() => document.querySelector('.change header')?.scrollIntoView({ block: 'nearest' }));
   };
   return (all, end) => {
     if (!all.length) return h('section.card', emptyState('pulse', 'Nothing has happened yet', 'Each change will be drawn here, in the lane of whoever made it.'));
@@ -45,10 +46,13 @@ export function createTimeline(redraw, actionsFor = () => null) {
     const words = look.search.toLowerCase().split(/\s+/).filter(Boolean);
     const found = all.filter(({ text }) => words.every((word) => text.toLowerCase().includes(word)));
     const changes = found.filter((one) => isWithin(period, one));
+    // A plot needs all of its workload's changes, not only those that were found.
+    const objects = words.length ? new Set(found.map(({ object }) => keyOf(object))) : null;
+    const series = seriesOf(all, period).filter(({ object }) => objects?.has(keyOf(object)) ?? true);
     return [
       h('section.card',
         controls(look, period, change),
-        changes.length ? chart({ changes, series: seriesOf(found, period), period }, look, change)
+        changes.length ? chart({ changes, series, period }, look, change)
           : emptyState('search', 'No changes here', 'Try a longer period, or other words.')),
       changes.length > 0 && h('div.journal', { class: look.selected && 'with-detail' },
         listCard(changes, look, change),

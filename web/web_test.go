@@ -1,0 +1,113 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+const (
+	testToken = "open-sesame"
+	testHost  = "127.0.0.1:8080"
+	shopRepo  = "https://git.example.com/shop.git"
+
+	shopManifests = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: main, image: "registry.test:5000/web:1"}]}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: database}
+stringData: {password: hunter2}
+`
+	shopApplication = `
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/shop.git", path: .}
+  destination: {name: in-cluster, namespace: default}
+  syncPolicy: {automated: {}}
+`
+)
+
+// site is a cluster with the shop's repository, and its handler.
+type site struct {
+	*sim.Cluster
+	t       *testing.T
+	handler http.Handler
+}
+
+func newSite(t *testing.T) site {
+	t.Helper()
+	cluster, err := sim.New(sim.Options{})
+	must(t, err)
+	t.Cleanup(func() { must(t, cluster.Close()) })
+	_, err = cluster.Commit(shopRepo, sim.Files{"shop.yaml": shopManifests})
+	must(t, err)
+	return site{Cluster: cluster, t: t, handler: Handler(cluster, testToken)}
+}
+
+// newShop is a site on which the shop has been deployed.
+func newShop(t *testing.T) site {
+	t.Helper()
+	s := newSite(t)
+	must(t, s.Apply(shopApplication))
+	s.wait()
+	return s
+}
+
+func (s site) wait() { must(s.t, s.Advance(s.t.Context(), 30*time.Second)) }
+
+// send makes a request with the headers that are given as names and values, and no others.
+func (s site) send(method, path, body string, headers ...string) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(method, "http://"+testHost+path, strings.NewReader(body))
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	if host := request.Header.Get("Host"); host != "" {
+		request.Host = host
+	}
+	response := httptest.NewRecorder()
+	s.handler.ServeHTTP(response, request)
+	return response
+}
+
+// ask makes a request with the token: a POST if it has a body.
+func (s site) ask(path, body string) *httptest.ResponseRecorder {
+	method := http.MethodPost
+	if body == "" {
+		method = http.MethodGet
+	}
+	return s.send(method, path, body, "Authorization", "Bearer "+testToken)
+}
+
+func answerTo[T any](s site, path, body string) (answer T) {
+	s.t.Helper()
+	response := s.ask(path, body)
+	if response.Code != http.StatusOK {
+		s.t.Fatalf("%s: status %d: %s", path, response.Code, response.Body)
+	}
+	must(s.t, json.Unmarshal(response.Body.Bytes(), &answer))
+	return answer
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
