@@ -1,6 +1,6 @@
 // The clock's controls, and the scrubber that takes the cluster back in time.
 
-import { attempt, toast } from './dialog.js';
+import { attempt } from './dialog.js';
 import { h } from './dom.js';
 import { SECOND, dayOf, span, timeOfDay } from './format.js';
 import { clock, redraw, reload, setClock } from './live.js';
@@ -17,25 +17,27 @@ const setSpeed = (speed) => attempt(post('/clock/speed', { speed }).then(setCloc
 
 export const toggleClock = () => clock.speed === 'paused' ? attempt(post('/clock/resume').then(setClock)) : setSpeed('paused');
 
-export const stepClock = () => move('/clock/step');
+export const stepClock = () => move(() => post('/clock/step'));
 
-async function move(path, request, success) {
+/** Moving the clock may take a while, and meanwhile its buttons rest. @param {() => Promise<any>} work gives the clock's state */
+async function move(work, success = '') {
   if (moving) return;
   moving = true;
-  redraw();
-  await attempt(post(path, request).then(setClock), success);
+  setScrub(null);
+  await attempt(work().then(setClock), success);
   moving = false;
-  redraw();
+  reload();
 }
+
+const settle = () => post('/clock/settle').catch((refusal) => {
+  throw refusal.status === 409 ? new Error('Not at rest after an hour. The timeline shows what keeps changing.') : refusal;
+});
 
 /** Pauses first, so that the present does not move while the distance from it is worked out. @param {number} time */
 async function rewindTo(time) {
-  setScrub(null);
-  setClock(await post('/clock/speed', { speed: 'paused' }));
-  const distance = clock.now - Math.max(time, clock.earliest + 1);
-  if (distance > 0) setClock(await post('/clock/rewind', { duration: `${distance}ms` }));
-  toast(`Rewound to ${timeOfDay(clock.now)}, and paused.`);
-  reload();
+  const paused = await post('/clock/speed', { speed: 'paused' });
+  const distance = Date.parse(paused.now) - Math.max(time, Date.parse(paused.earliest) + 1);
+  return distance > 0 ? post('/clock/rewind', { duration: `${distance}ms` }) : paused;
 }
 
 /** Puts the scrubber at a time, for the user to confirm. @param {number} at */
@@ -65,7 +67,7 @@ function scrubber() {
     h('span', scrub ? `−${span(to - at)}` : 'now'),
     scrub && h('div.offer',
       h('span', 'What followed will be forgotten.'),
-      button(`Rewind to ${timeOfDay(at)}`, () => attempt(rewindTo(at)), { class: 'primary', drawing: 'rewind' }),
+      button(`Rewind to ${timeOfDay(at)}`, () => move(() => rewindTo(at), `Rewound to ${timeOfDay(at)}, and paused.`), { class: 'primary', drawing: 'rewind' }),
       button('Cancel', () => setScrub(null))));
 }
 
@@ -74,7 +76,7 @@ export function clockBar() {
   const paused = clock.speed === 'paused';
   const speeds = Object.entries({ ...SPEEDS, [clock.speed]: SPEEDS[clock.speed] ?? clock.speed });
   const busy = { 'aria-disabled': moving };
-  const advance = (duration) => button(`+${duration}`, () => move('/clock/advance', { duration }), { ...busy, title: `Let ${duration} pass` });
+  const advance = (duration) => button(`+${duration}`, () => move(() => post('/clock/advance', { duration })), { ...busy, title: `Let ${duration} pass` });
   return h('footer.clock', { 'aria-label': 'Virtual clock' },
     iconButton(paused ? 'play' : 'pause', paused ? 'Resume (P)' : 'Pause (P)', toggleClock, { class: 'primary round' }),
     h('div.readout', h('time', timeOfDay(clock.now)), h('small', `${dayOf(clock.now)} · virtual UTC`)),
@@ -82,6 +84,6 @@ export function clockBar() {
     h('div.jumps',
       button('Next event', stepClock, { ...busy, drawing: 'step', title: 'Jump to the next change (.)' }),
       advance('10s'), advance('5m'),
-      button('Settle', () => move('/clock/settle', {}, 'Everything is at rest.'), { ...busy, title: 'Let time pass until all is at rest' })),
+      button('Settle', () => move(settle, 'Everything is at rest.'), { ...busy, title: 'Let time pass until all is at rest' })),
     scrubber());
 }

@@ -11,6 +11,7 @@ export function toast(text, failed = false) {
   const element = document.createElement('div');
   element.className = failed ? 'toast failed' : 'toast';
   element.textContent = text;
+  element.onclick = () => element.remove();
   document.getElementById('toasts').replaceChildren(element);
   setTimeout(() => element.remove(), failed ? 3 * TOAST_STAYS : TOAST_STAYS);
 }

@@ -78,7 +78,8 @@ function pageOf(app, focus) {
 function drawPanel(app, focus, change, close) {
   const { ref, loaded } = focus;
   const managed = managedAs(app, ref);
-  const health = (managed ?? flatten(app.report.tree).find((node) => keyOf(node.ref) === keyOf(ref)))?.health;
+  const { health, sync } = isSelf(app, ref) ? { health: app.status.health, sync: app.status.sync?.status }
+    : managed ?? flatten(app.report.tree).find((node) => keyOf(node.ref) === keyOf(ref)) ?? {};
   const page = pageOf(app, focus);
   const remove = () => attempt(post('/trouble/delete', { cluster: app.cluster, object: ref }), requested(`Deleted ${ref.name}.`));
   const content = () => {
@@ -90,7 +91,7 @@ function drawPanel(app, focus, change, close) {
     h('header',
       h('div', h('small', ref.kind, ref.namespace && ` in ${ref.namespace}`, managed?.file && ` · ${managed.file}`), h('h2', ref.name)),
       iconButton('close', 'Close (Escape)', close, { class: 'quiet' })),
-    h('div.state', health?.status && badge(health.status), managed?.sync && badge(managed.sync), h('span.faint', health?.message)),
+    h('div.state', health?.status && badge(health.status), sync && badge(sync), h('span.faint', health?.message)),
     h('div.toolbar',
       segments('Page', pagesFor(app, ref).map((name) => [name, name]), page, (name) => change({ page: name })),
       ref.kind === 'Pod' && button('Delete pod', remove, { drawing: 'bolt' }),

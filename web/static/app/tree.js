@@ -16,7 +16,7 @@ import { emptyState, mark, toneOf } from '../widgets.js';
  * @property {number} [folded] how many siblings it stands for
  */
 
-const WIDTH = 272;
+const WIDTH = 278;
 const HEIGHT = 46;
 const COLUMN = WIDTH + 44;
 const ROW = HEIGHT + 10;

@@ -94,8 +94,8 @@ function replicaPlot(series, period, track) {
   const byActor = Map.groupBy(desired.steps, (step) => step.change.actor);
   return h('div.plot',
     h('div.caption',
-      h('b', { title: nameOf(series.object) }, nameOf(series.object)), h('small', `${series.object.kind} replicas`),
-      h('small', series.desired.length > 0 && [h('i.swatch.desired'), 'desired'], h('i.swatch.ready'), 'ready')),
+      h('b', { title: nameOf(series.object) }, series.object.name), h('small', `${series.object.kind} in ${series.object.namespace}`),
+      h('small', series.desired.length > 0 && [h('i.swatch.desired'), 'desired'], h('i.swatch.ready'), 'ready replicas')),
     track((desired.steps.length ? desired : ready).steps.map((step) => step.change),
       stretched(
         h('path.ready', { d: `${stairs(ready)}V${yOf(0)}H0Z` }),

@@ -53,7 +53,8 @@ export function lanesOf(changes) {
 export function seriesOf(changes, period) {
   const all = new Map();
   for (const change of changes) {
-    if (change.object.kind === 'ReplicaSet') continue; // it only echoes its Deployment
+    // A ReplicaSet only echoes its Deployment, and Argo CD's own pod is scenery.
+    if (change.object.kind === 'ReplicaSet' || change.object.name === 'argocd-application-controller') continue;
     for (const { path, from, to } of change.fields ?? []) {
       const line = path === 'spec.replicas' ? 'desired' : path === 'status.readyReplicas' && 'ready';
       if (!line) continue;
