@@ -61,7 +61,8 @@ type Host interface {
 // Repositories finds the git repositories that are at hand without a network.
 type Repositories interface {
 	// Open returns the present state of the repository that a URL stands for, or
-	// nil if it is to be fetched. Any goroutine may call it and use the result.
+	// nil if it is to be fetched. Any goroutine may call it and use the result. If
+	// that has a method Password() string, a repository Secret must have what it returns.
 	Open(url string) (storer.Storer, error)
 }
 

@@ -2,46 +2,98 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gitopsim/gitopsim/fixtures"
+	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Lab is an exercise: a scene to start from, and a task.
-type Lab struct {
-	Name string
-	Task string
+// The files of a lab's folder. Only the hint may be missing.
+const (
+	sceneFile  = "scene.yaml"
+	solvedFile = "solved.yaml"
+	taskFile   = "task.txt"
+	hintFile   = "hint.txt"
+)
 
-	scene *Scenario
+const labTable = "lab"
+
+// ErrUnsolved is what [Cluster.VerifyLab] wraps when the task has not been done.
+var ErrUnsolved = errors.New("not solved yet")
+
+// Lab is an exercise: a scene to start from, a task, and a way to tell whether it is done.
+type Lab struct {
+	Name string `json:"name"`
+	// Summary is the description of the scene.
+	Summary string `json:"summary"`
+	Task    string `json:"task"`
+	Hint    string `json:"hint,omitempty"`
+
+	scene, solved *Scenario
 }
 
-// LoadLab returns the built-in lab of that name.
-func LoadLab(name string) (*Lab, error) {
-	folder := path.Join("labs", name)
-	task, err := fs.ReadFile(fixtures.Labs, path.Join(folder, "task.txt"))
-	if err != nil {
-		entries, _ := fs.ReadDir(fixtures.Labs, "labs")
-		var names []string
-		for _, entry := range entries {
-			names = append(names, entry.Name())
-		}
-		return nil, fmt.Errorf("there is no lab %q; the labs are %s", name, strings.Join(names, ", "))
+// labInProgress is what a cluster keeps of its lab, whose folder may be gone by the time it is verified.
+type labInProgress struct {
+	Lab        Lab    `json:"lab"`
+	SolvedFile string `json:"solvedFile"`
+	Solved     string `json:"solved"`
+}
+
+// LabNames lists the built-in labs.
+func LabNames() []string {
+	entries, _ := fs.ReadDir(fixtures.Labs, "labs") // it is embedded
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
 	}
-	file := path.Join(folder, "scene.yaml")
-	data, err := fs.ReadFile(fixtures.Labs, file)
-	if err != nil {
+	return names
+}
+
+// LoadLab returns the built-in lab of that name, or else the lab in that folder.
+func LoadLab(name string) (*Lab, error) {
+	if slices.Contains(LabNames(), name) {
+		files, err := fs.Sub(fixtures.Labs, "labs/"+name)
+		if err != nil {
+			return nil, err
+		}
+		return readLab(files, name)
+	}
+	folder, err := filepath.Abs(name)
+	if info, missing := os.Stat(name); err != nil || missing != nil || !info.IsDir() {
+		return nil, fmt.Errorf("there is no lab %q; name a folder, or one of %s", name, strings.Join(LabNames(), ", "))
+	}
+	return readLab(os.DirFS(folder), folder)
+}
+
+func readLab(files fs.FS, folder string) (*Lab, error) {
+	text := map[string]string{}
+	for _, name := range []string{sceneFile, solvedFile, taskFile, hintFile} {
+		data, err := fs.ReadFile(files, name)
+		if err != nil && (name != hintFile || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, fmt.Errorf("lab %s: %w; a lab has %s, %s and %s", folder, err, sceneFile, solvedFile, taskFile)
+		}
+		text[name] = string(data)
+	}
+	scene, sceneErr := parseScenario(filepath.Join(folder, sceneFile), []byte(text[sceneFile]))
+	solved, solvedErr := parseScenario(filepath.Join(folder, solvedFile), []byte(text[solvedFile]))
+	if err := errors.Join(sceneErr, solvedErr); err != nil {
 		return nil, err
 	}
-	scene, err := parseScenario(file, data)
-	return &Lab{Name: name, Task: string(task), scene: scene}, err
+	return &Lab{
+		Name: filepath.Base(folder), Summary: strings.TrimSpace(scene.Description),
+		Task: strings.TrimSpace(text[taskFile]), Hint: strings.TrimSpace(text[hintFile]), scene: scene, solved: solved,
+	}, nil
 }
 
-// Duration is how much virtual time setting the scene takes.
+// Duration is how much virtual time the scene's advance steps take.
 func (l *Lab) Duration() time.Duration {
 	var total time.Duration
 	for _, step := range l.scene.parsed.Steps {
@@ -52,14 +104,57 @@ func (l *Lab) Duration() time.Duration {
 	return total
 }
 
-// SetScene prepares the cluster for a lab, unless it has been prepared for it before.
+func (c *Cluster) labInProgress() (labInProgress, bool) {
+	return store.RecordsAt[labInProgress](c.world.Store.Published(), labTable).Get("", "")
+}
+
+// SetScene prepares the cluster for a lab, unless it has been prepared for it
+// before. A cluster has one lab. A scene that fails leaves the cluster as it was.
 func (c *Cluster) SetScene(ctx context.Context, lab *Lab) error {
-	const table = "labs"
-	if _, done := store.RecordsAt[bool](c.world.Store.Published(), table).Get("", lab.Name); done {
-		return nil
+	switch current, begun := c.labInProgress(); {
+	case begun && current.Lab.Name != lab.Name:
+		return fmt.Errorf("this cluster holds the lab %s; give %s a state folder of its own", current.Lab.Name, lab.Name)
+	case !begun:
+		before, err := c.world.Snapshot()
+		if err != nil {
+			return err
+		}
+		if err := lab.scene.parsed.Play(ctx, c.world); err != nil {
+			return errors.Join(fmt.Errorf("setting the scene of lab %s: %w", lab.Name, err), c.world.Restore(before))
+		}
 	}
-	if err := lab.scene.parsed.Play(ctx, c.world); err != nil {
-		return fmt.Errorf("setting the scene of lab %s: %w", lab.Name, err)
+	kept := labInProgress{Lab: Lab{Name: lab.Name, Summary: lab.Summary, Task: lab.Task, Hint: lab.Hint}, SolvedFile: lab.solved.File, Solved: lab.solved.text}
+	return c.world.Loop.Do(func() { store.RecordsIn[labInProgress](c.world.Store, labTable).Put("", "", kept) })
+}
+
+var errNoLab = errors.New("this cluster has no lab; start one with 'gitopsim up --lab NAME'")
+
+// Lab returns the texts of the lab whose scene has been set.
+func (c *Cluster) Lab() (*Lab, error) {
+	current, begun := c.labInProgress()
+	if !begun {
+		return nil, errNoLab
 	}
-	return c.world.Loop.Do(func() { store.RecordsIn[bool](c.world.Store, table).Put("", lab.Name, true) })
+	return &current.Lab, nil
+}
+
+// VerifyLab returns nil if the lab is solved. It tries that out on a fork, where
+// time may pass and things may be broken without the cluster itself being touched.
+func (c *Cluster) VerifyLab(ctx context.Context) error {
+	current, begun := c.labInProgress()
+	if !begun {
+		return errNoLab
+	}
+	solved, err := scenario.Parse(current.SolvedFile, []byte(current.Solved))
+	if err != nil {
+		return err
+	}
+	fork, err := c.world.Fork()
+	if err != nil {
+		return err
+	}
+	if failure, failed := errors.AsType[*scenario.Error](solved.Play(ctx, fork)); failed && ctx.Err() == nil {
+		return fmt.Errorf("%w. %s\n%w", ErrUnsolved, strings.TrimSpace(solved.Description), failure.Err)
+	}
+	return ctx.Err()
 }

@@ -2,19 +2,21 @@ package sim_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// scenarioFiles lists the recorded cases and this project's own scenarios.
+// scenarioFiles lists the recorded cases, the labs' walkthroughs and this project's own scenarios.
 func scenarioFiles(t testing.TB) []string {
 	recorded, _ := filepath.Glob("../fixtures/recorded/*.yaml")
 	own, _ := filepath.Glob("testdata/scenarios/*/*.yaml")
+	labs, _ := filepath.Glob("../fixtures/labs/*/walkthrough.yaml")
 	if len(recorded) == 0 {
 		t.Fatal("found no recorded cases")
 	}
-	return append(recorded, own...)
+	return slices.Concat(recorded, labs, own)
 }
 
 // testName gives "recorded/waves" for "../fixtures/recorded/waves.yaml".

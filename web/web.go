@@ -33,6 +33,7 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 		r.Mount("/api/apps", appRoutes(cluster.ArgoCD()))
 		r.Mount("/api/projects", projectRoutes(cluster.ArgoCD()))
 		r.Mount("/api/appsets", setRoutes(cluster.ArgoCD()))
+		r.Mount("/api/lab", labRoutes(cluster))
 		r.Mount("/git", gitRoutes(cluster))
 		dashboardRoutes(r, cluster)
 	})

@@ -13,6 +13,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
+
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/argocd"
 )
 
 // The exit statuses.
@@ -34,6 +36,9 @@ func main() {
 		runKubectl(os.Args[2:])
 		return
 	}
+	if calledArgoCD(os.Args[0]) {
+		os.Exit(execute(argoCDCommand()))
+	}
 	os.Exit(execute(rootCommand()))
 }
 
@@ -48,6 +53,9 @@ func execute(root *cobra.Command) int {
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
+	}
+	if status, ok := errors.AsType[argocd.Exit](err); ok {
+		return int(status)
 	}
 	exit := exitError{exitCannotRun, err}
 	errors.As(err, &exit)
@@ -71,6 +79,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		upCommand(),
+		labCommand(),
 		clockCommand(),
 		runCommand(),
 		whyCommand(),
@@ -80,6 +89,7 @@ func rootCommand() *cobra.Command {
 		kubectlCommand(),
 		versionCommand(),
 	)
+	root.AddCommand(argoCDCommands(root.Name())...)
 	return root
 }
 

@@ -61,6 +61,8 @@ type refusal struct {
 
 func (r refusal) Error() string { return r.Message }
 
+func (r refusal) HTTPStatus() int { return r.status }
+
 // call sends a JSON request to the cluster that runs in dir, and decodes its answer.
 func call(ctx context.Context, dir, method, path string, request, answer any) error {
 	e, err := readEndpoint(dir)

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -14,10 +18,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestMain puts gitopsim and kubectl on the scripts' PATH. This kubectl is the
+// TestMain puts gitopsim, argocd and kubectl on the scripts' PATH. This kubectl is the
 // real one, built from its module, so the tests need none installed.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"gitopsim": main, "kubectl": kubectlMain})
+	testscript.Main(m, map[string]func(){"gitopsim": main, "argocd": main, "kubectl": kubectlMain})
 }
 
 // TestScript runs testdata/script/*.txtar. Besides testscript's own commands:
@@ -25,12 +29,20 @@ func TestMain(m *testing.M) {
 //	up [FLAG...]    start gitopsim up on a paused clock, offline, and wait until it serves;
 //	                later flags win, and all that it prints goes to the file up.log
 //	down [-9]       stop it with Ctrl-C, and demand exit status 0; or kill it
+//	clone           type the git clone commands that up printed, and set GIT_SERVER to what their URLs begin with
+//	replace FILE OLD NEW
+//	                edit a file, which must have OLD in it
+//	noise FILE SIZE write that many bytes that do not compress
+//	status N PROGRAM [ARGUMENT...]
+//	                run a program, and demand that exit status
 func TestScript(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
 		Setup:         setUpScript,
 		UpdateScripts: os.Getenv("UPDATE") != "",
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"up": scriptUp, "down": scriptDown},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"up": scriptUp, "down": scriptDown, "clone": scriptClone, "replace": scriptReplace, "noise": scriptNoise, "status": scriptStatus,
+		},
 	})
 }
 
@@ -75,6 +87,40 @@ func scriptDown(ts *testscript.TestScript, _ bool, args []string) {
 		return
 	}
 	ts.Check(s.stop(syscall.SIGINT))
+}
+
+func scriptClone(ts *testscript.TestScript, _ bool, _ []string) {
+	commands := regexp.MustCompile(`(?m)^  git clone ((\S+?/git)/\S+)$`).FindAllStringSubmatch(ts.ReadFile("up.log"), -1)
+	if len(commands) == 0 {
+		ts.Fatalf("up printed no git clone command")
+	}
+	for _, command := range commands {
+		ts.Setenv("GIT_SERVER", command[2])
+		ts.Check(ts.Exec("git", "clone", "-q", command[1]))
+	}
+}
+
+func scriptReplace(ts *testscript.TestScript, _ bool, args []string) {
+	before, after, found := strings.Cut(ts.ReadFile(args[0]), args[1])
+	if !found {
+		ts.Fatalf("%s does not have %q in it", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(before+args[2]+after), 0o600))
+}
+
+func scriptNoise(ts *testscript.TestScript, _ bool, args []string) {
+	size, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	noise := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), noise, 0o600))
+}
+
+func scriptStatus(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], err)
+	}
 }
 
 // start runs cmd and waits until it has written its kubeconfig and its greeting.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,11 +46,12 @@ loopback until Ctrl-C. Its kubeconfig is written to the state folder.`,
 	f.Uint64Var(&flags.Seed, "seed", 0, "seed of all randomness in a new cluster (default 1)")
 	f.Var(oneOf(&flags.Profile, sim.Strict, sim.Stock), "profile", "Argo CD's defaults in a new cluster (default strict)")
 	f.BoolVar(&flags.offline, "offline", false, "fetch nothing; use only what has been downloaded before")
-	f.StringVar(&flags.lab, "lab", "", "set the scene of the lab with this `name`")
+	f.StringVar(&flags.lab, "lab", "", "set the scene of the lab with this `name`, or of the one in this folder")
 	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "leave Applications to a controller from outside")
 	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "leave a git push to be found by polling")
 	f.IntVar(&flags.MaxObjects, "max-objects", 0, "most objects that a cluster may hold; 0 is the built-in limit")
 	sourceFlags(f, &flags.Options)
+	_ = cmd.RegisterFlagCompletionFunc("lab", completeLabs) // the flag is defined above
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		flags.Dir, flags.Online = *dir, !flags.offline
 		flags.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }
@@ -100,7 +102,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	if err := cluster.WriteKubeconfig(kubeconfig); err != nil {
 		return err
 	}
-	greet(out, e, speed, lab)
+	greet(out, e, cluster, lab)
 	<-ctx.Done()
 	return nil
 }
@@ -146,16 +148,26 @@ func listen(flag string, asked int, used *int) (net.Listener, error) {
 	return listener, nil
 }
 
-func greet(out io.Writer, e endpoint, speed sim.Speed, lab *sim.Lab) {
-	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), speed)
-	fmt.Fprintf(out, "Its dashboard is at http://%s/login?token=%s\n", loopback(e.WebPort), e.Token)
-	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
+func greet(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
+	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
+	fmt.Fprintf(out, "Its dashboard is at %s/login?token=%s\n", e.webURL(), url.QueryEscape(e.Token))
+	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
+	for _, repository := range cluster.Repositories() {
+		fmt.Fprintf(out, "  git clone %s\n", shellQuote(e.gitURL(repository)))
+	}
 	if lab != nil {
-		fmt.Fprintf(out, "%s\n", lab.Task)
+		fmt.Fprintf(out, "\n%s\n", describeLab(lab))
 	} else {
-		fmt.Fprint(out, "Then try:\n\n  kubectl get nodes\n  kubectl apply -f application.yaml\n  kubectl get applications -n argocd\n\n")
+		fmt.Fprintf(out, "\nThen try:\n\n  kubectl get nodes\n  git push %s main   # hosts it as https://git.example.com/app.git\n", e.gitURL("git.example.com/app"))
+		fmt.Fprint(out, "  kubectl apply -f application.yaml\n  gitopsim app list\n\n")
 	}
 	fmt.Fprintln(out, "With no kubectl installed, use 'gitopsim kubectl'. Ctrl-C stops the cluster, and keeps its state.")
+}
+
+// gitURL is where a hosted repository is cloned from and pushed to, credential included.
+func (e endpoint) gitURL(repository string) string {
+	address := url.URL{Scheme: "http", User: url.UserPassword("gitopsim", e.Token), Host: loopback(e.WebPort), Path: "/git/" + repository + ".git"}
+	return address.String()
 }
 
 func shellQuote(text string) string {

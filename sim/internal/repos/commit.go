@@ -28,6 +28,8 @@ type Commit struct {
 	// Author and Committer are as git stores them: "Name <address> 1767268800 +0000".
 	// With them, a replayed commit gets the SHA of its original.
 	Author, Committer string
+	// Password, if given, makes the repository private from now on.
+	Password string
 }
 
 // Update is a ref that has moved. A zero hash means that it did not, or does not, exist.
@@ -61,6 +63,9 @@ func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
 	hash, err := h.commit(commit, branch, now)
 	if err != nil {
 		return nil, err
+	}
+	if commit.Password != "" {
+		h.passwords.Put(h.name, "", commit.Password)
 	}
 	var updates []Update
 	for _, ref := range refs {

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	objectsTable = "git-objects"
-	refsTable    = "git-refs"
+	objectsTable   = "git-objects"
+	refsTable      = "git-refs"
+	passwordsTable = "git-passwords"
 )
 
 type gitObject struct {
@@ -23,24 +24,31 @@ type gitObject struct {
 
 // hosted is go-git's storage interface over store records, grouped by the repository's name.
 type hosted struct {
-	name    string
-	objects store.Records[gitObject]
-	refs    store.Records[string] // a hash, or "ref: " and another name
+	name      string
+	objects   store.Records[gitObject]
+	refs      store.Records[string] // a hash, or "ref: " and another name
+	passwords store.Records[string]
 }
 
 // hostedIn returns a repository that the holder of the turn may write to.
 func hostedIn(s *store.Store, name string) hosted {
-	return hosted{name, store.RecordsIn[gitObject](s, objectsTable), store.RecordsIn[string](s, refsTable)}
+	return hosted{name, store.RecordsIn[gitObject](s, objectsTable), store.RecordsIn[string](s, refsTable), store.RecordsIn[string](s, passwordsTable)}
 }
 
 // hostedAt returns a repository as it is in a snapshot, for reading.
 func hostedAt(v *store.View, name string) hosted {
-	return hosted{name, store.RecordsAt[gitObject](v, objectsTable), store.RecordsAt[string](v, refsTable)}
+	return hosted{name, store.RecordsAt[gitObject](v, objectsTable), store.RecordsAt[string](v, refsTable), store.RecordsAt[string](v, passwordsTable)}
 }
 
 func (h hosted) exists() bool {
 	_, ok := h.refs.Get(h.name, plumbing.HEAD.String())
 	return ok
+}
+
+// Password is what Argo CD must have to read the repository, or empty if it is public.
+func (h hosted) Password() string {
+	password, _ := h.passwords.Get(h.name, "")
+	return password
 }
 
 func (h hosted) NewEncodedObject() plumbing.EncodedObject { return &plumbing.MemoryObject{} }

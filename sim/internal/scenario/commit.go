@@ -19,6 +19,8 @@ type Commit struct {
 	Message   string `yaml:"message,omitempty"`
 	Author    string `yaml:"author,omitempty"`
 	Committer string `yaml:"committer,omitempty"`
+	// Password makes the repository private: Argo CD needs a repository Secret that has it.
+	Password string `yaml:"password,omitempty"`
 	// Notify refreshes what follows the branch, as a webhook does.
 	Notify bool `yaml:"notify,omitempty"`
 	// From is a folder, relative to the scenario's, whose files are committed. Files win over them.
@@ -47,6 +49,7 @@ func (c *Commit) Make(w *world.World) (sha string, err error) {
 	err = w.Do(func() error {
 		updates, err := w.Repos.Commit(repos.Commit{
 			URL: c.Repo, Files: c.Files, Branch: c.Branch, Tag: c.Tag, Message: c.Message, Author: c.Author, Committer: c.Committer,
+			Password: c.Password,
 		}, w.Loop.Now())
 		if err != nil {
 			return err

@@ -132,7 +132,7 @@ func describeGoType(name string) string {
 		return "a whole number"
 	case name == "bool":
 		return "true or false"
-	case name == "string", name == "scenario.Manifests", name == "scenario.Create", name == "reconciler.Profile":
+	case name == "string", name == "scenario.Manifests", name == "scenario.Create", name == "scenario.Include", name == "reconciler.Profile":
 		return "text"
 	}
 	return "a map"

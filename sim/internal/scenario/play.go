@@ -16,7 +16,9 @@ type target struct {
 	cluster *world.Cluster
 	// folder is where the scenario's relative paths start.
 	folder string
-	guards *guards
+	// included are the files whose steps are being played within another's.
+	included []string
+	guards   *guards
 }
 
 // write runs work holding the turn, with a client that writes as kubectl would.
@@ -81,7 +83,9 @@ func (s Step) play(t target) error {
 	return nil
 }
 
-func (s Step) writesObjects() bool { return s.Commit == nil && !s.passesTime() && !s.asserts() }
+func (s Step) writesObjects() bool {
+	return s.Commit == nil && s.Include == nil && !s.passesTime() && !s.asserts()
+}
 
 func (s Step) passesTime() bool { return s.Advance != nil || s.Settle != nil || s.Eventually != nil }
 

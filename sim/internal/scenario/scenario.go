@@ -37,6 +37,7 @@ type Step struct {
 	Terminate  *Terminate  `yaml:"terminate,omitempty"`
 	Rollback   *Rollback   `yaml:"rollback,omitempty"`
 	Fault      *Fault      `yaml:"fault,omitempty"`
+	Include    *Include    `yaml:"include,omitempty"`
 	Advance    *Advance    `yaml:"advance,omitempty"`
 	Settle     *Settle     `yaml:"settle,omitempty"`
 	Expect     *Expect     `yaml:"expect,omitempty"`

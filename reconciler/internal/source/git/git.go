@@ -18,6 +18,9 @@ type Repositories interface {
 	Open(url string) (storer.Storer, error)
 }
 
+// private is a repository at hand that may ask for a password, as a server would.
+type private interface{ Password() string }
+
 // Repository is one git repository, at hand or remote. It belongs to one goroutine at a time.
 type Repository struct {
 	local    storer.Storer
@@ -28,6 +31,11 @@ type Repository struct {
 func Open(url string, atHand Repositories, access remote.Access) (Repository, error) {
 	if atHand != nil {
 		if local, err := atHand.Open(url); local != nil || err != nil {
+			if guarded, ok := local.(private); ok && guarded.Password() != "" {
+				if endpoint := access.Endpoint(url); endpoint.Login.Password != guarded.Password() {
+					return Repository{}, fmt.Errorf("failed to list refs: %w", endpoint.Unauthenticated())
+				}
+			}
 			return Repository{local: local}, err
 		}
 	}

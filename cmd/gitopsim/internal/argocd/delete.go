@@ -1,0 +1,58 @@
+package argocd
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+func deleteCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "delete [APPNAME... | -l selector]", Short: "Delete applications and, by default, their resources", Args: cobra.ArbitraryArgs,
+		Example: "  argocd app delete guestbook --yes\n  argocd app delete guestbook --cascade=false",
+	})
+	f := cmd.Flags()
+	request := sim.DeleteRequest{Cascade: f.Bool("cascade", true, "delete its resources too")}
+	f.StringVarP(&request.Propagation, "propagation-policy", "p", "", "foreground, the default, or background")
+	yes, wait := f.BoolP("yes", "y", false, "do not ask first"), f.Bool("wait", false, "wait until it is gone")
+	selector := f.StringP("selector", "l", "", "delete the applications with these `labels`")
+	cmd.run = func(s *session, args []string) error {
+		apps, err := s.chosen(args, *selector, nil)
+		for i := 0; err == nil && i < len(apps); i++ {
+			if *request.Cascade && !*yes && !s.confirm("Are you sure you want to delete '"+apps[i]+"' and all its resources?") {
+				fmt.Fprintf(s.out, "The command to delete '%s' was cancelled.\n", apps[i])
+			} else {
+				err = s.delete(apps[i], request, *wait)
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+func (s *session) delete(app string, request sim.DeleteRequest, wait bool) error {
+	err := s.act(app, "delete", request)
+	if err == nil && wait {
+		err = s.awaitDeletion(app, 0)
+	}
+	if err == nil {
+		fmt.Fprintf(s.out, "application '%s' deleted\n", app)
+	}
+	return err
+}
+
+// confirm asks a person at a terminal. A script is taken to mean what it says.
+func (s *session) confirm(question string) bool {
+	if in, ok := s.in.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		return true
+	}
+	fmt.Fprintf(s.out, "%s [y/n] ", question)
+	answer, _ := bufio.NewReader(s.in).ReadString('\n') // no answer is a no
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y")
+}

@@ -1,0 +1,139 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+func diffCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "diff APPNAME", Short: "Show how live resources differ from their source; the exit status is 1 if they do", Args: cobra.ExactArgs(1),
+		Example: "  argocd app diff guestbook --refresh\n  argocd app diff guestbook --revision v2",
+	})
+	f := cmd.Flags()
+	refresh, revisions := addRefreshFlags(f), addRevisionFlags(f)
+	exits, status := f.Bool("exit-code", true, "exit with --diff-exit-code if there is a difference"), f.Int("diff-exit-code", int(exitFailure), "the exit `status` for a difference")
+	cmd.run = func(s *session, args []string) error {
+		seen, err := refresh.inspect(s, args[0], &waiting{})
+		if err != nil {
+			return err
+		}
+		resources, err := s.compared(seen, revisions)
+		if err != nil {
+			return err
+		}
+		resources = slices.DeleteFunc(resources, func(r reconciler.Resource) bool {
+			return r.Hook || !r.Differs && (r.Desired == nil) == (r.Live == nil)
+		})
+		for _, r := range resources {
+			fmt.Fprintf(s.out, "\n===== %s/%s %s/%s ======\n", r.Ref.Group, r.Ref.Kind, r.Ref.Namespace, r.Ref.Name)
+			printDiff(s.out, lines(cmp.Or(r.Normalized, r.Live)), lines(cmp.Or(r.Predicted, r.Desired)))
+		}
+		if len(resources) > 0 && *exits {
+			return Exit(*status)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// compared returns an Application's resources at the revisions asked for. If
+// there was nothing to compare with, that is an error rather than no difference.
+func (s *session) compared(seen *sim.Inspection, flags *revisionFlags) ([]reconciler.Resource, error) {
+	app := seen.Application
+	revisions, err := flags.forSources(&app.Spec)
+	if err == nil && revisions != nil {
+		seen, err = s.inspect(app.QualifiedName(), revisions...)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case seen.Report.Fault != nil:
+		return nil, errorf("%s", seen.Report.Fault.Message)
+	case seen.Report.Server == "":
+		reasons := each(app.Status.Conditions, func(c api.ApplicationCondition) string { return c.Message })
+		return nil, errorf("application spec for %s is invalid: %s", app.Name, strings.Join(reasons, ";"))
+	}
+	return seen.Report.Resources, nil
+}
+
+func lines(object *unstructured.Unstructured) []string {
+	if object == nil {
+		return nil
+	}
+	text, _ := yaml.Marshal(object.Object) // it was decoded from JSON
+	return slices.Collect(strings.Lines(string(text)))
+}
+
+// printDiff writes what diff(1) does when it is given no flags.
+func printDiff(out io.Writer, before, after []string) {
+	// A span of no lines is named by the line before it.
+	span := func(from, to int) string {
+		if to-from > 1 {
+			return fmt.Sprintf("%d,%d", from+1, to)
+		}
+		return fmt.Sprint(to)
+	}
+	verbs := map[byte]string{'i': "a", 'd': "d", 'r': "c"}
+	for _, op := range difflib.NewMatcherWithJunk(before, after, false, nil).GetOpCodes() {
+		verb, differs := verbs[op.Tag]
+		if !differs {
+			continue
+		}
+		fmt.Fprintln(out, span(op.I1, op.I2)+verb+span(op.J1, op.J2))
+		for _, line := range before[op.I1:op.I2] {
+			fmt.Fprint(out, "< ", line)
+		}
+		if verb == "c" {
+			fmt.Fprintln(out, "---")
+		}
+		for _, line := range after[op.J1:op.J2] {
+			fmt.Fprint(out, "> ", line)
+		}
+	}
+}
+
+func manifestsCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "manifests APPNAME", Short: "Print an application's manifests", Args: cobra.ExactArgs(1),
+		Example: "  argocd app manifests guestbook\n  argocd app manifests guestbook --source live",
+	})
+	source, revisions := cmd.Flags().String("source", "git", "git or live"), addRevisionFlags(cmd.Flags())
+	cmd.run = func(s *session, args []string) error {
+		seen, err := s.inspect(args[0])
+		if err != nil {
+			return err
+		}
+		resources, side := seen.Report.Resources, func(r reconciler.Resource) *unstructured.Unstructured { return r.Live }
+		switch *source {
+		case "live":
+		case "git":
+			side = func(r reconciler.Resource) *unstructured.Unstructured { return r.Desired }
+			resources, err = s.compared(seen, revisions)
+		default:
+			err = failuref("Unknown source type '%s'", *source)
+		}
+		if err != nil {
+			return err
+		}
+		for _, r := range resources {
+			if object := side(r); object != nil {
+				fmt.Fprintf(s.out, "---\n%s\n", strings.Join(lines(object), ""))
+			}
+		}
+		return nil
+	}
+	return cmd
+}

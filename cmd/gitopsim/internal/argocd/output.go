@@ -1,0 +1,129 @@
+package argocd
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+)
+
+// format is the value of --output.
+type format struct {
+	name    string
+	choices []string
+}
+
+// outputFlag adds --output, whose default is the first choice.
+func outputFlag(cmd *cobra.Command, choices ...string) *format {
+	f := &format{name: choices[0], choices: choices}
+	cmd.Flags().VarP(f, "output", "o", "output format")
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag has just been defined
+	return f
+}
+
+func (f *format) String() string { return f.name }
+
+func (f *format) Type() string { return strings.Join(f.choices, "|") }
+
+func (f *format) Set(name string) error {
+	if !slices.Contains(f.choices, name) {
+		return fmt.Errorf("unknown output format: %s; want %s", name, f.Type())
+	}
+	f.name = name
+	return nil
+}
+
+// forMachines reports whether the format is JSON or YAML.
+func (f *format) forMachines() bool { return f.name == "json" || f.name == "yaml" }
+
+// print encodes a value or, in any other format, calls forPeople.
+func (f *format) print(out io.Writer, value any, forPeople func()) error {
+	switch f.name {
+	case "json":
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	case "yaml":
+		text, err := yaml.Marshal(value)
+		fmt.Fprintf(out, "%s", text)
+		return err
+	}
+	forPeople()
+	return nil
+}
+
+// table is rows of cells, printed in columns.
+type table [][]string
+
+func (t *table) add(cells ...string) { *t = append(*t, cells) }
+
+// without cuts that many columns off the end.
+func (t table) without(columns int) table {
+	for i, row := range t {
+		t[i] = row[:len(row)-columns]
+	}
+	return t
+}
+
+func (t table) print(out io.Writer) {
+	var text bytes.Buffer
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	oneLine := strings.NewReplacer("\n", " ", "\t", " ")
+	for _, row := range t {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = oneLine.Replace(cell)
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush() // into memory
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
+}
+
+// sheet prints labels with their values beside them.
+type sheet struct {
+	out   io.Writer
+	width int
+}
+
+func summarySheet(out io.Writer) sheet { return sheet{out, 20} }
+
+func (s sheet) field(label string, value any) {
+	fmt.Fprintln(s.out, strings.TrimRight(fmt.Sprintf("%-*s%v", s.width, label, value), " "))
+}
+
+// optional leaves the field out if it has no value.
+func (s sheet) optional(label, value string) {
+	if value != "" {
+		s.field(label, value)
+	}
+}
+
+// list gives each value a line.
+func (s sheet) list(label string, values []string) {
+	if len(values) == 0 {
+		values = []string{none}
+	}
+	for _, value := range values {
+		s.field(label, value)
+		label = ""
+	}
+}
+
+const none = "<none>"
+
+func each[T any](items []T, spell func(T) string) []string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = spell(item)
+	}
+	return words
+}

@@ -1,0 +1,168 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+const (
+	appsRoute     = "/api/apps"
+	projectsRoute = "/api/projects"
+	setsRoute     = "/api/appsets"
+)
+
+// session is one run of a command.
+type session struct {
+	ctx         context.Context
+	cluster     Cluster
+	in          io.Reader
+	out, errOut io.Writer
+	// namespace is that of names that give none; empty means Argo CD's own, or all when listing.
+	namespace string
+	// toldOfClock is set once the user knows that the command moves the clock.
+	toldOfClock bool
+}
+
+func newSession(cmd *cobra.Command, cluster Cluster) *session {
+	s := &session{ctx: cmd.Context(), cluster: cluster, in: cmd.InOrStdin(), out: cmd.OutOrStdout(), errOut: cmd.ErrOrStderr()}
+	if flag := cmd.Flags().ShorthandLookup("N"); flag != nil {
+		s.namespace = flag.Value.String()
+	}
+	return s
+}
+
+// appCommand is a command whose arguments name Applications.
+func appCommand(cmd *cobra.Command) command {
+	cmd.Flags().StringP("app-namespace", "N", "", "`namespace` of the application")
+	return command{Command: cmd, names: appsRoute}
+}
+
+func (s *session) get(path string, answer any) error {
+	return s.cluster.Call(s.ctx, http.MethodGet, path, nil, answer)
+}
+
+func (s *session) post(path string, request, answer any) error {
+	return s.cluster.Call(s.ctx, http.MethodPost, path, request, answer)
+}
+
+// split takes "web" or "team/web" apart.
+func (s *session) split(qualified string) (namespace, name string) {
+	if namespace, name, ok := strings.Cut(qualified, "/"); ok {
+		return namespace, name
+	}
+	return cmp.Or(s.namespace, api.Namespace), qualified
+}
+
+func (s *session) appRoute(app string) string {
+	namespace, name := s.split(app)
+	return appsRoute + "/" + url.PathEscape(namespace) + "/" + url.PathEscape(name)
+}
+
+// act asks for something to be done to an Application.
+func (s *session) act(app, verb string, request any) error {
+	return s.post(s.appRoute(app)+"/"+verb, request, &struct{}{})
+}
+
+// inspect returns an Application with its resources' health, which the stored one lacks.
+func (s *session) inspect(app string, revisions ...string) (*sim.Inspection, error) {
+	var seen sim.Inspection
+	if err := s.get(s.appRoute(app)+"?"+url.Values{"revision": revisions}.Encode(), &seen); err != nil {
+		return nil, err
+	}
+	health := map[apiserver.Ref]api.HealthStatus{}
+	for _, resource := range seen.Report.Resources {
+		health[resource.Ref] = resource.Health
+	}
+	for i, resource := range seen.Application.Status.Resources {
+		if known := health[refOf(resource)]; known.Status != "" {
+			seen.Application.Status.Resources[i].Health = &known
+		}
+	}
+	return &seen, nil
+}
+
+func refOf(r api.ResourceStatus) apiserver.Ref {
+	return apiserver.Ref{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+// list returns what a route lists, if it is in the session's namespace and has the labels.
+func list[T metav1.Object](s *session, route, selector string) ([]T, error) {
+	wanted, err := labels.Parse(selector)
+	if err != nil {
+		return nil, errorf("error parsing the selector: %v", err)
+	}
+	var all []T
+	if err := s.get(route, &all); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(all, func(item T) bool {
+		return s.namespace != "" && item.GetNamespace() != s.namespace || !wanted.Matches(labels.Set(item.GetLabels()))
+	}), nil
+}
+
+// find returns the one of that name among what a route lists.
+func find[T metav1.Object](s *session, route, resource, qualified string) (found T, err error) {
+	namespace, name := s.split(qualified)
+	var all []T
+	if err := s.get(route, &all); err != nil {
+		return found, err
+	}
+	i := slices.IndexFunc(all, func(item T) bool { return item.GetNamespace() == namespace && item.GetName() == name })
+	if i < 0 {
+		return found, errorf("rpc error: code = NotFound desc = %s.%s %q not found", resource, api.Group, name)
+	}
+	return all[i], nil
+}
+
+// names is for completion, which has no way to show an error.
+func (s *session) names(route string) []string {
+	all, _ := list[*metav1.PartialObjectMetadata](s, route, "")
+	var names []string
+	for _, item := range all {
+		names = append(names, strings.TrimPrefix(item.Namespace+"/"+item.Name, api.Namespace+"/"))
+	}
+	return names
+}
+
+// chosen returns the Applications that are named or, if none is, those with the labels and in the projects.
+func (s *session) chosen(names []string, selector string, projects []string) ([]string, error) {
+	switch filtered := selector != "" || len(projects) > 0; {
+	case len(names) > 0 && selector != "":
+		return nil, failuref("Cannot use selector option when application name(s) passed as argument(s)")
+	case len(names) > 0:
+		return names, nil
+	case !filtered:
+		return nil, failuref("name an application, or choose some with --selector")
+	}
+	apps, err := list[*api.Application](s, appsRoute, selector)
+	if err != nil {
+		return nil, err
+	}
+	for _, app := range apps {
+		if anyOf(projects, app.Spec.ProjectName()) {
+			names = append(names, app.QualifiedName())
+		}
+	}
+	if len(names) == 0 {
+		return nil, failuref("No matching apps found for filter: selector %q, projects %v", selector, projects)
+	}
+	return names, nil
+}
+
+// anyOf reports whether a value passes a filter, which any does if it is empty.
+func anyOf(filter []string, value string) bool {
+	return len(filter) == 0 || slices.Contains(filter, value)
+}

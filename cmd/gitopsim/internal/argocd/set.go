@@ -1,0 +1,44 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+func setCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "set APPNAME", Short: "Change an application's spec", Args: cobra.ExactArgs(1),
+		Example: "  argocd app set guestbook --sync-policy automated --self-heal --auto-prune\n  argocd app set guestbook -p replicas=3",
+	})
+	cmd.run = editSpec(specFlags(cmd.Flags()))
+	return cmd
+}
+
+func unsetCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "unset APPNAME", Short: "Remove parameters from an application's source", Args: cobra.ExactArgs(1),
+		Example: "  argocd app unset guestbook -p replicas\n  argocd app unset guestbook --kustomize-image guestbook",
+	})
+	cmd.run = editSpec(unsetFlags(cmd.Flags()))
+	return cmd
+}
+
+func editSpec(e *edits) action {
+	choice, validate := addSourceChoice(e.flags), e.flags.Bool("validate", true, "refuse a source that gives no manifests")
+	return func(s *session, args []string) error {
+		if !slices.ContainsFunc(e.names, e.flags.Changed) {
+			return failuref("no flag says what to change; see --help")
+		}
+		seen, err := s.inspect(args[0])
+		if err != nil {
+			return err
+		}
+		if err := e.apply(&seen.Application.Spec, *choice); err != nil {
+			return err
+		}
+		return s.act(args[0], "spec", sim.UpdateRequest{Spec: seen.Application.Spec, Validate: validate})
+	}
+}

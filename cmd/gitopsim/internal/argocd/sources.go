@@ -1,0 +1,103 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// sourceChoice picks one of an Application's sources: by position, from 1, or by name.
+type sourceChoice struct {
+	position int
+	name     string
+}
+
+func addSourceChoice(f *pflag.FlagSet) *sourceChoice {
+	c := &sourceChoice{}
+	f.IntVar(&c.position, "source-position", 0, "which of several sources, counted from 1")
+	f.StringVar(&c.name, "source-name", "", "which of several sources, by `name`")
+	return c
+}
+
+func (c sourceChoice) index(spec *api.ApplicationSpec) (int, error) {
+	sources := spec.AllSources()
+	switch {
+	case c.position != 0 && c.name != "":
+		return 0, errorf("Only one of source-position and source-name can be specified.")
+	case c.name != "":
+		if i := slices.IndexFunc(sources, func(source api.ApplicationSource) bool { return source.Name == c.name }); i >= 0 {
+			return i, nil
+		}
+		return 0, failuref("Unknown source name '%s'", c.name)
+	case c.position <= 0:
+		return 0, errorf("Source position should be specified and must be greater than 0 for applications with multiple sources")
+	case c.position > len(sources):
+		return 0, errorf("Source position should be less than the number of sources in the application")
+	}
+	return c.position - 1, nil
+}
+
+// source returns the one to edit. With only one there is no need to choose.
+func (c sourceChoice) source(spec *api.ApplicationSpec) (*api.ApplicationSource, error) {
+	if !spec.HasMultipleSources() {
+		return ensure(&spec.Source), nil
+	}
+	i, err := c.index(spec)
+	return &spec.Sources[i], err
+}
+
+// ensure returns an optional block, making it if need be.
+func ensure[T any](block **T) *T {
+	if *block == nil {
+		*block = new(T)
+	}
+	return *block
+}
+
+// revisionFlags give revisions in place of the sources' own.
+type revisionFlags struct {
+	single         string
+	several, names []string
+	positions      []int
+}
+
+func addRevisionFlags(f *pflag.FlagSet) *revisionFlags {
+	r := &revisionFlags{}
+	f.StringVar(&r.single, "revision", "", "use this `revision` instead of the target one")
+	f.StringArrayVar(&r.several, "revisions", nil, "a `revision` for each of --source-positions or --source-names (repeatable)")
+	f.IntSliceVar(&r.positions, "source-positions", nil, "the sources that --revisions are for, counted from 1")
+	f.StringArrayVar(&r.names, "source-names", nil, "the `name` of a source that --revisions are for (repeatable)")
+	return r
+}
+
+// forSources returns a revision for each source, empty for its own, or nil if none was given.
+func (r *revisionFlags) forSources(spec *api.ApplicationSpec) ([]string, error) {
+	var choices []sourceChoice
+	for _, position := range r.positions {
+		choices = append(choices, sourceChoice{position: position})
+	}
+	for _, name := range r.names {
+		choices = append(choices, sourceChoice{name: name})
+	}
+	switch {
+	case r.single != "" && spec.HasMultipleSources():
+		return nil, failuref("argocd cli does not work on multi-source app with --revision flag. Use --revisions and --source-positions instead.")
+	case len(choices) != len(r.several):
+		return nil, failuref("While using --revisions and --source-positions or --source-names, length of values for both flags should be same.")
+	case r.single != "":
+		return []string{r.single}, nil
+	case len(choices) == 0:
+		return nil, nil
+	}
+	revisions := make([]string, len(spec.AllSources()))
+	for given, choice := range choices {
+		i, err := choice.index(spec)
+		if err != nil {
+			return nil, err
+		}
+		revisions[i] = r.several[given]
+	}
+	return revisions, nil
+}

@@ -1,0 +1,223 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+type syncFlags struct {
+	sim.SyncRequest
+	*waiting
+	revisions                          *revisionFlags
+	retry                              *retryFlags
+	strategy                           string
+	labels, info                       []string
+	async                              bool
+	replace, serverSide, outOfSyncOnly bool
+}
+
+func syncCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "sync [APPNAME... | -l selector | --project name]", Short: "Sync applications to their target state", Args: cobra.ArbitraryArgs,
+		Example: "  argocd app sync guestbook\n  argocd app sync guestbook --prune --force\n  argocd app sync guestbook --resource apps:Deployment:guestbook",
+	})
+	f := cmd.Flags()
+	o := &syncFlags{waiting: waitFlags(cmd.Command), revisions: addRevisionFlags(f), retry: addRetryFlags(f, "retry-")}
+	f.BoolVar(&o.Prune, "prune", false, "delete what is no longer in the source")
+	f.BoolVar(&o.Force, "force", false, "delete and make anew what cannot be patched")
+	f.BoolVar(&o.DryRun, "dry-run", false, "show what would be done, and change nothing")
+	f.BoolVar(&o.async, "async", false, "do not wait for the sync")
+	f.BoolVar(&o.replace, "replace", false, "use kubectl replace or create instead of apply")
+	f.BoolVar(&o.serverSide, "server-side", false, "use server-side apply")
+	f.BoolVar(&o.outOfSyncOnly, "apply-out-of-sync-only", false, "apply only what is OutOfSync")
+	f.StringVar(&o.strategy, "strategy", "", "hook, the default, or apply, which leaves hooks out")
+	f.Var(&o.only, "resource", "sync only these resources; * is any, and ! excludes (repeatable)")
+	f.StringArrayVar(&o.labels, "label", nil, "sync only the resources with this `label` (repeatable)")
+	f.StringArrayVar(&o.info, "info", nil, "a `KEY=VALUE` note on the operation (repeatable)")
+	f.Bool("assumeYes", false, "has no effect: nothing is asked")
+	selector := f.StringP("selector", "l", "", "sync the applications with these `labels`")
+	projects := f.StringArray("project", nil, "sync the applications of this `project` (repeatable)")
+	cmd.run = func(s *session, args []string) error {
+		apps, err := s.chosen(args, *selector, *projects)
+		for i := 0; err == nil && i < len(apps); i++ {
+			err = s.sync(apps[i], o)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (s *session) sync(name string, o *syncFlags) error {
+	seen, err := s.inspect(name)
+	if err != nil {
+		return err
+	}
+	request, err := o.request(seen)
+	if err != nil {
+		return err
+	}
+	if err := s.act(name, "sync", request); err != nil || o.async {
+		return err
+	}
+	outcome, err := s.awaitOperation(name, o.waiting)
+	if err != nil || o.DryRun || len(request.Resources) > 0 {
+		return err
+	}
+	if seen, err = s.inspect(name); err != nil || seen.Application.Status.Sync.Status == api.Synced {
+		return err
+	}
+	skipped := 0
+	for _, task := range cmp.Or(outcome.SyncResult, &api.SyncOperationResult{}).Resources {
+		if task.Status == api.ResultPruneSkipped {
+			skipped++
+		}
+	}
+	if skipped > 0 {
+		return failuref("%d resources require pruning", skipped)
+	}
+	return nil
+}
+
+// awaitOperation waits for the operation that has just been asked for, which must succeed.
+func (s *session) awaitOperation(name string, w *waiting) (*api.OperationState, error) {
+	app, err := s.await(name, goal{operation: true}, w)
+	if err != nil {
+		return nil, err
+	}
+	switch outcome := app.Status.OperationState; {
+	case outcome == nil:
+		return nil, errorf("the operation of %s was withdrawn before it began", name)
+	case outcome.Phase != api.OperationSucceeded:
+		return nil, failuref("Operation has completed with phase: %s", outcome.Phase)
+	default:
+		return outcome, nil
+	}
+}
+
+func (o *syncFlags) request(seen *sim.Inspection) (request sim.SyncRequest, err error) {
+	request = o.SyncRequest
+	request.Retry, request.ApplyOnly = o.retry.strategy(), o.strategy == "apply"
+	if o.strategy != "" && o.strategy != "hook" && !request.ApplyOnly {
+		return request, failuref("Unknown sync strategy: '%s'", o.strategy)
+	}
+	for _, note := range o.info {
+		name, value, _ := strings.Cut(note, "=")
+		request.Info = append(request.Info, api.Info{Name: name, Value: value})
+	}
+	for option, on := range map[string]bool{"Replace=true": o.replace, "ServerSideApply=true": o.serverSide, "ApplyOutOfSyncOnly=true": o.outOfSyncOnly} {
+		if on {
+			request.SyncOptions = append(request.SyncOptions, option)
+		}
+	}
+	slices.Sort(request.SyncOptions)
+	if request.Revisions, err = o.revisions.forSources(&seen.Application.Spec); err != nil {
+		return request, err
+	}
+	request.Resources, err = o.resources(seen)
+	return request, err
+}
+
+// resources lists the objects of a partial sync.
+func (o *syncFlags) resources(seen *sim.Inspection) (chosen []api.SyncOperationResource, err error) {
+	if len(o.only) == 0 && len(o.labels) == 0 {
+		return nil, nil
+	}
+	selector, err := labels.Parse(strings.Join(o.labels, ","))
+	if err != nil {
+		return nil, errorf("error parsing the labels: %v", err)
+	}
+	for _, r := range seen.Report.Resources {
+		if object := cmp.Or(r.Desired, r.Live); o.only.has(r.Ref) && object != nil && selector.Matches(labels.Set(object.GetLabels())) {
+			chosen = append(chosen, api.SyncOperationResource{Group: r.Ref.Group, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name})
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, failuref("No matching app resources found for resource filter")
+	}
+	return chosen, nil
+}
+
+func rollbackCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "rollback APPNAME [ID]", Short: "Sync an application to an entry of its history; by default, the last but one", Args: cobra.RangeArgs(1, 2),
+		Example: "  argocd app rollback guestbook 0",
+	})
+	w, prune := waitFlags(cmd.Command), cmd.Flags().Bool("prune", false, "delete what that revision does not have")
+	cmd.run = func(s *session, args []string) error {
+		seen, err := s.inspect(args[0])
+		if err != nil {
+			return err
+		}
+		request := sim.RollbackRequest{Prune: *prune}
+		switch history := seen.Application.Status.History; {
+		case len(args) > 1:
+			if request.ID, err = strconv.ParseInt(args[1], 10, 64); err != nil {
+				return errorf("%q is not an ID; 'app history' lists them", args[1])
+			}
+		case len(history) < 2:
+			return errorf("application '%s' should have at least two successful deployments", seen.Application.Name)
+		default:
+			request.ID = history[len(history)-2].ID
+		}
+		if err := s.act(args[0], "rollback", request); err != nil {
+			return err
+		}
+		_, err = s.awaitOperation(args[0], w)
+		return err
+	}
+	return cmd
+}
+
+func terminateCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "terminate-op APPNAME", Short: "Stop an application's running operation", Args: cobra.ExactArgs(1),
+		Example: "  argocd app terminate-op guestbook",
+	})
+	cmd.run = func(s *session, args []string) error {
+		if err := s.act(args[0], "terminate", struct{}{}); err != nil {
+			return err
+		}
+		fmt.Fprintf(s.out, "Application '%s' operation terminating\n", args[0])
+		return nil
+	}
+	return cmd
+}
+
+// retryFlags give a retry strategy.
+type retryFlags struct {
+	limit, factor     int64
+	duration, longest time.Duration
+	refresh           bool
+}
+
+func addRetryFlags(f *pflag.FlagSet, prefix string) *retryFlags {
+	r := &retryFlags{}
+	f.Int64Var(&r.limit, prefix+"limit", 0, "how often a failed sync is tried again; -1 is for ever")
+	f.DurationVar(&r.duration, prefix+"backoff-duration", 5*time.Second, "base of the wait between retries")
+	f.DurationVar(&r.longest, prefix+"backoff-max-duration", 3*time.Minute, "longest wait between retries")
+	f.Int64Var(&r.factor, prefix+"backoff-factor", 2, "what each retry multiplies the wait by")
+	f.BoolVar(&r.refresh, prefix+"refresh", false, "retry with the newest revision")
+	return r
+}
+
+// strategy is nil if there are to be no retries.
+func (r *retryFlags) strategy() *api.RetryStrategy {
+	if r.limit == 0 {
+		return nil
+	}
+	return &api.RetryStrategy{
+		Limit: r.limit, Refresh: r.refresh,
+		Backoff: &api.Backoff{Duration: r.duration.String(), MaxDuration: r.longest.String(), Factor: &r.factor},
+	}
+}

@@ -1,0 +1,178 @@
+package argocd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// goal is what a wait is for. Of the three kinds of health, any that is set will do.
+type goal struct {
+	sync, operation              bool
+	healthy, suspended, degraded bool
+}
+
+func (g goal) accepts(sync, health string) bool {
+	wanted := map[api.HealthStatusCode]bool{api.Healthy: g.healthy, api.Suspended: g.suspended, api.Degraded: g.degraded}
+	anyHealth := !g.healthy && !g.suspended && !g.degraded
+	return (!g.sync || sync == string(api.Synced)) && (anyHealth || wanted[api.HealthStatusCode(health)])
+}
+
+func (g goal) reached(app *api.Application, only selection) bool {
+	switch {
+	case awaitsRefresh(app), g.operation && operating(app):
+		return false
+	case len(only) == 0:
+		return g.accepts(string(app.Status.Sync.Status), string(app.Status.Health.Status))
+	}
+	return !slices.ContainsFunc(only.filter(resourceRows(app)), func(r row) bool {
+		return r.hook == "" && !g.accepts(r.status, cmp.Or(r.health, string(api.Healthy)))
+	})
+}
+
+func operating(app *api.Application) bool {
+	state := app.Status.OperationState
+	return app.Operation != nil || state != nil && !state.Phase.Completed()
+}
+
+// waiting holds the flags of every command that waits.
+type waiting struct {
+	view
+	seconds uint
+}
+
+func waitFlags(cmd *cobra.Command) *waiting {
+	w := &waiting{view: view{format: outputFlag(cmd, "wide", "json", "yaml", plainTree, detailedTree)}}
+	cmd.Flags().UintVar(&w.seconds, "timeout", 0, "give up after this many virtual `seconds`")
+	return w
+}
+
+func (w *waiting) timeout() time.Duration {
+	const century = 100 * 365 * 24 * 60 * 60
+	return time.Duration(min(w.seconds, century)) * time.Second
+}
+
+func waitCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "wait [APPNAME... | -l selector]", Short: "Wait until applications are synced and healthy", Args: cobra.ArbitraryArgs,
+		Example: "  argocd app wait guestbook\n  argocd app wait -l team=shop --health --timeout 300",
+	})
+	var g goal
+	f, w := cmd.Flags(), waitFlags(cmd.Command)
+	f.BoolVar(&g.sync, "sync", false, "wait until it is Synced")
+	f.BoolVar(&g.healthy, "health", false, "wait until it is Healthy")
+	f.BoolVar(&g.suspended, "suspended", false, "wait until it is Suspended")
+	f.BoolVar(&g.degraded, "degraded", false, "wait until it is Degraded")
+	f.BoolVar(&g.operation, "operation", false, "wait until no operation is running")
+	f.Var(&w.only, "resource", "wait only for these resources; * is any, and ! excludes (repeatable)")
+	deletion := f.Bool("delete", false, "wait until it is gone")
+	selector := f.StringP("selector", "l", "", "wait for the applications with these `labels`")
+	cmd.run = func(s *session, args []string) error {
+		if g == (goal{}) {
+			g = goal{sync: true, healthy: true, operation: true}
+		}
+		apps, err := s.chosen(args, *selector, nil)
+		for i := 0; err == nil && i < len(apps); i++ {
+			if *deletion {
+				err = s.awaitDeletion(apps[i], w.timeout())
+			} else {
+				_, err = s.await(apps[i], g, w)
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+// await prints each change to an Application's resources until the goal is
+// reached, and then the Application. It returns that as it was at the goal.
+func (s *session) await(name string, g goal, w *waiting) (reached *api.Application, err error) {
+	changes := ticker{shown: map[apiserver.Ref]row{}}
+	seen, err := s.watch(name, w.timeout(), func(app *api.Application, now time.Time) (bool, error) {
+		rows := w.only.filter(resourceRows(app))
+		if len(rows) == 0 && len(w.only) > 0 && !operating(app) {
+			return false, failuref("No matching app resources found for resource filter")
+		}
+		done := g.reached(app, w.only)
+		if reached = app; done && !changes.headed {
+			return true, nil
+		}
+		lines, fallen := changes.follow(rows, now)
+		if !w.format.forMachines() {
+			lines.print(s.out)
+		}
+		if g.healthy && !g.degraded && fallen != "" {
+			return false, errorf("application '%s' health state has transitioned from %s to %s", name, fallen, api.Degraded)
+		}
+		return done, nil
+	})
+	if err == nil && g == (goal{operation: true}) {
+		seen, err = s.refresh(name, false, w.timeout()) // the status may not show yet what the sync did
+	}
+	if seen == nil {
+		return nil, err
+	}
+	if !w.format.forMachines() {
+		if errors.Is(err, errTimeout) {
+			fmt.Fprint(s.out, "\nThis is the state of the app after wait timed out:\n")
+		}
+		fmt.Fprintln(s.out)
+	}
+	w.operation = g.operation
+	return reached, errors.Join(err, s.printApp(seen, w.view))
+}
+
+func (s *session) awaitDeletion(name string, timeout time.Duration) error {
+	_, err := s.watch(name, timeout, func(*api.Application, time.Time) (bool, error) { return false, nil })
+	if refusal, ok := errors.AsType[Refusal](err); ok && refusal.HTTPStatus() == http.StatusNotFound {
+		namespace, name := s.split(name)
+		fmt.Fprintf(s.out, "Application '%s/%s' deleted\n", namespace, name)
+		return nil
+	}
+	return err
+}
+
+// ticker remembers what a wait has printed.
+type ticker struct {
+	shown  map[apiserver.Ref]row
+	headed bool
+}
+
+// follow returns a line for each row that has changed and, if one has just
+// turned Degraded, what its health was before.
+func (t *ticker) follow(rows []row, now time.Time) (lines table, fallen string) {
+	line := func(when string, r row) {
+		// The widths keep most batches, which are laid out one by one, in step with each other.
+		pad := func(width int, text string) string { return fmt.Sprintf("%*s", width, text) }
+		lines.add(when, pad(5, r.Group), pad(10, r.Kind), pad(10, r.Namespace), pad(20, r.Name), pad(8, r.status), pad(7, r.health), pad(10, r.hook), r.message)
+	}
+	if !t.headed {
+		t.headed = true
+		line("TIMESTAMP", row{apiserver.Ref{Group: "GROUP", Kind: "KIND", Namespace: "NAMESPACE", Name: "NAME"}, "STATUS", "HEALTH", "HOOK", "MESSAGE"})
+	}
+	latest := map[apiserver.Ref]int{} // a hook of two phases has two rows
+	for i, r := range rows {
+		latest[r.Ref] = i
+	}
+	for i, r := range rows {
+		before, known := t.shown[r.Ref]
+		r = row{r.Ref, cmp.Or(r.status, before.status), cmp.Or(r.health, before.health), cmp.Or(r.hook, before.hook), cmp.Or(r.message, before.message)}
+		if latest[r.Ref] != i || known && r == before {
+			continue
+		}
+		if known && r.health == string(api.Degraded) && before.health != r.health && before.health != string(api.HealthUnknown) {
+			fallen = before.health
+		}
+		t.shown[r.Ref] = r
+		line(now.Local().Format("2006-01-02T15:04:05-07:00"), r)
+	}
+	return lines, fallen
+}

@@ -1,0 +1,39 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Include plays the steps of another scenario, named relative to this one's folder.
+type Include string
+
+func (i *Include) check() error { return need("a file", *i != "") }
+
+func (i *Include) play(t target) error {
+	file := filepath.Join(t.folder, filepath.FromSlash(string(*i)))
+	if slices.Contains(t.included, file) {
+		return fmt.Errorf("%s includes itself", file)
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	other, err := Parse(file, data)
+	if err != nil {
+		return flatten(err)
+	}
+	t.folder, t.included = filepath.Dir(file), append(slices.Clip(t.included), file)
+	for _, step := range other.Steps {
+		if err := step.play(t); err != nil {
+			return flatten(locate(file, step.Line, err))
+		}
+	}
+	return nil
+}
+
+// flatten keeps another file's name and line from being taken for a place in this one.
+func flatten(err error) error { return errors.New(err.Error()) }
