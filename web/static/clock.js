@@ -59,7 +59,7 @@ function scrubber() {
   return h('div.scrubber',
     h('span', timeOfDay(from)),
     h('input', {
-      type: 'range', min: -reach, max: 0, value: -back, disabled: reach === 0, style: `--at: ${reach ? 1 - back / reach : 1}`,
+      type: 'range', min: -Math.max(reach, 1), max: 0, value: -back, disabled: reach === 0, style: `--at: ${reach ? 1 - back / reach : 1}`,
       'aria-label': 'Rewind', 'aria-valuetext': back ? `${span(to - at)} ago` : 'now', title: 'Drag to rewind',
       oninput: (event) => offerRewind(to + event.target.valueAsNumber * SECOND),
       onkeydown: (event) => event.key === 'Escape' && setScrub(null),

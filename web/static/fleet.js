@@ -89,7 +89,8 @@ function chosen(rows) {
   const text = (row) => [row.name, row.repoURL, row.path, row.destination.namespace, ...Object.entries(row.labels ?? {}).map((label) => label.join('='))].join(' ').toLowerCase();
   const passed = rows.filter((row) => wanted.every(([field, value]) => row[field] === value) && words.every((word) => text(row).includes(word)));
   const worse = (field, a, b) => SCALES[field].indexOf(a[field]) - SCALES[field].indexOf(b[field]);
-  return param('order') === 'name' ? passed : passed.sort((a, b) => worse('health', a, b) || worse('sync', a, b));
+  const erring = (row) => Number(row.conditions?.some((type) => type.endsWith('Error')) ?? false);
+  return param('order') === 'name' ? passed : passed.sort((a, b) => erring(b) - erring(a) || worse('health', a, b) || worse('sync', a, b));
 }
 
 function listing(rows, limit, showMore) {

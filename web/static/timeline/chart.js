@@ -16,7 +16,7 @@ const LEAST_DRAG = 0.01;
 
 /** How far along a period a time is, from 0 to 1. @param {Period} period */
 const shareOf = ({ from, to }, at) => Math.min(Math.max((at - from) / (to - from), 0), 1);
-const xOf = (period, at) => (shareOf(period, at) * ACROSS).toFixed(1);
+const xOf = (period, at) => Math.round(shareOf(period, at) * ACROSS);
 const percent = (share) => `${(share * 100).toFixed(2)}%`;
 const stretched = (...paths) => h('svg', { viewBox: `0 0 ${ACROSS} 100`, preserveAspectRatio: 'none', 'aria-hidden': true }, paths);
 
@@ -44,12 +44,15 @@ export function chart({ changes, series, period }, look, change) {
           type: 'button', title: `List only what ${actor} did`, 'aria-pressed': actor === look.actor,
           onclick: () => change({ actor: actor === look.actor ? '' : actor }),
         }, h('span', actor), h('small', own.length.toLocaleString('en'))),
-        track(own, stretched(h('path.marks', { d: [...new Set(own.map(({ at }) => `M${xOf(period, at)} 28v44`))].join('') }))))),
+        track(own, stretched(h('path.marks', { d: marksOf(own, period) }))))),
       h('div.overlay',
         look.selected && isWithin(period, look.selected) && h('i.cursor', { style: left(look.selected.at) }),
         look.drag && h('i.brush', { style: `left: ${percent(Math.min(...look.drag))}; right: ${percent(1 - Math.max(...look.drag))}` }))),
   ];
 }
+
+/** One stroke for all the changes that fall in the same place. */
+const marksOf = (changes, period) => [...new Set(changes.map(({ at }) => xOf(period, at)))].map((x) => `M${x} 28v44`).join('');
 
 /** A drag zooms in, and a click selects the nearest change. */
 function gestures(period, candidates, look, change) {

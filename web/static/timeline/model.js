@@ -49,8 +49,21 @@ export function lanesOf(changes) {
   return [...Map.groupBy(changes, (change) => change.actor)].sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b));
 }
 
+/** The clock redraws a timeline far more often than its changes are replaced. @type {WeakMap<Change[], Series[]>} */
+const gathered = new WeakMap();
+
 /** The workloads whose replicas changed in a period, those most often scaled first. @returns {Series[]} */
 export function seriesOf(changes, period) {
+  if (!gathered.has(changes)) gathered.set(changes, gatherSeries(changes));
+  const count = (steps) => steps.filter((step) => isWithin(period, step)).length;
+  return gathered.get(changes)
+    .map((series) => ({ series, scaled: count(series.desired), readied: count(series.ready) }))
+    .filter(({ scaled, readied }) => scaled + readied > 0)
+    .sort((a, b) => b.scaled - a.scaled || b.readied - a.readied)
+    .map(({ series }) => series);
+}
+
+function gatherSeries(changes) {
   const all = new Map();
   for (const change of changes) {
     // A ReplicaSet only echoes its Deployment, and Argo CD's own pod is scenery.
@@ -63,9 +76,7 @@ export function seriesOf(changes, period) {
       all.get(key)[line].push({ at: change.at, from: Number(from) || 0, to: Number(to) || 0, change });
     }
   }
-  const count = (steps) => steps.filter((step) => isWithin(period, step)).length;
-  return [...all.values()].filter((series) => count(series.desired) + count(series.ready))
-    .sort((a, b) => count(b.desired) - count(a.desired) || count(b.ready) - count(a.ready) || b.ready.at(-1)?.at - a.ready.at(-1)?.at);
+  return [...all.values()];
 }
 
 /** The actors that keep undoing each other's scaling, and how often one has. @param {Step[]} steps */

@@ -44,7 +44,7 @@ export function createTimeline(redraw, actionsFor = () => null) {
     if (look.selected?.at > end) look.selected = null; // it has been rewound away
     const period = look.zoom ?? periodOf(all, end, look.reach);
     const words = look.search.toLowerCase().split(/\s+/).filter(Boolean);
-    const found = all.filter(({ text }) => words.every((word) => text.toLowerCase().includes(word)));
+    const found = words.length ? all.filter(({ text }) => words.every((word) => text.toLowerCase().includes(word))) : all;
     const changes = found.filter((one) => isWithin(period, one));
     // A plot needs all of its workload's changes, not only those that were found.
     const objects = words.length ? new Set(found.map(({ object }) => keyOf(object))) : null;
