@@ -32,19 +32,19 @@ func (h *stillHost) Draw(string, string) uint64 {
 	return h.draws * 0x9e3779b97f4a7c15
 }
 
-// session is a cluster, and the object that the last command was about.
-type session struct {
+// shell is a cluster, and the object that the last command was about.
+type shell struct {
 	*testing.T
 	client apiserver.Client
 	last   *unstructured.Unstructured
 }
 
-func newSession(t *testing.T) *session {
+func newShell(t *testing.T) *shell {
 	server := apiserver.New(apiserver.Config{Store: store.New(), Host: &stillHost{}})
 	if err := server.Bootstrap(); err != nil {
 		t.Fatal(err)
 	}
-	return &session{T: t, client: server.Client(ClientSideManager)}
+	return &shell{T: t, client: server.Client(ClientSideManager)}
 }
 
 type command func(apiserver.Client, *unstructured.Unstructured) (string, error)
@@ -67,7 +67,7 @@ var (
 	serverSide = applying(ApplyOptions{ServerSide: true})
 )
 
-func (s *session) parse(text string) (value any) {
+func (s *shell) parse(text string) (value any) {
 	s.Helper()
 	if err := yaml.Unmarshal([]byte("--- "+text), &value); err != nil {
 		s.Fatal(err)
@@ -76,7 +76,7 @@ func (s *session) parse(text string) (value any) {
 }
 
 // run checks a command's output, or "error: " and its error, against a text in which ... stands for anything.
-func (s *session) run(do command, manifest, want string) error {
+func (s *shell) run(do command, manifest, want string) error {
 	s.Helper()
 	s.last = &unstructured.Unstructured{Object: s.parse(manifest).(map[string]any)}
 	before := s.last.DeepCopy()
@@ -93,12 +93,12 @@ func (s *session) run(do command, manifest, want string) error {
 	return err
 }
 
-func (s *session) expect(run command, manifest, want string) {
+func (s *shell) expect(run command, manifest, want string) {
 	s.Helper()
 	_ = s.run(run, manifest, want)
 }
 
-func (s *session) field(path ...string) any {
+func (s *shell) field(path ...string) any {
 	s.Helper()
 	stored := s.client.Get(apiserver.RefTo(s.last))
 	if stored == nil {
@@ -112,14 +112,14 @@ func (s *session) field(path ...string) any {
 	return value
 }
 
-func (s *session) has(want string, path ...string) {
+func (s *shell) has(want string, path ...string) {
 	s.Helper()
 	if diff := cmp.Diff(s.parse(want), s.field(path...)); diff != "" {
 		s.Fatalf("%v:\n%s", path, diff)
 	}
 }
 
-func (s *session) edit(manager, patch string) {
+func (s *shell) edit(manager, patch string) {
 	s.Helper()
 	editor := s.client
 	editor.Manager = manager
@@ -133,7 +133,7 @@ func configMap(fields string) string {
 }
 
 func TestApplyMergesThreeWays(t *testing.T) {
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(apply, configMap("data: {a: '<', b: x, c: null}"), "configmap/web created")
 	s.has("{a: '<', b: x}", "data")
 	const annotation = `{"apiVersion":"v1","data":{"a":"\u003c","b":"x","c":null},"kind":"ConfigMap","metadata":{"annotations":{},"name":"web","namespace":"default"}}` + "\n"
@@ -150,7 +150,7 @@ func TestApplyMergesThreeWays(t *testing.T) {
 
 func TestApplyMergesACustomResourceAsJSON(t *testing.T) {
 	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: default}, spec: "
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(apply, widget+"{}}", `error: resource mapping not found for name: "w" namespace: "default" from "...": `+
 		"no matches for kind \"Widget\" in version \"example.com/v1\"\nensure CRDs are installed first")
 	s.expect(apply, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
@@ -165,7 +165,7 @@ func TestApplyMergesACustomResourceAsJSON(t *testing.T) {
 
 func TestApplyRefusals(t *testing.T) {
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {ports: "
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(apply, "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: web-}}", "error: from web-: cannot use generate name with apply")
 	s.expect(apply, "{apiVersion: v1, kind: ConfigMap}", "error: error when retrieving current configuration of:...resource name may not be empty")
 	s.expect(apply, "{kind: ConfigMap}", "error: error validating data: apiVersion not set")
@@ -179,7 +179,7 @@ func TestApplyRefusals(t *testing.T) {
 }
 
 func TestForce(t *testing.T) {
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(apply, configMap("immutable: true, data: {a: x}"), "configmap/web created")
 	err := s.run(apply, configMap("immutable: true, data: {a: z}"), `error: error when patching "...": ConfigMap "web" is invalid: data: Forbidden: ...`)
 	if !apierrors.IsInvalid(err) {
@@ -204,7 +204,7 @@ func TestForce(t *testing.T) {
 }
 
 func TestCreateAndReplace(t *testing.T) {
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(replacing(ReplaceOptions{}), configMap(""), `error: error when replacing "...": configmaps "web" not found`)
 	s.expect(create, configMap("data: {a: x}"), "configmap/web created")
 	s.has("null", "metadata", "annotations")
@@ -218,7 +218,7 @@ func TestCreateAndReplace(t *testing.T) {
 }
 
 func TestServerSideApplyTakesOverFromClientSide(t *testing.T) {
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(apply, configMap("data: {a: x, dropped: x}"), "configmap/web created")
 	s.edit("editor", `{"data": {"a": "edited", "theirs": "x"}}`)
 	s.client.Manager = "argocd-controller"
@@ -248,7 +248,7 @@ func TestAuthReconcile(t *testing.T) {
 	}
 	const rule = "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"
 	sync := applying(ApplyOptions{ReconcileRBAC: true})
-	s := newSession(t)
+	s := newShell(t)
 	s.expect(sync, rbac("Role", "absent", rule), `error: error running kubectl auth reconcile: error getting namespace absent: namespaces "absent" not found`)
 	s.expect(applying(ApplyOptions{ReconcileRBAC: true, ClientDryRun: true}), rbac("Role", "default", rule), "... reconciled (dry run)... created (dry run)")
 	s.has("null", "rules")

@@ -96,5 +96,8 @@ func create(s *store.Store, origin Origin, config Config) (*World, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the cluster: %w", err)
 	}
-	return w, w.Loop.AdvanceTo(context.Background(), origin.Start)
+	if err := w.Loop.AdvanceTo(context.Background(), origin.Start); err != nil {
+		return nil, err
+	}
+	return w, w.Loop.Do(w.Loop.ForgetPast)
 }
