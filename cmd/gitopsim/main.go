@@ -82,6 +82,7 @@ func rootCommand() *cobra.Command {
 		labCommand(),
 		clockCommand(),
 		runCommand(),
+		checkCommand(),
 		whyCommand(),
 		timelineCommand(),
 		snapshotCommand(),

@@ -63,11 +63,12 @@ type Config struct {
 // Controller looks after every Application. Its methods need the turn.
 type Controller struct {
 	Installation
-	host  Host
-	home  apiserver.Client
-	repos *repocache.Cache
-	notes store.Records[notes]
-	log   logbook
+	host    Host
+	home    apiserver.Client
+	repos   *repocache.Cache
+	sources *source.Service
+	notes   store.Records[notes]
+	log     logbook
 	// shuffle varies the order in which objects of one kind are applied.
 	shuffle bool
 
@@ -95,6 +96,7 @@ func New(config Config) *Controller {
 		host:         config.Host,
 		home:         config.Home.Client(statusManager),
 		repos:        repocache.New(config.Store, config.Host, config.Sources),
+		sources:      config.Sources,
 		notes:        store.RecordsIn[notes](config.Store, "argocd/applications"),
 		log:          newLogbook(config.Store),
 		shuffle:      config.Shuffle,

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
+	"github.com/gitopsim/gitopsim/sim/internal/standin"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads"
 	"github.com/gitopsim/gitopsim/store"
 )
@@ -59,7 +61,7 @@ func (w *World) attachCluster(at address) *Cluster {
 	c.controllers.Server = c.API
 	pods.Pods = infra.Pods(c.controllers)
 	c.Pods, c.controllers.Pods = pods, pods.Pods
-	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers())...))
+	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers(), standin.Controllers())...))
 
 	w.listing.Lock()
 	defer w.listing.Unlock()
@@ -71,7 +73,8 @@ func (c *Cluster) bootstrap() error {
 	if err := c.API.Bootstrap(); err != nil {
 		return err
 	}
-	return infra.Bootstrap(c.API.Client("gitopsim"))
+	client := c.API.Client("gitopsim")
+	return errors.Join(infra.Bootstrap(client), standin.Bootstrap(client))
 }
 
 // observe is the one path from a write to whatever reacts to it.

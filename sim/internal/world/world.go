@@ -25,7 +25,8 @@ type Origin struct {
 
 // Config is how a process runs a world. It is not stored.
 type Config struct {
-	// Sources says where the reconciler may fetch from; the world fills in the rest of it.
+	// Sources says where the reconciler may fetch from; the world fills in the rest of it,
+	// and gives it its own repositories unless it has others.
 	Sources reconciler.Config
 	// Folders maps a repository's URL to a folder that stands for it.
 	Folders      map[string]string
@@ -80,7 +81,9 @@ func (w *World) attachRest() (err error) {
 	}
 	sources := w.config.Sources
 	sources.Store, sources.Host, sources.Home = w.Store, argoHost{w}, w.Home.API
-	sources.Profile, sources.Repositories = w.Origin.Profile, w.Repos
+	if sources.Profile = w.Origin.Profile; sources.Repositories == nil {
+		sources.Repositories = w.Repos
+	}
 	sources.Outage, sources.Shuffle = w.outage, w.Origin.Seed != loop.Punctual
 	w.Reconciler, err = reconciler.New(sources)
 	return err

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -124,14 +125,46 @@ func (n clusterNeeds) find(r reference) (notFound, missingKey string) {
 		return fmt.Sprintf("%s %q not found", strings.ToLower(r.kind.Kind), r.name), ""
 	}
 	for _, item := range r.keys {
-		if !hasKey(object, item.Key) {
+		if !HasKey(object, item.Key) {
 			return "", item.Key
 		}
 	}
 	return "", ""
 }
 
-func hasKey(object apiserver.Object, key string) bool {
+// AnyKey is the annotation that makes a Secret or ConfigMap whose contents cannot be known seem to have every key.
+const AnyKey = "gitopsim.dev/any-key"
+
+// Need is a ConfigMap or Secret without which a pod cannot start, and the keys that it must have.
+type Need struct {
+	Ref  apiserver.Ref
+	Keys []string
+}
+
+// Needs lists those of a pod in a namespace. One may be listed several times.
+func Needs(namespace string, pod *corev1.PodSpec) []Need {
+	var references []reference
+	for i := range pod.Volumes {
+		references = append(references, volumeReferences(&pod.Volumes[i])...)
+	}
+	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+		references = append(references, envReferences(&container)...)
+	}
+	var needs []Need
+	for _, r := range references {
+		need := Need{Ref: apiserver.RefIn(r.kind, namespace, r.name)}
+		for _, item := range r.keys {
+			need.Keys = append(need.Keys, item.Key)
+		}
+		if !ptr.Deref(r.optional, false) {
+			needs = append(needs, need)
+		}
+	}
+	return needs
+}
+
+// HasKey reports whether a pod finds a key in a ConfigMap or Secret.
+func HasKey(object apiserver.Object, key string) bool {
 	var text, binary bool
 	switch o := object.(type) {
 	case *corev1.ConfigMap:
@@ -140,5 +173,5 @@ func hasKey(object apiserver.Object, key string) bool {
 	case *corev1.Secret:
 		_, binary = o.Data[key]
 	}
-	return text || binary
+	return text || binary || object.GetAnnotations()[AnyKey] == "true"
 }

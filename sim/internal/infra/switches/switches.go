@@ -26,6 +26,8 @@ type Switch string
 const (
 	// NoAddresses leaves Ingresses and LoadBalancer Services without an address.
 	NoAddresses Switch = "noAddresses"
+	// NoStandIns leaves the custom resources that the built-in stand-ins for operators know without a status.
+	NoStandIns Switch = "noStandIns"
 	// AssumeConfig lets a pod start although a Secret or ConfigMap that it needs is missing.
 	AssumeConfig Switch = "assumeSecretsAndConfigMaps"
 	// AssumeStorageClasses treats an undefined StorageClass as one that binds on first consumer.
@@ -74,7 +76,7 @@ func (c checker) Reconcile(ref apiserver.Ref) error {
 }
 
 func mistakes(data map[string]string) []string {
-	known := []Switch{AssumeConfig, AssumeStorageClasses, NoAddresses}
+	known := []Switch{AssumeConfig, AssumeStorageClasses, NoAddresses, NoStandIns}
 	var found []string
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if !slices.Contains(known, Switch(key)) {

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+func checkCommand() *cobra.Command {
+	options, format, verbose := sim.CheckOptions{Profile: sim.Stock}, "text", false
+	var sources sim.Options
+	cmd := &cobra.Command{
+		Use:   "check [DIR]",
+		Short: "Rehearse a repository, or a change to it, before it is merged",
+		Long: `Sync the repository's Applications in a simulated cluster, and say of each whether
+it converges. With --base, converge that revision first and then commit the working
+tree. The exit status is 1 for a new problem, and 2 if the check could not run.`,
+		Example: `  gitopsim check
+  gitopsim check --base origin/main -o github
+  gitopsim check --root bootstrap/prod.yaml --app 'shop-*'`,
+		Args: arguments(0, 1),
+	}
+	f := cmd.Flags()
+	f.StringVar(&options.Base, "base", "", "the `revision` that is deployed now; only problems that it lacks fail the run")
+	f.StringArrayVar(&options.Roots, "root", nil, "a `file` or folder that a person would apply by hand (repeatable; default: found)")
+	f.StringVar(&options.App, "app", "", "report only on the apps whose names match a `glob`")
+	f.VarP(oneOf(&format, "text", "json", "junit", "markdown", "github"), "output", "o", "format of the report")
+	f.BoolVarP(&verbose, "verbose", "v", false, "in text, show every plan, diff and chain of events in full")
+	f.BoolVar(&options.FailOnUnknown, "fail-on-unknown", false, "fail also where an input is missing")
+	f.BoolVar(&options.EmptyCluster, "empty-cluster", false, "assume no CRD, Secret or anything else that is not in git or in .gitopsim.yaml")
+	f.BoolVar(&options.Offline, "offline", false, "fetch nothing, and use only the cache")
+	f.StringArrayVar(&options.AllowHosts, "allow-host", nil, "let the change fetch from hosts that match a `glob`, although its base does not (repeatable)")
+	f.Uint64Var(&options.Seed, "seed", 1, "seed of all randomness")
+	f.Var(oneOf(&options.Profile, sim.Stock, sim.Strict), "profile", "Argo CD's defaults")
+	f.DurationVar(&options.Horizon, "horizon", time.Hour, "virtual time after which what still waits is said to stall")
+	sourceFlags(f, &sources)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if options.Horizon < time.Minute {
+			return errors.New("--horizon must be at least 1m")
+		}
+		if len(args) > 0 {
+			options.Dir = args[0]
+		}
+		options.Repos, options.Mirrors, options.CacheDir, options.HealthChecks = sources.Repos, sources.Mirrors, sources.CacheDir, sources.HealthChecks
+		progress := progressLine{out: cmd.ErrOrStderr()}
+		options.Progress = progress.show
+		result, err := sim.Check(cmd.Context(), options)
+		progress.clear()
+		if err != nil {
+			return errors.New(plainLines(err.Error()))
+		}
+		if err := writeCheck(cmd.OutOrStdout(), result, format, verbose); err != nil || result.Passed {
+			return err
+		}
+		return exitError{status: exitFailed}
+	}
+	return cmd
+}
+
+func writeCheck(out io.Writer, result *sim.Report, format string, verbose bool) error {
+	switch format {
+	case "json":
+		return writeJSON(out, result)
+	case "junit":
+		return checkJUnit(result).write(out)
+	case "markdown":
+		_, err := io.WriteString(out, checkMarkdown(result))
+		return err
+	case "github":
+		_, err := io.WriteString(out, checkGitHub(result))
+		return err
+	}
+	text := checkText{verbose: verbose, colour: terminalWidth(out) > 0 && os.Getenv("NO_COLOR") == ""}
+	_, err := io.WriteString(out, text.report(result))
+	return err
+}
+
+// terminalWidth is 0 for what is not a terminal, or is one that cannot move its cursor.
+func terminalWidth(out io.Writer) int {
+	file, ok := out.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" || !term.IsTerminal(int(file.Fd())) {
+		return 0
+	}
+	const usual = 80
+	if width, _, _ := term.GetSize(int(file.Fd())); width > 0 {
+		return width
+	}
+	return usual
+}
+
+// progressLine rewrites one line of a terminal, and writes nothing anywhere else.
+type progressLine struct {
+	out   io.Writer
+	last  time.Time
+	shown bool
+}
+
+func (p *progressLine) show(text string) {
+	if time.Since(p.last) < 100*time.Millisecond {
+		return
+	}
+	p.last = time.Now()
+	if width := terminalWidth(p.out); width > 0 {
+		p.shown = true
+		fmt.Fprintf(p.out, "\r\x1b[K%.*s", width-1, plain(text))
+	}
+}
+
+func (p *progressLine) clear() {
+	if p.shown {
+		fmt.Fprint(p.out, "\r\x1b[K")
+	}
+}

@@ -1,0 +1,178 @@
+// Package config reads .gitopsim.yaml.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// FileName is the file's name, in the folder that is checked or at the repository's root.
+const FileName = ".gitopsim.yaml"
+
+// ThisCheckout is the value in Repositories that says that a URL is the checkout's own.
+const ThisCheckout = "."
+
+// Config is the whole file. The zero value is what applies without one.
+type Config struct {
+	Roots []Root `yaml:"roots"`
+	// Repositories maps a URL to [ThisCheckout], or the beginning of URLs to that of a mirror.
+	Repositories map[string]string `yaml:"repositories"`
+	// Branches follow the change, whatever git knows of them.
+	Branches   []string  `yaml:"branches"`
+	AllowHosts []string  `yaml:"allowHosts"`
+	Clusters   []Cluster `yaml:"clusters"`
+	Assume     Assume    `yaml:"assume"`
+	// These are the specs of PodBehaviors, OperatorStandIns, WebhookStandIns and GeneratorAnswers.
+	Behaviors []Spec `yaml:"behaviors"`
+	Operators []Spec `yaml:"operators"`
+	Webhooks  []Spec `yaml:"webhooks"`
+	Answers   []Spec `yaml:"answers"`
+
+	Accept []Acceptance `yaml:"accept"`
+}
+
+// Root is a file, a folder, a kustomization or a chart that a person applies by hand.
+type Root struct {
+	Path string `yaml:"path"`
+	// Namespace is for the objects that name none.
+	Namespace  string   `yaml:"namespace"`
+	ValueFiles []string `yaml:"valueFiles"`
+	Values     Spec     `yaml:"values"`
+}
+
+// Cluster is one that is registered with Argo CD outside git.
+type Cluster struct {
+	Name        string            `yaml:"name"`
+	Server      string            `yaml:"server"`
+	Labels      map[string]string `yaml:"labels"`
+	Annotations map[string]string `yaml:"annotations"`
+}
+
+// Assume lists what every cluster has, although it is not in git.
+type Assume struct {
+	// CRDs are like "cert-manager.io/v1/Certificate".
+	CRDs       []string `yaml:"crds"`
+	Namespaces []string `yaml:"namespaces"`
+	Projects   []string `yaml:"projects"`
+	// Objects are like "ServiceAccount shop/deployer".
+	Objects []string `yaml:"objects"`
+	// Nodes has the labels of each pool of nodes.
+	Nodes []map[string]string `yaml:"nodes"`
+}
+
+// Spec is checked by the schema of the kind that it belongs to.
+type Spec map[string]any
+
+// Acceptance keeps findings from failing a run. App and Object are globs, and what is left out matches all.
+type Acceptance struct {
+	App    string `yaml:"app"`
+	Rule   string `yaml:"rule"`
+	Object string `yaml:"object"`
+	Reason string `yaml:"reason"`
+}
+
+var (
+	goType        = regexp.MustCompile(`field (\S+) not found in type \S+`)
+	assumedObject = regexp.MustCompile(`^(ConfigMap|Secret|ServiceAccount|PersistentVolumeClaim) [^/ ]+/[^/ ]+$`)
+)
+
+// Parse reads and checks the file's text.
+func Parse(text []byte) (Config, error) {
+	var config Config
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	for seen := false; ; {
+		var document *Config
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF):
+			return config, config.check()
+		case err != nil:
+			return Config{}, errors.New(goType.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), `unknown key "$1"`))
+		case document != nil && seen:
+			return Config{}, errors.New("it has several YAML documents; merge them into one")
+		case document != nil:
+			config, seen = *document, true
+		}
+	}
+}
+
+// UnmarshalYAML also takes a bare path. Its form keeps the decoder's refusal of unknown keys.
+func (r *Root) UnmarshalYAML(decode func(any) error) error {
+	if decode(&r.Path) == nil {
+		return nil
+	}
+	type fields Root
+	return decode((*fields)(r))
+}
+
+func (c Config) check() error {
+	var faults []error
+	need := func(holds bool, format string, args ...any) {
+		if !holds {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	for _, root := range c.Roots {
+		need(root.Path != "" && fs.ValidPath(path.Clean(root.Path)), "roots: %q is not a path inside the checkout; write it like bootstrap/root.yaml", root.Path)
+	}
+	for _, from := range slices.Sorted(maps.Keys(c.Repositories)) {
+		to, err := url.Parse(c.Repositories[from])
+		need(c.Repositories[from] == ThisCheckout || err == nil && to.Host != "" && to.Scheme != "file",
+			`repositories: %s must map to "." or to a mirror's URL; for another folder, use --repo URL=DIR`, from)
+	}
+	for _, cluster := range c.Clusters {
+		need(cluster.Name != "", "clusters: each needs a name")
+	}
+	for _, crd := range c.Assume.CRDs {
+		kind := ParseKind(crd)
+		need(strings.Contains(kind.Group, ".") && kind.Version != "" && kind.Kind != "", "assume.crds: write %q like cert-manager.io/v1/Certificate", crd)
+	}
+	for _, object := range c.Assume.Objects {
+		need(assumedObject.MatchString(object), `assume.objects: %q must be a ConfigMap, Secret, ServiceAccount or PersistentVolumeClaim, written like "ConfigMap shop/settings"`, object)
+	}
+	for i, a := range c.Accept {
+		need(a.Reason != "", "accept: entry %d needs a reason", i+1)
+		need(a.App != "" || a.Rule != "" || a.Object != "", "accept: entry %d needs an app, a rule or an object", i+1)
+		for _, pattern := range []string{a.App, a.Object} {
+			_, err := glob.Compile(pattern)
+			need(err == nil, "accept: %q is not a glob", pattern)
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// ParseKind reads "cert-manager.io/v1/Certificate". What it cannot read gives the zero value.
+func ParseKind(text string) schema.GroupVersionKind {
+	if parts := strings.Split(text, "/"); len(parts) == 3 {
+		return schema.GroupVersionKind{Group: parts[0], Version: parts[1], Kind: parts[2]}
+	}
+	return schema.GroupVersionKind{}
+}
+
+// Accepts returns the reason for which a finding is accepted, or "".
+func (c Config) Accepts(app, rule, object string) string {
+	matches := func(pattern, text string) bool {
+		compiled, err := glob.Compile(pattern)
+		return pattern == "" || err == nil && compiled.Match(text)
+	}
+	for _, a := range c.Accept {
+		if (a.Rule == "" || a.Rule == rule) && matches(a.App, app) && matches(a.Object, object) {
+			return a.Reason
+		}
+	}
+	return ""
+}
