@@ -81,7 +81,7 @@ func (h *hearing) whyLingers(live apiserver.Object) reason {
 
 func (h *hearing) whyChild(ref apiserver.Ref) reason {
 	child := h.Judge.app(ref)
-	if ref == apiserver.RefTo(h.app) {
+	if ref == h.ref {
 		return reason{text: ", which is this app itself", remedy: "annotate it with " + api.AnnotationIgnoreHealthCheck + ", and give it the last wave"}
 	}
 	if child.Verdict == "" || child.Verdict == report.Converges {

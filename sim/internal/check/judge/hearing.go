@@ -18,6 +18,7 @@ import (
 // hearing is the judging of one Application.
 type hearing struct {
 	*Judge
+	ref      apiserver.Ref
 	app      *api.Application
 	surveyed *survey.App // nil for one that is not in git
 	place    report.Place
@@ -33,7 +34,7 @@ func (h *hearing) findings() []report.Finding {
 		return findings
 	}
 	var err error
-	if h.seen, err = h.Stage.World.Reconciler.Inspect(apiserver.RefTo(h.app)); err != nil {
+	if h.seen, err = h.Stage.World.Reconciler.Inspect(h.ref); err != nil {
 		return []report.Finding{{Rule: "compare", Verdict: report.Invalid, Cause: err.Error(), Place: h.place}}
 	}
 	if h.cluster = h.Stage.Cluster(h.seen.Server); h.app.DeletionTimestamp != nil {
@@ -100,7 +101,7 @@ func (h *hearing) condition(kind api.ConditionType) (messages []string) {
 
 func (h *hearing) spec() (findings []report.Finding) {
 	if h.app.Status.Sync.Status == "" {
-		f := report.Finding{Rule: "ignored", Verdict: report.Invalid, Cause: h.noticeAbout(apiserver.RefTo(h.app)), Place: h.place}
+		f := report.Finding{Rule: "ignored", Verdict: report.Invalid, Cause: h.noticeAbout(h.ref), Place: h.place}
 		if h.app.Annotations[api.AnnotationSkipReconcile] != "" {
 			f.Verdict, f.Cause = report.Unknown, "its skip-reconcile annotation leaves it to another controller"
 		}

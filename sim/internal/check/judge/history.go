@@ -34,7 +34,7 @@ func (j *Judge) entries(cluster string, ref apiserver.Ref) []journal.Entry {
 // events tells how the app's sync began and ended, and what befell some objects.
 func (h *hearing) events(refs ...apiserver.Ref) []string {
 	var story []journal.Entry
-	for _, entry := range h.entries(world.HomeName, apiserver.RefTo(h.app)) {
+	for _, entry := range h.entries(world.HomeName, h.ref) {
 		if strings.HasPrefix(entry.Note, "Operation") {
 			story = append(story, entry)
 		}

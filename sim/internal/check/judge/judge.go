@@ -82,7 +82,7 @@ func (j *Judge) app(ref apiserver.Ref) *report.App {
 			app.Findings = []report.Finding{{Rule: "spec", Verdict: report.Invalid, Cause: err.Error(), Place: app.Place}}
 			break
 		}
-		c := &hearing{Judge: j, app: decoded, surveyed: surveyed, place: app.Place, progress: j.Stage.Progress(ref), settled: map[apiserver.Ref]bool{}}
+		c := &hearing{Judge: j, ref: ref, app: decoded, surveyed: surveyed, place: app.Place, progress: j.Stage.Progress(ref), settled: map[apiserver.Ref]bool{}}
 		app.Findings, app.Manual, app.Pinned, app.Removed = c.findings(), j.Stage.Manual(decoded), j.pin(decoded), decoded.DeletionTimestamp != nil
 	}
 	app.Decide()

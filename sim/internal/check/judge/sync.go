@@ -70,7 +70,7 @@ func (h *hearing) refusal(ref apiserver.Ref, message string) report.Finding {
 	if !strings.Contains(f.Cause, ref.Name+`"`) {
 		f.Cause = short(ref) + " is refused: " + f.Cause
 	}
-	f.Detail, f.Remedy, f.Events = stable(f.Cause), remedyForRefusal(message), h.events(apiserver.RefTo(h.app))
+	f.Detail, f.Remedy, f.Events = stable(f.Cause), remedyForRefusal(message), h.events(h.ref)
 	return f
 }
 

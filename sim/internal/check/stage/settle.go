@@ -105,13 +105,13 @@ func (s *Stage) syncByHand() error {
 			continue
 		}
 		wanted, err := json.Marshal([]any{app.Spec, app.Status.Sync})
-		if p := s.Progress(apiserver.RefTo(app)); err == nil && p.tried != string(wanted) {
+		if p := s.Progress(RefTo(app)); err == nil && p.tried != string(wanted) {
 			p.tried = string(wanted)
 			operation := argoserver.SyncRequest{Prune: true}.Operation(&app.Spec)
 			if app.Spec.SyncPolicy == nil || app.Spec.SyncPolicy.Retry == nil {
 				operation.Retry.Limit = patience
 			}
-			err = s.argo().SetOperation(apiserver.RefTo(app), operation)
+			err = s.argo().SetOperation(RefTo(app), operation)
 		}
 		if err != nil {
 			return err
@@ -137,7 +137,7 @@ func (s *Stage) Manual(app *api.Application) bool {
 func (s *Stage) unblock(context.Context) (moved bool, err error) {
 	err = s.World.Do(func() error {
 		for _, app := range s.applications(func(p *Progress, _ *unstructured.Unstructured) bool { return p.outline.requested }) {
-			if state, ref := app.Status.OperationState, apiserver.RefTo(app); state != nil && !state.StartedAt.After(s.Began.Add(-time.Second)) {
+			if state, ref := app.Status.OperationState, RefTo(app); state != nil && !state.StartedAt.After(s.Began.Add(-time.Second)) {
 				s.Progress(ref).Blocked, moved = state, true
 				if err := s.argo().Terminate(ref); err != nil {
 					return err
@@ -158,7 +158,7 @@ func (s *Stage) probe(ctx context.Context) (moved bool, err error) {
 			tool, _, _ := unstructured.NestedString(app.Object, "status", "sourceType")
 			return p.outline.sync == string(api.Synced) && p.Heals < enoughHeals && tool != string(api.SourceDirectory)
 		}) {
-			if err := s.argo().Refresh(apiserver.RefTo(app), true); err != nil {
+			if err := s.argo().Refresh(RefTo(app), true); err != nil {
 				return err
 			}
 		}
@@ -169,4 +169,9 @@ func (s *Stage) probe(ctx context.Context) (moved bool, err error) {
 	}
 	s.probing = false
 	return s.moved.After(before), err
+}
+
+// RefTo names an Application.
+func RefTo(app *api.Application) apiserver.Ref {
+	return apiserver.RefIn(api.ApplicationKind, app.Namespace, app.Name)
 }

@@ -17,8 +17,8 @@ import (
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // wrap makes up Applications for a folder that has none: one for each chart and
-// outermost kustomization, and one for the plain manifests. Several get a cluster
-// each, since they are often the same objects for different environments.
+// outermost kustomization, and one for the plain manifests. Of several, a chart gets a namespace
+// and a kustomization a cluster, since those are often the same objects for different environments.
 func (l *layout) wrap(folderName string) (apps []*api.Application) {
 	add := func(folder string, directory *api.ApplicationSourceDirectory) {
 		name := strings.TrimPrefix(folder, l.scope+"/")
@@ -40,7 +40,8 @@ func (l *layout) wrap(folderName string) (apps []*api.Application) {
 	for _, file := range l.manifests {
 		relative := strings.TrimPrefix(file, l.scope+"/")
 		_, kustomized := l.kustomizations[path.Dir(file)]
-		if !kustomized && !asideFolder.MatchString(relative) && !slices.ContainsFunc(folders, func(f string) bool { return within(file, f) || slices.Contains(reached[f], file) }) {
+		used := slices.ContainsFunc(folders, func(f string) bool { return within(file, f) || slices.Contains(reached[f], file) })
+		if !kustomized && !used && !asideFolder.MatchString(relative) && !strings.Contains("/"+relative, "/templates/") {
 			plain = append(plain, strings.ReplaceAll(glob.QuoteMeta(relative), ",", `\,`))
 		}
 	}
@@ -48,7 +49,11 @@ func (l *layout) wrap(folderName string) (apps []*api.Application) {
 		add(l.scope, &api.ApplicationSourceDirectory{Recurse: true, Include: "{" + strings.Join(plain, ",") + "}"})
 	}
 	for _, app := range apps {
-		if len(apps) > 1 && app.Spec.Source.Path != l.scope {
+		switch folder := app.Spec.Source.Path; {
+		case len(apps) == 1 || folder == l.scope:
+		case slices.Contains(l.charts, folder):
+			app.Spec.Destination.Namespace = app.Name
+		default:
 			app.Spec.Destination.Server, app.Spec.Destination.Name = "", app.Name
 		}
 	}

@@ -1,0 +1,260 @@
+package check_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/gitopsim/gitopsim/sim/internal/check"
+)
+
+const (
+	claim    = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n"
+	mounts   = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
+	secret   = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: first-password}\n"
+	password = "env: [{name: P, valueFrom: {secretKeyRef: {name: db, key: password}}}]"
+	widget   = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\n"
+	external = "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: db, annotations: {argocd.argoproj.io/sync-wave: '-1'}}\nspec: {data: [{secretKey: password}]}\n"
+)
+
+// Each case starts from the app shop with one Deployment. One that has a change is checked against its base.
+func TestVerdictsAndAssumptions(t *testing.T) {
+	shop, web := application("shop", automated), deployment("", "")
+	for name, c := range map[string]struct {
+		base, change files
+		options      check.Options
+		want         []string
+	}{
+		"an image update restarts without a dip": {
+			change: files{"shop/web.yaml": edit(web, "web:1", "web:2")},
+			want:   []string{"shop: converges", "Sync 0 update Deployment shop/web", "+      - image: web:2", "restarts Deployment shop/web", "!dip"},
+		},
+		"Recreate dips": {
+			change: files{"shop/web.yaml": edit(web, "web:1", "web:2", "replicas: 2", "replicas: 2\n  strategy: {type: Recreate}")},
+			want:   []string{"dip {Deployment shop/web 2 0 2}", "passed=true"},
+		},
+		"an old problem does not fail, but a new one beside it does": {
+			base:   files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")},
+			change: files{"shop/s.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 70000}]}\n"},
+			want:   []string{"shop: refused", "apply new=true shop/s.yaml:1", "passed=false"},
+		},
+		"an old problem alone": {
+			base: files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")}, change: files{"README.md": "more"},
+			want: []string{"shop: drifts", "drift new=false", "passed=true"},
+		},
+		"pruning a claim fails": {
+			base: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim}, change: files{"shop/web.yaml": web, "shop/data.yaml": ""},
+			want: []string{"shop: converges", "deletion new=true shop/data.yaml:1: PersistentVolumeClaim shop/data is deleted", "passed=false"},
+		},
+		"unless that is accepted": {
+			base:   files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim},
+			change: files{"shop/web.yaml": web, "shop/data.yaml": "", ".gitopsim.yaml": "accept: [{rule: deletion, object: '* shop/data', reason: moved}]"},
+			want:   []string{"deletion", "passed=true"},
+		},
+		"removing an app cascades": {
+			base: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim}, change: files{"apps/shop.yaml": "", "apps/other.yaml": application("other", automated), "other/web.yaml": web},
+			want: []string{"PersistentVolumeClaim shop/data is deleted", "passed=false"},
+		},
+		"a Secret from nowhere is assumed": {
+			base: files{"shop/web.yaml": deployment(password, "")},
+			want: []string{"shop: converges", "Secret shop/db exists, although it is not in git"},
+		},
+		"but not in an empty cluster": {
+			base: files{"shop/web.yaml": deployment(password, "")}, options: check.Options{EmptyCluster: true},
+			want: []string{"shop: degraded", "it needs Secret db, which does not exist"},
+		},
+		"nor when the change removes it": {
+			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": secret}, change: files{"shop/db.yaml": ""},
+			want: []string{"shop: degraded", "cannot start its next pod: it needs Secret db, which has been deleted", "!first-password", "passed=false"},
+		},
+		"nor when it comes in a later wave": {
+			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": edit(secret, "name: db", "name: db, annotations: {argocd.argoproj.io/sync-wave: '1'}")},
+			want: []string{"it needs Secret db, which comes only in wave 1", "passed=false"},
+		},
+		"a stand-in makes the Secret": {
+			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": external},
+			want: []string{"shop: converges", "the CRD of ExternalSecret.external-secrets.io is installed", "!Secret shop/db exists"},
+		},
+		"with only the keys that are asked for": {
+			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": edit(external, "password", "pasword")},
+			want: []string{"shop: degraded", "it needs the key password"},
+		},
+		"a misspelt kind is not assumed": {
+			base: files{"shop/db.yaml": edit(external, "ExternalSecret", "ExternalSecrets")},
+			want: []string{"shop: refused"},
+		},
+		"nor is a version that Kubernetes has dropped": {
+			base: files{"shop/pdb.yaml": "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: web}\n"},
+			want: []string{"shop: refused", "v1beta1"},
+		},
+		"nor any CRD in an empty cluster": {
+			base: files{"shop/w.yaml": widget}, options: check.Options{EmptyCluster: true}, want: []string{"shop: refused"},
+		},
+		"a ConfigMap that only the change needs is not assumed": {
+			base: files{"shop/web.yaml": deployment("envFrom: [{configMapRef: {name: one}}]", "")}, change: files{"shop/web.yaml": deployment("envFrom: [{configMapRef: {name: on1}}]", "")},
+			want: []string{"shop: degraded", "ConfigMap on1", "ConfigMap shop/one exists"},
+		},
+		"a remote chart that is not at hand is unknown": {
+			base: files{"apps/db.yaml": edit(application("db", automated), remote, "https://charts.example.com", "main, path: db", "1.0.0, chart: db")},
+			want: []string{"db: unknown", "charts.example.com", "shop: converges", "passed=true"},
+		},
+		"and fails on request": {
+			base:    files{"apps/db.yaml": edit(application("db", automated), "path: db", "path: shop, plugin: {name: p}")},
+			options: check.Options{FailOnUnknown: true}, want: []string{"db: unknown", "passed=false"},
+		},
+		"every spelling of the remote is the checkout": {
+			base: files{"apps/shop.yaml": edit(shop, remote, "git@GIT.example.com:team/deploy")}, want: []string{"shop: converges"},
+		},
+		"an app without automation is synced by hand": {
+			base: files{"apps/shop.yaml": application("shop", "syncPolicy: {syncOptions: [CreateNamespace=true]}")}, change: files{"shop/web.yaml": edit(web, "app: web", "app: site")},
+			want: []string{"shop: refused", "a person syncs"},
+		},
+		"a destination gets a cluster of its own": {
+			base: files{"apps/east.yaml": edit(shop, "{name: shop,", "{name: east,", `server: "https://kubernetes.default.svc"`, "name: east")},
+			want: []string{"east: converges", "shop: converges", "the cluster east is registered"},
+		},
+		"two apps that heal one object fight": {
+			base: files{"apps/twin.yaml": edit(shop, "{name: shop,", "{name: twin,")},
+			want: []string{"shop: fights", "selfHeal and Application twin fight over Deployment web"},
+		},
+		"children are not roots": {
+			base: files{"root.yaml": edit(application("apps", automated), "namespace: apps", "namespace: argocd")},
+			want: []string{"apps: converges", "shop: converges", "roots=[root.yaml]"},
+		},
+		"Argo CD may live elsewhere": {
+			base: files{"apps/shop.yaml": edit(shop, "namespace: argocd", "namespace: gitops")},
+			want: []string{"shop: converges", "Argo CD is installed in the namespace gitops"},
+		},
+		"argocd-cm is read": {
+			base: files{"shop/w.yaml": widget, "argo/cm.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\ndata:\n  resource.customizations.health.example.com_Widget: 'return {status = obj.status and obj.status.phase or \"Progressing\"}'\n",
+				".gitopsim.yaml": "operators: [{group: example.com, kinds: [Widget], status: {phase: Healthy}}]"},
+			want: []string{"shop: converges", "argo/cm.yaml", "a stand-in acts for it"},
+		},
+		"a root that is broken": {
+			change: files{"apps/shop.yaml": shop + "  oops: [\n"}, want: []string{"apps/shop.yaml: invalid", "passed=false", "!is deleted"},
+		},
+		"a folder without an Application is wrapped": {
+			base: files{"apps/shop.yaml": "", "package.json": "{}"}, change: files{"shop/web.yaml": edit(web, "app: web", "app: site")},
+			want: []string{": refused", "there is no Application"},
+		},
+		"what git ignores is not deployed": {
+			change: files{".gitignore": "*.local.yaml\n", "shop/x.local.yaml": "[", "shop/new.yaml": secret},
+			want:   []string{"shop: converges", "create Secret shop/db", "password: (hidden)"},
+		},
+		"behaviours come from the configuration": {
+			base: files{".gitopsim.yaml": "behaviors: [{image: 'web:*', exitCode: 3}]"}, want: []string{"shop: degraded", "exits with code 3"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRepository(t, remote)
+			r.write(files{"apps/shop.yaml": shop, "shop/web.yaml": web})
+			r.commit(c.base)
+			if r.write(c.change); c.change != nil {
+				c.options.Base = "main"
+			}
+			expect(t, r.check(c.options), c.want...)
+		})
+	}
+}
+
+func TestAPinnedAppStays(t *testing.T) {
+	r := newRepository(t, remote)
+	_, err := r.git.CreateTag("v1", r.commit(files{"apps/shop.yaml": edit(application("shop", automated), "main", "v1"), "shop/web.yaml": deployment("", "")}), nil)
+	must(t, err)
+	r.write(files{"shop/web.yaml": "["})
+	expect(t, r.check(check.Options{Base: "HEAD"}), "shop: converges", "shop is pinned to v1")
+}
+
+func TestNoSecretValueIsReported(t *testing.T) {
+	for _, changed := range []string{
+		edit(secret, "first", "second"),
+		edit(secret, "first", "second", "stringData", "data"),
+		edit(secret, "first", "second", "stringData", "stringdata"),
+		edit(secret, "first", "second", "kind: Secret\n", ""),
+		edit(secret, "first-password", "[second-password]"),
+		edit(secret, "first", "second") + "type: kubernetes.io/tls\n",
+	} {
+		r := newRepository(t, remote)
+		r.commit(files{"apps/shop.yaml": application("shop", automated), "shop/db.yaml": secret})
+		r.write(files{"shop/db.yaml": changed})
+		text, err := json.Marshal(r.check(check.Options{Base: "HEAD"}))
+		must(t, err)
+		for _, value := range []string{"first-pass", "second-pass", "Zmlyc3QtcGFzc3dvcm", "c2Vjb25kLXBhc3N3b3Jk"} {
+			if strings.Contains(string(text), value) {
+				t.Errorf("%q shows in %s", value, text)
+			}
+		}
+	}
+}
+
+func TestAChangeFetchesOnlyFromAllowedHosts(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		fmt.Fprint(w, secret)
+	}))
+	defer server.Close()
+	r := newRepository(t, remote)
+	r.commit(files{"apps/shop.yaml": application("shop", automated), "shop/web.yaml": deployment("", "")})
+	r.write(files{"shop/kustomization.yaml": "resources: [web.yaml, " + server.URL + "/db.yaml]", ".gitopsim.yaml": "allowHosts: ['*']"})
+
+	options := check.Options{Base: "HEAD", CacheDir: t.TempDir()}
+	expect(t, r.check(options), "shop: unknown", "is not allowed")
+	if n := requests.Load(); n > 0 {
+		t.Errorf("the server got %d requests", n)
+	}
+	options.AllowHosts = []string{"127.0.0.1"}
+	expect(t, r.check(options), "shop: converges", "create Secret shop/db")
+}
+
+func TestNothingOutsideTheCheckoutIsRead(t *testing.T) {
+	outside := newRepository(t, "https://git.example.com/private.git")
+	outside.commit(files{"private/c.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: confidential}\n"})
+	r := newRepository(t, remote)
+	r.commit(files{"apps/shop.yaml": application("shop", automated), "shop/web.yaml": deployment("", "")})
+	r.write(files{"apps/private.yaml": edit(application("private", automated), remote, "file://"+outside.dir)})
+	must(t, os.Symlink(filepath.Join(outside.dir, "private/c.yaml"), filepath.Join(r.dir, "shop/link.yaml")))
+	expect(t, r.check(check.Options{Base: "HEAD"}), "shop: invalid", "!private: converges", "!confidential")
+}
+
+func TestWhatCannotBeChecked(t *testing.T) {
+	r := newRepository(t, remote)
+	r.commit(files{"README.md": "empty"})
+	refused := func(options check.Options, want string) {
+		t.Helper()
+		if _, err := r.try(options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	refused(check.Options{}, "there is nothing to check")
+	r.write(files{"web.yaml": deployment("", "")})
+	refused(check.Options{Base: "nowhere"}, `unknown revision "nowhere"`)
+	refused(check.Options{Roots: []string{"gone.yaml"}}, "gone.yaml does not exist")
+	refused(check.Options{App: "other-*"}, "no app matches")
+	r.write(files{".gitopsim.yaml": "behaviors: [{exitCod: 1}]"})
+	refused(check.Options{}, "exitCod")
+}
+
+func BenchmarkHundredAppsAgainstABase(b *testing.B) {
+	r := newRepository(b, remote)
+	all := files{"root.yaml": edit(application("apps", automated), "namespace: apps", "namespace: argocd")}
+	for i := range 100 {
+		name := fmt.Sprintf("app-%03d", i)
+		all["apps/"+name+".yaml"], all[name+"/web.yaml"], all[name+"/db.yaml"] = application(name, automated), deployment(password, ""), secret
+		all[name+"/service.yaml"] = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {selector: {app: web}, ports: [{port: 80}]}\n"
+	}
+	r.commit(all)
+	r.write(files{"app-042/web.yaml": edit(all["app-042/web.yaml"], "web:1", "web:2")})
+	for b.Loop() {
+		if result := r.check(check.Options{Base: "HEAD"}); !result.Passed || len(result.Apps) != 101 {
+			b.Fatal(digest(result))
+		}
+	}
+}
