@@ -24,7 +24,7 @@ func (r *rehearsal) assumptions(apps []report.App) []string {
 		if app.Manual {
 			manual = append(manual, app.Name)
 		}
-		if app.Pinned != "" {
+		if app.Pinned != "" && app.Verdict != report.Invalid {
 			all = append(all, fmt.Sprintf("%s is pinned to %s, and stays there whatever the working tree holds", app.Name, app.Pinned))
 		}
 	}

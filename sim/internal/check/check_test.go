@@ -136,6 +136,11 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 				".gitopsim.yaml": "operators: [{group: example.com, kinds: [Widget], status: {phase: Healthy}}]"},
 			want: []string{"shop: converges", "argo/cm.yaml", "a stand-in acts for it"},
 		},
+		"a fix waits behind the base's sync": {
+			base:   files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": edit(claim, "name: data", "name: data, annotations: {argocd.argoproj.io/sync-wave: '-1'}")},
+			change: files{"shop/data.yaml": claim},
+			want:   []string{"shop: stalls", "blocked new=false", "passed=true"},
+		},
 		"a root that is broken": {
 			change: files{"apps/shop.yaml": shop + "  oops: [\n"}, want: []string{"apps/shop.yaml: invalid", "passed=false", "!is deleted"},
 		},
@@ -221,7 +226,9 @@ func TestNothingOutsideTheCheckoutIsRead(t *testing.T) {
 	r.commit(files{"apps/shop.yaml": application("shop", automated), "shop/web.yaml": deployment("", "")})
 	r.write(files{"apps/private.yaml": edit(application("private", automated), remote, "file://"+outside.dir)})
 	must(t, os.Symlink(filepath.Join(outside.dir, "private/c.yaml"), filepath.Join(r.dir, "shop/link.yaml")))
-	expect(t, r.check(check.Options{Base: "HEAD"}), "shop: invalid", "!private: converges", "!confidential")
+	expect(t, r.check(check.Options{Base: "HEAD"}), "out-of-bounds symlinks", "!confidential")
+	must(t, os.Remove(filepath.Join(r.dir, "shop/link.yaml")))
+	expect(t, r.check(check.Options{Base: "HEAD"}), "shop: converges", "!private: converges", "!confidential")
 }
 
 func TestWhatCannotBeChecked(t *testing.T) {

@@ -29,7 +29,8 @@ const (
 
 // writes returns the fields that an entry changed, apart from bookkeeping.
 func writes(entry journal.Entry) (paths []string) {
-	if entry.Verb == journal.Created || entry.Verb == journal.Deleted {
+	marks := func(field journal.Field) bool { return field.Path == "metadata.deletionTimestamp" }
+	if entry.Verb == journal.Created || entry.Verb == journal.Deleted || slices.ContainsFunc(entry.Fields, marks) {
 		return []string{existence}
 	}
 	for _, field := range entry.Fields {
@@ -45,7 +46,9 @@ func (h *hearing) rival(ref apiserver.Ref, fields func(path string) bool) (actor
 	for _, entry := range slices.Backward(h.entries(h.cluster.Name, ref)) {
 		if i := slices.IndexFunc(writes(entry), fields); i >= 0 && entry.Actor != syncer {
 			actor, field = entry.Actor, writes(entry)[i]
-			break
+			if entry.Verb != journal.Deleted { // or else the deletion may have been asked for earlier, by another
+				break
+			}
 		}
 	}
 	for _, hpa := range kube.Only[*autoscalingv2.HorizontalPodAutoscaler](h.cluster.API.List(kube.HorizontalPodAutoscaler, ref.Namespace)) {
@@ -160,6 +163,9 @@ func (h *hearing) drift(r reconciler.Resource) report.Finding {
 		f.Cause, f.Remedy = fmt.Sprintf("%s is also deployed by %s, which takes it over", name, sharer), remedyForSharing
 	case rival != "":
 		f.Cause = fmt.Sprintf("%s does not stay Synced: %s changes %s", name, rival, field)
+		if field == existence {
+			f.Cause = fmt.Sprintf("%s does not stay Synced: %s deletes it", name, rival)
+		}
 		f.Detail, f.Remedy, f.Events = field, remedyForRival(rival, field), h.exchanges(r.Ref)
 	case h.app.Status.OperationState == nil || r.Live == nil:
 		f.Rule, f.Verdict, f.Cause = "not-synced", report.Stalls, name+" is never applied, because nothing starts a sync"
