@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"errors"
 	"time"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -20,7 +21,8 @@ func (r *Reconciler) Validate(app *api.Application, render bool) error {
 // Resolve returns the commit or version that each source's revision stands for
 // now. If there is a revision for each source, those that are not empty are used instead.
 func (r *Reconciler) Resolve(app *api.Application, revisions []string) ([]string, error) {
-	return r.apps.Resolve(app, revisions)
+	resolved, err := r.apps.Resolve(app, revisions)
+	return resolved, errors.Unwrap(err) // without what a ComparisonError puts before it
 }
 
 // Generate returns the Applications that an ApplicationSet would make.

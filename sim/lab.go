@@ -112,6 +112,8 @@ func (c *Cluster) labInProgress() (labInProgress, bool) {
 // before. A cluster has one lab. A scene that fails leaves the cluster as it was.
 func (c *Cluster) SetScene(ctx context.Context, lab *Lab) error {
 	switch current, begun := c.labInProgress(); {
+	case lab.scene == nil:
+		return fmt.Errorf("lab %s has no scene; get it from LoadLab", lab.Name)
 	case begun && current.Lab.Name != lab.Name:
 		return fmt.Errorf("this cluster holds the lab %s; give %s a state folder of its own", current.Lab.Name, lab.Name)
 	case !begun:
@@ -149,6 +151,7 @@ func (c *Cluster) VerifyLab(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	solved.Terse = true
 	fork, err := c.world.Fork()
 	if err != nil {
 		return err

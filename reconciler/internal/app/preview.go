@@ -47,7 +47,7 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 }
 
 // Resolve returns what each source's revision, or the one given in its place,
-// stands for right now. It leaves no trace, and may give up the turn.
+// stands for right now. It leaves no trace, and may give up the turn. Its error is a [*source.Error].
 func (c *Controller) Resolve(app *api.Application, revisions []string) ([]string, error) {
 	sources := target{Sources: app.Spec.AllSources(), Revisions: revisions}.pinned()
 	resolved := make([]string, len(sources))

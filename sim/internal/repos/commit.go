@@ -79,8 +79,7 @@ func (h hosted) move(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing
 	if !h.exists() {
 		_ = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, head)) // a record is always stored
 	}
-	current, _ := h.Reference(plumbing.HEAD)
-	update := Update{Repository: h.name, Ref: ref, Old: h.hashOf(ref), New: to, Default: current.Target() == ref}
+	update := Update{Repository: h.name, Ref: ref, Old: h.hashOf(ref), New: to, Default: h.isDefault(ref)}
 	if to.IsZero() {
 		h.refs.Delete(h.name, ref.String())
 	} else {

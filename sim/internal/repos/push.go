@@ -142,8 +142,12 @@ func (p *Push) admit(h hosted, command *packp.Command) error {
 		return errors.New("funny refname")
 	case h.hashOf(command.Name) != command.Old:
 		return errors.New("the ref has moved; fetch first")
+	case command.New.IsZero() && h.isDefault(command.Name):
+		return errors.New("deletion of the current branch prohibited")
 	case command.New.IsZero():
 		return nil
+	case h.collides(command.Name):
+		return errors.New("one ref's name cannot be a folder in another's")
 	}
 	var had []plumbing.Hash
 	if !command.Old.IsZero() {
@@ -164,6 +168,21 @@ func (p *Push) admit(h hosted, command *packp.Command) error {
 		}
 	}
 	return nil
+}
+
+func (h hosted) isDefault(name plumbing.ReferenceName) bool {
+	head, err := h.Reference(plumbing.HEAD)
+	return err == nil && head.Target() == name
+}
+
+// collides reports whether a clone, which keeps refs as files, could not hold this one beside the others.
+func (h hosted) collides(name plumbing.ReferenceName) bool {
+	for key := range h.refs.All(h.name) {
+		if strings.HasPrefix(key.Name, name.String()+"/") || strings.HasPrefix(name.String(), key.Name+"/") {
+			return true
+		}
+	}
+	return false
 }
 
 // Report tells the client how each command went.

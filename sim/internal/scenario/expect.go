@@ -177,6 +177,9 @@ func lines(value any) []line {
 func (t target) history(ref apiserver.Ref) string { return t.historyUntil(ref, t.world.Now()) }
 
 func (t target) historyUntil(ref apiserver.Ref, end time.Time) string {
+	if t.terse {
+		return ""
+	}
 	var told []string
 	for entry := range journal.At(t.world.Store.Published()).Backward() {
 		if entry.Ref == ref && entry.Cluster == t.cluster.Name && !entry.Time.After(end) {

@@ -18,6 +18,7 @@ type target struct {
 	folder string
 	// included are the files whose steps are being played within another's.
 	included []string
+	terse    bool
 	guards   *guards
 }
 
@@ -39,7 +40,7 @@ func (s *Scenario) Play(ctx context.Context, w *world.World) error {
 
 // playWith is Play with each step carried out by play.
 func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, target) error) error {
-	t := target{ctx: ctx, world: w, folder: filepath.Dir(s.File), guards: &guards{}}
+	t := target{ctx: ctx, world: w, folder: filepath.Dir(s.File), terse: s.Terse, guards: &guards{}}
 	defer t.guards.dismiss(w)
 	for _, step := range s.Steps {
 		err := play(step, t)

@@ -22,6 +22,8 @@ type Scenario struct {
 	Steps       []Step             `yaml:"steps"`
 
 	File string `yaml:"-"`
+	// Terse leaves an object's history out of a failure.
+	Terse bool `yaml:"-"`
 }
 
 // Step does exactly one thing.

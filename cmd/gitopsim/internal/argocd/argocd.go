@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,6 +105,9 @@ func (c command) wire(cluster Cluster) *cobra.Command {
 	c.Args = func(cmd *cobra.Command, args []string) error {
 		if err := accepts(cmd, args); err != nil {
 			return misused(cmd, err)
+		}
+		if slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(strings.Split(arg, "/"), "") }) && c.names != "" {
+			return misused(cmd, errors.New("a name is empty"))
 		}
 		return nil
 	}

@@ -2,14 +2,10 @@ package argocd
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -146,78 +142,4 @@ func (o *syncFlags) resources(seen *sim.Inspection) (chosen []api.SyncOperationR
 		return nil, failuref("No matching app resources found for resource filter")
 	}
 	return chosen, nil
-}
-
-func rollbackCommand() command {
-	cmd := appCommand(&cobra.Command{
-		Use: "rollback APPNAME [ID]", Short: "Sync an application to an entry of its history; by default, the last but one", Args: cobra.RangeArgs(1, 2),
-		Example: "  argocd app rollback guestbook 0",
-	})
-	w, prune := waitFlags(cmd.Command), cmd.Flags().Bool("prune", false, "delete what that revision does not have")
-	cmd.run = func(s *session, args []string) error {
-		seen, err := s.inspect(args[0])
-		if err != nil {
-			return err
-		}
-		request := sim.RollbackRequest{Prune: *prune}
-		switch history := seen.Application.Status.History; {
-		case len(args) > 1:
-			if request.ID, err = strconv.ParseInt(args[1], 10, 64); err != nil {
-				return errorf("%q is not an ID; 'app history' lists them", args[1])
-			}
-		case len(history) < 2:
-			return errorf("application '%s' should have at least two successful deployments", seen.Application.Name)
-		default:
-			request.ID = history[len(history)-2].ID
-		}
-		if err := s.act(args[0], "rollback", request); err != nil {
-			return err
-		}
-		_, err = s.awaitOperation(args[0], w)
-		return err
-	}
-	return cmd
-}
-
-func terminateCommand() command {
-	cmd := appCommand(&cobra.Command{
-		Use: "terminate-op APPNAME", Short: "Stop an application's running operation", Args: cobra.ExactArgs(1),
-		Example: "  argocd app terminate-op guestbook",
-	})
-	cmd.run = func(s *session, args []string) error {
-		if err := s.act(args[0], "terminate", struct{}{}); err != nil {
-			return err
-		}
-		fmt.Fprintf(s.out, "Application '%s' operation terminating\n", args[0])
-		return nil
-	}
-	return cmd
-}
-
-// retryFlags give a retry strategy.
-type retryFlags struct {
-	limit, factor     int64
-	duration, longest time.Duration
-	refresh           bool
-}
-
-func addRetryFlags(f *pflag.FlagSet, prefix string) *retryFlags {
-	r := &retryFlags{}
-	f.Int64Var(&r.limit, prefix+"limit", 0, "how often a failed sync is tried again; -1 is for ever")
-	f.DurationVar(&r.duration, prefix+"backoff-duration", 5*time.Second, "base of the wait between retries")
-	f.DurationVar(&r.longest, prefix+"backoff-max-duration", 3*time.Minute, "longest wait between retries")
-	f.Int64Var(&r.factor, prefix+"backoff-factor", 2, "what each retry multiplies the wait by")
-	f.BoolVar(&r.refresh, prefix+"refresh", false, "retry with the newest revision")
-	return r
-}
-
-// strategy is nil if there are to be no retries.
-func (r *retryFlags) strategy() *api.RetryStrategy {
-	if r.limit == 0 {
-		return nil
-	}
-	return &api.RetryStrategy{
-		Limit: r.limit, Refresh: r.refresh,
-		Backoff: &api.Backoff{Duration: r.duration.String(), MaxDuration: r.longest.String(), Factor: &r.factor},
-	}
 }

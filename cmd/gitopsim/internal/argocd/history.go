@@ -1,0 +1,60 @@
+package argocd
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+func historyCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "history APPNAME", Short: "List an application's successful syncs", Args: cobra.ExactArgs(1),
+		Example: "  argocd app history guestbook",
+	})
+	output := outputFlag(cmd.Command, "wide", "id", "json", "yaml")
+	cmd.run = func(s *session, args []string) error {
+		seen, err := s.inspect(args[0])
+		if err != nil {
+			return err
+		}
+		history := append([]api.RevisionHistory{}, seen.Application.Status.History...) // never null in JSON
+		return output.print(s.out, history, func() {
+			if output.name == "wide" {
+				historyTable(history).print(s.out)
+				return
+			}
+			for _, entry := range history {
+				fmt.Fprintln(s.out, entry.ID)
+			}
+		})
+	}
+	return cmd
+}
+
+// historyTable has a part for each repository.
+func historyTable(history []api.RevisionHistory) (t table) {
+	var repositories []string
+	parts := map[string]table{}
+	for _, entry := range history {
+		sources, revisions := entry.Sources, entry.Revisions
+		if len(sources) == 0 {
+			sources, revisions = []api.ApplicationSource{entry.Source}, []string{entry.Revision}
+		}
+		for i, source := range sources[:min(len(sources), len(revisions))] {
+			put(&repositories, source.RepoURL, itself)
+			parts[source.RepoURL] = append(parts[source.RepoURL],
+				[]string{strconv.FormatInt(entry.ID, 10), entry.DeployedAt.String(), withRevision(source.TargetRevision, revisions[i])})
+		}
+	}
+	for i, repository := range repositories {
+		if i > 0 {
+			t.add()
+		}
+		t = slices.Concat(t, table{{"SOURCE", repository}, {"ID", "DATE", "REVISION"}}, parts[repository])
+	}
+	return t
+}

@@ -1,0 +1,83 @@
+package argocd
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+func listCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "list", Short: "List applications", Args: cobra.NoArgs,
+		Example: "  argocd app list\n  argocd app list -l team=shop -o name",
+	})
+	f, output := cmd.Flags(), outputFlag(cmd.Command, "wide", "name", "json", "yaml")
+	selector := f.StringP("selector", "l", "", "only those with these `labels`")
+	projects := f.StringArrayP("project", "p", nil, "only those of this `project` (repeatable)")
+	repo := f.StringP("repo", "r", "", "only those with a source at this `URL`")
+	path := f.StringP("path", "P", "", "only those with a source at this path")
+	cluster := f.StringP("cluster", "c", "", "only those for the cluster of this name or address")
+	cmd.names = ""
+	cmd.run = func(s *session, _ []string) error {
+		apps, err := list[*api.Application](s, appsRoute, *selector)
+		if err != nil {
+			return err
+		}
+		wanted := func(source api.ApplicationSource) bool {
+			return (*repo == "" || source.RepoURL == *repo) && (*path == "" || source.Path == *path)
+		}
+		apps = slices.DeleteFunc(apps, func(app *api.Application) bool {
+			return !anyOf(*projects, app.Spec.ProjectName()) || *cluster != "" && clusterOf(&app.Spec) != *cluster ||
+				*repo+*path != "" && !slices.ContainsFunc(app.Spec.AllSources(), wanted)
+		})
+		return s.printApps(apps, output)
+	}
+	return cmd
+}
+
+func (s *session) printApps(apps []*api.Application, output *format) error {
+	t := table{{"NAME", "CLUSTER", "NAMESPACE", "PROJECT", "STATUS", "HEALTH", "SYNCPOLICY", "CONDITIONS", "REPO", "PATH", "TARGET"}}
+	for _, app := range apps {
+		spec, source := &app.Spec, firstSource(&app.Spec)
+		t.add(app.QualifiedName(), clusterOf(spec), spec.Destination.Namespace, spec.ProjectName(),
+			string(app.Status.Sync.Status), string(app.Status.Health.Status), byPolicy(spec.SyncPolicy, "Manual", "Auto", "Auto-Prune"),
+			tally(each(app.Status.Conditions, func(c api.ApplicationCondition) string { return string(c.Type) })),
+			source.RepoURL, source.Path, source.TargetRevision)
+	}
+	return s.printList(apps, t, output)
+}
+
+// printList prints items whose table has their names in its first column.
+func (s *session) printList(items any, t table, output *format) error {
+	return output.print(s.out, items, func() {
+		if output.name == "wide" {
+			t.print(s.out)
+			return
+		}
+		for _, row := range t[1:] {
+			fmt.Fprintln(s.out, row[0])
+		}
+	})
+}
+
+// tally gives "ComparisonError,SharedResourceWarning(2)".
+func tally(words []string) string {
+	if len(words) == 0 {
+		return none
+	}
+	counts := map[string]int{}
+	for _, word := range words {
+		counts[word]++
+	}
+	return strings.Join(each(slices.Sorted(maps.Keys(counts)), func(word string) string {
+		if counts[word] == 1 {
+			return word
+		}
+		return fmt.Sprintf("%s(%d)", word, counts[word])
+	}), ",")
+}

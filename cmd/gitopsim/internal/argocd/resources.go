@@ -1,0 +1,61 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/reconciler"
+)
+
+func resourcesCommand() command {
+	cmd := appCommand(&cobra.Command{
+		Use: "resources APPNAME", Short: "List an application's resources, and the orphans beside them", Args: cobra.ExactArgs(1),
+		Example: "  argocd app resources guestbook\n  argocd app resources guestbook --output tree",
+	})
+	output := outputFlag(cmd.Command, "wide", plainTree, detailedTree)
+	orphaned := cmd.Flags().Bool("orphaned", false, "list only the orphans or, if false, none of them")
+	cmd.run = func(s *session, args []string) error {
+		seen, err := s.inspect(args[0])
+		if err != nil {
+			return err
+		}
+		t, all := table{{"GROUP", "KIND", "NAMESPACE", "NAME", "ORPHANED", "HEALTH", "REASON"}}, !cmd.Flags().Changed("orphaned")
+		if all || !*orphaned {
+			t.addNodes(managedNodes(seen.Report), "No", output.name != "wide")
+		}
+		if all || *orphaned {
+			t.addNodes(seen.Report.Orphans, "Yes", output.name != "wide")
+		}
+		if output.name != detailedTree {
+			t = t.without(2)
+		}
+		t.print(s.out)
+		return nil
+	}
+	return cmd
+}
+
+// managedNodes is the tree, with what is missing from it.
+func managedNodes(report *reconciler.Report) (nodes []reconciler.Node) {
+	for _, r := range report.Resources {
+		if i := slices.IndexFunc(report.Tree, func(node reconciler.Node) bool { return node.Ref == r.Ref }); i >= 0 {
+			nodes = append(nodes, report.Tree[i])
+		} else if !r.Hook {
+			nodes = append(nodes, reconciler.Node{Ref: r.Ref, Health: r.Health})
+		}
+	}
+	return nodes
+}
+
+func (t *table) addNodes(nodes []reconciler.Node, orphaned string, descendants bool) {
+	add := func(branch string, node reconciler.Node) {
+		t.add(branch+node.Ref.Group, node.Ref.Kind, node.Ref.Namespace, node.Ref.Name, orphaned, string(node.Health.Status), node.Health.Message)
+	}
+	for _, node := range nodes {
+		add("", node)
+		if descendants {
+			walk(node.Children, "", add)
+		}
+	}
+}

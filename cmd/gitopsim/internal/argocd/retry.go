@@ -1,0 +1,37 @@
+package argocd
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// retryFlags give a retry strategy.
+type retryFlags struct {
+	limit, factor     int64
+	duration, longest time.Duration
+	refresh           bool
+}
+
+func addRetryFlags(f *pflag.FlagSet, prefix string) *retryFlags {
+	r := &retryFlags{}
+	f.Int64Var(&r.limit, prefix+"limit", 0, "how often a failed sync is tried again; -1 is for ever")
+	f.DurationVar(&r.duration, prefix+"backoff-duration", 5*time.Second, "base of the wait between retries")
+	f.DurationVar(&r.longest, prefix+"backoff-max-duration", 3*time.Minute, "longest wait between retries")
+	f.Int64Var(&r.factor, prefix+"backoff-factor", 2, "what each retry multiplies the wait by")
+	f.BoolVar(&r.refresh, prefix+"refresh", false, "retry with the newest revision")
+	return r
+}
+
+// strategy is nil if there are to be no retries.
+func (r *retryFlags) strategy() *api.RetryStrategy {
+	if r.limit == 0 {
+		return nil
+	}
+	return &api.RetryStrategy{
+		Limit: r.limit, Refresh: r.refresh,
+		Backoff: &api.Backoff{Duration: r.duration.String(), MaxDuration: r.longest.String(), Factor: &r.factor},
+	}
+}
