@@ -65,8 +65,11 @@ type Patch struct {
 
 // Create stores a new object.
 func (c Client) Create(object Object) (Object, error) {
-	q, object, err := c.submit("create", object)
+	q, err := c.requestWith("create", object)
 	if err != nil {
+		return nil, err
+	}
+	if object, err = q.accept(q.resource.Adopt(object)); err != nil {
 		return nil, err
 	}
 	return c.server.create(q, object)
@@ -83,8 +86,16 @@ func (c Client) UpdateStatus(object Object) (Object, error) {
 }
 
 func (c Client) update(object Object, subresource string) (Object, error) {
-	q, object, err := c.submit("update", object)
+	q, err := c.requestWith("update", object)
 	if err != nil {
+		return nil, err
+	}
+	if subresource == "" {
+		if stored, done, err := c.server.amend(q, object); done {
+			return stored, err
+		}
+	}
+	if object, err = q.accept(q.resource.Adopt(object)); err != nil {
 		return nil, err
 	}
 	if subresource != "" && q.resource.Subresources[subresource] == nil {
@@ -181,18 +192,13 @@ func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) {
 	return found.Types, nil
 }
 
-// submit starts a request that carries an object, and returns that decoded.
-func (c Client) submit(verb string, object Object) (*request, Object, error) {
+// requestWith starts a request that carries an object.
+func (c Client) requestWith(verb string, object Object) (*request, error) {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if typed := catalog.Builtin().ByType(object); typed != nil {
 		kind = typed.Kind
 	}
-	q, err := c.request(verb, kind, object.GetNamespace(), object.GetName())
-	if err != nil {
-		return nil, nil, err
-	}
-	object, err = q.accept(q.resource.Adopt(object))
-	return q, object, err
+	return c.request(verb, kind, object.GetNamespace(), object.GetName())
 }
 
 func (c Client) requestFor(verb string, ref Ref) (*request, error) {

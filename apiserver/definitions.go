@@ -48,11 +48,8 @@ func (s *Server) siblings(crd *apiextensionsv1.CustomResourceDefinition) []*apie
 }
 
 func (s *Server) establish(crd *apiextensionsv1.CustomResourceDefinition) {
-	next := *crd
-	next.Status = crds.Status(crd, s.siblings(crd), s.now())
-	if !crds.SameStatus(next.Status, crd.Status) {
-		_, err := s.self().UpdateStatus(&next)
-		s.report(crd, err)
+	if status := crds.Status(crd, s.siblings(crd), s.now()); !crds.SameStatus(status, crd.Status) {
+		s.report(crd, s.setDefinitionStatus(crd, status))
 	}
 }
 

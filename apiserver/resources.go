@@ -6,6 +6,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
@@ -65,10 +66,17 @@ func (r Reader) compile(crd *apiextensionsv1.CustomResourceDefinition) *catalog.
 	if last, ok := r.compiled.Load(crd.Name); ok && last.(compiledDefinition).from == crd {
 		return last.(compiledDefinition).definition
 	}
-	definition, _ := catalog.Compile(crd) // one that does not compile is never established
-	r.compiled.Store(crd.Name, compiledDefinition{crd, definition})
-	return definition
+	definition, ok := compiledFrom.Get(crd)
+	if !ok {
+		definition, _ = catalog.Compile(crd) // one that does not compile is never established
+		compiledFrom.Add(crd, definition)
+	}
+	r.compiled.Store(crd.Name, compiledDefinition{crd, definition.(*catalog.Definition)})
+	return definition.(*catalog.Definition)
 }
+
+// compiledFrom spares a copied cluster even the digests of the stored definitions that it shares.
+var compiledFrom = lru.New(64)
 
 func established(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)

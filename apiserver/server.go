@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -142,12 +143,14 @@ type Server struct {
 	Reader
 	config Config
 	chain  admit.Chain
+	// vetted has the custom resources that amend stored last.
+	vetted map[Ref]catalog.Vetted
 }
 
 // New returns a server over whatever the store already holds. It writes nothing.
 func New(config Config) *Server {
 	config.MaxObjects = cmp.Or(config.MaxObjects, DefaultMaxObjects)
-	return &Server{config: config, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
+	return &Server{config: config, vetted: map[Ref]catalog.Vetted{}, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
 }
 
 // At returns a Reader of a snapshot, which needs no turn.

@@ -121,6 +121,7 @@ func (s *Server) commit(q *request, old, object Object) {
 	change.Ref = RefTo(change.Latest())
 	if object == nil {
 		s.config.Store.Delete(s.key(change.Ref))
+		delete(s.vetted, change.Ref)
 	} else {
 		object.SetResourceVersion(strconv.FormatInt(s.view.Revision()+1, 10))
 		s.config.Store.Put(s.key(change.Ref), object, tagsOf(s.cluster, s.config.Index, object))

@@ -21,7 +21,7 @@ func Install(home *apiserver.Server) error {
 	}
 	objects := []apiserver.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: api.Namespace}}}
 	for _, definition := range crd.All() {
-		objects = append(objects, definition.DeepCopy())
+		objects = append(objects, definition)
 	}
 	objects = append(objects,
 		&corev1.ConfigMap{ObjectMeta: installedMeta(api.ConfigMapName)},

@@ -132,24 +132,24 @@ func (d *Definition) compileVersion(v apiextensionsv1.CustomResourceDefinitionVe
 	if err != nil {
 		return nil, err
 	}
-	structure = structure.DeepCopy()
-	if err := defaulting.PruneDefaults(structure); err != nil {
-		return nil, err
-	}
-	d.structures[v.Name] = structure
 	visitor := structuralschema.Visitor{Structural: func(s *structuralschema.Structural) bool {
 		d.defaults = d.defaults || s.Default.Object != nil
 		return false
 	}}
 	visitor.Visit(structure)
+	if d.defaults {
+		structure = structure.DeepCopy()
+		if err := defaulting.PruneDefaults(structure); err != nil {
+			return nil, err
+		}
+	}
+	d.structures[v.Name] = structure
 	return r, d.setStrategies(r, v, &props)
 }
 
 func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResourceDefinitionVersion, props *apiextensions.JSONSchemaProps) error {
-	validator, _, err := validation.NewSchemaValidator(props)
-	if err != nil {
-		return err
-	}
+	structure := d.structures[v.Name]
+	r.shape = sync.OnceValue(func() *shape { return resourceShape(structure) })
 	var statusValidator validation.SchemaValidator
 	var subresources apiextensions.CustomResourceSubresources
 	if v.Subresources != nil {
@@ -158,12 +158,10 @@ func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResource
 		}
 	}
 	if statusProps, ok := props.Properties["status"]; ok && subresources.Status != nil {
-		if statusValidator, _, err = validation.NewSchemaValidator(&statusProps); err != nil {
-			return err
-		}
+		statusValidator = screen(sync.OnceValue(func() *shape { return shapeOf(new(structure.Properties["status"])) }), &statusProps)
 	}
-	strategy := customresource.NewStrategy(r.scheme, r.Namespaced, r.Kind, validator, statusValidator,
-		d.structures[v.Name], subresources.Status, subresources.Scale, v.SelectableFields)
+	strategy := customresource.NewStrategy(r.scheme, r.Namespaced, r.Kind, screen(r.shape, props), statusValidator,
+		structure, subresources.Status, subresources.Scale, v.SelectableFields)
 	r.Strategy, r.attributes = strategy, strategy.GetAttrs
 	if subresources.Status != nil {
 		r.Subresources["status"] = customresource.NewStatusStrategy(strategy)

@@ -22,6 +22,9 @@ func (d *Definition) prune(u *unstructured.Unstructured) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if version := d.Version(u.GroupVersionKind().Version); version != nil && version.shape().fits(u.Object, nil) {
+		return unknown, nil
+	}
 	unknown = append(unknown, pruning.PruneWithOptions(u.Object, structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(u.Object, structure)
 	fault, embedded := objectmeta.CoerceWithOptions(nil, u.Object, structure, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})

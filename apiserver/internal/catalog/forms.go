@@ -96,9 +96,12 @@ const maxStored = 3 << 19
 
 var errTooLarge = errors.New("etcdserver: request is too large")
 
+const punctuation = 2
+
+func fieldSize(key string, value any) int { return len(key) + jsonSize(value) + 2*punctuation }
+
 // jsonSize is about how long a value's JSON is, for far less than it costs to encode it.
 func jsonSize(value any) int {
-	const punctuation = 2
 	size := punctuation
 	switch v := value.(type) {
 	case string:
@@ -109,7 +112,7 @@ func jsonSize(value any) int {
 		}
 	case map[string]any:
 		for key, item := range v {
-			size += len(key) + jsonSize(item) + 2*punctuation
+			size += fieldSize(key, item)
 		}
 	}
 	return size

@@ -57,7 +57,8 @@ type Resource struct {
 	hub        schema.GroupVersion
 	attributes func(runtime.Object) (labels.Set, fields.Set, error)
 	columns    []apiextensionsv1.CustomResourceColumnDefinition
-	trackers   sync.Map // by subresource
+	shape      func() *shape // of a custom resource
+	trackers   sync.Map      // by subresource
 }
 
 // GroupVersionResource names the resource as its URL does.

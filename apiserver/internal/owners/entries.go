@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -89,11 +90,29 @@ func decodeEntry(content map[string]any) metav1.ManagedFieldsEntry {
 		entry.Time = &metav1.Time{Time: at}
 	}
 	if tree := content["fieldsV1"]; tree != nil {
-		if data, err := json.Marshal(tree); err == nil {
-			entry.FieldsV1 = intern(data, nil).encoded
-		}
+		entry.FieldsV1 = encodeTree(tree)
 	}
 	return entry
+}
+
+// attached remembers field sets by the address of their tree, which is never changed.
+var attached = lru.New(2048)
+
+// encodeTree returns nil for what is not JSON.
+func encodeTree(tree any) *metav1.FieldsV1 {
+	content, _ := tree.(map[string]any)
+	if found, ok := attached.Get(reflect.ValueOf(content).UnsafePointer()); ok {
+		return found.(*fields).encoded
+	}
+	data, err := json.Marshal(tree)
+	if err != nil {
+		return nil
+	}
+	f := intern(data, nil)
+	if shared := f.tree(); shared != nil {
+		attached.Add(reflect.ValueOf(shared).UnsafePointer(), f)
+	}
+	return f.encoded
 }
 
 // Attach makes entries an object's managedFields, which then share memory with other objects'.

@@ -50,7 +50,7 @@ func From(models map[string]*spec.Schema, name string) (typed.ParseableType, err
 	if err != nil {
 		return typed.ParseableType{}, err
 	}
-	parser := &typed.Parser{Schema: smdschema.Schema{Types: converted.Types}}
+	parser := &typed.Parser{Schema: smdschema.Schema{Types: hoisted(converted.Types)}}
 	return parser.Type(name), nil
 }
 

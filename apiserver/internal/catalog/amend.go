@@ -1,0 +1,151 @@
+package catalog
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Vetted is a stored custom resource that plainly fits its schema.
+type Vetted struct {
+	Resource *Resource
+	Object   *unstructured.Unstructured
+	size     int // of its JSON, without managedFields
+}
+
+// Amendment is a vetted object after an update. It has no managedFields yet.
+type Amendment struct {
+	Vetted
+	// Outline names the fields that were set, changed or removed, without their values. It is empty if there are none.
+	Outline string
+}
+
+// Vet reports whether updates of a stored object can be made by [Vetted.Amend].
+func (r *Resource) Vet(stored *unstructured.Unstructured) (Vetted, bool) {
+	plain := r.Definition != nil && r.Kind == r.Stored && len(r.Subresources) == 0 && r.Scale == nil &&
+		stored.GroupVersionKind() == r.Kind && stored.GetDeletionTimestamp() == nil
+	if !plain {
+		return Vetted{}, false
+	}
+	content := Bare(stored).(*unstructured.Unstructured).Object
+	return Vetted{r, stored, jsonSize(content)}, r.shape().fits(content, nil)
+}
+
+// Amend gives what decoding an object, preparing it to replace v and validating
+// it would, sharing with v all that has not changed. It declines unless the
+// metadata is as it was, which was valid then, and all the rest plainly fits:
+// what is left of a custom resource's rules is then to count a new generation.
+func (v Vetted) Amend(object *unstructured.Unstructured) (Amendment, bool) {
+	old := v.Object.Object
+	oldMetadata, _ := old["metadata"].(map[string]any)
+	if metadata, _ := object.Object["metadata"].(map[string]any); !sameMetadata(metadata, oldMetadata) {
+		return Amendment{}, false
+	}
+	content := maps.Clone(object.Object)
+	content["metadata"] = oldMetadata
+	if !v.Resource.shape().fits(content, old) {
+		return Amendment{}, false
+	}
+	var e edits
+	shared, changed := e.shareMap(make([]byte, 0, 128), old, content)
+	amended := Bare(&unstructured.Unstructured{Object: shared}).(*unstructured.Unstructured)
+	if changed {
+		amended.SetGeneration(v.Object.GetGeneration() + 1)
+	}
+	slices.Sort(e.paths)
+	return Amendment{Vetted{v.Resource, amended, v.size + e.growth}, strings.Join(e.paths, "")}, v.size+e.growth <= maxStored
+}
+
+// sameMetadata lets an update leave managedFields out, which keeps them.
+func sameMetadata(given, stored map[string]any) bool {
+	if identical(given, stored) {
+		return true
+	}
+	if _, claimed := given["managedFields"]; !claimed {
+		stored = maps.Clone(stored)
+		delete(stored, "managedFields")
+	}
+	return reflect.DeepEqual(given, stored)
+}
+
+// edits gathers how one value, which has no nulls, differs from another.
+type edits struct {
+	paths  []string
+	growth int
+}
+
+// shareMap returns a copy of content that is made of old's parts wherever those are equal, or old itself if all are.
+func (e *edits) shareMap(path []byte, old, content map[string]any) (result map[string]any, changed bool) {
+	if identical(old, content) {
+		return old, false
+	}
+	result = old
+	edit := func() map[string]any {
+		if !changed {
+			result, changed = maps.Clone(old), true
+		}
+		return result
+	}
+	for key, value := range content {
+		if shared, differs := e.share(path, key, old[key], value); differs {
+			edit()[key] = shared
+		}
+	}
+	if len(result) == len(content) {
+		return result, changed
+	}
+	for key, value := range old {
+		if _, kept := content[key]; !kept {
+			e.count(-1, path, key, value)
+			delete(edit(), key)
+		}
+	}
+	return result, changed
+}
+
+func (e *edits) share(path []byte, key string, old, value any) (result any, changed bool) {
+	switch v := value.(type) {
+	case map[string]any:
+		if oldMap, ok := old.(map[string]any); ok {
+			return e.shareMap(step(path, key), oldMap, v)
+		}
+	case []any:
+		if oldList, ok := old.([]any); ok && (identicalLists(oldList, v) || reflect.DeepEqual(old, value)) {
+			return old, false
+		}
+	default:
+		if old == value {
+			return old, false
+		}
+	}
+	if old != nil {
+		e.count(-1, path, key, old)
+	}
+	e.count(+1, path, key, value)
+	return runtime.DeepCopyJSONValue(value), true
+}
+
+// count notes a field that is added, with sign +1, or taken away, with -1.
+func (e *edits) count(sign int, path []byte, key string, value any) {
+	e.growth += sign * fieldSize(key, value)
+	e.list(strconv.Itoa(sign), step(path, key), value)
+}
+
+func (e *edits) list(sign string, path []byte, value any) {
+	e.paths = append(e.paths, sign+string(path)+reflect.TypeOf(value).String()+"\n")
+	if content, ok := value.(map[string]any); ok {
+		for key, item := range content {
+			e.list(sign, step(path, key), item)
+		}
+	}
+}
+
+// step adds a key to a path, after its length so that no two paths read alike.
+func step(path []byte, key string) []byte {
+	return append(append(strconv.AppendInt(append(path, '.'), int64(len(key)), 10), ':'), key...)
+}

@@ -1,0 +1,38 @@
+package schemas
+
+import (
+	"slices"
+	"strconv"
+
+	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
+)
+
+// hoisted gives a name to every map or list type that is written out inside another, as
+// all of a custom resource's are. The types mean the same, but at each step of a
+// comparison the library compares the types of both sides, down to the next name.
+func hoisted(types []smdschema.TypeDef) []smdschema.TypeDef {
+	types = slices.Clone(types)
+	hoist := func(ref *smdschema.TypeRef) {
+		if ref.NamedType == nil && (ref.Inlined.Map != nil || ref.Inlined.List != nil) {
+			name := "inlined-" + strconv.Itoa(len(types))
+			types = append(types, smdschema.TypeDef{Name: name, Atom: ref.Inlined})
+			ref.NamedType, ref.Inlined = &name, smdschema.Atom{}
+		}
+	}
+	for i := 0; i < len(types); i++ { // the list grows meanwhile
+		if m := types[i].Map; m != nil {
+			own := &smdschema.Map{Fields: slices.Clone(m.Fields), Unions: m.Unions, ElementType: m.ElementType, ElementRelationship: m.ElementRelationship}
+			for j := range own.Fields {
+				hoist(&own.Fields[j].Type)
+			}
+			hoist(&own.ElementType)
+			types[i].Map = own
+		}
+		if l := types[i].List; l != nil {
+			own := *l
+			hoist(&own.ElementType)
+			types[i].List = &own
+		}
+	}
+	return types
+}
