@@ -33,6 +33,7 @@ type memo struct {
 	manifests []*compare.Manifest
 
 	diffs compare.Memory
+	calm  calm
 }
 
 // load returns an Application that the controller is to look after, or nil.
@@ -62,7 +63,7 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 		c.memos[ref] = m
 	}
 	if m.stored != stored {
-		decoded, err := api.Decode[api.Application](stored)
+		decoded, err := api.Decode[api.Application](withoutOwners(stored))
 		if err != nil {
 			c.host.Notice(ref, "Argo CD cannot read it: "+err.Error())
 			return nil
@@ -72,6 +73,14 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 	return &application{Application: *m.decoded, ref: ref, stored: stored, before: m.decoded, memo: m}
 }
 
+// withoutOwners leaves out managedFields, which are slow to decode and which a write keeps unless it gives others.
+func withoutOwners(stored *unstructured.Unstructured) *unstructured.Unstructured {
+	fields, metadata := maps.Clone(stored.Object), maps.Clone(part(stored.Object, "metadata"))
+	delete(metadata, "managedFields")
+	fields["metadata"] = metadata
+	return &unstructured.Unstructured{Object: fields}
+}
+
 // overtaken reports whether someone wrote to the Application while a fetch had
 // given up the turn. That write has asked for the work to be done again.
 func (c *Controller) overtaken(app *application) bool { return c.home.Get(app.ref) != app.stored }
@@ -79,13 +88,23 @@ func (c *Controller) overtaken(app *application) bool { return c.home.Get(app.re
 // save stores whatever has been changed in a working copy, which is then spent, and reports success.
 func (c *Controller) save(app *application) bool {
 	object, err := app.encode()
-	if err == nil && object != nil {
-		_, err = c.home.Update(object)
-	}
 	if err != nil {
-		c.logf(app, warning, "Error updating application: %v", err)
+		c.logf(app, warning, updateFailed, err)
+		return false
 	}
-	return err == nil
+	return object == nil || c.write(app, object) != nil
+}
+
+const updateFailed = "Error updating application: %v"
+
+// write returns the Application as stored, or nil if it was refused.
+func (c *Controller) write(app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
+	stored, err := c.home.Update(object)
+	if err != nil {
+		c.logf(app, warning, updateFailed, err)
+		return nil
+	}
+	return stored.(*unstructured.Unstructured)
 }
 
 // encode returns the object to store, or nil if nothing has changed. The spec is
@@ -100,12 +119,10 @@ func (a *application) encode() (*unstructured.Unstructured, error) {
 		same(a.Finalizers, a.before.Finalizers) && a.statusUnchanged() {
 		return nil, nil
 	}
-	fields := maps.Clone(a.stored.Object)
-	delete(fields, "status")
+	object := withoutOwners(a.stored)
 	if a.Operation == nil {
-		delete(fields, "operation")
+		delete(object.Object, "operation")
 	}
-	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(fields)}
 	object.SetAnnotations(a.Annotations)
 	object.SetFinalizers(a.Finalizers)
 	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&a.Status)

@@ -75,6 +75,8 @@ type Controller struct {
 	// These spare work, and change no answer.
 	memos map[apiserver.Ref]*memo
 	kinds map[string]*compare.Kinds // by cluster address
+	// changes counts the writes that have been observed, apart from those of idle polls.
+	changes uint64
 }
 
 // notes are what the controller remembers of an Application outside its status.

@@ -69,7 +69,7 @@ func sourcesCompared(app *api.Application) bool {
 	if app.Spec.HasMultipleSources() {
 		return same(sources, compared.Sources)
 	}
-	return len(sources) == 1 && same(&sources[0], &compared.Source)
+	return len(sources) == 1 && (sources[0] == compared.Source || same(&sources[0], &compared.Source))
 }
 
 // request raises the level of an Application's next refresh.

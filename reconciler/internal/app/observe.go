@@ -76,6 +76,9 @@ func instanceRef(instance string) apiserver.Ref {
 
 // Observe turns a change in the cluster at an address into requests for refreshes.
 func (c *Controller) Observe(server string, change apiserver.Change) {
+	if !onlyPolled(change) {
+		c.changes++
+	}
 	switch kind := change.Ref.GroupKind(); {
 	case kind == schema.GroupKind{Kind: "Event"}:
 		return

@@ -12,7 +12,6 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
-	"github.com/gitopsim/gitopsim/reconciler/internal/project"
 	"github.com/gitopsim/gitopsim/reconciler/internal/tree"
 )
 
@@ -39,7 +38,7 @@ func (c *Controller) flagDangling(ref apiserver.Ref) {
 	if app == nil {
 		return
 	}
-	if admission := project.Admit(c.home.Reader, &app.Application); admission.Project == nil || admission.Cluster.Server == "" {
+	if admission := c.admit(app); admission.Project == nil || admission.Cluster.Server == "" {
 		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.stamp(), specConditions...)
 		c.save(app)
 	}
@@ -51,7 +50,8 @@ func (c *Controller) refreshAt(app *application, why trigger) {
 		c.logf(app, info, "%v", why)
 	}
 
-	switch admission := project.Admit(c.home.Reader, &app.Application); {
+	var found calm
+	switch admission, changes := c.admit(app), c.changes; {
 	case len(admission.Conditions) > 0:
 		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.stamp(), specConditions...)
 		app.Status.Sync.Status, app.Status.Health.Status = api.SyncUnknown, api.HealthUnknown
@@ -71,9 +71,18 @@ func (c *Controller) refreshAt(app *application, why trigger) {
 		if c.inGrace(app, got.err, why) {
 			return
 		}
+		if why.level == levelLatest && c.isCalm(app) && got.render == app.memo.calm.render {
+			c.touch(app)
+			return
+		}
 		c.compare(app, scope, wanted, got, why)
+		if why.level == levelLatest && !app.Status.ReconciledAt.Equal(app.before.Status.ReconciledAt) && timeless(app, scope) {
+			found = calm{changes, admission, got.render}
+		}
 	}
-	c.publish(app)
+	if app.memo.calm = (calm{}); c.publish(app) {
+		app.memo.calm = found
+	}
 }
 
 // inGrace reports whether a repository's error is to be kept quiet for now, which leaves the status as it was.
@@ -148,8 +157,8 @@ func (d desired) types(t target) (single api.SourceType, several []api.SourceTyp
 	return "", several
 }
 
-// publish saves a refresh, with an Event for each thing that it changed.
-func (c *Controller) publish(app *application) {
+// publish saves a refresh, with an Event for each thing that it changed, and reports success.
+func (c *Controller) publish(app *application) bool {
 	if _, asked := app.Annotations[api.AnnotationRefresh]; asked {
 		app.Annotations = maps.Clone(app.Annotations)
 		delete(app.Annotations, api.AnnotationRefresh)
@@ -159,7 +168,7 @@ func (c *Controller) publish(app *application) {
 		is.Health.LastTransitionTime = new(c.stamp())
 	}
 	if !c.save(app) {
-		return
+		return false
 	}
 	if app.Operation != app.before.Operation {
 		revisions := strings.Join(comparedRevisions(&app.Application), ", ")
@@ -171,6 +180,7 @@ func (c *Controller) publish(app *application) {
 	if was.Health.Status != is.Health.Status {
 		c.event(app, corev1.EventTypeNormal, "ResourceUpdated", fmt.Sprintf("Updated health status: %s -> %s", was.Health.Status, is.Health.Status))
 	}
+	return true
 }
 
 // summarize sets what the status takes from the resource tree.

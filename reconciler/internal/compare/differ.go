@@ -117,12 +117,18 @@ func (s Scope) diffOptions() diff.Options {
 			return s.Client.Types(resource)
 		},
 	}
-	if (s.Settings.Compare.ServerSideDiff || own.Has("ServerSideDiff=true")) && !own.Has("ServerSideDiff=false") {
+	if s.DiffsOnServer() {
 		options.DryRun = func(target *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return kubectl.Preview(s.Client, target)
 		}
 	}
 	return options
+}
+
+// DiffsOnServer reports whether diffs are made by dry runs.
+func (s Scope) DiffsOnServer() bool {
+	own := marks.Of(s.App).CompareOptions
+	return (s.Settings.Compare.ServerSideDiff || own.Has("ServerSideDiff=true")) && !own.Has("ServerSideDiff=false")
 }
 
 // Sides returns a resource's manifest and a private copy of its live object, in

@@ -28,6 +28,12 @@ type Checker struct {
 	Folder *Folder
 }
 
+// Scripted reports whether a kind's health comes from a Lua script.
+func (c Checker) Scripted(kind schema.GroupKind) bool {
+	_, found := c.script(kind)
+	return found
+}
+
 // Assess returns an object's health, or nil if its kind has none. now is what a
 // script's os.time gives. When a check fails, the health is Unknown and the error says why.
 func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error) {

@@ -3,11 +3,13 @@ package project
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -31,7 +33,7 @@ func Load(home apiserver.Reader, registry clusters.Registry, name string) (*Proj
 	repositories := labels.SelectorFromValidatedSet(labels.Set{api.LabelSecretType: api.SecretTypeRepository})
 	for _, object := range home.Select(schema.GroupKind{Kind: "Secret"}, api.Namespace, repositories) {
 		if data := object.(*corev1.Secret).Data; string(data["project"]) == name {
-			p.Spec.SourceRepos = append(p.Spec.SourceRepos, string(data["url"]))
+			p.Spec.SourceRepos = append(slices.Clip(p.Spec.SourceRepos), string(data["url"]))
 		}
 	}
 	for _, cluster := range registry.Clusters {
@@ -52,8 +54,18 @@ func read(home apiserver.Reader, name string) (*api.AppProject, error) {
 	if object == nil {
 		return nil, fmt.Errorf("error getting app project %q: appproject.argoproj.io %q %w", name, name, ErrNotFound)
 	}
-	return api.Decode[api.AppProject](object)
+	if known, ok := decoded.Get(object); ok {
+		return known.(*api.AppProject), nil
+	}
+	project, err := api.Decode[api.AppProject](object)
+	if err == nil {
+		decoded.Add(object, project)
+	}
+	return project, err
 }
+
+// decoded has recently read projects by their stored objects. Neither is ever changed.
+var decoded = lru.New(256)
 
 func (p *Project) adopt(cluster clusters.Cluster) {
 	namespaces := cluster.Namespaces
@@ -61,19 +73,19 @@ func (p *Project) adopt(cluster clusters.Cluster) {
 		namespaces = []string{"*"}
 	}
 	for _, namespace := range namespaces {
-		p.Spec.Destinations = append(p.Spec.Destinations, api.ApplicationDestination{Server: cluster.Server, Namespace: namespace})
+		p.Spec.Destinations = append(slices.Clip(p.Spec.Destinations), api.ApplicationDestination{Server: cluster.Server, Namespace: namespace})
 	}
 }
 
 func (p *Project) inherit(global api.AppProjectSpec) {
 	own := &p.Spec
-	own.SourceRepos = append(own.SourceRepos, global.SourceRepos...)
-	own.Destinations = append(own.Destinations, global.Destinations...)
-	own.SyncWindows = append(own.SyncWindows, global.SyncWindows...)
-	own.ClusterResourceWhitelist = append(own.ClusterResourceWhitelist, global.ClusterResourceWhitelist...)
-	own.ClusterResourceBlacklist = append(own.ClusterResourceBlacklist, global.ClusterResourceBlacklist...)
-	own.NamespaceResourceWhitelist = append(own.NamespaceResourceWhitelist, global.NamespaceResourceWhitelist...)
-	own.NamespaceResourceBlacklist = append(own.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist...)
+	own.SourceRepos = slices.Concat(own.SourceRepos, global.SourceRepos)
+	own.Destinations = slices.Concat(own.Destinations, global.Destinations)
+	own.SyncWindows = slices.Concat(own.SyncWindows, global.SyncWindows)
+	own.ClusterResourceWhitelist = slices.Concat(own.ClusterResourceWhitelist, global.ClusterResourceWhitelist)
+	own.ClusterResourceBlacklist = slices.Concat(own.ClusterResourceBlacklist, global.ClusterResourceBlacklist)
+	own.NamespaceResourceWhitelist = slices.Concat(own.NamespaceResourceWhitelist, global.NamespaceResourceWhitelist)
+	own.NamespaceResourceBlacklist = slices.Concat(own.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist)
 }
 
 // globalProjects names the projects that argocd-cm has a project inherit from.

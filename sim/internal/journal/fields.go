@@ -134,6 +134,10 @@ func (w *walker) compareMaps(a, b reflect.Value) {
 	if a.UnsafePointer() == b.UnsafePointer() {
 		return
 	}
+	if content, ok := reflect.TypeAssert[map[string]any](a); ok {
+		w.compareContent(content, b.Interface().(map[string]any))
+		return
+	}
 	keys := a.MapKeys()
 	for _, key := range b.MapKeys() {
 		if !a.MapIndex(key).IsValid() {

@@ -5,9 +5,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 )
 
@@ -29,10 +32,25 @@ func (w *World) Digest() string {
 			}
 			seen[kind] = true
 			for _, object := range reader.List(kind, "") {
-				data, _ := json.Marshal(object) // whatever is stored can be encoded
-				sum.Write(resourceVersions.ReplaceAll(data, nil))
+				sum.Write(digestible(object))
 			}
 		}
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
+
+// encodings has recent definitions and cluster roles as a digest takes them. Those
+// are the bulk of a small world, and worlds of one origin share the very objects.
+var encodings = lru.New(256)
+
+func digestible(object apiserver.Object) []byte {
+	if known, ok := encodings.Get(object); ok {
+		return known.([]byte)
+	}
+	data, _ := json.Marshal(object) // whatever is stored can be encoded
+	data = resourceVersions.ReplaceAll(data, nil)
+	if kind := apiserver.RefTo(object).Kind; kind == "CustomResourceDefinition" || strings.HasPrefix(kind, "ClusterRole") {
+		encodings.Add(object, data)
+	}
+	return data
 }

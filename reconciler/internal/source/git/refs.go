@@ -34,10 +34,9 @@ func (r Refs) Resolve(revision, tagPrefix string) (string, error) {
 	if IsSHA(revision) {
 		return revision, nil
 	}
-	if revision == "" {
+	if revision == "" || revision == "HEAD" {
 		revision = "HEAD"
-	}
-	if tag, err := versions.Best(revision, tagPrefix, r.tags()); err == nil {
+	} else if tag, err := versions.Best(revision, tagPrefix, r.tags()); err == nil {
 		revision = tag
 	}
 	if commit, ok := r.Named(revision); ok {

@@ -1,0 +1,37 @@
+package journal
+
+import (
+	"reflect"
+	"slices"
+)
+
+// compareContent is compareMaps for the content of a custom resource. It spares
+// reflection the fields that are plainly the same, which are nearly all.
+func (w *walker) compareContent(a, b map[string]any) {
+	keys := make([]string, 0, 8)
+	for key, first := range a {
+		if !shared(first, b[key]) {
+			keys = append(keys, key)
+		}
+	}
+	for key := range b {
+		if _, had := a[key]; !had {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		w.descend(key, reflect.ValueOf(a[key]), reflect.ValueOf(b[key]))
+	}
+}
+
+func shared(a, b any) bool {
+	switch a.(type) {
+	case string, bool, int64:
+		return a == b
+	case map[string]any:
+		_, alike := b.(map[string]any)
+		return alike && reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+	}
+	return false
+}
