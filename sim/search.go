@@ -48,6 +48,8 @@ type Finds struct {
 	Failing []uint64 `json:"failing,omitempty"`
 	// Faults is the smallest set of that seed's faults with which it still fails, as scenario steps.
 	Faults []string `json:"faults,omitempty"`
+
+	faults []world.Fault
 }
 
 // trial is how one seed went.
@@ -58,13 +60,13 @@ type trial struct {
 }
 
 // run tries every seed, and returns the failure of the first that fails.
-func (s Search) run(ctx context.Context, first uint64, try func(context.Context, uint64) (trial, error)) (*Finds, string, error) {
+func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (trial, error)) (*Finds, string, error) {
 	seeds, err := s.seeds(first)
 	if err != nil {
 		return nil, "", err
 	}
-	trials, err := search.Each(ctx, seeds, func(ctx context.Context, seed uint64) (trial, error) {
-		t, err := try(ctx, seed)
+	trials, err := search.Each(ctx, seeds, func(_ context.Context, seed uint64) (trial, error) {
+		t, err := try(seed)
 		if t.failure == "" {
 			return trial{}, err
 		}
@@ -84,6 +86,7 @@ func (s Search) run(ctx context.Context, first uint64, try func(context.Context,
 	}
 	t := trials[slices.Index(seeds, finds.Failing[0])]
 	faults, failure, err := search.Shrink(t.faults, t.failure, t.again)
+	finds.faults = faults
 	for _, fault := range faults {
 		finds.Faults = append(finds.Faults, fmt.Sprintf("- fault: {kind: %s, after: %s, for: %s}", fault.Kind, fault.After, fault.For))
 	}
@@ -94,7 +97,7 @@ func (s Search) run(ctx context.Context, first uint64, try func(context.Context,
 // seed that fails, or else of the first.
 func (s *Scenario) Search(ctx context.Context, options Options, how Search) (Result, error) {
 	options = s.complete(options)
-	finds, failure, err := how.run(ctx, options.Seed, func(ctx context.Context, seed uint64) (trial, error) {
+	finds, failure, err := how.run(ctx, options.Seed, func(seed uint64) (trial, error) {
 		options := options
 		options.Seed = seed
 		return s.try(ctx, options, how.Faults)
@@ -134,8 +137,7 @@ func (s *Scenario) try(ctx context.Context, options Options, withFaults bool) (t
 	calm := search.EndingOf(w)
 	t := trial{faults: search.Faults(options.Seed, search.Moments(w, w.Origin.Start))}
 	t.again = func(faults []world.Fault) (string, error) {
-		// Shrinking comes after the workers, and their context, have ended.
-		w, failure, err := play(context.WithoutCancel(ctx), faults, s.parsed.Endure)
+		w, failure, err := play(ctx, faults, s.parsed.Endure)
 		if failure != "" || err != nil {
 			return failure, err
 		}

@@ -16,6 +16,8 @@ import (
 func checkCommand() *cobra.Command {
 	options, format, verbose := sim.CheckOptions{Profile: sim.Stock}, "text", false
 	var sources sim.Options
+	var search sim.Search
+	var timeline string
 	cmd := &cobra.Command{
 		Use:   "check [DIR]",
 		Short: "Rehearse a repository, or a change to it, before it is merged",
@@ -40,6 +42,8 @@ tree. The exit status is 1 for a new problem, and 2 if the check could not run.`
 	f.Uint64Var(&options.Seed, "seed", 1, "seed of all randomness")
 	f.Var(oneOf(&options.Profile, sim.Stock, sim.Strict), "profile", "Argo CD's defaults")
 	f.DurationVar(&options.Horizon, "horizon", time.Hour, "virtual time after which what still waits is said to stall")
+	f.StringVar(&timeline, "timeline", "", "write the timeline of the rehearsal to an HTML `file`")
+	searchFlags(f, &search)
 	sourceFlags(f, &sources)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.Horizon < time.Minute {
@@ -51,23 +55,32 @@ tree. The exit status is 1 for a new problem, and 2 if the check could not run.`
 		options.Repos, options.Mirrors, options.CacheDir, options.HealthChecks = sources.Repos, sources.Mirrors, sources.CacheDir, sources.HealthChecks
 		progress := progressLine{out: cmd.ErrOrStderr()}
 		options.Progress = progress.show
-		result, err := sim.Check(cmd.Context(), options)
+		result, err := sim.Rehearse(cmd.Context(), options, search)
 		progress.clear()
 		if err != nil {
 			return errors.New(plainLines(err.Error()))
 		}
+		if timeline != "" {
+			if err := saveTimeline(timeline, "gitopsim check", result.Timeline()); err != nil {
+				return err
+			}
+		}
 		if err := writeCheck(cmd.OutOrStdout(), result, format, verbose); err != nil || result.Passed {
 			return err
+		}
+		if result.Search != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), describeFinds(result.Search))
 		}
 		return exitError{status: exitFailed}
 	}
 	return cmd
 }
 
-func writeCheck(out io.Writer, result *sim.Report, format string, verbose bool) error {
+func writeCheck(out io.Writer, rehearsal sim.Rehearsal, format string, verbose bool) error {
+	result := rehearsal.Report
 	switch format {
 	case "json":
-		return writeJSON(out, result)
+		return writeJSON(out, rehearsal)
 	case "junit":
 		return checkJUnit(result).write(out)
 	case "markdown":

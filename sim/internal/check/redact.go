@@ -18,13 +18,20 @@ const shortestSecret = 6
 
 var credentialsInURL = regexp.MustCompile(`(\w+://)[^/@\s:]+:[^/@\s]+@`)
 
+// Hider returns what hides the values of the repository's Secrets in a text.
+func (p *Plan) Hider() func(string) string { return hider(p.secrets(), shortestSecret) }
+
+func (p *Plan) secrets() []string {
+	objects := p.head.survey.Objects()
+	if p.base != nil {
+		objects = append(objects, p.base.survey.Objects()...)
+	}
+	return secretValues(objects)
+}
+
 // redact hides the values of Secrets wherever a message or another object's diff repeats them.
 func (r *rehearsal) redact(result *report.Report) {
-	objects := r.head.survey.Objects()
-	if r.base != nil {
-		objects = append(objects, r.base.survey.Objects()...)
-	}
-	values := secretValues(objects)
+	values := r.secrets()
 	anywhere, ofSecret := hider(values, shortestSecret), hider(values, 2)
 	for i := range result.Assumptions {
 		result.Assumptions[i] = anywhere(result.Assumptions[i])

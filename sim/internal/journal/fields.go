@@ -68,6 +68,20 @@ func abridge(fields []Field, of apiserver.Ref) []Field {
 	return fields
 }
 
+// Redacted returns the entry with hide applied to all its text. A value that
+// has been cut short is left out, since hide could not know half a secret.
+func (e Entry) Redacted(hide func(string) string) Entry {
+	e.Note, e.Fields = hide(e.Note), slices.Clone(e.Fields)
+	for i := range e.Fields {
+		for _, value := range []*string{&e.Fields[i].From, &e.Fields[i].To} {
+			if *value = hide(*value); strings.HasSuffix(*value, "…") {
+				*value = (*value)[:1] + "…"
+			}
+		}
+	}
+	return e
+}
+
 func cut(text string, length int) string {
 	if len(text) <= length {
 		return text
