@@ -71,7 +71,7 @@ func (s *Server) insert(q *request, p proposal) (Object, error) {
 		return nil, err
 	}
 	if err := rest.BeforeCreate(q.resource.Strategy, ctx, object); err != nil {
-		return nil, inFixedOrder(err, q.resource.Definition != nil)
+		return nil, restated(err, q.resource)
 	}
 	restamp(object, s.now())
 	revision := s.view.Revision()

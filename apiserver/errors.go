@@ -14,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
 // errStale means that the world moved while admission had given up the turn.
@@ -75,16 +77,29 @@ var (
 	mapField = regexp.MustCompile(`(?i)(labels|annotations|selector|requests|limits|parameters|hard)$`)
 )
 
-// inFixedOrder sorts those causes of an Invalid error that validation finds by
-// walking a map, which for a custom resource is all of them. Messages reach
-// stored conditions and events, so they must be the same on every run.
-func inFixedOrder(err error, custom bool) error {
+// restated gives an Invalid error's causes a fixed order and their familiar words.
+func restated(err error, resource *catalog.Resource) error {
 	var invalid *apierrors.StatusError
-	if !errors.As(err, &invalid) || !apierrors.IsInvalid(err) || len(invalid.ErrStatus.Details.Causes) < 2 {
+	if !errors.As(err, &invalid) || !apierrors.IsInvalid(err) || len(invalid.ErrStatus.Details.Causes) == 0 {
 		return err
 	}
 	details := invalid.ErrStatus.Details
-	for causes := details.Causes; len(causes) > 0; {
+	details.Causes = inFamiliarWords(details.Causes, resource)
+	fixOrder(details.Causes, resource.Definition != nil)
+	faults := make([]error, len(details.Causes))
+	for i, cause := range details.Causes {
+		faults[i] = errors.New(cause.Field + ": " + cause.Message)
+	}
+	kind := schema.GroupKind{Group: details.Group, Kind: details.Kind}
+	invalid.ErrStatus.Message = fmt.Sprintf("%s %q is invalid: %v", kind, details.Name, utilerrors.NewAggregate(faults))
+	return invalid
+}
+
+// fixOrder sorts the causes that validation finds by walking a map, which for a
+// custom resource is all of them. Messages reach stored conditions and events,
+// so they must be the same on every run.
+func fixOrder(causes []metav1.StatusCause, custom bool) {
+	for len(causes) > 0 {
 		run := 1
 		for run < len(causes) && (custom || (mapOf(causes[0]) != "" && mapOf(causes[run]) == mapOf(causes[0]))) {
 			run++
@@ -94,13 +109,6 @@ func inFixedOrder(err error, custom bool) error {
 		})
 		causes = causes[run:]
 	}
-	faults := make([]error, len(details.Causes))
-	for i, cause := range details.Causes {
-		faults[i] = errors.New(cause.Field + ": " + cause.Message)
-	}
-	kind := schema.GroupKind{Group: details.Group, Kind: details.Kind}
-	invalid.ErrStatus.Message = fmt.Sprintf("%s %q is invalid: %v", kind, details.Name, utilerrors.NewAggregate(faults))
-	return invalid
 }
 
 // mapOf returns the path of the map that a cause is about an entry of, if any.

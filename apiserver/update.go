@@ -145,7 +145,7 @@ func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
 		}
 	}
 	if err := rest.BeforeUpdate(strategy, ctx, object, old); err != nil {
-		return inFixedOrder(err, q.resource.Definition != nil)
+		return restated(err, q.resource)
 	}
 	restamp(object, s.now())
 	if admitted {

@@ -81,7 +81,9 @@ func (r *request) applyClientSide(force bool) error {
 		fmt.Fprintf(&r.stderr, missingAnnotationWarning, r.resource.Plural, r.ref.Name)
 	}
 	patchType, patch, err := threeWayPatch([]byte(original), r.manifest, live)
-	if err != nil {
+	if err != nil && r.pretend {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("error when patching %q: %w", r.file, err)
 	}
 	outcome := "configured"

@@ -10,7 +10,6 @@
 - {request: CSINode, line: '^\+.*\.status: \{\}', reason: the field is newer than 1.34}
 - {request: ResourceSlice, line: '^-.*\.devices: null', reason: 1.37 leaves an empty list of devices out}
 - {request: HorizontalPodAutoscaler, line: '^\+.*\.generation', reason: 1.37 counts an autoscaler's generations}
-- {request: "transition rule|Widget: .* invalid", line: 'too big|cannot change', reason: 'where a CEL rule fails, 1.34 quotes the type and 1.37 the value'}
 - request: "(IPAddress|RuntimeClass|StorageClass|VolumeAttributesClass): patch invalid"
   line: '^.\.(message|details\.causes)'
   reason: 1.37 words and orders the refusal to change an immutable field differently

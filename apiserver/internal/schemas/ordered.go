@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -11,6 +12,11 @@ import (
 func inOrder(content any) value.Value { return orderedValue{value.NewValueInterface(content)} }
 
 type orderedValue struct{ value.Value }
+
+// Format hides the wrapper from validation errors, which would otherwise print an address.
+func (v orderedValue) Format(out fmt.State, verb rune) {
+	_, _ = fmt.Fprintf(out, fmt.FormatString(out, verb), v.Value)
+}
 
 func (v orderedValue) AsMap() value.Map {
 	content, _ := v.Unstructured().(map[string]any)

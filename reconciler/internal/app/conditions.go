@@ -34,7 +34,7 @@ func replaceConditions(old, found []api.ApplicationCondition, now metav1.Time, e
 		conditions = append(conditions, condition)
 	}
 	slices.SortStableFunc(conditions, compareConditions)
-	return slices.CompactFunc(conditions, func(a, b api.ApplicationCondition) bool { return compareConditions(a, b) == 0 })
+	return conditions
 }
 
 func compareConditions(a, b api.ApplicationCondition) int {

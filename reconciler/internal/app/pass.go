@@ -41,9 +41,6 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	if _, err := clusters.Read(c.home.Reader).Find(app.Spec.Destination); err != nil {
 		return stop(api.OperationError, err.Error())
 	}
-	if len(admission.Conditions) > 0 {
-		return stop(api.OperationError, formatErrors(admission.Conditions))
-	}
 
 	scope, wanted := c.scope(app, admission), attemptedSources(state.SyncResult)
 	wanted.Local = sync.Manifests
@@ -53,7 +50,7 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	}
 	result := scope.Compare(got.manifests, got.err)
 	state.SyncResult.Revision, state.SyncResult.Revisions = got.revisions(wanted)
-	conditions := slices.SortedFunc(slices.Values(result.Conditions), compareConditions)
+	conditions := syncConditions(app.Status.Conditions, result.Conditions)
 	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })
 	if shared >= 0 && sync.SyncOptions.Has("FailOnSharedResource=true") {
 		return stop(api.OperationFailed, "Shared resource found: "+conditions[shared].Message)
@@ -68,6 +65,19 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	}
 	c.runEngine(app, scope, result, state)
 	return true
+}
+
+// syncConditions are those that can stop a sync. The spec is not checked again:
+// the last refresh's verdict on it holds, so a missing namespace is named twice.
+func syncConditions(stored, compared []api.ApplicationCondition) []api.ApplicationCondition {
+	conditions := slices.Clone(compared)
+	for _, condition := range stored {
+		if condition.Type == api.InvalidSpecError {
+			conditions = append(conditions, condition)
+		}
+	}
+	slices.SortFunc(conditions, compareConditions)
+	return conditions
 }
 
 func (c *Controller) runEngine(app *application, scope compare.Scope, result *compare.Result, state *api.OperationState) {

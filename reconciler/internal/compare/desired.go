@@ -40,16 +40,19 @@ func (s Scope) Place(rendered map[string]any) (*Manifest, error) {
 		object.Object["metadata"] = runtime.DeepCopyJSONValue(metadata)
 	}
 	kind, declared, destination := object.GroupVersionKind().GroupKind(), object.GetNamespace(), s.App.Spec.Destination.Namespace
-	if resource, served := s.Client.Resource(kind.WithVersion("")); served && !resource.Namespaced {
+	resource, served := s.Client.Resource(kind.WithVersion(""))
+	namespaced := resource.Namespaced || !served
+	if !namespaced {
 		object.SetNamespace("")
-	} else if declared == "" {
-		object.SetNamespace(destination)
 	}
 	// A CRD gets no id, so that it is never pruned, unless a stray namespace had to be taken off it.
 	if kind != CRDKind || declared != "" {
 		if err := s.Tracker().Stamp(object, s.App.InstanceName(), destination); err != nil {
 			return nil, fmt.Errorf("failed to set app instance tracking info on manifest: %w", err)
 		}
+	}
+	if namespaced && declared == "" {
+		object.SetNamespace(destination)
 	}
 	return manifestOf(object), nil
 }

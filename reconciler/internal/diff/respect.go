@@ -21,7 +21,7 @@ func (d *Differ) RespectIgnored(target, live *unstructured.Unstructured) (*unstr
 	if err != nil {
 		return nil, err
 	}
-	return wrap(undoCollateral(patched, target.Object, bareTarget, bareLive)), nil
+	return wrap(keepOnlyIgnored(patched, target.Object, bareTarget, bareLive)), nil
 }
 
 // restoreIgnored makes the change to a manifest that leads from bareLive back to live.
@@ -47,10 +47,10 @@ func restoreIgnored(manifest, bareLive, live object) (result object, err error) 
 	return result, err
 }
 
-// undoCollateral takes back what a patch brought from the live object only
+// keepOnlyIgnored takes back what a patch brought from the live object only
 // because it replaces a field whole. It does not look into a list that holds an
 // ignored field, so in a custom resource such a list comes entirely from the live object.
-func undoCollateral(patched, target, bareTarget, bareLive object) object {
+func keepOnlyIgnored(patched, target, bareTarget, bareLive object) object {
 	result := make(object, len(patched))
 	for key, value := range patched {
 		if _, compared := bareLive[key]; !compared {
@@ -66,7 +66,7 @@ func undoCollateral(patched, target, bareTarget, bareLive object) object {
 		switch {
 		case patchedPart != nil && targetPart != nil && barePart != nil:
 			livePart, _ := bareLive[key].(object)
-			result[key] = undoCollateral(patchedPart, targetPart, barePart, livePart)
+			result[key] = keepOnlyIgnored(patchedPart, targetPart, barePart, livePart)
 		case compared && equal(bare, declared):
 			result[key] = declared
 		case present:

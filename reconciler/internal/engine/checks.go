@@ -52,10 +52,11 @@ func (p *pass) arrivingKinds() map[schema.GroupKind]bool {
 
 // objection says what is wrong with a task, for the operation's message and for the task's own row.
 func (p *pass) objection(task *Task, arriving, first bool) (reason, advice string) {
-	strict := p.RefuseUnknown && !task.isPrune() && !p.opts(task, "Validate=false")
+	strict := p.RefuseUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
 	resource, served := p.Client.Resource(task.kind())
 	if !served {
-		if task.unserved = arriving || p.opts(task, "SkipDryRunOnMissingResource=true"); task.unserved {
+		if arriving || p.hasOption(task, "SkipDryRunOnMissingResource=true") {
+			task.unserved = true
 			return "", ""
 		}
 		if strict {
@@ -74,8 +75,8 @@ func (p *pass) objection(task *Task, arriving, first bool) (reason, advice strin
 	return reason, reason
 }
 
-// opts reports whether the sync or the task's own manifest has an option.
-func (p *pass) opts(task *Task, option string) bool {
+// hasOption reports whether the sync or the task's own manifest has an option.
+func (p *pass) hasOption(task *Task, option string) bool {
 	return p.options().Has(option) || task.Marks.SyncOptions.Has(option)
 }
 

@@ -73,7 +73,6 @@ type Task struct {
 
 	liveOptions marks.Options
 	unchanged   bool // the comparison found nothing to do
-	leaving     bool // Force has deleted it, and it has not gone yet
 	unserved    bool // its kind is expected to arrive during the sync
 }
 

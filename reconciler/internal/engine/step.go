@@ -121,7 +121,7 @@ func (p *pass) advance() {
 	case outcome == refused:
 		p.failWave(wave)
 	case outcome == held:
-		p.waitFor(where(wave, func(t *Task) bool { return t.pending() && (t.isPrune() || t.replacesHook() || t.leaving) }), true)
+		p.waitFor(where(wave, func(t *Task) bool { return t.pending() && (t.isPrune() || t.replacesHook() || t.leaving()) }), true)
 	case final && !slices.ContainsFunc(wave, (*Task).isHook):
 		p.succeed("all tasks run")
 	default:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -111,14 +112,22 @@ func (p *pass) delete(task *Task) error {
 	return p.Client.Delete(task.Ref, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
+// awaitingRemoval is the row's message while the object that Force has deleted is still there.
+const awaitingRemoval = "waiting for the old object to be deleted"
+
+func (t *Task) leaving() bool { return t.Result.Message == awaitingRemoval }
+
 func (p *pass) apply(task *Task, dry bool) outcome {
 	message, err := p.send(task, dry)
 	switch {
 	case errors.Is(err, kubectl.ErrStillDeleting):
-		task.leaving = true
+		p.record(task, "", awaitingRemoval)
 		return held
 	case err != nil:
 		return p.report(task, dry, api.ResultSyncFailed, err.Error())
+	case task.leaving():
+		// To kubectl, which would have waited, this is the end of a patch.
+		message = strings.Replace(message, " created", " configured", 1)
 	}
 	return p.report(task, dry, api.ResultSynced, message)
 }
@@ -128,16 +137,16 @@ func (p *pass) send(task *Task, dry bool) (string, error) {
 	own := task.Marks.SyncOptions
 	force := p.Sync.SyncStrategy.Force() || own.Has("Force=true") || task.liveOptions.Has("Force=true")
 	switch kind := task.Ref.GroupKind(); {
-	case !p.opts(task, "Replace=true") && !task.liveOptions.Has("Replace=true"):
+	case !p.hasOption(task, "Replace=true") && !task.liveOptions.Has("Replace=true"):
 		options := kubectl.ApplyOptions{
-			ServerSide: p.opts(task, "ServerSideApply=true") && !own.Has("ServerSideApply=false"),
+			ServerSide: p.hasOption(task, "ServerSideApply=true") && !own.Has("ServerSideApply=false"),
 			Force:      force, ClientDryRun: dry, ReconcileRBAC: true,
 		}
 		if !p.options().Has("ClientSideApplyMigration=false") {
 			options.MigrateFrom = p.MigrateFrom
 		}
 		return kubectl.Apply(p.Client, task.Desired, options)
-	case task.Live == nil:
+	case task.Live == nil && !task.leaving():
 		return kubectl.Create(p.Client, task.Desired, dry)
 	case kind == compare.CRDKind || kind == compare.NamespaceKind:
 		return p.update(task, dry)

@@ -20,8 +20,8 @@ const termPrefix = "tracked/"
 // Tracker is one way of tracking.
 type Tracker settings.Tracking
 
-// Stamp marks a manifest, whose namespace is already right, as an Application's.
-// A cluster-scoped object's id holds the destination namespace.
+// Stamp marks a manifest as an Application's. The id of one without a namespace,
+// even a cluster-scoped one, holds the destination namespace.
 func (t Tracker) Stamp(manifest *unstructured.Unstructured, app, destination string) error {
 	ref := apiserver.RefTo(manifest)
 	if t.Method == settings.TrackByLabel {
@@ -56,8 +56,11 @@ func set(manifest *unstructured.Unstructured, field, key, value string) error {
 	if found, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, "metadata", field); found != nil {
 		var err error
 		if entries, _, err = unstructured.NestedStringMap(manifest.Object, "metadata", field); err != nil {
-			return fmt.Errorf("failed to get %s from target object %s %s/%s: %w",
-				field, manifest.GroupVersionKind(), manifest.GetNamespace(), manifest.GetName(), err)
+			subject := fmt.Sprintf("%s %s/%s", manifest.GroupVersionKind(), manifest.GetNamespace(), manifest.GetName())
+			if field == "labels" {
+				return fmt.Errorf("failed to set app instance label: failed to get labels from target object %s: %w", subject, err)
+			}
+			return fmt.Errorf("failed to get annotations for %s: %w", subject, err)
 		}
 	} else {
 		entries = map[string]string{}

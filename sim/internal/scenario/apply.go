@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -57,10 +57,25 @@ func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *
 			if resource, ok := client.Resource(object.GroupVersionKind()); ok {
 				object.SetNamespace(namespaceFor(resource, object.GetNamespace()))
 			}
-			failures = append(failures, asKubectl(send(client, object)))
+			isNew := client.Get(apiserver.RefTo(object)) == nil
+			if err := send(client, object); err != nil {
+				failures = append(failures, fromStdin(err, isNew))
+			}
 		}
-		return errors.Join(failures...)
+		return allAsKubectl(failures)
 	})
+}
+
+// scratchFile is how package kubectl's errors name the file that held a manifest.
+var scratchFile = regexp.MustCompile(`"/dev/shm/\d+"`)
+
+// fromStdin has an error name its input as kubectl does when it reads "-".
+func fromStdin(err error, isNew bool) error {
+	text := scratchFile.ReplaceAllString(err.Error(), `"STDIN"`)
+	if _, refused := statusOf(err); refused && isNew {
+		text = `error when creating "STDIN": ` + text
+	}
+	return kubectlError{text, err}
 }
 
 func (m *Manifests) objects() ([]*unstructured.Unstructured, error) {
@@ -89,43 +104,4 @@ func (m *Manifests) objects() ([]*unstructured.Unstructured, error) {
 			_ = collect(object)
 		}
 	}
-}
-
-// kubectlError is an error as kubectl prints it.
-type kubectlError struct {
-	text  string
-	cause error
-}
-
-func (e kubectlError) Error() string { return e.text }
-
-func (e kubectlError) Unwrap() error { return e.cause }
-
-// asKubectl words an error so that "fails" reads the same here and through the real kubectl.
-func asKubectl(err error) error {
-	if err == nil {
-		return nil
-	}
-	var refusal apierrors.APIStatus
-	if !errors.As(err, &refusal) {
-		return kubectlError{"error: " + err.Error(), err}
-	}
-	status := refusal.Status()
-	switch details := status.Details; {
-	case status.Reason == "":
-		return kubectlError{"Error from server: " + err.Error(), err}
-	case !apierrors.IsInvalid(err):
-		return kubectlError{fmt.Sprintf("Error from server (%s): %s", status.Reason, err), err}
-	case details == nil || len(details.Causes) == 0:
-		return kubectlError{"The request is invalid: " + status.Message, err}
-	}
-	var causes []string
-	for _, cause := range status.Details.Causes {
-		causes = append(causes, cause.Field+": "+cause.Message)
-	}
-	text := causes[0]
-	if len(causes) > 1 {
-		text = "\n* " + strings.Join(causes, "\n* ")
-	}
-	return kubectlError{fmt.Sprintf("The %s %q is invalid: %s", status.Details.Kind, status.Details.Name, text), err}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -97,6 +98,9 @@ func (p *Patch) play(t target) error {
 	return p.act(t, cmp.Or(p.Manager, "kubectl-patch"), func(client apiserver.Client, ref apiserver.Ref, resource apiserver.Resource) error {
 		version := resource.Kind.GroupVersion().String()
 		_, err := client.Patch(ref, apiserver.Patch{Type: patchType, Data: data, APIVersion: version, Subresource: p.Subresource})
+		if apierrors.IsUnsupportedMediaType(err) {
+			return ownWords(err, "%s is not supported by %s:", patchType, resource.Kind)
+		}
 		return err
 	})
 }
@@ -111,7 +115,11 @@ func (s *Scale) check() error { return cmp.Or(s.Named.check(), need("replicas", 
 
 func (s *Scale) play(t target) error {
 	return s.act(t, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
-		return client.SetScale(ref, *s.Replicas)
+		err := client.SetScale(ref, *s.Replicas)
+		if err != nil && client.Get(ref) == nil {
+			return ownWords(err, "no objects passed to scale")
+		}
+		return err
 	})
 }
 

@@ -103,7 +103,7 @@ func (r Release) prepare(loaded *chart.Chart, outside Outside) (common.Values, e
 		return nil, err
 	}
 	if faults := validate(loaded, values, outside); faults != "" {
-		return nil, fmt.Errorf("values don't meet the specifications of the schema(s) in the following chart(s):\n%s", faults)
+		return nil, fmt.Errorf("values don't meet the specifications of the schema(s) in the following chart(s):\n%s", strings.TrimSpace(faults))
 	}
 	return dot, nil
 }

@@ -29,7 +29,7 @@ type chartRequest struct {
 // inflate renders a chart into the text of a file of resources.
 func (b *build) inflate(dir string, request chartRequest) ([]byte, error) {
 	if !b.helm {
-		return nil, errors.New("must specify --enable-helm, in kustomize.buildOptions of argocd-cm")
+		return nil, errors.New("trouble configuring builtin HelmChartInflationGenerator: in argocd-cm, kustomize.buildOptions: must specify --enable-helm")
 	}
 	files, chartDir, err := b.findChart(dir, request)
 	if err != nil {

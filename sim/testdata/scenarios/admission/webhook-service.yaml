@@ -17,7 +17,7 @@ steps:
 - apply: &unowned |
     {apiVersion: v1, kind: Secret, metadata: {name: unowned}}
   fails: >-
-    Error from server (InternalError): Internal error occurred: failed calling webhook "validation.gatekeeper.sh": failed to call webhook:
+    Error from server (InternalError): error when creating "STDIN": Internal error occurred: failed calling webhook "validation.gatekeeper.sh": failed to call webhook:
     Post "https://gatekeeper.default.svc:443/v1/admit?timeout=3s": service "gatekeeper" not found
 - apply: |
     {apiVersion: v1, kind: Secret, metadata: {name: exempt}}

@@ -67,4 +67,4 @@ steps:
     metadata: {name: shop, namespace: argocd}
     status:
       sync: {status: OutOfSync}
-      operationState: {phase: Failed, message: '...RoleBinding.rbac.authorization.k8s.io "web" is invalid: roleRef: ...'}
+      operationState: {phase: Failed, message: '...RoleBinding.rbac.authorization.k8s.io "web" is invalid: roleRef: ...: cannot change roleRef'}

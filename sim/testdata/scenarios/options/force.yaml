@@ -46,7 +46,7 @@ steps:
       sync: {status: Synced}
       health: {status: Healthy}
       conditions: null
-      operationState: {phase: Succeeded}
+      operationState: {phase: Succeeded, syncResult: {resources: [{message: pod/p configured}]}}
   - apiVersion: v1
     kind: Pod
     metadata: {name: p, namespace: default}

@@ -29,4 +29,4 @@ steps:
       sync: {status: Unknown}
       conditions:
       - type: ComparisonError
-        message: '...failed to get annotations from target object /v1, Kind=ConfigMap ...expected string'
+        message: '...failed to get annotations for /v1, Kind=ConfigMap /...expected string'

@@ -1,0 +1,95 @@
+package apiserver
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+// Kubernetes has reworded a few refusals since 1.34, the release that gitopsim is
+// checked against. They keep the older words here, which are the ones that people search for.
+
+const (
+	invalidValue    = "Invalid value: "
+	immutableEnding = ": field is immutable"
+
+	frozenStatefulSet = "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', " +
+		"'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"
+)
+
+// inFamiliarWords rewrites the causes of an Invalid error. A StatefulSet's immutable fields become one cause.
+func inFamiliarWords(causes []metav1.StatusCause, resource *catalog.Resource) []metav1.StatusCause {
+	var reworded []metav1.StatusCause
+	for _, cause := range causes {
+		if resource.Definition != nil {
+			cause = brokenRule(cause, schemaAt(resource, cause.Field))
+		} else if strings.HasSuffix(cause.Message, immutableEnding) && !strings.HasPrefix(cause.Field, "metadata") {
+			cause = changedImmutable(cause, resource.Kind.Kind)
+		}
+		if !strings.HasSuffix(cause.Message, frozenStatefulSet) || !slices.Contains(reworded, cause) {
+			reworded = append(reworded, cause)
+		}
+	}
+	return reworded
+}
+
+func changedImmutable(cause metav1.StatusCause, kind string) metav1.StatusCause {
+	forbid := func(field, why string) metav1.StatusCause {
+		return metav1.StatusCause{Type: metav1.CauseTypeForbidden, Field: field, Message: "Forbidden: " + why}
+	}
+	switch {
+	case kind == "StatefulSet":
+		return forbid("spec", frozenStatefulSet)
+	case kind == "StorageClass" && cause.Field != "volumeBindingMode":
+		return forbid(cause.Field, "updates to "+cause.Field+" are forbidden.")
+	case kind == "RoleBinding", kind == "ClusterRoleBinding":
+		cause.Message = strings.TrimSuffix(cause.Message, immutableEnding) + ": cannot change roleRef"
+	}
+	return cause
+}
+
+// brokenRule has a failed CEL rule quote its field's type, in place of a scalar's value or of nothing.
+func brokenRule(cause metav1.StatusCause, field *apiextensionsv1.JSONSchemaProps) metav1.StatusCause {
+	detail, invalid := strings.CutPrefix(cause.Message, invalidValue)
+	fromOpenAPI := strings.Contains(detail, " in body ")
+	if !invalid || fromOpenAPI || field == nil || len(field.XValidations) == 0 || strings.HasPrefix(detail, "null: ") {
+		return cause
+	}
+	if quoted, err := strconv.QuotedPrefix(detail); err == nil && strings.HasPrefix(detail, quoted+": ") {
+		detail = strings.TrimPrefix(detail, quoted+": ")
+	} else if field.Type != "object" && field.Type != "array" {
+		_, detail, _ = strings.Cut(detail, ": ")
+	}
+	cause.Message = invalidValue + strconv.Quote(field.Type) + ": " + detail
+	return cause
+}
+
+// schemaAt returns a custom resource's schema for a path such as "spec.parts[0].name", or nil.
+func schemaAt(resource *catalog.Resource, path string) *apiextensionsv1.JSONSchemaProps {
+	var schema *apiextensionsv1.JSONSchemaProps
+	for _, version := range resource.Definition.Source.Spec.Versions {
+		if version.Name == resource.Kind.Version && version.Schema != nil {
+			schema = version.Schema.OpenAPIV3Schema
+		}
+	}
+	const root = "<nil>"
+	for step := range strings.FieldsFuncSeq(strings.TrimPrefix(path, root), func(r rune) bool { return r == '.' || r == '[' }) {
+		if schema == nil {
+			break
+		}
+		if property, ok := schema.Properties[step]; ok {
+			schema = &property
+		} else if schema.Items != nil {
+			schema = schema.Items.Schema
+		} else {
+			schema = cmp.Or(schema.AdditionalProperties, &apiextensionsv1.JSONSchemaPropsOrBool{}).Schema
+		}
+	}
+	return schema
+}
