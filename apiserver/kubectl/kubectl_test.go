@@ -174,7 +174,7 @@ func TestApplyRefusals(t *testing.T) {
 	s.expect(applying(ApplyOptions{ClientDryRun: true}), service+"[{port: 70000}]}}", "service/web created (dry run)")
 	s.expect(apply, service+"[{port: 70000}]}}", `error: Service "web" is invalid: ...`)
 	s.expect(apply, service+"[{port: 80}]}}", "service/web created")
-	s.expect(applying(ApplyOptions{ClientDryRun: true}), service+"[{name: a}]}}", `error: error when patching "...": creating patch with:...`)
+	s.expect(applying(ApplyOptions{ClientDryRun: true}), service+"[{name: a}]}}", `error: creating patch with:...`)
 	s.expect(apply, service+"[{port: {a: b}}, {port: {c: d}}]}}", `error: error when patching "...": ...`)
 }
 

@@ -81,7 +81,7 @@ func TestHelmCharts(t *testing.T) {
 		{name: "required", files: chartOf(`x: {{ required "x is needed" .Values.x }}`), source: app,
 			outcome: outcome{err: "failed exit status 1: Error: execution error at (demo/templates/a.yaml:6:8): x is needed", file: "app/templates/a.yaml", line: 6}},
 		{name: "no environment", files: chartOf(`x: {{ env "PATH" }}`), source: app, outcome: outcome{err: `function "env" not defined`}},
-		{name: "schema", files: strict, source: app, outcome: outcome{err: "chart(s):\ndemo:\n- at '/a': got string, want integer\n- at '/b': got string, want integer\n"}},
+		{name: "schema", files: strict, source: app, outcome: outcome{err: "chart(s):\ndemo:\n- at '/a': got string, want integer\n- at '/b': got string, want integer"}},
 		{name: "schema skipped", files: strict, source: "{path: app, helm: {skipSchemaValidation: true}}", outcome: outcome{names: "a"}},
 		{name: "schema that refers to a file", files: with(chartOf(), "app/values.schema.json", `{"$ref": "file:///other.json"}`), source: app, outcome: outcome{err: "outside the repository"}},
 		{name: "file dependency, aliases and conditions", source: app, outcome: outcome{names: "one", has: "data: {g: shared}"},
