@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build test lint conformance soak dist
+.PHONY: build test lint conformance soak race dist
 
 # bin/gitopsim
 build:
@@ -27,6 +27,10 @@ conformance:
 soak:
 	go test -timeout 0 ./cmd/gitopsim -run TestCrashes -rounds 200
 	go test -timeout 0 ./sim -run TestInvariants -seeds 10000
+
+# The tests in which goroutines meet, under the race detector, which needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -timeout 60m -race ./store ./web ./sim -run 'Linearizable|Restore|Fork|Informer|Webhook|Search|File|Feed|Stream'
 
 # dist/: an archive for each of PLATFORMS, and their checksums.
 dist:
