@@ -92,7 +92,7 @@ func (r *Resource) Tracker(subresource string) owners.Tracker {
 	if tracker, ok := r.trackers.Load(subresource); ok {
 		return tracker.(owners.Tracker)
 	}
-	tracker := owners.Tracker{Kind: r.Kind, Hub: r.hub, Subresource: subresource, Scheme: r.scheme, Types: r.Types}
+	tracker := owners.Tracker{Kind: r.Kind, Hub: r.hub, Subresource: subresource, Scheme: r.scheme, Types: r.Types, Precedents: &owners.Precedents{}}
 	switch strategy := r.UpdateStrategy(subresource).(type) {
 	case rest.ResetFieldsFilterStrategy:
 		tracker.Ignored = strategy.GetResetFieldsFilter()

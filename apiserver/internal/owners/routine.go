@@ -2,6 +2,7 @@ package owners
 
 import (
 	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,58 +39,92 @@ func (t Tracker) routine(w Write) bool {
 // updateRoutinely gives what updateInFull would, for a fraction of the work: it
 // compares only the parts that differ, and encodes only the entries that change.
 func (t Tracker) updateRoutinely(w Write) (Entries, error) {
-	written, removed, err := t.compare(w.Live, w.Object)
+	kind, err := t.Types.Type(t.Kind)
 	if err != nil {
 		return nil, err
-	}
-	if written.Empty() && removed.Empty() {
-		return w.Owners, nil
 	}
 	writer := metav1.ManagedFieldsEntry{
 		Manager: w.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: t.Kind.GroupVersion().String(),
 		Time: stamp(w.Now), FieldsType: "FieldsV1", Subresource: t.Subresource,
 	}
-	lost, gained := written.Union(removed), written
+	index := slices.IndexFunc(w.Owners, func(entry metav1.ManagedFieldsEntry) bool { return sameOwner(entry, writer) })
+	result, ok := t.settleByPrecedent(w, kind, index)
+	if !ok {
+		written, removed, err := compare(kind, w.Live, w.Object)
+		if err != nil {
+			return nil, err
+		}
+		if result, err = t.settle(w.Owners, index, written, removed); err != nil {
+			return nil, err
+		}
+	}
+	if result.unchanged {
+		return w.Owners, nil
+	}
 	entries := make(Entries, 0, len(w.Owners)+1)
-	for _, entry := range w.Owners {
+	for i, entry := range w.Owners {
+		if entry.FieldsV1 = result.kept[i]; entry.FieldsV1 != nil {
+			entries = append(entries, entry)
+		}
+	}
+	if writer.FieldsV1 = result.gained; writer.FieldsV1 != nil {
+		entries = append(entries, writer)
+	}
+	sortEntries(entries)
+	return slices.Clip(entries), nil
+}
+
+// settlement is who owns what after a write. Nil is nothing.
+type settlement struct {
+	unchanged bool
+	kept      []*metav1.FieldsV1 // by each earlier owner
+	gained    *metav1.FieldsV1   // by the writer, in a new entry
+}
+
+// settle shares the fields out. Writer is the index of the writer among the owners, or -1.
+func (t Tracker) settle(owners Entries, writer int, written, removed *fieldpath.Set) (settlement, error) {
+	if filter := t.Ignored[fieldpath.APIVersion(t.Kind.GroupVersion().String())]; filter != nil {
+		written, removed = filter.Filter(written), filter.Filter(removed)
+	}
+	if written = written.Difference(unowned); written.Empty() && removed.Empty() {
+		return settlement{unchanged: true}, nil
+	}
+	result := settlement{kept: make([]*metav1.FieldsV1, len(owners))}
+	lost, gained := written.Union(removed), written
+	for i, entry := range owners {
 		had, err := fieldsOf(entry).set()
 		switch {
 		case err != nil:
-			return nil, err
-		case sameOwner(entry, writer) && !written.Empty():
+		case i == writer && !written.Empty():
 			gained = had.Difference(removed).Union(written)
 		case had.Intersection(lost).Empty():
-			entries = append(entries, entry)
+			result.kept[i] = entry.FieldsV1
 		default:
-			if entries, err = appendOwner(entries, entry, had.Difference(lost)); err != nil {
-				return nil, err
-			}
+			result.kept[i], err = encode(had.Difference(lost))
+		}
+		if err != nil {
+			return settlement{}, err
 		}
 	}
-	entries, err = appendOwner(entries, writer, gained)
-	sortEntries(entries)
-	return entries, err
+	var err error
+	result.gained, err = encode(gained)
+	return result, err
 }
 
-// appendOwner adds an entry that owns set, unless that is nothing.
-func appendOwner(entries Entries, entry metav1.ManagedFieldsEntry, set *fieldpath.Set) (Entries, error) {
+// encode returns nil for an empty set.
+func encode(set *fieldpath.Set) (*metav1.FieldsV1, error) {
 	if set.Empty() {
-		return entries, nil
+		return nil, nil
 	}
 	data, err := set.ToJSON()
 	if err != nil {
 		return nil, err
 	}
-	entry.FieldsV1 = intern(data, set).encoded
-	return append(entries, entry), nil
+	return intern(data, set).encoded, nil
 }
 
 // compare returns the fields that a write sets or changes, and those that it removes.
-func (t Tracker) compare(live, object Object) (written, removed *fieldpath.Set, err error) {
-	kind, err := t.Types.Type(t.Kind)
-	if err != nil {
-		return nil, nil, err
-	}
+func compare(kind typed.ParseableType, live, object Object) (written, removed *fieldpath.Set, err error) {
 	before, after, err := differences(live, object)
 	if err != nil {
 		return nil, nil, err
@@ -99,8 +134,7 @@ func (t Tracker) compare(live, object Object) (written, removed *fieldpath.Set, 
 	if err != nil {
 		return nil, nil, err
 	}
-	comparison = comparison.FilterFields(t.Ignored[fieldpath.APIVersion(t.Kind.GroupVersion().String())])
-	return comparison.Modified.Union(comparison.Added).Difference(unowned), comparison.Removed, nil
+	return comparison.Modified.Union(comparison.Added), comparison.Removed, nil
 }
 
 // differences returns two objects without what they have in common in their first two levels.

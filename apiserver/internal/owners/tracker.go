@@ -36,6 +36,8 @@ type Tracker struct {
 	Types       schemas.Versions
 	// Ignored leaves out the fields that such a write cannot change.
 	Ignored map[fieldpath.APIVersion]fieldpath.Filter
+	// Precedents, if set, belongs to this tracker alone.
+	Precedents *Precedents
 }
 
 // Write is a change by one manager. Both objects are in the tracker's version,
