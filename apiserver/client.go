@@ -25,7 +25,7 @@ import (
 // Kubernetes' Status errors, for k8s.io/apimachinery/pkg/api/errors to read.
 //
 // It takes typed objects, whose apiVersion and kind may be left out, or
-// unstructured ones in any served version. It may keep or change what it is
+// unstructured ones in any served version. It only reads what it is
 // given, and it returns the object as stored. A write that changes nothing
 // stores nothing and returns the very object that was there.
 type Client struct {
@@ -85,24 +85,33 @@ func (c Client) UpdateStatus(object Object) (Object, error) {
 	return c.update(object, "status")
 }
 
-func (c Client) update(object Object, subresource string) (Object, error) {
-	q, err := c.requestWith("update", object)
+func (c Client) update(given Object, subresource string) (Object, error) {
+	q, err := c.requestWith("update", given)
 	if err != nil {
 		return nil, err
 	}
 	if subresource == "" {
-		if stored, done, err := c.server.amend(q, object); done {
+		if stored, done, err := c.server.amend(q, given); done {
 			return stored, err
 		}
 	}
-	if object, err = q.accept(q.resource.Adopt(object)); err != nil {
+	object, err := q.accept(q.resource.Adopt(given))
+	if err != nil {
 		return nil, err
 	}
 	if subresource != "" && q.resource.Subresources[subresource] == nil {
 		return nil, errNoRoute()
 	}
 	q.subresource = subresource
-	stored, _, err := c.server.replace(q, object)
+	used := false
+	stored, _, err := c.server.replace(q, object, func() Object {
+		if used { // a second attempt is rare, so no spare is made beforehand
+			decoded, _ := q.resource.Adopt(given) // it was accepted before
+			return decoded.Object
+		}
+		used = true
+		return object
+	})
 	return stored, err
 }
 

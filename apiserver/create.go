@@ -81,7 +81,7 @@ func (s *Server) insert(q *request, p proposal) (Object, error) {
 	if err := s.checkVacancy(q, object); err != nil {
 		return nil, err
 	}
-	stored, err := q.resource.Store(object)
+	stored, err := q.resource.Store(object, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -139,7 +139,8 @@ func (c *call) serveUpdate(q *request, shape wire.Shape) error {
 	if err != nil {
 		return err
 	}
-	return c.writeAndReply(q, shape, func() (Object, bool, error) { return c.server.replace(q, object) })
+	fresh := func() Object { return catalog.Bare(object).DeepCopyObject().(Object) }
+	return c.writeAndReply(q, shape, func() (Object, bool, error) { return c.server.replace(q, object, fresh) })
 }
 
 func (c *call) serveUpdateScale(q *request, shape wire.Shape) error {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/store"
 )
 
 func mergePatch(data string) Patch { return Patch{Type: types.MergePatchType, Data: []byte(data)} }
@@ -100,6 +101,9 @@ func TestStoredObjectsSurviveBeingSaved(t *testing.T) {
 		object := b.create(manifest)
 		object = b.Get(RefTo(object))
 		data, err := json.Marshal(object)
+		if own, ok := object.(store.Marshaler); ok {
+			data, err = own.Marshal()
+		}
 		b.check(err)
 		read, tags, err := Decoder(nil)(b.key(RefTo(object)), data)
 		b.check(err)

@@ -98,8 +98,7 @@ func Decoder(index Index) store.Decoder {
 		var object Object
 		var err error
 		if resource := catalog.Builtin().ByKind(schema.ParseGroupKind(key.Table[mark+1:]).WithVersion("")); resource != nil {
-			object = resource.Empty()
-			err = json.Unmarshal(data, object)
+			object, err = resource.Load(data)
 		} else {
 			custom := &unstructured.Unstructured{}
 			object, err = custom, json.Unmarshal(data, &custom.Object)

@@ -40,19 +40,19 @@ func (l liveObject) internal(resource *catalog.Resource) (Object, error) {
 }
 
 // replace is an update with a whole object, which is in the served version.
-func (s *Server) replace(q *request, object Object) (stored Object, isNew bool, err error) {
+// Admission changes what it is given, so each attempt gets a copy from fresh.
+func (s *Server) replace(q *request, object Object, fresh func() Object) (stored Object, isNew bool, err error) {
 	if err := checkName(q, object); err != nil {
 		return nil, false, err
 	}
-	bare, claimed := catalog.Bare(object), owners.Of(object)
+	uid, claimed := object.GetUID(), owners.Of(object)
 	mayCreate := q.subresource == "" && q.resource.Strategy.AllowCreateOnUpdate(q.ctx)
 	return s.update(q, mayCreate, func(live liveObject) (proposal, error) {
-		if uid := object.GetUID(); uid != "" && uid != live.object.GetUID() {
+		if uid != "" && uid != live.object.GetUID() {
 			return proposal{}, conflict(q, storage.NewInvalidObjError(path.Join("/registry", q.resource.Plural, q.namespace, q.name),
 				fmt.Sprintf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, live.object.GetUID())))
 		}
-		// Each attempt needs a copy of its own, since admission changes what it is given.
-		return s.propose(q, live, bare.DeepCopyObject().(Object), claimed)
+		return s.propose(q, live, fresh(), claimed)
 	})
 }
 
@@ -102,7 +102,7 @@ func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error)
 	if err := s.judgeUpdate(q, live, p.object); err != nil {
 		return nil, err
 	}
-	stored, err := q.resource.Store(p.object)
+	stored, err := q.resource.Store(p.object, live.stored)
 	if err != nil {
 		return nil, err
 	}

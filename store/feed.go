@@ -5,10 +5,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 // feedLength is how many changes the feed keeps, besides the newest flush.
 const feedLength = 8192
+
+// flushDelay is how long FlushSoon gathers writes. What is rewritten meanwhile is saved only once.
+const flushDelay = 200 * time.Millisecond
 
 // ErrCompacted means that the feed no longer reaches back to the revision asked for.
 var ErrCompacted = errors.New("revision is older than the change feed")
@@ -76,11 +80,21 @@ func (s *Store) Seal() {
 	s.unsealed.view = s.Snapshot()
 	s.sealing.Lock()
 	defer s.sealing.Unlock()
+	s.consistent.Store(s.unsealed.view)
 	s.sealed = s.sealed.then(s.unsealed)
 	s.unsealed = batch{}
 	if s.file != nil {
 		s.unsealed.dirty = map[Key]struct{}{}
 	}
+}
+
+// Sealed returns the state as of the last Seal, which may not be durable yet. It
+// is for work whose only effect is a later write. Any goroutine may call it.
+func (s *Store) Sealed() *View {
+	if v := s.consistent.Load(); v != nil {
+		return v
+	}
+	return s.Published()
 }
 
 // Flush makes everything sealed so far durable, then publishes it. Any goroutine
@@ -107,6 +121,19 @@ func (s *Store) Flush() error {
 	}
 	s.feed.publish(b)
 	return nil
+}
+
+// FlushSoon has what is sealed flushed without the caller waiting for the disk,
+// for writes that nobody has yet been told of. A failure shows in the next Flush.
+func (s *Store) FlushSoon() {
+	if s.file == nil {
+		_ = s.Flush() // without a file it cannot fail
+	} else if s.flushDue.CompareAndSwap(false, true) {
+		time.AfterFunc(flushDelay, func() { //nolint:forbidigo // it decides when state is saved, never what it is
+			s.flushDue.Store(false)
+			_ = s.Flush()
+		})
+	}
 }
 
 // then joins two batches, reusing the first one's memory.

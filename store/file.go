@@ -20,7 +20,7 @@ const (
 	headerKey    = "header"
 	valuesBucket = "values"
 
-	// A saved value is one of these bytes followed by its JSON.
+	// A saved value is one of these bytes followed by its encoding.
 	objectMark = 'o'
 	recordMark = 'r'
 )
@@ -68,8 +68,15 @@ func decodeKey(data []byte) Key {
 	return Key{Table: next(), Namespace: next(), Name: string(data)}
 }
 
-func encodeValue(it *item) ([]byte, error) {
-	data, err := json.Marshal(it.value)
+// Marshaler is an object with an encoding of its own, which is saved instead of its JSON.
+type Marshaler interface{ Marshal() ([]byte, error) }
+
+func encodeValue(it *item) (data []byte, err error) {
+	if own, ok := it.value.(Marshaler); ok && it.object {
+		data, err = own.Marshal()
+	} else {
+		data, err = json.Marshal(it.value)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("encoding %v: %w", it.Key, err)
 	}

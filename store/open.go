@@ -26,7 +26,8 @@ var (
 // lockWait covers a process that has been killed but has not yet let go of the file.
 const lockWait = 500 * time.Millisecond
 
-// Decoder turns a saved object's JSON back into the value and tags that were given to Put.
+// Decoder turns a saved object, which is JSON unless it was a [Marshaler], back
+// into the value and tags that were given to Put.
 type Decoder func(key Key, data []byte) (object any, tags []string, err error)
 
 // Open returns a store that is mirrored in the file at path, which it creates if need be.

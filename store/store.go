@@ -15,6 +15,7 @@ package store
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Store is the writable state. The embedded View reads the newest writes and,
@@ -28,10 +29,12 @@ type Store struct {
 	writes   uint64
 	unsealed batch
 
-	sealing sync.Mutex
-	sealed  batch
+	sealing    sync.Mutex
+	sealed     batch
+	consistent atomic.Pointer[View]
 
 	flushing sync.Mutex
+	flushDue atomic.Bool
 	file     *file
 	feed     *feed
 }
@@ -89,7 +92,7 @@ func (s *Store) set(it *item) item {
 		s.tables[it.Table] = table
 	}
 	s.touch(it.Key)
-	if old, ok := table.Set(it); ok {
+	if old, ok := table.SetHint(it, table.hint); ok {
 		return *old
 	}
 	return item{}
@@ -97,10 +100,10 @@ func (s *Store) set(it *item) item {
 
 func (s *Store) remove(key Key) (*item, bool) {
 	table := s.tables[key.Table]
-	if table == nil {
+	if table == nil || table.Len() == 0 {
 		return nil, false
 	}
-	old, ok := table.Delete(&item{Key: key})
+	old, ok := table.DeleteHint(&item{Key: key}, table.hint)
 	if ok {
 		s.touch(key)
 	}
@@ -143,7 +146,7 @@ func (s *Store) Snapshot() *View {
 	next := &View{tables: make(map[string]*table, len(s.tables)), index: s.frozen.index, revision: s.revision}
 	for name, table := range s.tables {
 		if _, stale := s.stale[name]; stale {
-			next.tables[name] = table.Copy()
+			next.tables[name] = table.frozen()
 		} else {
 			next.tables[name] = s.frozen.tables[name]
 		}

@@ -38,17 +38,25 @@ type posting struct {
 	key Key
 }
 
-type (
-	table = btree.BTreeG[*item]
-	index = btree.BTreeG[posting]
-)
+type index = btree.BTreeG[posting]
+
+type table struct {
+	*btree.BTreeG[*item]
+	// hint is where the writer last looked, which is mostly where it looks next.
+	// A snapshot, which many may read at once, has none.
+	hint *btree.PathHint
+}
+
+func (t *table) frozen() *table { return &table{BTreeG: t.Copy()} }
+func (t *table) thawed() *table { return &table{t.Copy(), new(btree.PathHint)} }
 
 // treeOptions keeps nodes small, because the first write after a snapshot
 // copies every node on its path.
 func treeOptions() btree.Options { return btree.Options{Degree: 16, NoLocks: true} }
 
 func newTable() *table {
-	return btree.NewBTreeGOptions(func(a, b *item) bool { return a.compareInTable(b.Key) < 0 }, treeOptions())
+	less := func(a, b *item) bool { return a.compareInTable(b.Key) < 0 }
+	return &table{btree.NewBTreeGOptions(less, treeOptions()), new(btree.PathHint)}
 }
 
 func newIndex() *index {
@@ -78,7 +86,7 @@ func (v *View) thaw() View {
 	defer copying.Unlock()
 	tables := make(map[string]*table, len(v.tables))
 	for name, table := range v.tables {
-		tables[name] = table.Copy()
+		tables[name] = table.thawed()
 	}
 	return View{tables: tables, index: v.index.Copy(), revision: v.revision}
 }
@@ -96,10 +104,10 @@ func (v *View) Get(key Key) any {
 
 func (v *View) find(key Key) *item {
 	table := v.tables[key.Table]
-	if table == nil {
+	if table == nil || table.Len() == 0 {
 		return nil
 	}
-	it, _ := table.Get(&item{Key: key})
+	it, _ := table.GetHint(&item{Key: key}, table.hint)
 	return it
 }
 
@@ -138,8 +146,8 @@ func (v *View) Scan(table, namespace string) iter.Seq2[Key, any] {
 // ScanFrom yields the objects from first, if it exists, to the end of its table.
 func (v *View) ScanFrom(first Key) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {
-		if table := v.tables[first.Table]; table != nil {
-			table.Ascend(&item{Key: first}, func(it *item) bool { return yield(it.Key, it.value) })
+		if table := v.tables[first.Table]; table != nil && table.Len() > 0 {
+			table.AscendHint(&item{Key: first}, func(it *item) bool { return yield(it.Key, it.value) }, table.hint)
 		}
 	}
 }

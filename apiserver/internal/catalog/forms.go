@@ -57,7 +57,8 @@ func (r *Resource) Serve(stored Object) (Object, error) {
 
 // Store converts an internal object to the form in which it is kept: defaulted,
 // and with no more in it than survives being saved, such as fractions of a second.
-func (r *Resource) Store(internal Object) (Object, error) {
+// The result may share memory with previous, the stored object that it replaces, if any.
+func (r *Resource) Store(internal, previous Object) (Object, error) {
 	object, err := r.convert(internal, r.Stored)
 	if err != nil {
 		return nil, err
@@ -70,15 +71,26 @@ func (r *Resource) Store(internal Object) (Object, error) {
 		}
 		return object, nil
 	}
-	data, err := encodable.Marshal()
+	if encodable.Size() > maxStored {
+		return nil, errTooLarge
+	}
+	if stored := r.reloadBesideSpec(object, previous); stored != nil {
+		return stored, nil
+	}
+	return r.reload(object)
+}
+
+func (r *Resource) reload(object Object) (Object, error) {
+	data, err := object.(message).Marshal()
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxStored {
-		return nil, errTooLarge
-	}
-	stored := reflect.New(reflect.TypeOf(object).Elem()).Interface().(Object)
-	stored.GetObjectKind().SetGroupVersionKind(r.Stored)
+	return r.Load(data)
+}
+
+// Load reads a built-in object from the protobuf of its stored form.
+func (r *Resource) Load(data []byte) (Object, error) {
+	stored := r.Versions[0].Empty()
 	if err := stored.(message).Unmarshal(data); err != nil {
 		return nil, err
 	}
@@ -120,6 +132,7 @@ func jsonSize(value any) int {
 
 // message is what every built-in type is.
 type message interface {
+	Size() int
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }
@@ -146,6 +159,9 @@ func Equal(a, b Object) bool {
 	first, ok := a.(message)
 	if !ok {
 		return reflect.DeepEqual(a, b)
+	}
+	if first.Size() != b.(message).Size() {
+		return false
 	}
 	firstData, err := first.Marshal()
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -132,16 +133,35 @@ func (w *walker) compareStructs(a, b reflect.Value) {
 	}
 	names := jsonNames(a.Type())
 	if names == nil {
-		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
+		if !sameInstant(a, b) && !reflect.DeepEqual(a.Interface(), b.Interface()) {
 			w.report(a, b)
 		}
 		return
 	}
 	for i, name := range names {
-		if name != "-" {
-			w.descend(name, a.Field(i), b.Field(i))
+		if first, second := a.Field(i), b.Field(i); name != "-" && !plainlySame(first, second) {
+			w.descend(name, first, second)
 		}
 	}
+}
+
+// plainlySame rules out, at a glance, most of the fields of a typed object.
+func plainlySame(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.String:
+		return a.String() == b.String()
+	case reflect.Pointer, reflect.Map:
+		return a.UnsafePointer() == b.UnsafePointer()
+	case reflect.Slice:
+		return a.Len() == b.Len() && a.UnsafePointer() == b.UnsafePointer()
+	}
+	return false
+}
+
+func sameInstant(a, b reflect.Value) bool {
+	first, ok := reflect.TypeAssert[metav1.Time](a)
+	second, _ := reflect.TypeAssert[metav1.Time](b)
+	return ok && first.Equal(&second)
 }
 
 func (w *walker) compareMaps(a, b reflect.Value) {

@@ -112,6 +112,15 @@ func (l *Loop) Do(work func()) error {
 // call, which must not touch the world. Requests are served meanwhile, so
 // anything read before may be stale afterwards. If a timer is running, the clock holds.
 func (l *Loop) Away(work func()) {
+	l.Aside(func() {
+		_ = l.store.Flush() // a failure is kept, and reported by the next flush
+		work()
+	})
+}
+
+// Aside is Away without waiting for the disk, for work that reads the store only
+// as it was sealed, never as it is published.
+func (l *Loop) Aside(work func()) {
 	cause, ticking := l.cause, l.ticking
 	l.ticking = false
 	l.seal()
@@ -120,7 +129,7 @@ func (l *Loop) Away(work func()) {
 		l.turn.Lock()
 		l.cause, l.ticking = cause, ticking
 	}()
-	_ = l.store.Flush() // a failure is kept, and reported by the next flush
+	l.store.FlushSoon()
 	work()
 }
 
@@ -147,24 +156,21 @@ func (l *Loop) drive(ctx context.Context, target func() time.Time) error {
 // runTo is for the goroutine that is driving.
 func (l *Loop) runTo(ctx context.Context, end time.Time) error {
 	for {
-		more, full, err := l.step(end)
-		err = errors.Join(err, ctx.Err())
-		if !more || full || err != nil {
-			if err = errors.Join(err, l.Do(func() {})); !more || err != nil {
-				return err
-			}
+		more, err := l.step(end)
+		if err = errors.Join(err, ctx.Err()); !more || err != nil {
+			return errors.Join(err, l.Do(func() {}))
 		}
 	}
 }
 
 // step runs the next timer that is due by end or, if there is none, moves the clock there.
-func (l *Loop) step(end time.Time) (more, full bool, err error) {
+func (l *Loop) step(end time.Time) (more bool, err error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	next, ok := l.queue.first()
 	if !ok || next.Due.After(end) {
 		l.moveTo(end)
-		return false, false, nil
+		return false, nil
 	}
 	l.moveTo(next.Due)
 	l.queue.start(next)
@@ -172,7 +178,11 @@ func (l *Loop) step(end time.Time) (more, full bool, err error) {
 	err = l.guard(next.Cause, func() { l.handle(next.Task) })
 	l.ticking = false
 	l.queue.finish(next)
-	return true, l.store.Unsealed() >= publishEvery, err
+	if l.store.Unsealed() >= publishEvery {
+		l.seal()
+		l.store.FlushSoon()
+	}
+	return true, err
 }
 
 func (l *Loop) moveTo(t time.Time) {

@@ -49,13 +49,13 @@ func New(s *store.Store, folders map[string]string) (*Set, error) {
 	return set, nil
 }
 
-// Open returns the repository that url stands for, as last published, or nil if
+// Open returns the repository that url stands for, as last sealed, or nil if
 // there is none. It needs no turn.
 func (s *Set) Open(url string) (storer.Storer, error) {
 	if folder, ok := s.folders[Name(url)]; ok {
 		return openFolder(folder)
 	}
-	if hosted := hostedAt(s.store.Published(), Name(url)); hosted.exists() {
+	if hosted := hostedAt(s.store.Sealed(), Name(url)); hosted.exists() {
 		return hosted, nil
 	}
 	return nil, nil

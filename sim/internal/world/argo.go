@@ -24,7 +24,7 @@ func (h argoHost) Wake(task string, after time.Duration) { h.w.Loop.Wake(argoTas
 
 func (h argoHost) Poll(task string, after time.Duration) { h.w.Loop.Poll(argoTask(task), after) }
 
-func (h argoHost) Away(work func()) { h.w.Loop.Away(work) }
+func (h argoHost) Away(work func()) { h.w.Loop.Aside(work) }
 
 func (h argoHost) Cluster(server, name string) (*apiserver.Server, error) {
 	c, err := h.w.clusterAt(server, name)

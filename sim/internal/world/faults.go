@@ -168,7 +168,7 @@ func (w *World) interfere(c *Cluster, verb, actor string, resource schema.GroupR
 
 // outage is the error that repositories give, as last published. It needs no turn.
 func (w *World) outage() error {
-	if _, down := suffering(store.RecordsAt[spell](w.Store.Published(), faultsTable), GitOutage, ""); down {
+	if _, down := suffering(store.RecordsAt[spell](w.Store.Sealed(), faultsTable), GitOutage, ""); down {
 		return fmt.Errorf("failed to list refs: connection refused (the %s fault)", GitOutage)
 	}
 	return nil

@@ -155,7 +155,7 @@ func (k *kubelet) run(pod *corev1.Pod, hostIP string) (stopped bool, err error) 
 	if status.Phase != pod.Status.Phase || !equality.Semantic.DeepEqual(&status, &pod.Status) {
 		next := *pod
 		next.Status = status
-		_, err = k.API.UpdateStatus(next.DeepCopy())
+		_, err = k.API.UpdateStatus(&next)
 	}
 	return s.life.Stopped, err
 }

@@ -61,9 +61,9 @@ func (c replicaSets) Reconcile(ref apiserver.Ref) error {
 		})
 	}
 	if !equality.Semantic.DeepEqual(status, set.Status) {
-		set = set.DeepCopy()
-		set.Status = status
-		_, err = c.Env.API.UpdateStatus(set)
+		next := *set
+		next.Status = status
+		_, err = c.Env.API.UpdateStatus(&next)
 	}
 	return errors.Join(failed.err, err)
 }
