@@ -1,0 +1,131 @@
+package apiserver
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+const gadgetDefinition = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: gadgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Gadget, plural: gadgets}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec: &part
+            type: object
+            properties:
+              text: {type: string}
+              size: {type: integer, format: int64}
+              at: {type: string, format: date-time}
+              mode: {type: string, enum: [a, b]}
+              short: {type: string, maxLength: 1}
+              list: {type: array, items: {type: string}}
+              set: {type: array, x-kubernetes-list-type: set, items: {type: string}}
+              labels: {type: object, additionalProperties: {type: string}}
+              whole: {type: object, x-kubernetes-map-type: atomic, additionalProperties: {type: string}}
+              needy: {type: object, required: [a], properties: {a: {type: string}, b: {type: string}}}
+              filled: {type: object, properties: {a: {type: string, default: b}}}
+              open: {type: object, x-kubernetes-preserve-unknown-fields: true}
+          status: *part`
+
+// A rule on the whole object that never bites keeps every write from the quick ways.
+func TestAmendingGivesWhatReplacingDoes(t *testing.T) {
+	quick, slow := newBench(t), newBench(t)
+	quick.create(gadgetDefinition)
+	slow.create(strings.Replace(gadgetDefinition, "openAPIV3Schema:", "openAPIV3Schema:\n        maxProperties: 100", 1))
+	dice, amended := rand.New(rand.NewPCG(1, 2)), 0
+	for n := range 60 {
+		manifest := fmt.Sprintf("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g%d, namespace: default}, spec: {text: a}}", n)
+		ref := RefTo(quick.create(manifest))
+		slow.create(manifest)
+		for range 30 {
+			edit, manager, wait := randomEdit(dice), pick(dice, "test", "first", "second"), time.Duration(dice.IntN(2))*time.Second
+			write := func(b *bench) (Object, string) {
+				b.clock = b.clock.Add(wait)
+				object := b.Get(ref).(*unstructured.Unstructured).DeepCopy()
+				edit(object.Object)
+				stored, err := b.Client(manager).Update(object)
+				return stored, fmt.Sprint(err)
+			}
+			got, gotError := write(quick)
+			want, wantError := write(slow)
+			quick.equal(gotError, wantError)
+			if quick.equal(got, want); t.Failed() {
+				t.FailNow()
+			}
+			if got != nil && got == quick.vetted[ref].Object {
+				amended++
+			}
+		}
+	}
+	if amended < 300 || len(slow.vetted) > 0 {
+		t.Errorf("%d writes were amendments, and %d objects that should have had none had one", amended, len(slow.vetted))
+	}
+}
+
+// randomEdit sets or removes one field, mostly with a value that suits it.
+func randomEdit(dice *rand.Rand) func(map[string]any) {
+	type object = map[string]any
+	suitable := map[string][]any{
+		"text": {"a", "b"}, "size": {int64(1), int64(2), 2.0, 2.5}, "mode": {"a", "b", "c"}, "short": {"a", "aa"},
+		"at":   {"2026-01-01T12:00:00Z", "2026-01-01T12:00:00+01:00", "2026-01-01T1:00:00Z", "2026-02-30T12:00:00Z"},
+		"list": {[]any{}, []any{"a"}, []any{"a", "a"}, []any{nil}}, "set": {[]any{"a"}, []any{"a", "a"}},
+		"labels": {object{}, object{"a": "a"}, object{"a": "b", "b": "b"}}, "whole": {object{}, object{"a": "a"}, object{"a": "a", "b": "b"}},
+		"needy": {object{"a": "a"}, object{"b": "b"}, object{"a": "a", "c": "c"}}, "filled": {object{}},
+		"open":    {object{}, object{"a": "a"}, object{"a": []any{}}, object{"a": object{}}, object{"a": object{"b": true}}, object{"a": nil}},
+		"unknown": {"a"},
+	}
+	name := pick(dice, "text", "text", "size", "mode", "at", "list", "labels", "labels", "whole", "needy", "open", "open", pick(dice, "short", "set", "filled", "unknown"))
+	path, value := []string{pick(dice, "spec", "status"), name}, pick(dice, suitable[name]...)
+	switch dice.IntN(20) {
+	case 0:
+		value = pick[any](dice, nil, true, "a", object{})
+	case 1:
+		path, value = []string{"metadata", "labels", "colour"}, pick(dice, "red", "not a label")
+	case 2, 3, 4:
+		removed := path[:1+dice.IntN(2)]
+		return func(content object) { unstructured.RemoveNestedField(content, removed...) }
+	}
+	return func(content object) {
+		_ = unstructured.SetNestedField(content, runtime.DeepCopyJSONValue(value), path...)
+	}
+}
+
+func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
+
+// A policy with no binding judges nothing, but has the whole definition go through the pipeline.
+func TestEstablishingWithoutSchemasGivesTheSame(t *testing.T) {
+	establish := func(policies ...string) Object {
+		b := newBench(t)
+		for _, policy := range policies {
+			b.create(policy)
+		}
+		crd := b.Get(RefTo(b.create(widgetDefinition))).DeepCopyObject().(Object)
+		crd.SetUID("")
+		crd.SetResourceVersion("")
+		return crd
+	}
+	newBench(t).equal(establish(), establish(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: unbound}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
+  validations: [{expression: "true"}]`))
+}
