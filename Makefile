@@ -3,8 +3,10 @@ export CGO_ENABLED = 0
 
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+APPS      ?= 1000
+BENCH      = @go test -timeout 0 -run '^$$'
 
-.PHONY: build test lint conformance soak race dist
+.PHONY: build test lint conformance bench soak race dist
 
 # bin/gitopsim
 build:
@@ -22,6 +24,12 @@ lint:
 # Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm and chromium on PATH.
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+# The figures of docs/performance.md. The last four need kube-apiserver and etcd on PATH.
+bench: build
+	$(BENCH) ./cmd/gitopsim/bench -bench 'NewCluster|StartTo' -benchtime 10x
+	$(BENCH) ./cmd/gitopsim/bench -bench 'RecordedCases|Fleet|IdleDay|OneChange' -benchtime 1x -apps $(APPS)
+	$(BENCH) -tags conformance ./apiserver/conformance -bench . -benchtime 1x
 
 # The property and crash tests, at length.
 soak:

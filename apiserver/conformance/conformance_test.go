@@ -32,7 +32,7 @@ func TestConformanceWithKubeAPIServer(t *testing.T) {
 	for _, s := range specimens {
 		steps = append(steps, s.life(t)...)
 	}
-	genuine, simulated := startReal(t), startSimulated(t)
+	genuine, simulated := startReal(t, "--unsafe-no-fsync"), startSimulated(t)
 	for _, s := range steps {
 		name := cmp.Or(s.Name, s.Do)
 		if s.Await {

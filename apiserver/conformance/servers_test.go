@@ -29,6 +29,8 @@ const token = "conformance"
 type server struct {
 	url    string
 	client *http.Client
+	// authority is the real server's certificate.
+	authority []byte
 	// last is the last successful answer, from which a request may quote.
 	last map[string]any
 }
@@ -69,7 +71,7 @@ func startSimulated(t *testing.T) *server {
 	return &server{url: listener.URL, client: listener.Client()}
 }
 
-func startReal(t *testing.T) *server {
+func startReal(t testing.TB, etcdFlags ...string) *server {
 	dir := t.TempDir()
 	write := func(name string, data []byte) string {
 		check(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
@@ -79,9 +81,9 @@ func startReal(t *testing.T) *server {
 	check(t, err)
 	keyFile := write("key.pem", key)
 	etcd, peer, port := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t)
-	launch(t, dir, "etcd", "--data-dir", filepath.Join(dir, "etcd"), "--unsafe-no-fsync",
+	launch(t, dir, "etcd", append(etcdFlags, "--data-dir", filepath.Join(dir, "etcd"),
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
-		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)...)
 	log := launch(t, dir, "kube-apiserver", "--etcd-servers", etcd,
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
 		"--tls-cert-file", write("cert.pem", certificate), "--tls-private-key-file", keyFile,
@@ -92,7 +94,7 @@ func startReal(t *testing.T) *server {
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
-	s := &server{url: "https://127.0.0.1:" + port, client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}
+	s := &server{url: "https://127.0.0.1:" + port, authority: certificate, client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		if ready, err := s.send(step{Do: "GET /readyz"}); err == nil && ready.Code == http.StatusOK {
 			return s
@@ -105,8 +107,8 @@ func startReal(t *testing.T) *server {
 }
 
 // launch runs a program until the test ends, and returns the path of its log.
-func launch(t *testing.T, dir, program string, arguments ...string) string {
-	log, err := os.Create(filepath.Join(dir, program+".log"))
+func launch(t testing.TB, dir, program string, arguments ...string) string {
+	log, err := os.Create(filepath.Join(dir, filepath.Base(program)+".log"))
 	check(t, err)
 	command := exec.Command(program, arguments...)
 	command.Stdout, command.Stderr = log, log
@@ -121,14 +123,14 @@ func launch(t *testing.T, dir, program string, arguments ...string) string {
 	return log.Name()
 }
 
-func freePort(t *testing.T) string {
+func freePort(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	defer listener.Close()
 	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

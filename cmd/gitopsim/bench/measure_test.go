@@ -13,15 +13,20 @@ const mebibyte = 1 << 20
 
 // measure runs a benchmark's loop over work, and reports the mean time of one
 // round, both as it passed and as all the process's threads spent it.
-func measure(b *testing.B, unit time.Duration, work func()) {
+func measure(b *testing.B, unit time.Duration, work func()) { measureMean(b, unit, 1, work) }
+
+// measureMean is measure for work that is too short to be done only once, even with -benchtime 1x.
+func measureMean(b *testing.B, unit time.Duration, times int, work func()) {
 	runtime.GC()
 	before := cpuTime(b)
 	for b.Loop() {
-		work()
+		for range times {
+			work()
+		}
 	}
 	spent := cpuTime(b) - before
-	report(b, b.Elapsed(), unit, "")
-	report(b, spent, unit, "cpu-")
+	report(b, b.Elapsed()/time.Duration(times), unit, "")
+	report(b, spent/time.Duration(times), unit, "cpu-")
 }
 
 // report gives a total time as the mean of a round, in place of the usual nanoseconds.

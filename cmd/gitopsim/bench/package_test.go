@@ -18,6 +18,8 @@ import (
 
 var largest = flag.Int("apps", 1000, "how many Applications the largest fleet has")
 
+const recordedCases = "../../../fixtures/recorded"
+
 // tick is how far the clock is advanced between two looks at a fleet.
 const tick = 10 * time.Second
 
@@ -39,6 +41,11 @@ func BenchmarkNewCluster(b *testing.B) {
 	})
 }
 
+// BenchmarkReplay is BenchmarkRecordedCases on one core, and where a profile can see it.
+func BenchmarkReplay(b *testing.B) {
+	measure(b, time.Second, func() { sim.Replay(b, recordedCases) })
+}
+
 func BenchmarkFleet(b *testing.B) {
 	for _, f := range []fleet{1, 100, fleet(*largest)} {
 		b.Run(f.String(), func(b *testing.B) {
@@ -46,6 +53,9 @@ func BenchmarkFleet(b *testing.B) {
 			before := liveHeap()
 			measure(b, time.Second, func() { c = converged(b, f) })
 			b.ReportMetric((liveHeap()-before)/mebibyte, "heap-MiB")
+			if f == fleet(*largest) {
+				largestFleet = c
+			}
 			runtime.KeepAlive(c)
 		})
 	}
@@ -54,7 +64,7 @@ func BenchmarkFleet(b *testing.B) {
 func BenchmarkIdleDay(b *testing.B) {
 	f := fleet(*largest)
 	b.Run(f.String(), func(b *testing.B) {
-		c := converged(b, f)
+		c := copyOf(b, f)
 		measure(b, time.Second, func() { check(b, c.Advance(b.Context(), 24*time.Hour)) })
 	})
 }
@@ -64,14 +74,16 @@ func BenchmarkIdleDay(b *testing.B) {
 func BenchmarkOneChange(b *testing.B) {
 	for _, f := range []fleet{1, fleet(*largest)} {
 		b.Run(f.String(), func(b *testing.B) {
-			c := converged(b, f)
+			c := copyOf(b, f)
 			check(b, c.Apply(pollsOff))
 			check(b, c.Advance(b.Context(), 5*time.Minute))
 			release := 1
-			measure(b, time.Millisecond, func() {
+			next := func() {
 				release++
 				rollOut(b, c, fmt.Sprintf("registry.test/web:%d", release))
-			})
+			}
+			next() // fills the caches
+			measureMean(b, time.Millisecond, 20, next)
 		})
 	}
 }
@@ -92,6 +104,18 @@ func rollOut(b *testing.B, c *sim.Cluster, image string) {
 	if images := strings.Join(app.Status.Summary.Images, " "); !green(app) || images != image {
 		b.Fatalf("%s is %s and %s with %s, and should be running %s", name, app.Status.Sync.Status, app.Status.Health.Status, images, image)
 	}
+}
+
+// largestFleet spares later benchmarks the making of it.
+var largestFleet *sim.Cluster
+
+func copyOf(b *testing.B, f fleet) *sim.Cluster {
+	if f != fleet(*largest) || largestFleet == nil {
+		return converged(b, f)
+	}
+	c, err := largestFleet.Fork()
+	check(b, err)
+	return c
 }
 
 // converged returns a new cluster in which a whole fleet is Synced and Healthy.

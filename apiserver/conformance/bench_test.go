@@ -1,0 +1,146 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+var (
+	program = flag.String("gitopsim", "../../bin/gitopsim", "the program to measure, which make build makes")
+	listed  = flag.Int64("pods", 10_000, "how many pods are created, and then listed")
+)
+
+const (
+	namespacePath = "/api/v1/namespaces/load"
+	podBody       = `{"metadata": {"name": "pod-%d", "labels": {"app": "web"}}, "spec": {"containers": [{"name": "main", "image": "registry.test/web:1"}]}}`
+	configMapBody = `{"metadata": {"name": "map-%d"}, "data": {"key": "value"}}`
+
+	watchers, watched = 100, 300
+)
+
+// BenchmarkBesideKubeAPIServer gives the same work to each server in turn, over
+// TLS and in JSON. Both sync every write to the disk, and neither runs controllers.
+func BenchmarkBesideKubeAPIServer(b *testing.B) {
+	genuine := startReal(b)
+	theirs := newWorkload(b, &rest.Config{Host: genuine.url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: genuine.authority}})
+	ours := newWorkload(b, startProgram(b))
+	compare := func(name, unit string, count int64, work func(context.Context, *workload) error) {
+		b.Run(name, func(b *testing.B) {
+			spent := map[*workload]time.Duration{}
+			for b.Loop() {
+				for _, l := range []*workload{theirs, ours} {
+					began := time.Now()
+					check(b, work(b.Context(), l))
+					spent[l] += time.Since(began)
+				}
+			}
+			b.ReportMetric(float64(count*int64(b.N))/spent[ours].Seconds(), "our-"+unit+"/s")
+			b.ReportMetric(float64(count*int64(b.N))/spent[theirs].Seconds(), "their-"+unit+"/s")
+			b.ReportMetric(spent[theirs].Seconds()/spent[ours].Seconds(), "times")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+	alone, together := *listed/20, *listed-*listed/20
+	compare("create/clients=1", "pods", alone, func(ctx context.Context, l *workload) error { return l.createPods(ctx, 1, alone) })
+	compare("create/clients=16", "pods", together, func(ctx context.Context, l *workload) error { return l.createPods(ctx, 16, together) })
+	for _, l := range []*workload{theirs, ours} {
+		check(b, l.createPods(b.Context(), 16, *listed-l.pods.Load())) // none, unless the creates were left out
+	}
+	compare(fmt.Sprint("list/pods=", *listed), "pods", *listed, func(ctx context.Context, l *workload) error { return l.listPods(ctx) })
+	compare("watch/watchers=100", "events", watchers*watched, func(ctx context.Context, l *workload) error { return l.fanOut(ctx) })
+}
+
+// startProgram runs gitopsim up with its clock paused.
+func startProgram(b *testing.B) *rest.Config {
+	dir := b.TempDir()
+	log := launch(b, dir, *program, "up", "--dir", dir, "--clock", "paused", "--offline")
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "kubeconfig")); err == nil {
+			return config
+		}
+	}
+	printed, _ := os.ReadFile(log)
+	b.Fatalf("gitopsim up wrote no kubeconfig:\n%s", printed)
+	return nil
+}
+
+// workload is the work that one server is given.
+type workload struct {
+	api              rest.Interface
+	pods, configMaps atomic.Int64 // how many have been created
+}
+
+func newWorkload(b *testing.B, config *rest.Config) *workload {
+	config.QPS = -1
+	l := &workload{api: kubernetes.NewForConfigOrDie(config).RESTClient()}
+	check(b, l.post(b.Context(), "/api/v1/namespaces", `{"metadata": {"name": "load"}}`))
+	check(b, l.post(b.Context(), namespacePath+"/serviceaccounts", `{"metadata": {"name": "default"}}`))
+	return l
+}
+
+func (l *workload) post(ctx context.Context, path, body string) error {
+	return l.api.Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body([]byte(body)).Do(ctx).Error()
+}
+
+func (l *workload) createPods(ctx context.Context, clients int, count int64) error {
+	var group errgroup.Group
+	group.SetLimit(clients)
+	for range count {
+		group.Go(func() error { return l.post(ctx, namespacePath+"/pods", fmt.Sprintf(podBody, l.pods.Add(1))) })
+	}
+	return group.Wait()
+}
+
+func (l *workload) listPods(ctx context.Context) error {
+	body, err := l.api.Get().AbsPath(namespacePath+"/pods").Param("limit", fmt.Sprint(*listed)).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	_, err = io.Copy(io.Discard, body)
+	return err
+}
+
+// fanOut opens the watches, creates ConfigMaps, and returns once every watch has shown all that there are.
+func (l *workload) fanOut(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	want := l.configMaps.Load() + watched
+	for range watchers {
+		body, err := l.api.Get().AbsPath(namespacePath+"/configmaps").Param("watch", "true").Stream(ctx)
+		if err != nil {
+			return err
+		}
+		group.Go(func() error {
+			defer body.Close()
+			events := bufio.NewScanner(body)
+			for seen := range want {
+				if !events.Scan() {
+					return fmt.Errorf("a watch ended after %d events of %d", seen, want)
+				}
+			}
+			return nil
+		})
+	}
+	group.Go(func() (err error) {
+		for err == nil && l.configMaps.Load() < want {
+			err = l.post(ctx, namespacePath+"/configmaps", fmt.Sprintf(configMapBody, l.configMaps.Add(1)))
+		}
+		return err
+	})
+	return group.Wait()
+}
