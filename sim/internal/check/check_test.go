@@ -141,6 +141,10 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 			change: files{"shop/data.yaml": claim},
 			want:   []string{"shop: stalls", "blocked new=false", "passed=true"},
 		},
+		"a new claim in an early wave deadlocks": {
+			change: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": edit(claim, "name: data", "name: data, annotations: {argocd.argoproj.io/sync-wave: '-1'}")},
+			want:   []string{"shop: stalls", "which binds only when Deployment web in wave 0 mounts it", "passed=false"},
+		},
 		"a root that is broken": {
 			change: files{"apps/shop.yaml": shop + "  oops: [\n"}, want: []string{"apps/shop.yaml: invalid", "passed=false", "!is deleted"},
 		},

@@ -17,6 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 )
 
 // Checkout is a working tree.
@@ -96,6 +97,10 @@ func (c *Checkout) attach(repository *git.Repository, folder string) error {
 	c.Folder, c.repository = worktree.Filesystem.Root(), repository
 	c.Scope, _ = c.Locate(folder)
 	c.objects = newObjects(c.Folder, storage)
+	lenders, _ := dotgit.NewWithOptions(storage.Filesystem(), dotgit.Options{AlternatesFS: osfs.New("/")}).Alternates() // most clones have none
+	for _, lender := range lenders {
+		c.objects.borrowed = append(c.objects.borrowed, filesystem.NewObjectStorage(lender, cache.NewObjectLRUDefault()))
+	}
 
 	settings, err := repository.Config()
 	if err != nil {

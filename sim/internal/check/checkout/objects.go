@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/storer"
+	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/memory"
 )
 
@@ -22,6 +23,8 @@ type objects struct {
 
 	reading sync.Mutex
 	disk    storer.EncodedObjectStorer // nil for a plain folder
+	// borrowed are the alternates, kept open because disk would read their indexes again for each object.
+	borrowed []*filesystem.ObjectStorage
 }
 
 func newObjects(folder string, disk storer.EncodedObjectStorer) *objects {
@@ -37,7 +40,13 @@ func (o *objects) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (p
 	}
 	o.reading.Lock()
 	defer o.reading.Unlock()
-	stored, err := o.disk.EncodedObject(kind, hash)
+	read := o.disk.EncodedObject
+	for _, lender := range o.borrowed {
+		if lender.HasEncodedObject(hash) == nil {
+			read = lender.EncodedObject
+		}
+	}
+	stored, err := read(kind, hash)
 	if err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func (h *hearing) whyUnbound(claim *corev1.PersistentVolumeClaim) reason {
 			continue
 		}
 		for _, need := range needsOf(r.Desired, r.Ref.Namespace) {
-			if task, later := h.later(r.Ref); need.Ref == ref && later {
+			if task, later := h.pending(r.Ref); need.Ref == ref && later {
 				return reason{
 					text:   fmt.Sprintf(", which binds only when %s in %s mounts it", short(r.Ref), step(task)),
 					remedy: "put the claim in the wave of what mounts it, or use a StorageClass that binds immediately",

@@ -108,6 +108,16 @@ func step(task reconciler.Task) string {
 	return fmt.Sprintf("%s wave %d", task.Phase, task.Wave)
 }
 
+// pending returns the task that has yet to apply an object.
+func (h *hearing) pending(ref apiserver.Ref) (reconciler.Task, bool) {
+	running := h.app.Operation != nil
+	i := slices.IndexFunc(h.seen.Plan, func(t reconciler.Task) bool { return t.Ref == ref && !t.Prune && t.Result == "" })
+	if i < 0 || !running {
+		return h.later(ref)
+	}
+	return h.seen.Plan[i], true
+}
+
 // later returns the task that would apply an object that does not exist yet.
 func (h *hearing) later(ref apiserver.Ref) (reconciler.Task, bool) {
 	i := slices.IndexFunc(h.seen.Plan, func(t reconciler.Task) bool { return t.Ref == ref && !t.Prune })
