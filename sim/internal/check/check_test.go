@@ -145,6 +145,12 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 			change: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": edit(claim, "name: data", "name: data, annotations: {argocd.argoproj.io/sync-wave: '-1'}")},
 			want:   []string{"shop: stalls", "which binds only when Deployment web in wave 0 mounts it", "passed=false"},
 		},
+		"a base's hook finds what earlier syncs left": {
+			base: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim, "shop/hook.yaml": "apiVersion: v1\nkind: Pod\n" +
+				"metadata: {name: h, annotations: {argocd.argoproj.io/hook: PreSync}}\nspec: {restartPolicy: Never, containers: [{name: h, image: h}], " + mounts + "}\n"},
+			change: files{"shop/web.yaml": edit(deployment("", mounts), "web:1", "web:2")},
+			want:   []string{"shop: converges", "PreSync 0 hook Pod shop/h", "is there from a sync before the base"},
+		},
 		"a root that is broken": {
 			change: files{"apps/shop.yaml": shop + "  oops: [\n"}, want: []string{"apps/shop.yaml: invalid", "passed=false", "!is deleted"},
 		},

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/check/survey"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
@@ -103,6 +104,7 @@ func Needs(workload *unstructured.Unstructured, namespace string, pod *corev1.Po
 
 func (c cluster) objects() (givens []Given) {
 	var needed demand[apiserver.Ref]
+	byHook := map[apiserver.Ref]bool{}
 	for _, it := range c.stock.items {
 		if namespace := (apiserver.Ref{Kind: "Namespace", Name: it.Ref.Namespace}); namespace.Name != "" && !slices.Contains(c.stock.made[namespace], it.app) {
 			needed.add(namespace, it.app)
@@ -110,15 +112,31 @@ func (c cluster) objects() (givens []Given) {
 		if it.pod != nil {
 			for _, need := range Needs(it.Unstructured, it.Ref.Namespace, it.pod) {
 				needed.add(need.Ref, it.app)
+				_, hooks := reconciler.Order(it.Unstructured)
+				byHook[need.Ref] = byHook[need.Ref] || slices.Contains(hooks, api.HookPreSync)
 			}
 		}
 	}
 	for _, ref := range needed.order {
-		if given, ok := c.decide(ref, needed.apps[ref]); ok {
+		if given, ok := c.leftOver(ref); ok && byHook[ref] {
+			givens = append(givens, given)
+		} else if given, ok := c.decide(ref, needed.apps[ref]); ok {
 			givens = append(givens, given)
 		}
 	}
 	return givens
+}
+
+// leftOver gives a base an object of its own from an earlier sync. A PreSync hook
+// that needs one could never run in a new cluster, but does in one that has grown.
+func (c cluster) leftOver(ref apiserver.Ref) (Given, bool) {
+	manifest, inGit := c.stock.manifests[ref]
+	if !inGit || c.Change == nil || c.Empty {
+		return Given{}, false
+	}
+	_, hooks := reconciler.Order(manifest.Unstructured)
+	text := fmt.Sprintf("%s is there from a sync before the base, since a PreSync hook needs it", ref)
+	return Given{Server: c.server, Object: manifest.Placed(), Text: text, IfAbsent: true}, len(hooks) == 0
 }
 
 func (c cluster) decide(ref apiserver.Ref, apps []apiserver.Ref) (Given, bool) {
