@@ -169,7 +169,7 @@ func (s *story) test(ctx context.Context) error {
 // play carries steps out one by one; an edit of an object that is not there is no fault.
 func play(ctx context.Context, c *Cluster, steps string) error {
 	for step := range strings.Lines(steps) {
-		if err := c.Play(ctx, step); err != nil && !strings.Contains(err.Error(), "(NotFound)") {
+		if err := c.Play(ctx, step); err != nil && !strings.HasSuffix(err.Error(), "not found") {
 			return err
 		}
 	}

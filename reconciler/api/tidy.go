@@ -3,14 +3,16 @@ package api
 import "k8s.io/apimachinery/pkg/api/equality"
 
 // Tidied returns the spec as the controllers store it: without empty blocks,
-// and with the default project named.
+// and with the default project named. What needs no tidying keeps its address.
 func (s *ApplicationSpec) Tidied() ApplicationSpec {
 	spec := *s
 	spec.Project, spec.SyncPolicy = s.ProjectName(), unlessEmpty(s.SyncPolicy)
 	if s.Source != nil && len(s.Sources) == 0 {
 		source := *s.Source
 		source.Helm, source.Kustomize, source.Directory = unlessEmpty(source.Helm), unlessEmpty(source.Kustomize), unlessEmpty(source.Directory)
-		spec.Source = &source
+		if source.Helm != s.Source.Helm || source.Kustomize != s.Source.Kustomize || source.Directory != s.Source.Directory {
+			spec.Source = &source
+		}
 	}
 	return spec
 }
