@@ -1,6 +1,6 @@
 version: "2"
 run:
-  timeout: 30m
+  timeout: 60m
   build-tags: [conformance]
 linters:
   default: standard
