@@ -129,7 +129,7 @@ func (s *Store) FlushSoon() {
 	if s.file == nil {
 		_ = s.Flush() // without a file it cannot fail
 	} else if s.flushDue.CompareAndSwap(false, true) {
-		time.AfterFunc(flushDelay, func() { //nolint:forbidigo // it decides when state is saved, never what it is
+		time.AfterFunc(flushDelay, func() { // it decides when state is saved, never what it is
 			s.flushDue.Store(false)
 			_ = s.Flush()
 		})

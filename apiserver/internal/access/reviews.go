@@ -30,7 +30,7 @@ import (
 // which is empty for all but a LocalSubjectAccessReview. Nothing is stored.
 func Review(ctx context.Context, tokens Tokens, caller user.Info, namespace string, review runtime.Object) (runtime.Object, error) {
 	authorizer := NewAuthorizer(tokens.Objects)
-	var reviewer rest.Creater
+	var reviewer rest.Creater //nolint:misspell // the library's spelling
 	switch review.(type) {
 	case *authentication.TokenReview:
 		reviewer = tokenreview.NewREST(bearertoken.New(tokens), []string{issuer})

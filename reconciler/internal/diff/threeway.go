@@ -54,7 +54,7 @@ func strategicMerge(original, desired, live object, typed runtime.Object) (curre
 	}
 	patchText, err := strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], fields, true)
 	if err != nil {
-		return nil, nil, fmt.Errorf("failed to construct thre way merge patch: %w", err) //nolint:misspell // Argo CD's spelling
+		return nil, nil, fmt.Errorf("failed to construct thre way merge patch: %w", err) // Argo CD's spelling
 	}
 	var patch object
 	if err := kubejson.Unmarshal(patchText, &patch); err != nil {
@@ -88,7 +88,7 @@ func jsonMerge(original, desired, live object) (object, error) {
 	}
 	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(texts[0], texts[1], texts[2])
 	if err != nil {
-		return nil, fmt.Errorf("failed to construct thre way merge patch: %w", err) //nolint:misspell // Argo CD's spelling
+		return nil, fmt.Errorf("failed to construct thre way merge patch: %w", err) // Argo CD's spelling
 	}
 	merged, err := jsonpatch.MergePatch(texts[3], patch)
 	if err != nil {

@@ -40,8 +40,6 @@ func Each[T any](ctx context.Context, seeds []uint64, try func(ctx context.Conte
 // Faults returns the faults that a seed stands for. Each begins at about one of
 // the moments given: those at which something happens in a run without faults,
 // since a fault in a quiet minute tests nothing.
-//
-//nolint:forbidigo // the generator is made from the seed
 func Faults(seed uint64, moments []time.Duration) []world.Fault {
 	if len(moments) == 0 {
 		return nil
