@@ -1,10 +1,12 @@
 version: "2"
 run:
-  timeout: 60m
+  timeout: 30m
   build-tags: [conformance]
 linters:
-  default: standard
-  enable: [bodyclose, copyloopvar, errorlint, forbidigo, misspell, nolintlint, unconvert, usestdlibvars]
+  # staticcheck, govet and bodyclose would analyse the source of every dependency, which with
+  # Kubernetes takes over 20 minutes of CPU. make lint runs go vet itself.
+  default: none
+  enable: [copyloopvar, errcheck, errorlint, forbidigo, ineffassign, misspell, nolintlint, unconvert, unused, usestdlibvars]
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
