@@ -30,7 +30,7 @@ func TestInvariants(t *testing.T) {
 	_, err = search.Each(t.Context(), seeds, func(ctx context.Context, seed uint64) (bool, error) {
 		s := generate(seed)
 		if err := s.test(ctx); err != nil {
-			return false, fmt.Errorf("seed %d, profile %s: %w\n%s%s", seed, s.profile, err, s.opening, s.rest)
+			t.Errorf("seed %d, profile %s: %v\n%s%s", seed, s.profile, err, s.opening, s.rest)
 		}
 		return true, nil
 	})
@@ -118,9 +118,12 @@ func (m manifest) yaml(version int) string {
 	return head("v1", "") + "data: {colour: blue}"
 }
 
-// meddle edits by hand an object that may not exist yet.
+// meddle edits by hand an object that may not exist yet. It spares the hook: a Job that is
+// being deleted starts no pod and its finalizer keeps it, so Argo CD too would wait for ever.
 func (s *story) meddle() string {
 	switch m := pick(s.random, s.objects...); {
+	case m.kind == "Job":
+		return s.stray()
 	case m.kind == "Deployment" && s.random.IntN(2) == 0:
 		return fmt.Sprintf("- scale: {resource: deployment/%s, replicas: %d}\n", m.name, s.random.IntN(4))
 	case m.kind == "ConfigMap":
