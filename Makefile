@@ -16,10 +16,11 @@ build:
 test:
 	go test -timeout 30m ./...
 
-# Needs golangci-lint 2.12 or later.
+# Needs golangci-lint 2.12 or later. Its cache holds absolute paths, so each checkout has its own:
+# findings cached by another would be matched against the wrong paths and exclusions.
 lint:
 	go vet -tags conformance ./...
-	golangci-lint run
+	GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache golangci-lint run
 
 # Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm and chromium on PATH.
 conformance:
