@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gitopsim/gitopsim/sim/internal/check"
 )
@@ -185,6 +186,22 @@ func TestAPinnedAppStays(t *testing.T) {
 	must(t, err)
 	r.write(files{"shop/web.yaml": "["})
 	expect(t, r.check(check.Options{Base: "HEAD"}), "shop: converges", "shop is pinned to v1")
+}
+
+func TestSettlingTakesTheRepositorysPollCycle(t *testing.T) {
+	for poll, want := range map[string]time.Duration{"10s": 6 * time.Minute, "15m": 46 * time.Minute, "24h": time.Hour} {
+		r := newRepository(t, remote)
+		r.commit(files{
+			"apps/shop.yaml": application("shop", automated), "shop/web.yaml": deployment("", ""),
+			"argo/cm.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\ndata: {timeout.reconciliation: " + poll + "}\n",
+		})
+		var last string
+		expect(t, r.check(check.Options{Progress: func(text string) { last = text }}), "shop: converges")
+		lasted, err := time.ParseDuration(strings.Fields(last)[1])
+		if must(t, err); lasted.Truncate(time.Minute) != want {
+			t.Errorf("polling every %s, it settled after %s; want %s", poll, lasted, want)
+		}
+	}
 }
 
 func TestNoSecretValueIsReported(t *testing.T) {

@@ -37,13 +37,16 @@ func (e *UnsettledError) Details() string {
 	return fmt.Sprintf("after %s:\n  %s", e.After, strings.Join(e.Moving, "\n  "))
 }
 
+// Quiet is how long nothing must have moved for a world to count as settled. It needs the turn.
+func (w *World) Quiet() time.Duration { return max(w.Reconciler.PollCycle(), shortestQuiet) }
+
 // Settle lets time pass until nothing is pending and a whole poll cycle has
 // changed only timestamps, or gives up after horizon. It takes the turn itself.
 func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 	began := w.Now()
 	for quietSince := began; ; {
 		var quiet time.Duration
-		if err := w.Loop.Do(func() { quiet = max(w.Reconciler.PollCycle(), shortestQuiet) }); err != nil {
+		if err := w.Loop.Do(func() { quiet = w.Quiet() }); err != nil {
 			return err
 		}
 		// The horizon bounds the movement; the quiet that proves its end may run past it.

@@ -20,8 +20,6 @@ import (
 const (
 	// glance is how often the person looks at the apps.
 	glance = 5 * time.Second
-	// pollCycle is the longest that Argo CD can take to notice something at its default settings.
-	pollCycle = 480 * time.Second
 	// patience is how often a person tries a failed sync again, if its app has no retry policy.
 	patience = 3
 )
@@ -44,7 +42,8 @@ func (s *Stage) Play(ctx context.Context, progress func(time.Duration)) error {
 	return nil
 }
 
-// settle differs from the world's own in that it does not wait for a fight, a crash loop or a CronJob to end.
+// settle waits for the same quiet as the world's own, but only of the apps: a fight, a crash loop
+// or a CronJob never ends. And it stops to look, since a person syncs what is not automated.
 func (s *Stage) settle(ctx context.Context, progress func(time.Duration)) error {
 	end := s.World.Now().Add(s.horizon)
 	for done := false; !done; {
@@ -70,7 +69,7 @@ func (s *Stage) settle(ctx context.Context, progress func(time.Duration)) error 
 
 func (s *Stage) settled(horizon time.Time) bool {
 	now := s.World.Loop.Now()
-	if now.Sub(s.moved) < pollCycle {
+	if now.Sub(s.moved) < s.World.Quiet() {
 		return false
 	}
 	for _, p := range s.apps {
