@@ -30,22 +30,17 @@ func Controller() kube.Spec {
 		Name:    "daemonset-controller",
 		Watches: []schema.GroupKind{kube.DaemonSet, kube.Pod, kube.ControllerRevision, kube.Node},
 		New: func(env *kube.Env) kube.Controller {
-			selector := func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector }
-			return controller{
-				env:  env,
-				pods: owner.Family[*appsv1.DaemonSet, *corev1.Pod]{Env: env, Parent: kube.DaemonSet, Child: kube.Pod, Selector: selector},
-				revisions: owner.Family[*appsv1.DaemonSet, *appsv1.ControllerRevision]{
-					Env: env, Parent: kube.DaemonSet, Child: kube.ControllerRevision, Selector: selector,
-				},
-			}
+			return controller{env, revision.Beside(owner.Family[*appsv1.DaemonSet, *corev1.Pod]{
+				Env: env, Parent: kube.DaemonSet, Child: kube.Pod,
+				Selector: func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector },
+			})}
 		},
 	}
 }
 
 type controller struct {
-	env       *kube.Env
-	pods      owner.Family[*appsv1.DaemonSet, *corev1.Pod]
-	revisions owner.Family[*appsv1.DaemonSet, *appsv1.ControllerRevision]
+	env *kube.Env
+	revision.Workloads[*appsv1.DaemonSet]
 }
 
 // step is one step's view of a DaemonSet.
@@ -59,8 +54,7 @@ type step struct {
 }
 
 func (c controller) Observe(change apiserver.Change) {
-	c.pods.Observe(change)
-	c.revisions.Observe(change)
+	c.Workloads.Observe(change)
 	switch kind := change.Ref.GroupKind(); {
 	case kind == kube.DaemonSet && change.New == nil:
 		failures(c.env).Clear(string(change.Old.GetUID()))
@@ -82,9 +76,8 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if set == nil || set.DeletionTimestamp != nil {
 		return nil
 	}
-	claimed, podsErr := c.pods.Claim(set)
-	history, err := revision.Claim(c.revisions, set)
-	if err := errors.Join(podsErr, err); err != nil {
+	claimed, history, err := c.Claim(set)
+	if err != nil {
 		return err
 	}
 	s := step{env: c.env, set: set, availability: pods.Availability{MinReadySeconds: set.Spec.MinReadySeconds, Now: c.env.Now()}}

@@ -2,7 +2,6 @@ package revision
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
@@ -27,13 +26,6 @@ type History struct {
 	env       *kube.Env
 	parent    apiserver.Object
 	revisions []*appsv1.ControllerRevision
-}
-
-// Claim returns the history of a workload.
-func Claim[P apiserver.Object](family owner.Family[P, *appsv1.ControllerRevision], parent P) (*History, error) {
-	revisions, err := family.Claim(parent)
-	slices.SortStableFunc(revisions, func(a, b *appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
-	return &History{family.Env, parent, revisions}, err
 }
 
 // Named returns a revision, or nil.

@@ -28,25 +28,18 @@ func Controller() kube.Spec {
 		Name:    "statefulset-controller",
 		Watches: []schema.GroupKind{kube.StatefulSet, kube.Pod, kube.ControllerRevision},
 		New: func(env *kube.Env) kube.Controller {
-			selector := func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector }
-			return controller{
-				env: env,
-				pods: owner.Family[*appsv1.StatefulSet, *corev1.Pod]{
-					Env: env, Parent: kube.StatefulSet, Child: kube.Pod, Selector: selector,
-					Fits: func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
-				},
-				revisions: owner.Family[*appsv1.StatefulSet, *appsv1.ControllerRevision]{
-					Env: env, Parent: kube.StatefulSet, Child: kube.ControllerRevision, Selector: selector,
-				},
-			}
+			return controller{env, revision.Beside(owner.Family[*appsv1.StatefulSet, *corev1.Pod]{
+				Env: env, Parent: kube.StatefulSet, Child: kube.Pod,
+				Selector: func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector },
+				Fits:     func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
+			})}
 		},
 	}
 }
 
 type controller struct {
-	env       *kube.Env
-	pods      owner.Family[*appsv1.StatefulSet, *corev1.Pod]
-	revisions owner.Family[*appsv1.StatefulSet, *appsv1.ControllerRevision]
+	env *kube.Env
+	revision.Workloads[*appsv1.StatefulSet]
 }
 
 // step is one step's view of a StatefulSet.
@@ -59,19 +52,13 @@ type step struct {
 	current, update *appsv1.ControllerRevision
 }
 
-func (c controller) Observe(change apiserver.Change) {
-	c.pods.Observe(change)
-	c.revisions.Observe(change)
-}
-
 func (c controller) Reconcile(ref apiserver.Ref) error {
 	set := kube.Get[*appsv1.StatefulSet](c.env, ref)
 	if set == nil || set.DeletionTimestamp != nil {
 		return nil
 	}
-	claimed, podsErr := c.pods.Claim(set)
-	history, err := revision.Claim(c.revisions, set)
-	if err := errors.Join(podsErr, err); err != nil {
+	claimed, history, err := c.Claim(set)
+	if err != nil {
 		return err
 	}
 	s := step{env: c.env, set: set, shape: shapeOf(&set.Spec)}

@@ -1,0 +1,41 @@
+package revision
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
+)
+
+// Workloads ties the workloads of type P to their pods and their revisions.
+type Workloads[P apiserver.Object] struct {
+	pods      owner.Family[P, *corev1.Pod]
+	revisions owner.Family[P, *appsv1.ControllerRevision]
+}
+
+// Beside returns workloads that select their revisions as they do their pods.
+func Beside[P apiserver.Object](pods owner.Family[P, *corev1.Pod]) Workloads[P] {
+	return Workloads[P]{pods, owner.Family[P, *appsv1.ControllerRevision]{
+		Env: pods.Env, Parent: pods.Parent, Child: kube.ControllerRevision, Selector: pods.Selector,
+	}}
+}
+
+// Observe enqueues the workloads that a change concerns.
+func (w Workloads[P]) Observe(change apiserver.Change) {
+	w.pods.Observe(change)
+	w.revisions.Observe(change)
+}
+
+// Claim returns a workload's pods and its history.
+func (w Workloads[P]) Claim(parent P) ([]*corev1.Pod, *History, error) {
+	pods, podsErr := w.pods.Claim(parent)
+	revisions, err := w.revisions.Claim(parent)
+	slices.SortStableFunc(revisions, func(a, b *appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
+	return pods, &History{w.pods.Env, parent, revisions}, errors.Join(podsErr, err)
+}
