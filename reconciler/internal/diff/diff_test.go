@@ -312,7 +312,13 @@ func TestRespectIgnored(t *testing.T) {
 			shape: container, git: "workingDir: /git, args: [new]", cluster: "workingDir: /live, args: [old]",
 			ignore: ignoring("jqPathExpressions: ['.spec.template.spec.containers[].workingDir']"), want: "workingDir: /live, args: [new]",
 		},
-		"inside a replaced map": {shape: budget, git: "a: git, b: git", cluster: "a: live, b: live, c: live", ignore: ignoring("jsonPointers: [/spec/selector/matchLabels/a]"), want: "a: live, b: git"},
+		"an item of a merged list": {
+			shape: container, git: "env: [{name: A, value: git}, {name: B, value: git}]", cluster: "env: [{name: A, value: live}, {name: B, value: live}, {name: C, value: live}]",
+			ignore: ignoring(`jqPathExpressions: ['.spec.template.spec.containers[].env[] | select(.name != "A")']`),
+			want:   "env: [{name: A, value: git}, {name: B, value: live}, {name: C, value: live}]",
+		},
+		"a field that is not live": {shape: deployment, git: "replicas: 2, paused: true", cluster: "replicas: 5", ignore: ignoring("jsonPointers: [/spec/paused]"), want: "replicas: 2"},
+		"inside a replaced map":    {shape: budget, git: "a: git, b: git", cluster: "a: live, b: live, c: live", ignore: ignoring("jsonPointers: [/spec/selector/matchLabels/a]"), want: "a: live, b: git"},
 		"a custom resource's list comes whole": {
 			shape: widget, git: "spec: {parts: [{a: 1, b: 1}], c: 1}", cluster: "spec: {parts: [{a: 2, b: 2}], c: 2}",
 			ignore: ignoring("jsonPointers: [/spec/parts/0/a]"), want: "spec: {parts: [{a: 2, b: 2}], c: 1}",

@@ -1,9 +1,11 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
@@ -68,15 +70,7 @@ func (d *Differ) dropManagedDifferences(desired, live object, managers []string)
 	if err != nil {
 		types = managedfields.NewDeducedTypeConverter()
 	}
-	typedDesired, err := types.ObjectToTyped(wrap(desired))
-	if err != nil {
-		return desired, live
-	}
-	typedLive, err := types.ObjectToTyped(wrap(live))
-	if err != nil {
-		return desired, live
-	}
-	changes, err := typedLive.Compare(typedDesired)
+	typedLive, typedDesired, changes, err := compareTyped(types, live, desired)
 	if err != nil {
 		return desired, live
 	}
@@ -85,4 +79,16 @@ func (d *Differ) dropManagedDifferences(desired, live object, managers []string)
 		return desired, live
 	}
 	return untyped(typedDesired.RemoveItems(ignored)), untyped(typedLive.RemoveItems(ignored))
+}
+
+// compareTyped reads two objects by their schema, and finds the fields in which they differ.
+func compareTyped(types managedfields.TypeConverter, from, to object) (before, after *typed.TypedValue, changes *typed.Comparison, err error) {
+	if before, err = types.ObjectToTyped(wrap(from)); err == nil {
+		after, err = types.ObjectToTyped(wrap(to))
+	}
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("error converting live state from unstructured to %s: %w", kindOf(to), err)
+	}
+	changes, err = before.Compare(after)
+	return before, after, changes, err
 }

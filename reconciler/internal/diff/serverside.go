@@ -2,10 +2,9 @@ package diff
 
 import (
 	"fmt"
-	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/value"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
 // serverSide asks the server what an apply would do. Ignored fields are sent
@@ -37,8 +36,8 @@ func withoutBookkeeping(o object, fields ...string) object {
 	return o
 }
 
-// undoMutations returns the live object with only those of the predicted
-// changes that are removals, or are to fields that Argo CD would own.
+// undoMutations takes back what a dry run adds or changes in fields that Argo CD
+// would not own, since admission did that and not the manifest.
 func (d *Differ) undoMutations(predicted, live object) (object, error) {
 	ours, err := fieldsOwnedBy(predicted, func(manager string) bool { return manager == applyManager })
 	if err != nil {
@@ -47,54 +46,38 @@ func (d *Differ) undoMutations(predicted, live object) (object, error) {
 	if ours.Empty() {
 		return nil, fmt.Errorf("no managed fields found for manager: %s", applyManager)
 	}
-	kind := kindOf(predicted)
-	types, err := d.typesOf(kind)
+	types, err := d.typesOf(kindOf(predicted))
 	if err != nil {
 		return nil, err
 	}
-	after, err := types.ObjectToTyped(wrap(predicted))
-	if err != nil {
-		return nil, fmt.Errorf("error converting predicted live state from unstructured to %s: %w", kind, err)
-	}
-	before, err := types.ObjectToTyped(wrap(live))
-	if err != nil {
-		return nil, fmt.Errorf("error converting live state from unstructured to %s: %w", kind, err)
-	}
-	all, err := after.ToFieldSet()
+	before, after, changes, err := compareTyped(types, live, predicted)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := before.Compare(after)
-	if err != nil {
-		return nil, err
-	}
-	merged, err := before.Merge(after.RemoveItems(foreignFields(all, ours)))
-	if err != nil {
-		return nil, fmt.Errorf("error applying predicted live to live state: %w", err)
-	}
-	return untyped(merged.RemoveItems(changes.Removed)), nil
-}
-
-// foreignFields are those that can be cut out without losing one of ours or a list item's identity.
-func foreignFields(all, ours *fieldpath.Set) *fieldpath.Set {
-	foreign := fieldpath.NewSet()
-	for path := range all.Difference(ours).All() {
-		beneath := ours
-		for _, step := range path {
-			beneath = beneath.WithPrefix(step)
-		}
-		if beneath.Empty() && !identifiesItem(path) {
-			foreign.Insert(path)
+	overwritten := before.ExtractItems(foreign(changes.Modified, ours).Leaves(), typed.WithAppendKeyFields())
+	undone := after.RemoveItems(foreign(changes.Added, ours))
+	if !overwritten.AsValue().IsNull() {
+		if undone, err = undone.Merge(overwritten); err != nil {
+			return nil, err
 		}
 	}
-	return foreign
+	return untyped(undone), nil
 }
 
-// identifiesItem says whether a path ends in part of a key, as a port's defaulted protocol does.
-func identifiesItem(path fieldpath.Path) bool {
-	if len(path) < 2 {
-		return false
+// foreign keeps the paths that are not ours, and not on the way to a field of ours.
+func foreign(paths, ours *fieldpath.Set) *fieldpath.Set {
+	needed := fieldpath.NewSet()
+	for path := range ours.All() {
+		for depth, step := range path {
+			needed.Insert(path[:depth+1])
+			if step.Key == nil {
+				continue
+			}
+			// An item keeps its identity, even where that was defaulted, as a port's protocol is.
+			for _, key := range *step.Key {
+				needed.Insert(append(path[:depth+1].Copy(), fieldpath.FieldNameElement(key.Name)))
+			}
+		}
 	}
-	item, name := path[len(path)-2].Key, path[len(path)-1].FieldName
-	return item != nil && name != nil && slices.ContainsFunc(*item, func(key value.Field) bool { return key.Name == *name })
+	return paths.Difference(needed)
 }

@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -80,25 +78,6 @@ func (p *pass) observe() {
 	}
 }
 
-// waiting reports whether something that was started holds the attempt up.
-func (p *pass) waiting() bool {
-	if awaited := unfinished(p.tasks); len(awaited) > 0 {
-		for _, task := range awaited {
-			if task.Live == nil && p.Client.Get(task.Ref) == nil {
-				task.Result.Status = api.ResultSyncFailed
-				p.record(task, api.OperationError, fmt.Sprintf("Resource %s is missing, it might have been deleted", task))
-			}
-		}
-		p.waitFor(awaited, false)
-		return true
-	}
-	lingering := where(p.tasks, (*Task).lingers)
-	if len(lingering) > 0 {
-		p.waitFor(lingering, true)
-	}
-	return len(lingering) > 0
-}
-
 // advance ends the attempt or runs its next wave. Nothing is being waited for.
 func (p *pass) advance() {
 	p.releaseFinishedHooks()
@@ -128,82 +107,6 @@ func (p *pass) advance() {
 		p.waitFor(wave, false)
 	}
 }
-
-func (p *pass) succeed(how string) {
-	p.deleteHooks(api.HookSucceeded)
-	p.Phase, p.Message = api.OperationSucceeded, "successfully synced ("+how+")"
-}
-
-// failWave follows a refusal. If siblings were applied, a later pass has the last word.
-func (p *pass) failWave(wave []*Task) {
-	p.fail("one or more objects failed to apply", wave)
-	started := where(wave, (*Task).running)
-	switch {
-	case len(started) > 0 && p.Phase == api.OperationRunning:
-		p.waitFor(append(started, p.syncFailHooks()...), false)
-	case len(started) > 0:
-		p.waitFor(started, false)
-	case p.Phase == api.OperationFailed:
-		p.deleteHooks(api.HookFailed)
-	}
-}
-
-// fail ends the attempt, or first starts the SyncFail hooks if they have not run.
-func (p *pass) fail(summary string, tasks []*Task) {
-	hooks := p.syncFailHooks()
-	if pending := where(hooks, (*Task).pending); len(pending) > 0 {
-		p.run(pending, p.Sync.DryRun)
-		p.waitFor(pending, false)
-		return
-	}
-	p.Phase, p.Message = api.OperationFailed, withReasons(summary, tasks)
-	if slices.ContainsFunc(hooks, (*Task).refused) {
-		p.Message += "\n" + withReasons("one or more SyncFail hooks failed", hooks)
-	}
-}
-
-func (p *pass) syncFailHooks() []*Task {
-	return where(p.tasks, func(t *Task) bool { return t.Phase == api.PhaseSyncFail })
-}
-
-func withReasons(summary string, tasks []*Task) string {
-	if reasons := messages(where(tasks, (*Task).refused)); len(reasons) > 0 {
-		return summary + ", reason: " + strings.Join(reasons, ",")
-	}
-	return summary
-}
-
-// waitFor keeps the attempt running, and words what it waits for.
-func (p *pass) waitFor(tasks []*Task, deletion bool) {
-	hooks := where(tasks, (*Task).isHook)
-	first, others, noun := tasks[0], len(tasks)-1, "resources"
-	if len(hooks) > 0 {
-		first = hooks[0]
-	}
-	if len(hooks) == len(tasks) {
-		noun = "hooks"
-	}
-	var what string
-	switch unconfirmed := where(tasks, p.unconfirmed); {
-	case len(unconfirmed) > 0:
-		what, first, others = "pruning confirmation of", unconfirmed[0], len(unconfirmed)-1
-	case deletion && first.isHook():
-		what = "deletion of hook"
-	case deletion:
-		what = "deletion of"
-	case first.isHook():
-		what = "completion of hook"
-	default:
-		what = "healthy state of"
-	}
-	p.Phase, p.Message = api.OperationRunning, fmt.Sprintf("waiting for %s %s", what, first)
-	if others > 0 {
-		p.Message += fmt.Sprintf(" and %d more %s", others, noun)
-	}
-}
-
-// String names the task's object as Argo CD's messages do: "apps/Deployment/web".
-func (t *Task) String() string { return t.Ref.Group + "/" + t.Ref.Kind + "/" + t.Ref.Name }
 
 // record writes a task's row. An empty message keeps the one before.
 func (p *pass) record(task *Task, phase api.OperationPhase, message string) {

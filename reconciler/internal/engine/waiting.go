@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/gitopsim/gitopsim/reconciler/api"
+import (
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
 
 // Awaited returns the tasks of a plan that keep its attempt from going on.
 func Awaited(request Request, tasks []*Task) []*Task {
@@ -40,3 +44,54 @@ func (r Request) wanted(task *Task) bool {
 func (r Request) due(task *Task) bool {
 	return task.pending() && task.Phase != api.PhaseSyncFail && r.wanted(task)
 }
+
+// waiting reports whether something that was started holds the attempt up.
+func (p *pass) waiting() bool {
+	if awaited := unfinished(p.tasks); len(awaited) > 0 {
+		for _, task := range awaited {
+			if task.Live == nil && p.Client.Get(task.Ref) == nil {
+				task.Result.Status = api.ResultSyncFailed
+				p.record(task, api.OperationError, fmt.Sprintf("Resource %s is missing, it might have been deleted", task))
+			}
+		}
+		p.waitFor(awaited, false)
+		return true
+	}
+	lingering := where(p.tasks, (*Task).lingers)
+	if len(lingering) > 0 {
+		p.waitFor(lingering, true)
+	}
+	return len(lingering) > 0
+}
+
+// waitFor keeps the attempt running, and words what it waits for.
+func (p *pass) waitFor(tasks []*Task, deletion bool) {
+	hooks := where(tasks, (*Task).isHook)
+	first, others, noun := tasks[0], len(tasks)-1, "resources"
+	if len(hooks) > 0 {
+		first = hooks[0]
+	}
+	if len(hooks) == len(tasks) {
+		noun = "hooks"
+	}
+	var what string
+	switch unconfirmed := where(tasks, p.unconfirmed); {
+	case len(unconfirmed) > 0:
+		what, first, others = "pruning confirmation of", unconfirmed[0], len(unconfirmed)-1
+	case deletion && first.isHook():
+		what = "deletion of hook"
+	case deletion:
+		what = "deletion of"
+	case first.isHook():
+		what = "completion of hook"
+	default:
+		what = "healthy state of"
+	}
+	p.Phase, p.Message = api.OperationRunning, fmt.Sprintf("waiting for %s %s", what, first)
+	if others > 0 {
+		p.Message += fmt.Sprintf(" and %d more %s", others, noun)
+	}
+}
+
+// String names the task's object as Argo CD's messages do: "apps/Deployment/web".
+func (t *Task) String() string { return t.Ref.Group + "/" + t.Ref.Kind + "/" + t.Ref.Name }
