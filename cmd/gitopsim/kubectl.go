@@ -8,12 +8,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/component-base/cli"
 	kubectl "k8s.io/kubectl/pkg/cmd"
 	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
-
-	"github.com/gitopsim/gitopsim/sim"
 )
 
 // kubectlCommand is for the help only: main hands over to kubectl before any flag is parsed.
@@ -59,8 +58,12 @@ func takeDir(args []string) (dir string, rest []string) {
 
 // kubectlMain is kubectl itself, without its plugins.
 func kubectlMain() {
-	kubectlVersion.Store(sim.KubernetesVersion)
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
-	cmd := kubectl.NewKubectlCommand(kubectl.KubectlOptions{Arguments: os.Args, IOStreams: streams})
+	config := genericclioptions.NewConfigFlags(true).WithDeprecatedPasswordFlag().WithDiscoveryBurst(300).WithDiscoveryQPS(50).WithWarningPrinter(streams)
+	cmd := kubectl.NewKubectlCommand(kubectl.KubectlOptions{Arguments: os.Args, IOStreams: streams, ConfigFlags: config})
+	if own, _, err := cmd.Find([]string{"version"}); err == nil {
+		cmd.RemoveCommand(own)
+	}
+	cmd.AddCommand(kubectlVersionCommand(config))
 	kubectlutil.CheckErr(cli.RunNoErrOutput(cmd))
 }

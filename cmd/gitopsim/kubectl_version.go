@@ -1,16 +1,55 @@
 package main
 
 import (
-	"sync/atomic"
-	_ "unsafe" // for go:linkname
+	"fmt"
+	"io"
 
-	_ "k8s.io/component-base/version" // holds kubectlVersion
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	baseversion "k8s.io/component-base/version"
+	kubectlversion "k8s.io/kubectl/pkg/cmd/version"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsim/gitopsim/sim"
 )
 
-// kubectlVersion is what the built-in kubectl takes for its own version.
-// Kubernetes stamps it with linker flags, which go install does not pass, and
-// "kubectl version" fails on the placeholder. The package's own setter refuses
-// any version but the stamped one.
-//
-//go:linkname kubectlVersion k8s.io/component-base/version.dynamicGitVersion
-var kubectlVersion atomic.Value
+// kubectlVersionCommand stands in for kubectl's own, which fails without the
+// version that Kubernetes stamps with linker flags: go install passes none.
+func kubectlVersionCommand(config *genericclioptions.ConfigFlags) *cobra.Command {
+	cmd := &cobra.Command{Use: "version", Short: "Print the client's and the server's versions", Args: cobra.NoArgs}
+	clientOnly := cmd.Flags().Bool("client", false, "leave out the server's")
+	var format string
+	cmd.Flags().VarP(oneOf(&format, "json", "yaml"), "output", "o", "print them in full")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		client := baseversion.Get()
+		client.GitVersion = sim.KubernetesVersion
+		versions := kubectlversion.Version{ClientVersion: &client}
+		if !*clientOnly {
+			server, err := config.ToDiscoveryClient()
+			if err != nil {
+				return err
+			}
+			if versions.ServerVersion, err = server.ServerVersion(); err != nil {
+				return err
+			}
+		}
+		return writeVersions(cmd.OutOrStdout(), format, versions)
+	}
+	return cmd
+}
+
+func writeVersions(out io.Writer, format string, versions kubectlversion.Version) error {
+	switch format {
+	case "json":
+		return writeJSON(out, versions)
+	case "yaml":
+		text, err := yaml.Marshal(versions)
+		fmt.Fprintf(out, "%s", text)
+		return err
+	}
+	fmt.Fprintln(out, "Client Version:", versions.ClientVersion.GitVersion)
+	if versions.ServerVersion != nil {
+		fmt.Fprintln(out, "Server Version:", versions.ServerVersion.GitVersion)
+	}
+	return nil
+}
