@@ -29,8 +29,6 @@ type Reader struct {
 type Resource struct {
 	Kind       schema.GroupVersionKind
 	Plural     string
-	Singular   string
-	ShortNames []string
 	Namespaced bool
 	Custom     bool // defined by a CustomResourceDefinition
 	Scalable   bool
@@ -158,7 +156,7 @@ func qualifies(qualifier string, kind schema.GroupVersionKind) bool {
 
 func describe(r *catalog.Resource) Resource {
 	return Resource{
-		Kind: r.Kind, Plural: r.Plural, Singular: r.Singular, ShortNames: r.ShortNames,
+		Kind: r.Kind, Plural: r.Plural,
 		Namespaced: r.Namespaced, Custom: r.Definition != nil, Scalable: r.Scale != nil,
 	}
 }

@@ -126,7 +126,7 @@ type Config struct {
 	// modelled. It is called holding the turn, perhaps often with the same text.
 	OnNotice func(about Ref, text string)
 	// MaxObjects limits how many objects the cluster holds, and apart from them
-	// how many Events; 0 means [DefaultMaxObjects].
+	// how many Events; 0 means 250,000.
 	MaxObjects int
 	// CallWebhooks lets admission call webhooks that have a loopback URL.
 	CallWebhooks bool
@@ -134,8 +134,7 @@ type Config struct {
 	Interfere func(verb, actor string, resource schema.GroupResource, name string) error
 }
 
-// DefaultMaxObjects is the default for [Config.MaxObjects].
-const DefaultMaxObjects = 250_000
+const defaultMaxObjects = 250_000
 
 // Server is one cluster's API. It keeps nothing that cannot be rebuilt from the
 // store. The embedded Reader sees the newest writes, and needs the turn.
@@ -149,7 +148,7 @@ type Server struct {
 
 // New returns a server over whatever the store already holds. It writes nothing.
 func New(config Config) *Server {
-	config.MaxObjects = cmp.Or(config.MaxObjects, DefaultMaxObjects)
+	config.MaxObjects = cmp.Or(config.MaxObjects, defaultMaxObjects)
 	return &Server{config: config, vetted: map[Ref]catalog.Vetted{}, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
 }
 

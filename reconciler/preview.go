@@ -41,7 +41,7 @@ type Windows struct {
 // Windows consults an Application's project. A malformed window allows nothing, and is the error.
 func (r *Reconciler) Windows(app *api.Application) (Windows, error) {
 	var assigned project.Windows
-	if p := project.Admit(r.installation.home, app).Project; p != nil {
+	if p := project.Admit(r.installation.home, r.installation.Settings(), app).Project; p != nil {
 		assigned = p.Windows(app)
 	}
 	automated, _ := assigned.Permit(r.host.Now(), false, time.Time{})

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/storer"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/app"
 	"github.com/gitopsim/gitopsim/reconciler/internal/appset"
 	"github.com/gitopsim/gitopsim/reconciler/internal/health"
@@ -23,9 +24,6 @@ import (
 
 // ArgoCDVersion is the release that is modelled.
 const ArgoCDVersion = "v3.5.1"
-
-// InCluster is the address of the cluster that Argo CD itself runs in.
-const InCluster = "https://kubernetes.default.svc"
 
 // Profile is a set of defaults for argocd-cm.
 type Profile string
@@ -129,7 +127,7 @@ func Index(object apiserver.Object) []string { return app.Index(object) }
 
 // Observe is told of each change in the cluster at an address. It writes no objects.
 func (r *Reconciler) Observe(server string, change apiserver.Change) {
-	if server == InCluster {
+	if server == api.InClusterServer {
 		if r.installation.observe(change.Ref) {
 			r.host.Wake(settingsTask, 0)
 		}

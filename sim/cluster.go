@@ -3,6 +3,16 @@
 //
 // In a test, [Start] gives a cluster that fails the test on any error, and
 // [Replay] runs scenario files. Elsewhere, use [New] and [LoadScenarios].
+//
+// What can be done with a [Cluster]:
+//
+//   - change it: [Cluster.Commit], [Cluster.Apply], [Cluster.Play], [Cluster.ArgoCD]
+//   - let time pass: [Cluster.Advance], [Cluster.Settle], [Cluster.SetSpeed]
+//   - look at it: [Cluster.Get], [Cluster.Why], [Cluster.Timeline], [Cluster.Notices]
+//   - point real clients at it: [Cluster.RESTConfig], [Cluster.WriteKubeconfig]
+//   - try another future: [Cluster.Fork], [Cluster.Rewind], [Cluster.SaveSnapshot]
+//
+// [Check] rehearses a repository, and [LoadLab] reads an exercise.
 package sim
 
 import (

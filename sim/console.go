@@ -9,10 +9,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
+// Console is what a dashboard and a git server need of a cluster, and a test does not.
+type Console struct {
+	world *world.World
+	warn  func(message string)
+}
+
+// Console returns the cluster's console.
+func (c *Cluster) Console() Console { return Console{c.world, c.options.warn} }
+
 // Servers maps the name of the home cluster, and of each spoke, to the address by which Applications know it.
-func (c *Cluster) Servers() map[string]string {
+func (c Console) Servers() map[string]string {
 	servers := map[string]string{}
 	for _, cluster := range c.world.Clusters() {
 		servers[cluster.Name] = cluster.Server
@@ -22,7 +32,7 @@ func (c *Cluster) Servers() map[string]string {
 
 // Objects reads the named spoke or, if the name is empty, the home cluster, as
 // it is now. The reader never changes, and holds nothing up.
-func (c *Cluster) Objects(name string) (apiserver.Reader, error) {
+func (c Console) Objects(name string) (apiserver.Reader, error) {
 	cluster, err := c.world.Cluster(name)
 	if err != nil {
 		return apiserver.Reader{}, err
@@ -31,11 +41,11 @@ func (c *Cluster) Objects(name string) (apiserver.Reader, error) {
 }
 
 // Revision rises with every write of an object, and never falls, even when the clock is rewound.
-func (c *Cluster) Revision() int64 { return c.world.Store.Published().Revision() }
+func (c Console) Revision() int64 { return c.world.Store.Published().Revision() }
 
 // Log returns what a container has printed so far or, if previous is set, before
-// its last restart. The cluster is named as for [Cluster.Objects].
-func (c *Cluster) Log(name string, pod apiserver.Ref, container string, previous bool) (lines []apiserver.LogLine, err error) {
+// its last restart. The cluster is named as for [Console.Objects].
+func (c Console) Log(name string, pod apiserver.Ref, container string, previous bool) (lines []apiserver.LogLine, err error) {
 	cluster, err := c.world.Cluster(name)
 	if err != nil {
 		return nil, err
@@ -55,7 +65,7 @@ func (c *Cluster) Log(name string, pod apiserver.Ref, container string, previous
 
 // CommitMessage returns the message of a commit in a hosted repository, or in
 // one of [Options.Repos]. For any other commit it gives [ErrNotFound].
-func (c *Cluster) CommitMessage(url, sha string) (string, error) {
+func (c Console) CommitMessage(url, sha string) (string, error) {
 	repository, err := c.world.Repos.Open(url)
 	if err != nil {
 		return "", err

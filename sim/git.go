@@ -11,13 +11,13 @@ import (
 
 // Repositories returns the names of the hosted repositories. A name is a URL
 // without its scheme, user, port or ".git": "git.example.com/team/app".
-func (c *Cluster) Repositories() []string { return c.world.Repos.Hosted() }
+func (c Console) Repositories() []string { return c.world.Repos.Hosted() }
 
 // ServeGit answers one request of git's smart HTTP protocol for a hosted
 // repository: the service "git-upload-pack" or "git-receive-pack" or, if request
 // is nil, that service's list of refs. A push may create the repository, and
 // refreshes the Applications that follow it. Fetching an unknown one gives [ErrNotFound].
-func (c *Cluster) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
+func (c Console) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
 	switch {
 	case request == nil:
 		err = c.world.Repos.Advertise(response, repository, service)
@@ -34,7 +34,7 @@ func (c *Cluster) ServeGit(response io.Writer, repository, service string, reque
 	return err
 }
 
-func (c *Cluster) push(response io.Writer, repository string, request io.Reader) error {
+func (c Console) push(response io.Writer, repository string, request io.Reader) error {
 	limited := &io.LimitedReader{R: request, N: repos.MaxPush}
 	push, err := c.world.Repos.Receive(repository, limited)
 	if limited.N == 0 {
@@ -49,7 +49,7 @@ func (c *Cluster) push(response io.Writer, repository string, request io.Reader)
 		webhook = c.world.Moved(updates, c.world.NotifiesOfPushes())
 	})
 	if webhook != nil {
-		c.options.warn("refreshing after a push: " + webhook.Error())
+		c.warn("refreshing after a push: " + webhook.Error())
 	}
 	if err != nil {
 		return err

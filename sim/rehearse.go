@@ -22,9 +22,13 @@ type Rehearsal struct {
 	hide func(string) string
 }
 
-// Rehearse is [Check] over the orderings that how names. The report is that of
-// the first seed that fails, with the fewest faults that make it, or else of the first seed.
-func Rehearse(ctx context.Context, options CheckOptions, how Search) (Rehearsal, error) {
+// Check rehearses a repository, or the change from a base revision to its working
+// tree, and never writes to it. An error means that the rehearsal could not be
+// held; what is wrong with the repository's apps is in the report.
+//
+// The zero [Search] tries one ordering. With more, the report is that of the first
+// seed that fails, with the fewest faults that make it, or else of the first seed.
+func Check(ctx context.Context, options CheckOptions, how Search) (Rehearsal, error) {
 	if progress := options.Progress; progress != nil {
 		var one sync.Mutex
 		options.Progress = func(text string) {

@@ -56,7 +56,7 @@ func (r Records[T]) All(group string) iter.Seq2[Key, T] {
 
 // From yields the records from the one given, if it exists, to the table's end.
 func (r Records[T]) From(group, name string) iter.Seq2[Key, T] {
-	return r.typed(r.view.ScanFrom(Key{r.table, group, name}))
+	return r.typed(r.view.scanFrom(Key{r.table, group, name}))
 }
 
 // Clear removes the records of one group, or of all if it is empty.

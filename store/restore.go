@@ -34,7 +34,7 @@ func (s *Store) Restore(snapshot *View, renew func(object any, revision int64) a
 // items yields everything, in key order.
 func (v *View) items(yield func(*item) bool) {
 	more := true
-	for _, name := range v.Tables() {
+	for _, name := range v.tableNames() {
 		v.tables[name].Scan(func(it *item) bool {
 			more = more && yield(it)
 			return more

@@ -111,8 +111,8 @@ func (v *View) find(key Key) *item {
 	return it
 }
 
-// Tables returns the sorted names of the tables that have ever held a value.
-func (v *View) Tables() []string { return slices.Sorted(maps.Keys(v.tables)) }
+// tableNames returns the sorted names of the tables that have ever held a value.
+func (v *View) tableNames() []string { return slices.Sorted(maps.Keys(v.tables)) }
 
 // Len is the number of values in a table.
 func (v *View) Len(table string) int {
@@ -135,7 +135,7 @@ func (v *View) LenPrefixed(prefix string) (n int) {
 // Scan yields a table's objects in one namespace, or in all if it is empty.
 func (v *View) Scan(table, namespace string) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {
-		for key, value := range v.ScanFrom(Key{Table: table, Namespace: namespace}) {
+		for key, value := range v.scanFrom(Key{Table: table, Namespace: namespace}) {
 			if (namespace != "" && key.Namespace != namespace) || !yield(key, value) {
 				return
 			}
@@ -143,8 +143,8 @@ func (v *View) Scan(table, namespace string) iter.Seq2[Key, any] {
 	}
 }
 
-// ScanFrom yields the objects from first, if it exists, to the end of its table.
-func (v *View) ScanFrom(first Key) iter.Seq2[Key, any] {
+// scanFrom yields the objects from first, if it exists, to the end of its table.
+func (v *View) scanFrom(first Key) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {
 		if table := v.tables[first.Table]; table != nil && table.Len() > 0 {
 			table.AscendHint(&item{Key: first}, func(it *item) bool { return yield(it.Key, it.value) }, table.hint)

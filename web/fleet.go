@@ -22,11 +22,11 @@ type setting struct {
 }
 
 func describeSetting(cluster *sim.Cluster) (setting, error) {
-	objects, err := cluster.Objects("")
+	objects, err := cluster.Console().Objects("")
 	if err != nil {
 		return setting{}, err
 	}
-	s := setting{Servers: cluster.Servers(), Repositories: cluster.Repositories(), Notices: cluster.Notices()}
+	s := setting{Servers: cluster.Console().Servers(), Repositories: cluster.Console().Repositories(), Notices: cluster.Notices()}
 	for _, project := range objects.List(api.AppProjectKind, api.Namespace) {
 		s.Projects = append(s.Projects, project.GetName())
 	}
@@ -73,7 +73,7 @@ type outline struct {
 }
 
 func listFleet(cluster *sim.Cluster) ([]row, error) {
-	objects, err := cluster.Objects("")
+	objects, err := cluster.Console().Objects("")
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,9 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/gitopsim/gitopsim/sim"
 )
@@ -34,30 +32,4 @@ func historyRoutes(cluster *sim.Cluster) http.Handler {
 	r.Post("/snapshots/save", snapshots(cluster.SaveSnapshot))
 	r.Post("/snapshots/restore", snapshots(cluster.RestoreSnapshot))
 	return r
-}
-
-// answer makes a route of a function from a JSON request to a JSON answer.
-func answer[Request, Answer any](work func(Request) (Answer, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var request Request
-		if !read(w, r, &request) {
-			return
-		}
-		body, err := work(request)
-		respond(w, body, err)
-	}
-}
-
-// respond sends an answer or, with the status that fits it, an error.
-func respond(w http.ResponseWriter, body any, err error) {
-	switch refusal, ok := errors.AsType[*apierrors.StatusError](err); {
-	case ok:
-		fail(w, int(refusal.Status().Code), err)
-	case errors.Is(err, sim.ErrNotFound):
-		fail(w, http.StatusNotFound, err)
-	case err != nil:
-		fail(w, http.StatusBadRequest, err)
-	default:
-		reply(w, http.StatusOK, body)
-	}
 }

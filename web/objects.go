@@ -31,7 +31,7 @@ type subject struct {
 }
 
 func (s subject) get(cluster *sim.Cluster) (*unstructured.Unstructured, error) {
-	objects, err := cluster.Objects(s.Cluster)
+	objects, err := cluster.Console().Objects(s.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ type event struct {
 
 // list gives the newest first.
 func (q eventsRequest) list(cluster *sim.Cluster) ([]event, error) {
-	objects, err := cluster.Objects(q.Cluster)
+	objects, err := cluster.Console().Objects(q.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ type logLine struct {
 }
 
 func (q logRequest) read(cluster *sim.Cluster) ([]logLine, error) {
-	printed, err := cluster.Log(q.Cluster, q.Object, q.Container, q.Previous)
+	printed, err := cluster.Console().Log(q.Cluster, q.Object, q.Container, q.Previous)
 	lines := []logLine{}
 	for _, line := range printed[max(len(printed)-linesShown, 0):] {
 		lines = append(lines, logLine(line))

@@ -21,7 +21,7 @@ type pulse struct {
 }
 
 func pulseOf(cluster *sim.Cluster) pulse {
-	p := pulse{clockState: clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()}, Revision: cluster.Revision()}
+	p := pulse{clockState: clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()}, Revision: cluster.Console().Revision()}
 	for _, last := range cluster.Timeline(sim.Filter{Last: 1}) {
 		p.Sequence = last.Sequence
 	}

@@ -3,18 +3,13 @@
 package web
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/gitopsim/gitopsim/sim"
 )
-
-const maxBody = 1 << 20
 
 // Handler serves a cluster to callers that present its token. A browser does so
 // once, at /login?token=TOKEN.
@@ -45,7 +40,7 @@ func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
 	r.Get("/api/stream", stream(cluster))
 	r.Get("/api/fleet", answer(func(struct{}) ([]row, error) { return listFleet(cluster) }))
 	r.Get("/api/setting", answer(func(struct{}) (setting, error) { return describeSetting(cluster) }))
-	r.Post("/api/commit", answer(func(q commitRequest) (string, error) { return cluster.CommitMessage(q.RepoURL, q.Revision) }))
+	r.Post("/api/commit", answer(func(q commitRequest) (string, error) { return cluster.Console().CommitMessage(q.RepoURL, q.Revision) }))
 	r.Mount("/api/objects", objectRoutes(cluster))
 	r.Mount("/api/trouble", troubleRoutes(cluster))
 }
@@ -59,28 +54,4 @@ type commitRequest struct {
 type versions struct {
 	Kubernetes string `json:"kubernetes"`
 	ArgoCD     string `json:"argoCD"`
-}
-
-// problem is the body of every error.
-type problem struct {
-	Error string `json:"error"`
-}
-
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client may have gone
-}
-
-func fail(w http.ResponseWriter, status int, err error) { reply(w, status, problem{err.Error()}) }
-
-// read decodes a request's JSON body, which may be empty, or answers with what is wrong with it.
-func read(w http.ResponseWriter, r *http.Request, body any) bool {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(body); err != nil && !errors.Is(err, io.EOF) {
-		fail(w, http.StatusBadRequest, fmt.Errorf("reading the request: %w", err))
-		return false
-	}
-	return true
 }

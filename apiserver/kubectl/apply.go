@@ -33,7 +33,7 @@ type ApplyOptions struct {
 	Force bool
 	// ClientDryRun works the patch out and sends nothing. It overrides ServerSide.
 	ClientDryRun bool
-	// ReconcileRBAC runs [AuthReconcile] before a client-side apply of a role or
+	// ReconcileRBAC runs kubectl auth reconcile before a client-side apply of a role or
 	// binding, as Argo CD does, and puts its output first. Other kinds ignore it.
 	ReconcileRBAC bool
 }
@@ -50,7 +50,7 @@ func Apply(client apiserver.Client, manifest *unstructured.Unstructured, options
 	var reconciled string
 	if options.ReconcileRBAC && manifest.GetAPIVersion() == rbacv1.SchemeGroupVersion.String() {
 		var err error
-		if reconciled, err = AuthReconcile(client, manifest, options.ClientDryRun); err != nil {
+		if reconciled, err = authReconcile(client, manifest, options.ClientDryRun); err != nil {
 			return "", fmt.Errorf("error running kubectl auth reconcile: %w", err)
 		}
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// AuthReconcile is kubectl auth reconcile for a role or binding. It adds missing
+// authReconcile is kubectl auth reconcile for a role or binding. It adds missing
 // rules and subjects, removes none, and recreates a binding whose roleRef has changed.
-func AuthReconcile(client apiserver.Client, manifest *unstructured.Unstructured, clientDryRun bool) (string, error) {
+func authReconcile(client apiserver.Client, manifest *unstructured.Unstructured, clientDryRun bool) (string, error) {
 	return run(client, manifest, clientDryRun, (*request).reconcileRBAC)
 }
 

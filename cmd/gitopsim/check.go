@@ -55,7 +55,7 @@ tree. The exit status is 1 for a new problem, and 2 if the check could not run.`
 		options.Repos, options.Mirrors, options.CacheDir, options.HealthChecks = sources.Repos, sources.Mirrors, sources.CacheDir, sources.HealthChecks
 		progress := progressLine{out: cmd.ErrOrStderr()}
 		options.Progress = progress.show
-		result, err := sim.Rehearse(cmd.Context(), options, search)
+		result, err := sim.Check(cmd.Context(), options, search)
 		progress.clear()
 		if err != nil {
 			return errors.New(plainLines(err.Error()))

@@ -57,7 +57,7 @@ func (s *ApplicationSpec) HasMultipleSources() bool {
 func (s *ApplicationSpec) AllSources() []ApplicationSource {
 	switch {
 	case s.SourceHydrator != nil:
-		return []ApplicationSource{s.SourceHydrator.Hydrated()}
+		return []ApplicationSource{s.SourceHydrator.hydrated()}
 	case len(s.Sources) > 0:
 		return s.Sources
 	case s.Source != nil:

@@ -163,8 +163,8 @@ type SourceHydrator struct {
 	HydrateTo  *HydrateTo `json:"hydrateTo,omitempty"`
 }
 
-// Hydrated is the source that holds the rendered manifests.
-func (h *SourceHydrator) Hydrated() ApplicationSource {
+// hydrated is the source that holds the rendered manifests.
+func (h *SourceHydrator) hydrated() ApplicationSource {
 	source := ApplicationSource{RepoURL: h.SyncSource.RepoURL, Path: h.SyncSource.Path, TargetRevision: h.SyncSource.TargetBranch}
 	if source.RepoURL == "" {
 		source.RepoURL = h.DrySource.RepoURL

@@ -16,27 +16,27 @@ import (
 )
 
 const (
-	// MaxBody limits a request's body, also once its YAML aliases are expanded.
-	MaxBody = 3 << 20
-	// MaxDepth limits how deeply maps and lists may be nested.
-	MaxDepth = 256
+	// maxBody limits a request's body, also once its YAML aliases are expanded.
+	maxBody = 3 << 20
+	// maxDepth limits how deeply maps and lists may be nested.
+	maxDepth = 256
 )
 
 func tooLarge() error {
-	return apierrors.NewRequestEntityTooLargeError(fmt.Sprint("limit is ", MaxBody))
+	return apierrors.NewRequestEntityTooLargeError(fmt.Sprint("limit is ", maxBody))
 }
 
 func tooDeep() error {
-	return apierrors.NewBadRequest(fmt.Sprintf("the object is nested more than %d levels deep", MaxDepth))
+	return apierrors.NewBadRequest(fmt.Sprintf("the object is nested more than %d levels deep", maxDepth))
 }
 
 // ReadBody returns a request's body, if it is within the limits.
 func ReadBody(r *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
 	switch {
 	case err != nil:
 		return nil, apierrors.NewBadRequest("reading the request body: " + err.Error())
-	case len(body) > MaxBody:
+	case len(body) > maxBody:
 		return nil, tooLarge()
 	case json.Valid(body):
 		return body, CheckDepth(body)
@@ -45,7 +45,7 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	if yaml.Unmarshal(body, &document) != nil {
 		return body, nil // it is protobuf, or for its decoder to refuse
 	}
-	budget := MaxBody
+	budget := maxBody
 	return body, checkYAML(&document, 0, &budget)
 }
 
@@ -60,7 +60,7 @@ func CheckDepth(body []byte) error {
 			quoted = !quoted
 		case quoted:
 		case c == '{' || c == '[':
-			if depth++; depth > MaxDepth {
+			if depth++; depth > maxDepth {
 				return tooDeep()
 			}
 		case c == '}' || c == ']':
@@ -75,7 +75,7 @@ func checkYAML(node *yaml.Node, depth int, budget *int) error {
 	if *budget -= len(node.Value) + 1; *budget < 0 {
 		return tooLarge()
 	}
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return tooDeep()
 	}
 	if node.Alias != nil {

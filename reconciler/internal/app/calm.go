@@ -37,7 +37,7 @@ func (c *Controller) admit(app *application) project.Admission {
 	if c.isCalm(app) {
 		return app.memo.calm.admission
 	}
-	return project.Admit(c.home.Reader, &app.Application)
+	return project.Admit(c.home.Reader, c.Settings(), &app.Application)
 }
 
 // timeless reports whether a refresh that has just been made would go the same way at any later time.

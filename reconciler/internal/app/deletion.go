@@ -53,7 +53,7 @@ func (c *Controller) finalize(app *application) {
 }
 
 func (c *Controller) advanceDeletion(app *application) error {
-	admission := project.Admit(c.home.Reader, &app.Application)
+	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
 	if admission.Project == nil {
 		return c.whyNoProject(app, admission)
 	}

@@ -31,7 +31,7 @@ func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection,
 	if app == nil {
 		return Inspection{}, fmt.Errorf("application %s/%s not found", ref.Namespace, ref.Name)
 	}
-	admission := project.Admit(c.home.Reader, &app.Application)
+	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
 	if len(admission.Conditions) > 0 {
 		return Inspection{}, nil
 	}

@@ -214,7 +214,7 @@ func (c *Controller) readerOf(server string) (apiserver.Reader, bool) {
 	if server == api.InClusterServer {
 		return c.home.Reader, true
 	}
-	if cluster, err := clusters.Read(c.home.Reader).Find(api.ApplicationDestination{Server: server}); err == nil && cluster.Reach() == nil {
+	if cluster, err := clusters.Read(c.home.Reader, c.Settings()).Find(api.ApplicationDestination{Server: server}); err == nil && cluster.Reach() == nil {
 		if remote, err := c.host.Cluster(cluster.Server, cluster.Name); err == nil {
 			return remote.Reader, true
 		}

@@ -24,7 +24,7 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 		state.Phase, state.Message = phase, message
 		return true
 	}
-	admission, sync := project.Admit(c.home.Reader, &app.Application), state.Operation.Sync
+	admission, sync := project.Admit(c.home.Reader, c.Settings(), &app.Application), state.Operation.Sync
 	switch {
 	case admission.Project == nil:
 		return stop(api.OperationError, "Failed to load application project: "+c.whyNoProject(app, admission).Error())
@@ -38,7 +38,7 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 		}
 		return true
 	}
-	if _, err := clusters.Read(c.home.Reader).Find(app.Spec.Destination); err != nil {
+	if _, err := clusters.Read(c.home.Reader, c.Settings()).Find(app.Spec.Destination); err != nil {
 		return stop(api.OperationError, err.Error())
 	}
 
@@ -138,7 +138,7 @@ func resultSoFar(spec *api.ApplicationSpec, state *api.OperationState) *api.Sync
 }
 
 func (c *Controller) whyNoProject(app *application, admission project.Admission) error {
-	if _, err := project.Load(c.home.Reader, clusters.Registry{}, app.Spec.ProjectName()); err != nil {
+	if _, err := project.Load(c.home.Reader, c.Settings(), clusters.Registry{}, app.Spec.ProjectName()); err != nil {
 		return err
 	}
 	return errors.New(admission.Conditions[0].Message)

@@ -19,7 +19,7 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 	if namespace := candidate.Namespace; namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(namespace) {
 		return fmt.Errorf("namespace '%s' is not permitted", namespace)
 	}
-	admission := project.Admit(c.home.Reader, candidate)
+	admission := project.Admit(c.home.Reader, c.Settings(), candidate)
 	if len(admission.Conditions) > 0 {
 		return errors.New(formatErrors(admission.Conditions))
 	}

@@ -19,7 +19,7 @@ func (p *pass) deleteOthers(live, desired []*api.Application) error {
 	if !p.policy().Deletes() {
 		return nil
 	}
-	wanted, registry := byName(desired), clusters.Read(p.client.Reader)
+	wanted, registry := byName(desired), clusters.Read(p.client.Reader, p.installation.Settings())
 	var first error
 	for _, app := range live {
 		if wanted[app.Name] == nil {

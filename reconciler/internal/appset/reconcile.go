@@ -155,7 +155,7 @@ func (p *pass) failGeneration(f fault) {
 // validate returns the Applications that may be written, in order of name. Its
 // error names the last of the others, and counts the rest.
 func (p *pass) validate(desired []*api.Application) ([]*api.Application, error) {
-	registry := clusters.Read(p.client.Reader)
+	registry := clusters.Read(p.client.Reader, p.installation.Settings())
 	byName, faults := map[string]*api.Application{}, map[string]error{}
 	for _, app := range desired {
 		if byName[app.Name] != nil {

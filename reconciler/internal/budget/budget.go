@@ -22,9 +22,9 @@ const (
 	alertGrowth                 = 64 << 10
 )
 
-// ErrMemory is the error of a context whose script took too much memory. One
+// errMemory is the error of a context whose script took too much memory. One
 // that took too long has [context.DeadlineExceeded].
-var ErrMemory = errors.New("script used more than 256 MiB of memory")
+var errMemory = errors.New("script used more than 256 MiB of memory")
 
 // Run calls script, which must be repeatable, with a context that ends at the limits.
 func Run[T any](script func(context.Context) (T, error)) (result T, err error) {
@@ -33,7 +33,7 @@ func Run[T any](script func(context.Context) (T, error)) (result T, err error) {
 	for range 3 {
 		m := &meter{Context: context.Background(), nextLook: calmInterval}
 		m.sample[0].Name = "/memory/classes/heap/objects:bytes"
-		if result, err = script(m); !errors.Is(m.err, ErrMemory) {
+		if result, err = script(m); !errors.Is(m.err, errMemory) {
 			break
 		}
 	}
@@ -75,7 +75,7 @@ func (m *meter) look() {
 	m.last = heap
 	switch {
 	case heap-m.floor > maxGrowth:
-		m.err = ErrMemory
+		m.err = errMemory
 	case m.steps >= maxSteps:
 		m.err = context.DeadlineExceeded
 	case m.nextLook > maxSteps:

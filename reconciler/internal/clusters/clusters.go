@@ -17,10 +17,11 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
 
-// AnnotationUnreachable, set to "true" on a cluster Secret, cuts Argo CD off from that cluster.
-const AnnotationUnreachable = "gitopsim.dev/unreachable"
+// annotationUnreachable, set to "true" on a cluster Secret, cuts Argo CD off from that cluster.
+const annotationUnreachable = "gitopsim.dev/unreachable"
 
 // Cluster is a registered cluster. Its maps belong to the stored Secret.
 type Cluster struct {
@@ -39,7 +40,7 @@ type Cluster struct {
 
 // Reach returns the error that talking to the cluster gives, or nil.
 func (c Cluster) Reach() error {
-	if c.Annotations[AnnotationUnreachable] != "true" {
+	if c.Annotations[annotationUnreachable] != "true" {
 		return nil
 	}
 	address := c.Server
@@ -87,11 +88,8 @@ type Registry struct {
 }
 
 // Read returns the clusters that are registered now, leaving out Secrets that cannot be read.
-func Read(home apiserver.Reader) Registry {
-	var registry Registry
-	settings, _ := home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: api.ConfigMapName}).(*corev1.ConfigMap)
-	registry.HomeDisabled = settings != nil && settings.Data["cluster.inClusterEnabled"] == "false"
-
+func Read(home apiserver.Reader, config *settings.Settings) Registry {
+	registry := Registry{HomeDisabled: !config.InClusterEnabled}
 	homeListed := false
 	selector := labels.SelectorFromValidatedSet(labels.Set{api.LabelSecretType: api.SecretTypeCluster})
 	for _, object := range home.Select(schema.GroupKind{Kind: "Secret"}, api.Namespace, selector) {

@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
 
 // Admission is what an Application's spec comes to.
@@ -22,8 +23,8 @@ type Admission struct {
 }
 
 // Admit finds an Application's project and cluster, and checks its spec against them.
-func Admit(home apiserver.Reader, app *api.Application) Admission {
-	registry := clusters.Read(home)
+func Admit(home apiserver.Reader, config *settings.Settings, app *api.Application) Admission {
+	registry := clusters.Read(home, config)
 	cluster, lost := registry.Find(app.Spec.Destination)
 	admission := Admission{Cluster: cluster}
 	refuse := func(kind api.ConditionType, messages ...string) Admission {
@@ -33,9 +34,9 @@ func Admit(home apiserver.Reader, app *api.Application) Admission {
 		return admission
 	}
 
-	p, err := Load(home, registry, app.Spec.ProjectName())
+	p, err := Load(home, config, registry, app.Spec.ProjectName())
 	switch {
-	case errors.Is(err, ErrNotFound):
+	case errors.Is(err, errNotFound):
 		return refuse(api.InvalidSpecError, fmt.Sprintf("Application referencing project %s which does not exist", app.Spec.Project))
 	case err != nil:
 		return refuse(api.UnknownError, err.Error())

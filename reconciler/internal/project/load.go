@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/lru"
-	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -18,12 +17,12 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
 )
 
-// ErrNotFound ends the error for a project that does not exist.
-var ErrNotFound = errors.New("not found")
+// errNotFound ends the error for a project that does not exist.
+var errNotFound = errors.New("not found")
 
 // Load returns a project with what it gains from the repositories and clusters
 // that are scoped to it, and from global projects.
-func Load(home apiserver.Reader, registry clusters.Registry, name string) (*Project, error) {
+func Load(home apiserver.Reader, config *settings.Settings, registry clusters.Registry, name string) (*Project, error) {
 	stored, err := read(home, name)
 	if err != nil {
 		return nil, err
@@ -41,7 +40,7 @@ func Load(home apiserver.Reader, registry clusters.Registry, name string) (*Proj
 			p.adopt(cluster)
 		}
 	}
-	for _, parent := range globalProjects(home, stored) {
+	for _, parent := range ancestors(config.GlobalProjects, stored) {
 		if global, err := read(home, parent); err == nil {
 			p.inherit(global.Spec)
 		}
@@ -52,7 +51,7 @@ func Load(home apiserver.Reader, registry clusters.Registry, name string) (*Proj
 func read(home apiserver.Reader, name string) (*api.AppProject, error) {
 	object := home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, name))
 	if object == nil {
-		return nil, fmt.Errorf("error getting app project %q: appproject.argoproj.io %q %w", name, name, ErrNotFound)
+		return nil, fmt.Errorf("error getting app project %q: appproject.argoproj.io %q %w", name, name, errNotFound)
 	}
 	if known, ok := decoded.Get(object); ok {
 		return known.(*api.AppProject), nil
@@ -88,17 +87,8 @@ func (p *Project) inherit(global api.AppProjectSpec) {
 	own.NamespaceResourceBlacklist = slices.Concat(own.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist)
 }
 
-// globalProjects names the projects that argocd-cm has a project inherit from.
-// A malformed setting names none, as in Argo CD.
-func globalProjects(home apiserver.Reader, heir *api.AppProject) []string {
-	config, ok := home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: api.ConfigMapName}).(*corev1.ConfigMap)
-	if !ok || config.Data["globalProjects"] == "" {
-		return nil
-	}
-	var entries []settings.GlobalProject
-	if yaml.Unmarshal([]byte(config.Data["globalProjects"]), &entries) != nil {
-		return nil
-	}
+// ancestors names the global projects that a project inherits from.
+func ancestors(entries []settings.GlobalProject, heir *api.AppProject) []string {
 	var names []string
 	for _, entry := range entries {
 		selector, err := metav1.LabelSelectorAsSelector(&entry.LabelSelector)

@@ -52,7 +52,7 @@ func covers(window api.SyncWindow, app *api.Application) bool {
 // Permit reports whether a sync may go on now. started is when it began, or
 // zero for one that has not. A malformed window permits nothing.
 func (w Windows) Permit(now time.Time, manual bool, started time.Time) (bool, error) {
-	blocking, err := w.Blocking(now)
+	blocking, err := w.blocking(now)
 	if err != nil {
 		return false, err
 	}
@@ -67,13 +67,13 @@ func (w Windows) Permit(now time.Time, manual bool, started time.Time) (bool, er
 	return w.Permit(started, manual, time.Time{})
 }
 
-// Blocking returns the windows that stand in an automated sync's way: the open
+// blocking returns the windows that stand in an automated sync's way: the open
 // denies or, if there is no open window at all, the closed allows.
-func (w Windows) Blocking(now time.Time) (Windows, error) {
+func (w Windows) blocking(now time.Time) (Windows, error) {
 	var openDenies, closedAllows Windows
 	allowed := false
 	for _, window := range w {
-		open, err := IsOpen(window, now)
+		open, err := isOpen(window, now)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("invalid sync windows: %w", err)
@@ -91,8 +91,8 @@ func (w Windows) Blocking(now time.Time) (Windows, error) {
 	return closedAllows, nil
 }
 
-// IsOpen reports whether a window's schedule fired less than its duration ago.
-func IsOpen(window api.SyncWindow, now time.Time) (bool, error) {
+// isOpen reports whether a window's schedule fired less than its duration ago.
+func isOpen(window api.SyncWindow, now time.Time) (bool, error) {
 	schedule, err := parseSchedule(window.Schedule)
 	if err != nil {
 		return false, fmt.Errorf("cannot parse schedule '%s': %w", window.Schedule, err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/source/remote"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
 )
 
@@ -47,7 +48,7 @@ func (j *job) borrowFrom(name string) (*tree.Tree, error) {
 		return nil, err
 	}
 	// Argo CD has one working copy of each repository.
-	if originOf(j.src) == fromGit && NormalizeURL(lender.RepoURL) == NormalizeURL(j.src.RepoURL) && revision != j.revision {
+	if originOf(j.src) == fromGit && remote.Normalize(lender.RepoURL) == remote.Normalize(j.src.RepoURL) && revision != j.revision {
 		return nil, fmt.Errorf("cannot reference a different revision of the same repository (%s references %q which resolves to %q while the application references %q which resolves to %q)",
 			name, lender.TargetRevision, revision, j.src.TargetRevision, j.revision)
 	}

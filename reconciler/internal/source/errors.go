@@ -22,7 +22,6 @@ const (
 	Unreachable     = remote.Unreachable
 	Unauthenticated = remote.Unauthenticated
 	Plugin          = remote.Plugin
-	NotModelled     = remote.NotModelled
 )
 
 // Missing returns the missing input behind any error of this package, or nil if the source itself is broken.

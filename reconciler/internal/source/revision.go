@@ -36,7 +36,7 @@ func NeedsRefs(src api.ApplicationSource) bool {
 
 // RefsKey is equal for sources that can share one answer of [Service.Refs].
 func RefsKey(src api.ApplicationSource) string {
-	switch url := NormalizeURL(src.RepoURL); originOf(src) {
+	switch url := remote.Normalize(src.RepoURL); originOf(src) {
 	case fromArtifact:
 		return url + " " + src.TargetRevision
 	case fromChart:

@@ -222,7 +222,7 @@ func configMap(name string, data ...string) string {
 // secret makes a repository or repo-creds Secret from keys and values.
 func secret(role string, pairs ...string) *corev1.Secret {
 	s := &corev1.Secret{Data: map[string][]byte{}}
-	s.Labels = map[string]string{source.SecretTypeLabel: role}
+	s.Labels = map[string]string{api.LabelSecretType: role}
 	for i := 0; i < len(pairs); i += 2 {
 		s.Data[pairs[i]] = []byte(pairs[i+1])
 	}

@@ -62,7 +62,6 @@ func (s *Service) deadline() (context.Context, context.CancelFunc) {
 
 // Where [ParseCredentials] finds what it reads.
 const (
-	SecretTypeLabel       = remote.SecretTypeLabel
 	KnownHostsConfigMap   = remote.KnownHostsConfigMap
 	CertificatesConfigMap = remote.CertificatesConfigMap
 )
@@ -76,6 +75,3 @@ type Credentials = remote.Credentials
 func ParseCredentials(secrets []*corev1.Secret, configMaps ...*corev1.ConfigMap) Credentials {
 	return remote.ParseCredentials(secrets, configMaps...)
 }
-
-// NormalizeURL gives the spellings of a URL that Argo CD takes for one repository the same form.
-func NormalizeURL(url string) string { return remote.Normalize(url) }

@@ -80,9 +80,6 @@ func TimeAt(v *store.View) time.Time {
 	return saved.Now
 }
 
-// Seed is what all the world's randomness comes from.
-func (l *Loop) Seed() uint64 { return l.clock.Seed }
-
 // Cause identifies what the work in hand is a reaction to; 0 is the outside
 // world. Timers inherit it.
 func (l *Loop) Cause() uint64 { return l.cause }

@@ -16,8 +16,8 @@ import (
 const (
 	inputsTable = "inputs"
 
-	// MaxInputs is how many inputs a world remembers. With more, it can no longer be recorded.
-	MaxInputs = 20_000
+	// maxInputs is how many inputs a world remembers. With more, it can no longer be recorded.
+	maxInputs = 20_000
 )
 
 // input is something that was done to a world from outside.
@@ -32,7 +32,7 @@ func record(w *world.World, step Step) { remember(w, func() string { return enco
 
 func remember(w *world.World, step func() string) {
 	inputs := store.RecordsIn[input](w.Store, inputsTable)
-	if n := inputs.Len(); n <= MaxInputs {
+	if n := inputs.Len(); n <= maxInputs {
 		inputs.Put("", fmt.Sprintf("%06d", n), input{Time: w.Loop.Now(), Step: step()})
 	}
 }
@@ -71,8 +71,8 @@ func Recording(w *world.World) ([]byte, error) {
 		return nil, err
 	}
 	inputs := store.RecordsAt[input](view, inputsTable)
-	if inputs.Len() > MaxInputs {
-		return nil, fmt.Errorf("more than %d things have been done to this cluster, too many to record; reproduce the incident in a new one", MaxInputs)
+	if inputs.Len() > maxInputs {
+		return nil, fmt.Errorf("more than %d things have been done to this cluster, too many to record; reproduce the incident in a new one", maxInputs)
 	}
 	header := encode(Scenario{APIVersion: APIVersion, Kind: Kind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start})
 	text := []string{strings.Replace(header, "steps: []", "steps:", 1)}

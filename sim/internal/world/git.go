@@ -9,8 +9,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
 )
 
-// RepositoryRef is how the journal names a hosted repository.
-func RepositoryRef(name string) apiserver.Ref {
+// repositoryRef is how the journal names a hosted repository.
+func repositoryRef(name string) apiserver.Ref {
 	return apiserver.Ref{Group: "git", Kind: "Repository", Name: name}
 }
 
@@ -21,7 +21,7 @@ func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 		if update.New.IsZero() {
 			note = update.Ref.Short() + " is gone"
 		}
-		cause := w.record(journal.Entry{Actor: "git", Verb: journal.Committed, Ref: RepositoryRef(update.Repository), Note: note})
+		cause := w.record(journal.Entry{Actor: "git", Verb: journal.Committed, Ref: repositoryRef(update.Repository), Note: note})
 		if !notify {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
@@ -66,7 +67,7 @@ func attach(s *store.Store, origin Origin, config Config) (*World, error) {
 	if w.Repos, err = repos.New(s, config.Folders); err != nil {
 		return nil, err
 	}
-	w.Home = w.attachCluster(address{Name: HomeName, Server: reconciler.InCluster})
+	w.Home = w.attachCluster(address{Name: HomeName, Server: api.InClusterServer})
 	w.handlers[argoController], w.handlers[faultController] = w.runReconciler, w.runFault
 	return w, w.attachRest()
 }

@@ -25,7 +25,7 @@ func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
 		if err != nil {
 			return nil, fmt.Errorf("failed to get params for second generator in the matrix generator: %w", err)
 		}
-		if len(all)+len(seconds) > MaxParams {
+		if len(all)+len(seconds) > maxParams {
 			return nil, ErrTooMany
 		}
 		for _, second := range seconds {

@@ -15,11 +15,11 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/appset/expand"
 )
 
-// MaxParams is the most sets of parameters that a generator, or all of an ApplicationSet's, may give.
-const MaxParams = 10_000
+// maxParams is the most sets of parameters that a generator, or all of an ApplicationSet's, may give.
+const maxParams = 10_000
 
-// ErrTooMany is the error for exceeding MaxParams.
-var ErrTooMany = fmt.Errorf("gitopsim generates at most %d sets of parameters; narrow the generators with selectors or split the ApplicationSet", MaxParams)
+// ErrTooMany is the error for exceeding maxParams.
+var ErrTooMany = fmt.Errorf("gitopsim generates at most %d sets of parameters; narrow the generators with selectors or split the ApplicationSet", maxParams)
 
 // maxDepth is how deep matrix and merge generators may nest.
 const maxDepth = 2
@@ -62,7 +62,7 @@ func (r *Run) Parameters() ([]Batch, error) {
 		for _, batch := range batches {
 			total += len(batch.Params)
 		}
-		if total > MaxParams {
+		if total > maxParams {
 			return nil, ErrTooMany
 		}
 		all = append(all, batches...)
@@ -129,7 +129,7 @@ func (r *Run) batches(g *api.Generator, outer params, depth int) ([]Batch, error
 		if err != nil {
 			return nil, err
 		}
-		if len(all) > MaxParams {
+		if len(all) > maxParams {
 			return nil, ErrTooMany
 		}
 		batches = append(batches, Batch{Template: variant.Template, Params: keep.filter(all)})

@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
 // Where credentials are kept.
 const (
-	SecretTypeLabel       = "argocd.argoproj.io/secret-type"
 	KnownHostsConfigMap   = "argocd-ssh-known-hosts-cm"
 	CertificatesConfigMap = "argocd-tls-certs-cm"
 )
@@ -54,10 +55,10 @@ type credential struct {
 func ParseCredentials(secrets []*corev1.Secret, configMaps ...*corev1.ConfigMap) Credentials {
 	var c Credentials
 	for _, secret := range secrets {
-		switch secret.Labels[SecretTypeLabel] {
-		case "repository":
+		switch secret.Labels[api.LabelSecretType] {
+		case api.SecretTypeRepository:
 			c.repositories = append(c.repositories, parseSecret(secret.Data))
-		case "repo-creds":
+		case api.SecretTypeRepoCreds:
 			c.templates = append(c.templates, parseSecret(secret.Data))
 		}
 	}
