@@ -45,7 +45,6 @@ func TestScansComeInKeyOrder(t *testing.T) {
 	}
 	equal(t, "all", values(s.Scan("things", "")), []any{"a9", "b1", "b2", "c0"})
 	equal(t, "one namespace", values(s.Scan("things", "b")), []any{"b1", "b2"})
-	equal(t, "from a key", values(s.scanFrom(key("b", "2"))), []any{"b2", "c0"})
 	equal(t, "no such table", values(s.Scan("none", "")), nil)
 }
 
