@@ -5,14 +5,19 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // feedLength is how many changes the feed keeps, besides the newest flush.
 const feedLength = 8192
 
-// flushDelay is how long FlushSoon gathers writes. What is rewritten meanwhile is saved only once.
-const flushDelay = 200 * time.Millisecond
+// FlushSoon gathers writes, so that what is rewritten meanwhile is saved only
+// once: for flushDelay and, unless a reader waits, for flushRest times as long as the last flush took.
+const (
+	flushDelay = 200 * time.Millisecond
+	flushRest  = 4
+)
 
 // ErrCompacted means that the feed no longer reaches back to the revision asked for.
 var ErrCompacted = errors.New("revision is older than the change feed")
@@ -31,6 +36,8 @@ type feed struct {
 	view    *View
 	changes []Change // consecutive, ending at view's revision
 	grown   chan struct{}
+	// awaited says that a reader has asked for changes since the last were published.
+	awaited atomic.Bool
 }
 
 func newFeed(v *View) *feed { return &feed{view: v, grown: make(chan struct{})} }
@@ -47,6 +54,7 @@ func (f *feed) publish(b batch) {
 		f.changes = slices.Clone(f.changes[len(f.changes)-feedLength:])
 	}
 	f.view, f.changes = b.view, append(f.changes, b.changes...)
+	f.awaited.Store(false)
 	close(f.grown)
 	f.grown = make(chan struct{})
 }
@@ -65,6 +73,7 @@ func (s *Store) Changes(after int64) ([]Change, <-chan struct{}, error) {
 	f := s.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.awaited.Store(true)
 	missed := max(f.view.revision-after, 0)
 	if missed > int64(len(f.changes)) {
 		return nil, nil, ErrCompacted
@@ -82,6 +91,10 @@ func (s *Store) Seal() {
 	defer s.sealing.Unlock()
 	s.consistent.Store(s.unsealed.view)
 	s.sealed = s.sealed.then(s.unsealed)
+	// Changes keep every version of an object alive, and the feed would soon drop these.
+	if excess := len(s.sealed.changes) - feedLength; excess > feedLength && !s.feed.awaited.Load() {
+		s.sealed.changes, s.sealed.broken = slices.Clone(s.sealed.changes[excess:]), true
+	}
 	s.unsealed = batch{}
 	if s.file != nil {
 		s.unsealed.dirty = map[Key]struct{}{}
@@ -129,11 +142,20 @@ func (s *Store) FlushSoon() {
 	if s.file == nil {
 		_ = s.Flush() // without a file it cannot fail
 	} else if s.flushDue.CompareAndSwap(false, true) {
-		time.AfterFunc(flushDelay, func() { // it decides when state is saved, never what it is
-			s.flushDue.Store(false)
-			_ = s.Flush()
-		})
+		delay := flushDelay
+		if !s.feed.awaited.Load() {
+			delay += flushRest * time.Duration(s.flushTook.Load())
+		}
+		time.AfterFunc(delay, s.timedFlush)
 	}
+}
+
+//nolint:forbidigo // the wall clock decides when state is saved, never what it is
+func (s *Store) timedFlush() {
+	s.flushDue.Store(false)
+	began := time.Now()
+	_ = s.Flush()
+	s.flushTook.Store(int64(time.Since(began)))
 }
 
 // then joins two batches, reusing the first one's memory.

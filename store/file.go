@@ -104,6 +104,7 @@ func (f *file) save(b batch) error {
 	})
 	err := f.db.Update(func(tx *bolt.Tx) error {
 		values := tx.Bucket([]byte(valuesBucket))
+		values.FillPercent = 0.9 // most keys arrive in order, and then stay
 		for _, key := range keys {
 			if err := saveValue(values, &next, key, b.view.find(key)); err != nil {
 				return err
@@ -121,10 +122,14 @@ func (f *file) save(b batch) error {
 // saveValue stores it under key, or removes the key if it is nil.
 func saveValue(values *bolt.Bucket, h *header, key Key, it *item) error {
 	name := encodeKey(key)
-	if old := values.Get(name); old != nil {
+	old := values.Get(name)
+	if old != nil {
 		h.subtract(name, old)
 	}
-	if it == nil {
+	switch {
+	case it == nil && old == nil:
+		return nil
+	case it == nil:
 		return values.Delete(name)
 	}
 	data, err := encodeValue(it)

@@ -33,10 +33,11 @@ type Store struct {
 	sealed     batch
 	consistent atomic.Pointer[View]
 
-	flushing sync.Mutex
-	flushDue atomic.Bool
-	file     *file
-	feed     *feed
+	flushing  sync.Mutex
+	flushDue  atomic.Bool
+	flushTook atomic.Int64 // the last in the background, as a time.Duration
+	file      *file
+	feed      *feed
 }
 
 // batch is what has been written between two points.
@@ -103,7 +104,7 @@ func (s *Store) remove(key Key) (*item, bool) {
 	if table == nil || table.Len() == 0 {
 		return nil, false
 	}
-	old, ok := table.DeleteHint(&item{Key: key}, table.hint)
+	old, ok := table.DeleteHint(table.probeFor(key), table.hint)
 	if ok {
 		s.touch(key)
 	}

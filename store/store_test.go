@@ -110,3 +110,22 @@ func TestASlowReaderFallsOffTheFeed(t *testing.T) {
 		t.Errorf("reading the end: got %v, %v", changes, err)
 	}
 }
+
+func TestALongBacklogIsKeptOnlyForAReaderThatWaits(t *testing.T) {
+	for _, waits := range []bool{true, false} {
+		s := store.New()
+		if waits {
+			_, _, _ = s.Changes(0)
+		}
+		for i := range 30_000 {
+			s.Put(key("", fmt.Sprint(i%10)), i, nil)
+		}
+		commit(t, s)
+		_, _, err := s.Changes(0)
+		equal(t, "reading from the start works", err == nil, waits)
+		changes, _, err := s.Changes(25_000)
+		if err != nil || len(changes) != 5_000 || changes[0].Revision != 25_001 {
+			t.Errorf("reading the end: got %d changes, %v", len(changes), err)
+		}
+	}
+}

@@ -45,10 +45,21 @@ type table struct {
 	// hint is where the writer last looked, which is mostly where it looks next.
 	// A snapshot, which many may read at once, has none.
 	hint *btree.PathHint
+	// probe spares the writer an allocation for each key that it looks up.
+	probe item
 }
 
 func (t *table) frozen() *table { return &table{BTreeG: t.Copy()} }
-func (t *table) thawed() *table { return &table{t.Copy(), new(btree.PathHint)} }
+func (t *table) thawed() *table { return &table{BTreeG: t.Copy(), hint: new(btree.PathHint)} }
+
+// probeFor returns an item that sorts as key does, and is good until the next call.
+func (t *table) probeFor(key Key) *item {
+	if t.hint == nil {
+		return &item{Key: key}
+	}
+	t.probe.Key = key
+	return &t.probe
+}
 
 // treeOptions keeps nodes small, because the first write after a snapshot
 // copies every node on its path.
@@ -56,7 +67,7 @@ func treeOptions() btree.Options { return btree.Options{Degree: 16, NoLocks: tru
 
 func newTable() *table {
 	less := func(a, b *item) bool { return a.compareInTable(b.Key) < 0 }
-	return &table{btree.NewBTreeGOptions(less, treeOptions()), new(btree.PathHint)}
+	return &table{BTreeG: btree.NewBTreeGOptions(less, treeOptions()), hint: new(btree.PathHint)}
 }
 
 func newIndex() *index {
@@ -107,7 +118,7 @@ func (v *View) find(key Key) *item {
 	if table == nil || table.Len() == 0 {
 		return nil
 	}
-	it, _ := table.GetHint(&item{Key: key}, table.hint)
+	it, _ := table.GetHint(table.probeFor(key), table.hint)
 	return it
 }
 
