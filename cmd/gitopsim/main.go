@@ -8,9 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -18,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/argocd"
+	_ "github.com/gitopsim/gitopsim/cmd/gitopsim/internal/early" // see its comment
 )
 
 // The exit statuses.
@@ -35,9 +33,6 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		paceCollector()
-	}
 	if len(os.Args) > 1 && os.Args[1] == "kubectl" {
 		runKubectl(os.Args[2:])
 		return
@@ -46,19 +41,6 @@ func main() {
 		os.Exit(execute(argoCDCommand()))
 	}
 	os.Exit(execute(rootCommand()))
-}
-
-// paceCollector lets the heap grow between collections by what suits its size,
-// and does so again after each one: a small cluster stays small, and a middling
-// one trades memory that nobody misses for a third as many collections.
-func paceCollector() {
-	const least, comfortable = 32 << 20, 400 << 20
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	live := max(int64(sample[0].Value.Uint64()), 4<<20)
-	room := max(least, min(3*(live-least), comfortable-live), live*3/4)
-	debug.SetGCPercent(int(100 * room / live))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
 
 func execute(root *cobra.Command) int {
