@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
 type props = apiextensionsv1.JSONSchemaProps
@@ -31,6 +33,12 @@ func schemaOf(t reflect.Type, outer []reflect.Type) props {
 		return props{Type: "object", XPreserveUnknownFields: new(true)}
 	case reflect.TypeFor[apiextensionsv1.JSON]():
 		return props{XPreserveUnknownFields: new(true)}
+	case reflect.TypeFor[api.ApplicationSource](), reflect.TypeFor[api.SourceHydrator]():
+		// A status only repeats what was checked in the spec. Its ten copies would
+		// be most of the schema, which every new cluster validates and compiles.
+		if slices.Contains(outer, reflect.TypeFor[api.ApplicationStatus]()) {
+			return props{Type: "object", XPreserveUnknownFields: new(true)}
+		}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
