@@ -38,14 +38,19 @@ type field struct {
 	layout func() *layout
 }
 
-// of returns the field of a struct. Either may be absent, which is the zero Value.
-func (f field) of(parent reflect.Value) reflect.Value {
-	if parent.IsValid() {
-		if v := parent.FieldByIndex(f.index); !f.CanOmit(v) {
-			return v
-		}
+// in returns the field of a struct. Both may be absent, which is the zero Value.
+func (f field) in(parent reflect.Value) reflect.Value {
+	if !parent.IsValid() {
+		return parent
 	}
-	return reflect.Value{}
+	return parent.FieldByIndex(f.index)
+}
+
+func (f field) unlessOmitted(v reflect.Value) reflect.Value {
+	if v.IsValid() && f.CanOmit(v) {
+		return reflect.Value{}
+	}
+	return v
 }
 
 func layOut(t reflect.Type, types *schema.Schema, ref schema.TypeRef) func() *layout {

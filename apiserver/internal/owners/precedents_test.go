@@ -3,6 +3,7 @@ package owners
 import (
 	"math/rand/v2"
 	"reflect"
+	"sync"
 	"testing"
 	"time"
 
@@ -125,5 +126,38 @@ func TestPrecedentsChangeNoAnswer(t *testing.T) {
 				t.Errorf("only %d of %d writes could be sketched", sketched, histories*writes)
 			}
 		})
+	}
+}
+
+func TestAPrecedentServesPodsWithOtherAddresses(t *testing.T) {
+	pods := corev1.SchemeGroupVersion.WithKind("Pod")
+	types := schemas.Versions{pods: sync.OnceValues(func() (typed.ParseableType, error) { return schemas.Builtin(corev1.Pod{}.OpenAPIModelName()) })}
+	plain, quick := Tracker{Kind: pods, Types: types}, Tracker{Kind: pods, Types: types, Precedents: &Precedents{}}
+	write := func(addresses ...string) {
+		pod := &corev1.Pod{}
+		for _, ip := range addresses {
+			pod.Status.PodIPs = append(pod.Status.PodIPs, corev1.PodIP{IP: ip})
+		}
+		running := pod.DeepCopy()
+		running.Status.Phase = corev1.PodRunning
+		w := Write{Object: &corev1.Pod{}}
+		for i, next := range []Object{pod, running, &corev1.Pod{}} {
+			w.Manager, w.Live, w.Object = []string{"one", "two", "one"}[i], w.Object, next
+			want := plain.Update(w, nil)
+			if diff := cmp.Diff(want, quick.Update(w, nil)); diff != "" {
+				t.Errorf("write %d of %v: %s", i, addresses, diff)
+			}
+			w.Owners = want
+		}
+	}
+	write("a<b")
+	write("10.0.0.1", "10.0.0.2")
+	write("10.0.0.2", "10.0.0.1")
+	write("10.0.0.1")
+	known := len(quick.Precedents.settled)
+	write("10.0.0.10")
+	write("fd00::1")
+	if len(quick.Precedents.settled) != known {
+		t.Error("another address set a precedent of its own")
 	}
 }

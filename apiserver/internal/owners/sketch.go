@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
@@ -22,6 +23,7 @@ const longestList = 64
 type sketch struct {
 	written, removed outline
 	gaveUp           bool
+	key              []byte
 }
 
 func (s *sketch) compare(l *layout, a, b reflect.Value) {
@@ -60,10 +62,11 @@ func (s *sketch) descend(sort, name string, l *layout, a, b reflect.Value) {
 func (s *sketch) compareFields(l *layout, a, b reflect.Value) {
 	both := a.IsValid() && b.IsValid()
 	for _, f := range l.fields {
-		if both && identical(a.FieldByIndex(f.index), b.FieldByIndex(f.index)) {
+		first, second := f.in(a), f.in(b)
+		if both && identical(first, second) {
 			continue
 		}
-		if first, second := f.of(a), f.of(b); first.IsValid() || second.IsValid() {
+		if first, second = f.unlessOmitted(first), f.unlessOmitted(second); first.IsValid() || second.IsValid() {
 			s.descend("f:", f.JsonName, f.layout(), first, second)
 		}
 	}
@@ -74,6 +77,8 @@ func identical(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.String:
 		return a.String() == b.String()
+	case reflect.Bool, reflect.Int32, reflect.Int64:
+		return a.Equal(b)
 	case reflect.Pointer, reflect.Map:
 		return a.UnsafePointer() == b.UnsafePointer()
 	case reflect.Slice:
@@ -113,11 +118,12 @@ func (s *sketch) compareItems(l *layout, a, b reflect.Value) {
 // names gives each item of a list its name in FieldsV1, such as k:{\"port\":80}.
 func (s *sketch) names(l *layout, list reflect.Value) []string {
 	names := make([]string, length(list))
+	var buffer [96]byte
 	for i := range names {
-		name := append(make([]byte, 0, 96), "k:{"...)
+		name := append(buffer[:0], "k:{"...)
 		for _, key := range l.keys {
 			name = append(append(append(name, `\"`...), key.JsonName...), `\":`...)
-			name = append(s.appendScalar(name, key.of(list.Index(i))), ',')
+			name = append(s.appendScalar(name, key.unlessOmitted(key.in(list.Index(i)))), ',')
 		}
 		if name[len(name)-1] = '}'; len(l.keys) == 0 {
 			name = s.appendScalar(append(name[:0], "v:"...), list.Index(i))
@@ -154,6 +160,9 @@ func sameValue(a, b reflect.Value) bool {
 		if first, ok := reflect.TypeAssert[metav1.Time](a); ok {
 			second, _ := reflect.TypeAssert[metav1.Time](b)
 			return first.IsZero() == second.IsZero() && first.Unix() == second.Unix()
+		}
+		if a.Type() == reflect.TypeFor[corev1.ObjectReference]() { // nothing but strings
+			return a.Equal(b)
 		}
 		if reflect.DeepEqual(pointerTo(a), pointerTo(b)) {
 			return true
