@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
 	"strconv"
@@ -107,15 +106,7 @@ func (c *call) serveList(q *request, shape wire.Shape) error {
 		}
 		objects = objects[:s.Limit]
 	}
-	return c.replyList(shape, objects, listMeta)
-}
-
-func (c *call) replyList(shape wire.Shape, objects []Object, listMeta metav1.ListMeta) error {
-	list, err := shape.List(objects, listMeta, c.now())
-	if err != nil {
-		return err
-	}
-	return shape.Write(c.w, http.StatusOK, list)
+	return shape.WriteList(c.w, objects, listMeta, c.now())
 }
 
 // position returns the revision that a list is to show, and the first key that it may hold.

@@ -246,7 +246,7 @@ func (c *call) serveDeleteCollection(q *request, shape wire.Shape) error {
 	}); err != nil {
 		return err
 	}
-	return c.replyList(shape, doomed, metav1.ListMeta{ResourceVersion: formatRevision(c.view.Revision())})
+	return shape.WriteList(c.w, doomed, metav1.ListMeta{ResourceVersion: formatRevision(c.view.Revision())}, c.now())
 }
 
 func (c *call) serveAction(q *request, a action) error {

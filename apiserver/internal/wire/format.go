@@ -60,8 +60,9 @@ func (restrictions) AllowsStreamSchema(s string) bool { return s == "watch" }
 // Format is how a client wants its answer.
 type Format struct {
 	// As is the kind into which the answer is to be turned, or empty.
-	As   schema.GroupVersionKind
-	info runtime.SerializerInfo
+	As     schema.GroupVersionKind
+	info   runtime.SerializerInfo
+	pretty bool
 }
 
 // Negotiate picks the first form in a request's Accept header that is on offer.
@@ -70,7 +71,7 @@ func Negotiate(r *http.Request, offer Offer) (Format, error) {
 	if err != nil {
 		return Format{}, asStatus(err)
 	}
-	format := Format{info: info}
+	format := Format{info: info, pretty: info.Serializer == info.PrettySerializer}
 	if options.Convert != nil {
 		format.As = *options.Convert
 	}

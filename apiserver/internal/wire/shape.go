@@ -82,15 +82,7 @@ func (s Shape) Bookmark(version string, annotations map[string]string) runtime.O
 	return object
 }
 
-// List shapes a list of stored objects.
-func (s Shape) List(stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
-	served := make([]catalog.Object, len(stored))
-	for i, object := range stored {
-		var err error
-		if served[i], err = s.resource.Serve(object); err != nil {
-			return nil, err
-		}
-	}
+func (s Shape) shapeList(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
 	switch s.As.Kind {
 	case table:
 		return s.table(served, listMeta, now)

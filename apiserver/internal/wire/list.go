@@ -1,0 +1,84 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	goruntime "runtime"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+)
+
+// batchLength is how many items of a long list are encoded at a time.
+const batchLength = 128
+
+// WriteList answers with a list of stored objects.
+func (s Shape) WriteList(w http.ResponseWriter, stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) error {
+	served := make([]catalog.Object, len(stored))
+	for i, object := range stored {
+		var err error
+		if served[i], err = s.resource.Serve(object); err != nil {
+			return err
+		}
+	}
+	if len(served) > batchLength && s.As.Empty() && s.MediaType() == runtime.ContentTypeJSON && !s.pretty {
+		return s.streamList(w, served, listMeta)
+	}
+	list, err := s.shapeList(served, listMeta, now)
+	if err != nil {
+		return err
+	}
+	return s.Write(w, http.StatusOK, list)
+}
+
+// streamList writes the same JSON as the serializer would, but encodes on every core and sends as it goes.
+func (s Shape) streamList(w http.ResponseWriter, served []catalog.Object, listMeta metav1.ListMeta) error {
+	empty, err := s.list(nil, listMeta)
+	if err != nil {
+		return err
+	}
+	var frame bytes.Buffer
+	if err := s.info.Serializer.Encode(empty, &frame); err != nil {
+		return err
+	}
+	const items = `"items":[`
+	before, after, _ := bytes.Cut(frame.Bytes(), []byte(items))
+
+	ahead := make(chan chan []byte, goruntime.GOMAXPROCS(0))
+	go func() {
+		defer close(ahead)
+		for batch := range slices.Chunk(served, batchLength) {
+			encoded := make(chan []byte, 1)
+			ahead <- encoded
+			go func() { encoded <- s.encodeItems(batch) }()
+		}
+	}()
+	w.Header().Set("Content-Type", s.MediaType())
+	separator := slices.Concat(before, []byte(items))
+	for encoded := range ahead {
+		_, _ = w.Write(separator) // a client that has gone cannot be told
+		_, _ = w.Write(<-encoded)
+		separator = []byte{','}
+	}
+	_, _ = w.Write(after)
+	return nil
+}
+
+// encodeItems returns a JSON array without its brackets.
+func (s Shape) encodeItems(served []catalog.Object) []byte {
+	items := slices.Clone(served)
+	if s.resource.Definition == nil {
+		for i, object := range items {
+			items[i] = catalog.Shallow(object)
+			items[i].GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+		}
+	}
+	data, _ := json.Marshal(items) // whatever is stored can be encoded
+	return data[1 : len(data)-1]
+}
