@@ -1,11 +1,13 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
@@ -24,16 +26,32 @@ const (
 type input struct {
 	Time time.Time `json:"time"`
 	// Step is YAML: a list of one step, or a comment on what no step can do.
-	Step string `json:"step"`
+	Step string `json:"step,omitempty"`
+	// Created, in place of Step, is an object that was created. Turning it into
+	// YAML costs more than creating it did, and so waits until it is asked for.
+	Created json.RawMessage `json:"created,omitempty"`
+	Cluster string          `json:"cluster,omitempty"` // of Created
+}
+
+func inputOf(step Step) input { return input{Step: encode([]Step{step})} }
+
+func (in input) text() string {
+	if in.Created == nil {
+		return in.Step
+	}
+	manifest, _ := sigsyaml.JSONToYAML(in.Created) // any JSON is YAML
+	return encode([]Step{{Create: new(Create(manifest)), Cluster: in.Cluster}})
 }
 
 // record remembers a step. It needs the turn.
-func record(w *world.World, step Step) { remember(w, func() string { return encode([]Step{step}) }) }
+func record(w *world.World, step Step) { remember(w, func() input { return inputOf(step) }) }
 
-func remember(w *world.World, step func() string) {
+func remember(w *world.World, describe func() input) {
 	inputs := store.RecordsIn[input](w.Store, inputsTable)
 	if n := inputs.Len(); n <= maxInputs {
-		inputs.Put("", fmt.Sprintf("%06d", n), input{Time: w.Loop.Now(), Step: step()})
+		in := describe()
+		in.Time = w.Loop.Now()
+		inputs.Put("", fmt.Sprintf("%06d", n), in)
 	}
 }
 
@@ -50,8 +68,8 @@ func RecordPush(w *world.World, updates []repos.Update) {
 	for _, update := range updates {
 		commits, ok := w.Repos.Replay(update)
 		if !ok {
-			remember(w, func() string {
-				return fmt.Sprintf("# Not recorded: a push of %q to %q.\n", update.Ref, update.Repository)
+			remember(w, func() input {
+				return input{Step: fmt.Sprintf("# Not recorded: a push of %q to %q.\n", update.Ref, update.Repository)}
 			})
 		}
 		for i, c := range commits {
@@ -84,7 +102,7 @@ func Recording(w *world.World) ([]byte, error) {
 	}
 	for _, in := range inputs.All("") {
 		advanceTo(in.Time)
-		text = append(text, in.Step)
+		text = append(text, in.text())
 	}
 	advanceTo(loop.TimeAt(view))
 	return []byte(strings.Join(append(text, encode(outcome(w, view))), "")), nil

@@ -9,7 +9,6 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
@@ -24,15 +23,28 @@ func RecordRequests(w *world.World) {
 		if !change.External || change.Ref.Kind == "Event" || change.Ref.Kind == "Lease" {
 			return
 		}
-		remember(w, func() string {
-			step, err := stepFor(c.API.Reader, change)
+		remember(w, func() input {
+			in, err := inputFor(c.API.Reader, change, spokeName(w, c))
 			if err != nil {
-				return fmt.Sprintf("# Not recorded: a change to %q: %q.\n", change.Ref, err)
+				return input{Step: fmt.Sprintf("# Not recorded: a change to %q: %q.\n", change.Ref, err)}
 			}
-			step.Cluster = spokeName(w, c)
-			return encode([]Step{step})
+			return in
 		})
 	})
+}
+
+func inputFor(reader apiserver.Reader, change apiserver.Change, cluster string) (input, error) {
+	if change.Old == nil && !appliedByKubectl(change) {
+		created, err := asSent(reader, change.New)
+		return input{Created: created, Cluster: cluster}, err
+	}
+	step, err := stepFor(reader, change)
+	step.Cluster = cluster
+	return inputOf(step), err
+}
+
+func appliedByKubectl(change apiserver.Change) bool {
+	return change.Actor == "kubectl-client-side-apply" && lastApplied(change.New) != lastApplied(change.Old)
 }
 
 func stepFor(reader apiserver.Reader, change apiserver.Change) (Step, error) {
@@ -51,18 +63,13 @@ func stepFor(reader apiserver.Reader, change apiserver.Change) (Step, error) {
 			return Step{}, err
 		}
 		return Step{Scale: &Scale{Named: named, Replicas: &scale.Spec.Replicas}}, nil
-	}
-	if applied := lastApplied(change.New); change.Actor == "kubectl-client-side-apply" && applied != lastApplied(change.Old) {
-		text, err := yaml.JSONToYAML([]byte(applied))
+	case appliedByKubectl(change):
+		text, err := yaml.JSONToYAML([]byte(lastApplied(change.New)))
 		return Step{Apply: new(Manifests(text))}, err
 	}
 	after, err := asSent(reader, change.New)
 	if err != nil {
 		return Step{}, err
-	}
-	if change.Old == nil {
-		text, err := yaml.JSONToYAML(after)
-		return Step{Create: new(Create(text))}, err
 	}
 	patch := &Patch{Named: named, Manager: change.Actor, Merge: &Value{}}
 	if change.Subresource == "status" {
@@ -97,14 +104,18 @@ func lastApplied(live apiserver.Object) string {
 }
 
 // asSent is an object's JSON, in its preferred version, without what the server adds.
-func asSent(reader apiserver.Reader, live apiserver.Object) ([]byte, error) {
-	resource, _ := reader.Resource(apiserver.RefTo(live).GroupKind().WithVersion(""))
-	content, err := reader.Unstructured(live, resource.Kind.GroupVersion().String())
-	if err != nil {
-		return nil, err
+func asSent(reader apiserver.Reader, live apiserver.Object) (data []byte, err error) {
+	kind := live.GetObjectKind().GroupVersionKind()
+	sent := live.DeepCopyObject().(apiserver.Object)
+	if preferred, _ := reader.Resource(kind.GroupKind().WithVersion("")); preferred.Kind != kind {
+		if sent, err = reader.Unstructured(live, preferred.Kind.GroupVersion().String()); err != nil {
+			return nil, err
+		}
 	}
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
-		unstructured.RemoveNestedField(content.Object, "metadata", field)
-	}
-	return json.Marshal(content)
+	sent.SetUID("")
+	sent.SetResourceVersion("")
+	sent.SetGeneration(0)
+	sent.SetCreationTimestamp(metav1.Time{})
+	sent.SetManagedFields(nil)
+	return json.Marshal(sent)
 }
