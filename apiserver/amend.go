@@ -50,7 +50,7 @@ func (s *Server) amend(q *request, object Object) (stored Object, done bool, err
 	case amended.Outline == "":
 		return live.Object, true, nil
 	}
-	write := owners.Write{Manager: q.manager, Now: s.config.Host.Now(), Live: old, Owners: owners.Of(live.Object), Object: amended.Object}
+	write := owners.Write{Manager: q.manager, Now: s.dateOf(q), Live: old, Owners: owners.Of(live.Object), Object: amended.Object}
 	owners.Attach(amended.Object, q.resource.Tracker("").UpdateAlike(write, q.resource, amended.Outline))
 	s.commit(q, live.Object, amended.Object)
 	s.vetted[ref] = amended.Vetted

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,6 +45,15 @@ type Client struct {
 	Strict bool
 	// External treats the write as one that came over HTTP.
 	External bool
+	// Backlog, if set, has an update stand for several that were put off.
+	Backlog Backlog
+}
+
+// Backlog is a run of updates, each of which would have overwritten the one
+// before. The one write that stands for them counts as that many generations, and is dated as the last.
+type Backlog struct {
+	Updates int64     `json:"updates"`
+	Last    time.Time `json:"last"`
 }
 
 // Client returns a client that writes as the given field manager.
@@ -227,7 +237,7 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 	q := &request{
 		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
 		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, validation: metav1.FieldValidationIgnore,
-		external: c.External,
+		external: c.External, backlog: c.Backlog,
 	}
 	if c.Strict {
 		q.validation = metav1.FieldValidationStrict
@@ -242,9 +252,12 @@ func (c Client) user() user.Info {
 	if c.User == "" {
 		return access.Administrator()
 	}
-	groups := []string{user.AllAuthenticated}
-	if namespace, _, err := serviceaccount.SplitUsername(c.User); err == nil {
-		groups = append(serviceaccount.MakeGroupNames(namespace), groups...)
+	if c.server.users[c.User] == nil {
+		groups := []string{user.AllAuthenticated}
+		if namespace, _, err := serviceaccount.SplitUsername(c.User); err == nil {
+			groups = append(serviceaccount.MakeGroupNames(namespace), groups...)
+		}
+		c.server.users[c.User] = &user.DefaultInfo{Name: c.User, Groups: groups}
 	}
-	return &user.DefaultInfo{Name: c.User, Groups: groups}
+	return c.server.users[c.User]
 }

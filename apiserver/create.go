@@ -3,7 +3,6 @@ package apiserver
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/google/uuid"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,7 +36,7 @@ func (s *Server) propose(q *request, live liveObject, object Object, claimed own
 	if object, err = q.resource.External(internal); err != nil {
 		return proposal{}, err
 	}
-	write := owners.Write{Manager: q.manager, Now: s.config.Host.Now(), Live: live.object, Owners: live.owners, Object: object}
+	write := owners.Write{Manager: q.manager, Now: s.dateOf(q), Live: live.object, Owners: live.owners, Object: object}
 	return proposal{internal, q.resource.Tracker(q.subresource).Update(write, claimed)}, nil
 }
 
@@ -81,7 +80,7 @@ func (s *Server) insert(q *request, p proposal) (Object, error) {
 	if err := s.checkVacancy(q, object); err != nil {
 		return nil, err
 	}
-	stored, err := q.resource.Store(object, nil)
+	stored, err := q.resource.Store(object, nil, "")
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +129,7 @@ func (s *Server) draw(q *request, purpose, name string) uint64 {
 	if q.dryRun {
 		purpose = "dry-run " + purpose
 	}
-	return s.config.Host.Draw(purpose, fmt.Sprint(s.table(q.resource.Stored.GroupKind()), "/", q.namespace, "/", name))
+	return s.config.Host.Draw(purpose, s.table(q.resource.Stored.GroupKind())+"/"+q.namespace+"/"+name)
 }
 
 // suffix spells a number in the five characters that Kubernetes adds to a generateName.

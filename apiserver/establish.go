@@ -47,7 +47,7 @@ func (s *Server) setDefinitionStatus(crd *apiextensionsv1.CustomResourceDefiniti
 	if err := s.judgeUpdate(q, live, p.object); err != nil {
 		return err
 	}
-	stored, err := q.resource.Store(p.object, nil)
+	stored, err := q.resource.Store(p.object, nil, "")
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,8 @@ func (c *call) serveWatch(q *request, shape wire.Shape) error {
 		}
 		from = c.view.Revision()
 	}
+	c.server.watches.Add(1)
+	defer c.server.watches.Add(-1)
 	stream, err := shape.Stream(c.w)
 	if err != nil {
 		return err

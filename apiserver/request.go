@@ -3,6 +3,7 @@ package apiserver
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,6 +32,7 @@ type request struct {
 	manager  string
 	actor    string
 	external bool
+	backlog  Backlog
 
 	dryRun     bool
 	validation string // what to do about unknown fields: Ignore, Warn or Strict
@@ -72,6 +74,14 @@ func (q *request) judge(dropped []error) error {
 		}
 	}
 	return nil
+}
+
+// dateOf is the time that a write's field owners record.
+func (s *Server) dateOf(q *request) time.Time {
+	if q.backlog.Updates > 0 {
+		return q.backlog.Last
+	}
+	return s.config.Host.Now()
 }
 
 // contextOf returns a request as Kubernetes' strategies and admission plugins expect to find it.

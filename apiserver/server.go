@@ -9,12 +9,14 @@ package apiserver
 import (
 	"cmp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
@@ -144,12 +146,18 @@ type Server struct {
 	chain  admit.Chain
 	// vetted has the custom resources that amend stored last.
 	vetted map[Ref]catalog.Vetted
+	// users has those that clients have written as, by name.
+	users   map[string]user.Info
+	watches atomic.Int32
 }
 
 // New returns a server over whatever the store already holds. It writes nothing.
 func New(config Config) *Server {
 	config.MaxObjects = cmp.Or(config.MaxObjects, defaultMaxObjects)
-	return &Server{config: config, vetted: map[Ref]catalog.Vetted{}, Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}}}
+	return &Server{
+		Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}},
+		config: config, vetted: map[Ref]catalog.Vetted{}, users: map[string]user.Info{},
+	}
 }
 
 // At returns a Reader of a snapshot, which needs no turn.
@@ -157,6 +165,11 @@ func (s *Server) At(snapshot *store.View) Reader {
 	reader := s.Reader
 	reader.view = snapshot
 	return reader
+}
+
+// Watched reports whether a watch, a webhook or a policy might see each single write. It needs the turn.
+func (s *Server) Watched() bool {
+	return s.watches.Load() > 0 || s.hasAny(mutators) || s.hasAny(validators)
 }
 
 // now is the virtual time as objects record it.

@@ -122,6 +122,9 @@ func (s *Server) commit(q *request, old, object Object) {
 		s.config.Store.Delete(s.key(change.Ref))
 		delete(s.vetted, change.Ref)
 	} else {
+		if q.backlog.Updates > 1 && old != nil && object.GetGeneration() > old.GetGeneration() {
+			object.SetGeneration(old.GetGeneration() + q.backlog.Updates)
+		}
 		object.SetResourceVersion(strconv.FormatInt(s.view.Revision()+1, 10))
 		s.config.Store.Put(s.key(change.Ref), object, tagsOf(s.cluster, s.config.Index, object))
 	}

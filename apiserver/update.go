@@ -102,7 +102,7 @@ func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error)
 	if err := s.judgeUpdate(q, live, p.object); err != nil {
 		return nil, err
 	}
-	stored, err := q.resource.Store(p.object, live.stored)
+	stored, err := q.resource.Store(p.object, live.stored, q.subresource)
 	if err != nil {
 		return nil, err
 	}

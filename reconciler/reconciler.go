@@ -54,6 +54,8 @@ type Host interface {
 	Cluster(server, name string) (*apiserver.Server, error)
 	// Notice says aloud that an object relies on something that is not modelled.
 	Notice(about apiserver.Ref, text string)
+	// Watched reports whether anything might see, or interfere with, each single write to an Application.
+	Watched() bool
 }
 
 // Repositories finds the git repositories that are at hand without a network.
@@ -139,6 +141,9 @@ func (r *Reconciler) Observe(server string, change apiserver.Change) {
 
 // Run does a task that was given to the host's Wake or Poll.
 func (r *Reconciler) Run(task string) {
+	if !app.IsPoll(task) {
+		r.CatchUp()
+	}
 	switch {
 	case task == settingsTask:
 		r.installation.warn(r.host)
@@ -151,6 +156,10 @@ func (r *Reconciler) Run(task string) {
 		r.apps.Run(task)
 	}
 }
+
+// CatchUp makes the writes that idle polls have put off while the host was not
+// watched. The host calls it before anything but [Reconciler.Run] has the turn.
+func (r *Reconciler) CatchUp() { r.apps.CatchUp() }
 
 // PollCycle is the longest that a commit can go unnoticed: in the ref cache, and then between two polls.
 func (r *Reconciler) PollCycle() time.Duration {

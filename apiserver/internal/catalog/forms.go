@@ -57,8 +57,8 @@ func (r *Resource) Serve(stored Object) (Object, error) {
 
 // Store converts an internal object to the form in which it is kept: defaulted,
 // and with no more in it than survives being saved, such as fractions of a second.
-// The result may share memory with previous, the stored object that it replaces, if any.
-func (r *Resource) Store(internal, previous Object) (Object, error) {
+// The result may share memory with previous, the stored object that it replaces, if any, by a write to subresource.
+func (r *Resource) Store(internal, previous Object, subresource string) (Object, error) {
 	object, err := r.convert(internal, r.Stored)
 	if err != nil {
 		return nil, err
@@ -74,8 +74,8 @@ func (r *Resource) Store(internal, previous Object) (Object, error) {
 	if encodable.Size() > maxStored {
 		return nil, errTooLarge
 	}
-	if stored := r.reloadBesideSpec(object, previous); stored != nil {
-		return stored, nil
+	if keepsSpec(object, previous, subresource) {
+		return r.reloadBesideSpec(object, previous)
 	}
 	return r.reload(object)
 }

@@ -2,28 +2,26 @@ package catalog
 
 import "reflect"
 
-// reloadBesideSpec is reload for the commonest update, one that leaves the spec
-// alone: the versions of an object then share one spec, which saves memory and
-// lets whoever compares them skip it. It returns nil for any other write.
+// keepsSpec reports whether a write leaves the spec alone, as the commonest do, and as one of a status must.
+func keepsSpec(object, previous Object, subresource string) bool {
+	if previous == nil || specOf(object).Kind() != reflect.Struct {
+		return false
+	}
+	return subresource == "status" || reflect.DeepEqual(specOf(object).Addr().Interface(), specOf(previous).Addr().Interface())
+}
+
+// reloadBesideSpec is reload for such a write. The versions of an object then
+// share one spec, which saves memory and lets whoever compares them skip it.
 //
 // It is safe because the previous spec has been through saving already, equals
 // the new one in every field, and like all that is stored will never change.
-func (r *Resource) reloadBesideSpec(object, previous Object) Object {
-	if previous == nil {
-		return nil
+func (r *Resource) reloadBesideSpec(converted, previous Object) (Object, error) {
+	specOf(converted).SetZero()
+	stored, err := r.reload(converted)
+	if err == nil {
+		specOf(stored).Set(specOf(previous))
 	}
-	spec, kept := specOf(object), specOf(previous)
-	if spec.Kind() != reflect.Struct || !reflect.DeepEqual(spec.Addr().Interface(), kept.Addr().Interface()) {
-		return nil
-	}
-	rest := Shallow(object)
-	specOf(rest).SetZero()
-	stored, err := r.reload(rest)
-	if err != nil {
-		return nil
-	}
-	specOf(stored).Set(kept)
-	return stored
+	return stored, err
 }
 
 func specOf(object Object) reflect.Value { return reflect.ValueOf(object).Elem().FieldByName("Spec") }

@@ -1,12 +1,14 @@
 package catalog
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/randfill"
 )
 
 func TestVersionsShareASpecOnlyWhileItIsTheSame(t *testing.T) {
@@ -16,7 +18,7 @@ func TestVersionsShareASpecOnlyWhileItIsTheSame(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		stored, err := pods.Store(internal, previous)
+		stored, err := pods.Store(internal, previous, "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -33,6 +35,25 @@ func TestVersionsShareASpecOnlyWhileItIsTheSame(t *testing.T) {
 		}
 		if shared := &got.Spec.Containers[0] == &first.Spec.Containers[0]; shared != wantShared {
 			t.Errorf("%s: shared is %t", image, shared)
+		}
+	}
+}
+
+func TestNoStatusStrategyLetsTheSpecChange(t *testing.T) {
+	for _, r := range Builtin().All {
+		strategy := r.Subresources["status"]
+		if strategy == nil {
+			continue
+		}
+		old, err := r.Internal(r.Empty())
+		if err != nil {
+			t.Fatal(err)
+		}
+		object := old.DeepCopyObject().(Object)
+		randfill.NewWithSeed(1).NilChance(0).MaxDepth(3).Fill(specOf(object).Addr().Interface())
+		strategy.PrepareForUpdate(t.Context(), object, old)
+		if !reflect.DeepEqual(specOf(object).Interface(), specOf(old).Interface()) {
+			t.Errorf("a write of the status of a %s changed its spec", r.Kind)
 		}
 	}
 }

@@ -33,7 +33,7 @@ type memo struct {
 	manifests []*compare.Manifest
 
 	diffs compare.Memory
-	calm  calm
+	calm  *calm
 }
 
 // load returns an Application that the controller is to look after, or nil.
@@ -92,14 +92,14 @@ func (c *Controller) save(app *application) bool {
 		c.logf(app, warning, updateFailed, err)
 		return false
 	}
-	return object == nil || c.write(app, object) != nil
+	return object == nil || c.write(c.home, app, object) != nil
 }
 
 const updateFailed = "Error updating application: %v"
 
 // write returns the Application as stored, or nil if it was refused.
-func (c *Controller) write(app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
-	stored, err := c.home.Update(object)
+func (c *Controller) write(client apiserver.Client, app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
+	stored, err := client.Update(object)
 	if err != nil {
 		c.logf(app, warning, updateFailed, err)
 		return nil

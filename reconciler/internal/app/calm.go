@@ -1,7 +1,6 @@
 package app
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -11,33 +10,22 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
-	"github.com/gitopsim/gitopsim/reconciler/internal/project"
-	"github.com/gitopsim/gitopsim/reconciler/internal/repocache"
 )
 
 // calm is the memory of a refresh that found nothing to do.
 //
 // A refresh follows from the objects in the clusters, the render and the time.
 // So while no object has changed, the render is the same, and the time does not
-// bear on the Application, the next would find the same, and only move
-// reconciledAt. That one still asks for the render, and still writes.
+// bear on the Application, the next would find the same, and only move reconciledAt.
 type calm struct {
-	changes   uint64 // the controller's count when the refresh began
-	admission project.Admission
-	render    *repocache.Render
-}
-
-// isCalm reports whether nothing has changed since an Application's last refresh found nothing to do.
-func (c *Controller) isCalm(app *application) bool {
-	return app.memo.calm.render != nil && app.memo.calm.changes == c.changes
-}
-
-// admit is [project.Admit], which reads nothing but objects.
-func (c *Controller) admit(app *application) project.Admission {
-	if c.isCalm(app) {
-		return app.memo.calm.admission
-	}
-	return project.Admit(c.home.Reader, c.Settings(), &app.Application)
+	changes    uint64 // the controller's count when the refresh began
+	reconciled time.Time
+	project    string
+	sources    []api.ApplicationSource
+	revisions  []string
+	rendered   time.Time
+	// child is set if another Application manages this one, and so looks at each of its writes.
+	child bool
 }
 
 // timeless reports whether a refresh that has just been made would go the same way at any later time.
@@ -51,23 +39,32 @@ func timeless(app *application, scope compare.Scope) bool {
 		!app.Status.Summary.IsAppOfApps // the children's polls do not count as changes
 }
 
-// touch moves reconciledAt, and leaves all else as it is.
-func (c *Controller) touch(app *application) {
-	now := c.stamp()
-	if now.Equal(app.Status.ReconciledAt) {
-		return
+// pollCalmly is the poll of an Application that is calm. It reports false if a whole refresh is needed after all.
+func (c *Controller) pollCalmly(ref apiserver.Ref) bool {
+	m, timers := c.memos[ref], c.Settings().Timers
+	if m == nil || m.calm == nil || m.calm.changes != c.changes ||
+		timers.Poll < time.Second || timers.HardRefresh > 0 || c.recall(ref).Requested != levelNone {
+		return false
 	}
-	fields, status := maps.Clone(app.stored.Object), maps.Clone(part(app.stored.Object, "status"))
-	fields["status"], status["reconciledAt"] = status, now.UTC().Format(time.RFC3339)
-	stored := c.write(app, &unstructured.Unstructured{Object: fields})
-	if stored == nil || !c.isCalm(app) {
-		return
+	last, now := m.calm, c.host.Now()
+	if now.Sub(last.reconciled) <= timers.Poll {
+		return true
 	}
-	// Admission changed nothing, unless it was the time.
-	if text(stored, "status", "reconciledAt") == status["reconciledAt"] {
-		app.Status.ReconciledAt, app.ResourceVersion, app.Generation = &now, stored.GetResourceVersion(), stored.GetGeneration()
-		app.memo.stored, app.memo.decoded = stored, &app.Application
+	if now.Sub(last.rendered) >= timers.ManifestCache {
+		return false
 	}
+	for i, src := range last.sources {
+		revision, err := c.repos.Resolve(src, c.Credentials().In(last.project), timers.RefCache)
+		if err != nil || revision != last.revisions[i] || last.changes != c.changes { // a fetch gives up the turn
+			return false
+		}
+	}
+	last.reconciled = c.stamp().Time
+	c.putOff(ref)
+	if last.child || c.host.Watched() {
+		c.CatchUp()
+	}
+	return true
 }
 
 // onlyPolled reports whether a change is the controller's own, of nothing but an Application's reconciledAt.

@@ -41,6 +41,7 @@ type Host interface {
 	Poll(task string, after time.Duration)
 	Cluster(server, name string) (*apiserver.Server, error)
 	Notice(about apiserver.Ref, text string)
+	Watched() bool
 }
 
 // Installation is how Argo CD is configured now. What it returns keeps its address until it changes.
@@ -68,14 +69,16 @@ type Controller struct {
 	repos   *repocache.Cache
 	sources *source.Service
 	notes   store.Records[notes]
-	log     logbook
+	// backlogs has the writes of calm polls that are yet to be made.
+	backlogs store.Records[apiserver.Backlog]
+	log      logbook
 	// shuffle varies the order in which objects of one kind are applied.
 	shuffle bool
 
 	// These spare work, and change no answer.
 	memos map[apiserver.Ref]*memo
 	kinds map[string]*compare.Kinds // by cluster address
-	// changes counts the writes that have been observed, apart from those of idle polls.
+	// changes counts the writes that have been observed, apart from Events and those of idle polls.
 	changes uint64
 }
 
@@ -100,6 +103,7 @@ func New(config Config) *Controller {
 		repos:        repocache.New(config.Store, config.Host, config.Sources),
 		sources:      config.Sources,
 		notes:        store.RecordsIn[notes](config.Store, "argocd/applications"),
+		backlogs:     store.RecordsIn[apiserver.Backlog](config.Store, "argocd/backlogs"),
 		log:          newLogbook(config.Store),
 		shuffle:      config.Shuffle,
 		memos:        map[apiserver.Ref]*memo{},
@@ -122,6 +126,9 @@ const (
 func taskFor(verb string, app apiserver.Ref) string {
 	return verb + "/" + app.Namespace + "/" + app.Name
 }
+
+// IsPoll reports whether a task is an Application's poll, the only one that may run before [Controller.CatchUp].
+func IsPoll(task string) bool { return strings.HasPrefix(task, pollTask+"/") }
 
 // Run does a task that the controller gave its host.
 func (c *Controller) Run(task string) {
@@ -168,7 +175,9 @@ func (c *Controller) note(app apiserver.Ref, edit func(*notes)) {
 }
 
 // stamp is the present time as an object will hold it, in whole seconds.
-func (c *Controller) stamp() metav1.Time { return metav1.NewTime(c.host.Now().Truncate(time.Second)) }
+func (c *Controller) stamp() metav1.Time { return stampOf(c.host.Now()) }
+
+func stampOf(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
 
 // same compares API values, taking an empty list for none.
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

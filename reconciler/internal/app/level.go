@@ -82,8 +82,12 @@ func (c *Controller) request(app apiserver.Ref, wanted level) {
 // poll is an Application's turn in the tick that all share. It refreshes only
 // one whose last comparison has expired, so idle gaps run from 120 to 300 s.
 func (c *Controller) poll(app apiserver.Ref) {
-	if c.home.Get(app) != nil {
-		c.schedulePoll(app)
+	if c.home.Get(app) == nil {
+		return
+	}
+	c.schedulePoll(app)
+	if !c.pollCalmly(app) {
+		c.CatchUp()
 		c.refresh(app)
 	}
 }

@@ -76,12 +76,14 @@ func instanceRef(instance string) apiserver.Ref {
 
 // Observe turns a change in the cluster at an address into requests for refreshes.
 func (c *Controller) Observe(server string, change apiserver.Change) {
+	kind := change.Ref.GroupKind()
+	if kind == (schema.GroupKind{Kind: "Event"}) {
+		return
+	}
 	if !onlyPolled(change) {
 		c.changes++
 	}
-	switch kind := change.Ref.GroupKind(); {
-	case kind == schema.GroupKind{Kind: "Event"}:
-		return
+	switch {
 	case kind == compare.CRDKind:
 		delete(c.kinds, server)
 	case kind == api.ApplicationKind && server == api.InClusterServer:

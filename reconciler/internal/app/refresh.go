@@ -12,6 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/project"
 	"github.com/gitopsim/gitopsim/reconciler/internal/tree"
 )
 
@@ -38,7 +39,7 @@ func (c *Controller) flagDangling(ref apiserver.Ref) {
 	if app == nil {
 		return
 	}
-	if admission := c.admit(app); admission.Project == nil || admission.Cluster.Server == "" {
+	if admission := project.Admit(c.home.Reader, c.Settings(), &app.Application); admission.Project == nil || admission.Cluster.Server == "" {
 		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.stamp(), specConditions...)
 		c.save(app)
 	}
@@ -50,8 +51,8 @@ func (c *Controller) refreshAt(app *application, why trigger) {
 		c.logf(app, info, "%v", why)
 	}
 
-	var found calm
-	switch admission, changes := c.admit(app), c.changes; {
+	var found *calm
+	switch admission, changes := project.Admit(c.home.Reader, c.Settings(), &app.Application), c.changes; {
 	case len(admission.Conditions) > 0:
 		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.stamp(), specConditions...)
 		app.Status.Sync.Status, app.Status.Health.Status = api.SyncUnknown, api.HealthUnknown
@@ -71,16 +72,15 @@ func (c *Controller) refreshAt(app *application, why trigger) {
 		if c.inGrace(app, got.err, why) {
 			return
 		}
-		if why.level == levelLatest && c.isCalm(app) && got.render == app.memo.calm.render {
-			c.touch(app)
-			return
-		}
 		c.compare(app, scope, wanted, got, why)
-		if why.level == levelLatest && !app.Status.ReconciledAt.Equal(app.before.Status.ReconciledAt) && timeless(app, scope) {
-			found = calm{changes, admission, got.render}
+		if why.level == levelLatest && got.render != nil && !app.Status.ReconciledAt.Equal(app.before.Status.ReconciledAt) && timeless(app, scope) {
+			found = &calm{
+				changes: changes, reconciled: app.Status.ReconciledAt.Time, child: c.manager(app.stored) != "",
+				project: scope.Project.Name, sources: wanted.Sources, revisions: got.resolved, rendered: got.render.At,
+			}
 		}
 	}
-	if app.memo.calm = (calm{}); c.publish(app) {
+	if app.memo.calm = nil; c.publish(app) {
 		app.memo.calm = found
 	}
 }

@@ -68,6 +68,7 @@ func (t target) pinned() []api.ApplicationSource {
 type desired struct {
 	manifests []*compare.Manifest
 	render    *repocache.Render // nil for local manifests and after an error
+	resolved  []string          // the revisions that it was asked for at
 	err       error
 }
 
@@ -136,7 +137,9 @@ func (c *Controller) fetch(app *application, scope compare.Scope, t target, why 
 	if err != nil {
 		return desired{err: err}
 	}
-	return app.memo.place(scope, render)
+	got := app.memo.place(scope, render)
+	got.resolved = request.Revisions
+	return got
 }
 
 func (c *Controller) renderRequest(scope compare.Scope, t target) repocache.Request {

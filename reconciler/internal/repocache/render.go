@@ -37,6 +37,7 @@ type Request struct {
 // as long as it is valid, so what is worked out from it can be kept by its address.
 type Render struct {
 	Sources []source.Rendered
+	At      time.Time
 	key     string
 	nonce   uint64
 }
@@ -117,7 +118,7 @@ func (c *Cache) make(app string, request Request, e entry) (*Render, error) {
 		}
 	}
 	request.Nonce, request.Time = e.Nonce, e.At
-	render := &Render{key: e.Keys[0], nonce: e.Nonce}
+	render := &Render{At: e.At, key: e.Keys[0], nonce: e.Nonce}
 	var err error
 	c.host.Away(func() { render.Sources, err = c.service.Render(request.Request) })
 	if err != nil {

@@ -123,14 +123,13 @@ func Describe(change apiserver.Change) Entry {
 
 // Append adds an entry and returns the sequence that reactions to it should
 // name as their cause. An update of nothing but timestamps, or the expiry of an
-// Event, counts towards the digest but is not kept.
+// Event, is left out.
 func (j Journal) Append(entry Entry) uint64 {
-	head := j.Head()
-	head.Digest = entry.digest(head.Digest)
 	if entry.trivial() {
-		j.head.Put("", "", head)
 		return entry.Cause
 	}
+	head := j.Head()
+	head.Digest = entry.digest(head.Digest)
 	head.Sequence++
 	if entry.Verb != Reported {
 		head.Moved = entry.Time

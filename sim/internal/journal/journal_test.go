@@ -35,7 +35,7 @@ func TestAnUpdateNamesItsFields(t *testing.T) {
 	}
 }
 
-func TestTimestampsChangeTheDigestButAreNotMovement(t *testing.T) {
+func TestAnUpdateOfTimestampsIsLeftOut(t *testing.T) {
 	at := func(when string) apiserver.Object {
 		return &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"reconciledAt": when}}}
 	}
@@ -43,7 +43,7 @@ func TestTimestampsChangeTheDigestButAreNotMovement(t *testing.T) {
 	entry := journal.Describe(apiserver.Change{Old: at("noon"), New: at("one")})
 	entry.Time = time.Unix(1, 0)
 	j.Append(entry)
-	if head := j.Head(); head.Sequence != 0 || !head.Moved.IsZero() || head.Digest == [32]byte{} {
+	if head := j.Head(); head != (journal.Head{}) {
 		t.Errorf("got %+v", head)
 	}
 }

@@ -30,7 +30,6 @@ var ErrPanic = errors.New("internal error")
 
 // clock is the loop's own record.
 type clock struct {
-	Seed     uint64    `json:"seed"`
 	Now      time.Time `json:"now"`
 	Sequence uint64    `json:"sequence"` // of the last timer set
 }
@@ -40,35 +39,39 @@ type Handler func(Task)
 
 // Loop is a world's clock and queue. Methods need the turn unless they say otherwise.
 type Loop struct {
+	// Tidy, if set, runs before each [Loop.Do], to finish what timers have put off.
+	Tidy func()
+
 	turn    sync.Mutex
 	driving sync.Mutex // one goroutine at a time moves the clock
 
 	store   *store.Store
+	seed    uint64
 	handle  Handler
 	clock   clock
 	saved   clock
 	queue   *queue
-	draws   store.Records[uint64]
+	draws   *draws
 	cause   uint64
 	ticking bool
 	past    past
 }
 
-// New returns the loop whose state is in s. The seed and the start apply only if s has none yet.
+// New returns the loop whose state is in s. The start applies only if s has no clock yet.
 func New(s *store.Store, seed uint64, start time.Time, handle Handler) *Loop {
-	l := &Loop{store: s, handle: handle, draws: store.RecordsIn[uint64](s, "draws")}
-	l.clock = clock{Seed: seed, Now: start.UTC()}
+	l := &Loop{store: s, seed: seed, handle: handle}
+	l.clock = clock{Now: start.UTC()}
 	l.load()
 	l.past.touched = true
 	return l
 }
 
-// load takes up the clock and the timers that the store holds.
+// load takes up the clock, the timers and the draws that the store holds.
 func (l *Loop) load() {
 	if saved, ok := store.RecordsIn[clock](l.store, clockTable).Get("", ""); ok {
 		l.clock, l.saved = saved, saved
 	}
-	l.queue = loadQueue(l.store)
+	l.queue, l.draws = loadQueue(l.store), loadDraws(l.store)
 }
 
 // Now is the virtual time.
@@ -97,8 +100,14 @@ func (l *Loop) Because(cause uint64, react func()) {
 // Do waits for the turn, runs work, and returns once its effects are durable and published.
 func (l *Loop) Do(work func()) error {
 	l.turn.Lock()
+	var err error
+	if l.Tidy != nil {
+		err = l.guard(0, l.Tidy)
+	}
+	l.save()
 	before := l.store.Writes()
-	err := l.guard(0, work)
+	err = errors.Join(err, l.guard(0, work))
+	l.save()
 	l.past.touched = l.past.touched || l.store.Writes() != before
 	l.seal()
 	l.turn.Unlock()
@@ -170,11 +179,11 @@ func (l *Loop) step(end time.Time) (more bool, err error) {
 		return false, nil
 	}
 	l.moveTo(next.Due)
-	l.queue.start(next)
+	l.queue.start(next.Task)
 	l.ticking = true
 	err = l.guard(next.Cause, func() { l.handle(next.Task) })
 	l.ticking = false
-	l.queue.finish(next)
+	l.queue.finish()
 	if l.store.Unsealed() >= publishEvery {
 		l.seal()
 		l.store.FlushSoon()
@@ -186,7 +195,7 @@ func (l *Loop) moveTo(t time.Time) {
 	if t.After(l.clock.Now) {
 		l.checkpoint()
 		l.clock.Now = t.UTC()
-		l.draws.Clear("")
+		l.draws.reset()
 	}
 }
 
@@ -206,10 +215,17 @@ func (l *Loop) Snapshot() *store.View {
 	return l.store.Snapshot()
 }
 
-func (l *Loop) seal() {
+// save puts into the store what the loop has so far kept to itself.
+func (l *Loop) save() {
+	l.queue.save()
+	l.draws.save()
 	if l.clock != l.saved {
 		store.RecordsIn[clock](l.store, clockTable).Put("", "", l.clock)
 		l.saved = l.clock
 	}
+}
+
+func (l *Loop) seal() {
+	l.save()
 	l.store.Seal()
 }

@@ -1,12 +1,6 @@
 package loop
 
-import (
-	"time"
-
-	"github.com/tidwall/btree"
-
-	"github.com/gitopsim/gitopsim/store"
-)
+import "time"
 
 // Task is a piece of work as data: which controller, and what it should look at.
 type Task struct {
@@ -38,8 +32,8 @@ func (l *Loop) set(timer Timer, after time.Duration) {
 	old, exists := l.queue.waiting[timer.Task]
 	if exists && !old.Due.After(timer.Due) {
 		if old.Routine && !timer.Routine {
-			old.Routine, old.Cause = false, timer.Cause
-			l.queue.put(old)
+			timer.Due, timer.Sequence = old.Due, old.Sequence
+			l.queue.put(timer)
 		}
 		return
 	}
@@ -50,12 +44,7 @@ func (l *Loop) set(timer Timer, after time.Duration) {
 }
 
 // Cancel drops a task's timer, if it has one.
-func (l *Loop) Cancel(task Task) {
-	if timer, ok := l.queue.waiting[task]; ok {
-		l.queue.start(timer)
-		l.queue.finish(timer)
-	}
-}
+func (l *Loop) Cancel(task Task) { l.queue.remove(task) }
 
 // Next returns the timer that will run first.
 func (l *Loop) Next() (Timer, bool) { return l.queue.first() }
@@ -64,68 +53,11 @@ func (l *Loop) Next() (Timer, bool) { return l.queue.first() }
 func (l *Loop) Pending(limit int) []Timer {
 	var timers []Timer
 	want := min(limit, l.queue.pending)
-	l.queue.order.Scan(func(timer Timer) bool {
+	l.queue.order.Scan(func(timer *Timer) bool {
 		if !timer.Routine && len(timers) < want {
-			timers = append(timers, timer)
+			timers = append(timers, *timer)
 		}
 		return len(timers) < want
 	})
 	return timers
-}
-
-// queue orders the timer records by time and then by sequence.
-type queue struct {
-	records store.Records[Timer]
-	waiting map[Task]Timer
-	order   *btree.BTreeG[Timer]
-	pending int // how many are not routine
-}
-
-func loadQueue(s *store.Store) *queue {
-	q := &queue{records: store.RecordsIn[Timer](s, "timers"), waiting: map[Task]Timer{}}
-	q.order = btree.NewBTreeGOptions(func(a, b Timer) bool {
-		if c := a.Due.Compare(b.Due); c != 0 {
-			return c < 0
-		}
-		return a.Sequence < b.Sequence
-	}, btree.Options{Degree: 8, NoLocks: true})
-	for _, timer := range q.records.All("") {
-		q.enqueue(timer)
-	}
-	return q
-}
-
-func (q *queue) first() (Timer, bool) { return q.order.Min() }
-
-func (q *queue) put(timer Timer) {
-	if old, ok := q.waiting[timer.Task]; ok {
-		q.start(old)
-	}
-	q.enqueue(timer)
-	q.records.Put(timer.Controller, timer.Key, timer)
-}
-
-func (q *queue) enqueue(timer Timer) {
-	q.waiting[timer.Task] = timer
-	q.order.Set(timer)
-	if !timer.Routine {
-		q.pending++
-	}
-}
-
-// start takes a timer off the queue but leaves its record, so that a crash in
-// the middle of the task runs it again.
-func (q *queue) start(timer Timer) {
-	delete(q.waiting, timer.Task)
-	q.order.Delete(timer)
-	if !timer.Routine {
-		q.pending--
-	}
-}
-
-// finish drops the record of a started timer, unless its task has set another.
-func (q *queue) finish(timer Timer) {
-	if _, again := q.waiting[timer.Task]; !again {
-		q.records.Delete(timer.Controller, timer.Key)
-	}
 }

@@ -65,7 +65,7 @@ func (n *Never) play(t target) error {
 		for _, forbidden := range *n {
 			look(forbidden)
 			kind := (&unstructured.Unstructured{Object: forbidden.Data.(object)}).GroupVersionKind().GroupKind()
-			t.guards.stops = append(t.guards.stops, t.world.Watch(func(c *world.Cluster, change apiserver.Change) {
+			t.guards.stops = append(t.guards.stops, t.world.WatchClosely(func(c *world.Cluster, change apiserver.Change) {
 				if c == t.cluster && change.Ref.GroupKind() == kind {
 					look(forbidden)
 				}

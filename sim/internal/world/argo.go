@@ -1,6 +1,7 @@
 package world
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,10 @@ func (h argoHost) Cluster(server, name string) (*apiserver.Server, error) {
 
 func (h argoHost) Notice(about apiserver.Ref, text string) {
 	h.w.notice(Notice{Cluster: HomeName, About: about, Text: text})
+}
+
+func (h argoHost) Watched() bool {
+	return slices.ContainsFunc(h.w.watchers, func(w *watcher) bool { return w.closely }) || h.w.Home.API.Watched() || h.w.spells().Len() > 0
 }
 
 func argoTask(key string) loop.Task { return loop.Task{Controller: argoController, Key: key} }

@@ -93,12 +93,21 @@ func (w *World) observe(c *Cluster, change apiserver.Change) {
 }
 
 type watcher struct {
-	hear func(*Cluster, apiserver.Change)
+	hear    func(*Cluster, apiserver.Change)
+	closely bool
 }
 
 // Watch has hear told of every write, holding the turn, until stop is called. Both need the turn.
 func (w *World) Watch(hear func(*Cluster, apiserver.Change)) (stop func()) {
-	added := &watcher{hear}
+	return w.addWatcher(&watcher{hear: hear})
+}
+
+// WatchClosely is Watch for a listener to whom it matters that each idle poll has a write of its own.
+func (w *World) WatchClosely(hear func(*Cluster, apiserver.Change)) (stop func()) {
+	return w.addWatcher(&watcher{hear: hear, closely: true})
+}
+
+func (w *World) addWatcher(added *watcher) (stop func()) {
 	w.watchers = append(w.watchers, added)
 	return func() {
 		w.watchers = slices.DeleteFunc(w.watchers, func(other *watcher) bool { return other == added })

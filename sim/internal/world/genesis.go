@@ -11,15 +11,15 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/store"
 )
 
 // warmUp is how long before its start a world is created, so that its own pods are running by then.
 const warmUp = 10 * time.Second
 
-// newborn keeps the first state of recent worlds. A world is a function of its
-// origin, so the next with the same origin starts as a copy.
-var newborn = lru.New(16)
+// installed keeps, by their start, recent worlds as [install] left them. The next with the same start begins as a copy.
+var installed = lru.New(16)
 
 func (o Origin) withDefaults() (Origin, error) {
 	o.Seed = cmp.Or(o.Seed, 1)
@@ -37,16 +37,22 @@ func New(origin Origin, config Config) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, ok := newborn.Get(origin)
+	first, ok := installed.Get(origin.Start)
 	if !ok {
-		w, err := create(store.New(), origin, Config{})
-		if err != nil {
+		s := store.New()
+		if err := install(s, origin); err != nil {
 			return nil, err
 		}
-		first = w.Store.Published()
-		newborn.Add(origin, first)
+		first = s.Published()
+		installed.Add(origin.Start, first)
 	}
-	return attach(store.From(first.(*store.View)), origin, config)
+	s := store.From(first.(*store.View))
+	origins(s).Put("", "", origin)
+	s.Seal()
+	if err := s.Flush(); err != nil {
+		return nil, err
+	}
+	return attach(s, origin, config)
 }
 
 // Open returns the world that is saved at path, or a new one that is saved
@@ -63,7 +69,9 @@ func Open(path string, origin Origin, config Config) (*World, error) {
 	var w *World
 	switch saved, ok := origins(s).Get("", ""); {
 	case !ok:
-		w, err = create(s, complete, config)
+		if err = install(s, complete); err == nil {
+			w, err = attach(s, complete, config)
+		}
 	case origin.Seed != 0 && origin.Seed != saved.Seed:
 		err = fmt.Errorf("%s holds a cluster with seed %d: leave the seed out, or use another folder", path, saved.Seed)
 	case origin.Profile != "" && origin.Profile != saved.Profile:
@@ -81,10 +89,12 @@ const originTable = "origin"
 
 func origins(s *store.Store) store.Records[Origin] { return store.RecordsIn[Origin](s, originTable) }
 
-func create(s *store.Store, origin Origin, config Config) (*World, error) {
-	w, err := attach(s, origin, config)
+// install puts a cluster and Argo CD into an empty store, beside their origin.
+// What it makes depends on the start alone: the seed and the profile apply from then on.
+func install(s *store.Store, origin Origin) error {
+	w, err := attach(s, Origin{Seed: loop.Punctual, Start: origin.Start, Profile: reconciler.Strict}, Config{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = w.Do(func() error {
 		if err := w.Home.bootstrap(); err != nil {
@@ -94,10 +104,7 @@ func create(s *store.Store, origin Origin, config Config) (*World, error) {
 		return reconciler.Install(w.Home.API)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("creating the cluster: %w", err)
+		return fmt.Errorf("creating the cluster: %w", err)
 	}
-	if err := w.Loop.AdvanceTo(context.Background(), origin.Start); err != nil {
-		return nil, err
-	}
-	return w, w.Loop.Do(w.Loop.ForgetPast)
+	return w.Loop.AdvanceTo(context.Background(), origin.Start)
 }

@@ -63,6 +63,7 @@ type World struct {
 func attach(s *store.Store, origin Origin, config Config) (*World, error) {
 	w := &World{Origin: origin, Store: s, Journal: journal.In(s), config: config, handlers: map[string]loop.Handler{}}
 	w.Loop = loop.New(s, origin.Seed, origin.Start.Add(-warmUp), w.handle)
+	w.Loop.Tidy = w.catchUp
 	var err error
 	if w.Repos, err = repos.New(s, config.Folders); err != nil {
 		return nil, err
@@ -91,10 +92,15 @@ func (w *World) attachRest() (err error) {
 }
 
 func (w *World) handle(task loop.Task) {
+	if task.Controller != argoController {
+		w.catchUp()
+	}
 	if handler, ok := w.handlers[task.Controller]; ok {
 		handler(task)
 	}
 }
+
+func (w *World) catchUp() { w.Reconciler.CatchUp() }
 
 // Do takes the turn, runs work, and returns once its effects are durable.
 func (w *World) Do(work func() error) error {

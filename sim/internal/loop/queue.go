@@ -1,0 +1,90 @@
+package loop
+
+import (
+	"github.com/tidwall/btree"
+
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// queue orders the timers by time and then by sequence. Most have run before
+// the store is next sealed, so their records are written only then.
+type queue struct {
+	records store.Records[Timer]
+	waiting map[Task]*Timer
+	order   *btree.BTreeG[*Timer]
+	pending int // how many are not routine
+	// running keeps its record, so that a crash in the middle of its task runs that again.
+	running *Timer
+	unsaved map[Task]struct{}
+}
+
+func loadQueue(s *store.Store) *queue {
+	q := &queue{records: store.RecordsIn[Timer](s, "timers"), waiting: map[Task]*Timer{}, unsaved: map[Task]struct{}{}}
+	q.order = btree.NewBTreeGOptions(func(a, b *Timer) bool {
+		if c := a.Due.Compare(b.Due); c != 0 {
+			return c < 0
+		}
+		return a.Sequence < b.Sequence
+	}, btree.Options{Degree: 16, NoLocks: true})
+	for _, timer := range q.records.All("") {
+		q.put(timer)
+	}
+	clear(q.unsaved)
+	return q
+}
+
+func (q *queue) first() (Timer, bool) {
+	if timer, ok := q.order.Min(); ok {
+		return *timer, true
+	}
+	return Timer{}, false
+}
+
+func (q *queue) put(timer Timer) {
+	q.remove(timer.Task)
+	q.waiting[timer.Task], q.unsaved[timer.Task] = &timer, struct{}{}
+	q.order.Set(&timer)
+	if !timer.Routine {
+		q.pending++
+	}
+}
+
+// remove takes a task's timer off the queue, and returns it, if there is one.
+func (q *queue) remove(task Task) *Timer {
+	timer := q.waiting[task]
+	if timer == nil {
+		return nil
+	}
+	delete(q.waiting, task)
+	q.unsaved[task] = struct{}{}
+	q.order.Delete(timer)
+	if !timer.Routine {
+		q.pending--
+	}
+	return timer
+}
+
+func (q *queue) start(task Task) { q.running = q.remove(task) }
+
+func (q *queue) finish() {
+	q.unsaved[q.running.Task], q.running = struct{}{}, nil
+}
+
+// save brings the records up to date.
+func (q *queue) save() {
+	if len(q.unsaved) == 0 {
+		return
+	}
+	for task := range q.unsaved {
+		timer := q.waiting[task]
+		if timer == nil && q.running != nil && q.running.Task == task {
+			timer = q.running
+		}
+		if timer == nil {
+			q.records.Delete(task.Controller, task.Key)
+		} else {
+			q.records.Put(task.Controller, task.Key, *timer)
+		}
+	}
+	q.unsaved = map[Task]struct{}{} // a cleared map would keep the size of the largest burst
+}
