@@ -39,7 +39,8 @@ soak:
 
 # The tests in which goroutines meet, under the race detector, which needs a C compiler.
 race:
-	CGO_ENABLED=1 go test -timeout 60m -race ./store ./web ./sim -run 'Linearizable|Restore|Fork|Informer|Webhook|Search|File|Feed|Stream'
+	CGO_ENABLED=1 go test -timeout 60m -vet=off -race ./store ./apiserver ./web ./sim ./cmd/gitopsim \
+		-skip 'TestInvariants|TestEveryRun|TestAnotherSeed|TestScript|TestAFullDisk'
 
 # dist/: an archive for each of PLATFORMS, and their checksums.
 dist:
