@@ -114,7 +114,7 @@ func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error)
 		owners.Attach(stored, p.owners)
 		return stored, nil
 	}
-	if owners.Same(p.owners, live.owners) && catalog.Equal(stored, catalog.Bare(live.stored)) {
+	if catalog.Equal(stored, catalog.Bare(live.stored)) && owners.Same(p.owners, live.owners) {
 		return live.stored, nil
 	}
 	owners.Attach(stored, p.owners)

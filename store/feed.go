@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,7 +15,7 @@ const feedLength = 8192
 // once: for flushDelay and, unless a reader waits, for flushRest times as long as the last flush took.
 const (
 	flushDelay = 200 * time.Millisecond
-	flushRest  = 4
+	flushRest  = 2
 )
 
 // ErrCompacted means that the feed no longer reaches back to the revision asked for.
@@ -96,9 +95,6 @@ func (s *Store) Seal() {
 		s.sealed.changes, s.sealed.broken = slices.Clone(s.sealed.changes[excess:]), true
 	}
 	s.unsealed = batch{}
-	if s.file != nil {
-		s.unsealed.dirty = map[Key]struct{}{}
-	}
 }
 
 // Sealed returns the state as of the last Seal, which may not be durable yet. It
@@ -125,6 +121,7 @@ func (s *Store) Flush() error {
 		return nil
 	}
 	if len(b.dirty) > 0 {
+		b.dirty = inOrder(b.dirty)
 		if err := s.file.save(b); err != nil {
 			s.sealing.Lock()
 			defer s.sealing.Unlock()
@@ -166,7 +163,7 @@ func (b batch) then(next batch) batch {
 	case next.view == nil:
 		return b
 	}
-	maps.Copy(b.dirty, next.dirty)
+	b.dirty = append(b.dirty, next.dirty...)
 	if next.broken {
 		b.changes, b.broken = nil, true
 	}

@@ -50,7 +50,7 @@ func checksum(key, value []byte) uint64 {
 
 // encodeKey gives the table and the namespace a length each, so that any byte may appear in a key.
 func encodeKey(key Key) []byte {
-	var out []byte
+	out := make([]byte, 0, len(key.Table)+len(key.Namespace)+len(key.Name)+4)
 	for _, part := range []string{key.Table, key.Namespace} {
 		out = append(binary.AppendUvarint(out, uint64(len(part))), part...)
 	}
@@ -74,6 +74,8 @@ type Marshaler interface{ Marshal() ([]byte, error) }
 func encodeValue(it *item) (data []byte, err error) {
 	if own, ok := it.value.(Marshaler); ok && it.object {
 		data, err = own.Marshal()
+	} else if own, ok := it.value.(json.Marshaler); ok {
+		data, err = own.MarshalJSON() // json.Marshal would parse the result again
 	} else {
 		data, err = json.Marshal(it.value)
 	}
@@ -92,20 +94,28 @@ type file struct {
 	header header
 }
 
+// inOrder returns each key once, sorted, which is how bbolt takes them fastest.
+func inOrder(keys []Key) []Key {
+	distinct := map[Key]struct{}{}
+	for _, key := range keys {
+		distinct[key] = struct{}{}
+	}
+	return slices.SortedFunc(maps.Keys(distinct), func(a, b Key) int {
+		if a.Table != b.Table {
+			return strings.Compare(a.Table, b.Table)
+		}
+		return a.compareInTable(b)
+	})
+}
+
 // save writes, in one transaction, the present value of every key that b touched.
 func (f *file) save(b batch) error {
 	next := f.header
 	next.Revision = b.view.revision
-	keys := slices.SortedFunc(maps.Keys(b.dirty), func(a, b Key) int {
-		if c := strings.Compare(a.Table, b.Table); c != 0 {
-			return c
-		}
-		return a.compareInTable(b)
-	})
 	err := f.db.Update(func(tx *bolt.Tx) error {
 		values := tx.Bucket([]byte(valuesBucket))
 		values.FillPercent = 0.9 // most keys arrive in order, and then stay
-		for _, key := range keys {
+		for _, key := range b.dirty {
 			if err := saveValue(values, &next, key, b.view.find(key)); err != nil {
 				return err
 			}

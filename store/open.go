@@ -183,6 +183,6 @@ func (f *file) load(decode Decoder) (*Store, error) {
 		return nil, err
 	}
 	s.revision = f.header.Revision
-	s.file, s.unsealed, s.feed = f, batch{dirty: map[Key]struct{}{}}, newFeed(s.Snapshot())
+	s.file, s.unsealed, s.feed = f, batch{}, newFeed(s.Snapshot())
 	return s, nil
 }

@@ -50,9 +50,9 @@ func Save(snapshot *View, path string) error {
 	if err != nil {
 		return err
 	}
-	everything := batch{view: snapshot, dirty: map[Key]struct{}{}}
+	everything := batch{view: snapshot}
 	for it := range snapshot.items {
-		everything.dirty[it.Key] = struct{}{}
+		everything.dirty = append(everything.dirty, it.Key)
 	}
 	if err := errors.Join(s.file.save(everything), s.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft))

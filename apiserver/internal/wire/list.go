@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -72,12 +73,15 @@ func (s Shape) streamList(w http.ResponseWriter, served []catalog.Object, listMe
 
 // encodeItems returns a JSON array without its brackets.
 func (s Shape) encodeItems(served []catalog.Object) []byte {
-	items := slices.Clone(served)
-	if s.resource.Definition == nil {
-		for i, object := range items {
-			items[i] = catalog.Shallow(object)
-			items[i].GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	items := make([]any, len(served))
+	for i, object := range served {
+		if custom, ok := object.(*unstructured.Unstructured); ok {
+			items[i] = custom.Object
+			continue
 		}
+		object = catalog.Shallow(object)
+		object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+		items[i] = object
 	}
 	data, _ := json.Marshal(items) // whatever is stored can be encoded
 	return data[1 : len(data)-1]

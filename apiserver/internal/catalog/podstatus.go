@@ -1,0 +1,35 @@
+package catalog
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/operation"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/pkg/registry/core/pod"
+)
+
+// podStatusRules judges the commonest write of all as Kubernetes does, and sooner.
+type podStatusRules struct {
+	rest.RESTUpdateStrategy
+	rest.ResetFieldsStrategy
+	rest.DeclarativeValidationStrategy
+}
+
+func newPodStatusRules() podStatusRules {
+	return podStatusRules{pod.StatusStrategy, pod.StatusStrategy, pod.StatusStrategy}
+}
+
+// ValidateDeclaratively hides the spec, which the strategy has by now reset. The
+// generated rules would copy it twice, find that it has not changed, and skip it.
+func (r podStatusRules) ValidateDeclaratively(
+	ctx context.Context, object, old runtime.Object, faults field.ErrorList, kind operation.Type, config rest.DeclarativeValidationConfig,
+) field.ErrorList {
+	after, before := object.(*core.Pod), old.(*core.Pod)
+	spec := before.Spec
+	after.Spec, before.Spec = core.PodSpec{}, core.PodSpec{}
+	defer func() { after.Spec, before.Spec = spec, spec }()
+	return r.DeclarativeValidationStrategy.ValidateDeclaratively(ctx, after, before, faults, kind, config)
+}
