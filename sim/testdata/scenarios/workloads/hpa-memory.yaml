@@ -1,0 +1,58 @@
+apiVersion: gitopsim.dev/v1alpha1
+kind: Scenario
+description: More pods do not each use less memory, so an HPA on memory climbs to its maximum, and comes down only when they shrink.
+steps:
+- apply: |
+    apiVersion: gitopsim.dev/v1alpha1
+    kind: PodBehavior
+    metadata: {name: heavy}
+    spec: {namespace: default, memory: 150Mi}
+    ---
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: web}
+    spec:
+      replicas: 2
+      selector: {matchLabels: {app: web}}
+      template:
+        metadata: {labels: {app: web}}
+        spec:
+          containers: [{name: main, image: "web:1", resources: {requests: {memory: 200Mi}}}]
+    ---
+    apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    metadata: {name: web}
+    spec:
+      scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+      maxReplicas: 6
+      metrics: [{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 50}}}]
+# 75% against 50% takes 2 pods to 3, then to 5, and would take them to 8.
+- advance: 20s
+- expect:
+  - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 3}}
+  - apiVersion: v1
+    kind: Event
+    metadata: {namespace: default}
+    reason: SuccessfulRescale
+    message: 'New size: 3; reason: memory resource utilization (percentage of request) above target'
+- advance: 15s
+- expect:
+  - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 5}}
+- advance: 1m
+- expect:
+  - apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    metadata: {name: web}
+    status:
+      currentReplicas: 6
+      currentMetrics: [{resource: {name: memory, current: {averageUtilization: 75}}}]
+      conditions: [{type: AbleToScale}, {type: ScalingActive}, {type: ScalingLimited, reason: TooManyReplicas}]
+# 25% against 50% halves them, after the window of five minutes.
+- patch: {resource: podbehavior/heavy, merge: {spec: {memory: 50Mi}}}
+- advance: 4m30s
+- expect:
+  - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 6}}
+- eventually:
+    within: 45s
+    expect:
+    - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 3}}
