@@ -141,7 +141,7 @@ func (c *Cluster) Why(q Question) (answer Explanation, err error) {
 		}
 		story, found := explain.Why(c.world, cluster, ref)
 		if !found {
-			return fmt.Errorf("%s %s: %w, now or in the journal", ref.Kind, ref.Name, ErrNotFound)
+			return fmt.Errorf("%s %s: %w, now or in the journal; name an Application, or any object as KIND/NAME", ref.Kind, ref.Name, ErrNotFound)
 		}
 		answer = Explanation{Object: ref, Dropped: story.Dropped, Effects: story.Effects, Waiting: story.Waiting}
 		for _, entry := range story.Chain {

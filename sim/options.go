@@ -77,11 +77,14 @@ func (o Options) config() world.Config {
 
 func (o Options) world() (*world.World, error) {
 	origin := world.Origin{Seed: o.Seed, Start: o.Start, Profile: o.Profile}
+	if o.MaxObjects < 0 {
+		return nil, fmt.Errorf("a cluster cannot hold %d objects; give 0 for the built-in limit", o.MaxObjects)
+	}
 	if o.Dir == "" {
 		return world.New(origin, o.config())
 	}
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; use another folder for the state", err)
 	}
 	w, err := world.Open(filepath.Join(o.Dir, stateFile), origin, o.config())
 	switch {

@@ -34,6 +34,9 @@ func (s Search) seeds(first uint64) ([]uint64, error) {
 	if shard < 1 || shard > shards {
 		return nil, fmt.Errorf("there is no shard %d/%d: they count from 1", s.Shard, s.Shards)
 	}
+	if shard > max(s.Seeds, 1) {
+		return nil, fmt.Errorf("shard %d/%d would try nothing; give at least as many seeds as shards", shard, shards)
+	}
 	var seeds []uint64
 	for i := shard - 1; i < max(s.Seeds, 1); i += shards {
 		seeds = append(seeds, cmp.Or(first, 1)+uint64(i))

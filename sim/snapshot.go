@@ -62,8 +62,10 @@ func (c *Cluster) RestoreSnapshot(name string) error {
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(names, name) {
-		return fmt.Errorf("snapshot %q: %w; there are %q", name, ErrNotFound, names)
+	if len(names) == 0 {
+		return fmt.Errorf("snapshot %q: %w; save one first", name, ErrNotFound)
+	} else if !slices.Contains(names, name) {
+		return fmt.Errorf("snapshot %q: %w; name one of %s", name, ErrNotFound, strings.Join(names, ", "))
 	}
 	c.saving.Lock()
 	defer c.saving.Unlock()

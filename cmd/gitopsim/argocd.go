@@ -26,7 +26,7 @@ func argoCDCommand() *cobra.Command {
 	}
 	root.AddCommand(versionCommand())
 	root.AddCommand(argoCDCommands(root.Name())...)
-	return root
+	return refuseUnknown(root)
 }
 
 func argoCDCommands(program string) []*cobra.Command {

@@ -30,8 +30,8 @@ func kubectlCommand() *cobra.Command {
 func runKubectl(args []string) {
 	dir, args := takeDir(args)
 	kubeconfig := filepath.Join(dir, kubeconfigFile)
-	help := len(args) == 0 || slices.Contains(args, "--help") || slices.Contains(args, "-h")
-	if _, err := os.Stat(kubeconfig); err != nil && !help {
+	local := len(args) == 0 || slices.Contains(args, "--help") || slices.Contains(args, "-h") || slices.Contains(args, "--client")
+	if _, err := os.Stat(kubeconfig); err != nil && !local {
 		fmt.Fprintln(os.Stderr, "gitopsim:", endpoint{dir: dir}.notRunning())
 		os.Exit(exitCannotRun)
 	}

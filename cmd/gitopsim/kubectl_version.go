@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	baseversion "k8s.io/component-base/version"
 	kubectlversion "k8s.io/kubectl/pkg/cmd/version"
@@ -22,7 +23,8 @@ func kubectlVersionCommand(config *genericclioptions.ConfigFlags) *cobra.Command
 	cmd.Flags().VarP(oneOf(&format, "json", "yaml"), "output", "o", "print them in full")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client := baseversion.Get()
-		client.GitVersion = sim.KubernetesVersion
+		release := version.MustParse(sim.KubernetesVersion)
+		client.GitVersion, client.Major, client.Minor = sim.KubernetesVersion, version.Itoa(release.Major()), version.Itoa(release.Minor())
 		versions := kubectlversion.Version{ClientVersion: &client}
 		if !*clientOnly {
 			server, err := config.ToDiscoveryClient()

@@ -2,13 +2,11 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -47,11 +45,8 @@ func execute(root *cobra.Command) int {
 	// The libraries log for their own programs' operators, not for this one's users.
 	klog.SetLogger(logr.Discard())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	err := root.ExecuteContext(ctx)
+	err := interruptible(root.ExecuteContext)
 	if err == nil {
 		return 0
 	}
@@ -92,14 +87,26 @@ func rootCommand() *cobra.Command {
 		versionCommand(),
 	)
 	root.AddCommand(argoCDCommands(root.Name())...)
-	return root
+	addCompletion(root)
+	return refuseUnknown(root)
 }
 
-// group makes cmd a parent of commands that, unlike cobra's default, refuses one it does not have.
-func group(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
-	cmd.Args = cobra.NoArgs
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(commands...)
+// refuseUnknown makes every parent of commands refuse one that it does not have, and say which it has.
+func refuseUnknown(cmd *cobra.Command) *cobra.Command {
+	if cmd.Runnable() {
+		return cmd
+	}
+	var names []string
+	for _, child := range cmd.Commands() {
+		names = append(names, refuseUnknown(child).Name())
+	}
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		return fmt.Errorf("unknown command %q for %q; use one of %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
+	}
 	return cmd
 }
 
@@ -111,4 +118,10 @@ func arguments(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// group makes cmd the parent of commands.
+func group(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(commands...)
+	return cmd
 }

@@ -72,13 +72,18 @@ func saveTimeline(file, title string, changes []sim.Change) error {
 	if err := web.WriteTimeline(&page, title, changes); err != nil {
 		return err
 	}
-	return os.WriteFile(file, page.Bytes(), 0o644)
+	if err := os.WriteFile(file, page.Bytes(), 0o644); err != nil {
+		return fmt.Errorf("%w; give --timeline a file that can be written", err)
+	}
+	return nil
 }
 
 // updateAll leaves a scenario that it cannot rewrite to fail in the run that follows.
 func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Options) {
 	for _, scenario := range scenarios {
-		if changed, err := scenario.Update(cmd.Context(), options); err != nil {
+		if changed, err := scenario.Update(cmd.Context(), options); cmd.Context().Err() != nil {
+			return
+		} else if err != nil {
 			first, _, _ := strings.Cut(err.Error(), "\n")
 			fmt.Fprintln(cmd.ErrOrStderr(), "not updated:", first)
 		} else if changed {
@@ -140,7 +145,7 @@ func (r runReport) text(out io.Writer) {
 		switch {
 		case !result.Passed:
 			fmt.Fprintf(out, "FAIL  %s\n%s\n", result.Name, indent(describeFailure(result)))
-		case result.Search != nil:
+		case result.Search != nil && result.Search.Tried > 1:
 			fmt.Fprintf(out, "ok    %s (%d seeds)\n", result.Name, result.Search.Tried)
 		default:
 			fmt.Fprintf(out, "ok    %s (%s simulated)\n", result.Name, simulated)

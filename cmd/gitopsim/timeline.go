@@ -50,6 +50,9 @@ func timelineCommand() *cobra.Command {
 				Changes []sim.Change `json:"changes"`
 			}{changes})
 		}
+		if len(changes) == 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "no change matches; check the kind and the name, or leave out a filter")
+		}
 		for _, change := range changes {
 			printChange(cmd.OutOrStdout(), "", change)
 		}

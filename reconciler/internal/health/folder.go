@@ -1,6 +1,7 @@
 package health
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,9 +29,6 @@ func LoadFolder(dir string) (*Folder, error) {
 }
 
 func readFolder(files fs.FS) (*Folder, error) {
-	if _, err := fs.ReadDir(files, "."); err != nil {
-		return nil, err
-	}
 	folder := &Folder{sources: map[string]string{}}
 	for _, pattern := range []string{"*/health.lua", "*/*/health.lua"} {
 		names, err := fs.Glob(files, pattern)
@@ -50,7 +48,7 @@ func readFolder(files fs.FS) (*Folder, error) {
 		}
 	}
 	if len(folder.sources) == 0 {
-		return nil, fmt.Errorf("found no file named like GROUP/KIND/health.lua: %w", fs.ErrNotExist)
+		return nil, errors.New("found none; name a folder that holds files like GROUP/KIND/health.lua")
 	}
 	return folder, nil
 }

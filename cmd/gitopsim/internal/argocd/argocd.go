@@ -87,7 +87,12 @@ type command struct {
 
 func family(connect func(*cobra.Command) Cluster, parent *cobra.Command, members ...func() command) *cobra.Command {
 	cluster := connect(parent)
-	parent.Args = cobra.NoArgs
+	parent.Args = func(cmd *cobra.Command, args []string) error {
+		if err := cobra.NoArgs(cmd, args); err != nil {
+			return misused(cmd, err)
+		}
+		return nil
+	}
 	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	parent.SetFlagErrorFunc(misused)
 	for _, name := range []string{"core", "grpc-web", "insecure", "plaintext"} {
