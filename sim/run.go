@@ -68,7 +68,9 @@ func LoadScenarios(paths ...string) ([]*Scenario, error) {
 }
 
 func scenarioFiles(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; name a scenario file, or a folder of them", path)
+	} else if err != nil {
 		return nil, err
 	} else if !info.IsDir() {
 		return []string{path}, nil
@@ -92,7 +94,7 @@ func scenarioFiles(path string) ([]string, error) {
 }
 
 func loadScenario(file string) (*Scenario, error) {
-	data, err := os.ReadFile(file)
+	data, err := scenario.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}

@@ -97,6 +97,7 @@ func TestParse(t *testing.T) {
 		"a negative time":           {params: data{"controller.sync.timeout.seconds": "-1"}, warning: "not a whole number of seconds"},
 		"an unknown method":         {config: data{"application.resourceTrackingMethod": "labels"}, warning: "one of [annotation label annotation+label]"},
 		"broken YAML":               {config: data{"resource.exclusions": "- ["}, warning: "cannot be read"},
+		"endless YAML":              {config: data{"resource.exclusions": "&a [*a]"}, warning: "deeper than the limit"},
 		"a misspelt field":          {config: data{"resource.customizations.ignoreDifferences.all": "jsonPointer: [/a]"}, warning: `unknown field "jsonPointer"`},
 		"an unknown customization":  {config: data{"resource.customizations.helth.all": "x"}, warning: "type helth not supported"},
 		"a malformed kind":          {config: data{"resource.customizations.health.a_b_c": "x"}, warning: "must end in"},

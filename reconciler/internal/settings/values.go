@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 )
 
 // longestDuration keeps sums of timers far from overflow.
@@ -99,7 +101,7 @@ func commaList[T ~[]string](field *T) reader {
 func document[T any](field *T) reader {
 	return func(value string) error {
 		var lenient, strict T
-		if err := yaml.Unmarshal([]byte(value), &lenient); err != nil {
+		if err := yamltext.Unmarshal([]byte(value), &lenient); err != nil {
 			return fmt.Errorf("it cannot be read, so the default applies: %w", err)
 		}
 		*field = lenient

@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -183,12 +184,50 @@ func TestPrivateCharts(t *testing.T) {
 	}
 }
 
+// everyKindAt asks one server for a git repository, a chart and an OCI artifact.
+func everyKindAt(t *testing.T, server string) []source.Request {
+	url, registry := strings.Replace(server, "://", "://me:hunter2@", 1)+"/x", strings.Replace(server, "http", "oci", 1)+"/x"
+	plain := credentials(secret("repository", "url", registry, "insecureOCIForceHttp", "true"))
+	return []source.Request{
+		request(t, "{repoURL: '"+url+"', path: app}"),
+		request(t, "{repoURL: '"+url+"', chart: web, targetRevision: 1.x}"),
+		requestWith(t, plain, "{repoURL: '"+registry+"', targetRevision: 1.x, path: .}"),
+	}
+}
+
+func TestServersThatNeverStop(t *testing.T) {
+	// Each answer stays well formed, so that only its size can end it.
+	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start, more := "", strings.Repeat(" ", 60_000)
+		if strings.HasSuffix(r.URL.Path, "/info/refs") {
+			packet := func(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text) }
+			ref := strings.Repeat("1", 40) + " refs/heads/" + strings.Repeat("x", 60_000)
+			start, more = packet("# service=git-upload-pack\n")+"0000"+packet(ref+"\x00\n"), packet(ref+"\n")
+		}
+		for _, err := io.WriteString(w, start); err == nil; {
+			_, err = io.WriteString(w, more)
+		}
+	}))
+	for i, r := range everyKindAt(t, server.URL) {
+		want := []string{"limit of 100 MiB", "limit of 100 MiB", "failed to decode response"}[i]
+		outcome{err: want, missing: source.Unreachable}.expect(t, online(t, source.Options{}), r)
+	}
+}
+
 func TestServersThatMisbehave(t *testing.T) {
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
 		outcome
 	}{
-		"hangs":  {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, outcome{err: "rpc error", missing: source.Unreachable}},
+		"hangs": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, outcome{err: "rpc error", missing: source.Unreachable}},
+		"hangs half way": {func(w http.ResponseWriter, r *http.Request) {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}, outcome{err: "rpc error", missing: source.Unreachable}},
+		"resets half way": {func(w http.ResponseWriter, _ *http.Request) {
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}, outcome{err: "/x", missing: source.Unreachable}},
 		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, outcome{err: "EOF", missing: source.Unreachable}},
 		"fails":  {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }, outcome{err: "502", missing: source.Unreachable}},
 		// The other name is this same server's.
@@ -198,12 +237,11 @@ func TestServersThatMisbehave(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			options := source.Options{}
-			if name == "hangs" {
+			if strings.HasPrefix(name, "hangs") {
 				options.Timeout = 50 * time.Millisecond
 			}
-			url := strings.Replace(serve(t, c.handler).URL, "://", "://me:hunter2@", 1)
-			for _, src := range []string{"path: app", "chart: web, targetRevision: 1.x"} {
-				_, err := render(online(t, options), request(t, "{repoURL: '"+url+"/x', "+src+"}"))
+			for _, r := range everyKindAt(t, serve(t, c.handler).URL) {
+				_, err := render(online(t, options), r)
 				if c.expectError(t, err); strings.Contains(err.Error(), "hunter2") {
 					t.Errorf("the password shows in: %v", err)
 				}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/helm"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/registry"
@@ -30,7 +31,11 @@ func (j *job) Get(url string) ([]byte, error) {
 	j.dependOn(thisOccasion)
 	endpoint := j.service.access(j.Credentials).Endpoint(url)
 	endpoint.Login = remote.Login{}
-	return endpoint.Get(j.ctx)
+	content, err := endpoint.Get(j.ctx)
+	if err == nil {
+		err = yamltext.Check(content)
+	}
+	return content, err
 }
 
 // Chart downloads the highest version of a chart that meets a constraint.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/apiserver/kubectl"
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 )
 
 // Manifests is the input of kubectl apply -f -.
@@ -79,6 +80,9 @@ func fromStdin(err error, isNew bool) error {
 }
 
 func (m *Manifests) objects() ([]*unstructured.Unstructured, error) {
+	if err := yamltext.Check([]byte(*m)); err != nil {
+		return nil, err
+	}
 	var objects []*unstructured.Unstructured
 	collect := func(item runtime.Object) error {
 		objects = append(objects, item.(*unstructured.Unstructured))

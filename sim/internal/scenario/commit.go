@@ -79,8 +79,8 @@ func readFolder(folder string) (map[string]*string, error) {
 			return nil
 		}
 		data, err := root.ReadFile(path)
-		if size += len(data); size > MaxSize {
-			return fmt.Errorf("%s holds more than %d MiB; use --repo for a large repository", folder, MaxSize>>20)
+		if size += len(data); size > maxSize {
+			return fmt.Errorf("%s holds more than %d MiB; use --repo for a large repository", folder, maxSize>>20)
 		}
 		files[path] = new(string(data))
 		return err

@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -18,7 +17,7 @@ func (i *Include) play(t target) error {
 	if slices.Contains(t.included, file) {
 		return fmt.Errorf("%s includes itself", file)
 	}
-	data, err := os.ReadFile(file)
+	data, err := ReadFile(file)
 	if err != nil {
 		return err
 	}

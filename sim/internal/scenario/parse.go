@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler"
 )
 
@@ -20,9 +22,19 @@ const (
 	APIVersion = "gitopsim.dev/v1alpha1"
 	// Kind is the kind of a scenario file.
 	Kind = "Scenario"
-	// MaxSize is the size of the largest scenario file, in bytes.
-	MaxSize = 32 << 20
+	// maxSize is the size of the largest scenario file, in bytes.
+	maxSize = 32 << 20
 )
+
+// ReadFile returns a scenario's text or, if there is too much of it, enough for [Parse] to say so.
+func ReadFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxSize+1))
+}
 
 // Parse reads a scenario. An error is an [*Error].
 func Parse(file string, data []byte) (*Scenario, error) {
@@ -53,8 +65,11 @@ func ParseSteps(file string, data []byte) (*Scenario, error) {
 // decode reads the one document in data into value, refusing unknown fields,
 // and returns its node for the sake of the line numbers.
 func decode(data []byte, value any) (*yaml.Node, error) {
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("the file is larger than %d MiB", MaxSize>>20)
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("the file is larger than %d MiB", maxSize>>20)
+	}
+	if err := yamltext.Check(data); err != nil {
+		return nil, reword(err)
 	}
 	var root *yaml.Node
 	nodes, values := yaml.NewDecoder(bytes.NewReader(data)), yaml.NewDecoder(bytes.NewReader(data))
@@ -67,7 +82,7 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, reword(err)
+			return nil, reword(fmt.Errorf("%w%s", err, yamltext.Hint(data)))
 		}
 		into := value
 		switch node := document.Content[0]; {
@@ -111,6 +126,7 @@ func reword(err error) error {
 	if match := wrongType.FindStringSubmatch(text); match != nil {
 		text = fmt.Sprintf("want %s here, not %s%s", describeGoType(match[3]), describeTag(match[1]), match[2])
 	}
+	text = strings.TrimPrefix(text, "yaml: ")
 	return errorAt(line, "%s", unknownField.ReplaceAllString(text, `unknown field "$1"`))
 }
 

@@ -27,7 +27,7 @@ var malformed = map[string]string{
 	header + "- expect:\n  - kind: Pod":                      "s.yaml:5: an object needs apiVersion, kind and metadata",
 	header + "- advance: 1s\n---\n" + header:                 "s.yaml:6: a second document starts here...",
 	header + "- advance: 1s\n\t- advance: 1s":                "s.yaml:...: found ...",
-	header + "- expect: &loop\n  - {kind: Pod, spec: *loop}": "s.yaml: ...contains itself",
+	header + "- expect: &loop\n  - {kind: Pod, spec: *loop}": "s.yaml:5: *loop contains itself...",
 }
 
 func TestMalformedScenariosAreRefusedWithTheirLine(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 	"github.com/gosimple/slug"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 )
 
 // library is Sprig as Argo CD offers it, less whatever needs an Engine to be deterministic.
@@ -119,7 +121,7 @@ func toYAML(value any) (string, error) {
 }
 
 func fromYAML[T any](text string, into T) (T, error) {
-	err := yaml.Unmarshal([]byte(text), &into)
+	err := yamltext.Unmarshal([]byte(text), &into)
 	return into, err
 }
 

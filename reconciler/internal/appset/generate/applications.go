@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/appset/expand"
 )
@@ -77,8 +78,11 @@ func (r *Run) application(template *api.ApplicationTemplate, p params) (*api.App
 func patched(app *api.Application, text string) (*api.Application, error) {
 	patch := []byte(text)
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		var err error
-		if patch, err = yaml.YAMLToJSON(patch); err != nil {
+		err := yamltext.Check(patch)
+		if err == nil {
+			patch, err = yaml.YAMLToJSON(patch)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("error while converting template to json %q: %w", text, err)
 		}
 	}

@@ -205,6 +205,14 @@ func TestGenerators(t *testing.T) {
 	}
 }
 
+func TestAliasesAreLimited(t *testing.T) {
+	elements := "[{s: &s " + strings.Repeat("x", 100_000) + ", l: [" + strings.Repeat("*s, ", 40_000) + "]}]"
+	_, err := newRun(t, parse[api.ApplicationSetSpec](t, `generators: [{list: {elements: [], elementsYaml: "`+elements+`"}}]`)).Parameters()
+	if err == nil || !strings.Contains(err.Error(), "aliases expand to more than the limit") {
+		t.Errorf("error %v, want the limit", err)
+	}
+}
+
 func TestProductIsLimited(t *testing.T) {
 	list := `{list: {elements: [` + strings.Repeat("{}, ", 101) + `]}}`
 	_, err := newRun(t, parse[api.ApplicationSetSpec](t, fmt.Sprintf(`generators: [{matrix: {generators: [%s, %s]}}]`, list, list))).Parameters()

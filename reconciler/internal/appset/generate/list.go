@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
@@ -27,7 +26,7 @@ func (r *Run) list(g *api.ListGenerator) ([]params, error) {
 	}
 	// These are never flattened or checked.
 	var more []params
-	if err := yaml.Unmarshal([]byte(g.ElementsYaml), &more); err != nil {
+	if err := yamltext.Unmarshal([]byte(g.ElementsYaml), &more); err != nil {
 		return nil, fmt.Errorf("error unmarshling decoded ElementsYaml %w", err)
 	}
 	return append(all, more...), nil

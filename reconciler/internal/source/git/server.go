@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
@@ -70,6 +71,9 @@ func (s server) talk(with func(context.Context, session) error) error {
 	if errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrAuthorizationFailed) ||
 		err != nil && strings.Contains(err.Error(), "ssh: unable to authenticate") {
 		return s.Unauthenticated()
+	}
+	if errors.Is(err, pktline.ErrInvalidPktLen) {
+		err = fmt.Errorf("the answer of %s broke off or is not git's: %w", s.Name, err)
 	}
 	return s.Unreachable(err)
 }

@@ -14,6 +14,8 @@ import (
 const (
 	// maxCounted is how many numbers until, untilStep and seq may make in one render.
 	maxCounted = 5_000_000
+	// maxJoined bounds a list made by concat.
+	maxJoined = 100_000
 	// maxStringSize bounds a string made by one call.
 	maxStringSize = 32 << 20
 )
@@ -41,7 +43,8 @@ func boundedFunctions(ctx context.Context) template.FuncMap {
 			b.count(start, stop, step)
 			return stock()["untilStep"].(func(int, int, int) []int)(start, stop, step)
 		},
-		"seq": b.seq,
+		"seq":    b.seq,
+		"concat": b.concat,
 		"repeat": func(n int, text string) string {
 			b.allow(float64(n) * float64(len(text)))
 			return strings.Repeat(text, n)
@@ -79,6 +82,15 @@ func (b *budget) seq(bounds ...int) string {
 		b.count(bounds[0], bounds[2], bounds[1])
 	}
 	return stock()["seq"].(func(...int) string)(bounds...)
+}
+
+func (b *budget) concat(lists ...any) any {
+	b.allow(0)
+	joined := stock()["concat"].(func(...any) any)(lists...)
+	if items, _ := joined.([]any); len(items) > maxJoined {
+		panic("the list is longer than the limit of " + strconv.Itoa(maxJoined) + " items")
+	}
+	return joined
 }
 
 func (b *budget) indent(n int, text string) string {

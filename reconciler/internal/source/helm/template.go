@@ -20,6 +20,7 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
 )
@@ -131,9 +132,11 @@ func (r Release) render(ctx context.Context, loaded *chart.Chart, dot common.Val
 		return nil, err
 	}
 	size := 0
-	for name, text := range files {
-		if size += len(text); strings.HasSuffix(name, "NOTES.txt") {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if size += len(files[name]); strings.HasSuffix(name, "NOTES.txt") {
 			delete(files, name)
+		} else if err := yamltext.Check([]byte(files[name])); err != nil {
+			return nil, fmt.Errorf("YAML parse error on %s: %w", name, err)
 		}
 	}
 	if size > maxOutputSize {

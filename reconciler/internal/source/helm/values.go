@@ -8,6 +8,8 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 )
 
 // Values are those given on helm's command line. Each addition wins over the ones before.
@@ -15,6 +17,9 @@ type Values map[string]any
 
 // Merge adds the YAML of a values file.
 func (v *Values) Merge(name string, text []byte) error {
+	if err := yamltext.Check(text); err != nil {
+		return fmt.Errorf("failed to parse %s: %w", name, err)
+	}
 	parsed, err := loader.LoadValues(bytes.NewReader(text))
 	if err != nil {
 		return fmt.Errorf("failed to parse %s: %w", name, err)

@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/remote"
 )
 
@@ -131,6 +132,9 @@ func (b *build) fetchField(dir, field string, value any) (any, error) {
 			}
 		}
 	case string:
+		if err := yamltext.Check([]byte(value)); err != nil { // it may be an inline patch
+			return nil, fmt.Errorf("%s: %w", field, err)
+		}
 		key, url := "", value
 		if strings.EqualFold(field, "files") {
 			key = path.Base(value) + "="

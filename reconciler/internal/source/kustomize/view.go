@@ -149,7 +149,7 @@ func (v *view) raw(name string) ([]byte, error) {
 		return nil, err
 	}
 	content, err := files.ReadFile(within)
-	if err == nil && mount == sourceMount {
+	if mount == sourceMount && (err == nil || manifest.LineOf(err) > 0) {
 		v.read, v.lastRead = append(v.read, within), within
 	}
 	return slices.Clone(content), err

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"sigs.k8s.io/yaml"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/lru"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/remote"
 	"github.com/gitopsim/gitopsim/reconciler/internal/source/tree"
@@ -158,7 +158,7 @@ func (c Chart) releases(ctx context.Context) ([]release, error) {
 		return nil, fmt.Errorf("failed to get index: %w", err)
 	}
 	parsed, err := indexes.Fill(sha256.Sum256(text), func() (parsed index, weight int, err error) {
-		err = yaml.Unmarshal(text, &parsed)
+		err = yamltext.Unmarshal(text, &parsed)
 		return parsed, len(text), err
 	})
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 const (
 	// MaxFileSize bounds an index, a chart or any other single download.
 	MaxFileSize = 100 << 20
-	// maxBodySize bounds any response, of which git's packs are the largest.
-	maxBodySize = 1 << 30
+	// maxPackResponse bounds the answer to a POST, which is how git asks for a pack.
+	maxPackResponse = 1 << 30
 	// maxErrorSize is as much of an error page as is worth quoting.
 	maxErrorSize = 512
 	// patience is how long a server may take to pick up and to begin its answer.
@@ -51,7 +51,11 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	body := limit.Reader(response.Body, maxBodySize, "the response")
+	room := int64(MaxFileSize)
+	if request.Method == http.MethodPost {
+		room = maxPackResponse
+	}
+	body := limit.Reader(response.Body, room, "the response")
 	if response.StatusCode >= http.StatusBadRequest {
 		body = io.LimitReader(body, maxErrorSize)
 	}
@@ -103,8 +107,11 @@ func (e Endpoint) Download(ctx context.Context) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, e.Refused(response.StatusCode, fmt.Errorf("failed to fetch %s : %s", e.Name, response.Status))
 	}
-	content, err := io.ReadAll(limit.Reader(response.Body, MaxFileSize, e.Name))
-	return content, e.Unreachable(err)
+	content, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, e.Unreachable(fmt.Errorf("reading %s: %w", e.Name, err))
+	}
+	return content, nil
 }
 
 // Refused says what kind of error an HTTP status is.

@@ -14,6 +14,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/storer"
+
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 )
 
 // maxLinks is how many symlinks one path may pass through, as on Linux.
@@ -90,6 +92,10 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errIsDir}
 	}
 	content, err := t.objects.blob(entry.Hash)
+	if err == nil {
+		// Helm and Kustomize decode files of any name by themselves, so this is the one place that sees them all.
+		err = yamltext.Check(content)
+	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}

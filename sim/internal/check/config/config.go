@@ -17,6 +17,8 @@ import (
 	"github.com/gobwas/glob"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 )
 
 // FileName is the file's name, in the folder that is checked or at the repository's root.
@@ -91,6 +93,9 @@ var (
 
 // Parse reads and checks the file's text.
 func Parse(text []byte) (Config, error) {
+	if err := yamltext.Check(text); err != nil {
+		return Config{}, err
+	}
 	var config Config
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
@@ -101,7 +106,7 @@ func Parse(text []byte) (Config, error) {
 		case errors.Is(err, io.EOF):
 			return config, config.check()
 		case err != nil:
-			return Config{}, errors.New(goType.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), `unknown key "$1"`))
+			return Config{}, errors.New(goType.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), `unknown key "$1"`) + yamltext.Hint(text))
 		case document != nil && seen:
 			return Config{}, errors.New("it has several YAML documents; merge them into one")
 		case document != nil:

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"sigs.k8s.io/yaml"
 
+	"github.com/gitopsim/gitopsim/apiserver/yamltext"
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 )
 
@@ -76,7 +76,7 @@ func (l *layout) note(name string, text []byte) {
 		}
 	case isKustomization(name):
 		var content any
-		_ = yaml.Unmarshal(text, &content) // rendering reports the fault
+		_ = yamltext.Unmarshal(text, &content) // rendering reports the fault
 		l.kustomizations[path.Dir(name)] = l.mentions(path.Dir(name), content)
 	case path.Ext(name) == ".tpl" || !bytes.Contains(text, []byte("apiVersion")) || bytes.Contains(text, []byte("kind: Scenario")):
 	case isApp:
