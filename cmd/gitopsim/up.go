@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -103,6 +104,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 		return err
 	}
 	greet(out, e, cluster, lab)
+	debug.FreeOSMemory() // starting leaves more garbage than a small cluster will ever need room for
 	<-ctx.Done()
 	return nil
 }
