@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/capabilities"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/schemas"
@@ -54,6 +55,8 @@ type Table struct {
 
 // Builtin returns the table of built-in resources.
 var Builtin = sync.OnceValue(func() *Table {
+	// Validation asks this global whether a container may be privileged. Every usual installation passes --allow-privileged.
+	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 	t := &Table{
 		byKind:     map[schema.GroupVersionKind]*Resource{},
 		byResource: map[schema.GroupVersionResource]*Resource{},
