@@ -26,12 +26,14 @@ type Memory struct {
 	verdicts map[apiserver.Ref]verdict
 }
 
-// diffRules is all, besides the two objects, that a local diff depends on.
+// diffRules is all, besides the two objects, that a local diff depends on. One on the server also depends
+// on admission, and yet is kept until a refresh is asked for, as Argo CD keeps it to spare the API server.
 type diffRules struct {
 	settings        *settings.Settings
 	kinds           *Kinds
 	ignore          []api.ResourceIgnoreDifferences
 	serverSideApply bool
+	onServer        bool
 }
 
 type verdict struct {
@@ -44,7 +46,8 @@ type verdict struct {
 func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
 	old := m.rules
 	m.rules = rules
-	if old.settings != rules.settings || old.kinds != rules.kinds || old.serverSideApply != rules.serverSideApply || !reflect.DeepEqual(old.ignore, rules.ignore) {
+	if old.settings != rules.settings || old.kinds != rules.kinds || old.serverSideApply != rules.serverSideApply ||
+		old.onServer != rules.onServer || !reflect.DeepEqual(old.ignore, rules.ignore) {
 		m.verdicts = nil
 	}
 	return m.verdicts
@@ -53,7 +56,10 @@ func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
 // diffAll finds which of the resources that are both desired and live differ.
 func (s Scope) diffAll(resources []Resource) error {
 	options := s.diffOptions()
-	known := s.Memory.recall(diffRules{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply})
+	known := s.Memory.recall(diffRules{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply, options.DryRun != nil})
+	if _, asked := s.App.Annotations[api.AnnotationRefresh]; asked && options.DryRun != nil {
+		known = nil
+	}
 	verdicts := make(map[apiserver.Ref]verdict, len(resources))
 	var differ *diff.Differ
 	for i := range resources {
@@ -62,7 +68,7 @@ func (s Scope) diffAll(resources []Resource) error {
 			continue
 		}
 		last, ok := known[r.Ref]
-		if !ok || last.desired != r.Desired || options.DryRun != nil || !s.sameForDiff(last.live, r.Live) {
+		if !ok || last.desired != r.Desired || !s.sameForDiff(last.live, r.Live) {
 			var err error
 			if differ == nil {
 				if differ, err = diff.New(options); err != nil {
@@ -76,9 +82,7 @@ func (s Scope) diffAll(resources []Resource) error {
 			last.differs = result.Modified
 		}
 		r.Differs = last.differs
-		if options.DryRun == nil { // the server's answer also depends on admission
-			verdicts[r.Ref] = verdict{r.Desired, r.Live, r.Differs}
-		}
+		verdicts[r.Ref] = verdict{r.Desired, r.Live, r.Differs}
 	}
 	s.Memory.verdicts = verdicts
 	return nil
