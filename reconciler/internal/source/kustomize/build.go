@@ -75,7 +75,8 @@ func Build(ctx context.Context, files *tree.Tree, dir string, options Options, o
 	if err != nil {
 		command := strings.Join(append([]string{"kustomize build", b.top}, strings.Fields(options.Flags)...), " ")
 		message := fmt.Sprintf("`%s` failed exit status 1: Error: %v", command, err)
-		return nil, &manifest.Error{File: b.view.lastRead, Line: manifest.LineOf(err), Err: reworded{strings.ReplaceAll(message, sourceMount, manifest.CachedSource), err}}
+		file, line := b.view.blame(err)
+		return nil, &manifest.Error{File: file, Line: line, Err: reworded{strings.ReplaceAll(message, sourceMount, manifest.CachedSource), err}}
 	}
 	found, err := manifest.Split(text)
 	b.view.attribute(found)

@@ -37,6 +37,8 @@ type view struct {
 	// read has the app's own files, in the order that they were first asked for.
 	read     []string
 	lastRead string
+	// absent is the path that was last asked for, if nothing is there.
+	absent string
 	// unread is why something that may well exist could not be read. The library keeps only the text of errors.
 	unread error
 }
@@ -105,7 +107,8 @@ func (v *view) IsDir(name string) bool {
 
 func (v *view) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 	entry, err := v.stat(name)
-	if err != nil {
+	if v.absent = ""; err != nil {
+		v.absent = path.Join("/", filepath.ToSlash(name))
 		return "", "", fmt.Errorf("evalsymlink failure on '%s' : %w", name, err)
 	}
 	dir, file := entry.Path, ""
@@ -153,6 +156,25 @@ func (v *view) raw(name string) ([]byte, error) {
 		v.read, v.lastRead = append(v.read, within), within
 	}
 	return slices.Clone(content), err
+}
+
+// blame says where a build failed: at the line of a kustomization that names what is absent, or else in the last file read.
+func (v *view) blame(err error) (file string, line int) {
+	for _, name := range slices.Backward(v.read) {
+		if v.absent == "" || !isKustomization(name) {
+			continue
+		}
+		content, _ := v.mounts[sourceMount].ReadFile(name) // it has been read before
+		for i, text := range strings.Split(string(content), "\n") {
+			text, _, _ = strings.Cut(text, "#")
+			for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r[]{},='\"", r) }) {
+				if path.Join(sourceMount, path.Dir(name), word) == v.absent {
+					return name, i + 1
+				}
+			}
+		}
+	}
+	return v.lastRead, manifest.LineOf(err)
 }
 
 // attribute gives each object the file and line that it most likely came from:
