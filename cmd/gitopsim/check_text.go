@@ -9,11 +9,12 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// What the text shows of each app without --verbose.
+// What the text shows without --verbose.
 const (
 	findingsShown  = 5
 	stepsShown     = 12
 	diffLinesShown = 14
+	alikeShown     = 5
 )
 
 // Colours, as the parameters of a terminal's escape sequence.
@@ -69,9 +70,7 @@ func (t *checkText) line(depth int, colour, text string) {
 
 func (t *checkText) report(r *sim.Report) string {
 	t.line(0, faint, "Assumed:")
-	for _, assumption := range r.Assumptions {
-		t.line(1, faint, "- "+assumption)
-	}
+	t.assumptions(r.Assumptions)
 	t.out.WriteString("\n")
 	// What matters most comes last, where a terminal leaves it in sight.
 	apps, untouched, spaced := slices.Clone(r.Apps), 0, true
@@ -99,6 +98,38 @@ func (t *checkText) report(r *sim.Report) string {
 	}
 	t.line(0, map[bool]string{true: green, false: red}[r.Passed], summary(r))
 	return t.out.String()
+}
+
+// assumptions folds a long run of those that differ only in what they name.
+func (t *checkText) assumptions(all []string) {
+	for len(all) > 0 {
+		run := 1
+		for run < len(all) && alike(all[0], all[run]) {
+			run++
+		}
+		shown := run
+		if run > alikeShown+1 && !t.verbose {
+			shown = alikeShown
+		}
+		for _, assumption := range all[:shown] {
+			t.line(1, faint, "- "+assumption)
+		}
+		if shown < run {
+			t.line(2, faint, fmt.Sprintf("… --verbose shows %d more like these", run-shown))
+		}
+		all = all[run:]
+	}
+}
+
+// alike reports whether two sentences differ in one word at most.
+func alike(a, b string) bool {
+	first, second, differences := strings.Fields(a), strings.Fields(b), 0
+	for i := range min(len(first), len(second)) {
+		if first[i] != second[i] {
+			differences++
+		}
+	}
+	return len(first) == len(second) && differences <= 1
 }
 
 func weight(app sim.AppReport) int {

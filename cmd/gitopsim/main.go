@@ -45,6 +45,10 @@ func execute(root *cobra.Command) int {
 	// The libraries log for their own programs' operators, not for this one's users.
 	klog.SetLogger(logr.Discard())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	root.SetErr(os.Stderr)
+	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = nowhere // Kustomize writes there at each build of a deprecated field
+	}
 
 	err := interruptible(root.ExecuteContext)
 	if err == nil {
@@ -56,7 +60,7 @@ func execute(root *cobra.Command) int {
 	exit := exitError{exitCannotRun, err}
 	errors.As(err, &exit)
 	if exit.cause != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), exit.cause)
+		fmt.Fprintf(root.ErrOrStderr(), "%s: %v\n", root.Name(), exit.cause)
 	}
 	return exit.status
 }

@@ -31,6 +31,12 @@ func (r *rehearsal) assumptions(apps []report.App) []string {
 	if len(manual) > 0 {
 		all = append(all, "a person syncs, with pruning, the apps without automation: "+some(manual))
 	}
+	if raced := r.stage.Raced(); len(raced) > 0 {
+		all = append(all, "admission webhooks are up before these apps sync, which in a new cluster come too early and get stuck: "+some(raced))
+	}
+	if r.base != nil && len(r.fostered) > 0 {
+		all = append(all, "the apps that the base fails to create are there from an earlier sync: "+some(r.fostered))
+	}
 	var given []string
 	for _, a := range []*act{r.base, r.head} {
 		if a != nil {

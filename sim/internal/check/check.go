@@ -174,6 +174,9 @@ func (p *Plan) survey(ctx context.Context, c *checkout.Checkout, trusted config.
 	in := assume.Input{Config: p.config, Empty: p.options.EmptyCluster, New: scout.World.Home.API.At(scout.World.Store.Published())}
 	var known []*unstructured.Unstructured
 	if p.base != nil {
+		for _, file := range p.head.files.Edited(p.base.files) {
+			scout.Edited = append(scout.Edited, path.Base(file))
+		}
 		// The base is first rendered while any host is allowed, so nothing of the change's configuration may reach it.
 		earlier := roots
 		if len(p.options.Roots) == 0 {

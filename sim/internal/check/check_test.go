@@ -163,6 +163,34 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 			change: files{".gitignore": "*.local.yaml\n", "shop/x.local.yaml": "[", "shop/new.yaml": secret},
 			want:   []string{"shop: converges", "create Secret shop/db", "password: (hidden)"},
 		},
+		"a privileged container is allowed": {
+			base: files{"shop/web.yaml": deployment("securityContext: {privileged: true}", "")}, want: []string{"shop: converges"},
+		},
+		"Argo CD may manage itself": {
+			base: files{"shop/web.yaml": edit(web, "Deployment", "StatefulSet", "{name: web}", "{name: argocd-application-controller, namespace: argocd}")},
+			want: []string{"shop: converges"},
+		},
+		"an empty directory block chooses no tool": {
+			base: files{"apps/shop.yaml": edit(shop, "path: shop", "path: shop, directory: {recurse: false}"), "shop/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: a-"},
+			want: []string{"shop: converges", "create Deployment shop/a-web"},
+		},
+		"any other makes a manifest of the kustomization": {
+			base: files{"apps/shop.yaml": edit(shop, "path: shop", "path: shop, directory: {recurse: true}"),
+				"shop/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [web.yaml]"},
+			want: []string{"shop: refused", "could not find kustomize.config.k8s.io/Kustomization", "!the CRD of"},
+		},
+		"a missing resource is blamed on its line": {
+			change: files{"shop/kustomization.yaml": "resources:\n- web.yaml\n- gone.yaml"},
+			want:   []string{"shop/kustomization.yaml:3: accumulating resources from 'gone.yaml': shop/gone.yaml: no such file or directory\n"},
+		},
+		"a missing revision is not a pin": {
+			base: files{"apps/shop.yaml": edit(shop, "main", "develop")}, want: []string{"shop: invalid", "!pinned"},
+		},
+		"a refusal is the cause of what then waits for ever": {
+			base: files{"shop/web.yaml": edit(deployment(password, ""), "Deployment", "StatefulSet"), "shop/db.yaml": secret + "type: kubernetes.io/tls\n",
+				"shop/w.yaml": edit(widget, "name: w", "name: w, annotations: {argocd.argoproj.io/sync-wave: '1'}")},
+			want: []string{"shop: refused", "shop/db.yaml:1"},
+		},
 		"behaviours come from the configuration": {
 			base: files{".gitopsim.yaml": "behaviors: [{image: 'web:*', exitCode: 3}]"}, want: []string{"shop: degraded", "exits with code 3"},
 		},

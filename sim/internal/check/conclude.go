@@ -170,6 +170,7 @@ func (r *rehearsal) weigh(app *report.App) {
 		if serious {
 			f.Accepted = r.config.Accepts(app.Name, f.Rule, f.Object)
 		}
-		f.Fails = serious && f.New && f.Accepted == ""
+		inherited := f.Rule == judge.NotCreated && f.Verdict == report.Stalls && r.base == nil // the parent's finding fails the run
+		f.Fails = serious && f.New && f.Accepted == "" && !inherited
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gitopsim/gitopsim/sim/internal/check/effects"
@@ -61,12 +62,25 @@ type rehearsal struct {
 	effects effects.Recorder
 	// before has the apps at the base, and after at the end.
 	before, after []report.App
+	// fostered names the apps that were applied by hand in their parent's stead.
+	fostered []string
 }
 
-func (r *rehearsal) play(ctx context.Context, a *act, dropped []survey.Object, doing string) (apps []report.App, err error) {
+func (r *rehearsal) play(ctx context.Context, a *act, dropped []survey.Object, doing string) ([]report.App, error) {
+	first := a == r.base || r.base == nil
+	r.stage.Established = first && !r.options.EmptyCluster
 	if err := r.stage.Begin(a.survey.Applied, dropped); err != nil {
 		return nil, err
 	}
+	apps, err := r.outcome(ctx, a, doing)
+	if err != nil || !first {
+		return apps, err
+	}
+	return apps, r.foster(ctx, a, apps, doing)
+}
+
+// outcome lets an act settle, and judges it.
+func (r *rehearsal) outcome(ctx context.Context, a *act, doing string) (apps []report.App, err error) {
 	err = r.stage.Play(ctx, func(lasted time.Duration) {
 		r.options.Progress(doing + ": " + lasted.Round(time.Second).String() + " simulated")
 	})
@@ -79,4 +93,50 @@ func (r *rehearsal) play(ctx context.Context, a *act, dropped []survey.Object, d
 	}
 	err = r.stage.World.Loop.Do(func() { apps = j.Apps() })
 	return apps, err
+}
+
+// foster rehearses the apps that a parent in trouble never creates, and revises their
+// entries. Otherwise one fault near the root would hide all that is below it. The other
+// apps keep the verdicts that they had earned without this help.
+func (r *rehearsal) foster(ctx context.Context, a *act, apps []report.App, doing string) error {
+	var later []report.App
+	for untried := slices.Clone(a.survey.Apps); ; {
+		fostered, err := r.stage.Foster(untried)
+		if err != nil {
+			return err
+		}
+		if len(fostered) == 0 {
+			break
+		}
+		for _, app := range fostered {
+			r.fostered = append(r.fostered, judge.Name(a.survey, app.Ref))
+		}
+		untried = slices.DeleteFunc(untried, func(app *survey.App) bool { return slices.Contains(fostered, app) })
+		if later, err = r.outcome(ctx, a, doing); err != nil {
+			return err
+		}
+	}
+	notCreated := func(f report.Finding) bool { return f.Rule == judge.NotCreated }
+	for i, app := range apps {
+		absence, revised := slices.IndexFunc(app.Findings, notCreated), find(later, app.Kind, app.Name)
+		if absence < 0 || revised == nil || slices.ContainsFunc(revised.Findings, notCreated) {
+			continue
+		}
+		// A base is a cluster that has grown, and has them from before its parent broke.
+		if apps[i] = *revised; a == r.head {
+			apps[i].Findings = append(apps[i].Findings, despite(app.Findings[absence], revised.Verdict))
+			apps[i].Decide()
+		}
+	}
+	return nil
+}
+
+// despite words the absence of an app that has since been fostered. It is the verdict only if the app has none of its own.
+func despite(absence report.Finding, own report.Verdict) report.Finding {
+	if own == report.Converges {
+		absence.Cause += "; applied by hand, it converges"
+	} else {
+		absence.Verdict, absence.Cause, absence.Remedy = "", absence.Cause+"; it was applied by hand to be rehearsed", ""
+	}
+	return absence
 }

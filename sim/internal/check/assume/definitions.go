@@ -54,7 +54,8 @@ func (c cluster) usage() (u usage, known []schema.GroupKind) {
 	}
 	for _, it := range slices.Concat(c.before.items, c.stock.items) {
 		kind := it.GroupVersionKind()
-		if strings.Contains(kind.Group, ".") && !builtin[kind.Group] && !slices.Contains(known, kind.GroupKind()) {
+		forTools := strings.HasSuffix(kind.Group, ".config.k8s.io") // a Kustomization, say, which no server has
+		if strings.Contains(kind.Group, ".") && !forTools && !builtin[kind.Group] && !slices.Contains(known, kind.GroupKind()) {
 			u.use(kind, it.app)
 		}
 	}

@@ -53,6 +53,11 @@ func (r *Revision) isRegular(name string) bool {
 	return mode.IsFile() && mode != filemode.Symlink
 }
 
+// Edited returns the files that are in both revisions, and differ.
+func (r *Revision) Edited(other *Revision) []string {
+	return slices.DeleteFunc(r.Files(), func(name string) bool { return !other.isRegular(name) || other.files[name].Hash == r.files[name].Hash })
+}
+
 // Has reports whether anything is at a path.
 func (r *Revision) Has(name string) bool {
 	_, ok := r.files[path.Clean(name)]

@@ -115,7 +115,7 @@ func (r *Recorder) Describe(app *report.App, server string, before, after *surve
 		if diffs {
 			step.Diff = diff(old[ref], now[ref])
 		}
-		if d.restarted || d.created && d.deleted && d.dip != nil {
+		if d.dip != nil && (d.restarted || d.created && d.deleted) { // without a dip, it was not there before
 			app.Restarts = append(app.Restarts, ref.String())
 		}
 		if d.dip != nil && d.dip.Lowest < d.dip.Before && now[ref] != nil {

@@ -102,6 +102,8 @@ func (h *hearing) whyUnbound(claim *corev1.PersistentVolumeClaim) reason {
 					text:   fmt.Sprintf(", which binds only when %s in %s mounts it", short(r.Ref), step(task)),
 					remedy: "put the claim in the wave of what mounts it, or use a StorageClass that binds immediately",
 				}
+			} else if need.Ref == ref && r.Ref.Kind == "CronJob" {
+				return reason{text: fmt.Sprintf(", which binds only when %s first runs", short(r.Ref)), remedy: "run it once by hand, or use a StorageClass that binds immediately"}
 			} else if need.Ref == ref {
 				return reason{text: fmt.Sprintf(", which binds only when a pod of %s is scheduled", short(r.Ref))}
 			}

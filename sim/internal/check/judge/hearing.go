@@ -71,6 +71,8 @@ func (h *hearing) about(ref apiserver.Ref, rule string, verdict report.Verdict) 
 	if r := h.resource(ref); r != nil {
 		if r.File != "" {
 			f.Place = report.Place{File: r.File, Line: r.Line}
+		} else if h.surveyed != nil && h.surveyed.Entry != "" {
+			f.Place = report.Place{File: h.surveyed.Entry}
 		}
 		if r.Ref != ref { // the name was generated, and differs at each sync
 			f.Object = ref.Kind + " " + ref.Namespace + "/" + r.Desired.GetGenerateName() + "*"

@@ -82,8 +82,8 @@ func sentence(entry journal.Entry) string {
 	}
 	_, message, _ := strings.Cut(entry.Note, ": ")
 	if entry.Ref.GroupKind() == api.ApplicationKind {
-		message, _, _ = strings.Cut(message, ":") // the finding has the reason
-		return commit.ReplaceAllString(message, "$1")
+		message, _, _ = strings.Cut(message, ":")                                       // the finding has the reason
+		return strings.Replace(commit.ReplaceAllString(message, "$1"), " to  ", " ", 1) // several sources have no one revision
 	}
 	return short(entry.Ref) + ": " + message
 }

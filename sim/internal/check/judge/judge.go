@@ -84,6 +84,9 @@ func (j *Judge) app(ref apiserver.Ref) *report.App {
 		}
 		c := &hearing{Judge: j, ref: ref, app: decoded, surveyed: surveyed, place: app.Place, progress: j.Stage.Progress(ref), settled: map[apiserver.Ref]bool{}}
 		app.Findings, app.Manual, app.Pinned, app.Removed = c.findings(), j.Stage.Manual(decoded), j.pin(decoded), decoded.DeletionTimestamp != nil
+		if c.seen != nil && c.seen.Fault != nil && strings.Contains(c.seen.Fault.Message, unresolved) {
+			app.Pinned = "" // it cannot stay where it has never been
+		}
 	}
 	app.Decide()
 	return app
@@ -98,15 +101,22 @@ func (j *Judge) pin(app *api.Application) string {
 	return ""
 }
 
+// NotCreated is the rule of the finding that an app which is in git never reaches the cluster.
+const NotCreated = "not-created"
+
 func (j *Judge) absent(app *survey.App) []report.Finding {
 	if app == nil {
 		return nil
 	}
-	cause := "it was deleted during the rehearsal"
+	f := report.Finding{Rule: NotCreated, Verdict: report.Unknown, Cause: "it was deleted during the rehearsal", Place: app.Place}
 	if app.Parent != nil {
-		cause = fmt.Sprintf("it is never created, because %s does not get that far", app.Parent.Ref)
+		parent := j.app(app.Parent.Ref)
+		f.Cause, f.Remedy = fmt.Sprintf("it is never created, because %s does not get that far", short(app.Parent.Ref)), "see the finding of "+parent.Name
+		if !slices.Contains([]report.Verdict{"", report.Converges, report.Unknown}, parent.Verdict) {
+			f.Verdict = report.Stalls
+		}
 	}
-	findings := []report.Finding{{Rule: "not-created", Verdict: report.Unknown, Cause: cause, Place: app.Place}}
+	findings := []report.Finding{f}
 	if app.Fault != nil && app.Application != nil {
 		findings = append(findings, j.sourceFault(app.Fault, app.Place, app.Application))
 	}
@@ -178,6 +188,13 @@ func (j *Judge) roots() (apps []report.App) {
 			}
 			findings = append(findings, f)
 		}
+		if len(root.Unchecked) > 0 {
+			findings = append(findings, report.Finding{
+				Rule: "other-values", Verdict: report.Unknown, Place: report.Place{File: root.Path},
+				Cause:  "the chart is checked with these values only, and not with " + list(root.Unchecked),
+				Remedy: "check each environment with its own --root, or name those that are deployed under roots in .gitopsim.yaml",
+			})
+		}
 		for _, o := range j.Survey.Applied {
 			if err := j.Stage.Refused[o.Ref]; o.Root == root.Path && err != nil && !survey.IsApp(o.Ref) {
 				findings = append(findings, rootRefused(o, err))
@@ -194,11 +211,15 @@ func (j *Judge) roots() (apps []report.App) {
 }
 
 func (j *Judge) shadowed(app *survey.App) report.Finding {
-	return report.Finding{
-		Rule: "same-name", Verdict: report.Unknown, Object: app.Ref.String(), Place: app.Place,
-		Cause:  fmt.Sprintf("%s is not checked as it is here, because %s has one of that name", app.Ref, j.Survey.App(app.Ref).File),
+	f := report.Finding{
+		Rule: "other-installation", Verdict: report.Unknown, Object: app.Ref.String(), Place: app.Place,
+		Cause:  fmt.Sprintf("%s is not checked, because most apps are for an Argo CD in the namespace %s", app.Ref, j.Survey.Home),
 		Remedy: "if they are for different installations of Argo CD, check each with its own --root",
 	}
+	if namesake := j.Survey.App(app.Ref); namesake != nil {
+		f.Rule, f.Cause = "same-name", fmt.Sprintf("%s is not checked as it is here, because %s has one of that name", app.Ref, namesake.File)
+	}
+	return f
 }
 
 // sourceFault words a failure to render. Place is for one that names no file, and app may be nil.

@@ -9,15 +9,17 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
+	"github.com/gitopsim/gitopsim/sim/internal/check/stage"
 )
 
-// failedAttempt returns the sync that has failed, for good or again and again, or nil.
+// failedAttempt returns the sync that has failed, for good or again and again, or nil. One that has
+// had an object refused counts, although it first waits for the rest of its wave, perhaps for ever.
 func (h *hearing) failedAttempt() *api.OperationState {
 	state := h.app.Status.OperationState
 	switch {
 	case state == nil || state.Phase == api.OperationSucceeded:
 		return nil
-	case state.Phase.Completed() || state.FinishedAt != nil:
+	case state.Phase.Completed() || state.FinishedAt != nil || len(stage.Refusals(state)) > 0:
 		return state
 	}
 	return h.progress.Failed

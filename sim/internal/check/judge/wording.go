@@ -11,6 +11,8 @@ var (
 	commit = regexp.MustCompile(`\b([0-9a-f]{7})[0-9a-f]{33}\b`)
 	// wrapping is what Argo CD and kubectl put around a message, which says nothing to whoever wrote the manifest.
 	wrapping = regexp.MustCompile(`rpc error: code = \w+ desc = |failed to generate manifest for source 1 of 1: |Manifest generation error \(cached\): |` +
+		"(failed to execute helm template command: |error building helm chart dependencies: [a-z :]*)?failed running helm: |`(helm|kustomize) [^`]*` failed exit status 1: Error: |" +
+		`accumulating resources: accumulation err='|': must build at directory: not a valid directory: evalsymlink.*|evalsymlink failure on '[^']*' : lstat |error when retrieving current configuration of:(?s:.*?)from server for: "[^"]*": |` +
 		`<path to cached source>/?|error when (patching|creating|replacing) "[^"]*": |\. Retrying attempt #.*| \(retried \d+ times\)\.`)
 	// echo is where a message repeats a whole object, which may be a Secret.
 	echo = regexp.MustCompile(`(?s)error when applying patch:.*?\nfor: "[^"]*": | in '\{.*\}'|\b(Invalid value: )(?:".{200,}"|\{.{200,}\})`)
@@ -55,12 +57,14 @@ func remedyForRefusal(message string) string {
 		{"Too long", "use the sync option ServerSideApply=true, which keeps no copy of the object in an annotation"},
 		{`namespaces "`, "add the sync option CreateNamespace=true; if it is made elsewhere, list it under assume.namespaces in .gitopsim.yaml"},
 		{"not permitted in project", "allow it in the AppProject, or move it to an app whose project does"},
+		{"kustomize.config.k8s.io/", "take the directory block out of the source: with it, Argo CD reads a kustomization as a plain manifest"},
 		{"could not find", noKind}, {`"" not found`, noKind}, {"no matches for kind", noKind},
 		{"not declared in schema", "correct the field's spelling or indentation"}, {"unknown field", "correct the field's spelling or indentation"},
 		{"cannot unmarshal", "give the field the type that it needs; a number or true that is meant as text needs quotes"},
 		{"quota", "raise the ResourceQuota, or ask for less"},
 		{"PodSecurity", "meet the namespace's Pod Security level, or change that"},
 		{"ValidatingAdmissionPolicy", "meet the policy, or change its binding"},
+		{"failed calling webhook", "deploy the webhook's Service and pods first, in an earlier wave or app"},
 		{"part of applications", remedyForSharing},
 	}.on(message)
 }

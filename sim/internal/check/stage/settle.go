@@ -30,7 +30,7 @@ func (s *Stage) Play(ctx context.Context, progress func(time.Duration)) error {
 		return err
 	}
 	// What follows shows only when someone steps in, so each is tried once all is quiet.
-	for _, intervene := range []func(context.Context) (bool, error){s.unblock, s.probe} {
+	for _, intervene := range []func(context.Context) (bool, error){s.unblock, s.outwait, s.probe} {
 		moved, err := intervene(ctx)
 		if moved && err == nil {
 			err = s.settle(ctx, progress)
@@ -106,17 +106,21 @@ func (s *Stage) syncByHand() error {
 		wanted, err := json.Marshal([]any{app.Spec, app.Status.Sync})
 		if p := s.Progress(RefTo(app)); err == nil && p.tried != string(wanted) {
 			p.tried = string(wanted)
-			operation := argoserver.SyncRequest{Prune: true}.Operation(&app.Spec)
-			if app.Spec.SyncPolicy == nil || app.Spec.SyncPolicy.Retry == nil {
-				operation.Retry.Limit = patience
-			}
-			err = s.argo().SetOperation(RefTo(app), operation)
+			err = s.sync(app)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Stage) sync(app *api.Application) error {
+	operation := argoserver.SyncRequest{Prune: true}.Operation(&app.Spec)
+	if app.Spec.SyncPolicy == nil || app.Spec.SyncPolicy.Retry == nil {
+		operation.Retry.Limit = patience
+	}
+	return s.argo().SetOperation(RefTo(app), operation)
 }
 
 // Manual reports whether only a person syncs an app: neither Argo CD, nor its set's RollingSync. It needs the turn.
@@ -130,44 +134,6 @@ func (s *Stage) Manual(app *api.Application) bool {
 		}
 	}
 	return !app.Spec.SyncPolicy.IsAutomated()
-}
-
-// unblock terminates the syncs that are left over from the act before and hold a change up.
-func (s *Stage) unblock(context.Context) (moved bool, err error) {
-	err = s.World.Do(func() error {
-		for _, app := range s.applications(func(p *Progress, _ *unstructured.Unstructured) bool { return p.outline.requested }) {
-			if state, ref := app.Status.OperationState, RefTo(app); state != nil && !state.StartedAt.After(s.Began.Add(-time.Second)) {
-				s.Progress(ref).Blocked, moved = state, true
-				if err := s.argo().Terminate(ref); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	return moved, err
-}
-
-// probe has the charts rendered anew, as happens at every commit, to find those that never give the same twice.
-func (s *Stage) probe(ctx context.Context) (moved bool, err error) {
-	before := s.moved
-	err = s.World.Do(func() error {
-		s.probing = true
-		for _, app := range s.applications(func(p *Progress, app *unstructured.Unstructured) bool {
-			tool, _, _ := unstructured.NestedString(app.Object, "status", "sourceType")
-			return p.outline.sync == string(api.Synced) && p.Heals < enoughHeals && tool != string(api.SourceDirectory)
-		}) {
-			if err := s.argo().Refresh(RefTo(app), true); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err == nil {
-		err = s.World.Advance(ctx, time.Second)
-	}
-	s.probing = false
-	return s.moved.After(before), err
 }
 
 // RefTo names an Application.

@@ -32,6 +32,8 @@ type Stage struct {
 	Since uint64
 	// Refused has the roots' objects that could not be applied.
 	Refused map[apiserver.Ref]error
+	// Established is set while the act stands for a cluster that is running, where no app races another's webhook.
+	Established bool
 
 	horizon time.Duration
 	applied map[apiserver.Ref]*unstructured.Unstructured
@@ -46,7 +48,9 @@ func New(w *world.World, horizon time.Duration) (*Stage, error) {
 	s.watch = watch{now: w.Loop.Now, apps: map[apiserver.Ref]*Progress{}}
 	return s, w.Do(func() error {
 		w.Watch(s.hear)
-		return nil
+		// This one is there only for its log. Where Argo CD manages itself, git's would be refused as an update of it.
+		placeholder := apiserver.Ref{Group: "apps", Kind: "StatefulSet", Namespace: api.Namespace, Name: api.ControllerName}
+		return w.Home.API.Client("kubectl").Delete(placeholder, metav1.DeleteOptions{})
 	})
 }
 
@@ -126,6 +130,21 @@ func (s *Stage) Begin(apply, remove []survey.Object) error {
 		}
 		return nil
 	})
+}
+
+// Foster applies by hand the apps that their parent Application has failed to create, and returns them.
+func (s *Stage) Foster(apps []*survey.App) (fostered []*survey.App, err error) {
+	err = s.World.Loop.Do(func() {
+		home := s.World.Home
+		for _, app := range apps {
+			orphaned := app.Parent != nil && app.Parent.Application != nil && home.API.Get(app.Parent.Ref) != nil && home.API.Get(app.Ref) == nil
+			// A parent that has only now been applied gets its own chance, and what is refused stays absent.
+			if orphaned && !slices.Contains(fostered, app.Parent) && Put(home, app.Placed()) == nil {
+				fostered = append(fostered, app)
+			}
+		}
+	})
+	return fostered, err
 }
 
 func turnOf(o survey.Object) int {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,6 +25,8 @@ type Progress struct {
 	Unstable []apiserver.Ref
 	// Blocked is set if a sync from before the act never ended, and had to be terminated.
 	Blocked *api.OperationState
+	// Raced is set if a sync was stuck for having come before a webhook's pods, and was started again.
+	Raced bool
 
 	outline outline
 	// tried is what a person last asked to be synced.
@@ -59,10 +62,21 @@ func (w *watch) Progress(app apiserver.Ref) *Progress {
 	return w.apps[app]
 }
 
+// Raced names the apps that were synced again for a webhook's sake. Nothing may be running.
+func (w *watch) Raced() (names []string) {
+	for ref, p := range w.apps {
+		if p.Raced {
+			names = append(names, ref.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (w *watch) reset() {
 	w.moved = w.now()
 	for _, p := range w.apps {
-		*p = Progress{outline: p.outline, tried: p.tried, Failed: p.Failed}
+		*p = Progress{outline: p.outline, tried: p.tried, Failed: p.Failed, Raced: p.Raced}
 	}
 }
 

@@ -20,7 +20,9 @@ var (
 	appKind     = regexp.MustCompile(`\bkind["']?\s*:\s*["']?Application(Set)?["']?\s*($|[\s,}#])`)
 	settingKind = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(AppProject|PodBehavior|OperatorStandIn|WebhookStandIn|GeneratorAnswer)\b|` +
 		`\bname["']?\s*:\s*["']?argocd-(cm|cmd-params-cm)\b|argocd\.argoproj\.io/secret-type`)
-	anyKind = regexp.MustCompile(`(?m)(^|[{,]\s*)["']?apiVersion["']?\s*:`)
+	// appsChart matches a dependency on Argo's own chart that makes Applications of its values.
+	appsChart = regexp.MustCompile(`\bname["']?\s*:\s*["']?argocd-apps["']?\s*($|[\s,}#])`)
+	anyKind   = regexp.MustCompile(`(?m)(^|[{,]\s*)["']?apiVersion["']?\s*:`)
 	// asideFolder matches where repositories keep manifests that nobody deploys.
 	asideFolder = regexp.MustCompile(`^(tests|docs)/|(^|/)(testdata|node_modules|vendor|disabled|archived?|deprecated|\.github)/`)
 )
@@ -69,6 +71,7 @@ func readLayout(files *checkout.Revision, scope string) (*layout, error) {
 
 func (l *layout) note(name string, text []byte) {
 	isApp := bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && appKind.Match(text)
+	isApp = isApp || path.Base(name) == "Chart.yaml" && bytes.Contains(text, []byte("argo-helm")) && appsChart.Match(text)
 	switch chart := l.chartOf(name); {
 	case chart != "":
 		if isApp && !slices.Contains(l.apps, chart) {
@@ -155,10 +158,13 @@ func (l *layout) candidates() (roots []*Root, assumptions []string) {
 	apps, settings := l.apps, l.settings
 	if kept := slices.DeleteFunc(slices.Clone(apps), aside); len(kept) > 0 || len(apps) == 0 {
 		for _, name := range apps {
-			if aside(name) {
-				assumptions = append(assumptions, fmt.Sprintf("nobody applies %s by hand, to judge by its folder's name", name))
+			relative := strings.TrimPrefix(name, l.scope+"/")
+			if at := asideFolder.FindStringIndex(relative); at != nil {
+				folder := strings.TrimSuffix(name, relative[at[1]:])
+				assumptions = append(assumptions, fmt.Sprintf("nobody applies the Applications in %s by hand, to judge by its name", folder))
 			}
 		}
+		assumptions = slices.Compact(assumptions)
 		apps, settings = kept, slices.DeleteFunc(slices.Clone(settings), aside)
 	}
 	built := map[string]bool{}

@@ -31,6 +31,8 @@ type Root struct {
 	// Fault is why it could not be rendered. Guessed is set if that may be for want of values that nobody gave.
 	Fault   *reconciler.SourceFault
 	Guessed bool
+	// Unchecked has the values files of the other environments of a chart that was found.
+	Unchecked []string
 
 	objects []Object
 	// members are a kustomization's files that hold Applications.
@@ -74,5 +76,9 @@ func (r *Root) application(files *checkout.Revision) (*api.Application, error) {
 // isTemplate reports whether a root that was found and cannot be read is input for Helm or another tool.
 func (r *Root) isTemplate(files *checkout.Revision) bool {
 	text, _ := files.Read(r.Path) // a folder has none
-	return files.Has(path.Join(r.Path, "Chart.yaml")) || bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte("ApplicationSet"))
+	return r.isChart(files) || bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte("ApplicationSet"))
+}
+
+func (r *Root) isChart(files *checkout.Revision) bool {
+	return files.Has(path.Join(r.Path, "Chart.yaml"))
 }

@@ -37,6 +37,8 @@ type Scout struct {
 	View  *origin.View
 	// Scope is the folder in which roots are looked for, and Name what that is called.
 	Scope, Name string
+	// Edited has the base names of the files that the change alters.
+	Edited []string
 	// Progress is told what is being rendered, by one goroutine at a time.
 	Progress func(string)
 
@@ -90,6 +92,9 @@ func (s *Scout) renderRoots(ctx context.Context, files *checkout.Revision, roots
 		root.objects, root.Fault = s.render(app)
 		for i := range root.objects {
 			root.objects[i].Root = root.Path
+			if root.Outside == nil {
+				root.objects[i].File = cmp.Or(root.objects[i].File, root.Path) // a remote chart's template is not here
+			}
 		}
 		return nil
 	})
@@ -131,6 +136,7 @@ func (s *Scout) grow(ctx context.Context, files *checkout.Revision, f *forest) e
 			return err
 		}
 		for _, app := range level {
+			app.Entry = s.entry(app.Application, files)
 			if app.Application == nil || Local(app.Application) {
 				app.Children = f.plant(app.Objects)
 			}
@@ -139,10 +145,26 @@ func (s *Scout) grow(ctx context.Context, files *checkout.Revision, f *forest) e
 	return nil
 }
 
+// entry returns the Chart.yaml or kustomization of an app, which may be nil.
+func (s *Scout) entry(app *api.Application, files *checkout.Revision) string {
+	if app == nil {
+		return ""
+	}
+	for _, source := range app.Spec.AllSources() {
+		for _, name := range []string{"kustomization.yaml", "kustomization.yml", "Kustomization", "Chart.yaml"} {
+			if file := path.Join(source.Path, name); source.Path != "" && s.View.IsOwn(source.RepoURL) && files.Has(file) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
 // expand leaves a malformed manifest for the API server to refuse.
 func (s *Scout) expand(app *App) error {
 	if app.Ref.GroupKind() == api.ApplicationKind {
 		if app.Application, _ = api.Decode[api.Application](app.Placed()); app.Application != nil {
+			app.Application.Spec = app.Application.Spec.Tidied() // an empty block chooses no tool
 			app.Objects, app.Fault = s.render(app.Application)
 		}
 		return nil

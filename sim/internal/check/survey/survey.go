@@ -28,7 +28,7 @@ type Survey struct {
 	// Apps are all that follow from that, parents first.
 	Apps        []*App
 	Assumptions []string
-	// Shadowed are the Applications that were left out because another has their name.
+	// Shadowed are the Applications that were left out because another has their name, or they are for another Argo CD.
 	Shadowed []*App
 
 	byRef map[apiserver.Ref]*App
@@ -51,8 +51,10 @@ type App struct {
 	// Application is nil for a set, and for a manifest that is malformed.
 	Application *api.Application
 	Objects     []Object
-	Fault       *reconciler.SourceFault
-	Children    []*App
+	// Entry is the file in the checkout that stands for the objects which come from a remote chart or base, if there is one.
+	Entry    string
+	Fault    *reconciler.SourceFault
+	Children []*App
 	// Parent is nil for what is applied by hand.
 	Parent *App
 }

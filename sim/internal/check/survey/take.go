@@ -1,11 +1,11 @@
 package survey
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -49,9 +49,11 @@ func (s *Scout) Take(ctx context.Context, files *checkout.Revision, given []Root
 	if len(given) == 0 {
 		candidates = s.unowned(candidates, survey)
 	}
+	if survey.Home = home(candidates, roots); len(given) == 0 {
+		candidates = survey.ofHome(candidates)
+	}
 	survey.adopt(candidates)
 	s.chooseApplied(survey, roots, len(given) == 0)
-	survey.Home = home(survey.Applied)
 	return survey, nil
 }
 
@@ -66,6 +68,11 @@ func (s *Scout) find(ctx context.Context, files *checkout.Revision, survey *Surv
 		return nil, err
 	}
 	for _, root := range roots {
+		if root.isChart(files) {
+			if err := s.fillIn(ctx, files, root); err != nil {
+				return nil, err
+			}
+		}
 		root.Guessed = root.Fault != nil && root.isTemplate(files)
 		if root.Fault != nil && root.Fault.Missing != "" {
 			for _, member := range root.members {
@@ -159,7 +166,8 @@ func (s *Scout) unowned(candidates []*App, survey *Survey) (kept []*App) {
 	}
 	deployed := s.estateOf(kept...)
 	for _, app := range left {
-		if !deployed.deploys(app) {
+		// What a chart gives with other values than its app's is no manifest that anyone wrote.
+		if !deployed.deploys(app) && !strings.Contains(app.File, "templates/") {
 			survey.Assumptions = append(survey.Assumptions, fmt.Sprintf("%s in %s is not deployed: its folder is another app's source, which does not give it", app.Ref, app.File))
 		}
 	}
@@ -198,6 +206,9 @@ func (s *Scout) chooseApplied(survey *Survey, roots []*Root, found bool) {
 	for _, root := range roots {
 		whole, before := !found || slices.ContainsFunc(root.objects, byHand), len(survey.Applied)
 		for _, o := range root.objects {
+			if IsSetting(o) && o.Ref.Namespace == api.Namespace {
+				o.Ref.Namespace = survey.Home // Argo CD reads its settings nowhere else
+			}
 			survey.written[o.Ref] = true
 			first, repeated := taken[o.Ref]
 			switch {
@@ -232,14 +243,4 @@ const ParamsName = "argocd-cmd-params-cm"
 // isArgoCD reports whether an object is a part of Argo CD itself, which is there already.
 func isArgoCD(o Object) bool {
 	return o.Ref.Group != api.Group && o.GetLabels()["app.kubernetes.io/part-of"] == "argocd"
-}
-
-// home is argocd unless no root app is there.
-func home(applied []Object) (namespace string) {
-	for _, o := range applied {
-		if IsApp(o.Ref) && (namespace == "" || o.Ref.Namespace == api.Namespace) {
-			namespace = o.Ref.Namespace
-		}
-	}
-	return cmp.Or(namespace, api.Namespace)
 }
