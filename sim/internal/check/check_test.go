@@ -232,6 +232,22 @@ func TestSettlingTakesTheRepositorysPollCycle(t *testing.T) {
 	}
 }
 
+func TestAFightThatOnlyLoadWouldStart(t *testing.T) {
+	const hpa = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: h}\n" +
+		"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 5}\n"
+	web := deployment("resources: {requests: {cpu: 100m}}", "")
+	base := files{"apps/shop.yaml": application("shop", automated), "shop/web.yaml": web, "shop/hpa.yaml": hpa}
+	rehearse(t, base, nil, check.Options{}, "shop: converges", "fight-under-load new=true shop/web.yaml:1: selfHeal and HorizontalPodAutoscaler h will fight", "passed=true")
+	for _, cure := range []files{
+		{"shop/web.yaml": edit(web, "  replicas: 2\n", "")},
+		{"apps/shop.yaml": application("shop", automated+"\n  ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]")},
+		{"apps/shop.yaml": application("shop", automated+"\n  ignoreDifferences: [{group: apps, kind: Deployment, managedFieldsManagers: [kube-controller-manager]}]")},
+	} {
+		rehearse(t, merged(base, cure), nil, check.Options{}, "shop: converges", "!fight")
+	}
+	rehearse(t, base, files{".gitopsim.yaml": "behaviors: [{cpu: 400m}]"}, check.Options{}, "shop: fights", "!fight-under-load")
+}
+
 func TestNoSecretValueIsReported(t *testing.T) {
 	for _, changed := range []string{
 		edit(secret, "first", "second"),

@@ -73,10 +73,13 @@ func (r *rehearsal) play(ctx context.Context, a *act, dropped []survey.Object, d
 		return nil, err
 	}
 	apps, err := r.outcome(ctx, a, doing)
-	if err != nil || !first {
-		return apps, err
+	if err == nil && first {
+		err = r.foster(ctx, a, apps, doing)
 	}
-	return apps, r.foster(ctx, a, apps, doing)
+	if err != nil {
+		return nil, err
+	}
+	return apps, r.warnOfLoad(a, apps)
 }
 
 // outcome lets an act settle, and judges it.

@@ -86,10 +86,13 @@ func remedyForMissing(reason string) string {
 	}.on(reason)
 }
 
+// RemedyForReplicas ends a fight with an autoscaler.
+const RemedyForReplicas = "take replicas out of the manifest, or list /spec/replicas under ignoreDifferences with RespectIgnoreDifferences=true"
+
 func remedyForRival(rival, field string) string {
 	switch {
 	case field == "spec.replicas":
-		return "take replicas out of the manifest, or list /spec/replicas under ignoreDifferences with RespectIgnoreDifferences=true"
+		return RemedyForReplicas
 	case strings.HasPrefix(rival, "ttl-"):
 		return "take ttlSecondsAfterFinished out, or make the Job a hook"
 	}
