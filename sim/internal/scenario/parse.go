@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -101,57 +99,6 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 			return nil, reword(err)
 		}
 	}
-}
-
-var (
-	linePrefix   = regexp.MustCompile(`(?s)^(?:yaml: )?line (\d+): (.*)$`)
-	unknownField = regexp.MustCompile(`^field (.*) not found in type \S+$`)
-	wrongType    = regexp.MustCompile("(?s)^cannot unmarshal !!(\\w+)( `.*`)? into (\\S+)$")
-)
-
-// reword puts the YAML library's first complaint in the format's own terms.
-func reword(err error) error {
-	if located := new(Error); errors.As(err, &located) {
-		return located
-	}
-	text := err.Error()
-	if typeErr := new(yaml.TypeError); errors.As(err, &typeErr) {
-		text = typeErr.Errors[0]
-	}
-	line := 0
-	if match := linePrefix.FindStringSubmatch(text); match != nil {
-		line, _ = strconv.Atoi(match[1])
-		text = match[2]
-	}
-	if match := wrongType.FindStringSubmatch(text); match != nil {
-		text = fmt.Sprintf("want %s here, not %s%s", describeGoType(match[3]), describeTag(match[1]), match[2])
-	}
-	text = strings.TrimPrefix(text, "yaml: ")
-	return errorAt(line, "%s", unknownField.ReplaceAllString(text, `unknown field "$1"`))
-}
-
-func describeTag(tag string) string {
-	switch tag {
-	case "seq":
-		return "a list"
-	case "map":
-		return "a map"
-	}
-	return "the value"
-}
-
-func describeGoType(name string) string {
-	switch {
-	case strings.HasPrefix(name, "[]"), name == "scenario.Expect", name == "scenario.Absent", name == "scenario.Never":
-		return "a list"
-	case strings.Contains(name, "int"):
-		return "a whole number"
-	case name == "bool":
-		return "true or false"
-	case name == "string", name == "scenario.Manifests", name == "scenario.Create", name == "scenario.Include", name == "reconciler.Profile":
-		return "text"
-	}
-	return "a map"
 }
 
 func (s *Scenario) check(root *yaml.Node) error {

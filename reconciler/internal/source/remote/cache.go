@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 // CachePath names a place in the download cache, and makes the folder that it is in.
@@ -57,7 +59,7 @@ func (e Endpoint) cached(item string, reuse bool, fetch func() ([]byte, error)) 
 	if err != nil {
 		return nil, err
 	}
-	return content, e.cacheFault(writeAtomically(name, content))
+	return content, e.cacheFault(atomicwriter.WriteFile(name, content, 0o600))
 }
 
 // cacheFault keeps trouble with this machine's disk from being blamed on the source.
@@ -66,18 +68,4 @@ func (e Endpoint) cacheFault(err error) error {
 		return nil
 	}
 	return Missingf(Unreachable, e.Name, "the download cache cannot be used for %s: %w", e.Name, err)
-}
-
-// writeAtomically lets other processes see the old file or the new, and never a part.
-func writeAtomically(name string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(name), "partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), name)
 }

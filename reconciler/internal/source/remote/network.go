@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 // Network is the policy for all downloads.
@@ -93,7 +95,7 @@ func (e Endpoint) KnownHosts() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return name, writeAtomically(name, []byte(e.Credentials.knownHosts))
+	return name, atomicwriter.WriteFile(name, []byte(e.Credentials.knownHosts), 0o600)
 }
 
 // IsHTTP reports whether an address is an http or https URL.

@@ -1,0 +1,82 @@
+package apiserver
+
+import (
+	"fmt"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metascheme "k8s.io/apimachinery/pkg/apis/meta/internalversion/scheme"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
+)
+
+// readDeleteOptions reads options from the body or, if there is none, from the query.
+func (c *call) readDeleteOptions() (options metav1.DeleteOptions, err error) {
+	body, err := wire.ReadBody(c.r)
+	if err != nil {
+		return options, err
+	}
+	if len(body) == 0 {
+		err = c.options(&options)
+		return options, err
+	}
+	if _, err := wire.DecoderFor(c.r, true); err != nil {
+		return options, err
+	}
+	// Clients label the options with any group and version, and this decoder takes all.
+	kind := metav1.SchemeGroupVersion.WithKind("DeleteOptions")
+	decoded, _, err := metascheme.Codecs.UniversalDeserializer().Decode(body, &kind, &options)
+	given, ok := decoded.(*metav1.DeleteOptions)
+	if err != nil || !ok {
+		return options, apierrors.NewBadRequest(fmt.Sprintf("the body is not a DeleteOptions: %v", err))
+	}
+	return *given, nil
+}
+
+func (c *call) serveDelete(q *request, shape wire.Shape) error {
+	options, err := c.readDeleteOptions()
+	if err != nil {
+		return err
+	}
+	var last Object
+	var gone bool
+	if err := c.write(q, func() (err error) {
+		last, gone, err = c.server.delete(q, options)
+		return err
+	}); err != nil {
+		return err
+	}
+	if !gone || q.resource.ReturnsDeleted {
+		return c.replyStored(http.StatusOK, q, shape, last)
+	}
+	return c.replyStatus(http.StatusOK, &metav1.Status{Status: metav1.StatusSuccess, Details: &metav1.StatusDetails{
+		Name: q.name, Group: q.resource.Kind.Group, Kind: q.resource.Plural, UID: last.GetUID(),
+	}}, shape.Format)
+}
+
+func (c *call) serveDeleteCollection(q *request, shape wire.Shape) error {
+	selection, err := c.readSelection(q)
+	if err != nil {
+		return err
+	}
+	options, err := c.readDeleteOptions()
+	if err != nil {
+		return err
+	}
+	var doomed []Object
+	if err := c.write(q, func() error {
+		doomed = selection.filter(c.server.List(q.resource.Stored.GroupKind(), q.namespace))
+		for _, object := range doomed {
+			one := *q
+			one.name = object.GetName()
+			if _, _, err := c.server.delete(&one, options); err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return shape.WriteList(c.w, doomed, metav1.ListMeta{ResourceVersion: formatRevision(c.view.Revision())}, c.now())
+}
