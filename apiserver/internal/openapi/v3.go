@@ -38,7 +38,7 @@ func V3(release string, resources []*catalog.Resource) *Document {
 }
 
 func (d *description) v3(release string) (*spec3.OpenAPI, error) {
-	config := &common.OpenAPIV3Config{Definitions: schemas.Definitions(), GetDefinitionName: d.name}
+	config := &common.OpenAPIV3Config{Definitions: schemas.Definitions(d.models()...), GetDefinitionName: d.name}
 	models, err := builder3.BuildOpenAPIDefinitionsForResources(config, d.models()...)
 	if err != nil {
 		return nil, err

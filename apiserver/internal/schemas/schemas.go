@@ -5,6 +5,7 @@ package schemas
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,8 +20,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
-// Definitions returns every built-in model, with OpenAPI v3 references.
-var Definitions = sync.OnceValue(func() map[string]common.OpenAPIDefinition {
+// definitions returns every built-in model, with OpenAPI v3 references.
+var definitions = sync.OnceValue(func() map[string]common.OpenAPIDefinition {
 	refs := map[string]spec.Ref{}
 	return generated.GetOpenAPIDefinitions(func(name string) spec.Ref {
 		ref, ok := refs[name]
@@ -32,9 +33,28 @@ var Definitions = sync.OnceValue(func() map[string]common.OpenAPIDefinition {
 	})
 })
 
+// Definitions returns the named built-in models and those that they use, for one
+// run of an OpenAPI builder. It writes to their extensions, so those are copies.
+func Definitions(names ...string) map[string]common.OpenAPIDefinition {
+	found := map[string]common.OpenAPIDefinition{}
+	var add func(names []string)
+	add = func(names []string) {
+		for _, name := range names {
+			definition, exists := definitions()[name]
+			if _, seen := found[name]; exists && !seen {
+				definition.Schema.Extensions = maps.Clone(definition.Schema.Extensions)
+				found[name] = definition
+				add(definition.Dependencies)
+			}
+		}
+	}
+	add(names)
+	return found
+}
+
 // Builtin returns the type of a built-in model, made from just the models that it uses.
 func Builtin(name string) (typed.ParseableType, error) {
-	models, err := builder3.BuildOpenAPIDefinitionsForResources(&common.OpenAPIV3Config{Definitions: Definitions()}, name)
+	models, err := builder3.BuildOpenAPIDefinitionsForResources(&common.OpenAPIV3Config{Definitions: Definitions(name)}, name)
 	if err != nil {
 		return typed.ParseableType{}, err
 	}
