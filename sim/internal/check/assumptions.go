@@ -18,6 +18,9 @@ func (r *rehearsal) assumptions(apps []report.App) []string {
 	if r.base == nil {
 		all = append(all, "nothing of the repository is deployed yet; --base rehearses an update")
 	}
+	if r.behind {
+		all = append(all, fmt.Sprintf("the change undoes the commits of %s that it lacks; merge or rebase first to rehearse what a merge would do", r.options.Base))
+	}
 	all = slices.Concat(all, r.origins.Assumptions(), r.head.survey.Assumptions)
 	var manual []string
 	for _, app := range apps {

@@ -70,6 +70,8 @@ type Plan struct {
 	sources reconciler.Config
 	// base is nil if there is none.
 	base, head *act
+	// behind is set if the base has commits that the change lacks.
+	behind bool
 }
 
 // act is one revision, and what the clusters are given for it.
@@ -103,6 +105,7 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 		if p.base.files, err = c.At(options.Base); err != nil {
 			return nil, err
 		}
+		p.behind = c.Lacks(p.base.files)
 		trusted, _ = readConfig(c, p.base.files) // a change may be the repair of a broken one
 	}
 	hosts := origin.NewHosts(slices.Concat(options.AllowHosts, trusted.AllowHosts))
@@ -167,7 +170,10 @@ func (p *Plan) survey(ctx context.Context, c *checkout.Checkout, trusted config.
 	if err != nil {
 		return err
 	}
-	scout := &survey.Scout{View: p.origins.View(p.head.files), Scope: c.Scope, Name: filepath.Base(filepath.Join(c.Folder, c.Scope)), Progress: p.options.Progress}
+	scout := &survey.Scout{
+		View: p.origins.View(p.head.files), Scope: c.Scope, Empty: p.options.EmptyCluster,
+		Name: filepath.Base(filepath.Join(c.Folder, c.Scope)), Progress: p.options.Progress,
+	}
 	if scout.World, err = p.newWorld(1, scout.View, p.options.Offline); err != nil {
 		return err
 	}

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-git/go-git/v5"
+
 	"github.com/gitopsim/gitopsim/sim/internal/check"
 )
 
@@ -27,6 +29,10 @@ const (
 // Each case starts from the app shop with one Deployment. One that has a change is checked against its base.
 func TestVerdictsAndAssumptions(t *testing.T) {
 	shop, web := application("shop", automated), deployment("", "")
+	inflated := files{
+		"shop/kustomization.yaml":   "resources: [web.yaml]\nhelmCharts: [{name: db}]",
+		"shop/charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}", "shop/charts/db/values.yaml": "{}", "shop/charts/db/templates/db.yaml": secret,
+	}
 	for name, c := range map[string]struct {
 		base, change files
 		options      check.Options
@@ -191,6 +197,17 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 				"shop/w.yaml": edit(widget, "name: w", "name: w, annotations: {argocd.argoproj.io/sync-wave: '1'}")},
 			want: []string{"shop: refused", "shop/db.yaml:1"},
 		},
+		"a misspelt field is blamed on its line": {
+			base: files{"shop/web.yaml": deployment("imagePulPolicy: Always", "") + "---\n" + edit(deployment("imagePulPolicy: Never", ""), "web", "api")},
+			want: []string{"shop/web.yaml:9: Deployment web is never Synced", "shop/web.yaml:19: Deployment api is never Synced"},
+		},
+		"Helm in Kustomize is assumed to be allowed": {
+			change: inflated, want: []string{"shop: converges", "create Secret shop/db", "has --enable-helm"},
+		},
+		"unless argocd-cm is in git": {
+			base: merged(inflated, files{"cm.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm, namespace: argocd}\n"}),
+			want: []string{"shop: invalid", "must specify --enable-helm"},
+		},
 		"behaviours come from the configuration": {
 			base: files{".gitopsim.yaml": "behaviors: [{image: 'web:*', exitCode: 3}]"}, want: []string{"shop: degraded", "exits with code 3"},
 		},
@@ -246,6 +263,18 @@ func TestAFightThatOnlyLoadWouldStart(t *testing.T) {
 		rehearse(t, merged(base, cure), nil, check.Options{}, "shop: converges", "!fight")
 	}
 	rehearse(t, base, files{".gitopsim.yaml": "behaviors: [{cpu: 400m}]"}, check.Options{}, "shop: fights", "!fight-under-load")
+}
+
+func TestAChangeThatIsBehindItsBaseIsToldSo(t *testing.T) {
+	r := newRepository(t, remote)
+	first := r.commit(files{"apps/shop.yaml": application("shop", automated), "shop/web.yaml": deployment("", "")})
+	r.commit(files{"shop/db.yaml": secret})
+	expect(t, r.check(check.Options{Base: first.String()}), "!undoes")
+
+	worktree, err := r.git.Worktree()
+	must(t, err)
+	must(t, worktree.Checkout(&git.CheckoutOptions{Hash: first}))
+	expect(t, r.check(check.Options{Base: "main"}), "prune Secret shop/db", "the change undoes the commits of main that it lacks")
 }
 
 func TestNoSecretValueIsReported(t *testing.T) {

@@ -91,7 +91,7 @@ func (r *rehearsal) outcome(ctx context.Context, a *act, doing string) (apps []r
 		return nil, err
 	}
 	j := judge.Judge{
-		Stage: r.stage, Survey: a.survey, Origins: r.origins, StandIns: a.setup.StandIns,
+		Stage: r.stage, Survey: a.survey, Origins: r.origins, Files: a.files, StandIns: a.setup.StandIns,
 		KnownNodes: r.options.EmptyCluster || len(r.config.Assume.Nodes) > 0,
 	}
 	err = r.stage.World.Loop.Do(func() { apps = j.Apps() })

@@ -75,6 +75,20 @@ func TestAChartThatDependsOnArgoCDAppsIsARoot(t *testing.T) {
 	}, nil, check.Options{}, "roots=[boot]", "boot: unknown", "!there is no Application")
 }
 
+func TestSettingsAreReadFromAChartThatIsInstalledByHand(t *testing.T) {
+	base := files{
+		"apps/shop.yaml": application("shop", automated), "shop/web.yaml": deployment("", ""),
+		"argo/Chart.yaml":  "{apiVersion: v2, name: argo, version: 1.0.0, dependencies: [{name: argo-cd, version: 1.0.0, repository: 'https://argoproj.github.io/argo-helm'}]}",
+		"argo/values.yaml": "argo-cd: {health: Degraded}", "argo/charts/argo-cd/Chart.yaml": "{apiVersion: v2, name: argo-cd, version: 1.0.0}",
+		"argo/charts/argo-cd/templates/cm.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\n" +
+			`data: {resource.customizations.health.apps_Deployment: 'return {status = "{{ .Values.health }}"}'}`,
+	}
+	rehearse(t, base, nil, check.Options{}, "shop: degraded", "roots=[apps/shop.yaml argo]")
+
+	base["apps/argo.yaml"] = edit(application("argo", automated), "path: argo", "path: argo, helm: {values: 'argo-cd: {health: Healthy}'}", "namespace: argo}", "namespace: argocd}")
+	rehearse(t, base, nil, check.Options{}, "shop: converges", "roots=[apps/argo.yaml apps/shop.yaml]")
+}
+
 func TestArgoCDsNamespace(t *testing.T) {
 	in := func(namespace, name string) string {
 		return edit(application(name, automated), "namespace: argocd", "namespace: "+namespace, "project: default", "project: team", "path: "+name, "path: shop")

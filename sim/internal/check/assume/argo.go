@@ -26,6 +26,9 @@ func Settings(s *survey.Survey, c config.Config) []*unstructured.Unstructured {
 			all = append(all, o.Placed())
 		}
 	}
+	if assumesHelm(s) {
+		all = append(all, object("v1", apiserver.Ref{Kind: "ConfigMap", Name: api.ConfigMapName}, fields{"data": fields{"kustomize.buildOptions": "--enable-helm"}}))
+	}
 	for _, cluster := range c.Clusters {
 		all = append(all, clusterSecret(cluster))
 	}
@@ -35,6 +38,11 @@ func Settings(s *survey.Survey, c config.Config) []*unstructured.Unstructured {
 		}
 	}
 	return append(all, specs(api.GeneratorAnswerKind.Kind, s.Home, c.Answers)...)
+}
+
+// assumesHelm reports whether a repository needs Helm in Kustomize, and has no argocd-cm to say whether it is allowed.
+func assumesHelm(s *survey.Survey) bool {
+	return s.InflatesCharts && !slices.ContainsFunc(s.Objects(), func(o survey.Object) bool { return survey.IsSetting(o) && o.Ref.Name == api.ConfigMapName })
 }
 
 // configured returns the configuration's objects that belong in every cluster.
@@ -86,9 +94,13 @@ func (in Input) argo() (givens []Given, clusters registry) {
 		} else if o.GetKind() == api.AppProjectKind.Kind {
 			projects[o.GetName()] = o
 		}
+		given := Given{Server: api.InClusterServer, Object: o}
+		if o.GetName() == api.ConfigMapName && assumesHelm(in.Survey) {
+			given.Text = "argocd-cm, which is not in git, has --enable-helm in kustomize.buildOptions"
+		}
 		// Once it runs, Argo CD gets its settings from its apps and from whoever applies the roots.
-		if in.Base == nil && !in.Empty || in.Survey.Home != api.Namespace || strings.HasPrefix(o.GetName(), Configured) {
-			givens = append(givens, Given{Server: api.InClusterServer, Object: o})
+		if in.Base == nil && !in.Empty || in.Survey.Home != api.Namespace || strings.HasPrefix(o.GetName(), Configured) || given.Text != "" {
+			givens = append(givens, given)
 		}
 	}
 	givens = append(givens, in.projects(projects)...)

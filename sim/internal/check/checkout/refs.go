@@ -103,6 +103,25 @@ func (c *Checkout) BranchNamed(revision string) []string {
 	return nil
 }
 
+// Lacks reports whether a revision is surely not among the ancestors of HEAD.
+func (c *Checkout) Lacks(revision *Revision) bool {
+	merged := c.ancestors()
+	if merged[revision.Commit] || c.Partial {
+		return false
+	}
+	if len(merged) < historyWalked {
+		return true
+	}
+	// The walk was cut short, but what is later than HEAD does not come before it.
+	head, err := c.repository.Head()
+	if err != nil {
+		return false
+	}
+	ours, ourErr := object.GetCommit(c.objects, head.Hash())
+	theirs, theirErr := object.GetCommit(c.objects, revision.Commit)
+	return ourErr == nil && theirErr == nil && theirs.Committer.When.After(ours.Committer.When)
+}
+
 func (c *Checkout) ancestors() map[plumbing.Hash]bool {
 	seen := map[plumbing.Hash]bool{}
 	head, err := c.repository.Head()

@@ -9,6 +9,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 	"github.com/gitopsim/gitopsim/sim/internal/check/origin"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/stage"
@@ -22,6 +23,7 @@ type Judge struct {
 	Stage    *stage.Stage
 	Survey   *survey.Survey
 	Origins  *origin.Map
+	Files    *checkout.Revision
 	StandIns standin.Catalog
 	// KnownNodes is set if the nodes are as the user says, and so a pod that fits none is at fault.
 	KnownNodes bool

@@ -20,9 +20,10 @@ var (
 	appKind     = regexp.MustCompile(`\bkind["']?\s*:\s*["']?Application(Set)?["']?\s*($|[\s,}#])`)
 	settingKind = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(AppProject|PodBehavior|OperatorStandIn|WebhookStandIn|GeneratorAnswer)\b|` +
 		`\bname["']?\s*:\s*["']?argocd-(cm|cmd-params-cm)\b|argocd\.argoproj\.io/secret-type`)
-	// appsChart matches a dependency on Argo's own chart that makes Applications of its values.
-	appsChart = regexp.MustCompile(`\bname["']?\s*:\s*["']?argocd-apps["']?\s*($|[\s,}#])`)
-	anyKind   = regexp.MustCompile(`(?m)(^|[{,]\s*)["']?apiVersion["']?\s*:`)
+	// argoChart matches a dependency on Argo's chart of Argo CD, which has its settings, or on the one that makes Applications of its values.
+	argoChart  = regexp.MustCompile(`\bname["']?\s*:\s*["']?(argo-cd|argocd-apps)["']?\s*($|[\s,}#])`)
+	helmCharts = regexp.MustCompile(`(?m)^helmCharts:`)
+	anyKind    = regexp.MustCompile(`(?m)(^|[{,]\s*)["']?apiVersion["']?\s*:`)
 	// asideFolder matches where repositories keep manifests that nobody deploys.
 	asideFolder = regexp.MustCompile(`^(tests|docs)/|(^|/)(testdata|node_modules|vendor|disabled|archived?|deprecated|\.github)/`)
 )
@@ -34,12 +35,22 @@ type layout struct {
 	// charts are folders. kustomizations has, by folder, the paths that each mentions.
 	charts         []string
 	kustomizations map[string][]string
-	// These have files outside charts, apart from apps, which also has the charts that hold any.
+	// These have files outside charts, apart from apps and settings, which also have the charts that hold any.
 	apps, settings, manifests []string
 }
 
 func isKustomization(file string) bool {
 	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(file))
+}
+
+func inflatesCharts(files *checkout.Revision) bool {
+	return slices.ContainsFunc(files.Files(), func(name string) bool {
+		if !isKustomization(name) {
+			return false
+		}
+		text, _ := files.Read(name) // rendering reports the fault
+		return helmCharts.Match(text)
+	})
 }
 
 func within(file, folder string) bool {
@@ -71,12 +82,9 @@ func readLayout(files *checkout.Revision, scope string) (*layout, error) {
 
 func (l *layout) note(name string, text []byte) {
 	isApp := bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && appKind.Match(text)
-	isApp = isApp || path.Base(name) == "Chart.yaml" && bytes.Contains(text, []byte("argo-helm")) && appsChart.Match(text)
 	switch chart := l.chartOf(name); {
 	case chart != "":
-		if isApp && !slices.Contains(l.apps, chart) {
-			l.apps = append(l.apps, chart)
-		}
+		l.noteChart(chart, isApp, name == path.Join(chart, "Chart.yaml"), text)
 	case isKustomization(name):
 		var content any
 		_ = yamltext.Unmarshal(text, &content) // rendering reports the fault
@@ -91,6 +99,21 @@ func (l *layout) note(name string, text []byte) {
 		if len(l.apps) == 0 && (path.Ext(name) == ".json" || anyKind.Match(text)) {
 			l.manifests = append(l.manifests, name)
 		}
+	}
+}
+
+func (l *layout) noteChart(chart string, isApp, isDescription bool, text []byte) {
+	if isDescription && bytes.Contains(text, []byte("argo-helm")) {
+		for _, dependency := range argoChart.FindAllSubmatch(text, -1) {
+			if string(dependency[1]) == "argocd-apps" {
+				isApp = true
+			} else if !slices.Contains(l.settings, chart) {
+				l.settings = append(l.settings, chart)
+			}
+		}
+	}
+	if isApp && !slices.Contains(l.apps, chart) {
+		l.apps = append(l.apps, chart)
 	}
 }
 
@@ -180,7 +203,7 @@ func (l *layout) candidates() (roots []*Root, assumptions []string) {
 	}
 	for _, name := range slices.Concat(apps, settings) {
 		if !built[name] {
-			roots = append(roots, &Root{Path: name})
+			roots, built[name] = append(roots, &Root{Path: name}), true
 		}
 	}
 	return roots, assumptions

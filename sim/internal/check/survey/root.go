@@ -35,6 +35,8 @@ type Root struct {
 	Unchecked []string
 
 	objects []Object
+	// foundChart is set for a chart whose values nobody has named.
+	foundChart bool
 	// members are a kustomization's files that hold Applications.
 	members []string
 }

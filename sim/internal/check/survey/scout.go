@@ -37,6 +37,8 @@ type Scout struct {
 	View  *origin.View
 	// Scope is the folder in which roots are looked for, and Name what that is called.
 	Scope, Name string
+	// Empty is set if nothing is to be assumed.
+	Empty bool
 	// Edited has the base names of the files that the change alters.
 	Edited []string
 	// Progress is told what is being rendered, by one goroutine at a time.

@@ -30,6 +30,8 @@ type Survey struct {
 	Assumptions []string
 	// Shadowed are the Applications that were left out because another has their name, or they are for another Argo CD.
 	Shadowed []*App
+	// InflatesCharts is set if a kustomization has helmCharts, and Argo CD may be assumed to allow that.
+	InflatesCharts bool
 
 	byRef map[apiserver.Ref]*App
 	// written has every object that was seen, whether or not it is deployed.

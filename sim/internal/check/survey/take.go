@@ -16,7 +16,7 @@ import (
 // Take surveys a revision, from the given roots or, if there are none, from those that it finds.
 func (s *Scout) Take(ctx context.Context, files *checkout.Revision, given []Root) (*Survey, error) {
 	s.View.MoveTo(files)
-	survey := &Survey{byRef: map[apiserver.Ref]*App{}, written: map[apiserver.Ref]bool{}}
+	survey := &Survey{byRef: map[apiserver.Ref]*App{}, written: map[apiserver.Ref]bool{}, InflatesCharts: !s.Empty && inflatesCharts(files)}
 	var roots []*Root
 	var err error
 	if len(given) == 0 {
@@ -68,7 +68,7 @@ func (s *Scout) find(ctx context.Context, files *checkout.Revision, survey *Surv
 		return nil, err
 	}
 	for _, root := range roots {
-		if root.isChart(files) {
+		if root.foundChart = root.isChart(files); root.foundChart {
 			if err := s.fillIn(ctx, files, root); err != nil {
 				return nil, err
 			}
@@ -205,6 +205,9 @@ func (s *Scout) chooseApplied(survey *Survey, roots []*Root, found bool) {
 	taken := map[apiserver.Ref]Object{}
 	for _, root := range roots {
 		whole, before := !found || slices.ContainsFunc(root.objects, byHand), len(survey.Applied)
+		if root.foundChart && !whole && deployed.covers(root.Path) {
+			continue // its app has the values that count
+		}
 		for _, o := range root.objects {
 			if IsSetting(o) && o.Ref.Namespace == api.Namespace {
 				o.Ref.Namespace = survey.Home // Argo CD reads its settings nowhere else
