@@ -208,6 +208,24 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 			base: merged(inflated, files{"cm.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm, namespace: argocd}\n"}),
 			want: []string{"shop: invalid", "must specify --enable-helm"},
 		},
+		"a comparison that fails is blamed on its object": {
+			base:   files{"apps/shop.yaml": edit(shop, "CreateNamespace=true", "CreateNamespace=true, ServerSideApply=true"), "shop/db.yaml": secret},
+			change: files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")},
+			want:   []string{"shop: refused", "shop/web.yaml:9: Deployment web cannot be compared", "field not declared in schema"},
+		},
+		"what another app fails to deploy is said to be that app's": {
+			base: files{"shop/web.yaml": deployment(password, ""), "apps/db.yaml": edit(application("db", automated), "namespace: db", "namespace: shop"),
+				"db/db.yaml": secret + "type: kubernetes.io/tls\n"},
+			want: []string{"db: refused", "it needs Secret db, which Application db has not deployed"},
+		},
+		"a base's hook finds its claim bound": {
+			base: files{"shop/data.yaml": edit(claim, "spec: {", "spec: {storageClassName: '', "),
+				"shop/volume.yaml": "apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: v}\nspec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /v}}\n",
+				"shop/hook.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: h, annotations: {argocd.argoproj.io/hook: PreSync}}\n" +
+					"spec: {restartPolicy: Never, containers: [{name: h, image: h}], " + mounts + "}\n"},
+			change: files{"shop/web.yaml": edit(web, "web:1", "web:2")},
+			want:   []string{"shop: converges", "PersistentVolume v is there from a sync before the base"},
+		},
 		"behaviours come from the configuration": {
 			base: files{".gitopsim.yaml": "behaviors: [{image: 'web:*', exitCode: 3}]"}, want: []string{"shop: degraded", "exits with code 3"},
 		},
@@ -275,6 +293,16 @@ func TestAChangeThatIsBehindItsBaseIsToldSo(t *testing.T) {
 	must(t, err)
 	must(t, worktree.Checkout(&git.CheckoutOptions{Hash: first}))
 	expect(t, r.check(check.Options{Base: "main"}), "prune Secret shop/db", "the change undoes the commits of main that it lacks")
+}
+
+func TestACoinThatTheBaseTossesIsNoNewProblem(t *testing.T) {
+	const coin = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: coin}\ndata: {side: '{{ randInt 0 2 }}'}\n"
+	base := files{"apps/shop.yaml": application("shop", automated), "shop/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}", "shop/templates/coin.yaml": coin}
+	for seed := range uint64(12) {
+		rehearse(t, base, files{"README.md": "more"}, check.Options{Seed: seed + 1}, "passed=true")
+	}
+	base["shop/templates/coin.yaml"] = edit(coin, "{{ randInt 0 2 }}", "heads")
+	rehearse(t, base, files{"shop/templates/coin.yaml": edit(coin, "0 2", "0 1000000")}, check.Options{}, "unstable-render new=true", "passed=false")
 }
 
 func TestNoSecretValueIsReported(t *testing.T) {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -165,7 +166,7 @@ func (r *rehearsal) weigh(app *report.App) {
 	app.BaseVerdict = before.Verdict
 	for i := range app.Findings {
 		f := &app.Findings[i]
-		f.New = f.Rule != judge.Blocked && !slices.ContainsFunc(before.Findings, f.Same)
+		f.New = f.Rule != judge.Blocked && !slices.ContainsFunc(before.Findings, f.Same) && !r.unstableAtBase(app, *f)
 		serious := f.Rule == report.Deletion || f.Verdict != "" && (f.Verdict != report.Unknown || r.options.FailOnUnknown)
 		if serious {
 			f.Accepted = r.config.Accepts(app.Name, f.Rule, f.Object)
@@ -173,4 +174,23 @@ func (r *rehearsal) weigh(app *report.App) {
 		inherited := f.Rule == judge.NotCreated && f.Verdict == report.Stalls && r.base == nil // the parent's finding fails the run
 		f.Fails = serious && f.New && f.Accepted == "" && !inherited
 	}
+}
+
+// unstableAtBase reports whether a finding is of a random render that the change has not touched.
+// One with few outcomes, such as the order of a map's keys, may have come out the same twice at the base.
+func (r *rehearsal) unstableAtBase(app *report.App, f report.Finding) bool {
+	if f.Rule != judge.Unstable || r.base == nil {
+		return false
+	}
+	for _, now := range r.head.survey.Apps {
+		if now.Ref.Kind != app.Kind || judge.Name(r.head.survey, now.Ref) != app.Name {
+			continue
+		}
+		// Both surveys draw the same random numbers.
+		return slices.ContainsFunc(now.Objects, func(o survey.Object) bool {
+			old, had := r.base.survey.App(now.Ref).Find(o.Ref)
+			return o.Ref.String() == f.Object && had && reflect.DeepEqual(old.Object, o.Object)
+		})
+	}
+	return false
 }

@@ -119,19 +119,30 @@ func (r *rehearsal) foster(ctx context.Context, a *act, apps []report.App, doing
 			return err
 		}
 	}
-	notCreated := func(f report.Finding) bool { return f.Rule == judge.NotCreated }
 	for i, app := range apps {
-		absence, revised := slices.IndexFunc(app.Findings, notCreated), find(later, app.Kind, app.Name)
-		if absence < 0 || revised == nil || slices.ContainsFunc(revised.Findings, notCreated) {
-			continue
-		}
-		// A base is a cluster that has grown, and has them from before its parent broke.
-		if apps[i] = *revised; a == r.head {
-			apps[i].Findings = append(apps[i].Findings, despite(app.Findings[absence], revised.Verdict))
-			apps[i].Decide()
+		if revised := find(later, app.Kind, app.Name); revised != nil {
+			apps[i] = revise(app, *revised, a == r.base)
 		}
 	}
 	return nil
+}
+
+// revise joins what became of an app before and after the fostering.
+func revise(earlier, later report.App, isBase bool) report.App {
+	notCreated := func(f report.Finding) bool { return f.Rule == judge.NotCreated }
+	absence := slices.IndexFunc(earlier.Findings, notCreated)
+	fostered := absence >= 0 && !slices.ContainsFunc(later.Findings, notCreated)
+	switch {
+	case fostered && isBase: // a cluster that has grown has it from before its parent broke
+		return later
+	case fostered:
+		later.Findings = append(later.Findings, despite(earlier.Findings[absence], later.Verdict))
+		later.Decide()
+		return later
+	case isBase: // what the fostered apps do to the others is not the change's doing
+		earlier.Findings = slices.Concat(earlier.Findings, later.Findings)
+	}
+	return earlier
 }
 
 // despite words the absence of an app that has since been fostered. It is the verdict only if the app has none of its own.

@@ -118,6 +118,10 @@ func TestAppsBelowAFaultAreStillRehearsed(t *testing.T) {
 		"shop: converges", "restarts Deployment shop/web", "are there from an earlier sync", "passed=true")
 	rehearse(t, base, files{"shop/web.yaml": edit(web, "app: web", "app: site")}, check.Options{}, "shop: refused", "passed=false")
 	rehearse(t, base, files{"apps/wiki.yaml": application("wiki", automated), "wiki/web.yaml": web}, check.Options{}, "wiki: stalls", "not-created new=true", "passed=false")
+
+	// The twin, once it is applied by hand, fights an app that was at peace.
+	base["twin.yaml"] = edit(application("shop", automated), "{name: shop,", "{name: twin,")
+	rehearse(t, base, files{"README.md": "more"}, check.Options{}, "twin: fights", "passed=true")
 }
 
 func TestAnAppDoesNotRaceAnothersWebhook(t *testing.T) {

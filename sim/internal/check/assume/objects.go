@@ -119,7 +119,7 @@ func (c cluster) objects() (givens []Given) {
 	}
 	for _, ref := range needed.order {
 		if given, ok := c.leftOver(ref); ok && byHook[ref] {
-			givens = append(givens, given)
+			givens = append(append(givens, c.volumesFor(ref)...), given)
 		} else if given, ok := c.decide(ref, needed.apps[ref]); ok {
 			givens = append(givens, given)
 		}
@@ -137,6 +137,18 @@ func (c cluster) leftOver(ref apiserver.Ref) (Given, bool) {
 	_, hooks := reconciler.Order(manifest.Unstructured)
 	text := fmt.Sprintf("%s is there from a sync before the base, since a PreSync hook needs it", ref)
 	return Given{Server: c.server, Object: manifest.Placed(), Text: text, IfAbsent: true}, len(hooks) == 0
+}
+
+// volumesFor gives a claim that is left over the PersistentVolumes of its app, to one of which it may bind.
+func (c cluster) volumesFor(claim apiserver.Ref) (givens []Given) {
+	for _, it := range c.stock.items {
+		if claim.Kind == "PersistentVolumeClaim" && it.Ref.Kind == "PersistentVolume" && slices.Contains(c.stock.made[claim], it.app) {
+			if given, ok := c.leftOver(it.Ref); ok {
+				givens = append(givens, given)
+			}
+		}
+	}
+	return givens
 }
 
 func (c cluster) decide(ref apiserver.Ref, apps []apiserver.Ref) (Given, bool) {

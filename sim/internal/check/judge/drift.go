@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -108,6 +107,9 @@ func (h *hearing) fights() (findings []report.Finding) {
 	return findings
 }
 
+// Unstable is the rule of the finding that an object is rendered differently each time.
+const Unstable = "unstable-render"
+
 func (h *hearing) unstable() (findings []report.Finding) {
 	for _, ref := range h.progress.Unstable {
 		r := h.resource(ref)
@@ -120,9 +122,9 @@ func (h *hearing) unstable() (findings []report.Finding) {
 				fields = writes(entry)
 			}
 		}
-		f := h.about(ref, "unstable-render", report.Drifts)
+		f := h.about(ref, Unstable, report.Drifts)
 		f.Cause = fmt.Sprintf("%s comes out differently at each render, in %s", short(ref), list(fields))
-		f.Remedy = "Helm's random functions and now give new values each time, and lookup finds nothing: fix the value, or list the field under ignoreDifferences"
+		f.Remedy = "Helm's random functions, now and an unsorted keys give new values each time, and lookup finds nothing: fix the value, or list the field under ignoreDifferences"
 		findings = append(findings, f)
 	}
 	return findings
@@ -159,8 +161,8 @@ func (h *hearing) drift(r reconciler.Resource) report.Finding {
 		}
 	case len(unknownFields) > 0:
 		f.Cause = fmt.Sprintf("%s is never Synced: its kind has no field %s, so the API server drops it", name, list(unknownFields))
-		f.Detail, f.Remedy = list(unknownFields), "correct the field's spelling or indentation"
-		f.Line = cmp.Or(h.lineOf(unknownFields[0], f.Place), f.Line)
+		f.Detail, f.Remedy = list(unknownFields), remedyForSpelling
+		f.Place = h.pinpoint(f.Place, r.Desired)
 	case sharer != "":
 		f.Cause, f.Remedy = fmt.Sprintf("%s is also deployed by %s, which takes it over", name, sharer), remedyForSharing
 	case rival != "":
@@ -194,27 +196,6 @@ func (h *hearing) notItsTurn(f report.Finding) report.Finding {
 		}
 	}
 	return f
-}
-
-// lineOf returns the line that sets a field in the manifest or template at a place, or 0 unless just one may.
-func (h *hearing) lineOf(field string, at report.Place) (found int) {
-	text, err := h.Files.Read(at.File)
-	if err != nil || h.pin(h.app) != "" {
-		return 0
-	}
-	key := regexp.MustCompile(`^[^#]*?(^|[\s{,"'])` + regexp.QuoteMeta(field[strings.LastIndex(field, ".")+1:]) + `["']?:`)
-	for i, line := range strings.Split(string(text), "\n") {
-		switch number := i + 1; {
-		case number < at.Line:
-		case number > at.Line && at.Line > 0 && strings.HasPrefix(line, "---"):
-			return found
-		case key.MatchString(line) && found > 0:
-			return 0
-		case key.MatchString(line):
-			found = number
-		}
-	}
-	return found
 }
 
 // dotted turns JSON pointers into paths such as spec.ports[0].name.

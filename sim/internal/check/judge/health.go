@@ -88,6 +88,9 @@ func (h *hearing) fate(ref apiserver.Ref) string {
 	if len(h.entries(h.cluster.Name, ref)) > 0 {
 		return "has been deleted"
 	}
+	if other := h.sharer(ref); other != "" {
+		return other + " has not deployed"
+	}
 	return "does not exist"
 }
 
@@ -97,6 +100,9 @@ func (h *hearing) remedyForNeed(ref apiserver.Ref) string {
 	}
 	if h.cluster.API.Get(ref) != nil {
 		return "add the key, or mark the reference optional"
+	}
+	if other := h.sharer(ref); other != "" {
+		return "see that " + other + " syncs first, for instance in an earlier wave"
 	}
 	return fmt.Sprintf("add it to git, or stop using it; if it is made elsewhere, list %q under assume.objects in .gitopsim.yaml", ref)
 }

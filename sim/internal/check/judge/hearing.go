@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/apiserver/kubectl"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
@@ -126,6 +127,7 @@ func (h *hearing) comparison() (findings []report.Finding) {
 		f := report.Finding{Rule: "compare", Verdict: report.Invalid, Cause: tidy(message), Detail: stable(message), Place: h.place}
 		if strings.HasPrefix(message, "Failed to compare") { // the diff is a dry run, or needs the schema
 			f.Verdict, f.Remedy = report.Refused, remedyForRefusal(message)
+			h.blameDiff(&f)
 		}
 		findings = append(findings, f)
 	}
@@ -133,6 +135,23 @@ func (h *hearing) comparison() (findings []report.Finding) {
 		findings = append(findings, report.Finding{Rule: "spec", Verdict: report.Invalid, Cause: "its project or destination no longer permits it", Place: h.place})
 	}
 	return findings
+}
+
+// blameDiff finds the object that a comparison failed at, which Argo CD does not name: the first that a dry run refuses.
+func (h *hearing) blameDiff(f *report.Finding) {
+	if h.surveyed == nil || h.cluster == nil {
+		return
+	}
+	for _, o := range h.surveyed.Objects {
+		if h.cluster.API.Get(o.Ref) == nil {
+			continue
+		}
+		if _, err := kubectl.Preview(h.cluster.API.Client(syncer), o.Placed()); err != nil {
+			f.Object, f.Cause = o.Ref.String(), short(o.Ref)+" cannot be compared: "+f.Cause
+			f.Place = h.pinpoint(cmp.Or(o.Place, f.Place), o.Unstructured)
+			return
+		}
+	}
 }
 
 func (h *hearing) deletion() (findings []report.Finding) {

@@ -73,6 +73,9 @@ func (h *hearing) refusal(ref apiserver.Ref, message string) report.Finding {
 		f.Cause = short(ref) + " is refused: " + f.Cause
 	}
 	f.Detail, f.Remedy, f.Events = stable(f.Cause), remedyForRefusal(message), h.events(h.ref)
+	if r := h.resource(ref); r != nil && r.Desired != nil && f.Remedy == remedyForSpelling {
+		f.Place = h.pinpoint(f.Place, r.Desired)
+	}
 	return f
 }
 

@@ -13,6 +13,7 @@ var (
 	wrapping = regexp.MustCompile(`rpc error: code = \w+ desc = |failed to generate manifest for source 1 of 1: |Manifest generation error \(cached\): |` +
 		"(failed to execute helm template command: |error building helm chart dependencies: [a-z :]*)?failed running helm: |`(helm|kustomize) [^`]*` failed exit status 1: Error: |" +
 		`accumulating resources: accumulation err='|': must build at directory: not a valid directory: evalsymlink.*|evalsymlink failure on '[^']*' : lstat |error when retrieving current configuration of:(?s:.*?)from server for: "[^"]*": |` +
+		`\s+Use --debug flag to render out invalid YAML|Failed to compare desired state to live state: failed to calculate diff: |` +
 		`<path to cached source>/?|error when (patching|creating|replacing) "[^"]*": |\. Retrying attempt #.*| \(retried \d+ times\)\.`)
 	// echo is where a message repeats a whole object, which may be a Secret.
 	echo = regexp.MustCompile(`(?s)error when applying patch:.*?\nfor: "[^"]*": | in '\{.*\}'|\b(Invalid value: )(?:".{200,}"|\{.{200,}\})`)
@@ -49,6 +50,8 @@ func (a advice) on(message string) string {
 	return ""
 }
 
+const remedyForSpelling = "correct the field's spelling or indentation"
+
 func remedyForRefusal(message string) string {
 	const recreate = "undo that edit, give the object a new name, or have it recreated with the sync option Force=true,Replace=true"
 	const noKind = "correct the apiVersion and kind, or install the CRD first and use SkipDryRunOnMissingResource=true"
@@ -59,7 +62,7 @@ func remedyForRefusal(message string) string {
 		{"not permitted in project", "allow it in the AppProject, or move it to an app whose project does"},
 		{"kustomize.config.k8s.io/", "take the directory block out of the source: with it, Argo CD reads a kustomization as a plain manifest"},
 		{"could not find", noKind}, {`"" not found`, noKind}, {"no matches for kind", noKind},
-		{"not declared in schema", "correct the field's spelling or indentation"}, {"unknown field", "correct the field's spelling or indentation"},
+		{"not declared in schema", remedyForSpelling}, {"unknown field", remedyForSpelling},
 		{"cannot unmarshal", "give the field the type that it needs; a number or true that is meant as text needs quotes"},
 		{"quota", "raise the ResourceQuota, or ask for less"},
 		{"PodSecurity", "meet the namespace's Pod Security level, or change that"},
