@@ -275,13 +275,26 @@ func TestServerSideDiff(t *testing.T) {
 			options: Options{DryRun: dryRun, IncludeMutationWebhook: includeWebhooks},
 		}
 	}
+	// Argo CD owns the second container's image and its port 80, if it has one.
+	inList := func(answer, want string) comparison {
+		pod := shapeOf("v1", "Pod", named+"spec: {containers: [{name: first, image: a}, %s]}")
+		owners := map[string]string{applyManager: `{'f:spec': {'f:containers': {'k:{"name":"main"}': {.: {}, 'f:name': {}, 'f:image': {},
+			'f:ports': {'k:{"containerPort":80,"protocol":"TCP"}': {.: {}, 'f:containerPort': {}}}}}}}`}
+		_, predicted := comparison{shape: pod, cluster: answer, applied: "none", owners: owners}.objects(t)
+		dryRun := func(*unstructured.Unstructured) (*unstructured.Unstructured, error) { return predicted, nil }
+		return comparison{shape: pod, cluster: "{name: main, image: a, workingDir: /a}", applied: "none", want: want, options: Options{DryRun: dryRun}}
+	}
 	refuse := func(*unstructured.Unstructured) (*unstructured.Unstructured, error) { return nil, errors.New("denied") }
 	compareAll(t, map[string]comparison{
-		"no change":            answering("data: {a: x, b: x}", false, ""),
-		"a change":             answering("data: {a: z, b: x}", false, "/data/a"),
-		"a removal":            answering("data: {a: x}", false, "/data/b"),
-		"a mutation":           answering("data: {a: x, b: z, c: z}", false, ""),
-		"a mutation, included": answering("data: {a: x, b: z, c: z}", true, "/data/b /data/c"),
+		"no change":                            answering("data: {a: x, b: x}", false, ""),
+		"a change":                             answering("data: {a: z, b: x}", false, "/data/a"),
+		"a removal":                            answering("data: {a: x}", false, "/data/b"),
+		"a mutation":                           answering("data: {a: x, b: z, c: z}", false, ""),
+		"a mutation, included":                 answering("data: {a: x, b: z, c: z}", true, "/data/b /data/c"),
+		"a mutated item":                       inList("{name: main, image: a, workingDir: /z}", ""),
+		"an injected item":                     inList("{name: main, image: a, workingDir: /a}, {name: proxy, image: z}", ""),
+		"a change beside a mutation":           inList("{name: main, image: z, workingDir: /z}", "/spec/containers/1/image"),
+		"a new item with a default in its key": inList("{name: main, image: a, workingDir: /a, ports: [{containerPort: 80}]}", "/spec/containers/1/ports"),
 		"a refusal": {shape: configMap, options: Options{DryRun: refuse}, want: "failed to calculate diff: error calculating server side diff: " +
 			"serverSideDiff error: error running server side apply in dryrun mode for resource ConfigMap/web: denied"},
 	})
