@@ -22,6 +22,7 @@ const (
 	mounts   = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
 	secret   = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: first-password}\n"
 	password = "env: [{name: P, valueFrom: {secretKeyRef: {name: db, key: password}}}]"
+	gpu      = "resources: {limits: {nvidia.com/gpu: 1}}"
 	widget   = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\n"
 	external = "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: db, annotations: {argocd.argoproj.io/sync-wave: '-1'}}\nspec: {data: [{secretKey: password}]}\n"
 )
@@ -225,6 +226,15 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 					"spec: {restartPolicy: Never, containers: [{name: h, image: h}], " + mounts + "}\n"},
 			change: files{"shop/web.yaml": edit(web, "web:1", "web:2")},
 			want:   []string{"shop: converges", "PersistentVolume v is there from a sync before the base"},
+		},
+		"nodes are assumed to have a device": {
+			base: files{"shop/web.yaml": deployment(gpu, "")}, want: []string{"shop: converges", "there are nodes with nvidia.com/gpu"},
+		},
+		"but not one that only the change asks for": {
+			change: files{"shop/web.yaml": deployment(gpu, "")}, want: []string{"shop: unknown", "Insufficient nvidia.com/gpu"},
+		},
+		"unless the configuration lists it": {
+			change: files{"shop/web.yaml": deployment(gpu, ""), ".gitopsim.yaml": "assume: {nodes: [{nvidia.com/gpu: '1'}]}"}, want: []string{"shop: converges"},
 		},
 		"behaviours come from the configuration": {
 			base: files{".gitopsim.yaml": "behaviors: [{image: 'web:*', exitCode: 3}]"}, want: []string{"shop: degraded", "exits with code 3"},

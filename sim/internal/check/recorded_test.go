@@ -58,7 +58,7 @@ func recordedCases() map[string]recordedCase {
 		"kustomize":              sound(1, "create ConfigMap", "restarts Deployment"),
 		"missing-crd":            sound(0, "the CRD of VaultSecret"),
 		"label-tracking":         fault(0, ": drifts", "ConfigMap impostor is no longer in git"),
-		"no-prune":               fault(1, ": drifts", "is no longer in git, and is not pruned"),
+		"no-prune":               fault(1, ": drifts", "is no longer in git, and is not pruned", "0 not pruned "),
 		"polling":                sound(1, " update "),
 		"project-fence":          fault(0, ": converges", "is not permitted in project", "do not match any of the allowed destinations", "which does not exist"),
 		"project-kinds":          fault(0, ": refused", "is not permitted in project"),

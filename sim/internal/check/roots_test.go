@@ -44,6 +44,13 @@ func TestAChartOfApplicationsGetsItsValues(t *testing.T) {
 		"those that the change edits": {
 			base: environments, change: files{"envs/values-dev.yaml": "env: gone"}, want: []string{"shop: invalid", "roots=[envs/values-dev.yaml]", "passed=false"},
 		},
+		"the base's, when the change adds an environment": {
+			base: environments, change: files{"envs/values-a-prod.yaml": "env: gone"}, want: []string{"shop: converges", "roots=[envs/values-prod.yaml]"},
+		},
+		"or breaks the chart": {
+			base: merged(environments, files{"envs/values.yaml": "env: dev"}), change: files{"envs/templates/x.yaml": "{{ .Values.a.b }}"},
+			want: []string{"envs: invalid", "envs/templates/x.yaml:1", "!prune", "passed=false"},
+		},
 		"its defaults, if they are complete": {
 			base: merged(environments, files{"envs/values.yaml": "env: dev"}), want: []string{"shop: converges", "roots=[envs]"},
 		},

@@ -71,7 +71,7 @@ type Assume struct {
 	Projects   []string `yaml:"projects"`
 	// Objects are like "ServiceAccount shop/deployer".
 	Objects []string `yaml:"objects"`
-	// Nodes has the labels of each pool of nodes.
+	// Nodes has the labels of each pool of nodes, and how many each has of a device such as nvidia.com/gpu.
 	Nodes []map[string]string `yaml:"nodes"`
 }
 

@@ -125,7 +125,10 @@ func (r *Recorder) Describe(app *report.App, server string, before, after *surve
 			hooks = append(hooks, r.ran(step, server, o))
 			continue
 		}
-		if step.Action = d.action(step.Diff != ""); step.Action != "" {
+		if step.Action = d.action(step.Diff != ""); step.Action == report.Blocked && now[ref] == nil {
+			step.Action = report.Kept
+		}
+		if step.Action != "" {
 			app.Plan, synced = append(app.Plan, step), true
 		}
 	}

@@ -64,6 +64,7 @@ func remedyForRefusal(message string) string {
 		{"could not find", noKind}, {`"" not found`, noKind}, {"no matches for kind", noKind},
 		{"not declared in schema", remedyForSpelling}, {"unknown field", remedyForSpelling},
 		{"cannot unmarshal", "give the field the type that it needs; a number or true that is meant as text needs quotes"},
+		{"illegal base64", "encode the value, or put it under stringData; if a plugin decrypts or fills it in, name that under source.plugin"},
 		{"quota", "raise the ResourceQuota, or ask for less"},
 		{"PodSecurity", "meet the namespace's Pod Security level, or change that"},
 		{"ValidatingAdmissionPolicy", "meet the policy, or change its binding"},

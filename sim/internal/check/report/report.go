@@ -112,7 +112,7 @@ func (f Finding) Same(other Finding) bool {
 // Action is what a sync does to an object.
 type Action string
 
-// The actions. Blocked is for a change in git that never reached the cluster.
+// The actions. Blocked is for a change in git that never reached the cluster, and Kept for such a removal.
 const (
 	Create  Action = "create"
 	Update  Action = "update"
@@ -120,6 +120,7 @@ const (
 	Prune   Action = "prune"
 	RunHook Action = "hook"
 	Blocked Action = "not applied"
+	Kept    Action = "not pruned"
 )
 
 // Step is one object in a plan.

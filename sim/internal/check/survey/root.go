@@ -75,12 +75,8 @@ func (r *Root) application(files *checkout.Revision) (*api.Application, error) {
 	}, nil
 }
 
-// isTemplate reports whether a root that was found and cannot be read is input for Helm or another tool.
+// isTemplate reports whether a root that was found and cannot be read is input for another tool.
 func (r *Root) isTemplate(files *checkout.Revision) bool {
 	text, _ := files.Read(r.Path) // a folder has none
-	return r.isChart(files) || bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte("ApplicationSet"))
-}
-
-func (r *Root) isChart(files *checkout.Revision) bool {
-	return files.Has(path.Join(r.Path, "Chart.yaml"))
+	return bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte("ApplicationSet"))
 }

@@ -44,6 +44,8 @@ type Scout struct {
 	// Progress is told what is being rendered, by one goroutine at a time.
 	Progress func(string)
 
+	// filled has, by chart, the root that has been seen to render it. A change is given the values of its base.
+	filled map[string]string
 	// unreachable remembers, by sources, the faults that took long to find.
 	unreachable sync.Map
 }

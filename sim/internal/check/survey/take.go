@@ -16,6 +16,9 @@ import (
 // Take surveys a revision, from the given roots or, if there are none, from those that it finds.
 func (s *Scout) Take(ctx context.Context, files *checkout.Revision, given []Root) (*Survey, error) {
 	s.View.MoveTo(files)
+	if s.filled == nil {
+		s.filled = map[string]string{}
+	}
 	survey := &Survey{byRef: map[apiserver.Ref]*App{}, written: map[apiserver.Ref]bool{}, InflatesCharts: !s.Empty && inflatesCharts(files)}
 	var roots []*Root
 	var err error
@@ -68,12 +71,13 @@ func (s *Scout) find(ctx context.Context, files *checkout.Revision, survey *Surv
 		return nil, err
 	}
 	for _, root := range roots {
-		if root.foundChart = root.isChart(files); root.foundChart {
+		if root.foundChart = files.Has(path.Join(root.Path, "Chart.yaml")); root.foundChart {
 			if err := s.fillIn(ctx, files, root); err != nil {
 				return nil, err
 			}
+		} else {
+			root.Guessed = root.Fault != nil && root.isTemplate(files)
 		}
-		root.Guessed = root.Fault != nil && root.isTemplate(files)
 		if root.Fault != nil && root.Fault.Missing != "" {
 			for _, member := range root.members {
 				instead = append(instead, &Root{Path: member})

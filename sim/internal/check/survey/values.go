@@ -22,25 +22,45 @@ var printed = regexp.MustCompile(`\{\{-?\s*\$?\.Values\.([\w.]+)\s*(\|\s*s?quote
 // Those are often not what anyone deploys: each environment has a file beside them,
 // or the values come from outside git. Of several environments only one fits in a rehearsal.
 func (s *Scout) fillIn(ctx context.Context, files *checkout.Revision, root *Root) error {
-	environments, unset := environmentsOf(files, root.Path), unsetValues(files, root)
-	incomplete := root.Fault != nil || len(unset) > 0 || !slices.ContainsFunc(root.objects, func(o Object) bool { return IsApp(o.Ref) })
-	chosen := slices.IndexFunc(environments, func(file string) bool { return slices.Contains(s.Edited, path.Base(file)) })
-	if chosen < 0 && incomplete && len(environments) > 0 {
-		chosen = max(0, slices.IndexFunc(environments, func(file string) bool { return strings.Contains(path.Base(file), "prod") }))
+	chart, environments := root.Path, environmentsOf(files, root.Path)
+	chosen, proven := s.filled[chart]
+	if proven = proven && files.Has(chosen); !proven {
+		chosen = s.choose(files, root, environments)
 	}
-	if root.Unchecked = environments; chosen >= 0 {
-		root.Path, root.Unchecked = environments[chosen], slices.Delete(slices.Clone(environments), chosen, chosen+1)
-		return s.renderRoots(ctx, files, []*Root{root})
+	root.Path, root.Unchecked = chosen, slices.DeleteFunc(environments, func(file string) bool { return file == chosen })
+	if chosen != chart {
+		if err := s.renderRoots(ctx, files, []*Root{root}); err != nil {
+			return err
+		}
+	} else if !proven && root.Fault == nil {
+		lack, err := s.lackOfValues(ctx, files, root)
+		if err != nil {
+			return err
+		}
+		if lack != "" {
+			root.objects, root.Fault = nil, &reconciler.SourceFault{Message: lack}
+		}
 	}
-	lack, err := s.lackOfValues(ctx, files, root, unset)
-	if lack != "" {
-		root.objects, root.Fault = nil, &reconciler.SourceFault{Message: lack}
+	if root.Guessed = root.Fault != nil && !proven; root.Fault == nil {
+		s.filled[chart] = chosen
 	}
-	return err
+	return nil
+}
+
+// choose returns the values file of one of a chart's environments, or the chart itself for its defaults.
+func (s *Scout) choose(files *checkout.Revision, root *Root, environments []string) string {
+	if i := slices.IndexFunc(environments, func(file string) bool { return slices.Contains(s.Edited, path.Base(file)) }); i >= 0 {
+		return environments[i]
+	}
+	complete := slices.ContainsFunc(root.objects, func(o Object) bool { return IsApp(o.Ref) }) && len(unsetValues(files, root)) == 0
+	if complete || len(environments) == 0 {
+		return root.Path
+	}
+	return environments[max(0, slices.IndexFunc(environments, func(file string) bool { return strings.Contains(path.Base(file), "prod") }))]
 }
 
 // lackOfValues says why a chart that renders with its defaults is still not what anyone deploys, or returns "".
-func (s *Scout) lackOfValues(ctx context.Context, files *checkout.Revision, root *Root, unset []string) (string, error) {
+func (s *Scout) lackOfValues(ctx context.Context, files *checkout.Revision, root *Root) (string, error) {
 	usesValues := func(o Object) bool {
 		template, _ := files.Read(o.File) // a remote subchart's is not here
 		return bytes.Contains(template, []byte(".Values"))
@@ -48,6 +68,7 @@ func (s *Scout) lackOfValues(ctx context.Context, files *checkout.Revision, root
 	if !files.Has(path.Join(root.Path, "values.yaml")) && slices.ContainsFunc(root.objects, usesValues) {
 		return "it has no values.yaml", nil
 	}
+	unset := unsetValues(files, root)
 	if len(unset) == 0 {
 		return "", nil
 	}
