@@ -9,12 +9,19 @@ const longestMessage = 700
 
 var (
 	commit = regexp.MustCompile(`\b([0-9a-f]{7})[0-9a-f]{33}\b`)
-	// wrapping is what Argo CD and kubectl put around a message, which says nothing to whoever wrote the manifest.
-	wrapping = regexp.MustCompile(`rpc error: code = \w+ desc = |failed to generate manifest for source 1 of 1: |Manifest generation error \(cached\): |` +
-		"(failed to execute helm template command: |error building helm chart dependencies: [a-z :]*)?failed running helm: |`(helm|kustomize) [^`]*` failed exit status 1: Error: |" +
-		`accumulating resources: accumulation err='|': must build at directory: not a valid directory: evalsymlink.*|evalsymlink failure on '[^']*' : lstat |error when retrieving current configuration of:(?s:.*?)from server for: "[^"]*": |` +
-		`\s+Use --debug flag to render out invalid YAML|Failed to compare desired state to live state: failed to calculate diff: |` +
-		`<path to cached source>/?|error when (patching|creating|replacing) "[^"]*": |\. Retrying attempt #.*| \(retried \d+ times\)\.`)
+	// wrapping is what the tools put around a message, which says nothing to whoever wrote the manifest.
+	wrapping = regexp.MustCompile(strings.Join([]string{
+		// Argo CD
+		`rpc error: code = \w+ desc = `, `failed to generate manifest for source 1 of 1: `, `Manifest generation error \(cached\): `,
+		`<path to cached source>/?`, `Failed to compare desired state to live state: failed to calculate diff: `,
+		`\. Retrying attempt #.*`, ` \(retried \d+ times\)\.`,
+		// Helm and Kustomize
+		`(failed to execute helm template command: |error building helm chart dependencies: [a-z :]*)?failed running helm: `,
+		"`(helm|kustomize) [^`]*` failed exit status 1: Error: ", `\s+Use --debug flag to render out invalid YAML`,
+		`accumulating resources: accumulation err='`, `evalsymlink failure on '[^']*' : lstat `, `': must build at directory: not a valid directory: evalsymlink.*`,
+		// kubectl
+		`error when (patching|creating|replacing) "[^"]*": `, `error when retrieving current configuration of:(?s:.*?)from server for: "[^"]*": `,
+	}, "|"))
 	// echo is where a message repeats a whole object, which may be a Secret.
 	echo = regexp.MustCompile(`(?s)error when applying patch:.*?\nfor: "[^"]*": | in '\{.*\}'|\b(Invalid value: )(?:".{200,}"|\{.{200,}\})`)
 	// passing is what differs between two revisions with the same fault.
