@@ -3,12 +3,10 @@ package apiserver
 import (
 	"fmt"
 	"iter"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -108,47 +106,4 @@ func Decoder(index Index) store.Decoder {
 		}
 		return object, tagsOf(key.Table[:mark], index, object), nil
 	}
-}
-
-// commit stores an object, which nobody else may hold yet, in place of old.
-// Old is nil for a creation, and object for a deletion.
-func (s *Server) commit(q *request, old, object Object) {
-	if q.dryRun {
-		return
-	}
-	change := Change{Old: old, New: object, Actor: q.actor, Subresource: q.subresource, External: q.external}
-	change.Ref = RefTo(change.Latest())
-	if object == nil {
-		s.config.Store.Delete(s.key(change.Ref))
-		delete(s.vetted, change.Ref)
-	} else {
-		if q.backlog.Updates > 1 && old != nil && object.GetGeneration() > old.GetGeneration() {
-			object.SetGeneration(old.GetGeneration() + q.backlog.Updates)
-		}
-		object.SetResourceVersion(strconv.FormatInt(s.view.Revision()+1, 10))
-		s.config.Store.Put(s.key(change.Ref), object, tagsOf(s.cluster, s.config.Index, object))
-	}
-	if s.config.OnChange != nil {
-		s.config.OnChange(change)
-	}
-	s.followUp(change)
-}
-
-// checkRoom refuses an object for which the cluster has no room. Events are
-// counted apart, so that a full cluster can still say that it is full.
-func (s *Server) checkRoom(q *request) error {
-	// Every object took a revision, so a young cluster needs no count.
-	if s.view.Revision() < int64(s.config.MaxObjects) || s.count(q.resource.Stored.GroupKind() == eventKind) < s.config.MaxObjects {
-		return nil
-	}
-	return apierrors.NewForbidden(q.resource.GroupResource(), q.name, fmt.Errorf(
-		"the simulated cluster has reached its limit of %d objects; delete some, or raise the limit", s.config.MaxObjects))
-}
-
-// count is the number of Events, or else of all other objects.
-func (s *Server) count(events bool) int {
-	if events {
-		return s.view.Len(s.table(eventKind))
-	}
-	return s.view.LenPrefixed(s.cluster+tableMark) - s.count(true)
 }

@@ -60,9 +60,6 @@ func (l *Loop) Earliest() time.Time {
 	return l.past.checkpoints[0].at
 }
 
-// ForgetPast makes the present the earliest moment.
-func (l *Loop) ForgetPast() { l.past = past{touched: true} }
-
 // Restorer makes the store, and whatever is wired to it, hold a snapshot. It is called holding the turn.
 type Restorer func(*store.View) error
 
@@ -74,7 +71,7 @@ func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
 	err := l.Do(func() {
 		failure = restore(snapshot)
 		l.load()
-		l.ForgetPast()
+		l.past = past{touched: true}
 	})
 	return errors.Join(failure, err)
 }
