@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,6 +85,13 @@ func (r repository) check(options check.Options) *report.Report {
 	r.Helper()
 	result, err := r.try(options)
 	must(r, err)
+	for _, app := range result.Apps {
+		for _, finding := range app.Findings {
+			if !slices.Contains(report.Rules(), finding.Rule) {
+				r.Errorf("the rule %q is not listed, and so cannot be accepted", finding.Rule)
+			}
+		}
+	}
 	return result
 }
 

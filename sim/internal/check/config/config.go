@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/yamltext"
+	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 )
 
 // FileName is the file's name, in the folder that is checked or at the repository's root.
@@ -152,6 +153,7 @@ func (c Config) check() error {
 	for i, a := range c.Accept {
 		need(a.Reason != "", "accept: entry %d needs a reason", i+1)
 		need(a.App != "" || a.Rule != "" || a.Object != "", "accept: entry %d needs an app, a rule or an object", i+1)
+		need(a.Rule == "" || slices.Contains(report.Rules(), a.Rule), "accept: there is no rule %q; use one of %s", a.Rule, strings.Join(report.Rules(), ", "))
 		for _, pattern := range []string{a.App, a.Object} {
 			_, err := glob.Compile(pattern)
 			need(err == nil, "accept: %q is not a glob", pattern)

@@ -36,6 +36,7 @@ func mistakes() map[string]string {
 		"repositories: {a: /home/me}":  "use --repo",
 		"assume: {crds: [Widget]}":     "like cert-manager.io/v1/Certificate",
 		"assume: {objects: [Pod a/b]}": "must be a ConfigMap",
+		"accept: [{rule: drifts}]":     `there is no rule "drifts"`,
 		"accept: [{rule: drift}]":      "needs a reason",
 		"accept: [{reason: why not}]":  "needs an app, a rule or an object",
 		"roots: [a]\n---\nroots: [b]":  "several YAML documents",

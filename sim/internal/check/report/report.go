@@ -78,6 +78,16 @@ type App struct {
 	Dips     []Dip    `json:"dips,omitempty"`
 }
 
+// Rules returns every [Finding.Rule], sorted.
+func Rules() []string {
+	return []string{
+		"apply", "blocked", "compare", "deletion", "drift", "fight", "fight-under-load", "generates-nothing", "generator", "hook",
+		"ignored", "missing-dependency", "missing-input", "new-assumption", "not-created", "not-pruned", "not-synced",
+		"other-installation", "other-values", "render", "same-name", "spec", "stuck", "suspended", "sync-window",
+		"unexplained", "unhealthy", "unstable-render", "wait", "warning",
+	}
+}
+
 // Finding is one thing that is wrong, or worth knowing.
 type Finding struct {
 	// Rule names the sort of finding, and is what a configuration accepts.
