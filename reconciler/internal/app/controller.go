@@ -70,8 +70,11 @@ type Controller struct {
 	sources *source.Service
 	notes   store.Records[notes]
 	// backlogs has the writes of calm polls that are yet to be made.
-	backlogs store.Records[apiserver.Backlog]
-	log      logbook
+	backlogs    store.Records[apiserver.Backlog]
+	log         logbook
+	serverDiffs store.Records[serverDiff]
+	// onlooking is set in a copy that is to leave no trace.
+	onlooking bool
 	// shuffle varies the order in which objects of one kind are applied.
 	shuffle bool
 
@@ -104,6 +107,7 @@ func New(config Config) *Controller {
 		sources:      config.Sources,
 		notes:        store.RecordsIn[notes](config.Store, "argocd/applications"),
 		backlogs:     store.RecordsIn[apiserver.Backlog](config.Store, "argocd/backlogs"),
+		serverDiffs:  store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
 		log:          newLogbook(config.Store),
 		shuffle:      config.Shuffle,
 		memos:        map[apiserver.Ref]*memo{},

@@ -36,7 +36,7 @@ func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection,
 		return Inspection{}, nil
 	}
 	onlooker := *c
-	onlooker.repos = c.repos.Onlooker()
+	onlooker.repos, onlooker.onlooking = c.repos.Onlooker(), true
 	scope, wanted := c.scope(app, admission), specTarget(&app.Application)
 	if len(revisions) > 0 {
 		wanted.Revisions, wanted.Local = revisions, nil
@@ -44,7 +44,7 @@ func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection,
 		wanted.Revisions = comparedRevisions(&app.Application)
 	}
 	got := onlooker.fetch(app, scope, wanted, trigger{level: levelRecent})
-	seen := Inspection{Scope: scope, Comparison: scope.Compare(got.manifests, got.err), Unloaded: got.err}
+	seen := Inspection{Scope: scope, Comparison: onlooker.compareWith(scope, got), Unloaded: got.err}
 	if scope.Unreachable != nil {
 		return seen, nil
 	}
@@ -58,7 +58,7 @@ func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection,
 		pinned := attemptedSources(state.SyncResult)
 		pinned.Local = wanted.Local
 		got = onlooker.fetch(app, scope, pinned, trigger{level: levelRecent})
-		basis = scope.Compare(got.manifests, got.err)
+		basis = onlooker.compareWith(scope, got)
 	} else {
 		state = &api.OperationState{
 			Operation: api.Operation{Sync: &api.SyncOperation{SyncOptions: app.Spec.SyncPolicy.Options()}},

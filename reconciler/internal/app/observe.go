@@ -43,6 +43,7 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	if !onlyPolled(change) {
 		c.changes++
 	}
+	c.forgetServerDiffs(server, change.Ref)
 	switch {
 	case kind == compare.CRDKind:
 		delete(c.kinds, server)

@@ -48,7 +48,7 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	if c.overtaken(app) {
 		return false
 	}
-	result := scope.Compare(got.manifests, got.err)
+	result := c.compareWith(scope, got)
 	state.SyncResult.Revision, state.SyncResult.Revisions = got.revisions(wanted)
 	conditions := syncConditions(app.Status.Conditions, result.Conditions)
 	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })

@@ -107,7 +107,7 @@ func (c *Controller) inGrace(app *application, err error, why trigger) bool {
 
 // compare fills the status in from a comparison, and acts on it.
 func (c *Controller) compare(app *application, scope compare.Scope, wanted target, got desired, why trigger) {
-	result, status, now := scope.Compare(got.manifests, got.err), &app.Status, c.stamp()
+	result, status, now := c.compareWith(scope, got), &app.Status, c.stamp()
 	status.Conditions = replaceConditions(status.Conditions, result.Conditions, now, slices.Concat(specConditions, comparisonConditions)...)
 	status.Sync = api.SyncStatus{Status: result.Sync, ComparedTo: comparedTo(&app.Spec, wanted)}
 	status.Sync.Revision, status.Sync.Revisions = got.revisions(wanted)

@@ -33,6 +33,8 @@ type Scope struct {
 	Checker health.Checker
 	Now     time.Time
 	Memory  *Memory
+	// ServerDiffs, if set, has the results of earlier dry runs.
+	ServerDiffs ServerDiffs
 }
 
 // Resource is one managed object: desired, live or both.

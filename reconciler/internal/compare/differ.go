@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,14 +27,12 @@ type Memory struct {
 	verdicts map[apiserver.Ref]verdict
 }
 
-// diffRules is all, besides the two objects, that a local diff depends on. One on the server also depends
-// on admission, and yet is kept until a refresh is asked for, as Argo CD keeps it to spare the API server.
+// diffRules is all, besides the two objects, that a local diff depends on.
 type diffRules struct {
 	settings        *settings.Settings
 	kinds           *Kinds
 	ignore          []api.ResourceIgnoreDifferences
 	serverSideApply bool
-	onServer        bool
 }
 
 type verdict struct {
@@ -46,45 +45,61 @@ type verdict struct {
 func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
 	old := m.rules
 	m.rules = rules
-	if old.settings != rules.settings || old.kinds != rules.kinds || old.serverSideApply != rules.serverSideApply ||
-		old.onServer != rules.onServer || !reflect.DeepEqual(old.ignore, rules.ignore) {
+	if old.settings != rules.settings || old.kinds != rules.kinds || old.serverSideApply != rules.serverSideApply || !reflect.DeepEqual(old.ignore, rules.ignore) {
 		m.verdicts = nil
 	}
 	return m.verdicts
 }
 
+// ServerDiffs keeps whether dry runs found objects to differ. Unlike a [Memory], it may be out of date.
+type ServerDiffs interface {
+	Recall(ref apiserver.Ref) (differs, known bool)
+	Keep(ref apiserver.Ref, differs bool)
+}
+
 // diffAll finds which of the resources that are both desired and live differ.
 func (s Scope) diffAll(resources []Resource) error {
 	options := s.diffOptions()
-	known := s.Memory.recall(diffRules{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply, options.DryRun != nil})
-	if _, asked := s.App.Annotations[api.AnnotationRefresh]; asked && options.DryRun != nil {
-		known = nil
-	}
+	earlier := s.Memory.recall(diffRules{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply})
 	verdicts := make(map[apiserver.Ref]verdict, len(resources))
-	var differ *diff.Differ
+	newDiffer := sync.OnceValues(func() (*diff.Differ, error) { return diff.New(options) })
 	for i := range resources {
 		r := &resources[i]
 		if r.Desired == nil || r.Live == nil {
 			continue
 		}
-		last, ok := known[r.Ref]
-		if !ok || last.desired != r.Desired || !s.sameForDiff(last.live, r.Live) {
-			var err error
-			if differ == nil {
-				if differ, err = diff.New(options); err != nil {
-					return err
-				}
-			}
-			result, err := s.diff(differ, r)
-			if err != nil {
+		var known bool
+		if last, ok := earlier[r.Ref]; ok && options.DryRun == nil {
+			r.Differs, known = last.differs, last.desired == r.Desired && s.sameForDiff(last.live, r.Live)
+		} else if s.ServerDiffs != nil {
+			r.Differs, known = s.ServerDiffs.Recall(r.Ref)
+		}
+		if !known {
+			if err := s.diffAnew(newDiffer, r); err != nil {
 				return err
 			}
-			last.differs = result.Modified
 		}
-		r.Differs = last.differs
-		verdicts[r.Ref] = verdict{r.Desired, r.Live, r.Differs}
+		if options.DryRun == nil { // the server's answer also depends on admission
+			verdicts[r.Ref] = verdict{r.Desired, r.Live, r.Differs}
+		}
 	}
 	s.Memory.verdicts = verdicts
+	return nil
+}
+
+func (s Scope) diffAnew(newDiffer func() (*diff.Differ, error), r *Resource) error {
+	r.Differs = false
+	differ, err := newDiffer()
+	if err != nil {
+		return err
+	}
+	result, err := s.diff(differ, r)
+	if err != nil {
+		return err
+	}
+	if r.Differs = result.Modified; s.ServerDiffs != nil {
+		s.ServerDiffs.Keep(r.Ref, r.Differs)
+	}
 	return nil
 }
 
