@@ -17,9 +17,10 @@ const (
 	// maxGrowth is how far the heap may grow while a script runs.
 	maxGrowth = 256 << 20
 
-	// The heap is looked at often enough to catch a value that doubles every few steps.
-	calmInterval, alertInterval = 24, 3
-	alertGrowth                 = 64 << 10
+	// The heap is looked at every calmInterval steps, in which a small value cannot grow
+	// huge. Once largeValue has been allocated between two looks, it is looked at every step.
+	calmInterval = 24
+	largeValue   = 256 << 10
 )
 
 // errMemory is the error of a context whose script took too much memory. One
@@ -31,8 +32,7 @@ func Run[T any](script func(context.Context) (T, error)) (result T, err error) {
 	// The heap is the whole process's, so only a script that overruns it time
 	// and again is the one to blame.
 	for range 3 {
-		m := &meter{Context: context.Background(), nextLook: calmInterval}
-		m.sample[0].Name = "/memory/classes/heap/objects:bytes"
+		m := newMeter(processHeap())
 		if result, err = script(m); !errors.Is(m.err, errMemory) {
 			break
 		}
@@ -40,18 +40,40 @@ func Run[T any](script func(context.Context) (T, error)) (result T, err error) {
 	return result, err
 }
 
+// heap is a reading in bytes. What is in use falls whenever garbage is swept,
+// which can hide a script's growth; what has been allocated only rises.
+type heap struct{ inUse, allocated uint64 }
+
+func processHeap() func() heap {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	return func() heap {
+		metrics.Read(samples)
+		return heap{samples[0].Value.Uint64(), samples[1].Value.Uint64()}
+	}
+}
+
 type meter struct {
 	context.Context
-	steps, nextLook int
-	sample          [1]metrics.Sample
-	floor, last     uint64 // the heap at its lowest, and at the last look
+	read            func() heap
+	steps, interval int
+	floor           uint64 // the least that was in use
+	last            heap
 	err             error
+}
+
+func newMeter(read func() heap) *meter {
+	now := read()
+	return &meter{Context: context.Background(), read: read, interval: calmInterval, floor: now.inUse, last: now}
 }
 
 func (m *meter) Err() error { return m.err }
 
 func (m *meter) Done() <-chan struct{} {
-	if m.steps++; m.err == nil && m.steps >= m.nextLook {
+	switch m.steps++; {
+	case m.err != nil:
+	case m.steps >= maxSteps:
+		m.err = context.DeadlineExceeded
+	case m.steps%m.interval == 0:
 		m.look()
 	}
 	if m.err == nil {
@@ -63,22 +85,12 @@ func (m *meter) Done() <-chan struct{} {
 }
 
 func (m *meter) look() {
-	metrics.Read(m.sample[:])
-	heap := m.sample[0].Value.Uint64()
-	if m.floor == 0 || heap < m.floor {
-		m.floor = heap
+	now := m.read()
+	if now.allocated-m.last.allocated > largeValue {
+		m.interval = 1
 	}
-	m.nextLook = m.steps + calmInterval
-	if heap > m.last+alertGrowth {
-		m.nextLook = m.steps + alertInterval
-	}
-	m.last = heap
-	switch {
-	case heap-m.floor > maxGrowth:
+	m.last, m.floor = now, min(m.floor, now.inUse)
+	if now.inUse-m.floor > maxGrowth {
 		m.err = errMemory
-	case m.steps >= maxSteps:
-		m.err = context.DeadlineExceeded
-	case m.nextLook > maxSteps:
-		m.nextLook = maxSteps
 	}
 }

@@ -59,7 +59,7 @@ func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
 		vm := newSandbox(s.openLibs, now)
 		defer vm.Close()
 		vm.SetGlobal("obj", toLua(vm, fields))
-		vm.SetContext(ctx)
+		vm.SetContext(&joinGuard{Context: ctx, vm: vm})
 		vm.Push(vm.NewFunctionFromProto(proto))
 		if err := vm.PCall(0, lua.MultRet, nil); err != nil {
 			if failure, ok := errors.AsType[*lua.ApiError](err); ok {

@@ -1,14 +1,20 @@
 package health
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// maxString bounds what one library call may build, since the budget looks only between calls.
-const maxString = 16 << 20
+// These bound what one step may build, since the budget looks only between steps.
+const (
+	maxString = 16 << 20 // by a library call
+	maxHeld   = 4 * maxString
+)
 
 func init() {
 	// Below this index a table is an array, and t[6e7] = 1 would fill a gigabyte in one step.
@@ -66,6 +72,33 @@ func limit(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LStat
 		}
 		return call(vm)
 	}))
+}
+
+// joinGuard ends a script before one step of a .. b .. c, which cannot be wrapped as
+// a function can, builds too much. Its operands are all in the function's registers by then.
+type joinGuard struct {
+	context.Context
+	vm  *lua.LState
+	err error
+}
+
+func (g *joinGuard) Err() error { return cmp.Or(g.err, g.Context.Err()) }
+
+func (g *joinGuard) Done() <-chan struct{} {
+	held := 0
+	for i := range g.vm.GetTop() {
+		text, _ := g.vm.Get(i + 1).(lua.LString)
+		held += len(text)
+	}
+	if held > maxHeld {
+		g.err = fmt.Errorf("script used more than %d MiB of text in one function", maxHeld>>20)
+	}
+	if g.err == nil {
+		return g.Context.Done()
+	}
+	done := make(chan struct{})
+	close(done)
+	return done
 }
 
 func length(vm *lua.LState, argument int) float64 {

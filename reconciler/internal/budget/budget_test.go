@@ -1,0 +1,39 @@
+package budget
+
+import (
+	"context"
+	"errors"
+	"testing"
+)
+
+func TestADoublingValueIsStoppedAtOnce(t *testing.T) {
+	// However its steps fall between the looks, and whether or not a sweep hides its growth for a while.
+	for period := 3; period < 3*calmInterval; period++ {
+		for _, garbage := range []uint64{0, maxGrowth} {
+			var now heap
+			size := uint64(1)
+			m := newMeter(func() heap { return heap{now.inUse + garbage, now.allocated} })
+			for step := 1; m.Done() == nil; step++ {
+				if step%period == 0 {
+					size *= 2
+					now, garbage = heap{now.inUse + size, now.allocated + size}, garbage-min(garbage, size)
+				}
+			}
+			if !errors.Is(m.Err(), errMemory) || size > 2*maxGrowth {
+				t.Errorf("doubling every %d steps ended at %d MiB with: %v", period, size>>20, m.Err())
+			}
+		}
+	}
+}
+
+func TestGarbageCostsAScriptNothingButItsSteps(t *testing.T) {
+	var now heap
+	m := newMeter(func() heap { return now })
+	steps := 1
+	for ; m.Done() == nil; steps++ {
+		now.allocated += largeValue
+	}
+	if !errors.Is(m.Err(), context.DeadlineExceeded) || steps != maxSteps {
+		t.Errorf("stopped after %d steps with: %v", steps, m.Err())
+	}
+}
