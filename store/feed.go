@@ -120,9 +120,8 @@ func (s *Store) Flush() error {
 	if b.view == nil {
 		return nil
 	}
-	if len(b.dirty) > 0 {
-		b.dirty = inOrder(b.dirty)
-		if err := s.file.save(b); err != nil {
+	if s.file != nil {
+		if err := s.file.save(b.view, b.written); err != nil {
 			s.sealing.Lock()
 			defer s.sealing.Unlock()
 			s.sealed = b.then(s.sealed)
@@ -163,7 +162,7 @@ func (b batch) then(next batch) batch {
 	case next.view == nil:
 		return b
 	}
-	b.dirty = append(b.dirty, next.dirty...)
+	b.written.join(next.written)
 	if next.broken {
 		b.changes, b.broken = nil, true
 	}

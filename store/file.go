@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"maps"
-	"slices"
-	"strings"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -92,31 +89,21 @@ func encodeValue(it *item) (data []byte, err error) {
 type file struct {
 	db     *bolt.DB
 	header header
+	saved  *View // what the file holds
 }
 
-// inOrder returns each key once, sorted, which is how bbolt takes them fastest.
-func inOrder(keys []Key) []Key {
-	distinct := map[Key]struct{}{}
-	for _, key := range keys {
-		distinct[key] = struct{}{}
+// save writes, in one transaction, all that the writes along a trail have made of what was last saved.
+func (f *file) save(v *View, written trail) error {
+	if len(written.keys) == 0 && !written.lost && v.revision == f.header.Revision {
+		return nil
 	}
-	return slices.SortedFunc(maps.Keys(distinct), func(a, b Key) int {
-		if a.Table != b.Table {
-			return strings.Compare(a.Table, b.Table)
-		}
-		return a.compareInTable(b)
-	})
-}
-
-// save writes, in one transaction, the present value of every key that b touched.
-func (f *file) save(b batch) error {
 	next := f.header
-	next.Revision = b.view.revision
+	next.Revision = v.revision
 	err := f.db.Update(func(tx *bolt.Tx) error {
 		values := tx.Bucket([]byte(valuesBucket))
 		values.FillPercent = 0.9 // most keys arrive in order, and then stay
-		for _, key := range b.dirty {
-			if err := saveValue(values, &next, key, b.view.find(key)); err != nil {
+		for d := range written.differences(f.saved, v) {
+			if err := saveValue(values, &next, d); err != nil {
 				return err
 			}
 		}
@@ -125,24 +112,19 @@ func (f *file) save(b batch) error {
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", f.db.Path(), err)
 	}
-	f.header = next
+	f.header, f.saved = next, v
 	return nil
 }
 
-// saveValue stores it under key, or removes the key if it is nil.
-func saveValue(values *bolt.Bucket, h *header, key Key, it *item) error {
-	name := encodeKey(key)
-	old := values.Get(name)
-	if old != nil {
-		h.subtract(name, old)
+func saveValue(values *bolt.Bucket, h *header, d difference) error {
+	name := encodeKey(d.Key)
+	if d.before != nil {
+		h.subtract(name, values.Get(name))
 	}
-	switch {
-	case it == nil && old == nil:
-		return nil
-	case it == nil:
+	if d.after == nil {
 		return values.Delete(name)
 	}
-	data, err := encodeValue(it)
+	data, err := encodeValue(d.after)
 	if err != nil {
 		return err
 	}

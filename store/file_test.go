@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +57,40 @@ func TestAFileKeepsWhatWasFlushed(t *testing.T) {
 	equal(t, "revision", s.Revision(), 3)
 	equal(t, "red", values(s.Published().Tagged("red")), []any{"red round"})
 	equal(t, "timers", values(store.RecordsIn[timer](s, "timers").All("any\x00/bytes")), []timer{{7}})
+}
+
+func TestAFileHoldsTheSameAfterFewWritesOrMany(t *testing.T) {
+	path, tables := filepath.Join(t.TempDir(), "state.db"), []string{"a", "b", "c"}
+	random := rand.New(rand.NewPCG(1, 1))
+	want := map[store.Key]any{}
+	for round, writes := range []int{10, 20_000, 3, 3000, 9000, 0, 100} {
+		s := open(t, path)
+		for n := range writes {
+			key := store.Key{Table: tables[random.IntN(1+round%3)], Namespace: fmt.Sprint(random.IntN(3)), Name: fmt.Sprint(random.IntN(900))}
+			if random.IntN(3) == 0 {
+				s.Delete(key)
+				delete(want, key)
+			} else {
+				want[key] = fmt.Sprint(round, "-", n)
+				s.Put(key, want[key], nil)
+			}
+			if n%1000 == 0 {
+				s.Seal()
+			} else if n%7000 == 1 {
+				commit(t, s)
+			}
+		}
+		s.Seal()
+		check(t, s.Close())
+
+		s = open(t, path)
+		got := map[store.Key]any{}
+		for _, table := range tables {
+			maps.Insert(got, s.Scan(table, ""))
+		}
+		equal(t, fmt.Sprint("after round ", round), got, want)
+		check(t, s.Close())
+	}
 }
 
 func TestAFileHasOneUser(t *testing.T) {

@@ -183,6 +183,7 @@ func (f *file) load(decode Decoder) (*Store, error) {
 		return nil, err
 	}
 	s.revision = f.header.Revision
-	s.file, s.unsealed, s.feed = f, batch{}, newFeed(s.Snapshot())
+	f.saved = s.Snapshot()
+	s.file, s.unsealed, s.feed = f, batch{}, newFeed(f.saved)
 	return s, nil
 }

@@ -10,18 +10,13 @@ import (
 // each object that differs is stored anew, as renew returns it for the revision
 // that it is about to take. The feed starts again, so every reader must too.
 func (s *Store) Restore(snapshot *View, renew func(object any, revision int64) any) {
-	present := s.Snapshot()
-	for it := range present.items {
-		if snapshot.find(it.Key) == nil {
-			s.remove(it.Key)
-			s.retag(it.Key, it.tags, nil)
-		}
-	}
-	for it := range snapshot.items {
-		switch {
-		case present.find(it.Key) == it:
+	for d := range allDifferences(s.Snapshot(), snapshot) {
+		switch it := d.after; {
+		case it == nil:
+			s.remove(d.Key)
+			s.retag(d.Key, d.before.tags, nil)
 		case it.object:
-			s.Put(it.Key, renew(it.value, s.revision+1), slices.Clone(it.tags))
+			s.Put(d.Key, renew(it.value, s.revision+1), slices.Clone(it.tags))
 		default:
 			s.set(it)
 		}
@@ -29,17 +24,6 @@ func (s *Store) Restore(snapshot *View, renew func(object any, revision int64) a
 	s.revision++
 	s.stale[""] = struct{}{} // the revision has changed, even if nothing else has
 	s.unsealed.changes, s.unsealed.broken = nil, true
-}
-
-// items yields everything, in key order.
-func (v *View) items(yield func(*item) bool) {
-	more := true
-	for _, name := range v.tableNames() {
-		v.tables[name].Scan(func(it *item) bool {
-			more = more && yield(it)
-			return more
-		})
-	}
 }
 
 // Save writes a snapshot to a file that [Open] can read, replacing any at path.
@@ -50,11 +34,7 @@ func Save(snapshot *View, path string) error {
 	if err != nil {
 		return err
 	}
-	everything := batch{view: snapshot}
-	for it := range snapshot.items {
-		everything.dirty = append(everything.dirty, it.Key)
-	}
-	if err := errors.Join(s.file.save(everything), s.Close()); err != nil {
+	if err := errors.Join(s.file.save(snapshot, trail{lost: true}), s.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft))
 	}
 	return os.Rename(draft, path)

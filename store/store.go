@@ -45,7 +45,7 @@ type batch struct {
 	view    *View
 	changes []Change
 	broken  bool  // the changes do not follow on from those before
-	dirty   []Key // with repeats, and only when there is a file to update
+	written trail // only when there is a file to update
 }
 
 // New returns an empty store that lives in memory.
@@ -115,7 +115,7 @@ func (s *Store) touch(key Key) {
 	s.writes++
 	s.stale[key.Table] = struct{}{}
 	if s.file != nil {
-		s.unsealed.dirty = append(s.unsealed.dirty, key)
+		s.unsealed.written.add(key)
 	}
 }
 

@@ -3,8 +3,6 @@ package store
 import (
 	"cmp"
 	"iter"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -121,9 +119,6 @@ func (v *View) find(key Key) *item {
 	it, _ := table.GetHint(table.probeFor(key), table.hint)
 	return it
 }
-
-// tableNames returns the sorted names of the tables that have ever held a value.
-func (v *View) tableNames() []string { return slices.Sorted(maps.Keys(v.tables)) }
 
 // Len is the number of values in a table.
 func (v *View) Len(table string) int {
