@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -91,6 +92,43 @@ func TestAFileHoldsTheSameAfterFewWritesOrMany(t *testing.T) {
 		equal(t, fmt.Sprint("after round ", round), got, want)
 		check(t, s.Close())
 	}
+}
+
+// gate is an object whose saving waits for its outcome.
+type gate chan error
+
+func (g gate) Marshal() ([]byte, error) { return []byte(`""`), <-g }
+
+func TestCallersShareAFlush(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, outcomes, returned := open(t, filepath.Join(t.TempDir(), "state.db")), make(gate), make(chan error, 9)
+		write := func(name string, flushes int) {
+			s.Put(key("n", name), outcomes, nil)
+			s.Seal()
+			for range flushes {
+				go func() { returned <- s.Flush() }()
+			}
+			synctest.Wait()
+		}
+		finish := func(outcome error, callers int, published int64) {
+			t.Helper()
+			outcomes <- outcome
+			synctest.Wait()
+			equal(t, "callers that returned", len(returned), callers)
+			equal(t, "published revision", s.Published().Revision(), published)
+			for range len(returned) {
+				if err := <-returned; !errors.Is(err, outcome) {
+					t.Errorf("got %v, want %v", err, outcome)
+				}
+			}
+		}
+		write("a", 4)
+		finish(errors.New("no room"), 1, 0) // the next caller tries again
+		write("b", 2)
+		finish(nil, 3, 1) // those who came for a do not wait for b
+		finish(nil, 2, 2)
+		check(t, s.Close())
+	})
 }
 
 func TestAFileHasOneUser(t *testing.T) {

@@ -29,15 +29,17 @@ type Store struct {
 	writes   uint64
 	unsealed batch
 
-	sealing    sync.Mutex
-	sealed     batch
-	consistent atomic.Pointer[View]
+	sealing        sync.Mutex // guards this group
+	sealed         batch
+	seals, flushed uint64 // how many there have been, and how many of them are published
+	flushing       bool
+	landed         sync.Cond // at the end of each flush
 
-	flushing  sync.Mutex
-	flushDue  atomic.Bool
-	flushTook atomic.Int64 // the last in the background, as a time.Duration
-	file      *file
-	feed      *feed
+	consistent atomic.Pointer[View]
+	flushDue   atomic.Bool
+	flushTook  atomic.Int64 // the last in the background, as a time.Duration
+	file       *file
+	feed       *feed
 }
 
 // batch is what has been written between two points.
@@ -54,7 +56,9 @@ func New() *Store { return From(&View{index: newIndex()}) }
 // From returns an in-memory store that starts as a copy of v. It costs next to
 // nothing: the two share their structure until either is written to.
 func From(v *View) *Store {
-	return &Store{View: v.thaw(), frozen: v, stale: map[string]struct{}{}, feed: newFeed(v)}
+	s := &Store{View: v.thaw(), frozen: v, stale: map[string]struct{}{}, feed: newFeed(v)}
+	s.landed.L = &s.sealing
+	return s
 }
 
 // Put stores an object under the next revision, [View.Revision] + 1, and makes
