@@ -30,6 +30,7 @@ conformance:
 bench: build
 	$(BENCH) ./cmd/gitopsim/bench -bench 'NewCluster|StartTo' -benchtime 10x
 	$(BENCH) ./cmd/gitopsim/bench -bench 'RecordedCases|Fleet|IdleDay|OneChange' -benchtime 1x -apps $(APPS)
+	$(BENCH) ./sim/internal/check -bench . -benchtime 3x
 	$(BENCH) -tags conformance ./apiserver/conformance -bench . -benchtime 1x
 
 # The property and crash tests, at length.

@@ -31,6 +31,8 @@ const (
 	configMapBody = `{"metadata": {"name": "map-%d"}, "data": {"key": "value"}}`
 
 	watchers, watched = 100, 300
+	// One list is over so soon that a garbage collection would decide the figure.
+	lists = 10
 )
 
 // BenchmarkBesideKubeAPIServer gives the same work to each server in turn, over
@@ -61,7 +63,12 @@ func BenchmarkBesideKubeAPIServer(b *testing.B) {
 	for _, l := range []*workload{theirs, ours} {
 		check(b, l.createPods(b.Context(), 16, *listed-l.pods.Load())) // none, unless the creates were left out
 	}
-	compare(fmt.Sprint("list/pods=", *listed), "pods", *listed, func(ctx context.Context, l *workload) error { return l.listPods(ctx) })
+	compare(fmt.Sprint("list/pods=", *listed), "pods", lists**listed, func(ctx context.Context, l *workload) (err error) {
+		for n := 0; n < lists && err == nil; n++ {
+			err = l.listPods(ctx)
+		}
+		return err
+	})
 	compare("watch/watchers=100", "events", watchers*watched, func(ctx context.Context, l *workload) error { return l.fanOut(ctx) })
 }
 
