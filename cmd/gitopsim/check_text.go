@@ -237,7 +237,11 @@ func (t *checkText) diff(diff string) {
 }
 
 func stepLine(step sim.PlanStep) string {
-	return fmt.Sprintf("%s wave %d: %s %s", step.Phase, step.Wave, step.Action, step.Object)
+	line := fmt.Sprintf("%s wave %d: %s %s", step.Phase, step.Wave, step.Action, step.Object)
+	if step.Note != "" {
+		line += " (" + step.Note + ")"
+	}
+	return line
 }
 
 func upheavals(app sim.AppReport) (lines []string) {

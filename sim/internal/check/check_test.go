@@ -50,7 +50,20 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		"an old problem does not fail, but a new one beside it does": {
 			base:   files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")},
 			change: files{"shop/s.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 70000}]}\n"},
-			want:   []string{"shop: refused", "apply new=true shop/s.yaml:1", "passed=false"},
+			want:   []string{"shop: refused", "apply new=true shop/s.yaml:4", "passed=false"},
+		},
+		"a value of the wrong type is named, although the server does not": {
+			change: files{"shop/web.yaml": deployment("env: [{name: PORT, value: 80}]", "")},
+			want:   []string{"shop/web.yaml:9: Deployment web is refused: ", "to string, at spec.template.spec.containers.env.value"},
+		},
+		"an edit of an ignored field is never applied": {
+			base:   files{"apps/shop.yaml": shop + "  ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]\n"},
+			change: files{"shop/web.yaml": edit(web, "replicas: 2", "replicas: 3")},
+			want:   []string{"shop: converges", "not applied Deployment shop/web Argo CD sees no difference", "passed=true"},
+		},
+		"nor is a new hook": {
+			change: files{"shop/db.yaml": edit(secret, "name: db", "name: db, annotations: {argocd.argoproj.io/hook: PreSync}")},
+			want:   []string{"shop: converges", "not applied Secret shop/db an edit of hooks alone starts no sync"},
 		},
 		"an old problem alone": {
 			base: files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")}, change: files{"README.md": "more"},

@@ -53,7 +53,7 @@ func recordedCases() map[string]recordedCase {
 		"hook-reruns":            sound(1),
 		"hpa-fight":              fault(0, ": fights", "selfHeal and HorizontalPodAutoscaler web fight over Deployment web", "spec.replicas"),
 		"immutable-job":          fault(1, ": refused", "field is immutable"),
-		"immutable-selector":     fault(1, ": refused", "app/web-deployment.yaml:1: ", "spec.selector", "field is immutable", "not applied Deployment"),
+		"immutable-selector":     fault(1, ": refused", "app/web-deployment.yaml:7: ", "spec.selector", "field is immutable", "not applied Deployment"),
 		"job-ttl":                fault(0, ": drifts", "ttl-after-finished-controller"),
 		"kustomize":              sound(1, "create ConfigMap", "restarts Deployment"),
 		"missing-crd":            sound(0, "the CRD of VaultSecret"),

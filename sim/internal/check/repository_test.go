@@ -104,7 +104,7 @@ func digest(result *report.Report) string {
 			fmt.Fprintf(&out, "  %s new=%t %s: %s\n", f.Rule, f.New, f.Location(), f.Cause)
 		}
 		for _, step := range app.Plan {
-			fmt.Fprintf(&out, "  %s %d %s %s\n%s", step.Phase, step.Wave, step.Action, step.Object, step.Diff)
+			fmt.Fprintf(&out, "  %s %d %s %s %s\n%s", step.Phase, step.Wave, step.Action, step.Object, step.Note, step.Diff)
 		}
 		for _, workload := range app.Restarts {
 			fmt.Fprintf(&out, "  restarts %s\n", workload)

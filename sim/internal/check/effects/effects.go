@@ -128,11 +128,17 @@ func (r *Recorder) Describe(app *report.App, server string, before, after *surve
 		if step.Action = d.action(step.Diff != ""); step.Action == report.Blocked && now[ref] == nil {
 			step.Action = report.Kept
 		}
+		if step.Action == report.Blocked && app.Verdict == report.Converges {
+			step.Note = "Argo CD sees no difference to sync"
+		}
 		if step.Action != "" {
 			app.Plan, synced = append(app.Plan, step), true
 		}
 	}
 	for _, step := range hooks {
+		if step.Action == report.Blocked && app.Verdict == report.Converges && !synced {
+			step.Note = "an edit of hooks alone starts no sync"
+		}
 		if step.Action == report.RunHook && synced || step.Diff != "" {
 			app.Plan = append(app.Plan, step)
 		}

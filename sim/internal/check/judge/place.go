@@ -12,9 +12,20 @@ import (
 
 // pinpoint narrows a manifest's place to the line of a field that its kind does not have, if it has one.
 func (h *hearing) pinpoint(at report.Place, manifest *unstructured.Unstructured) report.Place {
-	unknown := h.cluster.API.UnknownFields(manifest)
-	if text, err := h.Files.Read(at.File); err == nil && len(unknown) > 0 && h.pin(h.app) == "" {
-		key := unknown[0][strings.LastIndex(unknown[0], ".")+1:]
+	if unknown := h.cluster.API.UnknownFields(manifest); len(unknown) > 0 {
+		return h.lineOfField(at, unknown[0])
+	}
+	return at
+}
+
+// faultyField finds the first path in a refusal such as `Service "s" is invalid: spec.ports[0].port: Invalid
+// value`, unless it is of a field that is missing and so has no line.
+var faultyField = regexp.MustCompile(`" is invalid: \[?(\w+(?:\.\w+|\[\d+\])*): (?:Invalid|Unsupported|Forbidden|Too long)`)
+
+// lineOfField narrows a manifest's place to the line of a path such as spec.ports[0].port, if that is beyond doubt.
+func (h *hearing) lineOfField(at report.Place, path string) report.Place {
+	if text, err := h.Files.Read(at.File); err == nil && h.pin(h.app) == "" {
+		key, _, _ := strings.Cut(path[strings.LastIndex(path, ".")+1:], "[")
 		at.Line = cmp.Or(lineOf(key, string(text), at.Line), at.Line)
 	}
 	return at

@@ -1,9 +1,14 @@
 package judge
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
@@ -73,10 +78,33 @@ func (h *hearing) refusal(ref apiserver.Ref, message string) report.Finding {
 		f.Cause = short(ref) + " is refused: " + f.Cause
 	}
 	f.Detail, f.Remedy, f.Events = stable(f.Cause), remedyForRefusal(message), h.events(h.ref)
-	if r := h.resource(ref); r != nil && r.Desired != nil && f.Remedy == remedyForSpelling {
+	switch r := h.resource(ref); {
+	case r == nil || r.Desired == nil:
+	case f.Remedy == remedyForSpelling:
 		f.Place = h.pinpoint(f.Place, r.Desired)
+	case f.Remedy == remedyForType:
+		if misfit := misfitIn(r.Desired); misfit != nil {
+			if f.Place = h.lineOfField(f.Place, misfit.Field); !strings.Contains(f.Cause, misfit.Field) {
+				f.Cause += ", at " + misfit.Field
+			}
+		}
+	default:
+		if named := faultyField.FindStringSubmatch(f.Cause); named != nil {
+			f.Place = h.lineOfField(f.Place, named[1])
+		}
 	}
 	return f
+}
+
+// misfitIn finds a value of the wrong type, which the refusal of a patch does not name.
+func misfitIn(manifest *unstructured.Unstructured) *json.UnmarshalTypeError {
+	typed, err := scheme.Scheme.New(manifest.GroupVersionKind())
+	if err != nil {
+		return nil
+	}
+	data, _ := manifest.MarshalJSON() // it was read from JSON
+	misfit, _ := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(data, typed))
+	return misfit
 }
 
 func (h *hearing) stall() (findings []report.Finding) {

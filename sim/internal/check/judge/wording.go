@@ -57,7 +57,10 @@ func (a advice) on(message string) string {
 	return ""
 }
 
-const remedyForSpelling = "correct the field's spelling or indentation"
+const (
+	remedyForSpelling = "correct the field's spelling or indentation"
+	remedyForType     = "give the field the type that it needs; a number or true that is meant as text needs quotes"
+)
 
 func remedyForRefusal(message string) string {
 	const recreate = "undo that edit, give the object a new name, or have it recreated with the sync option Force=true,Replace=true"
@@ -70,13 +73,17 @@ func remedyForRefusal(message string) string {
 		{"kustomize.config.k8s.io/", "take the directory block out of the source: with it, Argo CD reads a kustomization as a plain manifest"},
 		{"could not find", noKind}, {`"" not found`, noKind}, {"no matches for kind", noKind},
 		{"not declared in schema", remedyForSpelling}, {"unknown field", remedyForSpelling},
-		{"cannot unmarshal", "give the field the type that it needs; a number or true that is meant as text needs quotes"},
+		{"cannot unmarshal", remedyForType}, {"cannot convert", remedyForType}, {"unrecognized type", remedyForType}, {"expected string", remedyForType},
+		{"less than status.capacity", "a claim cannot shrink: keep its size, or move the data to a new claim"},
+		{"already allocated", "choose another or leave the field out; if the change frees it, merge that part first"},
+		{"is 'Recreate'", "take rollingUpdate out; if it is only a default that ServerSideApply leaves in place, sync once with Replace=true"},
 		{"illegal base64", "encode the value, or put it under stringData; if a plugin decrypts or fills it in, name that under source.plugin"},
 		{"quota", "raise the ResourceQuota, or ask for less"},
 		{"PodSecurity", "meet the namespace's Pod Security level, or change that"},
 		{"ValidatingAdmissionPolicy", "meet the policy, or change its binding"},
 		{"failed calling webhook", "deploy the webhook's Service and pods first, in an earlier wave or app"},
 		{"part of applications", remedyForSharing},
+		{" is invalid: ", "correct the field that the message names"},
 	}.on(message)
 }
 

@@ -139,6 +139,8 @@ type Step struct {
 	Wave   int    `json:"wave"`
 	Action Action `json:"action"`
 	Object string `json:"object"`
+	// Note says why a step is not taken, if no finding does.
+	Note string `json:"note,omitempty"`
 	// Diff is between the rendered manifests, in unified form and with a Secret's values hidden.
 	Diff string `json:"diff,omitempty"`
 }
