@@ -78,16 +78,26 @@ const heading = (app) => h('header.heading',
     h('p', `Project ${app.spec.project || 'default'} · deploys to `, [app.cluster, app.spec.destination.namespace].filter(Boolean).join(' / '))),
   actions(app));
 
+/**
+ * Under the strict profile, a failed sync degrades an app whose resources are all well.
+ * @param {App} app
+ */
+function healthNote(app) {
+  const checked = app.report.resources.filter((resource) => resource.health && !resource.hook);
+  const well = checked.filter((resource) => resource.health.status === 'Healthy');
+  const syncFailed = app.status.conditions?.some((condition) => condition.type === 'SyncError');
+  if (app.status.health?.status === 'Degraded' && syncFailed && well.length === checked.length) return 'Because the sync failed';
+  return checked.length ? `${well.length} of ${checked.length} checks pass` : 'Nothing to check';
+}
+
 /** @param {App} app */
 function standing(app) {
   const { health = {}, sync = {}, operationState: last } = app.status;
   const tile = (title, value, note) => h('div', h('h2', title), h('div.value', value), h('small', { title: note }, note));
-  const checked = app.report.resources.filter((resource) => resource.health && !resource.hook);
-  const well = checked.filter((resource) => resource.health.status === 'Healthy');
   const revision = revisionsOf(sync).map(shortRevision).join(', ');
   const [policy, ...options] = policyOf(app.spec);
   return h('section.card.standing',
-    tile('Health', badge(health.status || 'Unknown'), checked.length ? `${well.length} of ${checked.length} checks pass` : 'Nothing to check'),
+    tile('Health', badge(health.status || 'Unknown'), healthNote(app)),
     tile('Sync', badge(sync.status || 'Unknown'), revision ? `Compared with ${revision}` : 'Not compared with git'),
     last ? tile('Last operation', badge(last.phase), `${ago(last.finishedAt ?? last.startedAt, clock.now)}, ${initiator(last.operation)}`)
       : tile('Last operation', h('span.faint', app.operation ? 'Requested' : 'None'), app.operation ? 'It starts as time passes' : 'Never synced'),
