@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"time"
 
@@ -38,4 +41,29 @@ func capMemory(cmd *cobra.Command) *cobra.Command {
 		}
 	}
 	return cmd
+}
+
+// shrinkAtRest gives back, until ctx ends, the memory that each burst of work has left
+// behind. The runtime would keep room for another, and a cluster mostly stands idle.
+func shrinkAtRest(ctx context.Context) {
+	const glance, quiet, burst = 500 * time.Millisecond, 1 << 20, 16 << 20
+	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	var atLastGlance, atLastShrink uint64
+	debug.FreeOSMemory() // starting was a burst too
+	for glances := time.Tick(glance); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-glances:
+		}
+		metrics.Read(heap)
+		allocated, live := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+		// A collection costs in proportion to what is live, so the burst must have been too.
+		if allocated-atLastGlance < quiet && allocated-atLastShrink > max(burst, live/2) {
+			runtime.GC() // pooled buffers outlive one collection
+			debug.FreeOSMemory()
+			atLastShrink = allocated
+		}
+		atLastGlance = allocated
+	}
 }

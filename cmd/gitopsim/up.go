@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -104,8 +103,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 		return err
 	}
 	greet(out, e, cluster, lab)
-	debug.FreeOSMemory() // starting leaves more garbage than a small cluster will ever need room for
-	<-ctx.Done()
+	shrinkAtRest(ctx)
 	return nil
 }
 

@@ -75,20 +75,36 @@ type process struct {
 // measureProcess is measure for work that starts a process, whose memory it reports too.
 func measureProcess(b *testing.B, unit time.Duration, work func() *process) {
 	var spent time.Duration
-	var resident float64
+	var busy, resting float64
 	for b.Loop() {
 		p := work()
 		b.StopTimer()
-		kibibytes, err := strconv.ParseFloat(run(b, exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid))), 64)
-		check(b, err)
+		busy += p.resident(b)
+		resting += p.residentAtRest(b)
 		p.stop()
-		resident += kibibytes / 1024
 		spent += p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()
 		b.StartTimer()
 	}
 	report(b, b.Elapsed(), unit, "")
 	report(b, spent, unit, "cpu-")
-	b.ReportMetric(resident/float64(b.N), "rss-MiB")
+	b.ReportMetric(busy/float64(b.N), "rss-MiB")
+	b.ReportMetric(resting/float64(b.N), "resting-MiB")
+}
+
+func (p *process) resident(b *testing.B) (mebibytes float64) {
+	kibibytes, err := strconv.ParseFloat(run(b, exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid))), 64)
+	check(b, err)
+	return kibibytes / 1024
+}
+
+// residentAtRest waits until it has stopped falling. A larger heap takes longer to collect.
+func (p *process) residentAtRest(b *testing.B) (mebibytes float64) {
+	for before := p.resident(b); ; before = mebibytes {
+		time.Sleep(time.Second + time.Duration(before)*3*time.Millisecond)
+		if mebibytes = p.resident(b); mebibytes > 0.9*before {
+			return mebibytes
+		}
+	}
 }
 
 // up starts a new cluster, and returns once its API says that it is ready.
