@@ -28,7 +28,7 @@ const (
 var errMemory = errors.New("script used more than 256 MiB of memory")
 
 // Run calls script, which must be repeatable, with a context that ends at the limits.
-func Run[T any](script func(context.Context) (T, error)) (result T, err error) {
+func Run[T any](script func(*Meter) (T, error)) (result T, err error) {
 	// The heap is the whole process's, so only a script that overruns it time
 	// and again is the one to blame.
 	for range 3 {
@@ -52,8 +52,12 @@ func processHeap() func() heap {
 	}
 }
 
-type meter struct {
+// Meter is the context of one run of a script.
+type Meter struct {
 	context.Context
+	// Guard, if set, is asked before each step, and its error ends the script.
+	Guard func() error
+
 	read            func() heap
 	steps, interval int
 	floor           uint64 // the least that was in use
@@ -61,20 +65,23 @@ type meter struct {
 	err             error
 }
 
-func newMeter(read func() heap) *meter {
+func newMeter(read func() heap) *Meter {
 	now := read()
-	return &meter{Context: context.Background(), read: read, interval: calmInterval, floor: now.inUse, last: now}
+	return &Meter{Context: context.Background(), read: read, interval: calmInterval, floor: now.inUse, last: now}
 }
 
-func (m *meter) Err() error { return m.err }
+func (m *Meter) Err() error { return m.err }
 
-func (m *meter) Done() <-chan struct{} {
+func (m *Meter) Done() <-chan struct{} {
 	switch m.steps++; {
 	case m.err != nil:
 	case m.steps >= maxSteps:
 		m.err = context.DeadlineExceeded
 	case m.steps%m.interval == 0:
 		m.look()
+	}
+	if m.err == nil && m.Guard != nil {
+		m.err = m.Guard()
 	}
 	if m.err == nil {
 		return nil
@@ -84,7 +91,7 @@ func (m *meter) Done() <-chan struct{} {
 	return done
 }
 
-func (m *meter) look() {
+func (m *Meter) look() {
 	now := m.read()
 	if now.allocated-m.last.allocated > largeValue {
 		m.interval = 1

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -142,8 +141,8 @@ func runQuery(query *gojq.Code, o object) (object, error) {
 	if err := json.Unmarshal(data, &input); err != nil {
 		return nil, err
 	}
-	return budget.Run(func(ctx context.Context) (result object, err error) {
-		output, _ := query.RunWithContext(ctx, input).Next()
+	return budget.Run(func(meter *budget.Meter) (result object, err error) {
+		output, _ := query.RunWithContext(meter, input).Next()
 		if _, ok := output.(object); !ok {
 			return nil, errors.New("the query failed or left no object")
 		}

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -55,11 +54,12 @@ func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
 	if err != nil {
 		return nil, err
 	}
-	return budget.Run(func(ctx context.Context) (*api.HealthStatus, error) {
+	return budget.Run(func(meter *budget.Meter) (*api.HealthStatus, error) {
 		vm := newSandbox(s.openLibs, now)
 		defer vm.Close()
 		vm.SetGlobal("obj", toLua(vm, fields))
-		vm.SetContext(&joinGuard{Context: ctx, vm: vm})
+		meter.Guard = func() error { return checkHeldText(vm) }
+		vm.SetContext(meter)
 		vm.Push(vm.NewFunctionFromProto(proto))
 		if err := vm.PCall(0, lua.MultRet, nil); err != nil {
 			if failure, ok := errors.AsType[*lua.ApiError](err); ok {

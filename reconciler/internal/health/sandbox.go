@@ -1,8 +1,6 @@
 package health
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -74,31 +72,18 @@ func limit(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LStat
 	}))
 }
 
-// joinGuard ends a script before one step of a .. b .. c, which cannot be wrapped as
-// a function can, builds too much. Its operands are all in the function's registers by then.
-type joinGuard struct {
-	context.Context
-	vm  *lua.LState
-	err error
-}
-
-func (g *joinGuard) Err() error { return cmp.Or(g.err, g.Context.Err()) }
-
-func (g *joinGuard) Done() <-chan struct{} {
+// checkHeldText refuses before one step of a .. b .. c, which cannot be wrapped as a
+// function can, builds too much. Its operands are all in the function's registers by then.
+func checkHeldText(vm *lua.LState) error {
 	held := 0
-	for i := range g.vm.GetTop() {
-		text, _ := g.vm.Get(i + 1).(lua.LString)
+	for i := range vm.GetTop() {
+		text, _ := vm.Get(i + 1).(lua.LString)
 		held += len(text)
 	}
 	if held > maxHeld {
-		g.err = fmt.Errorf("script used more than %d MiB of text in one function", maxHeld>>20)
+		return fmt.Errorf("script used more than %d MiB of text in one function", maxHeld>>20)
 	}
-	if g.err == nil {
-		return g.Context.Done()
-	}
-	done := make(chan struct{})
-	close(done)
-	return done
+	return nil
 }
 
 func length(vm *lua.LState, argument int) float64 {
