@@ -62,12 +62,12 @@ func (h admissionHost) Charge(quota *corev1.ResourceQuota) error {
 }
 
 func (h admissionHost) Suffix(purpose, subject string) string {
-	return suffix(h.server.config.Host.Draw(purpose, h.reader.cluster+"/"+subject))
+	return suffix(h.server.config.Host.Rand(purpose, h.reader.cluster+"/"+subject))
 }
 
 func (h admissionHost) Now() time.Time { return h.server.config.Host.Now() }
 
-func (h admissionHost) Away(work func()) { h.server.config.Host.Away(work) }
+func (h admissionHost) Unlocked(work func()) { h.server.config.Host.Unlocked(work) }
 
 func (h admissionHost) Notice(kind schema.GroupKind, name, text string) {
 	h.server.notice(RefIn(kind, "", name), text)

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
-	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 )
 
 // mutators are the kinds through which admission may change a custom resource.
@@ -50,8 +50,8 @@ func (s *Server) amend(q *request, object Object) (stored Object, done bool, err
 	case amended.Outline == "":
 		return live.Object, true, nil
 	}
-	write := owners.Write{Manager: q.manager, Now: s.dateOf(q), Live: old, Owners: owners.Of(live.Object), Object: amended.Object}
-	owners.Attach(amended.Object, q.resource.Tracker("").UpdateAlike(write, q.resource, amended.Outline))
+	write := managedfields.Write{Manager: q.manager, Now: s.dateOf(q), Live: old, Owners: managedfields.Of(live.Object), Object: amended.Object}
+	managedfields.Attach(amended.Object, q.resource.Tracker("").UpdateAlike(write, q.resource, amended.Outline))
 	s.commit(q, live.Object, amended.Object)
 	s.vetted[ref] = amended.Vetted
 	return amended.Object, true, nil

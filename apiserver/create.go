@@ -12,18 +12,18 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
 
-	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 )
 
 // proposal is the object that a request would like stored, before anyone has judged it.
 type proposal struct {
 	object Object // internal, without managedFields
-	owners owners.Entries
+	owners managedfields.Entries
 }
 
 // propose works out who owns the fields of a served object that is to replace
 // live. Claimed is what the request gave as its managedFields.
-func (s *Server) propose(q *request, live liveObject, object Object, claimed owners.Entries) (proposal, error) {
+func (s *Server) propose(q *request, live liveObject, object Object, claimed managedfields.Entries) (proposal, error) {
 	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(q.namespace, object); err != nil {
 		return proposal{}, err
 	}
@@ -36,7 +36,7 @@ func (s *Server) propose(q *request, live liveObject, object Object, claimed own
 	if object, err = q.resource.External(internal); err != nil {
 		return proposal{}, err
 	}
-	write := owners.Write{Manager: q.manager, Now: s.dateOf(q), Live: live.object, Owners: live.owners, Object: object}
+	write := managedfields.Write{Manager: q.manager, Now: s.dateOf(q), Live: live.object, Owners: live.owners, Object: object}
 	return proposal{internal, q.resource.Tracker(q.subresource).Update(write, claimed)}, nil
 }
 
@@ -44,7 +44,7 @@ func (s *Server) propose(q *request, live liveObject, object Object, claimed own
 func (s *Server) create(q *request, object Object) (Object, error) {
 	q.name = object.GetName()
 	rest.WipeObjectMetaSystemFields(object)
-	p, err := s.propose(q, liveObject{object: q.resource.Empty()}, object, owners.Of(object))
+	p, err := s.propose(q, liveObject{object: q.resource.Empty()}, object, managedfields.Of(object))
 	if err != nil {
 		return nil, withStatus(err)
 	}
@@ -87,7 +87,7 @@ func (s *Server) insert(q *request, p proposal) (Object, error) {
 	if s.view.Revision() != revision && s.overtaken(q, stored) {
 		return nil, errStale
 	}
-	owners.Attach(stored, p.owners)
+	managedfields.Attach(stored, p.owners)
 	s.commit(q, nil, stored)
 	return stored, nil
 }
@@ -129,7 +129,7 @@ func (s *Server) draw(q *request, purpose, name string) uint64 {
 	if q.dryRun {
 		purpose = "dry-run " + purpose
 	}
-	return s.config.Host.Draw(purpose, s.table(q.resource.Stored.GroupKind())+"/"+q.namespace+"/"+name)
+	return s.config.Host.Rand(purpose, s.table(q.resource.Stored.GroupKind())+"/"+q.namespace+"/"+name)
 }
 
 // suffix spells a number in the five characters that Kubernetes adds to a generateName.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
-	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 )
 
 // roomy is a size of definition to which any status can be added without its becoming too large to store.
@@ -52,7 +52,7 @@ func (s *Server) setDefinitionStatus(crd *apiextensionsv1.CustomResourceDefiniti
 		return err
 	}
 	stored.(*apiextensionsv1.CustomResourceDefinition).Spec = crd.Spec
-	owners.Attach(stored, p.owners)
+	managedfields.Attach(stored, p.owners)
 	s.commit(q, crd, stored)
 	return nil
 }

@@ -48,9 +48,9 @@ func newBench(t testing.TB, configure ...func(*Config)) *bench {
 
 func (b *bench) Now() time.Time               { return b.clock }
 func (b *bench) TimeAt(*store.View) time.Time { return b.clock }
-func (b *bench) Away(work func())             { work() }
+func (b *bench) Unlocked(work func())         { work() }
 
-func (b *bench) Draw(purpose, subject string) uint64 {
+func (b *bench) Rand(purpose, subject string) uint64 {
 	b.draws++
 	sum := fnv.New64()
 	fmt.Fprint(sum, purpose, subject, b.draws)

@@ -25,7 +25,7 @@ func (s *Server) allocate(q *request, object, old Object) error {
 	oldService, _ := old.(*core.Service)
 	return services.Allocator{
 		Taken: func(claim string) bool { return s.claimedByAnother(q, claim) },
-		Draw:  func() uint64 { return s.draw(q, "allocation", q.name) },
+		Rand:  func() uint64 { return s.draw(q, "allocation", q.name) },
 	}.Allocate(service, oldService)
 }
 

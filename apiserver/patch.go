@@ -16,7 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
-	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 	"github.com/gitopsim/gitopsim/apiserver/internal/patches"
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
@@ -46,7 +46,7 @@ func (s *Server) patch(q *request, patch Patch) (stored Object, isNew bool, err 
 		if err != nil {
 			return proposal{}, err
 		}
-		return s.propose(q, live, object, owners.Of(object))
+		return s.propose(q, live, object, managedfields.Of(object))
 	})
 }
 
@@ -67,7 +67,7 @@ func patched(q *request, live liveObject, patch Patch) (Object, error) {
 	original := live.object
 	if bytes.Contains(patch.Data, []byte("managedFields")) {
 		original = catalog.Shallow(original)
-		owners.Attach(original, live.owners)
+		managedfields.Attach(original, live.owners)
 	}
 	data, repeated, err := patches.Apply(patch.Type, patch.Data, original)
 	if err != nil {
@@ -107,7 +107,7 @@ func readManifest(q *request, data []byte) (*unstructured.Unstructured, error) {
 }
 
 func (s *Server) proposeApply(q *request, live liveObject, manifest *unstructured.Unstructured, force bool) (proposal, error) {
-	write := owners.Write{Manager: q.manager, Now: s.config.Host.Now(), Live: live.object, Owners: live.owners, Object: manifest}
+	write := managedfields.Write{Manager: q.manager, Now: s.config.Host.Now(), Live: live.object, Owners: live.owners, Object: manifest}
 	object, entries, err := q.resource.Tracker(q.subresource).Apply(write, force)
 	if err != nil {
 		return proposal{}, err

@@ -88,12 +88,12 @@ type Host interface {
 	Now() time.Time
 	// TimeAt is the virtual time of a snapshot.
 	TimeAt(*store.View) time.Time
-	// Draw is the only source of randomness. It needs the turn.
-	Draw(purpose, subject string) uint64
+	// Rand is the only source of randomness. It needs the turn.
+	Rand(purpose, subject string) uint64
 	// Do takes the turn, runs work, and returns once its effects are durable.
 	Do(work func()) error
-	// Away gives up the turn while work runs.
-	Away(work func())
+	// Unlocked gives up the turn while work runs.
+	Unlocked(work func())
 }
 
 // Pods answers for the containers that do not run. Its methods are called holding the turn.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/storage"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
-	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 )
 
 // liveObject is what a write finds in its place.
@@ -22,7 +22,7 @@ type liveObject struct {
 	stored Object // nil if there is none
 	// object is in the served version and without managedFields. It shares memory with stored.
 	object Object
-	owners owners.Entries
+	owners managedfields.Entries
 }
 
 func (s *Server) live(q *request) (liveObject, error) {
@@ -31,7 +31,7 @@ func (s *Server) live(q *request) (liveObject, error) {
 		return liveObject{object: q.resource.Empty()}, nil
 	}
 	object, err := q.resource.Serve(catalog.Bare(stored))
-	return liveObject{stored: stored, object: object, owners: owners.Of(stored)}, err
+	return liveObject{stored: stored, object: object, owners: managedfields.Of(stored)}, err
 }
 
 // internal returns a private copy in the internal form.
@@ -45,7 +45,7 @@ func (s *Server) replace(q *request, object Object, fresh func() Object) (stored
 	if err := checkName(q, object); err != nil {
 		return nil, false, err
 	}
-	uid, claimed := object.GetUID(), owners.Of(object)
+	uid, claimed := object.GetUID(), managedfields.Of(object)
 	mayCreate := q.subresource == "" && q.resource.Strategy.AllowCreateOnUpdate(q.ctx)
 	return s.update(q, mayCreate, func(live liveObject) (proposal, error) {
 		if uid != "" && uid != live.object.GetUID() {
@@ -111,13 +111,13 @@ func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error)
 	}
 	if released(stored, live.stored) {
 		s.commit(q, live.stored, nil)
-		owners.Attach(stored, p.owners)
+		managedfields.Attach(stored, p.owners)
 		return stored, nil
 	}
-	if catalog.Equal(stored, catalog.Bare(live.stored)) && owners.Same(p.owners, live.owners) {
+	if catalog.Equal(stored, catalog.Bare(live.stored)) && managedfields.Same(p.owners, live.owners) {
 		return live.stored, nil
 	}
-	owners.Attach(stored, p.owners)
+	managedfields.Attach(stored, p.owners)
 	s.commit(q, live.stored, stored)
 	return stored, nil
 }

@@ -8,11 +8,11 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/compare"
-	"github.com/gitopsim/gitopsim/reconciler/internal/diff"
-	"github.com/gitopsim/gitopsim/reconciler/internal/engine"
-	"github.com/gitopsim/gitopsim/reconciler/internal/source"
-	"github.com/gitopsim/gitopsim/reconciler/internal/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/sync"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
 
 // Report is what lies behind an Application's status. It is empty for one whose
@@ -185,7 +185,7 @@ func nodes(scope compare.Scope, grown []tree.Node) []Node {
 	return reports
 }
 
-func taskOf(task *engine.Task, awaited bool) Task {
+func taskOf(task *sync.Task, awaited bool) Task {
 	return Task{
 		Ref: task.Ref, Phase: task.Phase, Wave: task.Wave, Hook: task.Marks.IsHook, Prune: task.Desired == nil,
 		State: task.Result.HookPhase, Result: task.Result.Status, Message: task.Result.Message, Awaited: awaited,

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/crd"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/crd"
 )
 
 // Install creates the argocd namespace with Argo CD's CRDs, argocd-cm, default

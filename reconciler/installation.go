@@ -6,9 +6,9 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/health"
-	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
-	"github.com/gitopsim/gitopsim/reconciler/internal/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
 // installation reads Argo CD's own ConfigMaps and Secrets, again only after one has changed.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 )
 
 // These are the questions that Argo CD's API server asks before it writes. Their

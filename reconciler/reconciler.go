@@ -14,11 +14,11 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/app"
-	"github.com/gitopsim/gitopsim/reconciler/internal/appset"
-	"github.com/gitopsim/gitopsim/reconciler/internal/health"
-	"github.com/gitopsim/gitopsim/reconciler/internal/settings"
-	"github.com/gitopsim/gitopsim/reconciler/internal/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/app"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -40,15 +40,15 @@ const (
 type Host interface {
 	// Now is the virtual time.
 	Now() time.Time
-	// Draw is the only source of randomness.
-	Draw(purpose, subject string) uint64
+	// Rand is the only source of randomness.
+	Rand(purpose, subject string) uint64
 	// Wake asks for Run(task) after a delay. Only a task's earliest wake-up is kept.
 	Wake(task string, after time.Duration)
 	// Poll is Wake for routine work, which goes on even when all is settled.
 	Poll(task string, after time.Duration)
-	// Away gives up the turn while slow work runs. The clock holds, but
+	// Unlocked gives up the turn while slow work runs. The clock holds, but
 	// objects may change meanwhile.
-	Away(work func())
+	Unlocked(work func())
 	// Cluster returns the simulated cluster that stands for an address, making
 	// it, under the given name, on first use. It must not be called from Observe.
 	Cluster(server, name string) (*apiserver.Server, error)

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/marks"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
 )
 
 // Manifest is an object as its source gives it: not placed in a namespace, not
@@ -37,6 +37,6 @@ func FaultOf(err error) *SourceFault { return faultOf(err) }
 
 // Order returns a manifest's wave and, if it is a hook, when it is created.
 func Order(manifest *unstructured.Unstructured) (wave int, hooks []api.HookType) {
-	own := marks.Of(manifest)
+	own := annotations.Of(manifest)
 	return own.Wave, slices.Concat(own.SyncHooks, own.DeleteHooks)
 }

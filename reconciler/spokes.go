@@ -5,7 +5,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
 )
 
 // spokeTask is followed by the name of a cluster Secret.

@@ -44,9 +44,9 @@ type host struct {
 
 func (*host) Now() time.Time               { return time.Now() }
 func (*host) TimeAt(*store.View) time.Time { return time.Now() }
-func (*host) Away(work func())             { work() }
+func (*host) Unlocked(work func())         { work() }
 
-func (h *host) Draw(purpose, subject string) uint64 {
+func (h *host) Rand(purpose, subject string) uint64 {
 	h.draws++
 	sum := fnv.New64()
 	fmt.Fprint(sum, purpose, subject, h.draws)

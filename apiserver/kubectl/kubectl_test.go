@@ -25,9 +25,9 @@ type stillHost struct{ draws uint64 }
 func (*stillHost) Now() time.Time                 { return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC) }
 func (h *stillHost) TimeAt(*store.View) time.Time { return h.Now() }
 func (*stillHost) Do(work func()) error           { work(); return nil }
-func (*stillHost) Away(work func())               { work() }
+func (*stillHost) Unlocked(work func())           { work() }
 
-func (h *stillHost) Draw(string, string) uint64 {
+func (h *stillHost) Rand(string, string) uint64 {
 	h.draws++
 	return h.draws * 0x9e3779b97f4a7c15
 }

@@ -12,7 +12,7 @@ import (
 
 func TestImportsGoOneWay(t *testing.T) {
 	const module = "github.com/gitopsim/gitopsim/"
-	layers := []string{"cmd", "web", "sim", "reconciler", "apiserver", "store", "fixtures"}
+	layers := []string{"cmd", "web", "sim", "reconciler", "apiserver", "store", "internal", "fixtures"}
 	rank := func(path string) int {
 		top, _, _ := strings.Cut(path, "/")
 		return slices.Index(layers, top)

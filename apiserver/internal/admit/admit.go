@@ -46,8 +46,8 @@ type Cluster interface {
 	Now() time.Time
 	// Suffix draws from the seed the five characters that end a generated name.
 	Suffix(purpose, subject string) string
-	// Away gives up the turn while work runs.
-	Away(work func())
+	// Unlocked gives up the turn while work runs.
+	Unlocked(work func())
 	// Notice says that a cluster-scoped object relies on something that is not modelled.
 	Notice(kind schema.GroupKind, name, text string)
 }

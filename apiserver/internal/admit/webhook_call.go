@@ -48,7 +48,7 @@ func (r *review) call(ctx context.Context, cluster Cluster) (*request.AdmissionR
 		return nil, fmt.Errorf("could not create admission objects: %w", err)
 	}
 
-	cluster.Away(func() { body, err = r.hook.post(ctx, body) })
+	cluster.Unlocked(func() { body, err = r.hook.post(ctx, body) })
 	if err == nil {
 		err = json.Unmarshal(body, answer)
 	}

@@ -18,12 +18,12 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/gitopsim/gitopsim/apiserver/internal/owners"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 	"github.com/gitopsim/gitopsim/apiserver/internal/schemas"
 )
 
 // Object is an API object with metadata.
-type Object = owners.Object
+type Object = managedfields.Object
 
 // Strategies gives, by name, the rules of the subresources that replace part of an object.
 type Strategies = map[string]rest.RESTUpdateStrategy
@@ -53,7 +53,7 @@ type Resource struct {
 	// Definition is nil for a built-in kind.
 	Definition *Definition
 
-	scheme     owners.Scheme
+	scheme     managedfields.Scheme
 	hub        schema.GroupVersion
 	attributes func(runtime.Object) (labels.Set, fields.Set, error)
 	columns    []apiextensionsv1.CustomResourceColumnDefinition
@@ -88,11 +88,11 @@ func (r *Resource) CollectionPolicy(ctx context.Context) rest.GarbageCollectionP
 }
 
 // Tracker returns what tracks field ownership for writes to a subresource, or to the object itself.
-func (r *Resource) Tracker(subresource string) owners.Tracker {
+func (r *Resource) Tracker(subresource string) managedfields.Tracker {
 	if tracker, ok := r.trackers.Load(subresource); ok {
-		return tracker.(owners.Tracker)
+		return tracker.(managedfields.Tracker)
 	}
-	tracker := owners.Tracker{Kind: r.Kind, Hub: r.hub, Subresource: subresource, Scheme: r.scheme, Types: r.Types, Precedents: &owners.Precedents{}}
+	tracker := managedfields.Tracker{Kind: r.Kind, Hub: r.hub, Subresource: subresource, Scheme: r.scheme, Types: r.Types, Precedents: &managedfields.Precedents{}}
 	switch strategy := r.UpdateStrategy(subresource).(type) {
 	case rest.ResetFieldsFilterStrategy:
 		tracker.Ignored = strategy.GetResetFieldsFilter()

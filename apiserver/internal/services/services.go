@@ -53,7 +53,7 @@ func portClaim(port int32) string { return ":" + strconv.Itoa(int(port)) }
 type Allocator struct {
 	// Taken reports whether another Service has a claim.
 	Taken func(claim string) bool
-	Draw  func() uint64
+	Rand  func() uint64
 }
 
 // Allocate fills in what a Service leaves to the cluster, keeping what its old
@@ -254,7 +254,7 @@ func (a Allocator) allocatePort(port *int32, spec *core.ServiceSpec) string {
 // pick returns a free number in [low, high), looking from a drawn one onwards.
 func (a Allocator) pick(low, high int, free func(int) bool) (int, bool) {
 	size := high - low
-	start := int(a.Draw() % uint64(size))
+	start := int(a.Rand() % uint64(size))
 	for step := range size {
 		if candidate := low + (start+step)%size; free(candidate) {
 			return candidate, true

@@ -49,8 +49,8 @@ type Env struct {
 // Now is the virtual time.
 func (e *Env) Now() time.Time { return e.cluster.Loop.Now() }
 
-// Draw returns a seeded random number.
-func (e *Env) Draw(purpose, subject string) uint64 { return e.cluster.Loop.Draw(purpose, subject) }
+// Rand returns a seeded random number.
+func (e *Env) Rand(purpose, subject string) uint64 { return e.cluster.Loop.Rand(purpose, subject) }
 
 // Enqueue asks for Reconcile after the usual [Reaction].
 func (e *Env) Enqueue(ref apiserver.Ref) { e.Wake(ref, Reaction) }

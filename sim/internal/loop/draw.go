@@ -8,10 +8,10 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Draw returns a number that looks random but is a hash of the seed, the
+// Rand returns a number that looks random but is a hash of the seed, the
 // purpose, the subject, the time, and how often the same was asked at this
 // instant. Draws for one object therefore never shift those for another.
-func (l *Loop) Draw(purpose, subject string) uint64 {
+func (l *Loop) Rand(purpose, subject string) uint64 {
 	return l.hash(purpose, subject, l.draws.next(topic{purpose, subject}))
 }
 
@@ -51,13 +51,13 @@ func (d *draws) reset() {
 	}
 }
 
-// Punctual is the seed with which every timer runs exactly when it was asked to.
-const Punctual = 1
+// NoJitterSeed is the seed with which every timer runs exactly when it was asked to.
+const NoJitterSeed = 1
 
 // lateness is how seeds come to try other orderings: a reaction is up to 50 ms
 // late, and a longer wait, such as a pod's start, up to 300 ms.
 func (l *Loop) lateness(task Task, after time.Duration) time.Duration {
-	if l.seed == Punctual {
+	if l.seed == NoJitterSeed {
 		return 0
 	}
 	most := 50 + uint64(min(max(after, 0)/8, 250*time.Millisecond).Milliseconds())

@@ -39,8 +39,8 @@ type Handler func(Task)
 
 // Loop is a world's clock and queue. Methods need the turn unless they say otherwise.
 type Loop struct {
-	// Tidy, if set, runs before each [Loop.Do], to finish what timers have put off.
-	Tidy func()
+	// BeforeRequest, if set, runs before each [Loop.Do], to finish what timers have put off.
+	BeforeRequest func()
 
 	turn    sync.Mutex
 	driving sync.Mutex // one goroutine at a time moves the clock
@@ -101,8 +101,8 @@ func (l *Loop) Because(cause uint64, react func()) {
 func (l *Loop) Do(work func()) error {
 	l.turn.Lock()
 	var err error
-	if l.Tidy != nil {
-		err = l.guard(0, l.Tidy)
+	if l.BeforeRequest != nil {
+		err = l.guard(0, l.BeforeRequest)
 	}
 	l.save()
 	before := l.store.Writes()
@@ -114,19 +114,19 @@ func (l *Loop) Do(work func()) error {
 	return errors.Join(err, l.store.Flush())
 }
 
-// Away gives up the turn while slow work runs, such as a fetch or a webhook
+// Unlocked gives up the turn while slow work runs, such as a fetch or a webhook
 // call, which must not touch the world. Requests are served meanwhile, so
 // anything read before may be stale afterwards. If a timer is running, the clock holds.
-func (l *Loop) Away(work func()) {
-	l.Aside(func() {
+func (l *Loop) Unlocked(work func()) {
+	l.UnlockedNoFlush(func() {
 		_ = l.store.Flush() // a failure is kept, and reported by the next flush
 		work()
 	})
 }
 
-// Aside is Away without waiting for the disk, for work that reads the store only
+// UnlockedNoFlush is Unlocked without waiting for the disk, for work that reads the store only
 // as it was sealed, never as it is published.
-func (l *Loop) Aside(work func()) {
+func (l *Loop) UnlockedNoFlush(work func()) {
 	cause, ticking := l.cause, l.ticking
 	l.ticking = false
 	l.seal()

@@ -80,7 +80,7 @@ func TestACopyCarriesOnAndRepeatsTheTaskInHand(t *testing.T) {
 	r := newRig(t, store.New())
 	var copied *store.View
 	r.then = func(loop.Task) {
-		r.Away(func() {
+		r.Unlocked(func() {
 			_ = r.Do(func() {
 				if copied == nil {
 					copied = r.Snapshot()
@@ -111,12 +111,12 @@ func TestAPanicCostsOneStep(t *testing.T) {
 
 func TestDrawsForOneSubjectLeaveAnotherAlone(t *testing.T) {
 	quiet, busy := newRig(t, store.New()), newRig(t, store.New())
-	busy.Draw("name", "other")
-	first := quiet.Draw("name", "web")
-	if got := busy.Draw("name", "web"); got != first {
+	busy.Rand("name", "other")
+	first := quiet.Rand("name", "web")
+	if got := busy.Rand("name", "web"); got != first {
 		t.Errorf("got %d after an unrelated draw, want %d", got, first)
 	}
-	if quiet.Draw("name", "web") == first {
+	if quiet.Rand("name", "web") == first {
 		t.Error("a second draw repeats the first")
 	}
 }

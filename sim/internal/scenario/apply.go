@@ -13,7 +13,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/apiserver/kubectl"
-	"github.com/gitopsim/gitopsim/apiserver/yamltext"
+	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
 // Manifests is the input of kubectl apply -f -.

@@ -19,13 +19,13 @@ type argoHost struct{ w *World }
 
 func (h argoHost) Now() time.Time { return h.w.Loop.Now() }
 
-func (h argoHost) Draw(purpose, subject string) uint64 { return h.w.Loop.Draw(purpose, subject) }
+func (h argoHost) Rand(purpose, subject string) uint64 { return h.w.Loop.Rand(purpose, subject) }
 
 func (h argoHost) Wake(task string, after time.Duration) { h.w.Loop.Wake(argoTask(task), after) }
 
 func (h argoHost) Poll(task string, after time.Duration) { h.w.Loop.Poll(argoTask(task), after) }
 
-func (h argoHost) Away(work func()) { h.w.Loop.Aside(work) }
+func (h argoHost) Unlocked(work func()) { h.w.Loop.UnlockedNoFlush(work) }
 
 func (h argoHost) Cluster(server, name string) (*apiserver.Server, error) {
 	c, err := h.w.clusterAt(server, name)

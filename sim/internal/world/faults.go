@@ -71,7 +71,7 @@ func (w *World) spells() store.Records[spell] { return store.RecordsIn[spell](w.
 
 // Inject has a fault begin after its delay.
 func (w *World) Inject(fault Fault) {
-	id := strconv.FormatUint(w.Loop.Draw("fault", string(fault.Kind)), 36)
+	id := strconv.FormatUint(w.Loop.Rand("fault", string(fault.Kind)), 36)
 	w.spells().Put("", id, spell{Fault: fault})
 	w.Loop.Wake(loop.Task{Controller: faultController, Key: id}, fault.After)
 }
@@ -118,7 +118,7 @@ func (w *World) beginFault(client apiserver.Client, kind FaultKind) (lost *corev
 	if len(victims) == 0 {
 		return nil, nil
 	}
-	victim := victims[w.Loop.Draw("victim", string(kind))%uint64(len(victims))]
+	victim := victims[w.Loop.Rand("victim", string(kind))%uint64(len(victims))]
 	lost, _ = victim.(*corev1.Node)
 	return lost, client.Delete(apiserver.RefTo(victim), *metav1.NewDeleteOptions(0))
 }
@@ -155,7 +155,7 @@ func (w *World) interfere(c *Cluster, verb, actor string, resource schema.GroupR
 	}
 	hit := func(kind FaultKind) bool {
 		_, underWay := suffering(w.spells(), kind, c.Name)
-		return underWay && w.Loop.Draw(string(kind), resource.Resource+"/"+name)%failingOneIn == 0
+		return underWay && w.Loop.Rand(string(kind), resource.Resource+"/"+name)%failingOneIn == 0
 	}
 	switch {
 	case hit(APIErrors):

@@ -92,7 +92,7 @@ func origins(s *store.Store) store.Records[Origin] { return store.RecordsIn[Orig
 // install puts a cluster and Argo CD into an empty store, beside their origin.
 // What it makes depends on the start alone: the seed and the profile apply from then on.
 func install(s *store.Store, origin Origin) error {
-	w, err := attach(s, Origin{Seed: loop.Punctual, Start: origin.Start, Profile: reconciler.Strict}, Config{})
+	w, err := attach(s, Origin{Seed: loop.NoJitterSeed, Start: origin.Start, Profile: reconciler.Strict}, Config{})
 	if err != nil {
 		return err
 	}

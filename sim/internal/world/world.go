@@ -63,7 +63,7 @@ type World struct {
 func attach(s *store.Store, origin Origin, config Config) (*World, error) {
 	w := &World{Origin: origin, Store: s, Journal: journal.In(s), config: config, handlers: map[string]loop.Handler{}}
 	w.Loop = loop.New(s, origin.Seed, origin.Start.Add(-warmUp), w.handle)
-	w.Loop.Tidy = w.catchUp
+	w.Loop.BeforeRequest = w.catchUp
 	var err error
 	if w.Repos, err = repos.New(s, config.Folders); err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (w *World) attachRest() (err error) {
 	if sources.Profile = w.Origin.Profile; sources.Repositories == nil {
 		sources.Repositories = w.Repos
 	}
-	sources.Outage, sources.Shuffle = w.outage, w.Origin.Seed != loop.Punctual
+	sources.Outage, sources.Shuffle = w.outage, w.Origin.Seed != loop.NoJitterSeed
 	w.Reconciler, err = reconciler.New(sources)
 	return err
 }

@@ -1,0 +1,198 @@
+package managedfields
+
+import (
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// maxUpdaters is how many managers Kubernetes lists before it merges the oldest.
+const maxUpdaters = 10
+
+// unowned are the fields that no manager can own.
+var unowned = func() *fieldpath.Set {
+	set := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"), fieldpath.MakePathOrDie("metadata"))
+	for _, name := range []string{"name", "namespace", "creationTimestamp", "selfLink", "uid", "generation", "managedFields", "resourceVersion"} {
+		set.Insert(fieldpath.MakePathOrDie("metadata", name))
+	}
+	return set
+}()
+
+// routine reports whether a write needs no conversion between versions and no
+// merging of managers, which is true of nearly all that controllers write.
+func (t Tracker) routine(w Write) bool {
+	version := t.Kind.GroupVersion().String()
+	for _, entry := range w.Owners {
+		if entry.APIVersion != version {
+			return false
+		}
+	}
+	untracked := len(w.Owners) == 0 && w.Live.GetUID() != ""
+	return !untracked && len(w.Owners) < maxUpdaters
+}
+
+// updateRoutinely gives what updateInFull would, for a fraction of the work: it
+// compares only the parts that differ, and encodes only the entries that change.
+func (t Tracker) updateRoutinely(w Write) (Entries, error) {
+	kind, err := t.Types.Type(t.Kind)
+	if err != nil {
+		return nil, err
+	}
+	writer := metav1.ManagedFieldsEntry{
+		Manager: w.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: t.Kind.GroupVersion().String(),
+		Time: stamp(w.Now), FieldsType: "FieldsV1", Subresource: t.Subresource,
+	}
+	index := slices.IndexFunc(w.Owners, func(entry metav1.ManagedFieldsEntry) bool { return sameOwner(entry, writer) })
+	result, ok := t.settleByPrecedent(w, kind, index)
+	if !ok {
+		written, removed, err := compare(kind, w.Live, w.Object)
+		if err != nil {
+			return nil, err
+		}
+		if result, err = t.settle(w.Owners, index, written, removed); err != nil {
+			return nil, err
+		}
+	}
+	if result.unchanged {
+		return w.Owners, nil
+	}
+	entries := make(Entries, 0, len(w.Owners)+1)
+	for i, entry := range w.Owners {
+		if entry.FieldsV1 = result.kept[i]; entry.FieldsV1 != nil {
+			entries = append(entries, entry)
+		}
+	}
+	if writer.FieldsV1 = result.gained; writer.FieldsV1 != nil {
+		entries = append(entries, writer)
+	}
+	sortEntries(entries)
+	return slices.Clip(entries), nil
+}
+
+// settlement is who owns what after a write. Nil is nothing.
+type settlement struct {
+	unchanged bool
+	kept      []*metav1.FieldsV1 // by each earlier owner
+	gained    *metav1.FieldsV1   // by the writer, in a new entry
+}
+
+// settle shares the fields out. Writer is the index of the writer among the owners, or -1.
+func (t Tracker) settle(owners Entries, writer int, written, removed *fieldpath.Set) (settlement, error) {
+	if filter := t.Ignored[fieldpath.APIVersion(t.Kind.GroupVersion().String())]; filter != nil {
+		written, removed = filter.Filter(written), filter.Filter(removed)
+	}
+	if written = written.Difference(unowned); written.Empty() && removed.Empty() {
+		return settlement{unchanged: true}, nil
+	}
+	result := settlement{kept: make([]*metav1.FieldsV1, len(owners))}
+	lost, gained := written.Union(removed), written
+	for i, entry := range owners {
+		had, err := fieldsOf(entry).set()
+		switch {
+		case err != nil:
+		case i == writer && !written.Empty():
+			gained = had.Difference(removed).Union(written)
+		case had.Intersection(lost).Empty():
+			result.kept[i] = entry.FieldsV1
+		default:
+			result.kept[i], err = encode(had.Difference(lost))
+		}
+		if err != nil {
+			return settlement{}, err
+		}
+	}
+	var err error
+	result.gained, err = encode(gained)
+	return result, err
+}
+
+// encode returns nil for an empty set.
+func encode(set *fieldpath.Set) (*metav1.FieldsV1, error) {
+	if set.Empty() {
+		return nil, nil
+	}
+	data, err := set.ToJSON()
+	if err != nil {
+		return nil, err
+	}
+	return intern(data, set).encoded, nil
+}
+
+// compare returns the fields that a write sets or changes, and those that it removes.
+func compare(kind typed.ParseableType, live, object Object) (written, removed *fieldpath.Set, err error) {
+	before, after, err := differences(live, object)
+	if err != nil {
+		return nil, nil, err
+	}
+	comparison, err := typed.AsTypedUnvalidated(before, kind.Schema, kind.TypeRef).
+		Compare(typed.AsTypedUnvalidated(after, kind.Schema, kind.TypeRef))
+	if err != nil {
+		return nil, nil, err
+	}
+	return comparison.Modified.Union(comparison.Added), comparison.Removed, nil
+}
+
+// differences returns two objects without what they have in common in their first two levels.
+func differences(a, b Object) (value.Value, value.Value, error) {
+	if first, ok := a.(*unstructured.Unstructured); ok {
+		before, after := mapDifferences(first.Object, b.(*unstructured.Unstructured).Object, 2)
+		return value.NewValueInterface(before), value.NewValueInterface(after), nil
+	}
+	first, second := reflect.ValueOf(a).Elem(), reflect.ValueOf(b).Elem()
+	before, after := reflect.New(first.Type()), reflect.New(first.Type())
+	for i := range first.NumField() {
+		if first.Field(i).Kind() != reflect.Struct || !first.Field(i).Type().Field(0).IsExported() || isTime(first.Field(i)) {
+			copyIfDifferent(before.Elem(), after.Elem(), first, second, i)
+			continue
+		}
+		for j := range first.Field(i).NumField() {
+			copyIfDifferent(before.Elem().Field(i), after.Elem().Field(i), first.Field(i), second.Field(i), j)
+		}
+	}
+	beforeValue, err := value.NewValueReflect(before.Interface())
+	if err != nil {
+		return nil, nil, err
+	}
+	afterValue, err := value.NewValueReflect(after.Interface())
+	return beforeValue, afterValue, err
+}
+
+func isTime(v reflect.Value) bool {
+	return v.Type() == reflect.TypeFor[metav1.Time]() || v.Type() == reflect.TypeFor[metav1.MicroTime]()
+}
+
+func copyIfDifferent(toA, toB, a, b reflect.Value, field int) {
+	a, b = a.Field(field), b.Field(field)
+	if !reflect.DeepEqual(a.Addr().Interface(), b.Addr().Interface()) {
+		toA.Field(field).Set(a)
+		toB.Field(field).Set(b)
+	}
+}
+
+func mapDifferences(a, b map[string]any, depth int) (map[string]any, map[string]any) {
+	before, after := map[string]any{}, map[string]any{}
+	for key, first := range a {
+		second, kept := b[key]
+		firstMap, _ := first.(map[string]any)
+		secondMap, _ := second.(map[string]any)
+		switch {
+		case !kept:
+			before[key] = first
+		case depth > 1 && firstMap != nil && secondMap != nil:
+			before[key], after[key] = mapDifferences(firstMap, secondMap, depth-1)
+		case !reflect.DeepEqual(first, second):
+			before[key], after[key] = first, second
+		}
+	}
+	for key, second := range b {
+		if _, had := a[key]; !had {
+			after[key] = second
+		}
+	}
+	return before, after
+}

@@ -1,0 +1,231 @@
+package managedfields
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// longestList bounds the lists whose items a sketch pairs off, which it does by searching.
+const longestList = 64
+
+// sketch compares two typed objects and writes down, as FieldsV1 text, which
+// fields the second sets or changes and which it removes.
+//
+// It is safe because it handles only what is plain, and otherwise gives up and
+// leaves the work to Kubernetes: repeated or missing keys, names that need
+// escaping, values with no fixed schema. Throughout, the zero Value is an absent one.
+type sketch struct {
+	written, removed outline
+	gaveUp           bool
+	key              []byte
+}
+
+func (s *sketch) compare(l *layout, a, b reflect.Value) {
+	x, y := reflect.Indirect(a), reflect.Indirect(b)
+	modified := false
+	switch both := a.IsValid() && b.IsValid(); {
+	case l.form == whole:
+		modified = both && !sameValue(x, y)
+	case l.form == irregular:
+		s.gaveUp = s.gaveUp || !both || !reflect.DeepEqual(a.Interface(), b.Interface())
+	case both && x.IsValid() != y.IsValid():
+		s.gaveUp = true // an explicit null
+	case l.form == record:
+		s.compareFields(l, x, y)
+	case length(x) == 0 && length(y) == 0:
+		modified = both && x.IsValid() && x.IsNil() != y.IsNil()
+	case l.form == dictionary:
+		s.compareEntries(l.item(), x, y)
+	default:
+		s.compareItems(l, x, y)
+	}
+	if !b.IsValid() {
+		s.removed.mark()
+	} else if modified || !a.IsValid() {
+		s.written.mark()
+	}
+}
+
+func (s *sketch) descend(sort, name string, l *layout, a, b reflect.Value) {
+	written, removed := s.written.open(sort, name), s.removed.open(sort, name)
+	s.compare(l, a, b)
+	s.written.close(written)
+	s.removed.close(removed)
+}
+
+func (s *sketch) compareFields(l *layout, a, b reflect.Value) {
+	both := a.IsValid() && b.IsValid()
+	for _, f := range l.fields {
+		first, second := f.in(a), f.in(b)
+		if both && identical(first, second) {
+			continue
+		}
+		if first, second = f.unlessOmitted(first), f.unlessOmitted(second); first.IsValid() || second.IsValid() {
+			s.descend("f:", f.JsonName, f.layout(), first, second)
+		}
+	}
+}
+
+// identical rules most fields out at a glance.
+func identical(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.String:
+		return a.String() == b.String()
+	case reflect.Bool, reflect.Int32, reflect.Int64:
+		return a.Equal(b)
+	case reflect.Pointer, reflect.Map:
+		return a.UnsafePointer() == b.UnsafePointer()
+	case reflect.Slice:
+		return a.UnsafePointer() == b.UnsafePointer() && a.Len() == b.Len()
+	}
+	return false
+}
+
+func (s *sketch) compareEntries(item *layout, a, b reflect.Value) {
+	var keys []reflect.Value
+	for _, entries := range []reflect.Value{a, b} {
+		if entries.IsValid() {
+			keys = append(keys, entries.MapKeys()...)
+		}
+	}
+	slices.SortFunc(keys, func(x, y reflect.Value) int { return strings.Compare(x.String(), y.String()) })
+	for _, key := range slices.CompactFunc(keys, reflect.Value.Equal) {
+		s.descend("f:", s.plain(key.String()), item, entryAt(a, key), entryAt(b, key))
+	}
+}
+
+func (s *sketch) compareItems(l *layout, a, b reflect.Value) {
+	if s.gaveUp = s.gaveUp || max(length(a), length(b)) > longestList; s.gaveUp {
+		return
+	}
+	before, after := s.names(l, a), s.names(l, b)
+	for i, name := range before {
+		s.descend("", name, l.item(), a.Index(i), itemAt(b, slices.Index(after, name)))
+	}
+	for i, name := range after {
+		if !slices.Contains(before, name) {
+			s.descend("", name, l.item(), reflect.Value{}, b.Index(i))
+		}
+	}
+}
+
+// names gives each item of a list its name in FieldsV1, such as k:{\"port\":80}.
+func (s *sketch) names(l *layout, list reflect.Value) []string {
+	names := make([]string, length(list))
+	var buffer [96]byte
+	for i := range names {
+		name := append(buffer[:0], "k:{"...)
+		for _, key := range l.keys {
+			name = append(append(append(name, `\"`...), key.JsonName...), `\":`...)
+			name = append(s.appendScalar(name, key.unlessOmitted(key.in(list.Index(i)))), ',')
+		}
+		if name[len(name)-1] = '}'; len(l.keys) == 0 {
+			name = s.appendScalar(append(name[:0], "v:"...), list.Index(i))
+		}
+		names[i] = string(name)
+		s.gaveUp = s.gaveUp || slices.Contains(names[:i], names[i])
+	}
+	return names
+}
+
+func (s *sketch) appendScalar(text []byte, v reflect.Value) []byte {
+	switch {
+	case v.Kind() == reflect.String:
+		return append(append(append(text, `\"`...), s.plain(v.String())...), `\"`...)
+	case v.CanInt():
+		return strconv.AppendInt(text, v.Int(), 10)
+	}
+	s.gaveUp = true
+	return text
+}
+
+// plain returns text, having given up if JSON would escape any of it.
+func (s *sketch) plain(text string) string {
+	s.gaveUp = s.gaveUp || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
+	return text
+}
+
+// sameValue reports whether two values have the same JSON. Here the zero Value is null.
+func sameValue(a, b reflect.Value) bool {
+	if a.IsValid() && b.IsValid() {
+		if a.Kind() == reflect.String || a.Kind() == reflect.Bool || a.CanInt() {
+			return a.Equal(b)
+		}
+		if first, ok := reflect.TypeAssert[metav1.Time](a); ok {
+			second, _ := reflect.TypeAssert[metav1.Time](b)
+			return first.IsZero() == second.IsZero() && first.Unix() == second.Unix()
+		}
+		if a.Type() == reflect.TypeFor[corev1.ObjectReference]() { // nothing but strings
+			return a.Equal(b)
+		}
+		if reflect.DeepEqual(pointerTo(a), pointerTo(b)) {
+			return true
+		}
+	}
+	first, _ := value.NewValueReflect(pointerTo(a)) // it refuses only what is no pointer, or has no JSON
+	second, _ := value.NewValueReflect(pointerTo(b))
+	return first != nil && second != nil && value.Equals(first, second)
+}
+
+func pointerTo(v reflect.Value) any {
+	switch {
+	case !v.IsValid():
+		return nil
+	case v.CanAddr():
+		return v.Addr().Interface()
+	}
+	pointer := reflect.New(v.Type())
+	pointer.Elem().Set(v)
+	return pointer.Interface()
+}
+
+func length(v reflect.Value) int {
+	if !v.IsValid() {
+		return 0
+	}
+	return v.Len()
+}
+
+func entryAt(entries, key reflect.Value) reflect.Value {
+	if !entries.IsValid() {
+		return entries
+	}
+	return entries.MapIndex(key)
+}
+
+func itemAt(list reflect.Value, i int) reflect.Value {
+	if i < 0 {
+		return reflect.Value{}
+	}
+	return list.Index(i)
+}
+
+// outline is the inside of a FieldsV1 object, with a comma after every member.
+type outline []byte
+
+// open starts a member, and returns where it began.
+func (o *outline) open(sort, name string) int {
+	start := len(*o)
+	*o = append(append(append(append(*o, '"'), sort...), name...), `":{`...)
+	return start
+}
+
+// mark puts the open member itself in the set.
+func (o *outline) mark() { *o = append(*o, `".":{},`...) }
+
+// close ends a member, or takes it back if it has nothing in it.
+func (o *outline) close(start int) {
+	if last := len(*o) - 1; (*o)[last] == ',' {
+		*o = append((*o)[:last], "},"...)
+	} else {
+		*o = (*o)[:start]
+	}
+}
+
+func (o outline) String() string { return "{" + strings.TrimSuffix(string(o), ",") + "}" }

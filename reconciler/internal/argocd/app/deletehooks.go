@@ -1,0 +1,122 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
+)
+
+// withHookFinalizers gives an Application the finalizers for just those delete hooks that it renders.
+func withHookFinalizers(finalizers []string, hooks []*compare.Manifest) []string {
+	finalizers = slices.Clone(finalizers)
+	keep := func(hook api.HookType, names ...string) {
+		wanted := slices.ContainsFunc(hooks, func(m *compare.Manifest) bool { return m.Marks.RunsOn(hook) })
+		for _, name := range names {
+			switch i := slices.Index(finalizers, name); {
+			case wanted && i < 0:
+				finalizers = append(finalizers, name)
+			case !wanted && i >= 0:
+				finalizers = slices.Delete(finalizers, i, i+1)
+			}
+		}
+	}
+	keep(api.HookPreDelete, api.FinalizerPreDelete, api.FinalizerPreDeleteCleanup)
+	keep(api.HookPostDelete, api.FinalizerPostDelete, api.FinalizerPostDeleteCleanup)
+	return finalizers
+}
+
+// runHooks is the stage that creates all hooks of one type together, and awaits them.
+func runHooks(hook api.HookType) func(*Controller, *application, compare.Scope) (bool, error) {
+	return func(c *Controller, app *application, scope compare.Scope) (done bool, err error) {
+		wanted := specTarget(&app.Application)
+		wanted.Local = nil
+		got := c.fetch(app, scope, wanted, trigger{level: levelLatest})
+		if err = got.err; err == nil && !c.overtaken(app) {
+			done, err = awaitHooks(scope, hook, got.manifests)
+		}
+		if err != nil && hook == api.HookPreDelete {
+			err = fmt.Errorf("error executing pre-delete hooks: %w", err)
+		}
+		return done, err
+	}
+}
+
+func awaitHooks(scope compare.Scope, hook api.HookType, manifests []*compare.Manifest) (bool, error) {
+	live, created := liveHooks(scope, hook), false
+	for _, m := range manifests {
+		exists := func(object apiserver.Object) bool {
+			ref := apiserver.RefTo(object)
+			if m.Ref.Name == "" && object.GetGenerateName() == m.Object.GetGenerateName() {
+				ref.Name = ""
+			}
+			return ref == m.Ref
+		}
+		// A hook that the project forbids could not be seen once made, and would be made without end.
+		if !m.Marks.RunsOn(hook) || !scope.Sees(m.Ref) || slices.ContainsFunc(live, exists) {
+			continue
+		}
+		_, err := scope.Client.Create(m.Object.DeepCopy())
+		if err != nil && !apierrors.IsAlreadyExists(err) {
+			return false, err
+		}
+		created = created || err == nil
+	}
+	if created {
+		return false, nil
+	}
+
+	var failed []apiserver.Object
+	var names []string
+	done := true
+	for _, object := range live {
+		verdict, err := scope.Health(object)
+		if err != nil {
+			return false, err
+		}
+		done = done && verdict.Status != api.Progressing
+		if verdict.Status == api.Degraded {
+			failed, names = append(failed, object), append(names, object.GetNamespace()+"/"+object.GetName())
+		}
+	}
+	if len(failed) == 0 {
+		return done, nil
+	}
+	// A failed hook is deleted so that the next pass tries it again.
+	if err := deleteAll(scope.Client, failed, metav1.DeleteOptions{}); err != nil {
+		return false, err
+	}
+	return false, fmt.Errorf("%s hook(s) failed: %s", hook, strings.Join(names, ", "))
+}
+
+// cleanUpHooks is the stage that removes the hooks whose delete policy matches their combined health.
+func cleanUpHooks(hook api.HookType) func(*Controller, *application, compare.Scope) (bool, error) {
+	return func(_ *Controller, _ *application, scope compare.Scope) (bool, error) {
+		live, combined := liveHooks(scope, hook), api.Healthy
+		for _, object := range live {
+			verdict, err := scope.Health(object)
+			if err != nil {
+				return false, err
+			}
+			combined = health.Worst(combined, verdict.Status)
+		}
+		doomed := slices.DeleteFunc(live, func(object apiserver.Object) bool {
+			own := annotations.Of(object)
+			matches := combined == api.Healthy && own.DeletedOn(api.HookSucceeded) || combined == api.Degraded && own.DeletedOn(api.HookFailed)
+			return !matches
+		})
+		return len(doomed) == 0, deleteAll(scope.Client, doomed, metav1.DeleteOptions{})
+	}
+}
+
+func liveHooks(scope compare.Scope, hook api.HookType) []apiserver.Object {
+	return slices.DeleteFunc(scope.Tracked(), func(object apiserver.Object) bool { return !annotations.Of(object).RunsOn(hook) })
+}

@@ -1,0 +1,142 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
+)
+
+// deletionStage is a step of deleting an Application. It is due while one of its
+// finalizers is there, and takes them off when run reports that it is done.
+type deletionStage struct {
+	finalizers []string
+	run        func(c *Controller, app *application, scope compare.Scope) (done bool, err error)
+}
+
+func deletionStages() []deletionStage {
+	return []deletionStage{
+		{[]string{api.FinalizerPreDelete}, runHooks(api.HookPreDelete)},
+		{[]string{api.FinalizerResources, api.FinalizerResourcesForeground, api.FinalizerResourcesBackground}, (*Controller).cascade},
+		{[]string{api.FinalizerPostDelete}, runHooks(api.HookPostDelete)},
+		{[]string{api.FinalizerPreDeleteCleanup}, cleanUpHooks(api.HookPreDelete)},
+		{[]string{api.FinalizerPostDeleteCleanup}, cleanUpHooks(api.HookPostDelete)},
+	}
+}
+
+func (s deletionStage) holds(finalizer string) bool { return slices.Contains(s.finalizers, finalizer) }
+
+func (s deletionStage) finish(app *application) {
+	app.Finalizers = slices.DeleteFunc(slices.Clone(app.Finalizers), s.holds)
+}
+
+// finalize advances the deletion of an Application by one stage at most.
+func (c *Controller) finalize(app *application) {
+	err := c.advanceDeletion(app)
+	if c.overtaken(app) {
+		return
+	}
+	if err != nil {
+		setCondition(&app.Status, api.DeletionError, err.Error(), c.stamp())
+		c.event(app, corev1.EventTypeWarning, "StatusRefreshed", "Unable to delete application resources: "+err.Error())
+	}
+	c.save(app)
+}
+
+func (c *Controller) advanceDeletion(app *application) error {
+	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
+	if admission.Project == nil {
+		return c.whyNoProject(app, admission)
+	}
+	for _, stage := range deletionStages() {
+		if admission.Cluster.Server == "" {
+			stage.finish(app) // nothing can be done in a cluster that is not known
+		}
+		if !slices.ContainsFunc(app.Finalizers, stage.holds) {
+			continue
+		}
+		scope := c.scope(app, admission)
+		if scope.Unreachable != nil {
+			return scope.Unreachable
+		}
+		done, err := stage.run(c, app, scope)
+		if done {
+			stage.finish(app)
+		}
+		return err
+	}
+	return nil
+}
+
+// cascade deletes the Application's objects of the highest wave that is left.
+func (c *Controller) cascade(app *application, scope compare.Scope) (bool, error) {
+	doomed, blocked := nextToDelete(scope, scope.Tracked())
+	if blocked != "" {
+		c.logf(app, info, "%s", blocked)
+		return false, nil
+	}
+	policy := metav1.DeletePropagationForeground
+	if slices.Contains(app.Finalizers, api.FinalizerResourcesBackground) {
+		policy = metav1.DeletePropagationBackground
+	}
+	return len(doomed) == 0, deleteAll(scope.Client, doomed, metav1.DeleteOptions{PropagationPolicy: &policy})
+}
+
+// nextToDelete returns the objects to delete now, or says what is waited for. It returns neither when all is done.
+func nextToDelete(scope compare.Scope, tracked []apiserver.Object) (doomed []apiserver.Object, blocked string) {
+	app, highest := scope.App, 0
+	for _, object := range tracked {
+		ref, own := apiserver.RefTo(object), annotations.Of(object)
+		kept := own.Kept || own.SyncOptions.Value("Delete", annotations.Options(app.Spec.SyncPolicy.Options())) == "false"
+		switch {
+		case object.GetUID() == app.UID:
+		case object.GetDeletionTimestamp() != nil:
+			return nil, fmt.Sprintf("%d objects remaining for deletion", len(tracked))
+		case kept || ref.GroupKind() == compare.CRDKind:
+		case scope.NeedsConfirmation(own) && !deletionApproved(app, app.DeletionTimestamp.Time):
+			return nil, fmt.Sprintf("Resource %s requires manual confirmation to delete", ref)
+		case len(doomed) == 0 || own.Wave > highest:
+			doomed, highest = []apiserver.Object{object}, own.Wave
+		case own.Wave == highest:
+			doomed = append(doomed, object)
+		}
+	}
+	return doomed, ""
+}
+
+func deleteAll(client apiserver.Client, objects []apiserver.Object, options metav1.DeleteOptions) error {
+	var failures []error
+	for _, object := range objects {
+		if err := client.Delete(apiserver.RefTo(object), options); err != nil && !apierrors.IsNotFound(err) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// finalizeProject lets a deleted project go once no Application uses it.
+func (c *Controller) finalizeProject(name string) {
+	stored := c.home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, name))
+	if stored == nil || stored.GetDeletionTimestamp() == nil || !slices.Contains(stored.GetFinalizers(), api.FinalizerResources) {
+		return
+	}
+	for _, user := range c.home.Indexed(projectTerm + name) {
+		if namespace := user.GetNamespace(); namespace == api.Namespace || c.Settings().ApplicationNamespaces.Match(namespace) {
+			return
+		}
+	}
+	released := stored.DeepCopyObject().(apiserver.Object)
+	released.SetFinalizers(slices.DeleteFunc(released.GetFinalizers(), func(f string) bool { return f == api.FinalizerResources }))
+	if _, err := c.home.Update(released); err != nil {
+		c.log.add(logLine{Time: c.host.Now(), Level: warning, Message: fmt.Sprintf("Failed to finalize deletion of project %s: %v", name, err)})
+	}
+}

@@ -1,0 +1,50 @@
+package app
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
+)
+
+// Index terms.
+const (
+	projectTerm     = "argocd-project/"     // Applications, by project
+	destinationTerm = "argocd-destination/" // Applications, by destination namespace
+	orphansTerm     = "argocd-orphans"      // the projects that watch for orphans
+)
+
+// Index gives the terms by which the controller looks objects up.
+func Index(object apiserver.Object) []string {
+	terms := tracking.Index(object)
+	custom, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		return terms
+	}
+	switch custom.GroupVersionKind().GroupKind() {
+	case api.ApplicationKind:
+		terms = append(terms, projectTerm+projectOf(custom), destinationTerm+text(custom, "spec", "destination", "namespace"))
+	case api.AppProjectKind:
+		if has(custom, "spec", "orphanedResources") {
+			terms = append(terms, orphansTerm)
+		}
+	}
+	return terms
+}
+
+func text(object *unstructured.Unstructured, path ...string) string {
+	value, _, _ := unstructured.NestedString(object.Object, path...)
+	return value
+}
+
+func has(object *unstructured.Unstructured, path ...string) bool {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+	return value != nil
+}
+
+func projectOf(app *unstructured.Unstructured) string {
+	return cmp.Or(text(app, "spec", "project"), api.DefaultProject)
+}

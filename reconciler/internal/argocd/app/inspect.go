@@ -1,0 +1,76 @@
+package app
+
+import (
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/sync"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
+)
+
+// Inspection is an Application as the controller sees it now.
+type Inspection struct {
+	Scope compare.Scope
+	// Comparison is at the revision of the last refresh. It is nil for a spec that is not valid.
+	Comparison *compare.Result
+	// Unloaded is why the sources gave no manifests.
+	Unloaded      error
+	Tree, Orphans []tree.Node
+	// Plan is that of the running operation or, if there is none, of a full sync.
+	Plan []*sync.Task
+	// Awaited are the tasks of the Plan that hold the operation up.
+	Awaited []*sync.Task
+}
+
+// Inspect looks at an Application, and leaves no trace in the simulation. It may give up the turn while it renders.
+func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection, error) {
+	app := c.read(ref)
+	if app == nil {
+		return Inspection{}, fmt.Errorf("application %s/%s not found", ref.Namespace, ref.Name)
+	}
+	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
+	if len(admission.Conditions) > 0 {
+		return Inspection{}, nil
+	}
+	onlooker := *c
+	onlooker.repos, onlooker.onlooking = c.repos.Onlooker(), true
+	scope, wanted := c.scope(app, admission), specTarget(&app.Application)
+	if len(revisions) > 0 {
+		wanted.Revisions, wanted.Local = revisions, nil
+	} else if sourcesCompared(&app.Application) {
+		wanted.Revisions = comparedRevisions(&app.Application)
+	}
+	got := onlooker.fetch(app, scope, wanted, trigger{level: levelRecent})
+	seen := Inspection{Scope: scope, Comparison: onlooker.compareWith(scope, got), Unloaded: got.err}
+	if scope.Unreachable != nil {
+		return seen, nil
+	}
+	seen.Tree = resourceTree(scope)
+	if scope.Project.MonitorsOrphans() {
+		seen.Orphans = c.orphans(scope)
+	}
+
+	state, basis := app.Status.OperationState, seen.Comparison
+	if state != nil && !state.Phase.Completed() && state.Operation.Sync != nil && state.SyncResult != nil {
+		pinned := attemptedSources(state.SyncResult)
+		pinned.Local = wanted.Local
+		got = onlooker.fetch(app, scope, pinned, trigger{level: levelRecent})
+		basis = onlooker.compareWith(scope, got)
+	} else {
+		state = &api.OperationState{
+			Operation: api.Operation{Sync: &api.SyncOperation{SyncOptions: app.Spec.SyncPolicy.Options()}},
+			StartedAt: c.stamp(), SyncResult: &api.SyncOperationResult{Revision: app.Status.Sync.Revision},
+		}
+	}
+	if got.err == nil {
+		request := syncRequest(scope, basis, state)
+		seen.Plan = sync.Plan(request, state.SyncResult.Resources)
+		if state.Phase != "" && !awaitsRetry(state) {
+			seen.Awaited = sync.Awaited(request, seen.Plan)
+		}
+	}
+	return seen, nil
+}

@@ -1,0 +1,121 @@
+package app
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// level is how deep a refresh goes. Argo CD numbers them from levelTree, as 0.
+type level int
+
+const (
+	levelNone   level = iota
+	levelTree         // rebuild only the resource tree
+	levelRecent       // compare with the revision of the last comparison
+	levelLatest       // resolve the revision by cached refs
+	levelFresh        // ask the repository for its refs
+)
+
+// trigger is why an Application is refreshed, and how.
+type trigger struct {
+	level level
+	// hard bypasses the manifest cache.
+	hard bool
+	// reason is for the log; a routine refresh has none.
+	reason string
+}
+
+// triggerFor decides whether an Application needs a refresh, given the level that the controller itself asked for.
+func triggerFor(app *api.Application, requested level, timers settings.Timers, now time.Time) trigger {
+	compared, reconciledAt := &app.Status.Sync.ComparedTo, app.Status.ReconciledAt
+	expired := func(after time.Duration) bool {
+		return after > 0 && (reconciledAt == nil || now.Sub(reconciledAt.Time) > after)
+	}
+	own := trigger{level: levelLatest}
+	switch kind, annotated := app.Annotations[api.AnnotationRefresh]; {
+	case annotated && kind == api.RefreshHard:
+		own = trigger{levelFresh, true, "hard refresh requested"}
+	case annotated:
+		own = trigger{levelFresh, false, "normal refresh requested"}
+	case !sourcesCompared(app):
+		own = trigger{levelFresh, false, "spec.source differs"}
+	case expired(timers.HardRefresh):
+		own.hard = true
+	case reconciledAt == nil || expired(timers.Poll):
+	case app.Spec.Destination != compared.Destination:
+		own.reason = "spec.destination differs"
+	case compare.NamespaceMetadataChanged(app):
+		own.reason = "spec.syncPolicy.managedNamespaceMetadata differs"
+	case !same(app.Spec.IgnoreDifferences, compared.IgnoreDifferences):
+		own.reason = "spec.ignoreDifferences differs"
+	default:
+		own.level = levelNone
+	}
+	own.level = max(own.level, requested)
+	return own
+}
+
+func (t trigger) String() string {
+	return fmt.Sprintf("Refreshing app status (%s), level (%d)", t.reason, t.level-levelTree)
+}
+
+func sourcesCompared(app *api.Application) bool {
+	compared, sources := &app.Status.Sync.ComparedTo, app.Spec.AllSources()
+	if app.Spec.HasMultipleSources() {
+		return same(sources, compared.Sources)
+	}
+	return len(sources) == 1 && (sources[0] == compared.Source || same(&sources[0], &compared.Source))
+}
+
+// request raises the level of an Application's next refresh.
+func (c *Controller) request(app apiserver.Ref, wanted level) {
+	if c.home.Get(app) != nil {
+		c.note(app, func(n *notes) { n.Requested = max(n.Requested, wanted) })
+	}
+}
+
+// poll is an Application's turn in the tick that all share. It refreshes only
+// one whose last comparison has expired, so idle gaps run from 120 to 300 s.
+func (c *Controller) poll(app apiserver.Ref) {
+	if c.home.Get(app) == nil {
+		return
+	}
+	c.schedulePoll(app)
+	if !c.pollCalmly(app) {
+		c.CatchUp()
+		c.refresh(app)
+	}
+}
+
+func (c *Controller) schedulePoll(app apiserver.Ref) {
+	timers := c.Settings().Timers
+	interval := timers.Poll
+	if timers.HardRefresh > 0 && (interval == 0 || timers.HardRefresh < interval) {
+		interval = timers.HardRefresh
+	}
+	if interval <= 0 {
+		return
+	}
+	now, task := c.host.Now(), taskFor(pollTask, app)
+	wait := now.Truncate(interval).Add(interval).Sub(now)
+	if timers.Jitter >= time.Millisecond {
+		wait += time.Duration(c.host.Rand("jitter", task)%uint64(timers.Jitter.Milliseconds())) * time.Millisecond
+	}
+	c.host.Poll(task, wait)
+}
+
+// Reconfigured takes up changed settings: a poll that was off, or a namespace that was not watched.
+func (c *Controller) Reconfigured() {
+	for _, object := range c.home.List(api.ApplicationKind, "") {
+		ref := apiserver.RefTo(object)
+		c.schedulePoll(ref)
+		if app := c.read(ref); app != nil && app.Status.Sync.Status == "" {
+			c.host.Wake(taskFor(refreshTask, ref), reaction)
+		}
+	}
+}

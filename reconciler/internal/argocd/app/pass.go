@@ -1,0 +1,184 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/apiserver/kubectl"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/sync"
+)
+
+// pass compares again at the attempt's pinned revision, and lets the engine run
+// at most one wave. It reports false if it was overtaken and did nothing.
+func (c *Controller) pass(app *application, state *api.OperationState) bool {
+	stop := func(phase api.OperationPhase, message string) bool {
+		state.Phase, state.Message = phase, message
+		return true
+	}
+	admission, requested := project.Admit(c.home.Reader, c.Settings(), &app.Application), state.Operation.Sync
+	switch {
+	case admission.Project == nil:
+		return stop(api.OperationError, "Failed to load application project: "+c.whyNoProject(app, admission).Error())
+	case requested == nil:
+		return stop(api.OperationError, "Invalid operation request: no operation specified")
+	}
+	state.SyncResult = resultSoFar(&app.Spec, state)
+	if reason := c.windowObjection(app, admission.Project, state); reason != "" {
+		if state.Phase == api.OperationRunning {
+			state.Message = reason
+		}
+		return true
+	}
+	if _, err := clusters.Read(c.home.Reader, c.Settings()).Find(app.Spec.Destination); err != nil {
+		return stop(api.OperationError, err.Error())
+	}
+
+	scope, wanted := c.scope(app, admission), attemptedSources(state.SyncResult)
+	wanted.Local = requested.Manifests
+	got := c.fetch(app, scope, wanted, trigger{level: levelFresh})
+	if c.overtaken(app) {
+		return false
+	}
+	result := c.compareWith(scope, got)
+	state.SyncResult.Revision, state.SyncResult.Revisions = got.revisions(wanted)
+	conditions := syncConditions(app.Status.Conditions, result.Conditions)
+	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })
+	if shared >= 0 && requested.SyncOptions.Has("FailOnSharedResource=true") {
+		return stop(api.OperationFailed, "Shared resource found: "+conditions[shared].Message)
+	}
+	if message := formatErrors(conditions); message != "" {
+		return stop(api.OperationError, message)
+	}
+	if requested.SyncOptions.Has("RespectIgnoreDifferences=true") {
+		if err := scope.RespectIgnored(result); err != nil {
+			return stop(api.OperationError, "Failed to normalize target resources: "+err.Error())
+		}
+	}
+	c.runEngine(app, scope, result, state)
+	return true
+}
+
+// syncConditions are those that can stop a sync. The spec is not checked again:
+// the last refresh's verdict on it holds, so a missing namespace is named twice.
+func syncConditions(stored, compared []api.ApplicationCondition) []api.ApplicationCondition {
+	conditions := slices.Clone(compared)
+	for _, condition := range stored {
+		if condition.Type == api.InvalidSpecError {
+			conditions = append(conditions, condition)
+		}
+	}
+	slices.SortFunc(conditions, compareConditions)
+	return conditions
+}
+
+func (c *Controller) runEngine(app *application, scope compare.Scope, result *compare.Result, state *api.OperationState) {
+	step, earlier := sync.Step, state.SyncResult.Resources
+	if state.Phase == api.OperationTerminating {
+		step = sync.Terminate
+	}
+	destination := sync.Destination{Client: scope.Client, Health: scope.Health, Permit: permit(scope)}
+	request := syncRequest(scope, result, state)
+	if c.shuffle {
+		request.Rank = func(ref apiserver.Ref) uint64 { return c.host.Rand("apply order", ref.String()) }
+	}
+	progress := step(request, destination, earlier)
+	state.Phase, state.Message = progress.Phase, progress.Message
+	state.SyncResult.Resources = progress.Results
+	state.SyncResult.ManagedNamespaceMetadata = compare.NamespaceMetadata(scope.App)
+	if progress.Pause {
+		c.note(app.ref, func(n *notes) { n.NextWave = c.host.Now().Add(scope.Settings.Timers.WaveDelay) })
+	}
+	c.logResults(app, earlier, progress.Results)
+	// A sync may apply the very Application that it belongs to.
+	if current := c.read(app.ref); current != nil {
+		*app = *current
+	}
+}
+
+func syncRequest(scope compare.Scope, result *compare.Result, state *api.OperationState) sync.Request {
+	app := scope.App
+	return sync.Request{
+		Sync: *state.Operation.Sync, StartedAt: state.StartedAt.Time, Revision: state.SyncResult.Revision,
+		Resources: result.Resources, Hooks: result.Hooks,
+		Namespace:         app.Spec.Destination.Namespace,
+		LiveNamespace:     scope.Client.Get(compare.NamespaceRef(app.Spec.Destination.Namespace)),
+		NamespaceMetadata: compare.NamespaceMetadata(app),
+		PruneApproved:     deletionApproved(app, state.StartedAt.Time),
+		MigrateFrom:       cmp.Or(app.Annotations[api.AnnotationMigrationManager], kubectl.ClientSideManager),
+		RefuseUnknown:     scope.Settings.Rigour.RefuseUnknown,
+	}
+}
+
+// resultSoFar returns a private copy of an attempt's result. A new attempt takes
+// its sources from the operation if that has any, as a rollback does, or else from the spec.
+func resultSoFar(spec *api.ApplicationSpec, state *api.OperationState) *api.SyncOperationResult {
+	if state.SyncResult != nil {
+		return new(*state.SyncResult)
+	}
+	requested := state.Operation.Sync
+	result := &api.SyncOperationResult{Revision: requested.Revision, Revisions: requested.Revisions, Sources: requested.Sources}
+	switch sources := spec.AllSources(); {
+	case requested.Source != nil:
+		result.Source = *requested.Source
+	case len(requested.Sources) == 0 && len(sources) > 0:
+		if result.Source = sources[0]; spec.HasMultipleSources() {
+			result.Sources = sources
+		}
+	}
+	return result
+}
+
+func (c *Controller) whyNoProject(app *application, admission project.Admission) error {
+	if _, err := project.Load(c.home.Reader, c.Settings(), clusters.Registry{}, app.Spec.ProjectName()); err != nil {
+		return err
+	}
+	return errors.New(admission.Conditions[0].Message)
+}
+
+func (c *Controller) windowObjection(app *application, p *project.Project, state *api.OperationState) string {
+	const blocked = "Sync operation blocked by sync window"
+	switch open, err := p.Windows(&app.Application).Permit(c.host.Now(), !state.Operation.InitiatedBy.Automated, state.StartedAt.Time); {
+	case err != nil:
+		return blocked + ": " + err.Error()
+	case !open:
+		return blocked
+	}
+	return ""
+}
+
+func permit(scope compare.Scope) func(apiserver.Ref, bool) error {
+	return func(ref apiserver.Ref, namespaced bool) error {
+		switch p := scope.Project; {
+		case !p.PermitsKind(ref.GroupKind(), ref.Name, namespaced):
+			return fmt.Errorf("resource %s:%s is not permitted in project %s", ref.Group, ref.Kind, p.Name)
+		case namespaced && !p.PermitsDestination(scope.Cluster, ref.Namespace):
+			return fmt.Errorf("namespace %s is not permitted in project '%s'", ref.Namespace, p.Name)
+		}
+		return nil
+	}
+}
+
+func formatErrors(conditions []api.ApplicationCondition) string {
+	var lines []string
+	for _, condition := range conditions {
+		if condition.Type.IsError() {
+			lines = append(lines, fmt.Sprintf("%s: %s", condition.Type, condition.Message))
+		}
+	}
+	return strings.Join(lines, ";")
+}
+
+// deletionApproved reports whether a person has approved deletions at or after a time.
+func deletionApproved(app *api.Application, since time.Time) bool {
+	approved, err := time.Parse(time.RFC3339, app.Annotations[api.AnnotationDeletionApproved])
+	return err == nil && !approved.Before(since)
+}

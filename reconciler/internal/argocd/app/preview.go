@@ -1,0 +1,61 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+)
+
+// uncached is an age that not even refs listed at this very instant are within.
+const uncached = -time.Nanosecond
+
+// Validate says why an Application, which need not be stored, would not be
+// accepted. It leaves no trace, and may give up the turn if it is to render.
+func (c *Controller) Validate(candidate *api.Application, render bool) error {
+	if namespace := candidate.Namespace; namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(namespace) {
+		return fmt.Errorf("namespace '%s' is not permitted", namespace)
+	}
+	admission := project.Admit(c.home.Reader, c.Settings(), candidate)
+	if len(admission.Conditions) > 0 {
+		return errors.New(formatErrors(admission.Conditions))
+	}
+	if !render {
+		return nil
+	}
+	app, wanted := &application{Application: *candidate, memo: &memo{}}, target{Sources: candidate.Spec.AllSources()}
+	var err error
+	if wanted.Revisions, err = c.Resolve(candidate, nil); err == nil {
+		onlooker := *c
+		onlooker.repos = c.repos.Onlooker()
+		err = onlooker.fetch(app, c.scope(app, admission), wanted, trigger{level: levelRecent}).err
+	}
+	fault, blamed := errors.AsType[*source.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case !blamed:
+		return fmt.Errorf("%s: %w", api.InvalidSpecError, err)
+	case source.Missing(err) != nil:
+		return fmt.Errorf("%s: repository not accessible: %w", api.InvalidSpecError, fault.Err)
+	}
+	return fmt.Errorf("%s: Unable to generate manifests in %s: rpc error: code = Unknown desc = %w",
+		api.InvalidSpecError, wanted.Sources[fault.Source].Path, fault.Err)
+}
+
+// Resolve returns what each source's revision, or the one given in its place,
+// stands for right now. It leaves no trace, and may give up the turn. Its error is a [*source.Error].
+func (c *Controller) Resolve(app *api.Application, revisions []string) ([]string, error) {
+	sources := target{Sources: app.Spec.AllSources(), Revisions: revisions}.pinned()
+	resolved := make([]string, len(sources))
+	for i, src := range sources {
+		var err error
+		if resolved[i], err = c.repos.Onlooker().Resolve(src, c.Credentials().In(app.Spec.ProjectName()), uncached); err != nil {
+			return nil, source.Blame(i, len(sources), err)
+		}
+	}
+	return resolved, nil
+}

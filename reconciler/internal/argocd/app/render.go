@@ -1,0 +1,44 @@
+package app
+
+import (
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+)
+
+// Render renders an Application, which need not be stored or permitted, past
+// every simulated cache and with the same random values each time. It gives up the turn.
+func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, err error) {
+	if c.kinds[api.InClusterServer] == nil {
+		c.kinds[api.InClusterServer] = compare.KindsOf(c.home.Reader)
+	}
+	scope := compare.Scope{App: app, Project: &project.Project{Name: app.Spec.ProjectName()}, Settings: c.Settings(), Kinds: c.kinds[api.InClusterServer]}
+	request := c.renderRequest(scope, target{Sources: app.Spec.AllSources()}).Request
+	request.Time = c.host.Now()
+	c.host.Unlocked(func() {
+		if request.Revisions, err = c.latestRevisions(request); err == nil {
+			rendered, err = c.sources.Render(request)
+		}
+	})
+	return rendered, err
+}
+
+// latestRevisions needs no turn.
+func (c *Controller) latestRevisions(request source.Request) ([]string, error) {
+	revisions := make([]string, len(request.Sources))
+	for i, src := range request.Sources {
+		var refs source.Refs
+		var err error
+		if source.NeedsRefs(src) {
+			refs, err = c.sources.Refs(src, request.Credentials.In(request.Project))
+		}
+		if err == nil {
+			revisions[i], err = source.Resolve(src, refs)
+		}
+		if err != nil {
+			return nil, source.Blame(i, len(revisions), err)
+		}
+	}
+	return revisions, nil
+}

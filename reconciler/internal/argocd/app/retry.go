@@ -1,0 +1,95 @@
+package app
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// longestWait keeps a backoff without a maximum from overflowing.
+const longestWait = 100 * 365 * 24 * time.Hour
+
+// backoffWait is min(maxDuration, duration × factor^exponent).
+func backoffWait(backoff *api.Backoff, exponent int64) (time.Duration, error) {
+	if backoff == nil {
+		backoff = &api.Backoff{}
+	}
+	duration, err := parseDuration(backoff.Duration, 5*time.Second)
+	if err != nil {
+		return 0, err
+	}
+	limit, err := parseDuration(backoff.MaxDuration, 3*time.Minute)
+	if err != nil {
+		return 0, err
+	}
+	if limit <= 0 {
+		limit = longestWait
+	}
+	factor := 2.0
+	if backoff.Factor != nil {
+		factor = float64(*backoff.Factor)
+	}
+	wait := float64(duration) * math.Pow(factor, float64(exponent))
+	if !(wait > 0) { // also 0 × infinity
+		return 0, nil
+	}
+	return time.Duration(min(wait, float64(limit))), nil
+}
+
+func parseDuration(text string, fallback time.Duration) (time.Duration, error) {
+	if text == "" {
+		return fallback, nil
+	}
+	if seconds, err := strconv.Atoi(text); err == nil {
+		return time.Duration(seconds) * time.Second, nil
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, fmt.Errorf("unable to parse %s as a duration", text)
+	}
+	return duration, nil
+}
+
+// awaitsRetry reports whether an operation is between two attempts.
+func awaitsRetry(state *api.OperationState) bool {
+	return state.Phase == api.OperationRunning && state.FinishedAt != nil
+}
+
+// retryAt is when an operation that awaits a retry makes it. Argo CD raises the
+// count before it works the wait out, so with duration 10s and factor 2 it waits
+// 20, 40 and 80 s, having announced 10, 20 and 40.
+func retryAt(state *api.OperationState, rigour settings.Rigour) (time.Time, error) {
+	exponent := state.RetryCount
+	if rigour.RetryFromDuration {
+		exponent--
+	}
+	wait, err := backoffWait(state.Operation.Retry.Backoff, exponent)
+	return state.FinishedAt.Add(wait), err
+}
+
+// afterFailure turns a failed attempt into a wait for the next, if the strategy allows one.
+func afterFailure(state api.OperationState, terminated bool, now metav1.Time) api.OperationState {
+	retry := state.Operation.Retry
+	if terminated || retry.Limit >= 0 && state.RetryCount >= retry.Limit {
+		if state.RetryCount > 0 {
+			state.Message += fmt.Sprintf(" (retried %d times).", state.RetryCount)
+		}
+		return state
+	}
+	announced, err := backoffWait(retry.Backoff, state.RetryCount)
+	if err != nil {
+		state.Phase = api.OperationError
+		state.Message += fmt.Sprintf(" (failed to retry: %v)", err)
+		return state
+	}
+	state.Phase, state.FinishedAt = api.OperationRunning, &now
+	state.RetryCount++
+	state.Message += fmt.Sprintf(". Retrying attempt #%d at %s.", state.RetryCount, now.UTC().Add(announced).Format(time.Kitchen))
+	return state
+}

@@ -1,0 +1,208 @@
+package appset
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
+)
+
+// children returns the stored Applications that the set controls, in order of name.
+func (p *pass) children() []apiserver.Object {
+	return slices.DeleteFunc(p.client.Owned(p.set.UID), func(object apiserver.Object) bool {
+		return apiserver.RefTo(object).GroupKind() != api.ApplicationKind ||
+			object.GetNamespace() != p.set.Namespace || !metav1.IsControlledBy(object, p.set)
+	})
+}
+
+// owned is children, decoded.
+func (p *pass) owned() []*api.Application {
+	var apps []*api.Application
+	for _, object := range p.children() {
+		if app, err := api.Decode[api.Application](object); err == nil {
+			apps = append(apps, app)
+		}
+	}
+	return apps
+}
+
+func byName(apps []*api.Application) map[string]*api.Application {
+	index := make(map[string]*api.Application, len(apps))
+	for _, app := range apps {
+		index[app.Name] = app
+	}
+	return index
+}
+
+func refTo(app *api.Application) apiserver.Ref {
+	return apiserver.RefIn(api.ApplicationKind, app.Namespace, app.Name)
+}
+
+// writeAll carries on past a refusal, and returns the first.
+func (p *pass) writeAll(live, desired []*api.Application) error {
+	current := byName(live)
+	var first error
+	for _, app := range desired {
+		app.Spec = app.Spec.Tidied()
+		if existing := current[app.Name]; existing == nil {
+			first = cmp.Or(first, p.create(app))
+		} else if p.policy().Updates() {
+			first = cmp.Or(first, p.update(existing, app))
+		}
+	}
+	return first
+}
+
+func (p *pass) ownerReference() metav1.OwnerReference {
+	return *metav1.NewControllerRef(p.set, p.set.GroupVersionKind())
+}
+
+// create takes over an Application of the same name that has no controller.
+func (p *pass) create(app *api.Application) error {
+	if stored := p.client.Get(refTo(app)); stored != nil {
+		// An earlier set of this name is no rival.
+		if rival := metav1.GetControllerOf(stored); rival != nil && (rival.Kind != api.ApplicationSetKind.Kind || rival.Name != p.set.Name) {
+			return fmt.Errorf("error while wrapping using MutateFn: Object %s is already owned by another %s controller %s", app.QualifiedName(), rival.Kind, rival.Name)
+		}
+		existing, err := api.Decode[api.Application](stored)
+		if err != nil {
+			return err
+		}
+		return p.update(existing, app)
+	}
+	object, err := api.Encode(p.revised(&api.Application{}, app))
+	if err != nil {
+		return err
+	}
+	if _, err = p.client.Create(object); err == nil {
+		p.event("created", "created Application %q", app.Name)
+	}
+	return err
+}
+
+func (p *pass) update(live, desired *api.Application) error {
+	live.Spec = live.Spec.Tidied()
+	patch, err := p.difference(managed(live), p.revised(live, desired))
+	if patch == nil {
+		return err
+	}
+	before := p.client.Get(refTo(live))
+	after, err := p.client.Patch(refTo(live), apiserver.Patch{Type: types.MergePatchType, Data: patch})
+	if err == nil && after != before {
+		p.event("updated", "updated Application %q", live.Name)
+	}
+	return err
+}
+
+// managed is the part of an Application that its set decides.
+func managed(app *api.Application) *api.Application {
+	return &api.Application{
+		TypeMeta: metav1.TypeMeta{APIVersion: api.APIVersion, Kind: api.ApplicationKind.Kind},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: app.Namespace, Name: app.Name, Labels: app.Labels, Annotations: app.Annotations,
+			Finalizers: app.Finalizers, OwnerReferences: app.OwnerReferences,
+		},
+		Spec:      app.Spec,
+		Operation: app.Operation,
+	}
+}
+
+// revised is the desired Application with what others may keep on the live one.
+func (p *pass) revised(live, desired *api.Application) *api.Application {
+	preserved := cmp.Or(p.set.Spec.PreservedFields, &api.PreservedFields{})
+	always := []string{"notified.notifications.argoproj.io", api.AnnotationRefresh, api.AnnotationHydrate}
+
+	app := managed(desired)
+	app.Labels = keeping(app.Labels, live.Labels, preserved.Labels, p.flags.PreservedLabels)
+	app.Annotations = keeping(app.Annotations, live.Annotations, preserved.Annotations, p.flags.PreservedAnnotations, always)
+	app.Operation = cmp.Or(desired.Operation, live.Operation)
+	for _, finalizer := range live.Finalizers {
+		forHooks := strings.HasPrefix(finalizer, api.FinalizerPreDelete) || strings.HasPrefix(finalizer, api.FinalizerPostDelete)
+		if forHooks && !slices.Contains(app.Finalizers, finalizer) {
+			app.Finalizers = append(app.Finalizers, finalizer)
+		}
+	}
+	if live.DeletionTimestamp != nil {
+		app.Finalizers = live.Finalizers // the API would refuse one being put back
+	}
+	app.OwnerReferences = slices.DeleteFunc(slices.Clone(live.OwnerReferences), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == api.ApplicationSetKind.Kind && owner.Name == p.set.Name
+	})
+	app.OwnerReferences = append(app.OwnerReferences, p.ownerReference())
+	return app
+}
+
+func keeping(desired, live map[string]string, keys ...[]string) map[string]string {
+	for _, key := range slices.Concat(keys...) {
+		if value, ok := live[key]; ok {
+			if desired == nil {
+				desired = map[string]string{}
+			}
+			desired[key] = value
+		}
+	}
+	return desired
+}
+
+func (p *pass) specDiffers(live, desired *api.Application) (bool, error) {
+	if live == nil {
+		return false, nil
+	}
+	before, after := managed(live), managed(live)
+	before.Spec, after.Spec = live.Spec.Tidied(), desired.Spec.Tidied()
+	patch, err := p.difference(before, after)
+	return patch != nil, err
+}
+
+// difference is the merge patch from one Application to another, or nil. Such a
+// patch replaces a list whole, so a change in one undoes what is ignored in it.
+func (p *pass) difference(from, to *api.Application) ([]byte, error) {
+	before, err := p.comparable(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := p.comparable(to)
+	if err != nil || bytes.Equal(before, after) {
+		return nil, err
+	}
+	patch, err := jsonpatch.CreateMergePatch(before, after)
+	if err != nil || string(patch) == "{}" {
+		return nil, err
+	}
+	return patch, nil
+}
+
+// comparable is an Application as JSON, less what ignoreApplicationDifferences names.
+func (p *pass) comparable(app *api.Application) ([]byte, error) {
+	var pointers, expressions []string
+	for _, rule := range p.set.Spec.IgnoreApplicationDifferences {
+		if rule.Name == "" || rule.Name == app.Name {
+			pointers, expressions = append(pointers, rule.JSONPointers...), append(expressions, rule.JQPathExpressions...)
+		}
+	}
+	if len(pointers)+len(expressions) == 0 {
+		return json.Marshal(app)
+	}
+	object, err := api.Encode(app)
+	if err == nil {
+		object.Object, err = diff.Omit(object.Object, pointers, expressions)
+	}
+	if err == nil {
+		// Through the type, so that a map emptied on one side equals none on the other.
+		app, err = api.Decode[api.Application](object)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("failed to apply ignore differences: failed to normalize application spec: %w", err)
+	}
+	return json.Marshal(app)
+}

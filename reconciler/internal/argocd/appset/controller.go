@@ -1,0 +1,173 @@
+// Package appset is the ApplicationSet controller. It keeps each set's
+// Applications as package generate says they should be, syncs them as package
+// rollout says, and reports in the set's status.
+package appset
+
+import (
+	"reflect"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/generate"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/repocache"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/store"
+)
+
+// TaskPrefix begins the name of every task of this controller.
+const TaskPrefix = "appset/"
+
+const manager = "argocd-applicationset-controller"
+
+// A task is TaskPrefix, a verb and, for the first three, "/namespace/name".
+const (
+	verbSync = "sync"
+	// verbPoll is verbSync under a timer of its own, which other work does not put off.
+	verbPoll = "poll"
+	// verbTally follows a change in an Application's status.
+	verbTally = "tally"
+
+	verbClusters = "clusters"
+	verbAnswers  = "answers"
+	verbSettings = "settings"
+)
+
+const (
+	reaction = 100 * time.Millisecond
+	// tallyDelay gathers the changes of many Applications into one write.
+	tallyDelay = 500 * time.Millisecond
+)
+
+// Host is the world that the controller runs in; see the reconciler's Host.
+type Host interface {
+	repocache.Host
+	Wake(task string, after time.Duration)
+	Poll(task string, after time.Duration)
+	Notice(about apiserver.Ref, text string)
+}
+
+// Installation is how Argo CD is configured now.
+type Installation interface {
+	Settings() *settings.Settings
+	Credentials() source.Credentials
+}
+
+// Config is what a Controller is made of.
+type Config struct {
+	Store        *store.Store
+	Host         Host
+	Home         *apiserver.Server
+	Installation Installation
+	Sources      *source.Service
+}
+
+// Controller keeps nothing outside the store. Its methods need the turn.
+type Controller struct {
+	installation Installation
+	host         Host
+	sources      *source.Service
+	repos        *repocache.Cache
+	client       apiserver.Client
+	memos        store.Records[memo]
+}
+
+// memo is what is remembered of a set's last reconciliation.
+type memo struct {
+	// Parameters is a digest of what the generators gave, if all went well.
+	Parameters string `json:"parameters,omitempty"`
+	// Failures counts the refused writes in a row.
+	Failures int `json:"failures,omitempty"`
+}
+
+// New returns a controller over whatever the store already holds.
+func New(config Config) *Controller {
+	return &Controller{
+		installation: config.Installation,
+		host:         config.Host,
+		sources:      config.Sources,
+		repos:        repocache.New(config.Store, config.Host, config.Sources),
+		client:       config.Home.Client(manager),
+		memos:        store.RecordsIn[memo](config.Store, "argocd/applicationsets"),
+	}
+}
+
+func task(verb, namespace, name string) string {
+	return TaskPrefix + verb + "/" + namespace + "/" + name
+}
+
+// Observe is told of each change in the home cluster. As in Argo CD, a change
+// to a project prompts nothing.
+func (c *Controller) Observe(change apiserver.Change) {
+	ref := change.Ref
+	switch kind := ref.GroupKind(); {
+	case kind == api.ApplicationKind:
+		c.observeApplication(change)
+	case kind == api.ApplicationSetKind:
+		if change.Subresource != "status" {
+			c.host.Wake(task(verbSync, ref.Namespace, ref.Name), reaction)
+		}
+	case kind == api.GeneratorAnswerKind:
+		c.host.Wake(TaskPrefix+verbAnswers, reaction)
+	case clusters.IsSecret(change.Old) || clusters.IsSecret(change.New):
+		c.host.Wake(TaskPrefix+verbClusters, reaction)
+	case ref == apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: settings.ParamsName}:
+		c.host.Wake(TaskPrefix+verbSettings, reaction)
+	}
+}
+
+func (c *Controller) observeApplication(change apiserver.Change) {
+	if change.Old == nil {
+		return
+	}
+	owner := metav1.GetControllerOfNoCopy(change.Latest())
+	if owner == nil || owner.Kind != api.ApplicationSetKind.Kind {
+		return
+	}
+	differs := func(path ...string) bool { return !reflect.DeepEqual(field(change.Old, path), field(change.New, path)) }
+	switch {
+	case change.New == nil, differs("spec"),
+		differs("metadata", "labels"), differs("metadata", "annotations"), differs("metadata", "finalizers"):
+		c.host.Wake(task(verbSync, change.Ref.Namespace, owner.Name), reaction)
+	case differs("status", "health", "status"), differs("status", "sync", "status"),
+		differs("status", "operationState", "phase"), differs("status", "operationState", "startedAt"):
+		c.host.Wake(task(verbTally, change.Ref.Namespace, owner.Name), tallyDelay)
+	}
+}
+
+func field(object apiserver.Object, path []string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.(*unstructured.Unstructured).Object, path...)
+	return value
+}
+
+// Run does a task whose name begins with TaskPrefix.
+func (c *Controller) Run(name string) {
+	verb, key, _ := strings.Cut(strings.TrimPrefix(name, TaskPrefix), "/")
+	switch verb {
+	case verbClusters:
+		c.wakeUsers(func(g api.Generator) bool { return g.Clusters != nil })
+	case verbAnswers:
+		c.wakeUsers(func(g api.Generator) bool {
+			return g.PullRequest != nil || g.SCMProvider != nil || g.Plugin != nil || g.ClusterDecisionResource != nil
+		})
+	case verbSettings:
+		c.wakeUsers(func(api.Generator) bool { return true })
+	default:
+		namespace, name, _ := strings.Cut(key, "/")
+		c.reconcile(apiserver.RefIn(api.ApplicationSetKind, namespace, name), verb == verbTally)
+	}
+}
+
+func (c *Controller) wakeUsers(test func(api.Generator) bool) {
+	for _, object := range c.client.List(api.ApplicationSetKind, "") {
+		if set, err := api.Decode[api.ApplicationSet](object); err == nil && generate.Uses(set.Spec.Generators, test) {
+			c.host.Wake(task(verbSync, set.Namespace, set.Name), 0)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package appset
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/rollout"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
+)
+
+// deleteOthers deletes the Applications that are no longer generated, if the policy allows.
+func (p *pass) deleteOthers(live, desired []*api.Application) error {
+	if !p.policy().Deletes() {
+		return nil
+	}
+	wanted, registry := byName(desired), clusters.Read(p.client.Reader, p.installation.Settings())
+	var first error
+	for _, app := range live {
+		if wanted[app.Name] == nil {
+			first = cmp.Or(first, p.retire(app, registry))
+		}
+	}
+	return first
+}
+
+// retire first frees an Application whose cluster is gone from cleaning up there.
+func (p *pass) retire(app *api.Application, registry clusters.Registry) error {
+	if _, lost := registry.Find(app.Spec.Destination); lost != nil && slices.Contains(app.Finalizers, api.FinalizerResources) {
+		if err := p.patchMetadata(refTo(app), "finalizers", lessResources(app.Finalizers)); err != nil {
+			return err
+		}
+		p.event("Updated", "Updated Application %q finalizer before deletion, because application has an invalid destination", app.Name)
+	}
+	if app.DeletionTimestamp != nil {
+		return nil
+	}
+	err := p.client.Delete(refTo(app), metav1.DeleteOptions{})
+	if err == nil {
+		p.event("Deleted", "Deleted Application %q", app.Name)
+	}
+	return err
+}
+
+// finalize runs only while some finalizer holds a deleted set. Otherwise the
+// garbage collector takes its Applications, whatever the policy says.
+func (p *pass) finalize() error {
+	live := p.owned()
+	if !p.policy().Deletes() {
+		for _, app := range live {
+			if err := p.patchMetadata(refTo(app), "ownerReferences", nil); err != nil {
+				return err
+			}
+		}
+	} else if rollout.DeletesInReverse(&p.set.Spec) {
+		// Each Application's going prompts the next pass.
+		steps, _ := rollout.StepsOf(&p.set.Spec)
+		if next := steps.NextToDelete(live); next != nil {
+			return p.client.Delete(refTo(next), metav1.DeleteOptions{})
+		}
+	}
+	if !slices.Contains(p.set.Finalizers, api.FinalizerResources) {
+		return nil
+	}
+	return p.patchMetadata(p.ref, "finalizers", lessResources(p.set.Finalizers))
+}
+
+// updateOwnMetadata acknowledges a refresh, and adds the finalizer that deleting in reverse needs.
+func (p *pass) updateOwnMetadata() error {
+	if _, asked := p.set.Annotations[api.AnnotationApplicationSetRefresh]; asked {
+		if err := p.patchMetadata(p.ref, "annotations", map[string]any{api.AnnotationApplicationSetRefresh: nil}); err != nil {
+			return err
+		}
+	}
+	if p.flags.ProgressiveSyncs && rollout.DeletesInReverse(&p.set.Spec) && !slices.Contains(p.set.Finalizers, api.FinalizerResources) {
+		return p.patchMetadata(p.ref, "finalizers", append(p.set.Finalizers, api.FinalizerResources))
+	}
+	return nil
+}
+
+func lessResources(finalizers []string) []string {
+	return slices.DeleteFunc(slices.Clone(finalizers), func(name string) bool { return name == api.FinalizerResources })
+}
+
+func (p *pass) patchMetadata(ref apiserver.Ref, field string, value any) error {
+	data, err := json.Marshal(map[string]map[string]any{"metadata": {field: value}})
+	if err == nil {
+		_, err = p.client.Patch(ref, apiserver.Patch{Type: types.MergePatchType, Data: data})
+	}
+	return err
+}

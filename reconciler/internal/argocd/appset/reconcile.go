@@ -1,0 +1,248 @@
+package appset
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/expand"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/generate"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/rollout"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+)
+
+// pass is one reconciliation of one set. It edits set.Status, and saves that at the end.
+type pass struct {
+	*Controller
+	ref    apiserver.Ref
+	stored apiserver.Object
+	set    *api.ApplicationSet
+	flags  settings.ApplicationSets
+	now    metav1.Time
+	events int
+}
+
+// fault is why a pass did not do all that it should, with the reason for the set's conditions.
+type fault struct {
+	reason string
+	err    error
+}
+
+// reconcile may be told that only some Application's status has changed.
+func (c *Controller) reconcile(ref apiserver.Ref, statusOnly bool) {
+	p := &pass{
+		Controller: c, ref: ref, stored: c.client.Get(ref),
+		flags: c.installation.Settings().Sets, now: metav1.NewTime(c.host.Now().Truncate(time.Second)),
+	}
+	if p.stored == nil {
+		c.memos.Delete(ref.Namespace, ref.Name)
+		return
+	}
+	if ref.Namespace != api.Namespace && !p.flags.Namespaces.Match(ref.Namespace) {
+		c.host.Notice(ref, "Argo CD ignores it, because applicationsetcontroller.namespaces in argocd-cmd-params-cm does not list its namespace")
+		return
+	}
+	var err error
+	if p.set, err = api.Decode[api.ApplicationSet](p.stored); err != nil {
+		p.reportMalformed(err)
+		return
+	}
+	if p.set.DeletionTimestamp != nil {
+		p.retryIf(p.finalize())
+		return
+	}
+	p.converge(statusOnly)
+}
+
+func (p *pass) converge(statusOnly bool) {
+	run := p.newRun()
+	batches, err := run.Parameters()
+	if latest := p.client.Get(p.ref); latest == nil || latest.GetResourceVersion() != p.stored.GetResourceVersion() {
+		p.wake(verbSync, reaction) // it was edited during a fetch
+		return
+	}
+	defer p.saveStatus()
+	if err != nil {
+		p.failGeneration(fault{"ApplicationGenerationFromParamsError", err})
+		return
+	}
+	// Rendering and comparing every Application is dear, and here would change nothing.
+	fingerprint := digest(batches)
+	if _, rolling := p.steps(); statusOnly && !rolling && p.recall().Parameters == fingerprint {
+		p.tally()
+		return
+	}
+	desired, err := run.Applications(batches)
+	if err != nil {
+		p.failGeneration(fault{"RenderTemplateParamsError", err})
+		return
+	}
+
+	valid, invalid := p.validate(desired)
+	if refused := p.carryOut(desired, valid); refused != nil {
+		p.reportFault(*refused, true)
+		p.retryIf(refused.err)
+		return
+	}
+	p.tally()
+	interval := generate.Interval(p.set.Spec.Generators, p.flags.RequeueAfter)
+	if invalid == nil {
+		p.reportSuccess()
+		p.remember(memo{Parameters: fingerprint})
+	} else {
+		p.reportFault(fault{"ApplicationValidationError", invalid}, true)
+		p.remember(memo{})
+		if interval == 0 {
+			interval = invalidRetry
+		}
+	}
+	if interval > 0 {
+		p.poll(interval + reaction) // by when refs that were cached for as long have expired
+	}
+}
+
+func (p *pass) newRun() *generate.Run {
+	if slices.ContainsFunc(p.set.Spec.Generators, func(g api.Generator) bool { return reflect.ValueOf(g).IsZero() }) {
+		p.host.Notice(p.ref, "it contains an unrecognized generator, which Argo CD passes over")
+	}
+	_, refresh := p.set.Annotations[api.AnnotationApplicationSetRefresh]
+	return p.run(refresh)
+}
+
+func (p *pass) run(fresh bool) *generate.Run {
+	return &generate.Run{
+		Set: p.set, Home: p.client, NewFileGlobs: p.flags.NewGitFileGlobs,
+		Git: &repositories{Controller: p.Controller, fresh: fresh, commits: map[generate.Revision]string{}},
+		Engine: &expand.Engine{
+			Go: p.set.Spec.GoTemplate, Options: p.set.Spec.GoTemplateOptions, Now: p.host.Now(),
+			Seed: func() uint64 { return p.host.Rand("applicationset", p.ref.String()) },
+		},
+	}
+}
+
+// failGeneration leaves the Applications alone: a broken generator must not look like an empty one.
+func (p *pass) failGeneration(f fault) {
+	if unanswered, ok := errors.AsType[*generate.UnansweredError](f.err); ok {
+		p.host.Notice(p.ref, unanswered.Error())
+	} else if missing := source.Missing(f.err); missing != nil {
+		p.host.Notice(p.ref, missing.Error())
+	} else if errors.Is(f.err, generate.ErrTooMany) || errors.Is(f.err, expand.ErrTooMuch) {
+		p.host.Notice(p.ref, f.err.Error())
+	}
+	p.reportFault(f, false)
+	p.remember(memo{})
+	p.poll(invalidRetry)
+}
+
+// validate returns the Applications that may be written, in order of name. Its
+// error names the last of the others, and counts the rest.
+func (p *pass) validate(desired []*api.Application) ([]*api.Application, error) {
+	registry := clusters.Read(p.client.Reader, p.installation.Settings())
+	byName, faults := map[string]*api.Application{}, map[string]error{}
+	for _, app := range desired {
+		if byName[app.Name] != nil {
+			faults[app.Name] = fmt.Errorf("ApplicationSet %s contains applications with duplicate name: %s", p.set.Name, app.Name)
+		} else if p.client.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, app.Spec.Project)) == nil {
+			faults[app.Name] = fmt.Errorf("application references project %s which does not exist", app.Spec.Project)
+		} else if _, err := registry.Find(app.Spec.Destination); err != nil {
+			faults[app.Name] = fmt.Errorf("application destination spec is invalid: %w", err)
+		}
+		byName[app.Name] = app
+	}
+	var valid []*api.Application
+	var last error
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if faults[name] == nil {
+			valid = append(valid, byName[name])
+		} else {
+			last = faults[name]
+		}
+	}
+	if len(faults) > 1 {
+		last = fmt.Errorf("%w (and %d more)", last, len(faults)-1)
+	}
+	return valid, last
+}
+
+// carryOut writes the valid Applications, and deletes those that are not desired at all.
+func (p *pass) carryOut(desired, valid []*api.Application) *fault {
+	writeReason := "CreateApplicationError"
+	if p.policy().Updates() {
+		writeReason = "UpdateApplicationError"
+	}
+	live := p.owned()
+	if err := p.roll(live, desired); err != nil {
+		return &fault{writeReason, err}
+	}
+	if err := p.writeAll(live, valid); err != nil {
+		return &fault{writeReason, err}
+	}
+	if err := p.deleteOthers(live, desired); err != nil {
+		return &fault{"DeleteApplicationError", err}
+	}
+	if err := p.updateOwnMetadata(); err != nil {
+		return &fault{"RefreshApplicationError", err}
+	}
+	return nil
+}
+
+// steps is empty, and not rolling, while progressive syncs are turned off.
+func (p *pass) steps() (rollout.Steps, bool) {
+	if !p.flags.ProgressiveSyncs {
+		return nil, false
+	}
+	return rollout.StepsOf(&p.set.Spec)
+}
+
+// roll moves a RollingSync on, by editing the desired Applications and the set's status.
+func (p *pass) roll(live, desired []*api.Application) error {
+	steps, rolling := p.steps()
+	state := rollout.State{Steps: steps, Live: live, Desired: desired, Stale: map[string]bool{}, Previous: p.set.Status.ApplicationStatus, Now: p.now}
+	operations := map[string]*api.Operation{}
+	if len(steps) > 0 {
+		current := byName(live)
+		for _, app := range desired {
+			operations[app.Name] = rollout.TakeOver(app)
+			stale, err := p.specDiffers(current[app.Name], app)
+			if err != nil {
+				return err
+			}
+			state.Stale[app.Name] = stale
+		}
+	}
+	move := rollout.Next(state)
+	for _, app := range desired {
+		if move.Sync[app.Name] {
+			app.Operation = operations[app.Name]
+		}
+	}
+	if !slices.EqualFunc(move.Statuses, state.Previous, func(a, b api.RolloutStatus) bool { return a.Status == b.Status }) {
+		p.wake(verbSync, reaction) // one transition may allow the next
+	}
+	p.reportRollout(move, rolling)
+	return nil
+}
+
+func (p *pass) policy() api.ApplicationsSync {
+	if own := p.set.Spec.SyncPolicy; own != nil && own.ApplicationsSync != "" && p.flags.PolicyOverride {
+		return own.ApplicationsSync
+	}
+	return api.ApplicationsSync(p.flags.Policy)
+}
+
+func digest(batches []generate.Batch) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(batches) // parameters come from JSON and YAML, so they fit
+	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
+}

@@ -1,0 +1,55 @@
+package appset
+
+import (
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/generate"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+)
+
+// repositories serves one pass's git generators, so that all of them see a revision at the same commit.
+type repositories struct {
+	*Controller
+	// fresh passes the cache of refs by.
+	fresh   bool
+	commits map[generate.Revision]string
+}
+
+func (r *repositories) Directories(at generate.Revision) (directories []string, err error) {
+	err = r.read(at, func(commit string, credentials source.Credentials) (err error) {
+		directories, err = r.sources.Directories(at.RepoURL, commit, credentials)
+		return err
+	})
+	return directories, err
+}
+
+func (r *repositories) Files(at generate.Revision, wanted func(path string) bool) (files []source.File, err error) {
+	err = r.read(at, func(commit string, credentials source.Credentials) (err error) {
+		files, err = r.sources.Files(at.RepoURL, commit, credentials, wanted)
+		return err
+	})
+	return files, err
+}
+
+func (r *repositories) read(at generate.Revision, read func(commit string, credentials source.Credentials) error) error {
+	credentials, refsAge := r.installation.Credentials().In(at.Project), r.installation.Settings().Timers.RefCache
+	if r.fresh {
+		refsAge = 0
+	}
+	var err error
+	commit, known := r.commits[at]
+	if !known {
+		commit, err = r.repos.Resolve(api.ApplicationSource{RepoURL: at.RepoURL, TargetRevision: at.Revision}, credentials, refsAge)
+		if err != nil {
+			// Argo CD's message has a gap where it means to name the revision.
+			return fmt.Errorf("rpc error: code = Internal desc = unable to resolve git revision : %w", err)
+		}
+		r.commits[at] = commit
+	}
+	r.host.Unlocked(func() { err = read(commit, credentials) })
+	if err != nil {
+		return fmt.Errorf("rpc error: code = Internal desc = unable to checkout git repo %s with revision %s: %w", at.RepoURL, commit, err)
+	}
+	return nil
+}

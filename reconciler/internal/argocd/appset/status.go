@@ -1,0 +1,121 @@
+package appset
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/rollout"
+)
+
+// maxListed is how many Applications status.resources lists.
+const maxListed = 5000
+
+func (p *pass) reportSuccess() {
+	const reason, message = "ApplicationSetUpToDate", "All applications have been generated successfully"
+	p.setCondition(api.ErrorOccurred, metav1.ConditionFalse, reason, message)
+	p.setCondition(api.ResourcesUpToDate, metav1.ConditionTrue, reason, message)
+	p.reportGenerated()
+}
+
+func (p *pass) reportGenerated() {
+	p.setCondition(api.ParametersGenerated, metav1.ConditionTrue, "ParametersGenerated", "Successfully generated parameters for all Applications")
+}
+
+func (p *pass) reportFault(f fault, generated bool) {
+	message := f.err.Error()
+	p.setCondition(api.ErrorOccurred, metav1.ConditionTrue, f.reason, message)
+	p.setCondition(api.ResourcesUpToDate, metav1.ConditionFalse, "ErrorOccurred", message)
+	if generated {
+		p.reportGenerated()
+	} else {
+		p.setCondition(api.ParametersGenerated, metav1.ConditionFalse, "ErrorOccurred", message)
+	}
+}
+
+// reportMalformed is for a set with a fault where the CRD's schema does not look.
+func (p *pass) reportMalformed(err error) {
+	p.set = &api.ApplicationSet{}
+	if status, ok := field(p.stored, []string{"status"}).(map[string]any); ok {
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &p.set.Status) // what is unreadable is replaced
+	}
+	p.reportFault(fault{"ApplicationGenerationFromParamsError", err}, false)
+	p.saveStatus()
+}
+
+func (p *pass) reportRollout(move rollout.Move, rolling bool) {
+	status := &p.set.Status
+	status.ApplicationStatus = move.Statuses
+	switch {
+	case !rolling:
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c api.SetCondition) bool { return c.Type == api.RolloutProgressing })
+	case move.Step > 0:
+		p.setCondition(api.RolloutProgressing, metav1.ConditionTrue, "ApplicationSetModified", fmt.Sprint("ApplicationSet is performing rollout of step ", move.Step))
+	default:
+		p.setCondition(api.RolloutProgressing, metav1.ConditionFalse, "ApplicationSetRolloutComplete", "ApplicationSet Rollout has completed")
+	}
+}
+
+// setCondition keeps the list in order of type, and an unchanged condition's time.
+func (p *pass) setCondition(kind api.SetConditionType, status metav1.ConditionStatus, reason, message string) {
+	next := api.SetCondition{Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: &p.now}
+	conditions := p.set.Status.Conditions
+	i := slices.IndexFunc(conditions, func(c api.SetCondition) bool { return c.Type == kind })
+	if i < 0 {
+		conditions = append(conditions, next)
+	} else if old := conditions[i]; old.Status != status || old.Reason != reason || old.Message != message {
+		conditions[i] = next
+	}
+	slices.SortFunc(conditions, func(a, b api.SetCondition) int { return cmp.Compare(a.Type, b.Type) })
+	p.set.Status.Conditions = conditions
+}
+
+// tally lists the set's Applications in its status.
+func (p *pass) tally() {
+	children := p.children()
+	p.set.Status.Resources, p.set.Status.ResourcesCount = nil, int64(len(children))
+	for _, app := range children[:min(len(children), maxListed)] {
+		sync, _ := field(app, []string{"status", "sync", "status"}).(string)
+		health, _ := field(app, []string{"status", "health", "status"}).(string)
+		p.set.Status.Resources = append(p.set.Status.Resources, api.ResourceStatus{
+			Group: api.Group, Version: api.Version, Kind: api.ApplicationKind.Kind, Namespace: app.GetNamespace(), Name: app.GetName(),
+			Status: api.SyncStatusCode(sync), Health: &api.HealthStatus{Status: api.HealthStatusCode(health)},
+		})
+	}
+}
+
+// healthOf follows from the conditions alone: a set is Healthy even if its Applications are not.
+func healthOf(conditions []api.SetCondition) api.HealthStatus {
+	for _, rule := range []struct {
+		kind   api.SetConditionType
+		health api.HealthStatusCode
+	}{{api.ErrorOccurred, api.Degraded}, {api.RolloutProgressing, api.Progressing}, {api.ResourcesUpToDate, api.Healthy}} {
+		for _, condition := range conditions {
+			if condition.Type == rule.kind && condition.Status == metav1.ConditionTrue {
+				return api.HealthStatus{Status: rule.health, Message: condition.Message}
+			}
+		}
+	}
+	return api.HealthStatus{Status: api.HealthUnknown, Message: "Waiting for health status to be determined"}
+}
+
+func (p *pass) saveStatus() {
+	latest, exists := p.client.Get(p.ref).(*unstructured.Unstructured)
+	p.set.Status.Health = healthOf(p.set.Status.Conditions)
+	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&p.set.Status)
+	if err == nil && exists && !reflect.DeepEqual(latest.Object["status"], status) {
+		latest = latest.DeepCopy()
+		latest.Object["status"] = status
+		_, err = p.client.UpdateStatus(latest)
+	}
+	if err != nil {
+		p.host.Notice(p.ref, "its status cannot be saved: "+err.Error())
+		p.poll(invalidRetry)
+	}
+}

@@ -1,0 +1,55 @@
+package diff
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// respellKnownTypes gives the typed parts of a custom resource their canonical spelling.
+func respellKnownTypes(o object, s *settings.Settings) object {
+	kind := kindOf(o).GroupKind()
+	var fields []settings.KnownTypeField
+	for _, c := range s.Customizations {
+		if len(c.KnownTypeFields) > 0 && c.GroupKind() == kind {
+			fields = append(fields, c.KnownTypeFields...)
+		}
+	}
+	if fields == nil && kind == (schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}) {
+		fields = []settings.KnownTypeField{{Field: "spec.template.spec", Type: "core/v1/PodSpec"}}
+	}
+	for _, field := range fields {
+		if t := field.GoType(); t != nil {
+			o = respell(o, strings.Split(field.Field, "."), t).(object)
+		}
+	}
+	return o
+}
+
+// respell passes the value at a path through a type. A list on the way stands for each of its items.
+func respell(value any, path []string, t reflect.Type) any {
+	if items, ok := value.([]any); ok {
+		items = slices.Clone(items)
+		for i, item := range items {
+			if _, ok := item.(object); ok {
+				items[i] = respell(item, path, t)
+			}
+		}
+		return items
+	}
+	if len(path) > 0 {
+		if o, _ := value.(object); o[path[0]] != nil {
+			return with(o, respell(o[path[0]], path[1:], t), path[0])
+		}
+		return value
+	}
+	var respelt any
+	if typed := reflect.New(t).Interface(); recode(value, typed) != nil || recode(typed, &respelt) != nil {
+		return value
+	}
+	return respelt
+}

@@ -1,0 +1,94 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// reconcileOwnership removes the differences that need both sides to be
+// judged: a change of tracking method, and fields of ignored managers.
+func (d *Differ) reconcileOwnership(desired, live object) (object, object) {
+	live = forgiveLabelTracking(desired, live, d.options.Settings.Tracking)
+	if managers := d.ignoredManagers(desired); len(managers) > 0 {
+		return d.dropManagedDifferences(desired, live, managers)
+	}
+	return desired, live
+}
+
+// forgiveLabelTracking keeps an object that was marked by label in sync once annotations are used.
+func forgiveLabelTracking(desired, live object, tracking settings.Tracking) object {
+	label := []string{"metadata", "labels", tracking.LabelKey}
+	unlabelled := func(o object) bool {
+		value, _ := lookup(o, label...).(string)
+		return value == ""
+	}
+	if tracking.Method == settings.TrackByLabel || unlabelled(live) || kindOf(live).GroupKind() == crdKind {
+		return live
+	}
+	if annotation(live, api.AnnotationTrackingID) == "" {
+		live = with(live, annotation(desired, api.AnnotationTrackingID), "metadata", "annotations", api.AnnotationTrackingID)
+	}
+	if unlabelled(desired) {
+		if live = without(live, label...); equal(lookup(live, "metadata", "labels"), object{}) {
+			live = without(live, "metadata", "labels")
+		}
+	}
+	return live
+}
+
+func (d *Differ) ignoredManagers(o object) []string {
+	var managers []string
+	id := identify(o)
+	for _, entry := range d.options.Ignore {
+		if len(entry.ManagedFieldsManagers) > 0 && scopeOf(entry).covers(id) {
+			managers = append(managers, entry.ManagedFieldsManagers...)
+		}
+	}
+	// Here Argo CD takes no wildcards, and finds a core kind only as "/Kind" (the key _Kind).
+	for _, c := range d.options.Settings.Customizations {
+		if names := c.IgnoreDifferences.ManagedFieldsManagers; len(names) > 0 && (c.Key == settings.AllKinds || c.Key == id.kind.Group+"/"+id.kind.Kind) {
+			managers = append(managers, names...)
+		}
+	}
+	return managers
+}
+
+// dropManagedDifferences removes from both sides the fields that have different
+// values and belong to the managers. Objects that do not fit their schema stay whole.
+func (d *Differ) dropManagedDifferences(desired, live object, managers []string) (object, object) {
+	theirs, err := fieldsOwnedBy(live, func(manager string) bool { return slices.Contains(managers, manager) })
+	if err != nil || theirs.Empty() {
+		return desired, live
+	}
+	types, err := d.typesOf(kindOf(desired))
+	if err != nil {
+		types = managedfields.NewDeducedTypeConverter()
+	}
+	typedLive, typedDesired, changes, err := compareTyped(types, live, desired)
+	if err != nil {
+		return desired, live
+	}
+	ignored := theirs.Intersection(changes.Modified)
+	if ignored.Empty() {
+		return desired, live
+	}
+	return untyped(typedDesired.RemoveItems(ignored)), untyped(typedLive.RemoveItems(ignored))
+}
+
+// compareTyped reads two objects by their schema, and finds the fields in which they differ.
+func compareTyped(types managedfields.TypeConverter, from, to object) (before, after *typed.TypedValue, changes *typed.Comparison, err error) {
+	if before, err = types.ObjectToTyped(wrap(from)); err == nil {
+		after, err = types.ObjectToTyped(wrap(to))
+	}
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("error converting live state from unstructured to %s: %w", kindOf(to), err)
+	}
+	changes, err = before.Compare(after)
+	return before, after, changes, err
+}

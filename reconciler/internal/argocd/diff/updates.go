@@ -1,0 +1,40 @@
+package diff
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// UpdateMatters says whether a change to a live object goes beyond the fields of
+// ignoreResourceUpdates, and so calls for a refresh even if its health is the same.
+func UpdateMatters(s *settings.Settings, before, after *unstructured.Unstructured) bool {
+	if !s.Compare.IgnoreUpdates {
+		return true
+	}
+	var ignores []settings.Ignore
+	id := identify(after.Object)
+	for _, c := range s.Customizations {
+		if (scope{kind: c.GroupKind()}).covers(id) {
+			ignores = append(ignores, c.IgnoreUpdates)
+			if s.Compare.IgnoreDifferencesOnUpdates {
+				ignores = append(ignores, c.IgnoreDifferences)
+			}
+		}
+	}
+	if s.Compare.IgnoreDifferencesOnUpdates && (s.Compare.IgnoreStatus == settings.StatusOfAll ||
+		s.Compare.IgnoreStatus == settings.StatusOfCRDs && id.kind == crdKind) {
+		ignores = append(ignores, settings.Ignore{JSONPointers: []string{"/status"}})
+	}
+	rules := make([]rule, len(ignores))
+	for i, ignore := range ignores {
+		var err error
+		if rules[i], err = newRule(id, ignore.JSONPointers, ignore.JQPathExpressions); err != nil {
+			return true // the refresh reports it
+		}
+	}
+	strip := func(o object) object {
+		return applyRules(rules, withoutBookkeeping(o, "resourceVersion", "generation", "managedFields"))
+	}
+	return !equal(strip(before.Object), strip(after.Object))
+}

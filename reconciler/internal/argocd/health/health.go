@@ -1,0 +1,101 @@
+// Package health judges whether a live object works, and an Application by its
+// objects, with Argo CD's rules and messages.
+package health
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// Object is a live object, typed as it is stored or unstructured, with its kind set.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Checker chooses and runs the check for an object. It costs nothing to make.
+type Checker struct {
+	Settings *settings.Settings
+	// Folder may be nil.
+	Folder *Folder
+}
+
+// Scripted reports whether a kind's health comes from a Lua script.
+func (c Checker) Scripted(kind schema.GroupKind) bool {
+	_, found := c.script(kind)
+	return found
+}
+
+// Assess returns an object's health, or nil if its kind has none. now is what a
+// script's os.time gives. When a check fails, the health is Unknown and the error says why.
+func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error) {
+	if object.GetDeletionTimestamp() != nil && !slices.Contains(object.GetFinalizers(), api.FinalizerHook) {
+		return verdict(api.Progressing, "Pending deletion"), nil
+	}
+	kind := kindOf(object)
+	if script, found := c.script(kind); found {
+		health, err := script.run(object, now)
+		if err != nil {
+			return verdict(api.HealthUnknown, err.Error()),
+				fmt.Errorf("failed to get resource health for %s/%s: %w", object.GetNamespace(), object.GetName(), err)
+		}
+		return health, nil
+	}
+	rule := c.rule(kind)
+	if rule == nil {
+		return nil, nil
+	}
+	health, err := rule(object)
+	if err != nil {
+		return verdict(api.HealthUnknown, err.Error()), err
+	}
+	return health, nil
+}
+
+// script looks in argocd-cm by name, then by wildcard, and then in the folder.
+func (c Checker) script(kind schema.GroupKind) (script, bool) {
+	key := keyOf(kind)
+	for _, matches := range []func(pattern, key string) bool{func(a, b string) bool { return a == b }, settings.Glob} {
+		for _, custom := range c.Settings.Customizations {
+			if custom.HealthLua != "" && matches(custom.Key, key) {
+				return script{source: custom.HealthLua, openLibs: custom.UseOpenLibs}, true
+			}
+		}
+	}
+	return c.Folder.script(key)
+}
+
+func (c Checker) rule(kind schema.GroupKind) rule {
+	if kind == applicationKind && c.Settings.Rigour.AwaitChildApplications {
+		return on(childApplication)
+	}
+	return rules()[keyOf(kind)]
+}
+
+// keyOf gives "apps/Deployment", or "Service".
+func keyOf(kind schema.GroupKind) string {
+	if kind.Group == "" {
+		return kind.Kind
+	}
+	return kind.Group + "/" + kind.Kind
+}
+
+func kindOf(object Object) schema.GroupKind {
+	return object.GetObjectKind().GroupVersionKind().GroupKind()
+}
+
+func verdict(status api.HealthStatusCode, message string) *api.HealthStatus {
+	return &api.HealthStatus{Status: status, Message: message}
+}
+
+func waiting(format string, args ...any) *api.HealthStatus {
+	return verdict(api.Progressing, fmt.Sprintf(format, args...))
+}

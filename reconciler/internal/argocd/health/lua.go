@@ -1,0 +1,126 @@
+package health
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/parse"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/budget"
+)
+
+// script is a check written in Lua. It finds its object in the global obj, and
+// returns a table with a status and perhaps a message.
+type script struct {
+	source   string
+	openLibs bool
+}
+
+// chunkName is how Argo CD's errors refer to a script.
+const chunkName = "<string>"
+
+// compiled caches scripts by their text.
+var compiled sync.Map
+
+func (s script) compile() (*lua.FunctionProto, error) {
+	if proto, found := compiled.Load(s.source); found {
+		return proto.(*lua.FunctionProto), nil
+	}
+	chunk, err := parse.Parse(strings.NewReader(s.source), chunkName)
+	if err != nil {
+		return nil, err
+	}
+	proto, err := lua.Compile(chunk, chunkName)
+	if err != nil {
+		return nil, err
+	}
+	compiled.Store(s.source, proto)
+	return proto, nil
+}
+
+func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
+	proto, err := s.compile()
+	if err != nil {
+		return nil, err
+	}
+	fields, err := fieldsOf(object)
+	if err != nil {
+		return nil, err
+	}
+	return budget.Run(func(meter *budget.Meter) (*api.HealthStatus, error) {
+		vm := newSandbox(s.openLibs, now)
+		defer vm.Close()
+		vm.SetGlobal("obj", toLua(vm, fields))
+		meter.Guard = func() error { return checkHeldText(vm) }
+		vm.SetContext(meter)
+		vm.Push(vm.NewFunctionFromProto(proto))
+		if err := vm.PCall(0, lua.MultRet, nil); err != nil {
+			if failure, ok := errors.AsType[*lua.ApiError](err); ok {
+				failure.StackTrace = ""
+			}
+			return nil, err
+		}
+		return fromLua(vm.Get(-1))
+	})
+}
+
+// toLua adds keys in order, which is then the order of pairs.
+func toLua(vm *lua.LState, value any) lua.LValue {
+	switch value := value.(type) {
+	case map[string]any:
+		table := vm.CreateTable(0, len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			table.RawSetString(key, toLua(vm, value[key]))
+		}
+		return table
+	case []any:
+		table := vm.CreateTable(len(value), 0)
+		for _, item := range value {
+			table.Append(toLua(vm, item))
+		}
+		return table
+	case string:
+		return lua.LString(value)
+	case bool:
+		return lua.LBool(value)
+	case int64:
+		return lua.LNumber(value)
+	case float64:
+		return lua.LNumber(value)
+	}
+	return lua.LNil
+}
+
+// fromLua reads a script's result. Nothing, an empty table or a field that is
+// not text give a health with no status, which neither counts nor lets a wave pass.
+func fromLua(result lua.LValue) (*api.HealthStatus, error) {
+	if result == lua.LNil {
+		return &api.HealthStatus{}, nil
+	}
+	table, ok := result.(*lua.LTable)
+	if !ok {
+		return nil, fmt.Errorf("expect table output from Lua script, not %s", result.Type())
+	}
+	status, statusOK := textOrNil(table.RawGetString("status"))
+	message, messageOK := textOrNil(table.RawGetString("message"))
+	first, _ := table.Next(lua.LNil)
+	switch {
+	case first.Type() != lua.LTString, !statusOK, !messageOK:
+		return &api.HealthStatus{}, nil
+	case !slices.Contains(bestToWorst[:], api.HealthStatusCode(status)):
+		return verdict(api.HealthUnknown, "Lua returned an invalid health status"), nil
+	}
+	return verdict(api.HealthStatusCode(status), message), nil
+}
+
+func textOrNil(value lua.LValue) (string, bool) {
+	text, ok := value.(lua.LString)
+	return string(text), ok || value == lua.LNil
+}

@@ -1,0 +1,122 @@
+package health
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+func says(expression string) string {
+	return `return {status = "Healthy", message = ` + expression + `}`
+}
+
+func TestScripts(t *testing.T) {
+	tests := map[string]struct {
+		source   string
+		openLibs bool
+		want     string // the beginning
+	}{
+		"reads its object":          {says(`obj.spec.sizes[2] .. obj.metadata.name`), false, "Healthy: 7web"},
+		"pairs goes in order":       {`local s = "" for k in pairs(obj) do s = s .. k .. " " end ` + says("s"), false, "Healthy: apiVersion kind metadata spec"},
+		"string needs open libs":    {says(`string.upper("a")`), false, "Unknown: <string>:1: attempt to index a non-table object(nil) with key 'upper'"},
+		"string with open libs":     {says(`("a"):upper() .. math.floor(1.5)`), true, "Healthy: A1"},
+		"the clock is virtual":      {`local os = require("os") ` + says(`os.date("%Y-%m-%d %H:%M ") .. os.time()`), false, "Healthy: 2030-01-02 03:04 1893553445"},
+		"dates are in UTC":          {says(`"" .. os.time({year = 1970, month = 1, day = 2, hour = 0})`), true, "Healthy: 86400"},
+		"an invalid status":         {`return {status = "Fine"}`, false, "Unknown: Lua returned an invalid health status"},
+		"not a table":               {`return "Healthy"`, false, "Unknown: expect table output from Lua script, not string"},
+		"a syntax error":            {`return {`, false, "Unknown: <string> at EOF:"},
+		"a missing field":           {says("obj.status.phase"), false, "Unknown: <string>:1: attempt to index a non-table object(nil) with key 'phase'"},
+		"nothing beyond the object": {says(`tostring(io or dofile or loadfile or debug or package or os.getenv or os.execute or math.random)`), true, "Healthy: nil"},
+		"no other module":           {`require("io")`, true, "Unknown: <string>:1: module io not found"},
+		"an endless loop":           {`while true do pcall(function() while true do end end) end`, false, "Unknown: <string>:1: context deadline exceeded"},
+		"endless recursion":         {`local function f() return 1 + f() end f()`, false, "Unknown: "},
+		"a doubling string":         {`local s = "x" while true do s = s .. s end`, false, "Unknown: <string>:1: script used more than"},
+		"a long join":               {`local s = ("x"):rep(1e7) ` + says(strings.Repeat("s .. ", 20)+"s"), true, "Unknown: <string>:1: script used more than 64 MiB"},
+		"many large strings":        {`local t, s = {}, ("x"):rep(1e6) while true do t[#t + 1] = s .. #t end`, true, "Unknown: <string>:1: script used more than 256 MiB"},
+		"a huge string":             {says(`string.rep("x", 1e10)`), true, "Unknown: <string>:1: rep: the result could exceed"},
+	}
+	for name, test := range tests {
+		s, _ := settings.Parse(settings.Stock, map[string]string{
+			"resource.customizations.health.example.com_Widget":      test.source,
+			"resource.customizations.useOpenLibs.example.com_Widget": fmt.Sprint(test.openLibs),
+		}, nil)
+		health, _ := Checker{Settings: s}.Assess(live(t, "Widget.example.com", "spec: {sizes: [1, 7]}"), now)
+		if got := describe(health); !strings.HasPrefix(got, test.want) {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, test.want)
+		}
+	}
+}
+
+func TestAScriptThatDecidesNothingDoesNotCount(t *testing.T) {
+	for _, source := range []string{"local x = 1", "return {}", `return {status = "Degraded", message = 3}`} {
+		s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.Pod": source}, nil)
+		summary, err := Checker{Settings: s}.Application("", []Resource{{Live: live(t, "Pod", "")}}, now)
+		if err != nil || summary.Status != "Healthy" || describe(summary.Resources[0]) != "" {
+			t.Errorf("%s: got %s from %q, %v", source, summary.Status, describe(summary.Resources[0]), err)
+		}
+	}
+}
+
+func TestAFailedScriptMakesItsApplicationUnknown(t *testing.T) {
+	s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.Pod": `error("oops")`}, nil)
+	summary, err := Checker{Settings: s}.Application("", []Resource{{Live: live(t, "Pod", "metadata: {namespace: shop}")}}, now)
+	const want = `failed to get resource health for "Pod" with name "web" in namespace "shop": failed to get resource health for shop/web: <string>:1: oops`
+	if summary.Status != "Unknown" || fmt.Sprint(err) != want {
+		t.Errorf("got %s, %v", summary.Status, err)
+	}
+}
+
+func TestPrecedence(t *testing.T) {
+	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(says(`"` + text + `"`))} }
+	folder, err := readFolder(fstest.MapFS{
+		"a.example.com/Widget/health.lua": file("folder"),
+		"b.example.org/Widget/health.lua": file("folder"),
+		"_.example.org/_/health.lua":      file("folder wildcard"),
+		"Service/health.lua":              file("folder"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, _ := settings.Parse(settings.Stock, map[string]string{
+		"resource.customizations":                             `{"*.example.com/*": {health.lua: '` + says(`"wildcard"`) + `'}}`,
+		"resource.customizations.health.a.example.com_Gadget": says(`"exact"`),
+	}, nil)
+	for kind, want := range map[string]string{
+		"Gadget.a.example.com": "Healthy: exact",
+		"Widget.a.example.com": "Healthy: wildcard",
+		"Widget.b.example.org": "Healthy: folder",
+		"Gadget.b.example.org": "Healthy: folder wildcard",
+		"Service":              "Healthy: folder",
+		"Widget.example.net":   "none",
+	} {
+		if health, err := (Checker{s, folder}).Assess(live(t, kind, ""), now); err != nil || describe(health) != want {
+			t.Errorf("%s: got %s, %v, want %s", kind, describe(health), err, want)
+		}
+	}
+}
+
+func TestAFolderWithoutChecksIsRefused(t *testing.T) {
+	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent")} {
+		if _, err := LoadFolder(dir); err == nil || !strings.Contains(err.Error(), dir) {
+			t.Errorf("loading %s gave %v", dir, err)
+		}
+	}
+}
+
+func TestUnmodelled(t *testing.T) {
+	s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.keda.sh_ScaledObject": says("nil")}, nil)
+	for kind, want := range map[string]bool{
+		"Rollout.argoproj.io": true, "Bucket.s3.aws.upbound.io": true,
+		"ScaledObject.keda.sh": false, "Certificate.cert-manager.io": false, "Widget.example.com": false, "ConfigMap": false,
+	} {
+		if notice := (Checker{Settings: s}).Unmodelled(schema.ParseGroupKind(kind)); (notice != "") != want {
+			t.Errorf("%s: the notice is %q", kind, notice)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// Admission is what an Application's spec comes to.
+type Admission struct {
+	// Project is nil if it is missing or closed to the Application.
+	Project *Project
+	// Cluster is the destination; its Server is empty if there is no such cluster.
+	Cluster clusters.Cluster
+	// Conditions, of type InvalidSpecError or UnknownError, are empty if the
+	// Application may be compared and synced. They have no times.
+	Conditions []api.ApplicationCondition
+}
+
+// Admit finds an Application's project and cluster, and checks its spec against them.
+func Admit(home apiserver.Reader, config *settings.Settings, app *api.Application) Admission {
+	registry := clusters.Read(home, config)
+	cluster, lost := registry.Find(app.Spec.Destination)
+	admission := Admission{Cluster: cluster}
+	refuse := func(kind api.ConditionType, messages ...string) Admission {
+		for _, message := range messages {
+			admission.Conditions = append(admission.Conditions, api.ApplicationCondition{Type: kind, Message: message})
+		}
+		return admission
+	}
+
+	p, err := Load(home, config, registry, app.Spec.ProjectName())
+	switch {
+	case errors.Is(err, errNotFound):
+		return refuse(api.InvalidSpecError, fmt.Sprintf("Application referencing project %s which does not exist", app.Spec.Project))
+	case err != nil:
+		return refuse(api.UnknownError, err.Error())
+	case !p.PermitsAppNamespace(app.Namespace):
+		return refuse(api.UnknownError, fmt.Sprintf("application '%s' in namespace '%s' is not permitted to use project '%s'", app.Name, app.Namespace, p.Name))
+	}
+	admission.Project = p
+	return refuse(api.InvalidSpecError, p.faults(&app.Spec, cluster, lost)...)
+}
+
+// faults says what is wrong with a spec. lost is why its cluster was not found,
+// if it was not. An incomplete source hides every fault after it.
+func (p *Project) faults(spec *api.ApplicationSpec, cluster clusters.Cluster, lost error) []string {
+	sources := spec.AllSources()
+	if len(sources) == 0 {
+		sources = []api.ApplicationSource{{}}
+	}
+	var faults []string
+	for _, source := range sources {
+		if gap := incomplete(source, spec.HasMultipleSources()); gap != "" {
+			return append(faults, gap)
+		}
+		if !p.PermitsSource(source.RepoURL) {
+			faults = append(faults, fmt.Sprintf("application repo %s is not permitted in project '%s'", source.RepoURL, p.Name))
+		}
+	}
+	destination := spec.Destination
+	if lost != nil {
+		return append(faults, lost.Error())
+	}
+	if !p.PermitsDestination(cluster, destination.Namespace) {
+		faults = append(faults, fmt.Sprintf("application destination server '%s' and namespace '%s' do not match any of the allowed destinations in project '%s'",
+			cmp.Or(destination.Name, cluster.Server), destination.Namespace, p.Name))
+	}
+	return faults
+}
+
+// incomplete says what a source lacks, or nothing.
+func incomplete(source api.ApplicationSource, oneOfMany bool) string {
+	located := source.Path != "" || source.Chart != "" || oneOfMany && source.Ref != ""
+	switch {
+	case source.RepoURL != "" && located:
+		if source.Chart != "" && source.TargetRevision == "" {
+			return "spec.source.targetRevision is required if the manifest source is a helm chart"
+		}
+		return ""
+	case oneOfMany:
+		return fmt.Sprintf("spec.source.repoURL and either source.path, source.chart, or source.ref are required for source {%s %s %s nil nil nil nil %s %s %s %s}",
+			source.RepoURL, source.Path, source.TargetRevision, source.Chart, source.Ref, source.Name, source.TagPrefix)
+	}
+	return "spec.source.repoURL and either spec.source.path or spec.source.chart are required"
+}

@@ -1,0 +1,141 @@
+// Package project decides what an AppProject permits: which sources,
+// destinations and kinds, for which Applications, and when.
+//
+// [Load] and [Admit] read the home cluster. All else is a pure function.
+package project
+
+import (
+	"path"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
+)
+
+// Project is an AppProject's rules, with all that it inherits.
+type Project struct {
+	Name string
+	Spec api.AppProjectSpec
+}
+
+// PermitsSource reports whether a repository may be deployed from.
+func (p *Project) PermitsSource(repoURL string) bool {
+	repository := normalizeURL(repoURL)
+	permitted := false
+	for _, entry := range p.Spec.SourceRepos {
+		rule := parseRule(entry)
+		rule.glob = normalizeURL(rule.glob)
+		// A single star stops at a slash, unless it is the whole entry.
+		if rule.accepts(repository, '/') {
+			permitted = true
+		} else if rule.negated {
+			return false
+		}
+	}
+	return permitted
+}
+
+// PermitsDestination reports whether a namespace of a cluster may be deployed to.
+//
+// An entry with "!" both permits everything that it does not name and vetoes
+// what it does. A vetoed server or namespace counts only where the entry's
+// other half applies, but a vetoed cluster name counts in every namespace.
+func (p *Project) PermitsDestination(cluster clusters.Cluster, namespace string) bool {
+	if p.Spec.PermitOnlyProjectScopedClusters && cluster.Project != p.Name {
+		return false
+	}
+	permitted := false
+	for _, entry := range p.Spec.Destinations {
+		name, server, space := parseRule(entry.Name), parseRule(entry.Server), parseRule(entry.Namespace)
+		nameOK := cluster.Name != "" && name.accepts(cluster.Name)
+		serverOK, spaceOK := server.accepts(cluster.Server), space.accepts(namespace)
+		if spaceOK && (nameOK || serverOK) {
+			permitted = true
+		} else if name.negated && !nameOK || server.negated && spaceOK || space.negated && serverOK {
+			return false
+		}
+	}
+	return permitted
+}
+
+// PermitsKind reports whether the resource lists let an object be managed. Only
+// cluster-scoped objects can be told apart by name.
+func (p *Project) PermitsKind(kind schema.GroupKind, name string, namespaced bool) bool {
+	if namespaced {
+		listed := func(rule metav1.GroupKind) bool {
+			return matchPath(rule.Group, kind.Group) && matchPath(rule.Kind, kind.Kind)
+		}
+		// An absent whitelist permits everything, and an empty one nothing.
+		allowed := p.Spec.NamespaceResourceWhitelist == nil || slices.ContainsFunc(p.Spec.NamespaceResourceWhitelist, listed)
+		return allowed && !slices.ContainsFunc(p.Spec.NamespaceResourceBlacklist, listed)
+	}
+	listed := func(rule api.ClusterResourceRule) bool {
+		return matchPath(rule.Group, kind.Group) && matchPath(rule.Kind, kind.Kind) && (rule.Name == "" || matchPath(rule.Name, name))
+	}
+	return slices.ContainsFunc(p.Spec.ClusterResourceWhitelist, listed) && !slices.ContainsFunc(p.Spec.ClusterResourceBlacklist, listed)
+}
+
+// PermitsObject reports whether both an object's kind and its namespace, if it has one, are permitted.
+func (p *Project) PermitsObject(cluster clusters.Cluster, object apiserver.Ref) bool {
+	namespaced := object.Namespace != ""
+	return p.PermitsKind(object.GroupKind(), object.Name, namespaced) && (!namespaced || p.PermitsDestination(cluster, object.Namespace))
+}
+
+// PermitsAppNamespace reports whether Applications in a namespace may use the project.
+func (p *Project) PermitsAppNamespace(namespace string) bool {
+	return namespace == api.Namespace || settings.Patterns(p.Spec.SourceNamespaces).Match(namespace)
+}
+
+// MonitorsOrphans reports whether unowned objects in destination namespaces are looked for.
+func (p *Project) MonitorsOrphans() bool { return p.Spec.OrphanedResources != nil }
+
+// WarnsOfOrphans reports whether orphans give an Application a warning.
+func (p *Project) WarnsOfOrphans() bool {
+	return p.MonitorsOrphans() && p.Spec.OrphanedResources.Warn != nil && *p.Spec.OrphanedResources.Warn
+}
+
+// CountsAsOrphan reports whether a namespaced object that nothing owns is an orphan.
+func (p *Project) CountsAsOrphan(object apiserver.Ref) bool {
+	if !p.MonitorsOrphans() || madeByKubernetes(object) || !p.PermitsKind(object.GroupKind(), object.Name, true) {
+		return false
+	}
+	return !slices.ContainsFunc(p.Spec.OrphanedResources.Ignore, func(key api.OrphanedResourceKey) bool {
+		// An omitted kind or name matches all, but an omitted group is the core group.
+		return matchGlob(key.Group, object.Group) &&
+			(key.Kind == "" || matchGlob(key.Kind, object.Kind)) &&
+			(key.Name == "" || matchGlob(key.Name, object.Name))
+	})
+}
+
+func madeByKubernetes(object apiserver.Ref) bool {
+	switch object {
+	case apiserver.Ref{Kind: "ServiceAccount", Namespace: object.Namespace, Name: "default"},
+		apiserver.Ref{Kind: "ConfigMap", Namespace: object.Namespace, Name: "kube-root-ca.crt"},
+		apiserver.Ref{Kind: "Service", Namespace: "default", Name: "kubernetes"}:
+		return true
+	}
+	return false
+}
+
+// Unmodelled says which of the project's rules have no effect here.
+func (p *Project) Unmodelled() []string {
+	var notes []string
+	if len(p.Spec.SignatureKeys) > 0 || p.Spec.SourceIntegrity != nil {
+		notes = append(notes, "commit signatures are not verified, so signatureKeys and sourceIntegrity refuse nothing")
+	}
+	if len(p.Spec.DestinationServiceAccounts) > 0 {
+		notes = append(notes, "syncs impersonate no service account, so destinationServiceAccounts refuses nothing")
+	}
+	return notes
+}
+
+// matchPath is the dialect of the resource lists. A malformed pattern matches nothing.
+func matchPath(pattern, text string) bool {
+	matched, err := path.Match(pattern, text)
+	return matched && err == nil
+}

@@ -1,0 +1,113 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsim/gitopsim/internal/yamltext"
+)
+
+// longestDuration keeps sums of timers far from overflow.
+const longestDuration = 10 * 365 * 24 * time.Hour
+
+// A reader stores a key's value in its field. It leaves the field alone if the value is unusable.
+type reader func(value string) error
+
+func text(field *string) reader {
+	return func(value string) error {
+		*field = value
+		return nil
+	}
+}
+
+// unlessEmpty lets an empty value stand for the default.
+func unlessEmpty(read reader) reader {
+	return func(value string) error {
+		if value = strings.TrimSpace(value); value == "" {
+			return nil
+		}
+		return read(value)
+	}
+}
+
+func parsed[T any](field *T, expected string, parse func(string) (T, bool)) reader {
+	return unlessEmpty(func(value string) error {
+		result, ok := parse(value)
+		if !ok {
+			return fmt.Errorf("%q is not %s, so the default applies", value, expected)
+		}
+		*field = result
+		return nil
+	})
+}
+
+func boolean(field *bool) reader {
+	return parsed(field, "true or false", func(value string) (bool, bool) {
+		result, err := strconv.ParseBool(value)
+		return result, err == nil
+	})
+}
+
+func count(field *int) reader {
+	return parsed(field, "a whole number", func(value string) (int, bool) {
+		result, err := strconv.Atoi(value)
+		return result, err == nil && result >= 0
+	})
+}
+
+func seconds(field *time.Duration) reader {
+	return parsed(field, "a whole number of seconds", func(value string) (time.Duration, bool) {
+		result, err := strconv.Atoi(value)
+		return time.Duration(result) * time.Second, err == nil && result >= 0 && result <= int(longestDuration/time.Second)
+	})
+}
+
+func duration(field *time.Duration) reader {
+	return parsed(field, "a duration such as 90s or 3m", func(value string) (time.Duration, bool) {
+		unit := time.Duration(1)
+		if days, found := strings.CutSuffix(value, "d"); found {
+			value, unit = days+"h", 24
+		}
+		result, err := time.ParseDuration(value)
+		return result * unit, err == nil && result >= 0 && result <= longestDuration/unit
+	})
+}
+
+func oneOf[T ~string](field *T, choices ...T) reader {
+	return parsed(field, fmt.Sprintf("one of %v", choices), func(value string) (T, bool) {
+		return T(value), slices.Contains(choices, T(value))
+	})
+}
+
+// commaList reads "a, b, c".
+func commaList[T ~[]string](field *T) reader {
+	return func(value string) error {
+		*field = nil
+		for item := range strings.SplitSeq(value, ",") {
+			if item = strings.TrimSpace(item); item != "" {
+				*field = append(*field, item)
+			}
+		}
+		return nil
+	}
+}
+
+// document reads YAML. A misspelt field is skipped, as Argo CD skips it, but reported.
+func document[T any](field *T) reader {
+	return func(value string) error {
+		var lenient, strict T
+		if err := yamltext.Unmarshal([]byte(value), &lenient); err != nil {
+			return fmt.Errorf("it cannot be read, so the default applies: %w", err)
+		}
+		*field = lenient
+		if err := yaml.UnmarshalStrict([]byte(value), &strict); err != nil {
+			return fmt.Errorf("part of it has no effect: %w", err)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,35 @@
+package source_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+)
+
+func TestAbsurdSourcesAreRefused(t *testing.T) {
+	const app = "path: app"
+	wide := "s: &s " + strings.Repeat("x", 1<<20) + "\nl: [" + strings.Repeat("*s, ", 4000) + "]\n"
+	expands, nests := outcome{err: "aliases expand to more than the limit"}, outcome{err: "nested deeper than the limit"}
+	kustomized := func(text string) files { return files{"app/kustomization.yaml": "resources: [a]", "app/a": text} }
+	runExamples(t, []example{
+		{name: "manifest", files: files{"app/a.yaml": wide}, source: app, outcome: expands},
+		{name: "resource", files: kustomized(wide), source: app, outcome: outcome{err: expands.err, file: "app/a", line: 2}},
+		{name: "resource that contains itself", files: kustomized("a: &a [*a]"), source: app, outcome: nests},
+		{name: "deep resource", files: kustomized(strings.Repeat("{a: ", 4000) + strings.Repeat("}", 4000)), source: app, outcome: nests},
+		{name: "inline patch", files: files{"app/kustomization.yaml": "patches: [{patch: 'a: &a [*a]'}]"}, source: app, outcome: nests},
+		{name: "values", files: with(chartOf(), "app/values.yaml", wide), source: app, outcome: expands},
+		{name: "inline values", files: chartOf(), source: "{path: app, helm: {values: 'a: &a [*a]'}}", outcome: nests},
+		{name: "template's output", files: chartOf(`s: &s {{ repeat 1000000 "x" }}`, `l: [{{ repeat 4000 "*s, " }}]`), source: app, outcome: expands},
+		{name: "list that doubles", files: chartOf(`{{ $l := list 1 }}{{ range until 40 }}{{ $l = concat $l $l }}{{ end }}`), source: app, outcome: outcome{err: "longer than the limit"}},
+	})
+}
+
+func TestAnArchiveIsRefusedBeforeItIsUnpacked(t *testing.T) {
+	var header bytes.Buffer
+	must(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "a.yaml", Size: 1 << 32}))
+	_, err := tree.FromArchive(header.Bytes(), false)
+	outcome{err: "the unpacked archive is larger than the limit of 100 MiB"}.expectError(t, err)
+}

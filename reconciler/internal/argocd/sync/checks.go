@@ -1,0 +1,123 @@
+package sync
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+)
+
+// validate fails the attempt unless every task's kind is served and permitted.
+func (p *pass) validate(first bool) bool {
+	var reasons []string
+	arriving := p.arrivingKinds()
+	for _, task := range p.tasks {
+		reason, advice := p.objection(task, arriving[task.Ref.GroupKind()], first)
+		if reason != "" {
+			reasons = append(reasons, reason)
+			task.Result.Status = api.ResultSyncFailed
+			p.record(task, "", advice)
+		}
+	}
+	if len(reasons) > 0 {
+		slices.Sort(reasons)
+		p.Phase = api.OperationFailed
+		p.Message = "one or more synchronization tasks are not valid: " + strings.Join(slices.Compact(reasons), "; ")
+	}
+	return len(reasons) == 0
+}
+
+// arrivingKinds are those whose CRDs are among the Application's manifests.
+func (p *pass) arrivingKinds() map[schema.GroupKind]bool {
+	kinds := map[schema.GroupKind]bool{}
+	note := func(manifest *compare.Manifest) {
+		if manifest != nil && manifest.Ref.GroupKind() == compare.CRDKind {
+			kinds[definedKind(manifest.Object)] = true
+		}
+	}
+	for _, resource := range p.Resources {
+		note(resource.Desired)
+	}
+	for _, hook := range p.Hooks {
+		note(hook)
+	}
+	return kinds
+}
+
+// objection says what is wrong with a task, for the operation's message and for the task's own row.
+func (p *pass) objection(task *Task, arriving, first bool) (reason, advice string) {
+	strict := p.RefuseUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
+	resource, served := p.Client.Resource(task.kind())
+	if !served {
+		if arriving || p.hasOption(task, "SkipDryRunOnMissingResource=true") {
+			task.unserved = true
+			return "", ""
+		}
+		if strict {
+			reason = fmt.Sprintf("resource mapping not found for name: %q namespace: %q: no matches for kind %q in version %q",
+				task.Ref.Name, task.Ref.Namespace, task.Ref.Kind, task.kind().GroupVersion())
+			return reason, reason
+		}
+		return p.notServed(task)
+	}
+	if err := p.Permit(task.Ref, resource.Namespaced); err != nil {
+		return err.Error(), err.Error()
+	}
+	if strict && first && !arriving {
+		reason = unknownFields(task, p.Client.UnknownFields(task.Desired))
+	}
+	return reason, reason
+}
+
+// hasOption reports whether the sync or the task's own manifest has an option.
+func (p *pass) hasOption(task *Task, option string) bool {
+	return p.options().Has(option) || task.Marks.SyncOptions.Has(option)
+}
+
+func unknownFields(task *Task, paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	complaints := make([]string, len(paths))
+	for i, path := range paths {
+		complaints[i] = "unknown field " + strconv.Quote(path)
+	}
+	return fmt.Sprintf("error validating %s: %s", task.Ref, strings.Join(complaints, ", "))
+}
+
+// notServed words a failure of discovery, which depends on how much of the kind's name is known.
+func (p *pass) notServed(task *Task) (reason, advice string) {
+	kind, row := task.kind(), task.Result
+	if slices.ContainsFunc(p.Client.Resources(), func(r apiserver.Resource) bool { return r.Kind.GroupVersion() == kind.GroupVersion() }) {
+		reason = fmt.Sprintf(`%s "" not found`, kind.GroupKind())
+		return reason, reason
+	}
+	reason = fmt.Sprintf("failed to discover server resources for group version %s: the server could not find the requested resource", kind.GroupVersion())
+	wanted := fmt.Sprintf("%s/%s for requested resource %s/%s", row.Group, row.Kind, row.Namespace, row.Name)
+	if other, ok := p.Client.Resource(kind.GroupKind().WithVersion("")); ok {
+		return reason, fmt.Sprintf("The Kubernetes API could not find version %q of %s. Version %q of %s/%s is installed on the destination cluster.",
+			row.Version, wanted, other.Kind.Version, row.Group, row.Kind)
+	}
+	return reason, fmt.Sprintf("The Kubernetes API could not find %s. Make sure the %q CRD is installed on the destination cluster.", wanted, row.Kind)
+}
+
+// rehearse opens an attempt: it creates the destination namespace for real, and
+// then tries all else on the client's side, where few faults can be seen.
+func (p *pass) rehearse() bool {
+	isNewNamespace := func(t *Task) bool { return t.Live == nil && t.Ref == compare.NamespaceRef(p.Namespace) }
+	if namespace := where(p.tasks, isNewNamespace); p.run(namespace, p.Sync.DryRun) == refused {
+		p.Phase, p.Message = api.OperationFailed, withReasons("the namespace failed to apply", namespace)
+		return false
+	}
+	if p.run(where(p.tasks, func(t *Task) bool { return !isNewNamespace(t) && p.wanted(t) }), true) == refused {
+		p.Phase, p.Message = api.OperationFailed, "one or more objects failed to apply (dry run)"
+		return false
+	}
+	return true
+}

@@ -1,0 +1,52 @@
+package sync
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+func (p *pass) succeed(how string) {
+	p.deleteHooks(api.HookSucceeded)
+	p.Phase, p.Message = api.OperationSucceeded, "successfully synced ("+how+")"
+}
+
+// failWave follows a refusal. If siblings were applied, a later pass has the last word.
+func (p *pass) failWave(wave []*Task) {
+	p.fail("one or more objects failed to apply", wave)
+	started := where(wave, (*Task).running)
+	switch {
+	case len(started) > 0 && p.Phase == api.OperationRunning:
+		p.waitFor(append(started, p.syncFailHooks()...), false)
+	case len(started) > 0:
+		p.waitFor(started, false)
+	case p.Phase == api.OperationFailed:
+		p.deleteHooks(api.HookFailed)
+	}
+}
+
+// fail ends the attempt, or first starts the SyncFail hooks if they have not run.
+func (p *pass) fail(summary string, tasks []*Task) {
+	hooks := p.syncFailHooks()
+	if pending := where(hooks, (*Task).pending); len(pending) > 0 {
+		p.run(pending, p.Sync.DryRun)
+		p.waitFor(pending, false)
+		return
+	}
+	p.Phase, p.Message = api.OperationFailed, withReasons(summary, tasks)
+	if slices.ContainsFunc(hooks, (*Task).refused) {
+		p.Message += "\n" + withReasons("one or more SyncFail hooks failed", hooks)
+	}
+}
+
+func (p *pass) syncFailHooks() []*Task {
+	return where(p.tasks, func(t *Task) bool { return t.Phase == api.PhaseSyncFail })
+}
+
+func withReasons(summary string, tasks []*Task) string {
+	if reasons := messages(where(tasks, (*Task).refused)); len(reasons) > 0 {
+		return summary + ", reason: " + strings.Join(reasons, ",")
+	}
+	return summary
+}

@@ -1,0 +1,102 @@
+package sync
+
+import (
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// Terminate ends an attempt, and deletes the hooks that are still running.
+func Terminate(request Request, destination Destination, results []api.ResourceResult) Progress {
+	p := newPass(request, destination, results)
+	p.Phase, p.Message = api.OperationFailed, "Operation terminated"
+	p.releaseFinishedHooks()
+	for _, hook := range where(p.tasks, func(t *Task) bool { return t.isHook() && t.running() }) {
+		if !p.stop(hook) {
+			p.Phase, p.Message = api.OperationError, "Operation termination had errors"
+		}
+	}
+	return p.Progress
+}
+
+func (p *pass) stop(hook *Task) bool {
+	if hook.Live = p.Client.Get(hook.Ref); hook.Live == nil {
+		p.record(hook, api.OperationSucceeded, "Terminated")
+		return true
+	}
+	phase, message := p.hookOutcome(hook)
+	if !p.release(hook) {
+		return false
+	}
+	if phase == api.OperationRunning || phase == api.OperationError || hook.Marks.DeletedOn(api.HookFailed) {
+		if err := p.delete(hook); err != nil && !apierrors.IsNotFound(err) {
+			p.record(hook, api.OperationFailed, "Failed to delete: "+err.Error())
+			return false
+		}
+	}
+	if phase == api.OperationRunning {
+		phase, message = api.OperationFailed, "Terminated"
+	}
+	p.record(hook, phase, message)
+	return true
+}
+
+// hookOutcome reads a hook's result from the health of its object.
+func (p *pass) hookOutcome(hook *Task) (api.OperationPhase, string) {
+	health, err := p.Health(hook.Live)
+	if err != nil {
+		return api.OperationError, "failed to get resource health: " + err.Error()
+	}
+	switch health.Status {
+	case api.Healthy:
+		return api.OperationSucceeded, health.Message
+	case api.Progressing, api.Suspended:
+		return api.OperationRunning, health.Message
+	case api.Degraded, api.HealthUnknown:
+		return api.OperationFailed, health.Message
+	}
+	return api.OperationSucceeded, hook.Ref.Name + " created"
+}
+
+// replacesHook reports whether an object from an earlier run must go before the hook is created.
+func (t *Task) replacesHook() bool {
+	return t.pending() && t.Live != nil && t.Marks.DeletedOn(api.BeforeHookCreation)
+}
+
+func (p *pass) releaseFinishedHooks() {
+	for _, task := range p.tasks {
+		if task.isHook() && task.done() && !p.Sync.DryRun {
+			p.release(task)
+		}
+	}
+}
+
+// release takes the hook finalizer off, and reports whether it could.
+func (p *pass) release(hook *Task) bool {
+	live := p.Client.Get(hook.Ref)
+	if live == nil || !slices.Contains(live.GetFinalizers(), api.FinalizerHook) {
+		return true
+	}
+	live = live.DeepCopyObject().(apiserver.Object)
+	live.SetFinalizers(slices.DeleteFunc(live.GetFinalizers(), func(f string) bool { return f == api.FinalizerHook }))
+	if _, err := p.Client.Update(live); err != nil {
+		p.record(hook, api.OperationError, "Failed to remove hook finalizer: failed to update resource: "+err.Error())
+		return false
+	}
+	return true
+}
+
+// deleteHooks carries a delete policy out.
+func (p *pass) deleteHooks(policy api.HookDeletePolicy) {
+	for _, task := range p.tasks {
+		if task.Live == nil || task.running() || !task.Marks.DeletedOn(policy) {
+			continue
+		}
+		if err := p.delete(task); err != nil && !apierrors.IsNotFound(err) {
+			p.record(task, api.OperationError, "failed to delete resource: "+err.Error())
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package sync
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+)
+
+var phaseOrder = []api.SyncPhase{api.PhasePreSync, api.PhaseSync, api.PhasePostSync, api.PhaseSyncFail}
+
+// kindOrder is the order inside a wave. Any other kind comes last.
+var kindOrder = []string{
+	"Namespace", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodSecurityPolicy", "PodDisruptionBudget",
+	"ServiceAccount", "Secret", "SecretList", "ConfigMap", "StorageClass", "PersistentVolume", "PersistentVolumeClaim",
+	"CustomResourceDefinition", "ClusterRole", "ClusterRoleList", "ClusterRoleBinding", "ClusterRoleBindingList",
+	"Role", "RoleList", "RoleBinding", "RoleBindingList", "Service", "DaemonSet", "Pod", "ReplicationController",
+	"ReplicaSet", "Deployment", "HorizontalPodAutoscaler", "StatefulSet", "Job", "CronJob", "IngressClass", "Ingress",
+	"APIService",
+}
+
+func rank[T comparable](list []T, value T) int {
+	if i := slices.Index(list, value); i >= 0 {
+		return i
+	}
+	return len(list)
+}
+
+// order gives each task its final phase and wave, and sorts them.
+func order(tasks []*Task, pruneLast bool) {
+	prunes := where(tasks, (*Task).isPrune)
+	mirror(prunes)
+	last := 0
+	for _, task := range tasks {
+		if task.Phase == api.PhaseSync {
+			last = max(last, task.Wave)
+		}
+	}
+	for _, task := range prunes {
+		if pruneLast || task.liveOptions.Has("PruneLast=true") {
+			task.Wave = last + 1
+		}
+	}
+	slices.SortStableFunc(tasks, func(a, b *Task) int {
+		return cmp.Or(
+			cmp.Compare(rank(phaseOrder, a.Phase), rank(phaseOrder, b.Phase)),
+			cmp.Compare(a.Wave, b.Wave),
+			cmp.Compare(rank(kindOrder, a.Ref.Kind), rank(kindOrder, b.Ref.Kind)),
+			cmp.Compare(a.Ref.Name, b.Ref.Name),
+		)
+	})
+	hoist(tasks, compare.NamespaceKind, func(namespace, user *Task) bool { return user.Result.Namespace == namespace.Ref.Name })
+	hoist(tasks, compare.CRDKind, func(crd, user *Task) bool { return user.Ref.GroupKind() == definedKind(crd.Desired) })
+}
+
+// mirror makes things go in the opposite order to that in which they came:
+// prunes of waves 1, 2 and 5 run in waves 5, 2 and 1.
+func mirror(prunes []*Task) {
+	var waves []int
+	for _, task := range prunes {
+		waves = append(waves, task.Wave)
+	}
+	slices.Sort(waves)
+	waves = slices.Compact(waves)
+	for _, task := range prunes {
+		task.Wave = waves[len(waves)-1-slices.Index(waves, task.Wave)]
+	}
+}
+
+// hoist moves each object of a kind to just before the first task that needs it.
+func hoist(tasks []*Task, kind schema.GroupKind, needs func(provider, user *Task) bool) {
+	for i, provider := range tasks {
+		if provider.isPrune() || provider.Ref.GroupKind() != kind {
+			continue
+		}
+		first := slices.IndexFunc(tasks[:i], func(user *Task) bool { return !user.isPrune() && needs(provider, user) })
+		if first >= 0 {
+			provider.Phase, provider.Wave = tasks[first].Phase, tasks[first].Wave
+			copy(tasks[first+1:i+1], tasks[first:i])
+			tasks[first] = provider
+		}
+	}
+}
+
+// definedKind is the kind that a CustomResourceDefinition defines.
+func definedKind(crd *unstructured.Unstructured) schema.GroupKind {
+	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	return schema.GroupKind{Group: group, Kind: kind}
+}

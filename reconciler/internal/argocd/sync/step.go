@@ -1,0 +1,129 @@
+package sync
+
+import (
+	"slices"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+)
+
+// Destination is the cluster that is synced to.
+type Destination struct {
+	Client apiserver.Client
+	// Health judges a live object. Its status is empty for a kind that has no health.
+	Health func(apiserver.Object) (api.HealthStatus, error)
+	// Permit says why the project forbids an object, if it does.
+	Permit func(ref apiserver.Ref, namespaced bool) error
+}
+
+// Progress is how far an attempt has come.
+type Progress struct {
+	Phase   api.OperationPhase
+	Message string
+	Results []api.ResourceResult
+	// Pause asks for the delay between waves before the next pass.
+	Pause bool
+}
+
+// pass is one look at an attempt's tasks.
+type pass struct {
+	Request
+	Destination
+	Progress
+	tasks []*Task
+	rows  map[rowKey]int // into Results
+}
+
+func newPass(request Request, destination Destination, results []api.ResourceResult) *pass {
+	p := &pass{Request: request, Destination: destination, tasks: Plan(request, results), rows: map[rowKey]int{}}
+	p.Results = slices.Clone(results)
+	for i, row := range results {
+		p.rows[keyOf(row)] = i
+	}
+	return p
+}
+
+// Step takes an attempt as far as it can go at this instant, given the results of its earlier passes.
+func Step(request Request, destination Destination, results []api.ResourceResult) Progress {
+	p := newPass(request, destination, results)
+	first := len(results) == 0
+	if p.validate(first) && (!first || p.rehearse()) {
+		p.observe()
+		if !p.waiting() {
+			p.advance()
+		}
+	}
+	return p.Progress
+}
+
+// observe finishes the tasks whose objects have become healthy or degraded.
+func (p *pass) observe() {
+	for _, task := range p.tasks {
+		if !task.running() || task.Live == nil {
+			continue
+		}
+		if task.isHook() {
+			phase, message := p.hookOutcome(task)
+			p.record(task, phase, message)
+			continue
+		}
+		switch health, err := p.Health(task.Live); {
+		case err != nil:
+		case health.Status == "" || health.Status == api.Healthy:
+			p.record(task, api.OperationSucceeded, health.Message)
+		case health.Status == api.Degraded:
+			p.record(task, api.OperationFailed, health.Message)
+		}
+	}
+}
+
+// advance ends the attempt or runs its next wave. Nothing is being waited for.
+func (p *pass) advance() {
+	p.releaseFinishedHooks()
+	regular := where(p.tasks, func(t *Task) bool { return t.Phase != api.PhaseSyncFail })
+	if slices.ContainsFunc(regular, (*Task).failed) {
+		p.deleteHooks(api.HookFailed)
+		p.fail("one or more synchronization tasks completed unsuccessfully", regular)
+		return
+	}
+	todo := where(p.tasks, p.due)
+	if len(todo) == 0 {
+		p.succeed("no more tasks")
+		return
+	}
+	wave := where(todo, todo[0].sameStep)
+	final := len(wave) == len(todo)
+	outcome := p.run(wave, p.Sync.DryRun)
+	p.Pause = !final && outcome != refused
+	switch {
+	case outcome == refused:
+		p.failWave(wave)
+	case outcome == held:
+		p.waitFor(where(wave, func(t *Task) bool { return t.pending() && (t.isPrune() || t.replacesHook() || t.leaving()) }), true)
+	case final && !slices.ContainsFunc(wave, (*Task).isHook):
+		p.succeed("all tasks run")
+	default:
+		p.waitFor(wave, false)
+	}
+}
+
+// record writes a task's row. An empty message keeps the one before.
+func (p *pass) record(task *Task, phase api.OperationPhase, message string) {
+	task.Result.HookPhase = phase
+	if message != "" {
+		task.Result.Message = message
+	}
+	key := keyOf(task.Result)
+	if i, ok := p.rows[key]; ok {
+		p.Results[i] = task.Result
+		return
+	}
+	if !task.isPrune() {
+		task.Result.Images = compare.Images(task.Desired)
+	} else if live, err := p.Client.Unstructured(task.Live, ""); err == nil {
+		task.Result.Images = compare.Images(live)
+	}
+	p.rows[key] = len(p.Results)
+	p.Results = append(p.Results, task.Result)
+}

@@ -1,0 +1,182 @@
+package sync
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver/kubectl"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+)
+
+// outcome is how a run of tasks went. Of two, the greater counts.
+type outcome int
+
+const (
+	applied outcome = iota
+	held            // something must be approved, or must disappear, first
+	refused
+)
+
+// run carries tasks out: prunes, then the removal of old hooks, then applies.
+// Trouble in one of the three stops those after it, but one refused apply does not stop another.
+func (p *pass) run(tasks []*Task, dry bool) outcome {
+	if slices.ContainsFunc(tasks, p.unconfirmed) {
+		return held
+	}
+	if p.Rank != nil && !dry {
+		tasks = p.shuffled(tasks)
+	}
+	for _, stage := range []struct {
+		covers func(*Task) bool
+		do     func(*Task, bool) outcome
+	}{
+		{(*Task).isPrune, p.prune},
+		{func(t *Task) bool { return t.isHook() && t.pending() && t.Live != nil && !dry }, p.clearOldHook},
+		{func(t *Task) bool { return !t.isPrune() && (!dry || !t.unserved) }, p.apply},
+	} {
+		result := applied
+		for _, task := range where(tasks, stage.covers) {
+			result = max(result, stage.do(task, dry))
+		}
+		if result != applied {
+			return result
+		}
+	}
+	return applied
+}
+
+// shuffled orders each run of one kind by rank, and leaves the kinds in their order.
+func (p *pass) shuffled(tasks []*Task) []*Task {
+	tasks = slices.Clone(tasks)
+	ranks := make(map[*Task]uint64, len(tasks))
+	for start, i := 0, 0; i < len(tasks); i++ {
+		ranks[tasks[i]] = p.Rank(tasks[i].Ref)
+		if i+1 == len(tasks) || tasks[i+1].Ref.Kind != tasks[i].Ref.Kind {
+			slices.SortStableFunc(tasks[start:i+1], func(a, b *Task) int { return cmp.Compare(ranks[a], ranks[b]) })
+			start = i + 1
+		}
+	}
+	return tasks
+}
+
+func (p *pass) prune(task *Task, dry bool) outcome {
+	switch {
+	case !p.Sync.Prune:
+		return p.report(task, dry, api.ResultPruneSkipped, "ignored (requires pruning)")
+	case task.liveOptions.Value("Prune", p.options()) == "false":
+		return p.report(task, dry, api.ResultPruneSkipped, "ignored (no prune)")
+	case dry:
+		return p.report(task, dry, api.ResultPruned, "pruned (dry run)")
+	}
+	if task.Live.GetDeletionTimestamp() == nil {
+		if err := p.delete(task); err != nil && !apierrors.IsNotFound(err) {
+			return p.report(task, dry, api.ResultSyncFailed, err.Error())
+		}
+	}
+	return p.report(task, dry, api.ResultPruned, "pruned")
+}
+
+func (p *pass) clearOldHook(hook *Task, _ bool) outcome {
+	if !p.release(hook) {
+		return refused
+	}
+	if !hook.replacesHook() {
+		return applied
+	}
+	switch err := p.delete(hook); {
+	case apierrors.IsNotFound(err):
+		hook.Live = nil
+		return applied
+	case err != nil:
+		p.record(hook, api.OperationError, "failed to delete resource: "+err.Error())
+		return refused
+	}
+	return held
+}
+
+func (p *pass) delete(task *Task) error {
+	policy := metav1.DeletePropagationForeground
+	switch p.options().Value("PrunePropagationPolicy", nil) {
+	case "background":
+		policy = metav1.DeletePropagationBackground
+	case "orphan":
+		policy = metav1.DeletePropagationOrphan
+	}
+	return p.Client.Delete(task.Ref, metav1.DeleteOptions{PropagationPolicy: &policy})
+}
+
+// awaitingRemoval is the row's message while the object that Force has deleted is still there.
+const awaitingRemoval = "waiting for the old object to be deleted"
+
+func (t *Task) leaving() bool { return t.Result.Message == awaitingRemoval }
+
+func (p *pass) apply(task *Task, dry bool) outcome {
+	message, err := p.send(task, dry)
+	switch {
+	case errors.Is(err, kubectl.ErrStillDeleting):
+		p.record(task, "", awaitingRemoval)
+		return held
+	case err != nil:
+		return p.report(task, dry, api.ResultSyncFailed, err.Error())
+	case task.leaving():
+		// To kubectl, which would have waited, this is the end of a patch.
+		message = strings.Replace(message, " created", " configured", 1)
+	}
+	return p.report(task, dry, api.ResultSynced, message)
+}
+
+// send picks the kubectl command that the sync options ask for.
+func (p *pass) send(task *Task, dry bool) (string, error) {
+	own := task.Marks.SyncOptions
+	force := p.Sync.SyncStrategy.Force() || own.Has("Force=true") || task.liveOptions.Has("Force=true")
+	switch kind := task.Ref.GroupKind(); {
+	case !p.hasOption(task, "Replace=true") && !task.liveOptions.Has("Replace=true"):
+		options := kubectl.ApplyOptions{
+			ServerSide: p.hasOption(task, "ServerSideApply=true") && !own.Has("ServerSideApply=false"),
+			Force:      force, ClientDryRun: dry, ReconcileRBAC: true,
+		}
+		if !p.options().Has("ClientSideApplyMigration=false") {
+			options.MigrateFrom = p.MigrateFrom
+		}
+		return kubectl.Apply(p.Client, task.Desired, options)
+	case task.Live == nil && !task.leaving():
+		return kubectl.Create(p.Client, task.Desired, dry)
+	case kind == compare.CRDKind || kind == compare.NamespaceKind:
+		return p.update(task, dry)
+	}
+	return kubectl.Replace(p.Client, task.Desired, kubectl.ReplaceOptions{Force: force, ClientDryRun: dry})
+}
+
+// update stands in for a replace where deleting the object would take others with it.
+func (p *pass) update(task *Task, dry bool) (string, error) {
+	client, object := p.Client, task.Desired.DeepCopy()
+	client.DryRun = dry
+	object.SetResourceVersion(task.Live.GetResourceVersion())
+	if _, err := client.Update(object); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s/%s updated", task.Ref.Kind, task.Ref.Name), nil
+}
+
+// report records what was done. The rehearsal of a real sync leaves a row only for a failure.
+func (p *pass) report(task *Task, dry bool, code api.ResultCode, message string) outcome {
+	phase, result := api.OperationSucceeded, applied
+	switch {
+	case code == api.ResultSyncFailed:
+		phase, result = api.OperationFailed, refused
+	case dry && !p.Sync.DryRun:
+		return result
+	case code == api.ResultSynced && !dry:
+		phase = api.OperationRunning
+	}
+	task.Result.Status = code
+	p.record(task, phase, message)
+	return result
+}
