@@ -21,14 +21,15 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// caller is the user of an HTTP request, with the secret of the handler that let
-// them in. The tokens that they ask for or about are that handler's.
+// caller is the user of an HTTP request, with the secret of the handler that authenticated the request. That
+// secret signs and verifies the tokens of the user's TokenRequests and TokenReviews.
 type caller struct {
 	user.Info
 	secret string
 }
 
-// authenticate says whom a request acts as. It runs without the turn, so it reads from snapshot.
+// authenticate returns the user that a request acts as. It runs without the world lock, so it reads from a
+// snapshot.
 func (s *Server) authenticate(snapshot Reader, r *http.Request, token string) (user.Info, error) {
 	tokens := access.Tokens{Objects: storedObjects{snapshot}, Secret: token, Now: s.config.Host.TimeAt(snapshot.view)}
 	who, err := access.Authenticate(r, tokens)
@@ -38,12 +39,14 @@ func (s *Server) authenticate(snapshot Reader, r *http.Request, token string) (u
 	return caller{who, token}, nil
 }
 
-// authorize returns a Forbidden error unless an HTTP request is allowed. It runs without the turn.
+// authorize returns a Forbidden error unless an HTTP request is allowed. With a Reader of a snapshot, it does
+// not need the world lock.
 func (s *Server) authorize(snapshot Reader, attributes authorizer.Attributes) error {
 	return access.NewAuthorizer(storedObjects{snapshot}).Check(context.Background(), attributes)
 }
 
-// accessActions returns the reviews and the token subresource.
+// authResources returns the authentication and authorization reviews, and the token subresource of
+// ServiceAccounts.
 func accessActions() []action {
 	reviewOf := func(version schema.GroupVersion, kind string, namespaced bool) action {
 		resource, _ := meta.UnsafeGuessKindToResource(version.WithKind(kind))
@@ -91,7 +94,7 @@ func (s *Server) tokens(q *request) access.Tokens {
 	return access.Tokens{Objects: storedObjects{s.Reader}, Secret: q.user.(caller).secret, Now: s.config.Host.Now()}
 }
 
-// bootstrapAccess creates the built-in roles and bindings, and the kind that stands in for webhooks.
+// bootstrapAccess creates the built-in roles and bindings, and the WebhookStandIn CRD.
 func (s *Server) bootstrapAccess() error {
 	standIn, err := admit.StandInDefinition()
 	if err != nil {

@@ -13,20 +13,21 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// action is a resource or subresource that can only be created, and is never stored.
+// virtualResource is a resource or subresource that only accepts POST and is never stored, such as a
+// TokenReview or pods/eviction.
 type action struct {
-	// resource is where it is served; for a subresource, that is its parent.
+	// resource is where requests are served. For a subresource, it is the parent resource.
 	resource    schema.GroupVersionResource
 	subresource string
 	namespaced  bool
-	// kind is that of the request's body.
+	// kind is the kind of the request's body.
 	kind schema.GroupVersionKind
-	// run is given the body as its defaulted k8s.io/api type, and returns the
-	// answer. It holds the turn. The request's resource is the parent's, or nil.
+	// run handles a request and returns the response. It is called with the world lock held. The body is a
+	// defaulted k8s.io/api type, and req.resource is the parent resource or nil.
 	run func(s *Server, q *request, body runtime.Object) (runtime.Object, error)
 }
 
-// actions returns the table of all actions.
+// virtualResources returns the table of all virtual resources.
 var actions = sync.OnceValue(func() []action {
 	pods := corev1.SchemeGroupVersion.WithResource("pods")
 	binding := corev1.SchemeGroupVersion.WithKind("Binding")

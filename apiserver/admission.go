@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 )
 
-// admission returns the chain that judges every write. It is called holding the turn.
+// admission returns the admission chain, and builds it on first use. The caller must hold the world lock.
 func (s *Server) admission() admit.Chain {
 	if s.chain == nil {
 		objects := storedObjects{s.Reader}
@@ -23,7 +23,7 @@ func (s *Server) admission() admit.Chain {
 	return s.chain
 }
 
-// storedObjects is a Reader as admission and access control take it.
+// storedObjects adapts a Reader to [admit.Objects] and [access.Objects].
 type storedObjects struct{ reader Reader }
 
 func (o storedObjects) Get(kind schema.GroupKind, namespace, name string) runtime.Object {
@@ -38,7 +38,7 @@ func (o storedObjects) List(kind schema.GroupKind, namespace string) []runtime.O
 	return objects
 }
 
-// admissionHost is a Server as admission takes it.
+// admissionHost adapts a Server to [admit.Cluster].
 type admissionHost struct {
 	storedObjects
 	server *Server

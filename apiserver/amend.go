@@ -19,13 +19,14 @@ var mutators = []schema.GroupKind{
 	{Group: admissionregistrationv1.GroupName, Kind: "MutatingAdmissionPolicy"},
 }
 
-// amend is [Server.replace] for a routine update of a custom resource, such as
-// that of an Application's status, at a cost that follows the size of the change.
+// updateCustomFast is the fast path of [Server.replace] for a simple update of a custom resource, such as a
+// change to an Application's status. Its cost depends on the size of the change, not on the size of the
+// object.
 //
-// It takes the same steps, but copies nothing that has not changed. That is safe
-// because no step then writes to the object: there is nothing to prune or
-// default, and no admission that mutates. If any of this is in doubt it does
-// nothing, and says so.
+// It takes the same steps as replace, but does not copy the unchanged parts of the object. That is safe only
+// if no step writes to the object: there must be nothing to prune or default, and no mutating admission. If
+// it cannot be sure of that, it stores nothing and returns done == false, and the caller takes the ordinary
+// path.
 func (s *Server) amend(q *request, object Object) (stored Object, done bool, err error) {
 	given, isCustom := object.(*unstructured.Unstructured)
 	if !isCustom || q.resource.Definition == nil || s.hasAny(mutators) {
@@ -61,7 +62,8 @@ func (s *Server) hasAny(kinds []schema.GroupKind) bool {
 	return slices.ContainsFunc(kinds, func(kind schema.GroupKind) bool { return s.view.Len(s.table(kind)) > 0 })
 }
 
-// vet looks at the whole of a stored object only if it was not amend that stored it.
+// checkStoredSchema checks a stored custom resource against its schema. It skips the check if
+// updateCustomFast stored this version of the object, because that version has passed already.
 func (s *Server) vet(resource *catalog.Resource, ref Ref) (catalog.Vetted, bool) {
 	stored, ok := s.Get(ref).(*unstructured.Unstructured)
 	if !ok {

@@ -44,7 +44,8 @@ spec:
               open: {type: object, x-kubernetes-preserve-unknown-fields: true}
           status: *part`
 
-// A rule on the whole object that never bites keeps every write from the quick ways.
+// The second server's schema has a maxProperties rule that no object breaks. The rule keeps every write off
+// the fast paths.
 func TestAmendingGivesWhatReplacingDoes(t *testing.T) {
 	quick, slow := newBench(t), newBench(t)
 	quick.create(gadgetDefinition)
@@ -79,7 +80,7 @@ func TestAmendingGivesWhatReplacingDoes(t *testing.T) {
 	}
 }
 
-// randomEdit sets or removes one field, mostly with a value that suits it.
+// randomEdit returns an edit that sets or removes one field. Most of the values are valid for their field.
 func randomEdit(dice *rand.Rand) func(map[string]any) {
 	type object = map[string]any
 	suitable := map[string][]any{
@@ -109,7 +110,7 @@ func randomEdit(dice *rand.Rand) func(map[string]any) {
 
 func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
 
-// A policy with no binding judges nothing, but has the whole definition go through the pipeline.
+// A policy without a binding denies nothing, but it turns the fast path off.
 func TestEstablishingWithoutSchemasGivesTheSame(t *testing.T) {
 	establish := func(policies ...string) Object {
 		b := newBench(t)

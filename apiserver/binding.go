@@ -13,7 +13,8 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core/validation"
 )
 
-// bind assigns a pod to a node. As in Kubernetes, nobody comes to own the fields that it sets.
+// bind assigns a pod to a node. As in Kubernetes, no field manager gains ownership of the fields that it
+// sets.
 func (s *Server) bind(q *request, binding *core.Binding) error {
 	if binding.Name != q.name {
 		return apierrors.NewBadRequest("name in URL does not match name in Binding object")
@@ -56,7 +57,7 @@ func checkBindable(pod *corev1.Pod, binding *core.Binding) error {
 	return nil
 }
 
-// overlaid returns base with the entries of extra, and changes neither.
+// mergeMaps returns base with the entries of extra added. It modifies neither map.
 func overlaid(base, extra map[string]string) map[string]string {
 	if len(extra) == 0 {
 		return base
@@ -67,7 +68,7 @@ func overlaid(base, extra map[string]string) map[string]string {
 	return merged
 }
 
-// withCondition returns a copy of conditions that has this one in place of any of its type.
+// withCondition returns a copy of conditions in which condition replaces any condition of the same type.
 func withCondition(conditions []corev1.PodCondition, condition corev1.PodCondition) []corev1.PodCondition {
 	others := slices.DeleteFunc(slices.Clone(conditions), func(c corev1.PodCondition) bool { return c.Type == condition.Type })
 	return append(others, condition)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/kubernetes/pkg/apis/scheduling"
 )
 
-// Bootstrap creates what a new kube-apiserver makes for itself: the system
-// namespaces, the kubernetes Service, priority classes and roles. It needs the turn.
+// Bootstrap creates the objects that a new kube-apiserver creates for itself: the system namespaces, the
+// kubernetes Service, the priority classes and the roles. The caller must hold the world lock.
 func (s *Server) Bootstrap() error {
 	for _, object := range systemObjects() {
 		if _, err := s.self().Create(object); err != nil && !apierrors.IsAlreadyExists(err) {

@@ -22,35 +22,35 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// Client writes from inside the process, and needs the turn. Its errors are
-// Kubernetes' Status errors, for k8s.io/apimachinery/pkg/api/errors to read.
+// Client writes objects from inside the process. The caller must hold the world lock. Errors are Kubernetes
+// Status errors, which k8s.io/apimachinery/pkg/api/errors can inspect.
 //
-// It takes typed objects, whose apiVersion and kind may be left out, or
-// unstructured ones in any served version. It only reads what it is
-// given, and it returns the object as stored. A write that changes nothing
-// stores nothing and returns the very object that was there.
+// A Client accepts typed objects, whose apiVersion and kind may be omitted, and unstructured objects in any
+// served version. It never modifies its arguments, and it returns the object as stored. A write that changes
+// nothing stores nothing and returns the existing stored object (the same pointer).
 type Client struct {
 	Reader
 	server *Server
 
 	// Manager is the field manager.
 	Manager string
-	// Actor is who the journal says made the write, if that is not the Manager.
+	// Actor is the writer that the journal records. Empty means the Manager.
 	Actor string
-	// User is the name that admission sees; empty means the cluster's administrator.
+	// User is the user name that admission sees. Empty means the cluster's administrator.
 	User string
-	// DryRun does everything but store.
+	// DryRun runs every step of a write except storing the result.
 	DryRun bool
 	// Strict refuses unknown fields instead of dropping them.
 	Strict bool
-	// External treats the write as one that came over HTTP.
+	// External treats a write as if it came over HTTP.
 	External bool
-	// Backlog, if set, has an update stand for several that were put off.
+	// Deferred, if set, makes one update count as several that were deferred.
 	Backlog Backlog
 }
 
-// Backlog is a run of updates, each of which would have overwritten the one
-// before. The one write that stands for them counts as that many generations, and is dated as the last.
+// DeferredUpdates describes a series of updates that were not made, because each would have overwritten the
+// one before. The single write that replaces them advances metadata.generation by Updates, and records Last
+// as its time in managedFields.
 type Backlog struct {
 	Updates int64     `json:"updates"`
 	Last    time.Time `json:"last"`
@@ -65,11 +65,11 @@ func (s *Server) Client(manager string) Client {
 type Patch struct {
 	Type types.PatchType
 	Data []byte
-	// APIVersion is the version that Data is written for; empty means the preferred one.
+	// APIVersion is the version that Data is written for. Empty means the preferred version.
 	APIVersion string
 	// Subresource is "status", "scale" or empty. A patch of the scale returns the scaled object.
 	Subresource string
-	// Force takes conflicting fields over in a server-side apply.
+	// Force takes ownership of conflicting fields in a server-side apply.
 	Force bool
 }
 
@@ -115,8 +115,8 @@ func (c Client) update(given Object, subresource string) (Object, error) {
 	q.subresource = subresource
 	used := false
 	stored, _, err := c.server.replace(q, object, func() Object {
-		if used { // a second attempt is rare, so no spare is made beforehand
-			decoded, _ := q.resource.Adopt(given) // it was accepted before
+		if used { // Retries are rare, so the copy for a retry is made only when it is needed.
+			decoded, _ := q.resource.Adopt(given) // the first call decoded it without error
 			return decoded.Object
 		}
 		used = true
@@ -125,7 +125,7 @@ func (c Client) update(given Object, subresource string) (Object, error) {
 	return stored, err
 }
 
-// Patch changes an object or, with a server-side apply, may create it.
+// Patch changes an object. A server-side apply creates the object if it does not exist.
 func (c Client) Patch(ref Ref, patch Patch) (Object, error) {
 	kind := ref.GroupKind().WithVersion("")
 	if patch.APIVersion != "" {
@@ -140,7 +140,8 @@ func (c Client) Patch(ref Ref, patch Patch) (Object, error) {
 	return stored, err
 }
 
-// Delete removes an object, or marks it while finalizers or a grace period hold it.
+// Delete removes an object. If finalizers or a grace period delay the removal, Delete only sets the
+// deletionTimestamp.
 func (c Client) Delete(ref Ref, options metav1.DeleteOptions) error {
 	q, err := c.requestFor("delete", ref)
 	if err != nil {
@@ -202,7 +203,7 @@ func (c Client) Finalize(namespace string) error {
 	return err
 }
 
-// Types returns the schema by which field ownership is tracked for a kind.
+// TypeConverter returns the schema that server-side apply and managedFields use for a kind.
 func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) {
 	found := r.byKind(resource.Kind)
 	if found == nil {
@@ -211,7 +212,7 @@ func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) {
 	return found.Types, nil
 }
 
-// requestWith starts a request that carries an object.
+// requestWithBody starts a request that carries an object.
 func (c Client) requestWith(verb string, object Object) (*request, error) {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if typed := catalog.Builtin().ByType(object); typed != nil {

@@ -7,8 +7,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// commit stores an object, which nobody else may hold yet, in place of old.
-// Old is nil for a creation, and object for a deletion.
+// commit replaces old with object in the store and reports the change. For a creation old is nil, and for a
+// deletion object is nil. commit modifies object, so nothing else may hold a reference to it yet.
 func (s *Server) commit(q *request, old, object Object) {
 	if q.dryRun {
 		return
@@ -31,10 +31,11 @@ func (s *Server) commit(q *request, old, object Object) {
 	s.followUp(change)
 }
 
-// checkRoom refuses an object for which the cluster has no room. Events are
-// counted apart, so that a full cluster can still say that it is full.
+// checkObjectLimit refuses a new object if the cluster has reached Config.MaxObjects. Events are counted
+// separately, so that a full cluster can still record Events about being full.
 func (s *Server) checkRoom(q *request) error {
-	// Every object took a revision, so a young cluster needs no count.
+	// Fast path: every object used up a revision, so while the revision is below the limit there is no need to
+	// count.
 	if s.view.Revision() < int64(s.config.MaxObjects) || s.count(q.resource.Stored.GroupKind() == eventKind) < s.config.MaxObjects {
 		return nil
 	}
@@ -42,7 +43,7 @@ func (s *Server) checkRoom(q *request) error {
 		"the simulated cluster has reached its limit of %d objects; delete some, or raise the limit", s.config.MaxObjects))
 }
 
-// count is the number of Events, or else of all other objects.
+// count returns the number of Events if events is true, and otherwise the number of all other objects.
 func (s *Server) count(events bool) int {
 	if events {
 		return s.view.Len(s.table(eventKind))

@@ -15,14 +15,15 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 )
 
-// proposal is the object that a request would like stored, before anyone has judged it.
+// pendingWrite is the object that a request asks to store, before admission and validation.
 type proposal struct {
-	object Object // internal, without managedFields
+	object Object // in the internal version, without managedFields
 	owners managedfields.Entries
 }
 
-// propose works out who owns the fields of a served object that is to replace
-// live. Claimed is what the request gave as its managedFields.
+// prepareWrite converts an object in the served version to the internal version, and computes the
+// managedFields that it will have once it replaces live. The argument requested holds the managedFields that
+// the request itself set, if any.
 func (s *Server) propose(q *request, live liveObject, object Object, claimed managedfields.Entries) (proposal, error) {
 	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(q.namespace, object); err != nil {
 		return proposal{}, err
@@ -32,7 +33,8 @@ func (s *Server) propose(q *request, live liveObject, object Object, claimed man
 	if err != nil {
 		return proposal{}, apierrors.NewBadRequest(err.Error())
 	}
-	// Conversion moves some fields, such as a Secret's stringData, and they are owned where they land.
+	// Conversion moves some fields, such as a Secret's stringData. Ownership is tracked for the fields that they
+	// move to.
 	if object, err = q.resource.External(internal); err != nil {
 		return proposal{}, err
 	}
@@ -40,7 +42,7 @@ func (s *Server) propose(q *request, live liveObject, object Object, claimed man
 	return proposal{internal, q.resource.Tracker(q.subresource).Update(write, claimed)}, nil
 }
 
-// create stores a new object, which is in the served version and belongs to the request.
+// create stores a new object. The object must be in the served version, and create may modify it.
 func (s *Server) create(q *request, object Object) (Object, error) {
 	q.name = object.GetName()
 	rest.WipeObjectMetaSystemFields(object)
@@ -55,7 +57,7 @@ func (s *Server) create(q *request, object Object) (Object, error) {
 	return stored, withStatus(err)
 }
 
-// insert takes a proposal for a new object through admission and validation into the store.
+// createNew admits, validates and stores an object that does not exist yet.
 func (s *Server) insert(q *request, p proposal) (Object, error) {
 	ctx, object := s.contextOf(q), p.object
 	if err := s.checkDefinition(q); err != nil {
@@ -107,7 +109,7 @@ func (s *Server) checkVacancy(q *request, object Object) error {
 	return err
 }
 
-// identify gives a new object its name, if it asks for one, its UID and its creation time.
+// assignIdentity gives a new object its UID, its creation time and, if it uses generateName, its name.
 func (s *Server) identify(q *request, object Object) {
 	rest.WipeObjectMetaSystemFields(object)
 	q.name = object.GetName()
@@ -124,7 +126,8 @@ func (s *Server) identify(q *request, object Object) {
 	object.SetCreationTimestamp(s.now())
 }
 
-// draw returns a random number for a request. A dry run has its own, so that it shifts nothing.
+// randFor returns a random number for a request. A dry run uses a separate sequence, so that it does not
+// change the numbers that real writes get.
 func (s *Server) draw(q *request, purpose, name string) uint64 {
 	if q.dryRun {
 		purpose = "dry-run " + purpose
@@ -132,7 +135,7 @@ func (s *Server) draw(q *request, purpose, name string) uint64 {
 	return s.config.Host.Rand(purpose, s.table(q.resource.Stored.GroupKind())+"/"+q.namespace+"/"+name)
 }
 
-// suffix spells a number in the five characters that Kubernetes adds to a generateName.
+// nameSuffix encodes a number as the five characters that Kubernetes appends to a generateName.
 func suffix(n uint64) string {
 	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
 	var letters [5]byte

@@ -12,8 +12,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/crds"
 )
 
-// followDefinition establishes a definition, takes its objects away with it, or
-// lets others have the names that it has given up.
+// reconcileCRD reacts to a change of a CRD. It establishes a new or updated CRD, and deletes the custom
+// resources of a terminating CRD. When a CRD is gone, it lets other CRDs take the names that are now free.
 func (s *Server) followDefinition(change Change, crd *apiextensionsv1.CustomResourceDefinition) {
 	switch {
 	case change.New == nil:
@@ -36,7 +36,7 @@ func (s *Server) followDefinition(change Change, crd *apiextensionsv1.CustomReso
 	}
 }
 
-// siblings returns the other definitions in a definition's group.
+// otherCRDsInGroup returns the other CRDs in the same API group.
 func (s *Server) siblings(crd *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
 	var siblings []*apiextensionsv1.CustomResourceDefinition
 	for _, object := range s.List(definitionKind, "") {
@@ -53,7 +53,7 @@ func (s *Server) establish(crd *apiextensionsv1.CustomResourceDefinition) {
 	}
 }
 
-// checkDefinition refuses a new object of a kind that is on its way out.
+// checkCRDNotTerminating refuses a new custom resource whose CRD is being deleted.
 func (s *Server) checkDefinition(q *request) error {
 	if q.resource.Definition == nil {
 		return nil
@@ -71,9 +71,10 @@ func (s *Server) instances(crd *apiextensionsv1.CustomResourceDefinition) []Obje
 	return s.List(definedKind(crd), "")
 }
 
-// ownRequest is a request by the server for an object of a definition, whether or not any version is served.
+// internalDeleteRequest returns the server's own request to delete a custom resource. It works even if the
+// CRD serves no version.
 func (s *Server) ownRequest(crd *apiextensionsv1.CustomResourceDefinition, object Object) *request {
-	q, _ := s.self().requestFor("delete", RefTo(crd)) // definitions themselves are always served
+	q, _ := s.self().requestFor("delete", RefTo(crd)) // the CRD kind is always served, so this finds its resource
 	q.resource, q.namespace, q.name = s.compile(crd).Storage, object.GetNamespace(), object.GetName()
 	return q
 }
@@ -88,14 +89,15 @@ func (s *Server) deleteInstances(crd *apiextensionsv1.CustomResourceDefinition) 
 	s.finishDefinition(current)
 }
 
-// discardInstances drops the objects of a definition whose finalizer was removed by hand.
+// purgeCustomResources removes the custom resources of a CRD that was deleted before them, because someone
+// removed its finalizer.
 func (s *Server) discardInstances(crd *apiextensionsv1.CustomResourceDefinition) {
 	for _, object := range s.instances(crd) {
 		s.commit(s.ownRequest(crd, object), object, nil)
 	}
 }
 
-// finishDefinition lets a terminating definition go once its last object has.
+// removeCleanupFinalizer lets a terminating CRD be deleted once its last custom resource is gone.
 func (s *Server) finishDefinition(crd *apiextensionsv1.CustomResourceDefinition) {
 	if crd == nil || crd.DeletionTimestamp == nil || !apihelpers.CRDHasFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer) {
 		return

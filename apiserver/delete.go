@@ -20,7 +20,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/crds"
 )
 
-// delete removes an object, or marks it. It returns the object as it last was, and whether it is gone.
+// delete removes an object, or marks it for deletion. It returns the object's last state, and whether the
+// object is gone.
 func (s *Server) delete(q *request, options metav1.DeleteOptions) (last Object, gone bool, err error) {
 	if err := invalidOptions("DeleteOptions", metav1validation.ValidateDeleteOptions(&options)); err != nil {
 		return nil, false, err
@@ -84,8 +85,8 @@ func checkPreconditions(object Object, want *metav1.Preconditions) error {
 	return apierrors.NewConflict(schema.GroupResource{Group: ref.Group, Resource: ref.Kind}, ref.Name, cause)
 }
 
-// mark returns a stored object as a deletion leaves it, which may be as it was,
-// and whether nothing holds it any longer.
+// markDeleted returns the object as a delete request leaves it, and whether it can be removed now. If the
+// request changes nothing, the result is the stored object itself.
 func (s *Server) mark(q *request, stored, internal Object, options metav1.DeleteOptions) (marked Object, gone bool) {
 	now, first := s.now(), stored.GetDeletionTimestamp() == nil
 	marked = catalog.Shallow(stored)
@@ -118,7 +119,7 @@ func (s *Server) mark(q *request, stored, internal Object, options metav1.Delete
 			marked.SetGeneration(generation + 1)
 		}
 	case previous != nil && grace < *previous:
-		// The shorter period counts from the first request, but cannot end in the past.
+		// The shorter grace period counts from the first delete request, but cannot end in the past.
 		end := stored.GetDeletionTimestamp().Add(time.Duration(grace-*previous) * time.Second)
 		if end.Before(now.Time) {
 			end, grace = now.Time, min(grace, 1)
@@ -135,7 +136,8 @@ func isCleanup(finalizer string) bool {
 	return finalizer == apiextensionsv1.CustomResourceCleanupFinalizer
 }
 
-// gracePeriod returns how many seconds an object has to go in, and whether its kind has such a period.
+// gracePeriod returns an object's deletion grace period in seconds, and whether its kind supports graceful
+// deletion.
 func (s *Server) gracePeriod(q *request, internal Object, options metav1.DeleteOptions) (int64, bool) {
 	strategy, graceful := q.resource.Strategy.(rest.RESTGracefulDeleteStrategy)
 	if !graceful {
@@ -152,7 +154,8 @@ func (s *Server) gracePeriod(q *request, internal Object, options metav1.DeleteO
 	return ptr.Deref(options.GracePeriodSeconds, 0), true
 }
 
-// propagate returns a copy of finalizers with the one that tells the garbage collector what to do with dependents.
+// withPropagationFinalizer returns a copy of finalizers that matches the deletion's propagation policy. The
+// orphan and foregroundDeletion finalizers tell the garbage collector what to do with dependents.
 func (s *Server) propagate(q *request, finalizers []string, options metav1.DeleteOptions) []string {
 	finalizers = slices.Clone(finalizers)
 	byDefault := q.resource.CollectionPolicy(s.contextOf(q))
@@ -193,7 +196,8 @@ func isPropagation(finalizer string) bool {
 	return finalizer == metav1.FinalizerOrphanDependents || finalizer == metav1.FinalizerDeleteDependents
 }
 
-// released reports whether an object that old says is being deleted has nothing left to wait for.
+// readyToRemove reports whether old is marked for deletion with no grace period left, and object has no
+// finalizers.
 func released(object, old Object) bool {
 	if namespace, ok := object.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
 		return false

@@ -18,13 +18,15 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// errStale means that the world moved while admission had given up the turn.
+// errStale means that a write is based on outdated state, for example because the store changed while
+// admission had released the world lock.
 var errStale = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 
-// maxAttempts bounds the retries of a write that keeps finding the world moved.
+// maxAttempts limits how often a stale write is tried, and how many generated names are tried.
 const maxAttempts = 8
 
-// attempt runs a write until it is no longer stale, and gives its error a Status.
+// retryIfStale runs a write until it no longer fails with errStale. Any error that it returns is a Status
+// error.
 func attempt(q *request, write func() error) error {
 	for range maxAttempts {
 		if err := write(); !errors.Is(err, errStale) {
@@ -62,7 +64,8 @@ func noSuchKind(kind schema.GroupVersionKind) error {
 	return failure(http.StatusNotFound, metav1.StatusReasonNotFound, fmt.Sprintf("no matches for kind %q in %s", kind.Kind, where))
 }
 
-// withStatus turns a plain error into what Kubernetes answers for one.
+// withStatus turns a plain error into the 500 Status that Kubernetes returns for it. A Status error is
+// returned unchanged.
 func withStatus(err error) error {
 	if status := apierrors.APIStatus(nil); err == nil || errors.As(err, &status) {
 		return err
@@ -71,13 +74,14 @@ func withStatus(err error) error {
 }
 
 var (
-	// mapEntry matches the path of a map in a path that leads into it, such as "data[a b]".
+	// mapEntry captures the map's path from the path of a map entry, such as "data" from "data[a b]".
 	mapEntry = regexp.MustCompile(`^(.*?)\[[^\]]*[^\]0-9][^\]]*\]`)
-	// mapField matches the maps whose faults are reported without the key in the path.
+	// mapField matches the maps whose validation errors do not include the key in the path.
 	mapField = regexp.MustCompile(`(?i)(labels|annotations|selector|requests|limits|parameters|hard)$`)
 )
 
-// restated gives an Invalid error's causes a fixed order and their familiar words.
+// normalizeInvalid sorts the causes of an Invalid error and restores their Kubernetes 1.34 wording. Other
+// errors are returned unchanged.
 func restated(err error, resource *catalog.Resource) error {
 	var invalid *apierrors.StatusError
 	if !errors.As(err, &invalid) || !apierrors.IsInvalid(err) || len(invalid.ErrStatus.Details.Causes) == 0 {
@@ -95,9 +99,8 @@ func restated(err error, resource *catalog.Resource) error {
 	return invalid
 }
 
-// fixOrder sorts the causes that validation finds by walking a map, which for a
-// custom resource is all of them. Messages reach stored conditions and events,
-// so they must be the same on every run.
+// sortCauses sorts the causes that validation found by iterating over a map. For a custom resource, that is
+// all of them. Messages end up in stored conditions and Events, so they must be the same on every run.
 func fixOrder(causes []metav1.StatusCause, custom bool) {
 	for len(causes) > 0 {
 		run := 1
@@ -111,7 +114,8 @@ func fixOrder(causes []metav1.StatusCause, custom bool) {
 	}
 }
 
-// mapOf returns the path of the map that a cause is about an entry of, if any.
+// mapPathOf returns the path of the map whose entry a cause is about, or "" if the cause is not about a map
+// entry.
 func mapOf(cause metav1.StatusCause) string {
 	if match := mapEntry.FindStringSubmatch(cause.Field); match != nil {
 		return match[1]
@@ -122,7 +126,7 @@ func mapOf(cause metav1.StatusCause) string {
 	return ""
 }
 
-// pathOrLast keeps at the end the remarks that are about no field.
+// causeSortKey returns a cause's field path. Causes without a field sort last.
 func pathOrLast(cause metav1.StatusCause) string {
 	if cause.Field == "<nil>" {
 		return "\xff"
@@ -130,7 +134,7 @@ func pathOrLast(cause metav1.StatusCause) string {
 	return cause.Field
 }
 
-// badText returns the value that a cause quotes, if that is a string.
+// quotedValue returns the invalid value that a cause quotes, if that value is a string.
 func badText(cause metav1.StatusCause) string {
 	_, rest, _ := strings.Cut(cause.Message, ": ")
 	quoted, _ := strconv.QuotedPrefix(rest)

@@ -20,7 +20,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// evict deletes a pod if its disruption budget allows that, and charges the budget.
+// evict deletes a pod if its PodDisruptionBudget allows it, and records the disruption in the budget's
+// status.
 func (s *Server) evict(q *request, body runtime.Object) (runtime.Object, error) {
 	eviction := body.(*policyv1.Eviction)
 	if eviction.Name != q.name {
@@ -106,7 +107,8 @@ func (s *Server) budgetsFor(pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	return budgets
 }
 
-// costsNothing reports whether a budget lets a pod go because it is not ready anyway.
+// canEvictUnready reports whether a pod is not ready and its budget allows evicting it without counting a
+// disruption.
 func costsNothing(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget) bool {
 	met := budget.Status.DesiredHealthy > 0 && budget.Status.CurrentHealthy >= budget.Status.DesiredHealthy
 	return !podutil.IsPodReady(pod) && (met || ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow)

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Whatever is asked, the answer is never that the server itself has failed.
+// No request may make the server panic.
 func FuzzRequests(f *testing.F) {
 	const maps = "/api/v1/namespaces/default/configmaps"
 	for _, seed := range [][4]string{

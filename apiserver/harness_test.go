@@ -15,10 +15,10 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// testStart is far from the present, so that a time read from the wall clock shows.
+// testStart is far from the present, so that a time from the wall clock stands out.
 var testStart = time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// bench is a server with the least host that will do.
+// testServer is a Server with a minimal Host.
 type bench struct {
 	*Server
 	t       testing.TB

@@ -23,8 +23,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
-// Handler serves the API to callers that present token as their bearer token,
-// who are cluster administrators, and to service accounts.
+// Handler serves the API over HTTP. A caller whose bearer token is token is a cluster administrator. Service
+// account tokens are also accepted.
 func (s *Server) Handler(token string) http.Handler {
 	guarded := func(serve func(*call) error) http.HandlerFunc {
 		return s.route(func(c *call) error {
@@ -56,8 +56,8 @@ func (s *Server) Handler(token string) http.Handler {
 	return router
 }
 
-// call is one HTTP request. The embedded Reader is the state that was published
-// when it arrived, so reads need no turn.
+// httpCall is one HTTP request. The embedded Reader reads the snapshot that was published when the request
+// arrived, so reads do not need the world lock.
 type call struct {
 	Reader
 	server *Server
@@ -67,7 +67,7 @@ type call struct {
 	user   user.Info
 }
 
-// route makes a handler that answers errors, and even panics, with a Status.
+// route returns a handler that reports errors, and even panics, to the client as a Status.
 func (s *Server) route(serve func(*call) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Reader: s.At(s.config.Store.Published()), server: s, w: w, r: r}
@@ -105,12 +105,12 @@ func (c *call) fail(err error) {
 	}
 	c.w.Header().Del("Content-Type")
 	if c.reply(int(status.Code), status, true) != nil {
-		c.r.Header.Del("Accept") // whatever the client would not accept, it is told so in JSON
+		c.r.Header.Del("Accept") // the client accepts no supported format, so send the error as JSON
 		_ = c.reply(int(status.Code), status, false)
 	}
 }
 
-// reply answers with an object that has no table or metadata-only form.
+// reply sends an object that has no Table or metadata-only form.
 func (c *call) reply(code int, object runtime.Object, protobuf bool) error {
 	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: protobuf})
 	if err != nil {
@@ -119,7 +119,7 @@ func (c *call) reply(code int, object runtime.Object, protobuf bool) error {
 	return format.Write(c.w, code, object)
 }
 
-// AddWarning sends a warning with the answer.
+// AddWarning adds a Warning header to the response.
 func (c *call) AddWarning(agent, text string) {
 	const miscellaneous, most = 299, 100
 	header, err := utilnet.NewWarningHeader(miscellaneous, agent, text)
@@ -128,7 +128,7 @@ func (c *call) AddWarning(agent, text string) {
 	}
 }
 
-// options decodes the query into one of the option types of meta/v1.
+// decodeQuery decodes the query string into one of the option types of meta/v1.
 func (c *call) options(into runtime.Object) error {
 	if err := metascheme.ParameterCodec.DecodeParameters(c.r.URL.Query(), metav1.SchemeGroupVersion, into); err != nil {
 		return apierrors.NewBadRequest(err.Error())
@@ -136,13 +136,13 @@ func (c *call) options(into runtime.Object) error {
 	return nil
 }
 
-// now is the virtual time of what the call reads.
+// now returns the virtual time of the snapshot that the call reads.
 func (c *call) now() time.Time { return c.server.config.Host.TimeAt(c.view) }
 
-// refresh moves the call on to the newest published state.
+// refresh switches the call to the newest published snapshot.
 func (c *call) refresh() { c.view = c.server.config.Store.Published() }
 
-// withTurn runs work as the store's writer, and returns once what it wrote is durable.
+// withLock runs work with the world lock held, and returns once its writes are durable.
 func (c *call) withTurn(work func() error) (err error) {
 	if failed := c.server.config.Host.Do(func() { err = work() }); failed != nil {
 		summary, _, _ := strings.Cut(failed.Error(), "\n")

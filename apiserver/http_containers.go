@@ -18,10 +18,11 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// followPause keeps a followed log from taking the turn after every single write. It is in real time.
+// followPause is the real time that a followed log waits between reads, so that it does not take the world
+// lock after every write.
 const followPause = 20 * time.Millisecond
 
-// containerResources are the subresources that, in a real cluster, reach into a container or a node.
+// containerResources returns the subresources that, in a real cluster, connect to a container or a node.
 func containerResources() []metav1.APIResource {
 	connect, proxy := []string{"create", "get"}, []string{"create", "delete", "get", "patch", "update"}
 	return []metav1.APIResource{
@@ -62,7 +63,7 @@ func (c *call) readLogOptions(pod *corev1.Pod) (*core.PodLogOptions, error) {
 	if err := runtime.NewParameterCodec(catalog.Scheme).DecodeParameters(c.r.URL.Query(), corev1.SchemeGroupVersion, options); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	options.Stream = nil // simulated containers have just the one
+	options.Stream = nil // simulated containers do not separate stdout from stderr
 	if faults := validation.ValidatePodLogOptions(options, false); len(faults) > 0 {
 		return nil, apierrors.NewInvalid(core.Kind("PodLogOptions"), pod.Name, faults)
 	}
@@ -92,7 +93,7 @@ func (c *call) serveLog(pod *corev1.Pod, options *core.PodLogOptions) error {
 	for options.Follow && running && !out.full && c.flush() == nil && c.awaitChange() {
 		printed := lines
 		if lines, running, err = c.readLog(pod, options); err != nil {
-			break // the answer has begun, so all that can be said is that it ends
+			break // the response has started, so an error can only end it
 		}
 		c.bePatient()
 		out.write(following(lines, printed))
@@ -100,8 +101,8 @@ func (c *call) serveLog(pod *corev1.Pod, options *core.PodLogOptions) error {
 	return nil
 }
 
-// readLog returns all that a container has printed in the life that it had in
-// first, and whether that life goes on.
+// readLog returns the output of the container instance that existed in first, the pod as it was when the
+// request began. It also reports whether that instance is still running.
 func (c *call) readLog(first *corev1.Pod, options *core.PodLogOptions) (lines []LogLine, running bool, err error) {
 	err = c.withTurn(func() error {
 		pod, _ := c.server.Get(RefTo(first)).(*corev1.Pod)
@@ -125,7 +126,8 @@ func containerStatus(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	return status
 }
 
-// awaitChange waits until the world has moved on from what the call has read. It is false if the client goes first.
+// awaitChange waits until the store has changed since the call's snapshot. It returns false if the client
+// disconnects first.
 func (c *call) awaitChange() bool {
 	pause := time.NewTimer(followPause)
 	defer pause.Stop()
@@ -142,7 +144,7 @@ func (c *call) awaitChange() bool {
 	}
 }
 
-// recent returns the lines that --since, --since-time and --tail leave.
+// selectLines returns the lines that --since, --since-time and --tail select.
 func recent(lines []LogLine, options *core.PodLogOptions, now time.Time) []LogLine {
 	if tail := options.TailLines; tail != nil && *tail < int64(len(lines)) {
 		lines = lines[int64(len(lines))-*tail:]
@@ -159,8 +161,8 @@ func recent(lines []LogLine, options *core.PodLogOptions, now time.Time) []LogLi
 	return lines
 }
 
-// following returns the lines that come after those printed. It goes by time,
-// since a long log loses its oldest lines.
+// linesAfter returns the lines that come after the printed lines. It compares timestamps instead of
+// positions, because a long log drops its oldest lines.
 func following(lines, printed []LogLine) []LogLine {
 	if len(printed) == 0 {
 		return lines
@@ -190,6 +192,6 @@ func (w *logWriter) write(lines []LogLine) {
 			text, w.full = text[:*limit-w.written], true
 		}
 		w.written += int64(len(text))
-		_, _ = io.WriteString(w.to, text) // the next flush finds out if the client has gone
+		_, _ = io.WriteString(w.to, text) // the next flush detects a disconnected client
 	}
 }

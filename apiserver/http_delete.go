@@ -24,7 +24,7 @@ func (c *call) readDeleteOptions() (options metav1.DeleteOptions, err error) {
 	if _, err := wire.DecoderFor(c.r, true); err != nil {
 		return options, err
 	}
-	// Clients label the options with any group and version, and this decoder takes all.
+	// Clients send DeleteOptions with any group and version, and this decoder accepts them all.
 	kind := metav1.SchemeGroupVersion.WithKind("DeleteOptions")
 	decoded, _, err := metascheme.Codecs.UniversalDeserializer().Decode(body, &kind, &options)
 	given, ok := decoded.(*metav1.DeleteOptions)

@@ -43,7 +43,7 @@ func (c *call) replyJSON(value any) error {
 	return json.NewEncoder(c.w).Encode(value)
 }
 
-// directory lists everything that is served.
+// directory lists every served resource, for discovery.
 func (c *call) directory() *discovery.Directory {
 	d := &discovery.Directory{}
 	for _, resource := range catalog.Builtin().All {
@@ -80,7 +80,8 @@ func (c *call) serveCoreVersions() error {
 
 func (c *call) serveGroups() error { return c.serveRoot(false, c.directory().Groups()) }
 
-// serveRoot answers with the aggregated document if the client takes it, and otherwise with the legacy one.
+// serveRoot sends the aggregated discovery document if the client accepts it, and otherwise the legacy
+// document.
 func (c *call) serveRoot(core bool, legacy runtime.Object) error {
 	kind := discovery.Aggregated
 	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: true, As: []schema.GroupVersionKind{kind}})
@@ -111,7 +112,7 @@ func (c *call) serveGroupVersion() error {
 	return c.reply(http.StatusOK, list, true)
 }
 
-// byPath returns the served resources by the path of their group and version.
+// resourcesByPath returns the served resources, keyed by the URL path of their group and version.
 func (c *call) byPath() map[string][]*catalog.Resource {
 	paths := map[string][]*catalog.Resource{}
 	for _, resource := range c.served() {

@@ -15,7 +15,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
-// setManager names a request's writer: as it names itself, or else after its user agent.
+// setManager sets a request's field manager and actor to the given name or, if that is empty, to the product
+// name in the user agent.
 func (q *request) setManager(given, userAgent string) {
 	product, _, _ := strings.Cut(userAgent, "/")
 	product = strings.Map(func(r rune) rune {
@@ -53,7 +54,7 @@ func (c *call) readObject(q *request) (Object, error) {
 	return q.accept(q.resource.Decode(decoder, body))
 }
 
-// readOther decodes a body of a built-in kind that is not stored.
+// readUnstored decodes a body of a built-in kind that is never stored, such as a Scale or an Eviction.
 func (c *call) readOther(q *request, kind schema.GroupVersionKind) (Object, error) {
 	decoder, err := wire.DecoderFor(c.r, true)
 	if err != nil {

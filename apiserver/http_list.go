@@ -21,7 +21,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// selection is which objects a list, a watch or a deletion of a collection is about.
+// selection describes the objects that a list, watch or deletecollection request selects.
 type selection struct {
 	internalversion.ListOptions
 	table     string
@@ -38,7 +38,7 @@ func (c *call) readSelection(q *request) (selection, error) {
 	if err := invalidOptions("ListOptions", validation.ValidateListOptions(&s.ListOptions, true)); err != nil {
 		return s, err
 	}
-	if q.name != "" { // the old form of a watch of one object
+	if q.name != "" { // the deprecated URL form for watching a single object
 		s.FieldSelector = fields.OneTermEqualSelector("metadata.name", q.name)
 	}
 	var err error
@@ -60,7 +60,8 @@ func (s selection) unfiltered() bool {
 
 func formatRevision(revision int64) string { return strconv.FormatInt(revision, 10) }
 
-// revision reads a resourceVersion that the cluster must already have reached. Empty gives 0.
+// reachedRevision parses a resourceVersion, and fails if the cluster has not reached it yet. An empty version
+// gives 0.
 func (c *call) revision(version string) (int64, error) {
 	revision, err := parseRevision(version)
 	if err == nil && revision > c.view.Revision() {
@@ -95,7 +96,7 @@ func (c *call) serveList(q *request, shape wire.Shape) error {
 	start, _ := slices.BinarySearchFunc(objects, from, func(object Object, key store.Key) int { return compareKeys(keyIn(object), key) })
 	objects = s.filter(objects[start:])
 	listMeta := metav1.ListMeta{ResourceVersion: formatRevision(revision)}
-	// A client that takes any version gets all at once, as from Kubernetes' cache.
+	// As with Kubernetes' watch cache, resourceVersion=0 ignores the limit.
 	if s.Limit > 0 && int64(len(objects)) > s.Limit && s.ResourceVersion != "0" {
 		next := keyIn(objects[s.Limit])
 		if listMeta.Continue, err = storage.EncodeContinue(path.Join("/", next.Name, next.Namespace), "/", revision); err != nil {
@@ -109,7 +110,7 @@ func (c *call) serveList(q *request, shape wire.Shape) error {
 	return shape.WriteList(c.w, objects, listMeta, c.now())
 }
 
-// position returns the revision that a list is to show, and the first key that it may hold.
+// listStart returns the revision that a list must show, and the key at which the page starts.
 func (c *call) position(s selection) (int64, store.Key, error) {
 	asked, err := c.revision(s.ResourceVersion)
 	switch {
@@ -130,8 +131,8 @@ func (c *call) position(s selection) (int64, store.Key, error) {
 	return c.view.Revision(), store.Key{}, nil
 }
 
-// objectsAt returns the objects of a table and namespace as they were at a
-// revision, by undoing the changes since.
+// objectsAt returns the objects of a table and namespace as they were at a revision. It undoes the changes
+// that were made after that revision.
 func (c *call) objectsAt(s selection, revision int64) ([]Object, error) {
 	objects := collect(c.view.Scan(s.table, s.namespace))
 	if revision == c.view.Revision() {
@@ -156,7 +157,7 @@ func (c *call) objectsAt(s selection, revision int64) ([]Object, error) {
 	return objects, nil
 }
 
-// keyIn is an object's key within its table.
+// keyInTable returns an object's store key without the table.
 func keyIn(object Object) store.Key {
 	return store.Key{Namespace: object.GetNamespace(), Name: object.GetName()}
 }

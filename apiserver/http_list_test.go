@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// A pretty list is encoded whole, by Kubernetes' serializer.
+// With pretty=true, Kubernetes' serializer encodes the whole list, so that response is the reference.
 func TestALongListIsStreamedAsItWouldBeEncodedWhole(t *testing.T) {
 	s := serve(t)
 	s.do(func() {

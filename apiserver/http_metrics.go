@@ -27,7 +27,8 @@ func metricsResources() []metav1.APIResource {
 	}
 }
 
-// serveMetrics answers kubectl top. The selectors are those of the pods or nodes that are measured.
+// serveMetrics serves the metrics API, which kubectl top reads. The request's selectors apply to the pods or
+// nodes that are measured.
 func (c *call) serveMetrics(q *request) error {
 	measured := c.info.Resource
 	if (measured != "pods" && measured != "nodes") || q.subresource != "" {
@@ -75,7 +76,7 @@ func (s *Server) measurement(of Object) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: of.GetName(), Namespace: of.GetNamespace(), Labels: of.GetLabels(), CreationTimestamp: s.now()}
 }
 
-// measurePods returns the metrics of those pods that run, and the first of them or nil.
+// measurePods returns the metrics of the running pods as a list, and the first item of that list or nil.
 func (s *Server) measurePods(pods []Object) (list, first runtime.Object) {
 	items := []metrics.PodMetrics{}
 	for _, object := range pods {
@@ -97,7 +98,7 @@ func (s *Server) measurePods(pods []Object) (list, first runtime.Object) {
 	return &metrics.PodMetricsList{Items: items}, first
 }
 
-// measureNodes is measurePods for nodes, each of which uses what its pods do.
+// measureNodes is like measurePods, but for nodes. A node's usage is the sum of its pods' usage.
 func (s *Server) measureNodes(nodes []Object) (list, first runtime.Object) {
 	byNode := map[string]corev1.ResourceList{}
 	for _, object := range s.List(podKind, "") {

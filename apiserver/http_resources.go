@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
-// serveResource answers every URL below a group and version.
+// serveResource serves every URL below a group and version.
 func (c *call) serveResource() error {
 	at := schema.GroupVersionResource{Group: c.info.APIGroup, Version: c.info.APIVersion, Resource: c.info.Resource}
 	q := &request{
@@ -55,7 +55,7 @@ func (c *call) serveStored(q *request) error {
 	scaling := q.subresource == "scale" && q.resource.Scale != nil
 	if len(c.info.Parts) > 3 || (q.subresource != "" && !scaling && q.resource.Subresources[q.subresource] == nil) {
 		if q.resource.Definition != nil {
-			return notFound(q) // as the real server words it for custom resources
+			return notFound(q) // kube-apiserver uses this message for custom resources
 		}
 		return errNoRoute()
 	}
@@ -97,7 +97,7 @@ func (c *call) serveGet(q *request, shape wire.Shape) error {
 	return c.replyStored(http.StatusOK, q, shape, stored)
 }
 
-// replyStored answers with an object or, if that is what the request is about, with its scale.
+// replyStored sends a stored object or, for a request to the scale subresource, its Scale.
 func (c *call) replyStored(code int, q *request, shape wire.Shape, stored Object) error {
 	if q.subresource == "scale" {
 		scale, err := scaleOf(q.resource, stored)

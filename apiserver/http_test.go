@@ -22,7 +22,7 @@ import (
 
 const testToken = "secret"
 
-// served is a bench behind HTTP, with a client that speaks protobuf.
+// httpTestServer is a testServer that serves HTTP, with a client that uses protobuf.
 type served struct {
 	*bench
 	url string
@@ -37,10 +37,11 @@ func serve(t *testing.T, configure ...func(*Config)) served {
 	return served{b, server.URL, kubernetes.NewForConfigOrDie(config)}
 }
 
-// do takes the turn.
+// do runs work with the world lock held.
 func (s served) do(work func()) { s.check(s.Do(work)) }
 
-// send makes a request with the credential, unless headers, given in pairs, replace it.
+// send makes a request with the administrator's token. The headers are pairs of name and value, and may
+// replace the token.
 func (s served) send(method, path, body string, headers ...string) (int, string) {
 	s.t.Helper()
 	r, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
@@ -190,7 +191,7 @@ func TestAbsurdBodiesAreRefused(t *testing.T) {
 	}
 }
 
-// printingPods has one log for every container.
+// printingPods returns the same log for every container.
 type printingPods struct{ lines []LogLine }
 
 func (p *printingPods) Log(*corev1.Pod, string, bool) ([]LogLine, error) { return p.lines, nil }

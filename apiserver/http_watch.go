@@ -16,28 +16,29 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// These concern the connection, not the simulated world, so they are in real time.
+// These durations concern the connection, not the simulated world, so they are in real time.
 const (
 	bookmarkPeriod = time.Minute
-	// patience is how long a client may leave a stream unread before it is dropped.
+	// writeTimeout is how long a client may leave a stream unread before it is disconnected.
 	patience       = 30 * time.Second
 	longestTimeout = 365 * 24 * 60 * 60
 )
 
-// bookmarkLag is how many revisions a watcher may pass in silence. It is well
-// within the change feed, so a client that reconnects need not list again.
+// bookmarkLag is how many revisions may pass without an event before a watcher sends a bookmark. The change
+// feed holds far more revisions, so a client that reconnects does not have to list again.
 const bookmarkLag = 2000
 
-// watcher follows the change feed for one client. It pulls, so it can hold up nobody but itself.
+// watcher follows the change feed for one client. It pulls changes from the feed, so a slow client delays
+// only its own watch.
 type watcher struct {
 	*call
 	selection
 	resource *catalog.Resource
 	shape    wire.Shape
 	stream   *wire.Stream
-	seen     int64 // the last revision looked at
-	told     int64 // the last revision that the client knows of
-	headed   bool  // a table's columns have been sent
+	seen     int64 // the last revision that the watcher examined
+	told     int64 // the last revision that was sent to the client
+	headed   bool  // whether a Table's column definitions have been sent
 }
 
 func (c *call) serveWatch(q *request, shape wire.Shape) error {
@@ -97,7 +98,8 @@ func (w *watcher) follow(ctx context.Context) error {
 	bookmarks := time.NewTicker(bookmarkPeriod)
 	defer bookmarks.Stop()
 	for {
-		// Whether the resource is still served is judged by a state no newer than the changes that are sent.
+		// Refresh before reading the changes. The watch ends when the snapshot no longer serves the resource, and by
+		// then all changes up to that snapshot must have been sent.
 		w.refresh()
 		changes, grown, err := w.server.config.Store.Changes(w.seen)
 		if err != nil {
@@ -124,8 +126,8 @@ func (w *watcher) follow(ctx context.Context) error {
 	}
 }
 
-// relay sends the changes that concern the client. To it, an object that comes
-// to match its selectors is added, and one that ceases to is deleted.
+// sendChanges sends the changes that match the watch. An object that starts to match the selectors is sent as
+// ADDED, and an object that stops matching is sent as DELETED.
 func (w *watcher) relay(changes []store.Change) error {
 	for _, change := range changes {
 		w.seen = change.Revision
@@ -179,12 +181,14 @@ func (w *watcher) bookmark(annotations map[string]string) error {
 	return w.stream.Send(watch.Bookmark, w.shape.Bookmark(formatRevision(w.seen), annotations))
 }
 
-// bePatient gives the client a while to take what is written next. Writers without deadlines go without.
+// extendWriteDeadline gives the client writeTimeout to read the next write. It does nothing if the
+// ResponseWriter does not support deadlines.
 func (c *call) bePatient() {
 	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(patience)) //nolint:forbidigo // a deadline on a socket
 }
 
-// flush sends what has been written to a stream, which may then be silent for any time.
+// flush sends the buffered output of a stream. It then clears the write deadline, because the stream may stay
+// idle indefinitely.
 func (c *call) flush() error {
 	c.bePatient()
 	controller := http.NewResponseController(c.w)

@@ -16,7 +16,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
-// write takes the turn for a request, whose resource may have changed since the call arrived.
+// write runs work with the world lock held. It first looks up the request's resource again, because its CRD
+// may have changed since the request arrived.
 func (c *call) write(q *request, work func() error) error {
 	return c.withTurn(func() error {
 		if q.resource = c.server.byResource(q.resource.GroupVersionResource()); q.resource == nil {
@@ -26,7 +27,7 @@ func (c *call) write(q *request, work func() error) error {
 	})
 }
 
-// writeAndReply runs a write, and answers with what it stored.
+// writeAndReply runs a write, and sends the stored object to the client.
 func (c *call) writeAndReply(q *request, shape wire.Shape, work func() (stored Object, isNew bool, err error)) error {
 	var stored Object
 	var isNew bool
@@ -88,7 +89,7 @@ func (c *call) serveUpdateScale(q *request, shape wire.Shape) error {
 }
 
 func (c *call) servePatch(q *request, shape wire.Shape) error {
-	mediaType, _, _ := mime.ParseMediaType(c.r.Header.Get("Content-Type")) // an unreadable one is refused as unknown
+	mediaType, _, _ := mime.ParseMediaType(c.r.Header.Get("Content-Type")) // checkPatchType refuses a malformed media type as unknown
 	patchType := types.PatchType(mediaType)
 	var options metav1.PatchOptions
 	if err := cmp.Or(checkPatchType(q, patchType), c.options(&options)); err != nil {

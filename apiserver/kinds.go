@@ -14,9 +14,10 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/services"
 )
 
-// This file has the points at which the pipeline does more for some kinds than for others.
+// This file holds the steps of the write pipeline that apply only to certain kinds.
 
-// allocate gives an internal Service its address and ports. Old is nil for a new one.
+// allocateService gives a Service, in the internal version, its cluster IP and node ports. It ignores other
+// kinds. For a new Service, old is nil.
 func (s *Server) allocate(q *request, object, old Object) error {
 	service, ok := object.(*core.Service)
 	if !ok {
@@ -35,7 +36,8 @@ func (s *Server) claimedByAnother(q *request, claim string) bool {
 	})
 }
 
-// overtaken reports whether something that a write relies on has gone while admission was away.
+// dependenciesChanged reports whether, while admission had released the world lock, another Service took this
+// Service's IP or ports, or this custom resource's CRD was deleted.
 func (s *Server) overtaken(q *request, stored Object) bool {
 	if service, ok := stored.(*corev1.Service); ok {
 		return slices.ContainsFunc(services.Claims(service), func(claim string) bool { return s.claimedByAnother(q, claim) })
@@ -43,11 +45,11 @@ func (s *Server) overtaken(q *request, stored Object) bool {
 	return q.resource.Definition != nil && s.definitionOf(q.resource.Kind.GroupKind()) == nil
 }
 
-// restamp replaces the times that a strategy has just read from the wall clock.
-// They alone have a monotonic reading, which no decoded or virtual time has.
+// replaceWallClockTimes replaces the timestamps that a Kubernetes strategy has just read from the wall clock.
+// It recognises them by their monotonic clock reading, which decoded and virtual times never have.
 func restamp(internal Object, now metav1.Time) {
 	fix := func(t *metav1.Time) {
-		if t != nil && t.Time != t.Round(0) { // Equal would ignore that reading
+		if t != nil && t.Time != t.Round(0) { // Equal would ignore the monotonic reading
 			*t = now
 		}
 	}
@@ -70,7 +72,7 @@ func restamp(internal Object, now metav1.Time) {
 	}
 }
 
-// followUp does at once what the controllers inside kube-apiserver would do about a change.
+// runBuiltinControllers does immediately what the controllers inside kube-apiserver would do after a change.
 func (s *Server) followUp(change Change) {
 	switch object := change.Latest().(type) {
 	case *apiextensionsv1.CustomResourceDefinition:
@@ -86,14 +88,15 @@ func (s *Server) followUp(change Change) {
 	}
 }
 
-// self is the client with which the server writes for itself.
+// internalClient returns the client that the server uses for its own writes.
 func (s *Server) self() Client {
 	client := s.Client("kube-apiserver")
 	client.User = "system:apiserver"
 	return client
 }
 
-// report says aloud that a write of the server's own was refused, as a webhook may do.
+// noticeIfFailed reports a notice if one of the server's own writes failed, for example because a webhook
+// denied it.
 func (s *Server) report(about Object, err error) {
 	if err != nil {
 		s.notice(RefTo(about), "the API server could not update it: "+err.Error())

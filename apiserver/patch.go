@@ -21,7 +21,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
-// patch changes an object or, by a server-side apply, creates it.
+// patch changes an object. A server-side apply creates the object if it does not exist.
 func (s *Server) patch(q *request, patch Patch) (stored Object, isNew bool, err error) {
 	if err := checkPatchType(q, patch.Type); err != nil {
 		return nil, false, err
@@ -62,7 +62,7 @@ func checkPatchType(q *request, kind types.PatchType) error {
 		"the body of the request was in an unknown format - accepted media types include: "+strings.Join(accepted, ", "))
 }
 
-// patched returns the live object after any patch but an apply.
+// patchedObject returns the live object with a JSON, merge or strategic merge patch applied.
 func patched(q *request, live liveObject, patch Patch) (Object, error) {
 	original := live.object
 	if bytes.Contains(patch.Data, []byte("managedFields")) {

@@ -2,9 +2,9 @@
 
 package apiserver
 
-// k8s.io/kubernetes requires its sibling modules at a version that does not
-// exist, so go.mod must require a real one of each. These imports, which are
-// never built, keep go mod tidy from dropping those that nothing else uses.
+// k8s.io/kubernetes requires its sibling modules at a version that does not exist, so go.mod must require a
+// real version of each. These imports are never built. They keep go mod tidy from dropping the modules that
+// nothing else uses.
 import (
 	_ "k8s.io/cluster-bootstrap/token/api"
 	_ "k8s.io/code-generator/pkg/util"

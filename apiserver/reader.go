@@ -16,12 +16,11 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Reader looks objects up. Lists are fresh slices of shared objects, in order
-// of kind, namespace and name.
+// Reader looks up objects. Each list is a new slice of shared objects, sorted by kind, namespace and name.
 type Reader struct {
 	view    *store.View
 	cluster string
-	// compiled has, by name, the last definition that was compiled for this cluster.
+	// compiledCRDs holds, by CRD name, the version of each CRD that was last compiled for this cluster.
 	compiled *sync.Map
 }
 
@@ -40,12 +39,12 @@ func (r Reader) Get(ref Ref) Object {
 	return object
 }
 
-// List returns a kind's objects in one namespace, or in all if it is empty.
+// List returns the objects of a kind in one namespace, or in all namespaces if namespace is empty.
 func (r Reader) List(kind schema.GroupKind, namespace string) []Object {
 	return collect(r.view.Scan(r.table(kind), namespace))
 }
 
-// Select is List for the objects whose labels match.
+// Select is like List, but returns only the objects whose labels match the selector.
 func (r Reader) Select(kind schema.GroupKind, namespace string, selector labels.Selector) []Object {
 	var objects []Object
 	for _, value := range r.view.Scan(r.table(kind), namespace) {
@@ -61,13 +60,12 @@ func (r Reader) Owned(uid types.UID) []Object {
 	return r.tagged(ownerTag, string(uid))
 }
 
-// Indexed returns the objects for which the server's [Index] gave term.
+// Indexed returns the objects for which Config.Index returned term.
 func (r Reader) Indexed(term string) []Object {
 	return r.tagged(termTag, term)
 }
 
-// Resources returns every stored kind in every version that it is served in,
-// a kind's preferred version first.
+// Resources returns every stored kind in each of its served versions, with the preferred version first.
 func (r Reader) Resources() []Resource {
 	served := r.served()
 	resources := make([]Resource, len(served))
@@ -77,7 +75,7 @@ func (r Reader) Resources() []Resource {
 	return resources
 }
 
-// Resource finds a served kind; an empty version means the preferred one.
+// Resource finds a served kind. An empty version means the preferred version.
 func (r Reader) Resource(kind schema.GroupVersionKind) (Resource, bool) {
 	resource := r.byKind(kind)
 	if resource == nil {
@@ -86,8 +84,8 @@ func (r Reader) Resource(kind schema.GroupVersionKind) (Resource, bool) {
 	return describe(resource), true
 }
 
-// Resolve finds a resource by any name that kubectl takes: "deploy",
-// "Deployment", "deployments.apps" or "Deployment.v1.apps".
+// Resolve finds a resource by any name that kubectl accepts: "deploy", "Deployment", "deployments.apps" or
+// "Deployment.v1.apps".
 func (r Reader) Resolve(name string) (Resource, bool) {
 	name, qualifier, _ := strings.Cut(strings.ToLower(name), ".")
 	served := r.served()
@@ -105,8 +103,8 @@ func (r Reader) Resolve(name string) (Resource, bool) {
 	return Resource{}, false
 }
 
-// Unstructured returns a private copy of an object as the API serves it in
-// apiVersion; empty means as stored.
+// Unstructured returns a deep copy of an object as the API serves it in apiVersion. An empty apiVersion means
+// the object's own version.
 func (r Reader) Unstructured(object Object, apiVersion string) (*unstructured.Unstructured, error) {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if typed := catalog.Builtin().ByType(object); typed != nil {
@@ -131,13 +129,13 @@ func (r Reader) Unstructured(object Object, apiVersion string) (*unstructured.Un
 	return &unstructured.Unstructured{Object: content}, err
 }
 
-// UnknownFields returns the paths of the fields in a manifest that its kind's schema lacks.
+// UnknownFields returns the paths of the fields in a manifest that are not in its kind's schema.
 func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string {
 	resource := r.byKind(manifest.GroupVersionKind())
 	if resource == nil {
 		return nil
 	}
-	decoded, _ := resource.Adopt(manifest) // a manifest that cannot be decoded is refused for that
+	decoded, _ := resource.Adopt(manifest) // a decoding error is reported when the manifest is written
 	var paths []string
 	for _, dropped := range decoded.Dropped {
 		if path, err := strconv.Unquote(strings.TrimPrefix(dropped.Error(), "unknown field ")); err == nil {
@@ -147,8 +145,8 @@ func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string {
 	return paths
 }
 
-// qualifies reports whether what follows a resource's name fits a kind: nothing,
-// its group or the start of that, or its version and group.
+// matchesQualifier reports whether the part after the first dot of a resource name matches a kind. That part
+// may be empty, the group, a prefix of the group, or the version and group.
 func qualifies(qualifier string, kind schema.GroupVersionKind) bool {
 	return qualifier == "" || strings.HasPrefix(kind.Group+".", qualifier+".") || qualifier == kind.Version+"."+kind.Group ||
 		(qualifier == kind.Version && kind.Group == "")

@@ -21,7 +21,7 @@ import (
 
 // request is one operation on a resource, from HTTP or from a Client.
 type request struct {
-	ctx         context.Context // carries the recorder of warnings
+	ctx         context.Context // carries the warning recorder
 	verb        string
 	resource    *catalog.Resource
 	subresource string
@@ -49,7 +49,8 @@ func (q *request) dryRunOption() []string {
 	return nil
 }
 
-// accept takes the result of decoding a request's body.
+// checkDecoded applies field validation to a decoded request body, and turns a decoding error into a
+// BadRequest.
 func (q *request) accept(decoded catalog.Decoded, err error) (Object, error) {
 	if err == nil {
 		if err = q.judge(decoded.Dropped); err != nil {
@@ -62,7 +63,8 @@ func (q *request) accept(decoded catalog.Decoded, err error) (Object, error) {
 	return decoded.Object, err
 }
 
-// judge refuses, warns of or ignores the fields that decoding dropped.
+// checkDroppedFields handles the unknown and duplicate fields that decoding dropped. Depending on the
+// request's fieldValidation, it returns an error, sends warnings or does nothing.
 func (q *request) judge(dropped []error) error {
 	switch {
 	case len(dropped) == 0 || q.validation == metav1.FieldValidationIgnore:
@@ -76,7 +78,7 @@ func (q *request) judge(dropped []error) error {
 	return nil
 }
 
-// dateOf is the time that a write's field owners record.
+// managedFieldsTime returns the time that a write records in managedFields.
 func (s *Server) dateOf(q *request) time.Time {
 	if q.backlog.Updates > 0 {
 		return q.backlog.Last
@@ -84,13 +86,14 @@ func (s *Server) dateOf(q *request) time.Time {
 	return s.config.Host.Now()
 }
 
-// contextOf returns a request as Kubernetes' strategies and admission plugins expect to find it.
+// requestContext returns a context with the request information that Kubernetes' strategies and admission
+// plugins expect.
 func (s *Server) contextOf(q *request) context.Context {
 	info := &apirequest.RequestInfo{
 		IsResourceRequest: true, Verb: q.verb, APIGroup: q.resource.Kind.Group, APIVersion: q.resource.Kind.Version,
 		Namespace: q.namespace, Resource: q.resource.Plural, Name: q.name,
 	}
-	if q.subresource != "scale" { // a scaled object is validated as a whole
+	if q.subresource != "scale" { // a write to scale is validated as an update of the whole object
 		info.Subresource = q.subresource
 	}
 	ctx := catalog.WithNamespaces(q.ctx, namespaceFinder{s})
@@ -101,7 +104,7 @@ type namespaceFinder struct{ server *Server }
 
 func (f namespaceFinder) Namespace(name string) *corev1.Namespace { return f.server.namespace(name) }
 
-// review is a write as admission sees it. Its objects are in their internal form.
+// admissionRequest is a write as admission sees it. Its objects are in the internal version.
 type review struct {
 	operation   admission.Operation
 	kind        schema.GroupVersionKind
@@ -112,14 +115,14 @@ type review struct {
 func (r review) attributes(q *request) admission.Attributes {
 	namespace := q.namespace
 	if q.resource.Kind.GroupKind() == namespaceKind {
-		namespace = q.name // as a namespace's URL is parsed
+		namespace = q.name // Kubernetes parses a Namespace's URL this way
 	}
 	return admission.NewAttributesRecord(r.object, r.old, r.kind, namespace, q.name,
 		q.resource.GroupVersionResource(), q.subresource, r.operation, r.options, q.dryRun, q.user)
 }
 
-// mutate runs mutating admission, which may give up the turn or write other objects.
-// Callers from outside are then held to the rights that they may grant.
+// runMutatingAdmission runs the mutating phase of admission, which may release the world lock or write other
+// objects. For an external request, it then checks that the write is not an RBAC privilege escalation.
 func (s *Server) mutate(ctx context.Context, q *request, r review) error {
 	attributes := r.attributes(q)
 	if err := s.admission().Admit(ctx, attributes, q.resource.ObjectInterfaces()); err != nil || !q.external {
@@ -128,12 +131,13 @@ func (s *Server) mutate(ctx context.Context, q *request, r review) error {
 	return access.NewAuthorizer(storedObjects{s.Reader}).CheckEscalation(ctx, attributes)
 }
 
-// validate runs validating admission, which may give up the turn or write other objects.
+// runValidatingAdmission runs the validating phase of admission, which may release the world lock or write
+// other objects.
 func (s *Server) validate(ctx context.Context, q *request, r review) error {
 	return s.admission().Validate(ctx, r.attributes(q), q.resource.ObjectInterfaces())
 }
 
-// admit runs both phases of admission, for a write that has no validation between them.
+// runAdmission runs both phases of admission, for a write that needs no validation between them.
 func (s *Server) admit(q *request, r review) error {
 	ctx := s.contextOf(q)
 	if err := s.mutate(ctx, q, r); err != nil {

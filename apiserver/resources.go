@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// byKind finds a served resource, or nil. An empty version means the preferred one.
+// byKind returns the served resource for a kind, or nil. An empty version means the preferred version.
 func (r Reader) byKind(kind schema.GroupVersionKind) *catalog.Resource {
 	if resource := catalog.Builtin().ByKind(kind); resource != nil {
 		return resource
@@ -22,7 +22,7 @@ func (r Reader) byKind(kind schema.GroupVersionKind) *catalog.Resource {
 	return nil
 }
 
-// byResource finds the resource at a URL, or nil.
+// byResource returns the resource that a URL names, or nil.
 func (r Reader) byResource(resource schema.GroupVersionResource) *catalog.Resource {
 	if found := catalog.Builtin().ByResource(resource); found != nil {
 		return found
@@ -34,7 +34,7 @@ func (r Reader) byResource(resource schema.GroupVersionResource) *catalog.Resour
 	return nil
 }
 
-// served returns the built-in resources, and then the custom ones.
+// servedResources returns the built-in resources, followed by the custom resources.
 func (r Reader) served() []*catalog.Resource {
 	resources := slices.Clone(catalog.Builtin().All)
 	for _, object := range r.List(definitionKind, "") {
@@ -45,7 +45,7 @@ func (r Reader) served() []*catalog.Resource {
 	return resources
 }
 
-// definitionOf returns the established definition of a kind, or nil.
+// crdFor returns the established CRD of a kind, or nil.
 func (r Reader) definitionOf(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
 	for _, crd := range r.view.Tagged(r.cluster + kindTag + kind.String()) {
 		return crd.(*apiextensionsv1.CustomResourceDefinition)
@@ -58,7 +58,7 @@ type compiledDefinition struct {
 	definition *catalog.Definition
 }
 
-// compile returns what a stored definition serves, or nil if that is nothing.
+// compileCRD returns the compiled form of a stored CRD, or nil if the CRD is nil or not established.
 func (r Reader) compile(crd *apiextensionsv1.CustomResourceDefinition) *catalog.Definition {
 	if crd == nil || !established(crd) {
 		return nil
@@ -68,14 +68,15 @@ func (r Reader) compile(crd *apiextensionsv1.CustomResourceDefinition) *catalog.
 	}
 	definition, ok := compiledFrom.Get(crd)
 	if !ok {
-		definition, _ = catalog.Compile(crd) // one that does not compile is never established
+		definition, _ = catalog.Compile(crd) // a CRD that does not compile is never established
 		compiledFrom.Add(crd, definition)
 	}
 	r.compiled.Store(crd.Name, compiledDefinition{crd, definition.(*catalog.Definition)})
 	return definition.(*catalog.Definition)
 }
 
-// compiledFrom spares a copied cluster even the digests of the stored definitions that it shares.
+// compiledByAddress caches compiled CRDs by the address of the stored CRD. A copied cluster shares those
+// objects with its original, so it does not even have to hash them.
 var compiledFrom = lru.New(64)
 
 func established(crd *apiextensionsv1.CustomResourceDefinition) bool {

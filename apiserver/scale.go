@@ -18,7 +18,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/patches"
 )
 
-// scaleEdit returns the scale that a request wants, given a private copy of the present one.
+// scaleEdit returns the Scale that a request asks for. Its argument is a copy of the current Scale, which it
+// may modify.
 type scaleEdit func(*autoscalingv1.Scale) (*autoscalingv1.Scale, error)
 
 func scaleOf(resource *catalog.Resource, stored Object) (*autoscalingv1.Scale, error) {
@@ -36,7 +37,7 @@ func scaleOf(resource *catalog.Resource, stored Object) (*autoscalingv1.Scale, e
 	return scale, nil
 }
 
-// rescale writes an object's replica count, and returns the object.
+// setScale writes an object's replica count, and returns the object.
 func (s *Server) rescale(q *request, edit scaleEdit) (Object, error) {
 	return s.updateScale(q, edit, func(live liveObject, replicas int32) (proposal, error) {
 		object := live.object.DeepCopyObject().(Object)
@@ -53,7 +54,7 @@ func (s *Server) patchScale(q *request, patch Patch) (Object, error) {
 	if !applied {
 		return s.rescale(q, edit)
 	}
-	// To apply a scale is to apply that one field of the scaled object.
+	// A server-side apply of a Scale applies only the replicas field of the scaled object.
 	return s.updateScale(q, edit, func(live liveObject, replicas int32) (proposal, error) {
 		manifest := &unstructured.Unstructured{}
 		manifest.SetGroupVersionKind(q.resource.Kind)
@@ -113,7 +114,8 @@ func (s *Server) updateScale(q *request, edit scaleEdit, propose func(liveObject
 	return stored, err
 }
 
-// judgeScale admits and validates a scale, and returns its replica count after that.
+// admitAndValidateScale admits and validates a write to the scale subresource. It returns the replica count,
+// which admission may have changed.
 func (s *Server) judgeScale(q *request, wanted, current *autoscalingv1.Scale) (int32, error) {
 	if err := checkName(q, wanted); err != nil {
 		return 0, err

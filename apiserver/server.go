@@ -1,9 +1,13 @@
-// Package apiserver is the Kubernetes API: a table of resources, one write
-// pipeline, and HTTP routes over both.
+// Package apiserver is the Kubernetes API: a table of resources, one write pipeline, and the HTTP routes that
+// serve both.
 //
-// Every write, whether from kubectl or from a controller in the same process,
-// is decoded, defaulted, given its field owners, admitted, validated and stored,
-// by Kubernetes' own rules. A [Client] skips only HTTP and JSON.
+// Every write, whether it comes from kubectl or from a controller in the same process, takes the same steps
+// under Kubernetes' own rules: it is decoded, defaulted, given its managedFields, admitted, validated and
+// stored. A [Client] skips only HTTP and JSON.
+//
+// A write starts in create.go, update.go, patch.go or delete.go, is admitted and validated in validation.go,
+// and is stored in commit.go. The files named fastpath_*.go hold shortcuts, which skip work but give the same
+// result.
 package apiserver
 
 import (
@@ -23,19 +27,18 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// KubernetesVersion is the release that is modelled.
+// KubernetesVersion is the Kubernetes release that the server simulates.
 const KubernetesVersion = "v1.37.2"
 
-// Object is a stored object: a k8s.io/api type in its kind's storage version
-// (autoscaling/v2 for HPAs), or *unstructured.Unstructured for a custom
-// resource. Its apiVersion and kind are always set. It is shared: copy it
-// before changing it.
+// Object is a stored object: a k8s.io/api type in its kind's storage version (autoscaling/v2 for HPAs), or
+// *unstructured.Unstructured for a custom resource. Its apiVersion and kind are always set. Stored objects
+// are shared, so copy an object before changing it.
 type Object = interface {
 	metav1.Object
 	runtime.Object
 }
 
-// Ref names an object, in whichever version.
+// Ref identifies an object, independently of its API version.
 type Ref struct {
 	Group     string `json:"group,omitempty"`
 	Kind      string `json:"kind"`
@@ -43,20 +46,20 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-// RefIn names an object of the given kind.
+// RefIn returns the Ref of the object with the given kind, namespace and name.
 func RefIn(kind schema.GroupKind, namespace, name string) Ref {
 	return Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
 }
 
-// RefTo names an object whose kind is set.
+// RefTo returns the Ref of an object. The object's kind must be set.
 func RefTo(object Object) Ref {
 	return RefIn(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
 }
 
-// GroupKind is the kind of the object named.
+// GroupKind returns the group and kind of the referenced object.
 func (r Ref) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
 
-// String gives "Deployment shop/web", or "Namespace shop".
+// String formats the Ref as "Deployment shop/web" or "Namespace shop".
 func (r Ref) String() string {
 	if r.Namespace == "" {
 		return r.Kind + " " + r.Name
@@ -64,16 +67,16 @@ func (r Ref) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
-// Change is one stored write. Old is nil for a creation, New for a deletion.
+// Change is one stored write. Old is nil for a creation, and New is nil for a deletion.
 type Change struct {
 	Ref         Ref
 	Old, New    Object
 	Actor       string // the field manager, or else the user agent's first word
 	Subresource string
-	External    bool // it came over HTTP
+	External    bool // whether the write came over HTTP
 }
 
-// Latest is the object after the change or, if it was deleted, as it last was.
+// Latest returns the object after the change or, for a deletion, its last state.
 func (c Change) Latest() Object {
 	if c.New != nil {
 		return c.New
@@ -81,26 +84,28 @@ func (c Change) Latest() Object {
 	return c.Old
 }
 
-// Host supplies time, chance and the turn. Whoever holds the turn is the
-// store's one writer.
+// Host supplies the virtual time, random numbers and the world lock. Only the holder of the world lock may
+// write to the store.
 type Host interface {
-	// Now is the virtual time. It needs the turn.
+	// Now returns the virtual time. The caller must hold the world lock.
 	Now() time.Time
-	// TimeAt is the virtual time of a snapshot.
+	// TimeAt returns the virtual time of a snapshot.
 	TimeAt(*store.View) time.Time
-	// Rand is the only source of randomness. It needs the turn.
+	// Rand is the only source of randomness. The caller must hold the world lock.
 	Rand(purpose, subject string) uint64
-	// Do takes the turn, runs work, and returns once its effects are durable.
+	// Do takes the world lock, runs work, and returns once the writes of work are durable.
 	Do(work func()) error
-	// Unlocked gives up the turn while work runs.
+	// Unlocked releases the world lock while work runs.
 	Unlocked(work func())
 }
 
-// Pods answers for the containers that do not run. Its methods are called holding the turn.
+// Pods supplies the logs and resource usage of simulated containers. The server calls its methods with the
+// world lock held.
 type Pods interface {
-	// Log returns all that a container has printed so far, or printed in its previous life.
+	// Log returns everything that a container has printed since it started or, if previous is true, before its
+	// last restart.
 	Log(pod *corev1.Pod, container string, previous bool) ([]LogLine, error)
-	// Usage returns what each container of a running pod uses now, by name, or nil.
+	// Usage returns the current resource usage of a running pod by container name, or nil.
 	Usage(pod *corev1.Pod) map[string]corev1.ResourceList
 }
 
@@ -110,48 +115,49 @@ type LogLine struct {
 	Text string
 }
 
-// Index returns the terms under which [Reader.Indexed] finds an object. It must
-// depend on nothing but the object.
+// Index returns the terms under which [Reader.Indexed] finds an object. The terms must depend only on the
+// object.
 type Index func(Object) []string
 
-// Config is what a Server is made of.
+// Config holds a Server's dependencies and settings.
 type Config struct {
 	Store *store.Store
-	// Name keeps this cluster's tables apart from those of others in the same store.
+	// Name separates this cluster's tables from those of other clusters in the same store.
 	Name  string
 	Host  Host
 	Pods  Pods
 	Index Index
-	// OnChange hears of each write as it is stored. It must not write objects.
+	// OnChange is called for each write as it is stored. It must not write objects.
 	OnChange func(Change)
-	// OnNotice hears of something that an object relies on and that is not
-	// modelled. It is called holding the turn, perhaps often with the same text.
+	// OnNotice is called when an object relies on something that is not simulated. It is called with the world
+	// lock held, possibly many times with the same text.
 	OnNotice func(about Ref, text string)
-	// MaxObjects limits how many objects the cluster holds, and apart from them
-	// how many Events; 0 means 250,000.
+	// MaxObjects limits the number of objects in the cluster. Events are counted separately, against the same
+	// limit. Zero means 250,000.
 	MaxObjects int
 	// CallWebhooks lets admission call webhooks that have a loopback URL.
 	CallWebhooks bool
-	// Interfere, if set, may fail a Client's write before it is looked at.
+	// InjectFault, if set, is called before each write by a Client. If it returns an error, the write fails with
+	// that error.
 	Interfere func(verb, actor string, resource schema.GroupResource, name string) error
 }
 
 const defaultMaxObjects = 250_000
 
-// Server is one cluster's API. It keeps nothing that cannot be rebuilt from the
-// store. The embedded Reader sees the newest writes, and needs the turn.
+// Server is one cluster's API. All its state can be rebuilt from the store. The embedded Reader sees the
+// newest writes, so its callers must hold the world lock.
 type Server struct {
 	Reader
 	config Config
 	chain  admit.Chain
-	// vetted has the custom resources that amend stored last.
+	// schemaChecked holds the last version of each custom resource that updateCustomFast stored.
 	vetted map[Ref]catalog.Vetted
-	// users has those that clients have written as, by name.
+	// users caches, by name, the users that Clients have written as.
 	users   map[string]user.Info
 	watches atomic.Int32
 }
 
-// New returns a server over whatever the store already holds. It writes nothing.
+// New returns a server for the objects that the store already holds. It writes nothing.
 func New(config Config) *Server {
 	config.MaxObjects = cmp.Or(config.MaxObjects, defaultMaxObjects)
 	return &Server{
@@ -160,19 +166,20 @@ func New(config Config) *Server {
 	}
 }
 
-// At returns a Reader of a snapshot, which needs no turn.
+// At returns a Reader of a snapshot. That Reader can be used without the world lock.
 func (s *Server) At(snapshot *store.View) Reader {
 	reader := s.Reader
 	reader.view = snapshot
 	return reader
 }
 
-// Watched reports whether a watch, a webhook or a policy might see each single write. It needs the turn.
+// WritesObserved reports whether a watch or admission could see each individual write. If nothing could, a
+// caller may merge several updates into one; see [DeferredUpdates]. The caller must hold the world lock.
 func (s *Server) Watched() bool {
 	return s.watches.Load() > 0 || s.hasAny(mutators) || s.hasAny(validators)
 }
 
-// now is the virtual time as objects record it.
+// now returns the virtual time in whole seconds, as objects record it.
 func (s *Server) now() metav1.Time { return metav1.Unix(s.config.Host.Now().Unix(), 0) }
 
 func (s *Server) notice(about Ref, text string) {

@@ -16,15 +16,16 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// A kind's table is named as in "staging|Deployment.apps".
+// tableSeparator separates the cluster from the kind in a table's name, as in "staging|Deployment.apps".
 const tableMark = "|"
 
-// A tag is the cluster's name, one of these, and a value.
+// The store indexes objects by tags. A tag consists of the cluster's name, one of these prefixes, and a
+// value.
 const (
 	ownerTag = "|o"
 	termTag  = "|t"
-	kindTag  = "|k" // the kind that an established definition defines
-	claimTag = "|c" // a Service's address or port
+	kindTag  = "|k" // the kind that an established CRD defines
+	claimTag = "|c" // a Service's cluster IP or node port
 )
 
 // The kinds that the server itself treats specially.
@@ -86,7 +87,8 @@ func tagsOf(cluster string, index Index, object Object) []string {
 	return tags
 }
 
-// Decoder reads back the objects that servers with this index have stored.
+// Decoder returns the decoder for objects that a Server has saved. The index must be the Config.Index of that
+// Server.
 func Decoder(index Index) store.Decoder {
 	return func(key store.Key, data []byte) (any, []string, error) {
 		mark := strings.LastIndex(key.Table, tableMark)

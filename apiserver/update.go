@@ -17,9 +17,9 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
 )
 
-// liveObject is what a write finds in its place.
+// liveObject is the current state of the object that a request addresses.
 type liveObject struct {
-	stored Object // nil if there is none
+	stored Object // nil if the object does not exist
 	// object is in the served version and without managedFields. It shares memory with stored.
 	object Object
 	owners managedfields.Entries
@@ -34,13 +34,13 @@ func (s *Server) live(q *request) (liveObject, error) {
 	return liveObject{stored: stored, object: object, owners: managedfields.Of(stored)}, err
 }
 
-// internal returns a private copy in the internal form.
+// internal returns a deep copy of the object in the internal version.
 func (l liveObject) internal(resource *catalog.Resource) (Object, error) {
 	return resource.Internal(l.object.DeepCopyObject().(Object))
 }
 
-// replace is an update with a whole object, which is in the served version.
-// Admission changes what it is given, so each attempt gets a copy from fresh.
+// replace updates an object with a complete new object in the served version, as a PUT does. Admission
+// modifies the object that it is given, so each attempt gets its own copy from newCopy.
 func (s *Server) replace(q *request, object Object, fresh func() Object) (stored Object, isNew bool, err error) {
 	if err := checkName(q, object); err != nil {
 		return nil, false, err
@@ -66,7 +66,8 @@ func checkName(q *request, object metav1.Object) error {
 	return nil
 }
 
-// update changes an object, or creates it if it may. It calls propose anew for each attempt.
+// update changes an object, or creates a missing object if mayCreate is true. It calls prepare once for each
+// attempt.
 func (s *Server) update(q *request, mayCreate bool, propose func(liveObject) (proposal, error)) (stored Object, isNew bool, err error) {
 	err = attempt(q, func() error {
 		live, err := s.live(q)
@@ -96,7 +97,7 @@ func (s *Server) update(q *request, mayCreate bool, propose func(liveObject) (pr
 	return stored, isNew, err
 }
 
-// revise takes a proposal for an existing object through admission and validation into the store.
+// updateExisting admits, validates and stores a new version of an existing object.
 func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error) {
 	revision := s.view.Revision()
 	if err := s.judgeUpdate(q, live, p.object); err != nil {
@@ -122,7 +123,8 @@ func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error)
 	return stored, nil
 }
 
-// judgeUpdate admits, completes and validates an internal object.
+// admitAndValidateUpdate admits and validates the new state of an existing object. The object is in the
+// internal version, and is modified in place.
 func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
 	ctx, strategy := s.contextOf(q), q.resource.UpdateStrategy(q.subresource)
 	old, err := live.internal(q.resource)
@@ -130,7 +132,7 @@ func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
 		return err
 	}
 	r := review{operation: admission.Update, kind: q.resource.Kind, object: object, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
-	admitted := q.subresource == "scale" // admission has seen it as a Scale
+	admitted := q.subresource == "scale" // admission has already seen this write as a Scale
 	if !admitted {
 		if err := s.mutate(ctx, q, r); err != nil {
 			return err
@@ -154,7 +156,8 @@ func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
 	return s.validate(ctx, q, r)
 }
 
-// checkVersion is optimistic concurrency: a write must have seen the newest version, if it says which it saw.
+// checkResourceVersion implements optimistic concurrency: a write that gives a resourceVersion must give the
+// current one. It may omit the resourceVersion only if optional is true.
 func checkVersion(q *request, object, old Object, optional bool) error {
 	switch version := object.GetResourceVersion(); {
 	case version == old.GetResourceVersion():
@@ -170,7 +173,8 @@ func checkVersion(q *request, object, old Object, optional bool) error {
 	return nil
 }
 
-// authorizeCreation checks that a caller whose update or patch turns out to create may do that too.
+// authorizeCreation checks that an external caller has the create permission, when an update or patch turns
+// out to create the object.
 func (s *Server) authorizeCreation(q *request) error {
 	if !q.external {
 		return nil

@@ -12,8 +12,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// Kubernetes has reworded a few refusals since 1.34, the release that gitopsim is
-// checked against. They keep the older words here, which are the ones that people search for.
+// Kubernetes has reworded a few validation errors since 1.34, the release that gitopsim is tested against.
+// The server keeps the older wording, because that is what people search for.
 
 const (
 	invalidValue    = "Invalid value: "
@@ -23,7 +23,8 @@ const (
 		"'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"
 )
 
-// inFamiliarWords rewrites the causes of an Invalid error. A StatefulSet's immutable fields become one cause.
+// restoreOldWording rewrites the causes of an Invalid error in their Kubernetes 1.34 wording. All causes
+// about a StatefulSet's immutable fields become a single cause.
 func inFamiliarWords(causes []metav1.StatusCause, resource *catalog.Resource) []metav1.StatusCause {
 	var reworded []metav1.StatusCause
 	for _, cause := range causes {
@@ -54,7 +55,8 @@ func changedImmutable(cause metav1.StatusCause, kind string) metav1.StatusCause 
 	return cause
 }
 
-// brokenRule has a failed CEL rule quote its field's type, in place of a scalar's value or of nothing.
+// rewordCELCause makes the cause of a failed CEL rule quote the field's type. Newer releases quote a scalar's
+// value, and nothing for an object or array.
 func brokenRule(cause metav1.StatusCause, field *apiextensionsv1.JSONSchemaProps) metav1.StatusCause {
 	detail, invalid := strings.CutPrefix(cause.Message, invalidValue)
 	fromOpenAPI := strings.Contains(detail, " in body ")

@@ -31,7 +31,7 @@ const (
 	configMapBody = `{"metadata": {"name": "map-%d"}, "data": {"key": "value"}}`
 
 	watchers, watched = 100, 300
-	// One list is over so soon that a garbage collection would decide the figure.
+	// A single list is so fast that one garbage collection would dominate the result.
 	lists = 10
 )
 
@@ -61,7 +61,7 @@ func BenchmarkBesideKubeAPIServer(b *testing.B) {
 	compare("create/clients=1", "pods", alone, func(ctx context.Context, l *workload) error { return l.createPods(ctx, 1, alone) })
 	compare("create/clients=16", "pods", together, func(ctx context.Context, l *workload) error { return l.createPods(ctx, 16, together) })
 	for _, l := range []*workload{theirs, ours} {
-		check(b, l.createPods(b.Context(), 16, *listed-l.pods.Load())) // none, unless the creates were left out
+		check(b, l.createPods(b.Context(), 16, *listed-l.pods.Load())) // creates pods only if the create benchmarks were skipped
 	}
 	compare(fmt.Sprint("list/pods=", *listed), "pods", lists**listed, func(ctx context.Context, l *workload) (err error) {
 		for n := 0; n < lists && err == nil; n++ {
@@ -86,7 +86,7 @@ func startProgram(b *testing.B) *rest.Config {
 	return nil
 }
 
-// workload is the work that one server is given.
+// workload sends the benchmark's requests to one server.
 type workload struct {
 	api              rest.Interface
 	pods, configMaps atomic.Int64 // how many have been created
@@ -123,7 +123,7 @@ func (l *workload) listPods(ctx context.Context) error {
 	return err
 }
 
-// fanOut opens the watches, creates ConfigMaps, and returns once every watch has shown all that there are.
+// fanOut opens the watches, creates ConfigMaps, and returns once every watch has delivered every ConfigMap.
 func (l *workload) fanOut(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	want := l.configMaps.Load() + watched

@@ -66,7 +66,7 @@ func explained(known []*difference, request, line string) bool {
 	})
 }
 
-// differingLines returns, as "-path: value" and "+path: value", the leaves that only one answer has.
+// differingLines returns the leaf values that only one response has, as "-path: value" and "+path: value".
 func differingLines(want, got answer) []string {
 	wanted, gotten := leaves(want), leaves(got)
 	var lines []string
@@ -81,7 +81,7 @@ func differingLines(want, got answer) []string {
 	return lines
 }
 
-// chance matches what differs between any two clusters, with what to put in its place.
+// volatileValues lists the values that differ between any two clusters, each with its placeholder.
 var chance = []struct {
 	pattern *regexp.Regexp
 	instead string
@@ -126,7 +126,8 @@ func leaves(a answer) map[string]bool {
 	return found
 }
 
-// label names an item of a list: by its place, unless that depends on timing or on what else is served.
+// label identifies a list item by its index. Where the index depends on timing or on what else is served, it
+// uses the item's content instead.
 func label(path string, place int, item any) string {
 	object, _ := item.(map[string]any)
 	switch path[strings.LastIndex(path, ".")+1:] {
@@ -136,7 +137,7 @@ func label(path string, place int, item any) string {
 		if name, ok := object["name"].(string); ok {
 			return name
 		}
-	case "causes": // their order shows in the message, and some releases repeat them
+	case "causes": // the message already shows their order, and some releases repeat causes
 		return fmt.Sprint(object["field"])
 	case "verbs":
 		return fmt.Sprint(item)

@@ -29,13 +29,13 @@ const token = "conformance"
 type server struct {
 	url    string
 	client *http.Client
-	// authority is the real server's certificate.
+	// caCert is the real server's certificate.
 	authority []byte
-	// last is the last successful answer, from which a request may quote.
+	// last is the last successful response. A request can refer to it with $LAST, $RV, $UID and $CONTINUE.
 	last map[string]any
 }
 
-// host gives the simulated server the wall clock, which is what the real one has.
+// host gives the simulated server the wall clock, because the real server uses it too.
 type host struct {
 	turn  sync.Mutex
 	store *store.Store
@@ -61,7 +61,7 @@ func (h *host) Do(work func()) error {
 	return h.store.Flush()
 }
 
-// startSimulated serves the API with no controllers, since the real one has none either.
+// startSimulated serves the API without controllers, because the real server runs without them too.
 func startSimulated(t *testing.T) *server {
 	h := &host{store: store.New()}
 	api := apiserver.New(apiserver.Config{Store: h.store, Name: "simulated", Host: h})

@@ -45,7 +45,7 @@ var mediaTypes = map[string]string{
 	"metadatas": "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io",
 }
 
-// answer is what is compared.
+// response holds the parts of an HTTP response that are compared.
 type answer struct {
 	Code     int
 	Warnings []string
@@ -81,7 +81,7 @@ func (s *server) send(request step) (answer, error) {
 	return answer{Code: response.StatusCode, Warnings: response.Header.Values("Warning"), Body: parse(data, response.Header.Get("Content-Type"))}, err
 }
 
-// parse reads a document, the events of a watch, or else text.
+// parse decodes a response body as one document, as a list of watch events, or else as text.
 func parse(data []byte, contentType string) any {
 	if converted, err := yaml.YAMLToJSON(data); contentType == mediaTypes["yaml"] && err == nil {
 		data = converted
@@ -106,13 +106,13 @@ func load(t *testing.T, file string, into any) {
 	check(t, yaml.UnmarshalStrict(data, into))
 }
 
-// specimen is a valid object, and a merge patch that makes it invalid.
+// sample is a valid object, and a merge patch that makes it invalid.
 type specimen struct {
 	Object  unstructured.Unstructured `json:"object"`
 	Invalid json.RawMessage           `json:"invalid"`
 }
 
-// life takes a specimen through every verb.
+// lifecycleSteps returns steps that use every verb on the sample.
 func (s specimen) life(t *testing.T) []step {
 	kind := s.Object.GroupVersionKind()
 	resource, _ := meta.UnsafeGuessKindToResource(kind)

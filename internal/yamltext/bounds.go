@@ -1,5 +1,5 @@
-// Package yamltext looks over YAML for what its parsers handle badly: a short
-// text that stands for a huge value, and mistakes that cannot be seen.
+// Package yamltext checks YAML for two things that parsers handle badly: a short text that expands to a huge
+// value, and mistakes that are hard to see in an editor.
 package yamltext
 
 import (
@@ -12,16 +12,15 @@ import (
 )
 
 const (
-	// maxExpansion is how much the aliases of one text may add to it.
+	// maxExpansion is how many bytes aliases may add to one text.
 	maxExpansion = 10 << 20
-	// nodeSize makes a great many empty values count too.
+	// nodeSize is the cost of each node, so that a huge number of empty values also reaches the limit.
 	nodeSize = 16
 	maxDepth = 256
 )
 
-// Check refuses a text whose aliases expand to more than 10 MiB, or whose
-// aliases or brackets nest more than 256 levels deep. It passes anything that
-// is not YAML, which is for whoever decodes it to refuse.
+// Check refuses a text whose aliases expand to more than 10 MiB, or whose aliases or brackets nest more than
+// 256 levels deep. It accepts invalid YAML, and leaves that error to the decoder.
 func Check(text []byte) error {
 	if !mayHaveAliases(text) && !mayBeDeep(text) {
 		return nil
@@ -38,7 +37,7 @@ func Check(text []byte) error {
 	}
 }
 
-// Unmarshal is Kubernetes' decoding of YAML, after [Check].
+// Unmarshal runs [Check], and then decodes the YAML as Kubernetes does.
 func Unmarshal(text []byte, into any) error {
 	if err := Check(text); err != nil {
 		return err
@@ -46,10 +45,11 @@ func Unmarshal(text []byte, into any) error {
 	return kubeyaml.Unmarshal(text, into)
 }
 
-// budget is how much aliases may still add.
+// budget is how many bytes aliases may still add.
 type budget int
 
-// walk follows aliases as a decoder would. alias is the outermost one that led to node, if any did.
+// walk follows aliases as a decoder would. The argument alias is the outermost alias that led to node, or
+// nil.
 func (b *budget) walk(node *yaml.Node, depth int, alias *yaml.Node) error {
 	if alias != nil {
 		*b -= budget(nodeSize + len(node.Value))
@@ -76,10 +76,11 @@ func (b *budget) walk(node *yaml.Node, depth int, alias *yaml.Node) error {
 
 var anchorName, aliasName = regexp.MustCompile(`&[\w-]+`), regexp.MustCompile(`\*[\w-]+`)
 
-// mayHaveAliases and mayBeDeep spare nearly every file a second parsing.
+// mayHaveAliases reports whether a text might use an alias. Check parses only the texts for which
+// mayHaveAliases or mayBeDeep is true, which are very few.
 func mayHaveAliases(text []byte) bool {
 	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
-		return true // it is UTF-16
+		return true // the text is UTF-16, which the patterns cannot search
 	}
 	named := map[string]bool{}
 	for _, name := range anchorName.FindAll(text, -1) {

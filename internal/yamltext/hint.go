@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Hint returns a clause to add to a syntax error, if a text has one of the marks
-// that editors and web pages leave and that a parser does not name. Otherwise it is empty.
+// Hint returns a clause to append to a syntax error, or "". It points out mistakes that come from editors and
+// web pages and that parsers do not explain: a tab indent, a Markdown fence or a no-break space.
 func Hint(text []byte) string {
 	for i, line := range strings.Split(string(text), "\n") {
 		switch {

@@ -1,5 +1,5 @@
-// Package access says who a caller is and what they may do: service account
-// tokens, impersonation, RBAC, and the reviews by which clients ask about these.
+// Package access authenticates and authorizes requests. It implements service account tokens, impersonation,
+// RBAC, and the review APIs such as TokenReview and SubjectAccessReview.
 package access
 
 import (
@@ -16,22 +16,22 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac"
 )
 
-// Objects reads what is stored: shared objects, in their storage versions.
+// Objects reads stored objects. They are shared, and in their storage versions.
 type Objects interface {
 	// Get returns an object, or nil.
 	Get(kind schema.GroupKind, namespace, name string) runtime.Object
-	// List returns a kind's objects in one namespace, or in all, in order of name.
+	// List returns the objects of a kind, sorted by name. An empty namespace means all namespaces.
 	List(kind schema.GroupKind, namespace string) []runtime.Object
 }
 
-// Authorizer decides by the stored roles and bindings. It keeps nothing, so one
-// can be made for each snapshot.
+// Authorizer authorizes requests against the stored roles and bindings. It has no state, so it is cheap to
+// create one for each snapshot.
 type Authorizer struct{ roles storedRoles }
 
 // NewAuthorizer returns an Authorizer that reads objects.
 func NewAuthorizer(objects Objects) Authorizer { return Authorizer{storedRoles{objects}} }
 
-// Authorize allows administrators everything, and others what is bound to them.
+// Authorize allows administrators everything. Other users are allowed what their role bindings grant.
 func (a Authorizer) Authorize(ctx context.Context, request authorizer.Attributes) (authorizer.Decision, string, error) {
 	if isAdministrator(request.GetUser()) {
 		return authorizer.DecisionAllow, "", nil
@@ -57,7 +57,7 @@ func isAdministrator(who user.Info) bool {
 	return who != nil && slices.Contains(who.GetGroups(), user.SystemPrivilegedGroup)
 }
 
-// storedRoles is how Kubernetes' RBAC code reads the store.
+// storedRoles lets Kubernetes' RBAC code read roles and bindings from the store.
 type storedRoles struct{ objects Objects }
 
 func (s storedRoles) GetRole(_ context.Context, namespace, name string) (*rbacv1.Role, error) {

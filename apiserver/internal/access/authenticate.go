@@ -15,10 +15,10 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
 
-// Authenticate says whom a request acts as: the holder of its bearer token, or
-// someone whom they may impersonate. It takes the token out of the request.
+// Authenticate returns the user that a request acts as: the owner of its bearer token, or a user that the
+// owner may impersonate. It removes the token from the request.
 func Authenticate(r *http.Request, tokens Tokens) (user.Info, error) {
-	bearer, known, _ := bearertoken.New(tokens).AuthenticateRequest(r) // why not is not for a stranger to know
+	bearer, known, _ := bearertoken.New(tokens).AuthenticateRequest(r) // an unauthenticated caller is not told why the token failed
 	if !known {
 		return nil, apierrors.NewUnauthorized("Unauthorized")
 	}
@@ -58,7 +58,7 @@ func impersonated(header http.Header) *user.DefaultInfo {
 	return as
 }
 
-// rightsToBe lists each thing that a caller must be allowed to impersonate.
+// impersonationChecks lists the user, groups, extras and UID that a caller needs permission to impersonate.
 func rightsToBe(as *user.DefaultInfo) []authorizer.AttributesRecord {
 	rights := []authorizer.AttributesRecord{{Resource: "users", Name: as.Name}}
 	if namespace, name, err := serviceaccount.SplitUsername(as.Name); err == nil {
@@ -78,7 +78,7 @@ func rightsToBe(as *user.DefaultInfo) []authorizer.AttributesRecord {
 	return rights
 }
 
-// withImpliedGroups adds the groups that such a user would have had by authenticating.
+// withImpliedGroups adds the groups that the impersonated user would have received by authenticating.
 func withImpliedGroups(name string, groups []string) []string {
 	if namespace, _, err := serviceaccount.SplitUsername(name); err == nil && len(groups) == 0 {
 		groups = serviceaccount.MakeGroupNames(namespace)

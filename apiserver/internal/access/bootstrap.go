@@ -13,8 +13,8 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/bootstrappolicy"
 )
 
-// Bootstrap returns the roles and bindings that every cluster starts with. They
-// are shared between clusters: copy one before changing it.
+// Bootstrap returns the roles and bindings that every cluster starts with. They are shared between clusters,
+// so copy an object before changing it.
 func Bootstrap() []runtime.Object { return bootstrap() }
 
 var bootstrap = sync.OnceValue(func() []runtime.Object {
@@ -35,8 +35,8 @@ var bootstrap = sync.OnceValue(func() []runtime.Object {
 	return objects
 })
 
-// aggregate does one pass of the aggregation controller's work and reports whether
-// it changed anything, so that view, edit and admin hold before the clock first moves.
+// aggregate runs one pass of ClusterRole aggregation, and reports whether any role changed. Doing this at
+// bootstrap gives the view, edit and admin roles their rules before the clock first advances.
 func aggregate(roles []rbacv1.ClusterRole) (changed bool) {
 	for i, role := range roles {
 		if role.AggregationRule == nil {

@@ -15,8 +15,8 @@ import (
 	"k8s.io/kubernetes/pkg/registry/rbac/validation"
 )
 
-// CheckEscalation refuses a write of an internal-version role or binding that
-// would grant what its writer does not hold, unless they may escalate or bind.
+// CheckEscalation refuses a role or binding that grants permissions that its writer lacks, unless the writer
+// has the escalate or bind permission. The object must be in the internal version.
 func (a Authorizer) CheckEscalation(ctx context.Context, write admission.Attributes) error {
 	if write.GetResource().Group != rbacv1.GroupName || write.GetObject() == nil || isAdministrator(write.GetUserInfo()) {
 		return nil

@@ -26,8 +26,8 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/authorization/install"
 )
 
-// Review answers an internal-version review that caller posted in namespace,
-// which is empty for all but a LocalSubjectAccessReview. Nothing is stored.
+// Review evaluates a review, such as a TokenReview, that caller posted. The review must be in the internal
+// version. The namespace is empty except for a LocalSubjectAccessReview. Nothing is stored.
 func Review(ctx context.Context, tokens Tokens, caller user.Info, namespace string, review runtime.Object) (runtime.Object, error) {
 	authorizer := NewAuthorizer(tokens.Objects)
 	var reviewer rest.Creater //nolint:misspell // the library's spelling
@@ -48,7 +48,7 @@ func Review(ctx context.Context, tokens Tokens, caller user.Info, namespace stri
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("%T is not a review", review))
 	}
 
-	// The request's version picks the declarative validation rules.
+	// The API version in the request info selects the declarative validation rules.
 	kinds, _, err := legacyscheme.Scheme.ObjectKinds(review)
 	if err != nil {
 		return nil, err

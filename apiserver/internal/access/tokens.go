@@ -23,7 +23,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/authentication/validation"
 )
 
-// issuer signs tokens, and is the audience of those meant for the API itself.
+// issuer is the issuer of all tokens, and the audience of the tokens that are meant for the API server.
 const issuer = "https://kubernetes.default.svc.cluster.local"
 
 // Administrator returns the user who holds the cluster's own credential.
@@ -31,13 +31,13 @@ func Administrator() user.Info {
 	return &user.DefaultInfo{Name: "kubernetes-admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
 }
 
-// Tokens issues and recognises bearer tokens. Those of service accounts are JWTs
-// signed with a key derived from Secret, so none has to be remembered.
+// Tokens issues and verifies bearer tokens. Service account tokens are JWTs signed with a key derived from
+// Secret, so they do not have to be stored.
 type Tokens struct {
 	Objects Objects
 	// Secret is the administrator's token.
 	Secret string
-	// Now is the virtual time, by which tokens expire.
+	// Now is the virtual time, which decides whether a token has expired.
 	Now time.Time
 }
 
@@ -52,7 +52,7 @@ type claims struct {
 	} `json:"kubernetes.io"`
 }
 
-// holder is an object that a token does not outlive.
+// boundObject is an object that a token is bound to. Deleting the object invalidates the token.
 type holder struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
@@ -63,7 +63,7 @@ func (t Tokens) key() []byte {
 	return key[:]
 }
 
-// Issue answers a defaulted request for a token of the named service account.
+// Issue fills in a defaulted TokenRequest with a token for the named service account.
 func (t Tokens) Issue(namespace, name string, request *authentication.TokenRequest) error {
 	account := t.find("ServiceAccount", namespace, name)
 	if account == nil {
@@ -118,8 +118,8 @@ func (t Tokens) bind(c *claims, ref authentication.BoundObjectReference) error {
 	return nil
 }
 
-// AuthenticateToken says whose a token is. It must be meant for one of the
-// audiences in the context or, if there are none, for the API itself.
+// AuthenticateToken returns the user that a token belongs to. The token must be for one of the audiences in
+// the context or, if the context has none, for the API server.
 func (t Tokens) AuthenticateToken(ctx context.Context, token string) (*authenticator.Response, bool, error) {
 	wanted, _ := authenticator.AudiencesFrom(ctx)
 	if len(wanted) == 0 {
@@ -156,7 +156,8 @@ func (t Tokens) identify(token string) (user.Info, authenticator.Audiences, erro
 	return &user.DefaultInfo{Name: c.Subject, UID: string(k.Account.UID), Groups: groups}, authenticator.Audiences(c.Audience), nil
 }
 
-// lives reports whether the very object that a token names, if it names one, is still there.
+// stillExists reports whether the bound object still exists with the same UID. It is true if the token has no
+// such binding.
 func (t Tokens) lives(kind, namespace string, h *holder) bool {
 	if h == nil {
 		return true

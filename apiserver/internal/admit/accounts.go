@@ -8,8 +8,8 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
 )
 
-// serviceAccounts is Kubernetes' own plugin, but the token volume that it adds
-// to a pod is named from the seed.
+// serviceAccounts wraps Kubernetes' ServiceAccount plugin, and derives the name of the token volume that it
+// adds from the seed.
 type serviceAccounts struct {
 	Chain
 	cluster Cluster
@@ -31,7 +31,7 @@ func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o ad
 	if len(pod.Spec.Volumes) > declared {
 		purpose := "token volume"
 		if a.IsDryRun() {
-			purpose = "dry-run " + purpose // so that it shifts no real name
+			purpose = "dry-run " + purpose // so that a dry run does not change the names of real pods' volumes
 		}
 		suffix := s.cluster.Suffix(purpose, a.GetNamespace()+"/"+pod.GenerateName+pod.Name)
 		renameVolume(&pod.Spec, declared, serviceaccount.ServiceAccountVolumeName+"-"+suffix)

@@ -1,9 +1,8 @@
-// Package admit is the admission chain: what a default kube-apiserver changes
-// in a write, or refuses it for, besides validation.
+// Package admit is the admission chain: the plugins of a default kube-apiserver, admission policies,
+// webhooks, and policy engines that run in process.
 //
-// Kubernetes' own plugins do the work wherever they can be driven without
-// informers, goroutines or the wall clock. They read the store directly, so a
-// policy applies from the very next write.
+// It uses Kubernetes' own plugins wherever they can run without informers, goroutines or the wall clock. The
+// plugins read the store directly, so a new policy applies from the very next write.
 package admit
 
 import (
@@ -25,39 +24,39 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageobjectinuseprotection"
 )
 
-// Objects reads what is stored: shared objects, in their storage versions.
+// Objects reads stored objects. They are shared, and in their storage versions.
 type Objects interface {
 	// Get returns an object, or nil.
 	Get(kind schema.GroupKind, namespace, name string) runtime.Object
-	// List returns a kind's objects in one namespace, or in all, in order of name.
+	// List returns the objects of a kind, sorted by name. An empty namespace means all namespaces.
 	List(kind schema.GroupKind, namespace string) []runtime.Object
 }
 
-// Cluster is all that admission needs of the server. It is called holding the turn.
+// Cluster is what admission needs from the server. Its methods are called with the world lock held.
 type Cluster interface {
 	Objects
-	// Scope says whether a kind is served and, if so, whether it is namespaced.
+	// Scope reports whether a kind is served and, if so, whether it is namespaced.
 	Scope(kind schema.GroupVersionKind) (namespaced, served bool)
-	// Types returns the schema by which a kind's fields merge, or nil.
+	// TypeConverter returns the server-side apply schema of a kind, or nil.
 	Types(kind schema.GroupVersionKind) managedfields.TypeConverter
-	// Charge stores a quota's new status.
+	// UpdateQuotaStatus stores the new status of a ResourceQuota.
 	Charge(quota *corev1.ResourceQuota) error
-	// Now is the virtual time.
+	// Now returns the virtual time.
 	Now() time.Time
-	// Suffix draws from the seed the five characters that end a generated name.
+	// NameSuffix returns five characters for the end of a generated name, derived from the seed.
 	Suffix(purpose, subject string) string
-	// Unlocked gives up the turn while work runs.
+	// Unlocked releases the world lock while work runs.
 	Unlocked(work func())
-	// Notice says that a cluster-scoped object relies on something that is not modelled.
+	// Notice reports that a cluster-scoped object relies on something that is not simulated.
 	Notice(kind schema.GroupKind, name, text string)
 }
 
-// Config is what a Chain is made of.
+// Config holds a Chain's dependencies and settings.
 type Config struct {
 	Cluster Cluster
-	// Authorizer answers the authorizer variable of CEL expressions.
+	// Authorizer backs the authorizer variable in CEL expressions.
 	Authorizer authorizer.UnconditionalAuthorizer
-	// CallWebhooks lets webhooks that have a loopback URL be called.
+	// CallWebhooks allows calls to webhooks that have a loopback URL.
 	CallWebhooks bool
 }
 
@@ -105,13 +104,13 @@ func (r reinvoking) Admit(ctx context.Context, a admission.Attributes, o admissi
 	return nil
 }
 
-// get returns a stored object as its own type, or nil.
+// get returns a stored object as a *T, or nil.
 func get[T any](objects Objects, kind schema.GroupKind, namespace, name string) *T {
 	object, _ := any(objects.Get(kind, namespace, name)).(*T)
 	return object
 }
 
-// list returns stored objects as their own type.
+// list returns the stored objects of a kind as []*T.
 func list[T any](objects Objects, kind schema.GroupKind, namespace string) []*T {
 	var typed []*T
 	for _, object := range objects.List(kind, namespace) {

@@ -14,17 +14,17 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// programs holds compiled CEL for every cluster in the process. Compiling takes
-// milliseconds, and its result depends on nothing but the source.
+// programs caches compiled CEL for every cluster in the process. Compiling takes milliseconds, and the result
+// depends only on the source.
 var programs = lru.New(2048)
 
 type programKey struct {
 	program reflect.Type
-	source  any // the source's address, or else its JSON
+	source  any // the source's address, or its JSON
 }
 
-// compiled returns compile(source). The source is part of a stored object and
-// never changes, so its address saves spelling it out at each write.
+// compileCached returns compile(source), from the cache if possible. The source is part of a stored object
+// and never changes, so a lookup by address avoids encoding it as JSON on each write.
 func compiled[S, P any](source *S, compile func(*S) P) P {
 	byAddress := programKey{reflect.TypeFor[P](), source}
 	if program, ok := programs.Get(byAddress); ok {
@@ -44,7 +44,7 @@ func compiled[S, P any](source *S, compile func(*S) P) P {
 	return program.(P)
 }
 
-// scope compiles the expressions of one policy or webhook, which share variables.
+// celScope compiles the expressions of one policy or webhook, which share their variables.
 type scope struct {
 	compiler *cel.CompositedCompiler
 	declared cel.OptionalVariableDeclarations
@@ -53,7 +53,7 @@ type scope struct {
 func newScope(hasParams bool, variables []registration.Variable) scope {
 	compiler, err := cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
 	if err != nil {
-		panic(err) // it depends on no input
+		panic(err) // no user input is involved, so this is a programming error
 	}
 	s := scope{compiler, cel.OptionalVariableDeclarations{HasParams: hasParams, HasAuthorizer: true}}
 	for _, variable := range variables {
@@ -66,7 +66,7 @@ func (s scope) conditions(expressions ...cel.ExpressionAccessor) cel.ConditionEv
 	return s.compiler.CompileCondition(expressions, s.declared, environment.StoredExpressions)
 }
 
-// matcher returns nil if there are no conditions.
+// matcher compiles match conditions. It returns nil if there are none.
 func (s scope) matcher(conditions []registration.MatchCondition, onFailure *registration.FailurePolicyType) matchconditions.Matcher {
 	if len(conditions) == 0 {
 		return nil
@@ -75,7 +75,7 @@ func (s scope) matcher(conditions []registration.MatchCondition, onFailure *regi
 	for _, condition := range conditions {
 		expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: condition.Expression})
 	}
-	return matchconditions.NewMatcher(s.conditions(expressions...), onFailure, "", "", "") // the blanks label metrics
+	return matchconditions.NewMatcher(s.conditions(expressions...), onFailure, "", "", "") // the empty strings are metric labels
 }
 
 func (s scope) mutation(expression cel.ExpressionAccessor) cel.MutatingEvaluator {
@@ -93,7 +93,7 @@ func compileValidating(spec *registration.ValidatingAdmissionPolicySpec) validat
 			messages[i] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
 		}
 	}
-	// No audit log is kept, but an annotation that fails to evaluate can deny.
+	// There is no audit log, but an audit annotation that fails to evaluate can deny the request.
 	for _, annotation := range spec.AuditAnnotations {
 		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: annotation.Key, ValueExpression: annotation.ValueExpression})
 	}

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// storedInformers passes for an informer factory, as far as admission plugins
-// use one. Nothing runs and nothing is cached: its listers read the store.
+// storedInformers implements the part of an informer factory that admission plugins use. It starts no
+// goroutines and caches nothing: its listers read the store.
 type storedInformers struct {
 	informers.SharedInformerFactory
 	objects Objects
@@ -31,7 +31,7 @@ func (f storedInformers) Storage() storage.Interface       { return storage.New(
 func (f storedInformers) InformerFor(example runtime.Object, _ internalinterfaces.NewInformerFunc) cache.SharedIndexInformer {
 	kinds, _, err := scheme.Scheme.ObjectKinds(example)
 	if err != nil {
-		panic(err) // client-go's scheme lacks one of client-go's types
+		panic(err) // a client-go type is always in client-go's scheme
 	}
 	return storedInformer{index: storedIndex{objects: f.objects, kind: kinds[0].GroupKind()}}
 }
@@ -44,7 +44,7 @@ type storedInformer struct {
 func (i storedInformer) HasSynced() bool           { return true }
 func (i storedInformer) GetIndexer() cache.Indexer { return i.index }
 
-// kindInformer is an informer of a kind that is known only at run time.
+// kindInformer is an informer for a kind that is known only at run time.
 type kindInformer struct{ index storedIndex }
 
 func (i kindInformer) Informer() cache.SharedIndexInformer { return storedInformer{index: i.index} }
@@ -53,7 +53,7 @@ func (i kindInformer) Lister() cache.GenericLister {
 	return cache.NewGenericLister(i.index, schema.GroupResource{Group: i.index.kind.Group, Resource: i.index.kind.Kind})
 }
 
-// storedIndex is the part of an indexer that listers read.
+// storedIndex implements the part of cache.Indexer that listers use.
 type storedIndex struct {
 	cache.Indexer
 	objects Objects
@@ -63,7 +63,7 @@ type storedIndex struct {
 func (x storedIndex) GetByKey(key string) (any, bool, error) {
 	namespace, name, err := cache.SplitMetaNamespaceKey(key)
 	if err != nil {
-		return nil, false, nil // no object has so malformed a name
+		return nil, false, nil // a malformed key matches no object
 	}
 	object := x.objects.Get(x.kind, namespace, name)
 	return object, object != nil, nil
@@ -71,7 +71,7 @@ func (x storedIndex) GetByKey(key string) (any, bool, error) {
 
 func (x storedIndex) List() []any { return x.in("") }
 
-// Index serves the only index that listers use, the one by namespace.
+// Index implements the namespace index, which is the only index that listers use.
 func (x storedIndex) Index(_ string, example any) ([]any, error) {
 	object, err := meta.Accessor(example)
 	if err != nil {

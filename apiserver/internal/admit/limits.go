@@ -11,8 +11,8 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
 )
 
-// limitRanges applies Kubernetes' own LimitRange rules, without the cache of its
-// plugin, which expires by the wall clock.
+// limitRanges applies Kubernetes' own LimitRange rules. It does not use the LimitRanger plugin, whose cache
+// expires by the wall clock.
 type limitRanges struct {
 	*admission.Handler
 	objects Objects
@@ -51,8 +51,8 @@ func (l limitRanges) applyingTo(a admission.Attributes) []*corev1.LimitRange {
 	return list[corev1.LimitRange](l.objects, limitRangeKind, a.GetNamespace())
 }
 
-// oneBoundEach spells the same limits with one bound to an item. Kubernetes
-// reports broken bounds in map order, and a map of one has only one order.
+// splitBounds returns an equivalent LimitRange with a single bound in each item. Kubernetes reports violated
+// bounds in map order, so maps of one entry make its message deterministic.
 func oneBoundEach(limits *corev1.LimitRange) *corev1.LimitRange {
 	var items []corev1.LimitRangeItem
 	for _, item := range limits.Spec.Limits {

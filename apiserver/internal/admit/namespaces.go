@@ -11,8 +11,9 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 )
 
-// namespaceLifecycle keeps new objects out of namespaces that are missing or on
-// their way out. Kubernetes' own plugin sleeps whenever one is missing.
+// namespaceLifecycle refuses new objects in namespaces that are missing or terminating, and protects the
+// system namespaces from deletion. It replaces Kubernetes' own plugin, which sleeps whenever a namespace is
+// missing.
 type namespaceLifecycle struct {
 	*admission.Handler
 	objects Objects
@@ -48,7 +49,8 @@ func isPermanent(namespace string) bool {
 	return namespace == metav1.NamespaceDefault || namespace == metav1.NamespaceSystem || namespace == metav1.NamespacePublic
 }
 
-// terminating carries the cause by which controllers know not to try again.
+// terminatingError returns a Forbidden error with the NamespaceTerminating cause, which tells controllers not
+// to retry.
 func terminating(a admission.Attributes) error {
 	err := admission.NewForbidden(a, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", a.GetNamespace()))
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {

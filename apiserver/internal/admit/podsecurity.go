@@ -11,8 +11,8 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/security/podsecurity"
 )
 
-// podSecurity is Kubernetes' own plugin, consulted only about namespaces that ask
-// for it. The rest are privileged, and most clusters never pay for its tables.
+// podSecurity wraps Kubernetes' PodSecurity plugin. As a fast path, it skips the plugin for namespaces that
+// have no pod-security label. Those are privileged, so most clusters never have to initialise the plugin.
 type podSecurity struct {
 	*admission.Handler
 	objects Objects

@@ -20,7 +20,8 @@ import (
 	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
 )
 
-// policies hands the stored admission policies to Kubernetes' own dispatchers.
+// policies runs the stored MutatingAdmissionPolicies and ValidatingAdmissionPolicies through Kubernetes' own
+// dispatchers.
 type policies struct {
 	cluster    Cluster
 	mutating   generic.Dispatcher[mutating.PolicyHook]
@@ -36,7 +37,7 @@ func newPolicies(config Config) policies {
 	}
 }
 
-// newMatcher returns what matches a request against rules and selectors.
+// newMatcher returns a matcher that checks requests against resource rules and selectors.
 func newMatcher(objects Objects) *matching.Matcher {
 	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), secondLook{})
 }
@@ -81,18 +82,19 @@ func (p policies) Validate(ctx context.Context, a admission.Attributes, o admiss
 	return p.validating.Dispatch(ctx, a, o, hooks)
 }
 
-// exemptFromPolicies spares policies and their bindings, so that a bad one can always be removed.
+// exemptFromPolicies reports whether policies ignore a request. They ignore reviews, and also policies and
+// their bindings, so that a bad policy can always be removed.
 func exemptFromPolicies(a admission.Attributes) bool {
 	kind := a.GetKind()
 	return isReview(a) || kind.Group == registrationGroup && strings.Contains(kind.Kind, "AdmissionPolicy")
 }
 
-// isReview reports whether a request only asks a question, such as who the caller is.
+// isReview reports whether a request is a query that stores nothing, such as a SelfSubjectReview.
 func isReview(a admission.Attributes) bool {
 	return slices.Contains(exclusion.Excluded(), a.GetResource().GroupResource())
 }
 
-// withParams tells a hook where to find its policy's parameters.
+// withParams returns the hook with an informer for its policy's paramKind.
 func withParams[P, B runtime.Object, E any](hook generic.PolicyHook[P, B, E], params *registration.ParamKind, cluster Cluster) generic.PolicyHook[P, B, E] {
 	if params == nil {
 		return hook
@@ -111,12 +113,12 @@ func withParams[P, B runtime.Object, E any](hook generic.PolicyHook[P, B, E], pa
 	return hook
 }
 
-// schemas tells apply configurations how a kind's fields merge.
+// typeConverters gives ApplyConfiguration mutations the server-side apply schema of each kind.
 type schemas struct{ cluster Cluster }
 
 func (s schemas) GetTypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter {
 	return s.cluster.Types(kind)
 }
 
-// Run has nothing to refresh.
+// Run does nothing, because there is no cache to refresh.
 func (schemas) Run(context.Context) {}

@@ -15,8 +15,8 @@ import (
 	"k8s.io/utils/clock"
 )
 
-// quotas refuses what would exceed a ResourceQuota and charges the rest at once,
-// so that a burst of creations cannot outrun the controller that recounts usage.
+// quotas refuses a write that would exceed a ResourceQuota. It adds an allowed write to the quota's usage
+// immediately, so that a burst of creations cannot get ahead of the controller that recalculates usage.
 type quotas struct {
 	*admission.Handler
 	cluster Cluster
@@ -54,7 +54,8 @@ func (q quotas) Validate(_ context.Context, a admission.Attributes, _ admission.
 	return nil
 }
 
-// evaluator returns what measures one object. It needs no lister, which is for recounting.
+// evaluator returns the evaluator that measures the quota usage of one object. It needs no lister, because
+// listers are only for recalculating usage.
 func (q quotas) evaluator(resource schema.GroupResource) quota.Evaluator {
 	var alias corev1.ResourceName
 	if resource.Group == corev1.GroupName {
@@ -72,7 +73,7 @@ func (q quotas) evaluator(resource schema.GroupResource) quota.Evaluator {
 	return generic.NewObjectCountEvaluator(resource, nil, alias)
 }
 
-// virtualClock tells the pod evaluator the time, which is all that it asks.
+// virtualClock gives the pod evaluator the virtual time. The evaluator calls only Now.
 type virtualClock struct {
 	clock.Clock
 	cluster Cluster

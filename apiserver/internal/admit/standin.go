@@ -26,13 +26,14 @@ import (
 //go:embed standin.yaml
 var standInDefinition []byte
 
-// StandInDefinition returns the CustomResourceDefinition of WebhookStandIn.
+// StandInCRD returns the CustomResourceDefinition of WebhookStandIn.
 func StandInDefinition() (*unstructured.Unstructured, error) {
 	definition := &unstructured.Unstructured{}
 	return definition, yaml.Unmarshal(standInDefinition, definition)
 }
 
-// standInSpec is the spec of a WebhookStandIn, which answers for a webhook whose code cannot run.
+// standInSpec is the spec of a WebhookStandIn. A stand-in responds in place of a webhook whose code cannot
+// run in the simulator.
 type standInSpec struct {
 	Webhook string `json:"webhook"`
 	Code    int32  `json:"code"`
@@ -92,7 +93,7 @@ func compileStandIn(object *unstructured.Unstructured) *standIn {
 	return s
 }
 
-// askStandIns denies with the messages of all the rules that match, a line each.
+// evaluateStandIns denies the request if any rule matches. The message has one line for each matching rule.
 func (w webhooks) askStandIns(ctx context.Context, r *review, standIns []*standIn) (*request.AdmissionResponse, error) {
 	evaluate := w.evaluator(ctx, r)
 	var messages []string
@@ -117,7 +118,7 @@ func (w webhooks) askStandIns(ctx context.Context, r *review, standIns []*standI
 	return &request.AdmissionResponse{Allowed: len(messages) == 0, Result: status}, nil
 }
 
-// evaluator returns what runs a program of one expression against a review.
+// evaluator returns a function that evaluates a single-expression CEL program against a review.
 func (w webhooks) evaluator(ctx context.Context, r *review) func(cel.ConditionEvaluator) (any, error) {
 	asked := cel.CreateAdmissionRequest(r.attributes.Attributes, metav1.GroupVersionResource(r.invocation.Resource), metav1.GroupVersionKind(r.invocation.Kind))
 	namespace := cel.CreateNamespaceObject(get[corev1.Namespace](w.Cluster, namespaceKind, "", r.attributes.GetNamespace()))
@@ -152,7 +153,8 @@ func (d denial) judge(evaluate func(cel.ConditionEvaluator) (any, error)) (messa
 	return message, true, nil
 }
 
-// standInCheck refuses a WebhookStandIn whose expressions do not compile, which its schema cannot tell.
+// standInCheck refuses a WebhookStandIn whose CEL expressions do not compile. The CRD's schema cannot check
+// that.
 type standInCheck struct{ *admission.Handler }
 
 func newStandInCheck() standInCheck {

@@ -18,7 +18,7 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
 )
 
-// upstream returns one of Kubernetes' own plugins, reading from the store.
+// upstreamPlugin returns one of Kubernetes' own admission plugins, set up to read from the store.
 func upstream(register func(*admission.Plugins), objects Objects) admission.Interface {
 	registry := admission.NewPlugins()
 	register(registry)
@@ -29,7 +29,7 @@ func upstream(register func(*admission.Plugins), objects Objects) admission.Inte
 	return plugin
 }
 
-// supplier gives a plugin what it asks for.
+// pluginInitializer injects the dependencies that a plugin asks for.
 type supplier struct{ objects Objects }
 
 func (s supplier) Initialize(plugin admission.Interface) {
@@ -47,8 +47,9 @@ func (s supplier) Initialize(plugin admission.Interface) {
 	}
 }
 
-// secondLook is the client that plugins turn to when their lister lacks an
-// object, in case it lags. Ours never lags, so the object is really missing.
+// fallbackClient is the client that plugins use when their lister does not find an object, in case the
+// lister's cache is behind. These listers read the store and are never behind, so the client reports the
+// object as not found.
 type secondLook struct{ kubernetes.Interface }
 
 func (secondLook) CoreV1() coreclient.CoreV1Interface { return coreLook{} }
@@ -78,8 +79,8 @@ func (runtimeClassLook) Get(_ context.Context, name string, _ metav1.GetOptions)
 	return nil, apierrors.NewNotFound(nodev1.Resource("runtimeclasses"), name)
 }
 
-// Get finds the default account before its controller has made it. A real server
-// sleeps until it appears, which on a paused clock would be for ever.
+// Get returns the default ServiceAccount even before its controller has created it. A real server sleeps
+// until the account appears, which would take forever on a paused clock.
 func (accountLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.ServiceAccount, error) {
 	if name == serviceaccount.DefaultServiceAccountName {
 		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, nil

@@ -14,7 +14,7 @@ import (
 type hook struct {
 	webhook.WebhookAccessor
 	configuration schema.GroupKind
-	conditions    *[]registration.MatchCondition // in the stored object, where compiled can recognise them
+	conditions    *[]registration.MatchCondition // points into the stored object, so that compileCached can look it up by address
 	reinvocable   bool
 }
 
@@ -49,7 +49,7 @@ func validatingHooks(objects Objects) []hook {
 	return hooks
 }
 
-// GetMatchResources puts the hook's rules as a policy's, which match the same way.
+// GetMatchResources returns the hook's rules in the form that policies use. Both are matched in the same way.
 func (h hook) GetMatchResources() registration.MatchResources {
 	resources := registration.MatchResources{MatchPolicy: h.GetMatchPolicy()}
 	for _, rule := range h.GetRules() {
@@ -58,7 +58,8 @@ func (h hook) GetMatchResources() registration.MatchResources {
 	return resources
 }
 
-// compileConditions returns a matcher that reports its errors, whatever the hook's failurePolicy.
+// compileConditions returns a matcher that always reports evaluation errors, regardless of the hook's
+// failurePolicy.
 func compileConditions(conditions *[]registration.MatchCondition) matchconditions.Matcher {
 	return newScope(false, nil).matcher(*conditions, ptr.To(registration.Fail))
 }
@@ -69,7 +70,7 @@ func (h hook) failsOpen() bool { return ptr.Deref(h.GetFailurePolicy(), "") == r
 
 func (h hook) timeoutSeconds() int32 { return ptr.Deref(h.GetTimeoutSeconds(), 10) }
 
-// url is where a real server posts its reviews.
+// url returns the URL to which kube-apiserver would post the hook's AdmissionReviews.
 func (h hook) url() string {
 	client := h.GetClientConfig()
 	address := ptr.Deref(client.URL, "")

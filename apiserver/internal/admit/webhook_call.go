@@ -28,11 +28,11 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 )
 
-// maxAnswer bounds a webhook's answer, which may hold a whole object in base64.
+// maxResponseSize limits a webhook's response, which may contain a whole object in base64.
 const maxAnswer = 8 << 20
 
-// call posts the review to its hook. The turn is given up meanwhile, because a
-// webhook may call the API back.
+// call posts the review to its webhook. It releases the world lock during the call, because the webhook may
+// call back into the API.
 func (r *review) call(ctx context.Context, cluster Cluster) (*request.AdmissionResponse, error) {
 	uid, question, answer, err := request.CreateAdmissionObjects(r.attributes, r.invocation)
 	if err != nil {
@@ -86,8 +86,8 @@ func (h hook) post(ctx context.Context, body []byte) ([]byte, error) {
 	return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswer))
 }
 
-// loopbackClient reaches nothing but this machine, whatever a manifest says: it
-// uses no proxy, follows no redirect, and checks the address that a name resolved to.
+// loopbackClient returns a client that can reach only this machine, whatever URL a manifest gives. The client
+// uses no proxy, follows no redirects, and checks the address that a host name resolves to.
 func loopbackClient(authorities []byte) (*http.Client, error) {
 	trust := &tls.Config{MinVersion: tls.VersionTLS12}
 	if len(authorities) > 0 {
@@ -119,8 +119,8 @@ func isLoopback(address string) bool {
 	return err == nil && ip.IsLoopback() || strings.EqualFold(parsed.Hostname(), "localhost")
 }
 
-// reachable says why a call to a Service could not arrive, if it could not. One
-// without a selector leads somewhere unknown, which may well be up.
+// checkServiceReachable returns an error if a webhook's Service is missing or has no ready pod. A Service
+// without a selector has unknown endpoints, so it is assumed to be reachable.
 func reachable(objects Objects, target *registration.ServiceReference) error {
 	service := get[corev1.Service](objects, serviceKind, target.Namespace, target.Name)
 	if service == nil {

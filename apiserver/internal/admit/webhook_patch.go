@@ -12,7 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 )
 
-// apply carries a mutating hook's JSON patch over to the object being written.
+// applyPatch applies a mutating webhook's JSON patch to the object that is being written.
 func (r *review) apply(operations []byte, a admission.Attributes, o admission.ObjectInterfaces) error {
 	patch, err := jsonpatch.DecodePatch(operations)
 	if err != nil || len(patch) == 0 {
@@ -47,10 +47,11 @@ func (r *review) apply(operations []byte, a admission.Attributes, o admission.Ob
 	return o.GetObjectConvertor().Convert(after, a.GetObject(), nil)
 }
 
-// sightings is the object as each hook that may be invoked again last left it.
+// objectsAfterHook holds, by hook UID, the object as it was after each hook with reinvocationPolicy IfNeeded
+// last ran.
 type sightings map[string]runtime.Object
 
-// sightingsOf returns the sightings that last through both rounds of one write.
+// objectsAfterHookFor returns the objectsAfterHook of a write. Both rounds of mutating admission share it.
 func sightingsOf(a admission.Attributes) sightings {
 	const key = "MutatingAdmissionWebhook"
 	seen, ok := a.GetReinvocationContext().Value(key).(sightings)

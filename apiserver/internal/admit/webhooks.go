@@ -14,14 +14,14 @@ import (
 	"k8s.io/apiserver/pkg/warning"
 )
 
-// webhooks consults the admission webhooks that match a write, one at a time and
-// in order of name, so that the same one always gets to refuse first.
+// webhooks runs the admission webhooks that match a write. It runs them one at a time, in order of
+// configuration name, so that the same webhook always denies first.
 type webhooks struct {
 	Config
 	matcher *matching.Matcher
 }
 
-// review is a write as one hook asked to see it.
+// webhookReview is a write, converted to the version that one webhook asked for.
 type review struct {
 	hook       hook
 	invocation *generic.WebhookInvocation
@@ -67,8 +67,8 @@ func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission
 	return nil
 }
 
-// consult returns the review, which is nil if the hook does not match, and the
-// hook's patch. Its error refuses the write.
+// runHook runs one webhook, and returns the review and the webhook's patch. The review is nil if the webhook
+// does not match the write. An error means that the write is denied.
 func (w webhooks) consult(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*review, []byte, error) {
 	r, err := w.match(ctx, h, a, o)
 	if r == nil {
@@ -90,7 +90,8 @@ func (w webhooks) consult(ctx context.Context, h hook, a admission.Attributes, o
 	return r, answer.Patch, nil
 }
 
-// match returns nil if the hook does not care for the write.
+// match returns the review for a webhook, or nil if the webhook's rules, selectors or conditions exclude the
+// write.
 func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*review, error) {
 	if len(h.GetRules()) == 0 || isReview(a) || rules.IsExemptAdmissionConfigurationResource(a) {
 		return nil, nil
@@ -116,7 +117,8 @@ func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o a
 	return &review{hook: h, invocation: invocation, attributes: versioned}, nil
 }
 
-// ask gets a hook's answer in the truest way there is. Its error is a failed call.
+// getResponse gets a webhook's response from the most realistic source available: a real call, then a
+// WebhookStandIn, and otherwise "allowed" with a notice. An error means that the call failed.
 func (w webhooks) ask(ctx context.Context, r *review) (*request.AdmissionResponse, error) {
 	client := r.hook.GetClientConfig()
 	if client.URL != nil && w.CallWebhooks && isLoopback(*client.URL) {

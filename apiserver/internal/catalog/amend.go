@@ -11,21 +11,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Vetted is a stored custom resource that plainly fits its schema.
+// SchemaChecked is a stored custom resource that its [simpleSchema] accepts.
 type Vetted struct {
 	Resource *Resource
 	Object   *unstructured.Unstructured
-	size     int // of its JSON, without managedFields
+	size     int // approximate size of the JSON, without managedFields
 }
 
-// Amendment is a vetted object after an update. It has no managedFields yet.
+// FastUpdate is the result of [SchemaChecked.UpdateFast]. Its object has no managedFields yet.
 type Amendment struct {
 	Vetted
-	// Outline names the fields that were set, changed or removed, without their values. It is empty if there are none.
+	// ChangedFields lists the fields that were set, changed or removed, without their values. It is empty if
+	// nothing changed.
 	Outline string
 }
 
-// Vet reports whether updates of a stored object can be made by [Vetted.Amend].
+// CheckSchema reports whether a stored object can be updated with [SchemaChecked.UpdateFast].
 func (r *Resource) Vet(stored *unstructured.Unstructured) (Vetted, bool) {
 	plain := r.Definition != nil && r.Kind == r.Stored && len(r.Subresources) == 0 && r.Scale == nil &&
 		stored.GroupVersionKind() == r.Kind && stored.GetDeletionTimestamp() == nil
@@ -36,10 +37,12 @@ func (r *Resource) Vet(stored *unstructured.Unstructured) (Vetted, bool) {
 	return Vetted{r, stored, jsonSize(content)}, r.shape().fits(content, nil)
 }
 
-// Amend gives what decoding an object, preparing it to replace v and validating
-// it would, sharing with v all that has not changed. It declines unless the
-// metadata is as it was, which was valid then, and all the rest plainly fits:
-// what is left of a custom resource's rules is then to count a new generation.
+// UpdateFast is the fast path for decoding an object, preparing it to replace v, and validating it. The
+// result shares all unchanged parts with v.
+//
+// It returns false unless the metadata is unchanged, and therefore still valid, the simpleSchema accepts
+// everything else, and the result is small enough to store. The only rule for custom resources that then
+// remains is to increment the generation.
 func (v Vetted) Amend(object *unstructured.Unstructured) (Amendment, bool) {
 	old := v.Object.Object
 	oldMetadata, _ := old["metadata"].(map[string]any)
@@ -61,7 +64,8 @@ func (v Vetted) Amend(object *unstructured.Unstructured) (Amendment, bool) {
 	return Amendment{Vetted{v.Resource, amended, v.size + e.growth}, strings.Join(e.paths, "")}, v.size+e.growth <= maxStored
 }
 
-// sameMetadata lets an update leave managedFields out, which keeps them.
+// sameMetadata reports whether an update leaves the metadata unchanged. An update that omits managedFields
+// keeps the stored ones.
 func sameMetadata(given, stored map[string]any) bool {
 	if identical(given, stored) {
 		return true
@@ -73,13 +77,14 @@ func sameMetadata(given, stored map[string]any) bool {
 	return reflect.DeepEqual(given, stored)
 }
 
-// edits gathers how one value, which has no nulls, differs from another.
+// changeSet collects the differences between two values that contain no nulls.
 type edits struct {
 	paths  []string
 	growth int
 }
 
-// shareMap returns a copy of content that is made of old's parts wherever those are equal, or old itself if all are.
+// shareMap returns a copy of content that reuses the parts of old that are equal. If everything is equal, it
+// returns old itself.
 func (e *edits) shareMap(path []byte, old, content map[string]any) (result map[string]any, changed bool) {
 	if identical(old, content) {
 		return old, false
@@ -130,7 +135,7 @@ func (e *edits) share(path []byte, key string, old, value any) (result any, chan
 	return runtime.DeepCopyJSONValue(value), true
 }
 
-// count notes a field that is added, with sign +1, or taken away, with -1.
+// record notes that a field is added (sign +1) or removed (sign -1).
 func (e *edits) count(sign int, path []byte, key string, value any) {
 	e.growth += sign * fieldSize(key, value)
 	e.list(strconv.Itoa(sign), step(path, key), value)
@@ -145,7 +150,8 @@ func (e *edits) list(sign string, path []byte, value any) {
 	}
 }
 
-// step adds a key to a path, after its length so that no two paths read alike.
+// appendKey adds a key to a path. The key's length comes first, so that different paths never give the same
+// text.
 func step(path []byte, key string) []byte {
 	return append(append(strconv.AppendInt(append(path, '.'), int64(len(key)), 10), ':'), key...)
 }

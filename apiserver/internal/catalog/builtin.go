@@ -25,37 +25,38 @@ const (
 
 type group struct {
 	name     string
-	versions []string // the stored one first; just v1 if none is given
+	versions []string // the storage version comes first; nil means just v1
 	rows     []row
 }
 
 type row struct {
 	kind     string
-	short    string // separated by spaces
+	short    string // short names, separated by spaces
 	category string
 	warning  string
 	strategy rest.RESTCreateUpdateStrategy
 	status   rest.RESTUpdateStrategy
 	more     Strategies
-	// fields gives what field selectors may name, if that is more than the name and namespace.
+	// fields returns the fields that field selectors may use. It is nil if they are only the name and namespace.
 	fields         func(runtime.Object) (labels.Set, fields.Set, error)
 	scalable       bool
 	returnsDeleted bool
 	storedInCore   bool
 }
 
-// Table is the built-in resources.
+// Registry holds the built-in resources.
 type Table struct {
-	// All is in discovery's order, with a kind's preferred version first.
+	// All lists the resources in discovery order, with each kind's preferred version first.
 	All        []*Resource
 	byKind     map[schema.GroupVersionKind]*Resource
 	byResource map[schema.GroupVersionResource]*Resource
 	byType     map[reflect.Type]*Resource
 }
 
-// Builtin returns the table of built-in resources.
+// Builtin returns the registry of built-in resources.
 var Builtin = sync.OnceValue(func() *Table {
-	// Validation asks this global whether a container may be privileged. Every usual installation passes --allow-privileged.
+	// Validation reads this global to decide whether a container may be privileged. All common installations pass
+	// --allow-privileged.
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 	t := &Table{
 		byKind:     map[schema.GroupVersionKind]*Resource{},
@@ -96,10 +97,10 @@ func (t *Table) add(r *Resource) {
 	})
 }
 
-// ByKind returns a resource, or nil. An empty version means the preferred one.
+// ByKind returns a resource, or nil. An empty version means the preferred version.
 func (t *Table) ByKind(kind schema.GroupVersionKind) *Resource { return t.byKind[kind] }
 
-// ByResource returns the resource at a URL, or nil.
+// ByResource returns the resource that a URL names, or nil.
 func (t *Table) ByResource(resource schema.GroupVersionResource) *Resource {
 	return t.byResource[resource]
 }

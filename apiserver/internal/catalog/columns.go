@@ -26,8 +26,8 @@ var builtinColumns = sync.OnceValue(func() rest.TableConvertor {
 	return printerstorage.TableConvertor{TableGenerator: printers.NewTableGenerator().With(internalversion.AddHandlers)}
 })
 
-// Table returns what kubectl get prints for served objects, with ages counted up
-// to now. Each row carries its object.
+// Table returns the table that kubectl get prints for objects in the served version. Ages are relative to
+// now, and each row includes its object.
 func (r *Resource) Table(served []Object, now time.Time) (*metav1.Table, error) {
 	now = now.Truncate(time.Second)
 	printAll := r.printBuiltin
@@ -71,7 +71,8 @@ func (r *Resource) printBuiltin(served []Object, now time.Time) (*metav1.Table, 
 			return nil, err
 		}
 		if hasAges {
-			// The printers count ages up to the wall clock, so the object is moved to suit it.
+			// The printers compute ages from the wall clock, so shift the object's times by the difference from virtual
+			// time.
 			shiftTimes(reflect.ValueOf(internal), time.Since(now)) //nolint:forbidigo // it cancels the printers' own reading
 		}
 		one, err := printer.ConvertToTable(ctx, internal, nil)
@@ -114,14 +115,15 @@ func (r *Resource) printCustom(served []Object, now time.Time) (*metav1.Table, e
 			Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp", Description: metav1.ObjectMeta{}.SwaggerDoc()["creationTimestamp"],
 		}}
 	}
-	// Dates are fetched as text and made into ages here, away from the wall clock.
+	// The table convertor computes ages from the wall clock, so fetch dates as strings and convert them to ages
+	// here.
 	asText := slices.Clone(columns)
 	for i := range asText {
 		if asText[i].Type == "date" {
 			asText[i].Type = "string"
 		}
 	}
-	printer, _ := tableconvertor.New(asText) // given a bad path, it still has the columns before it
+	printer, _ := tableconvertor.New(asText) // after an invalid JSONPath, the printer still has the columns before it
 	list, items := &unstructured.UnstructuredList{}, make([]runtime.Object, len(served))
 	for i, object := range served {
 		items[i] = object
@@ -133,7 +135,7 @@ func (r *Resource) printCustom(served []Object, now time.Time) (*metav1.Table, e
 	if err != nil {
 		return nil, err
 	}
-	for i := 1; i < len(table.ColumnDefinitions); i++ { // the first is the name
+	for i := 1; i < len(table.ColumnDefinitions); i++ { // column 0 is the name
 		if table.ColumnDefinitions[i].Type = columns[i-1].Type; columns[i-1].Type == "date" {
 			for _, row := range table.Rows {
 				row.Cells[i] = age(row.Cells[i], now)

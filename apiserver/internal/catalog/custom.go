@@ -25,25 +25,25 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/schemas"
 )
 
-// Definition is a compiled CustomResourceDefinition.
+// CompiledCRD holds the resources, schemas and strategies that are built from a CustomResourceDefinition.
 type Definition struct {
-	// Source has only the name, the spec and the accepted names.
+	// Source is the CRD, reduced to its name, spec and accepted names.
 	Source *apiextensionsv1.CustomResourceDefinition
-	// Digest differs between definitions that differ.
+	// Hash is the SHA-256 of Source.
 	Digest [sha256.Size]byte
-	// Resources has the served versions, the preferred one first.
+	// Resources lists the served versions, with the preferred version first.
 	Resources []*Resource
-	// Storage is the stored version, which need not be served.
+	// Storage is the storage version, which does not have to be served.
 	Storage *Resource
 
 	structures map[string]*structuralschema.Structural
 	defaults   bool
 }
 
-// definitions remembers compiled definitions by digest, for all clusters.
+// compiledByHash caches compiled CRDs for all clusters.
 var definitions = lru.New(1024)
 
-// Compile returns the resources that an established definition serves.
+// Compile builds the resources that an established CRD serves.
 func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error) {
 	source := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name}, Spec: crd.Spec}
 	source.Spec.Names, source.Status.AcceptedNames = crd.Status.AcceptedNames, crd.Status.AcceptedNames
@@ -63,7 +63,7 @@ func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error)
 	return d, nil
 }
 
-// Version returns a served version, or nil. An empty name means the preferred one.
+// Version returns a served version, or nil. An empty name means the preferred version.
 func (d *Definition) Version(name string) *Resource {
 	for _, r := range d.Resources {
 		if name == "" || r.Kind.Version == name {
@@ -73,7 +73,7 @@ func (d *Definition) Version(name string) *Resource {
 	return nil
 }
 
-// OpenAPI describes one version's routes and models.
+// OpenAPI returns the OpenAPI v3 document of one version.
 func (d *Definition) OpenAPI(version string) (*spec3.OpenAPI, error) {
 	return builder.BuildOpenAPIV3(d.Source, version, builder.Options{IncludeSelectableFields: true})
 }
@@ -175,7 +175,7 @@ func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResource
 	return nil
 }
 
-// deprecation words the warning for a deprecated version that gives none of its own.
+// deprecationWarning returns the default warning for a deprecated version.
 func (d *Definition) deprecation(kind schema.GroupVersionKind) string {
 	best := kind.Version
 	for _, v := range d.Source.Spec.Versions {

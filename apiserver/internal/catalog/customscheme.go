@@ -12,7 +12,7 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// prune removes from an object what its schema does not know, and returns the paths of that.
+// prune removes the fields that are not in the object's schema, and returns their paths.
 func (d *Definition) prune(u *unstructured.Unstructured) ([]string, error) {
 	structure := d.structures[u.GroupVersionKind().Version]
 	if structure == nil {
@@ -34,7 +34,8 @@ func (d *Definition) prune(u *unstructured.Unstructured) ([]string, error) {
 	return append(unknown, embedded...), nil
 }
 
-// pruneMetadata passes metadata through its Go type, all but the bulky managedFields.
+// pruneMetadata drops unknown metadata fields by converting to ObjectMeta and back. It skips managedFields,
+// which are large.
 func pruneMetadata(content map[string]any) ([]string, error) {
 	metadata, _ := content["metadata"].(map[string]any)
 	managed, isList := metadata["managedFields"].([]any)
@@ -54,7 +55,7 @@ func pruneMetadata(content map[string]any) ([]string, error) {
 	return unknown, nil
 }
 
-// convert changes only the apiVersion, and drops what that version's schema lacks.
+// convert changes the apiVersion, and prunes the fields that the new version's schema lacks.
 func (d *Definition) convert(u *unstructured.Unstructured, to runtimeschema.GroupVersion) (Object, error) {
 	if u.GroupVersionKind().GroupVersion() == to {
 		return u, nil
@@ -65,8 +66,8 @@ func (d *Definition) convert(u *unstructured.Unstructured, to runtimeschema.Grou
 	return converted, err
 }
 
-// customScheme does for a definition's objects what Scheme does for built-in
-// ones, to which it leaves everything else, such as a Scale.
+// customScheme is the scheme for one CRD's custom resources. It delegates all other kinds, such as Scale, to
+// Scheme.
 type customScheme struct{ *Definition }
 
 func (s customScheme) defines(kind runtimeschema.GroupVersionKind) bool {
@@ -107,7 +108,7 @@ func (s customScheme) Convert(in, out, context any) error {
 		return err
 	}
 	to.Object = converted.(*unstructured.Unstructured).Object
-	_, err = s.prune(to) // admission hands its changes back this way, and may have added anything
+	_, err = s.prune(to) // admission returns its changes through Convert, and may have added unknown fields
 	return err
 }
 

@@ -14,14 +14,14 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// StrictJSON decodes JSON, and reports unknown and repeated fields beside the object.
+// StrictJSON decodes JSON. It returns unknown and duplicate fields as an error alongside the object.
 var StrictJSON runtime.Decoder = jsonserializer.NewSerializerWithOptions(
 	jsonserializer.DefaultMetaFactory, Scheme, Scheme, jsonserializer.SerializerOptions{Strict: true})
 
-// Decoded is an object as a request gave it, defaulted.
+// Decoded is a request's object after decoding and defaulting.
 type Decoded struct {
 	Object Object
-	// Dropped has an error for each unknown or repeated field.
+	// Dropped has an error for each unknown or duplicate field.
 	Dropped []error
 }
 
@@ -40,7 +40,8 @@ func (r *Resource) Decode(decoder runtime.Decoder, data []byte) (Decoded, error)
 	return decoded, err
 }
 
-// DecodeInto reads an object that must be of the given kind, and returns the fields that it dropped.
+// DecodeInto decodes an object that must be of the given kind. It returns an error for each field that it
+// dropped.
 func DecodeInto(decoder runtime.Decoder, data []byte, kind schema.GroupVersionKind, into runtime.Object) ([]error, error) {
 	object, found, err := decoder.Decode(data, &kind, into)
 	var dropped []error
@@ -61,10 +62,10 @@ func DecodeInto(decoder runtime.Decoder, data []byte, kind schema.GroupVersionKi
 	return dropped, nil
 }
 
-// DecodeError says that a body is not an object of the kind that was wanted.
+// DecodeError means that a body is not an object of the expected kind.
 type DecodeError struct {
 	Want  schema.GroupVersionKind
-	Found *schema.GroupVersionKind // nil if even that is unreadable
+	Found *schema.GroupVersionKind // nil if the body's kind could not be read
 	Err   error
 }
 
@@ -77,7 +78,7 @@ func (e *DecodeError) Error() string {
 	return fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", e.Found.Kind, e.Found.Version, e.Want.Kind, e.Err)
 }
 
-// Adopt is Decode for an object that is already in memory. It leaves that object as it is.
+// DecodeObject is like Decode, but for an object that is already in memory. It does not modify that object.
 func (r *Resource) Adopt(object Object) (Decoded, error) {
 	u, ok := object.(*unstructured.Unstructured)
 	switch {
@@ -93,7 +94,8 @@ func (r *Resource) Adopt(object Object) (Decoded, error) {
 		}
 		return r.finish(&unstructured.Unstructured{Object: content.(map[string]any)})
 	}
-	// Only the JSON decoder words a value of the wrong type as the API does.
+	// Go through JSON, because only the JSON decoder reports a value of the wrong type with the API's own
+	// message.
 	data, err := json.Marshal(u.Object)
 	if err != nil {
 		return Decoded{}, &DecodeError{Want: r.Kind, Found: &r.Kind, Err: err}
@@ -116,7 +118,7 @@ func (r *Resource) finish(object Object) (Decoded, error) {
 	return decoded, nil
 }
 
-// asDecoded copies a value into just the Go types that decoding its JSON would give.
+// copyAsJSONTypes deep-copies a value, using only the Go types that decoding its JSON would give.
 func asDecoded(value any) (result any, err error) {
 	switch v := value.(type) {
 	case nil, bool, string, int64:

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Empty returns an object in the served version that has nothing but its kind.
+// Empty returns an object in the served version with only its apiVersion and kind set.
 func (r *Resource) Empty() Object {
 	object, err := r.scheme.New(r.Kind)
 	if err != nil {
-		panic(err) // the table names a kind that the scheme lacks
+		panic(err) // the built-in table lists a kind that the scheme lacks
 	}
 	object.GetObjectKind().SetGroupVersionKind(r.Kind)
 	return object.(Object)
@@ -25,22 +25,24 @@ func (r *Resource) Empty() Object {
 // Default fills in the fields that a served object leaves out.
 func (r *Resource) Default(served Object) { r.scheme.Default(served) }
 
-// Internal converts a served object. The two share memory.
+// ToInternal converts an object from the served version to the internal version. The result shares memory
+// with the argument.
 func (r *Resource) Internal(served Object) (Object, error) {
 	return r.convert(served, r.hub.WithKind(r.Kind.Kind))
 }
 
-// External converts an internal object to the served version. The two share memory.
+// FromInternal converts an object from the internal version to the served version. The result shares memory
+// with the argument.
 func (r *Resource) External(internal Object) (Object, error) { return r.convert(internal, r.Kind) }
 
-// Serve returns a stored object in the served version. It may be the stored object itself.
+// ToServed returns a stored object in the served version. The result may be the stored object itself.
 func (r *Resource) Serve(stored Object) (Object, error) {
 	current := stored.GetObjectKind().GroupVersionKind() == r.Kind
 	if r.Definition != nil {
 		if current && !r.Definition.defaults {
 			return stored, nil
 		}
-		// A default that the definition has gained since the object was written shows at once.
+		// Defaults that were added to the CRD after the object was written apply on read.
 		object := stored.DeepCopyObject().(Object)
 		r.scheme.Default(object)
 		return r.convert(object, r.Kind)
@@ -55,9 +57,11 @@ func (r *Resource) Serve(stored Object) (Object, error) {
 	return r.External(internal)
 }
 
-// Store converts an internal object to the form in which it is kept: defaulted,
-// and with no more in it than survives being saved, such as fractions of a second.
-// The result may share memory with previous, the stored object that it replaces, if any, by a write to subresource.
+// ToStored converts an internal object to the storage version and defaults it. It also drops whatever saving
+// would lose, such as fractions of a second.
+//
+// The argument previous is the stored object that a write to subresource replaces, or nil. The result may
+// share memory with previous.
 func (r *Resource) Store(internal, previous Object, subresource string) (Object, error) {
 	object, err := r.convert(internal, r.Stored)
 	if err != nil {
@@ -88,13 +92,13 @@ func (r *Resource) reload(object Object) (Object, error) {
 	return r.Load(data)
 }
 
-// Load reads a built-in object from the protobuf of its stored form.
+// Unmarshal decodes a built-in object from the protobuf of its storage version.
 func (r *Resource) Load(data []byte) (Object, error) {
 	stored := r.Versions[0].Empty()
 	if err := stored.(message).Unmarshal(data); err != nil {
 		return nil, err
 	}
-	// Saving loses the kind of a claim template, and Kubernetes puts it back on every read.
+	// Protobuf does not keep the kind of a volume claim template, so Kubernetes restores it on every read.
 	if set, ok := stored.(*appsv1.StatefulSet); ok {
 		for i := range set.Spec.VolumeClaimTemplates {
 			set.Spec.VolumeClaimTemplates[i].SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"})
@@ -103,7 +107,7 @@ func (r *Resource) Load(data []byte) (Object, error) {
 	return stored, nil
 }
 
-// maxStored is the most that etcd takes for one object, unless it is told otherwise.
+// maxStoredSize is etcd's default limit on the size of one object, 1.5 MiB.
 const maxStored = 3 << 19
 
 var errTooLarge = errors.New("etcdserver: request is too large")
@@ -112,7 +116,7 @@ const punctuation = 2
 
 func fieldSize(key string, value any) int { return len(key) + jsonSize(value) + 2*punctuation }
 
-// jsonSize is about how long a value's JSON is, for far less than it costs to encode it.
+// jsonSize estimates the length of a value's JSON, which is much cheaper than encoding the value.
 func jsonSize(value any) int {
 	size := punctuation
 	switch v := value.(type) {
@@ -130,7 +134,7 @@ func jsonSize(value any) int {
 	return size
 }
 
-// message is what every built-in type is.
+// protoMessage is implemented by every built-in type.
 type message interface {
 	Size() int
 	Marshal() ([]byte, error)
@@ -154,7 +158,7 @@ func (r *Resource) convert(object Object, kind schema.GroupVersionKind) (Object,
 	return converted.(Object), nil
 }
 
-// Equal reports whether two stored objects would be saved alike.
+// Equal reports whether two stored objects have the same saved form.
 func Equal(a, b Object) bool {
 	first, ok := a.(message)
 	if !ok {
@@ -171,7 +175,8 @@ func Equal(a, b Object) bool {
 	return err == nil && bytes.Equal(firstData, secondData)
 }
 
-// Shallow returns a copy of an object whose metadata may be set, and which shares all else.
+// ShallowCopy returns a copy of an object whose metadata fields can be set. Everything else is shared with
+// the original.
 func Shallow(object Object) Object {
 	if u, ok := object.(*unstructured.Unstructured); ok {
 		content := maps.Clone(u.Object)
@@ -186,7 +191,7 @@ func Shallow(object Object) Object {
 	return clone.Interface().(Object)
 }
 
-// Bare returns a shallow copy of an object without its managedFields.
+// WithoutManagedFields returns a shallow copy of an object without its managedFields.
 func Bare(object Object) Object {
 	bare := Shallow(object)
 	bare.SetManagedFields(nil)

@@ -11,19 +11,21 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
-// Namespaces finds a cluster's namespaces, or nil.
+// Namespaces looks up a cluster's namespaces. Namespace returns nil for a missing namespace.
 type Namespaces interface {
 	Namespace(name string) *corev1.Namespace
 }
 
 type namespacesKey struct{}
 
-// WithNamespaces tells the strategies, which all clusters share, where a request's namespaces are.
+// WithNamespaces returns a context through which strategies can read the cluster's namespaces. All clusters
+// share the strategies, so a strategy cannot hold that reference itself.
 func WithNamespaces(ctx context.Context, namespaces Namespaces) context.Context {
 	return context.WithValue(ctx, namespacesKey{}, namespaces)
 }
 
-// contextNamespaces is the client with which claims for devices read their namespace's labels.
+// contextNamespaces is the client that the ResourceClaim and ResourceClaimTemplate strategies use to read
+// namespace labels.
 type contextNamespaces struct {
 	corev1client.NamespaceInterface
 }
@@ -35,7 +37,7 @@ func (contextNamespaces) Get(ctx context.Context, name string, _ metav1.GetOptio
 	return nil, apierrors.NewNotFound(corev1.Resource("namespaces"), name)
 }
 
-// noResolver is for strategies that insist on a resolver but use it only with an authorizer.
+// noResolver is for strategies that require a resolver but use it only when they have an authorizer.
 type noResolver struct{}
 
 func (noResolver) Resolve(schema.GroupVersionKind) (schema.GroupVersionResource, error) {

@@ -11,7 +11,8 @@ import (
 	"k8s.io/kubernetes/pkg/registry/core/pod"
 )
 
-// podStatusRules judges the commonest write of all as Kubernetes does, and sooner.
+// fastPodStatusStrategy is Kubernetes' strategy for a pod's status, the most frequent write, with a fast path
+// in its validation.
 type podStatusRules struct {
 	rest.RESTUpdateStrategy
 	rest.ResetFieldsStrategy
@@ -22,8 +23,8 @@ func newPodStatusRules() podStatusRules {
 	return podStatusRules{pod.StatusStrategy, pod.StatusStrategy, pod.StatusStrategy}
 }
 
-// ValidateDeclaratively hides the spec, which the strategy has by now reset. The
-// generated rules would copy it twice, find that it has not changed, and skip it.
+// ValidateDeclaratively hides the spec from the generated validation rules. The strategy has already reset
+// the spec to its old value, so the rules would only copy it twice, find it unchanged, and skip it.
 func (r podStatusRules) ValidateDeclaratively(
 	ctx context.Context, object, old runtime.Object, faults field.ErrorList, kind operation.Type, config rest.DeclarativeValidationConfig,
 ) field.ErrorList {

@@ -1,8 +1,8 @@
-// Package catalog is the table of resources: for each kind and version, its
-// names, its rules, and how its objects pass between three forms.
+// Package catalog is the table of API resources. For each kind and version it has the names, the strategies
+// that validate writes, and the conversions.
 //
-// An object is served in the version that a request names, is judged by
-// strategies and admission in its internal form, and is kept in its stored one.
+// An object has three forms. Clients send and receive the served version that their request names. Strategies
+// and admission work on the internal version. The store holds the storage version.
 package catalog
 
 import (
@@ -25,7 +25,7 @@ import (
 // Object is an API object with metadata.
 type Object = managedfields.Object
 
-// Strategies gives, by name, the rules of the subresources that replace part of an object.
+// Strategies maps a subresource's name, such as "status", to its update strategy.
 type Strategies = map[string]rest.RESTUpdateStrategy
 
 // Resource is a kind in one served version. It never changes, and is shared between clusters.
@@ -43,35 +43,36 @@ type Resource struct {
 	Subresources Strategies
 	// Scale is nil unless the kind has that subresource.
 	Scale *Scale
-	// ReturnsDeleted says that a deletion answers with the object instead of a Status.
+	// ReturnsDeleted is true if a delete request returns the object instead of a Status.
 	ReturnsDeleted bool
-	// Warning is sent with every answer, if the version is deprecated.
+	// DeprecationWarning is sent with every response if this version is deprecated.
 	Warning string
-	// Versions lists the kind's resources, this one included, the preferred one first.
+	// Versions lists the served versions of the kind, with the preferred version first.
 	Versions []*Resource
 	Types    schemas.Versions
-	// Definition is nil for a built-in kind.
+	// CRD is nil for a built-in kind.
 	Definition *Definition
 
 	scheme     managedfields.Scheme
 	hub        schema.GroupVersion
 	attributes func(runtime.Object) (labels.Set, fields.Set, error)
 	columns    []apiextensionsv1.CustomResourceColumnDefinition
-	shape      func() *shape // of a custom resource
+	shape      func() *shape // set only for a custom resource
 	trackers   sync.Map      // by subresource
 }
 
-// GroupVersionResource names the resource as its URL does.
+// GroupVersionResource returns the resource's name as it appears in URLs.
 func (r *Resource) GroupVersionResource() schema.GroupVersionResource {
 	return r.Kind.GroupVersion().WithResource(r.Plural)
 }
 
-// GroupResource names the resource as errors do.
+// GroupResource returns the resource's name as it appears in errors.
 func (r *Resource) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: r.Kind.Group, Resource: r.Plural}
 }
 
-// UpdateStrategy returns the rules for writing a subresource, or the object itself.
+// UpdateStrategy returns the strategy for a subresource. Without such a strategy, it returns the strategy of
+// the whole object.
 func (r *Resource) UpdateStrategy(subresource string) rest.RESTUpdateStrategy {
 	if strategy, ok := r.Subresources[subresource]; ok {
 		return strategy
@@ -79,7 +80,8 @@ func (r *Resource) UpdateStrategy(subresource string) rest.RESTUpdateStrategy {
 	return r.Strategy
 }
 
-// CollectionPolicy says what becomes of an object's dependents if its deletion does not.
+// GarbageCollectionPolicy returns what happens to an object's dependents if its deletion gives no propagation
+// policy.
 func (r *Resource) CollectionPolicy(ctx context.Context) rest.GarbageCollectionPolicy {
 	if strategy, ok := r.Strategy.(rest.GarbageCollectionDeleteStrategy); ok {
 		return strategy.DefaultGarbageCollectionPolicy(ctx)
@@ -87,7 +89,8 @@ func (r *Resource) CollectionPolicy(ctx context.Context) rest.GarbageCollectionP
 	return rest.DeleteDependents
 }
 
-// Tracker returns what tracks field ownership for writes to a subresource, or to the object itself.
+// Tracker returns the managedFields tracker for writes to a subresource, or to the whole object if
+// subresource is empty.
 func (r *Resource) Tracker(subresource string) managedfields.Tracker {
 	if tracker, ok := r.trackers.Load(subresource); ok {
 		return tracker.(managedfields.Tracker)
@@ -103,7 +106,7 @@ func (r *Resource) Tracker(subresource string) managedfields.Tracker {
 	return tracker
 }
 
-// ObjectInterfaces is what admission needs in order to convert the resource's objects.
+// ObjectInterfaces returns what admission needs to convert the resource's objects.
 func (r *Resource) ObjectInterfaces() admission.ObjectInterfaces {
 	return &admission.RuntimeObjectInterfaces{
 		ObjectCreater: r.scheme, ObjectTyper: r.scheme, ObjectDefaulter: r.scheme, ObjectConvertor: r.scheme,
@@ -111,7 +114,8 @@ func (r *Resource) ObjectInterfaces() admission.ObjectInterfaces {
 	}
 }
 
-// equivalents tells admission that a rule for one version of a kind covers the others.
+// equivalentResources tells admission which other versions of a kind a rule with matchPolicy Equivalent
+// covers.
 type equivalents struct{ *Resource }
 
 func (e equivalents) EquivalentResourcesFor(_ schema.GroupVersionResource, subresource string) []schema.GroupVersionResource {

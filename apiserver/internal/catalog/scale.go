@@ -15,10 +15,10 @@ import (
 // ScaleKind is the kind of every scale subresource.
 var ScaleKind = autoscalingv1.SchemeGroupVersion.WithKind("Scale")
 
-// Scale says where a kind keeps its replica counts.
+// Scale holds the paths of the fields behind a kind's scale subresource.
 type Scale struct {
 	replicas []string
-	// These two are for custom resources only.
+	// These two paths are set only for custom resources.
 	observed []string
 	selector []string
 }
@@ -27,7 +27,7 @@ func fieldPath(jsonPath string) []string {
 	return strings.Split(strings.TrimPrefix(jsonPath, "."), ".")
 }
 
-// Read returns a served object's scale, and whether the object gives a replica count.
+// Read returns the Scale of an object in the served version, and whether the object sets a replica count.
 func (s *Scale) Read(object Object) (scale *autoscalingv1.Scale, given bool, err error) {
 	scale = &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{
 		Name: object.GetName(), Namespace: object.GetNamespace(), UID: object.GetUID(),
@@ -74,7 +74,7 @@ func (s *Scale) Write(object Object, count int32) error {
 	return nil
 }
 
-// Path is the field that holds the replica count, as ".spec.replicas".
+// Path returns the path of the replica count, such as ".spec.replicas".
 func (s *Scale) Path() string { return "." + strings.Join(s.replicas, ".") }
 
 func workload(object Object) (replicas **int32, observed int32, selector *metav1.LabelSelector) {

@@ -8,7 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Matcher returns a test of stored objects against a request's selectors, either of which may be nil.
+// Matcher returns a function that reports whether a stored object matches both selectors. Either selector may
+// be nil.
 func (r *Resource) Matcher(byLabel labels.Selector, byField fields.Selector) (func(Object) bool, error) {
 	if byField == nil {
 		byField = fields.Everything()
@@ -35,7 +36,8 @@ func (r *Resource) Matcher(byLabel labels.Selector, byField fields.Selector) (fu
 	}, nil
 }
 
-// selectable returns the fields that a selector may name. An object that cannot be converted has none.
+// selectableFields returns the fields that a field selector may use. It returns nil if the object cannot be
+// converted.
 func (r *Resource) selectable(stored Object) fields.Set {
 	internal, err := r.Internal(stored)
 	if err != nil {

@@ -12,35 +12,35 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
-// shape recognises the values about which a schema has nothing to say: nothing
-// in them to prune, default or refuse. Kubernetes' own code takes a hundred
-// times as long to find that out.
+// simpleSchema is the fast path for pruning and validating custom resources. It recognises values in which
+// the real schema would prune, default and refuse nothing. Kubernetes' own code takes a hundred times as long
+// to find that out.
 //
-// It is safe because it only ever says "plainly fine" or "not sure". Whatever
-// it is not sure of, such as a null, a pattern or a CEL rule, goes to
-// Kubernetes' code, which also words every error.
+// It is safe because its only answers are "certainly valid" and "not sure". Anything that it is not sure of,
+// such as a null, a pattern or a CEL rule, goes to Kubernetes' code, which also produces every error message.
 //
-// A nil shape is sure of nothing.
+// A nil simpleSchema accepts nothing.
 type shape struct {
-	kind     string // a JSON type, intOrString, or empty for any
+	kind     string // a JSON type, intOrString, or empty for any type
 	dateTime bool
 	enum     []any
 	required []string
 	fields   map[string]*shape
-	// rest is the shape of a list's items, and of the fields that are not named.
+	// rest is the schema of a list's items, or of an object's additional properties.
 	rest *shape
 }
 
 const intOrString = "int-or-string"
 
-// anything is the shape of what a schema leaves open.
+// anyValue is the simpleSchema of a value that the real schema does not constrain.
 var anything = func() *shape {
 	s := &shape{}
 	s.rest = s
 	return s
 }()
 
-// resourceShape is shapeOf for a whole object, which may have type and object metadata whatever its schema lists.
+// simplifyRoot is like simplify, but for a whole object. An object may have apiVersion, kind and metadata
+// even if its schema does not list them.
 func resourceShape(structure *schema.Structural) *shape {
 	s := shapeOf(structure)
 	if s == nil {
@@ -86,7 +86,8 @@ func shapeOf(structure *schema.Structural) *shape {
 	return s
 }
 
-// learn takes up the rules that a shape can check, and reports whether those are all.
+// addRules copies the value validations that a simpleSchema can check, and reports whether there were no
+// others.
 func (s *shape) learn(rules schema.ValueValidation) bool {
 	s.required, s.dateTime = rules.Required, s.kind == "string" && rules.Format == "date-time"
 	for _, value := range rules.Enum {
@@ -102,8 +103,8 @@ func (s *shape) learn(rules schema.ValueValidation) bool {
 	return reflect.ValueOf(rules).IsZero()
 }
 
-// fits reports whether a value is plainly fine. Known, if not nil, is a value
-// that does fit, so the parts that the two share need not be looked at.
+// accepts reports whether a value is certainly valid. If known is not nil, it is a value that was accepted
+// before, and the parts that both values share are not checked again.
 func (s *shape) fits(value, known any) bool {
 	if s == nil {
 		return false
@@ -146,31 +147,31 @@ func (s *shape) fieldsFit(content, known map[string]any) bool {
 	return true
 }
 
-// isDateTime accepts only the spelling that Kubernetes itself writes.
+// isDateTime accepts only the timestamp format that Kubernetes itself writes.
 func isDateTime(text string) bool {
 	_, err := time.Parse(time.RFC3339, text)
 	return err == nil && len(text) == len("2006-01-02T15:04:05Z")
 }
 
-// identical reports whether two maps are one.
+// sameMap reports whether a and b are the same map in memory.
 func identical(a, b map[string]any) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 func identicalLists(a, b []any) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
-// screened is a schema validator that is asked only about what does not plainly fit.
+// fastValidator runs Kubernetes' schema validator only on values that the simpleSchema does not accept.
 type screened struct {
 	shape     func() *shape
 	validator func() validation.SchemaValidator
 }
 
-// screen makes the validator only when it is first needed.
+// newFastValidator returns a fastValidator that builds Kubernetes' validator on first use.
 func screen(shape func() *shape, props *apiextensions.JSONSchemaProps) screened {
 	return screened{shape, sync.OnceValue(func() validation.SchemaValidator {
 		validator, _, err := validation.NewSchemaValidator(props)
 		if err != nil {
-			panic(err) // validating the definition has made the same validator
+			panic(err) // validation of the CRD has already built the same validator
 		}
 		return validator
 	})}

@@ -2,7 +2,8 @@ package catalog
 
 import "reflect"
 
-// keepsSpec reports whether a write leaves the spec alone, as the commonest do, and as one of a status must.
+// canShareSpec reports whether a write leaves the spec unchanged. Most writes do, and a write to the status
+// always does.
 func keepsSpec(object, previous Object, subresource string) bool {
 	if previous == nil || specOf(object).Kind() != reflect.Struct {
 		return false
@@ -10,11 +11,11 @@ func keepsSpec(object, previous Object, subresource string) bool {
 	return subresource == "status" || reflect.DeepEqual(specOf(object).Addr().Interface(), specOf(previous).Addr().Interface())
 }
 
-// reloadBesideSpec is reload for such a write. The versions of an object then
-// share one spec, which saves memory and lets whoever compares them skip it.
+// roundTripSharingSpec is the fast path of roundTrip for a write that leaves the spec unchanged. The old and
+// new object then share one spec, which saves memory and lets comparisons skip it.
 //
-// It is safe because the previous spec has been through saving already, equals
-// the new one in every field, and like all that is stored will never change.
+// It is safe because the previous spec has already been through a round trip, equals the new spec in every
+// field, and never changes, like everything in the store.
 func (r *Resource) reloadBesideSpec(converted, previous Object) (Object, error) {
 	specOf(converted).SetZero()
 	stored, err := r.reload(converted)

@@ -1,5 +1,5 @@
-// Package crds decides the status of a CustomResourceDefinition: which of its
-// names it may have, and whether it is served.
+// Package crds computes the status of a CustomResourceDefinition: which of its names are accepted, and
+// whether it is established.
 package crds
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// Status returns what a definition's status should be, given the others in its group.
+// Status returns the status that a CRD should have. The siblings are the other CRDs in its API group.
 func Status(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition, now metav1.Time) v1.CustomResourceDefinitionStatus {
 	next := *crd
 	next.Status = *crd.Status.DeepCopy()
@@ -45,7 +45,8 @@ func Status(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefin
 	return next.Status
 }
 
-// acceptNames gives a definition those of its names that are free. It returns the last that is not, and why.
+// acceptNames copies to accepted each name of a CRD that is not in use. It returns the reason and the name of
+// the last conflict, if any.
 func acceptNames(accepted *v1.CustomResourceDefinitionNames, crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition) (reason, name string) {
 	var resources, kinds []string
 	for _, sibling := range siblings {
@@ -85,7 +86,8 @@ func acceptNames(accepted *v1.CustomResourceDefinitionNames, crd *v1.CustomResou
 	return reason, name
 }
 
-// SetCondition adds or replaces a condition, whose time moves only when it flips.
+// SetCondition adds or replaces a condition. The lastTransitionTime changes only when the condition's status
+// does.
 func SetCondition(status *v1.CustomResourceDefinitionStatus, kind v1.CustomResourceDefinitionConditionType, holds bool, reason, message string, now metav1.Time) {
 	condition := v1.CustomResourceDefinitionCondition{Type: kind, Status: v1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: now}
 	if holds {
@@ -102,7 +104,7 @@ func SetCondition(status *v1.CustomResourceDefinitionStatus, kind v1.CustomResou
 	status.Conditions[i] = condition
 }
 
-// SameStatus reports whether two statuses say the same.
+// SameStatus reports whether two statuses are semantically equal.
 func SameStatus(a, b v1.CustomResourceDefinitionStatus) bool {
 	return equality.Semantic.DeepEqual(a, b)
 }

@@ -1,4 +1,4 @@
-// Package discovery words the documents from which clients learn what the API serves.
+// Package discovery builds the discovery documents, which tell clients what the API serves.
 package discovery
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// Aggregated is the kind of the document that describes all groups at once.
+// Aggregated is the kind of the aggregated discovery document, which describes all groups at once.
 var Aggregated = apidiscoveryv2.SchemeGroupVersion.WithKind("APIGroupDiscoveryList")
 
 // Directory lists resources by group and version. Its zero value is empty.
@@ -38,7 +38,7 @@ func (d *Directory) Add(at schema.GroupVersion, resource metav1.APIResource) {
 	d.resources[at] = append(d.resources[at], resource)
 }
 
-// AddStored lists a stored resource, and those of its subresources that write to it.
+// AddStored lists a stored resource, and the subresources that write to it.
 func (d *Directory) AddStored(r *catalog.Resource) {
 	at := r.Kind.GroupVersion()
 	verbs := []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
@@ -65,7 +65,7 @@ func (d *Directory) AddStored(r *catalog.Resource) {
 	}
 }
 
-// versions returns a group's versions, the preferred one first.
+// versions returns a group's versions, with the preferred version first.
 func (d *Directory) versions(group string) []schema.GroupVersion {
 	versions := slices.DeleteFunc(slices.Collect(maps.Keys(d.resources)), func(at schema.GroupVersion) bool { return at.Group != group })
 	slices.SortFunc(versions, func(a, b schema.GroupVersion) int {
@@ -74,7 +74,7 @@ func (d *Directory) versions(group string) []schema.GroupVersion {
 	return versions
 }
 
-// Resources describes one version of a group, or is nil.
+// Resources returns the resources of one group version, or nil if it is not served.
 func (d *Directory) Resources(at schema.GroupVersion) *metav1.APIResourceList {
 	if d.resources[at] == nil {
 		return nil
@@ -85,7 +85,8 @@ func (d *Directory) Resources(at schema.GroupVersion) *metav1.APIResourceList {
 	}
 }
 
-// Group describes a named group, or is nil.
+// Group returns the versions of a group. It returns nil for the core group and for a group that is not
+// served.
 func (d *Directory) Group(name string) *metav1.APIGroup {
 	group := &metav1.APIGroup{TypeMeta: typeMeta("APIGroup"), Name: name}
 	for _, at := range d.versions(name) {
@@ -98,7 +99,7 @@ func (d *Directory) Group(name string) *metav1.APIGroup {
 	return group
 }
 
-// Groups describes the named groups.
+// Groups lists all groups except the core group.
 func (d *Directory) Groups() *metav1.APIGroupList {
 	list := &metav1.APIGroupList{TypeMeta: typeMeta("APIGroupList")}
 	for _, name := range d.groups {
@@ -110,7 +111,8 @@ func (d *Directory) Groups() *metav1.APIGroupList {
 	return list
 }
 
-// Aggregate describes in full either the core group or all the named ones.
+// Aggregate returns the aggregated document for the core group if core is true, and otherwise for all other
+// groups.
 func (d *Directory) Aggregate(core bool) *apidiscoveryv2.APIGroupDiscoveryList {
 	list := &apidiscoveryv2.APIGroupDiscoveryList{}
 	list.SetGroupVersionKind(Aggregated)
@@ -129,7 +131,8 @@ func (d *Directory) Aggregate(core bool) *apidiscoveryv2.APIGroupDiscoveryList {
 	return list
 }
 
-// nested puts subresources inside their resources, which they follow in a sorted list.
+// nestSubresources moves each subresource into its parent resource. The list must be sorted, so that parents
+// come first.
 func nested(at schema.GroupVersion, sorted []metav1.APIResource) []apidiscoveryv2.APIResourceDiscovery {
 	var resources []apidiscoveryv2.APIResourceDiscovery
 	for _, r := range sorted {

@@ -8,24 +8,27 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// likeness is all that the owners after a routine update depend on, apart from times.
+// customUpdateKey holds everything that the entries after an update of a custom resource depend on, apart
+// from their times.
 type likeness struct {
 	scope   any
 	outline string
 	manager string
-	owners  [4]metav1.ManagedFieldsEntry // their field sets are interned, so addresses tell them apart
+	owners  [4]metav1.ManagedFieldsEntry // the field sets are interned, so their addresses identify them
 }
 
-// outcomes remembers the owners after recent updates by their likeness. An
-// entry that the update stamped has the time present; the others have none.
+// customUpdateCache holds the entries that recent updates resulted in. An entry whose time the update set has
+// placeholderTime, and all other entries have no time.
 var outcomes = lru.New(2048)
 
 var present = time.Unix(1, 0)
 
-// UpdateAlike is Update for a write that claims no entries and changes no list
-// whose items are owned one by one. Who owns what then depends on which fields
-// change, and not on their values, so one write's answer serves for all like it.
-// Outline must name those fields, and scope must stand for the tracker.
+// UpdateCustomFast is a fast path of Update. The write must not set managedFields itself, and must not change
+// a list whose items are owned individually. Ownership then depends only on which fields change, not on their
+// values, so the result is cached across writes that change the same fields.
+//
+// The argument changedFields must list those fields, and scope must be a comparable value that identifies the
+// tracker.
 func (t Tracker) UpdateAlike(w Write, scope any, outline string) Entries {
 	key := likeness{scope: scope, outline: outline, manager: w.Manager}
 	if len(w.Owners) > len(key.owners) || !t.routine(w) {

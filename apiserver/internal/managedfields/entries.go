@@ -1,7 +1,7 @@
-// Package managedfields keeps metadata.managedFields, on virtual time.
+// Package managedfields maintains metadata.managedFields, using virtual time.
 //
-// Entries travel beside an object rather than in it, so that their field sets,
-// which are large and mostly alike, are parsed once and shared.
+// During a write, the entries are passed alongside the object instead of inside it. Their field sets are
+// large and mostly identical between objects, so each set is parsed once and then shared.
 package managedfields
 
 import (
@@ -22,17 +22,18 @@ import (
 // Entries is the value of metadata.managedFields. It is never changed in place.
 type Entries = []metav1.ManagedFieldsEntry
 
-// fields is one set of fields in each of its three forms.
+// fieldSet is one set of fields in three forms: encoded, parsed, and as an unstructured tree.
 type fields struct {
 	encoded *metav1.FieldsV1
 	set     func() (*fieldpath.Set, error)
 	tree    func() map[string]any
 }
 
-// known remembers recent field sets by their JSON.
+// fieldSetsByJSON caches recently used field sets by their JSON.
 var known = lru.New(2048)
 
-// intern returns the shared forms of the set with this JSON. The set itself may be nil.
+// intern returns the shared fieldSet for the given JSON. The argument set is the parsed JSON, or nil if it
+// has not been parsed yet.
 func intern(data []byte, set *fieldpath.Set) *fields {
 	key := string(data)
 	if found, ok := known.Get(key); ok {
@@ -47,7 +48,7 @@ func intern(data []byte, set *fieldpath.Set) *fields {
 		return parsed, parsed.FromJSON(f.encoded.GetRawReader())
 	})
 	f.tree = sync.OnceValue(func() (tree map[string]any) {
-		_ = json.Unmarshal(f.encoded.GetRawBytes(), &tree) // only sets that have been parsed are attached
+		_ = json.Unmarshal(f.encoded.GetRawBytes(), &tree) // only sets that parsed successfully are attached to objects
 		return tree
 	})
 	known.Add(key, f)
@@ -95,10 +96,11 @@ func decodeEntry(content map[string]any) metav1.ManagedFieldsEntry {
 	return entry
 }
 
-// attached remembers field sets by the address of their tree, which is never changed.
+// fieldSetsByTree caches field sets by the address of their tree. A tree is never modified.
 var attached = lru.New(2048)
 
-// encodeTree returns nil for what is not JSON.
+// encodeTree returns the encoded form of an unstructured field set, or nil if the tree cannot be encoded as
+// JSON.
 func encodeTree(tree any) *metav1.FieldsV1 {
 	content, _ := tree.(map[string]any)
 	if found, ok := attached.Get(reflect.ValueOf(content).UnsafePointer()); ok {
@@ -115,7 +117,7 @@ func encodeTree(tree any) *metav1.FieldsV1 {
 	return f.encoded
 }
 
-// Attach makes entries an object's managedFields, which then share memory with other objects'.
+// Attach sets an object's managedFields. The field sets are shared with other objects.
 func Attach(object metav1.Object, entries Entries) {
 	u, ok := object.(*unstructured.Unstructured)
 	if len(entries) == 0 {
@@ -152,7 +154,7 @@ func encodeEntry(entry metav1.ManagedFieldsEntry) map[string]any {
 	return content
 }
 
-// Same reports whether the same managers own the same fields, since whenever.
+// Same reports whether the same managers own the same fields. It ignores the entries' times.
 func Same(a, b Entries) bool {
 	if len(a) != len(b) {
 		return false

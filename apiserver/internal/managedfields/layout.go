@@ -13,32 +13,33 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// form is how the parts of a value are owned.
+// granularity says how the parts of a value are owned.
 type form int
 
 const (
-	irregular  form = iota // it depends on the value, as for a RawExtension
-	whole                  // a scalar, or anything that the schema calls atomic
+	irregular  form = iota // depends on the value, as for a RawExtension
+	whole                  // as a whole: a scalar, or anything that the schema marks atomic
 	record                 // a struct, field by field
 	dictionary             // a map, key by key
 	keyed                  // a list, item by item
 )
 
-// layout is a Go type matched with its schema, once, so that a walk looks nothing up.
+// layout combines a Go type with its schema. It is computed once, so that a typedDiff needs no schema
+// lookups.
 type layout struct {
 	form   form
-	fields []field        // of a record
-	item   func() *layout // of a dictionary or a keyed list; lazy, since types may recur
-	keys   []field        // what tells a keyed list's items apart; none for a set of scalars
+	fields []field        // the fields of a struct
+	item   func() *layout // the items of a map or list; lazy, because types may be recursive
+	keys   []field        // the key fields of a list's items; empty for a set of scalars
 }
 
 type field struct {
 	*value.FieldCacheEntry
-	index  []int // a shorter way to it than the entry's own
+	index  []int // for FieldByIndex, which is faster than the cache entry's own lookup
 	layout func() *layout
 }
 
-// in returns the field of a struct. Both may be absent, which is the zero Value.
+// valueIn returns the field's value in a struct. If the struct is absent (the zero Value), so is the result.
 func (f field) in(parent reflect.Value) reflect.Value {
 	if !parent.IsValid() {
 		return parent
@@ -97,7 +98,7 @@ func layOutMap(t reflect.Type, types *schema.Schema, m *schema.Map) *layout {
 	return l
 }
 
-// collectFields files a struct's fields, and those of the structs inlined in it, by their JSON names.
+// collectFields indexes the fields of a struct, including those of inlined structs, by their JSON names.
 func collectFields(byName map[string]reflect.StructField, t reflect.Type, path []int) {
 	for f := range t.Fields() {
 		f.Index = slices.Concat(path, f.Index)
@@ -117,7 +118,7 @@ func layOutList(t reflect.Type, types *schema.Schema, list *schema.List) *layout
 		return &layout{}
 	}
 	l := &layout{form: keyed, item: layOut(t.Elem(), types, list.ElementType)}
-	// An item may be owned whole, as an owner reference is, and still have keys.
+	// An item can be atomic and still have keys, as an owner reference does.
 	for _, f := range layOutMap(t.Elem(), types, &schema.Map{}).fields {
 		if slices.Contains(list.Keys, f.JsonName) {
 			l.keys = append(l.keys, f)

@@ -15,15 +15,15 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
-// keptPrecedents is how many a tracker gathers before it starts afresh.
+// maxCachedResults is the size at which a FieldSetCache is emptied.
 const keptPrecedents = 256
 
-// Precedents remembers how one tracker's recent writes of typed objects were
-// settled, since a controller writes the same fields of one object after another.
+// FieldSetCache caches the ownership results of one tracker's recent writes of typed objects. It pays off
+// because a controller writes the same fields in one object after another.
 //
-// That is safe because a settlement follows from just the tracker, the fields
-// written and removed, the sets that were owned and which of them was the
-// writer's. All but the first are the key, letter for letter, apart from a pod's address.
+// It is safe because a result depends only on the tracker, the fields written and removed, the field sets
+// owned before, and which of those sets is the writer's. Each tracker has its own cache, and the key holds
+// all the rest verbatim, except for a pod's IP.
 type Precedents struct {
 	once   sync.Once
 	layout *layout
@@ -37,10 +37,11 @@ type precedent struct {
 	address string
 }
 
-// drafts keeps sketches for the sake of their buffers.
+// diffPool reuses the buffers of typedDiffs.
 var drafts = sync.Pool{New: func() any { return new(sketch) }}
 
-// settleByPrecedent is settle by way of a sketch. It reports false if that cannot be done.
+// assignOwnershipCached computes the same result as assignOwnership, using a typedDiff and the FieldSetCache.
+// It returns false if it cannot handle the write.
 func (t Tracker) settleByPrecedent(w Write, kind typed.ParseableType, writer int) (settlement, bool) {
 	p := t.Precedents
 	if _, custom := w.Object.(*unstructured.Unstructured); custom || p == nil {
@@ -68,8 +69,8 @@ func (t Tracker) settleByPrecedent(w Write, kind typed.ParseableType, writer int
 	return result, err == nil
 }
 
-// withoutIgnored leaves out the top-level fields that the tracker ignores
-// altogether, as one for a status does the spec.
+// withoutIgnored removes from a layout the top-level fields that the tracker ignores completely. For example,
+// a status tracker ignores the spec.
 func (t Tracker) withoutIgnored(l *layout) *layout {
 	filter := t.Ignored[fieldpath.APIVersion(t.Kind.GroupVersion().String())]
 	if filter == nil {
@@ -100,7 +101,8 @@ func (p *Precedents) add(key []byte, settled precedent) {
 	p.settled[string(key)] = settled
 }
 
-// keyWith joins the sketch and the owners with a byte that JSON never has.
+// cacheKey joins the writer's index, the diff and the owned field sets. The separator is a zero byte, which
+// JSON never contains.
 func (s *sketch) keyWith(owners Entries, writer int) []byte {
 	s.key = append(strconv.AppendInt(s.key, int64(writer), 10), 0)
 	s.key = append(append(append(s.key, s.written...), 0), s.removed...)
@@ -110,10 +112,12 @@ func (s *sketch) keyWith(owners Entries, writer int) []byte {
 	return s.key
 }
 
-// addressMember begins the name of an item of status.podIPs, which is all that tells the field sets of sibling pods apart.
+// podIPKeyPrefix starts the FieldsV1 key of an item of status.podIPs. That key is the only difference between
+// the field sets of pods from the same template.
 const addressMember = `"k:{\"ip\":\"`
 
-// withoutAddress takes such a name out of a key. If there are several they stay, since their order would matter.
+// withoutPodIP replaces the pod IP item in a cache key with a placeholder, and returns that item too. A key
+// with several different IPs is left unchanged, because their order would matter.
 func withoutAddress(key []byte) (rest []byte, address string) {
 	start := bytes.Index(key, []byte(addressMember))
 	if start < 0 {
@@ -127,7 +131,7 @@ func withoutAddress(key []byte) (rest []byte, address string) {
 	return bytes.ReplaceAll(key, name, []byte{1}), string(name)
 }
 
-// at returns the settlement for a pod with another address.
+// forPodIP returns the cached result, adjusted for a pod with the given IP item.
 func (p precedent) at(address string) settlement {
 	if address == p.address {
 		return p.settlement

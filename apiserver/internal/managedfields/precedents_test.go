@@ -24,7 +24,7 @@ import (
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
-// scramble redraws some parts of a value, from so few choices that keys and values recur.
+// scramble randomises some parts of a value. It picks from few choices, so that keys and values repeat.
 func scramble(r *rand.Rand, v reflect.Value) {
 	switch p := v.Addr().Interface().(type) {
 	case *metav1.TypeMeta, *[]metav1.ManagedFieldsEntry, *metav1.MicroTime:
@@ -106,7 +106,7 @@ func TestPrecedentsChangeNoAnswer(t *testing.T) {
 			const histories, writes = 20, 25
 			sketched := 0
 			for history := range uint64(histories) {
-				// Each history comes twice in a row, the second time by precedent.
+				// Each history runs twice in a row, so that the second run hits the cache.
 				r, w := rand.New(rand.NewPCG(history/2, 0)), Write{Object: empty}
 				for second := range int64(writes) {
 					w.Manager, w.Now, w.Live, w.Object = oneOf(r, "one", "two"), time.Unix(second, 0), w.Object, w.Object.DeepCopyObject().(Object)

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// maxUpdaters is how many managers Kubernetes lists before it merges the oldest.
+// maxUpdaters is how many Update entries Kubernetes keeps before it merges the oldest.
 const maxUpdaters = 10
 
 // unowned are the fields that no manager can own.
@@ -23,8 +23,8 @@ var unowned = func() *fieldpath.Set {
 	return set
 }()
 
-// routine reports whether a write needs no conversion between versions and no
-// merging of managers, which is true of nearly all that controllers write.
+// canUpdateFast reports whether a write needs no conversion between versions and no merging of old entries.
+// That is true of nearly all writes by controllers.
 func (t Tracker) routine(w Write) bool {
 	version := t.Kind.GroupVersion().String()
 	for _, entry := range w.Owners {
@@ -36,8 +36,8 @@ func (t Tracker) routine(w Write) bool {
 	return !untracked && len(w.Owners) < maxUpdaters
 }
 
-// updateRoutinely gives what updateInFull would, for a fraction of the work: it
-// compares only the parts that differ, and encodes only the entries that change.
+// updateFast is the fast path of updateWithFieldManager, and gives the same result. It compares only the
+// parts of the objects that differ, and encodes only the entries that change.
 func (t Tracker) updateRoutinely(w Write) (Entries, error) {
 	kind, err := t.Types.Type(t.Kind)
 	if err != nil {
@@ -74,14 +74,15 @@ func (t Tracker) updateRoutinely(w Write) (Entries, error) {
 	return slices.Clip(entries), nil
 }
 
-// settlement is who owns what after a write. Nil is nothing.
+// ownershipResult says who owns which fields after a write. A nil field set means no fields.
 type settlement struct {
 	unchanged bool
-	kept      []*metav1.FieldsV1 // by each earlier owner
-	gained    *metav1.FieldsV1   // by the writer, in a new entry
+	kept      []*metav1.FieldsV1 // what each existing entry keeps
+	gained    *metav1.FieldsV1   // what the writer owns, in a new entry
 }
 
-// settle shares the fields out. Writer is the index of the writer among the owners, or -1.
+// assignOwnership gives the written fields to the writer, and takes the written and removed fields from all
+// other entries. The argument writer is the index of the writer's entry, or -1.
 func (t Tracker) settle(owners Entries, writer int, written, removed *fieldpath.Set) (settlement, error) {
 	if filter := t.Ignored[fieldpath.APIVersion(t.Kind.GroupVersion().String())]; filter != nil {
 		written, removed = filter.Filter(written), filter.Filter(removed)
@@ -111,7 +112,7 @@ func (t Tracker) settle(owners Entries, writer int, written, removed *fieldpath.
 	return result, err
 }
 
-// encode returns nil for an empty set.
+// encode returns the shared encoding of a field set, or nil if the set is empty.
 func encode(set *fieldpath.Set) (*metav1.FieldsV1, error) {
 	if set.Empty() {
 		return nil, nil
@@ -137,7 +138,8 @@ func compare(kind typed.ParseableType, live, object Object) (written, removed *f
 	return comparison.Modified.Union(comparison.Added), comparison.Removed, nil
 }
 
-// differences returns two objects without what they have in common in their first two levels.
+// differences returns copies of two objects without the fields, in their first two levels, that are equal in
+// both.
 func differences(a, b Object) (value.Value, value.Value, error) {
 	if first, ok := a.(*unstructured.Unstructured); ok {
 		before, after := mapDifferences(first.Object, b.(*unstructured.Unstructured).Object, 2)

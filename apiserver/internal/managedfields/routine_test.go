@@ -17,27 +17,27 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/schemas"
 )
 
-// editedPod returns a copy of a pod with one part redrawn.
+// editedPod returns a copy of a pod with one part randomised.
 func editedPod(t *rapid.T, pod *corev1.Pod) *corev1.Pod {
 	word := rapid.SampledFrom([]string{"a", "b", "c"})
-	words := rapid.SliceOfNDistinct(word, 0, 3, rapid.ID).Rand(t, "words")
+	words := rapid.SliceOfNDistinct(word, 0, 3, rapid.ID).Draw(t, "words")
 	pod = pod.DeepCopy()
-	switch rapid.IntRange(0, 4).Rand(t, "part") {
+	switch rapid.IntRange(0, 4).Draw(t, "part") {
 	case 0:
-		pod.Labels = maps.Clone(rapid.MapOf(word, word).Rand(t, "labels"))
+		pod.Labels = maps.Clone(rapid.MapOf(word, word).Draw(t, "labels"))
 	case 1:
 		pod.Finalizers = words
 	case 2:
-		pod.Spec.NodeSelector = rapid.MapOf(word, word).Rand(t, "selector")
+		pod.Spec.NodeSelector = rapid.MapOf(word, word).Draw(t, "selector")
 	case 3:
 		pod.Spec.Containers = nil
 		for _, name := range words {
-			pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: name, Image: word.Rand(t, "image")})
+			pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: name, Image: word.Draw(t, "image")})
 		}
 	case 4:
 		pod.Status.Conditions = nil
 		for _, name := range words {
-			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodConditionType(name), Reason: word.Rand(t, "reason")})
+			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodConditionType(name), Reason: word.Draw(t, "reason")})
 		}
 	}
 	return pod
@@ -51,7 +51,7 @@ func TestRoutineUpdatesAgreeWithKubernetesFieldManager(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		form := func(pod *corev1.Pod) Object { return pod }
-		if rapid.Bool().Rand(t, "unstructured") {
+		if rapid.Bool().Draw(t, "unstructured") {
 			form = func(pod *corev1.Pod) Object {
 				content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(pod)
 				return &unstructured.Unstructured{Object: content}
@@ -61,14 +61,14 @@ func TestRoutineUpdatesAgreeWithKubernetesFieldManager(t *testing.T) {
 		var entries Entries
 		for second := range int64(12) {
 			tracker := Tracker{
-				Kind: kind, Hub: kind.GroupVersion(), Scheme: scheme.Scheme, Subresource: rapid.SampledFrom([]string{"", "status"}).Rand(t, "subresource"),
+				Kind: kind, Hub: kind.GroupVersion(), Scheme: scheme.Scheme, Subresource: rapid.SampledFrom([]string{"", "status"}).Draw(t, "subresource"),
 				Types: schemas.Versions{kind: func() (typed.ParseableType, error) { return podType, nil }},
 			}
 			if tracker.Subresource != "" {
 				tracker.Ignored = fieldpath.NewExcludeFilterSetMap(map[fieldpath.APIVersion]*fieldpath.Set{"v1": fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))})
 			}
 			next := editedPod(t, live)
-			w := Write{Manager: rapid.SampledFrom([]string{"one", "two"}).Rand(t, "manager"), Now: time.Unix(second, 0), Live: form(live), Object: form(next), Owners: entries}
+			w := Write{Manager: rapid.SampledFrom([]string{"one", "two"}).Draw(t, "manager"), Now: time.Unix(second, 0), Live: form(live), Object: form(next), Owners: entries}
 			want, err := tracker.updateInFull(w, nil)
 			if err != nil {
 				t.Fatal(err)

@@ -11,15 +11,15 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// longestList bounds the lists whose items a sketch pairs off, which it does by searching.
+// maxListLength limits the lists that a typedDiff compares, because it matches their items by linear search.
 const longestList = 64
 
-// sketch compares two typed objects and writes down, as FieldsV1 text, which
-// fields the second sets or changes and which it removes.
+// typedDiff is a fast path that compares two typed objects. It records, as FieldsV1 text, which fields the
+// second object sets or changes, and which it removes.
 //
-// It is safe because it handles only what is plain, and otherwise gives up and
-// leaves the work to Kubernetes: repeated or missing keys, names that need
-// escaping, values with no fixed schema. Throughout, the zero Value is an absent one.
+// It is safe because it handles only simple cases. It gives up, and leaves the work to Kubernetes' code, on
+// duplicate or missing keys, names that need escaping, and values without a fixed schema. In all its methods,
+// the zero reflect.Value means an absent value.
 type sketch struct {
 	written, removed outline
 	gaveUp           bool
@@ -72,7 +72,8 @@ func (s *sketch) compareFields(l *layout, a, b reflect.Value) {
 	}
 }
 
-// identical rules most fields out at a glance.
+// triviallyEqual is a cheap test that finds most unchanged fields. A false result does not mean that the
+// values differ.
 func identical(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.String:
@@ -115,7 +116,7 @@ func (s *sketch) compareItems(l *layout, a, b reflect.Value) {
 	}
 }
 
-// names gives each item of a list its name in FieldsV1, such as k:{\"port\":80}.
+// itemKeys returns the FieldsV1 key of each list item, such as k:{\"port\":80}.
 func (s *sketch) names(l *layout, list reflect.Value) []string {
 	names := make([]string, length(list))
 	var buffer [96]byte
@@ -145,13 +146,13 @@ func (s *sketch) appendScalar(text []byte, v reflect.Value) []byte {
 	return text
 }
 
-// plain returns text, having given up if JSON would escape any of it.
+// requireUnescaped returns text unchanged, and gives up the diff if JSON would escape any of it.
 func (s *sketch) plain(text string) string {
 	s.gaveUp = s.gaveUp || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
 	return text
 }
 
-// sameValue reports whether two values have the same JSON. Here the zero Value is null.
+// sameValue reports whether two values have the same JSON. Here the zero Value means null.
 func sameValue(a, b reflect.Value) bool {
 	if a.IsValid() && b.IsValid() {
 		if a.Kind() == reflect.String || a.Kind() == reflect.Bool || a.CanInt() {
@@ -161,14 +162,14 @@ func sameValue(a, b reflect.Value) bool {
 			second, _ := reflect.TypeAssert[metav1.Time](b)
 			return first.IsZero() == second.IsZero() && first.Unix() == second.Unix()
 		}
-		if a.Type() == reflect.TypeFor[corev1.ObjectReference]() { // nothing but strings
+		if a.Type() == reflect.TypeFor[corev1.ObjectReference]() { // all its fields are strings
 			return a.Equal(b)
 		}
 		if reflect.DeepEqual(pointerTo(a), pointerTo(b)) {
 			return true
 		}
 	}
-	first, _ := value.NewValueReflect(pointerTo(a)) // it refuses only what is no pointer, or has no JSON
+	first, _ := value.NewValueReflect(pointerTo(a)) // it fails only for a non-pointer, or a value that has no JSON form
 	second, _ := value.NewValueReflect(pointerTo(b))
 	return first != nil && second != nil && value.Equals(first, second)
 }
@@ -206,20 +207,21 @@ func itemAt(list reflect.Value, i int) reflect.Value {
 	return list.Index(i)
 }
 
-// outline is the inside of a FieldsV1 object, with a comma after every member.
+// fieldsV1Text is the content of a FieldsV1 object without the outer braces, and with a comma after every
+// member.
 type outline []byte
 
-// open starts a member, and returns where it began.
+// open starts a member, and returns its offset.
 func (o *outline) open(sort, name string) int {
 	start := len(*o)
 	*o = append(append(append(append(*o, '"'), sort...), name...), `":{`...)
 	return start
 }
 
-// mark puts the open member itself in the set.
+// markSelf adds the open member itself to the set.
 func (o *outline) mark() { *o = append(*o, `".":{},`...) }
 
-// close ends a member, or takes it back if it has nothing in it.
+// close ends a member, or removes the member if it is empty.
 func (o *outline) close(start int) {
 	if last := len(*o) - 1; (*o)[last] == ',' {
 		*o = append((*o)[:last], "},"...)

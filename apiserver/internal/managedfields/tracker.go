@@ -19,7 +19,7 @@ type Object = interface {
 	runtime.Object
 }
 
-// Scheme makes, defaults and converts the objects of a kind.
+// Scheme creates, defaults and converts the objects of a kind.
 type Scheme interface {
 	runtime.ObjectConvertor
 	runtime.ObjectDefaulter
@@ -27,33 +27,33 @@ type Scheme interface {
 	runtime.ObjectTyper
 }
 
-// Tracker works out ownership for writes to one version and subresource of a kind.
+// Tracker computes field ownership for writes to one version and subresource of a kind.
 type Tracker struct {
 	Kind        schema.GroupVersionKind
 	Hub         schema.GroupVersion
 	Subresource string
 	Scheme      Scheme
 	Types       schemas.Versions
-	// Ignored leaves out the fields that such a write cannot change.
+	// Ignored filters out the fields that these writes cannot change.
 	Ignored map[fieldpath.APIVersion]fieldpath.Filter
-	// Precedents, if set, belongs to this tracker alone.
+	// Cache is optional, and must not be shared with a different tracker.
 	Precedents *Precedents
 }
 
-// Write is a change by one manager. Both objects are in the tracker's version,
-// without managedFields, and are only read.
+// Write is a change by one manager. Both objects are in the tracker's version and have no managedFields. The
+// tracker does not modify them.
 type Write struct {
 	Manager string
 	Now     time.Time
 	// Live is empty for a creation.
 	Live   Object
 	Object Object
-	Owners Entries // those of Live
+	Owners Entries // the managedFields of Live
 }
 
-// Update returns the owners after a create, update or patch. Claimed is what
-// the request itself gave as managedFields. As in Kubernetes, a write is never
-// refused because its fields cannot be tracked.
+// Update returns the entries after a create, update or patch. The argument requested holds the managedFields
+// that the request itself set, if any. As in Kubernetes, a write is never refused because its fields cannot
+// be tracked.
 func (t Tracker) Update(w Write, claimed Entries) Entries {
 	if t.Subresource != "" || (len(claimed) > 0 && Same(claimed, w.Owners)) {
 		claimed = nil
@@ -87,8 +87,8 @@ func (t Tracker) updateInFull(w Write, claimed Entries) (Entries, error) {
 	return clock.reveal(Of(result.(Object)), w.Now), nil
 }
 
-// Apply merges w.Object, which is a manifest, into the live object. It returns
-// the result in the hub version, and its owners.
+// Apply merges the manifest in w.Object into the live object, as a server-side apply. It returns the result
+// in the hub version, and its entries.
 func (t Tracker) Apply(w Write, force bool) (Object, Entries, error) {
 	manager, err := t.fieldManager()
 	if err != nil {
@@ -104,7 +104,7 @@ func (t Tracker) Apply(w Write, force bool) (Object, Entries, error) {
 	}
 	entries := clock.reveal(Of(merged.(Object)), w.Now)
 	merged.(Object).SetManagedFields(nil)
-	// An apply that changes nothing comes back in the version that it was given in.
+	// An apply that changes nothing returns the object in its original version, so convert it.
 	merged, err = t.Scheme.ConvertToVersion(merged, t.Hub)
 	if err != nil {
 		return nil, nil, err
@@ -120,9 +120,9 @@ func (t Tracker) fieldManager() (*managedfields.FieldManager, error) {
 	return construct(t.Types, t.Scheme, t.Scheme, t.Scheme, t.Kind, t.Hub, t.Subresource, t.Ignored)
 }
 
-// ranks hides virtual times from Kubernetes' field manager, which stamps entries
-// from the wall clock and then compares the stamps. It is shown each time's rank,
-// as a second of 1970, so whatever it stamps is the newest and can be told apart.
+// timeRanks hides virtual times from Kubernetes' field manager, which sets the times of entries from the wall
+// clock and then compares them. Each virtual time is replaced by its rank, as that many seconds into 1970.
+// Any time that the field manager sets is then the newest, and is easy to recognise afterwards.
 type ranks []int64
 
 func (r *ranks) learn(lists ...Entries) {

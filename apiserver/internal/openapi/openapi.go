@@ -1,5 +1,5 @@
-// Package openapi builds the OpenAPI v2 and v3 documents when they are first
-// asked for, and shares them between clusters that serve the same resources.
+// Package openapi builds the OpenAPI v2 and v3 documents on first use, and shares them between clusters that
+// serve the same resources.
 package openapi
 
 import (
@@ -15,16 +15,16 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// Document is a description of some resources, in two encodings.
+// Document is an OpenAPI document in its two encodings.
 type Document struct {
 	JSON     func() ([]byte, error)
 	Protobuf func() ([]byte, error)
 }
 
-// documents remembers documents by the hash of what they describe.
+// documents caches documents by the hash of the resources that they describe.
 var documents = lru.New(64)
 
-// Hash differs between lists of resources that are described differently.
+// Hash identifies the document for a list of resources. It changes whenever the document would.
 func Hash(release string, resources []*catalog.Resource) string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, release)
@@ -64,7 +64,7 @@ func info(release string) *spec.Info {
 	return &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: release}}
 }
 
-// Path is where a version of a group is served, without the leading slash.
+// Path returns the URL path of a group version, without the leading slash.
 func Path(version schema.GroupVersion) string {
 	if version.Group == "" {
 		return "api/" + version.Version

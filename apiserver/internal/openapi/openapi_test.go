@@ -9,7 +9,7 @@ import (
 func TestBuiltinDocumentsAreWellFormed(t *testing.T) {
 	all := catalog.Builtin().All
 	for version, document := range map[string]*Document{"v2": V2("test", all), "v3": V3("test", all)} {
-		// Making the protobuf form parses the JSON one by the specification.
+		// Building the protobuf form checks the JSON form against the OpenAPI specification.
 		if _, err := document.Protobuf(); err != nil {
 			t.Errorf("%s: %.2000v", version, err)
 		}

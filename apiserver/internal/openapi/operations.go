@@ -22,7 +22,7 @@ type operation struct {
 	kind                 schema.GroupVersionKind
 	query                []string
 	consumes             []string
-	body, answer         string // the names of models
+	body, answer         string // model names
 }
 
 func (o operation) extensions() spec.VendorExtensible {
@@ -33,10 +33,10 @@ func kindValue(kind schema.GroupVersionKind) map[string]any {
 	return map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}
 }
 
-// description is what the documents of both versions say about built-in resources.
+// description holds what the v2 and v3 documents both say about built-in resources.
 type description struct {
 	operations []operation
-	kinds      map[string][]any // by the name of a model, the kinds that it is
+	kinds      map[string][]any // the group, version and kind of each model, by model name
 }
 
 func describe(resources []*catalog.Resource) *description {
@@ -53,7 +53,8 @@ func (d *description) models() []string {
 	return append(slices.Collect(maps.Keys(d.kinds)), metav1.Patch{}.OpenAPIModelName(), metav1.Status{}.OpenAPIModelName(), metav1.DeleteOptions{}.OpenAPIModelName())
 }
 
-// name marks the models that are kinds, as the builders ask for it.
+// definitionName is the builders' GetDefinitionName callback. It adds the group-version-kind extension to the
+// models that are kinds.
 func (d *description) name(model string) (string, spec.Extensions) {
 	if kinds := d.kinds[model]; kinds != nil {
 		return model, spec.Extensions{kindExtension: kinds}
@@ -62,7 +63,7 @@ func (d *description) name(model string) (string, spec.Extensions) {
 }
 
 func (d *description) model(kind schema.GroupVersionKind) string {
-	name, _ := catalog.Scheme.ToOpenAPIDefinitionName(kind) // every built-in kind has one
+	name, _ := catalog.Scheme.ToOpenAPIDefinitionName(kind) // every built-in kind has a model
 	d.kinds[name] = []any{kindValue(kind)}
 	return name
 }
@@ -106,7 +107,7 @@ func (d *description) addEditable(path string, kind schema.GroupVersionKind) {
 func writing() []string  { return []string{"dryRun", "fieldManager", "fieldValidation"} }
 func anything() []string { return []string{"*/*"} }
 
-// parameter is a named part of a URL.
+// parameter is a path or query parameter.
 type parameter struct{ name, in, kind string }
 
 func (o operation) parameters() []parameter {

@@ -43,12 +43,12 @@ func V2(release string, resources []*catalog.Resource) *Document {
 			}
 			add(part)
 		}
-		add(builtin) // last, so that its models stand where both have one
+		add(builtin) // added last, so that a built-in model wins over a CRD's model of the same name
 		return withoutDefaults(document), nil
 	}, handler.ToProtoBinary)
 }
 
-// withoutDefaults leaves out what Kubernetes publishes only in v3.
+// withoutDefaults removes default values, which Kubernetes publishes only in v3.
 func withoutDefaults(document *spec.Swagger) *spec.Swagger {
 	walker := schemamutation.Walker{RefCallback: schemamutation.RefCallbackNoop, SchemaCallback: func(s *spec.Schema) *spec.Schema {
 		if s.Default == nil {

@@ -27,7 +27,7 @@ const (
 	maxCopied = 3 << 20
 )
 
-// Apply returns the JSON of an object after a patch, and an error for each field that the patch repeats.
+// Apply returns the JSON of an object after a patch, and an error for each duplicate field in the patch.
 func Apply(kind types.PatchType, patch []byte, object runtime.Object) (patched []byte, repeated []error, err error) {
 	switch kind {
 	case types.StrategicMergePatchType:
@@ -94,7 +94,8 @@ func strategic(patch []byte, object runtime.Object) ([]byte, []error, error) {
 	if err != nil {
 		return nil, nil, strategicFailure(err)
 	}
-	// This converter, and not the JSON decoder, words a value of the wrong type here.
+	// For a strategic merge patch, Kubernetes reports a value of the wrong type with this converter's message,
+	// not the JSON decoder's.
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(merged, reflect.New(reflect.TypeOf(object).Elem()).Interface()); err != nil {
 		return nil, nil, Invalid(types.StrategicMergePatchType, patch, nil, err)
 	}
@@ -117,8 +118,8 @@ func strategicFailure(err error) error {
 	return err
 }
 
-// Invalid is the error for a patch whose result is no valid object. It quotes
-// what Kubernetes quotes: a strategic patch itself, and otherwise its result.
+// Invalid returns the error for a patch whose result is not a valid object. As in Kubernetes, the error
+// quotes the patch if it is a strategic merge patch, and otherwise the result.
 func Invalid(kind types.PatchType, patch, result []byte, cause error) error {
 	var content map[string]any
 	if kind == types.StrategicMergePatchType && utiljson.Unmarshal(patch, &content) == nil {

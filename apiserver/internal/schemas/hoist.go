@@ -7,9 +7,9 @@ import (
 	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
 )
 
-// hoisted gives a name to every map or list type that is written out inside another, as
-// all of a custom resource's are. The types mean the same, but at each step of a
-// comparison the library compares the types of both sides, down to the next name.
+// nameInlineTypes gives a name to every map or list type that is inlined in another type, as all of a custom
+// resource's types are. The meaning stays the same, but comparing objects gets faster: at each step,
+// structured-merge-diff compares the types of both sides down to the next named type.
 func hoisted(types []smdschema.TypeDef) []smdschema.TypeDef {
 	types = slices.Clone(types)
 	hoist := func(ref *smdschema.TypeRef) {
@@ -19,7 +19,7 @@ func hoisted(types []smdschema.TypeDef) []smdschema.TypeDef {
 			ref.NamedType, ref.Inlined = &name, smdschema.Atom{}
 		}
 	}
-	for i := 0; i < len(types); i++ { // the list grows meanwhile
+	for i := 0; i < len(types); i++ { // the loop appends to types
 		if m := types[i].Map; m != nil {
 			own := &smdschema.Map{Fields: slices.Clone(m.Fields), Unions: m.Unions, ElementType: m.ElementType, ElementRelationship: m.ElementRelationship}
 			for j := range own.Fields {

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// inOrder returns a value whose maps, at any depth, are walked in order of key.
+// withSortedKeys returns a value whose maps, at any depth, are iterated in key order.
 func inOrder(content any) value.Value { return orderedValue{value.NewValueInterface(content)} }
 
 type orderedValue struct{ value.Value }

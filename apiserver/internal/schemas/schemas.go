@@ -1,6 +1,6 @@
-// Package schemas holds the OpenAPI models of the built-in kinds, and makes
-// from such models the types by which field ownership is tracked. Nothing is
-// built until it is asked for, and what is built is shared between clusters.
+// Package schemas holds the OpenAPI models of the built-in kinds, and converts models to the
+// structured-merge-diff types that managedFields tracking uses. Everything is built on first use, and shared
+// between clusters.
 package schemas
 
 import (
@@ -33,8 +33,8 @@ var definitions = sync.OnceValue(func() map[string]common.OpenAPIDefinition {
 	})
 })
 
-// Definitions returns the named built-in models and those that they use, for one
-// run of an OpenAPI builder. It writes to their extensions, so those are copies.
+// Definitions returns the named built-in models and their dependencies, for one run of an OpenAPI builder.
+// The builder modifies the models' extensions, so those are copied.
 func Definitions(names ...string) map[string]common.OpenAPIDefinition {
 	found := map[string]common.OpenAPIDefinition{}
 	var add func(names []string)
@@ -52,7 +52,7 @@ func Definitions(names ...string) map[string]common.OpenAPIDefinition {
 	return found
 }
 
-// Builtin returns the type of a built-in model, made from just the models that it uses.
+// Builtin returns the type of a built-in model. It converts only the models that this model depends on.
 func Builtin(name string) (typed.ParseableType, error) {
 	models, err := builder3.BuildOpenAPIDefinitionsForResources(&common.OpenAPIV3Config{Definitions: Definitions(name)}, name)
 	if err != nil {
@@ -61,7 +61,7 @@ func Builtin(name string) (typed.ParseableType, error) {
 	return From(models, name)
 }
 
-// From returns the type of the named one of models.
+// FromModels returns the type of the model with the given name.
 func From(models map[string]*spec.Schema, name string) (typed.ParseableType, error) {
 	if models[name] == nil {
 		return typed.ParseableType{}, fmt.Errorf("there is no OpenAPI model %s", name)
@@ -74,20 +74,20 @@ func From(models map[string]*spec.Schema, name string) (typed.ParseableType, err
 	return parser.Type(name), nil
 }
 
-// Versions has the type of one kind in each of its versions. It is a managedfields.TypeConverter.
+// Versions holds the type of one kind in each of its versions. It implements managedfields.TypeConverter.
 type Versions map[schema.GroupVersionKind]func() (typed.ParseableType, error)
 
 // Type returns the type of one version.
 func (v Versions) Type(kind schema.GroupVersionKind) (typed.ParseableType, error) {
 	load := v[kind]
 	if load == nil {
-		// Field managers take this error to mean that the version has been retired.
+		// Field managers take this error to mean that the version is no longer served.
 		return typed.ParseableType{}, runtime.NewNotRegisteredErrForKind("gitopsim", kind)
 	}
 	return load()
 }
 
-// ObjectToTyped checks an object against its type.
+// ObjectToTyped validates an object against its type, and returns it as a typed value.
 func (v Versions) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
 	t, err := v.Type(object.GetObjectKind().GroupVersionKind())
 	if err != nil {
@@ -99,7 +99,7 @@ func (v Versions) ObjectToTyped(object runtime.Object, options ...typed.Validati
 	}
 	result, err := t.FromUnstructured(u.Object, options...)
 	if err != nil {
-		// Which faults are reported depends on the order of the walk, so walk again in a fixed one.
+		// Which errors are reported depends on map order, so validate again with sorted keys.
 		_, err = typed.AsTyped(inOrder(u.Object), t.Schema, t.TypeRef, options...)
 	}
 	return result, err

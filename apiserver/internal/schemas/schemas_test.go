@@ -7,7 +7,7 @@ import (
 	"k8s.io/kube-openapi/pkg/common"
 )
 
-// Clusters build their types side by side, so a write to what they share could end the process.
+// Clusters build their types concurrently, so a write to a shared model could crash the process.
 func TestBuildingATypeLeavesTheSharedModelsAlone(t *testing.T) {
 	if _, err := Builtin("io.k8s.api.core.v1.Service"); err != nil {
 		t.Fatal(err)

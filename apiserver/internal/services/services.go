@@ -1,6 +1,5 @@
-// Package services gives Services their cluster IPs and node ports, as a
-// single-stack IPv4 cluster does. What is in use is read off the Services
-// themselves, so there is no allocator to save or to repair.
+// Package services allocates cluster IPs and node ports to Services, as a single-stack IPv4 cluster does. The
+// stored Services are the only record of what is in use, so there is no allocator state to save or repair.
 package services
 
 import (
@@ -17,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// The first addresses and ports of each range are left for those who ask for them by number.
+// The first addresses and ports of each range are reserved for Services that request them explicitly.
 const (
 	addressRange      = "10.96.0.0/16"
 	reservedAddresses = 257
@@ -28,7 +27,7 @@ const (
 	ports         = 2768
 )
 
-// Claims lists the addresses and ports that a Service holds.
+// Claims lists the cluster IPs and node ports that a Service uses.
 func Claims(service *corev1.Service) []string {
 	var claims []string
 	for _, ip := range service.Spec.ClusterIPs {
@@ -49,15 +48,15 @@ func Claims(service *corev1.Service) []string {
 
 func portClaim(port int32) string { return ":" + strconv.Itoa(int(port)) }
 
-// Allocator allocates for one Service.
+// Allocator allocates the cluster IP and node ports of one Service.
 type Allocator struct {
-	// Taken reports whether another Service has a claim.
+	// Taken reports whether another Service uses an IP or port, in the format of [Claims].
 	Taken func(claim string) bool
 	Rand  func() uint64
 }
 
-// Allocate fills in what a Service leaves to the cluster, keeping what its old
-// self had. Old is nil for a new Service.
+// Allocate fills in the IPs, IP families and ports that a Service leaves unset. An update keeps the values of
+// old, which is nil for a new Service.
 func (a Allocator) Allocate(service, old *core.Service) error {
 	if old != nil {
 		inherit(&service.Spec, &old.Spec)
@@ -82,7 +81,7 @@ func (a Allocator) Allocate(service, old *core.Service) error {
 	return nil
 }
 
-// inherit lets an update leave out what the cluster filled in before.
+// keepAllocated copies the allocated IPs and ports that an update omits from the old spec.
 func inherit(spec, old *core.ServiceSpec) {
 	if spec.Type != core.ServiceTypeExternalName && spec.ClusterIP == "" {
 		spec.ClusterIP = old.ClusterIP
@@ -91,7 +90,7 @@ func inherit(spec, old *core.ServiceSpec) {
 	case spec.ClusterIP == old.ClusterIP && len(spec.ClusterIPs) == 0:
 		spec.ClusterIPs = old.ClusterIPs
 	case spec.ClusterIP != old.ClusterIP && slices.Equal(spec.ClusterIPs, old.ClusterIPs):
-		spec.ClusterIPs = nil // the client knows only the singular field
+		spec.ClusterIPs = nil // the client changed only clusterIP, so clusterIPs is derived from it again
 	}
 	if wantsHealthPort(spec) && spec.HealthCheckNodePort == 0 {
 		spec.HealthCheckNodePort = old.HealthCheckNodePort
@@ -119,8 +118,8 @@ func wantsHealthPort(spec *core.ServiceSpec) bool {
 	return spec.Type == core.ServiceTypeLoadBalancer && spec.ExternalTrafficPolicy == core.ServiceExternalTrafficPolicyLocal
 }
 
-// chooseFamilies settles ipFamilyPolicy and ipFamilies. A headless Service with
-// no selector takes no address from the cluster, so it alone may have both families.
+// chooseFamilies sets ipFamilyPolicy and ipFamilies. A headless Service without a selector takes no address
+// from the cluster, so it is the only Service that may have both families.
 func chooseFamilies(service, old *core.Service) field.ErrorList {
 	spec, path := &service.Spec, field.NewPath("spec")
 	unbound := spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
@@ -211,7 +210,7 @@ func (a Allocator) allocatePorts(spec *core.ServiceSpec) field.ErrorList {
 		if port.NodePort == 0 && !wantsNodePorts(spec) {
 			continue
 		}
-		// One port number under two protocols shares its node port.
+		// Ports with the same number and different protocols share a node port.
 		twin := slices.IndexFunc(spec.Ports, func(p core.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 })
 		if port.NodePort == 0 && twin >= 0 {
 			port.NodePort = spec.Ports[twin].NodePort
@@ -228,7 +227,8 @@ func (a Allocator) allocatePorts(spec *core.ServiceSpec) field.ErrorList {
 	return nil
 }
 
-// allocatePort checks a port or, if it is zero, chooses one. It returns why it cannot.
+// allocatePort checks a requested node port, or chooses a port if it is zero. It returns the reason for a
+// failure, or "".
 func (a Allocator) allocatePort(port *int32, spec *core.ServiceSpec) string {
 	switch {
 	case *port == 0:
@@ -251,7 +251,7 @@ func (a Allocator) allocatePort(port *int32, spec *core.ServiceSpec) string {
 	return ""
 }
 
-// pick returns a free number in [low, high), looking from a drawn one onwards.
+// pick returns a free number in [low, high). It searches from a random starting point.
 func (a Allocator) pick(low, high int, free func(int) bool) (int, bool) {
 	size := high - low
 	start := int(a.Rand() % uint64(size))

@@ -1,5 +1,5 @@
-// Package wire is the API's HTTP encoding: it reads bodies within limits, and
-// writes objects, lists and watch events as JSON, YAML or protobuf.
+// Package wire is the API's HTTP encoding. It reads request bodies within size limits, and writes objects,
+// lists and watch events as JSON, YAML or protobuf.
 package wire
 
 import (
@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxBody limits a request's body, also once its YAML aliases are expanded.
+	// maxBody limits the size of a request's body, both before and after its YAML aliases are expanded.
 	maxBody = 3 << 20
 	// maxDepth limits how deeply maps and lists may be nested.
 	maxDepth = 256
@@ -43,7 +43,7 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	}
 	var document yaml.Node
 	if yaml.Unmarshal(body, &document) != nil {
-		return body, nil // it is protobuf, or for its decoder to refuse
+		return body, nil // the body is protobuf, or invalid YAML that the decoder will refuse
 	}
 	budget := maxBody
 	return body, checkYAML(&document, 0, &budget)
@@ -70,7 +70,8 @@ func CheckDepth(body []byte) error {
 	return nil
 }
 
-// checkYAML follows aliases as a decoder would, and gives up once that has cost the whole budget.
+// checkYAML follows aliases as a decoder would, and fails if the expanded document exceeds the size budget or
+// maxDepth.
 func checkYAML(node *yaml.Node, depth int, budget *int) error {
 	if *budget -= len(node.Value) + 1; *budget < 0 {
 		return tooLarge()

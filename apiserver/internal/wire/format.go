@@ -22,7 +22,7 @@ var codecs = sync.OnceValue(func() serializer.CodecFactory {
 	return serializer.NewCodecFactory(catalog.Scheme, serializer.WithStreamingCollectionEncodingToJSON())
 })
 
-// mediaTypes is the encodings on offer.
+// mediaTypes lists the supported encodings, with or without protobuf.
 type mediaTypes struct {
 	runtime.NegotiatedSerializer
 	protobuf bool
@@ -36,14 +36,14 @@ func (m mediaTypes) SupportedMediaTypes() []runtime.SerializerInfo {
 	})
 }
 
-// Offer says in which forms a route can answer, besides plain JSON and YAML.
+// Offer lists the formats that a route supports in addition to plain JSON and YAML.
 type Offer struct {
 	Protobuf bool
-	// As lists the kinds that the answer can be turned into.
+	// As lists the kinds that the response can be converted to, such as Table.
 	As []schema.GroupVersionKind
 }
 
-// restrictions is an Offer as negotiation asks about it.
+// restrictions adapts an Offer to negotiation.EndpointRestrictions.
 type restrictions struct{ Offer }
 
 func (r restrictions) AllowsMediaTypeTransform(_, subtype string, as *schema.GroupVersionKind) bool {
@@ -57,15 +57,15 @@ func (r restrictions) AllowsMediaTypeTransform(_, subtype string, as *schema.Gro
 func (restrictions) AllowsServerVersion(string) bool  { return false }
 func (restrictions) AllowsStreamSchema(s string) bool { return s == "watch" }
 
-// Format is how a client wants its answer.
+// Format is the response format that was negotiated with a client.
 type Format struct {
-	// As is the kind into which the answer is to be turned, or empty.
+	// As is the kind that the response must be converted to, or empty.
 	As     schema.GroupVersionKind
 	info   runtime.SerializerInfo
 	pretty bool
 }
 
-// Negotiate picks the first form in a request's Accept header that is on offer.
+// Negotiate picks the first format in a request's Accept header that the route supports.
 func Negotiate(r *http.Request, offer Offer) (Format, error) {
 	options, info, err := negotiation.NegotiateOutputMediaType(r, offered(true), restrictions{offer})
 	if err != nil {
@@ -78,7 +78,7 @@ func Negotiate(r *http.Request, offer Offer) (Format, error) {
 	return format, nil
 }
 
-// Write answers with an object, whose kind is set.
+// Write sends an object as the response. The object's kind must be set.
 func (f Format) Write(w http.ResponseWriter, code int, object runtime.Object) error {
 	var body bytes.Buffer
 	if err := f.info.Serializer.Encode(object, &body); err != nil {
@@ -88,14 +88,14 @@ func (f Format) Write(w http.ResponseWriter, code int, object runtime.Object) er
 		w.Header().Set("Content-Type", f.info.MediaType)
 	}
 	w.WriteHeader(code)
-	_, _ = body.WriteTo(w) // a client that has gone cannot be told
+	_, _ = body.WriteTo(w) // there is no way to report an error to a disconnected client
 	return nil
 }
 
-// MediaType is the encoding's name.
+// MediaType returns the format's media type, such as "application/json".
 func (f Format) MediaType() string { return f.info.MediaType }
 
-// Status returns what the API answers for an error.
+// Status returns the Status that the API sends for an error.
 func Status(err error) *metav1.Status { return responsewriters.ErrorToAPIStatus(asStatus(err)) }
 
 // Stream writes the events of a watch.
@@ -105,7 +105,7 @@ type Stream struct {
 	buffer bytes.Buffer
 }
 
-// Stream starts the answer to a watch.
+// Stream starts the response to a watch.
 func (f Format) Stream(w http.ResponseWriter) (*Stream, error) {
 	if f.info.StreamSerializer == nil {
 		_, streams := negotiation.MediaTypesForSerializer(codecs())
@@ -129,7 +129,7 @@ func (s *Stream) Send(kind watch.EventType, object runtime.Object) error {
 		}
 		return s.info.StreamSerializer.Encode(&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: s.buffer.Bytes()}}, s.frames)
 	}
-	// The envelope is written by hand, since an encoder would scan the object's JSON a second time.
+	// The event's envelope is written directly, because an encoder would scan the object's JSON a second time.
 	s.buffer.WriteString(`{"type":"` + string(kind) + `","object":`)
 	if err := s.info.StreamSerializer.Encode(object, &s.buffer); err != nil {
 		return err

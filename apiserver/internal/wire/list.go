@@ -19,7 +19,7 @@ import (
 // batchLength is how many items of a long list are encoded at a time.
 const batchLength = 128
 
-// WriteList answers with a list of stored objects.
+// WriteList sends a list of stored objects as the response.
 func (s Shape) WriteList(w http.ResponseWriter, stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) error {
 	served := make([]catalog.Object, len(stored))
 	for i, object := range stored {
@@ -38,7 +38,8 @@ func (s Shape) WriteList(w http.ResponseWriter, stored []catalog.Object, listMet
 	return s.Write(w, http.StatusOK, list)
 }
 
-// streamList writes the same JSON as the serializer would, but encodes on every core and sends as it goes.
+// writeListFast is the fast path for a long JSON list. It writes the same JSON as the serializer, but encodes
+// batches in parallel and sends each batch as soon as it can.
 func (s Shape) streamList(w http.ResponseWriter, served []catalog.Object, listMeta metav1.ListMeta) error {
 	empty, err := s.list(nil, listMeta)
 	if err != nil {
@@ -63,7 +64,7 @@ func (s Shape) streamList(w http.ResponseWriter, served []catalog.Object, listMe
 	w.Header().Set("Content-Type", s.MediaType())
 	separator := slices.Concat(before, []byte(items))
 	for encoded := range ahead {
-		_, _ = w.Write(separator) // a client that has gone cannot be told
+		_, _ = w.Write(separator) // there is no way to report an error to a disconnected client
 		_, _ = w.Write(<-encoded)
 		separator = []byte{','}
 	}
@@ -83,6 +84,6 @@ func (s Shape) encodeItems(served []catalog.Object) []byte {
 		object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		items[i] = object
 	}
-	data, _ := json.Marshal(items) // whatever is stored can be encoded
+	data, _ := json.Marshal(items) // a stored object can always be encoded
 	return data[1 : len(data)-1]
 }

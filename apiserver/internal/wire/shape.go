@@ -16,22 +16,22 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 )
 
-// The kinds into which any object or list can be turned.
+// The kinds that any object or list can be converted to.
 const (
 	table        = "Table"
 	metadata     = "PartialObjectMetadata"
 	metadataList = "PartialObjectMetadataList"
 )
 
-// Shape turns a resource's objects into what a client has asked for: the
-// objects themselves, only their metadata, or the rows of a table.
+// Transformer converts a resource's objects to the form that a client asked for: the objects themselves, only
+// their metadata, or the rows of a Table.
 type Shape struct {
 	Format
 	resource *catalog.Resource
 	include  metav1.IncludeObjectPolicy
 }
 
-// ShapeFor negotiates the answer to a request for a resource.
+// TransformerFor negotiates the response format of a request for a resource.
 func ShapeFor(r *http.Request, resource *catalog.Resource) (Shape, error) {
 	offer := Offer{Protobuf: resource.Definition == nil}
 	for _, kind := range []string{table, metadata, metadataList} {
@@ -46,7 +46,7 @@ func ShapeFor(r *http.Request, resource *catalog.Resource) (Shape, error) {
 	return shape, apierrors.NewBadRequest(fmt.Sprintf("unrecognized includeObject value: %q", shape.include))
 }
 
-// Object shapes one stored object. Ages are counted up to now.
+// Object transforms one stored object. Ages in a Table are relative to now.
 func (s Shape) Object(stored catalog.Object, now time.Time) (runtime.Object, error) {
 	served, err := s.resource.Serve(stored)
 	if err != nil {
@@ -63,7 +63,7 @@ func (s Shape) Object(stored catalog.Object, now time.Time) (runtime.Object, err
 	return served, nil
 }
 
-// Bookmark shapes an object that has nothing but a resourceVersion and annotations.
+// Bookmark returns the object of a bookmark event, which has only a resourceVersion and annotations.
 func (s Shape) Bookmark(version string, annotations map[string]string) runtime.Object {
 	object := s.resource.Empty()
 	object.SetResourceVersion(version)
@@ -120,7 +120,7 @@ func (s Shape) list(served []catalog.Object, listMeta metav1.ListMeta) (runtime.
 	if err := meta.SetList(list, items); err != nil || s.resource.Definition != nil {
 		return list, err
 	}
-	// The list holds copies, and in a built-in list they do not repeat their kind.
+	// Items of a built-in list do not repeat their kind. The list holds copies, so the kind can be cleared.
 	return list, meta.EachListItem(list, func(item runtime.Object) error {
 		item.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		return nil
