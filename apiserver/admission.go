@@ -1,23 +1,26 @@
 package apiserver
 
 import (
+	"context"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/access"
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 )
 
 // admission returns the admission chain, and builds it on first use. The caller must hold the world lock.
-func (s *Server) admission() admit.Chain {
+func (s *Server) admission() *admit.Chain {
 	if s.chain == nil {
 		objects := storedObjects{s.Reader}
 		s.chain = admit.New(admit.Config{
 			Cluster: admissionHost{objects, s}, Authorizer: access.NewAuthorizer(objects), CallWebhooks: s.config.CallWebhooks,
+			Engines: s.config.policyEngines,
 		})
 	}
 	return s.chain
@@ -42,6 +45,10 @@ func (o storedObjects) List(kind schema.GroupKind, namespace string) []runtime.O
 type admissionHost struct {
 	storedObjects
 	server *Server
+}
+
+func (h admissionHost) Count(kind schema.GroupKind) int {
+	return h.reader.view.Len(h.reader.table(kind))
 }
 
 func (h admissionHost) Scope(kind schema.GroupVersionKind) (namespaced, served bool) {
@@ -71,4 +78,46 @@ func (h admissionHost) Unlocked(work func()) { h.server.config.Host.Unlocked(wor
 
 func (h admissionHost) Notice(kind schema.GroupKind, name, text string) {
 	h.server.notice(RefIn(kind, "", name), text)
+}
+
+// admissionRequest is a write as admission sees it. Its objects are in the internal version.
+type review struct {
+	operation   admission.Operation
+	kind        schema.GroupVersionKind
+	object, old runtime.Object
+	options     runtime.Object
+}
+
+func (r review) attributes(q *request) admission.Attributes {
+	namespace := q.namespace
+	if q.resource.Kind.GroupKind() == namespaceKind {
+		namespace = q.name // Kubernetes parses a Namespace's URL this way
+	}
+	return admission.NewAttributesRecord(r.object, r.old, r.kind, namespace, q.name,
+		q.resource.GroupVersionResource(), q.subresource, r.operation, r.options, q.dryRun, q.user)
+}
+
+// runMutatingAdmission runs the mutating phase of admission, which may release the world lock or write other
+// objects. For an external request, it then checks that the write is not an RBAC privilege escalation.
+func (s *Server) mutate(ctx context.Context, q *request, r review) error {
+	attributes := r.attributes(q)
+	if err := s.admission().Admit(ctx, attributes, q.resource.ObjectInterfaces()); err != nil || !q.external {
+		return err
+	}
+	return access.NewAuthorizer(storedObjects{s.Reader}).CheckEscalation(ctx, attributes)
+}
+
+// runValidatingAdmission runs the validating phase of admission, which may release the world lock or write
+// other objects.
+func (s *Server) validate(ctx context.Context, q *request, r review) error {
+	return s.admission().Validate(ctx, r.attributes(q), q.resource.ObjectInterfaces())
+}
+
+// runAdmission runs both phases of admission, for a write that needs no validation between them.
+func (s *Server) admit(q *request, r review) error {
+	ctx := s.contextOf(q)
+	if err := s.mutate(ctx, q, r); err != nil {
+		return err
+	}
+	return s.validate(ctx, q, r)
 }

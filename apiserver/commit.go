@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // commit replaces old with object in the store and reports the change. For a creation old is nil, and for a
@@ -36,7 +38,10 @@ func (s *Server) commit(q *request, old, object Object) {
 func (s *Server) checkRoom(q *request) error {
 	// Fast path: every object used up a revision, so while the revision is below the limit there is no need to
 	// count.
-	if s.view.Revision() < int64(s.config.MaxObjects) || s.count(q.resource.Stored.GroupKind() == eventKind) < s.config.MaxObjects {
+	if shortcuts.Enabled() && s.view.Revision() < int64(s.config.MaxObjects) {
+		return nil
+	}
+	if s.count(q.resource.Stored.GroupKind() == eventKind) < s.config.MaxObjects {
 		return nil
 	}
 	return apierrors.NewForbidden(q.resource.GroupResource(), q.name, fmt.Errorf(

@@ -6,9 +6,7 @@ import (
 
 	"github.com/google/uuid"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
 
@@ -59,24 +57,9 @@ func (s *Server) create(q *request, object Object) (Object, error) {
 
 // createNew admits, validates and stores an object that does not exist yet.
 func (s *Server) insert(q *request, p proposal) (Object, error) {
-	ctx, object := s.contextOf(q), p.object
-	if err := s.checkDefinition(q); err != nil {
-		return nil, err
-	}
-	r := review{operation: admission.Create, kind: q.resource.Kind, object: object, options: &metav1.CreateOptions{DryRun: q.dryRunOption()}}
-	if err := s.mutate(ctx, q, r); err != nil {
-		return nil, err
-	}
-	s.identify(q, object)
-	if err := s.allocate(q, object, nil); err != nil {
-		return nil, err
-	}
-	if err := rest.BeforeCreate(q.resource.Strategy, ctx, object); err != nil {
-		return nil, restated(err, q.resource)
-	}
-	restamp(object, s.now())
-	revision := s.view.Revision()
-	if err := s.validate(ctx, q, r); err != nil {
+	object := p.object
+	revision, err := s.admitAndValidateCreate(q, object)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.checkVacancy(q, object); err != nil {

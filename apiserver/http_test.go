@@ -23,26 +23,26 @@ import (
 const testToken = "secret"
 
 // httpTestServer is a testServer that serves HTTP, with a client that uses protobuf.
-type served struct {
+type httpTestServer struct {
 	*bench
 	url string
 	kubernetes.Interface
 }
 
-func serve(t *testing.T, configure ...func(*Config)) served {
+func serve(t *testing.T, configure ...func(*Config)) httpTestServer {
 	b := newBench(t, configure...)
 	server := httptest.NewServer(b.Handler(testToken))
 	t.Cleanup(server.Close)
 	config := &rest.Config{Host: server.URL, BearerToken: testToken, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf}}
-	return served{b, server.URL, kubernetes.NewForConfigOrDie(config)}
+	return httpTestServer{b, server.URL, kubernetes.NewForConfigOrDie(config)}
 }
 
 // do runs work with the world lock held.
-func (s served) do(work func()) { s.check(s.Do(work)) }
+func (s httpTestServer) do(work func()) { s.check(s.Do(work)) }
 
 // send makes a request with the administrator's token. The headers are pairs of name and value, and may
 // replace the token.
-func (s served) send(method, path, body string, headers ...string) (int, string) {
+func (s httpTestServer) send(method, path, body string, headers ...string) (int, string) {
 	s.t.Helper()
 	r, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
 	s.check(err)
@@ -58,7 +58,7 @@ func (s served) send(method, path, body string, headers ...string) (int, string)
 	return response.StatusCode, string(answer)
 }
 
-func (s served) putConfigMap(name, tier string) {
+func (s httpTestServer) putConfigMap(name, tier string) {
 	manifest := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, labels: {tier: %s}}}", name, tier)
 	s.must(s.client.Patch(Ref{Kind: "ConfigMap", Namespace: "default", Name: name}, applyPatch(manifest)))
 }

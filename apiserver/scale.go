@@ -6,13 +6,8 @@ import (
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/kubernetes/pkg/apis/autoscaling"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/patches"
@@ -112,28 +107,4 @@ func (s *Server) updateScale(q *request, edit scaleEdit, propose func(liveObject
 		return propose(live, replicas)
 	})
 	return stored, err
-}
-
-// admitAndValidateScale admits and validates a write to the scale subresource. It returns the replica count,
-// which admission may have changed.
-func (s *Server) judgeScale(q *request, wanted, current *autoscalingv1.Scale) (int32, error) {
-	if err := checkName(q, wanted); err != nil {
-		return 0, err
-	}
-	scale, old := &autoscaling.Scale{}, &autoscaling.Scale{}
-	if err := cmp.Or(catalog.Scheme.Convert(wanted.DeepCopy(), scale, nil), catalog.Scheme.Convert(current, old, nil)); err != nil {
-		return 0, err
-	}
-	ctx := s.contextOf(q)
-	r := review{operation: admission.Update, kind: catalog.ScaleKind, object: scale, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
-	if err := s.mutate(ctx, q, r); err != nil {
-		return 0, err
-	}
-	if faults := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas")); len(faults) > 0 {
-		return 0, apierrors.NewInvalid(catalog.ScaleKind.GroupKind(), q.name, faults)
-	}
-	if err := checkVersion(q, scale, old, true); err != nil {
-		return 0, err
-	}
-	return scale.Spec.Replicas, s.validate(ctx, q, r)
 }

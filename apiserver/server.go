@@ -18,7 +18,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -29,60 +28,6 @@ import (
 
 // KubernetesVersion is the Kubernetes release that the server simulates.
 const KubernetesVersion = "v1.37.2"
-
-// Object is a stored object: a k8s.io/api type in its kind's storage version (autoscaling/v2 for HPAs), or
-// *unstructured.Unstructured for a custom resource. Its apiVersion and kind are always set. Stored objects
-// are shared, so copy an object before changing it.
-type Object = interface {
-	metav1.Object
-	runtime.Object
-}
-
-// Ref identifies an object, independently of its API version.
-type Ref struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
-
-// RefIn returns the Ref of the object with the given kind, namespace and name.
-func RefIn(kind schema.GroupKind, namespace, name string) Ref {
-	return Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
-}
-
-// RefTo returns the Ref of an object. The object's kind must be set.
-func RefTo(object Object) Ref {
-	return RefIn(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
-}
-
-// GroupKind returns the group and kind of the referenced object.
-func (r Ref) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
-
-// String formats the Ref as "Deployment shop/web" or "Namespace shop".
-func (r Ref) String() string {
-	if r.Namespace == "" {
-		return r.Kind + " " + r.Name
-	}
-	return r.Kind + " " + r.Namespace + "/" + r.Name
-}
-
-// Change is one stored write. Old is nil for a creation, and New is nil for a deletion.
-type Change struct {
-	Ref         Ref
-	Old, New    Object
-	Actor       string // the field manager, or else the user agent's first word
-	Subresource string
-	External    bool // whether the write came over HTTP
-}
-
-// Latest returns the object after the change or, for a deletion, its last state.
-func (c Change) Latest() Object {
-	if c.New != nil {
-		return c.New
-	}
-	return c.Old
-}
 
 // Host supplies the virtual time, random numbers and the world lock. Only the holder of the world lock may
 // write to the store.
@@ -140,6 +85,9 @@ type Config struct {
 	// InjectFault, if set, is called before each write by a Client. If it returns an error, the write fails with
 	// that error.
 	Interfere func(verb, actor string, resource schema.GroupResource, name string) error
+
+	// policyEngines creates the policy engines that run in process, as part of the admission chain.
+	policyEngines []func(admit.Cluster) admit.Engine
 }
 
 const defaultMaxObjects = 250_000
@@ -149,7 +97,7 @@ const defaultMaxObjects = 250_000
 type Server struct {
 	Reader
 	config Config
-	chain  admit.Chain
+	chain  *admit.Chain
 	// schemaChecked holds the last version of each custom resource that updateCustomFast stored.
 	vetted map[Ref]catalog.Vetted
 	// users caches, by name, the users that Clients have written as.
@@ -176,7 +124,7 @@ func (s *Server) At(snapshot *store.View) Reader {
 // WritesObserved reports whether a watch or admission could see each individual write. If nothing could, a
 // caller may merge several updates into one; see [DeferredUpdates]. The caller must hold the world lock.
 func (s *Server) Watched() bool {
-	return s.watches.Load() > 0 || s.hasAny(mutators) || s.hasAny(validators)
+	return s.watches.Load() > 0 || s.admission().MayObserve()
 }
 
 // now returns the virtual time in whole seconds, as objects record it.

@@ -5,12 +5,7 @@ import (
 	"path"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
@@ -54,16 +49,6 @@ func (s *Server) replace(q *request, object Object, fresh func() Object) (stored
 		}
 		return s.propose(q, live, fresh(), claimed)
 	})
-}
-
-func checkName(q *request, object metav1.Object) error {
-	switch name := object.GetName(); {
-	case name == "":
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", q.name))
-	case name != q.name:
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, q.name))
-	}
-	return nil
 }
 
 // update changes an object, or creates a missing object if mayCreate is true. It calls prepare once for each
@@ -121,56 +106,6 @@ func (s *Server) revise(q *request, live liveObject, p proposal) (Object, error)
 	managedfields.Attach(stored, p.owners)
 	s.commit(q, live.stored, stored)
 	return stored, nil
-}
-
-// admitAndValidateUpdate admits and validates the new state of an existing object. The object is in the
-// internal version, and is modified in place.
-func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
-	ctx, strategy := s.contextOf(q), q.resource.UpdateStrategy(q.subresource)
-	old, err := live.internal(q.resource)
-	if err != nil {
-		return err
-	}
-	r := review{operation: admission.Update, kind: q.resource.Kind, object: object, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
-	admitted := q.subresource == "scale" // admission has already seen this write as a Scale
-	if !admitted {
-		if err := s.mutate(ctx, q, r); err != nil {
-			return err
-		}
-	}
-	if err := checkVersion(q, object, old, strategy.AllowUnconditionalUpdate(ctx)); err != nil {
-		return err
-	}
-	if q.subresource == "" {
-		if err := s.allocate(q, object, old); err != nil {
-			return err
-		}
-	}
-	if err := rest.BeforeUpdate(strategy, ctx, object, old); err != nil {
-		return restated(err, q.resource)
-	}
-	restamp(object, s.now())
-	if admitted {
-		return nil
-	}
-	return s.validate(ctx, q, r)
-}
-
-// checkResourceVersion implements optimistic concurrency: a write that gives a resourceVersion must give the
-// current one. It may omit the resourceVersion only if optional is true.
-func checkVersion(q *request, object, old Object, optional bool) error {
-	switch version := object.GetResourceVersion(); {
-	case version == old.GetResourceVersion():
-	case version != "" && version != "0":
-		return conflict(q, errStale)
-	case optional:
-		object.SetResourceVersion(old.GetResourceVersion())
-	default:
-		return apierrors.NewInvalid(schema.GroupKind{Group: q.resource.Kind.Group, Kind: q.resource.Plural}, q.name, field.ErrorList{
-			field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"),
-		})
-	}
-	return nil
 }
 
 // authorizeCreation checks that an external caller has the create permission, when an update or patch turns

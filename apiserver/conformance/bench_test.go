@@ -35,11 +35,11 @@ const (
 	lists = 10
 )
 
-// BenchmarkBesideKubeAPIServer gives the same work to each server in turn, over
+// BenchmarkBesideKubeAPIServer gives the same work to each server in mu, over
 // TLS and in JSON. Both sync every write to the disk, and neither runs controllers.
 func BenchmarkBesideKubeAPIServer(b *testing.B) {
-	genuine := startReal(b)
-	theirs := newWorkload(b, &rest.Config{Host: genuine.url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: genuine.authority}})
+	upstream := startReal(b)
+	theirs := newWorkload(b, &rest.Config{Host: upstream.url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: upstream.caCert}})
 	ours := newWorkload(b, startProgram(b))
 	compare := func(name, unit string, count int64, work func(context.Context, *workload) error) {
 		b.Run(name, func(b *testing.B) {

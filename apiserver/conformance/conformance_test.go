@@ -24,24 +24,24 @@ type difference struct {
 
 func TestConformanceWithKubeAPIServer(t *testing.T) {
 	var steps []step
-	var specimens []specimen
+	var samples []sample
 	var known []*difference
 	load(t, "requests.yaml", &steps)
-	load(t, "kinds.yaml", &specimens)
+	load(t, "kinds.yaml", &samples)
 	load(t, "differences.yaml", &known)
-	for _, s := range specimens {
-		steps = append(steps, s.life(t)...)
+	for _, s := range samples {
+		steps = append(steps, s.lifecycleSteps(t)...)
 	}
-	genuine, simulated := startReal(t, "--unsafe-no-fsync"), startSimulated(t)
+	upstream, simulated := startReal(t, "--unsafe-no-fsync"), startSimulated(t)
 	for _, s := range steps {
 		name := cmp.Or(s.Name, s.Do)
 		if s.Await {
 			time.Sleep(2 * time.Second) // the real server's controllers and caches take real time
 		}
-		want, err := genuine.send(s)
+		want, err := upstream.send(s)
 		check(t, err)
 		if s.Expect != 0 && want.Code != s.Expect {
-			t.Errorf("%s: the test is at fault, for kube-apiserver answers %d: %v", name, want.Code, want.Body)
+			t.Errorf("%s: the test is wrong, because kube-apiserver responds with %d: %v", name, want.Code, want.Body)
 		}
 		got, err := simulated.send(s)
 		check(t, err)
@@ -67,10 +67,10 @@ func explained(known []*difference, request, line string) bool {
 }
 
 // differingLines returns the leaf values that only one response has, as "-path: value" and "+path: value".
-func differingLines(want, got answer) []string {
-	wanted, gotten := leaves(want), leaves(got)
+func differingLines(want, got result) []string {
+	wantLeaves, gotLeaves := leaves(want), leaves(got)
 	var lines []string
-	for sign, pair := range map[string][2]map[string]bool{"-": {wanted, gotten}, "+": {gotten, wanted}} {
+	for sign, pair := range map[string][2]map[string]bool{"-": {wantLeaves, gotLeaves}, "+": {gotLeaves, wantLeaves}} {
 		for leaf := range maps.Keys(pair[0]) {
 			if !pair[1][leaf] {
 				lines = append(lines, sign+leaf)
@@ -82,9 +82,9 @@ func differingLines(want, got answer) []string {
 }
 
 // volatileValues lists the values that differ between any two clusters, each with its placeholder.
-var chance = []struct {
-	pattern *regexp.Regexp
-	instead string
+var volatileValues = []struct {
+	pattern     *regexp.Regexp
+	placeholder string
 }{
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`), "TIME"},
@@ -96,7 +96,7 @@ var chance = []struct {
 	{regexp.MustCompile(`(\.cells\[\d+\]): "\d+s"`), "$1: AGE"},
 }
 
-func leaves(a answer) map[string]bool {
+func leaves(a result) map[string]bool {
 	found := map[string]bool{fmt.Sprint("code: ", a.Code): true}
 	for _, warning := range a.Warnings {
 		found["warning: "+warning] = true
@@ -117,8 +117,8 @@ func leaves(a answer) map[string]bool {
 		}
 		text, _ := json.Marshal(value)
 		leaf := path + ": " + string(text)
-		for _, c := range chance {
-			leaf = c.pattern.ReplaceAllString(leaf, c.instead)
+		for _, c := range volatileValues {
+			leaf = c.pattern.ReplaceAllString(leaf, c.placeholder)
 		}
 		found[leaf] = true
 	}
@@ -127,7 +127,7 @@ func leaves(a answer) map[string]bool {
 }
 
 // label identifies a list item by its index. Where the index depends on timing or on what else is served, it
-// uses the item's content instead.
+// uses the item's content placeholder.
 func label(path string, place int, item any) string {
 	object, _ := item.(map[string]any)
 	switch path[strings.LastIndex(path, ".")+1:] {

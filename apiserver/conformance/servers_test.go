@@ -30,16 +30,16 @@ type server struct {
 	url    string
 	client *http.Client
 	// caCert is the real server's certificate.
-	authority []byte
+	caCert []byte
 	// last is the last successful response. A request can refer to it with $LAST, $RV, $UID and $CONTINUE.
 	last map[string]any
 }
 
 // host gives the simulated server the wall clock, because the real server uses it too.
 type host struct {
-	turn  sync.Mutex
-	store *store.Store
-	draws int
+	mu        sync.Mutex
+	store     *store.Store
+	randCalls int
 }
 
 func (*host) Now() time.Time               { return time.Now() }
@@ -47,15 +47,15 @@ func (*host) TimeAt(*store.View) time.Time { return time.Now() }
 func (*host) Unlocked(work func())         { work() }
 
 func (h *host) Rand(purpose, subject string) uint64 {
-	h.draws++
+	h.randCalls++
 	sum := fnv.New64()
-	fmt.Fprint(sum, purpose, subject, h.draws)
+	fmt.Fprint(sum, purpose, subject, h.randCalls)
 	return sum.Sum64()
 }
 
 func (h *host) Do(work func()) error {
-	h.turn.Lock()
-	defer h.turn.Unlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	work()
 	h.store.Seal()
 	return h.store.Flush()
@@ -94,7 +94,7 @@ func startReal(t testing.TB, etcdFlags ...string) *server {
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
-	s := &server{url: "https://127.0.0.1:" + port, authority: certificate, client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}
+	s := &server{url: "https://127.0.0.1:" + port, caCert: certificate, client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		if ready, err := s.send(step{Do: "GET /readyz"}); err == nil && ready.Code == http.StatusOK {
 			return s

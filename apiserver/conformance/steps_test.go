@@ -45,14 +45,14 @@ var mediaTypes = map[string]string{
 	"metadatas": "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io",
 }
 
-// response holds the parts of an HTTP response that are compared.
-type answer struct {
+// result holds the parts of an HTTP response that are compared.
+type result struct {
 	Code     int
 	Warnings []string
 	Body     any
 }
 
-func (s *server) send(request step) (answer, error) {
+func (s *server) send(request step) (result, error) {
 	last, _ := json.Marshal(s.last)
 	field := func(name string) string {
 		value, _, _ := unstructured.NestedString(s.last, "metadata", name)
@@ -63,7 +63,7 @@ func (s *server) send(request step) (answer, error) {
 	method, target, _ := strings.Cut(quote.Replace(request.Do), " ")
 	r, err := http.NewRequest(method, s.url+target, strings.NewReader(quote.Replace(cmp.Or(request.Raw, string(request.Body)))))
 	if err != nil {
-		return answer{}, err
+		return result{}, err
 	}
 	r.Header = http.Header{
 		"Authorization": {"Bearer " + token}, "User-Agent": {"tester/1"},
@@ -71,14 +71,14 @@ func (s *server) send(request step) (answer, error) {
 	}
 	response, err := s.client.Do(r)
 	if err != nil {
-		return answer{}, err
+		return result{}, err
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	if object := map[string]any(nil); response.StatusCode < http.StatusMultipleChoices && json.Unmarshal(data, &object) == nil {
 		s.last = object
 	}
-	return answer{Code: response.StatusCode, Warnings: response.Header.Values("Warning"), Body: parse(data, response.Header.Get("Content-Type"))}, err
+	return result{Code: response.StatusCode, Warnings: response.Header.Values("Warning"), Body: parse(data, response.Header.Get("Content-Type"))}, err
 }
 
 // parse decodes a response body as one document, as a list of watch events, or else as text.
@@ -107,13 +107,13 @@ func load(t *testing.T, file string, into any) {
 }
 
 // sample is a valid object, and a merge patch that makes it invalid.
-type specimen struct {
+type sample struct {
 	Object  unstructured.Unstructured `json:"object"`
 	Invalid json.RawMessage           `json:"invalid"`
 }
 
 // lifecycleSteps returns steps that use every verb on the sample.
-func (s specimen) life(t *testing.T) []step {
+func (s sample) lifecycleSteps(t *testing.T) []step {
 	kind := s.Object.GroupVersionKind()
 	resource, _ := meta.UnsafeGuessKindToResource(kind)
 	collection := path.Join("/apis", kind.Group, kind.Version)

@@ -56,7 +56,7 @@ func (b *budget) walk(node *yaml.Node, depth int, alias *yaml.Node) error {
 	}
 	switch {
 	case *b < 0:
-		return fmt.Errorf("yaml: line %d: aliases expand to more than the limit of %d MiB; repeat less with them", alias.Line, maxExpansion>>20)
+		return fmt.Errorf("yaml: line %d: aliases expand to more than the limit of %d MiB; use fewer aliases or smaller anchors", alias.Line, maxExpansion>>20)
 	case depth > maxDepth && alias != nil:
 		return fmt.Errorf("yaml: line %d: *%s contains itself, or is nested deeper than the limit of %d levels", alias.Line, alias.Value, maxDepth)
 	case depth > maxDepth:

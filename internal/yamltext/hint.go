@@ -15,7 +15,7 @@ func Hint(text []byte) string {
 		case strings.HasPrefix(line, "```"):
 			return fmt.Sprintf("; line %d is a Markdown fence: remove it", i+1)
 		case strings.Contains(line, ":\u00a0"), strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0"):
-			return fmt.Sprintf("; line %d has a no-break space: use a plain one", i+1)
+			return fmt.Sprintf("; line %d has a no-break space: use an ordinary space", i+1)
 		}
 	}
 	return ""

@@ -38,7 +38,7 @@ func TestHint(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:\n\tb: c":             "; line 2 is indented with a tab: use spaces",
 		"```yaml\na: b\n```":     "; line 1 is a Markdown fence: remove it",
-		"a: b\nc:\u00a0d":        "; line 2 has a no-break space: use a plain one",
+		"a: b\nc:\u00a0d":        "; line 2 has a no-break space: use an ordinary space",
 		"a: |\n  \tmake\nb: [ c": "",
 	} {
 		if got := Hint([]byte(text)); got != want {

@@ -15,19 +15,19 @@
   reason: 1.37 words and orders the refusal to change an immutable field differently
 - request: "(Job|Pod): replace"
   line: '^.\.(message|details\.causes)'
-  reason: the message prints the internal pod spec, which has gained fields, and 1.37 validates less twice over
+  reason: the message prints the internal pod spec, which has gained fields, and 1.37 reports fewer errors twice
 
-# Messages that show the insides of the program that sends them.
+# Messages that reveal internals of the program that sends them.
 - {request: create an unknown kind, line: '^.\.message.*in scheme', reason: the message names a source file}
 - {request: JSON patch that is no list, line: '^.\.message.*cannot unmarshal object', reason: the message names a Go type}
 - {request: create from (broken JSON|nothing)|a widget without a kind, line: '^.\.message', reason: gitopsim does not quote the start of an unreadable body}
-- {request: get as HTML|patch of an unknown type|widgets as protobuf, line: '^.\.(message|details)', reason: the real server's router words these refusals; gitopsim names the accepted types}
+- {request: get as HTML|patch of an unknown type|widgets as protobuf, line: '^.\.(message|details)', reason: the real server's router writes these error messages; gitopsim names the accepted types}
 - {request: GET /apis/extensions/, line: '^(\+\.|-: )', reason: an unknown group is answered with a Status where the real server sends plain text}
 
-# What gitopsim leaves out or does otherwise.
+# What gitopsim leaves out or does differently.
 - {request: ^GET /api/v1$, line: componentstatuses, reason: ComponentStatus is deprecated and not served}
 - {request: ^GET /api/v1$, line: '^\+\.apiVersion', reason: the real server omits apiVersion from this one document}
-- {request: ^GET /apis/apiextensions, line: storageVersionHash, reason: 'definitions are stored as v1, not v1beta1'}
+- {request: ^GET /apis/apiextensions, line: storageVersionHash, reason: 'CRDs are stored as v1, not v1beta1'}
 - {request: "v1 Node:", line: '^-.*\.spec\.taints', reason: 'a new node is not tainted as not ready, since it has no kubelet to wait for'}
 - {request: FlowSchema, line: 'status|cells\[5\]', reason: 'priority and fairness are not modelled, so flow schemas get no status'}
 - {request: ^merge patch with a number, line: 'cannot unmarshal number', reason: the patched object is quoted without its managedFields}

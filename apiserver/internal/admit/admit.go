@@ -6,22 +6,13 @@
 package admit
 
 import (
-	"context"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/kubernetes/plugin/pkg/admission/defaulttolerationseconds"
-	"k8s.io/kubernetes/plugin/pkg/admission/network/defaultingressclass"
-	"k8s.io/kubernetes/plugin/pkg/admission/priority"
-	"k8s.io/kubernetes/plugin/pkg/admission/runtimeclass"
-	"k8s.io/kubernetes/plugin/pkg/admission/storage/persistentvolume/resize"
-	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageclass/setdefault"
-	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageobjectinuseprotection"
 )
 
 // Objects reads stored objects. They are shared, and in their storage versions.
@@ -35,6 +26,8 @@ type Objects interface {
 // Cluster is what admission needs from the server. Its methods are called with the world lock held.
 type Cluster interface {
 	Objects
+	// Count returns the number of objects of a kind, in all namespaces.
+	Count(kind schema.GroupKind) int
 	// Scope reports whether a kind is served and, if so, whether it is namespaced.
 	Scope(kind schema.GroupVersionKind) (namespaced, served bool)
 	// TypeConverter returns the server-side apply schema of a kind, or nil.
@@ -58,50 +51,9 @@ type Config struct {
 	Authorizer authorizer.UnconditionalAuthorizer
 	// CallWebhooks allows calls to webhooks that have a loopback URL.
 	CallWebhooks bool
-}
-
-// Chain mutates and then validates writes of internal-version objects.
-// Warnings go to the recorder of k8s.io/apiserver/pkg/warning in the context.
-type Chain interface {
-	admission.MutationInterface
-	admission.ValidationInterface
-}
-
-// New returns the chain, with its plugins in kube-apiserver's order.
-func New(config Config) Chain {
-	cluster := config.Cluster
-	return reinvoking{admission.NewChainHandler(
-		newNamespaceLifecycle(cluster),
-		newLimitRanges(cluster),
-		newServiceAccounts(cluster),
-		newPodSecurity(cluster),
-		upstream(priority.Register, cluster),
-		upstream(defaulttolerationseconds.Register, cluster),
-		upstream(setdefault.Register, cluster),
-		upstream(storageobjectinuseprotection.Register, cluster),
-		upstream(resize.Register, cluster),
-		upstream(runtimeclass.Register, cluster),
-		upstream(defaultingressclass.Register, cluster),
-		newStandInCheck(),
-		newPolicies(config),
-		newWebhooks(config),
-		newQuotas(cluster),
-	)}
-}
-
-// reinvoking shows every plugin the object once more if a policy or webhook
-// changed it, so that an injected container gets its token and limits too.
-type reinvoking struct{ Chain }
-
-func (r reinvoking) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	if err := r.Chain.Admit(ctx, a, o); err != nil {
-		return err
-	}
-	if again := a.GetReinvocationContext(); again.ShouldReinvoke() {
-		again.SetIsReinvoke()
-		return r.Chain.Admit(ctx, a, o)
-	}
-	return nil
+	// Engines creates the policy engines that run in process. The chain runs them in this order, after the
+	// webhooks and before ResourceQuota.
+	Engines []func(Cluster) Engine
 }
 
 // get returns a stored object as a *T, or nil.

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/plugin/pkg/admission/security/podsecurity"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // podSecurity wraps Kubernetes' PodSecurity plugin. As a fast path, it skips the plugin for namespaces that
@@ -30,20 +32,29 @@ func newPodSecurity(objects Objects) podSecurity {
 }
 
 func (p podSecurity) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	for label := range p.namespaceLabels(a) {
-		if strings.HasPrefix(label, "pod-security.kubernetes.io/") {
-			return p.plugin().Validate(ctx, a, o)
-		}
+	labels, found := p.namespaceLabels(a)
+	if !found || shortcuts.Enabled() && !hasPodSecurityLabel(labels) {
+		return nil
 	}
-	return nil
+	return p.plugin().Validate(ctx, a, o)
 }
 
-func (p podSecurity) namespaceLabels(a admission.Attributes) map[string]string {
+func hasPodSecurityLabel(labels map[string]string) bool {
+	for label := range labels {
+		if strings.HasPrefix(label, "pod-security.kubernetes.io/") {
+			return true
+		}
+	}
+	return false
+}
+
+// namespaceLabels returns the labels of the Namespace that is being written, or of the namespace that the object is in.
+func (p podSecurity) namespaceLabels(a admission.Attributes) (labels map[string]string, found bool) {
 	if namespace, ok := a.GetObject().(*core.Namespace); ok {
-		return namespace.Labels
+		return namespace.Labels, true
 	}
 	if namespace := get[corev1.Namespace](p.objects, namespaceKind, "", a.GetNamespace()); namespace != nil {
-		return namespace.Labels
+		return namespace.Labels, true
 	}
-	return nil
+	return nil, false
 }

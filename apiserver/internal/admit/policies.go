@@ -42,11 +42,11 @@ func newMatcher(objects Objects) *matching.Matcher {
 	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), secondLook{})
 }
 
-func (policies) Handles(admission.Operation) bool { return true }
+func (p policies) Mutates() bool   { return p.cluster.Count(mutatingPolicyKind) > 0 }
+func (p policies) Validates() bool { return p.cluster.Count(validatingPolicyKind) > 0 }
 
 func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	stored := list[mutating.Policy](p.cluster, mutatingPolicyKind, "")
-	if len(stored) == 0 || a.GetOperation() == admission.Delete || exemptFromPolicies(a) {
+	if a.GetOperation() == admission.Delete || exemptFromPolicies(a) {
 		return nil
 	}
 	bindings := map[string][]*mutating.PolicyBinding{}
@@ -54,7 +54,7 @@ func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission
 		bindings[binding.Spec.PolicyName] = append(bindings[binding.Spec.PolicyName], binding)
 	}
 	var hooks []mutating.PolicyHook
-	for _, policy := range stored {
+	for _, policy := range list[mutating.Policy](p.cluster, mutatingPolicyKind, "") {
 		if bound := bindings[policy.Name]; len(bound) > 0 {
 			hook := mutating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compiled(&policy.Spec, compileMutating)}
 			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))
@@ -64,8 +64,7 @@ func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission
 }
 
 func (p policies) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	stored := list[validating.Policy](p.cluster, validatingPolicyKind, "")
-	if len(stored) == 0 || exemptFromPolicies(a) {
+	if exemptFromPolicies(a) {
 		return nil
 	}
 	bindings := map[string][]*validating.PolicyBinding{}
@@ -73,7 +72,7 @@ func (p policies) Validate(ctx context.Context, a admission.Attributes, o admiss
 		bindings[binding.Spec.PolicyName] = append(bindings[binding.Spec.PolicyName], binding)
 	}
 	var hooks []validating.PolicyHook
-	for _, policy := range stored {
+	for _, policy := range list[validating.Policy](p.cluster, validatingPolicyKind, "") {
 		if bound := bindings[policy.Name]; len(bound) > 0 {
 			hook := validating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compiled(&policy.Spec, compileValidating)}
 			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))

@@ -24,7 +24,7 @@ func upstream(register func(*admission.Plugins), objects Objects) admission.Inte
 	register(registry)
 	plugin, err := registry.InitPlugin(registry.Registered()[0], nil, supplier{objects})
 	if err != nil {
-		panic(fmt.Errorf("an admission plugin wants something that is not supplied: %w", err))
+		panic(fmt.Errorf("an admission plugin has a dependency that pluginInitializer does not supply: %w", err))
 	}
 	return plugin
 }

@@ -30,7 +30,8 @@ type review struct {
 
 func newWebhooks(config Config) webhooks { return webhooks{config, newMatcher(config.Cluster)} }
 
-func (webhooks) Handles(admission.Operation) bool { return true }
+func (w webhooks) Mutates() bool   { return w.Cluster.Count(mutatingHooksKind) > 0 }
+func (w webhooks) Validates() bool { return w.Cluster.Count(validatingHooksKind) > 0 }
 
 func (w webhooks) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	for _, h := range validatingHooks(w.Cluster) {
@@ -42,12 +43,8 @@ func (w webhooks) Validate(ctx context.Context, a admission.Attributes, o admiss
 }
 
 func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	hooks := mutatingHooks(w.Cluster)
-	if len(hooks) == 0 {
-		return nil
-	}
 	seen := sightingsOf(a)
-	for _, h := range hooks {
+	for _, h := range mutatingHooks(w.Cluster) {
 		if a.GetReinvocationContext().IsReinvoke() && !seen.changedSince(h, a.GetObject()) {
 			continue
 		}

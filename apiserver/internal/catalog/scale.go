@@ -88,5 +88,5 @@ func workload(object Object) (replicas **int32, observed int32, selector *metav1
 	case *corev1.ReplicationController:
 		return &o.Spec.Replicas, o.Status.Replicas, &metav1.LabelSelector{MatchLabels: o.Spec.Selector}
 	}
-	panic(fmt.Sprintf("the table calls %T scalable", object))
+	panic(fmt.Sprintf("the built-in table marks %T as scalable, but its replica fields are unknown", object))
 }

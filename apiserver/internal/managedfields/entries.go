@@ -12,34 +12,37 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unsafe"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/lru"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // Entries is the value of metadata.managedFields. It is never changed in place.
 type Entries = []metav1.ManagedFieldsEntry
 
 // fieldSet is one set of fields in three forms: encoded, parsed, and as an unstructured tree.
-type fields struct {
+type fieldSet struct {
 	encoded *metav1.FieldsV1
 	set     func() (*fieldpath.Set, error)
 	tree    func() map[string]any
 }
 
 // fieldSetsByJSON caches recently used field sets by their JSON.
-var known = lru.New(2048)
+var known = lru.New[string, *fieldSet](2048)
 
 // intern returns the shared fieldSet for the given JSON. The argument set is the parsed JSON, or nil if it
 // has not been parsed yet.
-func intern(data []byte, set *fieldpath.Set) *fields {
+func intern(data []byte, set *fieldpath.Set) *fieldSet {
 	key := string(data)
 	if found, ok := known.Get(key); ok {
-		return found.(*fields)
+		return found
 	}
-	f := &fields{encoded: metav1.NewFieldsV1(key)}
+	f := &fieldSet{encoded: metav1.NewFieldsV1(key)}
 	f.set = sync.OnceValues(func() (*fieldpath.Set, error) {
 		if set != nil {
 			return set, nil
@@ -51,11 +54,11 @@ func intern(data []byte, set *fieldpath.Set) *fields {
 		_ = json.Unmarshal(f.encoded.GetRawBytes(), &tree) // only sets that parsed successfully are attached to objects
 		return tree
 	})
-	known.Add(key, f)
+	known.Put(key, f, 1)
 	return f
 }
 
-func fieldsOf(entry metav1.ManagedFieldsEntry) *fields {
+func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldSet {
 	return intern(entry.FieldsV1.GetRawBytes(), nil)
 }
 
@@ -97,14 +100,14 @@ func decodeEntry(content map[string]any) metav1.ManagedFieldsEntry {
 }
 
 // fieldSetsByTree caches field sets by the address of their tree. A tree is never modified.
-var attached = lru.New(2048)
+var attached = lru.New[unsafe.Pointer, *fieldSet](2048)
 
 // encodeTree returns the encoded form of an unstructured field set, or nil if the tree cannot be encoded as
 // JSON.
 func encodeTree(tree any) *metav1.FieldsV1 {
 	content, _ := tree.(map[string]any)
-	if found, ok := attached.Get(reflect.ValueOf(content).UnsafePointer()); ok {
-		return found.(*fields).encoded
+	if found, ok := attached.Get(reflect.ValueOf(content).UnsafePointer()); ok && shortcuts.Enabled() {
+		return found.encoded
 	}
 	data, err := json.Marshal(tree)
 	if err != nil {
@@ -112,7 +115,7 @@ func encodeTree(tree any) *metav1.FieldsV1 {
 	}
 	f := intern(data, nil)
 	if shared := f.tree(); shared != nil {
-		attached.Add(reflect.ValueOf(shared).UnsafePointer(), f)
+		attached.Put(reflect.ValueOf(shared).UnsafePointer(), f, 1)
 	}
 	return f.encoded
 }

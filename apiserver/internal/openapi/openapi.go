@@ -10,9 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
-	"k8s.io/utils/lru"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
 // Document is an OpenAPI document in its two encodings.
@@ -22,7 +22,7 @@ type Document struct {
 }
 
 // documents caches documents by the hash of the resources that they describe.
-var documents = lru.New(64)
+var documents = lru.New[string, *Document](64)
 
 // Hash identifies the document for a list of resources. It changes whenever the document would.
 func Hash(release string, resources []*catalog.Resource) string {
@@ -39,7 +39,7 @@ func Hash(release string, resources []*catalog.Resource) string {
 
 func cached(key string, build func() (json.Marshaler, error), toProtobuf func([]byte) ([]byte, error)) *Document {
 	if found, ok := documents.Get(key); ok {
-		return found.(*Document)
+		return found
 	}
 	d := &Document{}
 	d.JSON = sync.OnceValues(func() ([]byte, error) {
@@ -56,7 +56,7 @@ func cached(key string, build func() (json.Marshaler, error), toProtobuf func([]
 		}
 		return toProtobuf(data)
 	})
-	documents.Add(key, d)
+	documents.Put(key, d, 1)
 	return d
 }
 

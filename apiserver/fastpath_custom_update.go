@@ -1,23 +1,14 @@
 package apiserver
 
 import (
-	"slices"
-
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
-
-// mutators are the kinds through which admission may change a custom resource.
-var mutators = []schema.GroupKind{
-	{Group: admissionregistrationv1.GroupName, Kind: "MutatingWebhookConfiguration"},
-	{Group: admissionregistrationv1.GroupName, Kind: "MutatingAdmissionPolicy"},
-}
 
 // updateCustomFast is the fast path of [Server.replace] for a simple update of a custom resource, such as a
 // change to an Application's status. Its cost depends on the size of the change, not on the size of the
@@ -29,7 +20,7 @@ var mutators = []schema.GroupKind{
 // path.
 func (s *Server) amend(q *request, object Object) (stored Object, done bool, err error) {
 	given, isCustom := object.(*unstructured.Unstructured)
-	if !isCustom || q.resource.Definition == nil || s.hasAny(mutators) {
+	if !shortcuts.Enabled() || !isCustom || q.resource.Definition == nil || s.admission().MayMutate() {
 		return nil, false, nil
 	}
 	ref := q.ref()
@@ -56,10 +47,6 @@ func (s *Server) amend(q *request, object Object) (stored Object, done bool, err
 	s.commit(q, live.Object, amended.Object)
 	s.vetted[ref] = amended.Vetted
 	return amended.Object, true, nil
-}
-
-func (s *Server) hasAny(kinds []schema.GroupKind) bool {
-	return slices.ContainsFunc(kinds, func(kind schema.GroupKind) bool { return s.view.Len(s.table(kind)) > 0 })
 }
 
 // checkStoredSchema checks a stored custom resource against its schema. It skips the check if

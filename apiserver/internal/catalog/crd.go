@@ -18,11 +18,11 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/kube-openapi/pkg/spec3"
 	openapiutil "k8s.io/kube-openapi/pkg/util"
-	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/schemas"
+	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
 // CompiledCRD holds the resources, schemas and strategies that are built from a CustomResourceDefinition.
@@ -41,7 +41,7 @@ type Definition struct {
 }
 
 // compiledByHash caches compiled CRDs for all clusters.
-var definitions = lru.New(1024)
+var definitions = lru.New[[sha256.Size]byte, *Definition](1024)
 
 // Compile builds the resources that an established CRD serves.
 func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error) {
@@ -53,13 +53,13 @@ func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error)
 	}
 	digest := sha256.Sum256(content)
 	if found, ok := definitions.Get(digest); ok {
-		return found.(*Definition), nil
+		return found, nil
 	}
 	d := &Definition{Source: source, Digest: digest, structures: map[string]*structuralschema.Structural{}}
 	if err := d.compile(); err != nil {
 		return nil, fmt.Errorf("compiling CustomResourceDefinition %s: %w", crd.Name, err)
 	}
-	definitions.Add(digest, d)
+	definitions.Put(digest, d, 1)
 	return d, nil
 }
 

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // Empty returns an object in the served version with only its apiVersion and kind set.
@@ -78,7 +80,7 @@ func (r *Resource) Store(internal, previous Object, subresource string) (Object,
 	if encodable.Size() > maxStored {
 		return nil, errTooLarge
 	}
-	if keepsSpec(object, previous, subresource) {
+	if shortcuts.Enabled() && keepsSpec(object, previous, subresource) {
 		return r.reloadBesideSpec(object, previous)
 	}
 	return r.reload(object)

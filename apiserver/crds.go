@@ -53,6 +53,17 @@ func (s *Server) establish(crd *apiextensionsv1.CustomResourceDefinition) {
 	}
 }
 
+// setCRDStatus updates the status of a CRD. The argument crd must be the stored object.
+func (s *Server) setDefinitionStatus(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
+	if s.canSetCRDStatusFast(crd) {
+		return s.setCRDStatusFast(crd, status)
+	}
+	next := *crd
+	next.Status = status
+	_, err := s.self().UpdateStatus(&next)
+	return err
+}
+
 // checkCRDNotTerminating refuses a new custom resource whose CRD is being deleted.
 func (s *Server) checkDefinition(q *request) error {
 	if q.resource.Definition == nil {

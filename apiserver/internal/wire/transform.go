@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // The kinds that any object or list can be converted to.
@@ -80,6 +81,25 @@ func (s Shape) Bookmark(version string, annotations map[string]string) runtime.O
 		return s.metadata(object)
 	}
 	return object
+}
+
+// WriteList sends a list of stored objects as the response.
+func (s Shape) WriteList(w http.ResponseWriter, stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) error {
+	served := make([]catalog.Object, len(stored))
+	for i, object := range stored {
+		var err error
+		if served[i], err = s.resource.Serve(object); err != nil {
+			return err
+		}
+	}
+	if shortcuts.Enabled() && len(served) > batchLength && s.As.Empty() && s.MediaType() == runtime.ContentTypeJSON && !s.pretty {
+		return s.streamList(w, served, listMeta)
+	}
+	list, err := s.shapeList(served, listMeta, now)
+	if err != nil {
+		return err
+	}
+	return s.Write(w, http.StatusOK, list)
 }
 
 func (s Shape) shapeList(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {

@@ -22,7 +22,7 @@ func (d *Definition) prune(u *unstructured.Unstructured) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if version := d.Version(u.GroupVersionKind().Version); version != nil && version.shape().fits(u.Object, nil) {
+	if version := d.Version(u.GroupVersionKind().Version); version != nil && canSkipSchema(version.shape, u.Object) {
 		return unknown, nil
 	}
 	unknown = append(unknown, pruning.PruneWithOptions(u.Object, structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)

@@ -11,12 +11,13 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/environment"
-	"k8s.io/utils/lru"
+
+	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
 // programs caches compiled CEL for every cluster in the process. Compiling takes milliseconds, and the result
 // depends only on the source.
-var programs = lru.New(2048)
+var programs = lru.New[programKey, any](2048)
 
 type programKey struct {
 	program reflect.Type
@@ -38,9 +39,9 @@ func compiled[S, P any](source *S, compile func(*S) P) P {
 	program, ok := programs.Get(byContent)
 	if !ok {
 		program = compile(source)
-		programs.Add(byContent, program)
+		programs.Put(byContent, program, 1)
 	}
-	programs.Add(byAddress, program)
+	programs.Put(byAddress, program, 1)
 	return program.(P)
 }
 

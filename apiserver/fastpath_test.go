@@ -76,7 +76,7 @@ func TestAmendingGivesWhatReplacingDoes(t *testing.T) {
 		}
 	}
 	if amended < 300 || len(slow.vetted) > 0 {
-		t.Errorf("%d writes were amendments, and %d objects that should have had none had one", amended, len(slow.vetted))
+		t.Errorf("%d writes took the fast path, want at least 300; %d objects took it although their schema rules it out", amended, len(slow.vetted))
 	}
 }
 

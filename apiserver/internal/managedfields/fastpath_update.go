@@ -9,6 +9,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // maxUpdaters is how many Update entries Kubernetes keeps before it merges the oldest.
@@ -26,6 +28,9 @@ var unowned = func() *fieldpath.Set {
 // canUpdateFast reports whether a write needs no conversion between versions and no merging of old entries.
 // That is true of nearly all writes by controllers.
 func (t Tracker) routine(w Write) bool {
+	if !shortcuts.Enabled() {
+		return false
+	}
 	version := t.Kind.GroupVersion().String()
 	for _, entry := range w.Owners {
 		if entry.APIVersion != version {

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/registry/core/pod"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // fastPodStatusStrategy is Kubernetes' strategy for a pod's status, the most frequent write, with a fast path
@@ -28,6 +30,9 @@ func newPodStatusRules() podStatusRules {
 func (r podStatusRules) ValidateDeclaratively(
 	ctx context.Context, object, old runtime.Object, faults field.ErrorList, kind operation.Type, config rest.DeclarativeValidationConfig,
 ) field.ErrorList {
+	if !shortcuts.Enabled() {
+		return r.DeclarativeValidationStrategy.ValidateDeclaratively(ctx, object, old, faults, kind, config)
+	}
 	after, before := object.(*core.Pod), old.(*core.Pod)
 	spec := before.Spec
 	after.Spec, before.Spec = core.PodSpec{}, core.PodSpec{}

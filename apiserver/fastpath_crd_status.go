@@ -3,35 +3,28 @@ package apiserver
 import (
 	"slices"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
-// roomy is a size of definition to which any status can be added without its becoming too large to store.
-const roomy = 1 << 20
+// maxFastCRDSize is the largest CRD that takes the fast path, which does not check the size of the whole CRD.
+// Up to this size, no status can make a CRD too large to store.
+const maxFastCRDSize = 1 << 20
 
-// validators are the kinds through which admission, besides by [mutators], may read all of an object.
-var validators = []schema.GroupKind{
-	{Group: admissionregistrationv1.GroupName, Kind: "ValidatingWebhookConfiguration"},
-	{Group: admissionregistrationv1.GroupName, Kind: "ValidatingAdmissionPolicy"},
+// canSetCRDStatusFast reports whether [Server.setCRDStatusFast] is safe for a CRD.
+func (s *Server) canSetCRDStatusFast(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return shortcuts.Enabled() && !s.admission().MayObserve() && crd.Size() <= maxFastCRDSize
 }
 
-// setDefinitionStatus updates the status of a definition, which must be the stored one.
+// setCRDStatusFast is the fast path of [Server.setCRDStatus].
 //
-// The schemas are nearly all of a definition, and the pipeline would copy or
-// convert them ten times. A status write cannot change them and, unless there are
-// webhooks or policies, nothing reads them, so they stay out of it until the end.
-func (s *Server) setDefinitionStatus(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
-	if s.hasAny(mutators) || s.hasAny(validators) || crd.Size() > roomy {
-		next := *crd
-		next.Status = status
-		_, err := s.self().UpdateStatus(&next)
-		return err
-	}
+// The schemas make up nearly all of a CRD, and the write pipeline would copy or convert them ten times. A write to
+// the status cannot change them, and only a webhook or policy would read them. So this path removes the schemas
+// before the write, and puts them back just before the CRD is stored.
+func (s *Server) setCRDStatusFast(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
 	q, err := s.self().requestWith("update", crd)
 	if err != nil {
 		return err

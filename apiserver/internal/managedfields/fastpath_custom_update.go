@@ -5,7 +5,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/lru"
+
+	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
 // customUpdateKey holds everything that the entries after an update of a custom resource depend on, apart
@@ -19,7 +20,7 @@ type likeness struct {
 
 // customUpdateCache holds the entries that recent updates resulted in. An entry whose time the update set has
 // placeholderTime, and all other entries have no time.
-var outcomes = lru.New(2048)
+var outcomes = lru.New[likeness, Entries](2048)
 
 var present = time.Unix(1, 0)
 
@@ -43,9 +44,9 @@ func (t Tracker) UpdateAlike(w Write, scope any, outline string) Entries {
 		timeless := w
 		timeless.Now, timeless.Owners = present, slices.Clone(key.owners[:len(w.Owners)])
 		outcome = t.Update(timeless, nil)
-		outcomes.Add(key, outcome)
+		outcomes.Put(key, outcome, 1)
 	}
-	entries := slices.Clone(outcome.(Entries))
+	entries := slices.Clone(outcome)
 	for i, entry := range entries {
 		if entry.Time != nil {
 			entries[i].Time = stamp(w.Now)

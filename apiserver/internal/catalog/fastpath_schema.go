@@ -10,6 +10,8 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // simpleSchema is the fast path for pruning and validating custom resources. It recognises values in which
@@ -38,6 +40,11 @@ var anything = func() *shape {
 	s.rest = s
 	return s
 }()
+
+// canSkipSchema reports whether Kubernetes' pruner and validator can be skipped for a value.
+func canSkipSchema(simplified func() *shape, value any) bool {
+	return shortcuts.Enabled() && simplified().fits(value, nil)
+}
 
 // simplifyRoot is like simplify, but for a whole object. An object may have apiVersion, kind and metadata
 // even if its schema does not list them.
@@ -178,14 +185,14 @@ func screen(shape func() *shape, props *apiextensions.JSONSchemaProps) screened 
 }
 
 func (s screened) Validate(value any, options ...validation.ValidationOption) *validate.Result {
-	if s.shape().fits(value, nil) {
+	if canSkipSchema(s.shape, value) {
 		return &validate.Result{}
 	}
 	return s.validator().Validate(value, options...)
 }
 
 func (s screened) ValidateUpdate(value, old any, options ...validation.ValidationOption) *validate.Result {
-	if s.shape().fits(value, nil) {
+	if canSkipSchema(s.shape, value) {
 		return &validate.Result{}
 	}
 	return s.validator().ValidateUpdate(value, old, options...)

@@ -11,12 +11,12 @@ import (
 // serviceAccounts wraps Kubernetes' ServiceAccount plugin, and derives the name of the token volume that it
 // adds from the seed.
 type serviceAccounts struct {
-	Chain
+	plugin
 	cluster Cluster
 }
 
 func newServiceAccounts(cluster Cluster) serviceAccounts {
-	return serviceAccounts{upstream(serviceaccount.Register, cluster).(Chain), cluster}
+	return serviceAccounts{upstream(serviceaccount.Register, cluster).(plugin), cluster}
 }
 
 func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
@@ -25,7 +25,7 @@ func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o ad
 		return nil
 	}
 	declared := len(pod.Spec.Volumes)
-	if err := s.Chain.Admit(ctx, a, o); err != nil {
+	if err := s.plugin.Admit(ctx, a, o); err != nil {
 		return err
 	}
 	if len(pod.Spec.Volumes) > declared {

@@ -123,7 +123,7 @@ func TestPrecedentsChangeNoAnswer(t *testing.T) {
 				}
 			}
 			if sketched < histories*writes/4 {
-				t.Errorf("only %d of %d writes could be sketched", sketched, histories*writes)
+				t.Errorf("only %d of %d writes could be compared by a typedDiff", sketched, histories*writes)
 			}
 		})
 	}
@@ -158,6 +158,6 @@ func TestAPrecedentServesPodsWithOtherAddresses(t *testing.T) {
 	write("10.0.0.10")
 	write("fd00::1")
 	if len(quick.Precedents.settled) != known {
-		t.Error("another address set a precedent of its own")
+		t.Error("a pod with a different IP added its own cache entry")
 	}
 }

@@ -6,11 +6,9 @@ import (
 	"net/http"
 	goruntime "runtime"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
@@ -18,25 +16,6 @@ import (
 
 // batchLength is how many items of a long list are encoded at a time.
 const batchLength = 128
-
-// WriteList sends a list of stored objects as the response.
-func (s Shape) WriteList(w http.ResponseWriter, stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) error {
-	served := make([]catalog.Object, len(stored))
-	for i, object := range stored {
-		var err error
-		if served[i], err = s.resource.Serve(object); err != nil {
-			return err
-		}
-	}
-	if len(served) > batchLength && s.As.Empty() && s.MediaType() == runtime.ContentTypeJSON && !s.pretty {
-		return s.streamList(w, served, listMeta)
-	}
-	list, err := s.shapeList(served, listMeta, now)
-	if err != nil {
-		return err
-	}
-	return s.Write(w, http.StatusOK, list)
-}
 
 // writeListFast is the fast path for a long JSON list. It writes the same JSON as the serializer, but encodes
 // batches in parallel and sends each batch as soon as it can.

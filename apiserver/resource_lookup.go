@@ -6,9 +6,9 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/lru"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
 // byKind returns the served resource for a kind, or nil. An empty version means the preferred version.
@@ -69,15 +69,15 @@ func (r Reader) compile(crd *apiextensionsv1.CustomResourceDefinition) *catalog.
 	definition, ok := compiledFrom.Get(crd)
 	if !ok {
 		definition, _ = catalog.Compile(crd) // a CRD that does not compile is never established
-		compiledFrom.Add(crd, definition)
+		compiledFrom.Put(crd, definition, 1)
 	}
-	r.compiled.Store(crd.Name, compiledDefinition{crd, definition.(*catalog.Definition)})
-	return definition.(*catalog.Definition)
+	r.compiled.Store(crd.Name, compiledDefinition{crd, definition})
+	return definition
 }
 
 // compiledByAddress caches compiled CRDs by the address of the stored CRD. A copied cluster shares those
 // objects with its original, so it does not even have to hash them.
-var compiledFrom = lru.New(64)
+var compiledFrom = lru.New[*apiextensionsv1.CustomResourceDefinition, *catalog.Definition](64)
 
 func established(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)

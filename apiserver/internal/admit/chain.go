@@ -1,0 +1,85 @@
+package admit
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/kubernetes/plugin/pkg/admission/defaulttolerationseconds"
+	"k8s.io/kubernetes/plugin/pkg/admission/network/defaultingressclass"
+	"k8s.io/kubernetes/plugin/pkg/admission/priority"
+	"k8s.io/kubernetes/plugin/pkg/admission/runtimeclass"
+	"k8s.io/kubernetes/plugin/pkg/admission/storage/persistentvolume/resize"
+	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageclass/setdefault"
+	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageobjectinuseprotection"
+)
+
+// Chain mutates and then validates writes of objects in the internal version. It sends warnings to the
+// k8s.io/apiserver/pkg/warning recorder in the context. Callers of its methods must hold the world lock.
+type Chain struct {
+	plugins plugin
+	engines []Engine
+}
+
+// plugin takes part in both phases of admission.
+type plugin interface {
+	admission.MutationInterface
+	admission.ValidationInterface
+}
+
+// New returns the chain, with its plugins in kube-apiserver's order.
+func New(config Config) *Chain {
+	cluster := config.Cluster
+	plugins := []admission.Interface{
+		newNamespaceLifecycle(cluster),
+		newLimitRanges(cluster),
+		newServiceAccounts(cluster),
+		newPodSecurity(cluster),
+		upstream(priority.Register, cluster),
+		upstream(defaulttolerationseconds.Register, cluster),
+		upstream(setdefault.Register, cluster),
+		upstream(storageobjectinuseprotection.Register, cluster),
+		upstream(resize.Register, cluster),
+		upstream(runtimeclass.Register, cluster),
+		upstream(defaultingressclass.Register, cluster),
+		newStandInCheck(),
+	}
+	engines := []Engine{newPolicies(config), newWebhooks(config)}
+	for _, newEngine := range config.Engines {
+		engines = append(engines, newEngine(cluster))
+	}
+	for _, engine := range engines {
+		plugins = append(plugins, enginePlugin{engine})
+	}
+	return &Chain{plugins: admission.NewChainHandler(append(plugins, newQuotas(cluster))...), engines: engines}
+}
+
+// Admit runs the mutating phase. If an engine changes the object, every plugin runs a second time, so that an
+// injected container also gets its token volume and default limits.
+func (c *Chain) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	if err := c.plugins.Admit(ctx, a, o); err != nil {
+		return err
+	}
+	if again := a.GetReinvocationContext(); again.ShouldReinvoke() {
+		again.SetIsReinvoke()
+		return c.plugins.Admit(ctx, a, o)
+	}
+	return nil
+}
+
+// Validate runs the validating phase.
+func (c *Chain) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	return c.plugins.Validate(ctx, a, o)
+}
+
+// MayMutate reports whether any [Engine] could change a write now. A fast path that lets admission see memory
+// shared with stored objects must ask first.
+//
+// The other plugins do not count. They change only built-in kinds, such as pods and volume claims.
+func (c *Chain) MayMutate() bool { return slices.ContainsFunc(c.engines, Engine.Mutates) }
+
+// MayObserve reports whether any [Engine] could see a write now, in either phase. A fast path that skips a write,
+// or shows admission only part of an object, must ask first.
+func (c *Chain) MayObserve() bool {
+	return c.MayMutate() || slices.ContainsFunc(c.engines, Engine.Validates)
+}
