@@ -7,8 +7,12 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 const gadgetDefinition = `
@@ -43,6 +47,8 @@ spec:
               filled: {type: object, properties: {a: {type: string, default: b}}}
               open: {type: object, x-kubernetes-preserve-unknown-fields: true}
           status: *part`
+
+const smallGadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: small, namespace: default}, spec: {text: a}}`
 
 // The second server's schema has a maxProperties rule that no object breaks. The rule keeps every write off
 // the fast paths.
@@ -129,4 +135,34 @@ metadata: {name: unbound}
 spec:
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
   validations: [{expression: "true"}]`))
+}
+
+func TestShortcutsChangeNoStoredObject(t *testing.T) {
+	run := func() *bench {
+		b := newBench(t)
+		for _, manifest := range []string{widgetDefinition, blueWidget, gadgetDefinition, smallGadget, webDeployment, webPod} {
+			b.create(manifest)
+		}
+		gadget, pod := RefTo(b.parse(smallGadget)), RefTo(b.parse(webPod))
+		b.check(b.client.Bind(pod, "node-1"))
+		for i, text := range []string{"first", "second", "second"} {
+			b.clock = b.clock.Add(time.Second)
+			b.must(b.setStatusText(gadget, text))
+			b.check(b.Client("hpa").SetScale(RefTo(b.parse(webDeployment)), int32(i)))
+			b.check(b.Client("hpa").SetScale(RefTo(b.parse(blueWidget)), int32(i)))
+			running := b.Get(pod).(*corev1.Pod).DeepCopy()
+			running.Status.Message, running.Status.PodIPs = text, []corev1.PodIP{{IP: "10.244.0.1"}}
+			b.must(b.Client("kubelet").UpdateStatus(running))
+		}
+		b.check(b.client.Delete(pod, metav1.DeleteOptions{}))
+		return b
+	}
+	fast := run()
+	defer shortcuts.Disable()()
+	slow := run()
+	slow.equal([]int{len(fast.vetted), len(slow.vetted)}, []int{1, 0})
+	slow.equal(len(fast.changes), len(slow.changes))
+	for i := range min(len(fast.changes), len(slow.changes)) {
+		slow.equal(fast.changes[i].New, slow.changes[i].New)
+	}
 }
