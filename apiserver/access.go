@@ -47,13 +47,13 @@ func (s *Server) authorize(snapshot Reader, attributes authorizer.Attributes) er
 
 // authResources returns the authentication and authorization reviews, and the token subresource of
 // ServiceAccounts.
-func accessActions() []action {
-	reviewOf := func(version schema.GroupVersion, kind string, namespaced bool) action {
+func authResources() []virtualResource {
+	reviewOf := func(version schema.GroupVersion, kind string, namespaced bool) virtualResource {
 		resource, _ := meta.UnsafeGuessKindToResource(version.WithKind(kind))
-		return action{resource: resource, namespaced: namespaced, kind: version.WithKind(kind), run: (*Server).postReview}
+		return virtualResource{resource: resource, namespaced: namespaced, kind: version.WithKind(kind), run: (*Server).postReview}
 	}
 	who, may := authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion
-	return []action{
+	return []virtualResource{
 		reviewOf(who, "SelfSubjectReview", false),
 		reviewOf(who, "TokenReview", false),
 		reviewOf(may, "LocalSubjectAccessReview", true),
@@ -67,42 +67,42 @@ func accessActions() []action {
 	}
 }
 
-func (s *Server) postReview(q *request, body runtime.Object) (runtime.Object, error) {
-	question, err := catalog.Scheme.ConvertToVersion(body, runtime.InternalGroupVersioner)
+func (s *Server) postReview(req *request, body runtime.Object) (runtime.Object, error) {
+	internal, err := catalog.Scheme.ConvertToVersion(body, runtime.InternalGroupVersioner)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := access.Review(q.ctx, s.tokens(q), q.user, q.namespace, question)
+	result, err := access.Review(req.ctx, s.tokens(req), req.user, req.namespace, internal)
 	if err != nil {
 		return nil, err
 	}
-	return catalog.Scheme.ConvertToVersion(answer, schema.GroupVersions{authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion})
+	return catalog.Scheme.ConvertToVersion(result, schema.GroupVersions{authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion})
 }
 
-func (s *Server) postTokenRequest(q *request, body runtime.Object) (runtime.Object, error) {
+func (s *Server) postTokenRequest(req *request, body runtime.Object) (runtime.Object, error) {
 	tokenRequest := &authentication.TokenRequest{}
 	if err := catalog.Scheme.Convert(body, tokenRequest, nil); err != nil {
 		return nil, err
 	}
-	if err := s.tokens(q).Issue(q.namespace, q.name, tokenRequest); err != nil {
+	if err := s.tokens(req).Issue(req.namespace, req.name, tokenRequest); err != nil {
 		return nil, err
 	}
 	return catalog.Scheme.ConvertToVersion(tokenRequest, authenticationv1.SchemeGroupVersion)
 }
 
-func (s *Server) tokens(q *request) access.Tokens {
-	return access.Tokens{Objects: storedObjects{s.Reader}, Secret: q.user.(caller).secret, Now: s.config.Host.Now()}
+func (s *Server) tokens(req *request) access.Tokens {
+	return access.Tokens{Objects: storedObjects{s.Reader}, Secret: req.user.(caller).secret, Now: s.config.Host.Now()}
 }
 
 // bootstrapAccess creates the built-in roles and bindings, and the WebhookStandIn CRD.
 func (s *Server) bootstrapAccess() error {
-	standIn, err := admit.StandInDefinition()
+	standIn, err := admit.StandInCRD()
 	if err != nil {
 		return err
 	}
 	for _, shared := range append([]runtime.Object{standIn}, access.Bootstrap()...) {
 		object := shared.DeepCopyObject().(Object)
-		if _, err := s.self().Create(object); err != nil && !apierrors.IsAlreadyExists(err) {
+		if _, err := s.internalClient().Create(object); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating %s: %w", object.GetName(), err)
 		}
 	}

@@ -56,20 +56,20 @@ func (h admissionHost) Scope(kind schema.GroupVersionKind) (namespaced, served b
 	return resource.Namespaced, served
 }
 
-func (h admissionHost) Types(kind schema.GroupVersionKind) managedfields.TypeConverter {
+func (h admissionHost) TypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter {
 	if resource := h.reader.byKind(kind); resource != nil {
 		return resource.Types
 	}
 	return nil
 }
 
-func (h admissionHost) Charge(quota *corev1.ResourceQuota) error {
-	_, err := h.server.self().UpdateStatus(quota)
+func (h admissionHost) UpdateQuotaStatus(quota *corev1.ResourceQuota) error {
+	_, err := h.server.internalClient().UpdateStatus(quota)
 	return err
 }
 
-func (h admissionHost) Suffix(purpose, subject string) string {
-	return suffix(h.server.config.Host.Rand(purpose, h.reader.cluster+"/"+subject))
+func (h admissionHost) NameSuffix(purpose, subject string) string {
+	return nameSuffix(h.server.config.Host.Rand(purpose, h.reader.cluster+"/"+subject))
 }
 
 func (h admissionHost) Now() time.Time { return h.server.config.Host.Now() }
@@ -81,27 +81,27 @@ func (h admissionHost) Notice(kind schema.GroupKind, name, text string) {
 }
 
 // admissionRequest is a write as admission sees it. Its objects are in the internal version.
-type review struct {
+type admissionRequest struct {
 	operation   admission.Operation
 	kind        schema.GroupVersionKind
 	object, old runtime.Object
 	options     runtime.Object
 }
 
-func (r review) attributes(q *request) admission.Attributes {
-	namespace := q.namespace
-	if q.resource.Kind.GroupKind() == namespaceKind {
-		namespace = q.name // Kubernetes parses a Namespace's URL this way
+func (r admissionRequest) attributes(req *request) admission.Attributes {
+	namespace := req.namespace
+	if req.resource.Kind.GroupKind() == namespaceKind {
+		namespace = req.name // Kubernetes parses a Namespace's URL this way
 	}
-	return admission.NewAttributesRecord(r.object, r.old, r.kind, namespace, q.name,
-		q.resource.GroupVersionResource(), q.subresource, r.operation, r.options, q.dryRun, q.user)
+	return admission.NewAttributesRecord(r.object, r.old, r.kind, namespace, req.name,
+		req.resource.GroupVersionResource(), req.subresource, r.operation, r.options, req.dryRun, req.user)
 }
 
 // runMutatingAdmission runs the mutating phase of admission, which may release the world lock or write other
 // objects. For an external request, it then checks that the write is not an RBAC privilege escalation.
-func (s *Server) mutate(ctx context.Context, q *request, r review) error {
-	attributes := r.attributes(q)
-	if err := s.admission().Admit(ctx, attributes, q.resource.ObjectInterfaces()); err != nil || !q.external {
+func (s *Server) runMutatingAdmission(ctx context.Context, req *request, r admissionRequest) error {
+	attributes := r.attributes(req)
+	if err := s.admission().Admit(ctx, attributes, req.resource.ObjectInterfaces()); err != nil || !req.external {
 		return err
 	}
 	return access.NewAuthorizer(storedObjects{s.Reader}).CheckEscalation(ctx, attributes)
@@ -109,15 +109,15 @@ func (s *Server) mutate(ctx context.Context, q *request, r review) error {
 
 // runValidatingAdmission runs the validating phase of admission, which may release the world lock or write
 // other objects.
-func (s *Server) validate(ctx context.Context, q *request, r review) error {
-	return s.admission().Validate(ctx, r.attributes(q), q.resource.ObjectInterfaces())
+func (s *Server) runValidatingAdmission(ctx context.Context, req *request, r admissionRequest) error {
+	return s.admission().Validate(ctx, r.attributes(req), req.resource.ObjectInterfaces())
 }
 
 // runAdmission runs both phases of admission, for a write that needs no validation between them.
-func (s *Server) admit(q *request, r review) error {
-	ctx := s.contextOf(q)
-	if err := s.mutate(ctx, q, r); err != nil {
+func (s *Server) runAdmission(req *request, r admissionRequest) error {
+	ctx := s.requestContext(req)
+	if err := s.runMutatingAdmission(ctx, req, r); err != nil {
 		return err
 	}
-	return s.validate(ctx, q, r)
+	return s.runValidatingAdmission(ctx, req, r)
 }

@@ -29,17 +29,17 @@ func (e *testEngine) Validate(_ context.Context, a admission.Attributes, _ admis
 }
 
 // newServerWithEngine returns a server that has one Gadget, and its engine, which has no rules yet.
-func newServerWithEngine(t *testing.T) (*bench, *testEngine, Ref) {
+func newServerWithEngine(t *testing.T) (*testServer, *testEngine, Ref) {
 	engine := &testEngine{}
-	b := newBench(t, func(c *Config) {
+	b := newTestServer(t, func(c *Config) {
 		c.policyEngines = append(c.policyEngines, func(admit.Cluster) admit.Engine { return engine })
 	})
-	b.create(gadgetDefinition)
+	b.create(gadgetCRD)
 	return b, engine, RefTo(b.create(smallGadget))
 }
 
 // setStatusText makes an update that is simple enough for the fast path.
-func (b *bench) setStatusText(gadget Ref, text string) (Object, error) {
+func (b *testServer) setStatusText(gadget Ref, text string) (Object, error) {
 	object := b.Get(gadget).(*unstructured.Unstructured).DeepCopy()
 	b.check(unstructured.SetNestedField(object.Object, text, "status", "text"))
 	return b.client.Update(object)
@@ -52,10 +52,10 @@ func textOf(gadget any, part string) string {
 
 func TestAnEngineWithoutRulesKeepsTheFastPaths(t *testing.T) {
 	b, _, gadget := newServerWithEngine(t)
-	if updated := b.must(b.setStatusText(gadget, "ready")); updated != Object(b.vetted[gadget].Object) {
+	if updated := b.must(b.setStatusText(gadget, "ready")); updated != Object(b.schemaChecked[gadget].Object) {
 		t.Error("the update did not take the fast path")
 	}
-	b.equal(b.canSetCRDStatusFast(b.definitionOf(gadget.GroupKind())), true)
+	b.equal(b.canSetCRDStatusFast(b.crdFor(gadget.GroupKind())), true)
 	b.equal(b.Watched(), false)
 }
 
@@ -102,7 +102,7 @@ func TestAnEngineSeesTheSchemaOfACRDThatIsBeingEstablished(t *testing.T) {
 			} else {
 				engine.validate = rule
 			}
-			b.create(widgetDefinition)
+			b.create(widgetCRD)
 			b.equal(sawSchema, true)
 		})
 	}

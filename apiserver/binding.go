@@ -15,31 +15,31 @@ import (
 
 // bind assigns a pod to a node. As in Kubernetes, no field manager gains ownership of the fields that it
 // sets.
-func (s *Server) bind(q *request, binding *core.Binding) error {
-	if binding.Name != q.name {
+func (s *Server) bind(req *request, binding *core.Binding) error {
+	if binding.Name != req.name {
 		return apierrors.NewBadRequest("name in URL does not match name in Binding object")
 	}
 	kind := corev1.SchemeGroupVersion.WithKind("Binding")
-	if err := s.admit(q, review{operation: admission.Create, kind: kind, object: binding, options: &metav1.CreateOptions{DryRun: q.dryRunOption()}}); err != nil {
+	if err := s.runAdmission(req, admissionRequest{operation: admission.Create, kind: kind, object: binding, options: &metav1.CreateOptions{DryRun: req.dryRunOption()}}); err != nil {
 		return withStatus(err)
 	}
-	if faults := validation.ValidatePodBinding(binding); len(faults) > 0 {
-		return withStatus(faults.ToAggregate())
+	if errs := validation.ValidatePodBinding(binding); len(errs) > 0 {
+		return withStatus(errs.ToAggregate())
 	}
-	old, _ := s.Get(q.ref()).(*corev1.Pod)
+	old, _ := s.Get(req.ref()).(*corev1.Pod)
 	if old == nil {
-		return notFound(q)
+		return notFound(req)
 	}
 	if err := checkBindable(old, binding); err != nil {
-		return apierrors.NewConflict(corev1.Resource("pods/binding"), q.name, err)
+		return apierrors.NewConflict(corev1.Resource("pods/binding"), req.name, err)
 	}
 	pod := *old
 	pod.Spec.NodeName, pod.Status.NominatedNodeName = binding.Target.Name, ""
-	pod.Annotations, pod.Labels = overlaid(pod.Annotations, binding.Annotations), overlaid(pod.Labels, binding.Labels)
+	pod.Annotations, pod.Labels = mergeMaps(pod.Annotations, binding.Annotations), mergeMaps(pod.Labels, binding.Labels)
 	pod.Status.Conditions = withCondition(pod.Status.Conditions, corev1.PodCondition{
 		Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: s.now(),
 	})
-	s.commit(q, old, &pod)
+	s.commit(req, old, &pod)
 	return nil
 }
 
@@ -58,7 +58,7 @@ func checkBindable(pod *corev1.Pod, binding *core.Binding) error {
 }
 
 // mergeMaps returns base with the entries of extra added. It modifies neither map.
-func overlaid(base, extra map[string]string) map[string]string {
+func mergeMaps(base, extra map[string]string) map[string]string {
 	if len(extra) == 0 {
 		return base
 	}

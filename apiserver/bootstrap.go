@@ -15,7 +15,7 @@ import (
 // kubernetes Service, the priority classes and the roles. The caller must hold the world lock.
 func (s *Server) Bootstrap() error {
 	for _, object := range systemObjects() {
-		if _, err := s.self().Create(object); err != nil && !apierrors.IsAlreadyExists(err) {
+		if _, err := s.internalClient().Create(object); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating %s: %w", object.GetName(), err)
 		}
 	}

@@ -44,7 +44,7 @@ type Client struct {
 	Strict bool
 	// External treats a write as if it came over HTTP.
 	External bool
-	// Deferred, if set, makes one update count as several that were deferred.
+	// DeferredUpdates, if set, makes one update count as several that were deferred.
 	Backlog Backlog
 }
 
@@ -75,14 +75,14 @@ type Patch struct {
 
 // Create stores a new object.
 func (c Client) Create(object Object) (Object, error) {
-	q, err := c.requestWith("create", object)
+	req, err := c.requestWithBody("create", object)
 	if err != nil {
 		return nil, err
 	}
-	if object, err = q.accept(q.resource.Adopt(object)); err != nil {
+	if object, err = req.checkDecoded(req.resource.DecodeObject(object)); err != nil {
 		return nil, err
 	}
-	return c.server.create(q, object)
+	return c.server.create(req, object)
 }
 
 // Update replaces an object.
@@ -96,27 +96,27 @@ func (c Client) UpdateStatus(object Object) (Object, error) {
 }
 
 func (c Client) update(given Object, subresource string) (Object, error) {
-	q, err := c.requestWith("update", given)
+	req, err := c.requestWithBody("update", given)
 	if err != nil {
 		return nil, err
 	}
 	if subresource == "" {
-		if stored, done, err := c.server.amend(q, given); done {
+		if stored, done, err := c.server.updateCustomFast(req, given); done {
 			return stored, err
 		}
 	}
-	object, err := q.accept(q.resource.Adopt(given))
+	object, err := req.checkDecoded(req.resource.DecodeObject(given))
 	if err != nil {
 		return nil, err
 	}
-	if subresource != "" && q.resource.Subresources[subresource] == nil {
+	if subresource != "" && req.resource.Subresources[subresource] == nil {
 		return nil, errNoRoute()
 	}
-	q.subresource = subresource
+	req.subresource = subresource
 	used := false
-	stored, _, err := c.server.replace(q, object, func() Object {
+	stored, _, err := c.server.replace(req, object, func() Object {
 		if used { // Retries are rare, so the copy for a retry is made only when it is needed.
-			decoded, _ := q.resource.Adopt(given) // the first call decoded it without error
+			decoded, _ := req.resource.DecodeObject(given) // the first call decoded it without error
 			return decoded.Object
 		}
 		used = true
@@ -131,23 +131,23 @@ func (c Client) Patch(ref Ref, patch Patch) (Object, error) {
 	if patch.APIVersion != "" {
 		kind = schema.FromAPIVersionAndKind(patch.APIVersion, ref.Kind)
 	}
-	q, err := c.request("patch", kind, ref.Namespace, ref.Name)
+	req, err := c.request("patch", kind, ref.Namespace, ref.Name)
 	if err != nil {
 		return nil, err
 	}
-	q.subresource = patch.Subresource
-	stored, _, err := c.server.patch(q, patch)
+	req.subresource = patch.Subresource
+	stored, _, err := c.server.patch(req, patch)
 	return stored, err
 }
 
 // Delete removes an object. If finalizers or a grace period delay the removal, Delete only sets the
 // deletionTimestamp.
 func (c Client) Delete(ref Ref, options metav1.DeleteOptions) error {
-	q, err := c.requestFor("delete", ref)
+	req, err := c.requestForRef("delete", ref)
 	if err != nil {
 		return err
 	}
-	_, _, err = c.server.delete(q, options)
+	_, _, err = c.server.delete(req, options)
 	return err
 }
 
@@ -166,11 +166,11 @@ func (r Reader) Scale(ref Ref) (*autoscalingv1.Scale, error) {
 
 // SetScale writes an object's replica count through its scale subresource.
 func (c Client) SetScale(ref Ref, replicas int32) error {
-	q, err := c.requestFor("update", ref)
+	req, err := c.requestForRef("update", ref)
 	if err != nil {
 		return err
 	}
-	_, err = c.server.rescale(q, func(scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) {
+	_, err = c.server.setScale(req, func(scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) {
 		scale.Spec.Replicas = replicas
 		return scale, nil
 	})
@@ -179,12 +179,12 @@ func (c Client) SetScale(ref Ref, replicas int32) error {
 
 // Bind assigns a pod to a node, as its binding subresource does.
 func (c Client) Bind(pod Ref, node string) error {
-	q, err := c.requestFor("create", RefIn(podKind, pod.Namespace, pod.Name))
+	req, err := c.requestForRef("create", RefIn(podKind, pod.Namespace, pod.Name))
 	if err != nil {
 		return err
 	}
-	q.subresource = "binding"
-	return c.server.bind(q, &core.Binding{
+	req.subresource = "binding"
+	return c.server.bind(req, &core.Binding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		Target:     core.ObjectReference{Kind: "Node", Name: node},
 	})
@@ -213,7 +213,7 @@ func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) {
 }
 
 // requestWithBody starts a request that carries an object.
-func (c Client) requestWith(verb string, object Object) (*request, error) {
+func (c Client) requestWithBody(verb string, object Object) (*request, error) {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if typed := catalog.Builtin().ByType(object); typed != nil {
 		kind = typed.Kind
@@ -221,7 +221,7 @@ func (c Client) requestWith(verb string, object Object) (*request, error) {
 	return c.request(verb, kind, object.GetNamespace(), object.GetName())
 }
 
-func (c Client) requestFor(verb string, ref Ref) (*request, error) {
+func (c Client) requestForRef(verb string, ref Ref) (*request, error) {
 	return c.request(verb, ref.GroupKind().WithVersion(""), ref.Namespace, ref.Name)
 }
 
@@ -235,18 +235,18 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 	case namespace == "":
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s %q needs a namespace", kind.Kind, name))
 	}
-	q := &request{
+	req := &request{
 		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
-		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, validation: metav1.FieldValidationIgnore,
-		external: c.External, backlog: c.Backlog,
+		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, fieldValidation: metav1.FieldValidationIgnore,
+		external: c.External, deferred: c.Backlog,
 	}
 	if c.Strict {
-		q.validation = metav1.FieldValidationStrict
+		req.fieldValidation = metav1.FieldValidationStrict
 	}
 	if interfere := c.server.config.Interfere; interfere != nil {
-		return q, interfere(verb, q.actor, resource.GroupResource(), name)
+		return req, interfere(verb, req.actor, resource.GroupResource(), name)
 	}
-	return q, nil
+	return req, nil
 }
 
 func (c Client) user() user.Info {

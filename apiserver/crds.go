@@ -14,32 +14,32 @@ import (
 
 // reconcileCRD reacts to a change of a CRD. It establishes a new or updated CRD, and deletes the custom
 // resources of a terminating CRD. When a CRD is gone, it lets other CRDs take the names that are now free.
-func (s *Server) followDefinition(change Change, crd *apiextensionsv1.CustomResourceDefinition) {
+func (s *Server) reconcileCRD(change Change, crd *apiextensionsv1.CustomResourceDefinition) {
 	switch {
 	case change.New == nil:
-		s.compiled.Delete(crd.Name)
-		s.discardInstances(crd)
-		for _, other := range s.siblings(crd) {
+		s.compiledCRDs.Delete(crd.Name)
+		s.purgeCustomResources(crd)
+		for _, other := range s.otherCRDsInGroup(crd) {
 			if !apihelpers.IsCRDConditionTrue(other, apiextensionsv1.NamesAccepted) {
-				s.establish(other)
+				s.establishCRD(other)
 			}
 		}
 	case crd.DeletionTimestamp != nil:
 		if change.Old.GetDeletionTimestamp() == nil {
-			s.deleteInstances(crd)
+			s.deleteCustomResources(crd)
 		}
 	case change.Subresource == "":
 		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter && len(crd.Spec.Versions) > 1 {
 			s.notice(change.Ref, "conversion webhooks are not modelled: between versions, only the apiVersion changes")
 		}
-		s.establish(crd)
+		s.establishCRD(crd)
 	}
 }
 
 // otherCRDsInGroup returns the other CRDs in the same API group.
-func (s *Server) siblings(crd *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
+func (s *Server) otherCRDsInGroup(crd *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
 	var siblings []*apiextensionsv1.CustomResourceDefinition
-	for _, object := range s.List(definitionKind, "") {
+	for _, object := range s.List(crdKind, "") {
 		if other := object.(*apiextensionsv1.CustomResourceDefinition); other.Spec.Group == crd.Spec.Group && other.Name != crd.Name {
 			siblings = append(siblings, other)
 		}
@@ -47,77 +47,77 @@ func (s *Server) siblings(crd *apiextensionsv1.CustomResourceDefinition) []*apie
 	return siblings
 }
 
-func (s *Server) establish(crd *apiextensionsv1.CustomResourceDefinition) {
-	if status := crds.Status(crd, s.siblings(crd), s.now()); !crds.SameStatus(status, crd.Status) {
-		s.report(crd, s.setDefinitionStatus(crd, status))
+func (s *Server) establishCRD(crd *apiextensionsv1.CustomResourceDefinition) {
+	if status := crds.Status(crd, s.otherCRDsInGroup(crd), s.now()); !crds.SameStatus(status, crd.Status) {
+		s.noticeIfFailed(crd, s.setCRDStatus(crd, status))
 	}
 }
 
 // setCRDStatus updates the status of a CRD. The argument crd must be the stored object.
-func (s *Server) setDefinitionStatus(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
+func (s *Server) setCRDStatus(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
 	if s.canSetCRDStatusFast(crd) {
 		return s.setCRDStatusFast(crd, status)
 	}
 	next := *crd
 	next.Status = status
-	_, err := s.self().UpdateStatus(&next)
+	_, err := s.internalClient().UpdateStatus(&next)
 	return err
 }
 
 // checkCRDNotTerminating refuses a new custom resource whose CRD is being deleted.
-func (s *Server) checkDefinition(q *request) error {
-	if q.resource.Definition == nil {
+func (s *Server) checkCRDNotTerminating(req *request) error {
+	if req.resource.CRD == nil {
 		return nil
 	}
-	if crd := s.definitionOf(q.resource.Kind.GroupKind()); crd == nil || crd.DeletionTimestamp != nil {
-		return apierrors.NewForbidden(q.resource.GroupResource(), q.name, errors.New("create not allowed while custom resource definition is terminating"))
+	if crd := s.crdFor(req.resource.Kind.GroupKind()); crd == nil || crd.DeletionTimestamp != nil {
+		return apierrors.NewForbidden(req.resource.GroupResource(), req.name, errors.New("create not allowed while custom resource definition is terminating"))
 	}
 	return nil
 }
 
-func (s *Server) instances(crd *apiextensionsv1.CustomResourceDefinition) []Object {
+func (s *Server) customResourcesOf(crd *apiextensionsv1.CustomResourceDefinition) []Object {
 	if !established(crd) {
 		return nil
 	}
-	return s.List(definedKind(crd), "")
+	return s.List(kindOfCRD(crd), "")
 }
 
 // internalDeleteRequest returns the server's own request to delete a custom resource. It works even if the
 // CRD serves no version.
-func (s *Server) ownRequest(crd *apiextensionsv1.CustomResourceDefinition, object Object) *request {
-	q, _ := s.self().requestFor("delete", RefTo(crd)) // the CRD kind is always served, so this finds its resource
-	q.resource, q.namespace, q.name = s.compile(crd).Storage, object.GetNamespace(), object.GetName()
-	return q
+func (s *Server) internalDeleteRequest(crd *apiextensionsv1.CustomResourceDefinition, object Object) *request {
+	req, _ := s.internalClient().requestForRef("delete", RefTo(crd)) // the CRD kind is always served, so this finds its resource
+	req.resource, req.namespace, req.name = s.compileCRD(crd).Storage, object.GetNamespace(), object.GetName()
+	return req
 }
 
-func (s *Server) deleteInstances(crd *apiextensionsv1.CustomResourceDefinition) {
-	for _, object := range s.instances(crd) {
-		if _, _, err := s.delete(s.ownRequest(crd, object), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-			s.report(object, err)
+func (s *Server) deleteCustomResources(crd *apiextensionsv1.CustomResourceDefinition) {
+	for _, object := range s.customResourcesOf(crd) {
+		if _, _, err := s.delete(s.internalDeleteRequest(crd, object), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+			s.noticeIfFailed(object, err)
 		}
 	}
 	current, _ := s.Get(RefTo(crd)).(*apiextensionsv1.CustomResourceDefinition)
-	s.finishDefinition(current)
+	s.removeCleanupFinalizer(current)
 }
 
 // purgeCustomResources removes the custom resources of a CRD that was deleted before them, because someone
 // removed its finalizer.
-func (s *Server) discardInstances(crd *apiextensionsv1.CustomResourceDefinition) {
-	for _, object := range s.instances(crd) {
-		s.commit(s.ownRequest(crd, object), object, nil)
+func (s *Server) purgeCustomResources(crd *apiextensionsv1.CustomResourceDefinition) {
+	for _, object := range s.customResourcesOf(crd) {
+		s.commit(s.internalDeleteRequest(crd, object), object, nil)
 	}
 }
 
 // removeCleanupFinalizer lets a terminating CRD be deleted once its last custom resource is gone.
-func (s *Server) finishDefinition(crd *apiextensionsv1.CustomResourceDefinition) {
+func (s *Server) removeCleanupFinalizer(crd *apiextensionsv1.CustomResourceDefinition) {
 	if crd == nil || crd.DeletionTimestamp == nil || !apihelpers.CRDHasFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer) {
 		return
 	}
-	if established(crd) && s.view.Len(s.table(definedKind(crd))) > 0 {
+	if established(crd) && s.view.Len(s.table(kindOfCRD(crd))) > 0 {
 		return
 	}
 	next := *crd
-	next.Finalizers = slices.DeleteFunc(slices.Clone(crd.Finalizers), isCleanup)
-	_, err := s.self().Update(&next)
-	s.report(crd, err)
+	next.Finalizers = slices.DeleteFunc(slices.Clone(crd.Finalizers), isCleanupFinalizer)
+	_, err := s.internalClient().Update(&next)
+	s.noticeIfFailed(crd, err)
 }

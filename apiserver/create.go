@@ -14,78 +14,78 @@ import (
 )
 
 // pendingWrite is the object that a request asks to store, before admission and validation.
-type proposal struct {
-	object Object // in the internal version, without managedFields
-	owners managedfields.Entries
+type pendingWrite struct {
+	object  Object // in the internal version, without managedFields
+	entries managedfields.Entries
 }
 
 // prepareWrite converts an object in the served version to the internal version, and computes the
 // managedFields that it will have once it replaces live. The argument requested holds the managedFields that
 // the request itself set, if any.
-func (s *Server) propose(q *request, live liveObject, object Object, claimed managedfields.Entries) (proposal, error) {
-	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(q.namespace, object); err != nil {
-		return proposal{}, err
+func (s *Server) prepareWrite(req *request, live liveObject, object Object, requested managedfields.Entries) (pendingWrite, error) {
+	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(req.namespace, object); err != nil {
+		return pendingWrite{}, err
 	}
 	object.SetManagedFields(nil)
-	internal, err := q.resource.Internal(object)
+	internal, err := req.resource.ToInternal(object)
 	if err != nil {
-		return proposal{}, apierrors.NewBadRequest(err.Error())
+		return pendingWrite{}, apierrors.NewBadRequest(err.Error())
 	}
 	// Conversion moves some fields, such as a Secret's stringData. Ownership is tracked for the fields that they
 	// move to.
-	if object, err = q.resource.External(internal); err != nil {
-		return proposal{}, err
+	if object, err = req.resource.FromInternal(internal); err != nil {
+		return pendingWrite{}, err
 	}
-	write := managedfields.Write{Manager: q.manager, Now: s.dateOf(q), Live: live.object, Owners: live.owners, Object: object}
-	return proposal{internal, q.resource.Tracker(q.subresource).Update(write, claimed)}, nil
+	write := managedfields.Write{Manager: req.manager, Now: s.managedFieldsTime(req), Live: live.object, LiveEntries: live.entries, Object: object}
+	return pendingWrite{internal, req.resource.Tracker(req.subresource).Update(write, requested)}, nil
 }
 
 // create stores a new object. The object must be in the served version, and create may modify it.
-func (s *Server) create(q *request, object Object) (Object, error) {
-	q.name = object.GetName()
+func (s *Server) create(req *request, object Object) (Object, error) {
+	req.name = object.GetName()
 	rest.WipeObjectMetaSystemFields(object)
-	p, err := s.propose(q, liveObject{object: q.resource.Empty()}, object, managedfields.Of(object))
+	p, err := s.prepareWrite(req, liveObject{object: req.resource.Empty()}, object, managedfields.Of(object))
 	if err != nil {
 		return nil, withStatus(err)
 	}
-	stored, err := s.insert(q, p)
+	stored, err := s.createNew(req, p)
 	if errors.Is(err, errStale) {
-		err = conflict(q, err)
+		err = conflict(req, err)
 	}
 	return stored, withStatus(err)
 }
 
 // createNew admits, validates and stores an object that does not exist yet.
-func (s *Server) insert(q *request, p proposal) (Object, error) {
+func (s *Server) createNew(req *request, p pendingWrite) (Object, error) {
 	object := p.object
-	revision, err := s.admitAndValidateCreate(q, object)
+	revision, err := s.admitAndValidateCreate(req, object)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkVacancy(q, object); err != nil {
+	if err := s.checkCanCreate(req, object); err != nil {
 		return nil, err
 	}
-	stored, err := q.resource.Store(object, nil, "")
+	stored, err := req.resource.ToStored(object, nil, "")
 	if err != nil {
 		return nil, err
 	}
-	if s.view.Revision() != revision && s.overtaken(q, stored) {
+	if s.view.Revision() != revision && s.dependenciesChanged(req, stored) {
 		return nil, errStale
 	}
-	managedfields.Attach(stored, p.owners)
-	s.commit(q, nil, stored)
+	managedfields.Attach(stored, p.entries)
+	s.commit(req, nil, stored)
 	return stored, nil
 }
 
-func (s *Server) checkVacancy(q *request, object Object) error {
-	if object.GetResourceVersion() != "" && object.GetResourceVersion() != "0" && !q.dryRun {
+func (s *Server) checkCanCreate(req *request, object Object) error {
+	if object.GetResourceVersion() != "" && object.GetResourceVersion() != "0" && !req.dryRun {
 		return errors.New("resourceVersion should not be set on objects to be created")
 	}
-	existing := s.Get(q.ref())
+	existing := s.Get(req.ref())
 	if existing == nil {
-		return s.checkRoom(q)
+		return s.checkObjectLimit(req)
 	}
-	err := apierrors.NewAlreadyExists(q.resource.GroupResource(), q.name)
+	err := apierrors.NewAlreadyExists(req.resource.GroupResource(), req.name)
 	if existing.GetDeletionTimestamp() != nil {
 		err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
 	}
@@ -93,33 +93,33 @@ func (s *Server) checkVacancy(q *request, object Object) error {
 }
 
 // assignIdentity gives a new object its UID, its creation time and, if it uses generateName, its name.
-func (s *Server) identify(q *request, object Object) {
+func (s *Server) assignIdentity(req *request, object Object) {
 	rest.WipeObjectMetaSystemFields(object)
-	q.name = object.GetName()
-	if prefix := object.GetGenerateName(); q.name == "" && prefix != "" {
+	req.name = object.GetName()
+	if prefix := object.GetGenerateName(); req.name == "" && prefix != "" {
 		for range maxAttempts {
-			q.name = prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + suffix(s.draw(q, "name", prefix))
-			if s.Get(q.ref()) == nil {
+			req.name = prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + nameSuffix(s.randFor(req, "name", prefix))
+			if s.Get(req.ref()) == nil {
 				break
 			}
 		}
-		object.SetName(q.name)
+		object.SetName(req.name)
 	}
-	object.SetUID(uidFrom(s.draw(q, "uid", q.name)))
+	object.SetUID(uidFrom(s.randFor(req, "uid", req.name)))
 	object.SetCreationTimestamp(s.now())
 }
 
 // randFor returns a random number for a request. A dry run uses a separate sequence, so that it does not
 // change the numbers that real writes get.
-func (s *Server) draw(q *request, purpose, name string) uint64 {
-	if q.dryRun {
+func (s *Server) randFor(req *request, purpose, name string) uint64 {
+	if req.dryRun {
 		purpose = "dry-run " + purpose
 	}
-	return s.config.Host.Rand(purpose, s.table(q.resource.Stored.GroupKind())+"/"+q.namespace+"/"+name)
+	return s.config.Host.Rand(purpose, s.table(req.resource.StorageKind.GroupKind())+"/"+req.namespace+"/"+name)
 }
 
 // nameSuffix encodes a number as the five characters that Kubernetes appends to a generateName.
-func suffix(n uint64) string {
+func nameSuffix(n uint64) string {
 	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
 	var letters [5]byte
 	for i := range letters {

@@ -21,38 +21,38 @@ import (
 
 // delete removes an object, or marks it for deletion. It returns the object's last state, and whether the
 // object is gone.
-func (s *Server) delete(q *request, options metav1.DeleteOptions) (last Object, gone bool, err error) {
+func (s *Server) delete(req *request, options metav1.DeleteOptions) (last Object, gone bool, err error) {
 	if err := invalidOptions("DeleteOptions", metav1validation.ValidateDeleteOptions(&options)); err != nil {
 		return nil, false, err
 	}
-	q.dryRun = q.dryRun || len(options.DryRun) > 0
-	options.DryRun = q.dryRunOption()
-	err = attempt(q, func() error {
-		live, err := s.live(q)
+	req.dryRun = req.dryRun || len(options.DryRun) > 0
+	options.DryRun = req.dryRunOption()
+	err = retryIfStale(req, func() error {
+		live, err := s.live(req)
 		if err != nil {
 			return err
 		}
 		if live.stored == nil {
-			return notFound(q)
+			return notFound(req)
 		}
 		if err := checkPreconditions(live.stored, options.Preconditions); err != nil {
 			return err
 		}
-		old, err := live.internal(q.resource)
+		old, err := live.internal(req.resource)
 		if err != nil {
 			return err
 		}
-		if err := s.admit(q, review{operation: admission.Delete, kind: q.resource.Kind, old: old, options: &options}); err != nil {
+		if err := s.runAdmission(req, admissionRequest{operation: admission.Delete, kind: req.resource.Kind, old: old, options: &options}); err != nil {
 			return err
 		}
-		if s.Get(q.ref()) != live.stored {
+		if s.Get(req.ref()) != live.stored {
 			return errStale
 		}
-		last, gone = s.mark(q, live.stored, old, options)
+		last, gone = s.markDeleted(req, live.stored, old, options)
 		if gone {
-			s.commit(q, live.stored, nil)
+			s.commit(req, live.stored, nil)
 		} else if last != live.stored {
-			s.commit(q, live.stored, last)
+			s.commit(req, live.stored, last)
 		}
 		return nil
 	})
@@ -79,27 +79,27 @@ func checkPreconditions(object Object, want *metav1.Preconditions) error {
 
 // markDeleted returns the object as a delete request leaves it, and whether it can be removed now. If the
 // request changes nothing, the result is the stored object itself.
-func (s *Server) mark(q *request, stored, internal Object, options metav1.DeleteOptions) (marked Object, gone bool) {
+func (s *Server) markDeleted(req *request, stored, internal Object, options metav1.DeleteOptions) (marked Object, gone bool) {
 	now, first := s.now(), stored.GetDeletionTimestamp() == nil
-	marked = catalog.Shallow(stored)
-	marked.SetFinalizers(s.propagate(q, stored.GetFinalizers(), options))
+	marked = catalog.ShallowCopy(stored)
+	marked.SetFinalizers(s.withPropagationFinalizer(req, stored.GetFinalizers(), options))
 	switch o := marked.(type) {
 	case *corev1.Namespace:
 		if first {
 			o.DeletionTimestamp, o.Status.Phase = &now, corev1.NamespaceTerminating
 			return marked, false
 		}
-		return stored, released(stored, stored)
+		return stored, readyToRemove(stored, stored)
 	case *apiextensionsv1.CustomResourceDefinition:
 		if first {
 			o.DeletionTimestamp, o.Status = &now, *o.Status.DeepCopy()
-			o.Finalizers = append(slices.DeleteFunc(o.Finalizers, isCleanup), apiextensionsv1.CustomResourceCleanupFinalizer)
+			o.Finalizers = append(slices.DeleteFunc(o.Finalizers, isCleanupFinalizer), apiextensionsv1.CustomResourceCleanupFinalizer)
 			crds.SetCondition(&o.Status, apiextensionsv1.Terminating, true, "InstanceDeletionPending",
 				"CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon", now)
 			return marked, false
 		}
 	}
-	grace, graceful := s.gracePeriod(q, internal, options)
+	grace, graceful := s.gracePeriod(req, internal, options)
 	if !graceful && len(marked.GetFinalizers()) == 0 {
 		return stored, true
 	}
@@ -118,20 +118,20 @@ func (s *Server) mark(q *request, stored, internal Object, options metav1.Delete
 		}
 		marked.SetDeletionTimestamp(&metav1.Time{Time: end})
 	case ptr.Deref(previous, 0) > 0 || slices.Equal(marked.GetFinalizers(), stored.GetFinalizers()):
-		return stored, released(stored, stored)
+		return stored, readyToRemove(stored, stored)
 	}
 	marked.SetDeletionGracePeriodSeconds(&grace)
-	return marked, released(marked, marked)
+	return marked, readyToRemove(marked, marked)
 }
 
-func isCleanup(finalizer string) bool {
+func isCleanupFinalizer(finalizer string) bool {
 	return finalizer == apiextensionsv1.CustomResourceCleanupFinalizer
 }
 
 // gracePeriod returns an object's deletion grace period in seconds, and whether its kind supports graceful
 // deletion.
-func (s *Server) gracePeriod(q *request, internal Object, options metav1.DeleteOptions) (int64, bool) {
-	strategy, graceful := q.resource.Strategy.(rest.RESTGracefulDeleteStrategy)
+func (s *Server) gracePeriod(req *request, internal Object, options metav1.DeleteOptions) (int64, bool) {
+	strategy, graceful := req.resource.Strategy.(rest.RESTGracefulDeleteStrategy)
 	if !graceful {
 		return 0, false
 	}
@@ -142,15 +142,15 @@ func (s *Server) gracePeriod(q *request, internal Object, options metav1.DeleteO
 		running := ptr.Deref(internal.GetDeletionGracePeriodSeconds(), 0)
 		return min(ptr.Deref(options.GracePeriodSeconds, running), running), true
 	}
-	strategy.CheckGracefulDelete(q.ctx, internal, &options)
+	strategy.CheckGracefulDelete(req.ctx, internal, &options)
 	return ptr.Deref(options.GracePeriodSeconds, 0), true
 }
 
 // withPropagationFinalizer returns a copy of finalizers that matches the deletion's propagation policy. The
 // orphan and foregroundDeletion finalizers tell the garbage collector what to do with dependents.
-func (s *Server) propagate(q *request, finalizers []string, options metav1.DeleteOptions) []string {
+func (s *Server) withPropagationFinalizer(req *request, finalizers []string, options metav1.DeleteOptions) []string {
 	finalizers = slices.Clone(finalizers)
-	byDefault := q.resource.CollectionPolicy(s.contextOf(q))
+	byDefault := req.resource.GarbageCollectionPolicy(s.requestContext(req))
 	policy := ptr.Deref(options.PropagationPolicy, "")
 	orphan := options.OrphanDependents //nolint:staticcheck // old clients still send it
 	switch {
@@ -159,24 +159,24 @@ func (s *Server) propagate(q *request, finalizers []string, options metav1.Delet
 	case orphan != nil && *orphan:
 		policy = metav1.DeletePropagationOrphan
 	case orphan != nil || policy != "":
-	case slices.ContainsFunc(finalizers, isPropagation):
+	case slices.ContainsFunc(finalizers, isPropagationFinalizer):
 		return finalizers
 	case byDefault == rest.OrphanDependents:
 		policy = metav1.DeletePropagationOrphan
-		if q.resource.Plural == "jobs" {
-			q.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+		if req.resource.Plural == "jobs" {
+			req.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
 		}
 	}
-	var wanted string
+	var policyFinalizer string
 	switch policy {
 	case metav1.DeletePropagationOrphan:
-		wanted = metav1.FinalizerOrphanDependents
+		policyFinalizer = metav1.FinalizerOrphanDependents
 	case metav1.DeletePropagationForeground:
-		wanted = metav1.FinalizerDeleteDependents
+		policyFinalizer = metav1.FinalizerDeleteDependents
 	}
-	finalizers = slices.DeleteFunc(finalizers, func(f string) bool { return isPropagation(f) && f != wanted })
-	if wanted != "" && !slices.Contains(finalizers, wanted) {
-		finalizers = append(finalizers, wanted)
+	finalizers = slices.DeleteFunc(finalizers, func(f string) bool { return isPropagationFinalizer(f) && f != policyFinalizer })
+	if policyFinalizer != "" && !slices.Contains(finalizers, policyFinalizer) {
+		finalizers = append(finalizers, policyFinalizer)
 	}
 	if len(finalizers) == 0 {
 		return nil
@@ -184,13 +184,13 @@ func (s *Server) propagate(q *request, finalizers []string, options metav1.Delet
 	return finalizers
 }
 
-func isPropagation(finalizer string) bool {
+func isPropagationFinalizer(finalizer string) bool {
 	return finalizer == metav1.FinalizerOrphanDependents || finalizer == metav1.FinalizerDeleteDependents
 }
 
 // readyToRemove reports whether old is marked for deletion with no grace period left, and object has no
 // finalizers.
-func released(object, old Object) bool {
+func readyToRemove(object, old Object) bool {
 	if namespace, ok := object.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
 		return false
 	}

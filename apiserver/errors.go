@@ -19,31 +19,33 @@ const maxAttempts = 8
 
 // retryIfStale runs a write until it no longer fails with errStale. Any error that it returns is a Status
 // error.
-func attempt(q *request, write func() error) error {
+func retryIfStale(req *request, write func() error) error {
 	for range maxAttempts {
 		if err := write(); !errors.Is(err, errStale) {
 			return withStatus(err)
 		}
 	}
-	return conflict(q, errStale)
+	return conflict(req, errStale)
 }
 
-func conflict(q *request, cause error) error {
-	return apierrors.NewConflict(q.resource.GroupResource(), q.name, cause)
+func conflict(req *request, cause error) error {
+	return apierrors.NewConflict(req.resource.GroupResource(), req.name, cause)
 }
 
-func notFound(q *request) error { return apierrors.NewNotFound(q.resource.GroupResource(), q.name) }
+func notFound(req *request) error {
+	return apierrors.NewNotFound(req.resource.GroupResource(), req.name)
+}
 
-func failure(code int32, reason metav1.StatusReason, message string) *apierrors.StatusError {
+func statusError(code int32, reason metav1.StatusReason, message string) *apierrors.StatusError {
 	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message}}
 }
 
-func created() *metav1.Status {
+func createdStatus() *metav1.Status {
 	return &metav1.Status{Status: metav1.StatusSuccess, Code: http.StatusCreated}
 }
 
 func errNoRoute() error {
-	err := failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
+	err := statusError(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
 	err.ErrStatus.Details = &metav1.StatusDetails{}
 	return err
 }
@@ -53,7 +55,7 @@ func noSuchKind(kind schema.GroupVersionKind) error {
 	if kind.Version == "" {
 		where = fmt.Sprintf("group %q", kind.Group)
 	}
-	return failure(http.StatusNotFound, metav1.StatusReasonNotFound, fmt.Sprintf("no matches for kind %q in %s", kind.Kind, where))
+	return statusError(http.StatusNotFound, metav1.StatusReasonNotFound, fmt.Sprintf("no matches for kind %q in %s", kind.Kind, where))
 }
 
 // withStatus turns a plain error into the 500 Status that Kubernetes returns for it. A Status error is
@@ -62,5 +64,5 @@ func withStatus(err error) error {
 	if status := apierrors.APIStatus(nil); err == nil || errors.As(err, &status) {
 		return err
 	}
-	return failure(http.StatusInternalServerError, metav1.StatusReasonUnknown, err.Error())
+	return statusError(http.StatusInternalServerError, metav1.StatusReasonUnknown, err.Error())
 }

@@ -25,36 +25,36 @@ func (s *Server) canSetCRDStatusFast(crd *apiextensionsv1.CustomResourceDefiniti
 // the status cannot change them, and only a webhook or policy would read them. So this path removes the schemas
 // before the write, and puts them back just before the CRD is stored.
 func (s *Server) setCRDStatusFast(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
-	q, err := s.self().requestWith("update", crd)
+	req, err := s.internalClient().requestWithBody("update", crd)
 	if err != nil {
 		return err
 	}
-	q.subresource = "status"
-	lean := withoutSchemas(crd)
-	live, next := liveObject{stored: crd, object: lean, owners: crd.ManagedFields}, lean.DeepCopy()
+	req.subresource = "status"
+	stripped := withoutSchemas(crd)
+	live, next := liveObject{stored: crd, object: stripped, entries: crd.ManagedFields}, stripped.DeepCopy()
 	status.DeepCopyInto(&next.Status)
-	p, err := s.propose(q, live, next, nil)
+	p, err := s.prepareWrite(req, live, next, nil)
 	if err != nil {
 		return err
 	}
-	if err := s.judgeUpdate(q, live, p.object); err != nil {
+	if err := s.admitAndValidateUpdate(req, live, p.object); err != nil {
 		return err
 	}
-	stored, err := q.resource.Store(p.object, nil, "")
+	stored, err := req.resource.ToStored(p.object, nil, "")
 	if err != nil {
 		return err
 	}
 	stored.(*apiextensionsv1.CustomResourceDefinition).Spec = crd.Spec
-	managedfields.Attach(stored, p.owners)
-	s.commit(q, crd, stored)
+	managedfields.Attach(stored, p.entries)
+	s.commit(req, crd, stored)
 	return nil
 }
 
 func withoutSchemas(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
-	lean := catalog.Bare(crd).(*apiextensionsv1.CustomResourceDefinition)
-	lean.Spec.Versions = slices.Clone(lean.Spec.Versions)
-	for i := range lean.Spec.Versions {
-		lean.Spec.Versions[i].Schema = nil
+	stripped := catalog.WithoutManagedFields(crd).(*apiextensionsv1.CustomResourceDefinition)
+	stripped.Spec.Versions = slices.Clone(stripped.Spec.Versions)
+	for i := range stripped.Spec.Versions {
+		stripped.Spec.Versions[i].Schema = nil
 	}
-	return lean
+	return stripped
 }

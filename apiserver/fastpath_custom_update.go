@@ -18,46 +18,46 @@ import (
 // if no step writes to the object: there must be nothing to prune or default, and no mutating admission. If
 // it cannot be sure of that, it stores nothing and returns done == false, and the caller takes the ordinary
 // path.
-func (s *Server) amend(q *request, object Object) (stored Object, done bool, err error) {
+func (s *Server) updateCustomFast(req *request, object Object) (stored Object, done bool, err error) {
 	given, isCustom := object.(*unstructured.Unstructured)
-	if !shortcuts.Enabled() || !isCustom || q.resource.Definition == nil || s.admission().MayMutate() {
+	if !shortcuts.Enabled() || !isCustom || req.resource.CRD == nil || s.admission().MayMutate() {
 		return nil, false, nil
 	}
-	ref := q.ref()
-	live, ok := s.vet(q.resource, ref)
+	ref := req.ref()
+	live, ok := s.checkStoredSchema(req.resource, ref)
 	if !ok {
 		return nil, false, nil
 	}
-	amended, ok := live.Amend(given)
+	updated, ok := live.UpdateFast(given)
 	if !ok {
 		return nil, false, nil
 	}
-	old, revision := catalog.Bare(live.Object), s.view.Revision()
-	r := review{operation: admission.Update, kind: q.resource.Kind, object: amended.Object, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
-	switch err := s.admit(q, r); {
+	old, revision := catalog.WithoutManagedFields(live.Object), s.view.Revision()
+	r := admissionRequest{operation: admission.Update, kind: req.resource.Kind, object: updated.Object, old: old, options: &metav1.UpdateOptions{DryRun: req.dryRunOption()}}
+	switch err := s.runAdmission(req, r); {
 	case err != nil:
 		return nil, true, withStatus(err)
-	case s.view.Revision() != revision && (s.Get(ref) != live.Object || s.overtaken(q, amended.Object)):
+	case s.view.Revision() != revision && (s.Get(ref) != live.Object || s.dependenciesChanged(req, updated.Object)):
 		return nil, false, nil
-	case amended.Outline == "":
+	case updated.ChangedFields == "":
 		return live.Object, true, nil
 	}
-	write := managedfields.Write{Manager: q.manager, Now: s.dateOf(q), Live: old, Owners: managedfields.Of(live.Object), Object: amended.Object}
-	managedfields.Attach(amended.Object, q.resource.Tracker("").UpdateAlike(write, q.resource, amended.Outline))
-	s.commit(q, live.Object, amended.Object)
-	s.vetted[ref] = amended.Vetted
-	return amended.Object, true, nil
+	write := managedfields.Write{Manager: req.manager, Now: s.managedFieldsTime(req), Live: old, LiveEntries: managedfields.Of(live.Object), Object: updated.Object}
+	managedfields.Attach(updated.Object, req.resource.Tracker("").UpdateCustomFast(write, req.resource, updated.ChangedFields))
+	s.commit(req, live.Object, updated.Object)
+	s.schemaChecked[ref] = updated.SchemaChecked
+	return updated.Object, true, nil
 }
 
 // checkStoredSchema checks a stored custom resource against its schema. It skips the check if
 // updateCustomFast stored this version of the object, because that version has passed already.
-func (s *Server) vet(resource *catalog.Resource, ref Ref) (catalog.Vetted, bool) {
+func (s *Server) checkStoredSchema(resource *catalog.Resource, ref Ref) (catalog.SchemaChecked, bool) {
 	stored, ok := s.Get(ref).(*unstructured.Unstructured)
 	if !ok {
-		return catalog.Vetted{}, false
+		return catalog.SchemaChecked{}, false
 	}
-	if last := s.vetted[ref]; last.Object == stored && last.Resource == resource {
+	if last := s.schemaChecked[ref]; last.Object == stored && last.Resource == resource {
 		return last, true
 	}
-	return resource.Vet(stored)
+	return resource.CheckSchema(stored)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
-const gadgetDefinition = `
+const gadgetCRD = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: gadgets.example.com}
@@ -52,42 +52,42 @@ const smallGadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name:
 
 // The second server's schema has a maxProperties rule that no object breaks. The rule keeps every write off
 // the fast paths.
-func TestAmendingGivesWhatReplacingDoes(t *testing.T) {
-	quick, slow := newBench(t), newBench(t)
-	quick.create(gadgetDefinition)
-	slow.create(strings.Replace(gadgetDefinition, "openAPIV3Schema:", "openAPIV3Schema:\n        maxProperties: 100", 1))
-	dice, amended := rand.New(rand.NewPCG(1, 2)), 0
+func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
+	fast, slow := newTestServer(t), newTestServer(t)
+	fast.create(gadgetCRD)
+	slow.create(strings.Replace(gadgetCRD, "openAPIV3Schema:", "openAPIV3Schema:\n        maxProperties: 100", 1))
+	rng, fastWrites := rand.New(rand.NewPCG(1, 2)), 0
 	for n := range 60 {
 		manifest := fmt.Sprintf("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g%d, namespace: default}, spec: {text: a}}", n)
-		ref := RefTo(quick.create(manifest))
+		ref := RefTo(fast.create(manifest))
 		slow.create(manifest)
 		for range 30 {
-			edit, manager, wait := randomEdit(dice), pick(dice, "test", "first", "second"), time.Duration(dice.IntN(2))*time.Second
-			write := func(b *bench) (Object, string) {
+			edit, manager, wait := randomEdit(rng), pick(rng, "test", "first", "second"), time.Duration(rng.IntN(2))*time.Second
+			write := func(b *testServer) (Object, string) {
 				b.clock = b.clock.Add(wait)
 				object := b.Get(ref).(*unstructured.Unstructured).DeepCopy()
 				edit(object.Object)
 				stored, err := b.Client(manager).Update(object)
 				return stored, fmt.Sprint(err)
 			}
-			got, gotError := write(quick)
+			got, gotError := write(fast)
 			want, wantError := write(slow)
-			quick.equal(gotError, wantError)
-			if quick.equal(got, want); t.Failed() {
+			fast.equal(gotError, wantError)
+			if fast.equal(got, want); t.Failed() {
 				t.FailNow()
 			}
-			if got != nil && got == quick.vetted[ref].Object {
-				amended++
+			if got != nil && got == fast.schemaChecked[ref].Object {
+				fastWrites++
 			}
 		}
 	}
-	if amended < 300 || len(slow.vetted) > 0 {
-		t.Errorf("%d writes took the fast path, want at least 300; %d objects took it although their schema rules it out", amended, len(slow.vetted))
+	if fastWrites < 300 || len(slow.schemaChecked) > 0 {
+		t.Errorf("%d writes took the fast path, want at least 300; %d objects took it although their schema rules it out", fastWrites, len(slow.schemaChecked))
 	}
 }
 
 // randomEdit returns an edit that sets or removes one field. Most of the values are valid for their field.
-func randomEdit(dice *rand.Rand) func(map[string]any) {
+func randomEdit(rng *rand.Rand) func(map[string]any) {
 	type object = map[string]any
 	suitable := map[string][]any{
 		"text": {"a", "b"}, "size": {int64(1), int64(2), 2.0, 2.5}, "mode": {"a", "b", "c"}, "short": {"a", "aa"},
@@ -98,15 +98,15 @@ func randomEdit(dice *rand.Rand) func(map[string]any) {
 		"open":    {object{}, object{"a": "a"}, object{"a": []any{}}, object{"a": object{}}, object{"a": object{"b": true}}, object{"a": nil}},
 		"unknown": {"a"},
 	}
-	name := pick(dice, "text", "text", "size", "mode", "at", "list", "labels", "labels", "whole", "needy", "open", "open", pick(dice, "short", "set", "filled", "unknown"))
-	path, value := []string{pick(dice, "spec", "status"), name}, pick(dice, suitable[name]...)
-	switch dice.IntN(20) {
+	name := pick(rng, "text", "text", "size", "mode", "at", "list", "labels", "labels", "whole", "needy", "open", "open", pick(rng, "short", "set", "filled", "unknown"))
+	path, value := []string{pick(rng, "spec", "status"), name}, pick(rng, suitable[name]...)
+	switch rng.IntN(20) {
 	case 0:
-		value = pick[any](dice, nil, true, "a", object{})
+		value = pick[any](rng, nil, true, "a", object{})
 	case 1:
-		path, value = []string{"metadata", "labels", "colour"}, pick(dice, "red", "not a label")
+		path, value = []string{"metadata", "labels", "colour"}, pick(rng, "red", "not a label")
 	case 2, 3, 4:
-		removed := path[:1+dice.IntN(2)]
+		removed := path[:1+rng.IntN(2)]
 		return func(content object) { unstructured.RemoveNestedField(content, removed...) }
 	}
 	return func(content object) {
@@ -114,21 +114,21 @@ func randomEdit(dice *rand.Rand) func(map[string]any) {
 	}
 }
 
-func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
 // A policy without a binding denies nothing, but it turns the fast path off.
-func TestEstablishingWithoutSchemasGivesTheSame(t *testing.T) {
+func TestFastCRDStatusMatchesTheOrdinaryPath(t *testing.T) {
 	establish := func(policies ...string) Object {
-		b := newBench(t)
+		b := newTestServer(t)
 		for _, policy := range policies {
 			b.create(policy)
 		}
-		crd := b.Get(RefTo(b.create(widgetDefinition))).DeepCopyObject().(Object)
+		crd := b.Get(RefTo(b.create(widgetCRD))).DeepCopyObject().(Object)
 		crd.SetUID("")
 		crd.SetResourceVersion("")
 		return crd
 	}
-	newBench(t).equal(establish(), establish(`
+	newTestServer(t).equal(establish(), establish(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: unbound}
@@ -138,9 +138,9 @@ spec:
 }
 
 func TestShortcutsChangeNoStoredObject(t *testing.T) {
-	run := func() *bench {
-		b := newBench(t)
-		for _, manifest := range []string{widgetDefinition, blueWidget, gadgetDefinition, smallGadget, webDeployment, webPod} {
+	run := func() *testServer {
+		b := newTestServer(t)
+		for _, manifest := range []string{widgetCRD, blueWidget, gadgetCRD, smallGadget, webDeployment, webPod} {
 			b.create(manifest)
 		}
 		gadget, pod := RefTo(b.parse(smallGadget)), RefTo(b.parse(webPod))
@@ -160,7 +160,7 @@ func TestShortcutsChangeNoStoredObject(t *testing.T) {
 	fast := run()
 	defer shortcuts.Disable()()
 	slow := run()
-	slow.equal([]int{len(fast.vetted), len(slow.vetted)}, []int{1, 0})
+	slow.equal([]int{len(fast.schemaChecked), len(slow.schemaChecked)}, []int{1, 0})
 	slow.equal(len(fast.changes), len(slow.changes))
 	for i := range min(len(fast.changes), len(slow.changes)) {
 		slow.equal(fast.changes[i].New, slow.changes[i].New)

@@ -29,7 +29,7 @@ func FuzzRequests(f *testing.F) {
 	} {
 		f.Add(seed[0], seed[1], seed[2], seed[3])
 	}
-	handler := newBench(f).Handler(testToken)
+	handler := newTestServer(f).Handler(testToken)
 	f.Fuzz(func(t *testing.T, method, target, mediaType, body string) {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond) // ends a watch
 		defer cancel()
@@ -40,8 +40,8 @@ func FuzzRequests(f *testing.F) {
 		r.Header = http.Header{"Authorization": {"Bearer " + testToken}, "Accept": {mediaType, "*/*"}, "Content-Type": {mediaType}}
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, r)
-		if answer := w.Body.String(); strings.Contains(answer, "runtime error") || strings.Contains(answer, "interface conversion") {
-			t.Errorf("%s %s: %d %s", method, target, w.Code, answer)
+		if result := w.Body.String(); strings.Contains(result, "runtime error") || strings.Contains(result, "interface conversion") {
+			t.Errorf("%s %s: %d %s", method, target, w.Code, result)
 		}
 	})
 }

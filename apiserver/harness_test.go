@@ -19,20 +19,20 @@ import (
 var testStart = time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // testServer is a Server with a minimal Host.
-type bench struct {
+type testServer struct {
 	*Server
 	t       testing.TB
 	store   *store.Store
 	client  Client
 	changes []Change
 
-	turn  sync.Mutex
-	clock time.Time
-	draws int
+	mu        sync.Mutex
+	clock     time.Time
+	randCalls int
 }
 
-func newBench(t testing.TB, configure ...func(*Config)) *bench {
-	b := &bench{t: t, store: store.New(), clock: testStart}
+func newTestServer(t testing.TB, configure ...func(*Config)) *testServer {
+	b := &testServer{t: t, store: store.New(), clock: testStart}
 	config := Config{Store: b.store, Name: "test", Host: b, OnChange: func(c Change) { b.changes = append(b.changes, c) }}
 	for _, change := range configure {
 		change(&config)
@@ -46,58 +46,58 @@ func newBench(t testing.TB, configure ...func(*Config)) *bench {
 	return b
 }
 
-func (b *bench) Now() time.Time               { return b.clock }
-func (b *bench) TimeAt(*store.View) time.Time { return b.clock }
-func (b *bench) Unlocked(work func())         { work() }
+func (b *testServer) Now() time.Time               { return b.clock }
+func (b *testServer) TimeAt(*store.View) time.Time { return b.clock }
+func (b *testServer) Unlocked(work func())         { work() }
 
-func (b *bench) Rand(purpose, subject string) uint64 {
-	b.draws++
+func (b *testServer) Rand(purpose, subject string) uint64 {
+	b.randCalls++
 	sum := fnv.New64()
-	fmt.Fprint(sum, purpose, subject, b.draws)
+	fmt.Fprint(sum, purpose, subject, b.randCalls)
 	return sum.Sum64()
 }
 
-func (b *bench) Do(work func()) error {
-	b.turn.Lock()
-	defer b.turn.Unlock()
+func (b *testServer) Do(work func()) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	work()
 	b.store.Seal()
 	return b.store.Flush()
 }
 
-func (b *bench) check(err error) {
+func (b *testServer) check(err error) {
 	b.t.Helper()
 	if err != nil {
 		b.t.Fatal(err)
 	}
 }
 
-func (b *bench) must(object Object, err error) Object {
+func (b *testServer) must(object Object, err error) Object {
 	b.t.Helper()
 	b.check(err)
 	return object
 }
 
-func (b *bench) parse(manifest string) *unstructured.Unstructured {
+func (b *testServer) parse(manifest string) *unstructured.Unstructured {
 	b.t.Helper()
 	object := &unstructured.Unstructured{}
 	b.check(yaml.Unmarshal([]byte(manifest), &object.Object))
 	return object
 }
 
-func (b *bench) create(manifest string) Object {
+func (b *testServer) create(manifest string) Object {
 	b.t.Helper()
 	return b.must(b.client.Create(b.parse(manifest)))
 }
 
-func (b *bench) equal(got, want any) {
+func (b *testServer) equal(got, want any) {
 	b.t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		b.t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
-func (b *bench) refused(err error, text string) {
+func (b *testServer) refused(err error, text string) {
 	b.t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
 		b.t.Errorf("got error %v, want one with %q", err, text)
@@ -118,7 +118,7 @@ spec:
 
 	webPod = `{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default, labels: {app: web}}, spec: {containers: [{name: main, image: "web:1"}]}}`
 
-	widgetDefinition = `
+	widgetCRD = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: widgets.example.com}

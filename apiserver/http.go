@@ -26,8 +26,8 @@ import (
 // Handler serves the API over HTTP. A caller whose bearer token is token is a cluster administrator. Service
 // account tokens are also accepted.
 func (s *Server) Handler(token string) http.Handler {
-	guarded := func(serve func(*call) error) http.HandlerFunc {
-		return s.route(func(c *call) error {
+	guarded := func(serve func(*httpCall) error) http.HandlerFunc {
+		return s.route(func(c *httpCall) error {
 			if err := c.checkAccess(token); err != nil {
 				return err
 			}
@@ -36,29 +36,29 @@ func (s *Server) Handler(token string) http.Handler {
 	}
 	router := chi.NewRouter()
 	for _, path := range []string{"/healthz", "/livez", "/readyz"} {
-		router.Get(path, s.route((*call).serveHealth))
+		router.Get(path, s.route((*httpCall).serveHealth))
 	}
 	for _, slash := range []string{"", "/"} {
-		router.Get("/version"+slash, s.route((*call).serveVersion))
-		router.Get("/api"+slash, guarded((*call).serveCoreVersions))
-		router.Get("/apis"+slash, guarded((*call).serveGroups))
-		router.Get("/apis/{group}"+slash, guarded((*call).serveGroup))
-		router.Get("/api/{version}"+slash, guarded((*call).serveGroupVersion))
-		router.Get("/apis/{group}/{version}"+slash, guarded((*call).serveGroupVersion))
+		router.Get("/version"+slash, s.route((*httpCall).serveVersion))
+		router.Get("/api"+slash, guarded((*httpCall).serveCoreVersions))
+		router.Get("/apis"+slash, guarded((*httpCall).serveGroups))
+		router.Get("/apis/{group}"+slash, guarded((*httpCall).serveGroup))
+		router.Get("/api/{version}"+slash, guarded((*httpCall).serveGroupVersion))
+		router.Get("/apis/{group}/{version}"+slash, guarded((*httpCall).serveGroupVersion))
 	}
-	router.Get("/openapi/v2", guarded((*call).serveOpenAPIV2))
-	router.Get("/openapi/v3", guarded((*call).serveOpenAPIIndex))
-	router.Get("/openapi/v3/*", guarded((*call).serveOpenAPIV3))
-	router.Handle("/api/{version}/*", guarded((*call).serveResource))
-	router.Handle("/apis/{group}/{version}/*", guarded((*call).serveResource))
-	router.NotFound(guarded(func(*call) error { return errNoRoute() }))
-	router.MethodNotAllowed(guarded(func(*call) error { return errNoMethod() }))
+	router.Get("/openapi/v2", guarded((*httpCall).serveOpenAPIV2))
+	router.Get("/openapi/v3", guarded((*httpCall).serveOpenAPIIndex))
+	router.Get("/openapi/v3/*", guarded((*httpCall).serveOpenAPIV3))
+	router.Handle("/api/{version}/*", guarded((*httpCall).serveResource))
+	router.Handle("/apis/{group}/{version}/*", guarded((*httpCall).serveResource))
+	router.NotFound(guarded(func(*httpCall) error { return errNoRoute() }))
+	router.MethodNotAllowed(guarded(func(*httpCall) error { return errNoMethod() }))
 	return router
 }
 
 // httpCall is one HTTP request. The embedded Reader reads the snapshot that was published when the request
 // arrived, so reads do not need the world lock.
-type call struct {
+type httpCall struct {
 	Reader
 	server *Server
 	w      http.ResponseWriter
@@ -68,9 +68,9 @@ type call struct {
 }
 
 // route returns a handler that reports errors, and even panics, to the client as a Status.
-func (s *Server) route(serve func(*call) error) http.HandlerFunc {
+func (s *Server) route(serve func(*httpCall) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Reader: s.At(s.config.Store.Published()), server: s, w: w, r: r}
+		c := &httpCall{Reader: s.At(s.config.Store.Published()), server: s, w: w, r: r}
 		defer func() {
 			if cause := recover(); cause != nil {
 				c.fail(apierrors.NewInternalError(fmt.Errorf("%v", cause)))
@@ -83,7 +83,7 @@ func (s *Server) route(serve func(*call) error) http.HandlerFunc {
 	}
 }
 
-func (c *call) checkAccess(token string) (err error) {
+func (c *httpCall) checkAccess(token string) (err error) {
 	if c.user, err = c.server.authenticate(c.Reader, c.r, token); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (c *call) checkAccess(token string) (err error) {
 	})
 }
 
-func (c *call) fail(err error) {
+func (c *httpCall) fail(err error) {
 	status := wire.Status(withStatus(err))
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
 		c.w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
@@ -111,7 +111,7 @@ func (c *call) fail(err error) {
 }
 
 // reply sends an object that has no Table or metadata-only form.
-func (c *call) reply(code int, object runtime.Object, protobuf bool) error {
+func (c *httpCall) reply(code int, object runtime.Object, protobuf bool) error {
 	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: protobuf})
 	if err != nil {
 		return err
@@ -120,16 +120,16 @@ func (c *call) reply(code int, object runtime.Object, protobuf bool) error {
 }
 
 // AddWarning adds a Warning header to the response.
-func (c *call) AddWarning(agent, text string) {
-	const miscellaneous, most = 299, 100
+func (c *httpCall) AddWarning(agent, text string) {
+	const miscellaneous, maxWarnings = 299, 100
 	header, err := utilnet.NewWarningHeader(miscellaneous, agent, text)
-	if sent := c.w.Header().Values("Warning"); err == nil && len(sent) < most && !slices.Contains(sent, header) {
+	if sent := c.w.Header().Values("Warning"); err == nil && len(sent) < maxWarnings && !slices.Contains(sent, header) {
 		c.w.Header().Add("Warning", header)
 	}
 }
 
 // decodeQuery decodes the query string into one of the option types of meta/v1.
-func (c *call) options(into runtime.Object) error {
+func (c *httpCall) decodeQuery(into runtime.Object) error {
 	if err := metascheme.ParameterCodec.DecodeParameters(c.r.URL.Query(), metav1.SchemeGroupVersion, into); err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
@@ -137,13 +137,13 @@ func (c *call) options(into runtime.Object) error {
 }
 
 // now returns the virtual time of the snapshot that the call reads.
-func (c *call) now() time.Time { return c.server.config.Host.TimeAt(c.view) }
+func (c *httpCall) now() time.Time { return c.server.config.Host.TimeAt(c.view) }
 
 // refresh switches the call to the newest published snapshot.
-func (c *call) refresh() { c.view = c.server.config.Store.Published() }
+func (c *httpCall) refresh() { c.view = c.server.config.Store.Published() }
 
 // withLock runs work with the world lock held, and returns once its writes are durable.
-func (c *call) withTurn(work func() error) (err error) {
+func (c *httpCall) withLock(work func() error) (err error) {
 	if failed := c.server.config.Host.Do(func() { err = work() }); failed != nil {
 		summary, _, _ := strings.Cut(failed.Error(), "\n")
 		return apierrors.NewInternalError(errors.New(summary))
@@ -153,7 +153,7 @@ func (c *call) withTurn(work func() error) (err error) {
 }
 
 func errNoMethod() error {
-	err := failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
+	err := statusError(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
 	err.ErrStatus.Details = &metav1.StatusDetails{}
 	return err
 }

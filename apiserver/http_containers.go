@@ -36,15 +36,15 @@ func containerResources() []metav1.APIResource {
 	}
 }
 
-func (c *call) serveContainer(q *request) error {
-	pod, _ := c.Get(q.ref()).(*corev1.Pod)
+func (c *httpCall) serveContainer(req *request) error {
+	pod, _ := c.Get(req.ref()).(*corev1.Pod)
 	switch {
-	case pod == nil && q.subresource != "proxy":
-		return notFound(q)
-	case q.subresource != "log":
+	case pod == nil && req.subresource != "proxy":
+		return notFound(req)
+	case req.subresource != "log":
 		return apierrors.NewBadRequest(fmt.Sprintf(
-			"%s is not possible: this cluster is simulated, and no container runs in it; kubectl logs and kubectl describe show what a pod has done", q.subresource))
-	case q.verb != "get":
+			"%s is not possible: this cluster is simulated, and no container runs in it; kubectl logs and kubectl describe show what a pod has done", req.subresource))
+	case req.verb != "get":
 		return errNoMethod()
 	}
 	options, err := c.readLogOptions(pod)
@@ -58,14 +58,14 @@ func (c *call) serveContainer(q *request) error {
 	return c.serveLog(pod, options)
 }
 
-func (c *call) readLogOptions(pod *corev1.Pod) (*core.PodLogOptions, error) {
+func (c *httpCall) readLogOptions(pod *corev1.Pod) (*core.PodLogOptions, error) {
 	options := &core.PodLogOptions{}
 	if err := runtime.NewParameterCodec(catalog.Scheme).DecodeParameters(c.r.URL.Query(), corev1.SchemeGroupVersion, options); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	options.Stream = nil // simulated containers do not separate stdout from stderr
-	if faults := validation.ValidatePodLogOptions(options, false); len(faults) > 0 {
-		return nil, apierrors.NewInvalid(core.Kind("PodLogOptions"), pod.Name, faults)
+	if errs := validation.ValidatePodLogOptions(options, false); len(errs) > 0 {
+		return nil, apierrors.NewInvalid(core.Kind("PodLogOptions"), pod.Name, errs)
 	}
 	var names []string
 	for container := range podutil.ContainerIter(&pod.Spec, podutil.AllContainers) {
@@ -82,29 +82,29 @@ func (c *call) readLogOptions(pod *corev1.Pod) (*core.PodLogOptions, error) {
 	return options, nil
 }
 
-func (c *call) serveLog(pod *corev1.Pod, options *core.PodLogOptions) error {
+func (c *httpCall) serveLog(pod *corev1.Pod, options *core.PodLogOptions) error {
 	lines, running, err := c.readLog(pod, options)
 	if err != nil {
 		return err
 	}
 	c.w.Header().Set("Content-Type", "text/plain")
 	out := &logWriter{to: c.w, options: options}
-	out.write(recent(lines, options, c.now()))
+	out.write(selectLines(lines, options, c.now()))
 	for options.Follow && running && !out.full && c.flush() == nil && c.awaitChange() {
 		printed := lines
 		if lines, running, err = c.readLog(pod, options); err != nil {
 			break // the response has started, so an error can only end it
 		}
-		c.bePatient()
-		out.write(following(lines, printed))
+		c.extendWriteDeadline()
+		out.write(linesAfter(lines, printed))
 	}
 	return nil
 }
 
 // readLog returns the output of the container instance that existed in first, the pod as it was when the
 // request began. It also reports whether that instance is still running.
-func (c *call) readLog(first *corev1.Pod, options *core.PodLogOptions) (lines []LogLine, running bool, err error) {
-	err = c.withTurn(func() error {
+func (c *httpCall) readLog(first *corev1.Pod, options *core.PodLogOptions) (lines []LogLine, running bool, err error) {
+	err = c.withLock(func() error {
 		pod, _ := c.server.Get(RefTo(first)).(*corev1.Pod)
 		if pod == nil || pod.UID != first.UID {
 			return apierrors.NewNotFound(corev1.Resource("pods"), first.Name)
@@ -128,16 +128,16 @@ func containerStatus(pod *corev1.Pod, name string) corev1.ContainerStatus {
 
 // awaitChange waits until the store has changed since the call's snapshot. It returns false if the client
 // disconnects first.
-func (c *call) awaitChange() bool {
+func (c *httpCall) awaitChange() bool {
 	pause := time.NewTimer(followPause)
 	defer pause.Stop()
 	<-pause.C
-	_, grown, err := c.server.config.Store.Changes(c.view.Revision())
+	_, changed, err := c.server.config.Store.Changes(c.view.Revision())
 	if err != nil || c.server.config.Store.Published() != c.view {
 		return c.r.Context().Err() == nil
 	}
 	select {
-	case <-grown:
+	case <-changed:
 		return true
 	case <-c.r.Context().Done():
 		return false
@@ -145,7 +145,7 @@ func (c *call) awaitChange() bool {
 }
 
 // selectLines returns the lines that --since, --since-time and --tail select.
-func recent(lines []LogLine, options *core.PodLogOptions, now time.Time) []LogLine {
+func selectLines(lines []LogLine, options *core.PodLogOptions, now time.Time) []LogLine {
 	if tail := options.TailLines; tail != nil && *tail < int64(len(lines)) {
 		lines = lines[int64(len(lines))-*tail:]
 	}
@@ -163,7 +163,7 @@ func recent(lines []LogLine, options *core.PodLogOptions, now time.Time) []LogLi
 
 // linesAfter returns the lines that come after the printed lines. It compares timestamps instead of
 // positions, because a long log drops its oldest lines.
-func following(lines, printed []LogLine) []LogLine {
+func linesAfter(lines, printed []LogLine) []LogLine {
 	if len(printed) == 0 {
 		return lines
 	}

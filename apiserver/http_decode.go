@@ -17,7 +17,7 @@ import (
 
 // setManager sets a request's field manager and actor to the given name or, if that is empty, to the product
 // name in the user agent.
-func (q *request) setManager(given, userAgent string) {
+func (req *request) setManager(given, userAgent string) {
 	product, _, _ := strings.Cut(userAgent, "/")
 	product = strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
@@ -25,25 +25,25 @@ func (q *request) setManager(given, userAgent string) {
 		}
 		return -1
 	}, product)
-	q.manager = cmp.Or(given, strings.ToValidUTF8(product[:min(len(product), validation.FieldManagerMaxLength)], ""), "unknown")
-	q.actor = q.manager
+	req.manager = cmp.Or(given, strings.ToValidUTF8(product[:min(len(product), validation.FieldManagerMaxLength)], ""), "unknown")
+	req.actor = req.manager
 }
 
-func (c *call) setOptions(q *request, dryRun []string, manager, fieldValidation string) {
-	q.dryRun, q.validation = len(dryRun) > 0, fieldValidation
-	q.setManager(manager, c.r.UserAgent())
+func (c *httpCall) setOptions(req *request, dryRun []string, manager, fieldValidation string) {
+	req.dryRun, req.fieldValidation = len(dryRun) > 0, fieldValidation
+	req.setManager(manager, c.r.UserAgent())
 }
 
-func (c *call) readCreateOptions(q *request) error {
+func (c *httpCall) readCreateOptions(req *request) error {
 	var options metav1.CreateOptions
-	err := c.options(&options)
-	c.setOptions(q, options.DryRun, options.FieldManager, options.FieldValidation)
+	err := c.decodeQuery(&options)
+	c.setOptions(req, options.DryRun, options.FieldManager, options.FieldValidation)
 	return cmp.Or(err, invalidOptions("CreateOptions", validation.ValidateCreateOptions(&options)))
 }
 
 // readObject decodes a body that is an object of the request's resource.
-func (c *call) readObject(q *request) (Object, error) {
-	decoder, err := wire.DecoderFor(c.r, q.resource.Definition == nil)
+func (c *httpCall) readObject(req *request) (Object, error) {
+	decoder, err := wire.DecoderFor(c.r, req.resource.CRD == nil)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,11 @@ func (c *call) readObject(q *request) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return q.accept(q.resource.Decode(decoder, body))
+	return req.checkDecoded(req.resource.Decode(decoder, body))
 }
 
 // readUnstored decodes a body of a built-in kind that is never stored, such as a Scale or an Eviction.
-func (c *call) readOther(q *request, kind schema.GroupVersionKind) (Object, error) {
+func (c *httpCall) readUnstored(req *request, kind schema.GroupVersionKind) (Object, error) {
 	decoder, err := wire.DecoderFor(c.r, true)
 	if err != nil {
 		return nil, err
@@ -69,9 +69,9 @@ func (c *call) readOther(q *request, kind schema.GroupVersionKind) (Object, erro
 		return nil, err
 	}
 	dropped, err := catalog.DecodeInto(decoder, body, kind, object)
-	if err = cmp.Or(err, q.judge(dropped)); err != nil {
+	if err = cmp.Or(err, req.checkDroppedFields(dropped)); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	catalog.Scheme.Default(object)
-	return object.(Object), rest.EnsureObjectNamespaceMatchesRequestNamespace(q.namespace, object.(Object))
+	return object.(Object), rest.EnsureObjectNamespaceMatchesRequestNamespace(req.namespace, object.(Object))
 }

@@ -12,13 +12,13 @@ import (
 )
 
 // readDeleteOptions reads options from the body or, if there is none, from the query.
-func (c *call) readDeleteOptions() (options metav1.DeleteOptions, err error) {
+func (c *httpCall) readDeleteOptions() (options metav1.DeleteOptions, err error) {
 	body, err := wire.ReadBody(c.r)
 	if err != nil {
 		return options, err
 	}
 	if len(body) == 0 {
-		err = c.options(&options)
+		err = c.decodeQuery(&options)
 		return options, err
 	}
 	if _, err := wire.DecoderFor(c.r, true); err != nil {
@@ -34,29 +34,29 @@ func (c *call) readDeleteOptions() (options metav1.DeleteOptions, err error) {
 	return *given, nil
 }
 
-func (c *call) serveDelete(q *request, shape wire.Shape) error {
+func (c *httpCall) serveDelete(req *request, transformer wire.Transformer) error {
 	options, err := c.readDeleteOptions()
 	if err != nil {
 		return err
 	}
 	var last Object
 	var gone bool
-	if err := c.write(q, func() (err error) {
-		last, gone, err = c.server.delete(q, options)
+	if err := c.write(req, func() (err error) {
+		last, gone, err = c.server.delete(req, options)
 		return err
 	}); err != nil {
 		return err
 	}
-	if !gone || q.resource.ReturnsDeleted {
-		return c.replyStored(http.StatusOK, q, shape, last)
+	if !gone || req.resource.ReturnsDeleted {
+		return c.replyStored(http.StatusOK, req, transformer, last)
 	}
 	return c.replyStatus(http.StatusOK, &metav1.Status{Status: metav1.StatusSuccess, Details: &metav1.StatusDetails{
-		Name: q.name, Group: q.resource.Kind.Group, Kind: q.resource.Plural, UID: last.GetUID(),
-	}}, shape.Format)
+		Name: req.name, Group: req.resource.Kind.Group, Kind: req.resource.Plural, UID: last.GetUID(),
+	}}, transformer.Format)
 }
 
-func (c *call) serveDeleteCollection(q *request, shape wire.Shape) error {
-	selection, err := c.readSelection(q)
+func (c *httpCall) serveDeleteCollection(req *request, transformer wire.Transformer) error {
+	selection, err := c.readSelection(req)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,11 @@ func (c *call) serveDeleteCollection(q *request, shape wire.Shape) error {
 	if err != nil {
 		return err
 	}
-	var doomed []Object
-	if err := c.write(q, func() error {
-		doomed = selection.filter(c.server.List(q.resource.Stored.GroupKind(), q.namespace))
-		for _, object := range doomed {
-			one := *q
+	var selected []Object
+	if err := c.write(req, func() error {
+		selected = selection.filter(c.server.List(req.resource.StorageKind.GroupKind(), req.namespace))
+		for _, object := range selected {
+			one := *req
 			one.name = object.GetName()
 			if _, _, err := c.server.delete(&one, options); err != nil && !apierrors.IsNotFound(err) {
 				return err
@@ -78,5 +78,5 @@ func (c *call) serveDeleteCollection(q *request, shape wire.Shape) error {
 	}); err != nil {
 		return err
 	}
-	return shape.WriteList(c.w, doomed, metav1.ListMeta{ResourceVersion: formatRevision(c.view.Revision())}, c.now())
+	return transformer.WriteList(c.w, selected, metav1.ListMeta{ResourceVersion: formatRevision(c.view.Revision())}, c.now())
 }

@@ -24,13 +24,13 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/wire"
 )
 
-func (c *call) serveHealth() error {
+func (c *httpCall) serveHealth() error {
 	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	_, _ = io.WriteString(c.w, "ok")
 	return nil
 }
 
-func (c *call) serveVersion() error {
+func (c *httpCall) serveVersion() error {
 	parts := strings.Split(strings.TrimPrefix(KubernetesVersion, "v"), ".")
 	return c.replyJSON(version.Info{
 		Major: parts[0], Minor: parts[1], EmulationMajor: parts[0], EmulationMinor: parts[1], GitVersion: KubernetesVersion,
@@ -38,18 +38,18 @@ func (c *call) serveVersion() error {
 	})
 }
 
-func (c *call) replyJSON(value any) error {
+func (c *httpCall) replyJSON(value any) error {
 	c.w.Header().Set("Content-Type", runtime.ContentTypeJSON)
 	return json.NewEncoder(c.w).Encode(value)
 }
 
 // directory lists every served resource, for discovery.
-func (c *call) directory() *discovery.Directory {
+func (c *httpCall) directory() *discovery.Directory {
 	d := &discovery.Directory{}
 	for _, resource := range catalog.Builtin().All {
 		d.AddStored(resource)
 	}
-	for _, a := range actions() {
+	for _, a := range virtualResources() {
 		entry := metav1.APIResource{
 			Name: a.resource.Resource, SingularName: strings.ToLower(a.kind.Kind), Namespaced: a.namespaced,
 			Group: a.kind.Group, Version: a.kind.Version, Kind: a.kind.Kind, Verbs: []string{"create"},
@@ -62,7 +62,7 @@ func (c *call) directory() *discovery.Directory {
 	for _, entry := range containerResources() {
 		d.Add(schema.GroupVersion{Version: "v1"}, entry)
 	}
-	for _, resource := range c.served()[len(catalog.Builtin().All):] {
+	for _, resource := range c.servedResources()[len(catalog.Builtin().All):] {
 		d.AddStored(resource)
 	}
 	for _, entry := range metricsResources() {
@@ -71,18 +71,18 @@ func (c *call) directory() *discovery.Directory {
 	return d
 }
 
-func (c *call) serveCoreVersions() error {
+func (c *httpCall) serveCoreVersions() error {
 	return c.serveRoot(true, &metav1.APIVersions{
 		TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"},
 		ServerAddressByClientCIDRs: []metav1.ServerAddressByClientCIDR{{ClientCIDR: "0.0.0.0/0", ServerAddress: c.r.Host}},
 	})
 }
 
-func (c *call) serveGroups() error { return c.serveRoot(false, c.directory().Groups()) }
+func (c *httpCall) serveGroups() error { return c.serveRoot(false, c.directory().Groups()) }
 
 // serveRoot sends the aggregated discovery document if the client accepts it, and otherwise the legacy
 // document.
-func (c *call) serveRoot(core bool, legacy runtime.Object) error {
+func (c *httpCall) serveRoot(core bool, legacy runtime.Object) error {
 	kind := discovery.Aggregated
 	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: true, As: []schema.GroupVersionKind{kind}})
 	if err != nil {
@@ -96,7 +96,7 @@ func (c *call) serveRoot(core bool, legacy runtime.Object) error {
 	return format.Write(c.w, http.StatusOK, c.directory().Aggregate(core))
 }
 
-func (c *call) serveGroup() error {
+func (c *httpCall) serveGroup() error {
 	group := c.directory().Group(chi.URLParam(c.r, "group"))
 	if group == nil {
 		return errNoRoute()
@@ -104,7 +104,7 @@ func (c *call) serveGroup() error {
 	return c.reply(http.StatusOK, group, true)
 }
 
-func (c *call) serveGroupVersion() error {
+func (c *httpCall) serveGroupVersion() error {
 	list := c.directory().Resources(schema.GroupVersion{Group: chi.URLParam(c.r, "group"), Version: chi.URLParam(c.r, "version")})
 	if list == nil {
 		return errNoRoute()
@@ -113,18 +113,18 @@ func (c *call) serveGroupVersion() error {
 }
 
 // resourcesByPath returns the served resources, keyed by the URL path of their group and version.
-func (c *call) byPath() map[string][]*catalog.Resource {
+func (c *httpCall) resourcesByPath() map[string][]*catalog.Resource {
 	paths := map[string][]*catalog.Resource{}
-	for _, resource := range c.served() {
+	for _, resource := range c.servedResources() {
 		path := openapi.Path(resource.Kind.GroupVersion())
 		paths[path] = append(paths[path], resource)
 	}
 	return paths
 }
 
-func (c *call) serveOpenAPIIndex() error {
+func (c *httpCall) serveOpenAPIIndex() error {
 	index := handler3.OpenAPIV3Discovery{Paths: map[string]handler3.OpenAPIV3DiscoveryGroupVersion{}}
-	for path, resources := range c.byPath() {
+	for path, resources := range c.resourcesByPath() {
 		index.Paths[path] = handler3.OpenAPIV3DiscoveryGroupVersion{
 			ServerRelativeURL: "/openapi/v3/" + path + "?hash=" + openapi.Hash(KubernetesVersion, resources),
 		}
@@ -132,20 +132,20 @@ func (c *call) serveOpenAPIIndex() error {
 	return c.replyJSON(index)
 }
 
-func (c *call) serveOpenAPIV3() error {
-	resources := c.byPath()[chi.URLParam(c.r, "*")]
+func (c *httpCall) serveOpenAPIV3() error {
+	resources := c.resourcesByPath()[chi.URLParam(c.r, "*")]
 	if resources == nil {
 		return errNoRoute()
 	}
 	return c.serveOpenAPI("v3", openapi.V3(KubernetesVersion, resources), resources)
 }
 
-func (c *call) serveOpenAPIV2() error {
-	resources := c.served()
+func (c *httpCall) serveOpenAPIV2() error {
+	resources := c.servedResources()
 	return c.serveOpenAPI("v2", openapi.V2(KubernetesVersion, resources), resources)
 }
 
-func (c *call) serveOpenAPI(specVersion string, document *openapi.Document, resources []*catalog.Resource) error {
+func (c *httpCall) serveOpenAPI(specVersion string, document *openapi.Document, resources []*catalog.Resource) error {
 	encoded, contentType := document.JSON, runtime.ContentTypeJSON
 	if slices.ContainsFunc(c.r.Header.Values("Accept"), func(accept string) bool { return strings.HasPrefix(accept, "application/com.github.proto-openapi") }) {
 		encoded, contentType = document.Protobuf, "application/com.github.proto-openapi.spec."+specVersion+".v1.0+protobuf"

@@ -29,20 +29,20 @@ type selection struct {
 	matches   func(Object) bool
 }
 
-func (c *call) readSelection(q *request) (selection, error) {
-	s := selection{table: c.table(q.resource.Stored.GroupKind()), namespace: q.namespace}
-	if err := c.options(&s.ListOptions); err != nil {
+func (c *httpCall) readSelection(req *request) (selection, error) {
+	s := selection{table: c.table(req.resource.StorageKind.GroupKind()), namespace: req.namespace}
+	if err := c.decodeQuery(&s.ListOptions); err != nil {
 		return s, err
 	}
-	s.Watch = q.verb == "watch"
+	s.Watch = req.verb == "watch"
 	if err := invalidOptions("ListOptions", validation.ValidateListOptions(&s.ListOptions, true)); err != nil {
 		return s, err
 	}
-	if q.name != "" { // the deprecated URL form for watching a single object
-		s.FieldSelector = fields.OneTermEqualSelector("metadata.name", q.name)
+	if req.name != "" { // the deprecated URL form for watching a single object
+		s.FieldSelector = fields.OneTermEqualSelector("metadata.name", req.name)
 	}
 	var err error
-	s.matches, err = q.resource.Matcher(s.LabelSelector, s.FieldSelector)
+	s.matches, err = req.resource.Matcher(s.LabelSelector, s.FieldSelector)
 	return s, err
 }
 
@@ -62,7 +62,7 @@ func formatRevision(revision int64) string { return strconv.FormatInt(revision, 
 
 // reachedRevision parses a resourceVersion, and fails if the cluster has not reached it yet. An empty version
 // gives 0.
-func (c *call) revision(version string) (int64, error) {
+func (c *httpCall) reachedRevision(version string) (int64, error) {
 	revision, err := parseRevision(version)
 	if err == nil && revision > c.view.Revision() {
 		err = storage.NewTooLargeResourceVersionError(uint64(revision), uint64(c.view.Revision()), 1)
@@ -78,12 +78,12 @@ func parseRevision(version string) (int64, error) {
 	return int64(revision), nil
 }
 
-func (c *call) serveList(q *request, shape wire.Shape) error {
-	s, err := c.readSelection(q)
+func (c *httpCall) serveList(req *request, transformer wire.Transformer) error {
+	s, err := c.readSelection(req)
 	if err != nil {
 		return err
 	}
-	revision, from, err := c.position(s)
+	revision, from, err := c.listStart(s)
 	if err != nil {
 		return err
 	}
@@ -93,12 +93,12 @@ func (c *call) serveList(q *request, shape wire.Shape) error {
 	} else if err != nil {
 		return apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
 	}
-	start, _ := slices.BinarySearchFunc(objects, from, func(object Object, key store.Key) int { return compareKeys(keyIn(object), key) })
+	start, _ := slices.BinarySearchFunc(objects, from, func(object Object, key store.Key) int { return compareKeys(keyInTable(object), key) })
 	objects = s.filter(objects[start:])
 	listMeta := metav1.ListMeta{ResourceVersion: formatRevision(revision)}
 	// As with Kubernetes' watch cache, resourceVersion=0 ignores the limit.
 	if s.Limit > 0 && int64(len(objects)) > s.Limit && s.ResourceVersion != "0" {
-		next := keyIn(objects[s.Limit])
+		next := keyInTable(objects[s.Limit])
 		if listMeta.Continue, err = storage.EncodeContinue(path.Join("/", next.Name, next.Namespace), "/", revision); err != nil {
 			return err
 		}
@@ -107,12 +107,12 @@ func (c *call) serveList(q *request, shape wire.Shape) error {
 		}
 		objects = objects[:s.Limit]
 	}
-	return shape.WriteList(c.w, objects, listMeta, c.now())
+	return transformer.WriteList(c.w, objects, listMeta, c.now())
 }
 
 // listStart returns the revision that a list must show, and the key at which the page starts.
-func (c *call) position(s selection) (int64, store.Key, error) {
-	asked, err := c.revision(s.ResourceVersion)
+func (c *httpCall) listStart(s selection) (int64, store.Key, error) {
+	asked, err := c.reachedRevision(s.ResourceVersion)
 	switch {
 	case err != nil:
 		return 0, store.Key{}, err
@@ -133,7 +133,7 @@ func (c *call) position(s selection) (int64, store.Key, error) {
 
 // objectsAt returns the objects of a table and namespace as they were at a revision. It undoes the changes
 // that were made after that revision.
-func (c *call) objectsAt(s selection, revision int64) ([]Object, error) {
+func (c *httpCall) objectsAt(s selection, revision int64) ([]Object, error) {
 	objects := collect(c.view.Scan(s.table, s.namespace))
 	if revision == c.view.Revision() {
 		return objects, nil
@@ -152,13 +152,13 @@ func (c *call) objectsAt(s selection, revision int64) ([]Object, error) {
 			}
 		}
 	}
-	objects = append(slices.DeleteFunc(objects, func(object Object) bool { return changed[keyIn(object)] }), restored...)
-	slices.SortFunc(objects, func(a, b Object) int { return compareKeys(keyIn(a), keyIn(b)) })
+	objects = append(slices.DeleteFunc(objects, func(object Object) bool { return changed[keyInTable(object)] }), restored...)
+	slices.SortFunc(objects, func(a, b Object) int { return compareKeys(keyInTable(a), keyInTable(b)) })
 	return objects, nil
 }
 
 // keyInTable returns an object's store key without the table.
-func keyIn(object Object) store.Key {
+func keyInTable(object Object) store.Key {
 	return store.Key{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 

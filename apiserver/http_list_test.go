@@ -10,10 +10,10 @@ import (
 )
 
 // With pretty=true, Kubernetes' serializer encodes the whole list, so that response is the reference.
-func TestALongListIsStreamedAsItWouldBeEncodedWhole(t *testing.T) {
+func TestFastListMatchesTheSerializer(t *testing.T) {
 	s := serve(t)
 	s.do(func() {
-		s.create(widgetDefinition)
+		s.create(widgetCRD)
 		for n := range 300 {
 			s.putConfigMap(fmt.Sprint("map-", n), "web")
 			s.create(strings.Replace(blueWidget, "name: blue", fmt.Sprint("name: blue-", n), 1))

@@ -29,22 +29,22 @@ func metricsResources() []metav1.APIResource {
 
 // serveMetrics serves the metrics API, which kubectl top reads. The request's selectors apply to the pods or
 // nodes that are measured.
-func (c *call) serveMetrics(q *request) error {
+func (c *httpCall) serveMetrics(req *request) error {
 	measured := c.info.Resource
-	if (measured != "pods" && measured != "nodes") || q.subresource != "" {
+	if (measured != "pods" && measured != "nodes") || req.subresource != "" {
 		return errNoRoute()
 	}
-	if q.verb != "get" && q.verb != "list" {
-		return apierrors.NewMethodNotSupported(metrics.Resource(measured), q.verb)
+	if req.verb != "get" && req.verb != "list" {
+		return apierrors.NewMethodNotSupported(metrics.Resource(measured), req.verb)
 	}
-	q.resource = c.byResource(corev1.SchemeGroupVersion.WithResource(measured))
-	s, err := c.readSelection(q)
+	req.resource = c.byResource(corev1.SchemeGroupVersion.WithResource(measured))
+	s, err := c.readSelection(req)
 	if err != nil {
 		return err
 	}
 	var list, first runtime.Object
-	if err := c.withTurn(func() error {
-		objects := s.filter(c.server.List(q.resource.Kind.GroupKind(), q.namespace))
+	if err := c.withLock(func() error {
+		objects := s.filter(c.server.List(req.resource.Kind.GroupKind(), req.namespace))
 		if measured == "pods" {
 			list, first = c.server.measurePods(objects)
 		} else {
@@ -54,12 +54,12 @@ func (c *call) serveMetrics(q *request) error {
 	}); err != nil {
 		return err
 	}
-	kind := metricsVersion.WithKind(q.resource.Kind.Kind + "Metrics")
+	kind := metricsVersion.WithKind(req.resource.Kind.Kind + "Metrics")
 	switch {
-	case q.name == "":
+	case req.name == "":
 		first, kind.Kind = list, kind.Kind+"List"
 	case first == nil:
-		return apierrors.NewNotFound(metrics.Resource(measured), q.name)
+		return apierrors.NewNotFound(metrics.Resource(measured), req.name)
 	}
 	first.GetObjectKind().SetGroupVersionKind(kind)
 	return c.reply(http.StatusOK, first, true)

@@ -16,99 +16,99 @@ import (
 )
 
 // serveResource serves every URL below a group and version.
-func (c *call) serveResource() error {
+func (c *httpCall) serveResource() error {
 	at := schema.GroupVersionResource{Group: c.info.APIGroup, Version: c.info.APIVersion, Resource: c.info.Resource}
-	q := &request{
+	req := &request{
 		ctx: warning.WithWarningRecorder(c.r.Context(), c), verb: c.info.Verb, resource: c.byResource(at),
 		subresource: c.info.Subresource, namespace: c.info.Namespace, user: c.user, external: true,
 	}
 	if len(c.info.Parts) > 1 {
-		q.name = c.info.Parts[1]
+		req.name = c.info.Parts[1]
 	}
 	if at.GroupResource() == (schema.GroupResource{Resource: "namespaces"}) {
-		q.namespace = ""
+		req.namespace = ""
 	}
-	if faults := content.IsPathSegmentName(q.name); len(faults) > 0 {
-		return apierrors.NewBadRequest(fmt.Sprintf("Name parameter invalid: %q: %s", q.name, strings.Join(faults, ";")))
+	if errs := content.IsPathSegmentName(req.name); len(errs) > 0 {
+		return apierrors.NewBadRequest(fmt.Sprintf("Name parameter invalid: %q: %s", req.name, strings.Join(errs, ";")))
 	}
-	q.setManager("", c.r.UserAgent())
+	req.setManager("", c.r.UserAgent())
 	if at.GroupVersion() == metricsVersion {
-		return c.serveMetrics(q)
+		return c.serveMetrics(req)
 	}
-	if i := slices.IndexFunc(actions(), func(a action) bool { return a.resource == at && a.subresource == q.subresource }); i >= 0 {
-		return c.serveAction(q, actions()[i])
+	if i := slices.IndexFunc(virtualResources(), func(a virtualResource) bool { return a.resource == at && a.subresource == req.subresource }); i >= 0 {
+		return c.serveVirtual(req, virtualResources()[i])
 	}
-	if q.resource == nil || (!q.resource.Namespaced && q.namespace != "") || (q.resource.Namespaced && q.namespace == "" && q.name != "") {
+	if req.resource == nil || (!req.resource.Namespaced && req.namespace != "") || (req.resource.Namespaced && req.namespace == "" && req.name != "") {
 		return errNoRoute()
 	}
-	if q.resource.Warning != "" {
-		q.warn(q.resource.Warning)
+	if req.resource.DeprecationWarning != "" {
+		req.warn(req.resource.DeprecationWarning)
 	}
-	if at.Group == "" && slices.ContainsFunc(containerResources(), func(r metav1.APIResource) bool { return r.Name == at.Resource+"/"+q.subresource }) {
-		return c.serveContainer(q)
+	if at.Group == "" && slices.ContainsFunc(containerResources(), func(r metav1.APIResource) bool { return r.Name == at.Resource+"/"+req.subresource }) {
+		return c.serveContainer(req)
 	}
-	return c.serveStored(q)
+	return c.serveStored(req)
 }
 
 // serveStored dispatches on the verb, for a resource whose objects are in the store.
-func (c *call) serveStored(q *request) error {
-	scaling := q.subresource == "scale" && q.resource.Scale != nil
-	if len(c.info.Parts) > 3 || (q.subresource != "" && !scaling && q.resource.Subresources[q.subresource] == nil) {
-		if q.resource.Definition != nil {
-			return notFound(q) // kube-apiserver uses this message for custom resources
+func (c *httpCall) serveStored(req *request) error {
+	scaling := req.subresource == "scale" && req.resource.Scale != nil
+	if len(c.info.Parts) > 3 || (req.subresource != "" && !scaling && req.resource.Subresources[req.subresource] == nil) {
+		if req.resource.CRD != nil {
+			return notFound(req) // kube-apiserver uses this message for custom resources
 		}
 		return errNoRoute()
 	}
-	shape, err := wire.ShapeFor(c.r, q.resource)
+	transformer, err := wire.TransformerFor(c.r, req.resource)
 	if err != nil {
 		return err
 	}
-	named, placed := q.name != "", q.namespace != "" || !q.resource.Namespaced
+	named, scoped := req.name != "", req.namespace != "" || !req.resource.Namespaced
 	switch {
-	case q.verb == "list":
-		return c.serveList(q, shape)
-	case q.verb == "watch" && q.subresource == "":
-		return c.serveWatch(q, shape)
-	case q.verb == "create" && !named && placed:
-		return c.serveCreate(q, shape)
-	case q.verb == "deletecollection" && placed && q.resource.Kind.GroupKind() != namespaceKind:
-		return c.serveDeleteCollection(q, shape)
-	case q.verb == "update" && named:
-		return c.serveUpdate(q, shape)
-	case q.subresource == "finalize":
-	case q.verb == "get":
-		return c.serveGet(q, shape)
-	case q.verb == "patch" && named:
-		return c.servePatch(q, shape)
-	case q.verb == "delete" && q.subresource == "":
-		return c.serveDelete(q, shape)
+	case req.verb == "list":
+		return c.serveList(req, transformer)
+	case req.verb == "watch" && req.subresource == "":
+		return c.serveWatch(req, transformer)
+	case req.verb == "create" && !named && scoped:
+		return c.serveCreate(req, transformer)
+	case req.verb == "deletecollection" && scoped && req.resource.Kind.GroupKind() != namespaceKind:
+		return c.serveDeleteCollection(req, transformer)
+	case req.verb == "update" && named:
+		return c.serveUpdate(req, transformer)
+	case req.subresource == "finalize":
+	case req.verb == "get":
+		return c.serveGet(req, transformer)
+	case req.verb == "patch" && named:
+		return c.servePatch(req, transformer)
+	case req.verb == "delete" && req.subresource == "":
+		return c.serveDelete(req, transformer)
 	}
 	return errNoMethod()
 }
 
-func (c *call) serveGet(q *request, shape wire.Shape) error {
-	if _, err := c.revision(c.r.URL.Query().Get("resourceVersion")); err != nil {
+func (c *httpCall) serveGet(req *request, transformer wire.Transformer) error {
+	if _, err := c.reachedRevision(c.r.URL.Query().Get("resourceVersion")); err != nil {
 		return err
 	}
-	stored := c.Get(q.ref())
+	stored := c.Get(req.ref())
 	if stored == nil {
-		return notFound(q)
+		return notFound(req)
 	}
-	return c.replyStored(http.StatusOK, q, shape, stored)
+	return c.replyStored(http.StatusOK, req, transformer, stored)
 }
 
 // replyStored sends a stored object or, for a request to the scale subresource, its Scale.
-func (c *call) replyStored(code int, q *request, shape wire.Shape, stored Object) error {
-	if q.subresource == "scale" {
-		scale, err := scaleOf(q.resource, stored)
+func (c *httpCall) replyStored(code int, req *request, transformer wire.Transformer, stored Object) error {
+	if req.subresource == "scale" {
+		scale, err := scaleOf(req.resource, stored)
 		if err != nil {
 			return err
 		}
 		return c.reply(code, scale, true)
 	}
-	shaped, err := shape.Object(stored, c.now())
+	transformed, err := transformer.Object(stored, c.now())
 	if err != nil {
 		return err
 	}
-	return shape.Write(c.w, code, shaped)
+	return transformer.Write(c.w, code, transformed)
 }

@@ -24,13 +24,13 @@ const testToken = "secret"
 
 // httpTestServer is a testServer that serves HTTP, with a client that uses protobuf.
 type httpTestServer struct {
-	*bench
+	*testServer
 	url string
 	kubernetes.Interface
 }
 
 func serve(t *testing.T, configure ...func(*Config)) httpTestServer {
-	b := newBench(t, configure...)
+	b := newTestServer(t, configure...)
 	server := httptest.NewServer(b.Handler(testToken))
 	t.Cleanup(server.Close)
 	config := &rest.Config{Host: server.URL, BearerToken: testToken, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf}}
@@ -53,9 +53,9 @@ func (s httpTestServer) send(method, path, body string, headers ...string) (int,
 	response, err := http.DefaultClient.Do(r)
 	s.check(err)
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
+	result, err := io.ReadAll(response.Body)
 	s.check(err)
-	return response.StatusCode, string(answer)
+	return response.StatusCode, string(result)
 }
 
 func (s httpTestServer) putConfigMap(name, tier string) {
@@ -63,7 +63,7 @@ func (s httpTestServer) putConfigMap(name, tier string) {
 	s.must(s.client.Patch(Ref{Kind: "ConfigMap", Namespace: "default", Name: name}, applyPatch(manifest)))
 }
 
-func TestOnlyHealthAndVersionAreOpen(t *testing.T) {
+func TestOnlyHealthAndVersionNeedNoToken(t *testing.T) {
 	s := serve(t)
 	for path, want := range map[string]int{
 		"/healthz": 200, "/livez": 200, "/readyz": 200, "/version": 200,
@@ -97,7 +97,7 @@ func TestAWatchFollowsItsSelector(t *testing.T) {
 	}
 }
 
-func TestWhatTheFeedHasForgottenIsGone(t *testing.T) {
+func TestCompactedRevisionsExpire(t *testing.T) {
 	s := serve(t)
 	configMaps := s.CoreV1().ConfigMaps("default")
 	s.do(func() {
@@ -135,7 +135,7 @@ func TestWhatTheFeedHasForgottenIsGone(t *testing.T) {
 func TestAgesAreVirtual(t *testing.T) {
 	s := serve(t)
 	s.do(func() {
-		s.create(widgetDefinition)
+		s.create(widgetCRD)
 		s.create(blueWidget)
 		s.create(webPod)
 		s.clock = s.clock.Add(90 * time.Minute)
@@ -147,9 +147,9 @@ func TestAgesAreVirtual(t *testing.T) {
 	}
 }
 
-func TestDiscoveryAndOpenAPIFollowDefinitions(t *testing.T) {
+func TestDiscoveryAndOpenAPIIncludeCRDs(t *testing.T) {
 	s := serve(t)
-	s.do(func() { s.create(widgetDefinition) })
+	s.do(func() { s.create(widgetCRD) })
 	_, lists, err := s.Discovery().ServerGroupsAndResources()
 	s.check(err)
 	s.equal(strings.Contains(fmt.Sprint(lists), "widgets/scale"), true)
@@ -171,7 +171,7 @@ func TestDiscoveryAndOpenAPIFollowDefinitions(t *testing.T) {
 	}
 }
 
-func TestAbsurdBodiesAreRefused(t *testing.T) {
+func TestOversizedBodiesAreRefused(t *testing.T) {
 	s := serve(t)
 	aliases := "a0: &a0 [" + strings.Repeat("x", 1000) + "]\n"
 	for i := 1; i < 30; i++ {
@@ -185,8 +185,8 @@ func TestAbsurdBodiesAreRefused(t *testing.T) {
 		strings.Repeat("[", 1<<20): http.StatusBadRequest,
 		"null":                     http.StatusUnprocessableEntity,
 	} {
-		if code, answer := s.send(http.MethodPost, "/api/v1/namespaces/default/configmaps", body, "Content-Type", "application/yaml"); code != want {
-			t.Errorf("%.20q: got %d, want %d: %.200s", body, code, want, answer)
+		if code, result := s.send(http.MethodPost, "/api/v1/namespaces/default/configmaps", body, "Content-Type", "application/yaml"); code != want {
+			t.Errorf("%.20q: got %d, want %d: %.200s", body, code, want, result)
 		}
 	}
 }
@@ -225,6 +225,6 @@ func TestAFollowedLogEndsWithItsContainer(t *testing.T) {
 	s.check(err)
 	s.equal(first+string(remainder), "two\nthree\n")
 
-	_, answer := s.send(http.MethodPost, "/api/v1/namespaces/default/pods/web/exec", "")
-	s.equal(strings.Contains(answer, "no container runs"), true)
+	_, result := s.send(http.MethodPost, "/api/v1/namespaces/default/pods/web/exec", "")
+	s.equal(strings.Contains(result, "no container runs"), true)
 }

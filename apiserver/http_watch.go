@@ -20,8 +20,8 @@ import (
 const (
 	bookmarkPeriod = time.Minute
 	// writeTimeout is how long a client may leave a stream unread before it is disconnected.
-	patience       = 30 * time.Second
-	longestTimeout = 365 * 24 * 60 * 60
+	writeTimeout      = 30 * time.Second
+	maxTimeoutSeconds = 365 * 24 * 60 * 60
 )
 
 // bookmarkLag is how many revisions may pass without an event before a watcher sends a bookmark. The change
@@ -31,18 +31,18 @@ const bookmarkLag = 2000
 // watcher follows the change feed for one client. It pulls changes from the feed, so a slow client delays
 // only its own watch.
 type watcher struct {
-	*call
+	*httpCall
 	selection
-	resource *catalog.Resource
-	shape    wire.Shape
-	stream   *wire.Stream
-	seen     int64 // the last revision that the watcher examined
-	told     int64 // the last revision that was sent to the client
-	headed   bool  // whether a Table's column definitions have been sent
+	resource    *catalog.Resource
+	transformer wire.Transformer
+	stream      *wire.Stream
+	seen        int64 // the last revision that the watcher examined
+	sent        int64 // the last revision that was sent to the client
+	columnsSent bool  // whether a Table's column definitions have been sent
 }
 
-func (c *call) serveWatch(q *request, shape wire.Shape) error {
-	s, err := c.readSelection(q)
+func (c *httpCall) serveWatch(req *request, transformer wire.Transformer) error {
+	s, err := c.readSelection(req)
 	if err != nil {
 		return err
 	}
@@ -52,24 +52,24 @@ func (c *call) serveWatch(q *request, shape wire.Shape) error {
 	}
 	initial := ptr.Deref(s.SendInitialEvents, from == 0)
 	if initial || from == 0 {
-		if _, err := c.revision(s.ResourceVersion); err != nil {
+		if _, err := c.reachedRevision(s.ResourceVersion); err != nil {
 			return err
 		}
 		from = c.view.Revision()
 	}
 	c.server.watches.Add(1)
 	defer c.server.watches.Add(-1)
-	stream, err := shape.Stream(c.w)
+	stream, err := transformer.Stream(c.w)
 	if err != nil {
 		return err
 	}
 	ctx := c.r.Context()
 	if seconds := ptr.Deref(s.TimeoutSeconds, 0); seconds > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(seconds, longestTimeout))*time.Second)
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(seconds, maxTimeoutSeconds))*time.Second)
 		defer cancel()
 	}
-	w := &watcher{call: c, selection: s, resource: q.resource, shape: shape, stream: stream, seen: from, told: from}
+	w := &watcher{httpCall: c, selection: s, resource: req.resource, transformer: transformer, stream: stream, seen: from, sent: from}
 	if initial {
 		err = w.sendInitial()
 	}
@@ -101,11 +101,11 @@ func (w *watcher) follow(ctx context.Context) error {
 		// Refresh before reading the changes. The watch ends when the snapshot no longer serves the resource, and by
 		// then all changes up to that snapshot must have been sent.
 		w.refresh()
-		changes, grown, err := w.server.config.Store.Changes(w.seen)
+		changes, changed, err := w.server.config.Store.Changes(w.seen)
 		if err != nil {
 			return apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.seen, w.view.Revision()))
 		}
-		if err := w.relay(changes); err != nil {
+		if err := w.sendChanges(changes); err != nil {
 			return err
 		}
 		if err := w.flush(); err != nil || w.byResource(w.resource.GroupVersionResource()) != w.resource {
@@ -115,7 +115,7 @@ func (w *watcher) follow(ctx context.Context) error {
 			continue
 		}
 		select {
-		case <-grown:
+		case <-changed:
 		case <-bookmarks.C:
 			if err := w.bookmark(nil); err != nil {
 				return err
@@ -128,7 +128,7 @@ func (w *watcher) follow(ctx context.Context) error {
 
 // sendChanges sends the changes that match the watch. An object that starts to match the selectors is sent as
 // ADDED, and an object that stops matching is sent as DELETED.
-func (w *watcher) relay(changes []store.Change) error {
+func (w *watcher) sendChanges(changes []store.Change) error {
 	for _, change := range changes {
 		w.seen = change.Revision
 		if !w.covers(change.Key) {
@@ -143,54 +143,54 @@ func (w *watcher) relay(changes []store.Change) error {
 		case !had:
 			kind = watch.Added
 		case !has:
-			kind, object = watch.Deleted, catalog.Shallow(old)
+			kind, object = watch.Deleted, catalog.ShallowCopy(old)
 			object.SetResourceVersion(formatRevision(change.Revision))
 		}
 		if err := w.send(kind, object); err != nil {
 			return err
 		}
-		w.told = w.seen
+		w.sent = w.seen
 	}
-	if w.seen-w.told >= bookmarkLag {
+	if w.seen-w.sent >= bookmarkLag {
 		return w.bookmark(nil)
 	}
 	return nil
 }
 
 func (w *watcher) send(kind watch.EventType, stored Object) error {
-	shaped, err := w.shape.Object(stored, w.now())
+	transformed, err := w.transformer.Object(stored, w.now())
 	if err != nil {
 		return err
 	}
-	if table, ok := shaped.(*metav1.Table); ok {
-		if w.headed {
+	if table, ok := transformed.(*metav1.Table); ok {
+		if w.columnsSent {
 			table.ColumnDefinitions = nil
 		}
-		w.headed = true
+		w.columnsSent = true
 	}
-	w.bePatient()
-	return w.stream.Send(kind, shaped)
+	w.extendWriteDeadline()
+	return w.stream.Send(kind, transformed)
 }
 
 func (w *watcher) bookmark(annotations map[string]string) error {
 	if !w.AllowWatchBookmarks {
 		return nil
 	}
-	w.told = w.seen
-	w.bePatient()
-	return w.stream.Send(watch.Bookmark, w.shape.Bookmark(formatRevision(w.seen), annotations))
+	w.sent = w.seen
+	w.extendWriteDeadline()
+	return w.stream.Send(watch.Bookmark, w.transformer.Bookmark(formatRevision(w.seen), annotations))
 }
 
 // extendWriteDeadline gives the client writeTimeout to read the next write. It does nothing if the
 // ResponseWriter does not support deadlines.
-func (c *call) bePatient() {
-	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(patience)) //nolint:forbidigo // a deadline on a socket
+func (c *httpCall) extendWriteDeadline() {
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(writeTimeout)) //nolint:forbidigo // a deadline on a socket
 }
 
 // flush sends the buffered output of a stream. It then clears the write deadline, because the stream may stay
 // idle indefinitely.
-func (c *call) flush() error {
-	c.bePatient()
+func (c *httpCall) flush() error {
+	c.extendWriteDeadline()
 	controller := http.NewResponseController(c.w)
 	err := controller.Flush()
 	_ = controller.SetWriteDeadline(time.Time{})

@@ -18,9 +18,9 @@ import (
 
 // write runs work with the world lock held. It first looks up the request's resource again, because its CRD
 // may have changed since the request arrived.
-func (c *call) write(q *request, work func() error) error {
-	return c.withTurn(func() error {
-		if q.resource = c.server.byResource(q.resource.GroupVersionResource()); q.resource == nil {
+func (c *httpCall) write(req *request, work func() error) error {
+	return c.withLock(func() error {
+		if req.resource = c.server.byResource(req.resource.GroupVersionResource()); req.resource == nil {
 			return errNoRoute()
 		}
 		return work()
@@ -28,116 +28,116 @@ func (c *call) write(q *request, work func() error) error {
 }
 
 // writeAndReply runs a write, and sends the stored object to the client.
-func (c *call) writeAndReply(q *request, shape wire.Shape, work func() (stored Object, isNew bool, err error)) error {
+func (c *httpCall) writeAndReply(req *request, transformer wire.Transformer, work func() (stored Object, isNew bool, err error)) error {
 	var stored Object
 	var isNew bool
-	if err := c.write(q, func() (err error) {
+	if err := c.write(req, func() (err error) {
 		stored, isNew, err = work()
 		return err
 	}); err != nil {
 		return err
 	}
 	if isNew {
-		return c.replyStored(http.StatusCreated, q, shape, stored)
+		return c.replyStored(http.StatusCreated, req, transformer, stored)
 	}
-	return c.replyStored(http.StatusOK, q, shape, stored)
+	return c.replyStored(http.StatusOK, req, transformer, stored)
 }
 
-func (c *call) serveCreate(q *request, shape wire.Shape) error {
-	if err := c.readCreateOptions(q); err != nil {
+func (c *httpCall) serveCreate(req *request, transformer wire.Transformer) error {
+	if err := c.readCreateOptions(req); err != nil {
 		return err
 	}
-	object, err := c.readObject(q)
+	object, err := c.readObject(req)
 	if err != nil {
 		return err
 	}
-	return c.writeAndReply(q, shape, func() (Object, bool, error) {
-		stored, err := c.server.create(q, object)
+	return c.writeAndReply(req, transformer, func() (Object, bool, error) {
+		stored, err := c.server.create(req, object)
 		return stored, true, err
 	})
 }
 
-func (c *call) serveUpdate(q *request, shape wire.Shape) error {
+func (c *httpCall) serveUpdate(req *request, transformer wire.Transformer) error {
 	var options metav1.UpdateOptions
-	if err := c.options(&options); err != nil {
+	if err := c.decodeQuery(&options); err != nil {
 		return err
 	}
 	if err := invalidOptions("UpdateOptions", validation.ValidateUpdateOptions(&options)); err != nil {
 		return err
 	}
-	c.setOptions(q, options.DryRun, options.FieldManager, options.FieldValidation)
-	if q.subresource == "scale" {
-		return c.serveUpdateScale(q, shape)
+	c.setOptions(req, options.DryRun, options.FieldManager, options.FieldValidation)
+	if req.subresource == "scale" {
+		return c.serveUpdateScale(req, transformer)
 	}
-	object, err := c.readObject(q)
+	object, err := c.readObject(req)
 	if err != nil {
 		return err
 	}
-	fresh := func() Object { return catalog.Bare(object).DeepCopyObject().(Object) }
-	return c.writeAndReply(q, shape, func() (Object, bool, error) { return c.server.replace(q, object, fresh) })
+	newCopy := func() Object { return catalog.WithoutManagedFields(object).DeepCopyObject().(Object) }
+	return c.writeAndReply(req, transformer, func() (Object, bool, error) { return c.server.replace(req, object, newCopy) })
 }
 
-func (c *call) serveUpdateScale(q *request, shape wire.Shape) error {
-	wanted, err := c.readOther(q, catalog.ScaleKind)
+func (c *httpCall) serveUpdateScale(req *request, transformer wire.Transformer) error {
+	desired, err := c.readUnstored(req, catalog.ScaleKind)
 	if err != nil {
 		return err
 	}
-	return c.writeAndReply(q, shape, func() (Object, bool, error) {
-		stored, err := c.server.rescale(q, func(*autoscalingv1.Scale) (*autoscalingv1.Scale, error) { return wanted.(*autoscalingv1.Scale), nil })
+	return c.writeAndReply(req, transformer, func() (Object, bool, error) {
+		stored, err := c.server.setScale(req, func(*autoscalingv1.Scale) (*autoscalingv1.Scale, error) { return desired.(*autoscalingv1.Scale), nil })
 		return stored, false, err
 	})
 }
 
-func (c *call) servePatch(q *request, shape wire.Shape) error {
+func (c *httpCall) servePatch(req *request, transformer wire.Transformer) error {
 	mediaType, _, _ := mime.ParseMediaType(c.r.Header.Get("Content-Type")) // checkPatchType refuses a malformed media type as unknown
 	patchType := types.PatchType(mediaType)
 	var options metav1.PatchOptions
-	if err := cmp.Or(checkPatchType(q, patchType), c.options(&options)); err != nil {
+	if err := cmp.Or(checkPatchType(req, patchType), c.decodeQuery(&options)); err != nil {
 		return err
 	}
 	if err := invalidOptions("PatchOptions", validation.ValidatePatchOptions(&options, patchType)); err != nil {
 		return err
 	}
-	c.setOptions(q, options.DryRun, options.FieldManager, options.FieldValidation)
+	c.setOptions(req, options.DryRun, options.FieldManager, options.FieldValidation)
 	body, err := wire.ReadBody(c.r)
 	if err != nil {
 		return err
 	}
-	return c.writeAndReply(q, shape, func() (Object, bool, error) {
-		return c.server.patch(q, Patch{Type: patchType, Data: body, Force: ptr.Deref(options.Force, false)})
+	return c.writeAndReply(req, transformer, func() (Object, bool, error) {
+		return c.server.patch(req, Patch{Type: patchType, Data: body, Force: ptr.Deref(options.Force, false)})
 	})
 }
 
-func (c *call) replyStatus(code int, status *metav1.Status, format wire.Format) error {
+func (c *httpCall) replyStatus(code int, status *metav1.Status, format wire.Format) error {
 	status.APIVersion, status.Kind = "v1", "Status"
 	return format.Write(c.w, code, status)
 }
 
-func (c *call) serveAction(q *request, a action) error {
+func (c *httpCall) serveVirtual(req *request, a virtualResource) error {
 	switch {
-	case a.namespaced != (q.namespace != "") || (a.subresource == "" && q.name != ""):
+	case a.namespaced != (req.namespace != "") || (a.subresource == "" && req.name != ""):
 		return errNoRoute()
-	case q.verb != "create":
+	case req.verb != "create":
 		return errNoMethod()
 	}
 	format, err := wire.Negotiate(c.r, wire.Offer{Protobuf: true})
-	if err = cmp.Or(err, c.readCreateOptions(q)); err != nil {
+	if err = cmp.Or(err, c.readCreateOptions(req)); err != nil {
 		return err
 	}
-	body, err := c.readOther(q, a.kind)
+	body, err := c.readUnstored(req, a.kind)
 	if err != nil {
 		return err
 	}
-	var answer runtime.Object
-	if err := c.withTurn(func() (err error) {
-		answer, err = a.run(c.server, q, body)
+	var result runtime.Object
+	if err := c.withLock(func() (err error) {
+		result, err = a.run(c.server, req, body)
 		return err
 	}); err != nil {
 		return err
 	}
-	if status, ok := answer.(*metav1.Status); ok {
+	if status, ok := result.(*metav1.Status); ok {
 		return c.replyStatus(http.StatusCreated, status, format)
 	}
-	answer.GetObjectKind().SetGroupVersionKind(a.kind)
-	return format.Write(c.w, http.StatusCreated, answer)
+	result.GetObjectKind().SetGroupVersionKind(a.kind)
+	return format.Write(c.w, http.StatusCreated, result)
 }

@@ -31,7 +31,7 @@ func managers(object Object) []string {
 }
 
 func TestWritesAreDefaultedOwnedAndVersioned(t *testing.T) {
-	b := newBench(t)
+	b := newTestServer(t)
 	web := b.create(webDeployment).(*appsv1.Deployment)
 	b.equal(web.Spec.Strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
 	b.equal(web.CreationTimestamp.UTC(), testStart)
@@ -59,9 +59,9 @@ func TestWritesAreDefaultedOwnedAndVersioned(t *testing.T) {
 	b.equal(managers(b.must(b.client.Patch(RefTo(web), forced))), []string{"Apply test/ +1s", "Update test/ +0s", "Update controller/status +1s"})
 }
 
-func TestRefusalsAreTheSameEveryTime(t *testing.T) {
-	b := newBench(t)
-	b.create(widgetDefinition)
+func TestValidationErrorsAreDeterministic(t *testing.T) {
+	b := newTestServer(t)
+	b.create(widgetCRD)
 	for manifest, want := range map[string]string{
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: default}, data: {"c c": "", "a a": "", "b b": ""}}`: "is invalid: [data[a a]",
 		`{apiVersion: v1, kind: Secret, metadata: {name: x, namespace: default, labels: {"c c": "", "a a": "", "b b": ""}}}`:  `[metadata.labels: Invalid value: "a a"`,
@@ -80,8 +80,8 @@ func TestRefusalsAreTheSameEveryTime(t *testing.T) {
 }
 
 func TestNothingStoredHasTheWallClocksTime(t *testing.T) {
-	b := newBench(t)
-	b.create(widgetDefinition)
+	b := newTestServer(t)
+	b.create(widgetCRD)
 	b.create(strings.Replace(webPod, "spec: {", "spec: {schedulingGates: [{name: wait}], ", 1))
 	b.create(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}}`)
 	b.create(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.example.com}, spec: {group: example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1}}`)
@@ -96,8 +96,8 @@ func TestNothingStoredHasTheWallClocksTime(t *testing.T) {
 }
 
 func TestStoredObjectsSurviveBeingSaved(t *testing.T) {
-	b := newBench(t)
-	for _, manifest := range []string{widgetDefinition, blueWidget, webDeployment, webPod} {
+	b := newTestServer(t)
+	for _, manifest := range []string{widgetCRD, blueWidget, webDeployment, webPod} {
 		object := b.create(manifest)
 		object = b.Get(RefTo(object))
 		data, err := json.Marshal(object)
@@ -114,8 +114,8 @@ func TestStoredObjectsSurviveBeingSaved(t *testing.T) {
 	}
 }
 
-func TestPodsGoGracefully(t *testing.T) {
-	b := newBench(t)
+func TestPodsAreDeletedGracefully(t *testing.T) {
+	b := newTestServer(t)
 	ref := RefTo(b.create(webPod))
 	b.check(b.client.Bind(ref, "node-1"))
 	b.refused(b.client.Bind(ref, "node-2"), `already assigned to node "node-1"`)
@@ -127,8 +127,8 @@ func TestPodsGoGracefully(t *testing.T) {
 	b.equal(b.Get(ref), nil)
 }
 
-func TestFinalizersHoldAnObject(t *testing.T) {
-	b := newBench(t)
+func TestFinalizersDelayDeletion(t *testing.T) {
+	b := newTestServer(t)
 	ref := RefTo(b.create(webDeployment))
 	b.check(b.client.Delete(ref, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationForeground)}))
 	b.equal(b.Get(ref).GetFinalizers(), []string{"foregroundDeletion"})
@@ -143,8 +143,8 @@ func TestFinalizersHoldAnObject(t *testing.T) {
 }
 
 func TestCustomResources(t *testing.T) {
-	b := newBench(t)
-	definition := RefTo(b.create(widgetDefinition))
+	b := newTestServer(t)
+	compiled := RefTo(b.create(widgetCRD))
 	resource, _ := b.Resolve("wd")
 	b.equal(resource.Kind.String(), "example.com/v1, Kind=Widget")
 
@@ -160,15 +160,15 @@ func TestCustomResources(t *testing.T) {
 	b.check(b.client.SetScale(RefTo(widget), 3))
 	b.equal(b.Get(RefTo(widget)).GetGeneration(), int64(2))
 
-	b.check(b.client.Delete(definition, metav1.DeleteOptions{}))
+	b.check(b.client.Delete(compiled, metav1.DeleteOptions{}))
 	_, err := b.client.Create(b.parse(strings.Replace(blueWidget, "name: blue", "name: red", 1)))
 	b.refused(err, "custom resource definition is terminating")
 	b.must(b.client.Patch(RefTo(widget), mergePatch(`{"metadata":{"finalizers":null}}`)))
-	b.equal(b.Get(definition), nil)
+	b.equal(b.Get(compiled), nil)
 }
 
 func TestVersionsShareOneObject(t *testing.T) {
-	b := newBench(t)
+	b := newTestServer(t)
 	hpa := b.create(`{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web, namespace: default},
   spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 3, targetCPUUtilizationPercentage: 60}}`)
 	b.equal(*hpa.(*autoscalingv2.HorizontalPodAutoscaler).Spec.Metrics[0].Resource.Target.AverageUtilization, int32(60))
@@ -179,8 +179,8 @@ func TestVersionsShareOneObject(t *testing.T) {
 	b.equal(old.Object["spec"].(map[string]any)["targetCPUUtilizationPercentage"], int64(60))
 }
 
-func TestServicesKeepWhatTheyWereGiven(t *testing.T) {
-	b := newBench(t)
+func TestServicesKeepTheirAllocatedIPsAndPorts(t *testing.T) {
+	b := newTestServer(t)
 	manifest := `{apiVersion: v1, kind: Service, metadata: {name: %s, namespace: default}, spec: {type: NodePort, ports: [{port: 80, nodePort: %d}]}}`
 	service := b.create(fmt.Sprintf(manifest, "a", 0)).(*corev1.Service)
 	replaced := b.must(b.client.Update(b.parse(fmt.Sprintf(manifest, "a", 0)))).(*corev1.Service)
@@ -194,7 +194,7 @@ func TestServicesKeepWhatTheyWereGiven(t *testing.T) {
 }
 
 func TestAFullClusterRefusesAllButEvents(t *testing.T) {
-	b := newBench(t)
+	b := newTestServer(t)
 	b.config.MaxObjects = b.count(false)
 	_, err := b.client.Create(b.parse(webPod))
 	b.refused(err, "has reached its limit of")
@@ -210,7 +210,7 @@ func TestEveryKindHasAnOwnershipSchema(t *testing.T) {
 }
 
 func BenchmarkPodLife(tb *testing.B) {
-	b := newBench(tb)
+	b := newTestServer(tb)
 	template := b.create(webPod).(*corev1.Pod)
 	for tb.Loop() {
 		b.changes = nil
@@ -229,7 +229,7 @@ func BenchmarkPodLife(tb *testing.B) {
 }
 
 func TestResourcesAreFoundByAnyName(t *testing.T) {
-	b := newBench(t)
+	b := newTestServer(t)
 	for name, want := range map[string]string{
 		"deploy": "apps/v1", "Deployment.v1.apps": "apps/v1", "ingresses.networking": "networking.k8s.io/v1", "pods.v1.": "v1", "events": "v1",
 		"hpa": "autoscaling/v2", "hpa.v1.autoscaling": "autoscaling/v1", "events.events.k8s.io": "events.k8s.io/v1", "deploy.batch": "",
@@ -239,8 +239,8 @@ func TestResourcesAreFoundByAnyName(t *testing.T) {
 	}
 }
 
-func TestPatchesCannotBuildAbsurdNesting(t *testing.T) {
-	b := newBench(t)
+func TestPatchesCannotExceedTheDepthLimit(t *testing.T) {
+	b := newTestServer(t)
 	nest := strings.Repeat(`,{"op":"copy","from":"/odd","path":"/odd/odd"}`, 300)
 	patch := Patch{Type: types.JSONPatchType, Data: []byte(`[{"op":"add","path":"/odd","value":{}}` + nest + "]")}
 	_, err := b.client.Patch(RefTo(b.create(webPod)), patch)

@@ -21,7 +21,7 @@ type Reader struct {
 	view    *store.View
 	cluster string
 	// compiledCRDs holds, by CRD name, the version of each CRD that was last compiled for this cluster.
-	compiled *sync.Map
+	compiledCRDs *sync.Map
 }
 
 // Resource describes a kind in one of its served versions.
@@ -67,7 +67,7 @@ func (r Reader) Indexed(term string) []Object {
 
 // Resources returns every stored kind in each of its served versions, with the preferred version first.
 func (r Reader) Resources() []Resource {
-	served := r.served()
+	served := r.servedResources()
 	resources := make([]Resource, len(served))
 	for i, resource := range served {
 		resources[i] = describe(resource)
@@ -88,14 +88,14 @@ func (r Reader) Resource(kind schema.GroupVersionKind) (Resource, bool) {
 // "Deployment.v1.apps".
 func (r Reader) Resolve(name string) (Resource, bool) {
 	name, qualifier, _ := strings.Cut(strings.ToLower(name), ".")
-	served := r.served()
+	served := r.servedResources()
 	byName := func(r *catalog.Resource) bool {
 		return name == r.Plural || name == r.Singular || strings.EqualFold(name, r.Kind.Kind)
 	}
 	byShortName := func(r *catalog.Resource) bool { return slices.Contains(r.ShortNames, name) }
 	for _, named := range []func(*catalog.Resource) bool{byName, byShortName} {
 		for _, resource := range served {
-			if named(resource) && qualifies(qualifier, resource.Kind) {
+			if named(resource) && matchesQualifier(qualifier, resource.Kind) {
 				return describe(resource), true
 			}
 		}
@@ -116,7 +116,7 @@ func (r Reader) Unstructured(object Object, apiVersion string) (*unstructured.Un
 	var served runtime.Object = object
 	if resource := r.byKind(kind); resource != nil {
 		var err error
-		if served, err = resource.Serve(object); err != nil {
+		if served, err = resource.ToServed(object); err != nil {
 			return nil, err
 		}
 	} else if kind != object.GetObjectKind().GroupVersionKind() {
@@ -135,7 +135,7 @@ func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string {
 	if resource == nil {
 		return nil
 	}
-	decoded, _ := resource.Adopt(manifest) // a decoding error is reported when the manifest is written
+	decoded, _ := resource.DecodeObject(manifest) // a decoding error is reported when the manifest is written
 	var paths []string
 	for _, dropped := range decoded.Dropped {
 		if path, err := strconv.Unquote(strings.TrimPrefix(dropped.Error(), "unknown field ")); err == nil {
@@ -147,7 +147,7 @@ func (r Reader) UnknownFields(manifest *unstructured.Unstructured) []string {
 
 // matchesQualifier reports whether the part after the first dot of a resource name matches a kind. That part
 // may be empty, the group, a prefix of the group, or the version and group.
-func qualifies(qualifier string, kind schema.GroupVersionKind) bool {
+func matchesQualifier(qualifier string, kind schema.GroupVersionKind) bool {
 	return qualifier == "" || strings.HasPrefix(kind.Group+".", qualifier+".") || qualifier == kind.Version+"."+kind.Group ||
 		(qualifier == kind.Version && kind.Group == "")
 }
@@ -155,6 +155,6 @@ func qualifies(qualifier string, kind schema.GroupVersionKind) bool {
 func describe(r *catalog.Resource) Resource {
 	return Resource{
 		Kind: r.Kind, Plural: r.Plural,
-		Namespaced: r.Namespaced, Custom: r.Definition != nil, Scalable: r.Scale != nil,
+		Namespaced: r.Namespaced, Custom: r.CRD != nil, Scalable: r.Scale != nil,
 	}
 }

@@ -28,18 +28,20 @@ type request struct {
 	manager  string
 	actor    string
 	external bool
-	backlog  Backlog
+	deferred Backlog
 
-	dryRun     bool
-	validation string // what to do about unknown fields: Ignore, Warn or Strict
+	dryRun          bool
+	fieldValidation string // what to do about unknown fields: Ignore, Warn or Strict
 }
 
-func (q *request) ref() Ref { return RefIn(q.resource.Stored.GroupKind(), q.namespace, q.name) }
+func (req *request) ref() Ref {
+	return RefIn(req.resource.StorageKind.GroupKind(), req.namespace, req.name)
+}
 
-func (q *request) warn(text string) { warning.AddWarning(q.ctx, "", text) }
+func (req *request) warn(text string) { warning.AddWarning(req.ctx, "", text) }
 
-func (q *request) dryRunOption() []string {
-	if q.dryRun {
+func (req *request) dryRunOption() []string {
+	if req.dryRun {
 		return []string{metav1.DryRunAll}
 	}
 	return nil
@@ -47,10 +49,10 @@ func (q *request) dryRunOption() []string {
 
 // checkDecoded applies field validation to a decoded request body, and turns a decoding error into a
 // BadRequest.
-func (q *request) accept(decoded catalog.Decoded, err error) (Object, error) {
+func (req *request) checkDecoded(decoded catalog.Decoded, err error) (Object, error) {
 	if err == nil {
-		if err = q.judge(decoded.Dropped); err != nil {
-			err = &catalog.DecodeError{Want: q.resource.Kind, Found: &q.resource.Kind, Err: err}
+		if err = req.checkDroppedFields(decoded.Dropped); err != nil {
+			err = &catalog.DecodeError{Want: req.resource.Kind, Found: &req.resource.Kind, Err: err}
 		}
 	}
 	if undecodable := (*catalog.DecodeError)(nil); errors.As(err, &undecodable) {
@@ -60,25 +62,25 @@ func (q *request) accept(decoded catalog.Decoded, err error) (Object, error) {
 }
 
 // managedFieldsTime returns the time that a write records in managedFields.
-func (s *Server) dateOf(q *request) time.Time {
-	if q.backlog.Updates > 0 {
-		return q.backlog.Last
+func (s *Server) managedFieldsTime(req *request) time.Time {
+	if req.deferred.Updates > 0 {
+		return req.deferred.Last
 	}
 	return s.config.Host.Now()
 }
 
 // requestContext returns a context with the request information that Kubernetes' strategies and admission
 // plugins expect.
-func (s *Server) contextOf(q *request) context.Context {
+func (s *Server) requestContext(req *request) context.Context {
 	info := &apirequest.RequestInfo{
-		IsResourceRequest: true, Verb: q.verb, APIGroup: q.resource.Kind.Group, APIVersion: q.resource.Kind.Version,
-		Namespace: q.namespace, Resource: q.resource.Plural, Name: q.name,
+		IsResourceRequest: true, Verb: req.verb, APIGroup: req.resource.Kind.Group, APIVersion: req.resource.Kind.Version,
+		Namespace: req.namespace, Resource: req.resource.Plural, Name: req.name,
 	}
-	if q.subresource != "scale" { // a write to scale is validated as an update of the whole object
-		info.Subresource = q.subresource
+	if req.subresource != "scale" { // a write to scale is validated as an update of the whole object
+		info.Subresource = req.subresource
 	}
-	ctx := catalog.WithNamespaces(q.ctx, namespaceFinder{s})
-	return apirequest.WithUser(apirequest.WithNamespace(apirequest.WithRequestInfo(ctx, info), q.namespace), q.user)
+	ctx := catalog.WithNamespaces(req.ctx, namespaceFinder{s})
+	return apirequest.WithUser(apirequest.WithNamespace(apirequest.WithRequestInfo(ctx, info), req.namespace), req.user)
 }
 
 type namespaceFinder struct{ server *Server }

@@ -16,8 +16,8 @@ func (r Reader) byKind(kind schema.GroupVersionKind) *catalog.Resource {
 	if resource := catalog.Builtin().ByKind(kind); resource != nil {
 		return resource
 	}
-	if definition := r.compile(r.definitionOf(kind.GroupKind())); definition != nil {
-		return definition.Version(kind.Version)
+	if compiled := r.compileCRD(r.crdFor(kind.GroupKind())); compiled != nil {
+		return compiled.Version(kind.Version)
 	}
 	return nil
 }
@@ -27,62 +27,62 @@ func (r Reader) byResource(resource schema.GroupVersionResource) *catalog.Resour
 	if found := catalog.Builtin().ByResource(resource); found != nil {
 		return found
 	}
-	crd, _ := r.Get(RefIn(definitionKind, "", resource.GroupResource().String())).(*apiextensionsv1.CustomResourceDefinition)
-	if definition := r.compile(crd); definition != nil {
-		return definition.Version(resource.Version)
+	crd, _ := r.Get(RefIn(crdKind, "", resource.GroupResource().String())).(*apiextensionsv1.CustomResourceDefinition)
+	if compiled := r.compileCRD(crd); compiled != nil {
+		return compiled.Version(resource.Version)
 	}
 	return nil
 }
 
 // servedResources returns the built-in resources, followed by the custom resources.
-func (r Reader) served() []*catalog.Resource {
+func (r Reader) servedResources() []*catalog.Resource {
 	resources := slices.Clone(catalog.Builtin().All)
-	for _, object := range r.List(definitionKind, "") {
-		if definition := r.compile(object.(*apiextensionsv1.CustomResourceDefinition)); definition != nil {
-			resources = append(resources, definition.Resources...)
+	for _, object := range r.List(crdKind, "") {
+		if compiled := r.compileCRD(object.(*apiextensionsv1.CustomResourceDefinition)); compiled != nil {
+			resources = append(resources, compiled.Resources...)
 		}
 	}
 	return resources
 }
 
 // crdFor returns the established CRD of a kind, or nil.
-func (r Reader) definitionOf(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
+func (r Reader) crdFor(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
 	for _, crd := range r.view.Tagged(r.cluster + kindTag + kind.String()) {
 		return crd.(*apiextensionsv1.CustomResourceDefinition)
 	}
 	return nil
 }
 
-type compiledDefinition struct {
-	from       *apiextensionsv1.CustomResourceDefinition
-	definition *catalog.Definition
+type compiledCRDEntry struct {
+	from     *apiextensionsv1.CustomResourceDefinition
+	compiled *catalog.CompiledCRD
 }
 
 // compileCRD returns the compiled form of a stored CRD, or nil if the CRD is nil or not established.
-func (r Reader) compile(crd *apiextensionsv1.CustomResourceDefinition) *catalog.Definition {
+func (r Reader) compileCRD(crd *apiextensionsv1.CustomResourceDefinition) *catalog.CompiledCRD {
 	if crd == nil || !established(crd) {
 		return nil
 	}
-	if last, ok := r.compiled.Load(crd.Name); ok && last.(compiledDefinition).from == crd {
-		return last.(compiledDefinition).definition
+	if last, ok := r.compiledCRDs.Load(crd.Name); ok && last.(compiledCRDEntry).from == crd {
+		return last.(compiledCRDEntry).compiled
 	}
-	definition, ok := compiledFrom.Get(crd)
+	compiled, ok := compiledByAddress.Get(crd)
 	if !ok {
-		definition, _ = catalog.Compile(crd) // a CRD that does not compile is never established
-		compiledFrom.Put(crd, definition, 1)
+		compiled, _ = catalog.Compile(crd) // a CRD that does not compile is never established
+		compiledByAddress.Put(crd, compiled, 1)
 	}
-	r.compiled.Store(crd.Name, compiledDefinition{crd, definition})
-	return definition
+	r.compiledCRDs.Store(crd.Name, compiledCRDEntry{crd, compiled})
+	return compiled
 }
 
 // compiledByAddress caches compiled CRDs by the address of the stored CRD. A copied cluster shares those
 // objects with its original, so it does not even have to hash them.
-var compiledFrom = lru.New[*apiextensionsv1.CustomResourceDefinition, *catalog.Definition](64)
+var compiledByAddress = lru.New[*apiextensionsv1.CustomResourceDefinition, *catalog.CompiledCRD](64)
 
 func established(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 }
 
-func definedKind(crd *apiextensionsv1.CustomResourceDefinition) schema.GroupKind {
+func kindOfCRD(crd *apiextensionsv1.CustomResourceDefinition) schema.GroupKind {
 	return schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Status.AcceptedNames.Kind}
 }

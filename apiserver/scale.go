@@ -18,7 +18,7 @@ import (
 type scaleEdit func(*autoscalingv1.Scale) (*autoscalingv1.Scale, error)
 
 func scaleOf(resource *catalog.Resource, stored Object) (*autoscalingv1.Scale, error) {
-	served, err := resource.Serve(stored)
+	served, err := resource.ToServed(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -33,36 +33,36 @@ func scaleOf(resource *catalog.Resource, stored Object) (*autoscalingv1.Scale, e
 }
 
 // setScale writes an object's replica count, and returns the object.
-func (s *Server) rescale(q *request, edit scaleEdit) (Object, error) {
-	return s.updateScale(q, edit, func(live liveObject, replicas int32) (proposal, error) {
+func (s *Server) setScale(req *request, edit scaleEdit) (Object, error) {
+	return s.updateScale(req, edit, func(live liveObject, replicas int32) (pendingWrite, error) {
 		object := live.object.DeepCopyObject().(Object)
-		if err := q.resource.Scale.Write(object, replicas); err != nil {
-			return proposal{}, err
+		if err := req.resource.Scale.Write(object, replicas); err != nil {
+			return pendingWrite{}, err
 		}
-		return s.propose(q, live, object, nil)
+		return s.prepareWrite(req, live, object, nil)
 	})
 }
 
-func (s *Server) patchScale(q *request, patch Patch) (Object, error) {
+func (s *Server) patchScale(req *request, patch Patch) (Object, error) {
 	applied := patch.Type == types.ApplyYAMLPatchType
-	edit := func(scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) { return patchedScale(q, scale, patch) }
+	edit := func(scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) { return patchedScale(req, scale, patch) }
 	if !applied {
-		return s.rescale(q, edit)
+		return s.setScale(req, edit)
 	}
 	// A server-side apply of a Scale applies only the replicas field of the scaled object.
-	return s.updateScale(q, edit, func(live liveObject, replicas int32) (proposal, error) {
+	return s.updateScale(req, edit, func(live liveObject, replicas int32) (pendingWrite, error) {
 		manifest := &unstructured.Unstructured{}
-		manifest.SetGroupVersionKind(q.resource.Kind)
-		if err := q.resource.Scale.Write(manifest, replicas); err != nil {
-			return proposal{}, err
+		manifest.SetGroupVersionKind(req.resource.Kind)
+		if err := req.resource.Scale.Write(manifest, replicas); err != nil {
+			return pendingWrite{}, err
 		}
-		return s.proposeApply(q, live, manifest, patch.Force)
+		return s.prepareApply(req, live, manifest, patch.Force)
 	})
 }
 
-func patchedScale(q *request, scale *autoscalingv1.Scale, patch Patch) (*autoscalingv1.Scale, error) {
+func patchedScale(req *request, scale *autoscalingv1.Scale, patch Patch) (*autoscalingv1.Scale, error) {
 	if patch.Type == types.ApplyYAMLPatchType {
-		manifest, err := readManifest(q, patch.Data)
+		manifest, err := readManifest(req, patch.Data)
 		if err != nil {
 			return nil, err
 		}
@@ -71,40 +71,40 @@ func patchedScale(q *request, scale *autoscalingv1.Scale, patch Patch) (*autosca
 		}
 		patch.Type = types.MergePatchType
 	}
-	data, repeated, err := patches.Apply(patch.Type, patch.Data, scale)
+	data, duplicates, err := patches.Apply(patch.Type, patch.Data, scale)
 	if err != nil {
 		return nil, err
 	}
 	scale = &autoscalingv1.Scale{}
 	dropped, err := catalog.DecodeInto(catalog.StrictJSON, data, catalog.ScaleKind, scale)
-	if err = cmp.Or(err, q.judge(append(repeated, dropped...))); err != nil {
+	if err = cmp.Or(err, req.checkDroppedFields(append(duplicates, dropped...))); err != nil {
 		return nil, patches.Invalid(patch.Type, patch.Data, data, err)
 	}
 	return scale, nil
 }
 
-func (s *Server) updateScale(q *request, edit scaleEdit, propose func(liveObject, int32) (proposal, error)) (Object, error) {
-	if q.resource.Scale == nil {
+func (s *Server) updateScale(req *request, edit scaleEdit, prepare func(liveObject, int32) (pendingWrite, error)) (Object, error) {
+	if req.resource.Scale == nil {
 		return nil, errNoRoute()
 	}
-	q.subresource = "scale"
-	stored, _, err := s.update(q, false, func(live liveObject) (proposal, error) {
-		old, _, err := q.resource.Scale.Read(live.object)
+	req.subresource = "scale"
+	stored, _, err := s.update(req, false, func(live liveObject) (pendingWrite, error) {
+		old, _, err := req.resource.Scale.Read(live.object)
 		if err != nil {
-			return proposal{}, err
+			return pendingWrite{}, err
 		}
-		wanted, err := edit(old.DeepCopy())
+		desired, err := edit(old.DeepCopy())
 		if err != nil {
-			return proposal{}, err
+			return pendingWrite{}, err
 		}
-		replicas, err := s.judgeScale(q, wanted, old)
+		replicas, err := s.admitAndValidateScale(req, desired, old)
 		if err != nil {
-			return proposal{}, err
+			return pendingWrite{}, err
 		}
-		if s.Get(q.ref()) != live.stored {
-			return proposal{}, errStale
+		if s.Get(req.ref()) != live.stored {
+			return pendingWrite{}, errStale
 		}
-		return propose(live, replicas)
+		return prepare(live, replicas)
 	})
 	return stored, err
 }

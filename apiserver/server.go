@@ -60,18 +60,16 @@ type LogLine struct {
 	Text string
 }
 
-// Index returns the terms under which [Reader.Indexed] finds an object. The terms must depend only on the
-// object.
-type Index func(Object) []string
-
 // Config holds a Server's dependencies and settings.
 type Config struct {
 	Store *store.Store
 	// Name separates this cluster's tables from those of other clusters in the same store.
-	Name  string
-	Host  Host
-	Pods  Pods
-	Index Index
+	Name string
+	Host Host
+	Pods Pods
+	// Index returns the terms under which [Reader.Indexed] finds an object. The terms must depend only on the
+	// object.
+	Index func(Object) []string
 	// OnChange is called for each write as it is stored. It must not write objects.
 	OnChange func(Change)
 	// OnNotice is called when an object relies on something that is not simulated. It is called with the world
@@ -99,7 +97,7 @@ type Server struct {
 	config Config
 	chain  *admit.Chain
 	// schemaChecked holds the last version of each custom resource that updateCustomFast stored.
-	vetted map[Ref]catalog.Vetted
+	schemaChecked map[Ref]catalog.SchemaChecked
 	// users caches, by name, the users that Clients have written as.
 	users   map[string]user.Info
 	watches atomic.Int32
@@ -109,8 +107,8 @@ type Server struct {
 func New(config Config) *Server {
 	config.MaxObjects = cmp.Or(config.MaxObjects, defaultMaxObjects)
 	return &Server{
-		Reader: Reader{view: &config.Store.View, cluster: config.Name, compiled: &sync.Map{}},
-		config: config, vetted: map[Ref]catalog.Vetted{}, users: map[string]user.Info{},
+		Reader: Reader{view: &config.Store.View, cluster: config.Name, compiledCRDs: &sync.Map{}},
+		config: config, schemaChecked: map[Ref]catalog.SchemaChecked{}, users: map[string]user.Info{},
 	}
 }
 

@@ -18,36 +18,36 @@ import (
 
 // allocateService gives a Service, in the internal version, its cluster IP and node ports. It ignores other
 // kinds. For a new Service, old is nil.
-func (s *Server) allocate(q *request, object, old Object) error {
+func (s *Server) allocateService(req *request, object, old Object) error {
 	service, ok := object.(*core.Service)
 	if !ok {
 		return nil
 	}
 	oldService, _ := old.(*core.Service)
 	return services.Allocator{
-		Taken: func(claim string) bool { return s.claimedByAnother(q, claim) },
-		Rand:  func() uint64 { return s.draw(q, "allocation", q.name) },
+		Taken: func(claim string) bool { return s.claimedByAnother(req, claim) },
+		Rand:  func() uint64 { return s.randFor(req, "allocation", req.name) },
 	}.Allocate(service, oldService)
 }
 
-func (s *Server) claimedByAnother(q *request, claim string) bool {
+func (s *Server) claimedByAnother(req *request, claim string) bool {
 	return slices.ContainsFunc(s.tagged(claimTag, claim), func(holder Object) bool {
-		return q.verb == "create" || RefTo(holder) != q.ref()
+		return req.verb == "create" || RefTo(holder) != req.ref()
 	})
 }
 
 // dependenciesChanged reports whether, while admission had released the world lock, another Service took this
 // Service's IP or ports, or this custom resource's CRD was deleted.
-func (s *Server) overtaken(q *request, stored Object) bool {
+func (s *Server) dependenciesChanged(req *request, stored Object) bool {
 	if service, ok := stored.(*corev1.Service); ok {
-		return slices.ContainsFunc(services.Claims(service), func(claim string) bool { return s.claimedByAnother(q, claim) })
+		return slices.ContainsFunc(services.Claims(service), func(claim string) bool { return s.claimedByAnother(req, claim) })
 	}
-	return q.resource.Definition != nil && s.definitionOf(q.resource.Kind.GroupKind()) == nil
+	return req.resource.CRD != nil && s.crdFor(req.resource.Kind.GroupKind()) == nil
 }
 
 // replaceWallClockTimes replaces the timestamps that a Kubernetes strategy has just read from the wall clock.
 // It recognises them by their monotonic clock reading, which decoded and virtual times never have.
-func restamp(internal Object, now metav1.Time) {
+func replaceWallClockTimes(internal Object, now metav1.Time) {
 	fix := func(t *metav1.Time) {
 		if t != nil && t.Time != t.Round(0) { // Equal would ignore the monotonic reading
 			*t = now
@@ -73,23 +73,23 @@ func restamp(internal Object, now metav1.Time) {
 }
 
 // runBuiltinControllers does immediately what the controllers inside kube-apiserver would do after a change.
-func (s *Server) followUp(change Change) {
+func (s *Server) runBuiltinControllers(change Change) {
 	switch object := change.Latest().(type) {
 	case *apiextensionsv1.CustomResourceDefinition:
-		s.followDefinition(change, object)
+		s.reconcileCRD(change, object)
 	case *apiregistrationv1.APIService:
 		if change.New != nil && object.Spec.Service != nil {
 			s.notice(change.Ref, "aggregated APIs are not modelled: no request is passed to its Service")
 		}
 	default:
 		if change.New == nil {
-			s.finishDefinition(s.definitionOf(change.Ref.GroupKind()))
+			s.removeCleanupFinalizer(s.crdFor(change.Ref.GroupKind()))
 		}
 	}
 }
 
 // internalClient returns the client that the server uses for its own writes.
-func (s *Server) self() Client {
+func (s *Server) internalClient() Client {
 	client := s.Client("kube-apiserver")
 	client.User = "system:apiserver"
 	return client
@@ -97,7 +97,7 @@ func (s *Server) self() Client {
 
 // noticeIfFailed reports a notice if one of the server's own writes failed, for example because a webhook
 // denied it.
-func (s *Server) report(about Object, err error) {
+func (s *Server) noticeIfFailed(about Object, err error) {
 	if err != nil {
 		s.notice(RefTo(about), "the API server could not update it: "+err.Error())
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // tableSeparator separates the cluster from the kind in a table's name, as in "staging|Deployment.apps".
-const tableMark = "|"
+const tableSeparator = "|"
 
 // The store indexes objects by tags. A tag consists of the cluster's name, one of these prefixes, and a
 // value.
@@ -30,25 +30,25 @@ const (
 
 // The kinds that the server itself treats specially.
 var (
-	podKind        = schema.GroupKind{Kind: "Pod"}
-	eventKind      = schema.GroupKind{Kind: "Event"}
-	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
-	definitionKind = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
+	podKind       = schema.GroupKind{Kind: "Pod"}
+	eventKind     = schema.GroupKind{Kind: "Event"}
+	namespaceKind = schema.GroupKind{Kind: "Namespace"}
+	crdKind       = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 )
 
 func (r Reader) table(kind schema.GroupKind) string {
 	if kind.Kind == eventKind.Kind && kind.Group == "events.k8s.io" {
 		kind = eventKind
 	}
-	return r.cluster + tableMark + kind.Kind + "." + kind.Group
+	return r.cluster + tableSeparator + kind.Kind + "." + kind.Group
 }
 
 func (r Reader) key(ref Ref) store.Key {
 	return store.Key{Table: r.table(ref.GroupKind()), Namespace: ref.Namespace, Name: ref.Name}
 }
 
-func (r Reader) tagged(sort, value string) []Object {
-	return collect(r.view.Tagged(r.cluster + sort + value))
+func (r Reader) tagged(prefix, value string) []Object {
+	return collect(r.view.Tagged(r.cluster + prefix + value))
 }
 
 func (r Reader) namespace(name string) *corev1.Namespace {
@@ -64,7 +64,7 @@ func collect(values iter.Seq2[store.Key, any]) []Object {
 	return objects
 }
 
-func tagsOf(cluster string, index Index, object Object) []string {
+func tagsOf(cluster string, index func(Object) []string, object Object) []string {
 	var tags []string
 	for _, owner := range object.GetOwnerReferences() {
 		tags = append(tags, cluster+ownerTag+string(owner.UID))
@@ -81,7 +81,7 @@ func tagsOf(cluster string, index Index, object Object) []string {
 		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		if established(o) {
-			tags = append(tags, cluster+kindTag+definedKind(o).String())
+			tags = append(tags, cluster+kindTag+kindOfCRD(o).String())
 		}
 	}
 	return tags
@@ -89,16 +89,16 @@ func tagsOf(cluster string, index Index, object Object) []string {
 
 // Decoder returns the decoder for objects that a Server has saved. The index must be the Config.Index of that
 // Server.
-func Decoder(index Index) store.Decoder {
+func Decoder(index func(Object) []string) store.Decoder {
 	return func(key store.Key, data []byte) (any, []string, error) {
-		mark := strings.LastIndex(key.Table, tableMark)
-		if mark < 0 {
+		separator := strings.LastIndex(key.Table, tableSeparator)
+		if separator < 0 {
 			return nil, nil, fmt.Errorf("table %q holds no kind", key.Table)
 		}
 		var object Object
 		var err error
-		if resource := catalog.Builtin().ByKind(schema.ParseGroupKind(key.Table[mark+1:]).WithVersion("")); resource != nil {
-			object, err = resource.Load(data)
+		if resource := catalog.Builtin().ByKind(schema.ParseGroupKind(key.Table[separator+1:]).WithVersion("")); resource != nil {
+			object, err = resource.Unmarshal(data)
 		} else {
 			custom := &unstructured.Unstructured{}
 			object, err = custom, json.Unmarshal(data, &custom.Object)
@@ -106,6 +106,6 @@ func Decoder(index Index) store.Decoder {
 		if err != nil {
 			return nil, nil, err
 		}
-		return object, tagsOf(key.Table[:mark], index, object), nil
+		return object, tagsOf(key.Table[:separator], index, object), nil
 	}
 }

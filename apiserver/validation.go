@@ -32,129 +32,129 @@ import (
 // admitAndValidateCreate admits and validates a new object. The object is in the internal version, and is
 // modified in place. It returns the store's revision from just before validating admission, which may release
 // the world lock, so that the caller can tell whether anything was written meanwhile.
-func (s *Server) admitAndValidateCreate(q *request, object Object) (revision int64, err error) {
-	ctx := s.contextOf(q)
-	if err := s.checkDefinition(q); err != nil {
+func (s *Server) admitAndValidateCreate(req *request, object Object) (revision int64, err error) {
+	ctx := s.requestContext(req)
+	if err := s.checkCRDNotTerminating(req); err != nil {
 		return 0, err
 	}
-	r := review{operation: admission.Create, kind: q.resource.Kind, object: object, options: &metav1.CreateOptions{DryRun: q.dryRunOption()}}
-	if err := s.mutate(ctx, q, r); err != nil {
+	r := admissionRequest{operation: admission.Create, kind: req.resource.Kind, object: object, options: &metav1.CreateOptions{DryRun: req.dryRunOption()}}
+	if err := s.runMutatingAdmission(ctx, req, r); err != nil {
 		return 0, err
 	}
-	s.identify(q, object)
-	if err := s.allocate(q, object, nil); err != nil {
+	s.assignIdentity(req, object)
+	if err := s.allocateService(req, object, nil); err != nil {
 		return 0, err
 	}
-	if err := rest.BeforeCreate(q.resource.Strategy, ctx, object); err != nil {
-		return 0, restated(err, q.resource)
+	if err := rest.BeforeCreate(req.resource.Strategy, ctx, object); err != nil {
+		return 0, normalizeInvalid(err, req.resource)
 	}
-	restamp(object, s.now())
+	replaceWallClockTimes(object, s.now())
 	revision = s.view.Revision()
-	return revision, s.validate(ctx, q, r)
+	return revision, s.runValidatingAdmission(ctx, req, r)
 }
 
 // admitAndValidateUpdate admits and validates the new state of an existing object. The object is in the
 // internal version, and is modified in place.
-func (s *Server) judgeUpdate(q *request, live liveObject, object Object) error {
-	ctx, strategy := s.contextOf(q), q.resource.UpdateStrategy(q.subresource)
-	old, err := live.internal(q.resource)
+func (s *Server) admitAndValidateUpdate(req *request, live liveObject, object Object) error {
+	ctx, strategy := s.requestContext(req), req.resource.UpdateStrategy(req.subresource)
+	old, err := live.internal(req.resource)
 	if err != nil {
 		return err
 	}
-	r := review{operation: admission.Update, kind: q.resource.Kind, object: object, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
-	admitted := q.subresource == "scale" // admission has already seen this write as a Scale
+	r := admissionRequest{operation: admission.Update, kind: req.resource.Kind, object: object, old: old, options: &metav1.UpdateOptions{DryRun: req.dryRunOption()}}
+	admitted := req.subresource == "scale" // admission has already seen this write as a Scale
 	if !admitted {
-		if err := s.mutate(ctx, q, r); err != nil {
+		if err := s.runMutatingAdmission(ctx, req, r); err != nil {
 			return err
 		}
 	}
-	if err := checkVersion(q, object, old, strategy.AllowUnconditionalUpdate(ctx)); err != nil {
+	if err := checkResourceVersion(req, object, old, strategy.AllowUnconditionalUpdate(ctx)); err != nil {
 		return err
 	}
-	if q.subresource == "" {
-		if err := s.allocate(q, object, old); err != nil {
+	if req.subresource == "" {
+		if err := s.allocateService(req, object, old); err != nil {
 			return err
 		}
 	}
 	if err := rest.BeforeUpdate(strategy, ctx, object, old); err != nil {
-		return restated(err, q.resource)
+		return normalizeInvalid(err, req.resource)
 	}
-	restamp(object, s.now())
+	replaceWallClockTimes(object, s.now())
 	if admitted {
 		return nil
 	}
-	return s.validate(ctx, q, r)
+	return s.runValidatingAdmission(ctx, req, r)
 }
 
 // admitAndValidateScale admits and validates a write to the scale subresource. It returns the replica count,
 // which admission may have changed.
-func (s *Server) judgeScale(q *request, wanted, current *autoscalingv1.Scale) (int32, error) {
-	if err := checkName(q, wanted); err != nil {
+func (s *Server) admitAndValidateScale(req *request, desired, current *autoscalingv1.Scale) (int32, error) {
+	if err := checkName(req, desired); err != nil {
 		return 0, err
 	}
 	scale, old := &autoscaling.Scale{}, &autoscaling.Scale{}
-	if err := cmp.Or(catalog.Scheme.Convert(wanted.DeepCopy(), scale, nil), catalog.Scheme.Convert(current, old, nil)); err != nil {
+	if err := cmp.Or(catalog.Scheme.Convert(desired.DeepCopy(), scale, nil), catalog.Scheme.Convert(current, old, nil)); err != nil {
 		return 0, err
 	}
-	ctx := s.contextOf(q)
-	r := review{operation: admission.Update, kind: catalog.ScaleKind, object: scale, old: old, options: &metav1.UpdateOptions{DryRun: q.dryRunOption()}}
-	if err := s.mutate(ctx, q, r); err != nil {
+	ctx := s.requestContext(req)
+	r := admissionRequest{operation: admission.Update, kind: catalog.ScaleKind, object: scale, old: old, options: &metav1.UpdateOptions{DryRun: req.dryRunOption()}}
+	if err := s.runMutatingAdmission(ctx, req, r); err != nil {
 		return 0, err
 	}
-	if faults := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas")); len(faults) > 0 {
-		return 0, apierrors.NewInvalid(catalog.ScaleKind.GroupKind(), q.name, faults)
+	if errs := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas")); len(errs) > 0 {
+		return 0, apierrors.NewInvalid(catalog.ScaleKind.GroupKind(), req.name, errs)
 	}
-	if err := checkVersion(q, scale, old, true); err != nil {
+	if err := checkResourceVersion(req, scale, old, true); err != nil {
 		return 0, err
 	}
-	return scale.Spec.Replicas, s.validate(ctx, q, r)
+	return scale.Spec.Replicas, s.runValidatingAdmission(ctx, req, r)
 }
 
 // checkDroppedFields handles the unknown and duplicate fields that decoding dropped. Depending on the
 // request's fieldValidation, it returns an error, sends warnings or does nothing.
-func (q *request) judge(dropped []error) error {
+func (req *request) checkDroppedFields(dropped []error) error {
 	switch {
-	case len(dropped) == 0 || q.validation == metav1.FieldValidationIgnore:
-	case q.validation == metav1.FieldValidationStrict:
+	case len(dropped) == 0 || req.fieldValidation == metav1.FieldValidationIgnore:
+	case req.fieldValidation == metav1.FieldValidationStrict:
 		return runtime.NewStrictDecodingError(dropped)
 	default:
 		for _, field := range dropped {
-			q.warn(field.Error())
+			req.warn(field.Error())
 		}
 	}
 	return nil
 }
 
-func checkName(q *request, object metav1.Object) error {
+func checkName(req *request, object metav1.Object) error {
 	switch name := object.GetName(); {
 	case name == "":
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", q.name))
-	case name != q.name:
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, q.name))
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", req.name))
+	case name != req.name:
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, req.name))
 	}
 	return nil
 }
 
 // checkResourceVersion implements optimistic concurrency: a write that gives a resourceVersion must give the
 // current one. It may omit the resourceVersion only if optional is true.
-func checkVersion(q *request, object, old Object, optional bool) error {
+func checkResourceVersion(req *request, object, old Object, optional bool) error {
 	switch version := object.GetResourceVersion(); {
 	case version == old.GetResourceVersion():
 	case version != "" && version != "0":
-		return conflict(q, errStale)
+		return conflict(req, errStale)
 	case optional:
 		object.SetResourceVersion(old.GetResourceVersion())
 	default:
-		return apierrors.NewInvalid(schema.GroupKind{Group: q.resource.Kind.Group, Kind: q.resource.Plural}, q.name, field.ErrorList{
+		return apierrors.NewInvalid(schema.GroupKind{Group: req.resource.Kind.Group, Kind: req.resource.Plural}, req.name, field.ErrorList{
 			field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"),
 		})
 	}
 	return nil
 }
 
-func invalidOptions(kind string, faults field.ErrorList) error {
-	if len(faults) == 0 {
+func invalidOptions(kind string, errs field.ErrorList) error {
+	if len(errs) == 0 {
 		return nil
 	}
-	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: kind}, "", faults)
+	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: kind}, "", errs)
 }

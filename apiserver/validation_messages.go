@@ -27,33 +27,33 @@ var (
 
 // normalizeInvalid sorts the causes of an Invalid error and restores their Kubernetes 1.34 wording. Other
 // errors are returned unchanged.
-func restated(err error, resource *catalog.Resource) error {
+func normalizeInvalid(err error, resource *catalog.Resource) error {
 	var invalid *apierrors.StatusError
 	if !errors.As(err, &invalid) || !apierrors.IsInvalid(err) || len(invalid.ErrStatus.Details.Causes) == 0 {
 		return err
 	}
 	details := invalid.ErrStatus.Details
-	details.Causes = inFamiliarWords(details.Causes, resource)
-	fixOrder(details.Causes, resource.Definition != nil)
-	faults := make([]error, len(details.Causes))
+	details.Causes = restoreOldWording(details.Causes, resource)
+	sortCauses(details.Causes, resource.CRD != nil)
+	errs := make([]error, len(details.Causes))
 	for i, cause := range details.Causes {
-		faults[i] = errors.New(cause.Field + ": " + cause.Message)
+		errs[i] = errors.New(cause.Field + ": " + cause.Message)
 	}
 	kind := schema.GroupKind{Group: details.Group, Kind: details.Kind}
-	invalid.ErrStatus.Message = fmt.Sprintf("%s %q is invalid: %v", kind, details.Name, utilerrors.NewAggregate(faults))
+	invalid.ErrStatus.Message = fmt.Sprintf("%s %q is invalid: %v", kind, details.Name, utilerrors.NewAggregate(errs))
 	return invalid
 }
 
 // sortCauses sorts the causes that validation found by iterating over a map. For a custom resource, that is
 // all of them. Messages end up in stored conditions and Events, so they must be the same on every run.
-func fixOrder(causes []metav1.StatusCause, custom bool) {
+func sortCauses(causes []metav1.StatusCause, custom bool) {
 	for len(causes) > 0 {
 		run := 1
-		for run < len(causes) && (custom || (mapOf(causes[0]) != "" && mapOf(causes[run]) == mapOf(causes[0]))) {
+		for run < len(causes) && (custom || (mapPathOf(causes[0]) != "" && mapPathOf(causes[run]) == mapPathOf(causes[0]))) {
 			run++
 		}
 		slices.SortStableFunc(causes[:run], func(a, b metav1.StatusCause) int {
-			return cmp.Or(cmp.Compare(pathOrLast(a), pathOrLast(b)), cmp.Compare(badText(a), badText(b)))
+			return cmp.Or(cmp.Compare(causeSortKey(a), causeSortKey(b)), cmp.Compare(quotedValue(a), quotedValue(b)))
 		})
 		causes = causes[run:]
 	}
@@ -61,18 +61,18 @@ func fixOrder(causes []metav1.StatusCause, custom bool) {
 
 // mapPathOf returns the path of the map whose entry a cause is about, or "" if the cause is not about a map
 // entry.
-func mapOf(cause metav1.StatusCause) string {
+func mapPathOf(cause metav1.StatusCause) string {
 	if match := mapEntry.FindStringSubmatch(cause.Field); match != nil {
 		return match[1]
 	}
-	if mapField.MatchString(cause.Field) && badText(cause) != "" {
+	if mapField.MatchString(cause.Field) && quotedValue(cause) != "" {
 		return cause.Field
 	}
 	return ""
 }
 
 // causeSortKey returns a cause's field path. Causes without a field sort last.
-func pathOrLast(cause metav1.StatusCause) string {
+func causeSortKey(cause metav1.StatusCause) string {
 	if cause.Field == "<nil>" {
 		return "\xff"
 	}
@@ -80,7 +80,7 @@ func pathOrLast(cause metav1.StatusCause) string {
 }
 
 // quotedValue returns the invalid value that a cause quotes, if that value is a string.
-func badText(cause metav1.StatusCause) string {
+func quotedValue(cause metav1.StatusCause) string {
 	_, rest, _ := strings.Cut(cause.Message, ": ")
 	quoted, _ := strconv.QuotedPrefix(rest)
 	return quoted
@@ -93,34 +93,34 @@ const (
 	invalidValue    = "Invalid value: "
 	immutableEnding = ": field is immutable"
 
-	frozenStatefulSet = "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', " +
+	statefulSetImmutableMessage = "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', " +
 		"'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"
 )
 
 // restoreOldWording rewrites the causes of an Invalid error in their Kubernetes 1.34 wording. All causes
 // about a StatefulSet's immutable fields become a single cause.
-func inFamiliarWords(causes []metav1.StatusCause, resource *catalog.Resource) []metav1.StatusCause {
+func restoreOldWording(causes []metav1.StatusCause, resource *catalog.Resource) []metav1.StatusCause {
 	var reworded []metav1.StatusCause
 	for _, cause := range causes {
-		if resource.Definition != nil {
-			cause = brokenRule(cause, schemaAt(resource, cause.Field))
+		if resource.CRD != nil {
+			cause = rewordCELCause(cause, schemaAt(resource, cause.Field))
 		} else if strings.HasSuffix(cause.Message, immutableEnding) && !strings.HasPrefix(cause.Field, "metadata") {
-			cause = changedImmutable(cause, resource.Kind.Kind)
+			cause = rewordImmutableCause(cause, resource.Kind.Kind)
 		}
-		if !strings.HasSuffix(cause.Message, frozenStatefulSet) || !slices.Contains(reworded, cause) {
+		if !strings.HasSuffix(cause.Message, statefulSetImmutableMessage) || !slices.Contains(reworded, cause) {
 			reworded = append(reworded, cause)
 		}
 	}
 	return reworded
 }
 
-func changedImmutable(cause metav1.StatusCause, kind string) metav1.StatusCause {
+func rewordImmutableCause(cause metav1.StatusCause, kind string) metav1.StatusCause {
 	forbid := func(field, why string) metav1.StatusCause {
 		return metav1.StatusCause{Type: metav1.CauseTypeForbidden, Field: field, Message: "Forbidden: " + why}
 	}
 	switch {
 	case kind == "StatefulSet":
-		return forbid("spec", frozenStatefulSet)
+		return forbid("spec", statefulSetImmutableMessage)
 	case kind == "StorageClass" && cause.Field != "volumeBindingMode":
 		return forbid(cause.Field, "updates to "+cause.Field+" are forbidden.")
 	case kind == "RoleBinding", kind == "ClusterRoleBinding":
@@ -131,7 +131,7 @@ func changedImmutable(cause metav1.StatusCause, kind string) metav1.StatusCause 
 
 // rewordCELCause makes the cause of a failed CEL rule quote the field's type. Newer releases quote a scalar's
 // value, and nothing for an object or array.
-func brokenRule(cause metav1.StatusCause, field *apiextensionsv1.JSONSchemaProps) metav1.StatusCause {
+func rewordCELCause(cause metav1.StatusCause, field *apiextensionsv1.JSONSchemaProps) metav1.StatusCause {
 	detail, invalid := strings.CutPrefix(cause.Message, invalidValue)
 	fromOpenAPI := strings.Contains(detail, " in body ")
 	if !invalid || fromOpenAPI || field == nil || len(field.XValidations) == 0 || strings.HasPrefix(detail, "null: ") {
@@ -149,7 +149,7 @@ func brokenRule(cause metav1.StatusCause, field *apiextensionsv1.JSONSchemaProps
 // schemaAt returns a custom resource's schema for a path such as "spec.parts[0].name", or nil.
 func schemaAt(resource *catalog.Resource, path string) *apiextensionsv1.JSONSchemaProps {
 	var schema *apiextensionsv1.JSONSchemaProps
-	for _, version := range resource.Definition.Source.Spec.Versions {
+	for _, version := range resource.CRD.Source.Spec.Versions {
 		if version.Name == resource.Kind.Version && version.Schema != nil {
 			schema = version.Schema.OpenAPIV3Schema
 		}

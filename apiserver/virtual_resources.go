@@ -15,7 +15,7 @@ import (
 
 // virtualResource is a resource or subresource that only accepts POST and is never stored, such as a
 // TokenReview or pods/eviction.
-type action struct {
+type virtualResource struct {
 	// resource is where requests are served. For a subresource, it is the parent resource.
 	resource    schema.GroupVersionResource
 	subresource string
@@ -24,27 +24,27 @@ type action struct {
 	kind schema.GroupVersionKind
 	// run handles a request and returns the response. It is called with the world lock held. The body is a
 	// defaulted k8s.io/api type, and req.resource is the parent resource or nil.
-	run func(s *Server, q *request, body runtime.Object) (runtime.Object, error)
+	run func(s *Server, req *request, body runtime.Object) (runtime.Object, error)
 }
 
 // virtualResources returns the table of all virtual resources.
-var actions = sync.OnceValue(func() []action {
+var virtualResources = sync.OnceValue(func() []virtualResource {
 	pods := corev1.SchemeGroupVersion.WithResource("pods")
 	binding := corev1.SchemeGroupVersion.WithKind("Binding")
-	return slices.Concat([]action{
+	return slices.Concat([]virtualResource{
 		{resource: pods, subresource: "binding", namespaced: true, kind: binding, run: (*Server).postBinding},
 		{resource: corev1.SchemeGroupVersion.WithResource("bindings"), namespaced: true, kind: binding, run: (*Server).postBinding},
 		{resource: pods, subresource: "eviction", namespaced: true, kind: policyv1.SchemeGroupVersion.WithKind("Eviction"), run: (*Server).evict},
-	}, accessActions())
+	}, authResources())
 })
 
-func (s *Server) postBinding(q *request, body runtime.Object) (runtime.Object, error) {
+func (s *Server) postBinding(req *request, body runtime.Object) (runtime.Object, error) {
 	binding := &core.Binding{}
 	if err := catalog.Scheme.Convert(body, binding, nil); err != nil {
 		return nil, err
 	}
-	if q.resource == nil {
-		q.resource, q.subresource, q.name = s.byKind(podKind.WithVersion("")), "binding", binding.Name
+	if req.resource == nil {
+		req.resource, req.subresource, req.name = s.byKind(podKind.WithVersion("")), "binding", binding.Name
 	}
-	return created(), s.bind(q, binding)
+	return createdStatus(), s.bind(req, binding)
 }

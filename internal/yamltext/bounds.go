@@ -25,13 +25,13 @@ func Check(text []byte) error {
 	if !mayHaveAliases(text) && !mayBeDeep(text) {
 		return nil
 	}
-	room := budget(maxExpansion)
+	remaining := budget(maxExpansion)
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if decoder.Decode(&document) != nil {
 			return nil
 		}
-		if err := room.walk(&document, 0, nil); err != nil {
+		if err := remaining.walk(&document, 0, nil); err != nil {
 			return err
 		}
 	}

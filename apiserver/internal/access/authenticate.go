@@ -29,9 +29,9 @@ func Authenticate(r *http.Request, tokens Tokens) (user.Info, error) {
 		}
 		return bearer.User, nil
 	}
-	for _, right := range rightsToBe(as) {
-		right.User, right.Verb, right.ResourceRequest = bearer.User, "impersonate", true
-		if err := NewAuthorizer(tokens.Objects).Check(r.Context(), right); err != nil {
+	for _, check := range impersonationChecks(as) {
+		check.User, check.Verb, check.ResourceRequest = bearer.User, "impersonate", true
+		if err := NewAuthorizer(tokens.Objects).Check(r.Context(), check); err != nil {
 			return nil, err
 		}
 	}
@@ -59,23 +59,23 @@ func impersonated(header http.Header) *user.DefaultInfo {
 }
 
 // impersonationChecks lists the user, groups, extras and UID that a caller needs permission to impersonate.
-func rightsToBe(as *user.DefaultInfo) []authorizer.AttributesRecord {
-	rights := []authorizer.AttributesRecord{{Resource: "users", Name: as.Name}}
+func impersonationChecks(as *user.DefaultInfo) []authorizer.AttributesRecord {
+	checks := []authorizer.AttributesRecord{{Resource: "users", Name: as.Name}}
 	if namespace, name, err := serviceaccount.SplitUsername(as.Name); err == nil {
-		rights[0] = authorizer.AttributesRecord{Resource: "serviceaccounts", Namespace: namespace, Name: name}
+		checks[0] = authorizer.AttributesRecord{Resource: "serviceaccounts", Namespace: namespace, Name: name}
 	}
 	for _, group := range as.Groups {
-		rights = append(rights, authorizer.AttributesRecord{Resource: "groups", Name: group})
+		checks = append(checks, authorizer.AttributesRecord{Resource: "groups", Name: group})
 	}
 	for _, key := range slices.Sorted(maps.Keys(as.Extra)) {
 		for _, value := range as.Extra[key] {
-			rights = append(rights, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "userextras", Subresource: key, Name: value})
+			checks = append(checks, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "userextras", Subresource: key, Name: value})
 		}
 	}
 	if as.UID != "" {
-		rights = append(rights, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "uids", Name: as.UID})
+		checks = append(checks, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "uids", Name: as.UID})
 	}
-	return rights
+	return checks
 }
 
 // withImpliedGroups adds the groups that the impersonated user would have received by authenticating.

@@ -54,9 +54,9 @@ func Review(ctx context.Context, tokens Tokens, caller user.Info, namespace stri
 		return nil, err
 	}
 	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, APIGroup: kinds[0].Group, APIVersion: "v1"})
-	answer, err := reviewer.Create(request.WithNamespace(request.WithUser(ctx, caller), namespace), review, nil, &metav1.CreateOptions{})
-	if self, ok := answer.(*authentication.SelfSubjectReview); ok {
+	result, err := reviewer.Create(request.WithNamespace(request.WithUser(ctx, caller), namespace), review, nil, &metav1.CreateOptions{})
+	if self, ok := result.(*authentication.SelfSubjectReview); ok {
 		self.CreationTimestamp = metav1.NewTime(tokens.Now)
 	}
-	return answer, err
+	return result, err
 }

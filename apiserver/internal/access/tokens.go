@@ -44,16 +44,16 @@ type Tokens struct {
 type claims struct {
 	jwt.Claims
 	Kubernetes struct {
-		Namespace string  `json:"namespace"`
-		Account   *holder `json:"serviceaccount"`
-		Pod       *holder `json:"pod,omitempty"`
-		Secret    *holder `json:"secret,omitempty"`
-		Node      *holder `json:"node,omitempty"`
+		Namespace string       `json:"namespace"`
+		Account   *boundObject `json:"serviceaccount"`
+		Pod       *boundObject `json:"pod,omitempty"`
+		Secret    *boundObject `json:"secret,omitempty"`
+		Node      *boundObject `json:"node,omitempty"`
 	} `json:"kubernetes.io"`
 }
 
 // boundObject is an object that a token is bound to. Deleting the object invalidates the token.
-type holder struct {
+type boundObject struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
 }
@@ -69,8 +69,8 @@ func (t Tokens) Issue(namespace, name string, request *authentication.TokenReque
 	if account == nil {
 		return apierrors.NewNotFound(corev1.Resource("serviceaccounts"), name)
 	}
-	if faults := validation.ValidateTokenRequest(request); len(faults) > 0 {
-		return apierrors.NewInvalid(authentication.Kind("TokenRequest"), "", faults)
+	if errs := validation.ValidateTokenRequest(request); len(errs) > 0 {
+		return apierrors.NewInvalid(authentication.Kind("TokenRequest"), "", errs)
 	}
 	if len(request.Spec.Audiences) == 0 {
 		request.Spec.Audiences = []string{issuer}
@@ -80,7 +80,7 @@ func (t Tokens) Issue(namespace, name string, request *authentication.TokenReque
 		Issuer: issuer, Subject: serviceaccount.MakeUsername(namespace, name), Audience: request.Spec.Audiences,
 		IssuedAt: jwt.NewNumericDate(t.Now), NotBefore: jwt.NewNumericDate(t.Now), Expiry: jwt.NewNumericDate(expiry),
 	}}
-	c.Kubernetes.Namespace, c.Kubernetes.Account = namespace, &holder{name, account.GetUID()}
+	c.Kubernetes.Namespace, c.Kubernetes.Account = namespace, &boundObject{name, account.GetUID()}
 	if ref := request.Spec.BoundObjectRef; ref != nil {
 		if err := t.bind(&c, *ref); err != nil {
 			return err
@@ -99,7 +99,7 @@ func (t Tokens) Issue(namespace, name string, request *authentication.TokenReque
 
 func (t Tokens) bind(c *claims, ref authentication.BoundObjectReference) error {
 	k := &c.Kubernetes
-	slot := map[string]**holder{"Pod": &k.Pod, "Secret": &k.Secret, "Node": &k.Node}[ref.Kind]
+	slot := map[string]**boundObject{"Pod": &k.Pod, "Secret": &k.Secret, "Node": &k.Node}[ref.Kind]
 	if slot == nil {
 		return apierrors.NewBadRequest(fmt.Sprintf("cannot bind token to object of type %s", schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)))
 	}
@@ -114,24 +114,24 @@ func (t Tokens) bind(c *claims, ref authentication.BoundObjectReference) error {
 		return apierrors.NewConflict(corev1.Resource(ref.Kind), ref.Name, fmt.Errorf(
 			"the UID in the bound object reference (%s) does not match the UID in record. The object might have been deleted and then recreated", ref.UID))
 	}
-	*slot = &holder{ref.Name, object.GetUID()}
+	*slot = &boundObject{ref.Name, object.GetUID()}
 	return nil
 }
 
 // AuthenticateToken returns the user that a token belongs to. The token must be for one of the audiences in
 // the context or, if the context has none, for the API server.
 func (t Tokens) AuthenticateToken(ctx context.Context, token string) (*authenticator.Response, bool, error) {
-	wanted, _ := authenticator.AudiencesFrom(ctx)
-	if len(wanted) == 0 {
-		wanted = authenticator.Audiences{issuer}
+	requested, _ := authenticator.AudiencesFrom(ctx)
+	if len(requested) == 0 {
+		requested = authenticator.Audiences{issuer}
 	}
 	who, audiences, err := t.identify(token)
 	if err != nil {
 		return nil, false, err
 	}
-	common := wanted.Intersect(audiences)
+	common := requested.Intersect(audiences)
 	if len(common) == 0 {
-		return nil, false, fmt.Errorf("token audiences %q is invalid for the target audiences %q", audiences, wanted)
+		return nil, false, fmt.Errorf("token audiences %q is invalid for the target audiences %q", audiences, requested)
 	}
 	return &authenticator.Response{User: who, Audiences: common}, true, nil
 }
@@ -148,8 +148,8 @@ func (t Tokens) identify(token string) (user.Info, authenticator.Audiences, erro
 		return nil, nil, errors.New("service account token has expired")
 	}
 	k := c.Kubernetes
-	if !t.lives("ServiceAccount", k.Namespace, k.Account) || !t.lives("Pod", k.Namespace, k.Pod) ||
-		!t.lives("Secret", k.Namespace, k.Secret) || !t.lives("Node", k.Namespace, k.Node) {
+	if !t.stillExists("ServiceAccount", k.Namespace, k.Account) || !t.stillExists("Pod", k.Namespace, k.Pod) ||
+		!t.stillExists("Secret", k.Namespace, k.Secret) || !t.stillExists("Node", k.Namespace, k.Node) {
 		return nil, nil, errors.New("service account token has been invalidated")
 	}
 	groups := append(serviceaccount.MakeGroupNames(k.Namespace), user.AllAuthenticated)
@@ -158,7 +158,7 @@ func (t Tokens) identify(token string) (user.Info, authenticator.Audiences, erro
 
 // stillExists reports whether the bound object still exists with the same UID. It is true if the token has no
 // such binding.
-func (t Tokens) lives(kind, namespace string, h *holder) bool {
+func (t Tokens) stillExists(kind, namespace string, h *boundObject) bool {
 	if h == nil {
 		return true
 	}

@@ -31,13 +31,13 @@ type Cluster interface {
 	// Scope reports whether a kind is served and, if so, whether it is namespaced.
 	Scope(kind schema.GroupVersionKind) (namespaced, served bool)
 	// TypeConverter returns the server-side apply schema of a kind, or nil.
-	Types(kind schema.GroupVersionKind) managedfields.TypeConverter
+	TypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter
 	// UpdateQuotaStatus stores the new status of a ResourceQuota.
-	Charge(quota *corev1.ResourceQuota) error
+	UpdateQuotaStatus(quota *corev1.ResourceQuota) error
 	// Now returns the virtual time.
 	Now() time.Time
 	// NameSuffix returns five characters for the end of a generated name, derived from the seed.
-	Suffix(purpose, subject string) string
+	NameSuffix(purpose, subject string) string
 	// Unlocked releases the world lock while work runs.
 	Unlocked(work func())
 	// Notice reports that a cluster-scoped object relies on something that is not simulated.

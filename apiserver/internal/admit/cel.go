@@ -26,7 +26,7 @@ type programKey struct {
 
 // compileCached returns compile(source), from the cache if possible. The source is part of a stored object
 // and never changes, so a lookup by address avoids encoding it as JSON on each write.
-func compiled[S, P any](source *S, compile func(*S) P) P {
+func compileCached[S, P any](source *S, compile func(*S) P) P {
 	byAddress := programKey{reflect.TypeFor[P](), source}
 	if program, ok := programs.Get(byAddress); ok {
 		return program.(P)
@@ -46,29 +46,29 @@ func compiled[S, P any](source *S, compile func(*S) P) P {
 }
 
 // celScope compiles the expressions of one policy or webhook, which share their variables.
-type scope struct {
+type celScope struct {
 	compiler *cel.CompositedCompiler
 	declared cel.OptionalVariableDeclarations
 }
 
-func newScope(hasParams bool, variables []registration.Variable) scope {
+func newCELScope(hasParams bool, variables []registration.Variable) celScope {
 	compiler, err := cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
 	if err != nil {
 		panic(err) // no user input is involved, so this is a programming error
 	}
-	s := scope{compiler, cel.OptionalVariableDeclarations{HasParams: hasParams, HasAuthorizer: true}}
+	s := celScope{compiler, cel.OptionalVariableDeclarations{HasParams: hasParams, HasAuthorizer: true}}
 	for _, variable := range variables {
 		compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, s.declared, environment.StoredExpressions)
 	}
 	return s
 }
 
-func (s scope) conditions(expressions ...cel.ExpressionAccessor) cel.ConditionEvaluator {
+func (s celScope) conditions(expressions ...cel.ExpressionAccessor) cel.ConditionEvaluator {
 	return s.compiler.CompileCondition(expressions, s.declared, environment.StoredExpressions)
 }
 
 // matcher compiles match conditions. It returns nil if there are none.
-func (s scope) matcher(conditions []registration.MatchCondition, onFailure *registration.FailurePolicyType) matchconditions.Matcher {
+func (s celScope) matcher(conditions []registration.MatchCondition, onFailure *registration.FailurePolicyType) matchconditions.Matcher {
 	if len(conditions) == 0 {
 		return nil
 	}
@@ -79,13 +79,13 @@ func (s scope) matcher(conditions []registration.MatchCondition, onFailure *regi
 	return matchconditions.NewMatcher(s.conditions(expressions...), onFailure, "", "", "") // the empty strings are metric labels
 }
 
-func (s scope) mutation(expression cel.ExpressionAccessor) cel.MutatingEvaluator {
+func (s celScope) mutation(expression cel.ExpressionAccessor) cel.MutatingEvaluator {
 	s.declared.HasPatchTypes = true
 	return s.compiler.CompileMutatingEvaluator(expression, s.declared, environment.StoredExpressions)
 }
 
 func compileValidating(spec *registration.ValidatingAdmissionPolicySpec) validating.Validator {
-	s := newScope(spec.ParamKind != nil, spec.Variables)
+	s := newCELScope(spec.ParamKind != nil, spec.Variables)
 	var checks, annotations []cel.ExpressionAccessor
 	messages := make([]cel.ExpressionAccessor, len(spec.Validations))
 	for i, v := range spec.Validations {
@@ -98,14 +98,14 @@ func compileValidating(spec *registration.ValidatingAdmissionPolicySpec) validat
 	for _, annotation := range spec.AuditAnnotations {
 		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: annotation.Key, ValueExpression: annotation.ValueExpression})
 	}
-	wording := s
-	wording.declared.HasAuthorizer = false
+	messageScope := s
+	messageScope.declared.HasAuthorizer = false
 	return validating.NewValidator(s.conditions(checks...), s.matcher(spec.MatchConditions, spec.FailurePolicy),
-		s.conditions(annotations...), wording.conditions(messages...), spec.FailurePolicy, nil)
+		s.conditions(annotations...), messageScope.conditions(messages...), spec.FailurePolicy, nil)
 }
 
 func compileMutating(spec *registration.MutatingAdmissionPolicySpec) mutating.PolicyEvaluator {
-	s := newScope(spec.ParamKind != nil, spec.Variables)
+	s := newCELScope(spec.ParamKind != nil, spec.Variables)
 	program := mutating.PolicyEvaluator{Matcher: s.matcher(spec.MatchConditions, spec.FailurePolicy), CompositedCompiler: s.compiler}
 	for _, m := range spec.Mutations {
 		switch {

@@ -69,7 +69,7 @@ func (x storedIndex) GetByKey(key string) (any, bool, error) {
 	return object, object != nil, nil
 }
 
-func (x storedIndex) List() []any { return x.in("") }
+func (x storedIndex) List() []any { return x.inNamespace("") }
 
 // Index implements the namespace index, which is the only index that listers use.
 func (x storedIndex) Index(_ string, example any) ([]any, error) {
@@ -77,10 +77,10 @@ func (x storedIndex) Index(_ string, example any) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.in(object.GetNamespace()), nil
+	return x.inNamespace(object.GetNamespace()), nil
 }
 
-func (x storedIndex) in(namespace string) []any {
+func (x storedIndex) inNamespace(namespace string) []any {
 	objects := x.objects.List(x.kind, namespace)
 	items := make([]any, len(objects))
 	for i, object := range objects {

@@ -34,7 +34,7 @@ func (l limitRanges) Admit(_ context.Context, a admission.Attributes, _ admissio
 
 func (l limitRanges) Validate(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	for _, limits := range l.applyingTo(a) {
-		if err := l.rules.ValidateLimit(oneBoundEach(limits), a.GetResource().Resource, a.GetObject()); err != nil {
+		if err := l.rules.ValidateLimit(splitBounds(limits), a.GetResource().Resource, a.GetObject()); err != nil {
 			return admission.NewForbidden(a, err)
 		}
 	}
@@ -53,23 +53,23 @@ func (l limitRanges) applyingTo(a admission.Attributes) []*corev1.LimitRange {
 
 // splitBounds returns an equivalent LimitRange with a single bound in each item. Kubernetes reports violated
 // bounds in map order, so maps of one entry make its message deterministic.
-func oneBoundEach(limits *corev1.LimitRange) *corev1.LimitRange {
+func splitBounds(limits *corev1.LimitRange) *corev1.LimitRange {
 	var items []corev1.LimitRangeItem
 	for _, item := range limits.Spec.Limits {
-		for _, bound := range singly(item.Min) {
+		for _, bound := range splitResourceList(item.Min) {
 			items = append(items, corev1.LimitRangeItem{Type: item.Type, Min: bound})
 		}
-		for _, bound := range singly(item.Max) {
+		for _, bound := range splitResourceList(item.Max) {
 			items = append(items, corev1.LimitRangeItem{Type: item.Type, Max: bound})
 		}
-		for _, bound := range singly(item.MaxLimitRequestRatio) {
+		for _, bound := range splitResourceList(item.MaxLimitRequestRatio) {
 			items = append(items, corev1.LimitRangeItem{Type: item.Type, MaxLimitRequestRatio: bound})
 		}
 	}
 	return &corev1.LimitRange{ObjectMeta: limits.ObjectMeta, Spec: corev1.LimitRangeSpec{Limits: items}}
 }
 
-func singly(amounts corev1.ResourceList) []corev1.ResourceList {
+func splitResourceList(amounts corev1.ResourceList) []corev1.ResourceList {
 	var lists []corev1.ResourceList
 	for _, name := range slices.Sorted(maps.Keys(amounts)) {
 		lists = append(lists, corev1.ResourceList{name: amounts[name]})

@@ -40,7 +40,7 @@ func (l namespaceLifecycle) Admit(_ context.Context, a admission.Attributes, _ a
 	case namespace == nil:
 		return apierrors.NewNotFound(corev1.Resource("namespaces"), a.GetNamespace())
 	case namespace.Status.Phase == corev1.NamespaceTerminating:
-		return terminating(a)
+		return terminatingError(a)
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func isPermanent(namespace string) bool {
 
 // terminatingError returns a Forbidden error with the NamespaceTerminating cause, which tells controllers not
 // to retry.
-func terminating(a admission.Attributes) error {
+func terminatingError(a admission.Attributes) error {
 	err := admission.NewForbidden(a, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", a.GetNamespace()))
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
 		status.ErrStatus.Details.Causes = []metav1.StatusCause{{

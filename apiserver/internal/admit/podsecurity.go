@@ -26,7 +26,7 @@ func newPodSecurity(objects Objects) podSecurity {
 		Handler: admission.NewHandler(admission.Create, admission.Update),
 		objects: objects,
 		plugin: sync.OnceValue(func() admission.ValidationInterface {
-			return upstream(podsecurity.Register, objects).(admission.ValidationInterface)
+			return upstreamPlugin(podsecurity.Register, objects).(admission.ValidationInterface)
 		}),
 	}
 }

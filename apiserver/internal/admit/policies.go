@@ -32,14 +32,14 @@ func newPolicies(config Config) policies {
 	matcher := newMatcher(config.Cluster)
 	return policies{
 		cluster:    config.Cluster,
-		mutating:   mutating.NewDispatcher(config.Authorizer, matcher, schemas{config.Cluster}),
+		mutating:   mutating.NewDispatcher(config.Authorizer, matcher, typeConverters{config.Cluster}),
 		validating: validating.NewDispatcher(config.Authorizer, generic.NewPolicyMatcher(matcher)),
 	}
 }
 
 // newMatcher returns a matcher that checks requests against resource rules and selectors.
 func newMatcher(objects Objects) *matching.Matcher {
-	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), secondLook{})
+	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), fallbackClient{})
 }
 
 func (p policies) Mutates() bool   { return p.cluster.Count(mutatingPolicyKind) > 0 }
@@ -56,7 +56,7 @@ func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission
 	var hooks []mutating.PolicyHook
 	for _, policy := range list[mutating.Policy](p.cluster, mutatingPolicyKind, "") {
 		if bound := bindings[policy.Name]; len(bound) > 0 {
-			hook := mutating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compiled(&policy.Spec, compileMutating)}
+			hook := mutating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compileCached(&policy.Spec, compileMutating)}
 			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))
 		}
 	}
@@ -74,7 +74,7 @@ func (p policies) Validate(ctx context.Context, a admission.Attributes, o admiss
 	var hooks []validating.PolicyHook
 	for _, policy := range list[validating.Policy](p.cluster, validatingPolicyKind, "") {
 		if bound := bindings[policy.Name]; len(bound) > 0 {
-			hook := validating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compiled(&policy.Spec, compileValidating)}
+			hook := validating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compileCached(&policy.Spec, compileValidating)}
 			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))
 		}
 	}
@@ -113,11 +113,11 @@ func withParams[P, B runtime.Object, E any](hook generic.PolicyHook[P, B, E], pa
 }
 
 // typeConverters gives ApplyConfiguration mutations the server-side apply schema of each kind.
-type schemas struct{ cluster Cluster }
+type typeConverters struct{ cluster Cluster }
 
-func (s schemas) GetTypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter {
-	return s.cluster.Types(kind)
+func (s typeConverters) GetTypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter {
+	return s.cluster.TypeConverter(kind)
 }
 
 // Run does nothing, because there is no cache to refresh.
-func (schemas) Run(context.Context) {}
+func (typeConverters) Run(context.Context) {}

@@ -47,7 +47,7 @@ func (q quotas) Validate(_ context.Context, a admission.Attributes, _ admission.
 		if quota.Equals(before[i].Status.Used, after[i].Status.Used) {
 			continue
 		}
-		if err := q.cluster.Charge(&after[i]); err != nil {
+		if err := q.cluster.UpdateQuotaStatus(&after[i]); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ type serviceAccounts struct {
 }
 
 func newServiceAccounts(cluster Cluster) serviceAccounts {
-	return serviceAccounts{upstream(serviceaccount.Register, cluster).(plugin), cluster}
+	return serviceAccounts{upstreamPlugin(serviceaccount.Register, cluster).(plugin), cluster}
 }
 
 func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
@@ -33,7 +33,7 @@ func (s serviceAccounts) Admit(ctx context.Context, a admission.Attributes, o ad
 		if a.IsDryRun() {
 			purpose = "dry-run " + purpose // so that a dry run does not change the names of real pods' volumes
 		}
-		suffix := s.cluster.Suffix(purpose, a.GetNamespace()+"/"+pod.GenerateName+pod.Name)
+		suffix := s.cluster.NameSuffix(purpose, a.GetNamespace()+"/"+pod.GenerateName+pod.Name)
 		renameVolume(&pod.Spec, declared, serviceaccount.ServiceAccountVolumeName+"-"+suffix)
 	}
 	return nil

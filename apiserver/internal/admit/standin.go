@@ -3,7 +3,7 @@ package admit
 import (
 	"cmp"
 	"context"
-	_ "embed" // for the definition
+	_ "embed" // for standin.yaml
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,12 +24,12 @@ import (
 )
 
 //go:embed standin.yaml
-var standInDefinition []byte
+var standInCRD []byte
 
 // StandInCRD returns the CustomResourceDefinition of WebhookStandIn.
-func StandInDefinition() (*unstructured.Unstructured, error) {
-	definition := &unstructured.Unstructured{}
-	return definition, yaml.Unmarshal(standInDefinition, definition)
+func StandInCRD() (*unstructured.Unstructured, error) {
+	crd := &unstructured.Unstructured{}
+	return crd, yaml.Unmarshal(standInCRD, crd)
 }
 
 // standInSpec is the spec of a WebhookStandIn. A stand-in responds in place of a webhook whose code cannot
@@ -46,22 +46,22 @@ type standInSpec struct {
 
 // standIn is a compiled WebhookStandIn.
 type standIn struct {
-	name    string
-	spec    standInSpec
-	denials []denial
-	faults  field.ErrorList
+	name  string
+	spec  standInSpec
+	rules []denyRule
+	errs  field.ErrorList
 }
 
-type denial struct {
-	match   cel.ConditionEvaluator
-	message string
-	wording cel.ConditionEvaluator // nil if the message is fixed
+type denyRule struct {
+	match             cel.ConditionEvaluator
+	message           string
+	messageExpression cel.ConditionEvaluator // nil if the message is fixed
 }
 
 func standInsFor(objects Objects, webhook string) []*standIn {
 	var found []*standIn
 	for _, object := range list[unstructured.Unstructured](objects, standInKind, "") {
-		if s := compiled(object, compileStandIn); s.spec.Webhook == webhook {
+		if s := compileCached(object, compileStandIn); s.spec.Webhook == webhook {
 			found = append(found, s)
 		}
 	}
@@ -72,35 +72,35 @@ func compileStandIn(object *unstructured.Unstructured) *standIn {
 	s := &standIn{name: object.GetName()}
 	spec, _ := object.Object["spec"].(map[string]any)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &s.spec); err != nil {
-		s.faults = append(s.faults, field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error()))
+		s.errs = append(s.errs, field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error()))
 	}
-	scope := newScope(false, nil)
+	scope := newCELScope(false, nil)
 	compile := func(path *field.Path, expression cel.ExpressionAccessor) cel.ConditionEvaluator {
 		program := scope.conditions(expression)
 		for _, err := range program.CompilationErrors() {
-			s.faults = append(s.faults, field.Invalid(path, expression.GetExpression(), err.Error()))
+			s.errs = append(s.errs, field.Invalid(path, expression.GetExpression(), err.Error()))
 		}
 		return program
 	}
 	for i, rule := range s.spec.Deny {
 		path := field.NewPath("spec", "deny").Index(i)
-		d := denial{message: rule.Message, match: compile(path.Child("match"), &validating.ValidationCondition{Expression: rule.Match})}
+		d := denyRule{message: rule.Message, match: compile(path.Child("match"), &validating.ValidationCondition{Expression: rule.Match})}
 		if rule.MessageExpression != "" {
-			d.wording = compile(path.Child("messageExpression"), &validating.MessageExpressionCondition{MessageExpression: rule.MessageExpression})
+			d.messageExpression = compile(path.Child("messageExpression"), &validating.MessageExpressionCondition{MessageExpression: rule.MessageExpression})
 		}
-		s.denials = append(s.denials, d)
+		s.rules = append(s.rules, d)
 	}
 	return s
 }
 
 // evaluateStandIns denies the request if any rule matches. The message has one line for each matching rule.
-func (w webhooks) askStandIns(ctx context.Context, r *review, standIns []*standIn) (*request.AdmissionResponse, error) {
+func (w webhooks) evaluateStandIns(ctx context.Context, r *webhookReview, standIns []*standIn) (*request.AdmissionResponse, error) {
 	evaluate := w.evaluator(ctx, r)
 	var messages []string
 	var code int32
 	for _, s := range standIns {
-		for i, d := range s.denials {
-			message, denied, err := d.judge(evaluate)
+		for i, d := range s.rules {
+			message, denied, err := d.evaluate(evaluate)
 			if err != nil {
 				err = fmt.Errorf("spec.deny[%d] of WebhookStandIn %s: %w", i, s.name, err)
 				w.notice(r.hook, "failed at "+err.Error())
@@ -119,7 +119,7 @@ func (w webhooks) askStandIns(ctx context.Context, r *review, standIns []*standI
 }
 
 // evaluator returns a function that evaluates a single-expression CEL program against a review.
-func (w webhooks) evaluator(ctx context.Context, r *review) func(cel.ConditionEvaluator) (any, error) {
+func (w webhooks) evaluator(ctx context.Context, r *webhookReview) func(cel.ConditionEvaluator) (any, error) {
 	asked := cel.CreateAdmissionRequest(r.attributes.Attributes, metav1.GroupVersionResource(r.invocation.Resource), metav1.GroupVersionKind(r.invocation.Kind))
 	namespace := cel.CreateNamespaceObject(get[corev1.Namespace](w.Cluster, namespaceKind, "", r.attributes.GetNamespace()))
 	return func(program cel.ConditionEvaluator) (any, error) {
@@ -134,15 +134,15 @@ func (w webhooks) evaluator(ctx context.Context, r *review) func(cel.ConditionEv
 	}
 }
 
-func (d denial) judge(evaluate func(cel.ConditionEvaluator) (any, error)) (message string, denied bool, err error) {
+func (d denyRule) evaluate(evaluate func(cel.ConditionEvaluator) (any, error)) (message string, denied bool, err error) {
 	matched, err := evaluate(d.match)
 	if err != nil || matched != true {
 		return "", false, err
 	}
-	if d.wording == nil {
+	if d.messageExpression == nil {
 		return d.message, true, nil
 	}
-	value, err := evaluate(d.wording)
+	value, err := evaluate(d.messageExpression)
 	if err != nil {
 		return "", false, err
 	}
@@ -166,8 +166,8 @@ func (standInCheck) Validate(_ context.Context, a admission.Attributes, _ admiss
 	if !custom || a.GetKind().GroupKind() != standInKind {
 		return nil
 	}
-	if faults := compileStandIn(object).faults; len(faults) > 0 {
-		return apierrors.NewInvalid(standInKind, a.GetName(), faults)
+	if errs := compileStandIn(object).errs; len(errs) > 0 {
+		return apierrors.NewInvalid(standInKind, a.GetName(), errs)
 	}
 	return nil
 }

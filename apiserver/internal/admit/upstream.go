@@ -19,10 +19,10 @@ import (
 )
 
 // upstreamPlugin returns one of Kubernetes' own admission plugins, set up to read from the store.
-func upstream(register func(*admission.Plugins), objects Objects) admission.Interface {
+func upstreamPlugin(register func(*admission.Plugins), objects Objects) admission.Interface {
 	registry := admission.NewPlugins()
 	register(registry)
-	plugin, err := registry.InitPlugin(registry.Registered()[0], nil, supplier{objects})
+	plugin, err := registry.InitPlugin(registry.Registered()[0], nil, pluginInitializer{objects})
 	if err != nil {
 		panic(fmt.Errorf("an admission plugin has a dependency that pluginInitializer does not supply: %w", err))
 	}
@@ -30,9 +30,9 @@ func upstream(register func(*admission.Plugins), objects Objects) admission.Inte
 }
 
 // pluginInitializer injects the dependencies that a plugin asks for.
-type supplier struct{ objects Objects }
+type pluginInitializer struct{ objects Objects }
 
-func (s supplier) Initialize(plugin admission.Interface) {
+func (s pluginInitializer) Initialize(plugin admission.Interface) {
 	if wants, ok := plugin.(initializer.WantsEffectiveVersion); ok {
 		wants.InspectEffectiveVersion(compatibility.DefaultBuildEffectiveVersion())
 	}
@@ -40,7 +40,7 @@ func (s supplier) Initialize(plugin admission.Interface) {
 		wants.InspectFeatureGates(feature.DefaultFeatureGate)
 	}
 	if wants, ok := plugin.(initializer.WantsExternalKubeClientSet); ok {
-		wants.SetExternalKubeClientSet(secondLook{})
+		wants.SetExternalKubeClientSet(fallbackClient{})
 	}
 	if wants, ok := plugin.(initializer.WantsExternalKubeInformerFactory); ok {
 		wants.SetExternalKubeInformerFactory(storedInformers{objects: s.objects})
@@ -50,38 +50,42 @@ func (s supplier) Initialize(plugin admission.Interface) {
 // fallbackClient is the client that plugins use when their lister does not find an object, in case the
 // lister's cache is behind. These listers read the store and are never behind, so the client reports the
 // object as not found.
-type secondLook struct{ kubernetes.Interface }
+type fallbackClient struct{ kubernetes.Interface }
 
-func (secondLook) CoreV1() coreclient.CoreV1Interface { return coreLook{} }
-func (secondLook) NodeV1() nodeclient.NodeV1Interface { return nodeLook{} }
+func (fallbackClient) CoreV1() coreclient.CoreV1Interface { return fallbackCoreV1{} }
+func (fallbackClient) NodeV1() nodeclient.NodeV1Interface { return fallbackNodeV1{} }
 
 type (
-	coreLook      struct{ coreclient.CoreV1Interface }
-	nodeLook      struct{ nodeclient.NodeV1Interface }
-	namespaceLook struct{ coreclient.NamespaceInterface }
-	accountLook   struct {
+	fallbackCoreV1          struct{ coreclient.CoreV1Interface }
+	fallbackNodeV1          struct{ nodeclient.NodeV1Interface }
+	fallbackNamespaces      struct{ coreclient.NamespaceInterface }
+	fallbackServiceAccounts struct {
 		coreclient.ServiceAccountInterface
 	}
-	runtimeClassLook struct {
+	fallbackRuntimeClasses struct {
 		nodeclient.RuntimeClassInterface
 	}
 )
 
-func (coreLook) Namespaces() coreclient.NamespaceInterface                 { return namespaceLook{} }
-func (coreLook) ServiceAccounts(string) coreclient.ServiceAccountInterface { return accountLook{} }
-func (nodeLook) RuntimeClasses() nodeclient.RuntimeClassInterface          { return runtimeClassLook{} }
+func (fallbackCoreV1) Namespaces() coreclient.NamespaceInterface { return fallbackNamespaces{} }
+func (fallbackCoreV1) ServiceAccounts(string) coreclient.ServiceAccountInterface {
+	return fallbackServiceAccounts{}
+}
+func (fallbackNodeV1) RuntimeClasses() nodeclient.RuntimeClassInterface {
+	return fallbackRuntimeClasses{}
+}
 
-func (namespaceLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.Namespace, error) {
+func (fallbackNamespaces) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.Namespace, error) {
 	return nil, apierrors.NewNotFound(corev1.Resource("namespaces"), name)
 }
 
-func (runtimeClassLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*nodev1.RuntimeClass, error) {
+func (fallbackRuntimeClasses) Get(_ context.Context, name string, _ metav1.GetOptions) (*nodev1.RuntimeClass, error) {
 	return nil, apierrors.NewNotFound(nodev1.Resource("runtimeclasses"), name)
 }
 
 // Get returns the default ServiceAccount even before its controller has created it. A real server sleeps
 // until the account appears, which would take forever on a paused clock.
-func (accountLook) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.ServiceAccount, error) {
+func (fallbackServiceAccounts) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.ServiceAccount, error) {
 	if name == serviceaccount.DefaultServiceAccountName {
 		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, nil
 	}

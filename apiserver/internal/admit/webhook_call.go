@@ -29,33 +29,33 @@ import (
 )
 
 // maxResponseSize limits a webhook's response, which may contain a whole object in base64.
-const maxAnswer = 8 << 20
+const maxResponseSize = 8 << 20
 
 // call posts the review to its webhook. It releases the world lock during the call, because the webhook may
 // call back into the API.
-func (r *review) call(ctx context.Context, cluster Cluster) (*request.AdmissionResponse, error) {
-	uid, question, answer, err := request.CreateAdmissionObjects(r.attributes, r.invocation)
+func (r *webhookReview) call(ctx context.Context, cluster Cluster) (*request.AdmissionResponse, error) {
+	uid, sent, received, err := request.CreateAdmissionObjects(r.attributes, r.invocation)
 	if err != nil {
 		return nil, fmt.Errorf("could not create admission objects: %w", err)
 	}
 	version := admissionv1beta1.SchemeGroupVersion
-	if _, current := question.(*admissionv1.AdmissionReview); current {
+	if _, current := sent.(*admissionv1.AdmissionReview); current {
 		version = admissionv1.SchemeGroupVersion
 	}
-	question.GetObjectKind().SetGroupVersionKind(version.WithKind("AdmissionReview"))
-	body, err := json.Marshal(question)
+	sent.GetObjectKind().SetGroupVersionKind(version.WithKind("AdmissionReview"))
+	body, err := json.Marshal(sent)
 	if err != nil {
 		return nil, fmt.Errorf("could not create admission objects: %w", err)
 	}
 
 	cluster.Unlocked(func() { body, err = r.hook.post(ctx, body) })
 	if err == nil {
-		err = json.Unmarshal(body, answer)
+		err = json.Unmarshal(body, received)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("failed to call webhook: %w", err)
 	}
-	verified, err := request.VerifyAdmissionResponse(uid, r.hook.mutates(), answer)
+	verified, err := request.VerifyAdmissionResponse(uid, r.hook.mutates(), received)
 	if err != nil {
 		return nil, fmt.Errorf("received invalid webhook response: %w", err)
 	}
@@ -83,16 +83,16 @@ func (h hook) post(ctx context.Context, body []byte) ([]byte, error) {
 	if response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("the server responded with the status code %d", response.StatusCode)
 	}
-	return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswer))
+	return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponseSize))
 }
 
 // loopbackClient returns a client that can reach only this machine, whatever URL a manifest gives. The client
 // uses no proxy, follows no redirects, and checks the address that a host name resolves to.
-func loopbackClient(authorities []byte) (*http.Client, error) {
+func loopbackClient(caBundle []byte) (*http.Client, error) {
 	trust := &tls.Config{MinVersion: tls.VersionTLS12}
-	if len(authorities) > 0 {
+	if len(caBundle) > 0 {
 		trust.RootCAs = x509.NewCertPool()
-		if !trust.RootCAs.AppendCertsFromPEM(authorities) {
+		if !trust.RootCAs.AppendCertsFromPEM(caBundle) {
 			return nil, errors.New("unable to load root certificates: unable to parse bytes as PEM block")
 		}
 	}
@@ -121,7 +121,7 @@ func isLoopback(address string) bool {
 
 // checkServiceReachable returns an error if a webhook's Service is missing or has no ready pod. A Service
 // without a selector has unknown endpoints, so it is assumed to be reachable.
-func reachable(objects Objects, target *registration.ServiceReference) error {
+func checkServiceReachable(objects Objects, target *registration.ServiceReference) error {
 	service := get[corev1.Service](objects, serviceKind, target.Namespace, target.Name)
 	if service == nil {
 		return apierrors.NewNotFound(corev1.Resource("service"), target.Name)

@@ -61,7 +61,7 @@ func (h hook) GetMatchResources() registration.MatchResources {
 // compileConditions returns a matcher that always reports evaluation errors, regardless of the hook's
 // failurePolicy.
 func compileConditions(conditions *[]registration.MatchCondition) matchconditions.Matcher {
-	return newScope(false, nil).matcher(*conditions, ptr.To(registration.Fail))
+	return newCELScope(false, nil).matcher(*conditions, ptr.To(registration.Fail))
 }
 
 func (h hook) mutates() bool { return h.configuration == mutatingHooksKind }

@@ -13,7 +13,7 @@ import (
 )
 
 // applyPatch applies a mutating webhook's JSON patch to the object that is being written.
-func (r *review) apply(operations []byte, a admission.Attributes, o admission.ObjectInterfaces) error {
+func (r *webhookReview) applyPatch(operations []byte, a admission.Attributes, o admission.ObjectInterfaces) error {
 	patch, err := jsonpatch.DecodePatch(operations)
 	if err != nil || len(patch) == 0 {
 		return err
@@ -49,26 +49,26 @@ func (r *review) apply(operations []byte, a admission.Attributes, o admission.Ob
 
 // objectsAfterHook holds, by hook UID, the object as it was after each hook with reinvocationPolicy IfNeeded
 // last ran.
-type sightings map[string]runtime.Object
+type objectsAfterHook map[string]runtime.Object
 
 // objectsAfterHookFor returns the objectsAfterHook of a write. Both rounds of mutating admission share it.
-func sightingsOf(a admission.Attributes) sightings {
+func objectsAfterHookFor(a admission.Attributes) objectsAfterHook {
 	const key = "MutatingAdmissionWebhook"
-	seen, ok := a.GetReinvocationContext().Value(key).(sightings)
+	seen, ok := a.GetReinvocationContext().Value(key).(objectsAfterHook)
 	if !ok {
-		seen = sightings{}
+		seen = objectsAfterHook{}
 		a.GetReinvocationContext().SetValue(key, seen)
 	}
 	return seen
 }
 
-func (s sightings) record(h hook, object runtime.Object) {
+func (s objectsAfterHook) record(h hook, object runtime.Object) {
 	if h.reinvocable && object != nil {
 		s[h.GetUID()] = object.DeepCopyObject()
 	}
 }
 
-func (s sightings) changedSince(h hook, object runtime.Object) bool {
+func (s objectsAfterHook) changedSince(h hook, object runtime.Object) bool {
 	last, ok := s[h.GetUID()]
 	return ok && !equality.Semantic.DeepEqual(last, object)
 }

@@ -22,7 +22,7 @@ type webhooks struct {
 }
 
 // webhookReview is a write, converted to the version that one webhook asked for.
-type review struct {
+type webhookReview struct {
 	hook       hook
 	invocation *generic.WebhookInvocation
 	attributes *admission.VersionedAttributes
@@ -35,7 +35,7 @@ func (w webhooks) Validates() bool { return w.Cluster.Count(validatingHooksKind)
 
 func (w webhooks) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	for _, h := range validatingHooks(w.Cluster) {
-		if _, _, err := w.consult(ctx, h, a, o); err != nil {
+		if _, _, err := w.runHook(ctx, h, a, o); err != nil {
 			return err
 		}
 	}
@@ -43,17 +43,17 @@ func (w webhooks) Validate(ctx context.Context, a admission.Attributes, o admiss
 }
 
 func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	seen := sightingsOf(a)
+	seen := objectsAfterHookFor(a)
 	for _, h := range mutatingHooks(w.Cluster) {
 		if a.GetReinvocationContext().IsReinvoke() && !seen.changedSince(h, a.GetObject()) {
 			continue
 		}
-		r, patch, err := w.consult(ctx, h, a, o)
+		r, patch, err := w.runHook(ctx, h, a, o)
 		if err != nil {
 			return err
 		}
 		if len(patch) > 0 {
-			if err := r.apply(patch, a, o); err != nil {
+			if err := r.applyPatch(patch, a, o); err != nil {
 				return apierrors.NewInternalError(err)
 			}
 		}
@@ -66,30 +66,30 @@ func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission
 
 // runHook runs one webhook, and returns the review and the webhook's patch. The review is nil if the webhook
 // does not match the write. An error means that the write is denied.
-func (w webhooks) consult(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*review, []byte, error) {
+func (w webhooks) runHook(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*webhookReview, []byte, error) {
 	r, err := w.match(ctx, h, a, o)
 	if r == nil {
 		return nil, nil, err
 	}
-	answer, err := w.ask(ctx, r)
+	response, err := w.getResponse(ctx, r)
 	switch {
 	case err != nil && h.failsOpen():
 		return r, nil, nil
 	case err != nil:
 		return r, nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", h.GetName(), err))
 	}
-	for _, text := range answer.Warnings {
+	for _, text := range response.Warnings {
 		warning.AddWarning(ctx, "", text)
 	}
-	if !answer.Allowed {
-		return r, nil, webhookerrors.ToStatusErr(h.GetName(), answer.Result)
+	if !response.Allowed {
+		return r, nil, webhookerrors.ToStatusErr(h.GetName(), response.Result)
 	}
-	return r, answer.Patch, nil
+	return r, response.Patch, nil
 }
 
 // match returns the review for a webhook, or nil if the webhook's rules, selectors or conditions exclude the
 // write.
-func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*review, error) {
+func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*webhookReview, error) {
 	if len(h.GetRules()) == 0 || isReview(a) || rules.IsExemptAdmissionConfigurationResource(a) {
 		return nil, nil
 	}
@@ -102,7 +102,7 @@ func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o a
 		return nil, apierrors.NewInternalError(err)
 	}
 	if len(*h.conditions) > 0 {
-		result := compiled(h.conditions, compileConditions).Match(ctx, versioned, nil, w.Authorizer)
+		result := compileCached(h.conditions, compileConditions).Match(ctx, versioned, nil, w.Authorizer)
 		if result.Error != nil && !h.failsOpen() {
 			return nil, apierrors.NewForbidden(a.GetResource().GroupResource(), a.GetName(), result.Error)
 		}
@@ -111,23 +111,23 @@ func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o a
 		}
 	}
 	invocation := &generic.WebhookInvocation{Webhook: h, Resource: resource, Subresource: a.GetSubresource(), Kind: kind}
-	return &review{hook: h, invocation: invocation, attributes: versioned}, nil
+	return &webhookReview{hook: h, invocation: invocation, attributes: versioned}, nil
 }
 
 // getResponse gets a webhook's response from the most realistic source available: a real call, then a
 // WebhookStandIn, and otherwise "allowed" with a notice. An error means that the call failed.
-func (w webhooks) ask(ctx context.Context, r *review) (*request.AdmissionResponse, error) {
+func (w webhooks) getResponse(ctx context.Context, r *webhookReview) (*request.AdmissionResponse, error) {
 	client := r.hook.GetClientConfig()
 	if client.URL != nil && w.CallWebhooks && isLoopback(*client.URL) {
 		return r.call(ctx, w.Cluster)
 	}
 	if client.Service != nil {
-		if err := reachable(w.Cluster, client.Service); err != nil {
+		if err := checkServiceReachable(w.Cluster, client.Service); err != nil {
 			return nil, fmt.Errorf("failed to call webhook: Post %q: %w", r.hook.url(), err)
 		}
 	}
 	if standIns := standInsFor(w.Cluster, r.hook.GetName()); len(standIns) > 0 {
-		return w.askStandIns(ctx, r, standIns)
+		return w.evaluateStandIns(ctx, r, standIns)
 	}
 	w.notice(r.hook, "is not called, so it neither refuses nor changes anything; a WebhookStandIn can say what it denies")
 	return &request.AdmissionResponse{Allowed: true}, nil

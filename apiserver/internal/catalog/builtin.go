@@ -45,7 +45,7 @@ type row struct {
 }
 
 // Registry holds the built-in resources.
-type Table struct {
+type Registry struct {
 	// All lists the resources in discovery order, with each kind's preferred version first.
 	All        []*Resource
 	byKind     map[schema.GroupVersionKind]*Resource
@@ -54,11 +54,11 @@ type Table struct {
 }
 
 // Builtin returns the registry of built-in resources.
-var Builtin = sync.OnceValue(func() *Table {
+var Builtin = sync.OnceValue(func() *Registry {
 	// Validation reads this global to decide whether a container may be privileged. All common installations pass
 	// --allow-privileged.
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
-	t := &Table{
+	t := &Registry{
 		byKind:     map[schema.GroupVersionKind]*Resource{},
 		byResource: map[schema.GroupVersionResource]*Resource{},
 		byType:     map[reflect.Type]*Resource{},
@@ -74,19 +74,19 @@ var Builtin = sync.OnceValue(func() *Table {
 		}
 	}
 	for _, r := range t.All {
-		stored := t.byKind[r.Stored]
+		stored := t.byKind[r.StorageKind]
 		r.Versions, r.Types = stored.Versions, stored.Types
 	}
 	return t
 })
 
-func (t *Table) add(r *Resource) {
+func (t *Registry) add(r *Resource) {
 	t.All = append(t.All, r)
 	t.byKind[r.Kind], t.byResource[r.GroupVersionResource()], t.byType[reflect.TypeOf(r.Empty())] = r, r, r
 	if preferred := r.Kind.GroupKind().WithVersion(""); t.byKind[preferred] == nil {
 		t.byKind[preferred] = r
 	}
-	stored := t.byKind[r.Stored]
+	stored := t.byKind[r.StorageKind]
 	stored.Versions = append(stored.Versions, r)
 	stored.Types[r.Kind] = sync.OnceValues(func() (typed.ParseableType, error) {
 		name, err := Scheme.ToOpenAPIDefinitionName(r.Kind)
@@ -98,28 +98,28 @@ func (t *Table) add(r *Resource) {
 }
 
 // ByKind returns a resource, or nil. An empty version means the preferred version.
-func (t *Table) ByKind(kind schema.GroupVersionKind) *Resource { return t.byKind[kind] }
+func (t *Registry) ByKind(kind schema.GroupVersionKind) *Resource { return t.byKind[kind] }
 
 // ByResource returns the resource that a URL names, or nil.
-func (t *Table) ByResource(resource schema.GroupVersionResource) *Resource {
+func (t *Registry) ByResource(resource schema.GroupVersionResource) *Resource {
 	return t.byResource[resource]
 }
 
 // ByType returns the resource of a typed object, or nil.
-func (t *Table) ByType(object runtime.Object) *Resource { return t.byType[reflect.TypeOf(object)] }
+func (t *Registry) ByType(object runtime.Object) *Resource { return t.byType[reflect.TypeOf(object)] }
 
 func (r row) resource(version schema.GroupVersion, storedVersion string) *Resource {
 	kind := version.WithKind(r.kind)
 	plural, singular := meta.UnsafeGuessKindToResource(kind)
 	resource := &Resource{
-		Kind: kind, Stored: kind.GroupKind().WithVersion(storedVersion),
+		Kind: kind, StorageKind: kind.GroupKind().WithVersion(storedVersion),
 		Plural: plural.Resource, Singular: singular.Resource, ListKind: r.kind + "List",
 		ShortNames: strings.Fields(r.short), Categories: strings.Fields(r.category), Namespaced: r.strategy.NamespaceScoped(),
-		Strategy: r.strategy, Subresources: Strategies{}, ReturnsDeleted: r.returnsDeleted, Warning: r.warning, Types: schemas.Versions{},
+		Strategy: r.strategy, Subresources: Strategies{}, ReturnsDeleted: r.returnsDeleted, DeprecationWarning: r.warning, Types: schemas.Versions{},
 		scheme: Scheme, hub: schema.GroupVersion{Group: version.Group, Version: runtime.APIVersionInternal}, attributes: r.fields,
 	}
 	if r.storedInCore {
-		resource.Stored.Group = ""
+		resource.StorageKind.Group = ""
 	}
 	if r.status != nil {
 		resource.Subresources["status"] = r.status

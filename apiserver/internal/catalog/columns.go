@@ -31,7 +31,7 @@ var builtinColumns = sync.OnceValue(func() rest.TableConvertor {
 func (r *Resource) Table(served []Object, now time.Time) (*metav1.Table, error) {
 	now = now.Truncate(time.Second)
 	printAll := r.printBuiltin
-	if r.Definition != nil {
+	if r.CRD != nil {
 		printAll = r.printCustom
 	}
 	table, err := printAll(served, now)
@@ -66,7 +66,7 @@ func (r *Resource) printBuiltin(served []Object, now time.Time) (*metav1.Table, 
 	hasAges := !slices.ContainsFunc(table.ColumnDefinitions, func(c metav1.TableColumnDefinition) bool { return c.Name == "Created At" })
 	table.Rows = make([]metav1.TableRow, 0, len(served))
 	for _, object := range served {
-		internal, err := r.Internal(Bare(object).DeepCopyObject().(Object))
+		internal, err := r.ToInternal(WithoutManagedFields(object).DeepCopyObject().(Object))
 		if err != nil {
 			return nil, err
 		}

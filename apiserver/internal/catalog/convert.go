@@ -29,19 +29,19 @@ func (r *Resource) Default(served Object) { r.scheme.Default(served) }
 
 // ToInternal converts an object from the served version to the internal version. The result shares memory
 // with the argument.
-func (r *Resource) Internal(served Object) (Object, error) {
+func (r *Resource) ToInternal(served Object) (Object, error) {
 	return r.convert(served, r.hub.WithKind(r.Kind.Kind))
 }
 
 // FromInternal converts an object from the internal version to the served version. The result shares memory
 // with the argument.
-func (r *Resource) External(internal Object) (Object, error) { return r.convert(internal, r.Kind) }
+func (r *Resource) FromInternal(internal Object) (Object, error) { return r.convert(internal, r.Kind) }
 
 // ToServed returns a stored object in the served version. The result may be the stored object itself.
-func (r *Resource) Serve(stored Object) (Object, error) {
+func (r *Resource) ToServed(stored Object) (Object, error) {
 	current := stored.GetObjectKind().GroupVersionKind() == r.Kind
-	if r.Definition != nil {
-		if current && !r.Definition.defaults {
+	if r.CRD != nil {
+		if current && !r.CRD.hasDefaults {
 			return stored, nil
 		}
 		// Defaults that were added to the CRD after the object was written apply on read.
@@ -52,11 +52,11 @@ func (r *Resource) Serve(stored Object) (Object, error) {
 	if current {
 		return stored, nil
 	}
-	internal, err := r.Internal(stored.DeepCopyObject().(Object))
+	internal, err := r.ToInternal(stored.DeepCopyObject().(Object))
 	if err != nil {
 		return nil, err
 	}
-	return r.External(internal)
+	return r.FromInternal(internal)
 }
 
 // ToStored converts an internal object to the storage version and defaults it. It also drops whatever saving
@@ -64,40 +64,40 @@ func (r *Resource) Serve(stored Object) (Object, error) {
 //
 // The argument previous is the stored object that a write to subresource replaces, or nil. The result may
 // share memory with previous.
-func (r *Resource) Store(internal, previous Object, subresource string) (Object, error) {
-	object, err := r.convert(internal, r.Stored)
+func (r *Resource) ToStored(internal, previous Object, subresource string) (Object, error) {
+	object, err := r.convert(internal, r.StorageKind)
 	if err != nil {
 		return nil, err
 	}
 	r.scheme.Default(object)
-	encodable, ok := object.(message)
+	encodable, ok := object.(protoMessage)
 	if !ok {
-		if jsonSize(object.(*unstructured.Unstructured).Object) > maxStored {
+		if jsonSize(object.(*unstructured.Unstructured).Object) > maxStoredSize {
 			return nil, errTooLarge
 		}
 		return object, nil
 	}
-	if encodable.Size() > maxStored {
+	if encodable.Size() > maxStoredSize {
 		return nil, errTooLarge
 	}
-	if shortcuts.Enabled() && keepsSpec(object, previous, subresource) {
-		return r.reloadBesideSpec(object, previous)
+	if shortcuts.Enabled() && canShareSpec(object, previous, subresource) {
+		return r.roundTripSharingSpec(object, previous)
 	}
-	return r.reload(object)
+	return r.roundTrip(object)
 }
 
-func (r *Resource) reload(object Object) (Object, error) {
-	data, err := object.(message).Marshal()
+func (r *Resource) roundTrip(object Object) (Object, error) {
+	data, err := object.(protoMessage).Marshal()
 	if err != nil {
 		return nil, err
 	}
-	return r.Load(data)
+	return r.Unmarshal(data)
 }
 
 // Unmarshal decodes a built-in object from the protobuf of its storage version.
-func (r *Resource) Load(data []byte) (Object, error) {
+func (r *Resource) Unmarshal(data []byte) (Object, error) {
 	stored := r.Versions[0].Empty()
-	if err := stored.(message).Unmarshal(data); err != nil {
+	if err := stored.(protoMessage).Unmarshal(data); err != nil {
 		return nil, err
 	}
 	// Protobuf does not keep the kind of a volume claim template, so Kubernetes restores it on every read.
@@ -110,7 +110,7 @@ func (r *Resource) Load(data []byte) (Object, error) {
 }
 
 // maxStoredSize is etcd's default limit on the size of one object, 1.5 MiB.
-const maxStored = 3 << 19
+const maxStoredSize = 3 << 19
 
 var errTooLarge = errors.New("etcdserver: request is too large")
 
@@ -137,15 +137,15 @@ func jsonSize(value any) int {
 }
 
 // protoMessage is implemented by every built-in type.
-type message interface {
+type protoMessage interface {
 	Size() int
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }
 
 func (r *Resource) convert(object Object, kind schema.GroupVersionKind) (Object, error) {
-	if r.Definition != nil {
-		return r.Definition.convert(object.(*unstructured.Unstructured), kind.GroupVersion())
+	if r.CRD != nil {
+		return r.CRD.convert(object.(*unstructured.Unstructured), kind.GroupVersion())
 	}
 	converted, err := Scheme.New(kind)
 	if err != nil {
@@ -162,24 +162,24 @@ func (r *Resource) convert(object Object, kind schema.GroupVersionKind) (Object,
 
 // Equal reports whether two stored objects have the same saved form.
 func Equal(a, b Object) bool {
-	first, ok := a.(message)
+	first, ok := a.(protoMessage)
 	if !ok {
 		return reflect.DeepEqual(a, b)
 	}
-	if first.Size() != b.(message).Size() {
+	if first.Size() != b.(protoMessage).Size() {
 		return false
 	}
 	firstData, err := first.Marshal()
 	if err != nil {
 		return false
 	}
-	secondData, err := b.(message).Marshal()
+	secondData, err := b.(protoMessage).Marshal()
 	return err == nil && bytes.Equal(firstData, secondData)
 }
 
 // ShallowCopy returns a copy of an object whose metadata fields can be set. Everything else is shared with
 // the original.
-func Shallow(object Object) Object {
+func ShallowCopy(object Object) Object {
 	if u, ok := object.(*unstructured.Unstructured); ok {
 		content := maps.Clone(u.Object)
 		if metadata, ok := content["metadata"].(map[string]any); ok {
@@ -194,8 +194,8 @@ func Shallow(object Object) Object {
 }
 
 // WithoutManagedFields returns a shallow copy of an object without its managedFields.
-func Bare(object Object) Object {
-	bare := Shallow(object)
+func WithoutManagedFields(object Object) Object {
+	bare := ShallowCopy(object)
 	bare.SetManagedFields(nil)
 	return bare
 }

@@ -26,45 +26,45 @@ import (
 )
 
 // CompiledCRD holds the resources, schemas and strategies that are built from a CustomResourceDefinition.
-type Definition struct {
+type CompiledCRD struct {
 	// Source is the CRD, reduced to its name, spec and accepted names.
 	Source *apiextensionsv1.CustomResourceDefinition
 	// Hash is the SHA-256 of Source.
-	Digest [sha256.Size]byte
+	Hash [sha256.Size]byte
 	// Resources lists the served versions, with the preferred version first.
 	Resources []*Resource
 	// Storage is the storage version, which does not have to be served.
 	Storage *Resource
 
-	structures map[string]*structuralschema.Structural
-	defaults   bool
+	structures  map[string]*structuralschema.Structural
+	hasDefaults bool
 }
 
 // compiledByHash caches compiled CRDs for all clusters.
-var definitions = lru.New[[sha256.Size]byte, *Definition](1024)
+var compiledByHash = lru.New[[sha256.Size]byte, *CompiledCRD](1024)
 
 // Compile builds the resources that an established CRD serves.
-func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error) {
+func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*CompiledCRD, error) {
 	source := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name}, Spec: crd.Spec}
 	source.Spec.Names, source.Status.AcceptedNames = crd.Status.AcceptedNames, crd.Status.AcceptedNames
 	content, err := source.Marshal()
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(content)
-	if found, ok := definitions.Get(digest); ok {
+	hash := sha256.Sum256(content)
+	if found, ok := compiledByHash.Get(hash); ok {
 		return found, nil
 	}
-	d := &Definition{Source: source, Digest: digest, structures: map[string]*structuralschema.Structural{}}
+	d := &CompiledCRD{Source: source, Hash: hash, structures: map[string]*structuralschema.Structural{}}
 	if err := d.compile(); err != nil {
 		return nil, fmt.Errorf("compiling CustomResourceDefinition %s: %w", crd.Name, err)
 	}
-	definitions.Put(digest, d, 1)
+	compiledByHash.Put(hash, d, 1)
 	return d, nil
 }
 
 // Version returns a served version, or nil. An empty name means the preferred version.
-func (d *Definition) Version(name string) *Resource {
+func (d *CompiledCRD) Version(name string) *Resource {
 	for _, r := range d.Resources {
 		if name == "" || r.Kind.Version == name {
 			return r
@@ -74,11 +74,11 @@ func (d *Definition) Version(name string) *Resource {
 }
 
 // OpenAPI returns the OpenAPI v3 document of one version.
-func (d *Definition) OpenAPI(version string) (*spec3.OpenAPI, error) {
+func (d *CompiledCRD) OpenAPI(version string) (*spec3.OpenAPI, error) {
 	return builder.BuildOpenAPIV3(d.Source, version, builder.Options{IncludeSelectableFields: true})
 }
 
-func (d *Definition) compile() error {
+func (d *CompiledCRD) compile() error {
 	var every []*Resource
 	types := schemas.Versions{}
 	for _, v := range d.Source.Spec.Versions {
@@ -99,30 +99,30 @@ func (d *Definition) compile() error {
 		return version.CompareKubeAwareVersionStrings(b.Kind.Version, a.Kind.Version)
 	})
 	for _, r := range every {
-		r.Stored, r.Versions, r.Types = d.Storage.Kind, d.Resources, types
+		r.StorageKind, r.Versions, r.Types = d.Storage.Kind, d.Resources, types
 	}
 	return nil
 }
 
-func (d *Definition) ownershipType(kind schema.GroupVersionKind) (typed.ParseableType, error) {
+func (d *CompiledCRD) ownershipType(kind schema.GroupVersionKind) (typed.ParseableType, error) {
 	document, err := d.OpenAPI(kind.Version)
 	if err != nil {
 		return typed.ParseableType{}, err
 	}
-	return schemas.From(document.Components.Schemas, openapiutil.ToRESTFriendlyName(kind.GroupVersion().String()+"."+kind.Kind))
+	return schemas.FromModels(document.Components.Schemas, openapiutil.ToRESTFriendlyName(kind.GroupVersion().String()+"."+kind.Kind))
 }
 
-func (d *Definition) compileVersion(v apiextensionsv1.CustomResourceDefinitionVersion) (*Resource, error) {
+func (d *CompiledCRD) compileVersion(v apiextensionsv1.CustomResourceDefinitionVersion) (*Resource, error) {
 	names := d.Source.Spec.Names
 	groupVersion := schema.GroupVersion{Group: d.Source.Spec.Group, Version: v.Name}
 	r := &Resource{
 		Kind: groupVersion.WithKind(names.Kind), Plural: names.Plural, Singular: names.Singular, ListKind: names.ListKind,
 		ShortNames: names.ShortNames, Categories: names.Categories, Namespaced: d.Source.Spec.Scope == apiextensionsv1.NamespaceScoped,
-		Subresources: Strategies{}, Definition: d, scheme: customScheme{d}, hub: groupVersion,
+		Subresources: Strategies{}, CRD: d, scheme: customScheme{d}, hub: groupVersion,
 		columns: v.AdditionalPrinterColumns,
 	}
 	if v.Deprecated {
-		r.Warning = ptr.Deref(v.DeprecationWarning, d.deprecation(r.Kind))
+		r.DeprecationWarning = ptr.Deref(v.DeprecationWarning, d.deprecationWarning(r.Kind))
 	}
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.Schema.OpenAPIV3Schema, &props, nil); err != nil {
@@ -133,11 +133,11 @@ func (d *Definition) compileVersion(v apiextensionsv1.CustomResourceDefinitionVe
 		return nil, err
 	}
 	visitor := structuralschema.Visitor{Structural: func(s *structuralschema.Structural) bool {
-		d.defaults = d.defaults || s.Default.Object != nil
+		d.hasDefaults = d.hasDefaults || s.Default.Object != nil
 		return false
 	}}
 	visitor.Visit(structure)
-	if d.defaults {
+	if d.hasDefaults {
 		structure = structure.DeepCopy()
 		if err := defaulting.PruneDefaults(structure); err != nil {
 			return nil, err
@@ -147,9 +147,9 @@ func (d *Definition) compileVersion(v apiextensionsv1.CustomResourceDefinitionVe
 	return r, d.setStrategies(r, v, &props)
 }
 
-func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResourceDefinitionVersion, props *apiextensions.JSONSchemaProps) error {
+func (d *CompiledCRD) setStrategies(r *Resource, v apiextensionsv1.CustomResourceDefinitionVersion, props *apiextensions.JSONSchemaProps) error {
 	structure := d.structures[v.Name]
-	r.shape = sync.OnceValue(func() *shape { return resourceShape(structure) })
+	r.simpleSchema = sync.OnceValue(func() *simpleSchema { return simplifyRoot(structure) })
 	var statusValidator validation.SchemaValidator
 	var subresources apiextensions.CustomResourceSubresources
 	if v.Subresources != nil {
@@ -158,9 +158,9 @@ func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResource
 		}
 	}
 	if statusProps, ok := props.Properties["status"]; ok && subresources.Status != nil {
-		statusValidator = screen(sync.OnceValue(func() *shape { return shapeOf(new(structure.Properties["status"])) }), &statusProps)
+		statusValidator = newFastValidator(sync.OnceValue(func() *simpleSchema { return simplify(new(structure.Properties["status"])) }), &statusProps)
 	}
-	strategy := customresource.NewStrategy(r.scheme, r.Namespaced, r.Kind, screen(r.shape, props), statusValidator,
+	strategy := customresource.NewStrategy(r.scheme, r.Namespaced, r.Kind, newFastValidator(r.simpleSchema, props), statusValidator,
 		structure, subresources.Status, subresources.Scale, v.SelectableFields)
 	r.Strategy, r.attributes = strategy, strategy.GetAttrs
 	if subresources.Status != nil {
@@ -176,7 +176,7 @@ func (d *Definition) setStrategies(r *Resource, v apiextensionsv1.CustomResource
 }
 
 // deprecationWarning returns the default warning for a deprecated version.
-func (d *Definition) deprecation(kind schema.GroupVersionKind) string {
+func (d *CompiledCRD) deprecationWarning(kind schema.GroupVersionKind) string {
 	best := kind.Version
 	for _, v := range d.Source.Spec.Versions {
 		if v.Served && !v.Deprecated && version.CompareKubeAwareVersionStrings(v.Name, best) > 0 {

@@ -13,7 +13,7 @@ import (
 )
 
 // prune removes the fields that are not in the object's schema, and returns their paths.
-func (d *Definition) prune(u *unstructured.Unstructured) ([]string, error) {
+func (d *CompiledCRD) prune(u *unstructured.Unstructured) ([]string, error) {
 	structure := d.structures[u.GroupVersionKind().Version]
 	if structure == nil {
 		return nil, fmt.Errorf("%s is not a version of %s", u.GetAPIVersion(), d.Source.Name)
@@ -22,14 +22,14 @@ func (d *Definition) prune(u *unstructured.Unstructured) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if version := d.Version(u.GroupVersionKind().Version); version != nil && canSkipSchema(version.shape, u.Object) {
+	if version := d.Version(u.GroupVersionKind().Version); version != nil && canSkipSchema(version.simpleSchema, u.Object) {
 		return unknown, nil
 	}
 	unknown = append(unknown, pruning.PruneWithOptions(u.Object, structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(u.Object, structure)
-	fault, embedded := objectmeta.CoerceWithOptions(nil, u.Object, structure, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
-	if fault != nil {
-		return nil, fault
+	fieldErr, embedded := objectmeta.CoerceWithOptions(nil, u.Object, structure, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	if fieldErr != nil {
+		return nil, fieldErr
 	}
 	return append(unknown, embedded...), nil
 }
@@ -56,7 +56,7 @@ func pruneMetadata(content map[string]any) ([]string, error) {
 }
 
 // convert changes the apiVersion, and prunes the fields that the new version's schema lacks.
-func (d *Definition) convert(u *unstructured.Unstructured, to runtimeschema.GroupVersion) (Object, error) {
+func (d *CompiledCRD) convert(u *unstructured.Unstructured, to runtimeschema.GroupVersion) (Object, error) {
 	if u.GroupVersionKind().GroupVersion() == to {
 		return u, nil
 	}
@@ -68,7 +68,7 @@ func (d *Definition) convert(u *unstructured.Unstructured, to runtimeschema.Grou
 
 // customScheme is the scheme for one CRD's custom resources. It delegates all other kinds, such as Scale, to
 // Scheme.
-type customScheme struct{ *Definition }
+type customScheme struct{ *CompiledCRD }
 
 func (s customScheme) defines(kind runtimeschema.GroupVersionKind) bool {
 	return kind.Group == s.Source.Spec.Group && kind.Kind == s.Source.Spec.Names.Kind
@@ -84,7 +84,7 @@ func (s customScheme) New(kind runtimeschema.GroupVersionKind) (runtime.Object, 
 }
 
 func (s customScheme) Default(object runtime.Object) {
-	if u, ok := object.(*unstructured.Unstructured); ok && s.defaults {
+	if u, ok := object.(*unstructured.Unstructured); ok && s.hasDefaults {
 		defaulting.Default(u.Object, s.structures[u.GroupVersionKind().Version])
 	}
 }

@@ -28,14 +28,14 @@ type Decoded struct {
 // Decode reads an object in the served version.
 func (r *Resource) Decode(decoder runtime.Decoder, data []byte) (Decoded, error) {
 	into := r.Empty()
-	if r.Definition != nil {
+	if r.CRD != nil {
 		into = &unstructured.Unstructured{}
 	}
 	dropped, err := DecodeInto(decoder, data, r.Kind, into)
 	if err != nil {
 		return Decoded{}, err
 	}
-	decoded, err := r.finish(into)
+	decoded, err := r.pruneAndDefault(into)
 	decoded.Dropped = append(dropped, decoded.Dropped...)
 	return decoded, err
 }
@@ -79,20 +79,20 @@ func (e *DecodeError) Error() string {
 }
 
 // DecodeObject is like Decode, but for an object that is already in memory. It does not modify that object.
-func (r *Resource) Adopt(object Object) (Decoded, error) {
+func (r *Resource) DecodeObject(object Object) (Decoded, error) {
 	u, ok := object.(*unstructured.Unstructured)
 	switch {
 	case !ok:
-		typed := Bare(object).DeepCopyObject().(Object)
+		typed := WithoutManagedFields(object).DeepCopyObject().(Object)
 		typed.GetObjectKind().SetGroupVersionKind(r.Kind)
 		typed.SetManagedFields(object.GetManagedFields())
-		return r.finish(typed)
-	case r.Definition != nil:
-		content, err := asDecoded(u.Object)
+		return r.pruneAndDefault(typed)
+	case r.CRD != nil:
+		content, err := copyAsJSONTypes(u.Object)
 		if err != nil {
 			return Decoded{}, &DecodeError{Want: r.Kind, Found: &r.Kind, Err: err}
 		}
-		return r.finish(&unstructured.Unstructured{Object: content.(map[string]any)})
+		return r.pruneAndDefault(&unstructured.Unstructured{Object: content.(map[string]any)})
 	}
 	// Go through JSON, because only the JSON decoder reports a value of the wrong type with the API's own
 	// message.
@@ -103,10 +103,10 @@ func (r *Resource) Adopt(object Object) (Decoded, error) {
 	return r.Decode(StrictJSON, data)
 }
 
-func (r *Resource) finish(object Object) (Decoded, error) {
+func (r *Resource) pruneAndDefault(object Object) (Decoded, error) {
 	decoded := Decoded{Object: object}
-	if r.Definition != nil {
-		unknown, err := r.Definition.prune(object.(*unstructured.Unstructured))
+	if r.CRD != nil {
+		unknown, err := r.CRD.prune(object.(*unstructured.Unstructured))
 		if err != nil {
 			return Decoded{}, &DecodeError{Want: r.Kind, Found: &r.Kind, Err: err}
 		}
@@ -119,7 +119,7 @@ func (r *Resource) finish(object Object) (Decoded, error) {
 }
 
 // copyAsJSONTypes deep-copies a value, using only the Go types that decoding its JSON would give.
-func asDecoded(value any) (result any, err error) {
+func copyAsJSONTypes(value any) (result any, err error) {
 	switch v := value.(type) {
 	case nil, bool, string, int64:
 		return value, nil
@@ -130,7 +130,7 @@ func asDecoded(value any) (result any, err error) {
 	case map[string]any:
 		content := make(map[string]any, len(v))
 		for key, item := range v {
-			if content[key], err = asDecoded(item); err != nil {
+			if content[key], err = copyAsJSONTypes(item); err != nil {
 				return nil, err
 			}
 		}
@@ -138,7 +138,7 @@ func asDecoded(value any) (result any, err error) {
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			if items[i], err = asDecoded(item); err != nil {
+			if items[i], err = copyAsJSONTypes(item); err != nil {
 				return nil, err
 			}
 		}

@@ -15,27 +15,27 @@ import (
 
 // fastPodStatusStrategy is Kubernetes' strategy for a pod's status, the most frequent write, with a fast path
 // in its validation.
-type podStatusRules struct {
+type fastPodStatusStrategy struct {
 	rest.RESTUpdateStrategy
 	rest.ResetFieldsStrategy
 	rest.DeclarativeValidationStrategy
 }
 
-func newPodStatusRules() podStatusRules {
-	return podStatusRules{pod.StatusStrategy, pod.StatusStrategy, pod.StatusStrategy}
+func newFastPodStatusStrategy() fastPodStatusStrategy {
+	return fastPodStatusStrategy{pod.StatusStrategy, pod.StatusStrategy, pod.StatusStrategy}
 }
 
 // ValidateDeclaratively hides the spec from the generated validation rules. The strategy has already reset
 // the spec to its old value, so the rules would only copy it twice, find it unchanged, and skip it.
-func (r podStatusRules) ValidateDeclaratively(
-	ctx context.Context, object, old runtime.Object, faults field.ErrorList, kind operation.Type, config rest.DeclarativeValidationConfig,
+func (r fastPodStatusStrategy) ValidateDeclaratively(
+	ctx context.Context, object, old runtime.Object, errs field.ErrorList, kind operation.Type, config rest.DeclarativeValidationConfig,
 ) field.ErrorList {
 	if !shortcuts.Enabled() {
-		return r.DeclarativeValidationStrategy.ValidateDeclaratively(ctx, object, old, faults, kind, config)
+		return r.DeclarativeValidationStrategy.ValidateDeclaratively(ctx, object, old, errs, kind, config)
 	}
 	after, before := object.(*core.Pod), old.(*core.Pod)
 	spec := before.Spec
 	after.Spec, before.Spec = core.PodSpec{}, core.PodSpec{}
 	defer func() { after.Spec, before.Spec = spec, spec }()
-	return r.DeclarativeValidationStrategy.ValidateDeclaratively(ctx, after, before, faults, kind, config)
+	return r.DeclarativeValidationStrategy.ValidateDeclaratively(ctx, after, before, errs, kind, config)
 }

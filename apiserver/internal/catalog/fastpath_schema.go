@@ -22,80 +22,80 @@ import (
 // such as a null, a pattern or a CEL rule, goes to Kubernetes' code, which also produces every error message.
 //
 // A nil simpleSchema accepts nothing.
-type shape struct {
+type simpleSchema struct {
 	kind     string // a JSON type, intOrString, or empty for any type
 	dateTime bool
 	enum     []any
 	required []string
-	fields   map[string]*shape
+	fields   map[string]*simpleSchema
 	// rest is the schema of a list's items, or of an object's additional properties.
-	rest *shape
+	rest *simpleSchema
 }
 
 const intOrString = "int-or-string"
 
 // anyValue is the simpleSchema of a value that the real schema does not constrain.
-var anything = func() *shape {
-	s := &shape{}
+var anyValue = func() *simpleSchema {
+	s := &simpleSchema{}
 	s.rest = s
 	return s
 }()
 
 // canSkipSchema reports whether Kubernetes' pruner and validator can be skipped for a value.
-func canSkipSchema(simplified func() *shape, value any) bool {
-	return shortcuts.Enabled() && simplified().fits(value, nil)
+func canSkipSchema(simplified func() *simpleSchema, value any) bool {
+	return shortcuts.Enabled() && simplified().accepts(value, nil)
 }
 
 // simplifyRoot is like simplify, but for a whole object. An object may have apiVersion, kind and metadata
 // even if its schema does not list them.
-func resourceShape(structure *schema.Structural) *shape {
-	s := shapeOf(structure)
+func simplifyRoot(structure *schema.Structural) *simpleSchema {
+	s := simplify(structure)
 	if s == nil {
 		return nil
 	}
 	for _, name := range []string{"apiVersion", "kind", "metadata"} {
 		if _, listed := s.fields[name]; !listed {
-			s.fields[name] = anything
+			s.fields[name] = anyValue
 		}
 	}
-	if metadata := s.fields["metadata"]; metadata != nil && metadata != anything {
-		metadata.rest = anything
+	if metadata := s.fields["metadata"]; metadata != nil && metadata != anyValue {
+		metadata.rest = anyValue
 	}
 	return s
 }
 
-func shapeOf(structure *schema.Structural) *shape {
+func simplify(structure *schema.Structural) *simpleSchema {
 	if structure == nil || structure.XEmbeddedResource || len(structure.XValidations) > 0 ||
 		structure.XListType != nil && *structure.XListType != "atomic" {
 		return nil
 	}
-	s := &shape{kind: structure.Type, fields: make(map[string]*shape, len(structure.Properties))}
+	s := &simpleSchema{kind: structure.Type, fields: make(map[string]*simpleSchema, len(structure.Properties))}
 	if structure.XIntOrString {
 		s.kind = intOrString
 	}
-	if rules := structure.ValueValidation; rules != nil && !s.learn(*rules) {
+	if rules := structure.ValueValidation; rules != nil && !s.addRules(*rules) {
 		return nil
 	}
 	for name, field := range structure.Properties {
 		if field.Default.Object != nil {
 			return nil
 		}
-		s.fields[name] = shapeOf(&field)
+		s.fields[name] = simplify(&field)
 	}
 	switch more := structure.AdditionalProperties; {
 	case structure.Items != nil:
-		s.rest = shapeOf(structure.Items)
+		s.rest = simplify(structure.Items)
 	case more != nil:
-		s.rest = shapeOf(more.Structural)
+		s.rest = simplify(more.Structural)
 	case structure.XPreserveUnknownFields:
-		s.rest = anything
+		s.rest = anyValue
 	}
 	return s
 }
 
 // addRules copies the value validations that a simpleSchema can check, and reports whether there were no
 // others.
-func (s *shape) learn(rules schema.ValueValidation) bool {
+func (s *simpleSchema) addRules(rules schema.ValueValidation) bool {
 	s.required, s.dateTime = rules.Required, s.kind == "string" && rules.Format == "date-time"
 	for _, value := range rules.Enum {
 		s.enum = append(s.enum, value.Object)
@@ -112,7 +112,7 @@ func (s *shape) learn(rules schema.ValueValidation) bool {
 
 // accepts reports whether a value is certainly valid. If known is not nil, it is a value that was accepted
 // before, and the parts that both values share are not checked again.
-func (s *shape) fits(value, known any) bool {
+func (s *simpleSchema) accepts(value, known any) bool {
 	if s == nil {
 		return false
 	}
@@ -124,19 +124,19 @@ func (s *shape) fits(value, known any) bool {
 	case string:
 		return value == known || (s.is("string") || s.kind == intOrString) && (s.enum == nil || slices.Contains(s.enum, value)) && (!s.dateTime || isDateTime(v))
 	case []any:
-		fitting, _ := known.([]any)
-		misfit := func(item any) bool { return !s.rest.fits(item, nil) }
-		return v != nil && s.is("array") && (identicalLists(v, fitting) || !slices.ContainsFunc(v, misfit))
+		accepted, _ := known.([]any)
+		rejected := func(item any) bool { return !s.rest.accepts(item, nil) }
+		return v != nil && s.is("array") && (sameList(v, accepted) || !slices.ContainsFunc(v, rejected))
 	case map[string]any:
-		fitting, _ := known.(map[string]any)
-		return v != nil && s.is("object") && (identical(v, fitting) || s.fieldsFit(v, fitting))
+		accepted, _ := known.(map[string]any)
+		return v != nil && s.is("object") && (sameMap(v, accepted) || s.acceptsFields(v, accepted))
 	}
 	return false
 }
 
-func (s *shape) is(kind string) bool { return s.kind == kind || s.kind == "" }
+func (s *simpleSchema) is(kind string) bool { return s.kind == kind || s.kind == "" }
 
-func (s *shape) fieldsFit(content, known map[string]any) bool {
+func (s *simpleSchema) acceptsFields(content, known map[string]any) bool {
 	for _, name := range s.required {
 		if _, given := content[name]; !given {
 			return false
@@ -147,7 +147,7 @@ func (s *shape) fieldsFit(content, known map[string]any) bool {
 		if !named {
 			field = s.rest
 		}
-		if !field.fits(value, known[name]) {
+		if !field.accepts(value, known[name]) {
 			return false
 		}
 	}
@@ -161,21 +161,21 @@ func isDateTime(text string) bool {
 }
 
 // sameMap reports whether a and b are the same map in memory.
-func identical(a, b map[string]any) bool {
+func sameMap(a, b map[string]any) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
-func identicalLists(a, b []any) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+func sameList(a, b []any) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 // fastValidator runs Kubernetes' schema validator only on values that the simpleSchema does not accept.
-type screened struct {
-	shape     func() *shape
-	validator func() validation.SchemaValidator
+type fastValidator struct {
+	simpleSchema func() *simpleSchema
+	validator    func() validation.SchemaValidator
 }
 
 // newFastValidator returns a fastValidator that builds Kubernetes' validator on first use.
-func screen(shape func() *shape, props *apiextensions.JSONSchemaProps) screened {
-	return screened{shape, sync.OnceValue(func() validation.SchemaValidator {
+func newFastValidator(simpleSchema func() *simpleSchema, props *apiextensions.JSONSchemaProps) fastValidator {
+	return fastValidator{simpleSchema, sync.OnceValue(func() validation.SchemaValidator {
 		validator, _, err := validation.NewSchemaValidator(props)
 		if err != nil {
 			panic(err) // validation of the CRD has already built the same validator
@@ -184,15 +184,15 @@ func screen(shape func() *shape, props *apiextensions.JSONSchemaProps) screened 
 	})}
 }
 
-func (s screened) Validate(value any, options ...validation.ValidationOption) *validate.Result {
-	if canSkipSchema(s.shape, value) {
+func (s fastValidator) Validate(value any, options ...validation.ValidationOption) *validate.Result {
+	if canSkipSchema(s.simpleSchema, value) {
 		return &validate.Result{}
 	}
 	return s.validator().Validate(value, options...)
 }
 
-func (s screened) ValidateUpdate(value, old any, options ...validation.ValidationOption) *validate.Result {
-	if canSkipSchema(s.shape, value) {
+func (s fastValidator) ValidateUpdate(value, old any, options ...validation.ValidationOption) *validate.Result {
+	if canSkipSchema(s.simpleSchema, value) {
 		return &validate.Result{}
 	}
 	return s.validator().ValidateUpdate(value, old, options...)

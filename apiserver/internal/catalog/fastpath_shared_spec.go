@@ -4,7 +4,7 @@ import "reflect"
 
 // canShareSpec reports whether a write leaves the spec unchanged. Most writes do, and a write to the status
 // always does.
-func keepsSpec(object, previous Object, subresource string) bool {
+func canShareSpec(object, previous Object, subresource string) bool {
 	if previous == nil || specOf(object).Kind() != reflect.Struct {
 		return false
 	}
@@ -16,9 +16,9 @@ func keepsSpec(object, previous Object, subresource string) bool {
 //
 // It is safe because the previous spec has already been through a round trip, equals the new spec in every
 // field, and never changes, like everything in the store.
-func (r *Resource) reloadBesideSpec(converted, previous Object) (Object, error) {
+func (r *Resource) roundTripSharingSpec(converted, previous Object) (Object, error) {
 	specOf(converted).SetZero()
-	stored, err := r.reload(converted)
+	stored, err := r.roundTrip(converted)
 	if err == nil {
 		specOf(stored).Set(specOf(previous))
 	}

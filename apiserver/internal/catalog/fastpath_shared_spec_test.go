@@ -14,11 +14,11 @@ import (
 func TestVersionsShareASpecOnlyWhileItIsTheSame(t *testing.T) {
 	pods := Builtin().ByType(&corev1.Pod{})
 	store := func(pod *corev1.Pod, previous Object) *corev1.Pod {
-		internal, err := pods.Internal(pod.DeepCopy())
+		internal, err := pods.ToInternal(pod.DeepCopy())
 		if err != nil {
 			t.Fatal(err)
 		}
-		stored, err := pods.Store(internal, previous, "")
+		stored, err := pods.ToStored(internal, previous, "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,7 +45,7 @@ func TestNoStatusStrategyLetsTheSpecChange(t *testing.T) {
 		if strategy == nil {
 			continue
 		}
-		old, err := r.Internal(r.Empty())
+		old, err := r.ToInternal(r.Empty())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -30,14 +30,14 @@ type Strategies = map[string]rest.RESTUpdateStrategy
 
 // Resource is a kind in one served version. It never changes, and is shared between clusters.
 type Resource struct {
-	Kind       schema.GroupVersionKind
-	Stored     schema.GroupVersionKind
-	Plural     string
-	Singular   string
-	ListKind   string
-	ShortNames []string
-	Categories []string
-	Namespaced bool
+	Kind        schema.GroupVersionKind
+	StorageKind schema.GroupVersionKind
+	Plural      string
+	Singular    string
+	ListKind    string
+	ShortNames  []string
+	Categories  []string
+	Namespaced  bool
 
 	Strategy     rest.RESTCreateUpdateStrategy
 	Subresources Strategies
@@ -46,19 +46,19 @@ type Resource struct {
 	// ReturnsDeleted is true if a delete request returns the object instead of a Status.
 	ReturnsDeleted bool
 	// DeprecationWarning is sent with every response if this version is deprecated.
-	Warning string
+	DeprecationWarning string
 	// Versions lists the served versions of the kind, with the preferred version first.
 	Versions []*Resource
 	Types    schemas.Versions
 	// CRD is nil for a built-in kind.
-	Definition *Definition
+	CRD *CompiledCRD
 
-	scheme     managedfields.Scheme
-	hub        schema.GroupVersion
-	attributes func(runtime.Object) (labels.Set, fields.Set, error)
-	columns    []apiextensionsv1.CustomResourceColumnDefinition
-	shape      func() *shape // set only for a custom resource
-	trackers   sync.Map      // by subresource
+	scheme       managedfields.Scheme
+	hub          schema.GroupVersion
+	attributes   func(runtime.Object) (labels.Set, fields.Set, error)
+	columns      []apiextensionsv1.CustomResourceColumnDefinition
+	simpleSchema func() *simpleSchema // set only for a custom resource
+	trackers     sync.Map             // by subresource
 }
 
 // GroupVersionResource returns the resource's name as it appears in URLs.
@@ -82,7 +82,7 @@ func (r *Resource) UpdateStrategy(subresource string) rest.RESTUpdateStrategy {
 
 // GarbageCollectionPolicy returns what happens to an object's dependents if its deletion gives no propagation
 // policy.
-func (r *Resource) CollectionPolicy(ctx context.Context) rest.GarbageCollectionPolicy {
+func (r *Resource) GarbageCollectionPolicy(ctx context.Context) rest.GarbageCollectionPolicy {
 	if strategy, ok := r.Strategy.(rest.GarbageCollectionDeleteStrategy); ok {
 		return strategy.DefaultGarbageCollectionPolicy(ctx)
 	}
@@ -95,7 +95,7 @@ func (r *Resource) Tracker(subresource string) managedfields.Tracker {
 	if tracker, ok := r.trackers.Load(subresource); ok {
 		return tracker.(managedfields.Tracker)
 	}
-	tracker := managedfields.Tracker{Kind: r.Kind, Hub: r.hub, Subresource: subresource, Scheme: r.scheme, Types: r.Types, Precedents: &managedfields.Precedents{}}
+	tracker := managedfields.Tracker{Kind: r.Kind, Hub: r.hub, Subresource: subresource, Scheme: r.scheme, Types: r.Types, Cache: &managedfields.FieldSetCache{}}
 	switch strategy := r.UpdateStrategy(subresource).(type) {
 	case rest.ResetFieldsFilterStrategy:
 		tracker.Ignored = strategy.GetResetFieldsFilter()
@@ -110,15 +110,15 @@ func (r *Resource) Tracker(subresource string) managedfields.Tracker {
 func (r *Resource) ObjectInterfaces() admission.ObjectInterfaces {
 	return &admission.RuntimeObjectInterfaces{
 		ObjectCreater: r.scheme, ObjectTyper: r.scheme, ObjectDefaulter: r.scheme, ObjectConvertor: r.scheme,
-		EquivalentResourceMapper: equivalents{r},
+		EquivalentResourceMapper: equivalentResources{r},
 	}
 }
 
 // equivalentResources tells admission which other versions of a kind a rule with matchPolicy Equivalent
 // covers.
-type equivalents struct{ *Resource }
+type equivalentResources struct{ *Resource }
 
-func (e equivalents) EquivalentResourcesFor(_ schema.GroupVersionResource, subresource string) []schema.GroupVersionResource {
+func (e equivalentResources) EquivalentResourcesFor(_ schema.GroupVersionResource, subresource string) []schema.GroupVersionResource {
 	var resources []schema.GroupVersionResource
 	for _, version := range e.Versions {
 		if resource := version.GroupVersionResource(); !e.KindFor(resource, subresource).Empty() {
@@ -128,7 +128,7 @@ func (e equivalents) EquivalentResourcesFor(_ schema.GroupVersionResource, subre
 	return resources
 }
 
-func (e equivalents) KindFor(resource schema.GroupVersionResource, subresource string) schema.GroupVersionKind {
+func (e equivalentResources) KindFor(resource schema.GroupVersionResource, subresource string) schema.GroupVersionKind {
 	for _, version := range e.Versions {
 		switch {
 		case version.GroupVersionResource() != resource:

@@ -30,7 +30,7 @@ func (r *Resource) Matcher(byLabel labels.Selector, byField fields.Selector) (fu
 		case byField.Empty():
 			return true
 		case beyondMetadata:
-			return byField.Matches(r.selectable(stored))
+			return byField.Matches(r.selectableFields(stored))
 		}
 		return byField.Matches(fields.Set{"metadata.name": stored.GetName(), "metadata.namespace": stored.GetNamespace()})
 	}, nil
@@ -38,8 +38,8 @@ func (r *Resource) Matcher(byLabel labels.Selector, byField fields.Selector) (fu
 
 // selectableFields returns the fields that a field selector may use. It returns nil if the object cannot be
 // converted.
-func (r *Resource) selectable(stored Object) fields.Set {
-	internal, err := r.Internal(stored)
+func (r *Resource) selectableFields(stored Object) fields.Set {
+	internal, err := r.ToInternal(stored)
 	if err != nil {
 		return nil
 	}

@@ -18,8 +18,8 @@ import (
 func Status(crd *v1.CustomResourceDefinition, siblings []*v1.CustomResourceDefinition, now metav1.Time) v1.CustomResourceDefinitionStatus {
 	next := *crd
 	next.Status = *crd.Status.DeepCopy()
-	set := func(kind v1.CustomResourceDefinitionConditionType, holds bool, reason, message string) {
-		SetCondition(&next.Status, kind, holds, reason, message, now)
+	set := func(kind v1.CustomResourceDefinitionConditionType, isTrue bool, reason, message string) {
+		SetCondition(&next.Status, kind, isTrue, reason, message, now)
 	}
 	if apihelpers.IsProtectedCommunityGroup(crd.Spec.Group) {
 		approval := crd.Annotations[v1.KubeAPIApprovedAnnotation]
@@ -66,31 +66,31 @@ func acceptNames(accepted *v1.CustomResourceDefinitionNames, crd *v1.CustomResou
 		}
 		return i < 0
 	}
-	wanted := crd.Spec.Names
-	if free("PluralConflict", resources, wanted.Plural) {
-		accepted.Plural = wanted.Plural
+	requested := crd.Spec.Names
+	if free("PluralConflict", resources, requested.Plural) {
+		accepted.Plural = requested.Plural
 	}
-	if free("SingularConflict", resources, wanted.Singular) {
-		accepted.Singular = wanted.Singular
+	if free("SingularConflict", resources, requested.Singular) {
+		accepted.Singular = requested.Singular
 	}
-	if free("ShortNamesConflict", resources, wanted.ShortNames...) {
-		accepted.ShortNames = wanted.ShortNames
+	if free("ShortNamesConflict", resources, requested.ShortNames...) {
+		accepted.ShortNames = requested.ShortNames
 	}
-	if free("KindConflict", kinds, wanted.Kind) {
-		accepted.Kind = wanted.Kind
+	if free("KindConflict", kinds, requested.Kind) {
+		accepted.Kind = requested.Kind
 	}
-	if free("ListKindConflict", kinds, wanted.ListKind) {
-		accepted.ListKind = wanted.ListKind
+	if free("ListKindConflict", kinds, requested.ListKind) {
+		accepted.ListKind = requested.ListKind
 	}
-	accepted.Categories = wanted.Categories
+	accepted.Categories = requested.Categories
 	return reason, name
 }
 
 // SetCondition adds or replaces a condition. The lastTransitionTime changes only when the condition's status
 // does.
-func SetCondition(status *v1.CustomResourceDefinitionStatus, kind v1.CustomResourceDefinitionConditionType, holds bool, reason, message string, now metav1.Time) {
+func SetCondition(status *v1.CustomResourceDefinitionStatus, kind v1.CustomResourceDefinitionConditionType, isTrue bool, reason, message string, now metav1.Time) {
 	condition := v1.CustomResourceDefinitionCondition{Type: kind, Status: v1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: now}
-	if holds {
+	if isTrue {
 		condition.Status = v1.ConditionTrue
 	}
 	i := slices.IndexFunc(status.Conditions, func(c v1.CustomResourceDefinitionCondition) bool { return c.Type == kind })

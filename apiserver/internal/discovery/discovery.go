@@ -48,7 +48,7 @@ func (d *Directory) AddStored(r *catalog.Resource) {
 	d.Add(at, metav1.APIResource{
 		Name: r.Plural, SingularName: r.Singular, Namespaced: r.Namespaced, Kind: r.Kind.Kind, Verbs: verbs,
 		ShortNames: r.ShortNames, Categories: r.Categories,
-		StorageVersionHash: endpointdiscovery.StorageVersionHash(r.Stored.Group, r.Stored.Version, r.Stored.Kind),
+		StorageVersionHash: endpointdiscovery.StorageVersionHash(r.StorageKind.Group, r.StorageKind.Version, r.StorageKind.Kind),
 	})
 	editable := []string{"get", "patch", "update"}
 	for name := range r.Subresources {
@@ -123,7 +123,7 @@ func (d *Directory) Aggregate(core bool) *apidiscoveryv2.APIGroupDiscoveryList {
 		group := apidiscoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		for _, at := range d.versions(name) {
 			group.Versions = append(group.Versions, apidiscoveryv2.APIVersionDiscovery{
-				Version: at.Version, Resources: nested(at, d.Resources(at).APIResources), Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent,
+				Version: at.Version, Resources: nestSubresources(at, d.Resources(at).APIResources), Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent,
 			})
 		}
 		list.Items = append(list.Items, group)
@@ -133,7 +133,7 @@ func (d *Directory) Aggregate(core bool) *apidiscoveryv2.APIGroupDiscoveryList {
 
 // nestSubresources moves each subresource into its parent resource. The list must be sorted, so that parents
 // come first.
-func nested(at schema.GroupVersion, sorted []metav1.APIResource) []apidiscoveryv2.APIResourceDiscovery {
+func nestSubresources(at schema.GroupVersion, sorted []metav1.APIResource) []apidiscoveryv2.APIResourceDiscovery {
 	var resources []apidiscoveryv2.APIResourceDiscovery
 	for _, r := range sorted {
 		kind := &metav1.GroupVersionKind{Group: at.Group, Version: at.Version, Kind: r.Kind}

@@ -33,13 +33,13 @@ type fieldSet struct {
 }
 
 // fieldSetsByJSON caches recently used field sets by their JSON.
-var known = lru.New[string, *fieldSet](2048)
+var fieldSetsByJSON = lru.New[string, *fieldSet](2048)
 
 // intern returns the shared fieldSet for the given JSON. The argument set is the parsed JSON, or nil if it
 // has not been parsed yet.
 func intern(data []byte, set *fieldpath.Set) *fieldSet {
 	key := string(data)
-	if found, ok := known.Get(key); ok {
+	if found, ok := fieldSetsByJSON.Get(key); ok {
 		return found
 	}
 	f := &fieldSet{encoded: metav1.NewFieldsV1(key)}
@@ -54,7 +54,7 @@ func intern(data []byte, set *fieldpath.Set) *fieldSet {
 		_ = json.Unmarshal(f.encoded.GetRawBytes(), &tree) // only sets that parsed successfully are attached to objects
 		return tree
 	})
-	known.Put(key, f, 1)
+	fieldSetsByJSON.Put(key, f, 1)
 	return f
 }
 
@@ -100,13 +100,13 @@ func decodeEntry(content map[string]any) metav1.ManagedFieldsEntry {
 }
 
 // fieldSetsByTree caches field sets by the address of their tree. A tree is never modified.
-var attached = lru.New[unsafe.Pointer, *fieldSet](2048)
+var fieldSetsByTree = lru.New[unsafe.Pointer, *fieldSet](2048)
 
 // encodeTree returns the encoded form of an unstructured field set, or nil if the tree cannot be encoded as
 // JSON.
 func encodeTree(tree any) *metav1.FieldsV1 {
 	content, _ := tree.(map[string]any)
-	if found, ok := attached.Get(reflect.ValueOf(content).UnsafePointer()); ok && shortcuts.Enabled() {
+	if found, ok := fieldSetsByTree.Get(reflect.ValueOf(content).UnsafePointer()); ok && shortcuts.Enabled() {
 		return found.encoded
 	}
 	data, err := json.Marshal(tree)
@@ -115,7 +115,7 @@ func encodeTree(tree any) *metav1.FieldsV1 {
 	}
 	f := intern(data, nil)
 	if shared := f.tree(); shared != nil {
-		attached.Put(reflect.ValueOf(shared).UnsafePointer(), f, 1)
+		fieldSetsByTree.Put(reflect.ValueOf(shared).UnsafePointer(), f, 1)
 	}
 	return f.encoded
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // maxCachedResults is the size at which a FieldSetCache is emptied.
-const keptPrecedents = 256
+const maxCachedResults = 256
 
 // FieldSetCache caches the ownership results of one tracker's recent writes of typed objects. It pays off
 // because a controller writes the same fields in one object after another.
@@ -24,47 +24,47 @@ const keptPrecedents = 256
 // It is safe because a result depends only on the tracker, the fields written and removed, the field sets
 // owned before, and which of those sets is the writer's. Each tracker has its own cache, and the key holds
 // all the rest verbatim, except for a pod's IP.
-type Precedents struct {
+type FieldSetCache struct {
 	once   sync.Once
 	layout *layout
 
 	mu      sync.Mutex
-	settled map[string]precedent
+	results map[string]cachedResult
 }
 
-type precedent struct {
-	settlement
-	address string
+type cachedResult struct {
+	ownershipResult
+	podIPKey string
 }
 
 // diffPool reuses the buffers of typedDiffs.
-var drafts = sync.Pool{New: func() any { return new(sketch) }}
+var diffPool = sync.Pool{New: func() any { return new(typedDiff) }}
 
 // assignOwnershipCached computes the same result as assignOwnership, using a typedDiff and the FieldSetCache.
 // It returns false if it cannot handle the write.
-func (t Tracker) settleByPrecedent(w Write, kind typed.ParseableType, writer int) (settlement, bool) {
-	p := t.Precedents
+func (t Tracker) assignOwnershipCached(w Write, kind typed.ParseableType, writer int) (ownershipResult, bool) {
+	p := t.Cache
 	if _, custom := w.Object.(*unstructured.Unstructured); custom || p == nil {
-		return settlement{}, false
+		return ownershipResult{}, false
 	}
-	p.once.Do(func() { p.layout = t.withoutIgnored(layOut(reflect.TypeOf(w.Object), kind.Schema, kind.TypeRef)()) })
-	s := drafts.Get().(*sketch)
-	defer drafts.Put(s)
-	*s = sketch{written: s.written[:0], removed: s.removed[:0], key: s.key[:0]}
+	p.once.Do(func() { p.layout = t.withoutIgnored(newLayout(reflect.TypeOf(w.Object), kind.Schema, kind.TypeRef)()) })
+	s := diffPool.Get().(*typedDiff)
+	defer diffPool.Put(s)
+	*s = typedDiff{written: s.written[:0], removed: s.removed[:0], key: s.key[:0]}
 	if s.compare(p.layout, reflect.ValueOf(w.Live), reflect.ValueOf(w.Object)); s.gaveUp {
-		return settlement{}, false
+		return ownershipResult{}, false
 	}
-	key, address := withoutAddress(s.keyWith(w.Owners, writer))
+	key, podIPKey := withoutPodIP(s.cacheKey(w.LiveEntries, writer))
 	if found, ok := p.find(key); ok {
-		return found.at(address), true
+		return found.forPodIP(podIPKey), true
 	}
 	written, removed := &fieldpath.Set{}, &fieldpath.Set{}
 	if written.FromJSON(strings.NewReader(s.written.String())) != nil || removed.FromJSON(strings.NewReader(s.removed.String())) != nil {
-		return settlement{}, false
+		return ownershipResult{}, false
 	}
-	result, err := t.settle(w.Owners, writer, written, removed)
+	result, err := t.assignOwnership(w.LiveEntries, writer, written, removed)
 	if err == nil {
-		p.add(key, precedent{result, address})
+		p.add(key, cachedResult{result, podIPKey})
 	}
 	return result, err == nil
 }
@@ -76,37 +76,37 @@ func (t Tracker) withoutIgnored(l *layout) *layout {
 	if filter == nil {
 		return l
 	}
-	return &layout{form: l.form, fields: slices.DeleteFunc(slices.Clone(l.fields), func(f field) bool {
+	return &layout{granularity: l.granularity, fields: slices.DeleteFunc(slices.Clone(l.fields), func(f field) bool {
 		parts := fieldpath.NewSet(fieldpath.MakePathOrDie(f.JsonName))
 		for _, part := range f.layout().fields {
 			parts.Insert(fieldpath.MakePathOrDie(f.JsonName, part.JsonName))
 		}
-		return f.layout().form == record && filter.Filter(parts).Empty()
+		return f.layout().granularity == byField && filter.Filter(parts).Empty()
 	})}
 }
 
-func (p *Precedents) find(key []byte) (precedent, bool) {
+func (p *FieldSetCache) find(key []byte) (cachedResult, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	found, ok := p.settled[string(key)]
+	found, ok := p.results[string(key)]
 	return found, ok
 }
 
-func (p *Precedents) add(key []byte, settled precedent) {
+func (p *FieldSetCache) add(key []byte, result cachedResult) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.settled == nil || len(p.settled) == keptPrecedents {
-		p.settled = map[string]precedent{}
+	if p.results == nil || len(p.results) == maxCachedResults {
+		p.results = map[string]cachedResult{}
 	}
-	p.settled[string(key)] = settled
+	p.results[string(key)] = result
 }
 
 // cacheKey joins the writer's index, the diff and the owned field sets. The separator is a zero byte, which
 // JSON never contains.
-func (s *sketch) keyWith(owners Entries, writer int) []byte {
+func (s *typedDiff) cacheKey(liveEntries Entries, writer int) []byte {
 	s.key = append(strconv.AppendInt(s.key, int64(writer), 10), 0)
 	s.key = append(append(append(s.key, s.written...), 0), s.removed...)
-	for _, entry := range owners {
+	for _, entry := range liveEntries {
 		s.key = append(append(s.key, 0), entry.FieldsV1.GetRawBytes()...)
 	}
 	return s.key
@@ -114,35 +114,35 @@ func (s *sketch) keyWith(owners Entries, writer int) []byte {
 
 // podIPKeyPrefix starts the FieldsV1 key of an item of status.podIPs. That key is the only difference between
 // the field sets of pods from the same template.
-const addressMember = `"k:{\"ip\":\"`
+const podIPKeyPrefix = `"k:{\"ip\":\"`
 
 // withoutPodIP replaces the pod IP item in a cache key with a placeholder, and returns that item too. A key
 // with several different IPs is left unchanged, because their order would matter.
-func withoutAddress(key []byte) (rest []byte, address string) {
-	start := bytes.Index(key, []byte(addressMember))
+func withoutPodIP(key []byte) (rest []byte, podIPKey string) {
+	start := bytes.Index(key, []byte(podIPKeyPrefix))
 	if start < 0 {
 		return key, ""
 	}
 	name, _, _ := bytes.Cut(key[start:], []byte(`}":`))
-	ip := bytes.TrimSuffix(name[len(addressMember):], []byte(`\"`))
-	if net.ParseIP(string(ip)) == nil || bytes.Count(key, name) != bytes.Count(key, []byte(addressMember)) {
+	ip := bytes.TrimSuffix(name[len(podIPKeyPrefix):], []byte(`\"`))
+	if net.ParseIP(string(ip)) == nil || bytes.Count(key, name) != bytes.Count(key, []byte(podIPKeyPrefix)) {
 		return key, ""
 	}
 	return bytes.ReplaceAll(key, name, []byte{1}), string(name)
 }
 
 // forPodIP returns the cached result, adjusted for a pod with the given IP item.
-func (p precedent) at(address string) settlement {
-	if address == p.address {
-		return p.settlement
+func (p cachedResult) forPodIP(podIPKey string) ownershipResult {
+	if podIPKey == p.podIPKey {
+		return p.ownershipResult
 	}
 	move := func(set *metav1.FieldsV1) *metav1.FieldsV1 {
-		if !bytes.Contains(set.GetRawBytes(), []byte(p.address)) {
+		if !bytes.Contains(set.GetRawBytes(), []byte(p.podIPKey)) {
 			return set
 		}
-		return metav1.NewFieldsV1(strings.ReplaceAll(set.GetRawString(), p.address, address))
+		return metav1.NewFieldsV1(strings.ReplaceAll(set.GetRawString(), p.podIPKey, podIPKey))
 	}
-	moved := settlement{unchanged: p.unchanged, gained: move(p.gained)}
+	moved := ownershipResult{unchanged: p.unchanged, gained: move(p.gained)}
 	for _, set := range p.kept {
 		moved.kept = append(moved.kept, move(set))
 	}

@@ -59,12 +59,12 @@ func scrambleByKind(r *rand.Rand, v reflect.Value) {
 		if r.IntN(5) == 0 {
 			v.SetZero()
 		} else {
-			grow(r, v)
+			scrambleContainer(r, v)
 		}
 	}
 }
 
-func grow(r *rand.Rand, v reflect.Value) {
+func scrambleContainer(r *rand.Rand, v reflect.Value) {
 	item := reflect.New(v.Type().Elem()).Elem()
 	switch {
 	case v.Kind() == reflect.Pointer:
@@ -89,7 +89,7 @@ func grow(r *rand.Rand, v reflect.Value) {
 	}
 }
 
-func TestPrecedentsChangeNoAnswer(t *testing.T) {
+func TestFieldSetCacheChangesNoResult(t *testing.T) {
 	for _, empty := range []Object{
 		&corev1.Pod{}, &corev1.Service{}, &corev1.Event{}, &corev1.Secret{}, &corev1.ResourceQuota{}, &discoveryv1.EndpointSlice{},
 		&appsv1.Deployment{}, &appsv1.ControllerRevision{}, &autoscalingv2.HorizontalPodAutoscaler{},
@@ -101,38 +101,38 @@ func TestPrecedentsChangeNoAnswer(t *testing.T) {
 				t.Fatal(err)
 			}
 			plain := Tracker{Kind: kinds[0], Types: schemas.Versions{kinds[0]: func() (typed.ParseableType, error) { return kind, nil }}}
-			quick := plain
-			quick.Precedents = &Precedents{}
+			cached := plain
+			cached.Cache = &FieldSetCache{}
 			const histories, writes = 20, 25
-			sketched := 0
+			handled := 0
 			for history := range uint64(histories) {
 				// Each history runs twice in a row, so that the second run hits the cache.
 				r, w := rand.New(rand.NewPCG(history/2, 0)), Write{Object: empty}
 				for second := range int64(writes) {
 					w.Manager, w.Now, w.Live, w.Object = oneOf(r, "one", "two"), time.Unix(second, 0), w.Object, w.Object.DeepCopyObject().(Object)
 					scramble(r, reflect.ValueOf(w.Object).Elem())
-					want, wantErr := plain.updateRoutinely(w)
-					got, err := quick.updateRoutinely(w)
+					want, wantErr := plain.updateFast(w)
+					got, err := cached.updateFast(w)
 					if diff := cmp.Diff(want, got); diff != "" || (err == nil) != (wantErr == nil) {
 						t.Fatalf("errors %v and %v, for\n%s\nowners differ:\n%s", wantErr, err, cmp.Diff(w.Live, w.Object), diff)
 					}
-					if _, ok := quick.settleByPrecedent(w, kind, -1); ok {
-						sketched++
+					if _, ok := cached.assignOwnershipCached(w, kind, -1); ok {
+						handled++
 					}
-					w.Owners = want
+					w.LiveEntries = want
 				}
 			}
-			if sketched < histories*writes/4 {
-				t.Errorf("only %d of %d writes could be compared by a typedDiff", sketched, histories*writes)
+			if handled < histories*writes/4 {
+				t.Errorf("only %d of %d writes could be compared by a typedDiff", handled, histories*writes)
 			}
 		})
 	}
 }
 
-func TestAPrecedentServesPodsWithOtherAddresses(t *testing.T) {
+func TestFieldSetCacheIsSharedByPodsWithDifferentIPs(t *testing.T) {
 	pods := corev1.SchemeGroupVersion.WithKind("Pod")
 	types := schemas.Versions{pods: sync.OnceValues(func() (typed.ParseableType, error) { return schemas.Builtin(corev1.Pod{}.OpenAPIModelName()) })}
-	plain, quick := Tracker{Kind: pods, Types: types}, Tracker{Kind: pods, Types: types, Precedents: &Precedents{}}
+	plain, cached := Tracker{Kind: pods, Types: types}, Tracker{Kind: pods, Types: types, Cache: &FieldSetCache{}}
 	write := func(addresses ...string) {
 		pod := &corev1.Pod{}
 		for _, ip := range addresses {
@@ -144,20 +144,20 @@ func TestAPrecedentServesPodsWithOtherAddresses(t *testing.T) {
 		for i, next := range []Object{pod, running, &corev1.Pod{}} {
 			w.Manager, w.Live, w.Object = []string{"one", "two", "one"}[i], w.Object, next
 			want := plain.Update(w, nil)
-			if diff := cmp.Diff(want, quick.Update(w, nil)); diff != "" {
+			if diff := cmp.Diff(want, cached.Update(w, nil)); diff != "" {
 				t.Errorf("write %d of %v: %s", i, addresses, diff)
 			}
-			w.Owners = want
+			w.LiveEntries = want
 		}
 	}
 	write("a<b")
 	write("10.0.0.1", "10.0.0.2")
 	write("10.0.0.2", "10.0.0.1")
 	write("10.0.0.1")
-	known := len(quick.Precedents.settled)
+	before := len(cached.Cache.results)
 	write("10.0.0.10")
 	write("fd00::1")
-	if len(quick.Precedents.settled) != known {
+	if len(cached.Cache.results) != before {
 		t.Error("a pod with a different IP added its own cache entry")
 	}
 }

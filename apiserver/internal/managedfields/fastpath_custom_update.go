@@ -11,18 +11,18 @@ import (
 
 // customUpdateKey holds everything that the entries after an update of a custom resource depend on, apart
 // from their times.
-type likeness struct {
-	scope   any
-	outline string
-	manager string
-	owners  [4]metav1.ManagedFieldsEntry // the field sets are interned, so their addresses identify them
+type customUpdateKey struct {
+	scope         any
+	changedFields string
+	manager       string
+	liveEntries   [4]metav1.ManagedFieldsEntry // the field sets are interned, so their addresses identify them
 }
 
 // customUpdateCache holds the entries that recent updates resulted in. An entry whose time the update set has
 // placeholderTime, and all other entries have no time.
-var outcomes = lru.New[likeness, Entries](2048)
+var customUpdateCache = lru.New[customUpdateKey, Entries](2048)
 
-var present = time.Unix(1, 0)
+var placeholderTime = time.Unix(1, 0)
 
 // UpdateCustomFast is a fast path of Update. The write must not set managedFields itself, and must not change
 // a list whose items are owned individually. Ownership then depends only on which fields change, not on their
@@ -30,30 +30,30 @@ var present = time.Unix(1, 0)
 //
 // The argument changedFields must list those fields, and scope must be a comparable value that identifies the
 // tracker.
-func (t Tracker) UpdateAlike(w Write, scope any, outline string) Entries {
-	key := likeness{scope: scope, outline: outline, manager: w.Manager}
-	if len(w.Owners) > len(key.owners) || !t.routine(w) {
+func (t Tracker) UpdateCustomFast(w Write, scope any, changedFields string) Entries {
+	key := customUpdateKey{scope: scope, changedFields: changedFields, manager: w.Manager}
+	if len(w.LiveEntries) > len(key.liveEntries) || !t.canUpdateFast(w) {
 		return t.Update(w, nil)
 	}
-	for i, entry := range w.Owners {
+	for i, entry := range w.LiveEntries {
 		entry.Time = nil
-		key.owners[i] = entry
+		key.liveEntries[i] = entry
 	}
-	outcome, ok := outcomes.Get(key)
+	cached, ok := customUpdateCache.Get(key)
 	if !ok {
-		timeless := w
-		timeless.Now, timeless.Owners = present, slices.Clone(key.owners[:len(w.Owners)])
-		outcome = t.Update(timeless, nil)
-		outcomes.Put(key, outcome, 1)
+		withoutTimes := w
+		withoutTimes.Now, withoutTimes.LiveEntries = placeholderTime, slices.Clone(key.liveEntries[:len(w.LiveEntries)])
+		cached = t.Update(withoutTimes, nil)
+		customUpdateCache.Put(key, cached, 1)
 	}
-	entries := slices.Clone(outcome)
+	entries := slices.Clone(cached)
 	for i, entry := range entries {
 		if entry.Time != nil {
-			entries[i].Time = stamp(w.Now)
+			entries[i].Time = entryTime(w.Now)
 			continue
 		}
-		before := slices.IndexFunc(w.Owners, func(other metav1.ManagedFieldsEntry) bool { return sameOwner(entry, other) })
-		entries[i].Time = w.Owners[before].Time
+		before := slices.IndexFunc(w.LiveEntries, func(other metav1.ManagedFieldsEntry) bool { return sameOwner(entry, other) })
+		entries[i].Time = w.LiveEntries[before].Time
 	}
 	sortEntries(entries)
 	return entries

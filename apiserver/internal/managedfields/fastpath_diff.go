@@ -12,7 +12,7 @@ import (
 )
 
 // maxListLength limits the lists that a typedDiff compares, because it matches their items by linear search.
-const longestList = 64
+const maxListLength = 64
 
 // typedDiff is a fast path that compares two typed objects. It records, as FieldsV1 text, which fields the
 // second object sets or changes, and which it removes.
@@ -20,50 +20,50 @@ const longestList = 64
 // It is safe because it handles only simple cases. It gives up, and leaves the work to Kubernetes' code, on
 // duplicate or missing keys, names that need escaping, and values without a fixed schema. In all its methods,
 // the zero reflect.Value means an absent value.
-type sketch struct {
-	written, removed outline
+type typedDiff struct {
+	written, removed fieldsV1Text
 	gaveUp           bool
 	key              []byte
 }
 
-func (s *sketch) compare(l *layout, a, b reflect.Value) {
+func (s *typedDiff) compare(l *layout, a, b reflect.Value) {
 	x, y := reflect.Indirect(a), reflect.Indirect(b)
 	modified := false
 	switch both := a.IsValid() && b.IsValid(); {
-	case l.form == whole:
+	case l.granularity == atomicValue:
 		modified = both && !sameValue(x, y)
-	case l.form == irregular:
+	case l.granularity == unknownGranularity:
 		s.gaveUp = s.gaveUp || !both || !reflect.DeepEqual(a.Interface(), b.Interface())
 	case both && x.IsValid() != y.IsValid():
 		s.gaveUp = true // an explicit null
-	case l.form == record:
+	case l.granularity == byField:
 		s.compareFields(l, x, y)
 	case length(x) == 0 && length(y) == 0:
 		modified = both && x.IsValid() && x.IsNil() != y.IsNil()
-	case l.form == dictionary:
+	case l.granularity == byMapKey:
 		s.compareEntries(l.item(), x, y)
 	default:
 		s.compareItems(l, x, y)
 	}
 	if !b.IsValid() {
-		s.removed.mark()
+		s.removed.markSelf()
 	} else if modified || !a.IsValid() {
-		s.written.mark()
+		s.written.markSelf()
 	}
 }
 
-func (s *sketch) descend(sort, name string, l *layout, a, b reflect.Value) {
-	written, removed := s.written.open(sort, name), s.removed.open(sort, name)
+func (s *typedDiff) descend(prefix, name string, l *layout, a, b reflect.Value) {
+	written, removed := s.written.open(prefix, name), s.removed.open(prefix, name)
 	s.compare(l, a, b)
 	s.written.close(written)
 	s.removed.close(removed)
 }
 
-func (s *sketch) compareFields(l *layout, a, b reflect.Value) {
+func (s *typedDiff) compareFields(l *layout, a, b reflect.Value) {
 	both := a.IsValid() && b.IsValid()
 	for _, f := range l.fields {
-		first, second := f.in(a), f.in(b)
-		if both && identical(first, second) {
+		first, second := f.valueIn(a), f.valueIn(b)
+		if both && triviallyEqual(first, second) {
 			continue
 		}
 		if first, second = f.unlessOmitted(first), f.unlessOmitted(second); first.IsValid() || second.IsValid() {
@@ -74,7 +74,7 @@ func (s *sketch) compareFields(l *layout, a, b reflect.Value) {
 
 // triviallyEqual is a cheap test that finds most unchanged fields. A false result does not mean that the
 // values differ.
-func identical(a, b reflect.Value) bool {
+func triviallyEqual(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.String:
 		return a.String() == b.String()
@@ -88,7 +88,7 @@ func identical(a, b reflect.Value) bool {
 	return false
 }
 
-func (s *sketch) compareEntries(item *layout, a, b reflect.Value) {
+func (s *typedDiff) compareEntries(item *layout, a, b reflect.Value) {
 	var keys []reflect.Value
 	for _, entries := range []reflect.Value{a, b} {
 		if entries.IsValid() {
@@ -97,15 +97,15 @@ func (s *sketch) compareEntries(item *layout, a, b reflect.Value) {
 	}
 	slices.SortFunc(keys, func(x, y reflect.Value) int { return strings.Compare(x.String(), y.String()) })
 	for _, key := range slices.CompactFunc(keys, reflect.Value.Equal) {
-		s.descend("f:", s.plain(key.String()), item, entryAt(a, key), entryAt(b, key))
+		s.descend("f:", s.requireUnescaped(key.String()), item, entryAt(a, key), entryAt(b, key))
 	}
 }
 
-func (s *sketch) compareItems(l *layout, a, b reflect.Value) {
-	if s.gaveUp = s.gaveUp || max(length(a), length(b)) > longestList; s.gaveUp {
+func (s *typedDiff) compareItems(l *layout, a, b reflect.Value) {
+	if s.gaveUp = s.gaveUp || max(length(a), length(b)) > maxListLength; s.gaveUp {
 		return
 	}
-	before, after := s.names(l, a), s.names(l, b)
+	before, after := s.itemKeys(l, a), s.itemKeys(l, b)
 	for i, name := range before {
 		s.descend("", name, l.item(), a.Index(i), itemAt(b, slices.Index(after, name)))
 	}
@@ -117,14 +117,14 @@ func (s *sketch) compareItems(l *layout, a, b reflect.Value) {
 }
 
 // itemKeys returns the FieldsV1 key of each list item, such as k:{\"port\":80}.
-func (s *sketch) names(l *layout, list reflect.Value) []string {
+func (s *typedDiff) itemKeys(l *layout, list reflect.Value) []string {
 	names := make([]string, length(list))
 	var buffer [96]byte
 	for i := range names {
 		name := append(buffer[:0], "k:{"...)
 		for _, key := range l.keys {
 			name = append(append(append(name, `\"`...), key.JsonName...), `\":`...)
-			name = append(s.appendScalar(name, key.unlessOmitted(key.in(list.Index(i)))), ',')
+			name = append(s.appendScalar(name, key.unlessOmitted(key.valueIn(list.Index(i)))), ',')
 		}
 		if name[len(name)-1] = '}'; len(l.keys) == 0 {
 			name = s.appendScalar(append(name[:0], "v:"...), list.Index(i))
@@ -135,10 +135,10 @@ func (s *sketch) names(l *layout, list reflect.Value) []string {
 	return names
 }
 
-func (s *sketch) appendScalar(text []byte, v reflect.Value) []byte {
+func (s *typedDiff) appendScalar(text []byte, v reflect.Value) []byte {
 	switch {
 	case v.Kind() == reflect.String:
-		return append(append(append(text, `\"`...), s.plain(v.String())...), `\"`...)
+		return append(append(append(text, `\"`...), s.requireUnescaped(v.String())...), `\"`...)
 	case v.CanInt():
 		return strconv.AppendInt(text, v.Int(), 10)
 	}
@@ -147,7 +147,7 @@ func (s *sketch) appendScalar(text []byte, v reflect.Value) []byte {
 }
 
 // requireUnescaped returns text unchanged, and gives up the diff if JSON would escape any of it.
-func (s *sketch) plain(text string) string {
+func (s *typedDiff) requireUnescaped(text string) string {
 	s.gaveUp = s.gaveUp || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
 	return text
 }
@@ -209,20 +209,20 @@ func itemAt(list reflect.Value, i int) reflect.Value {
 
 // fieldsV1Text is the content of a FieldsV1 object without the outer braces, and with a comma after every
 // member.
-type outline []byte
+type fieldsV1Text []byte
 
 // open starts a member, and returns its offset.
-func (o *outline) open(sort, name string) int {
+func (o *fieldsV1Text) open(prefix, name string) int {
 	start := len(*o)
-	*o = append(append(append(append(*o, '"'), sort...), name...), `":{`...)
+	*o = append(append(append(append(*o, '"'), prefix...), name...), `":{`...)
 	return start
 }
 
 // markSelf adds the open member itself to the set.
-func (o *outline) mark() { *o = append(*o, `".":{},`...) }
+func (o *fieldsV1Text) markSelf() { *o = append(*o, `".":{},`...) }
 
 // close ends a member, or removes the member if it is empty.
-func (o *outline) close(start int) {
+func (o *fieldsV1Text) close(start int) {
 	if last := len(*o) - 1; (*o)[last] == ',' {
 		*o = append((*o)[:last], "},"...)
 	} else {
@@ -230,4 +230,4 @@ func (o *outline) close(start int) {
 	}
 }
 
-func (o outline) String() string { return "{" + strings.TrimSuffix(string(o), ",") + "}" }
+func (o fieldsV1Text) String() string { return "{" + strings.TrimSuffix(string(o), ",") + "}" }

@@ -14,23 +14,23 @@ import (
 )
 
 // granularity says how the parts of a value are owned.
-type form int
+type granularity int
 
 const (
-	irregular  form = iota // depends on the value, as for a RawExtension
-	whole                  // as a whole: a scalar, or anything that the schema marks atomic
-	record                 // a struct, field by field
-	dictionary             // a map, key by key
-	keyed                  // a list, item by item
+	unknownGranularity granularity = iota // depends on the value, as for a RawExtension
+	atomicValue                           // as a whole: a scalar, or anything that the schema marks atomic
+	byField                               // a struct, field by field
+	byMapKey                              // a map, key by key
+	byListItem                            // a list, item by item
 )
 
 // layout combines a Go type with its schema. It is computed once, so that a typedDiff needs no schema
 // lookups.
 type layout struct {
-	form   form
-	fields []field        // the fields of a struct
-	item   func() *layout // the items of a map or list; lazy, because types may be recursive
-	keys   []field        // the key fields of a list's items; empty for a set of scalars
+	granularity granularity
+	fields      []field        // the fields of a struct
+	item        func() *layout // the items of a map or list; lazy, because types may be recursive
+	keys        []field        // the key fields of a list's items; empty for a set of scalars
 }
 
 type field struct {
@@ -40,7 +40,7 @@ type field struct {
 }
 
 // valueIn returns the field's value in a struct. If the struct is absent (the zero Value), so is the result.
-func (f field) in(parent reflect.Value) reflect.Value {
+func (f field) valueIn(parent reflect.Value) reflect.Value {
 	if !parent.IsValid() {
 		return parent
 	}
@@ -54,20 +54,20 @@ func (f field) unlessOmitted(v reflect.Value) reflect.Value {
 	return v
 }
 
-func layOut(t reflect.Type, types *schema.Schema, ref schema.TypeRef) func() *layout {
+func newLayout(t reflect.Type, types *schema.Schema, ref schema.TypeRef) func() *layout {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	return sync.OnceValue(func() *layout {
 		switch atom, _ := types.Resolve(ref); {
 		case atom.Scalar != nil && (encodesAsScalar(t) || atom.List == nil && atom.Map == nil):
-			return &layout{form: whole}
+			return &layout{granularity: atomicValue}
 		case atom.Scalar != nil || (atom.List == nil) == (atom.Map == nil) || value.TypeReflectEntryOf(t).CanConvertToUnstructured():
 			return &layout{}
 		case atom.List != nil:
-			return layOutList(t, types, atom.List)
+			return newListLayout(t, types, atom.List)
 		default:
-			return layOutMap(t, types, atom.Map)
+			return newMapLayout(t, types, atom.Map)
 		}
 	})
 }
@@ -76,16 +76,16 @@ func encodesAsScalar(t reflect.Type) bool {
 	return t == reflect.TypeFor[resource.Quantity]() || t == reflect.TypeFor[intstr.IntOrString]() || t == reflect.TypeFor[metav1.Time]()
 }
 
-func layOutMap(t reflect.Type, types *schema.Schema, m *schema.Map) *layout {
+func newMapLayout(t reflect.Type, types *schema.Schema, m *schema.Map) *layout {
 	switch {
 	case m.ElementRelationship == schema.Atomic:
-		return &layout{form: whole}
+		return &layout{granularity: atomicValue}
 	case t.Kind() == reflect.Map && len(m.Fields) == 0:
-		return &layout{form: dictionary, item: layOut(t.Elem(), types, m.ElementType)}
+		return &layout{granularity: byMapKey, item: newLayout(t.Elem(), types, m.ElementType)}
 	case t.Kind() != reflect.Struct:
 		return &layout{}
 	}
-	l, byName := &layout{form: record}, map[string]reflect.StructField{}
+	l, byName := &layout{granularity: byField}, map[string]reflect.StructField{}
 	collectFields(byName, t, nil)
 	for _, entry := range value.TypeReflectEntryOf(t).OrderedFields() {
 		found, ok := byName[entry.JsonName]
@@ -93,7 +93,7 @@ func layOutMap(t reflect.Type, types *schema.Schema, m *schema.Map) *layout {
 			return &layout{}
 		}
 		described, _ := m.FindField(entry.JsonName)
-		l.fields = append(l.fields, field{entry, found.Index, layOut(found.Type, types, described.Type)})
+		l.fields = append(l.fields, field{entry, found.Index, newLayout(found.Type, types, described.Type)})
 	}
 	return l
 }
@@ -110,16 +110,16 @@ func collectFields(byName map[string]reflect.StructField, t reflect.Type, path [
 	}
 }
 
-func layOutList(t reflect.Type, types *schema.Schema, list *schema.List) *layout {
+func newListLayout(t reflect.Type, types *schema.Schema, list *schema.List) *layout {
 	switch {
 	case list.ElementRelationship == schema.Atomic:
-		return &layout{form: whole}
+		return &layout{granularity: atomicValue}
 	case list.ElementRelationship != schema.Associative || t.Kind() != reflect.Slice:
 		return &layout{}
 	}
-	l := &layout{form: keyed, item: layOut(t.Elem(), types, list.ElementType)}
+	l := &layout{granularity: byListItem, item: newLayout(t.Elem(), types, list.ElementType)}
 	// An item can be atomic and still have keys, as an owner reference does.
-	for _, f := range layOutMap(t.Elem(), types, &schema.Map{}).fields {
+	for _, f := range newMapLayout(t.Elem(), types, &schema.Map{}).fields {
 		if slices.Contains(list.Keys, f.JsonName) {
 			l.keys = append(l.keys, f)
 		}

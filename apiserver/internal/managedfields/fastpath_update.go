@@ -27,47 +27,47 @@ var unowned = func() *fieldpath.Set {
 
 // canUpdateFast reports whether a write needs no conversion between versions and no merging of old entries.
 // That is true of nearly all writes by controllers.
-func (t Tracker) routine(w Write) bool {
+func (t Tracker) canUpdateFast(w Write) bool {
 	if !shortcuts.Enabled() {
 		return false
 	}
 	version := t.Kind.GroupVersion().String()
-	for _, entry := range w.Owners {
+	for _, entry := range w.LiveEntries {
 		if entry.APIVersion != version {
 			return false
 		}
 	}
-	untracked := len(w.Owners) == 0 && w.Live.GetUID() != ""
-	return !untracked && len(w.Owners) < maxUpdaters
+	untracked := len(w.LiveEntries) == 0 && w.Live.GetUID() != ""
+	return !untracked && len(w.LiveEntries) < maxUpdaters
 }
 
 // updateFast is the fast path of updateWithFieldManager, and gives the same result. It compares only the
 // parts of the objects that differ, and encodes only the entries that change.
-func (t Tracker) updateRoutinely(w Write) (Entries, error) {
+func (t Tracker) updateFast(w Write) (Entries, error) {
 	kind, err := t.Types.Type(t.Kind)
 	if err != nil {
 		return nil, err
 	}
 	writer := metav1.ManagedFieldsEntry{
 		Manager: w.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: t.Kind.GroupVersion().String(),
-		Time: stamp(w.Now), FieldsType: "FieldsV1", Subresource: t.Subresource,
+		Time: entryTime(w.Now), FieldsType: "FieldsV1", Subresource: t.Subresource,
 	}
-	index := slices.IndexFunc(w.Owners, func(entry metav1.ManagedFieldsEntry) bool { return sameOwner(entry, writer) })
-	result, ok := t.settleByPrecedent(w, kind, index)
+	index := slices.IndexFunc(w.LiveEntries, func(entry metav1.ManagedFieldsEntry) bool { return sameOwner(entry, writer) })
+	result, ok := t.assignOwnershipCached(w, kind, index)
 	if !ok {
 		written, removed, err := compare(kind, w.Live, w.Object)
 		if err != nil {
 			return nil, err
 		}
-		if result, err = t.settle(w.Owners, index, written, removed); err != nil {
+		if result, err = t.assignOwnership(w.LiveEntries, index, written, removed); err != nil {
 			return nil, err
 		}
 	}
 	if result.unchanged {
-		return w.Owners, nil
+		return w.LiveEntries, nil
 	}
-	entries := make(Entries, 0, len(w.Owners)+1)
-	for i, entry := range w.Owners {
+	entries := make(Entries, 0, len(w.LiveEntries)+1)
+	for i, entry := range w.LiveEntries {
 		if entry.FieldsV1 = result.kept[i]; entry.FieldsV1 != nil {
 			entries = append(entries, entry)
 		}
@@ -80,7 +80,7 @@ func (t Tracker) updateRoutinely(w Write) (Entries, error) {
 }
 
 // ownershipResult says who owns which fields after a write. A nil field set means no fields.
-type settlement struct {
+type ownershipResult struct {
 	unchanged bool
 	kept      []*metav1.FieldsV1 // what each existing entry keeps
 	gained    *metav1.FieldsV1   // what the writer owns, in a new entry
@@ -88,16 +88,16 @@ type settlement struct {
 
 // assignOwnership gives the written fields to the writer, and takes the written and removed fields from all
 // other entries. The argument writer is the index of the writer's entry, or -1.
-func (t Tracker) settle(owners Entries, writer int, written, removed *fieldpath.Set) (settlement, error) {
+func (t Tracker) assignOwnership(liveEntries Entries, writer int, written, removed *fieldpath.Set) (ownershipResult, error) {
 	if filter := t.Ignored[fieldpath.APIVersion(t.Kind.GroupVersion().String())]; filter != nil {
 		written, removed = filter.Filter(written), filter.Filter(removed)
 	}
 	if written = written.Difference(unowned); written.Empty() && removed.Empty() {
-		return settlement{unchanged: true}, nil
+		return ownershipResult{unchanged: true}, nil
 	}
-	result := settlement{kept: make([]*metav1.FieldsV1, len(owners))}
+	result := ownershipResult{kept: make([]*metav1.FieldsV1, len(liveEntries))}
 	lost, gained := written.Union(removed), written
-	for i, entry := range owners {
+	for i, entry := range liveEntries {
 		had, err := fieldsOf(entry).set()
 		switch {
 		case err != nil:
@@ -109,7 +109,7 @@ func (t Tracker) settle(owners Entries, writer int, written, removed *fieldpath.
 			result.kept[i], err = encode(had.Difference(lost))
 		}
 		if err != nil {
-			return settlement{}, err
+			return ownershipResult{}, err
 		}
 	}
 	var err error

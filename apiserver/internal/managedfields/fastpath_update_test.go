@@ -43,16 +43,16 @@ func editedPod(t *rapid.T, pod *corev1.Pod) *corev1.Pod {
 	return pod
 }
 
-func TestRoutineUpdatesAgreeWithKubernetesFieldManager(t *testing.T) {
+func TestFastUpdatesAgreeWithKubernetesFieldManager(t *testing.T) {
 	kind := corev1.SchemeGroupVersion.WithKind("Pod")
 	podType, err := schemas.Builtin(corev1.Pod{}.OpenAPIModelName())
 	if err != nil {
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		form := func(pod *corev1.Pod) Object { return pod }
+		convert := func(pod *corev1.Pod) Object { return pod }
 		if rapid.Bool().Draw(t, "unstructured") {
-			form = func(pod *corev1.Pod) Object {
+			convert = func(pod *corev1.Pod) Object {
 				content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(pod)
 				return &unstructured.Unstructured{Object: content}
 			}
@@ -68,12 +68,12 @@ func TestRoutineUpdatesAgreeWithKubernetesFieldManager(t *testing.T) {
 				tracker.Ignored = fieldpath.NewExcludeFilterSetMap(map[fieldpath.APIVersion]*fieldpath.Set{"v1": fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))})
 			}
 			next := editedPod(t, live)
-			w := Write{Manager: rapid.SampledFrom([]string{"one", "two"}).Draw(t, "manager"), Now: time.Unix(second, 0), Live: form(live), Object: form(next), Owners: entries}
-			want, err := tracker.updateInFull(w, nil)
+			w := Write{Manager: rapid.SampledFrom([]string{"one", "two"}).Draw(t, "manager"), Now: time.Unix(second, 0), Live: convert(live), Object: convert(next), LiveEntries: entries}
+			want, err := tracker.updateWithFieldManager(w, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := tracker.updateRoutinely(w)
+			got, err := tracker.updateFast(w)
 			if err != nil || !Same(got, want) {
 				t.Fatalf("got %v, %v\nwant %v", got, err, want)
 			}

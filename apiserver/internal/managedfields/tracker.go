@@ -37,7 +37,7 @@ type Tracker struct {
 	// Ignored filters out the fields that these writes cannot change.
 	Ignored map[fieldpath.APIVersion]fieldpath.Filter
 	// Cache is optional, and must not be shared with a different tracker.
-	Precedents *Precedents
+	Cache *FieldSetCache
 }
 
 // Write is a change by one manager. Both objects are in the tracker's version and have no managedFields. The
@@ -46,45 +46,45 @@ type Write struct {
 	Manager string
 	Now     time.Time
 	// Live is empty for a creation.
-	Live   Object
-	Object Object
-	Owners Entries // the managedFields of Live
+	Live        Object
+	Object      Object
+	LiveEntries Entries // the managedFields of Live
 }
 
 // Update returns the entries after a create, update or patch. The argument requested holds the managedFields
 // that the request itself set, if any. As in Kubernetes, a write is never refused because its fields cannot
 // be tracked.
-func (t Tracker) Update(w Write, claimed Entries) Entries {
-	if t.Subresource != "" || (len(claimed) > 0 && Same(claimed, w.Owners)) {
-		claimed = nil
+func (t Tracker) Update(w Write, requested Entries) Entries {
+	if t.Subresource != "" || (len(requested) > 0 && Same(requested, w.LiveEntries)) {
+		requested = nil
 	}
-	if claimed == nil && t.routine(w) {
-		if entries, err := t.updateRoutinely(w); err == nil {
+	if requested == nil && t.canUpdateFast(w) {
+		if entries, err := t.updateFast(w); err == nil {
 			return entries
 		}
 	}
-	entries, err := t.updateInFull(w, claimed)
+	entries, err := t.updateWithFieldManager(w, requested)
 	if err != nil {
-		return w.Owners
+		return w.LiveEntries
 	}
 	return entries
 }
 
-func (t Tracker) updateInFull(w Write, claimed Entries) (Entries, error) {
+func (t Tracker) updateWithFieldManager(w Write, requested Entries) (Entries, error) {
 	manager, err := t.fieldManager()
 	if err != nil {
 		return nil, err
 	}
-	var clock ranks
-	clock.learn(w.Owners, claimed)
+	var ranks timeRanks
+	ranks.collect(w.LiveEntries, requested)
 	live, object := w.Live.DeepCopyObject().(Object), w.Object.DeepCopyObject().(Object)
-	live.SetManagedFields(clock.hide(w.Owners))
-	object.SetManagedFields(clock.hide(claimed))
+	live.SetManagedFields(ranks.toRanks(w.LiveEntries))
+	object.SetManagedFields(ranks.toRanks(requested))
 	result, err := manager.Update(live, object, w.Manager)
 	if err != nil {
 		return nil, err
 	}
-	return clock.reveal(Of(result.(Object)), w.Now), nil
+	return ranks.toTimes(Of(result.(Object)), w.Now), nil
 }
 
 // Apply merges the manifest in w.Object into the live object, as a server-side apply. It returns the result
@@ -94,15 +94,15 @@ func (t Tracker) Apply(w Write, force bool) (Object, Entries, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var clock ranks
-	clock.learn(w.Owners)
+	var ranks timeRanks
+	ranks.collect(w.LiveEntries)
 	live := w.Live.DeepCopyObject().(Object)
-	live.SetManagedFields(clock.hide(w.Owners))
+	live.SetManagedFields(ranks.toRanks(w.LiveEntries))
 	merged, err := manager.Apply(live, w.Object, w.Manager, force)
 	if err != nil {
 		return nil, nil, err
 	}
-	entries := clock.reveal(Of(merged.(Object)), w.Now)
+	entries := ranks.toTimes(Of(merged.(Object)), w.Now)
 	merged.(Object).SetManagedFields(nil)
 	// An apply that changes nothing returns the object in its original version, so convert it.
 	merged, err = t.Scheme.ConvertToVersion(merged, t.Hub)
@@ -123,16 +123,16 @@ func (t Tracker) fieldManager() (*managedfields.FieldManager, error) {
 // timeRanks hides virtual times from Kubernetes' field manager, which sets the times of entries from the wall
 // clock and then compares them. Each virtual time is replaced by its rank, as that many seconds into 1970.
 // Any time that the field manager sets is then the newest, and is easy to recognise afterwards.
-type ranks []int64
+type timeRanks []int64
 
-func (r *ranks) learn(lists ...Entries) {
+func (r *timeRanks) collect(lists ...Entries) {
 	for _, entry := range slices.Concat(lists...) {
 		*r = append(*r, seconds(entry))
 	}
 	slices.Sort(*r)
 }
 
-func (r ranks) hide(entries Entries) Entries {
+func (r timeRanks) toRanks(entries Entries) Entries {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		if entry.Time != nil {
@@ -142,19 +142,19 @@ func (r ranks) hide(entries Entries) Entries {
 	return entries
 }
 
-func (r ranks) reveal(entries Entries, now time.Time) Entries {
+func (r timeRanks) toTimes(entries Entries, now time.Time) Entries {
 	for i, entry := range entries {
 		entries[i].FieldsV1 = fieldsOf(entry).encoded
 		switch rank := seconds(entry); {
 		case entry.Time == nil:
 		case rank >= 1 && rank <= int64(len(r)):
-			entries[i].Time = stamp(time.Unix(r[rank-1], 0))
+			entries[i].Time = entryTime(time.Unix(r[rank-1], 0))
 		default:
-			entries[i].Time = stamp(now)
+			entries[i].Time = entryTime(now)
 		}
 	}
 	sortEntries(entries)
 	return entries
 }
 
-func stamp(t time.Time) *metav1.Time { return &metav1.Time{Time: time.Unix(t.Unix(), 0)} }
+func entryTime(t time.Time) *metav1.Time { return &metav1.Time{Time: time.Unix(t.Unix(), 0)} }

@@ -30,8 +30,8 @@ func Hash(release string, resources []*catalog.Resource) string {
 	fmt.Fprintln(sum, release)
 	for _, r := range resources {
 		fmt.Fprintln(sum, r.Kind)
-		if r.Definition != nil {
-			sum.Write(r.Definition.Digest[:])
+		if r.CRD != nil {
+			sum.Write(r.CRD.Hash[:])
 		}
 	}
 	return fmt.Sprintf("%X", sum.Sum(nil))

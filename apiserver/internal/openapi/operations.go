@@ -22,7 +22,7 @@ type operation struct {
 	kind                 schema.GroupVersionKind
 	query                []string
 	consumes             []string
-	body, answer         string // model names
+	body, response       string // model names
 }
 
 func (o operation) extensions() spec.VendorExtensible {
@@ -42,7 +42,7 @@ type description struct {
 func describe(resources []*catalog.Resource) *description {
 	d := &description{kinds: map[string][]any{}}
 	for _, r := range resources {
-		if r.Definition == nil {
+		if r.CRD == nil {
 			d.add(r)
 		}
 	}
@@ -55,7 +55,7 @@ func (d *description) models() []string {
 
 // definitionName is the builders' GetDefinitionName callback. It adds the group-version-kind extension to the
 // models that are kinds.
-func (d *description) name(model string) (string, spec.Extensions) {
+func (d *description) definitionName(model string) (string, spec.Extensions) {
 	if kinds := d.kinds[model]; kinds != nil {
 		return model, spec.Extensions{kindExtension: kinds}
 	}
@@ -75,14 +75,14 @@ func (d *description) add(r *catalog.Resource) {
 	deleting := []string{"dryRun", "gracePeriodSeconds", "propagationPolicy"}
 	collection := "/" + Path(r.Kind.GroupVersion()) + "/" + r.Plural
 	if r.Namespaced {
-		d.operations = append(d.operations, operation{path: collection, method: http.MethodGet, action: "list", kind: r.Kind, query: watching, answer: list})
+		d.operations = append(d.operations, operation{path: collection, method: http.MethodGet, action: "list", kind: r.Kind, query: watching, response: list})
 		collection = "/" + Path(r.Kind.GroupVersion()) + "/namespaces/{namespace}/" + r.Plural
 	}
 	item, status, options := collection+"/{name}", metav1.Status{}.OpenAPIModelName(), metav1.DeleteOptions{}.OpenAPIModelName()
 	d.operations = append(d.operations,
-		operation{path: collection, method: http.MethodGet, action: "list", kind: r.Kind, query: watching, answer: list},
-		operation{path: collection, method: http.MethodPost, action: "post", kind: r.Kind, query: writing(), consumes: anything(), body: model, answer: model},
-		operation{path: item, method: http.MethodDelete, action: "delete", kind: r.Kind, query: deleting, consumes: anything(), body: options, answer: status},
+		operation{path: collection, method: http.MethodGet, action: "list", kind: r.Kind, query: watching, response: list},
+		operation{path: collection, method: http.MethodPost, action: "post", kind: r.Kind, query: writeParameters(), consumes: anyMediaType(), body: model, response: model},
+		operation{path: item, method: http.MethodDelete, action: "delete", kind: r.Kind, query: deleting, consumes: anyMediaType(), body: options, response: status},
 	)
 	d.addEditable(item, r.Kind)
 	for name := range r.Subresources {
@@ -97,15 +97,15 @@ func (d *description) addEditable(path string, kind schema.GroupVersionKind) {
 	model := d.model(kind)
 	patches := []string{string(types.JSONPatchType), string(types.MergePatchType), string(types.StrategicMergePatchType), string(types.ApplyYAMLPatchType)}
 	d.operations = append(d.operations,
-		operation{path: path, method: http.MethodGet, action: "get", kind: kind, answer: model},
-		operation{path: path, method: http.MethodPut, action: "put", kind: kind, query: writing(), consumes: anything(), body: model, answer: model},
-		operation{path: path, method: http.MethodPatch, action: "patch", kind: kind, query: append(writing(), "force"), consumes: patches,
-			body: metav1.Patch{}.OpenAPIModelName(), answer: model},
+		operation{path: path, method: http.MethodGet, action: "get", kind: kind, response: model},
+		operation{path: path, method: http.MethodPut, action: "put", kind: kind, query: writeParameters(), consumes: anyMediaType(), body: model, response: model},
+		operation{path: path, method: http.MethodPatch, action: "patch", kind: kind, query: append(writeParameters(), "force"), consumes: patches,
+			body: metav1.Patch{}.OpenAPIModelName(), response: model},
 	)
 }
 
-func writing() []string  { return []string{"dryRun", "fieldManager", "fieldValidation"} }
-func anything() []string { return []string{"*/*"} }
+func writeParameters() []string { return []string{"dryRun", "fieldManager", "fieldValidation"} }
+func anyMediaType() []string    { return []string{"*/*"} }
 
 // parameter is a path or query parameter.
 type parameter struct{ name, in, kind string }

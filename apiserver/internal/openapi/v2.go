@@ -34,10 +34,10 @@ func V2(release string, resources []*catalog.Resource) *Document {
 			maps.Copy(document.Parameters, part.Parameters)
 		}
 		for _, r := range resources {
-			if r.Definition == nil {
+			if r.CRD == nil {
 				continue
 			}
-			part, err := crdbuilder.BuildOpenAPIV2(r.Definition.Source, r.Kind.Version, crdbuilder.Options{V2: true, IncludeSelectableFields: true})
+			part, err := crdbuilder.BuildOpenAPIV2(r.CRD.Source, r.Kind.Version, crdbuilder.Options{V2: true, IncludeSelectableFields: true})
 			if err != nil {
 				return nil, err
 			}
@@ -64,7 +64,7 @@ func withoutDefaults(document *spec.Swagger) *spec.Swagger {
 var builtinV2 = sync.OnceValues(func() (*spec.Swagger, error) {
 	d := describe(catalog.Builtin().All)
 	document, err := builder.BuildOpenAPIDefinitionsForResources(
-		&common.Config{GetDefinitions: generated.GetOpenAPIDefinitions, GetDefinitionName: d.name}, d.models()...)
+		&common.Config{GetDefinitions: generated.GetOpenAPIDefinitions, GetDefinitionName: d.definitionName}, d.models()...)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (o operation) v2() *spec.Operation {
 	result := &spec.Operation{VendorExtensible: o.extensions()}
 	result.Consumes, result.Produces = o.consumes, []string{"application/json", "application/yaml"}
 	result.Responses = &spec.Responses{ResponsesProps: spec.ResponsesProps{StatusCodeResponses: map[int]spec.Response{
-		http.StatusOK: {ResponseProps: spec.ResponseProps{Description: "OK", Schema: spec.RefSchema("#/definitions/" + o.answer)}},
+		http.StatusOK: {ResponseProps: spec.ResponseProps{Description: "OK", Schema: spec.RefSchema("#/definitions/" + o.response)}},
 	}}}
 	if o.body != "" {
 		result.Parameters = []spec.Parameter{{ParamProps: spec.ParamProps{Name: "body", In: "body", Schema: spec.RefSchema("#/definitions/" + o.body)}}}

@@ -24,10 +24,10 @@ func V3(release string, resources []*catalog.Resource) *Document {
 		}
 		parts := []*spec3.OpenAPI{builtin}
 		for _, r := range resources {
-			if r.Definition == nil {
+			if r.CRD == nil {
 				continue
 			}
-			part, err := r.Definition.OpenAPI(r.Kind.Version)
+			part, err := r.CRD.OpenAPI(r.Kind.Version)
 			if err != nil {
 				return nil, err
 			}
@@ -38,7 +38,7 @@ func V3(release string, resources []*catalog.Resource) *Document {
 }
 
 func (d *description) v3(release string) (*spec3.OpenAPI, error) {
-	config := &common.OpenAPIV3Config{Definitions: schemas.Definitions(d.models()...), GetDefinitionName: d.name}
+	config := &common.OpenAPIV3Config{Definitions: schemas.Definitions(d.models()...), GetDefinitionName: d.definitionName}
 	models, err := builder3.BuildOpenAPIDefinitionsForResources(config, d.models()...)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (o operation) v3() *spec3.Operation {
 	}
 	result := &spec3.Operation{VendorExtensible: o.extensions()}
 	result.Responses = &spec3.Responses{ResponsesProps: spec3.ResponsesProps{StatusCodeResponses: map[int]*spec3.Response{
-		http.StatusOK: {ResponseProps: spec3.ResponseProps{Description: "OK", Content: content(o.answer, "application/json", "application/yaml")}},
+		http.StatusOK: {ResponseProps: spec3.ResponseProps{Description: "OK", Content: content(o.response, "application/json", "application/yaml")}},
 	}}}
 	if o.body != "" {
 		result.RequestBody = &spec3.RequestBody{RequestBodyProps: spec3.RequestBodyProps{Content: content(o.body, o.consumes...)}}

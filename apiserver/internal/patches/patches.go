@@ -28,18 +28,18 @@ const (
 )
 
 // Apply returns the JSON of an object after a patch, and an error for each duplicate field in the patch.
-func Apply(kind types.PatchType, patch []byte, object runtime.Object) (patched []byte, repeated []error, err error) {
+func Apply(kind types.PatchType, patch []byte, object runtime.Object) (patched []byte, duplicates []error, err error) {
 	switch kind {
 	case types.StrategicMergePatchType:
-		return strategic(patch, object)
+		return applyStrategicPatch(patch, object)
 	case types.MergePatchType:
-		return merge(patch, object)
+		return applyMergePatch(patch, object)
 	}
-	patched, err = operations(patch, object)
+	patched, err = applyJSONPatch(patch, object)
 	return patched, nil, err
 }
 
-func operations(patch []byte, object runtime.Object) ([]byte, error) {
+func applyJSONPatch(patch []byte, object runtime.Object) ([]byte, error) {
 	steps, err := jsonpatch.DecodePatch(patch)
 	if syntax := json.Unmarshal(patch, &[]map[string]json.RawMessage{}); syntax != nil {
 		return nil, apierrors.NewBadRequest("error decoding patch: " + syntax.Error())
@@ -64,8 +64,8 @@ func operations(patch []byte, object runtime.Object) ([]byte, error) {
 	return patched, nil
 }
 
-func merge(patch []byte, object runtime.Object) ([]byte, []error, error) {
-	repeated, err := strictjson.UnmarshalStrict(patch, &map[string]any{})
+func applyMergePatch(patch []byte, object runtime.Object) ([]byte, []error, error) {
+	duplicates, err := strictjson.UnmarshalStrict(patch, &map[string]any{})
 	if err != nil {
 		return nil, nil, apierrors.NewBadRequest("error decoding patch: " + err.Error())
 	}
@@ -77,12 +77,12 @@ func merge(patch []byte, object runtime.Object) ([]byte, []error, error) {
 	if err != nil {
 		return nil, nil, apierrors.NewBadRequest(err.Error())
 	}
-	return patched, repeated, nil
+	return patched, duplicates, nil
 }
 
-func strategic(patch []byte, object runtime.Object) ([]byte, []error, error) {
+func applyStrategicPatch(patch []byte, object runtime.Object) ([]byte, []error, error) {
 	changes := map[string]any{}
-	repeated, err := strictjson.UnmarshalStrict(patch, &changes)
+	duplicates, err := strictjson.UnmarshalStrict(patch, &changes)
 	if err != nil {
 		return nil, nil, apierrors.NewBadRequest(err.Error())
 	}
@@ -92,7 +92,7 @@ func strategic(patch []byte, object runtime.Object) ([]byte, []error, error) {
 	}
 	merged, err := strategicpatch.StrategicMergeMapPatch(original, changes, object)
 	if err != nil {
-		return nil, nil, strategicFailure(err)
+		return nil, nil, strategicPatchError(err)
 	}
 	// For a strategic merge patch, Kubernetes reports a value of the wrong type with this converter's message,
 	// not the JSON decoder's.
@@ -100,10 +100,10 @@ func strategic(patch []byte, object runtime.Object) ([]byte, []error, error) {
 		return nil, nil, Invalid(types.StrategicMergePatchType, patch, nil, err)
 	}
 	patched, err := json.Marshal(merged)
-	return patched, repeated, err
+	return patched, duplicates, err
 }
 
-func strategicFailure(err error) error {
+func strategicPatchError(err error) error {
 	for _, malformed := range []error{
 		mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
 		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat,

@@ -10,7 +10,7 @@ import (
 // nameInlineTypes gives a name to every map or list type that is inlined in another type, as all of a custom
 // resource's types are. The meaning stays the same, but comparing objects gets faster: at each step,
 // structured-merge-diff compares the types of both sides down to the next named type.
-func hoisted(types []smdschema.TypeDef) []smdschema.TypeDef {
+func nameInlineTypes(types []smdschema.TypeDef) []smdschema.TypeDef {
 	types = slices.Clone(types)
 	hoist := func(ref *smdschema.TypeRef) {
 		if ref.NamedType == nil && (ref.Inlined.Map != nil || ref.Inlined.List != nil) {

@@ -58,11 +58,11 @@ func Builtin(name string) (typed.ParseableType, error) {
 	if err != nil {
 		return typed.ParseableType{}, err
 	}
-	return From(models, name)
+	return FromModels(models, name)
 }
 
 // FromModels returns the type of the model with the given name.
-func From(models map[string]*spec.Schema, name string) (typed.ParseableType, error) {
+func FromModels(models map[string]*spec.Schema, name string) (typed.ParseableType, error) {
 	if models[name] == nil {
 		return typed.ParseableType{}, fmt.Errorf("there is no OpenAPI model %s", name)
 	}
@@ -70,7 +70,7 @@ func From(models map[string]*spec.Schema, name string) (typed.ParseableType, err
 	if err != nil {
 		return typed.ParseableType{}, err
 	}
-	parser := &typed.Parser{Schema: smdschema.Schema{Types: hoisted(converted.Types)}}
+	parser := &typed.Parser{Schema: smdschema.Schema{Types: nameInlineTypes(converted.Types)}}
 	return parser.Type(name), nil
 }
 
@@ -100,7 +100,7 @@ func (v Versions) ObjectToTyped(object runtime.Object, options ...typed.Validati
 	result, err := t.FromUnstructured(u.Object, options...)
 	if err != nil {
 		// Which errors are reported depends on map order, so validate again with sorted keys.
-		_, err = typed.AsTyped(inOrder(u.Object), t.Schema, t.TypeRef, options...)
+		_, err = typed.AsTyped(withSortedKeys(u.Object), t.Schema, t.TypeRef, options...)
 	}
 	return result, err
 }

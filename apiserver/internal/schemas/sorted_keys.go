@@ -9,7 +9,7 @@ import (
 )
 
 // withSortedKeys returns a value whose maps, at any depth, are iterated in key order.
-func inOrder(content any) value.Value { return orderedValue{value.NewValueInterface(content)} }
+func withSortedKeys(content any) value.Value { return orderedValue{value.NewValueInterface(content)} }
 
 type orderedValue struct{ value.Value }
 
@@ -34,7 +34,7 @@ type orderedMap struct {
 
 func (m orderedMap) IterateUsing(_ value.Allocator, visit func(string, value.Value) bool) bool {
 	for _, key := range slices.Sorted(maps.Keys(m.content)) {
-		if !visit(key, inOrder(m.content[key])) {
+		if !visit(key, withSortedKeys(m.content[key])) {
 			return false
 		}
 	}

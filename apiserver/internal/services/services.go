@@ -59,7 +59,7 @@ type Allocator struct {
 // old, which is nil for a new Service.
 func (a Allocator) Allocate(service, old *core.Service) error {
 	if old != nil {
-		inherit(&service.Spec, &old.Spec)
+		keepAllocated(&service.Spec, &old.Spec)
 	}
 	if spec := &service.Spec; spec.ClusterIP != "" && len(spec.ClusterIPs) == 0 {
 		spec.ClusterIPs = []string{spec.ClusterIP}
@@ -68,21 +68,21 @@ func (a Allocator) Allocate(service, old *core.Service) error {
 		service.Spec.InternalTrafficPolicy = nil
 		return nil
 	}
-	faults := chooseFamilies(service, old)
-	if len(faults) == 0 && (old == nil || old.Spec.Type == core.ServiceTypeExternalName) {
-		faults = a.allocateAddress(&service.Spec)
+	errs := chooseFamilies(service, old)
+	if len(errs) == 0 && (old == nil || old.Spec.Type == core.ServiceTypeExternalName) {
+		errs = a.allocateAddress(&service.Spec)
 	}
-	if len(faults) == 0 {
-		faults = a.allocatePorts(&service.Spec)
+	if len(errs) == 0 {
+		errs = a.allocatePorts(&service.Spec)
 	}
-	if len(faults) > 0 {
-		return apierrors.NewInvalid(core.Kind("Service"), service.Name, faults)
+	if len(errs) > 0 {
+		return apierrors.NewInvalid(core.Kind("Service"), service.Name, errs)
 	}
 	return nil
 }
 
 // keepAllocated copies the allocated IPs and ports that an update omits from the old spec.
-func inherit(spec, old *core.ServiceSpec) {
+func keepAllocated(spec, old *core.ServiceSpec) {
 	if spec.Type != core.ServiceTypeExternalName && spec.ClusterIP == "" {
 		spec.ClusterIP = old.ClusterIP
 	}
@@ -98,10 +98,10 @@ func inherit(spec, old *core.ServiceSpec) {
 	if !wantsNodePorts(spec) || !wantsNodePorts(old) {
 		return
 	}
-	asked := slices.Clone(spec.Ports)
+	requested := slices.Clone(spec.Ports)
 	for i := range spec.Ports {
 		for _, before := range old.Ports {
-			moved := slices.ContainsFunc(asked, func(p core.ServicePort) bool { return p.NodePort == before.NodePort })
+			moved := slices.ContainsFunc(requested, func(p core.ServicePort) bool { return p.NodePort == before.NodePort })
 			if port := &spec.Ports[i]; port.NodePort == 0 && port.Name == before.Name && !moved {
 				port.NodePort = before.NodePort
 			}
@@ -122,41 +122,41 @@ func wantsHealthPort(spec *core.ServiceSpec) bool {
 // from the cluster, so it is the only Service that may have both families.
 func chooseFamilies(service, old *core.Service) field.ErrorList {
 	spec, path := &service.Spec, field.NewPath("spec")
-	unbound := spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
+	needsNoAddress := spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
 	switch {
 	case spec.IPFamilyPolicy != nil:
 	case old != nil && old.Spec.IPFamilyPolicy != nil:
 		spec.IPFamilyPolicy = old.Spec.IPFamilyPolicy
-	case unbound:
+	case needsNoAddress:
 		spec.IPFamilyPolicy = ptr.To(core.IPFamilyPolicyRequireDualStack)
 	default:
 		spec.IPFamilyPolicy = ptr.To(core.IPFamilyPolicySingleStack)
 	}
-	if faults := validation.ValidateServiceClusterIPsRelatedFields(service, old); len(faults) > 0 {
-		return faults
+	if errs := validation.ValidateServiceClusterIPsRelatedFields(service, old); len(errs) > 0 {
+		return errs
 	}
 	policy := *spec.IPFamilyPolicy
-	var faults field.ErrorList
+	var errs field.ErrorList
 	if policy == core.IPFamilyPolicySingleStack && len(spec.ClusterIPs) == 2 {
-		faults = append(faults, field.Invalid(path.Child("ipFamilyPolicy"), policy, "must be 'RequireDualStack' or 'PreferDualStack' when multiple cluster IPs are specified"))
+		errs = append(errs, field.Invalid(path.Child("ipFamilyPolicy"), policy, "must be 'RequireDualStack' or 'PreferDualStack' when multiple cluster IPs are specified"))
 	}
 	if policy == core.IPFamilyPolicySingleStack && len(spec.IPFamilies) == 2 {
-		faults = append(faults, field.Invalid(path.Child("ipFamilyPolicy"), policy, "must be 'RequireDualStack' or 'PreferDualStack' when multiple IP families are specified"))
+		errs = append(errs, field.Invalid(path.Child("ipFamilyPolicy"), policy, "must be 'RequireDualStack' or 'PreferDualStack' when multiple IP families are specified"))
 	}
-	if !unbound {
-		faults = append(faults, onlyIPv4(spec)...)
+	if !needsNoAddress {
+		errs = append(errs, onlyIPv4(spec)...)
 	}
 	if len(spec.IPFamilies) == 0 {
 		spec.IPFamilies = []core.IPFamily{core.IPv4Protocol}
 	}
-	if unbound && len(spec.IPFamilies) == 1 && policy != core.IPFamilyPolicySingleStack {
+	if needsNoAddress && len(spec.IPFamilies) == 1 && policy != core.IPFamilyPolicySingleStack {
 		other := map[core.IPFamily]core.IPFamily{core.IPv4Protocol: core.IPv6Protocol, core.IPv6Protocol: core.IPv4Protocol}
 		spec.IPFamilies = append(spec.IPFamilies, other[spec.IPFamilies[0]])
 	}
-	return faults
+	return errs
 }
 
-func onlyIPv4(spec *core.ServiceSpec) (faults field.ErrorList) {
+func onlyIPv4(spec *core.ServiceSpec) (errs field.ErrorList) {
 	path := field.NewPath("spec")
 	for i, ip := range spec.ClusterIPs {
 		if address, err := netip.ParseAddr(ip); err == nil && address.Is6() && i >= len(spec.IPFamilies) {
@@ -164,12 +164,12 @@ func onlyIPv4(spec *core.ServiceSpec) (faults field.ErrorList) {
 		}
 	}
 	if *spec.IPFamilyPolicy == core.IPFamilyPolicyRequireDualStack {
-		faults = append(faults, field.Invalid(path.Child("ipFamilyPolicy"), spec.IPFamilyPolicy, "this cluster is not configured for dual-stack services"))
+		errs = append(errs, field.Invalid(path.Child("ipFamilyPolicy"), spec.IPFamilyPolicy, "this cluster is not configured for dual-stack services"))
 	}
 	if i := slices.Index(spec.IPFamilies, core.IPv6Protocol); i >= 0 {
-		faults = append(faults, field.Invalid(path.Child("ipFamilies").Index(i), core.IPv6Protocol, "not configured on this cluster"))
+		errs = append(errs, field.Invalid(path.Child("ipFamilies").Index(i), core.IPv6Protocol, "not configured on this cluster"))
 	}
-	return faults
+	return errs
 }
 
 func (a Allocator) allocateAddress(spec *core.ServiceSpec) field.ErrorList {
@@ -177,11 +177,11 @@ func (a Allocator) allocateAddress(spec *core.ServiceSpec) field.ErrorList {
 	refuse := func(why string) field.ErrorList {
 		return field.ErrorList{field.Invalid(field.NewPath("spec", "clusterIPs"), spec.ClusterIPs, why)}
 	}
-	switch asked, _ := netip.ParseAddr(spec.ClusterIP); {
+	switch requested, _ := netip.ParseAddr(spec.ClusterIP); {
 	case spec.ClusterIP == core.ClusterIPNone:
 		return nil
 	case spec.ClusterIP == "":
-	case !network.Contains(asked) || asked == network.Addr():
+	case !network.Contains(requested) || requested == network.Addr():
 		return refuse(fmt.Sprintf("failed to allocate IP %s: the provided network does not match the current range", spec.ClusterIP))
 	case a.Taken(spec.ClusterIP):
 		return refuse(fmt.Sprintf("failed to allocate IP %s: provided IP is already allocated", spec.ClusterIP))
@@ -211,9 +211,9 @@ func (a Allocator) allocatePorts(spec *core.ServiceSpec) field.ErrorList {
 			continue
 		}
 		// Ports with the same number and different protocols share a node port.
-		twin := slices.IndexFunc(spec.Ports, func(p core.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 })
-		if port.NodePort == 0 && twin >= 0 {
-			port.NodePort = spec.Ports[twin].NodePort
+		samePort := slices.IndexFunc(spec.Ports, func(p core.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 })
+		if port.NodePort == 0 && samePort >= 0 {
+			port.NodePort = spec.Ports[samePort].NodePort
 		}
 		if why := a.allocatePort(&port.NodePort, spec); why != "" {
 			return field.ErrorList{field.Invalid(field.NewPath("spec", "ports").Index(i).Child("nodePort"), port.NodePort, why)}

@@ -19,7 +19,7 @@ const batchLength = 128
 
 // writeListFast is the fast path for a long JSON list. It writes the same JSON as the serializer, but encodes
 // batches in parallel and sends each batch as soon as it can.
-func (s Shape) streamList(w http.ResponseWriter, served []catalog.Object, listMeta metav1.ListMeta) error {
+func (s Transformer) writeListFast(w http.ResponseWriter, served []catalog.Object, listMeta metav1.ListMeta) error {
 	empty, err := s.list(nil, listMeta)
 	if err != nil {
 		return err
@@ -52,14 +52,14 @@ func (s Shape) streamList(w http.ResponseWriter, served []catalog.Object, listMe
 }
 
 // encodeItems returns a JSON array without its brackets.
-func (s Shape) encodeItems(served []catalog.Object) []byte {
+func (s Transformer) encodeItems(served []catalog.Object) []byte {
 	items := make([]any, len(served))
 	for i, object := range served {
 		if custom, ok := object.(*unstructured.Unstructured); ok {
 			items[i] = custom.Object
 			continue
 		}
-		object = catalog.Shallow(object)
+		object = catalog.ShallowCopy(object)
 		object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		items[i] = object
 	}

@@ -26,30 +26,30 @@ const (
 
 // Transformer converts a resource's objects to the form that a client asked for: the objects themselves, only
 // their metadata, or the rows of a Table.
-type Shape struct {
+type Transformer struct {
 	Format
 	resource *catalog.Resource
 	include  metav1.IncludeObjectPolicy
 }
 
 // TransformerFor negotiates the response format of a request for a resource.
-func ShapeFor(r *http.Request, resource *catalog.Resource) (Shape, error) {
-	offer := Offer{Protobuf: resource.Definition == nil}
+func TransformerFor(r *http.Request, resource *catalog.Resource) (Transformer, error) {
+	offer := Offer{Protobuf: resource.CRD == nil}
 	for _, kind := range []string{table, metadata, metadataList} {
 		offer.As = append(offer.As, metav1.SchemeGroupVersion.WithKind(kind), metav1beta1.SchemeGroupVersion.WithKind(kind))
 	}
 	format, err := Negotiate(r, offer)
-	shape := Shape{Format: format, resource: resource, include: metav1.IncludeObjectPolicy(r.URL.Query().Get("includeObject"))}
-	switch shape.include {
+	transformer := Transformer{Format: format, resource: resource, include: metav1.IncludeObjectPolicy(r.URL.Query().Get("includeObject"))}
+	switch transformer.include {
 	case "", metav1.IncludeMetadata, metav1.IncludeObject, metav1.IncludeNone:
-		return shape, err
+		return transformer, err
 	}
-	return shape, apierrors.NewBadRequest(fmt.Sprintf("unrecognized includeObject value: %q", shape.include))
+	return transformer, apierrors.NewBadRequest(fmt.Sprintf("unrecognized includeObject value: %q", transformer.include))
 }
 
 // Object transforms one stored object. Ages in a Table are relative to now.
-func (s Shape) Object(stored catalog.Object, now time.Time) (runtime.Object, error) {
-	served, err := s.resource.Serve(stored)
+func (s Transformer) Object(stored catalog.Object, now time.Time) (runtime.Object, error) {
+	served, err := s.resource.ToServed(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (s Shape) Object(stored catalog.Object, now time.Time) (runtime.Object, err
 }
 
 // Bookmark returns the object of a bookmark event, which has only a resourceVersion and annotations.
-func (s Shape) Bookmark(version string, annotations map[string]string) runtime.Object {
+func (s Transformer) Bookmark(version string, annotations map[string]string) runtime.Object {
 	object := s.resource.Empty()
 	object.SetResourceVersion(version)
 	object.SetAnnotations(annotations)
@@ -84,25 +84,25 @@ func (s Shape) Bookmark(version string, annotations map[string]string) runtime.O
 }
 
 // WriteList sends a list of stored objects as the response.
-func (s Shape) WriteList(w http.ResponseWriter, stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) error {
+func (s Transformer) WriteList(w http.ResponseWriter, stored []catalog.Object, listMeta metav1.ListMeta, now time.Time) error {
 	served := make([]catalog.Object, len(stored))
 	for i, object := range stored {
 		var err error
-		if served[i], err = s.resource.Serve(object); err != nil {
+		if served[i], err = s.resource.ToServed(object); err != nil {
 			return err
 		}
 	}
 	if shortcuts.Enabled() && len(served) > batchLength && s.As.Empty() && s.MediaType() == runtime.ContentTypeJSON && !s.pretty {
-		return s.streamList(w, served, listMeta)
+		return s.writeListFast(w, served, listMeta)
 	}
-	list, err := s.shapeList(served, listMeta, now)
+	list, err := s.transformList(served, listMeta, now)
 	if err != nil {
 		return err
 	}
 	return s.Write(w, http.StatusOK, list)
 }
 
-func (s Shape) shapeList(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
+func (s Transformer) transformList(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
 	switch s.As.Kind {
 	case table:
 		return s.table(served, listMeta, now)
@@ -119,10 +119,10 @@ func (s Shape) shapeList(served []catalog.Object, listMeta metav1.ListMeta, now 
 	return s.list(served, listMeta)
 }
 
-func (s Shape) list(served []catalog.Object, listMeta metav1.ListMeta) (runtime.Object, error) {
+func (s Transformer) list(served []catalog.Object, listMeta metav1.ListMeta) (runtime.Object, error) {
 	kind := s.resource.Kind.GroupVersion().WithKind(s.resource.ListKind)
 	var list runtime.Object = &unstructured.UnstructuredList{}
-	if s.resource.Definition == nil {
+	if s.resource.CRD == nil {
 		var err error
 		if list, err = catalog.Scheme.New(kind); err != nil {
 			return nil, err
@@ -137,7 +137,7 @@ func (s Shape) list(served []catalog.Object, listMeta metav1.ListMeta) (runtime.
 	for i, object := range served {
 		items[i] = object
 	}
-	if err := meta.SetList(list, items); err != nil || s.resource.Definition != nil {
+	if err := meta.SetList(list, items); err != nil || s.resource.CRD != nil {
 		return list, err
 	}
 	// Items of a built-in list do not repeat their kind. The list holds copies, so the kind can be cleared.
@@ -147,13 +147,13 @@ func (s Shape) list(served []catalog.Object, listMeta metav1.ListMeta) (runtime.
 	})
 }
 
-func (s Shape) metadata(object catalog.Object) *metav1.PartialObjectMetadata {
+func (s Transformer) metadata(object catalog.Object) *metav1.PartialObjectMetadata {
 	partial := *meta.AsPartialObjectMetadata(object)
 	partial.SetGroupVersionKind(s.As.GroupVersion().WithKind(metadata))
 	return &partial
 }
 
-func (s Shape) table(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
+func (s Transformer) table(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
 	result, err := s.resource.Table(served, now)
 	if err != nil {
 		return nil, err
