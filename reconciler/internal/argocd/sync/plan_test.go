@@ -14,8 +14,9 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
 
-// manifest makes an object in the namespace shop. Its annotations come in pairs.
-func manifest(apiVersion, kind, name string, annotations ...string) *compare.Manifest {
+// manifest returns a manifest in the namespace shop. Its annotations are given as alternating keys and
+// values.
+func manifest(apiVersion, kind, name string, pairs ...string) *compare.Manifest {
 	object := &unstructured.Unstructured{}
 	object.SetAPIVersion(apiVersion)
 	object.SetKind(kind)
@@ -23,11 +24,11 @@ func manifest(apiVersion, kind, name string, annotations ...string) *compare.Man
 	if kind != "Namespace" && kind != compare.CRDKind.Kind {
 		object.SetNamespace("shop")
 	}
-	pairs := map[string]string{}
-	for i := 0; i < len(annotations); i += 2 {
-		pairs[annotations[i]] = annotations[i+1]
+	values := map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		values[pairs[i]] = pairs[i+1]
 	}
-	object.SetAnnotations(pairs)
+	object.SetAnnotations(values)
 	return &compare.Manifest{Ref: apiserver.RefTo(object), Object: object, Marks: annotations.Of(object)}
 }
 
@@ -60,7 +61,7 @@ func TestPlan(t *testing.T) {
 			}},
 			[]string{"PreSync 3 setup", "Sync -1 early", "Sync 0 c", "Sync 0 d", "Sync 0 b", "Sync 0 a"},
 		},
-		"prune waves are mirrored": {
+		"prune waves are reversed": {
 			Request{Resources: resources{extra(configMap("a", "1")), extra(configMap("b", "2")), extra(configMap("c", "5"))}},
 			[]string{"Sync 1 c", "Sync 2 b", "Sync 5 a"},
 		},
