@@ -6,11 +6,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// GeneratorAnswerKind is gitopsim's own kind; Argo CD has nothing like it.
+// GeneratorAnswerKind identifies [GeneratorAnswer], which exists only in gitopsim and not in Argo CD.
 var GeneratorAnswerKind = schema.GroupKind{Group: "gitopsim.dev", Kind: "GeneratorAnswer"}
 
-// GeneratorAnswer stands in for the outside service that a generator would ask.
-// It serves the ApplicationSets in its namespace.
+// GeneratorAnswer supplies the response of the external service that a generator would call, such as GitHub's
+// list of pull requests. It applies to the ApplicationSets in its namespace.
 type GeneratorAnswer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -23,12 +23,12 @@ func (*GeneratorAnswer) GroupVersionKind() schema.GroupVersionKind {
 	return GeneratorAnswerKind.WithVersion(Version)
 }
 
-// GeneratorAnswerSpec says which question is answered, and with what.
+// GeneratorAnswerSpec says which generator requests are answered, and gives the response.
 type GeneratorAnswerSpec struct {
 	Generator string `json:"generator" enum:"pullRequest,scmProvider,plugin,clusterDecisionResource"`
-	// Subject narrows the answer to one repository, organisation or ConfigMap.
+	// Subject limits the answer to one repository, organisation or ConfigMap.
 	Subject string `json:"subject,omitempty"`
-	// Input narrows a plugin's answer to the questions that have these parameters.
+	// Input limits a plugin's answer to the requests that have these input parameters.
 	Input map[string]apiextensionsv1.JSON `json:"input,omitempty"`
 	// Error makes the service fail with this message.
 	Error string `json:"error,omitempty"`
@@ -37,7 +37,7 @@ type GeneratorAnswerSpec struct {
 	Repositories []Repository  `json:"repositories,omitempty"`
 	// Parameters are a plugin's output.
 	Parameters []apiextensionsv1.JSON `json:"parameters,omitempty"`
-	// Decisions each name a registered cluster under the key clusterName.
+	// Decisions lists the chosen clusters. Each entry names a registered cluster under the key clusterName.
 	Decisions []map[string]string `json:"decisions,omitempty"`
 }
 
@@ -52,7 +52,7 @@ type PullRequest struct {
 	Labels       []string `json:"labels,omitempty"`
 }
 
-// Repository is a branch of a repository at a code host.
+// Repository is one branch of a repository at an SCM provider.
 type Repository struct {
 	Repository   string   `json:"repository"`
 	URL          string   `json:"url"`
@@ -61,6 +61,6 @@ type Repository struct {
 	ID           string   `json:"id,omitempty"`
 	SHA          string   `json:"sha,omitempty"`
 	Labels       []string `json:"labels,omitempty"`
-	// Paths are the files that the pathsExist and pathsDoNotExist filters find.
+	// Paths lists the repository's files, for the pathsExist and pathsDoNotExist filters.
 	Paths []string `json:"paths,omitempty"`
 }

@@ -1,10 +1,11 @@
-// Package api holds the Go types of Argo CD's custom resources, with Argo CD's
-// JSON field names, and converts them to and from stored objects.
+// Package api holds the Go types of Argo CD's custom resources, with Argo CD's JSON field names, and converts
+// them to and from stored objects.
 //
-// The types are also the source of the installed CRDs' schemas. A field is
-// required unless it may be omitted or is tagged schema:"optional"; the tags
-// enum, pattern, minLength and maxLength become the constraints of those names.
-// The contents of a field tagged schema:"open" or "opaque" are checked in part or not at all.
+// The schemas of the installed CRDs are generated from these types and their struct tags:
+//   - A field is required unless it has omitempty, omitzero or schema:"optional".
+//   - The tags enum, pattern, minLength and maxLength become the constraints of the same names.
+//   - A field tagged schema:"open" also accepts unknown fields.
+//   - A field tagged schema:"opaque" is only checked for the presence of its required fields.
 package api
 
 import (
@@ -15,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Where Argo CD's kinds are served.
+// The API group and version of Argo CD's kinds.
 const (
 	Group      = "argoproj.io"
 	Version    = "v1alpha1"
@@ -24,17 +25,17 @@ const (
 
 // Well-known names.
 const (
-	// Namespace is where Argo CD is installed.
+	// Namespace is the namespace that Argo CD is installed in.
 	Namespace = "argocd"
-	// ConfigMapName is the ConfigMap of Argo CD's settings.
+	// ConfigMapName is the name of the ConfigMap that holds Argo CD's settings.
 	ConfigMapName = "argocd-cm"
-	// ControllerName is the application controller's StatefulSet.
+	// ControllerName is the name of the application controller's StatefulSet.
 	ControllerName = "argocd-application-controller"
-	// DefaultProject is the project of an Application that names none.
+	// DefaultProject is the project of an Application whose spec.project is empty.
 	DefaultProject = "default"
 	// InClusterServer is the address of the cluster that Argo CD runs in.
 	InClusterServer = "https://kubernetes.default.svc"
-	// InClusterName is that cluster's name.
+	// InClusterName is the name of the cluster that Argo CD runs in.
 	InClusterName = "in-cluster"
 )
 
@@ -45,13 +46,13 @@ var (
 	ApplicationSetKind = schema.GroupKind{Group: Group, Kind: "ApplicationSet"}
 )
 
-// Resource is a pointer to one of this package's kinds.
+// Resource is a pointer to an Application, AppProject, ApplicationSet or GeneratorAnswer.
 type Resource interface {
-	// GroupVersionKind is the kind's identity, whatever the value's own fields say.
+	// GroupVersionKind returns the group, version and kind of the Go type, even if TypeMeta is empty.
 	GroupVersionKind() schema.GroupVersionKind
 }
 
-// Decode reads a stored custom resource as a T. The result shares nothing with it.
+// Decode converts a stored custom resource to a T. The result shares no memory with the stored object.
 func Decode[T any](stored runtime.Object) (*T, error) {
 	source, ok := stored.(*unstructured.Unstructured)
 	if !ok || source == nil {
@@ -64,7 +65,7 @@ func Decode[T any](stored runtime.Object) (*T, error) {
 	return typed, nil
 }
 
-// Encode returns a resource as an object to store, with its apiVersion and kind set.
+// Encode converts a resource to an unstructured object, with its apiVersion and kind set.
 func Encode(resource Resource) (*unstructured.Unstructured, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(resource)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Application ties manifests in a repository to a place in a cluster.
+// Application deploys manifests from a repository to a destination cluster and namespace.
 type Application struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -23,10 +23,10 @@ func (*Application) GroupVersionKind() schema.GroupVersionKind {
 	return ApplicationKind.WithVersion(Version)
 }
 
-// QualifiedName is "namespace/name".
+// QualifiedName returns "namespace/name".
 func (a *Application) QualifiedName() string { return a.Namespace + "/" + a.Name }
 
-// InstanceName is the name by which the Application tracks its objects.
+// InstanceName returns the name that identifies the Application in tracking labels and annotations.
 func (a *Application) InstanceName() string {
 	if a.Namespace == Namespace || a.Namespace == "" {
 		return a.Name
@@ -43,7 +43,7 @@ type ApplicationSpec struct {
 	IgnoreDifferences    []ResourceIgnoreDifferences `json:"ignoreDifferences,omitempty"`
 	Info                 []Info                      `json:"info,omitempty"`
 	RevisionHistoryLimit *int64                      `json:"revisionHistoryLimit,omitempty"`
-	// Sources wins over Source.
+	// Sources takes precedence over Source.
 	Sources        []ApplicationSource `json:"sources,omitempty"`
 	SourceHydrator *SourceHydrator     `json:"sourceHydrator,omitempty"`
 }
@@ -53,7 +53,7 @@ func (s *ApplicationSpec) HasMultipleSources() bool {
 	return s.SourceHydrator == nil && len(s.Sources) > 0
 }
 
-// AllSources returns the sources to render, whichever field gives them.
+// AllSources returns the sources to render, from sourceHydrator, sources or source.
 func (s *ApplicationSpec) AllSources() []ApplicationSource {
 	switch {
 	case s.SourceHydrator != nil:
@@ -66,7 +66,7 @@ func (s *ApplicationSpec) AllSources() []ApplicationSource {
 	return nil
 }
 
-// ProjectName is the Application's project, which is the default one if none is given.
+// ProjectName returns the Application's project, or [DefaultProject] if none is set.
 func (s *ApplicationSpec) ProjectName() string {
 	if s.Project == "" {
 		return DefaultProject
@@ -74,14 +74,14 @@ func (s *ApplicationSpec) ProjectName() string {
 	return s.Project
 }
 
-// ApplicationDestination is a namespace in a cluster, which is given by address or by name.
+// ApplicationDestination is a namespace in a cluster. The cluster is identified by its address or its name.
 type ApplicationDestination struct {
 	Server    string `json:"server,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name,omitempty"`
 }
 
-// ResourceIgnoreDifferences leaves fields of matching objects out of the comparison.
+// ResourceIgnoreDifferences excludes fields of the matching objects from the comparison.
 type ResourceIgnoreDifferences struct {
 	Group                 string   `json:"group,omitempty"`
 	Kind                  string   `json:"kind"`
@@ -92,7 +92,7 @@ type ResourceIgnoreDifferences struct {
 	ManagedFieldsManagers []string `json:"managedFieldsManagers,omitempty"`
 }
 
-// Info is a note for people.
+// Info is a free-form name and value that is shown to users.
 type Info struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -106,12 +106,12 @@ type SyncPolicy struct {
 	ManagedNamespaceMetadata *ManagedNamespaceMetadata `json:"managedNamespaceMetadata,omitempty"`
 }
 
-// IsAutomated reports whether automated sync is on. The policy may be nil.
+// IsAutomated reports whether automated sync is enabled. The receiver may be nil.
 func (p *SyncPolicy) IsAutomated() bool {
 	return p != nil && p.Automated != nil && (p.Automated.Enabled == nil || *p.Automated.Enabled)
 }
 
-// Options returns the sync options. The policy may be nil.
+// Options returns the sync options. The receiver may be nil.
 func (p *SyncPolicy) Options() SyncOptions {
 	if p == nil {
 		return nil
@@ -119,8 +119,7 @@ func (p *SyncPolicy) Options() SyncOptions {
 	return p.SyncOptions
 }
 
-// SyncPolicyAutomated turns automated sync on, unless Enabled is false. Its
-// methods accept a nil receiver.
+// SyncPolicyAutomated enables automated sync, unless Enabled is false. Its methods accept a nil receiver.
 type SyncPolicyAutomated struct {
 	Prune      *bool `json:"prune,omitempty"`
 	SelfHeal   *bool `json:"selfHeal,omitempty"`
@@ -128,10 +127,10 @@ type SyncPolicyAutomated struct {
 	Enabled    *bool `json:"enabled,omitempty"`
 }
 
-// Prunes reports whether objects that left the source are deleted.
+// Prunes reports whether automated syncs delete objects that were removed from the source.
 func (a *SyncPolicyAutomated) Prunes() bool { return a != nil && a.Prune != nil && *a.Prune }
 
-// SelfHeals reports whether drift is undone.
+// SelfHeals reports whether automated syncs revert changes to live objects.
 func (a *SyncPolicyAutomated) SelfHeals() bool { return a != nil && a.SelfHeal != nil && *a.SelfHeal }
 
 // AllowsEmpty reports whether pruning may delete every object.
@@ -142,10 +141,10 @@ func (a *SyncPolicyAutomated) AllowsEmpty() bool {
 // SyncOptions are strings such as "CreateNamespace=true".
 type SyncOptions []string
 
-// Has reports whether exactly that option is present.
+// Has reports whether the options contain exactly the given string.
 func (o SyncOptions) Has(option string) bool { return slices.Contains(o, option) }
 
-// RetryStrategy says how often a failed sync is tried again. A negative Limit is endless.
+// RetryStrategy says how often a failed sync is retried. A negative Limit means no limit.
 type RetryStrategy struct {
 	Limit   int64    `json:"limit,omitempty"`
 	Backoff *Backoff `json:"backoff,omitempty"`
@@ -153,14 +152,14 @@ type RetryStrategy struct {
 	Refresh bool `json:"refresh,omitempty"`
 }
 
-// Backoff spaces retries out. A duration without a unit is in seconds.
+// Backoff sets the delay between retries. A duration without a unit is in seconds.
 type Backoff struct {
 	Duration    string `json:"duration,omitempty"`
 	Factor      *int64 `json:"factor,omitempty"`
 	MaxDuration string `json:"maxDuration,omitempty"`
 }
 
-// ManagedNamespaceMetadata is put on the namespace that CreateNamespace=true makes.
+// ManagedNamespaceMetadata holds labels and annotations for the namespace that CreateNamespace=true creates.
 type ManagedNamespaceMetadata struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`

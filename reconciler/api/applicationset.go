@@ -6,7 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// ApplicationSet makes an Application from a template for each set of parameters that its generators give.
+// ApplicationSet creates one Application from its template for each set of parameters that its generators
+// produce.
 type ApplicationSet struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -20,20 +21,21 @@ func (*ApplicationSet) GroupVersionKind() schema.GroupVersionKind {
 	return ApplicationSetKind.WithVersion(Version)
 }
 
-// ApplicationSetSpec says which Applications there should be, and how they are kept so.
+// ApplicationSetSpec says which Applications to generate and how to keep them up to date.
 type ApplicationSetSpec struct {
-	// GoTemplate chooses Go's templates over plain {{name}} substitution.
+	// GoTemplate selects Go templates instead of plain {{name}} substitution.
 	GoTemplate        bool                `json:"goTemplate,omitempty"`
 	GoTemplateOptions []string            `json:"goTemplateOptions,omitempty"`
 	Generators        []Generator         `json:"generators"`
 	Template          ApplicationTemplate `json:"template"`
-	// TemplatePatch is a template of a patch, for what is not a string.
+	// TemplatePatch is a templated patch for each Application. Unlike Template, it can template fields that are
+	// not strings.
 	TemplatePatch                *string                 `json:"templatePatch,omitempty"`
 	SyncPolicy                   *SetSyncPolicy          `json:"syncPolicy,omitempty"`
 	Strategy                     *SetStrategy            `json:"strategy,omitempty"`
 	PreservedFields              *PreservedFields        `json:"preservedFields,omitempty"`
 	IgnoreApplicationDifferences []ApplicationDifference `json:"ignoreApplicationDifferences,omitempty"`
-	// ApplyNestedSelectors has no effect: they always apply.
+	// ApplyNestedSelectors has no effect, because nested selectors always apply.
 	ApplyNestedSelectors bool `json:"applyNestedSelectors,omitempty"`
 }
 
@@ -52,10 +54,11 @@ type TemplateMetadata struct {
 	Finalizers  []string          `json:"finalizers,omitempty"`
 }
 
-// ApplicationsSync is what an ApplicationSet may do to its Applications besides creating them.
+// ApplicationsSync is the policy that says whether an ApplicationSet may update and delete its Applications.
+// It may always create them.
 type ApplicationsSync string
 
-// The policies.
+// The values of applicationsSync.
 const (
 	CreateOnly   ApplicationsSync = "create-only"
 	CreateUpdate ApplicationsSync = "create-update"
@@ -63,20 +66,20 @@ const (
 	FullSync     ApplicationsSync = "sync"
 )
 
-// Updates reports whether existing Applications are changed.
+// Updates reports whether the policy allows updating existing Applications.
 func (s ApplicationsSync) Updates() bool { return s == CreateUpdate || s == FullSync }
 
-// Deletes reports whether Applications that are no longer generated are deleted.
+// Deletes reports whether the policy allows deleting Applications that are no longer generated.
 func (s ApplicationsSync) Deletes() bool { return s == CreateDelete || s == FullSync }
 
-// SetSyncPolicy limits an ApplicationSet's power.
+// SetSyncPolicy limits what an ApplicationSet may do to its Applications and their resources.
 type SetSyncPolicy struct {
-	// PreserveResourcesOnDeletion leaves the resources finalizer off the Applications.
+	// PreserveResourcesOnDeletion omits the resources finalizer from the generated Applications.
 	PreserveResourcesOnDeletion bool             `json:"preserveResourcesOnDeletion,omitempty"`
 	ApplicationsSync            ApplicationsSync `json:"applicationsSync,omitempty" enum:"create-only,create-update,create-delete,sync"`
 }
 
-// SetStrategy orders the syncing and the deletion of Applications.
+// SetStrategy sets the order in which Applications are synced and deleted.
 type SetStrategy struct {
 	// Type is "AllAtOnce" or "RollingSync".
 	Type        string       `json:"type,omitempty"`
@@ -85,12 +88,12 @@ type SetStrategy struct {
 	DeletionOrder string `json:"deletionOrder,omitempty"`
 }
 
-// RollingSync syncs Applications a step at a time.
+// RollingSync syncs Applications one step at a time.
 type RollingSync struct {
 	Steps []RolloutStep `json:"steps,omitempty"`
 }
 
-// RolloutStep picks Applications by label, and says how many may sync at once.
+// RolloutStep selects Applications by label, and says how many of them may sync at once.
 type RolloutStep struct {
 	MatchExpressions []MatchExpression   `json:"matchExpressions,omitempty"`
 	MaxUpdate        *intstr.IntOrString `json:"maxUpdate,omitempty"`
@@ -103,30 +106,32 @@ type MatchExpression struct {
 	Values   []string `json:"values,omitempty"`
 }
 
-// PreservedFields are keys that others may set on the Applications.
+// PreservedFields lists the annotations and labels that the controller leaves in place on generated
+// Applications.
 type PreservedFields struct {
 	Annotations []string `json:"annotations,omitempty"`
 	Labels      []string `json:"labels,omitempty"`
 }
 
-// ApplicationDifference marks fields that others may change, in one Application or in all.
+// ApplicationDifference lists fields that the controller does not revert. It applies to the named
+// Application, or to all if Name is empty.
 type ApplicationDifference struct {
 	Name              string   `json:"name,omitempty"`
 	JSONPointers      []string `json:"jsonPointers,omitempty"`
 	JQPathExpressions []string `json:"jqPathExpressions,omitempty"`
 }
 
-// ApplicationSetStatus is what the controller last found and did.
+// ApplicationSetStatus is the result of the last reconciliation.
 type ApplicationSetStatus struct {
 	Conditions        []SetCondition  `json:"conditions,omitempty"`
 	ApplicationStatus []RolloutStatus `json:"applicationStatus,omitempty"`
-	// Resources may be cut short; ResourcesCount is not.
+	// Resources may be truncated. ResourcesCount is always the full count.
 	Resources      []ResourceStatus `json:"resources,omitempty"`
 	ResourcesCount int64            `json:"resourcesCount,omitempty"`
 	Health         HealthStatus     `json:"health,omitzero"`
 }
 
-// SetConditionType is an aspect of an ApplicationSet's state.
+// SetConditionType is the type of an ApplicationSet condition.
 type SetConditionType string
 
 // The condition types.
@@ -137,7 +142,7 @@ const (
 	RolloutProgressing  SetConditionType = "RolloutProgressing"
 )
 
-// SetCondition is one aspect of an ApplicationSet's state.
+// SetCondition is a status condition of an ApplicationSet.
 type SetCondition struct {
 	Type               SetConditionType       `json:"type"`
 	Status             metav1.ConditionStatus `json:"status"`
@@ -146,7 +151,7 @@ type SetCondition struct {
 	LastTransitionTime *metav1.Time           `json:"lastTransitionTime,omitempty"`
 }
 
-// RolloutPhase is how far an Application has come in a RollingSync.
+// RolloutPhase is the progress of an Application in a RollingSync.
 type RolloutPhase string
 
 // The phases, in order.
@@ -157,7 +162,7 @@ const (
 	RolloutHealthy RolloutPhase = "Healthy"
 )
 
-// RolloutStatus is one Application's place in a RollingSync.
+// RolloutStatus is the state of one Application in a RollingSync.
 type RolloutStatus struct {
 	Application        string       `json:"application"`
 	Status             RolloutPhase `json:"status"`

@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Generator gives sets of parameters. Exactly one field besides Selector is meant to be set.
+// Generator produces sets of parameters. Exactly one field besides Selector should be set.
 type Generator struct {
 	List                    *ListGenerator        `json:"list,omitempty"`
 	Clusters                *ClusterGenerator     `json:"clusters,omitempty"`
@@ -16,41 +16,42 @@ type Generator struct {
 	Matrix                  *MatrixGenerator      `json:"matrix,omitempty"`
 	Merge                   *MergeGenerator       `json:"merge,omitempty"`
 	Plugin                  *PluginGenerator      `json:"plugin,omitempty"`
-	// Selector keeps only the parameters that it matches as if they were labels.
+	// Selector filters the sets of parameters, which it matches as if they were labels.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }
 
-// Override is part of every generator.
+// Override holds the template override that every generator can have.
 type Override struct {
-	// Template's fields win over those of the ApplicationSet's template. Spelling
-	// out its schema in each generator would make the CRD ten times the size.
+	// Template overrides fields of the ApplicationSet's template. Its schema is opaque, because repeating the
+	// full schema in each generator would make the CRD ten times as large.
 	Template *ApplicationTemplate `json:"template,omitempty" schema:"opaque"`
 }
 
-// Polled is part of the generators that ask something outside the cluster.
+// Polled holds the fields that the generators which poll a repository or a service have in common.
 type Polled struct {
 	RequeueAfterSeconds *int64 `json:"requeueAfterSeconds,omitempty"`
 	// Values are added to the parameters under "values".
 	Values map[string]string `json:"values,omitempty"`
 }
 
-// ListGenerator gives the parameters that it lists.
+// ListGenerator produces the parameters that it lists.
 type ListGenerator struct {
 	Override     `json:",inline"`
 	Elements     []apiextensionsv1.JSON `json:"elements,omitempty"`
 	ElementsYaml string                 `json:"elementsYaml,omitempty"`
 }
 
-// ClusterGenerator gives the registered clusters whose Secrets match.
+// ClusterGenerator produces parameters for each registered cluster whose Secret matches the selector.
 type ClusterGenerator struct {
 	Override `json:",inline"`
 	Selector metav1.LabelSelector `json:"selector,omitzero"`
 	Values   map[string]string    `json:"values,omitempty"`
-	// FlatList gives one set of parameters, with all the clusters under "clusters".
+	// FlatList produces a single set of parameters, with all the clusters under "clusters".
 	FlatList bool `json:"flatList,omitempty"`
 }
 
-// GitGenerator gives a repository's matching directories, or the contents of its matching files.
+// GitGenerator produces parameters from a repository's matching directories, or from the contents of its
+// matching files.
 type GitGenerator struct {
 	Override        `json:",inline"`
 	Polled          `json:",inline"`
@@ -61,27 +62,28 @@ type GitGenerator struct {
 	PathParamPrefix string    `json:"pathParamPrefix,omitempty"`
 }
 
-// GitPath is a glob of paths to take or to leave out.
+// GitPath is a glob of paths to include or exclude.
 type GitPath struct {
 	Path    string `json:"path"`
 	Exclude bool   `json:"exclude,omitempty"`
 }
 
-// MatrixGenerator gives every pairing of two generators' parameters.
+// MatrixGenerator produces every combination of two generators' parameters.
 type MatrixGenerator struct {
 	Override   `json:",inline"`
 	Generators []Generator `json:"generators"`
 }
 
-// MergeGenerator gives its first generator's parameters, overridden by those
-// of later generators that agree on MergeKeys.
+// MergeGenerator produces the parameters of its first generator. Parameters from later generators override
+// them where the values of MergeKeys are equal.
 type MergeGenerator struct {
 	Override   `json:",inline"`
 	Generators []Generator `json:"generators"`
 	MergeKeys  []string    `json:"mergeKeys"`
 }
 
-// DecisionGenerator gives the clusters that another controller has chosen.
+// DecisionGenerator is the clusterDecisionResource generator. It produces parameters for the clusters that
+// another controller has chosen.
 type DecisionGenerator struct {
 	Override      `json:",inline"`
 	Polled        `json:",inline"`
@@ -90,7 +92,8 @@ type DecisionGenerator struct {
 	LabelSelector metav1.LabelSelector `json:"labelSelector,omitzero"`
 }
 
-// Providers holds the settings of whichever code host is meant.
+// Providers has a field for each SCM provider that both the scmProvider and pullRequest generators support.
+// One of them should be set.
 type Providers struct {
 	GitHub          *Provider `json:"github,omitempty" schema:"open"`
 	GitLab          *Provider `json:"gitlab,omitempty" schema:"open"`
@@ -99,8 +102,8 @@ type Providers struct {
 	BitbucketServer *Provider `json:"bitbucketServer,omitempty" schema:"open"`
 }
 
-// Provider says what a code host is asked about. Each host uses a few of the
-// fields. Addresses and credentials are accepted but never read.
+// Provider identifies the organisation or repository to query at an SCM provider. Each provider uses only
+// some of the fields. API addresses and credentials are accepted but never read.
 type Provider struct {
 	Organization string   `json:"organization,omitempty"`
 	Owner        string   `json:"owner,omitempty"`
@@ -111,7 +114,7 @@ type Provider struct {
 	Labels       []string `json:"labels,omitempty"`
 }
 
-// SCMProviderGenerator gives an organisation's repositories.
+// SCMProviderGenerator produces parameters for each repository of an organisation.
 type SCMProviderGenerator struct {
 	Override      `json:",inline"`
 	Polled        `json:",inline"`
@@ -122,7 +125,7 @@ type SCMProviderGenerator struct {
 	CloneProtocol string      `json:"cloneProtocol,omitempty"`
 }
 
-// SCMFilter passes a repository that meets all its conditions.
+// SCMFilter matches a repository that meets all of its conditions.
 type SCMFilter struct {
 	RepositoryMatch string   `json:"repositoryMatch,omitempty"`
 	PathsExist      []string `json:"pathsExist,omitempty"`
@@ -131,7 +134,7 @@ type SCMFilter struct {
 	BranchMatch     string   `json:"branchMatch,omitempty"`
 }
 
-// PullRequestGenerator gives a repository's open pull requests.
+// PullRequestGenerator produces parameters for each open pull request of a repository.
 type PullRequestGenerator struct {
 	Override                    `json:",inline"`
 	Polled                      `json:",inline"`
@@ -141,14 +144,14 @@ type PullRequestGenerator struct {
 	ContinueOnRepoNotFoundError bool                `json:"continueOnRepoNotFoundError,omitempty"`
 }
 
-// PullRequestFilter passes a pull request that matches all its regular expressions.
+// PullRequestFilter matches a pull request that matches all of its regular expressions.
 type PullRequestFilter struct {
 	BranchMatch       string `json:"branchMatch,omitempty"`
 	TargetBranchMatch string `json:"targetBranchMatch,omitempty"`
 	TitleMatch        string `json:"titleMatch,omitempty"`
 }
 
-// PluginGenerator gives whatever a service answers.
+// PluginGenerator produces the parameters that an external service returns.
 type PluginGenerator struct {
 	Override     `json:",inline"`
 	Polled       `json:",inline"`
@@ -161,7 +164,7 @@ type PluginConfigMapRef struct {
 	Name string `json:"name"`
 }
 
-// PluginInput is what a plugin is asked.
+// PluginInput is the input that is sent to a plugin.
 type PluginInput struct {
 	Parameters map[string]apiextensionsv1.JSON `json:"parameters,omitempty"`
 }

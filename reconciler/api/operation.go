@@ -2,7 +2,7 @@ package api
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// OperationPhase is how far an operation, or one of its tasks, has come.
+// OperationPhase is the progress of an operation or of one of its tasks.
 type OperationPhase string
 
 // The operation phases.
@@ -73,22 +73,22 @@ type Operation struct {
 	Retry       RetryStrategy      `json:"retry" schema:"optional"`
 }
 
-// OperationInitiator is who asked for an operation.
+// OperationInitiator identifies who requested an operation.
 type OperationInitiator struct {
 	Username  string `json:"username,omitempty"`
 	Automated bool   `json:"automated,omitempty"`
 }
 
-// SyncOperation says what to sync. What it leaves out comes from the spec.
+// SyncOperation says what to sync. Fields that are not set are taken from the Application's spec.
 type SyncOperation struct {
 	Revision     string        `json:"revision,omitempty"`
 	Prune        bool          `json:"prune,omitempty"`
 	DryRun       bool          `json:"dryRun,omitempty"`
 	SyncStrategy *SyncStrategy `json:"syncStrategy,omitempty"`
-	// Resources makes the sync partial.
+	// Resources limits the sync to these resources.
 	Resources []SyncOperationResource `json:"resources,omitempty"`
 	Source    *ApplicationSource      `json:"source,omitempty"`
-	// Manifests are synced in place of the rendered source.
+	// Manifests are synced instead of the rendered source.
 	Manifests             []string            `json:"manifests,omitempty"`
 	SyncOptions           SyncOptions         `json:"syncOptions,omitempty"`
 	Sources               []ApplicationSource `json:"sources,omitempty"`
@@ -104,13 +104,13 @@ type SyncOperationResource struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// SyncStrategy chooses between syncing with hooks, the default, and only applying.
+// SyncStrategy selects either a sync with hooks, which is the default, or an apply without hooks.
 type SyncStrategy struct {
 	Apply *SyncStrategyOptions `json:"apply,omitempty"`
 	Hook  *SyncStrategyOptions `json:"hook,omitempty"`
 }
 
-// Force reports whether objects that cannot be patched are made anew. The strategy may be nil.
+// Force reports whether objects that cannot be patched are deleted and recreated. The receiver may be nil.
 func (s *SyncStrategy) Force() bool {
 	switch {
 	case s == nil:
@@ -137,7 +137,7 @@ type OperationState struct {
 	RetryCount int64                `json:"retryCount,omitempty"`
 }
 
-// SyncOperationResult is what one attempt was pinned to, and what it has done.
+// SyncOperationResult holds the revisions and sources of one sync attempt, and its results so far.
 type SyncOperationResult struct {
 	Resources                []ResourceResult          `json:"resources,omitempty"`
 	Revision                 string                    `json:"revision"`
@@ -147,7 +147,7 @@ type SyncOperationResult struct {
 	ManagedNamespaceMetadata *ManagedNamespaceMetadata `json:"managedNamespaceMetadata,omitempty"`
 }
 
-// ResourceResult is the outcome of one task.
+// ResourceResult is the result of one sync task.
 type ResourceResult struct {
 	Group     string     `json:"group"`
 	Version   string     `json:"version"`
@@ -157,7 +157,7 @@ type ResourceResult struct {
 	Status    ResultCode `json:"status,omitempty"`
 	Message   string     `json:"message,omitempty"`
 	HookType  HookType   `json:"hookType,omitempty"`
-	// HookPhase is the task's progress, whether or not it is a hook.
+	// HookPhase is the progress of the task, even if the task is not a hook.
 	HookPhase OperationPhase `json:"hookPhase,omitempty"`
 	SyncPhase SyncPhase      `json:"syncPhase,omitempty"`
 	Images    []string       `json:"images,omitempty"`

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// AppProject limits what its Applications may deploy, from where, to where and when.
+// AppProject limits the sources, destinations, kinds and sync times of its Applications.
 type AppProject struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -32,7 +32,7 @@ type AppProjectSpec struct {
 	OrphanedResources          *OrphanedResources       `json:"orphanedResources,omitempty"`
 	SyncWindows                []SyncWindow             `json:"syncWindows,omitempty"`
 	SignatureKeys              []SignatureKey           `json:"signatureKeys,omitempty"`
-	// SourceNamespaces are the namespaces, besides Argo CD's, whose Applications may use the project.
+	// SourceNamespaces lists the namespaces, besides Argo CD's own, whose Applications may use the project.
 	SourceNamespaces                []string                    `json:"sourceNamespaces,omitempty"`
 	PermitOnlyProjectScopedClusters bool                        `json:"permitOnlyProjectScopedClusters,omitempty"`
 	DestinationServiceAccounts      []DestinationServiceAccount `json:"destinationServiceAccounts,omitempty"`
@@ -46,13 +46,13 @@ type ClusterResourceRule struct {
 	Name  string `json:"name,omitempty"`
 }
 
-// OrphanedResources watches destination namespaces for objects that no Application owns.
+// OrphanedResources enables monitoring of destination namespaces for objects that belong to no Application.
 type OrphanedResources struct {
 	Warn   *bool                 `json:"warn,omitempty"`
 	Ignore []OrphanedResourceKey `json:"ignore,omitempty"`
 }
 
-// OrphanedResourceKey matches, by globs, objects that never count as orphans.
+// OrphanedResourceKey holds globs for objects that are never reported as orphans.
 type OrphanedResourceKey struct {
 	Group string `json:"group,omitempty"`
 	Kind  string `json:"kind,omitempty"`
@@ -76,13 +76,14 @@ type SyncWindow struct {
 	Applications []string   `json:"applications,omitempty"`
 	Namespaces   []string   `json:"namespaces,omitempty"`
 	Clusters     []string   `json:"clusters,omitempty"`
-	// ManualSync exempts manual syncs.
+	// ManualSync lets manual syncs run even when the window blocks automated ones.
 	ManualSync bool   `json:"manualSync,omitempty"`
 	TimeZone   string `json:"timeZone,omitempty"`
-	// AndOperator needs all of the lists that are given to match, not just one.
+	// AndOperator requires every non-empty list (applications, namespaces, clusters) to match. By default one
+	// match is enough.
 	AndOperator bool   `json:"andOperator,omitempty"`
 	Description string `json:"description,omitempty"`
-	// SyncOverrun lets a sync that began while permitted run to its end.
+	// SyncOverrun lets a sync finish if it was permitted when it started.
 	SyncOverrun bool `json:"syncOverrun,omitempty"`
 }
 
@@ -107,14 +108,14 @@ type SignatureKey struct {
 	KeyID string `json:"keyID"`
 }
 
-// DestinationServiceAccount is whom a sync to a destination impersonates.
+// DestinationServiceAccount is the service account that a sync to a destination impersonates.
 type DestinationServiceAccount struct {
 	Server                string `json:"server"`
 	Namespace             string `json:"namespace,omitempty"`
 	DefaultServiceAccount string `json:"defaultServiceAccount"`
 }
 
-// SourceIntegrity demands signed sources.
+// SourceIntegrity requires sources to be signed.
 type SourceIntegrity struct {
 	Git *GitIntegrity `json:"git"`
 }
@@ -124,7 +125,7 @@ type GitIntegrity struct {
 	Policies []GitIntegrityPolicy `json:"policies"`
 }
 
-// GitIntegrityPolicy says how some repositories must be signed.
+// GitIntegrityPolicy says how commits in the matching repositories must be signed.
 type GitIntegrityPolicy struct {
 	Repos []GitIntegrityRepo `json:"repos"`
 	GPG   *GPGPolicy         `json:"gpg"`

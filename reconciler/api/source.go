@@ -16,7 +16,7 @@ const (
 	SourcePlugin    SourceType = "Plugin"
 )
 
-// ApplicationSource is a path in a git repository, or a chart in a Helm one.
+// ApplicationSource is a path in a git repository or a chart in a Helm repository.
 type ApplicationSource struct {
 	RepoURL        string                      `json:"repoURL"`
 	Path           string                      `json:"path,omitempty"`
@@ -26,14 +26,14 @@ type ApplicationSource struct {
 	Directory      *ApplicationSourceDirectory `json:"directory,omitempty"`
 	Plugin         *ApplicationSourcePlugin    `json:"plugin,omitempty"`
 	Chart          string                      `json:"chart,omitempty"`
-	// Ref lets other sources reach this one's files as $ref/path.
+	// Ref lets other sources refer to this source's files as $ref/path.
 	Ref  string `json:"ref,omitempty"`
 	Name string `json:"name,omitempty"`
-	// TagPrefix is cut from tags before a semver TargetRevision is matched against them.
+	// TagPrefix is removed from tags before they are matched against a semver TargetRevision.
 	TagPrefix string `json:"tagPrefix,omitempty"`
 }
 
-// ApplicationSourceHelm holds the options of helm template.
+// ApplicationSourceHelm holds the options for "helm template".
 type ApplicationSourceHelm struct {
 	ValueFiles              []string            `json:"valueFiles,omitempty"`
 	Parameters              []HelmParameter     `json:"parameters,omitempty"`
@@ -44,7 +44,7 @@ type ApplicationSourceHelm struct {
 	PassCredentials         bool                `json:"passCredentials,omitempty"`
 	IgnoreMissingValueFiles bool                `json:"ignoreMissingValueFiles,omitempty"`
 	SkipCrds                bool                `json:"skipCrds,omitempty"`
-	// ValuesObject replaces Values.
+	// ValuesObject takes precedence over Values.
 	ValuesObject         *runtime.RawExtension `json:"valuesObject,omitempty"`
 	Namespace            string                `json:"namespace,omitempty"`
 	KubeVersion          string                `json:"kubeVersion,omitempty"`
@@ -53,20 +53,20 @@ type ApplicationSourceHelm struct {
 	SkipSchemaValidation bool                  `json:"skipSchemaValidation,omitempty"`
 }
 
-// HelmParameter is a --set or, with ForceString, a --set-string.
+// HelmParameter corresponds to Helm's --set flag or, with ForceString, to --set-string.
 type HelmParameter struct {
 	Name        string `json:"name,omitempty"`
 	Value       string `json:"value,omitempty"`
 	ForceString bool   `json:"forceString,omitempty"`
 }
 
-// HelmFileParameter is a --set-file.
+// HelmFileParameter corresponds to Helm's --set-file flag.
 type HelmFileParameter struct {
 	Name string `json:"name,omitempty"`
 	Path string `json:"path,omitempty"`
 }
 
-// ApplicationSourceKustomize holds edits made to a kustomization before it is built.
+// ApplicationSourceKustomize holds the edits that are made to a kustomization before it is built.
 type ApplicationSourceKustomize struct {
 	NamePrefix                string             `json:"namePrefix,omitempty"`
 	NameSuffix                string             `json:"nameSuffix,omitempty"`
@@ -102,7 +102,7 @@ type KustomizePatch struct {
 	Options map[string]bool    `json:"options,omitempty"`
 }
 
-// KustomizeSelector picks the objects that a patch applies to.
+// KustomizeSelector selects the objects that a patch applies to.
 type KustomizeSelector struct {
 	Group              string `json:"group,omitempty"`
 	Version            string `json:"version,omitempty"`
@@ -113,7 +113,7 @@ type KustomizeSelector struct {
 	LabelSelector      string `json:"labelSelector,omitempty"`
 }
 
-// ApplicationSourceDirectory says which plain files are read.
+// ApplicationSourceDirectory says which files of a plain directory are read.
 type ApplicationSourceDirectory struct {
 	Recurse bool                     `json:"recurse,omitempty"`
 	Jsonnet ApplicationSourceJsonnet `json:"jsonnet,omitzero"`
@@ -121,21 +121,21 @@ type ApplicationSourceDirectory struct {
 	Include string                   `json:"include,omitempty"`
 }
 
-// ApplicationSourceJsonnet holds what Jsonnet files are evaluated with.
+// ApplicationSourceJsonnet holds the variables, arguments and library paths for evaluating Jsonnet files.
 type ApplicationSourceJsonnet struct {
 	ExtVars []JsonnetVar `json:"extVars,omitempty"`
 	TLAs    []JsonnetVar `json:"tlas,omitempty"`
 	Libs    []string     `json:"libs,omitempty"`
 }
 
-// JsonnetVar is a string or, with Code, an expression.
+// JsonnetVar is a Jsonnet variable. Its value is a string or, if Code is set, an expression.
 type JsonnetVar struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 	Code  bool   `json:"code,omitempty"`
 }
 
-// ApplicationSourcePlugin asks for a config management plugin.
+// ApplicationSourcePlugin selects a config management plugin.
 type ApplicationSourcePlugin struct {
 	Name       string            `json:"name,omitempty"`
 	Env        []EnvEntry        `json:"env,omitempty"`
@@ -148,7 +148,7 @@ type EnvEntry struct {
 	Value string `json:"value"`
 }
 
-// PluginParameter is a named string, map or list. An empty map or list differs from none.
+// PluginParameter is a named string, map or list. An empty map or list is different from an absent one.
 type PluginParameter struct {
 	Name   string            `json:"name,omitempty"`
 	String *string           `json:"string,omitempty"`
@@ -163,7 +163,7 @@ type SourceHydrator struct {
 	HydrateTo  *HydrateTo `json:"hydrateTo,omitempty"`
 }
 
-// hydrated is the source that holds the rendered manifests.
+// hydrated returns the source that holds the hydrated manifests.
 func (h *SourceHydrator) hydrated() ApplicationSource {
 	source := ApplicationSource{RepoURL: h.SyncSource.RepoURL, Path: h.SyncSource.Path, TargetRevision: h.SyncSource.TargetBranch}
 	if source.RepoURL == "" {
@@ -172,7 +172,7 @@ func (h *SourceHydrator) hydrated() ApplicationSource {
 	return source
 }
 
-// DrySource is what a hydrator renders.
+// DrySource is the source that the hydrator renders.
 type DrySource struct {
 	RepoURL        string                      `json:"repoURL"`
 	TargetRevision string                      `json:"targetRevision"`
@@ -183,7 +183,7 @@ type DrySource struct {
 	Plugin         *ApplicationSourcePlugin    `json:"plugin,omitempty"`
 }
 
-// SyncSource is where hydrated manifests are synced from.
+// SyncSource is the branch and path that hydrated manifests are synced from.
 type SyncSource struct {
 	TargetBranch string `json:"targetBranch"`
 	Path         string `json:"path" minLength:"1" pattern:"^.{2,}|[^./]$"`

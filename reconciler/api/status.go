@@ -16,7 +16,7 @@ const (
 	OutOfSync   SyncStatusCode = "OutOfSync"
 )
 
-// HealthStatusCode says whether something works.
+// HealthStatusCode is the health of an Application or a resource.
 type HealthStatusCode string
 
 // The health statuses, from best to worst.
@@ -29,7 +29,7 @@ const (
 	HealthUnknown HealthStatusCode = "Unknown"
 )
 
-// ConditionType is a kind of trouble with an Application.
+// ConditionType is the type of an Application's error or warning condition.
 type ConditionType string
 
 // The condition types.
@@ -45,14 +45,14 @@ const (
 	OrphanedResourceWarning ConditionType = "OrphanedResourceWarning"
 )
 
-// IsError tells errors from warnings.
+// IsError reports whether the condition is an error rather than a warning.
 func (t ConditionType) IsError() bool { return strings.HasSuffix(string(t), "Error") }
 
-// HealthInAppTree is the resourceHealthSource of an Application whose
-// status.resources leaves health out.
+// HealthInAppTree is the value of status.resourceHealthSource when status.resources omits the health of each
+// resource.
 const HealthInAppTree = "appTree"
 
-// ApplicationStatus is what the controller last found and did.
+// ApplicationStatus is the result of the last comparison and the last operation.
 type ApplicationStatus struct {
 	Resources            []ResourceStatus       `json:"resources,omitempty"`
 	Sync                 SyncStatus             `json:"sync" schema:"optional"`
@@ -127,7 +127,7 @@ type ApplicationCondition struct {
 	LastTransitionTime *metav1.Time  `json:"lastTransitionTime,omitempty"`
 }
 
-// ApplicationSummary is gathered from an Application's live objects.
+// ApplicationSummary holds the URLs, images and other facts collected from an Application's live objects.
 type ApplicationSummary struct {
 	ExternalURLs []string `json:"externalURLs,omitempty"`
 	Images       []string `json:"images,omitempty"`
@@ -141,7 +141,7 @@ type SourceHydratorStatus struct {
 	LastComparedDryRevision string                      `json:"lastComparedDryRevision,omitempty"`
 }
 
-// HydrateOperation is a hydration that has begun.
+// HydrateOperation is the current or last hydration.
 type HydrateOperation struct {
 	StartedAt      metav1.Time    `json:"startedAt,omitzero"`
 	FinishedAt     *metav1.Time   `json:"finishedAt,omitempty"`
@@ -152,7 +152,7 @@ type HydrateOperation struct {
 	SourceHydrator SourceHydrator `json:"sourceHydrator,omitzero"`
 }
 
-// SuccessfulHydrateOperation is a hydration that ended well.
+// SuccessfulHydrateOperation is a hydration that succeeded.
 type SuccessfulHydrateOperation struct {
 	DrySHA         string         `json:"drySHA,omitempty"`
 	HydratedSHA    string         `json:"hydratedSHA,omitempty"`

@@ -2,8 +2,8 @@ package api
 
 import "k8s.io/apimachinery/pkg/api/equality"
 
-// Tidied returns the spec as the controllers store it: without empty blocks,
-// and with the default project named. What needs no tidying keeps its address.
+// Normalized returns the spec as the controllers store it: empty blocks are removed, and an empty project
+// becomes "default". Pointers to blocks that need no change are kept, so callers can compare them by address.
 func (s *ApplicationSpec) Tidied() ApplicationSpec {
 	spec := *s
 	spec.Project, spec.SyncPolicy = s.ProjectName(), unlessEmpty(s.SyncPolicy)

@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// Outcome is what a request to create came to.
+// Outcome is the result of a create request.
 type Outcome string
 
 // The outcomes.
@@ -24,17 +24,18 @@ const (
 	Unchanged Outcome = "unchanged"
 )
 
-// CreateRequest asks for an Application.
+// CreateRequest is a request to create an Application.
 type CreateRequest struct {
-	// Application gives a name, labels, annotations, finalizers and a spec.
+	// Application supplies the namespace, name, labels, annotations, finalizers and spec. Other fields are
+	// ignored.
 	Application api.Application `json:"application"`
-	// Upsert changes one that exists and differs, which is otherwise refused.
+	// Upsert updates an existing Application that differs. Without it, such a request is rejected.
 	Upsert bool `json:"upsert,omitempty"`
-	// Validate, unless it is false, refuses sources that cannot be rendered.
+	// Validate rejects sources that cannot be rendered. The default is true.
 	Validate *bool `json:"validate,omitempty"`
 }
 
-// Create makes an Application. Asking again for the same is no error.
+// Create creates an Application. If an identical one exists, Create returns [Unchanged] and no error.
 func (s Server) Create(q CreateRequest) (Outcome, error) {
 	given := q.Application
 	app := &api.Application{Spec: given.Spec.Tidied(), ObjectMeta: metav1.ObjectMeta{
@@ -60,14 +61,14 @@ func (s Server) Create(q CreateRequest) (Outcome, error) {
 	return Updated, s.write(s.Client.Update, &wanted, "ResourceUpdated", "updated application spec")
 }
 
-// UpdateRequest replaces an Application's spec.
+// UpdateRequest is a request to replace an Application's spec.
 type UpdateRequest struct {
 	Spec api.ApplicationSpec `json:"spec"`
-	// Validate, unless it is false, refuses sources that cannot be rendered.
+	// Validate rejects sources that cannot be rendered. The default is true.
 	Validate *bool `json:"validate,omitempty"`
 }
 
-// Update replaces the spec, and nothing else.
+// Update replaces an Application's spec and leaves its other fields unchanged.
 func (s Server) Update(ref apiserver.Ref, q UpdateRequest) error {
 	app, err := s.app(ref)
 	if err != nil {
@@ -77,6 +78,7 @@ func (s Server) Update(ref apiserver.Ref, q UpdateRequest) error {
 	if err := s.validate(app, q.Validate); err != nil {
 		return err
 	}
+	// Validation may have released the world lock, so read the Application again.
 	if app, err = s.app(ref); err != nil {
 		return err
 	}
@@ -99,7 +101,8 @@ func (s Server) validate(app *api.Application, render *bool) error {
 	return nil
 }
 
-// Refresh asks for a comparison with fresh refs and, if hard is set, a fresh render.
+// Refresh requests a comparison that resolves the revisions again. A hard refresh also renders the manifests
+// again.
 func (s Server) Refresh(ref apiserver.Ref, hard bool) error {
 	level := api.RefreshNormal
 	if hard {
@@ -108,15 +111,15 @@ func (s Server) Refresh(ref apiserver.Ref, hard bool) error {
 	return s.merge(ref, fields{"metadata": fields{"annotations": fields{api.AnnotationRefresh: level}}})
 }
 
-// DeleteRequest says what becomes of a deleted Application's objects.
+// DeleteRequest says what happens to an Application's resources when the Application is deleted.
 type DeleteRequest struct {
-	// Cascade, unless it is false, deletes them too.
+	// Cascade deletes the resources too. The default is true.
 	Cascade *bool `json:"cascade,omitempty"`
 	// Propagation is "foreground", "background" or empty.
 	Propagation string `json:"propagation,omitempty"`
 }
 
-// finalizers returns what an Application's finalizers must be for it to go as asked.
+// finalizers returns the finalizers that an Application needs in order to be deleted as requested.
 func (q DeleteRequest) finalizers(present []string) ([]string, error) {
 	others := slices.DeleteFunc(slices.Clone(present), func(f string) bool { return strings.HasPrefix(f, api.FinalizerResources) })
 	switch policy, cascade := strings.ToLower(q.Propagation), q.Cascade == nil || *q.Cascade; {
@@ -134,7 +137,7 @@ func (q DeleteRequest) finalizers(present []string) ([]string, error) {
 	return nil, invalid("invalid propagation policy: %s", q.Propagation)
 }
 
-// Delete sets or lifts the resources finalizer, and deletes the Application.
+// Delete adds or removes the resources finalizer, and then deletes the Application.
 func (s Server) Delete(ref apiserver.Ref, q DeleteRequest) error {
 	app, err := s.app(ref)
 	if err != nil {
@@ -145,7 +148,7 @@ func (s Server) Delete(ref apiserver.Ref, q DeleteRequest) error {
 	if err != nil {
 		return err
 	}
-	// What is being deleted can lose a finalizer, but gain none.
+	// A finalizer can be removed from an object that is being deleted, but not added.
 	if app.DeletionTimestamp == nil || len(finalizers) < len(app.Finalizers) {
 		if err := s.merge(ref, fields{"metadata": fields{"finalizers": finalizers}}); err != nil {
 			return err
@@ -160,15 +163,15 @@ func (s Server) Delete(ref apiserver.Ref, q DeleteRequest) error {
 	return nil
 }
 
-// Inspection is an Application with what lies behind its status.
+// Inspection is an Application together with its detailed comparison and its sync windows.
 type Inspection struct {
 	Application *api.Application   `json:"application"`
 	Report      *reconciler.Report `json:"report"`
 	Windows     reconciler.Windows `json:"windows"`
 }
 
-// Inspect looks at an Application as of its last refresh or, if there is one
-// for each source, at other revisions. An empty one is the source's own.
+// Inspect reports on an Application as of its last refresh. If revisions has one entry per source, the
+// Application is compared at those revisions instead. An empty entry means the source's target revision.
 func (s Server) Inspect(ref apiserver.Ref, revisions []string) (seen Inspection, err error) {
 	if seen.Application, err = s.app(ref); err != nil {
 		return seen, err
@@ -181,6 +184,6 @@ func (s Server) Inspect(ref apiserver.Ref, revisions []string) (seen Inspection,
 	if seen.Report, err = s.Reconciler.Inspect(ref, revisions...); err != nil {
 		return seen, err
 	}
-	seen.Windows, _ = s.Reconciler.Windows(seen.Application) // a malformed window shows as one that denies
+	seen.Windows, _ = s.Reconciler.Windows(seen.Application) // a malformed window is reported as denying syncs
 	return seen, nil
 }

@@ -11,24 +11,25 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// SyncRequest asks for a manual sync.
+// SyncRequest is a request for a manual sync.
 type SyncRequest struct {
 	Prune  bool `json:"prune,omitempty"`
 	Force  bool `json:"force,omitempty"`
 	DryRun bool `json:"dryRun,omitempty"`
-	// ApplyOnly leaves the hooks out.
+	// ApplyOnly skips the hooks.
 	ApplyOnly bool `json:"applyOnly,omitempty"`
-	// Revisions, if given, has one for each source. An empty one is the source's own.
+	// Revisions is either empty or has one entry per source. An empty entry means the source's target revision.
 	Revisions []string `json:"revisions,omitempty"`
-	// Resources makes the sync partial.
+	// Resources limits the sync to these resources.
 	Resources []api.SyncOperationResource `json:"resources,omitempty"`
-	// SyncOptions and Retry, if given, replace those of the spec.
+	// SyncOptions and Retry, if set, replace those of the spec.
 	SyncOptions api.SyncOptions    `json:"syncOptions,omitempty"`
 	Retry       *api.RetryStrategy `json:"retry,omitempty"`
 	Info        []api.Info         `json:"info,omitempty"`
 }
 
-// Operation is what the request comes to for a spec, before it is pinned to a revision.
+// Operation builds the operation for this request, with defaults from the spec. The operation has no revision
+// yet.
 func (q SyncRequest) Operation(spec *api.ApplicationSpec) *api.Operation {
 	how := &api.SyncStrategyOptions{Force: q.Force}
 	sync := &api.SyncOperation{
@@ -48,7 +49,7 @@ func (q SyncRequest) Operation(spec *api.ApplicationSpec) *api.Operation {
 	return operation
 }
 
-// Sync requests a sync to what the revisions stand for now, and does not wait for it.
+// Sync resolves the revisions and requests a sync to them. It does not wait for the sync.
 func (s Server) Sync(ref apiserver.Ref, q SyncRequest) error {
 	app, err := s.app(ref)
 	if err != nil {
@@ -70,7 +71,7 @@ func (s Server) Sync(ref apiserver.Ref, q SyncRequest) error {
 		if len(q.Revisions) > 0 {
 			asked = cmp.Or(q.Revisions[i], asked)
 		}
-		// Auto-sync would undo it at once.
+		// Automated sync would immediately undo a sync to another revision.
 		if cmp.Or(asked, "HEAD") != cmp.Or(source.TargetRevision, "HEAD") && app.Spec.SyncPolicy.IsAutomated() && !q.DryRun {
 			return notNow("Cannot sync to %s: auto-sync currently set to %s", asked, source.TargetRevision)
 		}
@@ -102,14 +103,14 @@ func (s Server) resolve(app *api.Application, revisions []string) ([]string, err
 	return resolved, nil
 }
 
-// RollbackRequest asks for a sync to an entry of the history.
+// RollbackRequest is a request to sync to an entry of the Application's history.
 type RollbackRequest struct {
 	ID     int64 `json:"id"`
 	Prune  bool  `json:"prune,omitempty"`
 	DryRun bool  `json:"dryRun,omitempty"`
 }
 
-// Rollback requests a sync, without hooks, to an earlier revision and source. It leaves the spec alone.
+// Rollback requests a sync, without hooks, to an earlier revision and source. It does not change the spec.
 func (s Server) Rollback(ref apiserver.Ref, q RollbackRequest) error {
 	app, err := s.app(ref)
 	if err != nil {
@@ -148,7 +149,8 @@ func (s Server) start(ref apiserver.Ref, operation *api.Operation, action string
 	return nil
 }
 
-// SetOperation is the write that begins an operation, with no check before it and no Event after.
+// SetOperation writes the operation to the Application. Unlike [Server.Sync], it makes no checks and records
+// no Event.
 func (s Server) SetOperation(ref apiserver.Ref, operation *api.Operation) error {
 	return s.merge(ref, fields{"operation": operation, "status": fields{"operationState": nil}})
 }
@@ -168,7 +170,8 @@ func (s Server) Terminate(ref apiserver.Ref) error {
 	return nil
 }
 
-// SetTerminating is the write that stops an operation, with no check before it and no Event after.
+// SetTerminating sets the operation's phase to Terminating. Unlike [Server.Terminate], it makes no checks and
+// records no Event.
 func (s Server) SetTerminating(ref apiserver.Ref) error {
 	return s.merge(ref, fields{"status": fields{"operationState": fields{"phase": api.OperationTerminating}}})
 }

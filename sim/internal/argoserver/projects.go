@@ -14,7 +14,7 @@ func projectRef(name string) apiserver.Ref {
 	return apiserver.RefIn(api.AppProjectKind, api.Namespace, name)
 }
 
-// CreateProject makes a project or, with upsert, replaces the spec of one that differs.
+// CreateProject creates a project. With upsert, it replaces the spec of an existing project that differs.
 func (s Server) CreateProject(given *api.AppProject, upsert bool) (Outcome, error) {
 	existing, err := Get[api.AppProject](s.Client.Reader, projectRef(given.Name))
 	switch {
@@ -32,7 +32,7 @@ func (s Server) CreateProject(given *api.AppProject, upsert bool) (Outcome, erro
 	return Updated, s.write(s.Client.Update, existing, "ResourceUpdated", "updated project")
 }
 
-// DeleteProject deletes a project that no Application uses.
+// DeleteProject deletes a project, unless it is the default project or an Application uses it.
 func (s Server) DeleteProject(name string) error {
 	if name == api.DefaultProject {
 		return invalid("name '%s' is reserved and cannot be deleted", name)

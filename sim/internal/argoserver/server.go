@@ -1,10 +1,9 @@
-// Package argoserver does what Argo CD's API server does for its command line
-// and its UI: it checks a request, writes to the Application or project, and
-// leaves an Event. The reconciler does the rest.
+// Package argoserver does the work of argocd-server, the API behind Argo CD's CLI and UI. It validates a
+// request, writes the Application or AppProject, and records an Event. The reconciler then acts on the write.
 //
-// A refusal is a Kubernetes Status error with Argo CD's words. Its code stands
-// for the gRPC one: 400 InvalidArgument, 403 PermissionDenied, 404 NotFound and
-// 412 FailedPrecondition.
+// A rejected request returns a Kubernetes Status error with Argo CD's message. The HTTP code stands for the
+// gRPC code: 400 for InvalidArgument, 403 for PermissionDenied, 404 for NotFound and 412 for
+// FailedPrecondition.
 package argoserver
 
 import (
@@ -28,19 +27,19 @@ import (
 const (
 	// Manager is the server's field manager, and the source of its Events.
 	Manager = "argocd-server"
-	// User is who every request comes from.
+	// User is the user that every request is attributed to.
 	User = "admin"
 )
 
-// Server serves one request, holding the turn. Whatever it asks of the
-// Reconciler may give the turn up, so it reads an object again before it writes.
+// Server serves one request. The caller must hold the world lock. A call to the Reconciler may release the
+// lock, so the methods read an object again before they write it.
 type Server struct {
 	Client     apiserver.Client
 	Reconciler *reconciler.Reconciler
 	Now        time.Time
 }
 
-// AppRef names an Application: "web" in Argo CD's own namespace, or "team/web".
+// AppRef returns the reference for an Application name: "web" in Argo CD's namespace, or "team/web".
 func AppRef(name string) apiserver.Ref {
 	if namespace, name, qualified := strings.Cut(name, "/"); qualified {
 		return apiserver.RefIn(api.ApplicationKind, namespace, name)
@@ -58,7 +57,7 @@ func notNow(format string, args ...any) error {
 	return refuse(http.StatusPreconditionFailed, format, args...)
 }
 
-// Get reads one of Argo CD's objects.
+// Get reads and decodes one Argo CD object.
 func Get[T any](reader apiserver.Reader, ref apiserver.Ref) (*T, error) {
 	stored := reader.Get(ref)
 	if stored == nil {
@@ -67,7 +66,7 @@ func Get[T any](reader apiserver.Reader, ref apiserver.Ref) (*T, error) {
 	return api.Decode[T](stored)
 }
 
-// List reads every object of one of Argo CD's kinds.
+// List reads and decodes every object of an Argo CD kind.
 func List[T any](reader apiserver.Reader, kind schema.GroupKind) ([]*T, error) {
 	stored := reader.List(kind, "")
 	all := make([]*T, len(stored))
@@ -84,7 +83,7 @@ func (s Server) app(ref apiserver.Ref) (*api.Application, error) {
 	return Get[api.Application](s.Client.Reader, ref)
 }
 
-// fields is a part of a merge patch.
+// patchFields is an object in a JSON merge patch.
 type fields = map[string]any
 
 func (s Server) merge(ref apiserver.Ref, patch fields) error {
@@ -96,7 +95,7 @@ func (s Server) merge(ref apiserver.Ref, patch fields) error {
 	return err
 }
 
-// write creates or updates a resource, and then tells of it.
+// write creates or updates a resource, and then records an Event.
 func (s Server) write(verb func(apiserver.Object) (apiserver.Object, error), resource api.Resource, reason, action string) error {
 	object, err := api.Encode(resource)
 	if err != nil {
@@ -110,15 +109,16 @@ func (s Server) write(verb func(apiserver.Object) (apiserver.Object, error), res
 	return nil
 }
 
-// event says what the user did to an object.
+// recordEvent records an Event that says what the user did to an object.
 func (s Server) event(about apiserver.Object, reason, action string) {
-	// An Event is named after the clock's nanoseconds, which may stand still.
+	// An Event's name ends in the time in nanoseconds. The virtual clock may not have moved since the last Event,
+	// so count up until the name is free.
 	subject, ref := apiserver.RefTo(about), apiserver.Ref{Kind: "Event", Namespace: about.GetNamespace()}
 	for nanos := s.Now.UnixNano(); ref.Name == "" || s.Client.Get(ref) != nil; nanos++ {
 		ref.Name = fmt.Sprintf("%s.%x", subject.Name, nanos)
 	}
 	now := metav1.Unix(s.Now.Unix(), 0)
-	_, _ = s.Client.Create(&corev1.Event{ // the request has been carried out, whether or not it can be told of
+	_, _ = s.Client.Create(&corev1.Event{ // the request has succeeded even if the Event is rejected
 		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Annotations: map[string]string{"user": User}},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: api.APIVersion, Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name, UID: about.GetUID(),

@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// appSetCommand is a command about ApplicationSets.
+// appSetCommand adds the flag that all ApplicationSet commands share.
 func appSetCommand(cmd *cobra.Command) command {
 	cmd.Flags().StringP("appset-namespace", "N", "", "`namespace` of the ApplicationSet")
 	return command{Command: cmd}
@@ -87,7 +87,7 @@ func generateCommand() command {
 		if err != nil {
 			return err
 		}
-		all := []*api.Application{} // never null in JSON
+		all := []*api.Application{} // not nil, so that JSON output is [] and not null
 		for _, set := range sets {
 			set.Namespace = cmp.Or(set.Namespace, s.namespace)
 			var apps []*api.Application

@@ -1,5 +1,5 @@
-// Package argocd is the argocd command line's app, proj and appset commands,
-// with its flags, layout and exit statuses, over a running cluster's JSON routes.
+// Package argocd implements the app, proj and appset commands of the argocd CLI, with the same flags, output
+// and exit statuses. The commands call the JSON routes of a running cluster.
 package argocd
 
 import (
@@ -15,32 +15,34 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Cluster is the running cluster.
+// Cluster is a client for the running cluster.
 type Cluster interface {
-	// Call sends a JSON request and decodes the answer. What the cluster refuses is a [Refusal].
+	// Call sends a JSON request and decodes the response. If the cluster rejects the request, the error is an
+	// [APIError].
 	Call(ctx context.Context, method, path string, request, answer any) error
-	// URL is where its dashboard is.
+	// URL returns the address of the dashboard.
 	URL() string
 }
 
-// Refusal is an error that the cluster answered with.
+// APIError is an error response from the cluster.
 type Refusal interface {
 	error
 	HTTPStatus() int
 }
 
-// Exit is the error of a command that has said all that it has to say: the program's exit status.
+// ExitStatus is the error of a command that has already printed its output. The program should exit with this
+// status and print nothing more.
 type Exit int
 
 func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// The exit statuses of the real program.
+// The exit statuses of the real argocd CLI.
 const (
-	exitFailure Exit = 1  // a wrong command line, a failed sync, a difference
-	exitError   Exit = 20 // a refusal, a timeout
+	exitFailure Exit = 1  // invalid arguments, a failed sync, or a diff that is not empty
+	exitError   Exit = 20 // a rejected request or a timeout
 )
 
-// fatal is an error that the real program would log before it exits.
+// fatalError is an error that the real argocd CLI logs at level "fatal" before it exits.
 type fatal struct {
 	status  Exit
 	message string
@@ -48,14 +50,16 @@ type fatal struct {
 
 func (f fatal) Error() string { return f.message }
 
+// failuref returns a fatal error with exit status 1.
 func failuref(format string, args ...any) error {
 	return fatal{exitFailure, fmt.Sprintf(format, args...)}
 }
 
+// errorf returns a fatal error with exit status 20.
 func errorf(format string, args ...any) error { return fatal{exitError, fmt.Sprintf(format, args...)} }
 
-// Commands returns app, proj and appset, for the program of the given name.
-// connect may add flags to the command that it is given.
+// Commands returns the app, proj and appset commands, whose examples use the given program name. connect may
+// add flags to the command that it is given.
 func Commands(program string, connect func(*cobra.Command) Cluster) []*cobra.Command {
 	families := []*cobra.Command{
 		family(connect, &cobra.Command{Use: "app", Short: "Manage Argo CD applications", Example: "  argocd app list\n  argocd app sync guestbook"},
@@ -74,17 +78,19 @@ func Commands(program string, connect func(*cobra.Command) Cluster) []*cobra.Com
 	return families
 }
 
-// action is what a command does once its flags are parsed.
+// runFunc runs a command after its flags have been parsed.
 type action func(s *session, args []string) error
 
-// command is a cobra command without its wiring.
+// command is a subcommand that is not yet connected to a cluster. See [command.build].
 type command struct {
 	*cobra.Command
 	run action
-	// names is the route that lists what its arguments name, if they do.
+	// listRoute lists the objects that the arguments name, for shell completion. It is empty if the arguments are
+	// not names of existing objects.
 	names string
 }
 
+// commandGroup adds the subcommands to parent, and the connection flags of the real CLI, which are ignored.
 func family(connect func(*cobra.Command) Cluster, parent *cobra.Command, members ...func() command) *cobra.Command {
 	cluster := connect(parent)
 	parent.Args = func(cmd *cobra.Command, args []string) error {
@@ -105,6 +111,7 @@ func family(connect func(*cobra.Command) Cluster, parent *cobra.Command, members
 	return parent
 }
 
+// build returns the cobra command, with argument validation and completion, that runs against the cluster.
 func (c command) wire(cluster Cluster) *cobra.Command {
 	accepts := c.Args
 	c.Args = func(cmd *cobra.Command, args []string) error {
@@ -127,12 +134,14 @@ func (c command) wire(cluster Cluster) *cobra.Command {
 	return c.Command
 }
 
+// usageError prints err with the command's usage line, and returns the exit status.
 func misused(cmd *cobra.Command, err error) error {
 	fmt.Fprintf(cmd.ErrOrStderr(), "Error: %v\nUsage: %s\nSee '%s --help'.\n", err, cmd.UseLine(), cmd.CommandPath())
 	return exitFailure
 }
 
-// conclude logs a fatal error as the real program does. Any other is left to the caller.
+// logFatal logs a fatal error or an API error as the real argocd CLI does, and returns the exit status. Any
+// other error is returned unchanged.
 func conclude(cmd *cobra.Command, err error) error {
 	if refusal, ok := errors.AsType[Refusal](err); ok {
 		err = errorf("rpc error: code = %s desc = %v", grpcCode(refusal.HTTPStatus()), refusal)
@@ -143,7 +152,7 @@ func conclude(cmd *cobra.Command, err error) error {
 	}
 	log := json.NewEncoder(cmd.ErrOrStderr())
 	log.SetEscapeHTML(false)
-	_ = log.Encode(map[string]string{"level": "fatal", "msg": failure.message, "time": time.Now().Format(time.RFC3339)}) // there is nowhere else to say it
+	_ = log.Encode(map[string]string{"level": "fatal", "msg": failure.message, "time": time.Now().Format(time.RFC3339)}) // a failed write to stderr cannot be reported
 	return failure.status
 }
 

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// A wait looks again after a quarter of the time for which nothing has changed, within these bounds.
+	// The poll interval is a quarter of the time since the Application last changed, within these bounds.
 	shortestPause, longestPause = 250 * time.Millisecond, 10 * time.Second
-	// pausedHorizon ends a wait with no timeout on a paused clock, which would otherwise run ahead for ever.
+	// pausedClockTimeout is the default timeout when the clock is paused. Without it, a wait that never succeeds
+	// would advance the clock forever.
 	pausedHorizon = time.Hour
 )
 
@@ -28,7 +29,8 @@ func (s *session) clock() (state clockState, err error) {
 	return state, err
 }
 
-// pass lets time go by: virtual time if the clock is paused, and otherwise a moment of real time.
+// sleep waits between two polls. If the clock is paused, sleep advances it by the given virtual duration.
+// Otherwise it waits for minPollInterval of real time.
 func (s *session) pass(clock clockState, virtual time.Duration) error {
 	if clock.Speed != sim.Paused {
 		select {
@@ -45,8 +47,9 @@ func (s *session) pass(clock clockState, virtual time.Duration) error {
 	return s.post("/api/clock/advance", map[string]string{"duration": virtual.String()}, &clock)
 }
 
-// watch shows an Application to done, with the virtual time, until that is content
-// or a timeout other than 0 has passed. It returns what it saw last.
+// watch polls an Application and passes it to done with the virtual time, until done returns true or the
+// timeout expires. A timeout of 0 means none, unless the clock is paused. watch returns the result of the
+// last poll.
 func (s *session) watch(app string, timeout time.Duration, done func(*api.Application, time.Time) (bool, error)) (*sim.Inspection, error) {
 	began, err := s.clock()
 	if err != nil {
@@ -61,7 +64,7 @@ func (s *session) watch(app string, timeout time.Duration, done func(*api.Applic
 		if err != nil {
 			return nil, err
 		}
-		// The first look is never the last: the controller may not yet have seen what was done just before.
+		// The first poll never ends the wait, because the controller may not have seen the latest request yet.
 		if finished, err := done(seen.Application, clock.Now); finished && !first || err != nil {
 			return seen, err
 		}
@@ -83,7 +86,7 @@ func (s *session) watch(app string, timeout time.Duration, done func(*api.Applic
 	}
 }
 
-// refresh asks for a comparison, and waits for it.
+// refresh requests a refresh of the Application and waits until it is done.
 func (s *session) refresh(app string, hard bool, timeout time.Duration) (*sim.Inspection, error) {
 	if err := s.act(app, "refresh", map[string]bool{"hard": hard}); err != nil {
 		return nil, err

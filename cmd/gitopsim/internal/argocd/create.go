@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// created is the answer to a request to create.
+// createResponse is the response to a request that creates an Application or a project.
 type created struct {
 	Outcome sim.Outcome `json:"outcome"`
 }

@@ -47,12 +47,13 @@ func (s *session) delete(app string, request sim.DeleteRequest, wait bool) error
 	return err
 }
 
-// confirm asks a person at a terminal. A script is taken to mean what it says.
+// confirm asks a yes-or-no question if standard input is a terminal. Otherwise, as in a script, it returns
+// true.
 func (s *session) confirm(question string) bool {
 	if in, ok := s.in.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
 		return true
 	}
 	fmt.Fprintf(s.out, "%s [y/n] ", question)
-	answer, _ := bufio.NewReader(s.in).ReadString('\n') // no answer is a no
+	answer, _ := bufio.NewReader(s.in).ReadString('\n') // a read error counts as "no"
 	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y")
 }

@@ -49,8 +49,8 @@ func diffCommand() command {
 	return cmd
 }
 
-// compared returns an Application's resources at the revisions asked for. If
-// there was nothing to compare with, that is an error rather than no difference.
+// comparedResources returns an Application's resources, compared at the revisions that the flags give. If the
+// comparison could not be made, it returns an error, so that the result does not look like an empty diff.
 func (s *session) compared(seen *sim.Inspection, flags *revisionFlags) ([]reconciler.Resource, error) {
 	app := seen.Application
 	revisions, err := flags.forSources(&app.Spec)
@@ -73,13 +73,13 @@ func lines(object *unstructured.Unstructured) []string {
 	if object == nil {
 		return nil
 	}
-	text, _ := yaml.Marshal(object.Object) // it was decoded from JSON
+	text, _ := yaml.Marshal(object.Object) // cannot fail: the object was decoded from JSON
 	return slices.Collect(strings.Lines(string(text)))
 }
 
-// printDiff writes what diff(1) does when it is given no flags.
+// printDiff writes a diff in the default format of diff(1).
 func printDiff(out io.Writer, before, after []string) {
-	// A span of no lines is named by the line before it.
+	// An empty range is written as the number of the line before it.
 	span := func(from, to int) string {
 		if to-from > 1 {
 			return fmt.Sprintf("%d,%d", from+1, to)

@@ -9,8 +9,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// draft is a spec that flags are being applied to. Its methods make the blocks
-// that they return, and it keeps the first thing that went wrong.
+// specEditor holds the spec that flags are being applied to. Its accessors create the block that they return
+// if it is missing. It records the first error.
 type draft struct {
 	spec   *api.ApplicationSpec
 	choice sourceChoice
@@ -44,11 +44,11 @@ func (d *draft) automated(flag string) *api.SyncPolicyAutomated {
 	return ensure(&d.policy().Automated)
 }
 
-// edits defines flags that each change a part of a spec, if they are given.
+// editFlags defines flags that each change one part of a spec when they are set.
 type edits struct {
 	flags *pflag.FlagSet
 	names []string
-	steps []func(*draft) // one for each name
+	steps []func(*draft) // steps[i] applies the flag names[i]
 }
 
 // apply makes the changes in the order in which the flags were defined.
@@ -62,6 +62,7 @@ func (e *edits) apply(spec *api.ApplicationSpec, choice sourceChoice) error {
 	return d.err
 }
 
+// onFlag registers the change to make when the flag is set.
 func (e *edits) when(flag string, step func(*draft)) {
 	e.names, e.steps = append(e.names, flag), append(e.steps, step)
 }
@@ -76,13 +77,14 @@ func (e *edits) toggle(flag, usage string, field func(*draft) *bool) {
 	e.when(flag, func(d *draft) { *field(d) = *value })
 }
 
-// list replaces a list with the values of a repeatable flag.
+// listFlag defines a repeatable flag whose values replace a list.
 func (e *edits) list(flag, usage string, field func(*draft) *[]string) {
 	values := e.flags.StringArray(flag, nil, usage+" (repeatable)")
 	e.when(flag, func(d *draft) { *field(d) = *values })
 }
 
-// each takes the values of a repeatable flag one by one. The name may end in ",p" for a shorthand.
+// repeatedFlag defines a repeatable flag and calls step for each value. The name may include a shorthand, as
+// in "parameter,p".
 func (e *edits) each(name, usage string, step func(d *draft, value string)) {
 	flag, shorthand, _ := strings.Cut(name, ",")
 	values := e.flags.StringArrayP(flag, shorthand, nil, usage+" (repeatable)")
@@ -93,7 +95,7 @@ func (e *edits) each(name, usage string, step func(d *draft, value string)) {
 	})
 }
 
-// pairs is each for values of the form KEY=VALUE.
+// keyValueFlag is repeatedFlag for values of the form KEY=VALUE.
 func (e *edits) pairs(name, usage string, step func(d *draft, key, value string)) {
 	e.each(name, usage+", as `KEY=VALUE`", func(d *draft, pair string) {
 		key, value, err := splitPair(pair)
@@ -110,7 +112,7 @@ func splitPair(pair string) (key, value string, err error) {
 	return key, value, nil
 }
 
-// put replaces the item that has the same key, or else adds it.
+// upsertBy replaces the item that has the same key, or appends the item if there is none.
 func put[T any](items *[]T, item T, key func(T) string) {
 	if i := slices.IndexFunc(*items, func(other T) bool { return key(other) == key(item) }); i >= 0 {
 		(*items)[i] = item
@@ -130,7 +132,7 @@ func putEntry(entries *map[string]string, key, value string) {
 	(*entries)[key] = value
 }
 
-// The keys of the lists that flags edit.
+// Key functions for upsertBy and removeBy.
 
 func itself(text string) string { return text }
 
@@ -142,7 +144,8 @@ func replicaName(r api.KustomizeReplica) string { return r.Name }
 
 func variableName(v api.JsonnetVar) string { return v.Name }
 
-// imageName is the image that an override such as "web=example.com/web:2" or "web:2" is for.
+// imageName returns the name of the image that a Kustomize override applies to: "web" for both
+// "web=example.com/web:2" and "web:2".
 func imageName(override string) string {
 	if name, _, renamed := strings.Cut(override, "="); renamed {
 		return name

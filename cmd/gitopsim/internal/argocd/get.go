@@ -7,7 +7,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// refreshFlags say whether an Application is compared anew before it is looked at.
+// refreshFlags say whether to refresh an Application before reading it.
 type refreshFlags struct{ normal, hard bool }
 
 func addRefreshFlags(f *pflag.FlagSet) *refreshFlags {

@@ -21,7 +21,7 @@ func historyCommand() command {
 		if err != nil {
 			return err
 		}
-		history := append([]api.RevisionHistory{}, seen.Application.Status.History...) // never null in JSON
+		history := append([]api.RevisionHistory{}, seen.Application.Status.History...) // not nil, so that JSON output is [] and not null
 		return output.print(s.out, history, func() {
 			if output.name == "wide" {
 				historyTable(history).print(s.out)
@@ -35,7 +35,7 @@ func historyCommand() command {
 	return cmd
 }
 
-// historyTable has a part for each repository.
+// historyTable lists the history in one section per repository.
 func historyTable(history []api.RevisionHistory) (t table) {
 	var repositories []string
 	parts := map[string]table{}

@@ -52,7 +52,7 @@ func (s *session) printApps(apps []*api.Application, output *format) error {
 	return s.printList(apps, t, output)
 }
 
-// printList prints items whose table has their names in its first column.
+// printList prints the items in the requested format. The first column of t must hold their names.
 func (s *session) printList(items any, t table, output *format) error {
 	return output.print(s.out, items, func() {
 		if output.name == "wide" {
@@ -65,7 +65,8 @@ func (s *session) printList(items any, t table, output *format) error {
 	})
 }
 
-// tally gives "ComparisonError,SharedResourceWarning(2)".
+// formatCounts lists the distinct words, with a count for those that repeat:
+// "ComparisonError,SharedResourceWarning(2)".
 func tally(words []string) string {
 	if len(words) == 0 {
 		return none

@@ -14,7 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// readManifests reads the documents of a YAML or JSON file, or of standard input, which must all be of one kind.
+// readManifests reads the documents of a YAML or JSON file, or of standard input if file is "-". All
+// documents must be of the given kind.
 func readManifests[T any](s *session, file, kind string) (all []*T, err error) {
 	var data []byte
 	if file == "-" {

@@ -13,17 +13,17 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// format is the value of --output.
+// outputFormat is the value of --output.
 type format struct {
 	name    string
 	choices []string
 }
 
-// outputFlag adds --output, whose default is the first choice.
+// addOutputFlag adds --output. The first choice is the default.
 func outputFlag(cmd *cobra.Command, choices ...string) *format {
 	f := &format{name: choices[0], choices: choices}
 	cmd.Flags().VarP(f, "output", "o", "output format")
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag has just been defined
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // cannot fail: the flag was just defined
 	return f
 }
 
@@ -39,10 +39,10 @@ func (f *format) Set(name string) error {
 	return nil
 }
 
-// forMachines reports whether the format is JSON or YAML.
+// isStructured reports whether the format is JSON or YAML.
 func (f *format) forMachines() bool { return f.name == "json" || f.name == "yaml" }
 
-// print encodes a value or, in any other format, calls forPeople.
+// print encodes the value as JSON or YAML. For any other format it calls printText.
 func (f *format) print(out io.Writer, value any, forPeople func()) error {
 	switch f.name {
 	case "json":
@@ -58,12 +58,12 @@ func (f *format) print(out io.Writer, value any, forPeople func()) error {
 	return nil
 }
 
-// table is rows of cells, printed in columns.
+// table holds rows of cells, which are printed in aligned columns.
 type table [][]string
 
 func (t *table) add(cells ...string) { *t = append(*t, cells) }
 
-// without cuts that many columns off the end.
+// dropLastColumns removes the given number of columns from the end of each row.
 func (t table) without(columns int) table {
 	for i, row := range t {
 		t[i] = row[:len(row)-columns]
@@ -82,13 +82,13 @@ func (t table) print(out io.Writer) {
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
-	_ = columns.Flush() // into memory
+	_ = columns.Flush() // cannot fail: it writes to a buffer
 	for line := range strings.Lines(text.String()) {
 		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 	}
 }
 
-// sheet prints labels with their values beside them.
+// fieldPrinter prints one label and value per line, with the values aligned.
 type sheet struct {
 	out   io.Writer
 	width int
@@ -100,14 +100,14 @@ func (s sheet) field(label string, value any) {
 	fmt.Fprintln(s.out, strings.TrimRight(fmt.Sprintf("%-*s%v", s.width, label, value), " "))
 }
 
-// optional leaves the field out if it has no value.
+// optional prints the field only if its value is not empty.
 func (s sheet) optional(label, value string) {
 	if value != "" {
 		s.field(label, value)
 	}
 }
 
-// list gives each value a line.
+// list prints each value on its own line, with the label on the first.
 func (s sheet) list(label string, values []string) {
 	if len(values) == 0 {
 		values = []string{none}

@@ -74,7 +74,7 @@ func (o *projectFlags) spec() (api.AppProjectSpec, error) {
 	return spec, nil
 }
 
-// clusterRules reads "KIND", "GROUP/KIND" and "GROUP/KIND/NAME".
+// parseClusterRules parses values of the forms "KIND", "GROUP/KIND" and "GROUP/KIND/NAME".
 func clusterRules(given []string) (rules []api.ClusterResourceRule) {
 	for _, text := range given {
 		group, rest, grouped := strings.Cut(text, "/")
@@ -94,7 +94,7 @@ func groupKinds(given []string) (kinds []metav1.GroupKind) {
 	return kinds
 }
 
-// rules is a project's lists, in words.
+// projectRules holds a project's rules, formatted for printing.
 type rules struct{ destinations, allowed, denied, keys, accounts []string }
 
 func rulesOf(spec *api.AppProjectSpec) rules {

@@ -36,7 +36,8 @@ func resourcesCommand() command {
 	return cmd
 }
 
-// managedNodes is the tree, with what is missing from it.
+// managedNodes returns the roots of the resource tree, plus a node for each managed resource that does not
+// exist and is not a hook.
 func managedNodes(report *reconciler.Report) (nodes []reconciler.Node) {
 	for _, r := range report.Resources {
 		if i := slices.IndexFunc(report.Tree, func(node reconciler.Node) bool { return node.Ref == r.Ref }); i >= 0 {

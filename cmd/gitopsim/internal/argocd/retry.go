@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// retryFlags give a retry strategy.
+// retryFlags hold the flags that define a retry strategy.
 type retryFlags struct {
 	limit, factor     int64
 	duration, longest time.Duration
@@ -25,7 +25,7 @@ func addRetryFlags(f *pflag.FlagSet, prefix string) *retryFlags {
 	return r
 }
 
-// strategy is nil if there are to be no retries.
+// strategy returns the retry strategy, or nil if the limit is 0.
 func (r *retryFlags) strategy() *api.RetryStrategy {
 	if r.limit == 0 {
 		return nil

@@ -11,20 +11,20 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// The formats that draw a tree.
+// The output formats that draw a tree.
 const (
 	plainTree    = "tree"
 	detailedTree = "tree=detailed"
 )
 
-// row is a line of an Application's table of resources.
+// row is one line of an Application's resource table.
 type row struct {
 	apiserver.Ref
 	status, health, hook, message string
 }
 
-// resourceRows lists what the last operation touched, in its order, and then the
-// rest. For a hook, or what is not managed, the two columns show the task's phase and result.
+// resourceRows lists the resources of the last operation in sync order, and then the other resources. For a
+// hook or an unmanaged resource, the status and health columns show the sync task's phase and result.
 func resourceRows(app *api.Application) []row {
 	managed := map[apiserver.Ref]row{}
 	for _, resource := range app.Status.Resources {
@@ -63,7 +63,7 @@ func resourceTable(rows []row) table {
 	return t
 }
 
-// treeTable puts under each live resource what it owns.
+// treeTable lists each live resource, followed by the objects that it owns.
 func treeTable(rows []row, tree []reconciler.Node, detailed bool) table {
 	t := table{{"KIND/NAME", "STATUS", "HEALTH", "MESSAGE", "REASON"}}
 	for _, r := range rows {
@@ -85,7 +85,8 @@ func treeTable(rows []row, tree []reconciler.Node, detailed bool) table {
 	return t
 }
 
-// walk visits nodes and their descendants, each with the lines that lead to it.
+// walkTree visits the nodes and their descendants. It passes each node with its prefix of tree-drawing
+// characters.
 func walk(nodes []reconciler.Node, trunk string, visit func(branch string, node reconciler.Node)) {
 	for i, node := range nodes {
 		fork, below := "├─", "│ "
@@ -97,10 +98,10 @@ func walk(nodes []reconciler.Node, trunk string, visit func(branch string, node 
 	}
 }
 
-// selection is the value of --resource. An empty one has everything.
+// resourceFilter is the value of --resource. An empty filter matches every resource.
 type selection []pattern
 
-// pattern matches resources by globs. An empty namespace is any.
+// resourcePattern matches resources by globs. A pattern without a namespace matches every namespace.
 type pattern struct {
 	apiserver.Ref
 	exclude bool

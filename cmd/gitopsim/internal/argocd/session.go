@@ -24,15 +24,16 @@ const (
 	setsRoute     = "/api/appsets"
 )
 
-// session is one run of a command.
+// session holds the state of one run of a command.
 type session struct {
 	ctx         context.Context
 	cluster     Cluster
 	in          io.Reader
 	out, errOut io.Writer
-	// namespace is that of names that give none; empty means Argo CD's own, or all when listing.
+	// namespace is the value of -N, which applies to unqualified names. If it is empty, names are looked up in
+	// Argo CD's namespace and lists cover all namespaces.
 	namespace string
-	// toldOfClock is set once the user knows that the command moves the clock.
+	// printedClockNotice is set once the user has been told that the command advances the clock.
 	toldOfClock bool
 }
 
@@ -44,7 +45,7 @@ func newSession(cmd *cobra.Command, cluster Cluster) *session {
 	return s
 }
 
-// appCommand is a command whose arguments name Applications.
+// appCommand returns a command whose arguments are Application names.
 func appCommand(cmd *cobra.Command) command {
 	cmd.Flags().StringP("app-namespace", "N", "", "`namespace` of the application")
 	return command{Command: cmd, names: appsRoute}
@@ -58,7 +59,7 @@ func (s *session) post(path string, request, answer any) error {
 	return s.cluster.Call(s.ctx, http.MethodPost, path, request, answer)
 }
 
-// split takes "web" or "team/web" apart.
+// splitName splits "team/web" into namespace and name. A name such as "web" gets the default namespace.
 func (s *session) split(qualified string) (namespace, name string) {
 	if namespace, name, ok := strings.Cut(qualified, "/"); ok {
 		return namespace, name
@@ -71,12 +72,13 @@ func (s *session) appRoute(app string) string {
 	return appsRoute + "/" + url.PathEscape(namespace) + "/" + url.PathEscape(name)
 }
 
-// act asks for something to be done to an Application.
+// postAction requests an action, such as "sync" or "refresh", on an Application.
 func (s *session) act(app, verb string, request any) error {
 	return s.post(s.appRoute(app)+"/"+verb, request, &struct{}{})
 }
 
-// inspect returns an Application with its resources' health, which the stored one lacks.
+// inspect fetches an Application and its report. It fills in the health of each resource, which the stored
+// Application usually omits.
 func (s *session) inspect(app string, revisions ...string) (*sim.Inspection, error) {
 	var seen sim.Inspection
 	if err := s.get(s.appRoute(app)+"?"+url.Values{"revision": revisions}.Encode(), &seen); err != nil {
@@ -98,7 +100,7 @@ func refOf(r api.ResourceStatus) apiserver.Ref {
 	return apiserver.Ref{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-// list returns what a route lists, if it is in the session's namespace and has the labels.
+// list returns the objects of a route that are in the session's namespace and match the label selector.
 func list[T metav1.Object](s *session, route, selector string) ([]T, error) {
 	wanted, err := labels.Parse(selector)
 	if err != nil {
@@ -113,7 +115,7 @@ func list[T metav1.Object](s *session, route, selector string) ([]T, error) {
 	}), nil
 }
 
-// find returns the one of that name among what a route lists.
+// find returns the object with the given name from the objects of a route.
 func find[T metav1.Object](s *session, route, resource, qualified string) (found T, err error) {
 	namespace, name := s.split(qualified)
 	var all []T
@@ -127,7 +129,8 @@ func find[T metav1.Object](s *session, route, resource, qualified string) (found
 	return all[i], nil
 }
 
-// names is for completion, which has no way to show an error.
+// completionNames returns the names of a route's objects. It ignores errors, because shell completion cannot
+// show them.
 func (s *session) names(route string) []string {
 	all, _ := list[*metav1.PartialObjectMetadata](s, route, "")
 	var names []string
@@ -137,7 +140,8 @@ func (s *session) names(route string) []string {
 	return names
 }
 
-// chosen returns the Applications that are named or, if none is, those with the labels and in the projects.
+// selectApps returns the names if there are any. Otherwise it returns the Applications that match the label
+// selector and the projects.
 func (s *session) chosen(names []string, selector string, projects []string) ([]string, error) {
 	switch filtered := selector != "" || len(projects) > 0; {
 	case len(names) > 0 && selector != "":
@@ -162,7 +166,7 @@ func (s *session) chosen(names []string, selector string, projects []string) ([]
 	return names, nil
 }
 
-// anyOf reports whether a value passes a filter, which any does if it is empty.
+// matchesFilter reports whether the filter is empty or contains the value.
 func anyOf(filter []string, value string) bool {
 	return len(filter) == 0 || slices.Contains(filter, value)
 }

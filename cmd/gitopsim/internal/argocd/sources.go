@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// sourceChoice picks one of an Application's sources: by position, from 1, or by name.
+// sourceChoice selects one of an Application's sources, by name or by position counted from 1.
 type sourceChoice struct {
 	position int
 	name     string
@@ -39,7 +39,7 @@ func (c sourceChoice) index(spec *api.ApplicationSpec) (int, error) {
 	return c.position - 1, nil
 }
 
-// source returns the one to edit. With only one there is no need to choose.
+// source returns the source to edit. The choice is ignored unless the Application uses spec.sources.
 func (c sourceChoice) source(spec *api.ApplicationSpec) (*api.ApplicationSource, error) {
 	if !spec.HasMultipleSources() {
 		return ensure(&spec.Source), nil
@@ -48,7 +48,7 @@ func (c sourceChoice) source(spec *api.ApplicationSpec) (*api.ApplicationSource,
 	return &spec.Sources[i], err
 }
 
-// ensure returns an optional block, making it if need be.
+// ensure returns an optional block, after creating it if it is nil.
 func ensure[T any](block **T) *T {
 	if *block == nil {
 		*block = new(T)
@@ -56,7 +56,7 @@ func ensure[T any](block **T) *T {
 	return *block
 }
 
-// revisionFlags give revisions in place of the sources' own.
+// revisionFlags hold the flags that override the sources' target revisions.
 type revisionFlags struct {
 	single         string
 	several, names []string
@@ -72,7 +72,8 @@ func addRevisionFlags(f *pflag.FlagSet) *revisionFlags {
 	return r
 }
 
-// forSources returns a revision for each source, empty for its own, or nil if none was given.
+// forSources returns one revision per source, where "" means the source's target revision. It returns nil if
+// no flag gives a revision.
 func (r *revisionFlags) forSources(spec *api.ApplicationSpec) ([]string, error) {
 	var choices []sourceChoice
 	for _, position := range r.positions {

@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// specFlags defines the flags that create and set share.
+// specFlags defines the flags that "app create" and "app set" share.
 func specFlags(f *pflag.FlagSet) *edits {
 	e := &edits{flags: f}
 	e.text("project", "the application's project", func(d *draft) *string { return &d.spec.Project })
@@ -138,7 +138,7 @@ func (e *edits) addDirectory() {
 	}
 }
 
-// unsetFlags defines the flags that take settings away.
+// unsetFlags defines the flags of "app unset".
 func unsetFlags(f *pflag.FlagSet) *edits {
 	e := &edits{flags: f}
 	drop := func(flag, what string, step func(*draft)) {

@@ -17,11 +17,11 @@ const shortRevision = 7
 
 var commitPattern = regexp.MustCompile(`^[0-9A-Fa-f]{7,}$`)
 
-// view says which parts of an Application are printed.
+// printOptions say how an Application is printed, and which parts of it.
 type view struct {
 	format            *format
 	operation, params bool
-	// only limits the table of resources.
+	// only limits the resource table to the matching resources.
 	only selection
 }
 
@@ -55,7 +55,7 @@ func (s *session) printApp(seen *sim.Inspection, v view) error {
 	})
 }
 
-// section prints a table after an empty line, unless it has only its heading.
+// printSection prints an empty line and the table, unless the table has only a header.
 func (s *session) section(t table) {
 	if len(t) > 1 {
 		fmt.Fprintln(s.out)
@@ -139,6 +139,7 @@ func firstSource(spec *api.ApplicationSpec) api.ApplicationSource {
 	return api.ApplicationSource{}
 }
 
+// formatSyncPolicy returns whichever of the three labels describes the policy.
 func byPolicy(policy *api.SyncPolicy, manual, automated, pruning string) string {
 	switch {
 	case !policy.IsAutomated():
@@ -159,7 +160,7 @@ func windowVerdict(windows reconciler.Windows) string {
 	return "Sync Denied"
 }
 
-// syncStatus gives "Synced to main (74c916e)".
+// formatSyncStatus returns a text such as "Synced to main (74c916e)".
 func syncStatus(app *api.Application) string {
 	sync, target := app.Status.Sync, firstSource(&app.Spec).TargetRevision
 	text := string(sync.Status)

@@ -85,7 +85,7 @@ func (s *session) sync(name string, o *syncFlags) error {
 	return nil
 }
 
-// awaitOperation waits for the operation that has just been asked for, which must succeed.
+// awaitOperation waits for the operation that was just requested, and returns an error unless it succeeds.
 func (s *session) awaitOperation(name string, w *waiting) (*api.OperationState, error) {
 	app, err := s.await(name, goal{operation: true}, w)
 	if err != nil {
@@ -124,7 +124,7 @@ func (o *syncFlags) request(seen *sim.Inspection) (request sim.SyncRequest, err 
 	return request, err
 }
 
-// resources lists the objects of a partial sync.
+// resources returns the resources of a partial sync, or nil for a full sync.
 func (o *syncFlags) resources(seen *sim.Inspection) (chosen []api.SyncOperationResource, err error) {
 	if len(o.only) == 0 && len(o.labels) == 0 {
 		return nil, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// goal is what a wait is for. Of the three kinds of health, any that is set will do.
+// waitCondition is what a wait waits for. If several health statuses are set, any one of them is enough.
 type goal struct {
 	sync, operation              bool
 	healthy, suspended, degraded bool
@@ -43,7 +43,7 @@ func operating(app *api.Application) bool {
 	return app.Operation != nil || state != nil && !state.Phase.Completed()
 }
 
-// waiting holds the flags of every command that waits.
+// waitOptions holds the flags that all waiting commands share.
 type waiting struct {
 	view
 	seconds uint
@@ -92,8 +92,8 @@ func waitCommand() command {
 	return cmd
 }
 
-// await prints each change to an Application's resources until the goal is
-// reached, and then the Application. It returns that as it was at the goal.
+// await prints each change to an Application's resources until the condition holds, and then prints the
+// Application. It returns the Application as it was when the condition held.
 func (s *session) await(name string, g goal, w *waiting) (reached *api.Application, err error) {
 	changes := ticker{shown: map[apiserver.Ref]row{}}
 	seen, err := s.watch(name, w.timeout(), func(app *api.Application, now time.Time) (bool, error) {
@@ -115,7 +115,7 @@ func (s *session) await(name string, g goal, w *waiting) (reached *api.Applicati
 		return done, nil
 	})
 	if err == nil && g == (goal{operation: true}) {
-		seen, err = s.refresh(name, false, w.timeout()) // the status may not show yet what the sync did
+		seen, err = s.refresh(name, false, w.timeout()) // the status may not show the result of the sync yet
 	}
 	if seen == nil {
 		return nil, err
@@ -140,17 +140,17 @@ func (s *session) awaitDeletion(name string, timeout time.Duration) error {
 	return err
 }
 
-// ticker remembers what a wait has printed.
+// progressPrinter remembers which rows a wait has printed, so that only changes are printed.
 type ticker struct {
 	shown  map[apiserver.Ref]row
 	headed bool
 }
 
-// follow returns a line for each row that has changed and, if one has just
-// turned Degraded, what its health was before.
+// update returns a line for each row that has changed. If a resource has just become Degraded, update also
+// returns its previous health.
 func (t *ticker) follow(rows []row, now time.Time) (lines table, fallen string) {
 	line := func(when string, r row) {
-		// The widths keep most batches, which are laid out one by one, in step with each other.
+		// Each batch of lines is aligned separately. These minimum widths keep most batches aligned with each other.
 		pad := func(width int, text string) string { return fmt.Sprintf("%*s", width, text) }
 		lines.add(when, pad(5, r.Group), pad(10, r.Kind), pad(10, r.Namespace), pad(20, r.Name), pad(8, r.status), pad(7, r.health), pad(10, r.hook), r.message)
 	}
@@ -158,7 +158,7 @@ func (t *ticker) follow(rows []row, now time.Time) (lines table, fallen string) 
 		t.headed = true
 		line("TIMESTAMP", row{apiserver.Ref{Group: "GROUP", Kind: "KIND", Namespace: "NAMESPACE", Name: "NAME"}, "STATUS", "HEALTH", "HOOK", "MESSAGE"})
 	}
-	latest := map[apiserver.Ref]int{} // a hook of two phases has two rows
+	latest := map[apiserver.Ref]int{} // a hook that runs in two phases has two rows
 	for i, r := range rows {
 		latest[r.Ref] = i
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
 )
 
-// children returns the stored Applications that the set controls, in order of name.
+// ownedObjects returns the stored Applications that the set controls, sorted by name.
 func (p *pass) children() []apiserver.Object {
 	return slices.DeleteFunc(p.client.Owned(p.set.UID), func(object apiserver.Object) bool {
 		return apiserver.RefTo(object).GroupKind() != api.ApplicationKind ||
@@ -25,7 +25,7 @@ func (p *pass) children() []apiserver.Object {
 	})
 }
 
-// owned is children, decoded.
+// ownedApplications returns the decoded ownedObjects, and skips any that are malformed.
 func (p *pass) owned() []*api.Application {
 	var apps []*api.Application
 	for _, object := range p.children() {
@@ -48,7 +48,7 @@ func refTo(app *api.Application) apiserver.Ref {
 	return apiserver.RefIn(api.ApplicationKind, app.Namespace, app.Name)
 }
 
-// writeAll carries on past a refusal, and returns the first.
+// createOrUpdateAll writes the desired Applications. It continues after an error, and returns the first one.
 func (p *pass) writeAll(live, desired []*api.Application) error {
 	current := byName(live)
 	var first error
@@ -67,10 +67,11 @@ func (p *pass) ownerReference() metav1.OwnerReference {
 	return *metav1.NewControllerRef(p.set, p.set.GroupVersionKind())
 }
 
-// create takes over an Application of the same name that has no controller.
+// create creates an Application. If one of the same name exists and has no other controller, the set adopts
+// it.
 func (p *pass) create(app *api.Application) error {
 	if stored := p.client.Get(refTo(app)); stored != nil {
-		// An earlier set of this name is no rival.
+		// A reference to an earlier ApplicationSet with this name does not count as another controller.
 		if rival := metav1.GetControllerOf(stored); rival != nil && (rival.Kind != api.ApplicationSetKind.Kind || rival.Name != p.set.Name) {
 			return fmt.Errorf("error while wrapping using MutateFn: Object %s is already owned by another %s controller %s", app.QualifiedName(), rival.Kind, rival.Name)
 		}
@@ -104,7 +105,7 @@ func (p *pass) update(live, desired *api.Application) error {
 	return err
 }
 
-// managed is the part of an Application that its set decides.
+// managedPart returns the fields of an Application that its ApplicationSet controls.
 func managed(app *api.Application) *api.Application {
 	return &api.Application{
 		TypeMeta: metav1.TypeMeta{APIVersion: api.APIVersion, Kind: api.ApplicationKind.Kind},
@@ -117,7 +118,8 @@ func managed(app *api.Application) *api.Application {
 	}
 }
 
-// revised is the desired Application with what others may keep on the live one.
+// withPreservedFields returns the desired Application with the set as its controller, plus what must be kept
+// from the live one: preserved labels and annotations, the operation, hook finalizers and other owners.
 func (p *pass) revised(live, desired *api.Application) *api.Application {
 	preserved := cmp.Or(p.set.Spec.PreservedFields, &api.PreservedFields{})
 	always := []string{"notified.notifications.argoproj.io", api.AnnotationRefresh, api.AnnotationHydrate}
@@ -133,7 +135,7 @@ func (p *pass) revised(live, desired *api.Application) *api.Application {
 		}
 	}
 	if live.DeletionTimestamp != nil {
-		app.Finalizers = live.Finalizers // the API would refuse one being put back
+		app.Finalizers = live.Finalizers // the API server rejects new finalizers on an object that is being deleted
 	}
 	app.OwnerReferences = slices.DeleteFunc(slices.Clone(live.OwnerReferences), func(owner metav1.OwnerReference) bool {
 		return owner.Kind == api.ApplicationSetKind.Kind && owner.Name == p.set.Name
@@ -142,6 +144,7 @@ func (p *pass) revised(live, desired *api.Application) *api.Application {
 	return app
 }
 
+// preserveKeys copies the given keys from live to desired, and returns desired.
 func keeping(desired, live map[string]string, keys ...[]string) map[string]string {
 	for _, key := range slices.Concat(keys...) {
 		if value, ok := live[key]; ok {
@@ -164,8 +167,9 @@ func (p *pass) specDiffers(live, desired *api.Application) (bool, error) {
 	return patch != nil, err
 }
 
-// difference is the merge patch from one Application to another, or nil. Such a
-// patch replaces a list whole, so a change in one undoes what is ignored in it.
+// mergePatch returns the JSON merge patch from one Application to another, or nil if they are equal. A merge
+// patch replaces a whole list, so a change anywhere in a list also overwrites the ignored fields in that
+// list.
 func (p *pass) difference(from, to *api.Application) ([]byte, error) {
 	before, err := p.comparable(from)
 	if err != nil {
@@ -182,7 +186,8 @@ func (p *pass) difference(from, to *api.Application) ([]byte, error) {
 	return patch, nil
 }
 
-// comparable is an Application as JSON, less what ignoreApplicationDifferences names.
+// marshalForDiff returns an Application as JSON, without the fields that ignoreApplicationDifferences
+// selects.
 func (p *pass) comparable(app *api.Application) ([]byte, error) {
 	var pointers, expressions []string
 	for _, rule := range p.set.Spec.IgnoreApplicationDifferences {
@@ -198,7 +203,7 @@ func (p *pass) comparable(app *api.Application) ([]byte, error) {
 		object.Object, err = diff.Omit(object.Object, pointers, expressions)
 	}
 	if err == nil {
-		// Through the type, so that a map emptied on one side equals none on the other.
+		// Decode again, so that a map that became empty on one side equals a missing map on the other.
 		app, err = api.Decode[api.Application](object)
 	}
 	if err != nil {

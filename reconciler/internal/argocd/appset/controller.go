@@ -1,6 +1,6 @@
-// Package appset is the ApplicationSet controller. It keeps each set's
-// Applications as package generate says they should be, syncs them as package
-// rollout says, and reports in the set's status.
+// Package appset is the ApplicationSet controller. It creates, updates and deletes Applications to match what
+// package generate produces, syncs them in the order that package rollout decides, and updates each
+// ApplicationSet's status.
 package appset
 
 import (
@@ -21,17 +21,20 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// TaskPrefix begins the name of every task of this controller.
+// TaskPrefix is the prefix of every task name of this controller.
 const TaskPrefix = "appset/"
 
 const manager = "argocd-applicationset-controller"
 
-// A task is TaskPrefix, a verb and, for the first three, "/namespace/name".
+// A task name is TaskPrefix followed by a verb. The first three verbs are for one set, and are followed by
+// "/namespace/name". The others schedule every set that a change affects. The names are stored in timers, so
+// they must not change.
 const (
 	verbSync = "sync"
-	// verbPoll is verbSync under a timer of its own, which other work does not put off.
+	// verbPoll does the same as verbSync. It has a separate timer, so that other reconciliations do not postpone
+	// it.
 	verbPoll = "poll"
-	// verbTally follows a change in an Application's status.
+	// verbStatus runs after the status of one of the set's Applications changes.
 	verbTally = "tally"
 
 	verbClusters = "clusters"
@@ -41,11 +44,11 @@ const (
 
 const (
 	reaction = 100 * time.Millisecond
-	// tallyDelay gathers the changes of many Applications into one write.
+	// statusDelay batches the status changes of many Applications into one write.
 	tallyDelay = 500 * time.Millisecond
 )
 
-// Host is the world that the controller runs in; see the reconciler's Host.
+// Host is the part of the reconciler's Host that this controller uses.
 type Host interface {
 	repocache.Host
 	Wake(task string, after time.Duration)
@@ -53,13 +56,13 @@ type Host interface {
 	Notice(about apiserver.Ref, text string)
 }
 
-// Installation is how Argo CD is configured now.
+// Installation gives Argo CD's current configuration.
 type Installation interface {
 	Settings() *settings.Settings
 	Credentials() source.Credentials
 }
 
-// Config is what a Controller is made of.
+// Config holds the dependencies of a Controller.
 type Config struct {
 	Store        *store.Store
 	Host         Host
@@ -68,7 +71,8 @@ type Config struct {
 	Sources      *source.Service
 }
 
-// Controller keeps nothing outside the store. Its methods need the turn.
+// Controller reconciles ApplicationSets. All of its state is in the store. The caller of any method must hold
+// the world lock.
 type Controller struct {
 	installation Installation
 	host         Host
@@ -78,15 +82,15 @@ type Controller struct {
 	memos        store.Records[memo]
 }
 
-// memo is what is remembered of a set's last reconciliation.
+// lastResult is the stored result of a set's last reconciliation.
 type memo struct {
-	// Parameters is a digest of what the generators gave, if all went well.
+	// Parameters is a hash of the generators' output. It is empty unless the reconciliation succeeded.
 	Parameters string `json:"parameters,omitempty"`
-	// Failures counts the refused writes in a row.
+	// Failures counts consecutive failed writes.
 	Failures int `json:"failures,omitempty"`
 }
 
-// New returns a controller over whatever the store already holds.
+// New returns a controller that continues from the state in the store.
 func New(config Config) *Controller {
 	return &Controller{
 		installation: config.Installation,
@@ -102,8 +106,8 @@ func task(verb, namespace, name string) string {
 	return TaskPrefix + verb + "/" + namespace + "/" + name
 }
 
-// Observe is told of each change in the home cluster. As in Argo CD, a change
-// to a project prompts nothing.
+// Observe schedules the tasks that a change in the home cluster calls for. As in Argo CD, a change to an
+// AppProject triggers no reconciliation.
 func (c *Controller) Observe(change apiserver.Change) {
 	ref := change.Ref
 	switch kind := ref.GroupKind(); {
@@ -146,7 +150,7 @@ func field(object apiserver.Object, path []string) any {
 	return value
 }
 
-// Run does a task whose name begins with TaskPrefix.
+// Run runs a task whose name starts with TaskPrefix.
 func (c *Controller) Run(name string) {
 	verb, key, _ := strings.Cut(strings.TrimPrefix(name, TaskPrefix), "/")
 	switch verb {
@@ -164,6 +168,7 @@ func (c *Controller) Run(name string) {
 	}
 }
 
+// scheduleSetsUsing schedules a reconciliation of every set that has a matching generator.
 func (c *Controller) wakeUsers(test func(api.Generator) bool) {
 	for _, object := range c.client.List(api.ApplicationSetKind, "") {
 		if set, err := api.Decode[api.ApplicationSet](object); err == nil && generate.Uses(set.Spec.Generators, test) {

@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
 )
 
-// deleteOthers deletes the Applications that are no longer generated, if the policy allows.
+// deleteUndesired deletes the Applications that are no longer generated, if the policy allows it.
 func (p *pass) deleteOthers(live, desired []*api.Application) error {
 	if !p.policy().Deletes() {
 		return nil
@@ -29,7 +29,8 @@ func (p *pass) deleteOthers(live, desired []*api.Application) error {
 	return first
 }
 
-// retire first frees an Application whose cluster is gone from cleaning up there.
+// deleteApplication deletes an Application. If its destination cluster no longer exists, the resources
+// finalizer is removed first, because the resources could never be deleted.
 func (p *pass) retire(app *api.Application, registry clusters.Registry) error {
 	if _, lost := registry.Find(app.Spec.Destination); lost != nil && slices.Contains(app.Finalizers, api.FinalizerResources) {
 		if err := p.patchMetadata(refTo(app), "finalizers", lessResources(app.Finalizers)); err != nil {
@@ -47,8 +48,8 @@ func (p *pass) retire(app *api.Application, registry clusters.Registry) error {
 	return err
 }
 
-// finalize runs only while some finalizer holds a deleted set. Otherwise the
-// garbage collector takes its Applications, whatever the policy says.
+// finalize handles a set that is being deleted. It runs only if the set has a finalizer. Without one, the set
+// is removed at once and the garbage collector deletes its Applications, regardless of the policy.
 func (p *pass) finalize() error {
 	live := p.owned()
 	if !p.policy().Deletes() {
@@ -58,7 +59,7 @@ func (p *pass) finalize() error {
 			}
 		}
 	} else if rollout.DeletesInReverse(&p.set.Spec) {
-		// Each Application's going prompts the next pass.
+		// The removal of each Application triggers the next reconciliation.
 		steps, _ := rollout.StepsOf(&p.set.Spec)
 		if next := steps.NextToDelete(live); next != nil {
 			return p.client.Delete(refTo(next), metav1.DeleteOptions{})
@@ -70,7 +71,8 @@ func (p *pass) finalize() error {
 	return p.patchMetadata(p.ref, "finalizers", lessResources(p.set.Finalizers))
 }
 
-// updateOwnMetadata acknowledges a refresh, and adds the finalizer that deleting in reverse needs.
+// updateSetMetadata removes the set's refresh annotation, and adds the finalizer that deletionOrder: Reverse
+// needs.
 func (p *pass) updateOwnMetadata() error {
 	if _, asked := p.set.Annotations[api.AnnotationApplicationSetRefresh]; asked {
 		if err := p.patchMetadata(p.ref, "annotations", map[string]any{api.AnnotationApplicationSetRefresh: nil}); err != nil {

@@ -10,20 +10,21 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// eventBurst is how many Events about one object Kubernetes' recorder lets through at once.
+// eventBurst is how many Events about one object Kubernetes' event recorder allows in a burst.
 const eventBurst = 25
 
-// event records what was done to an Application, as an Event about its set.
+// recordEvent records an Event on the set that says what was done to an Application.
 func (p *pass) event(reason, format, app string) {
 	if p.events++; p.events > eventBurst {
 		return
 	}
-	// An Event is named after the clock's nanoseconds, which here stand still within a step.
+	// An Event's name ends in the time in nanoseconds. The virtual clock does not move during a task, so count up
+	// until the name is free.
 	ref := apiserver.Ref{Kind: "Event", Namespace: p.set.Namespace}
 	for nanos := p.host.Now().UnixNano(); ref.Name == "" || p.client.Get(ref) != nil; nanos++ {
 		ref.Name = fmt.Sprintf("%s.%x", p.set.Name, nanos)
 	}
-	// As in a real cluster, an Event that is refused is simply lost.
+	// As in a real cluster, a rejected Event is dropped.
 	_, _ = p.client.Create(&corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
 		InvolvedObject: corev1.ObjectReference{

@@ -22,7 +22,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-// pass is one reconciliation of one set. It edits set.Status, and saves that at the end.
+// reconcilePass is one reconciliation of one ApplicationSet. It edits set.Status in memory and saves it at
+// the end.
 type pass struct {
 	*Controller
 	ref    apiserver.Ref
@@ -33,13 +34,13 @@ type pass struct {
 	events int
 }
 
-// fault is why a pass did not do all that it should, with the reason for the set's conditions.
+// failure is an error that stopped part of a reconciliation, with the reason to put in the set's conditions.
 type fault struct {
 	reason string
 	err    error
 }
 
-// reconcile may be told that only some Application's status has changed.
+// reconcile reconciles one set. statusOnly means that the trigger was a change in an Application's status.
 func (c *Controller) reconcile(ref apiserver.Ref, statusOnly bool) {
 	p := &pass{
 		Controller: c, ref: ref, stored: c.client.Get(ref),
@@ -69,7 +70,7 @@ func (p *pass) converge(statusOnly bool) {
 	run := p.newRun()
 	batches, err := run.Parameters()
 	if latest := p.client.Get(p.ref); latest == nil || latest.GetResourceVersion() != p.stored.GetResourceVersion() {
-		p.wake(verbSync, reaction) // it was edited during a fetch
+		p.wake(verbSync, reaction) // the set was edited or deleted during a fetch
 		return
 	}
 	defer p.saveStatus()
@@ -77,7 +78,10 @@ func (p *pass) converge(statusOnly bool) {
 		p.failGeneration(fault{"ApplicationGenerationFromParamsError", err})
 		return
 	}
-	// Rendering and comparing every Application is dear, and here would change nothing.
+	// A change in an Application's status only updates status.resources, unless the parameters have changed or
+	// the set has a RollingSync. Rendering and comparing every Application is expensive, and is left to the other
+	// triggers. This does not ask shortcuts.Enabled, because a full reconciliation could give a different result,
+	// for example if a template uses the time or a project has been deleted.
 	fingerprint := digest(batches)
 	if _, rolling := p.steps(); statusOnly && !rolling && p.recall().Parameters == fingerprint {
 		p.tally()
@@ -108,7 +112,7 @@ func (p *pass) converge(statusOnly bool) {
 		}
 	}
 	if interval > 0 {
-		p.poll(interval + reaction) // by when refs that were cached for as long have expired
+		p.poll(interval + reaction) // the extra delay lets cached refs with the same lifetime expire first
 	}
 }
 
@@ -120,6 +124,8 @@ func (p *pass) newRun() *generate.Run {
 	return p.run(refresh)
 }
 
+// generatorRun prepares to run the set's generators. If fresh is set, revisions are resolved without the ref
+// cache.
 func (p *pass) run(fresh bool) *generate.Run {
 	return &generate.Run{
 		Set: p.set, Home: p.client, NewFileGlobs: p.flags.NewGitFileGlobs,
@@ -131,7 +137,8 @@ func (p *pass) run(fresh bool) *generate.Run {
 	}
 }
 
-// failGeneration leaves the Applications alone: a broken generator must not look like an empty one.
+// failGeneration reports a generator or template error and schedules a retry. It leaves the Applications
+// unchanged, because a broken generator must not be treated as an empty one.
 func (p *pass) failGeneration(f fault) {
 	if unanswered, ok := errors.AsType[*generate.UnansweredError](f.err); ok {
 		p.host.Notice(p.ref, unanswered.Error())
@@ -145,8 +152,8 @@ func (p *pass) failGeneration(f fault) {
 	p.poll(invalidRetry)
 }
 
-// validate returns the Applications that may be written, in order of name. Its
-// error names the last of the others, and counts the rest.
+// validate returns the valid Applications, sorted by name. The error describes the last invalid Application
+// and counts the others.
 func (p *pass) validate(desired []*api.Application) ([]*api.Application, error) {
 	registry := clusters.Read(p.client.Reader, p.installation.Settings())
 	byName, faults := map[string]*api.Application{}, map[string]error{}
@@ -175,7 +182,8 @@ func (p *pass) validate(desired []*api.Application) ([]*api.Application, error) 
 	return valid, last
 }
 
-// carryOut writes the valid Applications, and deletes those that are not desired at all.
+// applyChanges writes the valid Applications and deletes those that are no longer desired. An Application
+// that is desired but invalid is left unchanged.
 func (p *pass) carryOut(desired, valid []*api.Application) *fault {
 	writeReason := "CreateApplicationError"
 	if p.policy().Updates() {
@@ -197,7 +205,8 @@ func (p *pass) carryOut(desired, valid []*api.Application) *fault {
 	return nil
 }
 
-// steps is empty, and not rolling, while progressive syncs are turned off.
+// rolloutSteps returns the set's steps and whether it uses RollingSync. It returns nil and false if
+// progressive syncs are disabled.
 func (p *pass) steps() (rollout.Steps, bool) {
 	if !p.flags.ProgressiveSyncs {
 		return nil, false
@@ -205,7 +214,7 @@ func (p *pass) steps() (rollout.Steps, bool) {
 	return rollout.StepsOf(&p.set.Spec)
 }
 
-// roll moves a RollingSync on, by editing the desired Applications and the set's status.
+// advanceRollout advances a RollingSync by editing the desired Applications and the set's status.
 func (p *pass) roll(live, desired []*api.Application) error {
 	steps, rolling := p.steps()
 	state := rollout.State{Steps: steps, Live: live, Desired: desired, Stale: map[string]bool{}, Previous: p.set.Status.ApplicationStatus, Now: p.now}
@@ -243,6 +252,6 @@ func (p *pass) policy() api.ApplicationsSync {
 
 func digest(batches []generate.Batch) string {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(batches) // parameters come from JSON and YAML, so they fit
+	_ = json.NewEncoder(hash).Encode(batches) // cannot fail: the parameters come from JSON and YAML
 	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
 }

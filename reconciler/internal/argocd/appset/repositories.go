@@ -8,10 +8,11 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-// repositories serves one pass's git generators, so that all of them see a revision at the same commit.
+// gitReader reads repositories for the git generators of one reconciliation. It resolves each revision once,
+// so that all generators see the same commit.
 type repositories struct {
 	*Controller
-	// fresh passes the cache of refs by.
+	// fresh bypasses the ref cache.
 	fresh   bool
 	commits map[generate.Revision]string
 }
@@ -42,7 +43,7 @@ func (r *repositories) read(at generate.Revision, read func(commit string, crede
 	if !known {
 		commit, err = r.repos.Resolve(api.ApplicationSource{RepoURL: at.RepoURL, TargetRevision: at.Revision}, credentials, refsAge)
 		if err != nil {
-			// Argo CD's message has a gap where it means to name the revision.
+			// Argo CD's message also omits the revision before the colon.
 			return fmt.Errorf("rpc error: code = Internal desc = unable to resolve git revision : %w", err)
 		}
 		r.commits[at] = commit

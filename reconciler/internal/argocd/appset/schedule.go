@@ -5,9 +5,10 @@ import (
 )
 
 const (
-	// invalidRetry is how soon a set that generates nothing valid is tried again.
+	// errorRequeueDelay is the delay before a set is reconciled again after a generator, validation or status
+	// error.
 	invalidRetry = 3 * time.Minute
-	// A refused write is tried again after twice as long each time.
+	// The delay after a failed write doubles from firstRetry up to longestRetry.
 	firstRetry, longestRetry = 100 * time.Millisecond, 1000 * time.Second
 )
 
@@ -22,8 +23,8 @@ func (p *pass) remember(m memo) {
 	}
 }
 
-// retryIf backs off after a refused write. That is routine work, or a refusal
-// that lasts would keep the world from ever settling.
+// retryOnError schedules a retry with exponential backoff if err is not nil. The retry is scheduled as a
+// poll, because otherwise a permanent error would keep the world from settling.
 func (p *pass) retryIf(err error) {
 	if err == nil {
 		return

@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/rollout"
 )
 
-// maxListed is how many Applications status.resources lists.
+// maxListed is the maximum number of Applications in status.resources.
 const maxListed = 5000
 
 func (p *pass) reportSuccess() {
@@ -39,11 +39,12 @@ func (p *pass) reportFault(f fault, generated bool) {
 	}
 }
 
-// reportMalformed is for a set with a fault where the CRD's schema does not look.
+// reportMalformed reports a set that cannot be decoded. That can happen in the parts that the CRD's schema
+// does not validate.
 func (p *pass) reportMalformed(err error) {
 	p.set = &api.ApplicationSet{}
 	if status, ok := field(p.stored, []string{"status"}).(map[string]any); ok {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &p.set.Status) // what is unreadable is replaced
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &p.set.Status) // fields that cannot be decoded are overwritten
 	}
 	p.reportFault(fault{"ApplicationGenerationFromParamsError", err}, false)
 	p.saveStatus()
@@ -62,7 +63,8 @@ func (p *pass) reportRollout(move rollout.Move, rolling bool) {
 	}
 }
 
-// setCondition keeps the list in order of type, and an unchanged condition's time.
+// setCondition sets a condition and keeps the list sorted by type. An unchanged condition keeps its
+// transition time.
 func (p *pass) setCondition(kind api.SetConditionType, status metav1.ConditionStatus, reason, message string) {
 	next := api.SetCondition{Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: &p.now}
 	conditions := p.set.Status.Conditions
@@ -76,7 +78,7 @@ func (p *pass) setCondition(kind api.SetConditionType, status metav1.ConditionSt
 	p.set.Status.Conditions = conditions
 }
 
-// tally lists the set's Applications in its status.
+// updateResourceStatus lists the set's Applications in status.resources.
 func (p *pass) tally() {
 	children := p.children()
 	p.set.Status.Resources, p.set.Status.ResourcesCount = nil, int64(len(children))
@@ -90,7 +92,8 @@ func (p *pass) tally() {
 	}
 }
 
-// healthOf follows from the conditions alone: a set is Healthy even if its Applications are not.
+// healthOf derives the set's health from its conditions only, so a set can be Healthy while its Applications
+// are not.
 func healthOf(conditions []api.SetCondition) api.HealthStatus {
 	for _, rule := range []struct {
 		kind   api.SetConditionType

@@ -1,8 +1,8 @@
-// Package budget stops a user's script that runs too long or takes too much memory.
+// Package budget stops a user's Lua or jq script that runs too long or uses too much memory.
 //
-// Time is counted in instructions, so a script that is stopped on one machine
-// is stopped on all. It relies on the interpreter asking its context for Done
-// before each instruction, as gopher-lua and gojq do.
+// Time is counted in instructions, so a script that is stopped on one machine is stopped on every machine.
+// This relies on the interpreter calling Done on its context before each instruction, as gopher-lua and gojq
+// do.
 package budget
 
 import (
@@ -12,25 +12,26 @@ import (
 )
 
 const (
-	// maxSteps is about what an interpreter gets through in Argo CD's one second.
+	// maxSteps is roughly how many instructions an interpreter runs within Argo CD's timeout of one second.
 	maxSteps = 10_000_000
 	// maxGrowth is how far the heap may grow while a script runs.
 	maxGrowth = 256 << 20
 
-	// The heap is looked at every calmInterval steps, in which a small value cannot grow
-	// huge. Once largeValue has been allocated between two looks, it is looked at every step.
+	// The heap is sampled every sampleInterval steps, which is too few for a small value to become huge. Once
+	// more than largeAllocation bytes are allocated between two samples, the heap is sampled at every step.
 	calmInterval = 24
 	largeValue   = 256 << 10
 )
 
-// errMemory is the error of a context whose script took too much memory. One
-// that took too long has [context.DeadlineExceeded].
+// errMemory is the context error of a script that used too much memory. A script that ran too long gets
+// [context.DeadlineExceeded].
 var errMemory = errors.New("script used more than 256 MiB of memory")
 
-// Run calls script, which must be repeatable, with a context that ends at the limits.
+// Run calls script with a context that is cancelled at the limits. script may be called more than once, so it
+// must have no side effects.
 func Run[T any](script func(*Meter) (T, error)) (result T, err error) {
-	// The heap is the whole process's, so only a script that overruns it time
-	// and again is the one to blame.
+	// Other goroutines also grow the heap, so a script fails only if it exceeds the memory limit three times in a
+	// row.
 	for range 3 {
 		m := newMeter(processHeap())
 		if result, err = script(m); !errors.Is(m.err, errMemory) {
@@ -40,8 +41,8 @@ func Run[T any](script func(*Meter) (T, error)) (result T, err error) {
 	return result, err
 }
 
-// heap is a reading in bytes. What is in use falls whenever garbage is swept,
-// which can hide a script's growth; what has been allocated only rises.
+// heapSample holds heap sizes in bytes. inUse drops when garbage is collected, which can hide a script's
+// growth. allocated only increases.
 type heap struct{ inUse, allocated uint64 }
 
 func processHeap() func() heap {
@@ -52,15 +53,15 @@ func processHeap() func() heap {
 	}
 }
 
-// Meter is the context of one run of a script.
+// Meter is the context for one run of a script. It counts each call of Done as one step.
 type Meter struct {
 	context.Context
-	// Guard, if set, is asked before each step, and its error ends the script.
+	// Guard, if set, is called before each step. If it returns an error, the script is stopped.
 	Guard func() error
 
 	read            func() heap
 	steps, interval int
-	floor           uint64 // the least that was in use
+	floor           uint64 // the lowest inUse so far
 	last            heap
 	err             error
 }

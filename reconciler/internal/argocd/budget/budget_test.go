@@ -7,7 +7,8 @@ import (
 )
 
 func TestADoublingValueIsStoppedAtOnce(t *testing.T) {
-	// However its steps fall between the looks, and whether or not a sweep hides its growth for a while.
+	// The script must be stopped wherever its steps fall between samples, and even if garbage collection hides
+	// its growth for a while.
 	for period := 3; period < 3*calmInterval; period++ {
 		for _, garbage := range []uint64{0, maxGrowth} {
 			var now heap

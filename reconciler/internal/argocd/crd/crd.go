@@ -1,5 +1,5 @@
-// Package crd derives the reconciler's CustomResourceDefinitions from its Go
-// types, so that what the API accepts and what the controllers read cannot part.
+// Package crd generates the reconciler's CustomResourceDefinitions from the Go types in package api, so that
+// the API server accepts the same fields that the controllers read.
 package crd
 
 import (
@@ -13,9 +13,9 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// All returns the definitions. They are shared: copy one before changing it.
+// All returns the CRDs. They are shared, so copy a CRD before changing it.
 var All = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
-	// An Application has no status subresource, so whoever may edit it may edit its status.
+	// An Application has no status subresource, so anyone who may edit an Application may also edit its status.
 	application := define(new(api.Application), "app", "apps")
 	application.Spec.Versions[0].AdditionalPrinterColumns = []apiextensionsv1.CustomResourceColumnDefinition{
 		{Name: "Sync Status", Type: "string", JSONPath: ".status.sync.status"},

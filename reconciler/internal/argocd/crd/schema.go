@@ -16,11 +16,11 @@ import (
 
 type props = apiextensionsv1.JSONSchemaProps
 
-// maxNesting is how often a type may appear inside itself before its schema is
-// left open, since a structural schema cannot refer back.
+// maxNesting is how many levels of a recursive type get a full schema. Deeper levels accept any object,
+// because a structural schema cannot be recursive.
 const maxNesting = 2
 
-// schemaOf describes how a Go type looks in JSON. outer holds the structs that it lies in.
+// schemaOf returns the JSON schema of a Go type. outer lists the structs that enclose the type.
 func schemaOf(t reflect.Type, outer []reflect.Type) props {
 	switch t {
 	case reflect.TypeFor[metav1.ObjectMeta]():
@@ -34,8 +34,8 @@ func schemaOf(t reflect.Type, outer []reflect.Type) props {
 	case reflect.TypeFor[apiextensionsv1.JSON]():
 		return props{XPreserveUnknownFields: new(true)}
 	case reflect.TypeFor[api.ApplicationSource](), reflect.TypeFor[api.SourceHydrator]():
-		// A status only repeats what was checked in the spec. Its ten copies would
-		// be most of the schema, which every new cluster validates and compiles.
+		// In a status, these types only repeat what was validated in the spec, so they accept any object. Their ten
+		// copies would make up most of the schema, which every new cluster validates and compiles.
 		if slices.Contains(outer, reflect.TypeFor[api.ApplicationStatus]()) {
 			return props{Type: "object", XPreserveUnknownFields: new(true)}
 		}
@@ -89,8 +89,8 @@ func addFields(object *props, t reflect.Type, outer []reflect.Type) {
 	}
 }
 
-// constrain applies a field's tags. An "open" object also takes unknown fields;
-// an "opaque" one checks only that its required fields are there.
+// applyTags applies a field's struct tags to its schema. An "open" object also accepts unknown fields. An
+// "opaque" object is only checked for the presence of its required fields.
 func constrain(schema props, tag reflect.StructTag) props {
 	switch tag.Get("schema") {
 	case "opaque":

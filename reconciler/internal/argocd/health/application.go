@@ -14,7 +14,7 @@ import (
 
 var applicationKind = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 
-// bestToWorst ranks the statuses. The empty one, which a script may return, ranks below all.
+// bestToWorst ranks the statuses. The empty status, which a script may return, is never worse than another.
 var bestToWorst = [...]api.HealthStatusCode{api.Healthy, api.Suspended, api.Progressing, api.Missing, api.Degraded, api.HealthUnknown}
 
 // Worst returns the worse of two statuses.
@@ -25,23 +25,24 @@ func Worst(a, b api.HealthStatusCode) api.HealthStatusCode {
 	return a
 }
 
-// Resource is one of an Application's managed objects, extras included.
+// Resource is one of an Application's managed objects, including those that only await pruning.
 type Resource struct {
-	// Live is nil for an absent object.
+	// Live is nil if the object does not exist.
 	Live Object
-	// Hook marks a hook or a skipped object, which does not count at all.
+	// Hook is set for a hook or a skipped object. Neither affects the Application's health.
 	Hook bool
 }
 
 // Summary is the health of an Application.
 type Summary struct {
 	Status api.HealthStatusCode
-	// Resources has an entry for each resource, nil where it has no health.
+	// Resources has one entry per resource, which is nil if the resource has no health.
 	Resources []*api.HealthStatus
 }
 
-// Application judges an Application, whose UID is self, by its resources. The
-// summary holds even with an error, which is that of the first check to fail.
+// Application computes an Application's health from its resources. self is the Application's UID, so that an
+// Application that manages itself is not counted. If a check fails, the first error is returned and the
+// summary is still valid.
 func (c Checker) Application(self types.UID, resources []Resource, now time.Time) (Summary, error) {
 	summary := Summary{Status: api.Healthy, Resources: make([]*api.HealthStatus, len(resources))}
 	var firstErr error
@@ -74,6 +75,8 @@ func (c Checker) Application(self types.UID, resources []Resource, now time.Time
 	return summary, firstErr
 }
 
+// isMissingOrUnknownChild reports whether the object is a child Application whose health does not affect its
+// parent's.
 func undecidedChild(live Object, health *api.HealthStatus) bool {
 	return kindOf(live) == applicationKind && (health.Status == api.Missing || health.Status == api.HealthUnknown)
 }
@@ -87,7 +90,7 @@ type applicationView struct {
 	} `json:"status"`
 }
 
-// childApplication is Healthy only once the child is both Synced and Healthy.
+// childApplication reports a child Application as Healthy only when it is both Synced and Healthy.
 func childApplication(app *applicationView) *api.HealthStatus {
 	health := app.Status.Health
 	if health.Status == "" || health.Status == api.Healthy && app.Status.Sync.Status != api.Synced {

@@ -9,14 +9,14 @@ import (
 	"strings"
 )
 
-// Folder is a set of Lua checks, laid out like Argo CD's resource_customizations.
+// Folder is a set of Lua health checks, laid out like Argo CD's resource_customizations folder.
 type Folder struct {
-	sources   map[string]string // by "group/Kind"
-	wildcards []string          // the keys that hold a *, in order
+	sources   map[string]string // keyed by "group/Kind"
+	wildcards []string          // the keys that contain a *, in file order
 }
 
-// LoadFolder reads every GROUP/KIND/health.lua, and KIND/health.lua for the core
-// group. An underscore in either name is a wildcard. An empty dir gives nil.
+// LoadFolder reads every GROUP/KIND/health.lua, and KIND/health.lua for the core group. An underscore in
+// either name is a wildcard. If dir is empty, LoadFolder returns nil.
 func LoadFolder(dir string) (*Folder, error) {
 	if dir == "" {
 		return nil, nil

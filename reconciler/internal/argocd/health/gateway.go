@@ -7,7 +7,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// gatewayView is any kind of the Gateway API.
+// gatewayView holds the fields that health checks read from any Gateway API kind.
 type gatewayView struct {
 	Kind     string `json:"kind"`
 	Metadata struct {
@@ -21,7 +21,7 @@ type gatewayView struct {
 	} `json:"status"`
 }
 
-// attachment is the state of one listener, parent or ancestor.
+// attachmentStatus is the status of one listener, parent or ancestor.
 type attachment struct {
 	Parent     named      `json:"parentRef"`
 	Ancestor   named      `json:"ancestorRef"`
@@ -32,12 +32,13 @@ type named struct {
 	Name string `json:"name"`
 }
 
-// outdated says whether a condition speaks of another generation.
+// outdated reports whether a condition was observed for a different generation.
 func (g *gatewayView) outdated(c condition) bool {
 	return g.Metadata.Generation != 0 && c.ObservedGeneration != nil && *c.ObservedGeneration != g.Metadata.Generation
 }
 
-// obstacle returns what keeps part of a gateway or route from carrying traffic, or nil.
+// firstProblem returns the health for the first condition that keeps a gateway, listener or route from
+// serving traffic, or nil.
 func (cs conditions) obstacle(prefix, part string) *api.HealthStatus {
 	for _, needed := range []string{"ResolvedRefs", "Accepted", "Programmed"} {
 		for _, c := range cs {
@@ -86,7 +87,7 @@ func gateway(g *gatewayView) *api.HealthStatus {
 func route(g *gatewayView) *api.HealthStatus {
 	var reported bool
 	for _, parent := range g.Status.Parents {
-		// Argo CD minds the generation only in an HTTPRoute.
+		// Argo CD checks the generation only for an HTTPRoute.
 		if g.Kind == "HTTPRoute" && slices.ContainsFunc(parent.Conditions, g.outdated) {
 			continue
 		}

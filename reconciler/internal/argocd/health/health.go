@@ -1,5 +1,5 @@
-// Package health judges whether a live object works, and an Application by its
-// objects, with Argo CD's rules and messages.
+// Package health computes the health of live objects, and of an Application from its objects, with Argo CD's
+// rules and messages.
 package health
 
 import (
@@ -15,27 +15,27 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// Object is a live object, typed as it is stored or unstructured, with its kind set.
+// Object is a live object, typed or unstructured. Its kind must be set.
 type Object interface {
 	metav1.Object
 	runtime.Object
 }
 
-// Checker chooses and runs the check for an object. It costs nothing to make.
+// Checker selects and runs the health check for an object. It is cheap to create.
 type Checker struct {
 	Settings *settings.Settings
 	// Folder may be nil.
 	Folder *Folder
 }
 
-// Scripted reports whether a kind's health comes from a Lua script.
+// HasScript reports whether a kind's health check is a Lua script.
 func (c Checker) Scripted(kind schema.GroupKind) bool {
 	_, found := c.script(kind)
 	return found
 }
 
-// Assess returns an object's health, or nil if its kind has none. now is what a
-// script's os.time gives. When a check fails, the health is Unknown and the error says why.
+// Assess returns an object's health, or nil if its kind has no check. now is the time that os.time returns in
+// a script. If the check fails, the health is Unknown and the error says why.
 func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error) {
 	if object.GetDeletionTimestamp() != nil && !slices.Contains(object.GetFinalizers(), api.FinalizerHook) {
 		return verdict(api.Progressing, "Pending deletion"), nil
@@ -60,7 +60,8 @@ func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error)
 	return health, nil
 }
 
-// script looks in argocd-cm by name, then by wildcard, and then in the folder.
+// script finds the Lua check for a kind. It tries exact keys in argocd-cm, then wildcard keys in argocd-cm,
+// and then the folder.
 func (c Checker) script(kind schema.GroupKind) (script, bool) {
 	key := keyOf(kind)
 	for _, matches := range []func(pattern, key string) bool{func(a, b string) bool { return a == b }, settings.Glob} {
@@ -80,7 +81,7 @@ func (c Checker) rule(kind schema.GroupKind) rule {
 	return rules()[keyOf(kind)]
 }
 
-// keyOf gives "apps/Deployment", or "Service".
+// keyOf returns "group/Kind", such as "apps/Deployment", or only the kind for the core group.
 func keyOf(kind schema.GroupKind) string {
 	if kind.Group == "" {
 		return kind.Kind

@@ -18,7 +18,8 @@ import (
 
 var now = time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 
-// live makes an object named web of a kind such as "Deployment.apps" from the inside of a YAML flow map.
+// live returns an object named web. kind has the form "Deployment.apps", and fields is a YAML flow map
+// without its braces.
 func live(t *testing.T, kind, fields string) *unstructured.Unstructured {
 	t.Helper()
 	u := &unstructured.Unstructured{}
@@ -45,7 +46,8 @@ func having(conditions string) string { return "status: {conditions: [" + condit
 
 type example struct{ fields, want string }
 
-// check judges each example unstructured and, if its kind is built in, typed.
+// checkExamples assesses each example as an unstructured object and, if its kind is built in, as a typed
+// object too.
 func check(t *testing.T, profile settings.Profile, examples map[string][]example) {
 	for kind, examples := range examples {
 		for _, e := range examples {

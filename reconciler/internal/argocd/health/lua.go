@@ -16,17 +16,17 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/budget"
 )
 
-// script is a check written in Lua. It finds its object in the global obj, and
-// returns a table with a status and perhaps a message.
+// script is a health check written in Lua. It reads the object from the global obj, and returns a table with
+// a status and an optional message.
 type script struct {
 	source   string
 	openLibs bool
 }
 
-// chunkName is how Argo CD's errors refer to a script.
+// chunkName is the name of a script in error messages. It matches Argo CD's.
 const chunkName = "<string>"
 
-// compiled caches scripts by their text.
+// compiledScripts caches a *lua.FunctionProto for each script text.
 var compiled sync.Map
 
 func (s script) compile() (*lua.FunctionProto, error) {
@@ -71,7 +71,7 @@ func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
 	})
 }
 
-// toLua adds keys in order, which is then the order of pairs.
+// toLua converts a JSON value to Lua. It inserts keys in sorted order, so that pairs iterates in that order.
 func toLua(vm *lua.LState, value any) lua.LValue {
 	switch value := value.(type) {
 	case map[string]any:
@@ -98,8 +98,8 @@ func toLua(vm *lua.LState, value any) lua.LValue {
 	return lua.LNil
 }
 
-// fromLua reads a script's result. Nothing, an empty table or a field that is
-// not text give a health with no status, which neither counts nor lets a wave pass.
+// fromLua converts a script's result. If the result is nil, an empty table, or has a field that is not a
+// string, the health has no status. Such a health does not affect the Application's health.
 func fromLua(result lua.LValue) (*api.HealthStatus, error) {
 	if result == lua.LNil {
 		return &api.HealthStatus{}, nil

@@ -20,7 +20,7 @@ func TestScripts(t *testing.T) {
 	tests := map[string]struct {
 		source   string
 		openLibs bool
-		want     string // the beginning
+		want     string // a prefix of the result
 	}{
 		"reads its object":          {says(`obj.spec.sizes[2] .. obj.metadata.name`), false, "Healthy: 7web"},
 		"pairs goes in order":       {`local s = "" for k in pairs(obj) do s = s .. k .. " " end ` + says("s"), false, "Healthy: apiVersion kind metadata spec"},

@@ -6,7 +6,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// reported is the part of a custom resource that most operators report through.
+// conditionsView holds status.conditions, through which most operators report.
 type reported struct {
 	Status struct {
 		Conditions conditions `json:"conditions"`
@@ -23,13 +23,14 @@ type condition struct {
 
 type conditions []condition
 
-// sign is a condition that means a health.
+// conditionRule maps a condition's type and status to a health status.
 type sign struct {
 	condition, status string
 	health            api.HealthStatusCode
 }
 
-// read returns the health of the first sign that shows, or Progressing with the given message.
+// evaluate returns the health of the first rule that matches. If none matches, it returns Progressing with
+// the message otherwise.
 func (cs conditions) read(otherwise string, signs ...sign) *api.HealthStatus {
 	for _, s := range signs {
 		for _, c := range cs {
@@ -41,7 +42,8 @@ func (cs conditions) read(otherwise string, signs ...sign) *api.HealthStatus {
 	return verdict(api.Progressing, otherwise)
 }
 
-// decidedBy judges a kind for which one condition is the whole story.
+// singleCondition returns the check for a kind whose health depends on one condition: Healthy if it is True,
+// and Degraded if it is False.
 func decidedBy(name, otherwise string) func(*reported) *api.HealthStatus {
 	return func(r *reported) *api.HealthStatus {
 		return r.Status.Conditions.read(otherwise, sign{name, "False", api.Degraded}, sign{name, "True", api.Healthy})
@@ -63,7 +65,8 @@ func certificate(r *reported) *api.HealthStatus {
 		sign{"Ready", "True", api.Healthy})
 }
 
-// clusterExternalSecret reads only the newest condition, because its operator keeps the old ones.
+// clusterExternalSecret reads only the newest condition, because the operator keeps old conditions in the
+// list.
 func clusterExternalSecret(r *reported) *api.HealthStatus {
 	all := r.Status.Conditions
 	return all[max(len(all)-1, 0):].read("Waiting for ClusterExternalSecret",

@@ -11,8 +11,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// pod leaves a pod that is meant to finish Progressing until it does, even if it
-// cannot start, so that a hook is not failed by a passing error.
+// pod checks a Pod. A Pod whose restartPolicy is not Always stays Progressing until it finishes, even if it
+// cannot start, so that a temporary error does not fail a hook.
 func pod(p *corev1.Pod) *api.HealthStatus {
 	runsForever := p.Spec.RestartPolicy == corev1.RestartPolicyAlways
 	if stuck := stuckContainers(p); runsForever && len(stuck) > 0 {
@@ -39,7 +39,7 @@ func isReady(c corev1.PodCondition) bool {
 
 func hasCrashed(c corev1.ContainerStatus) bool { return c.LastTerminationState.Terminated != nil }
 
-// stuckContainers returns the message of each container that waits because of an error.
+// stuckContainers returns the message of each container that is waiting because of an error.
 func stuckContainers(p *corev1.Pod) []string {
 	var messages []string
 	for _, c := range p.Status.ContainerStatuses {

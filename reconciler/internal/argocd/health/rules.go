@@ -10,10 +10,10 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// rule judges the objects of one kind.
+// builtinCheck computes the health of objects of one kind.
 type rule func(Object) (*api.HealthStatus, error)
 
-// rules holds every check that is written in Go, by [keyOf] its kind.
+// builtinChecks holds every health check that is written in Go, keyed by [keyOf].
 var rules = sync.OnceValue(func() map[string]rule {
 	return map[string]rule{
 		"Pod":                                 on(pod),
@@ -56,7 +56,7 @@ var rules = sync.OnceValue(func() map[string]rule {
 	}
 })
 
-// on makes a rule of a function that wants its object as a T. A stored object that is one already is not converted.
+// typedCheck adapts a check that takes a *T. It converts the object unless it is already a *T.
 func on[T any](judge func(*T) *api.HealthStatus) rule {
 	return func(object Object) (*api.HealthStatus, error) {
 		if typed, ok := any(object).(*T); ok {
@@ -74,7 +74,7 @@ func on[T any](judge func(*T) *api.HealthStatus) rule {
 	}
 }
 
-// fieldsOf returns an object's JSON form, which must not be changed.
+// fieldsOf returns an object's unstructured content. The caller must not modify it.
 func fieldsOf(object Object) (map[string]any, error) {
 	if u, ok := object.(*unstructured.Unstructured); ok {
 		return u.Object, nil

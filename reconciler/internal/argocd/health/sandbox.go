@@ -8,20 +8,20 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// These bound what one step may build, since the budget looks only between steps.
+// These limit how much one instruction may allocate, because package budget only checks between instructions.
 const (
-	maxString = 16 << 20 // by a library call
+	maxString = 16 << 20 // the result of one library call
 	maxHeld   = 4 * maxString
 )
 
 func init() {
-	// Below this index a table is an array, and t[6e7] = 1 would fill a gigabyte in one step.
+	// gopher-lua stores indexes below this limit in an array. With the default, t[6e7] = 1 would allocate a
+	// gigabyte in one instruction.
 	lua.MaxArrayIndex = 1 << 20
 }
 
-// newSandbox returns an interpreter that reaches no file, program, clock or
-// random source. As in Argo CD, string, math and the global os need openLibs,
-// and require("os") always works.
+// newSandbox returns an interpreter without access to files, programs, the wall clock or random numbers. As
+// in Argo CD, the globals string, math and os need openLibs, and require("os") always works.
 func newSandbox(openLibs bool, now time.Time) *lua.LState {
 	vm := lua.NewState(lua.Options{SkipOpenLibs: true, RegistrySize: 256, RegistryMaxSize: 64 << 10, MinimizeStackMemory: true})
 	modules := map[string]lua.LValue{}
@@ -61,7 +61,7 @@ func drop(module *lua.LTable, names ...string) {
 	}
 }
 
-// limit refuses calls of a library function whose result could be too large.
+// limitResultSize wraps a library function so that it fails if its result could exceed maxString.
 func limit(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LState) float64) {
 	call := module.RawGetString(name).(*lua.LFunction).GFunction
 	module.RawSetString(name, vm.NewFunction(func(vm *lua.LState) int {
@@ -72,8 +72,9 @@ func limit(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LStat
 	}))
 }
 
-// checkHeldText refuses before one step of a .. b .. c, which cannot be wrapped as a
-// function can, builds too much. Its operands are all in the function's registers by then.
+// checkRegisterStrings stops a script before a concatenation such as a .. b .. c builds too large a string.
+// An operator cannot be wrapped like a function, but its operands are in the function's registers before it
+// runs, so their total size is limited instead.
 func checkHeldText(vm *lua.LState) error {
 	held := 0
 	for i := range vm.GetTop() {
@@ -97,7 +98,7 @@ func joinedSize(vm *lua.LState) (size float64) {
 	return size
 }
 
-// virtualOS has only time and date, on the virtual clock and in UTC.
+// virtualOS returns an os module with only time and date, which use the virtual clock and UTC.
 func virtualOS(vm *lua.LState, standard *lua.LTable, now time.Time) *lua.LTable {
 	formatDate := standard.RawGetString("date").(*lua.LFunction).GFunction
 	module := vm.NewTable()

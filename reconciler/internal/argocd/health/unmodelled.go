@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// checkedByArgoCD has a line for each API group in which Argo CD ships checks: the group, then the kinds.
+// checkedByArgoCD lists the kinds that Argo CD ships health checks for. Each line has an API group followed
+// by its kinds.
 //
 //go:embed checked_kinds.txt
 var checkedByArgoCD string
@@ -22,8 +23,8 @@ var checkedKinds = sync.OnceValue(func() (groups [][]string) {
 	return groups
 })
 
-// Unmodelled returns a notice if Argo CD would judge a kind's health and this
-// checker cannot, so that a Healthy Application may be wrong. Otherwise it returns "".
+// Unmodelled returns a notice if Argo CD has a health check for the kind and this checker does not, because a
+// Healthy status could then be wrong. Otherwise it returns "".
 func (c Checker) Unmodelled(kind schema.GroupKind) string {
 	if !strings.Contains(kind.Group, ".") || c.rule(kind) != nil {
 		return ""

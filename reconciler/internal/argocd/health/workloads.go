@@ -96,7 +96,8 @@ func replicaSet(r *appsv1.ReplicaSet) *api.HealthStatus {
 	return verdict(api.Healthy, "")
 }
 
-// job takes a resumed Job, whose Suspended condition is false, for Healthy while it still runs. So does Argo CD.
+// job checks a Job. As in Argo CD, a resumed Job, whose Suspended condition is False, is Healthy even while
+// it is still running.
 func job(j *batchv1.Job) *api.HealthStatus {
 	health := verdict(api.Progressing, "")
 	for _, c := range j.Status.Conditions {

@@ -11,18 +11,18 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// Admission is what an Application's spec comes to.
+// Validation is the result of checking an Application's spec against its project.
 type Admission struct {
-	// Project is nil if it is missing or closed to the Application.
+	// Project is nil if the project does not exist, is malformed, or does not permit the Application's namespace.
 	Project *Project
-	// Cluster is the destination; its Server is empty if there is no such cluster.
+	// Cluster is the destination cluster. Its Server is empty if the cluster was not found.
 	Cluster clusters.Cluster
-	// Conditions, of type InvalidSpecError or UnknownError, are empty if the
-	// Application may be compared and synced. They have no times.
+	// Conditions holds InvalidSpecError and UnknownError conditions, without transition times. It is empty if the
+	// Application may be compared and synced.
 	Conditions []api.ApplicationCondition
 }
 
-// Admit finds an Application's project and cluster, and checks its spec against them.
+// Validate looks up an Application's project and destination cluster, and checks its spec against them.
 func Admit(home apiserver.Reader, config *settings.Settings, app *api.Application) Admission {
 	registry := clusters.Read(home, config)
 	cluster, lost := registry.Find(app.Spec.Destination)
@@ -47,8 +47,8 @@ func Admit(home apiserver.Reader, config *settings.Settings, app *api.Applicatio
 	return refuse(api.InvalidSpecError, p.faults(&app.Spec, cluster, lost)...)
 }
 
-// faults says what is wrong with a spec. lost is why its cluster was not found,
-// if it was not. An incomplete source hides every fault after it.
+// specErrors returns a message for each problem in a spec. clusterErr is the error from looking up the
+// destination cluster, if any. The check stops at the first incomplete source.
 func (p *Project) faults(spec *api.ApplicationSpec, cluster clusters.Cluster, lost error) []string {
 	sources := spec.AllSources()
 	if len(sources) == 0 {
@@ -74,7 +74,7 @@ func (p *Project) faults(spec *api.ApplicationSpec, cluster clusters.Cluster, lo
 	return faults
 }
 
-// incomplete says what a source lacks, or nothing.
+// missingFieldsMessage says which required fields a source lacks, or returns "".
 func incomplete(source api.ApplicationSource, oneOfMany bool) string {
 	located := source.Path != "" || source.Chart != "" || oneOfMany && source.Ref != ""
 	switch {

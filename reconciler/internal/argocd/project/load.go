@@ -17,11 +17,11 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// errNotFound ends the error for a project that does not exist.
+// errNotFound is wrapped by the error for a project that does not exist.
 var errNotFound = errors.New("not found")
 
-// Load returns a project with what it gains from the repositories and clusters
-// that are scoped to it, and from global projects.
+// Load returns a project's rules. They include the repositories and clusters that are scoped to the project,
+// and the rules that it inherits from global projects.
 func Load(home apiserver.Reader, config *settings.Settings, registry clusters.Registry, name string) (*Project, error) {
 	stored, err := read(home, name)
 	if err != nil {
@@ -63,9 +63,11 @@ func read(home apiserver.Reader, name string) (*api.AppProject, error) {
 	return project, err
 }
 
-// decoded has recently read projects by their stored objects. Neither is ever changed.
+// decodeCache holds recently decoded AppProjects, keyed by the stored object. This shortcut is safe because
+// neither the stored object nor the decoded project is ever modified.
 var decoded = lru.New(256)
 
+// addScopedCluster permits a project-scoped cluster as a destination.
 func (p *Project) adopt(cluster clusters.Cluster) {
 	namespaces := cluster.Namespaces
 	if len(namespaces) == 0 {
@@ -87,7 +89,7 @@ func (p *Project) inherit(global api.AppProjectSpec) {
 	own.NamespaceResourceBlacklist = slices.Concat(own.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist)
 }
 
-// ancestors names the global projects that a project inherits from.
+// globalProjectsOf returns the names of the global projects that a project inherits from.
 func ancestors(entries []settings.GlobalProject, heir *api.AppProject) []string {
 	var names []string
 	for _, entry := range entries {

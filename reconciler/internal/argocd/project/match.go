@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// rule is a glob which, if written with a leading "!", accepts what it does not match.
+// rule is a glob. A rule with a leading "!" accepts whatever the glob does not match.
 type rule struct {
 	glob    string
 	negated bool
@@ -29,7 +29,7 @@ func (r rule) accepts(text string, separators ...rune) bool {
 	return matchGlob(r.glob, text, separators...) != r.negated
 }
 
-// matchGlob lets a malformed pattern match nothing.
+// matchGlob matches a glob in which * stops at the separators. A malformed pattern matches nothing.
 func matchGlob(pattern, text string, separators ...rune) bool {
 	if len(separators) == 0 || !strings.ContainsAny(pattern, "*?") {
 		return settings.Glob(pattern, text)
@@ -45,7 +45,7 @@ func matchAny(patterns []string, text string) bool {
 // scpLike matches git@host:path.
 var scpLike = regexp.MustCompile(`^[^/:]*@[^@]+$`)
 
-// normalizeURL gives the spellings of one repository's address the same form.
+// normalizeURL converts the equivalent forms of a repository URL to one form.
 func normalizeURL(address string) string {
 	address = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(address)), ".git")
 	if scpLike.MatchString(address) {

@@ -1,7 +1,7 @@
-// Package project decides what an AppProject permits: which sources,
-// destinations and kinds, for which Applications, and when.
+// Package project decides what an AppProject permits: which sources, destinations and kinds, for which
+// Applications, and when.
 //
-// [Load] and [Admit] read the home cluster. All else is a pure function.
+// [Load] and [Validate] read the home cluster. The other functions are pure.
 package project
 
 import (
@@ -17,20 +17,20 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// Project is an AppProject's rules, with all that it inherits.
+// Project holds an AppProject's rules, including inherited ones.
 type Project struct {
 	Name string
 	Spec api.AppProjectSpec
 }
 
-// PermitsSource reports whether a repository may be deployed from.
+// PermitsSource reports whether Applications may deploy from a repository.
 func (p *Project) PermitsSource(repoURL string) bool {
 	repository := normalizeURL(repoURL)
 	permitted := false
 	for _, entry := range p.Spec.SourceRepos {
 		rule := parseRule(entry)
 		rule.glob = normalizeURL(rule.glob)
-		// A single star stops at a slash, unless it is the whole entry.
+		// A single * does not match a slash, unless it is the whole entry.
 		if rule.accepts(repository, '/') {
 			permitted = true
 		} else if rule.negated {
@@ -40,11 +40,12 @@ func (p *Project) PermitsSource(repoURL string) bool {
 	return permitted
 }
 
-// PermitsDestination reports whether a namespace of a cluster may be deployed to.
+// PermitsDestination reports whether Applications may deploy to a namespace of a cluster.
 //
-// An entry with "!" both permits everything that it does not name and vetoes
-// what it does. A vetoed server or namespace counts only where the entry's
-// other half applies, but a vetoed cluster name counts in every namespace.
+// An entry with "!" permits everything that it does not match, and denies what it matches. For example,
+// {server: "*", namespace: "!kube-*"} permits shop and denies kube-system. A denied server applies only in
+// the entry's namespaces, and a denied namespace only on the entry's servers. A denied cluster name applies
+// in every namespace.
 func (p *Project) PermitsDestination(cluster clusters.Cluster, namespace string) bool {
 	if p.Spec.PermitOnlyProjectScopedClusters && cluster.Project != p.Name {
 		return false
@@ -63,14 +64,14 @@ func (p *Project) PermitsDestination(cluster clusters.Cluster, namespace string)
 	return permitted
 }
 
-// PermitsKind reports whether the resource lists let an object be managed. Only
-// cluster-scoped objects can be told apart by name.
+// PermitsKind reports whether the project's resource whitelists and blacklists permit an object. The name
+// matters only for cluster-scoped objects.
 func (p *Project) PermitsKind(kind schema.GroupKind, name string, namespaced bool) bool {
 	if namespaced {
 		listed := func(rule metav1.GroupKind) bool {
 			return matchPath(rule.Group, kind.Group) && matchPath(rule.Kind, kind.Kind)
 		}
-		// An absent whitelist permits everything, and an empty one nothing.
+		// An absent whitelist permits everything, but an empty whitelist permits nothing.
 		allowed := p.Spec.NamespaceResourceWhitelist == nil || slices.ContainsFunc(p.Spec.NamespaceResourceWhitelist, listed)
 		return allowed && !slices.ContainsFunc(p.Spec.NamespaceResourceBlacklist, listed)
 	}
@@ -91,21 +92,21 @@ func (p *Project) PermitsAppNamespace(namespace string) bool {
 	return namespace == api.Namespace || settings.Patterns(p.Spec.SourceNamespaces).Match(namespace)
 }
 
-// MonitorsOrphans reports whether unowned objects in destination namespaces are looked for.
+// MonitorsOrphans reports whether orphaned resource monitoring is enabled.
 func (p *Project) MonitorsOrphans() bool { return p.Spec.OrphanedResources != nil }
 
-// WarnsOfOrphans reports whether orphans give an Application a warning.
+// WarnsOfOrphans reports whether orphaned resources add a warning condition to an Application.
 func (p *Project) WarnsOfOrphans() bool {
 	return p.MonitorsOrphans() && p.Spec.OrphanedResources.Warn != nil && *p.Spec.OrphanedResources.Warn
 }
 
-// CountsAsOrphan reports whether a namespaced object that nothing owns is an orphan.
+// CountsAsOrphan reports whether a namespaced object without an owner is reported as an orphan.
 func (p *Project) CountsAsOrphan(object apiserver.Ref) bool {
 	if !p.MonitorsOrphans() || madeByKubernetes(object) || !p.PermitsKind(object.GroupKind(), object.Name, true) {
 		return false
 	}
 	return !slices.ContainsFunc(p.Spec.OrphanedResources.Ignore, func(key api.OrphanedResourceKey) bool {
-		// An omitted kind or name matches all, but an omitted group is the core group.
+		// An omitted kind or name matches everything, but an omitted group means the core group.
 		return matchGlob(key.Group, object.Group) &&
 			(key.Kind == "" || matchGlob(key.Kind, object.Kind)) &&
 			(key.Name == "" || matchGlob(key.Name, object.Name))
@@ -122,7 +123,7 @@ func madeByKubernetes(object apiserver.Ref) bool {
 	return false
 }
 
-// Unmodelled says which of the project's rules have no effect here.
+// Unmodelled returns a notice for each of the project's rules that gitopsim does not enforce.
 func (p *Project) Unmodelled() []string {
 	var notes []string
 	if len(p.Spec.SignatureKeys) > 0 || p.Spec.SourceIntegrity != nil {
@@ -134,7 +135,8 @@ func (p *Project) Unmodelled() []string {
 	return notes
 }
 
-// matchPath is the dialect of the resource lists. A malformed pattern matches nothing.
+// matchPath matches with the glob syntax of the resource whitelists and blacklists. A malformed pattern
+// matches nothing.
 func matchPath(pattern, text string) bool {
 	matched, err := path.Match(pattern, text)
 	return matched && err == nil

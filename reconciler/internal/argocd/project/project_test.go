@@ -147,7 +147,7 @@ func TestWindows(t *testing.T) {
 		allow = `kind: allow, schedule: '0 8 * * *', duration: 90m`
 	)
 	at := func(clock string) time.Time {
-		instant, _ := time.Parse("2006-01-02 15:04", "2026-07-01 "+clock) // no clock gives the zero time
+		instant, _ := time.Parse("2006-01-02 15:04", "2026-07-01 "+clock) // an empty string gives the zero time
 		return instant
 	}
 	for _, c := range []struct {

@@ -28,8 +28,8 @@ func (p *Project) Windows(app *api.Application) Windows {
 	return matching
 }
 
-// covers looks only at the lists that a window gives. Clusters are matched as
-// the destination spells them: by name or by address.
+// appliesTo reports whether a window selects an Application. Empty lists are ignored. A cluster is matched by
+// name or by address, whichever the destination uses.
 func covers(window api.SyncWindow, app *api.Application) bool {
 	destination := app.Spec.Destination
 	var verdicts []bool
@@ -49,8 +49,8 @@ func covers(window api.SyncWindow, app *api.Application) bool {
 	return slices.Contains(verdicts, true)
 }
 
-// Permit reports whether a sync may go on now. started is when it began, or
-// zero for one that has not. A malformed window permits nothing.
+// Permit reports whether a sync may run now. started is the time at which the sync began, or zero if it has
+// not begun. If a window is malformed, no sync is permitted.
 func (w Windows) Permit(now time.Time, manual bool, started time.Time) (bool, error) {
 	blocking, err := w.blocking(now)
 	if err != nil {
@@ -67,8 +67,8 @@ func (w Windows) Permit(now time.Time, manual bool, started time.Time) (bool, er
 	return w.Permit(started, manual, time.Time{})
 }
 
-// blocking returns the windows that stand in an automated sync's way: the open
-// denies or, if there is no open window at all, the closed allows.
+// blocking returns the windows that block an automated sync: the open deny windows or, if no window is open,
+// the closed allow windows.
 func (w Windows) blocking(now time.Time) (Windows, error) {
 	var openDenies, closedAllows Windows
 	allowed := false
@@ -101,10 +101,11 @@ func isOpen(window api.SyncWindow, now time.Time) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("cannot parse duration '%s': %w", window.Duration, err)
 	}
-	// Argo CD reads the whole schedule at the zone's present offset, even across a change of the clocks.
+	// Argo CD evaluates the whole schedule with the zone's current offset, even across a daylight saving change.
 	_, offset := now.In(zone(window.TimeZone)).Zone()
 	local := now.UTC().Add(time.Duration(offset) * time.Second)
-	// A real clock is always a little past the instant that a virtual one is exactly on.
+	// A window is open at its exact start and closed at its exact end, because a real clock is always slightly
+	// past the instant that the virtual clock is on.
 	return !schedule.Next(local.Add(-duration)).After(local), nil
 }
 
@@ -115,10 +116,11 @@ func parseSchedule(text string) (cron.Schedule, error) {
 	return cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(text)
 }
 
-// zones caches *time.Location by name.
+// zoneCache caches a *time.Location for each name.
 var zones sync.Map
 
-// zone takes an unknown name for UTC, as Argo CD does, and never looks at the machine's own zone.
+// loadZone returns a time zone. As in Argo CD, an unknown name means UTC. So does "Local", so that the
+// machine's zone has no effect.
 func zone(name string) *time.Location {
 	if cached, ok := zones.Load(name); ok {
 		return cached.(*time.Location)

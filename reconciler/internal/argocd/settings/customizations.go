@@ -13,7 +13,7 @@ import (
 // AllKinds is the key of the customization that applies to every kind.
 const AllKinds = "*/*"
 
-// Customization is what resource.customizations says about some kinds.
+// Customization holds the resource.customizations settings for the kinds that match its key.
 type Customization struct {
 	// Key is "group/Kind", or "Kind" in the core group. Either part may be a glob.
 	Key               string
@@ -24,7 +24,7 @@ type Customization struct {
 	KnownTypeFields   []KnownTypeField
 }
 
-// Ignore names fields to overlook.
+// IgnoreRules selects the fields to ignore.
 type Ignore struct {
 	JSONPointers          []string `json:"jsonPointers"`
 	JQPathExpressions     []string `json:"jqPathExpressions"`
@@ -39,7 +39,7 @@ func (c Customization) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Kind: c.Key}
 }
 
-// customize changes the customization under a key, which it adds if need be.
+// customize applies change to the customization with the given key, after adding it if it is missing.
 func (s *Settings) customize(key string, change func(*Customization) error) error {
 	at, found := slices.BinarySearchFunc(s.Customizations, key, func(c Customization, key string) int {
 		return strings.Compare(c.Key, key)
@@ -50,7 +50,8 @@ func (s *Settings) customize(key string, change func(*Customization) error) erro
 	return change(&s.Customizations[at])
 }
 
-// readSplitCustomization reads resource.customizations.TYPE.GROUP_KIND, given what follows the prefix.
+// readSplitCustomization parses a key of the form resource.customizations.TYPE.GROUP_KIND. name is the part
+// after "resource.customizations.".
 func (s *Settings) readSplitCustomization(name, value string) error {
 	aspect, kinds, _ := strings.Cut(name, ".")
 	if kinds == "" || strings.Count(kinds, "_") > 1 {
@@ -74,14 +75,14 @@ func (s *Settings) readSplitCustomization(name, value string) error {
 			err := document(&c.KnownTypeFields)(value)
 			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		case "actions":
-			return nil // they run only on request, and change no outcome
+			return nil // actions run only on request, so they do not affect the simulation
 		}
 		return fmt.Errorf("resource customization type %s not supported", aspect)
 	})
 }
 
-// combinedCustomization is an entry of the single key resource.customizations,
-// the only form in which a kind can hold a wildcard.
+// combinedCustomization is an entry in the value of the key resource.customizations. Only this form allows a
+// wildcard in the group or kind.
 type combinedCustomization struct {
 	HealthLua         string           `json:"health.lua"`
 	UseOpenLibs       bool             `json:"health.lua.useOpenLibs"`

@@ -28,7 +28,7 @@ func Defaults(profile Profile) *Settings {
 	return s
 }
 
-// stockExclusions are those of the argocd-cm that Argo CD ships.
+// stockExclusions returns the resource.exclusions of the argocd-cm that Argo CD ships.
 func stockExclusions() []ResourceFilter {
 	return []ResourceFilter{
 		{APIGroups: Patterns{"", "discovery.k8s.io"}, Kinds: []string{"Endpoints", "EndpointSlice"}},
@@ -46,7 +46,7 @@ func stockExclusions() []ResourceFilter {
 	}
 }
 
-// stockCustomizations are the ignoreResourceUpdates of the argocd-cm that Argo CD ships, in order of key.
+// stockCustomizations returns the ignoreResourceUpdates of the argocd-cm that Argo CD ships, sorted by key.
 func stockCustomizations() []Customization {
 	const (
 		annotation = "/metadata/annotations/"

@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Glob matches as Argo CD does: * crosses every separator, and a malformed pattern matches nothing.
+// Glob matches as Argo CD does: * matches any character, including separators, and a malformed pattern
+// matches nothing.
 func Glob(pattern, text string) bool {
 	if pattern == "*" {
 		return true
@@ -26,7 +27,7 @@ func Glob(pattern, text string) bool {
 // Patterns are globs, or regular expressions between slashes.
 type Patterns []string
 
-// Match says whether any of the patterns matches.
+// Match reports whether any of the patterns matches.
 func (p Patterns) Match(text string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		if len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
@@ -36,13 +37,13 @@ func (p Patterns) Match(text string) bool {
 	})
 }
 
-// matchExpression takes Argo CD's dialect, whose lookaheads are how a namespace is left out.
+// matchRegexp uses regexp2, as Argo CD does, because users exclude namespaces with lookaheads.
 func matchExpression(expression, text string) bool {
 	compiled, err := regexp2.Compile(expression, regexp2.None)
 	if err != nil {
 		return false
 	}
-	compiled.MatchTimeout = time.Second // only an expression that would hang the world takes so long
+	compiled.MatchTimeout = time.Second // only an expression that would hang the simulation takes this long
 	matched, err := compiled.MatchString(text)
 	return err == nil && matched
 }
@@ -64,7 +65,7 @@ func (f ResourceFilter) covers(kind schema.GroupKind, server string) bool {
 		f.coversCluster(server)
 }
 
-// Excluded says whether a kind is neither watched nor applied on the cluster at an address.
+// Excluded reports whether Argo CD neither watches nor applies a kind on the cluster with the given address.
 func (s *Settings) Excluded(kind schema.GroupKind, server string) bool {
 	covers := func(f ResourceFilter) bool { return f.covers(kind, server) }
 	if alwaysExcluded(kind) || slices.ContainsFunc(s.Exclusions, covers) {

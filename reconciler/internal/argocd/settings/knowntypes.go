@@ -11,13 +11,13 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// KnownTypeField gives part of a custom resource a built-in type, such as core/v1/PodSpec.
+// KnownTypeField declares that a field of a custom resource has a built-in type, such as core/v1/PodSpec.
 type KnownTypeField struct {
 	Field string `json:"field"`
 	Type  string `json:"type"`
 }
 
-// GoType returns the type that is named, or nil if there is none.
+// GoType returns the Go type that Type names, or nil if it is unknown.
 func (f KnownTypeField) GoType() reflect.Type { return knownTypes()[f.Type] }
 
 func checkKnownTypes(fields []KnownTypeField) error {
@@ -29,7 +29,7 @@ func checkKnownTypes(fields []KnownTypeField) error {
 	return nil
 }
 
-// knownTypes holds, by the names that knownTypeFields uses, every type that the core kinds are made of.
+// knownTypes holds every type that the core kinds contain, keyed by its name in knownTypeFields.
 var knownTypes = sync.OnceValue(func() map[string]reflect.Type {
 	known := map[string]reflect.Type{
 		"core/Quantity":    reflect.TypeFor[resource.Quantity](),

@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
-// Warning says that a key is invalid, or would change behaviour and is not modelled.
+// Warning reports a key that is invalid, or that would change Argo CD's behaviour but is not modelled.
 type Warning struct {
 	ConfigMap, Key, Problem string
 }
 
-// String gives the key and the problem, for a notice about the ConfigMap.
+// String returns the key and the problem, for a notice about the ConfigMap.
 func (w Warning) String() string { return w.Key + ": " + w.Problem }
 
-// Parse lays the data of argocd-cm and argocd-cmd-params-cm, either of which may
-// be nil, over a profile's defaults. A key that cannot be used keeps its default.
+// Parse applies the data of argocd-cm and argocd-cmd-params-cm to a profile's defaults. Either map may be
+// nil. A key with an invalid value keeps its default.
 func Parse(profile Profile, config, params map[string]string) (*Settings, []Warning) {
 	s := Defaults(profile)
-	// Naming a policy makes it binding, unless the override is asked for too.
+	// If a policy is configured, ApplicationSets cannot override it unless enable.policy.override is also set.
 	s.Sets.PolicyOverride = params["applicationsetcontroller.policy"] == ""
 	return s, slices.Concat(
 		readAll(ConfigMapName, config, s.configKeys()),
@@ -27,13 +27,14 @@ func Parse(profile Profile, config, params map[string]string) (*Settings, []Warn
 	)
 }
 
-// keys says how a ConfigMap's keys, and families of keys, are read.
+// keyParsers holds the parsers for a ConfigMap's keys, by exact key and by prefix.
 type keys struct {
 	exact    map[string]reader
 	prefixed map[string]func(rest, value string) error
 }
 
-// readAll goes in order of key, so that a key outranks one that is its prefix.
+// readAll parses the keys in sorted order, so that a key such as resource.customizations.health.Pod overrides
+// resource.customizations.
 func readAll(configMap string, data map[string]string, known keys) []Warning {
 	var warnings []Warning
 	for _, key := range slices.Sorted(maps.Keys(data)) {
@@ -44,12 +45,12 @@ func readAll(configMap string, data map[string]string, known keys) []Warning {
 	return warnings
 }
 
-// read passes over an unknown key: most belong to the web interface, login or tuning.
+// read parses one key. It ignores unknown keys, most of which configure the UI, login or performance.
 func (k keys) read(key, value string) error {
 	if read, found := k.exact[key]; found {
 		return read(value)
 	}
-	for prefix, read := range k.prefixed { // no prefix begins another
+	for prefix, read := range k.prefixed { // map order does not matter: no prefix is a prefix of another
 		if rest, found := strings.CutPrefix(key, prefix); found {
 			return read(rest, value)
 		}
@@ -142,7 +143,8 @@ func (s *Settings) paramKeys() keys {
 	}}
 }
 
-// only accepts the one value that is modelled, and otherwise says what happens instead.
+// onlyModelled accepts the one value that is modelled. For any other value, it warns and says what gitopsim
+// does instead.
 func only(modelled, instead string) reader {
 	return unlessEmpty(func(value string) error {
 		if value == modelled {
@@ -160,7 +162,8 @@ func misplaced(string, string) error {
 	return errors.New("it has no effect here; move it to " + ParamsName)
 }
 
-// readPoll also sets the life of cached refs, which the repository server takes from the same key.
+// readPoll parses timeout.reconciliation. It also sets the lifetime of cached refs, because Argo CD's repo
+// server uses the same key for that.
 func (s *Settings) readPoll(value string) error {
 	if err := duration(&s.Timers.Poll)(value); err != nil {
 		return err
@@ -180,7 +183,7 @@ func (s *Settings) readCompareOptions(value string) error {
 	err := document(&options)(value)
 	s.Compare.IgnoreAggregatedRoles = options.IgnoreAggregatedRoles
 	s.Compare.IgnoreDifferencesOnUpdates = options.OnUpdates == nil || *options.OnUpdates
-	if options.IgnoreStatus == "off" || options.IgnoreStatus == "false" { // YAML reads a bare off as false
+	if options.IgnoreStatus == "off" || options.IgnoreStatus == "false" { // YAML parses an unquoted off as false
 		options.IgnoreStatus = string(StatusOfNone)
 	}
 	return errors.Join(err, oneOf(&s.Compare.IgnoreStatus, StatusOfAll, StatusOfCRDs, StatusOfNone)(options.IgnoreStatus))

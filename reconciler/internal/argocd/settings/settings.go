@@ -1,25 +1,26 @@
-// Package settings reads Argo CD's configuration, argocd-cm and
-// argocd-cmd-params-cm, into one typed value over a profile's defaults.
+// Package settings parses Argo CD's configuration, argocd-cm and argocd-cmd-params-cm, into one typed value.
+// A profile supplies the defaults.
 package settings
 
 import "time"
 
-// The ConfigMaps that are read, in Argo CD's own namespace.
+// The names of the ConfigMaps, which are in Argo CD's namespace.
 const (
 	ConfigMapName = "argocd-cm"
 	ParamsName    = "argocd-cmd-params-cm"
 )
 
-// Profile is a set of defaults.
+// Profile is a named set of default settings. Stock behaves like an unmodified Argo CD. Strict also enables
+// [StrictOptions], and tracks resources by both annotation and label.
 type Profile string
 
-// The profiles. An empty one is Strict.
+// The profiles. An empty Profile means Strict.
 const (
 	Strict Profile = "strict"
 	Stock  Profile = "stock"
 )
 
-// Settings is everything that can be configured. It is shared: never change one.
+// Settings is Argo CD's parsed configuration. Values are shared, so they must not be modified.
 type Settings struct {
 	Tracking Tracking
 	Rigour   Rigour
@@ -29,24 +30,24 @@ type Settings struct {
 	Build    Build
 	Sets     ApplicationSets
 
-	// Customizations are the resource.customizations, in order of key.
+	// Customizations holds the resource.customizations, sorted by key.
 	Customizations []Customization
-	// Exclusions and Inclusions are read through [Settings.Excluded].
+	// Exclusions and Inclusions are evaluated by [Settings.Excluded].
 	Exclusions, Inclusions []ResourceFilter
 
-	// ApplicationNamespaces are the other namespaces that may hold Applications.
+	// ApplicationNamespaces matches the namespaces, besides Argo CD's own, that may contain Applications.
 	ApplicationNamespaces Patterns
 	// PersistResourceHealth puts each resource's health in status.resources.
 	PersistResourceHealth bool
-	// InClusterEnabled lets Applications deploy to Argo CD's own cluster.
+	// InClusterEnabled lets Applications deploy to the cluster that Argo CD runs in.
 	InClusterEnabled bool
-	// GlobalProjects lend their rules to the projects that they select.
+	// GlobalProjects lists the projects whose rules are inherited by the projects that they select.
 	GlobalProjects []GlobalProject
-	// SensitiveAnnotations are masked in a Secret, like its data.
+	// SensitiveAnnotations lists the annotations of a Secret that are masked like its data.
 	SensitiveAnnotations []string
 }
 
-// TrackingMethod is how a live object says which Application it belongs to.
+// TrackingMethod is how a live object records which Application it belongs to.
 type TrackingMethod string
 
 // The tracking methods.
@@ -56,27 +57,28 @@ const (
 	TrackByAnnotationAndLabel TrackingMethod = "annotation+label"
 )
 
-// Tracking says how managed objects are marked.
+// Tracking configures the label and annotation that identify managed objects.
 type Tracking struct {
 	Method         TrackingMethod
 	LabelKey       string
 	InstallationID string
 }
 
-// Rigour holds what, besides tracking, sets the profiles apart. All of it is on
-// in Strict and off in Stock.
+// StrictOptions holds the differences between the profiles, apart from the tracking method. All options are
+// enabled in Strict and disabled in Stock.
 type Rigour struct {
-	// DegradeOnFailedSync makes an Application Degraded, with a SyncError, from its first failed attempt.
+	// DegradeOnFailedSync makes an Application Degraded, with a SyncError condition, as soon as one sync attempt
+	// fails.
 	DegradeOnFailedSync bool
-	// RefuseUnknown fails a sync on an unknown field or kind before anything is applied.
+	// RefuseUnknown fails a sync that has an unknown field or kind, before anything is applied.
 	RefuseUnknown bool
-	// AwaitChildApplications gives an Application a health, so that a wave waits for it.
+	// AwaitChildApplications adds a health check for child Applications, so that a sync wave waits for them.
 	AwaitChildApplications bool
 	// RetryFromDuration makes the first retry wait backoff.duration, not duration × factor.
 	RetryFromDuration bool
 }
 
-// Timers are the controller's intervals. Zero turns Poll, HardRefresh and SyncTimeout off.
+// Timers holds the controller's intervals. A zero Poll, HardRefresh or SyncTimeout disables that timer.
 type Timers struct {
 	Poll, Jitter   time.Duration
 	HardRefresh    time.Duration
@@ -87,7 +89,7 @@ type Timers struct {
 	RefCache, ManifestCache time.Duration
 }
 
-// SelfHeal spaces out repeated heals.
+// SelfHeal configures the backoff between repeated self-heal syncs.
 type SelfHeal struct {
 	// Timeout is the fixed wait that applies when Base is zero.
 	Timeout   time.Duration
@@ -95,8 +97,8 @@ type SelfHeal struct {
 	Factor    int
 }
 
-// Wait is how long after the last operation a heal may start, given that
-// operation's autoHealAttemptsCount: by default 0, 2, 6, 18, 54, 162, 300 s.
+// Wait returns the delay between the last operation and the next self-heal, given that operation's
+// autoHealAttemptsCount. The default delays are 0, 2, 6, 18, 54, 162 and 300 seconds.
 func (s SelfHeal) Wait(attempts int64) time.Duration {
 	if s.Base == 0 {
 		return s.Timeout
@@ -118,7 +120,7 @@ func (s SelfHeal) Wait(attempts int64) time.Duration {
 	return min(wait, ceiling)
 }
 
-// StatusScope says whose status is left out of comparisons.
+// StatusScope says for which kinds the status field is ignored in comparisons.
 type StatusScope string
 
 // The values of ignoreResourceStatusField.
@@ -128,23 +130,24 @@ const (
 	StatusOfNone StatusScope = "none"
 )
 
-// Compare holds the system-wide options of comparison.
+// Compare holds the system-wide diff options.
 type Compare struct {
 	ServerSideDiff        bool
 	IgnoreAggregatedRoles bool
 	IgnoreStatus          StatusScope
-	// IgnoreUpdates lets a change to ignoreResourceUpdates fields pass without a refresh.
+	// IgnoreUpdates skips the refresh when only ignoreResourceUpdates fields of an object change.
 	IgnoreUpdates bool
-	// IgnoreDifferencesOnUpdates counts system-wide ignoreDifferences among those fields.
+	// IgnoreDifferencesOnUpdates treats the system-wide ignoreDifferences fields as ignoreResourceUpdates fields
+	// too.
 	IgnoreDifferencesOnUpdates bool
 }
 
-// Build holds the options of rendering.
+// Build holds the options for rendering manifests.
 type Build struct {
-	// KustomizeOptions are the flags of kustomize build, as one string.
+	// KustomizeOptions holds the flags for "kustomize build", as one string.
 	KustomizeOptions      string
 	HelmValuesFileSchemes []string
-	// A tool that is turned off leaves its folders to be read as plain directories.
+	// If a tool is disabled, its folders are read as plain directories.
 	HelmEnabled, KustomizeEnabled, JsonnetEnabled bool
 }
 
@@ -152,13 +155,14 @@ type Build struct {
 type ApplicationSets struct {
 	// Policy is sync, create-only, create-update or create-delete.
 	Policy string
-	// PolicyOverride lets a set's own applicationsSync replace Policy.
+	// PolicyOverride lets an ApplicationSet's applicationsSync override Policy.
 	PolicyOverride   bool
 	ProgressiveSyncs bool
 	NewGitFileGlobs  bool
-	// Namespaces are the other namespaces that may hold ApplicationSets.
+	// Namespaces matches the namespaces, besides Argo CD's own, that may contain ApplicationSets.
 	Namespaces   Patterns
 	RequeueAfter time.Duration
-	// PreservedAnnotations and PreservedLabels survive on every generated Application.
+	// PreservedAnnotations and PreservedLabels list the keys that are left in place on every generated
+	// Application.
 	PreservedAnnotations, PreservedLabels []string
 }

@@ -12,10 +12,11 @@ import (
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
-// longestDuration keeps sums of timers far from overflow.
+// longestDuration limits configured durations, so that sums of timers cannot overflow.
 const longestDuration = 10 * 365 * 24 * time.Hour
 
-// A reader stores a key's value in its field. It leaves the field alone if the value is unusable.
+// A valueParser parses a key's value and stores it in a field. If the value is invalid, the field is
+// unchanged.
 type reader func(value string) error
 
 func text(field *string) reader {
@@ -25,7 +26,7 @@ func text(field *string) reader {
 	}
 }
 
-// unlessEmpty lets an empty value stand for the default.
+// unlessEmpty wraps a parser so that an empty value keeps the default.
 func unlessEmpty(read reader) reader {
 	return func(value string) error {
 		if value = strings.TrimSpace(value); value == "" {
@@ -84,7 +85,7 @@ func oneOf[T ~string](field *T, choices ...T) reader {
 	})
 }
 
-// commaList reads "a, b, c".
+// commaList parses a list such as "a, b, c".
 func commaList[T ~[]string](field *T) reader {
 	return func(value string) error {
 		*field = nil
@@ -97,7 +98,7 @@ func commaList[T ~[]string](field *T) reader {
 	}
 }
 
-// document reads YAML. A misspelt field is skipped, as Argo CD skips it, but reported.
+// yamlValue parses YAML. An unknown field is ignored, as in Argo CD, but it is also reported.
 func document[T any](field *T) reader {
 	return func(value string) error {
 		var lenient, strict T

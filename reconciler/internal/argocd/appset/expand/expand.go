@@ -1,5 +1,5 @@
-// Package expand fills parameters into an ApplicationSet's strings, in either
-// of its two syntaxes. It sees no environment, and its work is bounded.
+// Package expand substitutes parameters into an ApplicationSet's templates, as Go templates or as plain
+// {{name}} tags. Templates cannot read the environment, and their cost is limited.
 package expand
 
 import (
@@ -17,14 +17,14 @@ import (
 // in its keys; for Go templates it is nested.
 type Params = map[string]any
 
-// Engine expands the templates of one ApplicationSet at one moment.
+// Expander expands the templates of one ApplicationSet during one reconciliation.
 type Engine struct {
-	// Go chooses Go's templates over plain {{name}} substitution.
+	// GoTemplate selects Go templates instead of plain {{name}} substitution.
 	Go bool
-	// Options are the goTemplateOptions.
+	// Options holds the set's goTemplateOptions.
 	Options []string
 	Now     time.Time
-	// Seed is asked at most once, by the first function that needs chance.
+	// Seed is called at most once, when a template first uses a random function.
 	Seed func() uint64
 
 	parsed map[parseKey]*template.Template
@@ -37,12 +37,12 @@ type parseKey struct {
 	strict bool
 }
 
-// String expands one template.
+// Expand expands one template.
 func (e *Engine) String(text string, params Params) (string, error) {
 	return e.expand(text, params, false)
 }
 
-// expand fails on a missing key if strict is set, whatever the options say.
+// expand expands one template. If strict is set, a missing key is an error regardless of the options.
 func (e *Engine) expand(text string, params Params, strict bool) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
@@ -65,7 +65,7 @@ func (e *Engine) parse(key parseKey) (*template.Template, error) {
 	if parsed, ok := e.parsed[key]; ok {
 		return parsed, nil
 	}
-	// The name shows in errors, and is Argo CD's.
+	// The template's name appears in error messages, and matches Argo CD's.
 	parsed := template.New("base").Funcs(e.functionsFor(key.text))
 	for _, option := range e.Options {
 		switch option {
@@ -91,7 +91,7 @@ func (e *Engine) parse(key parseKey) (*template.Template, error) {
 	return parsed, nil
 }
 
-// substitute leaves a tag as it is unless it names a string.
+// substitute does plain {{name}} substitution. A tag is left unchanged unless it names a string parameter.
 func substitute(text string, params Params, out *output) (string, error) {
 	if !strings.Contains(text, "}}") {
 		return text, nil

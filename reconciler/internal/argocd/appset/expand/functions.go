@@ -18,7 +18,8 @@ import (
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
-// library is Sprig as Argo CD offers it, less whatever needs an Engine to be deterministic.
+// baseFunctions returns the Sprig functions that Argo CD offers, with Argo CD's additions.
+// [Expander.functionsFor] overrides those that use the clock or random numbers.
 var library = sync.OnceValue(func() template.FuncMap {
 	functions := sprig.TxtFuncMap()
 	for _, name := range []string{"env", "expandenv", "getHostByName"} {
@@ -39,11 +40,11 @@ var library = sync.OnceValue(func() template.FuncMap {
 		"fromYaml":      func(text string) (map[string]any, error) { return fromYAML(text, map[string]any{}) },
 		"fromYamlArray": func(text string) ([]any, error) { return fromYAML(text, []any{}) },
 
-		// Sprig's come in map order.
+		// Sprig's versions return their results in random map order.
 		"keys":   keys,
 		"values": values,
 
-		// Naming the built-ins that make strings has them metered too.
+		// List the built-in functions that produce strings, so that they are metered too.
 		"print": fmt.Sprint, "printf": fmt.Sprintf, "println": fmt.Sprintln,
 		"html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
 	})
@@ -52,7 +53,8 @@ var library = sync.OnceValue(func() template.FuncMap {
 
 var identifier = regexp.MustCompile(`[A-Za-z]\w*`)
 
-// functionsFor returns only the functions that a text names: wrapping all would cost more than most templates do.
+// functionsFor returns metered versions of only the functions that the text mentions. Wrapping all of them
+// would cost more than running most templates.
 func (e *Engine) functionsFor(text string) template.FuncMap {
 	chance, clock := e.chanceFunctions(), e.clockFunctions()
 	named := template.FuncMap{}
@@ -68,16 +70,16 @@ func (e *Engine) functionsFor(text string) template.FuncMap {
 
 var notInName = regexp.MustCompile(`[^a-z0-9.-]`)
 
-// Normalize makes a text fit to be an object's name.
+// Normalize converts a text to a valid object name.
 func Normalize(text string) string {
 	name := notInName.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(name[:min(len(name), validation.DNS1123SubdomainMaxLength)], "-.")
 }
 
-// slugLength is the length of a slug unless another is asked for.
+// slugLength is the default maximum length of a slug.
 const slugLength = 50
 
-// Slug makes a text fit to be part of a DNS label, cutting it between words.
+// Slug converts a text to a valid part of a DNS label. A long text is truncated at a word boundary.
 func Slug(text string) string {
 	return cutAtWord(slug.Make(strings.ReplaceAll(text, "_", "-")), slugLength)
 }
@@ -92,7 +94,7 @@ func cutAtWord(text string, limit int) string {
 	return text[:limit]
 }
 
-// slugify takes an optional length, then optionally whether to cut between words, and last the text.
+// slugify is the template function "slugify [length [wholeWords]] text".
 func slugify(args ...any) (string, error) {
 	if len(args) == 0 {
 		return "", nil

@@ -10,7 +10,8 @@ import (
 	"github.com/google/uuid"
 )
 
-// clockFunctions replaces Sprig's functions that read the wall clock or the machine's time zone.
+// clockFunctions returns replacements for the Sprig functions that read the wall clock or the local time
+// zone.
 func (e *Engine) clockFunctions() template.FuncMap {
 	inZone := func(layout string, date any, zone string) string {
 		location, err := time.LoadLocation(zone)
@@ -30,7 +31,7 @@ func (e *Engine) clockFunctions() template.FuncMap {
 		"htmlDateInZone": func(date any, zone string) string { return inZone(time.DateOnly, date, zone) },
 		"mustToDate":     parse,
 		"toDate": func(layout, text string) time.Time {
-			parsed, _ := parse(layout, text) // Sprig gives the zero time
+			parsed, _ := parse(layout, text) // Sprig also returns the zero time on an error
 			return parsed
 		},
 		"durationRound": func(span any) string {
@@ -42,7 +43,7 @@ func (e *Engine) clockFunctions() template.FuncMap {
 	}
 }
 
-// instant reads a time or Unix seconds, and like Sprig takes anything else for now.
+// toTime converts a time or Unix seconds to a time. As in Sprig, any other value means now.
 func (e *Engine) instant(date any) time.Time {
 	switch date := date.(type) {
 	case time.Time:
@@ -55,7 +56,7 @@ func (e *Engine) instant(date any) time.Time {
 	return e.Now
 }
 
-// chanceFunctions replaces Sprig's random functions.
+// randomFunctions returns seeded replacements for Sprig's random functions.
 func (e *Engine) chanceFunctions() template.FuncMap {
 	const (
 		letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -8,20 +8,23 @@ import (
 	"text/template/parse"
 )
 
-// Work is counted in bytes produced, so that a limit is met at the same point on every machine.
+// Cost is measured in bytes produced, not in time, so that a template reaches a limit at the same point on
+// every machine.
 const (
 	maxPerTemplate = 8 << 20
 	maxPerSet      = 256 << 20
-	// stepCost is charged for each turn of a loop, call and element.
+	// stepCost is charged for each loop iteration, function call and element.
 	stepCost = 16
 	maxDepth = 100
 )
 
-// ErrTooMuch is the cause of a template's failure to stay within the limits.
+// ErrLimitExceeded is the error of a template that exceeds the limits.
 var ErrTooMuch = errors.New("gitopsim limits a template to 8 MiB of output and intermediate values, and an ApplicationSet to 256 MiB")
 
+// costMeter holds the cost so far of the current template and of the whole ApplicationSet.
 type meter struct{ template, set int }
 
+// start resets the cost of the current template, and returns the writer for its output.
 func (m *meter) start() *output {
 	m.template = 0
 	return &output{meter: m}
@@ -36,7 +39,7 @@ func (m *meter) charge(cost int) error {
 	return nil
 }
 
-// weigh charges for a whole value. It ends on one that contains itself.
+// chargeValue charges for a value and everything in it. The depth limit stops it on a cyclic value.
 func (m *meter) weigh(v reflect.Value, depth int) error {
 	if depth > maxDepth {
 		return ErrTooMuch
@@ -68,8 +71,8 @@ func (o *output) Write(data []byte) (int, error) {
 	return o.text.Write(data)
 }
 
-// meterLoops starts each loop's body, and the list itself if it may repeat, with
-// empty text. Writing that is charged for, so even a silent loop comes to an end.
+// meterLoops inserts an empty text node at the start of each loop body, and at the start of list itself if
+// repeats is set. Every write is charged, so even a loop without output reaches the limit.
 func meterLoops(list *parse.ListNode, repeats bool) {
 	if list == nil {
 		return
@@ -94,8 +97,8 @@ func meterLoops(list *parse.ListNode, repeats bool) {
 	}
 }
 
-// metered charges for what a function returns. Package template turns a
-// function's panic into an error of the template.
+// metered wraps a template function so that its result is charged. The wrapper panics at the limit, and
+// text/template turns the panic into an error.
 func (m *meter) metered(name string, function any) any {
 	inner := reflect.ValueOf(function)
 	call := inner.Call
@@ -114,7 +117,8 @@ func (m *meter) metered(name string, function any) any {
 	}).Interface()
 }
 
-// forecast bounds the result of the functions that could exhaust memory in one call.
+// estimateSize returns an upper bound on the size of the result, for the functions that could exhaust memory
+// in one call. It returns 0 for other functions.
 func forecast(name string, args []reflect.Value) float64 {
 	switch name {
 	case "until", "untilStep", "seq":
@@ -133,7 +137,8 @@ func forecast(name string, args []reflect.Value) float64 {
 	return 0
 }
 
-// magnitude is the largest of some numbers, lists of numbers and lengths of strings.
+// magnitude returns the largest absolute number or string length among the values, including the elements of
+// lists.
 func magnitude(values ...reflect.Value) float64 {
 	largest := 0.0
 	for _, v := range values {

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Copy returns a copy of an API value with every string expanded, map keys and
-// embedded JSON included. With no parameters, nothing is expanded.
+// Copy returns a copy of an API value with every string expanded, including map keys and embedded JSON. If
+// params is empty, nothing is expanded.
 func Copy[T any](e *Engine, original *T, params Params) (*T, error) {
 	data, err := json.Marshal(original)
 	if err != nil {
@@ -25,8 +25,8 @@ func Copy[T any](e *Engine, original *T, params Params) (*T, error) {
 	return copied, walker{e, params}.value(reflect.ValueOf(copied).Elem())
 }
 
-// walker expands in place. It goes through fields in the order of their
-// declaration, which decides the error that is reported when there are several.
+// walker expands a value in place. It visits fields in declaration order, which determines the error that is
+// reported when there are several.
 type walker struct {
 	engine *Engine
 	params Params
@@ -61,7 +61,7 @@ func (w walker) value(v reflect.Value) error {
 	return nil
 }
 
-// detached expands a value that cannot be set where it is.
+// expandedCopy copies and expands a value that cannot be set in place, such as a map entry.
 func (w walker) detached(v reflect.Value) (reflect.Value, error) {
 	settable := reflect.New(v.Type()).Elem()
 	settable.Set(v)
@@ -78,7 +78,7 @@ func (w walker) entries(v reflect.Value) error {
 	for _, key := range keys {
 		entry := v.MapIndex(key)
 		if entry.Kind() == reflect.Interface && entry.IsNil() {
-			continue // Argo CD loses nulls, so a template cannot unset a Helm value
+			continue // Argo CD drops nulls, so a template cannot unset a Helm value
 		}
 		entry, err := w.detached(entry)
 		if err != nil {
@@ -133,8 +133,8 @@ func (w walker) json(raw *[]byte) error {
 	return err
 }
 
-// generatorValues leaves for later a value that needs a missing key: the
-// generator that it belongs to will offer parameters of its own.
+// generatorValues expands the values field of a nested generator. A value that refers to a missing key is
+// left unexpanded, because that generator adds its own parameters later.
 func (w walker) generatorValues(values map[string]string) error {
 	for _, key := range sortedKeys(values) {
 		text, err := w.engine.expand(values[key], w.params, true)

@@ -11,8 +11,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// UnansweredError says that a generator would ask an outside service, and that
-// no GeneratorAnswer stands in for it.
+// MissingAnswerError says that a generator would call an external service, and that no GeneratorAnswer
+// supplies the response.
 type UnansweredError struct {
 	Generator, Subject, Namespace string
 }
@@ -22,7 +22,8 @@ func (e *UnansweredError) Error() string {
 		e.Namespace, e.Generator, e.Subject)
 }
 
-// answer finds what a service would say. The most specific answer wins, and then the first by name.
+// findAnswer returns the GeneratorAnswer for a request to an external service. If several match, the most
+// specific one wins, and then the first by name.
 func (r *Run) answer(generator, subject string, input map[string]apiextensionsv1.JSON) (*api.GeneratorAnswerSpec, error) {
 	var best *api.GeneratorAnswerSpec
 	for _, object := range r.Home.List(api.GeneratorAnswerKind, r.Set.Namespace) {
@@ -64,7 +65,7 @@ func (r *Run) plugin(g *api.PluginGenerator) ([]params, error) {
 	input := params{}
 	for key, raw := range g.Input.Parameters {
 		var value any
-		_ = json.Unmarshal(raw.Raw, &value) // it came from JSON, and only null leaves it empty
+		_ = json.Unmarshal(raw.Raw, &value) // the input is valid JSON, and is empty only for null
 		input[key] = value
 	}
 	var all []params

@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/expand"
 )
 
-// Applications fills each set of parameters into the template.
+// Applications expands the template once for each set of parameters.
 func (r *Run) Applications(batches []Batch) ([]*api.Application, error) {
 	var apps []*api.Application
 	for _, batch := range batches {
@@ -34,7 +34,7 @@ func (r *Run) Applications(batches []Batch) ([]*api.Application, error) {
 	return apps, nil
 }
 
-// template fills whatever a generator's template leaves empty from the set's.
+// mergedTemplate returns a generator's template, with its empty fields filled in from the set's template.
 func (r *Run) template(override *api.ApplicationTemplate) (*api.ApplicationTemplate, error) {
 	if override == nil {
 		return &r.Set.Spec.Template, nil
@@ -69,12 +69,12 @@ func (r *Run) application(template *api.ApplicationTemplate, p params) (*api.App
 			return nil, err
 		}
 	}
-	// Whatever the template says, a set's Applications live beside it.
+	// An Application is always created in its ApplicationSet's namespace, regardless of the template.
 	app.Namespace = r.Set.Namespace
 	return app, nil
 }
 
-// patched applies a strategic merge patch, which cannot move the Application to another project.
+// applyTemplatePatch applies a strategic merge patch. The patch cannot change the Application's project.
 func patched(app *api.Application, text string) (*api.Application, error) {
 	patch := []byte(text)
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {

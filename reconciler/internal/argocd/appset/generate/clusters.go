@@ -31,8 +31,8 @@ func (r *Run) clusters(g *api.ClusterGenerator) ([]params, error) {
 	return all, nil
 }
 
-// registered describes the clusters whose Secrets match, one for each name.
-// Without a Secret the home cluster has no labels, and only the empty selector takes it.
+// registeredClusters returns parameters for the clusters whose Secrets match, one per cluster name. If the
+// home cluster has no Secret it has no labels, and only an empty selector includes it.
 func (r *Run) registered(selector labels.Selector) []params {
 	byName := map[string]*corev1.Secret{}
 	for _, object := range r.Home.List(schema.GroupKind{Kind: "Secret"}, api.Namespace) {

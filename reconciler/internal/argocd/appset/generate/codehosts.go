@@ -14,11 +14,12 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/expand"
 )
 
+// configuredProvider returns the first provider that is set, or nil.
 func provider(common api.Providers, others ...*api.Provider) *api.Provider {
 	return cmp.Or(common.GitHub, common.GitLab, common.Gitea, common.Bitbucket, common.BitbucketServer, cmp.Or(others...))
 }
 
-// subject names what a code host is asked about: "acme", or "acme/shop".
+// subject returns the organisation or repository that a provider is queried for: "acme" or "acme/shop".
 func subject(p *api.Provider) string {
 	return path.Join(p.Organization, p.Owner, p.Group, p.Project, p.TeamProject, p.Repo)
 }
@@ -102,10 +103,10 @@ func (r *Run) repositories(g *api.SCMProviderGenerator) ([]params, error) {
 
 func short(sha string, length int) string { return sha[:min(len(sha), length)] }
 
-// matcher applies the regular expressions of filters, and keeps the error of a malformed one.
+// filterMatcher applies the regular expressions of filters, and records the error if one is malformed.
 type matcher struct{ err error }
 
-// match passes if there is no pattern, or if any text matches it.
+// match reports whether the pattern is empty or any of the texts matches it.
 func (m *matcher) match(field, pattern string, texts ...string) bool {
 	if pattern == "" {
 		return true

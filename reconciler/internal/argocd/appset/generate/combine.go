@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// matrix runs its second generator once for each set of parameters from its first.
+// matrix runs the second generator once for each set of parameters from the first.
 func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
 	if len(g.Generators) < 2 {
 		return nil, errors.New("found less than two generators, Matrix support only two")
@@ -39,8 +39,8 @@ func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
 	return all, nil
 }
 
-// pair joins two sets of parameters. Where they disagree, the first wins under
-// Go templates, and it is an error under plain substitution.
+// combine joins two sets of parameters. If they have different values for a key, the first wins with Go
+// templates. With plain substitution that is an error.
 func (r *Run) pair(first, second params) (params, error) {
 	if r.Engine.Go {
 		return overlay(second, first), nil
@@ -59,7 +59,8 @@ func (r *Run) pair(first, second params) (params, error) {
 	return joined, nil
 }
 
-// merge gives what its first generator gives. Later ones only override, and the last wins.
+// merge returns one set of parameters for each set from the first generator. Later generators only override
+// values, and the last one wins.
 func (r *Run) merge(g *api.MergeGenerator, depth int) ([]params, error) {
 	if len(g.Generators) < 2 {
 		return nil, errors.New("found less than two generators, Merge requires two or more")
@@ -88,8 +89,8 @@ func (r *Run) merge(g *api.MergeGenerator, depth int) ([]params, error) {
 	return merged, nil
 }
 
-// identify spells out each set's values for the merge keys. A key never reaches
-// into a nested map, so under Go templates "values.x" finds nothing.
+// mergeKeyValues returns, for each set of parameters, its values for the merge keys as JSON. A key is never
+// looked up in a nested map, so with Go templates "values.x" matches nothing.
 func identify(all []params, keys []string) ([]string, error) {
 	if len(keys) == 0 {
 		return nil, errors.New("no merge keys were specified, Merge requires at least one")

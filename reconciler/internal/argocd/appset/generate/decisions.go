@@ -15,13 +15,14 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// verdict is a list of decisions, each naming a cluster under the same key.
+// decisionList is a list of cluster decisions. Each decision has the cluster's name under key.
 type verdict struct {
 	key       string
 	decisions []params
 }
 
-// decisions passes over a decision for a cluster that is not registered.
+// clusterDecisions runs the clusterDecisionResource generator. It skips decisions for clusters that are not
+// registered.
 func (r *Run) decisions(g *api.DecisionGenerator) ([]params, error) {
 	verdict, err := r.verdict(g)
 	if err != nil {
@@ -48,7 +49,8 @@ func (r *Run) decisions(g *api.DecisionGenerator) ([]params, error) {
 	return all, nil
 }
 
-// verdict prefers a GeneratorAnswer, and otherwise reads the real resource that the ConfigMap describes.
+// readDecisions reads the decisions from a GeneratorAnswer if there is one. Otherwise it reads them from the
+// resources that the generator's ConfigMap describes.
 func (r *Run) verdict(g *api.DecisionGenerator) (verdict, error) {
 	answer, err := r.answer("clusterDecisionResource", g.ConfigMapRef, nil)
 	if err == nil {
@@ -79,7 +81,8 @@ func (r *Run) verdict(g *api.DecisionGenerator) (verdict, error) {
 	return found, err
 }
 
-// decisionResources adds the hint to the errors that a missing placement controller would explain.
+// decisionResources returns the resources that hold the decisions. It appends hint to the errors that a
+// missing placement controller could cause.
 func (r *Run) decisionResources(g *api.DecisionGenerator, description map[string]string, hint error) ([]*unstructured.Unstructured, error) {
 	group, _, versioned := strings.Cut(description["apiVersion"], "/")
 	if !versioned || group == "" || description["kind"] == "" {

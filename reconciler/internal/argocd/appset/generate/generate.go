@@ -1,6 +1,6 @@
-// Package generate works out which Applications an ApplicationSet stands for:
-// generators give parameters, and the template makes an Application of each set
-// of them. It only reads. Its errors are worded as Argo CD's are.
+// Package generate computes the Applications of an ApplicationSet. Generators produce sets of parameters, and
+// the template turns each set into an Application. The package writes nothing, and its error messages match
+// Argo CD's.
 package generate
 
 import (
@@ -15,18 +15,19 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/expand"
 )
 
-// maxParams is the most sets of parameters that a generator, or all of an ApplicationSet's, may give.
+// maxParams limits the sets of parameters that one generator may produce, and also the total of an
+// ApplicationSet.
 const maxParams = 10_000
 
-// ErrTooMany is the error for exceeding maxParams.
+// ErrTooManyParams is the error for exceeding maxParams.
 var ErrTooMany = fmt.Errorf("gitopsim generates at most %d sets of parameters; narrow the generators with selectors or split the ApplicationSet", maxParams)
 
-// maxDepth is how deep matrix and merge generators may nest.
+// maxDepth is how deeply matrix and merge generators may be nested.
 const maxDepth = 2
 
 type params = expand.Params
 
-// Home reads the cluster that Argo CD runs in. An apiserver.Reader is one.
+// ClusterReader reads the home cluster, in which Argo CD runs. An apiserver.Reader implements it.
 type Home interface {
 	Get(ref apiserver.Ref) apiserver.Object
 	List(kind schema.GroupKind, namespace string) []apiserver.Object
@@ -39,13 +40,14 @@ type Run struct {
 	Home   Home
 	Git    Git
 	Engine *expand.Engine
-	// NewFileGlobs stops a single star in a git file pattern at a slash.
+	// NewFileGlobs selects Argo CD's newer globbing for the git file generator, in which * does not match a
+	// slash.
 	NewFileGlobs bool
 }
 
-// Batch is what one generator gave.
+// Output is the output of one generator.
 type Batch struct {
-	// Template is the generator's own, or nil.
+	// Template is the generator's template override, or nil.
 	Template *api.ApplicationTemplate
 	Params   []expand.Params
 }
@@ -70,7 +72,7 @@ func (r *Run) Parameters() ([]Batch, error) {
 	return all, nil
 }
 
-// variant is one of the kinds of generator that an entry holds.
+// boundGenerator is one generator of a list entry, ready to run. An entry normally sets exactly one.
 type variant struct {
 	api.Override
 	generate func() ([]params, error)
@@ -111,8 +113,8 @@ func (r *Run) variants(g *api.Generator, depth int) []variant {
 	return found
 }
 
-// batches runs one entry of a list of generators. outer holds the parameters of
-// a matrix's first generator, which the second may use; its selector may not.
+// runEntry runs one entry of a generators list. For the second generator of a matrix, outer holds parameters
+// from the first. They are substituted into the generator, but not into its selector.
 func (r *Run) batches(g *api.Generator, outer params, depth int) ([]Batch, error) {
 	keep, err := parseSelector(g.Selector)
 	if err != nil {
@@ -137,7 +139,7 @@ func (r *Run) batches(g *api.Generator, outer params, depth int) ([]Batch, error
 	return batches, nil
 }
 
-// child runs a generator inside a matrix or merge, where its template is ignored.
+// runNested runs a generator inside a matrix or merge generator. Its template override is ignored.
 func (r *Run) child(g *api.Generator, outer params, depth int) ([]params, error) {
 	batches, err := r.batches(g, outer, depth)
 	switch {
@@ -151,11 +153,12 @@ func (r *Run) child(g *api.Generator, outer params, depth int) ([]params, error)
 	return batches[0].Params, nil
 }
 
-// serviceInterval spares the rate limits of outside services.
+// serviceInterval is the default poll interval for external services. It is long because they have rate
+// limits.
 const serviceInterval = 30 * time.Minute
 
-// Interval is how often generators are run again unprompted, or zero for never.
-// usual is the interval of git and cluster decision generators that give none.
+// PollInterval returns how often the generators must be polled, or zero for never. defaultInterval applies to
+// git and clusterDecisionResource generators that do not set requeueAfterSeconds.
 func Interval(generators []api.Generator, usual time.Duration) time.Duration {
 	var shortest time.Duration
 	offer := func(interval time.Duration) {
@@ -190,7 +193,7 @@ func Interval(generators []api.Generator, usual time.Duration) time.Duration {
 	return shortest
 }
 
-// Uses reports whether any generator, at any depth, passes a test.
+// Uses reports whether test returns true for any generator, including nested ones.
 func Uses(generators []api.Generator, test func(api.Generator) bool) bool {
 	for _, g := range generators {
 		if test(g) || Uses(children(g), test) {

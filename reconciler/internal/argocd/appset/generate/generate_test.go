@@ -126,7 +126,8 @@ const (
 	appDirs = `{git: {directories: [{path: apps/*}]}}`
 )
 
-// A name that uses a dot or a keyword is a Go template. want is the names, or "!" and part of the error.
+// A name that starts with "{{." or "{{range" is expanded as a Go template. want holds the expected names, or
+// "!" followed by part of the expected error.
 var generatorCases = []struct{ about, generator, name, want string }{
 	{"list values", `{list: {elements: [{a: b, values: {c: d}}]}}`, "{{a}}-{{values.c}}", "b-d"},
 	{"plain lists hold strings", `{list: {elements: [{a: 1}]}}`, "{{a}}", "!error parsing value as string"},

@@ -16,16 +16,16 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-// Git reads repositories, giving paths in lexical order.
+// Git reads repositories. Both methods return paths in lexical order.
 type Git interface {
 	Directories(at Revision) ([]string, error)
 	Files(at Revision, wanted func(path string) bool) ([]source.File, error)
 }
 
-// Revision is a revision of a repository, not yet resolved.
+// Revision is an unresolved revision of a repository.
 type Revision struct {
 	RepoURL, Revision string
-	// Project is whose credentials may be used, besides everyone's.
+	// Project is the project whose credentials may be used, in addition to the global ones.
 	Project string
 }
 
@@ -90,7 +90,7 @@ func (r *Run) files(g *api.GitGenerator, at Revision) ([]params, error) {
 	return all, nil
 }
 
-// file reads one object, or a list of them, in YAML or JSON.
+// fileParams parses a YAML or JSON file that holds one object or a list of objects.
 func (r *Run) file(g *api.GitGenerator, file source.File) ([]params, error) {
 	documents := make([]params, 1)
 	if yaml.Unmarshal(file.Content, &documents[0]) != nil {
@@ -109,7 +109,7 @@ func (r *Run) file(g *api.GitGenerator, file source.File) ([]params, error) {
 	return documents, nil
 }
 
-// addPath adds the parameters that say where a directory or file is.
+// addPath adds the "path" parameters for a directory or file.
 func (r *Run) addPath(p params, prefix, directory, filename string) {
 	parts := params{"basename": path.Base(directory), "basenameNormalized": expand.Normalize(path.Base(directory))}
 	if filename != "" {
@@ -138,7 +138,8 @@ func (r *Run) addPath(p params, prefix, directory, filename string) {
 	}
 }
 
-// chosen lets an exclusion win wherever in the list it stands.
+// isIncluded reports whether a name matches a pattern and no exclusion. The order of the patterns does not
+// matter.
 func chosen(patterns []api.GitPath, name string, match func(pattern, name string) bool) bool {
 	included := false
 	for _, pattern := range patterns {
@@ -157,7 +158,8 @@ func matchDirectory(pattern, name string) bool {
 	return matched && err == nil
 }
 
-// matchPathspec matches as git ls-files does: a star runs across slashes, and a directory takes in all below it.
+// matchPathspec matches like "git ls-files": * also matches slashes, and a directory matches everything under
+// it.
 func matchPathspec(pattern, name string) bool {
 	pattern = path.Clean(pattern)
 	if pattern == "." || pattern == name || strings.HasPrefix(name, pattern+"/") {

@@ -24,7 +24,7 @@ func (r *Run) list(g *api.ListGenerator) ([]params, error) {
 		}
 		all = append(all, r.shaped(element))
 	}
-	// These are never flattened or checked.
+	// The elements of elementsYaml are never flattened or checked.
 	var more []params
 	if err := yamltext.Unmarshal([]byte(g.ElementsYaml), &more); err != nil {
 		return nil, fmt.Errorf("error unmarshling decoded ElementsYaml %w", err)
@@ -32,10 +32,11 @@ func (r *Run) list(g *api.ListGenerator) ([]params, error) {
 	return append(all, more...), nil
 }
 
-// errNotString ends as Argo CD's message does, since that is what people search for.
+// errNotString has the same malformed ending as Argo CD's message, because users search for that text.
 var errNotString = errors.New("error parsing value as string %!w(<nil>)")
 
-// checkPlain holds an element to what plain substitution can use: strings, and a map of them under "values".
+// checkPlain checks that an element has only what plain substitution supports: strings, and a map of strings
+// under "values".
 func checkPlain(element params) error {
 	for _, key := range sortedKeys(element) {
 		entries := params{key: element[key]}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// flatten spells nested values as strings under dotted keys: "a.b", "a.list.0".
+// flatten converts nested values to strings under dotted keys, such as "a.b" and "a.list.0".
 func flatten(nested params) map[string]string {
 	flat := map[string]string{}
 	var visit func(key string, value any)
@@ -35,8 +35,8 @@ func flatten(nested params) map[string]string {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// asMap sees through the two types that a nested map has. They are kept apart
-// because templates can tell: a missing string is empty, a missing any is nil.
+// asMap converts either type of nested map, map[string]string or map[string]any, to params. Both types are in
+// use because templates treat them differently: a missing key gives "" in the first and nil in the second.
 func asMap(value any) (params, bool) {
 	texts, ok := value.(map[string]string)
 	if !ok {
@@ -50,7 +50,7 @@ func asMap(value any) (params, bool) {
 	return nested, true
 }
 
-// shaped returns a document as the set's syntax needs it: nested or flat.
+// toParams converts a document to parameters: nested for Go templates, and flat for plain substitution.
 func (r *Run) shaped(document params) params {
 	if !r.Engine.Go {
 		document, _ = asMap(flatten(document))
@@ -61,7 +61,7 @@ func (r *Run) shaped(document params) params {
 	return document
 }
 
-// overlay returns base with over's entries on top, going into maps that both have.
+// overlay returns base with the entries of over added. Nested maps that both have are merged recursively.
 func overlay(base, over params) params {
 	merged := make(params, len(base)+len(over))
 	maps.Copy(merged, base)
@@ -85,8 +85,8 @@ func overlayValue(base, over any) any {
 	return over
 }
 
-// addValues expands a generator's values with the parameters, and adds them.
-// No value sees another, so they cannot multiply each other's size.
+// addValues expands a generator's values with the parameters and adds them under "values". Values cannot
+// refer to each other, which prevents exponential growth.
 func (r *Run) addValues(p params, templates map[string]string) error {
 	values := make(map[string]string, len(templates))
 	for _, key := range sortedKeys(templates) {
@@ -106,8 +106,8 @@ func (r *Run) setValues(p params, values map[string]string) {
 	}
 }
 
-// selector is a label selector over flattened parameters. Unlike Kubernetes'
-// own, it takes any text as a value, such as a URL.
+// selector is a label selector for flattened parameters. Unlike a Kubernetes selector, it accepts any text as
+// a value, such as a URL.
 type selector []metav1.LabelSelectorRequirement
 
 func parseSelector(given *metav1.LabelSelector) (selector, error) {
@@ -121,7 +121,7 @@ func parseSelector(given *metav1.LabelSelector) (selector, error) {
 		})
 	}
 	for _, requirement := range requirements {
-		// With its values blanked, a requirement can be held to Kubernetes' other rules.
+		// Blank the values, so that Kubernetes validates the rest of the requirement.
 		requirement.Values = make([]string, len(requirement.Values))
 		if _, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{requirement}}); err != nil {
 			return nil, err

@@ -9,27 +9,27 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// State is all that a rollout's next move depends on.
+// State is the input of [Decide].
 type State struct {
 	Steps Steps
-	// Live are the set's Applications in order of name, and Desired those that it generates.
+	// Live holds the set's existing Applications, sorted by name. Desired holds the generated ones.
 	Live, Desired []*api.Application
-	// Stale names the live Applications whose spec is about to be changed.
+	// SpecChanged holds the names of the live Applications whose spec is about to be updated.
 	Stale    map[string]bool
 	Previous []api.RolloutStatus
 	Now      metav1.Time
 }
 
-// Move is what a rollout does next.
+// Decision is what a rollout does next.
 type Move struct {
 	Statuses []api.RolloutStatus
-	// Sync names the Applications to request a sync of.
+	// Sync holds the names of the Applications to sync now.
 	Sync map[string]bool
 	// Step is the first unfinished step, counted from 1, or 0 if there is none.
 	Step int
 }
 
-// Next moves each Application along Waiting, Pending, Progressing and Healthy.
+// Decide advances each Application through the phases Waiting, Pending, Progressing and Healthy.
 func Next(s State) Move {
 	move := Move{Sync: map[string]bool{}}
 	if len(s.Steps) == 0 {
@@ -72,7 +72,7 @@ func Next(s State) Move {
 	return move
 }
 
-// observe makes the transitions that follow from an Application's own state.
+// updateStatus makes the phase transitions that depend only on the Application's own state.
 func (s State) observe(app *api.Application, status api.RolloutStatus) api.RolloutStatus {
 	to := func(phase api.RolloutPhase, message string) {
 		status.Status, status.Message, status.LastTransitionTime = phase, message, &s.Now
@@ -108,7 +108,8 @@ func (s State) observe(app *api.Application, status api.RolloutStatus) api.Rollo
 	return status
 }
 
-// departure says why an Application that has been Pending since some time no longer is, or nothing.
+// leavePendingMessage returns the message for moving an Application from Pending to Progressing, or "" if it
+// stays Pending. since is the time at which it became Pending.
 func departure(app *api.Application, since *metav1.Time) string {
 	if !startedSince(app, since) {
 		if slices.ContainsFunc(app.Status.Conditions, func(c api.ApplicationCondition) bool {
@@ -129,7 +130,8 @@ func departure(app *api.Application, since *metav1.Time) string {
 	return ""
 }
 
-// startedSince counts the same second too, because stored times have no finer grain.
+// startedSince reports whether the Application's operation started at or after the given time. Equal times
+// count, because stored times are in whole seconds.
 func startedSince(app *api.Application, since *metav1.Time) bool {
 	state := app.Status.OperationState
 	return state != nil && !state.StartedAt.Before(since)
@@ -143,7 +145,8 @@ func revisionsOf(app *api.Application) []string {
 	return append([]string{}, sync.Revisions...)
 }
 
-// openSteps is how many steps may sync: each opens once all before it are healthy.
+// openSteps returns how many steps may sync. A step opens when all Applications of the earlier steps are
+// healthy.
 func (s State) openSteps(statuses []api.RolloutStatus, stepOf map[string]int) int {
 	healthy := map[string]bool{}
 	for _, status := range statuses {
@@ -158,11 +161,12 @@ func (s State) openSteps(statuses []api.RolloutStatus, stepOf map[string]int) in
 	return open
 }
 
-// admit makes waiting Applications Pending, as far as their steps are open and have room.
+// promoteToPending moves Applications from Waiting to Pending if their step is open and is below its
+// maxUpdate.
 func (s State) admit(statuses []api.RolloutStatus, stepOf map[string]int, open int) {
 	members, busy := make([]int, len(s.Steps)+1), make([]int, len(s.Steps)+1)
 	for _, status := range statuses {
-		// Argo CD counts an Application that is in no step towards the first.
+		// Argo CD counts an Application that is in no step as part of the first step.
 		step := max(stepOf[status.Application], 1)
 		members[step]++
 		if status.Status == api.RolloutPending || status.Status == api.RolloutSyncing {
@@ -179,8 +183,8 @@ func (s State) admit(statuses []api.RolloutStatus, stepOf map[string]int, open i
 	}
 }
 
-// TakeOver turns a generated Application's own automation off, and returns the
-// operation by which the rollout syncs it instead.
+// DisableAutoSync disables automated sync on a generated Application. It returns the operation that the
+// rollout uses to sync the Application instead.
 func TakeOver(app *api.Application) *api.Operation {
 	operation := &api.Operation{
 		Sync:        &api.SyncOperation{SyncOptions: app.Spec.SyncPolicy.Options()},

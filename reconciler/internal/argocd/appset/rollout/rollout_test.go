@@ -15,7 +15,7 @@ func step(operator string, envs ...string) api.RolloutStep {
 	return api.RolloutStep{MatchExpressions: []api.MatchExpression{{Key: "env", Operator: operator, Values: envs}}}
 }
 
-// app is labelled with the part of its name before a dash.
+// app returns an Application whose env label is the part of its name before the first dash.
 func app(name string) *api.Application {
 	env, _, _ := strings.Cut(name, "-")
 	return &api.Application{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"env": env}}}
@@ -55,7 +55,7 @@ func TestRollout(t *testing.T) {
 	}
 	for i, turn := range []struct {
 		happen func()
-		want   string // a star marks a requested sync
+		want   string // "*" marks a requested sync
 		step   int
 	}{
 		{func() {}, "Pending* Waiting Waiting Waiting", 1},

@@ -1,5 +1,5 @@
-// Package rollout decides a RollingSync: which step each Application belongs
-// to, how far it has come, and which may sync now. It is pure.
+// Package rollout makes the decisions of a RollingSync: which step each Application belongs to, which phase
+// it is in, and which Applications may sync now. It does no I/O.
 package rollout
 
 import (
@@ -15,7 +15,7 @@ import (
 // Steps are the steps of a RollingSync.
 type Steps []api.RolloutStep
 
-// StepsOf returns a set's steps, and whether its strategy is RollingSync at all.
+// StepsOf returns a set's steps, and whether its strategy is RollingSync.
 func StepsOf(spec *api.ApplicationSetSpec) (Steps, bool) {
 	strategy := spec.Strategy
 	if strategy == nil || strategy.Type != "RollingSync" || strategy.RollingSync == nil {
@@ -24,7 +24,8 @@ func StepsOf(spec *api.ApplicationSetSpec) (Steps, bool) {
 	return strategy.RollingSync.Steps, true
 }
 
-// DeletesInReverse reports whether a set's Applications go one by one, last step first, when it is deleted.
+// DeletesInReverse reports whether deleting the set deletes its Applications one at a time, starting with the
+// last step.
 func DeletesInReverse(spec *api.ApplicationSetSpec) bool {
 	steps, _ := StepsOf(spec)
 	return len(steps) > 0 && strings.EqualFold(spec.Strategy.DeletionOrder, "Reverse")
@@ -42,7 +43,7 @@ func (s Steps) NextToDelete(apps []*api.Application) *api.Application {
 	return next
 }
 
-// indexOf is the first step that selects an Application, or -1.
+// indexOf returns the index of the first step that selects the Application, or -1.
 func (s Steps) indexOf(app *api.Application) int {
 	return slices.IndexFunc(s, func(step api.RolloutStep) bool { return selects(step, app) })
 }
@@ -57,18 +58,18 @@ func selects(step api.RolloutStep, app *api.Application) bool {
 		case "NotIn":
 			return listed
 		}
-		return labelled // an unknown operator turns away whatever has the label
+		return labelled // an unknown operator rejects every Application that has the label
 	})
 }
 
-// capacity is how many of a step's Applications may sync at once. A percentage
-// rounds down, but not to nothing: 10% of 5 is 1, and 50% of 5 is 2.
+// maxUpdate returns how many of a step's Applications may sync at once. A percentage other than 0% rounds
+// down to at least 1: 10% of 5 is 1, and 50% of 5 is 2.
 func capacity(step api.RolloutStep, members int) int {
 	limit := step.MaxUpdate
 	if limit == nil {
 		return members
 	}
-	n, _ := intstr.GetScaledValueFromIntOrPercent(limit, members, false) // a malformed one allows 1
+	n, _ := intstr.GetScaledValueFromIntOrPercent(limit, members, false) // a malformed value allows 1
 	if limit.Type == intstr.String && limit.StrVal != "0%" {
 		return max(n, 1)
 	}
