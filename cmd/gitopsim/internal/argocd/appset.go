@@ -20,8 +20,8 @@ func appSetCommand(cmd *cobra.Command) command {
 func listSetsCommand() command {
 	cmd := appSetCommand(&cobra.Command{Use: "list", Short: "List ApplicationSets", Args: cobra.NoArgs, Example: "  argocd appset list"})
 	output := outputFlag(cmd.Command, "wide", "name", "json", "yaml")
-	selector := cmd.Flags().StringP("selector", "l", "", "only those with these `labels`")
-	projects := cmd.Flags().StringArrayP("project", "p", nil, "only those of this `project` (repeatable)")
+	selector := cmd.Flags().StringP("selector", "l", "", "list only ApplicationSets with these `labels`")
+	projects := cmd.Flags().StringArrayP("project", "p", nil, "list only ApplicationSets in this `project` (repeatable)")
 	cmd.run = func(s *session, _ []string) error {
 		sets, err := list[*api.ApplicationSet](s, setsRoute, *selector)
 		if err != nil {
@@ -78,7 +78,7 @@ func getSetCommand() command {
 
 func generateCommand() command {
 	cmd := appSetCommand(&cobra.Command{
-		Use: "generate FILE", Short: "Show the applications that an ApplicationSet would make, and make none", Args: cobra.ExactArgs(1),
+		Use: "generate FILE", Short: "Show the applications that an ApplicationSet would generate, without creating them", Args: cobra.ExactArgs(1),
 		Example: "  argocd appset generate set.yaml -o yaml",
 	})
 	output := outputFlag(cmd.Command, "wide", "json", "yaml")

@@ -67,7 +67,7 @@ func Commands(program string, connect func(*cobra.Command) Cluster) []*cobra.Com
 			manifestsCommand, historyCommand, rollbackCommand, resourcesCommand, terminateCommand, deleteCommand),
 		family(connect, &cobra.Command{Use: "proj", Aliases: []string{"project"}, Short: "Manage Argo CD projects", Example: "  argocd proj list"},
 			createProjectCommand, listProjectsCommand, getProjectCommand, deleteProjectCommand),
-		family(connect, &cobra.Command{Use: "appset", Short: "Look at Argo CD ApplicationSets", Example: "  argocd appset generate set.yaml"},
+		family(connect, &cobra.Command{Use: "appset", Short: "Inspect Argo CD ApplicationSets", Example: "  argocd appset generate set.yaml"},
 			listSetsCommand, getSetCommand, generateCommand),
 	}
 	for _, parent := range families {
@@ -102,7 +102,7 @@ func family(connect func(*cobra.Command) Cluster, parent *cobra.Command, members
 	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	parent.SetFlagErrorFunc(misused)
 	for _, name := range []string{"core", "grpc-web", "insecure", "plaintext"} {
-		parent.PersistentFlags().Bool(name, false, "has no effect")
+		parent.PersistentFlags().Bool(name, false, "ignored; accepted for compatibility with argocd")
 		parent.PersistentFlags().Lookup(name).Hidden = true
 	}
 	for _, member := range members {

@@ -32,13 +32,13 @@ func createCommand() command {
 	f := cmd.Flags()
 	o := &createFlags{edits: specFlags(f)}
 	file := f.StringP("file", "f", "", "read applications from this `file`; - is standard input")
-	f.StringVar(&o.name, "name", "", "the application's name, if it is not an argument")
+	f.StringVar(&o.name, "name", "", "the application's name, if it is not given as an argument")
 	f.StringVar(&o.sourceName, "source-name", "", "a name for the source")
 	f.StringArrayVarP(&o.labels, "label", "l", nil, "a `KEY=VALUE` label (repeatable)")
 	f.StringArrayVar(&o.annotations, "annotations", nil, "a `KEY=VALUE` annotation (repeatable)")
-	f.BoolVar(&o.upsert, "upsert", false, "change an application that exists and differs")
-	f.BoolVar(&o.finalizer, "set-finalizer", false, "delete its resources when the application is deleted")
-	f.BoolVar(&o.validate, "validate", true, "refuse a source that gives no manifests")
+	f.BoolVar(&o.upsert, "upsert", false, "update the application if it already exists with a different spec")
+	f.BoolVar(&o.finalizer, "set-finalizer", false, "add the finalizer that deletes the application's resources with it")
+	f.BoolVar(&o.validate, "validate", true, "reject a source that cannot be rendered")
 	cmd.names = ""
 	cmd.run = func(s *session, args []string) (err error) {
 		apps := []*api.Application{{}}

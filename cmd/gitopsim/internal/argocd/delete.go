@@ -18,9 +18,9 @@ func deleteCommand() command {
 		Example: "  argocd app delete guestbook --yes\n  argocd app delete guestbook --cascade=false",
 	})
 	f := cmd.Flags()
-	request := sim.DeleteRequest{Cascade: f.Bool("cascade", true, "delete its resources too")}
-	f.StringVarP(&request.Propagation, "propagation-policy", "p", "", "foreground, the default, or background")
-	yes, wait := f.BoolP("yes", "y", false, "do not ask first"), f.Bool("wait", false, "wait until it is gone")
+	request := sim.DeleteRequest{Cascade: f.Bool("cascade", true, "also delete the application's resources")}
+	f.StringVarP(&request.Propagation, "propagation-policy", "p", "", "foreground (the default) or background")
+	yes, wait := f.BoolP("yes", "y", false, "do not ask for confirmation"), f.Bool("wait", false, "wait until the application is deleted")
 	selector := f.StringP("selector", "l", "", "delete the applications with these `labels`")
 	cmd.run = func(s *session, args []string) error {
 		apps, err := s.chosen(args, *selector, nil)

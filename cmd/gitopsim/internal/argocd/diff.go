@@ -104,36 +104,3 @@ func printDiff(out io.Writer, before, after []string) {
 		}
 	}
 }
-
-func manifestsCommand() command {
-	cmd := appCommand(&cobra.Command{
-		Use: "manifests APPNAME", Short: "Print an application's manifests", Args: cobra.ExactArgs(1),
-		Example: "  argocd app manifests guestbook\n  argocd app manifests guestbook --source live",
-	})
-	source, revisions := cmd.Flags().String("source", "git", "git or live"), addRevisionFlags(cmd.Flags())
-	cmd.run = func(s *session, args []string) error {
-		seen, err := s.inspect(args[0])
-		if err != nil {
-			return err
-		}
-		resources, side := seen.Report.Resources, func(r reconciler.Resource) *unstructured.Unstructured { return r.Live }
-		switch *source {
-		case "live":
-		case "git":
-			side = func(r reconciler.Resource) *unstructured.Unstructured { return r.Desired }
-			resources, err = s.compared(seen, revisions)
-		default:
-			err = failuref("Unknown source type '%s'", *source)
-		}
-		if err != nil {
-			return err
-		}
-		for _, r := range resources {
-			if object := side(r); object != nil {
-				fmt.Fprintf(s.out, "---\n%s\n", strings.Join(lines(object), ""))
-			}
-		}
-		return nil
-	}
-	return cmd
-}

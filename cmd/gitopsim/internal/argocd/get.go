@@ -12,8 +12,8 @@ type refreshFlags struct{ normal, hard bool }
 
 func addRefreshFlags(f *pflag.FlagSet) *refreshFlags {
 	r := &refreshFlags{}
-	f.BoolVar(&r.normal, "refresh", false, "look for new commits first")
-	f.BoolVar(&r.hard, "hard-refresh", false, "look for new commits, and render anew, first")
+	f.BoolVar(&r.normal, "refresh", false, "check for new commits first")
+	f.BoolVar(&r.hard, "hard-refresh", false, "check for new commits and render the manifests again first")
 	return r
 }
 

@@ -17,11 +17,11 @@ func listCommand() command {
 		Example: "  argocd app list\n  argocd app list -l team=shop -o name",
 	})
 	f, output := cmd.Flags(), outputFlag(cmd.Command, "wide", "name", "json", "yaml")
-	selector := f.StringP("selector", "l", "", "only those with these `labels`")
-	projects := f.StringArrayP("project", "p", nil, "only those of this `project` (repeatable)")
-	repo := f.StringP("repo", "r", "", "only those with a source at this `URL`")
-	path := f.StringP("path", "P", "", "only those with a source at this path")
-	cluster := f.StringP("cluster", "c", "", "only those for the cluster of this name or address")
+	selector := f.StringP("selector", "l", "", "list only applications with these `labels`")
+	projects := f.StringArrayP("project", "p", nil, "list only applications in this `project` (repeatable)")
+	repo := f.StringP("repo", "r", "", "list only applications with a source at this `URL`")
+	path := f.StringP("path", "P", "", "list only applications with a source at this path")
+	cluster := f.StringP("cluster", "c", "", "list only applications that deploy to the cluster with this name or address")
 	cmd.names = ""
 	cmd.run = func(s *session, _ []string) error {
 		apps, err := list[*api.Application](s, appsRoute, *selector)

@@ -27,7 +27,7 @@ func createProjectCommand() command {
 		Example: "  argocd proj create shop -s 'https://git.example.com/shop/*' -d https://kubernetes.default.svc,shop --allow-cluster-resource /Namespace",
 	}}
 	f, o := cmd.Flags(), &projectFlags{}
-	f.StringVar(&o.Description, "description", "", "what the project is for")
+	f.StringVar(&o.Description, "description", "", "a description of the project")
 	f.StringArrayVarP(&o.SourceRepos, "src", "s", nil, "a permitted repository `URL` (repeatable)")
 	f.StringArrayVarP(&o.destinations, "dest", "d", nil, "a permitted `SERVER,NAMESPACE` (repeatable)")
 	f.StringSliceVar(&o.SourceNamespaces, "source-namespaces", nil, "other namespaces whose applications may use the project")
@@ -35,16 +35,16 @@ func createProjectCommand() command {
 	f.StringArrayVar(&o.denyCluster, "deny-cluster-resource", nil, "a forbidden cluster-scoped `GROUP/KIND[/NAME]` (repeatable)")
 	f.StringArrayVar(&o.allowNamespaced, "allow-namespaced-resource", nil, "a permitted namespaced `GROUP/KIND` (repeatable)")
 	f.StringArrayVar(&o.denyNamespaced, "deny-namespaced-resource", nil, "a forbidden namespaced `GROUP/KIND` (repeatable)")
-	f.BoolVar(&o.orphans, "orphaned-resources", false, "watch for objects that no application owns")
-	f.BoolVar(&o.warn, "orphaned-resources-warn", false, "and give applications a warning about them")
-	file, upsert := f.StringP("file", "f", "", "read projects from this `file`; - is standard input"), f.Bool("upsert", false, "change a project that exists and differs")
+	f.BoolVar(&o.orphans, "orphaned-resources", false, "monitor destination namespaces for objects that belong to no application")
+	f.BoolVar(&o.warn, "orphaned-resources-warn", false, "monitor orphaned resources, and add a warning condition to applications")
+	file, upsert := f.StringP("file", "f", "", "read projects from this `file`; - is standard input"), f.Bool("upsert", false, "update the project if it already exists with a different spec")
 	cmd.run = func(s *session, args []string) (err error) {
 		projects := []*api.AppProject{{}}
 		switch {
 		case *file != "":
 			projects, err = readManifests[api.AppProject](s, *file, api.AppProjectKind.Kind)
 		case len(args) == 0:
-			err = failuref("name the project, or give a file with --file")
+			err = failuref("give a project name, or a file with --file")
 		default:
 			projects[0].Name = args[0]
 			projects[0].Spec, err = o.spec()

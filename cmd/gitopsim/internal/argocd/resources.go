@@ -10,11 +10,11 @@ import (
 
 func resourcesCommand() command {
 	cmd := appCommand(&cobra.Command{
-		Use: "resources APPNAME", Short: "List an application's resources, and the orphans beside them", Args: cobra.ExactArgs(1),
+		Use: "resources APPNAME", Short: "List an application's resources and orphaned resources", Args: cobra.ExactArgs(1),
 		Example: "  argocd app resources guestbook\n  argocd app resources guestbook --output tree",
 	})
 	output := outputFlag(cmd.Command, "wide", plainTree, detailedTree)
-	orphaned := cmd.Flags().Bool("orphaned", false, "list only the orphans or, if false, none of them")
+	orphaned := cmd.Flags().Bool("orphaned", false, "list only orphaned resources; with =false, list only managed resources")
 	cmd.run = func(s *session, args []string) error {
 		seen, err := s.inspect(args[0])
 		if err != nil {

@@ -17,10 +17,10 @@ type retryFlags struct {
 
 func addRetryFlags(f *pflag.FlagSet, prefix string) *retryFlags {
 	r := &retryFlags{}
-	f.Int64Var(&r.limit, prefix+"limit", 0, "how often a failed sync is tried again; -1 is for ever")
-	f.DurationVar(&r.duration, prefix+"backoff-duration", 5*time.Second, "base of the wait between retries")
-	f.DurationVar(&r.longest, prefix+"backoff-max-duration", 3*time.Minute, "longest wait between retries")
-	f.Int64Var(&r.factor, prefix+"backoff-factor", 2, "what each retry multiplies the wait by")
+	f.Int64Var(&r.limit, prefix+"limit", 0, "maximum number of retries of a failed sync; -1 means no limit")
+	f.DurationVar(&r.duration, prefix+"backoff-duration", 5*time.Second, "base delay between retries")
+	f.DurationVar(&r.longest, prefix+"backoff-max-duration", 3*time.Minute, "maximum delay between retries")
+	f.Int64Var(&r.factor, prefix+"backoff-factor", 2, "factor by which the delay grows with each retry")
 	f.BoolVar(&r.refresh, prefix+"refresh", false, "retry with the newest revision")
 	return r
 }

@@ -10,10 +10,10 @@ import (
 
 func rollbackCommand() command {
 	cmd := appCommand(&cobra.Command{
-		Use: "rollback APPNAME [ID]", Short: "Sync an application to an entry of its history; by default, the last but one", Args: cobra.RangeArgs(1, 2),
+		Use: "rollback APPNAME [ID]", Short: "Roll an application back to an entry of its history, by default the previous one", Args: cobra.RangeArgs(1, 2),
 		Example: "  argocd app rollback guestbook 0",
 	})
-	w, prune := waitFlags(cmd.Command), cmd.Flags().Bool("prune", false, "delete what that revision does not have")
+	w, prune := waitFlags(cmd.Command), cmd.Flags().Bool("prune", false, "delete resources that are not in that revision")
 	cmd.run = func(s *session, args []string) error {
 		seen, err := s.inspect(args[0])
 		if err != nil {
@@ -23,7 +23,7 @@ func rollbackCommand() command {
 		switch history := seen.Application.Status.History; {
 		case len(args) > 1:
 			if request.ID, err = strconv.ParseInt(args[1], 10, 64); err != nil {
-				return errorf("%q is not an ID; 'app history' lists them", args[1])
+				return errorf("%q is not a history ID; run 'app history' to list the IDs", args[1])
 			}
 		case len(history) < 2:
 			return errorf("application '%s' should have at least two successful deployments", seen.Application.Name)

@@ -149,7 +149,7 @@ func (s *session) chosen(names []string, selector string, projects []string) ([]
 	case len(names) > 0:
 		return names, nil
 	case !filtered:
-		return nil, failuref("name an application, or choose some with --selector")
+		return nil, failuref("give an application name, or select applications with --selector")
 	}
 	apps, err := list[*api.Application](s, appsRoute, selector)
 	if err != nil {

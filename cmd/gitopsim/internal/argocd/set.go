@@ -27,10 +27,10 @@ func unsetCommand() command {
 }
 
 func editSpec(e *edits) action {
-	choice, validate := addSourceChoice(e.flags), e.flags.Bool("validate", true, "refuse a source that gives no manifests")
+	choice, validate := addSourceChoice(e.flags), e.flags.Bool("validate", true, "reject a source that cannot be rendered")
 	return func(s *session, args []string) error {
 		if !slices.ContainsFunc(e.names, e.flags.Changed) {
-			return failuref("no flag says what to change; see --help")
+			return failuref("set at least one flag that changes the spec; see --help")
 		}
 		seen, err := s.inspect(args[0])
 		if err != nil {

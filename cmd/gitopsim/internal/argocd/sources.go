@@ -16,8 +16,8 @@ type sourceChoice struct {
 
 func addSourceChoice(f *pflag.FlagSet) *sourceChoice {
 	c := &sourceChoice{}
-	f.IntVar(&c.position, "source-position", 0, "which of several sources, counted from 1")
-	f.StringVar(&c.name, "source-name", "", "which of several sources, by `name`")
+	f.IntVar(&c.position, "source-position", 0, "position of the source to change in spec.sources, counted from 1")
+	f.StringVar(&c.name, "source-name", "", "`name` of the source to change in spec.sources")
 	return c
 }
 
@@ -65,10 +65,10 @@ type revisionFlags struct {
 
 func addRevisionFlags(f *pflag.FlagSet) *revisionFlags {
 	r := &revisionFlags{}
-	f.StringVar(&r.single, "revision", "", "use this `revision` instead of the target one")
+	f.StringVar(&r.single, "revision", "", "use this `revision` instead of the target revision")
 	f.StringArrayVar(&r.several, "revisions", nil, "a `revision` for each of --source-positions or --source-names (repeatable)")
-	f.IntSliceVar(&r.positions, "source-positions", nil, "the sources that --revisions are for, counted from 1")
-	f.StringArrayVar(&r.names, "source-names", nil, "the `name` of a source that --revisions are for (repeatable)")
+	f.IntSliceVar(&r.positions, "source-positions", nil, "positions of the sources that --revisions apply to, counted from 1")
+	f.StringArrayVar(&r.names, "source-names", nil, "the `name` of a source that --revisions apply to (repeatable)")
 	return r
 }
 

@@ -17,12 +17,12 @@ func specFlags(f *pflag.FlagSet) *edits {
 	e.text("repo", "URL of the repository", func(d *draft) *string { return &d.source().RepoURL })
 	e.text("path", "folder in the repository", func(d *draft) *string { return &d.source().Path })
 	e.text("revision", "branch, tag, commit or chart version to follow", func(d *draft) *string { return &d.source().TargetRevision })
-	e.text("tag-prefix", "cut this from tags before matching a version range", func(d *draft) *string { return &d.source().TagPrefix })
-	e.text("ref", "name by which other sources reach this one's files", func(d *draft) *string { return &d.source().Ref })
+	e.text("tag-prefix", "prefix to remove from tags before matching a version range", func(d *draft) *string { return &d.source().TagPrefix })
+	e.text("ref", "name by which other sources refer to this source's files", func(d *draft) *string { return &d.source().Ref })
 	e.text("dest-server", "address of the destination cluster", func(d *draft) *string { return &d.spec.Destination.Server })
 	e.text("dest-name", "name of the destination cluster", func(d *draft) *string { return &d.spec.Destination.Name })
 	e.text("dest-namespace", "destination namespace", func(d *draft) *string { return &d.spec.Destination.Namespace })
-	limit := f.Int64("revision-history-limit", 10, "how many entries the history keeps")
+	limit := f.Int64("revision-history-limit", 10, "number of history entries to keep")
 	e.when("revision-history-limit", func(d *draft) { d.spec.RevisionHistoryLimit = limit })
 	e.addPolicy()
 	e.addHelm()
@@ -44,9 +44,9 @@ func (e *edits) addPolicy() {
 		}
 	})
 	e.toggle("auto-prune", "prune in automated syncs", func(d *draft) *bool { return ensure(&d.automated("auto-prune").Prune) })
-	e.toggle("self-heal", "undo drift with automated syncs", func(d *draft) *bool { return ensure(&d.automated("self-heal").SelfHeal) })
+	e.toggle("self-heal", "revert changes to live resources with automated syncs", func(d *draft) *bool { return ensure(&d.automated("self-heal").SelfHeal) })
 	e.toggle("allow-empty", "let an automated sync prune everything", func(d *draft) *bool { return ensure(&d.automated("allow-empty").AllowEmpty) })
-	e.each("sync-option", "add an `option` such as CreateNamespace=true; after a !, remove it", func(d *draft, value string) {
+	e.each("sync-option", "add an `option` such as CreateNamespace=true; prefix it with ! to remove it", func(d *draft, value string) {
 		options := (*[]string)(&d.policy().SyncOptions)
 		if option, removed := strings.CutPrefix(value, "!"); removed {
 			remove(options, option, itself)
@@ -73,10 +73,10 @@ func (e *edits) addHelm() {
 	e.text("helm-kube-version", "Kubernetes version for helm template", func(d *draft) *string { return &d.helm().KubeVersion })
 	e.list("helm-api-versions", "API version for helm template", func(d *draft) *[]string { return &d.helm().APIVersions })
 	e.list("values", "Helm values `file`", func(d *draft) *[]string { return &d.helm().ValueFiles })
-	e.toggle("ignore-missing-value-files", "pass over values files that are not there", func(d *draft) *bool { return &d.helm().IgnoreMissingValueFiles })
+	e.toggle("ignore-missing-value-files", "ignore values files that do not exist", func(d *draft) *bool { return &d.helm().IgnoreMissingValueFiles })
 	e.toggle("helm-pass-credentials", "pass credentials to every domain", func(d *draft) *bool { return &d.helm().PassCredentials })
-	e.toggle("helm-skip-crds", "leave the chart's CRDs out", func(d *draft) *bool { return &d.helm().SkipCrds })
-	e.toggle("helm-skip-tests", "leave the chart's tests out", func(d *draft) *bool { return &d.helm().SkipTests })
+	e.toggle("helm-skip-crds", "skip the chart's CRDs", func(d *draft) *bool { return &d.helm().SkipCrds })
+	e.toggle("helm-skip-tests", "skip the chart's tests", func(d *draft) *bool { return &d.helm().SkipTests })
 	e.toggle("helm-skip-schema-validation", "do not check values against the chart's schema", func(d *draft) *bool { return &d.helm().SkipSchemaValidation })
 	parameter := func(forceString bool) func(*draft, string, string) {
 		return func(d *draft, name, value string) {
@@ -106,9 +106,9 @@ func (e *edits) addKustomize() {
 	e.text("kustomize-namespace", "Kustomize namespace", func(d *draft) *string { return &d.kustomize().Namespace })
 	e.text("kustomize-kube-version", "Kubernetes version for Kustomize's charts", func(d *draft) *string { return &d.kustomize().KubeVersion })
 	e.list("kustomize-api-versions", "API version for Kustomize's charts", func(d *draft) *[]string { return &d.kustomize().APIVersions })
-	e.toggle("ignore-missing-components", "pass over components that are not there", func(d *draft) *bool { return &d.kustomize().IgnoreMissingComponents })
-	e.toggle("kustomize-force-common-label", "let common labels replace others", func(d *draft) *bool { return &d.kustomize().ForceCommonLabels })
-	e.toggle("kustomize-force-common-annotation", "let common annotations replace others", func(d *draft) *bool { return &d.kustomize().ForceCommonAnnotations })
+	e.toggle("ignore-missing-components", "ignore components that do not exist", func(d *draft) *bool { return &d.kustomize().IgnoreMissingComponents })
+	e.toggle("kustomize-force-common-label", "let common labels overwrite existing ones", func(d *draft) *bool { return &d.kustomize().ForceCommonLabels })
+	e.toggle("kustomize-force-common-annotation", "let common annotations overwrite existing ones", func(d *draft) *bool { return &d.kustomize().ForceCommonAnnotations })
 	e.toggle("kustomize-label-without-selector", "keep common labels out of selectors", func(d *draft) *bool { return &d.kustomize().LabelWithoutSelector })
 	e.toggle("kustomize-label-include-templates", "put common labels on templates too", func(d *draft) *bool { return &d.kustomize().LabelIncludeTemplates })
 	e.each("kustomize-image", "Kustomize `image`, such as web:2 or web=example.com/web:2", func(d *draft, image string) {
@@ -124,9 +124,9 @@ func (e *edits) addKustomize() {
 }
 
 func (e *edits) addDirectory() {
-	e.toggle("directory-recurse", "read the folders below the path too", func(d *draft) *bool { return &d.directory().Recurse })
+	e.toggle("directory-recurse", "also read the subfolders of the path", func(d *draft) *bool { return &d.directory().Recurse })
 	e.text("directory-include", "read only the files that match this glob", func(d *draft) *string { return &d.directory().Include })
-	e.text("directory-exclude", "leave out the files that match this glob", func(d *draft) *string { return &d.directory().Exclude })
+	e.text("directory-exclude", "skip the files that match this glob", func(d *draft) *string { return &d.directory().Exclude })
 	e.each("jsonnet-libs", "Jsonnet library `folder`", func(d *draft, folder string) { put(&d.directory().Jsonnet.Libs, folder, itself) })
 	for _, form := range []string{"str", "code"} {
 		e.pairs("jsonnet-tla-"+form, "Jsonnet top-level argument", func(d *draft, name, value string) {
@@ -151,17 +151,17 @@ func unsetFlags(f *pflag.FlagSet) *edits {
 	}
 	drop("ref", "the source's ref", func(d *draft) { d.source().Ref = "" })
 	drop("values-literal", "the inline Helm values", func(d *draft) { d.helm().Values, d.helm().ValuesObject = "", nil })
-	drop("ignore-missing-value-files", "the Helm option of that name", func(d *draft) { d.helm().IgnoreMissingValueFiles = false })
-	drop("pass-credentials", "the Helm option of that name", func(d *draft) { d.helm().PassCredentials = false })
+	drop("ignore-missing-value-files", "the Helm option ignoreMissingValueFiles", func(d *draft) { d.helm().IgnoreMissingValueFiles = false })
+	drop("pass-credentials", "the Helm option passCredentials", func(d *draft) { d.helm().PassCredentials = false })
 	drop("nameprefix", "the Kustomize name prefix", func(d *draft) { d.kustomize().NamePrefix = "" })
 	drop("namesuffix", "the Kustomize name suffix", func(d *draft) { d.kustomize().NameSuffix = "" })
 	drop("kustomize-version", "the Kustomize version", func(d *draft) { d.kustomize().Version = "" })
 	drop("kustomize-namespace", "the Kustomize namespace", func(d *draft) { d.kustomize().Namespace = "" })
-	drop("ignore-missing-components", "the Kustomize option of that name", func(d *draft) { d.kustomize().IgnoreMissingComponents = false })
-	e.each("parameter,p", "remove the Helm parameter of this `name`", func(d *draft, name string) { remove(&d.helm().Parameters, name, parameterName) })
+	drop("ignore-missing-components", "the Kustomize option ignoreMissingComponents", func(d *draft) { d.kustomize().IgnoreMissingComponents = false })
+	e.each("parameter,p", "remove the Helm parameter with this `name`", func(d *draft, name string) { remove(&d.helm().Parameters, name, parameterName) })
 	e.each("values", "remove this Helm values `file`", func(d *draft, file string) { remove(&d.helm().ValueFiles, file, itself) })
 	e.each("kustomize-image", "remove the override of this `image`", func(d *draft, image string) { remove(&d.kustomize().Images, imageName(image), imageName) })
-	e.each("kustomize-replica", "remove the replica count of the workload of this `name`", func(d *draft, name string) {
+	e.each("kustomize-replica", "remove the replica count of the workload with this `name`", func(d *draft, name string) {
 		remove(&d.kustomize().Replicas, name, replicaName)
 	})
 	return e

@@ -30,20 +30,20 @@ func syncCommand() command {
 	})
 	f := cmd.Flags()
 	o := &syncFlags{waiting: waitFlags(cmd.Command), revisions: addRevisionFlags(f), retry: addRetryFlags(f, "retry-")}
-	f.BoolVar(&o.Prune, "prune", false, "delete what is no longer in the source")
-	f.BoolVar(&o.Force, "force", false, "delete and make anew what cannot be patched")
+	f.BoolVar(&o.Prune, "prune", false, "delete resources that are no longer in the source")
+	f.BoolVar(&o.Force, "force", false, "delete and recreate resources that cannot be patched")
 	f.BoolVar(&o.DryRun, "dry-run", false, "show what would be done, and change nothing")
 	f.BoolVar(&o.async, "async", false, "do not wait for the sync")
 	f.BoolVar(&o.replace, "replace", false, "use kubectl replace or create instead of apply")
 	f.BoolVar(&o.serverSide, "server-side", false, "use server-side apply")
-	f.BoolVar(&o.outOfSyncOnly, "apply-out-of-sync-only", false, "apply only what is OutOfSync")
-	f.StringVar(&o.strategy, "strategy", "", "hook, the default, or apply, which leaves hooks out")
-	f.Var(&o.only, "resource", "sync only these resources; * is any, and ! excludes (repeatable)")
+	f.BoolVar(&o.outOfSyncOnly, "apply-out-of-sync-only", false, "apply only resources that are OutOfSync")
+	f.StringVar(&o.strategy, "strategy", "", "hook (the default), or apply to skip hooks")
+	f.Var(&o.only, "resource", "sync only these resources; * matches anything, and a leading ! excludes (repeatable)")
 	f.StringArrayVar(&o.labels, "label", nil, "sync only the resources with this `label` (repeatable)")
 	f.StringArrayVar(&o.info, "info", nil, "a `KEY=VALUE` note on the operation (repeatable)")
-	f.Bool("assumeYes", false, "has no effect: nothing is asked")
+	f.Bool("assumeYes", false, "ignored: sync never asks for confirmation")
 	selector := f.StringP("selector", "l", "", "sync the applications with these `labels`")
-	projects := f.StringArray("project", nil, "sync the applications of this `project` (repeatable)")
+	projects := f.StringArray("project", nil, "sync the applications in this `project` (repeatable)")
 	cmd.run = func(s *session, args []string) error {
 		apps, err := s.chosen(args, *selector, *projects)
 		for i := 0; err == nil && i < len(apps); i++ {
@@ -93,7 +93,7 @@ func (s *session) awaitOperation(name string, w *waiting) (*api.OperationState, 
 	}
 	switch outcome := app.Status.OperationState; {
 	case outcome == nil:
-		return nil, errorf("the operation of %s was withdrawn before it began", name)
+		return nil, errorf("the operation on %s was removed before it started", name)
 	case outcome.Phase != api.OperationSucceeded:
 		return nil, failuref("Operation has completed with phase: %s", outcome.Phase)
 	default:

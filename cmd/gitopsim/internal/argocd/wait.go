@@ -67,13 +67,13 @@ func waitCommand() command {
 	})
 	var g goal
 	f, w := cmd.Flags(), waitFlags(cmd.Command)
-	f.BoolVar(&g.sync, "sync", false, "wait until it is Synced")
-	f.BoolVar(&g.healthy, "health", false, "wait until it is Healthy")
-	f.BoolVar(&g.suspended, "suspended", false, "wait until it is Suspended")
-	f.BoolVar(&g.degraded, "degraded", false, "wait until it is Degraded")
+	f.BoolVar(&g.sync, "sync", false, "wait until the application is Synced")
+	f.BoolVar(&g.healthy, "health", false, "wait until the application is Healthy")
+	f.BoolVar(&g.suspended, "suspended", false, "wait until the application is Suspended")
+	f.BoolVar(&g.degraded, "degraded", false, "wait until the application is Degraded")
 	f.BoolVar(&g.operation, "operation", false, "wait until no operation is running")
-	f.Var(&w.only, "resource", "wait only for these resources; * is any, and ! excludes (repeatable)")
-	deletion := f.Bool("delete", false, "wait until it is gone")
+	f.Var(&w.only, "resource", "wait only for these resources; * matches anything, and a leading ! excludes (repeatable)")
+	deletion := f.Bool("delete", false, "wait until the application is deleted")
 	selector := f.StringP("selector", "l", "", "wait for the applications with these `labels`")
 	cmd.run = func(s *session, args []string) error {
 		if g == (goal{}) {

@@ -16,7 +16,6 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/expand"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/generate"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/rollout"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
@@ -51,7 +50,7 @@ func (c *Controller) reconcile(ref apiserver.Ref, statusOnly bool) {
 		return
 	}
 	if ref.Namespace != api.Namespace && !p.flags.Namespaces.Match(ref.Namespace) {
-		c.host.Notice(ref, "Argo CD ignores it, because applicationsetcontroller.namespaces in argocd-cmd-params-cm does not list its namespace")
+		c.host.Notice(ref, "Argo CD ignores this ApplicationSet, because applicationsetcontroller.namespaces in argocd-cmd-params-cm does not list its namespace")
 		return
 	}
 	var err error
@@ -118,7 +117,7 @@ func (p *pass) converge(statusOnly bool) {
 
 func (p *pass) newRun() *generate.Run {
 	if slices.ContainsFunc(p.set.Spec.Generators, func(g api.Generator) bool { return reflect.ValueOf(g).IsZero() }) {
-		p.host.Notice(p.ref, "it contains an unrecognized generator, which Argo CD passes over")
+		p.host.Notice(p.ref, "the ApplicationSet has an unrecognized generator, which Argo CD ignores")
 	}
 	_, refresh := p.set.Annotations[api.AnnotationApplicationSetRefresh]
 	return p.run(refresh)
@@ -202,44 +201,6 @@ func (p *pass) carryOut(desired, valid []*api.Application) *fault {
 	if err := p.updateOwnMetadata(); err != nil {
 		return &fault{"RefreshApplicationError", err}
 	}
-	return nil
-}
-
-// rolloutSteps returns the set's steps and whether it uses RollingSync. It returns nil and false if
-// progressive syncs are disabled.
-func (p *pass) steps() (rollout.Steps, bool) {
-	if !p.flags.ProgressiveSyncs {
-		return nil, false
-	}
-	return rollout.StepsOf(&p.set.Spec)
-}
-
-// advanceRollout advances a RollingSync by editing the desired Applications and the set's status.
-func (p *pass) roll(live, desired []*api.Application) error {
-	steps, rolling := p.steps()
-	state := rollout.State{Steps: steps, Live: live, Desired: desired, Stale: map[string]bool{}, Previous: p.set.Status.ApplicationStatus, Now: p.now}
-	operations := map[string]*api.Operation{}
-	if len(steps) > 0 {
-		current := byName(live)
-		for _, app := range desired {
-			operations[app.Name] = rollout.TakeOver(app)
-			stale, err := p.specDiffers(current[app.Name], app)
-			if err != nil {
-				return err
-			}
-			state.Stale[app.Name] = stale
-		}
-	}
-	move := rollout.Next(state)
-	for _, app := range desired {
-		if move.Sync[app.Name] {
-			app.Operation = operations[app.Name]
-		}
-	}
-	if !slices.EqualFunc(move.Statuses, state.Previous, func(a, b api.RolloutStatus) bool { return a.Status == b.Status }) {
-		p.wake(verbSync, reaction) // one transition may allow the next
-	}
-	p.reportRollout(move, rolling)
 	return nil
 }
 

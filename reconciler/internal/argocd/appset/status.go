@@ -118,7 +118,7 @@ func (p *pass) saveStatus() {
 		_, err = p.client.UpdateStatus(latest)
 	}
 	if err != nil {
-		p.host.Notice(p.ref, "its status cannot be saved: "+err.Error())
+		p.host.Notice(p.ref, "the ApplicationSet's status cannot be saved: "+err.Error())
 		p.poll(invalidRetry)
 	}
 }

@@ -48,7 +48,7 @@ func readFolder(files fs.FS) (*Folder, error) {
 		}
 	}
 	if len(folder.sources) == 0 {
-		return nil, errors.New("found none; name a folder that holds files like GROUP/KIND/health.lua")
+		return nil, errors.New("no health checks found; the folder must contain files named GROUP/KIND/health.lua")
 	}
 	return folder, nil
 }

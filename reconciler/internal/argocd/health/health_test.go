@@ -244,19 +244,19 @@ func TestApplication(t *testing.T) {
 		resources []Resource
 		want      api.HealthStatusCode
 	}{
-		"empty":                       {nil, api.Healthy},
-		"nothing exists":              {[]Resource{absent, {Live: plain.Live, Hook: true}}, api.Missing},
-		"something exists":            {[]Resource{absent, plain}, api.Healthy},
-		"only a hook is absent":       {[]Resource{{Hook: true}}, api.Healthy},
-		"suspended beats healthy":     {[]Resource{plain, suspended}, api.Suspended},
-		"progressing beats suspended": {[]Resource{progressing, suspended}, api.Progressing},
-		"degraded beats progressing":  {[]Resource{progressing, degraded}, api.Degraded},
-		"unknown beats degraded":      {[]Resource{unknown, degraded}, api.HealthUnknown},
-		"a failed hook":               {[]Resource{{Live: degraded.Live, Hook: true}}, api.Healthy},
-		"an object that opts out":     {[]Resource{of("Pod", "metadata: {annotations: {"+api.AnnotationIgnoreHealthCheck+": 'true'}}")}, api.Healthy},
-		"the Application itself":      {[]Resource{of("Application.argoproj.io", "metadata: {uid: me}")}, api.Healthy},
-		"a child that is Missing":     {[]Resource{of("Application.argoproj.io", "status: {health: {status: Missing}}")}, api.Healthy},
-		"a child that is not Healthy": {[]Resource{of("Application.argoproj.io", "status: {health: {status: Degraded}}")}, api.Degraded},
+		"empty":                               {nil, api.Healthy},
+		"nothing exists":                      {[]Resource{absent, {Live: plain.Live, Hook: true}}, api.Missing},
+		"something exists":                    {[]Resource{absent, plain}, api.Healthy},
+		"only a hook is absent":               {[]Resource{{Hook: true}}, api.Healthy},
+		"suspended is worse than healthy":     {[]Resource{plain, suspended}, api.Suspended},
+		"progressing is worse than suspended": {[]Resource{progressing, suspended}, api.Progressing},
+		"degraded is worse than progressing":  {[]Resource{progressing, degraded}, api.Degraded},
+		"unknown is worse than degraded":      {[]Resource{unknown, degraded}, api.HealthUnknown},
+		"a failed hook":                       {[]Resource{{Live: degraded.Live, Hook: true}}, api.Healthy},
+		"an object that opts out":             {[]Resource{of("Pod", "metadata: {annotations: {"+api.AnnotationIgnoreHealthCheck+": 'true'}}")}, api.Healthy},
+		"the Application itself":              {[]Resource{of("Application.argoproj.io", "metadata: {uid: me}")}, api.Healthy},
+		"a child that is Missing":             {[]Resource{of("Application.argoproj.io", "status: {health: {status: Missing}}")}, api.Healthy},
+		"a child that is not Healthy":         {[]Resource{of("Application.argoproj.io", "status: {health: {status: Degraded}}")}, api.Degraded},
 	}
 	for name, test := range tests {
 		summary, err := Checker{Settings: settings.Defaults(settings.Strict)}.Application("me", test.resources, now)

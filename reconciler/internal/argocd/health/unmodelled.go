@@ -39,6 +39,6 @@ func (c Checker) Unmodelled(kind schema.GroupKind) string {
 	if _, scripted := c.script(kind); scripted || !checked {
 		return ""
 	}
-	return "Argo CD ships a health check for " + kind.String() + " that is not built in, so it has no health here; " +
-		"load a copy of Argo CD's resource_customizations folder, or put a check in argocd-cm"
+	return "Argo CD ships a health check for " + kind.String() + ", but gitopsim does not, so these objects have no health status; " +
+		"load a copy of Argo CD's resource_customizations folder, or add a check to argocd-cm"
 }

@@ -9,9 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/lru"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
@@ -53,19 +54,18 @@ func read(home apiserver.Reader, name string) (*api.AppProject, error) {
 	if object == nil {
 		return nil, fmt.Errorf("error getting app project %q: appproject.argoproj.io %q %w", name, name, errNotFound)
 	}
-	if known, ok := decoded.Get(object); ok {
-		return known.(*api.AppProject), nil
+	if !shortcuts.Enabled() {
+		return api.Decode[api.AppProject](object)
 	}
-	project, err := api.Decode[api.AppProject](object)
-	if err == nil {
-		decoded.Add(object, project)
-	}
-	return project, err
+	return decodeCache.Fill(object, func() (*api.AppProject, int, error) {
+		project, err := api.Decode[api.AppProject](object)
+		return project, 1, err
+	})
 }
 
 // decodeCache holds recently decoded AppProjects, keyed by the stored object. This shortcut is safe because
 // neither the stored object nor the decoded project is ever modified.
-var decoded = lru.New(256)
+var decodeCache = lru.New[apiserver.Object, *api.AppProject](256)
 
 // addScopedCluster permits a project-scoped cluster as a destination.
 func (p *Project) adopt(cluster clusters.Cluster) {

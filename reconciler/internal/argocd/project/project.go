@@ -127,10 +127,10 @@ func madeByKubernetes(object apiserver.Ref) bool {
 func (p *Project) Unmodelled() []string {
 	var notes []string
 	if len(p.Spec.SignatureKeys) > 0 || p.Spec.SourceIntegrity != nil {
-		notes = append(notes, "commit signatures are not verified, so signatureKeys and sourceIntegrity refuse nothing")
+		notes = append(notes, "commit signatures are not verified, so signatureKeys and sourceIntegrity are not enforced")
 	}
 	if len(p.Spec.DestinationServiceAccounts) > 0 {
-		notes = append(notes, "syncs impersonate no service account, so destinationServiceAccounts refuses nothing")
+		notes = append(notes, "syncs do not impersonate service accounts, so destinationServiceAccounts is not enforced")
 	}
 	return notes
 }

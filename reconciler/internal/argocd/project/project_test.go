@@ -68,7 +68,7 @@ func TestDestinations(t *testing.T) {
 	scoped := parse(t, "{permitOnlyProjectScopedClusters: true, destinations: ["+all+"]}")
 	own := clusters.Cluster{Server: "https://own.test", Project: "team"}
 	if scoped.PermitsDestination(east, "a") || !scoped.PermitsDestination(own, "a") {
-		t.Error("permitOnlyProjectScopedClusters must permit the project's cluster alone")
+		t.Error("permitOnlyProjectScopedClusters must permit only the project's cluster")
 	}
 }
 
@@ -119,7 +119,7 @@ func TestOrphans(t *testing.T) {
 		}
 	}
 	if p.WarnsOfOrphans() {
-		t.Error("warnings must be asked for")
+		t.Error("orphan warnings must be off by default")
 	}
 }
 

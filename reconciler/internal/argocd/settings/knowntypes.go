@@ -23,7 +23,7 @@ func (f KnownTypeField) GoType() reflect.Type { return knownTypes()[f.Type] }
 func checkKnownTypes(fields []KnownTypeField) error {
 	for _, field := range fields {
 		if field.GoType() == nil {
-			return fmt.Errorf("type '%s' is not supported; name one such as core/v1/PodSpec or core/Quantity", field.Type)
+			return fmt.Errorf("type '%s' is not supported; use a type such as core/v1/PodSpec or core/Quantity", field.Type)
 		}
 	}
 	return nil

@@ -59,7 +59,7 @@ func (k keys) read(key, value string) error {
 }
 
 func (s *Settings) configKeys() keys {
-	oneKustomize := refuse("it is not modelled: every Application is built by the one built-in Kustomize, with kustomize.buildOptions")
+	oneKustomize := refuse("this setting is not modelled: every Application is built by the one built-in Kustomize, with kustomize.buildOptions")
 	return keys{
 		exact: map[string]reader{
 			"gitopsim.dev.degradeOnFailedSync":    boolean(&s.Rigour.DegradeOnFailedSync),
@@ -137,8 +137,8 @@ func (s *Settings) paramKeys() keys {
 		sets + "dryrun":                                    only("false", "ApplicationSets create their Applications"),
 		sets + "enable.scm.providers":                      only("true", "every generator is allowed"),
 		sets + "allowed.scm.providers":                     only("", "every provider is allowed"),
-		"hydrator.enabled":                                 only("false", "nothing is hydrated"),
-		"reposerver.allow.oob.symlinks":                    only("false", "a link out of the repository is always refused"),
+		"hydrator.enabled":                                 only("false", "the source hydrator never runs"),
+		"reposerver.allow.oob.symlinks":                    only("false", "a symlink that leads out of the repository is always rejected"),
 		"reposerver.max.combined.directory.manifests.size": only("10M", "the limit is 10M"),
 	}}
 }
@@ -150,7 +150,7 @@ func only(modelled, instead string) reader {
 		if value == modelled {
 			return nil
 		}
-		return errors.New("it is not modelled: " + instead)
+		return errors.New("this setting is not modelled: " + instead)
 	})
 }
 
@@ -159,7 +159,7 @@ func refuse(problem string) func(rest, value string) error {
 }
 
 func misplaced(string, string) error {
-	return errors.New("it has no effect here; move it to " + ParamsName)
+	return errors.New("this setting has no effect in " + ConfigMapName + "; move it to " + ParamsName)
 }
 
 // readPoll parses timeout.reconciliation. It also sets the lifetime of cached refs, because Argo CD's repo

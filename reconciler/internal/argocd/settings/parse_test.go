@@ -38,7 +38,7 @@ func TestParse(t *testing.T) {
 		want           func(*Settings)
 		warning        string
 	}{
-		"keys of the web interface pass":   {config: data{"url": "https://argocd.example.com", "dex.config": "x"}, params: data{"server.insecure": "true"}},
+		"UI keys are ignored":              {config: data{"url": "https://argocd.example.com", "dex.config": "x"}, params: data{"server.insecure": "true"}},
 		"an empty value means the default": {config: data{"application.instanceLabelKey": "", "timeout.reconciliation": ""}},
 		"tracking": {
 			config: data{"application.resourceTrackingMethod": "label", "application.instanceLabelKey": "app", "installationID": "one"},
@@ -62,7 +62,7 @@ func TestParse(t *testing.T) {
 			},
 		},
 		"exclusions replace the stock ones": {config: data{"resource.exclusions": ""}, want: func(s *Settings) { s.Exclusions = nil }},
-		"split keys outrank the combined key": {
+		"split keys override the combined key": {
 			config: data{
 				"resource.customizations":                             "'*.example.com/*':\n  health.lua: wild\napps/Deployment:\n  health.lua: old\n  ignoreDifferences: |\n    jsonPointers: [/a]",
 				"resource.customizations.health.apps_Deployment":      "new",
@@ -84,11 +84,11 @@ func TestParse(t *testing.T) {
 				s.Timers.SyncTimeout, s.PersistResourceHealth = time.Minute, true
 			},
 		},
-		"a named policy is binding": {
+		"a configured policy cannot be overridden": {
 			params: data{"applicationsetcontroller.policy": "create-only"},
 			want:   func(s *Settings) { s.Sets.Policy, s.Sets.PolicyOverride = "create-only", false },
 		},
-		"unless it may be overridden": {
+		"a configured policy with the override enabled": {
 			params: data{"applicationsetcontroller.policy": "create-only", "applicationsetcontroller.enable.policy.override": "true"},
 			want:   func(s *Settings) { s.Sets.Policy = "create-only" },
 		},
@@ -96,12 +96,12 @@ func TestParse(t *testing.T) {
 		"a duration without a unit": {config: data{"timeout.reconciliation": "180"}, warning: `timeout.reconciliation: "180" is not a duration`},
 		"a negative time":           {params: data{"controller.sync.timeout.seconds": "-1"}, warning: "not a whole number of seconds"},
 		"an unknown method":         {config: data{"application.resourceTrackingMethod": "labels"}, warning: "one of [annotation label annotation+label]"},
-		"broken YAML":               {config: data{"resource.exclusions": "- ["}, warning: "cannot be read"},
-		"endless YAML":              {config: data{"resource.exclusions": "&a [*a]"}, warning: "deeper than the limit"},
+		"broken YAML":               {config: data{"resource.exclusions": "- ["}, warning: "cannot be parsed"},
+		"recursive YAML":            {config: data{"resource.exclusions": "&a [*a]"}, warning: "deeper than the limit"},
 		"a misspelt field":          {config: data{"resource.customizations.ignoreDifferences.all": "jsonPointer: [/a]"}, warning: `unknown field "jsonPointer"`},
 		"an unknown customization":  {config: data{"resource.customizations.helth.all": "x"}, warning: "type helth not supported"},
 		"a malformed kind":          {config: data{"resource.customizations.health.a_b_c": "x"}, warning: "must end in"},
-		"a misspelt row":            {config: data{"gitopsim.dev.refuseUnkown": "true"}, warning: "no such setting"},
+		"a misspelt gitopsim key":   {config: data{"gitopsim.dev.refuseUnkown": "true"}, warning: "no such setting"},
 		"a flag in the wrong place": {config: data{"controller.diff.server.side": "true"}, warning: "move it to argocd-cmd-params-cm"},
 		"another Kustomize":         {config: data{"kustomize.path.v4": "/bin/kustomize"}, warning: "not modelled"},
 		"the hydrator on":           {params: data{"hydrator.enabled": "true"}, warning: "not modelled"},

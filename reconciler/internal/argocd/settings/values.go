@@ -103,11 +103,11 @@ func document[T any](field *T) reader {
 	return func(value string) error {
 		var lenient, strict T
 		if err := yamltext.Unmarshal([]byte(value), &lenient); err != nil {
-			return fmt.Errorf("it cannot be read, so the default applies: %w", err)
+			return fmt.Errorf("the value cannot be parsed, so the default applies: %w", err)
 		}
 		*field = lenient
 		if err := yaml.UnmarshalStrict([]byte(value), &strict); err != nil {
-			return fmt.Errorf("part of it has no effect: %w", err)
+			return fmt.Errorf("part of the value is ignored: %w", err)
 		}
 		return nil
 	}

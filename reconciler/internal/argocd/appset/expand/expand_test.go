@@ -79,12 +79,12 @@ func TestChanceComesFromTheSeed(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for name, text := range map[string]string{
-		"a silent loop":         `{{range 1000000000000}}{{end}}`,
+		"a loop without output": `{{range 1000000000000}}{{end}}`,
 		"a loop in a branch":    `{{if false}}{{else}}{{range 1000000000000}}{{end}}{{end}}`,
-		"recursion that forks":  `{{define "r"}}{{if lt (len .) 60}}{{template "r" (print . "x")}}{{template "r" (print . "x")}}{{end}}{{end}}{{template "r" ""}}`,
+		"branching recursion":   `{{define "r"}}{{if lt (len .) 60}}{{template "r" (print . "x")}}{{template "r" (print . "x")}}{{end}}{{end}}{{template "r" ""}}`,
 		"a string that doubles": `{{$s := "x"}}{{range 64}}{{$s = print $s $s}}{{end}}`,
 		"a list that doubles":   `{{$l := list 1}}{{range 64}}{{$l = list $l $l}}{{end}}`,
-		"a map inside itself":   `{{$d := dict}}{{set $d "self" $d}}`,
+		"a cyclic map":          `{{$d := dict}}{{set $d "self" $d}}`,
 		"one huge string":       `{{repeat 100000000000 "x"}}`,
 		"one huge list":         `{{until 100000000000}}`,
 		"one huge sequence":     `{{seq 1 100000000000}}`,

@@ -2,7 +2,6 @@ package generate
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -55,31 +54,4 @@ func fits(spec *api.GeneratorAnswerSpec, generator, subject string, input map[st
 
 func specificity(spec *api.GeneratorAnswerSpec) int {
 	return len(spec.Input) + min(len(spec.Subject), 1)
-}
-
-func (r *Run) plugin(g *api.PluginGenerator) ([]params, error) {
-	answer, err := r.answer("plugin", g.ConfigMapRef.Name, g.Input.Parameters)
-	if err != nil {
-		return nil, fmt.Errorf("error listing params: %w", err)
-	}
-	input := params{}
-	for key, raw := range g.Input.Parameters {
-		var value any
-		_ = json.Unmarshal(raw.Raw, &value) // the input is valid JSON, and is empty only for null
-		input[key] = value
-	}
-	var all []params
-	for _, raw := range answer.Parameters {
-		var document params
-		if err := json.Unmarshal(raw.Raw, &document); err != nil {
-			return nil, fmt.Errorf("error listing params: %w", err)
-		}
-		p := r.shaped(document)
-		p["generator"] = params{"input": params{"parameters": input}}
-		if err := r.addValues(p, g.Values); err != nil {
-			return nil, fmt.Errorf("error generating params: %w", err)
-		}
-		all = append(all, p)
-	}
-	return all, nil
 }

@@ -79,7 +79,7 @@ func TestRollout(t *testing.T) {
 			got = append(got, string(status.Status)+map[bool]string{true: "*"}[move.Sync[status.Application]])
 		}
 		if strings.Join(got, " ") != turn.want || move.Step != turn.step {
-			t.Fatalf("turn %d: %v at step %d, want %s at step %d", i, got, move.Step, turn.want, turn.step)
+			t.Fatalf("round %d: %v at step %d, want %s at step %d", i, got, move.Step, turn.want, turn.step)
 		}
 		s.Previous = move.Statuses
 	}

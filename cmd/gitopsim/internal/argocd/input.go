@@ -32,7 +32,7 @@ func readManifests[T any](s *session, file, kind string) (all []*T, err error) {
 		switch {
 		case err != nil, header == nil:
 		case cmp.Or(header.Kind, kind) != kind:
-			err = fmt.Errorf("it holds a %s, not an %s", header.Kind, kind)
+			err = fmt.Errorf("found kind %s, but expected %s", header.Kind, kind)
 		default:
 			all = append(all, new(T))
 			err = yaml.UnmarshalStrict(document, all[len(all)-1])
@@ -42,7 +42,7 @@ func readManifests[T any](s *session, file, kind string) (all []*T, err error) {
 	case !errors.Is(err, io.EOF):
 		return nil, errorf("reading %s: %v", file, err)
 	case len(all) == 0:
-		return nil, errorf("%s holds no %s", file, kind)
+		return nil, errorf("%s contains no %s", file, kind)
 	}
 	return all, nil
 }
