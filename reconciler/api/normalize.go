@@ -6,10 +6,10 @@ import "k8s.io/apimachinery/pkg/api/equality"
 // becomes "default". Pointers to blocks that need no change are kept, so callers can compare them by address.
 func (s *ApplicationSpec) Tidied() ApplicationSpec {
 	spec := *s
-	spec.Project, spec.SyncPolicy = s.ProjectName(), unlessEmpty(s.SyncPolicy)
+	spec.Project, spec.SyncPolicy = s.ProjectName(), nilIfEmpty(s.SyncPolicy)
 	if s.Source != nil && len(s.Sources) == 0 {
 		source := *s.Source
-		source.Helm, source.Kustomize, source.Directory = unlessEmpty(source.Helm), unlessEmpty(source.Kustomize), unlessEmpty(source.Directory)
+		source.Helm, source.Kustomize, source.Directory = nilIfEmpty(source.Helm), nilIfEmpty(source.Kustomize), nilIfEmpty(source.Directory)
 		if source.Helm != s.Source.Helm || source.Kustomize != s.Source.Kustomize || source.Directory != s.Source.Directory {
 			spec.Source = &source
 		}
@@ -17,7 +17,7 @@ func (s *ApplicationSpec) Tidied() ApplicationSpec {
 	return spec
 }
 
-func unlessEmpty[T any](block *T) *T {
+func nilIfEmpty[T any](block *T) *T {
 	if block != nil && equality.Semantic.DeepEqual(block, new(T)) {
 		return nil
 	}

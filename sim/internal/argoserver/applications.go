@@ -36,29 +36,29 @@ type CreateRequest struct {
 }
 
 // Create creates an Application. If an identical one exists, Create returns [Unchanged] and no error.
-func (s Server) Create(q CreateRequest) (Outcome, error) {
-	given := q.Application
+func (s Server) Create(request CreateRequest) (Outcome, error) {
+	given := request.Application
 	app := &api.Application{Spec: given.Spec.Tidied(), ObjectMeta: metav1.ObjectMeta{
 		Namespace: cmp.Or(given.Namespace, api.Namespace), Name: given.Name,
 		Labels: given.Labels, Annotations: given.Annotations, Finalizers: given.Finalizers,
 	}}
-	if err := s.validate(app, q.Validate); err != nil {
+	if err := s.validate(app, request.Validate); err != nil {
 		return "", err
 	}
-	existing, err := s.app(AppRef(app.QualifiedName()))
+	existing, err := s.getApp(AppRef(app.QualifiedName()))
 	if err != nil {
 		return Created, s.write(s.Client.Create, app, "ResourceCreated", "created application")
 	}
-	wanted := *existing
-	wanted.Spec, wanted.Finalizers = app.Spec, app.Finalizers
-	wanted.Labels, wanted.Annotations = labels.Merge(existing.Labels, app.Labels), labels.Merge(existing.Annotations, app.Annotations)
+	updated := *existing
+	updated.Spec, updated.Finalizers = app.Spec, app.Finalizers
+	updated.Labels, updated.Annotations = labels.Merge(existing.Labels, app.Labels), labels.Merge(existing.Annotations, app.Annotations)
 	switch existing.Spec = existing.Spec.Tidied(); {
-	case equality.Semantic.DeepEqual(*existing, wanted):
+	case equality.Semantic.DeepEqual(*existing, updated):
 		return Unchanged, nil
-	case !q.Upsert:
-		return "", invalid("existing application spec is different, use upsert flag to force update")
+	case !request.Upsert:
+		return "", invalidArgument("existing application spec is different, use upsert flag to force update")
 	}
-	return Updated, s.write(s.Client.Update, &wanted, "ResourceUpdated", "updated application spec")
+	return Updated, s.write(s.Client.Update, &updated, "ResourceUpdated", "updated application spec")
 }
 
 // UpdateRequest is a request to replace an Application's spec.
@@ -69,34 +69,34 @@ type UpdateRequest struct {
 }
 
 // Update replaces an Application's spec and leaves its other fields unchanged.
-func (s Server) Update(ref apiserver.Ref, q UpdateRequest) error {
-	app, err := s.app(ref)
+func (s Server) Update(ref apiserver.Ref, request UpdateRequest) error {
+	app, err := s.getApp(ref)
 	if err != nil {
 		return err
 	}
-	app.Spec = q.Spec.Tidied()
-	if err := s.validate(app, q.Validate); err != nil {
+	app.Spec = request.Spec.Tidied()
+	if err := s.validate(app, request.Validate); err != nil {
 		return err
 	}
 	// Validation may have released the world lock, so read the Application again.
-	if app, err = s.app(ref); err != nil {
+	if app, err = s.getApp(ref); err != nil {
 		return err
 	}
-	app.Spec = q.Spec.Tidied()
+	app.Spec = request.Spec.Tidied()
 	return s.write(s.Client.Update, app, "ResourceUpdated", "updated application spec")
 }
 
 func (s Server) validate(app *api.Application, render *bool) error {
 	if app.Name == "" {
-		return invalid("resource name may not be empty")
+		return invalidArgument("resource name may not be empty")
 	}
 	for i, source := range app.Spec.Sources {
 		if source.Name != "" && slices.ContainsFunc(app.Spec.Sources[:i], func(other api.ApplicationSource) bool { return other.Name == source.Name }) {
-			return invalid("application %s has duplicate source name: %s", app.Name, source.Name)
+			return invalidArgument("application %s has duplicate source name: %s", app.Name, source.Name)
 		}
 	}
 	if err := s.Reconciler.Validate(app, render == nil || *render); err != nil {
-		return invalid("application spec for %s is invalid: %v", app.Name, err)
+		return invalidArgument("application spec for %s is invalid: %v", app.Name, err)
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func (s Server) Refresh(ref apiserver.Ref, hard bool) error {
 	if hard {
 		level = api.RefreshHard
 	}
-	return s.merge(ref, fields{"metadata": fields{"annotations": fields{api.AnnotationRefresh: level}}})
+	return s.mergePatch(ref, patchFields{"metadata": patchFields{"annotations": patchFields{api.AnnotationRefresh: level}}})
 }
 
 // DeleteRequest says what happens to an Application's resources when the Application is deleted.
@@ -120,11 +120,11 @@ type DeleteRequest struct {
 }
 
 // finalizers returns the finalizers that an Application needs in order to be deleted as requested.
-func (q DeleteRequest) finalizers(present []string) ([]string, error) {
+func (request DeleteRequest) finalizers(present []string) ([]string, error) {
 	others := slices.DeleteFunc(slices.Clone(present), func(f string) bool { return strings.HasPrefix(f, api.FinalizerResources) })
-	switch policy, cascade := strings.ToLower(q.Propagation), q.Cascade == nil || *q.Cascade; {
+	switch policy, cascade := strings.ToLower(request.Propagation), request.Cascade == nil || *request.Cascade; {
 	case !cascade && policy != "":
-		return nil, invalid("cannot set propagation policy when cascading is disabled")
+		return nil, invalidArgument("cannot set propagation policy when cascading is disabled")
 	case !cascade:
 		return others, nil
 	case policy == "" && len(others) < len(present):
@@ -134,23 +134,23 @@ func (q DeleteRequest) finalizers(present []string) ([]string, error) {
 	case policy == "foreground" || policy == "background":
 		return append(others, api.FinalizerResources+"/"+policy), nil
 	}
-	return nil, invalid("invalid propagation policy: %s", q.Propagation)
+	return nil, invalidArgument("invalid propagation policy: %s", request.Propagation)
 }
 
 // Delete adds or removes the resources finalizer, and then deletes the Application.
-func (s Server) Delete(ref apiserver.Ref, q DeleteRequest) error {
-	app, err := s.app(ref)
+func (s Server) Delete(ref apiserver.Ref, request DeleteRequest) error {
+	app, err := s.getApp(ref)
 	if err != nil {
 		return err
 	}
 	stored := s.Client.Get(ref)
-	finalizers, err := q.finalizers(app.Finalizers)
+	finalizers, err := request.finalizers(app.Finalizers)
 	if err != nil {
 		return err
 	}
 	// A finalizer can be removed from an object that is being deleted, but not added.
 	if app.DeletionTimestamp == nil || len(finalizers) < len(app.Finalizers) {
-		if err := s.merge(ref, fields{"metadata": fields{"finalizers": finalizers}}); err != nil {
+		if err := s.mergePatch(ref, patchFields{"metadata": patchFields{"finalizers": finalizers}}); err != nil {
 			return err
 		}
 	}
@@ -159,7 +159,7 @@ func (s Server) Delete(ref apiserver.Ref, q DeleteRequest) error {
 			return err
 		}
 	}
-	s.event(stored, "ResourceDeleted", "deleted application")
+	s.recordEvent(stored, "ResourceDeleted", "deleted application")
 	return nil
 }
 
@@ -172,18 +172,18 @@ type Inspection struct {
 
 // Inspect reports on an Application as of its last refresh. If revisions has one entry per source, the
 // Application is compared at those revisions instead. An empty entry means the source's target revision.
-func (s Server) Inspect(ref apiserver.Ref, revisions []string) (seen Inspection, err error) {
-	if seen.Application, err = s.app(ref); err != nil {
-		return seen, err
+func (s Server) Inspect(ref apiserver.Ref, revisions []string) (inspection Inspection, err error) {
+	if inspection.Application, err = s.getApp(ref); err != nil {
+		return inspection, err
 	}
 	if len(revisions) > 0 {
-		if revisions, err = s.resolve(seen.Application, revisions); err != nil {
-			return seen, err
+		if revisions, err = s.resolve(inspection.Application, revisions); err != nil {
+			return inspection, err
 		}
 	}
-	if seen.Report, err = s.Reconciler.Inspect(ref, revisions...); err != nil {
-		return seen, err
+	if inspection.Report, err = s.Reconciler.Inspect(ref, revisions...); err != nil {
+		return inspection, err
 	}
-	seen.Windows, _ = s.Reconciler.Windows(seen.Application) // a malformed window is reported as denying syncs
-	return seen, nil
+	inspection.Windows, _ = s.Reconciler.Windows(inspection.Application) // a malformed window is reported as denying syncs
+	return inspection, nil
 }

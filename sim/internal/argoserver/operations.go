@@ -30,75 +30,75 @@ type SyncRequest struct {
 
 // Operation builds the operation for this request, with defaults from the spec. The operation has no revision
 // yet.
-func (q SyncRequest) Operation(spec *api.ApplicationSpec) *api.Operation {
-	how := &api.SyncStrategyOptions{Force: q.Force}
+func (request SyncRequest) Operation(spec *api.ApplicationSpec) *api.Operation {
+	options := &api.SyncStrategyOptions{Force: request.Force}
 	sync := &api.SyncOperation{
-		Prune: q.Prune, DryRun: q.DryRun, Resources: q.Resources,
-		SyncOptions: spec.SyncPolicy.Options(), SyncStrategy: &api.SyncStrategy{Hook: how},
+		Prune: request.Prune, DryRun: request.DryRun, Resources: request.Resources,
+		SyncOptions: spec.SyncPolicy.Options(), SyncStrategy: &api.SyncStrategy{Hook: options},
 	}
-	if q.ApplyOnly {
-		sync.SyncStrategy = &api.SyncStrategy{Apply: how}
+	if request.ApplyOnly {
+		sync.SyncStrategy = &api.SyncStrategy{Apply: options}
 	}
-	if q.SyncOptions != nil {
-		sync.SyncOptions = q.SyncOptions
+	if request.SyncOptions != nil {
+		sync.SyncOptions = request.SyncOptions
 	}
-	operation := &api.Operation{Sync: sync, Info: q.Info, InitiatedBy: api.OperationInitiator{Username: User}}
-	if retry := cmp.Or(q.Retry, cmp.Or(spec.SyncPolicy, &api.SyncPolicy{}).Retry); retry != nil {
+	operation := &api.Operation{Sync: sync, Info: request.Info, InitiatedBy: api.OperationInitiator{Username: adminUser}}
+	if retry := cmp.Or(request.Retry, cmp.Or(spec.SyncPolicy, &api.SyncPolicy{}).Retry); retry != nil {
 		operation.Retry = *retry
 	}
 	return operation
 }
 
 // Sync resolves the revisions and requests a sync to them. It does not wait for the sync.
-func (s Server) Sync(ref apiserver.Ref, q SyncRequest) error {
-	app, err := s.app(ref)
+func (s Server) Sync(ref apiserver.Ref, request SyncRequest) error {
+	app, err := s.getApp(ref)
 	if err != nil {
 		return err
 	}
 	switch windows, err := s.Reconciler.Windows(app); {
 	case err != nil:
-		return refuse(http.StatusForbidden, "cannot sync: invalid sync window: %v", err)
+		return statusError(http.StatusForbidden, "cannot sync: invalid sync window: %v", err)
 	case !windows.Manual:
-		return refuse(http.StatusForbidden, "cannot sync: blocked by sync window")
+		return statusError(http.StatusForbidden, "cannot sync: blocked by sync window")
 	}
-	revisions, err := s.resolve(app, q.Revisions)
+	revisions, err := s.resolve(app, request.Revisions)
 	if err != nil {
 		return err
 	}
-	var shown []string
+	var descriptions []string
 	for i, source := range app.Spec.AllSources() {
-		asked := source.TargetRevision
-		if len(q.Revisions) > 0 {
-			asked = cmp.Or(q.Revisions[i], asked)
+		requested := source.TargetRevision
+		if len(request.Revisions) > 0 {
+			requested = cmp.Or(request.Revisions[i], requested)
 		}
 		// Automated sync would immediately undo a sync to another revision.
-		if cmp.Or(asked, "HEAD") != cmp.Or(source.TargetRevision, "HEAD") && app.Spec.SyncPolicy.IsAutomated() && !q.DryRun {
-			return notNow("Cannot sync to %s: auto-sync currently set to %s", asked, source.TargetRevision)
+		if cmp.Or(requested, "HEAD") != cmp.Or(source.TargetRevision, "HEAD") && app.Spec.SyncPolicy.IsAutomated() && !request.DryRun {
+			return failedPrecondition("Cannot sync to %s: auto-sync currently set to %s", requested, source.TargetRevision)
 		}
-		shown = append(shown, fmt.Sprintf("%s (%s)", asked, revisions[i]))
+		descriptions = append(descriptions, fmt.Sprintf("%s (%s)", requested, revisions[i]))
 	}
-	operation, sort := q.Operation(&app.Spec), "sync"
+	operation, syncType := request.Operation(&app.Spec), "sync"
 	if sync := operation.Sync; app.Spec.HasMultipleSources() {
 		sync.Sources, sync.Revisions = app.Spec.Sources, revisions
 	} else {
 		sync.Source, sync.Revision = &app.Spec.AllSources()[0], revisions[0]
 	}
-	if len(q.Resources) > 0 {
-		sort = "partial sync"
+	if len(request.Resources) > 0 {
+		syncType = "partial sync"
 	}
-	return s.start(ref, operation, "initiated "+sort+" to "+strings.Join(shown, ","))
+	return s.startOperation(ref, operation, "initiated "+syncType+" to "+strings.Join(descriptions, ","))
 }
 
 func (s Server) resolve(app *api.Application, revisions []string) ([]string, error) {
 	switch sources := len(app.Spec.AllSources()); {
 	case sources == 0:
-		return nil, invalid("application %s has no source", app.QualifiedName())
+		return nil, invalidArgument("application %s has no source", app.QualifiedName())
 	case len(revisions) > 0 && len(revisions) != sources:
-		return nil, invalid("application %s has %d sources, and %d revisions were given", app.QualifiedName(), sources, len(revisions))
+		return nil, invalidArgument("application %s has %d sources, and %d revisions were given", app.QualifiedName(), sources, len(revisions))
 	}
 	resolved, err := s.Reconciler.Resolve(app, revisions)
 	if err != nil {
-		return nil, notNow("error resolving repo revision: %v", err)
+		return nil, failedPrecondition("error resolving repo revision: %v", err)
 	}
 	return resolved, nil
 }
@@ -111,67 +111,67 @@ type RollbackRequest struct {
 }
 
 // Rollback requests a sync, without hooks, to an earlier revision and source. It does not change the spec.
-func (s Server) Rollback(ref apiserver.Ref, q RollbackRequest) error {
-	app, err := s.app(ref)
+func (s Server) Rollback(ref apiserver.Ref, request RollbackRequest) error {
+	app, err := s.getApp(ref)
 	if err != nil {
 		return err
 	}
 	if app.Spec.SyncPolicy.IsAutomated() {
-		return notNow("rollback cannot be initiated when auto-sync is enabled")
+		return failedPrecondition("rollback cannot be initiated when auto-sync is enabled")
 	}
-	i := slices.IndexFunc(app.Status.History, func(entry api.RevisionHistory) bool { return entry.ID == q.ID })
+	i := slices.IndexFunc(app.Status.History, func(entry api.RevisionHistory) bool { return entry.ID == request.ID })
 	if i < 0 {
-		return invalid("application %s does not have deployment with id %d", app.QualifiedName(), q.ID)
+		return invalidArgument("application %s does not have deployment with id %d", app.QualifiedName(), request.ID)
 	}
 	entry := app.Status.History[i]
-	operation := SyncRequest{Prune: q.Prune, DryRun: q.DryRun, ApplyOnly: true, Retry: &api.RetryStrategy{}}.Operation(&app.Spec)
+	operation := SyncRequest{Prune: request.Prune, DryRun: request.DryRun, ApplyOnly: true, Retry: &api.RetryStrategy{}}.Operation(&app.Spec)
 	if sync := operation.Sync; len(entry.Sources) > 0 {
 		sync.Sources, sync.Revisions = entry.Sources, entry.Revisions
 	} else {
 		sync.Source, sync.Revision = &entry.Source, entry.Revision
 	}
-	return s.start(ref, operation, fmt.Sprintf("initiated rollback to %d", q.ID))
+	return s.startOperation(ref, operation, fmt.Sprintf("initiated rollback to %d", request.ID))
 }
 
-func (s Server) start(ref apiserver.Ref, operation *api.Operation, action string) error {
-	switch app, err := s.app(ref); {
+func (s Server) startOperation(ref apiserver.Ref, operation *api.Operation, action string) error {
+	switch app, err := s.getApp(ref); {
 	case err != nil:
 		return err
 	case app.DeletionTimestamp != nil:
-		return notNow("application is deleting")
+		return failedPrecondition("application is deleting")
 	case app.Operation != nil:
-		return notNow("another operation is already in progress")
+		return failedPrecondition("another operation is already in progress")
 	}
 	if err := s.SetOperation(ref, operation); err != nil {
 		return err
 	}
-	s.event(s.Client.Get(ref), "OperationStarted", action)
+	s.recordEvent(s.Client.Get(ref), "OperationStarted", action)
 	return nil
 }
 
 // SetOperation writes the operation to the Application. Unlike [Server.Sync], it makes no checks and records
 // no Event.
 func (s Server) SetOperation(ref apiserver.Ref, operation *api.Operation) error {
-	return s.merge(ref, fields{"operation": operation, "status": fields{"operationState": nil}})
+	return s.mergePatch(ref, patchFields{"operation": operation, "status": patchFields{"operationState": nil}})
 }
 
 // Terminate asks the running operation to stop.
 func (s Server) Terminate(ref apiserver.Ref) error {
-	switch app, err := s.app(ref); {
+	switch app, err := s.getApp(ref); {
 	case err != nil:
 		return err
 	case app.Operation == nil || app.Status.OperationState == nil:
-		return invalid("Unable to terminate operation. No operation is in progress")
+		return invalidArgument("Unable to terminate operation. No operation is in progress")
 	}
 	if err := s.SetTerminating(ref); err != nil {
 		return err
 	}
-	s.event(s.Client.Get(ref), "ResourceUpdated", "terminated running operation")
+	s.recordEvent(s.Client.Get(ref), "ResourceUpdated", "terminated running operation")
 	return nil
 }
 
 // SetTerminating sets the operation's phase to Terminating. Unlike [Server.Terminate], it makes no checks and
 // records no Event.
 func (s Server) SetTerminating(ref apiserver.Ref) error {
-	return s.merge(ref, fields{"status": fields{"operationState": fields{"phase": api.OperationTerminating}}})
+	return s.mergePatch(ref, patchFields{"status": patchFields{"operationState": patchFields{"phase": api.OperationTerminating}}})
 }

@@ -26,7 +26,7 @@ func (s Server) CreateProject(given *api.AppProject, upsert bool) (Outcome, erro
 	case equality.Semantic.DeepEqual(existing.Spec, given.Spec):
 		return Unchanged, nil
 	case !upsert:
-		return "", invalid("existing project spec is different, use upsert flag to force update")
+		return "", invalidArgument("existing project spec is different, use upsert flag to force update")
 	}
 	existing.Spec = given.Spec
 	return Updated, s.write(s.Client.Update, existing, "ResourceUpdated", "updated project")
@@ -35,19 +35,19 @@ func (s Server) CreateProject(given *api.AppProject, upsert bool) (Outcome, erro
 // DeleteProject deletes a project, unless it is the default project or an Application uses it.
 func (s Server) DeleteProject(name string) error {
 	if name == api.DefaultProject {
-		return invalid("name '%s' is reserved and cannot be deleted", name)
+		return invalidArgument("name '%s' is reserved and cannot be deleted", name)
 	}
 	apps, err := List[api.Application](s.Client.Reader, api.ApplicationKind)
 	if err != nil {
 		return err
 	}
 	if users := slices.DeleteFunc(apps, func(app *api.Application) bool { return app.Spec.Project != name }); len(users) > 0 {
-		return invalid("project is referenced by %d applications", len(users))
+		return invalidArgument("project is referenced by %d applications", len(users))
 	}
 	stored := s.Client.Get(projectRef(name))
 	if err := s.Client.Delete(projectRef(name), metav1.DeleteOptions{}); err != nil {
 		return err
 	}
-	s.event(stored, "ResourceDeleted", "deleted project")
+	s.recordEvent(stored, "ResourceDeleted", "deleted project")
 	return nil
 }

@@ -27,8 +27,8 @@ import (
 const (
 	// Manager is the server's field manager, and the source of its Events.
 	Manager = "argocd-server"
-	// User is the user that every request is attributed to.
-	User = "admin"
+	// adminUser is the user that every request is attributed to.
+	adminUser = "admin"
 )
 
 // Server serves one request. The caller must hold the world lock. A call to the Reconciler may release the
@@ -47,14 +47,16 @@ func AppRef(name string) apiserver.Ref {
 	return apiserver.RefIn(api.ApplicationKind, api.Namespace, name)
 }
 
-func refuse(code int32, format string, args ...any) error {
+func statusError(code int32, format string, args ...any) error {
 	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
-func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
+func invalidArgument(format string, args ...any) error {
+	return statusError(http.StatusBadRequest, format, args...)
+}
 
-func notNow(format string, args ...any) error {
-	return refuse(http.StatusPreconditionFailed, format, args...)
+func failedPrecondition(format string, args ...any) error {
+	return statusError(http.StatusPreconditionFailed, format, args...)
 }
 
 // Get reads and decodes one Argo CD object.
@@ -79,14 +81,14 @@ func List[T any](reader apiserver.Reader, kind schema.GroupKind) ([]*T, error) {
 	return all, nil
 }
 
-func (s Server) app(ref apiserver.Ref) (*api.Application, error) {
+func (s Server) getApp(ref apiserver.Ref) (*api.Application, error) {
 	return Get[api.Application](s.Client.Reader, ref)
 }
 
 // patchFields is an object in a JSON merge patch.
-type fields = map[string]any
+type patchFields = map[string]any
 
-func (s Server) merge(ref apiserver.Ref, patch fields) error {
+func (s Server) mergePatch(ref apiserver.Ref, patch patchFields) error {
 	data, err := json.Marshal(patch)
 	if err != nil {
 		return err
@@ -105,26 +107,26 @@ func (s Server) write(verb func(apiserver.Object) (apiserver.Object, error), res
 	if err != nil {
 		return err
 	}
-	s.event(stored, reason, action)
+	s.recordEvent(stored, reason, action)
 	return nil
 }
 
 // recordEvent records an Event that says what the user did to an object.
-func (s Server) event(about apiserver.Object, reason, action string) {
+func (s Server) recordEvent(object apiserver.Object, reason, action string) {
 	// An Event's name ends in the time in nanoseconds. The virtual clock may not have moved since the last Event,
 	// so count up until the name is free.
-	subject, ref := apiserver.RefTo(about), apiserver.Ref{Kind: "Event", Namespace: about.GetNamespace()}
+	subject, ref := apiserver.RefTo(object), apiserver.Ref{Kind: "Event", Namespace: object.GetNamespace()}
 	for nanos := s.Now.UnixNano(); ref.Name == "" || s.Client.Get(ref) != nil; nanos++ {
 		ref.Name = fmt.Sprintf("%s.%x", subject.Name, nanos)
 	}
 	now := metav1.Unix(s.Now.Unix(), 0)
 	_, _ = s.Client.Create(&corev1.Event{ // the request has succeeded even if the Event is rejected
-		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Annotations: map[string]string{"user": User}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Annotations: map[string]string{"user": adminUser}},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: api.APIVersion, Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name, UID: about.GetUID(),
+			APIVersion: api.APIVersion, Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name, UID: object.GetUID(),
 		},
 		Source:         corev1.EventSource{Component: Manager},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
-		Type: corev1.EventTypeNormal, Reason: reason, Message: User + " " + action,
+		Type: corev1.EventTypeNormal, Reason: reason, Message: adminUser + " " + action,
 	})
 }

@@ -17,59 +17,61 @@ func appSetCommand(cmd *cobra.Command) command {
 	return command{Command: cmd}
 }
 
-func listSetsCommand() command {
+func listAppSetsCommand() command {
 	cmd := appSetCommand(&cobra.Command{Use: "list", Short: "List ApplicationSets", Args: cobra.NoArgs, Example: "  argocd appset list"})
-	output := outputFlag(cmd.Command, "wide", "name", "json", "yaml")
+	output := addOutputFlag(cmd.Command, "wide", "name", "json", "yaml")
 	selector := cmd.Flags().StringP("selector", "l", "", "list only ApplicationSets with these `labels`")
 	projects := cmd.Flags().StringArrayP("project", "p", nil, "list only ApplicationSets in this `project` (repeatable)")
 	cmd.run = func(s *session, _ []string) error {
-		sets, err := list[*api.ApplicationSet](s, setsRoute, *selector)
+		sets, err := list[*api.ApplicationSet](s, appSetsRoute, *selector)
 		if err != nil {
 			return err
 		}
-		sets = slices.DeleteFunc(sets, func(set *api.ApplicationSet) bool { return !anyOf(*projects, set.Spec.Template.Spec.ProjectName()) })
+		sets = slices.DeleteFunc(sets, func(set *api.ApplicationSet) bool {
+			return !matchesFilter(*projects, set.Spec.Template.Spec.ProjectName())
+		})
 		t := table{{"NAME", "PROJECT", "SYNCPOLICY", "HEALTH", "CONDITIONS", "REPO", "PATH", "TARGET"}}
 		for _, set := range sets {
-			var holding []string
+			var trueConditions []string
 			for _, condition := range set.Status.Conditions {
 				if condition.Status == metav1.ConditionTrue {
-					holding = append(holding, string(condition.Type))
+					trueConditions = append(trueConditions, string(condition.Type))
 				}
 			}
 			spec, source := &set.Spec.Template.Spec, firstSource(&set.Spec.Template.Spec)
-			t.add(set.Namespace+"/"+set.Name, spec.ProjectName(), byPolicy(spec.SyncPolicy, "Manual", "Auto", "Auto-Prune"),
-				string(set.Status.Health.Status), tally(holding), source.RepoURL, source.Path, source.TargetRevision)
+			t.add(set.Namespace+"/"+set.Name, spec.ProjectName(), formatSyncPolicy(spec.SyncPolicy, "Manual", "Auto", "Auto-Prune"),
+				string(set.Status.Health.Status), formatCounts(trueConditions), source.RepoURL, source.Path, source.TargetRevision)
 		}
 		return s.printList(sets, t, output)
 	}
 	return cmd
 }
 
-func getSetCommand() command {
+func getAppSetCommand() command {
 	cmd := appSetCommand(&cobra.Command{Use: "get APPSETNAME", Short: "Show an ApplicationSet", Args: cobra.ExactArgs(1), Example: "  argocd appset get shops"})
-	output, params := outputFlag(cmd.Command, "wide", "json", "yaml"), cmd.Flags().Bool("show-params", false, "show the template's Helm parameters")
-	cmd.names = setsRoute
+	output, params := addOutputFlag(cmd.Command, "wide", "json", "yaml"), cmd.Flags().Bool("show-params", false, "show the template's Helm parameters")
+	cmd.listRoute = appSetsRoute
 	cmd.run = func(s *session, args []string) error {
-		set, err := find[*api.ApplicationSet](s, setsRoute, "applicationsets", args[0])
+		set, err := find[*api.ApplicationSet](s, appSetsRoute, "applicationsets", args[0])
 		if err != nil {
 			return err
 		}
 		return output.print(s.out, set, func() {
-			page, spec := summarySheet(s.out), &set.Spec.Template.Spec
-			page.field("Name:", set.Namespace+"/"+set.Name)
-			page.field("Project:", spec.ProjectName())
-			page.field("Server:", clusterOf(spec))
-			page.field("Namespace:", spec.Destination.Namespace)
-			page.field("Health Status:", set.Status.Health.Status)
-			printSources(page, spec)
-			page.field("SyncPolicy:", byPolicy(spec.SyncPolicy, none, "Automated", "Automated (Prune)"))
+			printer, spec := newSummaryPrinter(s.out), &set.Spec.Template.Spec
+			printer.field("Name:", set.Namespace+"/"+set.Name)
+			printer.field("Project:", spec.ProjectName())
+			printer.field("Server:", clusterOf(spec))
+			printer.field("Namespace:", spec.Destination.Namespace)
+			printer.field("Health Status:", set.Status.Health.Status)
+			printSources(printer, spec)
+			printer.field("SyncPolicy:", formatSyncPolicy(spec.SyncPolicy, none, "Automated", "Automated (Prune)"))
 			conditions := table{{"CONDITION", "STATUS", "MESSAGE", "LAST TRANSITION"}}
 			for _, c := range set.Status.Conditions {
 				conditions.add(string(c.Type), string(c.Status), c.Message, fmt.Sprint(c.LastTransitionTime))
 			}
-			s.section(conditions)
+			s.printSection(conditions)
 			if *params {
-				s.section(parameterTable(spec))
+				s.printSection(parameterTable(spec))
 			}
 		})
 	}
@@ -81,7 +83,7 @@ func generateCommand() command {
 		Use: "generate FILE", Short: "Show the applications that an ApplicationSet would generate, without creating them", Args: cobra.ExactArgs(1),
 		Example: "  argocd appset generate set.yaml -o yaml",
 	})
-	output := outputFlag(cmd.Command, "wide", "json", "yaml")
+	output := addOutputFlag(cmd.Command, "wide", "json", "yaml")
 	cmd.run = func(s *session, args []string) error {
 		sets, err := readManifests[api.ApplicationSet](s, args[0], api.ApplicationSetKind.Kind)
 		if err != nil {
@@ -91,7 +93,7 @@ func generateCommand() command {
 		for _, set := range sets {
 			set.Namespace = cmp.Or(set.Namespace, s.namespace)
 			var apps []*api.Application
-			if err := s.post(setsRoute+"/generate", set, &apps); err != nil {
+			if err := s.post(appSetsRoute+"/generate", set, &apps); err != nil {
 				return err
 			}
 			for _, app := range apps {

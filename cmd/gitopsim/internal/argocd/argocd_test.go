@@ -14,8 +14,8 @@ import (
 )
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, family := range Commands("gitopsim", func(*cobra.Command) Cluster { return nil }) {
-		for _, cmd := range family.Commands() {
+	for _, group := range Commands("gitopsim", func(*cobra.Command) Cluster { return nil }) {
+		for _, cmd := range group.Commands() {
 			if !strings.HasPrefix(cmd.Example, "  gitopsim "+cmd.CommandPath()) {
 				t.Errorf("%s has the example %q", cmd.CommandPath(), cmd.Example)
 			}
@@ -23,7 +23,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 	}
 }
 
-func TestDiffIsInThePlainFormat(t *testing.T) {
+func TestDiffUsesTheDefaultFormat(t *testing.T) {
 	for _, c := range []struct{ before, after, want string }{
 		{"a b c", "a b c", ""},
 		{"a b c", "a x c", "2c2\n< b\n---\n> x\n"},
@@ -31,7 +31,7 @@ func TestDiffIsInThePlainFormat(t *testing.T) {
 		{"", "a b", "0a1,2\n> a\n> b\n"},
 	} {
 		asLines := func(words string) []string {
-			return each(strings.Fields(words), func(word string) string { return word + "\n" })
+			return mapToStrings(strings.Fields(words), func(word string) string { return word + "\n" })
 		}
 		var got strings.Builder
 		printDiff(&got, asLines(c.before), asLines(c.after))
@@ -41,7 +41,7 @@ func TestDiffIsInThePlainFormat(t *testing.T) {
 	}
 }
 
-func TestSelection(t *testing.T) {
+func TestResourceFilter(t *testing.T) {
 	web := apiserver.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"}
 	for patterns, want := range map[string]bool{
 		"":                          true,
@@ -52,13 +52,13 @@ func TestSelection(t *testing.T) {
 		"!:Service:*":               true,
 		"*:*:* !apps:*:web":         false,
 	} {
-		var s selection
+		var s resourceFilter
 		for pattern := range strings.FieldsSeq(patterns) {
 			if err := s.Set(pattern); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if s.has(web) != want {
+		if s.includes(web) != want {
 			t.Errorf("%q has %s: %t, want %t", patterns, web, !want, want)
 		}
 	}
@@ -66,8 +66,8 @@ func TestSelection(t *testing.T) {
 
 func TestFlagsEditTheSpec(t *testing.T) {
 	for _, c := range []struct {
-		define                     func(*pflag.FlagSet) *edits
-		args, before, want, refuse string
+		define                      func(*pflag.FlagSet) *editFlags
+		args, before, want, wantErr string
 	}{
 		{
 			define: specFlags, args: "--kustomize-image registry:5000/web:2 --kustomize-image db=other/db:1",
@@ -79,8 +79,8 @@ func TestFlagsEditTheSpec(t *testing.T) {
 		},
 		{define: specFlags, args: "--sync-retry-limit 0", before: "syncPolicy: {retry: {limit: 3}}", want: "syncPolicy: {}"},
 		{define: specFlags, args: "--source-name b --revision v2", before: "sources: [{name: a}, {name: b}]", want: "sources: [{name: a}, {name: b, targetRevision: v2}]"},
-		{define: specFlags, args: "--revision v2", before: "sources: [{name: a}, {name: b}]", refuse: "Source position should be specified"},
-		{define: specFlags, args: "-p colour", refuse: "Expected KEY=VALUE"},
+		{define: specFlags, args: "--revision v2", before: "sources: [{name: a}, {name: b}]", wantErr: "Source position should be specified"},
+		{define: specFlags, args: "-p colour", wantErr: "Expected KEY=VALUE"},
 		{define: unsetFlags, args: "--values a.yaml", before: "source: {helm: {valueFiles: [a.yaml, b.yaml]}}", want: "source: {helm: {valueFiles: [b.yaml]}}"},
 	} {
 		t.Run(c.args, func(t *testing.T) {
@@ -91,8 +91,8 @@ func TestFlagsEditTheSpec(t *testing.T) {
 			}
 			got := parseSpec(t, c.before)
 			switch err := e.apply(got, *choice); {
-			case c.refuse != "" && (err == nil || !strings.Contains(err.Error(), c.refuse)), c.refuse == "" && err != nil:
-				t.Errorf("got the error %v, want %q", err, c.refuse)
+			case c.wantErr != "" && (err == nil || !strings.Contains(err.Error(), c.wantErr)), c.wantErr == "" && err != nil:
+				t.Errorf("got the error %v, want %q", err, c.wantErr)
 			case err == nil && !cmp.Equal(parseSpec(t, c.want), got):
 				t.Error(cmp.Diff(parseSpec(t, c.want), got))
 			}

@@ -11,12 +11,12 @@ import (
 )
 
 // createResponse is the response to a request that creates an Application or a project.
-type created struct {
+type createResponse struct {
 	Outcome sim.Outcome `json:"outcome"`
 }
 
 type createFlags struct {
-	*edits
+	*editFlags
 	name, sourceName            string
 	labels, annotations         []string
 	upsert, finalizer, validate bool
@@ -30,7 +30,7 @@ func createCommand() command {
   argocd app create -f application.yaml --upsert`,
 	})
 	f := cmd.Flags()
-	o := &createFlags{edits: specFlags(f)}
+	o := &createFlags{editFlags: specFlags(f)}
 	file := f.StringP("file", "f", "", "read applications from this `file`; - is standard input")
 	f.StringVar(&o.name, "name", "", "the application's name, if it is not given as an argument")
 	f.StringVar(&o.sourceName, "source-name", "", "a name for the source")
@@ -39,7 +39,7 @@ func createCommand() command {
 	f.BoolVar(&o.upsert, "upsert", false, "update the application if it already exists with a different spec")
 	f.BoolVar(&o.finalizer, "set-finalizer", false, "add the finalizer that deletes the application's resources with it")
 	f.BoolVar(&o.validate, "validate", true, "reject a source that cannot be rendered")
-	cmd.names = ""
+	cmd.listRoute = ""
 	cmd.run = func(s *session, args []string) (err error) {
 		apps := []*api.Application{{}}
 		if *file != "" {
@@ -57,7 +57,7 @@ func createCommand() command {
 }
 
 func (s *session) create(app *api.Application, o *createFlags) error {
-	namespace, name := s.split(o.name)
+	namespace, name := s.splitName(o.name)
 	if app.Name != "" && name != "" && name != app.Name {
 		return errorf("app name '%s' does not match app spec metadata.name '%s'", name, app.Name)
 	}
@@ -69,13 +69,13 @@ func (s *session) create(app *api.Application, o *createFlags) error {
 		app.Spec.Source.Name = o.sourceName
 	}
 	if o.finalizer {
-		put(&app.Finalizers, api.FinalizerResources, itself)
+		upsertBy(&app.Finalizers, api.FinalizerResources, identity)
 	}
-	var answer created
-	if err := s.post(appsRoute, sim.CreateRequest{Application: *app, Upsert: o.upsert, Validate: &o.validate}, &answer); err != nil {
+	var response createResponse
+	if err := s.post(appsRoute, sim.CreateRequest{Application: *app, Upsert: o.upsert, Validate: &o.validate}, &response); err != nil {
 		return err
 	}
-	fmt.Fprintf(s.out, "application '%s' %s\n", app.Name, answer.Outcome)
+	fmt.Fprintf(s.out, "application '%s' %s\n", app.Name, response.Outcome)
 	return nil
 }
 

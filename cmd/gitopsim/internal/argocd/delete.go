@@ -23,7 +23,7 @@ func deleteCommand() command {
 	yes, wait := f.BoolP("yes", "y", false, "do not ask for confirmation"), f.Bool("wait", false, "wait until the application is deleted")
 	selector := f.StringP("selector", "l", "", "delete the applications with these `labels`")
 	cmd.run = func(s *session, args []string) error {
-		apps, err := s.chosen(args, *selector, nil)
+		apps, err := s.selectApps(args, *selector, nil)
 		for i := 0; err == nil && i < len(apps); i++ {
 			if *request.Cascade && !*yes && !s.confirm("Are you sure you want to delete '"+apps[i]+"' and all its resources?") {
 				fmt.Fprintf(s.out, "The command to delete '%s' was cancelled.\n", apps[i])
@@ -37,7 +37,7 @@ func deleteCommand() command {
 }
 
 func (s *session) delete(app string, request sim.DeleteRequest, wait bool) error {
-	err := s.act(app, "delete", request)
+	err := s.postAction(app, "delete", request)
 	if err == nil && wait {
 		err = s.awaitDeletion(app, 0)
 	}
@@ -54,6 +54,6 @@ func (s *session) confirm(question string) bool {
 		return true
 	}
 	fmt.Fprintf(s.out, "%s [y/n] ", question)
-	answer, _ := bufio.NewReader(s.in).ReadString('\n') // a read error counts as "no"
-	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y")
+	response, _ := bufio.NewReader(s.in).ReadString('\n') // a read error counts as "no"
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(response)), "y")
 }

@@ -24,13 +24,13 @@ func diffCommand() command {
 	})
 	f := cmd.Flags()
 	refresh, revisions := addRefreshFlags(f), addRevisionFlags(f)
-	exits, status := f.Bool("exit-code", true, "exit with --diff-exit-code if there is a difference"), f.Int("diff-exit-code", int(exitFailure), "the exit `status` for a difference")
+	useExitCode, status := f.Bool("exit-code", true, "exit with --diff-exit-code if there is a difference"), f.Int("diff-exit-code", int(exitFailure), "the exit `status` for a difference")
 	cmd.run = func(s *session, args []string) error {
-		seen, err := refresh.inspect(s, args[0], &waiting{})
+		inspection, err := refresh.inspect(s, args[0], &waitOptions{})
 		if err != nil {
 			return err
 		}
-		resources, err := s.compared(seen, revisions)
+		resources, err := s.comparedResources(inspection, revisions)
 		if err != nil {
 			return err
 		}
@@ -39,9 +39,9 @@ func diffCommand() command {
 		})
 		for _, r := range resources {
 			fmt.Fprintf(s.out, "\n===== %s/%s %s/%s ======\n", r.Ref.Group, r.Ref.Kind, r.Ref.Namespace, r.Ref.Name)
-			printDiff(s.out, lines(cmp.Or(r.Normalized, r.Live)), lines(cmp.Or(r.Predicted, r.Desired)))
+			printDiff(s.out, yamlLines(cmp.Or(r.Normalized, r.Live)), yamlLines(cmp.Or(r.Predicted, r.Desired)))
 		}
-		if len(resources) > 0 && *exits {
+		if len(resources) > 0 && *useExitCode {
 			return Exit(*status)
 		}
 		return nil
@@ -51,25 +51,25 @@ func diffCommand() command {
 
 // comparedResources returns an Application's resources, compared at the revisions that the flags give. If the
 // comparison could not be made, it returns an error, so that the result does not look like an empty diff.
-func (s *session) compared(seen *sim.Inspection, flags *revisionFlags) ([]reconciler.Resource, error) {
-	app := seen.Application
+func (s *session) comparedResources(inspection *sim.Inspection, flags *revisionFlags) ([]reconciler.Resource, error) {
+	app := inspection.Application
 	revisions, err := flags.forSources(&app.Spec)
 	if err == nil && revisions != nil {
-		seen, err = s.inspect(app.QualifiedName(), revisions...)
+		inspection, err = s.inspect(app.QualifiedName(), revisions...)
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case seen.Report.Fault != nil:
-		return nil, errorf("%s", seen.Report.Fault.Message)
-	case seen.Report.Server == "":
-		reasons := each(app.Status.Conditions, func(c api.ApplicationCondition) string { return c.Message })
+	case inspection.Report.Fault != nil:
+		return nil, errorf("%s", inspection.Report.Fault.Message)
+	case inspection.Report.Server == "":
+		reasons := mapToStrings(app.Status.Conditions, func(c api.ApplicationCondition) string { return c.Message })
 		return nil, errorf("application spec for %s is invalid: %s", app.Name, strings.Join(reasons, ";"))
 	}
-	return seen.Report.Resources, nil
+	return inspection.Report.Resources, nil
 }
 
-func lines(object *unstructured.Unstructured) []string {
+func yamlLines(object *unstructured.Unstructured) []string {
 	if object == nil {
 		return nil
 	}

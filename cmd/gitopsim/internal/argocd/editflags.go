@@ -11,33 +11,37 @@ import (
 
 // specEditor holds the spec that flags are being applied to. Its accessors create the block that they return
 // if it is missing. It records the first error.
-type draft struct {
+type specEditor struct {
 	spec   *api.ApplicationSpec
 	choice sourceChoice
 	err    error
 }
 
-func (d *draft) fail(err error) {
+func (d *specEditor) fail(err error) {
 	if d.err == nil {
 		d.err = err
 	}
 }
 
-func (d *draft) source() *api.ApplicationSource {
+func (d *specEditor) source() *api.ApplicationSource {
 	source, err := d.choice.source(d.spec)
 	d.fail(err)
 	return source
 }
 
-func (d *draft) helm() *api.ApplicationSourceHelm { return ensure(&d.source().Helm) }
+func (d *specEditor) helm() *api.ApplicationSourceHelm { return ensure(&d.source().Helm) }
 
-func (d *draft) kustomize() *api.ApplicationSourceKustomize { return ensure(&d.source().Kustomize) }
+func (d *specEditor) kustomize() *api.ApplicationSourceKustomize {
+	return ensure(&d.source().Kustomize)
+}
 
-func (d *draft) directory() *api.ApplicationSourceDirectory { return ensure(&d.source().Directory) }
+func (d *specEditor) directory() *api.ApplicationSourceDirectory {
+	return ensure(&d.source().Directory)
+}
 
-func (d *draft) policy() *api.SyncPolicy { return ensure(&d.spec.SyncPolicy) }
+func (d *specEditor) policy() *api.SyncPolicy { return ensure(&d.spec.SyncPolicy) }
 
-func (d *draft) automated(flag string) *api.SyncPolicyAutomated {
+func (d *specEditor) automated(flag string) *api.SyncPolicyAutomated {
 	if !d.spec.SyncPolicy.IsAutomated() {
 		d.fail(failuref("Cannot set --%s: application not configured with automatic sync", flag))
 	}
@@ -45,15 +49,15 @@ func (d *draft) automated(flag string) *api.SyncPolicyAutomated {
 }
 
 // editFlags defines flags that each change one part of a spec when they are set.
-type edits struct {
+type editFlags struct {
 	flags *pflag.FlagSet
 	names []string
-	steps []func(*draft) // steps[i] applies the flag names[i]
+	steps []func(*specEditor) // steps[i] applies the flag names[i]
 }
 
 // apply makes the changes in the order in which the flags were defined.
-func (e *edits) apply(spec *api.ApplicationSpec, choice sourceChoice) error {
-	d := &draft{spec: spec, choice: choice}
+func (e *editFlags) apply(spec *api.ApplicationSpec, choice sourceChoice) error {
+	d := &specEditor{spec: spec, choice: choice}
 	for i, flag := range e.names {
 		if e.flags.Changed(flag) {
 			e.steps[i](d)
@@ -63,32 +67,32 @@ func (e *edits) apply(spec *api.ApplicationSpec, choice sourceChoice) error {
 }
 
 // onFlag registers the change to make when the flag is set.
-func (e *edits) when(flag string, step func(*draft)) {
+func (e *editFlags) onFlag(flag string, step func(*specEditor)) {
 	e.names, e.steps = append(e.names, flag), append(e.steps, step)
 }
 
-func (e *edits) text(flag, usage string, field func(*draft) *string) {
+func (e *editFlags) stringFlag(flag, usage string, field func(*specEditor) *string) {
 	value := e.flags.String(flag, "", usage)
-	e.when(flag, func(d *draft) { *field(d) = *value })
+	e.onFlag(flag, func(d *specEditor) { *field(d) = *value })
 }
 
-func (e *edits) toggle(flag, usage string, field func(*draft) *bool) {
+func (e *editFlags) boolFlag(flag, usage string, field func(*specEditor) *bool) {
 	value := e.flags.Bool(flag, false, usage)
-	e.when(flag, func(d *draft) { *field(d) = *value })
+	e.onFlag(flag, func(d *specEditor) { *field(d) = *value })
 }
 
 // listFlag defines a repeatable flag whose values replace a list.
-func (e *edits) list(flag, usage string, field func(*draft) *[]string) {
+func (e *editFlags) listFlag(flag, usage string, field func(*specEditor) *[]string) {
 	values := e.flags.StringArray(flag, nil, usage+" (repeatable)")
-	e.when(flag, func(d *draft) { *field(d) = *values })
+	e.onFlag(flag, func(d *specEditor) { *field(d) = *values })
 }
 
 // repeatedFlag defines a repeatable flag and calls step for each value. The name may include a shorthand, as
 // in "parameter,p".
-func (e *edits) each(name, usage string, step func(d *draft, value string)) {
+func (e *editFlags) repeatedFlag(name, usage string, step func(d *specEditor, value string)) {
 	flag, shorthand, _ := strings.Cut(name, ",")
 	values := e.flags.StringArrayP(flag, shorthand, nil, usage+" (repeatable)")
-	e.when(flag, func(d *draft) {
+	e.onFlag(flag, func(d *specEditor) {
 		for _, value := range *values {
 			step(d, value)
 		}
@@ -96,8 +100,8 @@ func (e *edits) each(name, usage string, step func(d *draft, value string)) {
 }
 
 // keyValueFlag is repeatedFlag for values of the form KEY=VALUE.
-func (e *edits) pairs(name, usage string, step func(d *draft, key, value string)) {
-	e.each(name, usage+", as `KEY=VALUE`", func(d *draft, pair string) {
+func (e *editFlags) keyValueFlag(name, usage string, step func(d *specEditor, key, value string)) {
+	e.repeatedFlag(name, usage+", as `KEY=VALUE`", func(d *specEditor, pair string) {
 		key, value, err := splitPair(pair)
 		d.fail(err)
 		step(d, key, value)
@@ -113,7 +117,7 @@ func splitPair(pair string) (key, value string, err error) {
 }
 
 // upsertBy replaces the item that has the same key, or appends the item if there is none.
-func put[T any](items *[]T, item T, key func(T) string) {
+func upsertBy[T any](items *[]T, item T, key func(T) string) {
 	if i := slices.IndexFunc(*items, func(other T) bool { return key(other) == key(item) }); i >= 0 {
 		(*items)[i] = item
 	} else {
@@ -121,7 +125,7 @@ func put[T any](items *[]T, item T, key func(T) string) {
 	}
 }
 
-func remove[T any](items *[]T, name string, key func(T) string) {
+func removeBy[T any](items *[]T, name string, key func(T) string) {
 	*items = slices.DeleteFunc(*items, func(item T) bool { return key(item) == name })
 }
 
@@ -134,7 +138,7 @@ func putEntry(entries *map[string]string, key, value string) {
 
 // Key functions for upsertBy and removeBy.
 
-func itself(text string) string { return text }
+func identity(text string) string { return text }
 
 func parameterName(p api.HelmParameter) string { return p.Name }
 

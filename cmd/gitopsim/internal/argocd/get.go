@@ -17,7 +17,7 @@ func addRefreshFlags(f *pflag.FlagSet) *refreshFlags {
 	return r
 }
 
-func (r *refreshFlags) inspect(s *session, app string, w *waiting) (*sim.Inspection, error) {
+func (r *refreshFlags) inspect(s *session, app string, w *waitOptions) (*sim.Inspection, error) {
 	if r.normal || r.hard {
 		return s.refresh(app, r.hard, w.timeout())
 	}
@@ -29,15 +29,15 @@ func getCommand() command {
 		Use: "get APPNAME", Short: "Show an application's status and resources", Args: cobra.ExactArgs(1),
 		Example: "  argocd app get guestbook\n  argocd app get guestbook --refresh -o tree",
 	})
-	w, refresh := waitFlags(cmd.Command), addRefreshFlags(cmd.Flags())
+	w, refresh := addWaitFlags(cmd.Command), addRefreshFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&w.operation, "show-operation", false, "show the last operation")
 	cmd.Flags().BoolVar(&w.params, "show-params", false, "show the Helm parameters")
 	cmd.run = func(s *session, args []string) error {
-		seen, err := refresh.inspect(s, args[0], w)
+		inspection, err := refresh.inspect(s, args[0], w)
 		if err != nil {
 			return err
 		}
-		return s.printApp(seen, w.view)
+		return s.printApp(inspection, w.printOptions)
 	}
 	return cmd
 }

@@ -15,13 +15,13 @@ func historyCommand() command {
 		Use: "history APPNAME", Short: "List an application's successful syncs", Args: cobra.ExactArgs(1),
 		Example: "  argocd app history guestbook",
 	})
-	output := outputFlag(cmd.Command, "wide", "id", "json", "yaml")
+	output := addOutputFlag(cmd.Command, "wide", "id", "json", "yaml")
 	cmd.run = func(s *session, args []string) error {
-		seen, err := s.inspect(args[0])
+		inspection, err := s.inspect(args[0])
 		if err != nil {
 			return err
 		}
-		history := append([]api.RevisionHistory{}, seen.Application.Status.History...) // not nil, so that JSON output is [] and not null
+		history := append([]api.RevisionHistory{}, inspection.Application.Status.History...) // not nil, so that JSON output is [] and not null
 		return output.print(s.out, history, func() {
 			if output.name == "wide" {
 				historyTable(history).print(s.out)
@@ -45,7 +45,7 @@ func historyTable(history []api.RevisionHistory) (t table) {
 			sources, revisions = []api.ApplicationSource{entry.Source}, []string{entry.Revision}
 		}
 		for i, source := range sources[:min(len(sources), len(revisions))] {
-			put(&repositories, source.RepoURL, itself)
+			upsertBy(&repositories, source.RepoURL, identity)
 			parts[source.RepoURL] = append(parts[source.RepoURL],
 				[]string{strconv.FormatInt(entry.ID, 10), entry.DeployedAt.String(), withRevision(source.TargetRevision, revisions[i])})
 		}

@@ -16,44 +16,44 @@ func listCommand() command {
 		Use: "list", Short: "List applications", Args: cobra.NoArgs,
 		Example: "  argocd app list\n  argocd app list -l team=shop -o name",
 	})
-	f, output := cmd.Flags(), outputFlag(cmd.Command, "wide", "name", "json", "yaml")
+	f, output := cmd.Flags(), addOutputFlag(cmd.Command, "wide", "name", "json", "yaml")
 	selector := f.StringP("selector", "l", "", "list only applications with these `labels`")
 	projects := f.StringArrayP("project", "p", nil, "list only applications in this `project` (repeatable)")
 	repo := f.StringP("repo", "r", "", "list only applications with a source at this `URL`")
 	path := f.StringP("path", "P", "", "list only applications with a source at this path")
 	cluster := f.StringP("cluster", "c", "", "list only applications that deploy to the cluster with this name or address")
-	cmd.names = ""
+	cmd.listRoute = ""
 	cmd.run = func(s *session, _ []string) error {
 		apps, err := list[*api.Application](s, appsRoute, *selector)
 		if err != nil {
 			return err
 		}
-		wanted := func(source api.ApplicationSource) bool {
+		sourceMatches := func(source api.ApplicationSource) bool {
 			return (*repo == "" || source.RepoURL == *repo) && (*path == "" || source.Path == *path)
 		}
 		apps = slices.DeleteFunc(apps, func(app *api.Application) bool {
-			return !anyOf(*projects, app.Spec.ProjectName()) || *cluster != "" && clusterOf(&app.Spec) != *cluster ||
-				*repo+*path != "" && !slices.ContainsFunc(app.Spec.AllSources(), wanted)
+			return !matchesFilter(*projects, app.Spec.ProjectName()) || *cluster != "" && clusterOf(&app.Spec) != *cluster ||
+				*repo+*path != "" && !slices.ContainsFunc(app.Spec.AllSources(), sourceMatches)
 		})
 		return s.printApps(apps, output)
 	}
 	return cmd
 }
 
-func (s *session) printApps(apps []*api.Application, output *format) error {
+func (s *session) printApps(apps []*api.Application, output *outputFormat) error {
 	t := table{{"NAME", "CLUSTER", "NAMESPACE", "PROJECT", "STATUS", "HEALTH", "SYNCPOLICY", "CONDITIONS", "REPO", "PATH", "TARGET"}}
 	for _, app := range apps {
 		spec, source := &app.Spec, firstSource(&app.Spec)
 		t.add(app.QualifiedName(), clusterOf(spec), spec.Destination.Namespace, spec.ProjectName(),
-			string(app.Status.Sync.Status), string(app.Status.Health.Status), byPolicy(spec.SyncPolicy, "Manual", "Auto", "Auto-Prune"),
-			tally(each(app.Status.Conditions, func(c api.ApplicationCondition) string { return string(c.Type) })),
+			string(app.Status.Sync.Status), string(app.Status.Health.Status), formatSyncPolicy(spec.SyncPolicy, "Manual", "Auto", "Auto-Prune"),
+			formatCounts(mapToStrings(app.Status.Conditions, func(c api.ApplicationCondition) string { return string(c.Type) })),
 			source.RepoURL, source.Path, source.TargetRevision)
 	}
 	return s.printList(apps, t, output)
 }
 
 // printList prints the items in the requested format. The first column of t must hold their names.
-func (s *session) printList(items any, t table, output *format) error {
+func (s *session) printList(items any, t table, output *outputFormat) error {
 	return output.print(s.out, items, func() {
 		if output.name == "wide" {
 			t.print(s.out)
@@ -67,7 +67,7 @@ func (s *session) printList(items any, t table, output *format) error {
 
 // formatCounts lists the distinct words, with a count for those that repeat:
 // "ComparisonError,SharedResourceWarning(2)".
-func tally(words []string) string {
+func formatCounts(words []string) string {
 	if len(words) == 0 {
 		return none
 	}
@@ -75,7 +75,7 @@ func tally(words []string) string {
 	for _, word := range words {
 		counts[word]++
 	}
-	return strings.Join(each(slices.Sorted(maps.Keys(counts)), func(word string) string {
+	return strings.Join(mapToStrings(slices.Sorted(maps.Keys(counts)), func(word string) string {
 		if counts[word] == 1 {
 			return word
 		}

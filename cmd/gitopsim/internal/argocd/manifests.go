@@ -17,16 +17,16 @@ func manifestsCommand() command {
 	})
 	source, revisions := cmd.Flags().String("source", "git", "which manifests to print: git or live"), addRevisionFlags(cmd.Flags())
 	cmd.run = func(s *session, args []string) error {
-		seen, err := s.inspect(args[0])
+		inspection, err := s.inspect(args[0])
 		if err != nil {
 			return err
 		}
-		resources, side := seen.Report.Resources, func(r reconciler.Resource) *unstructured.Unstructured { return r.Live }
+		resources, manifestOf := inspection.Report.Resources, func(r reconciler.Resource) *unstructured.Unstructured { return r.Live }
 		switch *source {
 		case "live":
 		case "git":
-			side = func(r reconciler.Resource) *unstructured.Unstructured { return r.Desired }
-			resources, err = s.compared(seen, revisions)
+			manifestOf = func(r reconciler.Resource) *unstructured.Unstructured { return r.Desired }
+			resources, err = s.comparedResources(inspection, revisions)
 		default:
 			err = failuref("Unknown source type '%s'", *source)
 		}
@@ -34,8 +34,8 @@ func manifestsCommand() command {
 			return err
 		}
 		for _, r := range resources {
-			if object := side(r); object != nil {
-				fmt.Fprintf(s.out, "---\n%s\n", strings.Join(lines(object), ""))
+			if object := manifestOf(r); object != nil {
+				fmt.Fprintf(s.out, "---\n%s\n", strings.Join(yamlLines(object), ""))
 			}
 		}
 		return nil

@@ -14,24 +14,24 @@ import (
 )
 
 // outputFormat is the value of --output.
-type format struct {
+type outputFormat struct {
 	name    string
 	choices []string
 }
 
 // addOutputFlag adds --output. The first choice is the default.
-func outputFlag(cmd *cobra.Command, choices ...string) *format {
-	f := &format{name: choices[0], choices: choices}
+func addOutputFlag(cmd *cobra.Command, choices ...string) *outputFormat {
+	f := &outputFormat{name: choices[0], choices: choices}
 	cmd.Flags().VarP(f, "output", "o", "output format")
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // cannot fail: the flag was just defined
 	return f
 }
 
-func (f *format) String() string { return f.name }
+func (f *outputFormat) String() string { return f.name }
 
-func (f *format) Type() string { return strings.Join(f.choices, "|") }
+func (f *outputFormat) Type() string { return strings.Join(f.choices, "|") }
 
-func (f *format) Set(name string) error {
+func (f *outputFormat) Set(name string) error {
 	if !slices.Contains(f.choices, name) {
 		return fmt.Errorf("unknown output format: %s; want %s", name, f.Type())
 	}
@@ -40,10 +40,10 @@ func (f *format) Set(name string) error {
 }
 
 // isStructured reports whether the format is JSON or YAML.
-func (f *format) forMachines() bool { return f.name == "json" || f.name == "yaml" }
+func (f *outputFormat) isStructured() bool { return f.name == "json" || f.name == "yaml" }
 
 // print encodes the value as JSON or YAML. For any other format it calls printText.
-func (f *format) print(out io.Writer, value any, forPeople func()) error {
+func (f *outputFormat) print(out io.Writer, value any, printText func()) error {
 	switch f.name {
 	case "json":
 		encoder := json.NewEncoder(out)
@@ -54,7 +54,7 @@ func (f *format) print(out io.Writer, value any, forPeople func()) error {
 		fmt.Fprintf(out, "%s", text)
 		return err
 	}
-	forPeople()
+	printText()
 	return nil
 }
 
@@ -64,7 +64,7 @@ type table [][]string
 func (t *table) add(cells ...string) { *t = append(*t, cells) }
 
 // dropLastColumns removes the given number of columns from the end of each row.
-func (t table) without(columns int) table {
+func (t table) dropLastColumns(columns int) table {
 	for i, row := range t {
 		t[i] = row[:len(row)-columns]
 	}
@@ -89,26 +89,26 @@ func (t table) print(out io.Writer) {
 }
 
 // fieldPrinter prints one label and value per line, with the values aligned.
-type sheet struct {
+type fieldPrinter struct {
 	out   io.Writer
 	width int
 }
 
-func summarySheet(out io.Writer) sheet { return sheet{out, 20} }
+func newSummaryPrinter(out io.Writer) fieldPrinter { return fieldPrinter{out, 20} }
 
-func (s sheet) field(label string, value any) {
+func (s fieldPrinter) field(label string, value any) {
 	fmt.Fprintln(s.out, strings.TrimRight(fmt.Sprintf("%-*s%v", s.width, label, value), " "))
 }
 
 // optional prints the field only if its value is not empty.
-func (s sheet) optional(label, value string) {
+func (s fieldPrinter) optional(label, value string) {
 	if value != "" {
 		s.field(label, value)
 	}
 }
 
 // list prints each value on its own line, with the label on the first.
-func (s sheet) list(label string, values []string) {
+func (s fieldPrinter) list(label string, values []string) {
 	if len(values) == 0 {
 		values = []string{none}
 	}
@@ -120,10 +120,10 @@ func (s sheet) list(label string, values []string) {
 
 const none = "<none>"
 
-func each[T any](items []T, spell func(T) string) []string {
+func mapToStrings[T any](items []T, toString func(T) string) []string {
 	words := make([]string, len(items))
 	for i, item := range items {
-		words[i] = spell(item)
+		words[i] = toString(item)
 	}
 	return words
 }

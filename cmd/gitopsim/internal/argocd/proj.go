@@ -50,7 +50,7 @@ func createProjectCommand() command {
 			projects[0].Spec, err = o.spec()
 		}
 		for i := 0; err == nil && i < len(projects); i++ {
-			err = s.post(projectsRoute, map[string]any{"project": projects[i], "upsert": *upsert}, &created{})
+			err = s.post(projectsRoute, map[string]any{"project": projects[i], "upsert": *upsert}, &createResponse{})
 		}
 		return err
 	}
@@ -66,8 +66,8 @@ func (o *projectFlags) spec() (api.AppProjectSpec, error) {
 		}
 		spec.Destinations = append(spec.Destinations, api.ApplicationDestination{Server: server, Namespace: namespace})
 	}
-	spec.ClusterResourceWhitelist, spec.ClusterResourceBlacklist = clusterRules(o.allowCluster), clusterRules(o.denyCluster)
-	spec.NamespaceResourceWhitelist, spec.NamespaceResourceBlacklist = groupKinds(o.allowNamespaced), groupKinds(o.denyNamespaced)
+	spec.ClusterResourceWhitelist, spec.ClusterResourceBlacklist = parseClusterRules(o.allowCluster), parseClusterRules(o.denyCluster)
+	spec.NamespaceResourceWhitelist, spec.NamespaceResourceBlacklist = parseGroupKinds(o.allowNamespaced), parseGroupKinds(o.denyNamespaced)
 	if o.orphans || o.warn {
 		spec.OrphanedResources = &api.OrphanedResources{Warn: &o.warn}
 	}
@@ -75,7 +75,7 @@ func (o *projectFlags) spec() (api.AppProjectSpec, error) {
 }
 
 // parseClusterRules parses values of the forms "KIND", "GROUP/KIND" and "GROUP/KIND/NAME".
-func clusterRules(given []string) (rules []api.ClusterResourceRule) {
+func parseClusterRules(given []string) (rules []api.ClusterResourceRule) {
 	for _, text := range given {
 		group, rest, grouped := strings.Cut(text, "/")
 		if !grouped {
@@ -87,23 +87,23 @@ func clusterRules(given []string) (rules []api.ClusterResourceRule) {
 	return rules
 }
 
-func groupKinds(given []string) (kinds []metav1.GroupKind) {
-	for _, rule := range clusterRules(given) {
+func parseGroupKinds(given []string) (kinds []metav1.GroupKind) {
+	for _, rule := range parseClusterRules(given) {
 		kinds = append(kinds, metav1.GroupKind{Group: rule.Group, Kind: rule.Kind})
 	}
 	return kinds
 }
 
 // projectRules holds a project's rules, formatted for printing.
-type rules struct{ destinations, allowed, denied, keys, accounts []string }
+type projectRules struct{ destinations, allowed, denied, keys, accounts []string }
 
-func rulesOf(spec *api.AppProjectSpec) rules {
-	return rules{
-		destinations: each(spec.Destinations, func(d api.ApplicationDestination) string { return cmp.Or(d.Server, d.Name) + "," + d.Namespace }),
-		allowed:      each(spec.ClusterResourceWhitelist, func(r api.ClusterResourceRule) string { return r.Group + "/" + r.Kind }),
-		denied:       each(spec.NamespaceResourceBlacklist, func(k metav1.GroupKind) string { return k.Group + "/" + k.Kind }),
-		keys:         each(spec.SignatureKeys, func(k api.SignatureKey) string { return k.KeyID }),
-		accounts: each(spec.DestinationServiceAccounts, func(a api.DestinationServiceAccount) string {
+func formatRules(spec *api.AppProjectSpec) projectRules {
+	return projectRules{
+		destinations: mapToStrings(spec.Destinations, func(d api.ApplicationDestination) string { return cmp.Or(d.Server, d.Name) + "," + d.Namespace }),
+		allowed:      mapToStrings(spec.ClusterResourceWhitelist, func(r api.ClusterResourceRule) string { return r.Group + "/" + r.Kind }),
+		denied:       mapToStrings(spec.NamespaceResourceBlacklist, func(k metav1.GroupKind) string { return k.Group + "/" + k.Kind }),
+		keys:         mapToStrings(spec.SignatureKeys, func(k api.SignatureKey) string { return k.KeyID }),
+		accounts: mapToStrings(spec.DestinationServiceAccounts, func(a api.DestinationServiceAccount) string {
 			return a.Server + "," + a.Namespace + "," + a.DefaultServiceAccount
 		}),
 	}
@@ -111,7 +111,7 @@ func rulesOf(spec *api.AppProjectSpec) rules {
 
 func listProjectsCommand() command {
 	cmd := command{Command: &cobra.Command{Use: "list", Short: "List projects", Args: cobra.NoArgs, Example: "  argocd proj list"}}
-	output := outputFlag(cmd.Command, "wide", "name", "json", "yaml")
+	output := addOutputFlag(cmd.Command, "wide", "name", "json", "yaml")
 	cmd.run = func(s *session, _ []string) error {
 		projects, err := list[*api.AppProject](s, projectsRoute, "")
 		if err != nil {
@@ -122,30 +122,30 @@ func listProjectsCommand() command {
 			"SIGNATURE-KEYS", "ORPHANED-RESOURCES", "DESTINATION-SERVICE-ACCOUNTS",
 		}}
 		for _, p := range projects {
-			r := rulesOf(&p.Spec)
-			t.add(p.Name, p.Spec.Description, brief(r.destinations, "destinations"), brief(p.Spec.SourceRepos, "repos"), brief(r.allowed, "resources"),
-				count(r.denied, "resources"), count(r.keys, "key(s)"), orphanPolicy(p.Spec.OrphanedResources), brief(r.accounts, "destinationServiceAccounts"))
+			r := formatRules(&p.Spec)
+			t.add(p.Name, p.Spec.Description, itemOrCount(r.destinations, "destinations"), itemOrCount(p.Spec.SourceRepos, "repos"), itemOrCount(r.allowed, "resources"),
+				formatCount(r.denied, "resources"), formatCount(r.keys, "key(s)"), formatOrphanPolicy(p.Spec.OrphanedResources), itemOrCount(r.accounts, "destinationServiceAccounts"))
 		}
 		return s.printList(projects, t, output)
 	}
 	return cmd
 }
 
-func brief(items []string, noun string) string {
+func itemOrCount(items []string, noun string) string {
 	if len(items) == 1 {
 		return items[0]
 	}
-	return count(items, noun)
+	return formatCount(items, noun)
 }
 
-func count(items []string, noun string) string {
+func formatCount(items []string, noun string) string {
 	if len(items) == 0 {
 		return none
 	}
 	return fmt.Sprint(len(items), " ", noun)
 }
 
-func orphanPolicy(policy *api.OrphanedResources) string {
+func formatOrphanPolicy(policy *api.OrphanedResources) string {
 	if policy == nil {
 		return "disabled"
 	}
@@ -157,10 +157,10 @@ func orphanPolicy(policy *api.OrphanedResources) string {
 }
 
 func getProjectCommand() command {
-	cmd := command{names: projectsRoute, Command: &cobra.Command{
+	cmd := command{listRoute: projectsRoute, Command: &cobra.Command{
 		Use: "get PROJECT", Short: "Show a project's rules", Args: cobra.ExactArgs(1), Example: "  argocd proj get default",
 	}}
-	output := outputFlag(cmd.Command, "wide", "json", "yaml")
+	output := addOutputFlag(cmd.Command, "wide", "json", "yaml")
 	cmd.run = func(s *session, args []string) error {
 		project, err := find[*api.AppProject](s, projectsRoute, "appprojects", args[0])
 		if err != nil {
@@ -172,22 +172,22 @@ func getProjectCommand() command {
 }
 
 func printProject(out io.Writer, p *api.AppProject) {
-	page, r := sheet{out, 29}, rulesOf(&p.Spec)
-	page.field("Name:", p.Name)
-	page.field("Description:", p.Spec.Description)
-	page.list("Destinations:", r.destinations)
-	page.list("Repositories:", p.Spec.SourceRepos)
-	page.list("Source Namespaces:", p.Spec.SourceNamespaces)
-	page.list("Allowed Cluster Resources:", r.allowed)
-	page.list("Denied Namespaced Resources:", r.denied)
-	page.field("Signature keys:", cmp.Or(strings.Join(r.keys, ", "), none))
-	page.field("Orphaned Resources:", orphanPolicy(p.Spec.OrphanedResources))
+	printer, r := fieldPrinter{out, 29}, formatRules(&p.Spec)
+	printer.field("Name:", p.Name)
+	printer.field("Description:", p.Spec.Description)
+	printer.list("Destinations:", r.destinations)
+	printer.list("Repositories:", p.Spec.SourceRepos)
+	printer.list("Source Namespaces:", p.Spec.SourceNamespaces)
+	printer.list("Allowed Cluster Resources:", r.allowed)
+	printer.list("Denied Namespaced Resources:", r.denied)
+	printer.field("Signature keys:", cmp.Or(strings.Join(r.keys, ", "), none))
+	printer.field("Orphaned Resources:", formatOrphanPolicy(p.Spec.OrphanedResources))
 }
 
 func deleteProjectCommand() command {
 	return command{
-		names:   projectsRoute,
-		Command: &cobra.Command{Use: "delete PROJECT...", Short: "Delete projects that no application uses", Args: cobra.MinimumNArgs(1), Example: "  argocd proj delete shop"},
+		listRoute: projectsRoute,
+		Command:   &cobra.Command{Use: "delete PROJECT...", Short: "Delete projects that no application uses", Args: cobra.MinimumNArgs(1), Example: "  argocd proj delete shop"},
 		run: func(s *session, args []string) error {
 			for _, name := range args {
 				if err := s.post(projectsRoute+"/"+url.PathEscape(name)+"/delete", nil, &struct{}{}); err != nil {

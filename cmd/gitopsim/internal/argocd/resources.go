@@ -13,22 +13,22 @@ func resourcesCommand() command {
 		Use: "resources APPNAME", Short: "List an application's resources and orphaned resources", Args: cobra.ExactArgs(1),
 		Example: "  argocd app resources guestbook\n  argocd app resources guestbook --output tree",
 	})
-	output := outputFlag(cmd.Command, "wide", plainTree, detailedTree)
+	output := addOutputFlag(cmd.Command, "wide", plainTree, detailedTree)
 	orphaned := cmd.Flags().Bool("orphaned", false, "list only orphaned resources; with =false, list only managed resources")
 	cmd.run = func(s *session, args []string) error {
-		seen, err := s.inspect(args[0])
+		inspection, err := s.inspect(args[0])
 		if err != nil {
 			return err
 		}
 		t, all := table{{"GROUP", "KIND", "NAMESPACE", "NAME", "ORPHANED", "HEALTH", "REASON"}}, !cmd.Flags().Changed("orphaned")
 		if all || !*orphaned {
-			t.addNodes(managedNodes(seen.Report), "No", output.name != "wide")
+			t.addNodes(managedNodes(inspection.Report), "No", output.name != "wide")
 		}
 		if all || *orphaned {
-			t.addNodes(seen.Report.Orphans, "Yes", output.name != "wide")
+			t.addNodes(inspection.Report.Orphans, "Yes", output.name != "wide")
 		}
 		if output.name != detailedTree {
-			t = t.without(2)
+			t = t.dropLastColumns(2)
 		}
 		t.print(s.out)
 		return nil
@@ -50,13 +50,13 @@ func managedNodes(report *reconciler.Report) (nodes []reconciler.Node) {
 }
 
 func (t *table) addNodes(nodes []reconciler.Node, orphaned string, descendants bool) {
-	add := func(branch string, node reconciler.Node) {
-		t.add(branch+node.Ref.Group, node.Ref.Kind, node.Ref.Namespace, node.Ref.Name, orphaned, string(node.Health.Status), node.Health.Message)
+	add := func(prefix string, node reconciler.Node) {
+		t.add(prefix+node.Ref.Group, node.Ref.Kind, node.Ref.Namespace, node.Ref.Name, orphaned, string(node.Health.Status), node.Health.Message)
 	}
 	for _, node := range nodes {
 		add("", node)
 		if descendants {
-			walk(node.Children, "", add)
+			walkTree(node.Children, "", add)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func resourceRows(app *api.Application) []row {
 		}
 		managed[r.Ref] = r
 	}
-	var touched, rest []row
+	var synced, rest []row
 	if state := app.Status.OperationState; state != nil && state.SyncResult != nil {
 		for _, task := range state.SyncResult.Resources {
 			ref := apiserver.Ref{Group: task.Group, Kind: task.Kind, Namespace: task.Namespace, Name: task.Name}
@@ -40,7 +40,7 @@ func resourceRows(app *api.Application) []row {
 				r = row{Ref: ref, status: string(task.HookPhase), health: string(task.Status), hook: string(task.HookType)}
 			}
 			r.message = task.Message
-			touched = append(touched, r)
+			synced = append(synced, r)
 			delete(managed, ref)
 		}
 	}
@@ -49,7 +49,7 @@ func resourceRows(app *api.Application) []row {
 	}
 	key := func(r row) []string { return []string{r.Group, r.Kind, r.Namespace, r.Name} }
 	slices.SortFunc(rest, func(a, b row) int { return slices.Compare(key(a), key(b)) })
-	return append(touched, rest...)
+	return append(synced, rest...)
 }
 
 func resourceTable(rows []row) table {
@@ -72,25 +72,25 @@ func treeTable(rows []row, tree []reconciler.Node, detailed bool) table {
 			continue
 		}
 		t.add(r.Kind+"/"+r.Name, r.status, r.health, r.message, tree[i].Health.Message)
-		walk(tree[i].Children, "", func(branch string, node reconciler.Node) {
-			t.add(branch+node.Ref.Kind+"/"+node.Ref.Name, "", string(node.Health.Status), "", node.Health.Message)
+		walkTree(tree[i].Children, "", func(prefix string, node reconciler.Node) {
+			t.add(prefix+node.Ref.Kind+"/"+node.Ref.Name, "", string(node.Health.Status), "", node.Health.Message)
 		})
 	}
 	if !detailed {
-		return t.without(1)
+		return t.dropLastColumns(1)
 	}
 	return t
 }
 
 // walkTree visits the nodes and their descendants. It passes each node with its prefix of tree-drawing
 // characters.
-func walk(nodes []reconciler.Node, trunk string, visit func(branch string, node reconciler.Node)) {
+func walkTree(nodes []reconciler.Node, indent string, visit func(prefix string, node reconciler.Node)) {
 	for i, node := range nodes {
-		fork, below := "├─", "│ "
+		connector, childIndent := "├─", "│ "
 		if i == len(nodes)-1 {
-			fork, below = "└─", "  "
+			connector, childIndent = "└─", "  "
 		}
-		visit(trunk+fork, node)
-		walk(node.Children, trunk+below, visit)
+		visit(indent+connector, node)
+		walkTree(node.Children, indent+childIndent, visit)
 	}
 }

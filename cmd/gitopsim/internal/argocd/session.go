@@ -21,7 +21,7 @@ import (
 const (
 	appsRoute     = "/api/apps"
 	projectsRoute = "/api/projects"
-	setsRoute     = "/api/appsets"
+	appSetsRoute  = "/api/appsets"
 )
 
 // session holds the state of one run of a command.
@@ -34,7 +34,7 @@ type session struct {
 	// Argo CD's namespace and lists cover all namespaces.
 	namespace string
 	// printedClockNotice is set once the user has been told that the command advances the clock.
-	toldOfClock bool
+	printedClockNotice bool
 }
 
 func newSession(cmd *cobra.Command, cluster Cluster) *session {
@@ -48,19 +48,19 @@ func newSession(cmd *cobra.Command, cluster Cluster) *session {
 // appCommand returns a command whose arguments are Application names.
 func appCommand(cmd *cobra.Command) command {
 	cmd.Flags().StringP("app-namespace", "N", "", "`namespace` of the application")
-	return command{Command: cmd, names: appsRoute}
+	return command{Command: cmd, listRoute: appsRoute}
 }
 
-func (s *session) get(path string, answer any) error {
-	return s.cluster.Call(s.ctx, http.MethodGet, path, nil, answer)
+func (s *session) get(path string, response any) error {
+	return s.cluster.Call(s.ctx, http.MethodGet, path, nil, response)
 }
 
-func (s *session) post(path string, request, answer any) error {
-	return s.cluster.Call(s.ctx, http.MethodPost, path, request, answer)
+func (s *session) post(path string, request, response any) error {
+	return s.cluster.Call(s.ctx, http.MethodPost, path, request, response)
 }
 
 // splitName splits "team/web" into namespace and name. A name such as "web" gets the default namespace.
-func (s *session) split(qualified string) (namespace, name string) {
+func (s *session) splitName(qualified string) (namespace, name string) {
 	if namespace, name, ok := strings.Cut(qualified, "/"); ok {
 		return namespace, name
 	}
@@ -68,32 +68,32 @@ func (s *session) split(qualified string) (namespace, name string) {
 }
 
 func (s *session) appRoute(app string) string {
-	namespace, name := s.split(app)
+	namespace, name := s.splitName(app)
 	return appsRoute + "/" + url.PathEscape(namespace) + "/" + url.PathEscape(name)
 }
 
 // postAction requests an action, such as "sync" or "refresh", on an Application.
-func (s *session) act(app, verb string, request any) error {
+func (s *session) postAction(app, verb string, request any) error {
 	return s.post(s.appRoute(app)+"/"+verb, request, &struct{}{})
 }
 
 // inspect fetches an Application and its report. It fills in the health of each resource, which the stored
 // Application usually omits.
 func (s *session) inspect(app string, revisions ...string) (*sim.Inspection, error) {
-	var seen sim.Inspection
-	if err := s.get(s.appRoute(app)+"?"+url.Values{"revision": revisions}.Encode(), &seen); err != nil {
+	var inspection sim.Inspection
+	if err := s.get(s.appRoute(app)+"?"+url.Values{"revision": revisions}.Encode(), &inspection); err != nil {
 		return nil, err
 	}
 	health := map[apiserver.Ref]api.HealthStatus{}
-	for _, resource := range seen.Report.Resources {
+	for _, resource := range inspection.Report.Resources {
 		health[resource.Ref] = resource.Health
 	}
-	for i, resource := range seen.Application.Status.Resources {
+	for i, resource := range inspection.Application.Status.Resources {
 		if known := health[refOf(resource)]; known.Status != "" {
-			seen.Application.Status.Resources[i].Health = &known
+			inspection.Application.Status.Resources[i].Health = &known
 		}
 	}
-	return &seen, nil
+	return &inspection, nil
 }
 
 func refOf(r api.ResourceStatus) apiserver.Ref {
@@ -102,7 +102,7 @@ func refOf(r api.ResourceStatus) apiserver.Ref {
 
 // list returns the objects of a route that are in the session's namespace and match the label selector.
 func list[T metav1.Object](s *session, route, selector string) ([]T, error) {
-	wanted, err := labels.Parse(selector)
+	parsed, err := labels.Parse(selector)
 	if err != nil {
 		return nil, errorf("error parsing the selector: %v", err)
 	}
@@ -111,13 +111,13 @@ func list[T metav1.Object](s *session, route, selector string) ([]T, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(all, func(item T) bool {
-		return s.namespace != "" && item.GetNamespace() != s.namespace || !wanted.Matches(labels.Set(item.GetLabels()))
+		return s.namespace != "" && item.GetNamespace() != s.namespace || !parsed.Matches(labels.Set(item.GetLabels()))
 	}), nil
 }
 
 // find returns the object with the given name from the objects of a route.
 func find[T metav1.Object](s *session, route, resource, qualified string) (found T, err error) {
-	namespace, name := s.split(qualified)
+	namespace, name := s.splitName(qualified)
 	var all []T
 	if err := s.get(route, &all); err != nil {
 		return found, err
@@ -131,7 +131,7 @@ func find[T metav1.Object](s *session, route, resource, qualified string) (found
 
 // completionNames returns the names of a route's objects. It ignores errors, because shell completion cannot
 // show them.
-func (s *session) names(route string) []string {
+func (s *session) completionNames(route string) []string {
 	all, _ := list[*metav1.PartialObjectMetadata](s, route, "")
 	var names []string
 	for _, item := range all {
@@ -142,7 +142,7 @@ func (s *session) names(route string) []string {
 
 // selectApps returns the names if there are any. Otherwise it returns the Applications that match the label
 // selector and the projects.
-func (s *session) chosen(names []string, selector string, projects []string) ([]string, error) {
+func (s *session) selectApps(names []string, selector string, projects []string) ([]string, error) {
 	switch filtered := selector != "" || len(projects) > 0; {
 	case len(names) > 0 && selector != "":
 		return nil, failuref("Cannot use selector option when application name(s) passed as argument(s)")
@@ -156,7 +156,7 @@ func (s *session) chosen(names []string, selector string, projects []string) ([]
 		return nil, err
 	}
 	for _, app := range apps {
-		if anyOf(projects, app.Spec.ProjectName()) {
+		if matchesFilter(projects, app.Spec.ProjectName()) {
 			names = append(names, app.QualifiedName())
 		}
 	}
@@ -167,6 +167,6 @@ func (s *session) chosen(names []string, selector string, projects []string) ([]
 }
 
 // matchesFilter reports whether the filter is empty or contains the value.
-func anyOf(filter []string, value string) bool {
+func matchesFilter(filter []string, value string) bool {
 	return len(filter) == 0 || slices.Contains(filter, value)
 }

@@ -26,19 +26,19 @@ func unsetCommand() command {
 	return cmd
 }
 
-func editSpec(e *edits) action {
+func editSpec(e *editFlags) runFunc {
 	choice, validate := addSourceChoice(e.flags), e.flags.Bool("validate", true, "reject a source that cannot be rendered")
 	return func(s *session, args []string) error {
 		if !slices.ContainsFunc(e.names, e.flags.Changed) {
 			return failuref("set at least one flag that changes the spec; see --help")
 		}
-		seen, err := s.inspect(args[0])
+		inspection, err := s.inspect(args[0])
 		if err != nil {
 			return err
 		}
-		if err := e.apply(&seen.Application.Spec, *choice); err != nil {
+		if err := e.apply(&inspection.Application.Spec, *choice); err != nil {
 			return err
 		}
-		return s.act(args[0], "spec", sim.UpdateRequest{Spec: seen.Application.Spec, Validate: validate})
+		return s.postAction(args[0], "spec", sim.UpdateRequest{Spec: inspection.Application.Spec, Validate: validate})
 	}
 }

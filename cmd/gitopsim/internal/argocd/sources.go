@@ -58,15 +58,15 @@ func ensure[T any](block **T) *T {
 
 // revisionFlags hold the flags that override the sources' target revisions.
 type revisionFlags struct {
-	single         string
-	several, names []string
-	positions      []int
+	single           string
+	perSource, names []string
+	positions        []int
 }
 
 func addRevisionFlags(f *pflag.FlagSet) *revisionFlags {
 	r := &revisionFlags{}
 	f.StringVar(&r.single, "revision", "", "use this `revision` instead of the target revision")
-	f.StringArrayVar(&r.several, "revisions", nil, "a `revision` for each of --source-positions or --source-names (repeatable)")
+	f.StringArrayVar(&r.perSource, "revisions", nil, "a `revision` for each of --source-positions or --source-names (repeatable)")
 	f.IntSliceVar(&r.positions, "source-positions", nil, "positions of the sources that --revisions apply to, counted from 1")
 	f.StringArrayVar(&r.names, "source-names", nil, "the `name` of a source that --revisions apply to (repeatable)")
 	return r
@@ -85,7 +85,7 @@ func (r *revisionFlags) forSources(spec *api.ApplicationSpec) ([]string, error) 
 	switch {
 	case r.single != "" && spec.HasMultipleSources():
 		return nil, failuref("argocd cli does not work on multi-source app with --revision flag. Use --revisions and --source-positions instead.")
-	case len(choices) != len(r.several):
+	case len(choices) != len(r.perSource):
 		return nil, failuref("While using --revisions and --source-positions or --source-names, length of values for both flags should be same.")
 	case r.single != "":
 		return []string{r.single}, nil
@@ -98,7 +98,7 @@ func (r *revisionFlags) forSources(spec *api.ApplicationSpec) ([]string, error) 
 		if err != nil {
 			return nil, err
 		}
-		revisions[i] = r.several[given]
+		revisions[i] = r.perSource[given]
 	}
 	return revisions, nil
 }

@@ -14,7 +14,7 @@ import (
 
 type syncFlags struct {
 	sim.SyncRequest
-	*waiting
+	*waitOptions
 	revisions                          *revisionFlags
 	retry                              *retryFlags
 	strategy                           string
@@ -29,7 +29,7 @@ func syncCommand() command {
 		Example: "  argocd app sync guestbook\n  argocd app sync guestbook --prune --force\n  argocd app sync guestbook --resource apps:Deployment:guestbook",
 	})
 	f := cmd.Flags()
-	o := &syncFlags{waiting: waitFlags(cmd.Command), revisions: addRevisionFlags(f), retry: addRetryFlags(f, "retry-")}
+	o := &syncFlags{waitOptions: addWaitFlags(cmd.Command), revisions: addRevisionFlags(f), retry: addRetryFlags(f, "retry-")}
 	f.BoolVar(&o.Prune, "prune", false, "delete resources that are no longer in the source")
 	f.BoolVar(&o.Force, "force", false, "delete and recreate resources that cannot be patched")
 	f.BoolVar(&o.DryRun, "dry-run", false, "show what would be done, and change nothing")
@@ -45,7 +45,7 @@ func syncCommand() command {
 	selector := f.StringP("selector", "l", "", "sync the applications with these `labels`")
 	projects := f.StringArray("project", nil, "sync the applications in this `project` (repeatable)")
 	cmd.run = func(s *session, args []string) error {
-		apps, err := s.chosen(args, *selector, *projects)
+		apps, err := s.selectApps(args, *selector, *projects)
 		for i := 0; err == nil && i < len(apps); i++ {
 			err = s.sync(apps[i], o)
 		}
@@ -55,22 +55,22 @@ func syncCommand() command {
 }
 
 func (s *session) sync(name string, o *syncFlags) error {
-	seen, err := s.inspect(name)
+	inspection, err := s.inspect(name)
 	if err != nil {
 		return err
 	}
-	request, err := o.request(seen)
+	request, err := o.request(inspection)
 	if err != nil {
 		return err
 	}
-	if err := s.act(name, "sync", request); err != nil || o.async {
+	if err := s.postAction(name, "sync", request); err != nil || o.async {
 		return err
 	}
-	outcome, err := s.awaitOperation(name, o.waiting)
+	outcome, err := s.awaitOperation(name, o.waitOptions)
 	if err != nil || o.DryRun || len(request.Resources) > 0 {
 		return err
 	}
-	if seen, err = s.inspect(name); err != nil || seen.Application.Status.Sync.Status == api.Synced {
+	if inspection, err = s.inspect(name); err != nil || inspection.Application.Status.Sync.Status == api.Synced {
 		return err
 	}
 	skipped := 0
@@ -86,8 +86,8 @@ func (s *session) sync(name string, o *syncFlags) error {
 }
 
 // awaitOperation waits for the operation that was just requested, and returns an error unless it succeeds.
-func (s *session) awaitOperation(name string, w *waiting) (*api.OperationState, error) {
-	app, err := s.await(name, goal{operation: true}, w)
+func (s *session) awaitOperation(name string, w *waitOptions) (*api.OperationState, error) {
+	app, err := s.await(name, waitCondition{operation: true}, w)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (s *session) awaitOperation(name string, w *waiting) (*api.OperationState, 
 	}
 }
 
-func (o *syncFlags) request(seen *sim.Inspection) (request sim.SyncRequest, err error) {
+func (o *syncFlags) request(inspection *sim.Inspection) (request sim.SyncRequest, err error) {
 	request = o.SyncRequest
 	request.Retry, request.ApplyOnly = o.retry.strategy(), o.strategy == "apply"
 	if o.strategy != "" && o.strategy != "hook" && !request.ApplyOnly {
@@ -117,15 +117,15 @@ func (o *syncFlags) request(seen *sim.Inspection) (request sim.SyncRequest, err 
 		}
 	}
 	slices.Sort(request.SyncOptions)
-	if request.Revisions, err = o.revisions.forSources(&seen.Application.Spec); err != nil {
+	if request.Revisions, err = o.revisions.forSources(&inspection.Application.Spec); err != nil {
 		return request, err
 	}
-	request.Resources, err = o.resources(seen)
+	request.Resources, err = o.resources(inspection)
 	return request, err
 }
 
 // resources returns the resources of a partial sync, or nil for a full sync.
-func (o *syncFlags) resources(seen *sim.Inspection) (chosen []api.SyncOperationResource, err error) {
+func (o *syncFlags) resources(inspection *sim.Inspection) (chosen []api.SyncOperationResource, err error) {
 	if len(o.only) == 0 && len(o.labels) == 0 {
 		return nil, nil
 	}
@@ -133,8 +133,8 @@ func (o *syncFlags) resources(seen *sim.Inspection) (chosen []api.SyncOperationR
 	if err != nil {
 		return nil, errorf("error parsing the labels: %v", err)
 	}
-	for _, r := range seen.Report.Resources {
-		if object := cmp.Or(r.Desired, r.Live); o.only.has(r.Ref) && object != nil && selector.Matches(labels.Set(object.GetLabels())) {
+	for _, r := range inspection.Report.Resources {
+		if object := cmp.Or(r.Desired, r.Live); o.only.includes(r.Ref) && object != nil && selector.Matches(labels.Set(object.GetLabels())) {
 			chosen = append(chosen, api.SyncOperationResource{Group: r.Ref.Group, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name})
 		}
 	}

@@ -12,7 +12,7 @@ func terminateCommand() command {
 		Example: "  argocd app terminate-op guestbook",
 	})
 	cmd.run = func(s *session, args []string) error {
-		if err := s.act(args[0], "terminate", struct{}{}); err != nil {
+		if err := s.postAction(args[0], "terminate", struct{}{}); err != nil {
 			return err
 		}
 		fmt.Fprintf(s.out, "Application '%s' operation terminating\n", args[0])

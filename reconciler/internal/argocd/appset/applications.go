@@ -18,7 +18,7 @@ import (
 )
 
 // ownedObjects returns the stored Applications that the set controls, sorted by name.
-func (p *pass) children() []apiserver.Object {
+func (p *reconcilePass) ownedObjects() []apiserver.Object {
 	return slices.DeleteFunc(p.client.Owned(p.set.UID), func(object apiserver.Object) bool {
 		return apiserver.RefTo(object).GroupKind() != api.ApplicationKind ||
 			object.GetNamespace() != p.set.Namespace || !metav1.IsControlledBy(object, p.set)
@@ -26,9 +26,9 @@ func (p *pass) children() []apiserver.Object {
 }
 
 // ownedApplications returns the decoded ownedObjects, and skips any that are malformed.
-func (p *pass) owned() []*api.Application {
+func (p *reconcilePass) ownedApplications() []*api.Application {
 	var apps []*api.Application
-	for _, object := range p.children() {
+	for _, object := range p.ownedObjects() {
 		if app, err := api.Decode[api.Application](object); err == nil {
 			apps = append(apps, app)
 		}
@@ -49,7 +49,7 @@ func refTo(app *api.Application) apiserver.Ref {
 }
 
 // createOrUpdateAll writes the desired Applications. It continues after an error, and returns the first one.
-func (p *pass) writeAll(live, desired []*api.Application) error {
+func (p *reconcilePass) createOrUpdateAll(live, desired []*api.Application) error {
 	current := byName(live)
 	var first error
 	for _, app := range desired {
@@ -63,17 +63,17 @@ func (p *pass) writeAll(live, desired []*api.Application) error {
 	return first
 }
 
-func (p *pass) ownerReference() metav1.OwnerReference {
+func (p *reconcilePass) ownerReference() metav1.OwnerReference {
 	return *metav1.NewControllerRef(p.set, p.set.GroupVersionKind())
 }
 
 // create creates an Application. If one of the same name exists and has no other controller, the set adopts
 // it.
-func (p *pass) create(app *api.Application) error {
+func (p *reconcilePass) create(app *api.Application) error {
 	if stored := p.client.Get(refTo(app)); stored != nil {
 		// A reference to an earlier ApplicationSet with this name does not count as another controller.
-		if rival := metav1.GetControllerOf(stored); rival != nil && (rival.Kind != api.ApplicationSetKind.Kind || rival.Name != p.set.Name) {
-			return fmt.Errorf("error while wrapping using MutateFn: Object %s is already owned by another %s controller %s", app.QualifiedName(), rival.Kind, rival.Name)
+		if owner := metav1.GetControllerOf(stored); owner != nil && (owner.Kind != api.ApplicationSetKind.Kind || owner.Name != p.set.Name) {
+			return fmt.Errorf("error while wrapping using MutateFn: Object %s is already owned by another %s controller %s", app.QualifiedName(), owner.Kind, owner.Name)
 		}
 		existing, err := api.Decode[api.Application](stored)
 		if err != nil {
@@ -81,32 +81,32 @@ func (p *pass) create(app *api.Application) error {
 		}
 		return p.update(existing, app)
 	}
-	object, err := api.Encode(p.revised(&api.Application{}, app))
+	object, err := api.Encode(p.withPreservedFields(&api.Application{}, app))
 	if err != nil {
 		return err
 	}
 	if _, err = p.client.Create(object); err == nil {
-		p.event("created", "created Application %q", app.Name)
+		p.recordEvent("created", "created Application %q", app.Name)
 	}
 	return err
 }
 
-func (p *pass) update(live, desired *api.Application) error {
+func (p *reconcilePass) update(live, desired *api.Application) error {
 	live.Spec = live.Spec.Tidied()
-	patch, err := p.difference(managed(live), p.revised(live, desired))
+	patch, err := p.mergePatch(managedPart(live), p.withPreservedFields(live, desired))
 	if patch == nil {
 		return err
 	}
 	before := p.client.Get(refTo(live))
 	after, err := p.client.Patch(refTo(live), apiserver.Patch{Type: types.MergePatchType, Data: patch})
 	if err == nil && after != before {
-		p.event("updated", "updated Application %q", live.Name)
+		p.recordEvent("updated", "updated Application %q", live.Name)
 	}
 	return err
 }
 
 // managedPart returns the fields of an Application that its ApplicationSet controls.
-func managed(app *api.Application) *api.Application {
+func managedPart(app *api.Application) *api.Application {
 	return &api.Application{
 		TypeMeta: metav1.TypeMeta{APIVersion: api.APIVersion, Kind: api.ApplicationKind.Kind},
 		ObjectMeta: metav1.ObjectMeta{
@@ -120,13 +120,13 @@ func managed(app *api.Application) *api.Application {
 
 // withPreservedFields returns the desired Application with the set as its controller, plus what must be kept
 // from the live one: preserved labels and annotations, the operation, hook finalizers and other owners.
-func (p *pass) revised(live, desired *api.Application) *api.Application {
+func (p *reconcilePass) withPreservedFields(live, desired *api.Application) *api.Application {
 	preserved := cmp.Or(p.set.Spec.PreservedFields, &api.PreservedFields{})
-	always := []string{"notified.notifications.argoproj.io", api.AnnotationRefresh, api.AnnotationHydrate}
+	alwaysPreserved := []string{"notified.notifications.argoproj.io", api.AnnotationRefresh, api.AnnotationHydrate}
 
-	app := managed(desired)
-	app.Labels = keeping(app.Labels, live.Labels, preserved.Labels, p.flags.PreservedLabels)
-	app.Annotations = keeping(app.Annotations, live.Annotations, preserved.Annotations, p.flags.PreservedAnnotations, always)
+	app := managedPart(desired)
+	app.Labels = preserveKeys(app.Labels, live.Labels, preserved.Labels, p.flags.PreservedLabels)
+	app.Annotations = preserveKeys(app.Annotations, live.Annotations, preserved.Annotations, p.flags.PreservedAnnotations, alwaysPreserved)
 	app.Operation = cmp.Or(desired.Operation, live.Operation)
 	for _, finalizer := range live.Finalizers {
 		forHooks := strings.HasPrefix(finalizer, api.FinalizerPreDelete) || strings.HasPrefix(finalizer, api.FinalizerPostDelete)
@@ -145,7 +145,7 @@ func (p *pass) revised(live, desired *api.Application) *api.Application {
 }
 
 // preserveKeys copies the given keys from live to desired, and returns desired.
-func keeping(desired, live map[string]string, keys ...[]string) map[string]string {
+func preserveKeys(desired, live map[string]string, keys ...[]string) map[string]string {
 	for _, key := range slices.Concat(keys...) {
 		if value, ok := live[key]; ok {
 			if desired == nil {
@@ -157,25 +157,25 @@ func keeping(desired, live map[string]string, keys ...[]string) map[string]strin
 	return desired
 }
 
-func (p *pass) specDiffers(live, desired *api.Application) (bool, error) {
+func (p *reconcilePass) specDiffers(live, desired *api.Application) (bool, error) {
 	if live == nil {
 		return false, nil
 	}
-	before, after := managed(live), managed(live)
+	before, after := managedPart(live), managedPart(live)
 	before.Spec, after.Spec = live.Spec.Tidied(), desired.Spec.Tidied()
-	patch, err := p.difference(before, after)
+	patch, err := p.mergePatch(before, after)
 	return patch != nil, err
 }
 
 // mergePatch returns the JSON merge patch from one Application to another, or nil if they are equal. A merge
 // patch replaces a whole list, so a change anywhere in a list also overwrites the ignored fields in that
 // list.
-func (p *pass) difference(from, to *api.Application) ([]byte, error) {
-	before, err := p.comparable(from)
+func (p *reconcilePass) mergePatch(from, to *api.Application) ([]byte, error) {
+	before, err := p.marshalForDiff(from)
 	if err != nil {
 		return nil, err
 	}
-	after, err := p.comparable(to)
+	after, err := p.marshalForDiff(to)
 	if err != nil || bytes.Equal(before, after) {
 		return nil, err
 	}
@@ -188,7 +188,7 @@ func (p *pass) difference(from, to *api.Application) ([]byte, error) {
 
 // marshalForDiff returns an Application as JSON, without the fields that ignoreApplicationDifferences
 // selects.
-func (p *pass) comparable(app *api.Application) ([]byte, error) {
+func (p *reconcilePass) marshalForDiff(app *api.Application) ([]byte, error) {
 	var pointers, expressions []string
 	for _, rule := range p.set.Spec.IgnoreApplicationDifferences {
 		if rule.Name == "" || rule.Name == app.Name {

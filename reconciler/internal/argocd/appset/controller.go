@@ -24,7 +24,7 @@ import (
 // TaskPrefix is the prefix of every task name of this controller.
 const TaskPrefix = "appset/"
 
-const manager = "argocd-applicationset-controller"
+const fieldManager = "argocd-applicationset-controller"
 
 // A task name is TaskPrefix followed by a verb. The first three verbs are for one set, and are followed by
 // "/namespace/name". The others schedule every set that a change affects. The names are stored in timers, so
@@ -35,7 +35,7 @@ const (
 	// it.
 	verbPoll = "poll"
 	// verbStatus runs after the status of one of the set's Applications changes.
-	verbTally = "tally"
+	verbStatus = "tally"
 
 	verbClusters = "clusters"
 	verbAnswers  = "answers"
@@ -43,9 +43,9 @@ const (
 )
 
 const (
-	reaction = 100 * time.Millisecond
+	reactionDelay = 100 * time.Millisecond
 	// statusDelay batches the status changes of many Applications into one write.
-	tallyDelay = 500 * time.Millisecond
+	statusDelay = 500 * time.Millisecond
 )
 
 // Host is the part of the reconciler's Host that this controller uses.
@@ -79,11 +79,11 @@ type Controller struct {
 	sources      *source.Service
 	repos        *repocache.Cache
 	client       apiserver.Client
-	memos        store.Records[memo]
+	lastResults  store.Records[lastResult]
 }
 
 // lastResult is the stored result of a set's last reconciliation.
-type memo struct {
+type lastResult struct {
 	// Parameters is a hash of the generators' output. It is empty unless the reconciliation succeeded.
 	Parameters string `json:"parameters,omitempty"`
 	// Failures counts consecutive failed writes.
@@ -97,12 +97,12 @@ func New(config Config) *Controller {
 		host:         config.Host,
 		sources:      config.Sources,
 		repos:        repocache.New(config.Store, config.Host, config.Sources),
-		client:       config.Home.Client(manager),
-		memos:        store.RecordsIn[memo](config.Store, "argocd/applicationsets"),
+		client:       config.Home.Client(fieldManager),
+		lastResults:  store.RecordsIn[lastResult](config.Store, "argocd/applicationsets"),
 	}
 }
 
-func task(verb, namespace, name string) string {
+func taskName(verb, namespace, name string) string {
 	return TaskPrefix + verb + "/" + namespace + "/" + name
 }
 
@@ -115,14 +115,14 @@ func (c *Controller) Observe(change apiserver.Change) {
 		c.observeApplication(change)
 	case kind == api.ApplicationSetKind:
 		if change.Subresource != "status" {
-			c.host.Wake(task(verbSync, ref.Namespace, ref.Name), reaction)
+			c.host.Wake(taskName(verbSync, ref.Namespace, ref.Name), reactionDelay)
 		}
 	case kind == api.GeneratorAnswerKind:
-		c.host.Wake(TaskPrefix+verbAnswers, reaction)
+		c.host.Wake(TaskPrefix+verbAnswers, reactionDelay)
 	case clusters.IsSecret(change.Old) || clusters.IsSecret(change.New):
-		c.host.Wake(TaskPrefix+verbClusters, reaction)
+		c.host.Wake(TaskPrefix+verbClusters, reactionDelay)
 	case ref == apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: settings.ParamsName}:
-		c.host.Wake(TaskPrefix+verbSettings, reaction)
+		c.host.Wake(TaskPrefix+verbSettings, reactionDelay)
 	}
 }
 
@@ -134,18 +134,20 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	if owner == nil || owner.Kind != api.ApplicationSetKind.Kind {
 		return
 	}
-	differs := func(path ...string) bool { return !reflect.DeepEqual(field(change.Old, path), field(change.New, path)) }
+	differs := func(path ...string) bool {
+		return !reflect.DeepEqual(nestedField(change.Old, path), nestedField(change.New, path))
+	}
 	switch {
 	case change.New == nil, differs("spec"),
 		differs("metadata", "labels"), differs("metadata", "annotations"), differs("metadata", "finalizers"):
-		c.host.Wake(task(verbSync, change.Ref.Namespace, owner.Name), reaction)
+		c.host.Wake(taskName(verbSync, change.Ref.Namespace, owner.Name), reactionDelay)
 	case differs("status", "health", "status"), differs("status", "sync", "status"),
 		differs("status", "operationState", "phase"), differs("status", "operationState", "startedAt"):
-		c.host.Wake(task(verbTally, change.Ref.Namespace, owner.Name), tallyDelay)
+		c.host.Wake(taskName(verbStatus, change.Ref.Namespace, owner.Name), statusDelay)
 	}
 }
 
-func field(object apiserver.Object, path []string) any {
+func nestedField(object apiserver.Object, path []string) any {
 	value, _, _ := unstructured.NestedFieldNoCopy(object.(*unstructured.Unstructured).Object, path...)
 	return value
 }
@@ -155,24 +157,24 @@ func (c *Controller) Run(name string) {
 	verb, key, _ := strings.Cut(strings.TrimPrefix(name, TaskPrefix), "/")
 	switch verb {
 	case verbClusters:
-		c.wakeUsers(func(g api.Generator) bool { return g.Clusters != nil })
+		c.scheduleSetsUsing(func(g api.Generator) bool { return g.Clusters != nil })
 	case verbAnswers:
-		c.wakeUsers(func(g api.Generator) bool {
+		c.scheduleSetsUsing(func(g api.Generator) bool {
 			return g.PullRequest != nil || g.SCMProvider != nil || g.Plugin != nil || g.ClusterDecisionResource != nil
 		})
 	case verbSettings:
-		c.wakeUsers(func(api.Generator) bool { return true })
+		c.scheduleSetsUsing(func(api.Generator) bool { return true })
 	default:
 		namespace, name, _ := strings.Cut(key, "/")
-		c.reconcile(apiserver.RefIn(api.ApplicationSetKind, namespace, name), verb == verbTally)
+		c.reconcile(apiserver.RefIn(api.ApplicationSetKind, namespace, name), verb == verbStatus)
 	}
 }
 
 // scheduleSetsUsing schedules a reconciliation of every set that has a matching generator.
-func (c *Controller) wakeUsers(test func(api.Generator) bool) {
+func (c *Controller) scheduleSetsUsing(test func(api.Generator) bool) {
 	for _, object := range c.client.List(api.ApplicationSetKind, "") {
 		if set, err := api.Decode[api.ApplicationSet](object); err == nil && generate.Uses(set.Spec.Generators, test) {
-			c.host.Wake(task(verbSync, set.Namespace, set.Name), 0)
+			c.host.Wake(taskName(verbSync, set.Namespace, set.Name), 0)
 		}
 	}
 }

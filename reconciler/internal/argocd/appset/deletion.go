@@ -15,15 +15,15 @@ import (
 )
 
 // deleteUndesired deletes the Applications that are no longer generated, if the policy allows it.
-func (p *pass) deleteOthers(live, desired []*api.Application) error {
+func (p *reconcilePass) deleteUndesired(live, desired []*api.Application) error {
 	if !p.policy().Deletes() {
 		return nil
 	}
-	wanted, registry := byName(desired), clusters.Read(p.client.Reader, p.installation.Settings())
+	desiredByName, registry := byName(desired), clusters.Read(p.client.Reader, p.installation.Settings())
 	var first error
 	for _, app := range live {
-		if wanted[app.Name] == nil {
-			first = cmp.Or(first, p.retire(app, registry))
+		if desiredByName[app.Name] == nil {
+			first = cmp.Or(first, p.deleteApplication(app, registry))
 		}
 	}
 	return first
@@ -31,27 +31,27 @@ func (p *pass) deleteOthers(live, desired []*api.Application) error {
 
 // deleteApplication deletes an Application. If its destination cluster no longer exists, the resources
 // finalizer is removed first, because the resources could never be deleted.
-func (p *pass) retire(app *api.Application, registry clusters.Registry) error {
-	if _, lost := registry.Find(app.Spec.Destination); lost != nil && slices.Contains(app.Finalizers, api.FinalizerResources) {
-		if err := p.patchMetadata(refTo(app), "finalizers", lessResources(app.Finalizers)); err != nil {
+func (p *reconcilePass) deleteApplication(app *api.Application, registry clusters.Registry) error {
+	if _, clusterErr := registry.Find(app.Spec.Destination); clusterErr != nil && slices.Contains(app.Finalizers, api.FinalizerResources) {
+		if err := p.patchMetadata(refTo(app), "finalizers", withoutResourcesFinalizer(app.Finalizers)); err != nil {
 			return err
 		}
-		p.event("Updated", "Updated Application %q finalizer before deletion, because application has an invalid destination", app.Name)
+		p.recordEvent("Updated", "Updated Application %q finalizer before deletion, because application has an invalid destination", app.Name)
 	}
 	if app.DeletionTimestamp != nil {
 		return nil
 	}
 	err := p.client.Delete(refTo(app), metav1.DeleteOptions{})
 	if err == nil {
-		p.event("Deleted", "Deleted Application %q", app.Name)
+		p.recordEvent("Deleted", "Deleted Application %q", app.Name)
 	}
 	return err
 }
 
 // finalize handles a set that is being deleted. It runs only if the set has a finalizer. Without one, the set
 // is removed at once and the garbage collector deletes its Applications, regardless of the policy.
-func (p *pass) finalize() error {
-	live := p.owned()
+func (p *reconcilePass) finalize() error {
+	live := p.ownedApplications()
 	if !p.policy().Deletes() {
 		for _, app := range live {
 			if err := p.patchMetadata(refTo(app), "ownerReferences", nil); err != nil {
@@ -68,13 +68,13 @@ func (p *pass) finalize() error {
 	if !slices.Contains(p.set.Finalizers, api.FinalizerResources) {
 		return nil
 	}
-	return p.patchMetadata(p.ref, "finalizers", lessResources(p.set.Finalizers))
+	return p.patchMetadata(p.ref, "finalizers", withoutResourcesFinalizer(p.set.Finalizers))
 }
 
 // updateSetMetadata removes the set's refresh annotation, and adds the finalizer that deletionOrder: Reverse
 // needs.
-func (p *pass) updateOwnMetadata() error {
-	if _, asked := p.set.Annotations[api.AnnotationApplicationSetRefresh]; asked {
+func (p *reconcilePass) updateSetMetadata() error {
+	if _, requested := p.set.Annotations[api.AnnotationApplicationSetRefresh]; requested {
 		if err := p.patchMetadata(p.ref, "annotations", map[string]any{api.AnnotationApplicationSetRefresh: nil}); err != nil {
 			return err
 		}
@@ -85,11 +85,11 @@ func (p *pass) updateOwnMetadata() error {
 	return nil
 }
 
-func lessResources(finalizers []string) []string {
+func withoutResourcesFinalizer(finalizers []string) []string {
 	return slices.DeleteFunc(slices.Clone(finalizers), func(name string) bool { return name == api.FinalizerResources })
 }
 
-func (p *pass) patchMetadata(ref apiserver.Ref, field string, value any) error {
+func (p *reconcilePass) patchMetadata(ref apiserver.Ref, field string, value any) error {
 	data, err := json.Marshal(map[string]map[string]any{"metadata": {field: value}})
 	if err == nil {
 		_, err = p.client.Patch(ref, apiserver.Patch{Type: types.MergePatchType, Data: data})

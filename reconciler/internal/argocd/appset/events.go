@@ -14,7 +14,7 @@ import (
 const eventBurst = 25
 
 // recordEvent records an Event on the set that says what was done to an Application.
-func (p *pass) event(reason, format, app string) {
+func (p *reconcilePass) recordEvent(reason, format, app string) {
 	if p.events++; p.events > eventBurst {
 		return
 	}

@@ -10,14 +10,14 @@ import (
 
 // gitReader reads repositories for the git generators of one reconciliation. It resolves each revision once,
 // so that all generators see the same commit.
-type repositories struct {
+type gitReader struct {
 	*Controller
 	// fresh bypasses the ref cache.
 	fresh   bool
 	commits map[generate.Revision]string
 }
 
-func (r *repositories) Directories(at generate.Revision) (directories []string, err error) {
+func (r *gitReader) Directories(at generate.Revision) (directories []string, err error) {
 	err = r.read(at, func(commit string, credentials source.Credentials) (err error) {
 		directories, err = r.sources.Directories(at.RepoURL, commit, credentials)
 		return err
@@ -25,23 +25,23 @@ func (r *repositories) Directories(at generate.Revision) (directories []string, 
 	return directories, err
 }
 
-func (r *repositories) Files(at generate.Revision, wanted func(path string) bool) (files []source.File, err error) {
+func (r *gitReader) Files(at generate.Revision, include func(path string) bool) (files []source.File, err error) {
 	err = r.read(at, func(commit string, credentials source.Credentials) (err error) {
-		files, err = r.sources.Files(at.RepoURL, commit, credentials, wanted)
+		files, err = r.sources.Files(at.RepoURL, commit, credentials, include)
 		return err
 	})
 	return files, err
 }
 
-func (r *repositories) read(at generate.Revision, read func(commit string, credentials source.Credentials) error) error {
-	credentials, refsAge := r.installation.Credentials().In(at.Project), r.installation.Settings().Timers.RefCache
+func (r *gitReader) read(at generate.Revision, read func(commit string, credentials source.Credentials) error) error {
+	credentials, maxRefAge := r.installation.Credentials().In(at.Project), r.installation.Settings().Timers.RefCache
 	if r.fresh {
-		refsAge = 0
+		maxRefAge = 0
 	}
 	var err error
 	commit, known := r.commits[at]
 	if !known {
-		commit, err = r.repos.Resolve(api.ApplicationSource{RepoURL: at.RepoURL, TargetRevision: at.Revision}, credentials, refsAge)
+		commit, err = r.repos.Resolve(api.ApplicationSource{RepoURL: at.RepoURL, TargetRevision: at.Revision}, credentials, maxRefAge)
 		if err != nil {
 			// Argo CD's message also omits the revision before the colon.
 			return fmt.Errorf("rpc error: code = Internal desc = unable to resolve git revision : %w", err)

@@ -9,7 +9,7 @@ import (
 
 // rolloutSteps returns the set's steps and whether it uses RollingSync. It returns nil and false if
 // progressive syncs are disabled.
-func (p *pass) steps() (rollout.Steps, bool) {
+func (p *reconcilePass) rolloutSteps() (rollout.Steps, bool) {
 	if !p.flags.ProgressiveSyncs {
 		return nil, false
 	}
@@ -17,30 +17,30 @@ func (p *pass) steps() (rollout.Steps, bool) {
 }
 
 // advanceRollout advances a RollingSync by editing the desired Applications and the set's status.
-func (p *pass) roll(live, desired []*api.Application) error {
-	steps, rolling := p.steps()
-	state := rollout.State{Steps: steps, Live: live, Desired: desired, Stale: map[string]bool{}, Previous: p.set.Status.ApplicationStatus, Now: p.now}
+func (p *reconcilePass) advanceRollout(live, desired []*api.Application) error {
+	steps, rolling := p.rolloutSteps()
+	state := rollout.State{Steps: steps, Live: live, Desired: desired, SpecChanged: map[string]bool{}, Previous: p.set.Status.ApplicationStatus, Now: p.now}
 	operations := map[string]*api.Operation{}
 	if len(steps) > 0 {
 		current := byName(live)
 		for _, app := range desired {
-			operations[app.Name] = rollout.TakeOver(app)
-			stale, err := p.specDiffers(current[app.Name], app)
+			operations[app.Name] = rollout.DisableAutoSync(app)
+			changed, err := p.specDiffers(current[app.Name], app)
 			if err != nil {
 				return err
 			}
-			state.Stale[app.Name] = stale
+			state.SpecChanged[app.Name] = changed
 		}
 	}
-	move := rollout.Next(state)
+	decision := rollout.Decide(state)
 	for _, app := range desired {
-		if move.Sync[app.Name] {
+		if decision.Sync[app.Name] {
 			app.Operation = operations[app.Name]
 		}
 	}
-	if !slices.EqualFunc(move.Statuses, state.Previous, func(a, b api.RolloutStatus) bool { return a.Status == b.Status }) {
-		p.wake(verbSync, reaction) // one transition may allow the next
+	if !slices.EqualFunc(decision.Statuses, state.Previous, func(a, b api.RolloutStatus) bool { return a.Status == b.Status }) {
+		p.schedule(verbSync, reactionDelay) // one transition may allow the next
 	}
-	p.reportRollout(move, rolling)
+	p.reportRollout(decision, rolling)
 	return nil
 }

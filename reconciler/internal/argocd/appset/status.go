@@ -17,18 +17,18 @@ import (
 // maxListed is the maximum number of Applications in status.resources.
 const maxListed = 5000
 
-func (p *pass) reportSuccess() {
+func (p *reconcilePass) reportSuccess() {
 	const reason, message = "ApplicationSetUpToDate", "All applications have been generated successfully"
 	p.setCondition(api.ErrorOccurred, metav1.ConditionFalse, reason, message)
 	p.setCondition(api.ResourcesUpToDate, metav1.ConditionTrue, reason, message)
 	p.reportGenerated()
 }
 
-func (p *pass) reportGenerated() {
+func (p *reconcilePass) reportGenerated() {
 	p.setCondition(api.ParametersGenerated, metav1.ConditionTrue, "ParametersGenerated", "Successfully generated parameters for all Applications")
 }
 
-func (p *pass) reportFault(f fault, generated bool) {
+func (p *reconcilePass) reportFailure(f failure, generated bool) {
 	message := f.err.Error()
 	p.setCondition(api.ErrorOccurred, metav1.ConditionTrue, f.reason, message)
 	p.setCondition(api.ResourcesUpToDate, metav1.ConditionFalse, "ErrorOccurred", message)
@@ -41,23 +41,23 @@ func (p *pass) reportFault(f fault, generated bool) {
 
 // reportMalformed reports a set that cannot be decoded. That can happen in the parts that the CRD's schema
 // does not validate.
-func (p *pass) reportMalformed(err error) {
+func (p *reconcilePass) reportMalformed(err error) {
 	p.set = &api.ApplicationSet{}
-	if status, ok := field(p.stored, []string{"status"}).(map[string]any); ok {
+	if status, ok := nestedField(p.stored, []string{"status"}).(map[string]any); ok {
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &p.set.Status) // fields that cannot be decoded are overwritten
 	}
-	p.reportFault(fault{"ApplicationGenerationFromParamsError", err}, false)
+	p.reportFailure(failure{"ApplicationGenerationFromParamsError", err}, false)
 	p.saveStatus()
 }
 
-func (p *pass) reportRollout(move rollout.Move, rolling bool) {
+func (p *reconcilePass) reportRollout(decision rollout.Decision, rolling bool) {
 	status := &p.set.Status
-	status.ApplicationStatus = move.Statuses
+	status.ApplicationStatus = decision.Statuses
 	switch {
 	case !rolling:
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c api.SetCondition) bool { return c.Type == api.RolloutProgressing })
-	case move.Step > 0:
-		p.setCondition(api.RolloutProgressing, metav1.ConditionTrue, "ApplicationSetModified", fmt.Sprint("ApplicationSet is performing rollout of step ", move.Step))
+	case decision.Step > 0:
+		p.setCondition(api.RolloutProgressing, metav1.ConditionTrue, "ApplicationSetModified", fmt.Sprint("ApplicationSet is performing rollout of step ", decision.Step))
 	default:
 		p.setCondition(api.RolloutProgressing, metav1.ConditionFalse, "ApplicationSetRolloutComplete", "ApplicationSet Rollout has completed")
 	}
@@ -65,7 +65,7 @@ func (p *pass) reportRollout(move rollout.Move, rolling bool) {
 
 // setCondition sets a condition and keeps the list sorted by type. An unchanged condition keeps its
 // transition time.
-func (p *pass) setCondition(kind api.SetConditionType, status metav1.ConditionStatus, reason, message string) {
+func (p *reconcilePass) setCondition(kind api.SetConditionType, status metav1.ConditionStatus, reason, message string) {
 	next := api.SetCondition{Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: &p.now}
 	conditions := p.set.Status.Conditions
 	i := slices.IndexFunc(conditions, func(c api.SetCondition) bool { return c.Type == kind })
@@ -79,12 +79,12 @@ func (p *pass) setCondition(kind api.SetConditionType, status metav1.ConditionSt
 }
 
 // updateResourceStatus lists the set's Applications in status.resources.
-func (p *pass) tally() {
-	children := p.children()
+func (p *reconcilePass) updateResourceStatus() {
+	children := p.ownedObjects()
 	p.set.Status.Resources, p.set.Status.ResourcesCount = nil, int64(len(children))
 	for _, app := range children[:min(len(children), maxListed)] {
-		sync, _ := field(app, []string{"status", "sync", "status"}).(string)
-		health, _ := field(app, []string{"status", "health", "status"}).(string)
+		sync, _ := nestedField(app, []string{"status", "sync", "status"}).(string)
+		health, _ := nestedField(app, []string{"status", "health", "status"}).(string)
 		p.set.Status.Resources = append(p.set.Status.Resources, api.ResourceStatus{
 			Group: api.Group, Version: api.Version, Kind: api.ApplicationKind.Kind, Namespace: app.GetNamespace(), Name: app.GetName(),
 			Status: api.SyncStatusCode(sync), Health: &api.HealthStatus{Status: api.HealthStatusCode(health)},
@@ -108,7 +108,7 @@ func healthOf(conditions []api.SetCondition) api.HealthStatus {
 	return api.HealthStatus{Status: api.HealthUnknown, Message: "Waiting for health status to be determined"}
 }
 
-func (p *pass) saveStatus() {
+func (p *reconcilePass) saveStatus() {
 	latest, exists := p.client.Get(p.ref).(*unstructured.Unstructured)
 	p.set.Status.Health = healthOf(p.set.Status.Conditions)
 	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&p.set.Status)
@@ -119,6 +119,6 @@ func (p *pass) saveStatus() {
 	}
 	if err != nil {
 		p.host.Notice(p.ref, "the ApplicationSet's status cannot be saved: "+err.Error())
-		p.poll(invalidRetry)
+		p.schedulePoll(errorRequeueDelay)
 	}
 }

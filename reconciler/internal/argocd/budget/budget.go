@@ -19,8 +19,8 @@ const (
 
 	// The heap is sampled every sampleInterval steps, which is too few for a small value to become huge. Once
 	// more than largeAllocation bytes are allocated between two samples, the heap is sampled at every step.
-	calmInterval = 24
-	largeValue   = 256 << 10
+	sampleInterval  = 24
+	largeAllocation = 256 << 10
 )
 
 // errMemory is the context error of a script that used too much memory. A script that ran too long gets
@@ -33,7 +33,7 @@ func Run[T any](script func(*Meter) (T, error)) (result T, err error) {
 	// Other goroutines also grow the heap, so a script fails only if it exceeds the memory limit three times in a
 	// row.
 	for range 3 {
-		m := newMeter(processHeap())
+		m := newMeter(processHeapReader())
 		if result, err = script(m); !errors.Is(m.err, errMemory) {
 			break
 		}
@@ -43,13 +43,13 @@ func Run[T any](script func(*Meter) (T, error)) (result T, err error) {
 
 // heapSample holds heap sizes in bytes. inUse drops when garbage is collected, which can hide a script's
 // growth. allocated only increases.
-type heap struct{ inUse, allocated uint64 }
+type heapSample struct{ inUse, allocated uint64 }
 
-func processHeap() func() heap {
+func processHeapReader() func() heapSample {
 	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	return func() heap {
+	return func() heapSample {
 		metrics.Read(samples)
-		return heap{samples[0].Value.Uint64(), samples[1].Value.Uint64()}
+		return heapSample{samples[0].Value.Uint64(), samples[1].Value.Uint64()}
 	}
 }
 
@@ -59,16 +59,16 @@ type Meter struct {
 	// Guard, if set, is called before each step. If it returns an error, the script is stopped.
 	Guard func() error
 
-	read            func() heap
+	read            func() heapSample
 	steps, interval int
-	floor           uint64 // the lowest inUse so far
-	last            heap
+	minInUse        uint64 // the lowest inUse so far
+	last            heapSample
 	err             error
 }
 
-func newMeter(read func() heap) *Meter {
+func newMeter(read func() heapSample) *Meter {
 	now := read()
-	return &Meter{Context: context.Background(), read: read, interval: calmInterval, floor: now.inUse, last: now}
+	return &Meter{Context: context.Background(), read: read, interval: sampleInterval, minInUse: now.inUse, last: now}
 }
 
 func (m *Meter) Err() error { return m.err }
@@ -79,7 +79,7 @@ func (m *Meter) Done() <-chan struct{} {
 	case m.steps >= maxSteps:
 		m.err = context.DeadlineExceeded
 	case m.steps%m.interval == 0:
-		m.look()
+		m.sampleHeap()
 	}
 	if m.err == nil && m.Guard != nil {
 		m.err = m.Guard()
@@ -92,13 +92,13 @@ func (m *Meter) Done() <-chan struct{} {
 	return done
 }
 
-func (m *Meter) look() {
+func (m *Meter) sampleHeap() {
 	now := m.read()
-	if now.allocated-m.last.allocated > largeValue {
+	if now.allocated-m.last.allocated > largeAllocation {
 		m.interval = 1
 	}
-	m.last, m.floor = now, min(m.floor, now.inUse)
-	if now.inUse-m.floor > maxGrowth {
+	m.last, m.minInUse = now, min(m.minInUse, now.inUse)
+	if now.inUse-m.minInUse > maxGrowth {
 		m.err = errMemory
 	}
 }

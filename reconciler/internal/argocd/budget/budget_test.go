@@ -6,18 +6,18 @@ import (
 	"testing"
 )
 
-func TestADoublingValueIsStoppedAtOnce(t *testing.T) {
+func TestADoublingValueIsStoppedNearTheMemoryLimit(t *testing.T) {
 	// The script must be stopped wherever its steps fall between samples, and even if garbage collection hides
 	// its growth for a while.
-	for period := 3; period < 3*calmInterval; period++ {
+	for period := 3; period < 3*sampleInterval; period++ {
 		for _, garbage := range []uint64{0, maxGrowth} {
-			var now heap
+			var now heapSample
 			size := uint64(1)
-			m := newMeter(func() heap { return heap{now.inUse + garbage, now.allocated} })
+			m := newMeter(func() heapSample { return heapSample{now.inUse + garbage, now.allocated} })
 			for step := 1; m.Done() == nil; step++ {
 				if step%period == 0 {
 					size *= 2
-					now, garbage = heap{now.inUse + size, now.allocated + size}, garbage-min(garbage, size)
+					now, garbage = heapSample{now.inUse + size, now.allocated + size}, garbage-min(garbage, size)
 				}
 			}
 			if !errors.Is(m.Err(), errMemory) || size > 2*maxGrowth {
@@ -27,12 +27,12 @@ func TestADoublingValueIsStoppedAtOnce(t *testing.T) {
 	}
 }
 
-func TestGarbageCostsAScriptNothingButItsSteps(t *testing.T) {
-	var now heap
-	m := newMeter(func() heap { return now })
+func TestGarbageDoesNotCountTowardsTheMemoryLimit(t *testing.T) {
+	var now heapSample
+	m := newMeter(func() heapSample { return now })
 	steps := 1
 	for ; m.Done() == nil; steps++ {
-		now.allocated += largeValue
+		now.allocated += largeAllocation
 	}
 	if !errors.Is(m.Err(), context.DeadlineExceeded) || steps != maxSteps {
 		t.Errorf("stopped after %d steps with: %v", steps, m.Err())

@@ -16,7 +16,7 @@ import (
 // All returns the CRDs. They are shared, so copy a CRD before changing it.
 var All = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 	// An Application has no status subresource, so anyone who may edit an Application may also edit its status.
-	application := define(new(api.Application), "app", "apps")
+	application := newCRD(new(api.Application), "app", "apps")
 	application.Spec.Versions[0].AdditionalPrinterColumns = []apiextensionsv1.CustomResourceColumnDefinition{
 		{Name: "Sync Status", Type: "string", JSONPath: ".status.sync.status"},
 		{Name: "Health Status", Type: "string", JSONPath: ".status.health.status"},
@@ -24,24 +24,24 @@ var All = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 		{Name: "Project", Type: "string", JSONPath: ".spec.project", Priority: 10},
 	}
 
-	set := define(new(api.ApplicationSet), "appset", "appsets")
+	set := newCRD(new(api.ApplicationSet), "appset", "appsets")
 	set.Spec.Versions[0].Subresources = &apiextensionsv1.CustomResourceSubresources{
 		Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
 	}
 
-	answer := define(new(api.GeneratorAnswer))
+	answer := newCRD(new(api.GeneratorAnswer))
 	answer.Spec.Versions[0].AdditionalPrinterColumns = []apiextensionsv1.CustomResourceColumnDefinition{
 		{Name: "Generator", Type: "string", JSONPath: ".spec.generator"},
 		{Name: "Subject", Type: "string", JSONPath: ".spec.subject"},
 	}
-	return []*apiextensionsv1.CustomResourceDefinition{application, set, define(new(api.AppProject), "appproj", "appprojs"), answer}
+	return []*apiextensionsv1.CustomResourceDefinition{application, set, newCRD(new(api.AppProject), "appproj", "appprojs"), answer}
 })
 
-func define(resource api.Resource, shortNames ...string) *apiextensionsv1.CustomResourceDefinition {
+func newCRD(resource api.Resource, shortNames ...string) *apiextensionsv1.CustomResourceDefinition {
 	kind := resource.GroupVersionKind()
 	singular := strings.ToLower(kind.Kind)
 	name := singular + "s." + kind.Group
-	definition := &apiextensionsv1.CustomResourceDefinition{
+	crd := &apiextensionsv1.CustomResourceDefinition{
 		TypeMeta:   metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
@@ -57,7 +57,7 @@ func define(resource api.Resource, shortNames ...string) *apiextensionsv1.Custom
 		},
 	}
 	if kind.Group == api.Group {
-		definition.Labels = map[string]string{"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "argocd"}
+		crd.Labels = map[string]string{"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "argocd"}
 	}
-	return definition
+	return crd
 }

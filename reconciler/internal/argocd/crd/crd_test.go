@@ -10,9 +10,9 @@ import (
 )
 
 func TestSchemasAreStructural(t *testing.T) {
-	for _, definition := range All() {
+	for _, crd := range All() {
 		var internal apiextensions.JSONSchemaProps
-		err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &internal, nil)
+		err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &internal, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -20,8 +20,8 @@ func TestSchemasAreStructural(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if faults := schema.ValidateStructural(nil, structural); len(faults) > 0 {
-			t.Errorf("%s: %v", definition.Name, faults)
+		if errs := schema.ValidateStructural(nil, structural); len(errs) > 0 {
+			t.Errorf("%s: %v", crd.Name, errs)
 		}
 	}
 }

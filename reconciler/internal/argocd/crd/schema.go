@@ -82,7 +82,7 @@ func addFields(object *props, t reflect.Type, outer []reflect.Type) {
 			addFields(object, field.Type, outer)
 			continue
 		}
-		object.Properties[name] = constrain(schemaOf(field.Type, outer), field.Tag)
+		object.Properties[name] = applyTags(schemaOf(field.Type, outer), field.Tag)
 		if !strings.Contains(options, "omit") && field.Tag.Get("schema") != "optional" {
 			object.Required = append(object.Required, name)
 		}
@@ -91,7 +91,7 @@ func addFields(object *props, t reflect.Type, outer []reflect.Type) {
 
 // applyTags applies a field's struct tags to its schema. An "open" object also accepts unknown fields. An
 // "opaque" object is only checked for the presence of its required fields.
-func constrain(schema props, tag reflect.StructTag) props {
+func applyTags(schema props, tag reflect.StructTag) props {
 	switch tag.Get("schema") {
 	case "opaque":
 		return props{Type: "object", Required: schema.Required, XPreserveUnknownFields: new(true)}

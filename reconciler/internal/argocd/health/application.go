@@ -53,7 +53,7 @@ func (c Checker) Application(self types.UID, resources []Resource, now time.Time
 			continue
 		}
 		if live == nil {
-			anyAbsent, summary.Resources[i] = true, verdict(api.Missing, "")
+			anyAbsent, summary.Resources[i] = true, newHealth(api.Missing, "")
 			continue
 		}
 		anyLive = true
@@ -65,7 +65,7 @@ func (c Checker) Application(self types.UID, resources []Resource, now time.Time
 			firstErr = fmt.Errorf("failed to get resource health for %q with name %q in namespace %q: %w",
 				kindOf(live).Kind, live.GetName(), live.GetNamespace(), err)
 		}
-		if summary.Resources[i] = health; health != nil && !undecidedChild(live, health) {
+		if summary.Resources[i] = health; health != nil && !isMissingOrUnknownChild(live, health) {
 			summary.Status = Worst(summary.Status, health.Status)
 		}
 	}
@@ -77,7 +77,7 @@ func (c Checker) Application(self types.UID, resources []Resource, now time.Time
 
 // isMissingOrUnknownChild reports whether the object is a child Application whose health does not affect its
 // parent's.
-func undecidedChild(live Object, health *api.HealthStatus) bool {
+func isMissingOrUnknownChild(live Object, health *api.HealthStatus) bool {
 	return kindOf(live) == applicationKind && (health.Status == api.Missing || health.Status == api.HealthUnknown)
 }
 
@@ -94,7 +94,7 @@ type applicationView struct {
 func childApplication(app *applicationView) *api.HealthStatus {
 	health := app.Status.Health
 	if health.Status == "" || health.Status == api.Healthy && app.Status.Sync.Status != api.Synced {
-		return waiting("Waiting for the Application to be Synced and Healthy")
+		return progressingf("Waiting for the Application to be Synced and Healthy")
 	}
-	return verdict(health.Status, cmp.Or(health.Message, "Application is "+string(health.Status)))
+	return newHealth(health.Status, cmp.Or(health.Message, "Application is "+string(health.Status)))
 }

@@ -11,56 +11,56 @@ import (
 )
 
 // builtinCheck computes the health of objects of one kind.
-type rule func(Object) (*api.HealthStatus, error)
+type builtinCheck func(Object) (*api.HealthStatus, error)
 
 // builtinChecks holds every health check that is written in Go, keyed by [keyOf].
-var rules = sync.OnceValue(func() map[string]rule {
-	return map[string]rule{
-		"Pod":                                 on(pod),
-		"Service":                             on(service),
-		"PersistentVolumeClaim":               on(claim),
-		"apps/Deployment":                     on(deployment),
-		"apps/StatefulSet":                    on(statefulSet),
-		"apps/DaemonSet":                      on(daemonSet),
-		"apps/ReplicaSet":                     on(replicaSet),
-		"batch/Job":                           on(job),
-		"batch/CronJob":                       on(cronJob),
-		"networking.k8s.io/Ingress":           on(ingress),
-		"autoscaling/HorizontalPodAutoscaler": on(autoscaler),
-		"policy/PodDisruptionBudget":          on(disruptionBudget),
+var builtinChecks = sync.OnceValue(func() map[string]builtinCheck {
+	return map[string]builtinCheck{
+		"Pod":                                 typedCheck(pod),
+		"Service":                             typedCheck(service),
+		"PersistentVolumeClaim":               typedCheck(persistentVolumeClaim),
+		"apps/Deployment":                     typedCheck(deployment),
+		"apps/StatefulSet":                    typedCheck(statefulSet),
+		"apps/DaemonSet":                      typedCheck(daemonSet),
+		"apps/ReplicaSet":                     typedCheck(replicaSet),
+		"batch/Job":                           typedCheck(job),
+		"batch/CronJob":                       typedCheck(cronJob),
+		"networking.k8s.io/Ingress":           typedCheck(ingress),
+		"autoscaling/HorizontalPodAutoscaler": typedCheck(autoscaler),
+		"policy/PodDisruptionBudget":          typedCheck(disruptionBudget),
 
-		"apiregistration.k8s.io/APIService":             on(apiService),
-		"apiextensions.k8s.io/CustomResourceDefinition": on(definition),
+		"apiregistration.k8s.io/APIService":             typedCheck(apiService),
+		"apiextensions.k8s.io/CustomResourceDefinition": typedCheck(customResourceDefinition),
 
-		"argoproj.io/Workflow":       on(workflow),
-		"argoproj.io/ApplicationSet": on(applicationSet),
+		"argoproj.io/Workflow":       typedCheck(workflow),
+		"argoproj.io/ApplicationSet": typedCheck(applicationSet),
 
-		"cert-manager.io/Certificate":   on(certificate),
-		"cert-manager.io/Issuer":        on(decidedBy("Ready", "Initializing issuer")),
-		"cert-manager.io/ClusterIssuer": on(decidedBy("Ready", "Initializing ClusterIssuer")),
+		"cert-manager.io/Certificate":   typedCheck(certificate),
+		"cert-manager.io/Issuer":        typedCheck(singleCondition("Ready", "Initializing issuer")),
+		"cert-manager.io/ClusterIssuer": typedCheck(singleCondition("Ready", "Initializing ClusterIssuer")),
 
-		"external-secrets.io/ExternalSecret":        on(decidedBy("Ready", "Waiting for ExternalSecret")),
-		"external-secrets.io/PushSecret":            on(decidedBy("Ready", "Waiting for PushSecret")),
-		"external-secrets.io/SecretStore":           on(decidedBy("Ready", "Waiting for SecretStore")),
-		"external-secrets.io/ClusterSecretStore":    on(decidedBy("Ready", "Waiting for ClusterSecretStore")),
-		"external-secrets.io/ClusterExternalSecret": on(clusterExternalSecret),
+		"external-secrets.io/ExternalSecret":        typedCheck(singleCondition("Ready", "Waiting for ExternalSecret")),
+		"external-secrets.io/PushSecret":            typedCheck(singleCondition("Ready", "Waiting for PushSecret")),
+		"external-secrets.io/SecretStore":           typedCheck(singleCondition("Ready", "Waiting for SecretStore")),
+		"external-secrets.io/ClusterSecretStore":    typedCheck(singleCondition("Ready", "Waiting for ClusterSecretStore")),
+		"external-secrets.io/ClusterExternalSecret": typedCheck(clusterExternalSecret),
 
-		"bitnami.com/SealedSecret":         on(decidedBy("Synced", "Waiting for Sealed Secret to be decrypted")),
-		"monitoring.coreos.com/Prometheus": on(prometheus),
+		"bitnami.com/SealedSecret":         typedCheck(singleCondition("Synced", "Waiting for Sealed Secret to be decrypted")),
+		"monitoring.coreos.com/Prometheus": typedCheck(prometheus),
 
-		"gateway.networking.k8s.io/GatewayClass":     on(gatewayClass),
-		"gateway.networking.k8s.io/Gateway":          on(gateway),
-		"gateway.networking.k8s.io/HTTPRoute":        on(route),
-		"gateway.networking.k8s.io/GRPCRoute":        on(route),
-		"gateway.networking.k8s.io/BackendTLSPolicy": on(backendPolicy),
+		"gateway.networking.k8s.io/GatewayClass":     typedCheck(gatewayClass),
+		"gateway.networking.k8s.io/Gateway":          typedCheck(gateway),
+		"gateway.networking.k8s.io/HTTPRoute":        typedCheck(route),
+		"gateway.networking.k8s.io/GRPCRoute":        typedCheck(route),
+		"gateway.networking.k8s.io/BackendTLSPolicy": typedCheck(backendTLSPolicy),
 	}
 })
 
 // typedCheck adapts a check that takes a *T. It converts the object unless it is already a *T.
-func on[T any](judge func(*T) *api.HealthStatus) rule {
+func typedCheck[T any](check func(*T) *api.HealthStatus) builtinCheck {
 	return func(object Object) (*api.HealthStatus, error) {
 		if typed, ok := any(object).(*T); ok {
-			return judge(typed), nil
+			return check(typed), nil
 		}
 		typed := new(T)
 		fields, err := fieldsOf(object)
@@ -70,7 +70,7 @@ func on[T any](judge func(*T) *api.HealthStatus) rule {
 		if err != nil {
 			return nil, fmt.Errorf("failed to convert unstructured %s to typed: %w", kindOf(object).Kind, err)
 		}
-		return judge(typed), nil
+		return check(typed), nil
 	}
 }
 

@@ -14,21 +14,21 @@ type gatewayView struct {
 		Generation int64 `json:"generation"`
 	} `json:"metadata"`
 	Status struct {
-		Conditions conditions   `json:"conditions"`
-		Listeners  []attachment `json:"listeners"`
-		Parents    []attachment `json:"parents"`
-		Ancestors  []attachment `json:"ancestors"`
+		Conditions conditions         `json:"conditions"`
+		Listeners  []attachmentStatus `json:"listeners"`
+		Parents    []attachmentStatus `json:"parents"`
+		Ancestors  []attachmentStatus `json:"ancestors"`
 	} `json:"status"`
 }
 
 // attachmentStatus is the status of one listener, parent or ancestor.
-type attachment struct {
-	Parent     named      `json:"parentRef"`
-	Ancestor   named      `json:"ancestorRef"`
+type attachmentStatus struct {
+	Parent     objectRef  `json:"parentRef"`
+	Ancestor   objectRef  `json:"ancestorRef"`
 	Conditions conditions `json:"conditions"`
 }
 
-type named struct {
+type objectRef struct {
 	Name string `json:"name"`
 }
 
@@ -39,15 +39,15 @@ func (g *gatewayView) outdated(c condition) bool {
 
 // firstProblem returns the health for the first condition that keeps a gateway, listener or route from
 // serving traffic, or nil.
-func (cs conditions) obstacle(prefix, part string) *api.HealthStatus {
+func (cs conditions) firstProblem(prefix, part string) *api.HealthStatus {
 	for _, needed := range []string{"ResolvedRefs", "Accepted", "Programmed"} {
 		for _, c := range cs {
 			switch {
 			case c.Type != needed || c.Status == "True":
 			case needed == "Programmed":
-				return verdict(api.Progressing, prefix+cmp.Or(c.Message, part+" is still being programmed"))
+				return newHealth(api.Progressing, prefix+cmp.Or(c.Message, part+" is still being programmed"))
 			case c.Status == "False":
-				return verdict(api.Degraded, prefix+cmp.Or(c.Message, "Failed condition: "+needed))
+				return newHealth(api.Degraded, prefix+cmp.Or(c.Message, "Failed condition: "+needed))
 			}
 		}
 	}
@@ -56,9 +56,9 @@ func (cs conditions) obstacle(prefix, part string) *api.HealthStatus {
 
 func (g *gatewayView) healthyIf(reported bool) *api.HealthStatus {
 	if reported {
-		return verdict(api.Healthy, g.Kind+" is healthy")
+		return newHealth(api.Healthy, g.Kind+" is healthy")
 	}
-	return waiting("Waiting for %s status", g.Kind)
+	return progressingf("Waiting for %s status", g.Kind)
 }
 
 func gatewayClass(g *gatewayView) *api.HealthStatus {
@@ -66,20 +66,20 @@ func gatewayClass(g *gatewayView) *api.HealthStatus {
 		switch {
 		case c.Type != "Accepted" || g.outdated(c):
 		case c.Status == "True":
-			return verdict(api.Healthy, cmp.Or(c.Message, "GatewayClass is accepted"))
+			return newHealth(api.Healthy, cmp.Or(c.Message, "GatewayClass is accepted"))
 		case c.Status == "False":
-			return verdict(api.Degraded, cmp.Or(c.Message, "GatewayClass is not accepted"))
+			return newHealth(api.Degraded, cmp.Or(c.Message, "GatewayClass is not accepted"))
 		case c.Message != "":
-			return verdict(api.Progressing, c.Message)
+			return newHealth(api.Progressing, c.Message)
 		}
 	}
 	return g.healthyIf(false)
 }
 
 func gateway(g *gatewayView) *api.HealthStatus {
-	found := g.Status.Conditions.obstacle("", "Gateway")
+	found := g.Status.Conditions.firstProblem("", "Gateway")
 	for _, listener := range g.Status.Listeners {
-		found = cmp.Or(found, listener.Conditions.obstacle("Listener: ", "Listener"))
+		found = cmp.Or(found, listener.Conditions.firstProblem("Listener: ", "Listener"))
 	}
 	return cmp.Or(found, g.healthyIf(g.Status.Conditions != nil || len(g.Status.Listeners) > 0))
 }
@@ -91,7 +91,7 @@ func route(g *gatewayView) *api.HealthStatus {
 		if g.Kind == "HTTPRoute" && slices.ContainsFunc(parent.Conditions, g.outdated) {
 			continue
 		}
-		if found := parent.Conditions.obstacle("Parent "+parent.Parent.Name+": ", "Route"); found != nil {
+		if found := parent.Conditions.firstProblem("Parent "+parent.Parent.Name+": ", "Route"); found != nil {
 			return found
 		}
 		reported = reported || len(parent.Conditions) > 0
@@ -99,20 +99,20 @@ func route(g *gatewayView) *api.HealthStatus {
 	return g.healthyIf(reported)
 }
 
-func backendPolicy(g *gatewayView) *api.HealthStatus {
-	var refusal *api.HealthStatus
+func backendTLSPolicy(g *gatewayView) *api.HealthStatus {
+	var rejected *api.HealthStatus
 	var accepted bool
 	for _, ancestor := range g.Status.Ancestors {
 		for _, c := range ancestor.Conditions {
 			switch {
 			case g.outdated(c):
-				return waiting("Waiting for Ancestor %s to update BackendTLSPolicy status", ancestor.Ancestor.Name)
+				return progressingf("Waiting for Ancestor %s to update BackendTLSPolicy status", ancestor.Ancestor.Name)
 			case c.Status == "True":
 				accepted = accepted || c.Type == "Accepted"
 			case c.Type == "Accepted" || c.Type == "ResolvedRefs":
-				refusal = cmp.Or(refusal, verdict(api.Degraded, "Ancestor "+ancestor.Ancestor.Name+": "+c.Message))
+				rejected = cmp.Or(rejected, newHealth(api.Degraded, "Ancestor "+ancestor.Ancestor.Name+": "+c.Message))
 			}
 		}
 	}
-	return cmp.Or(refusal, g.healthyIf(accepted))
+	return cmp.Or(rejected, g.healthyIf(accepted))
 }

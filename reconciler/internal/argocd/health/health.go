@@ -38,24 +38,24 @@ func (c Checker) Scripted(kind schema.GroupKind) bool {
 // a script. If the check fails, the health is Unknown and the error says why.
 func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error) {
 	if object.GetDeletionTimestamp() != nil && !slices.Contains(object.GetFinalizers(), api.FinalizerHook) {
-		return verdict(api.Progressing, "Pending deletion"), nil
+		return newHealth(api.Progressing, "Pending deletion"), nil
 	}
 	kind := kindOf(object)
 	if script, found := c.script(kind); found {
 		health, err := script.run(object, now)
 		if err != nil {
-			return verdict(api.HealthUnknown, err.Error()),
+			return newHealth(api.HealthUnknown, err.Error()),
 				fmt.Errorf("failed to get resource health for %s/%s: %w", object.GetNamespace(), object.GetName(), err)
 		}
 		return health, nil
 	}
-	rule := c.rule(kind)
-	if rule == nil {
+	check := c.builtinCheck(kind)
+	if check == nil {
 		return nil, nil
 	}
-	health, err := rule(object)
+	health, err := check(object)
 	if err != nil {
-		return verdict(api.HealthUnknown, err.Error()), err
+		return newHealth(api.HealthUnknown, err.Error()), err
 	}
 	return health, nil
 }
@@ -74,11 +74,11 @@ func (c Checker) script(kind schema.GroupKind) (script, bool) {
 	return c.Folder.script(key)
 }
 
-func (c Checker) rule(kind schema.GroupKind) rule {
+func (c Checker) builtinCheck(kind schema.GroupKind) builtinCheck {
 	if kind == applicationKind && c.Settings.Rigour.AwaitChildApplications {
-		return on(childApplication)
+		return typedCheck(childApplication)
 	}
-	return rules()[keyOf(kind)]
+	return builtinChecks()[keyOf(kind)]
 }
 
 // keyOf returns "group/Kind", such as "apps/Deployment", or only the kind for the core group.
@@ -93,10 +93,10 @@ func kindOf(object Object) schema.GroupKind {
 	return object.GetObjectKind().GroupVersionKind().GroupKind()
 }
 
-func verdict(status api.HealthStatusCode, message string) *api.HealthStatus {
+func newHealth(status api.HealthStatusCode, message string) *api.HealthStatus {
 	return &api.HealthStatus{Status: status, Message: message}
 }
 
-func waiting(format string, args ...any) *api.HealthStatus {
-	return verdict(api.Progressing, fmt.Sprintf(format, args...))
+func progressingf(format string, args ...any) *api.HealthStatus {
+	return newHealth(api.Progressing, fmt.Sprintf(format, args...))
 }

@@ -42,13 +42,13 @@ func describe(health *api.HealthStatus) string {
 	return strings.TrimSuffix(string(health.Status)+": "+health.Message, ": ")
 }
 
-func having(conditions string) string { return "status: {conditions: [" + conditions + "]}" }
+func withConditions(conditions string) string { return "status: {conditions: [" + conditions + "]}" }
 
 type example struct{ fields, want string }
 
 // checkExamples assesses each example as an unstructured object and, if its kind is built in, as a typed
 // object too.
-func check(t *testing.T, profile settings.Profile, examples map[string][]example) {
+func checkExamples(t *testing.T, profile settings.Profile, examples map[string][]example) {
 	for kind, examples := range examples {
 		for _, e := range examples {
 			u := live(t, kind, e.fields)
@@ -78,11 +78,11 @@ func TestWorkloads(t *testing.T) {
 		ready   = "status: {observedGeneration: 1, readyReplicas: 3, currentRevision: a, "
 		ran     = "lastScheduleTime: '2030-01-01T02:00:00Z', lastSuccessfulTime: '2030-01-01T01:00:00Z'"
 	)
-	check(t, settings.Stock, map[string][]example{
+	checkExamples(t, settings.Stock, map[string][]example{
 		"Deployment.apps": {
 			{"spec: {paused: true}, " + edited, "Suspended: Deployment is paused"},
 			{edited, rollout + "observed deployment generation less than desired generation"},
-			{three + having("{type: Progressing, reason: ProgressDeadlineExceeded}"), `Degraded: Deployment "web" exceeded its progress deadline`},
+			{three + withConditions("{type: Progressing, reason: ProgressDeadlineExceeded}"), `Degraded: Deployment "web" exceeded its progress deadline`},
 			{three + "status: {updatedReplicas: 1}", rollout + "1 out of 3 new replicas have been updated..."},
 			{three + "status: {updatedReplicas: 3, replicas: 4}", rollout + "1 old replicas are pending termination..."},
 			{three + "status: {updatedReplicas: 3, replicas: 3, availableReplicas: 2}", rollout + "2 of 3 updated replicas are available..."},
@@ -106,16 +106,16 @@ func TestWorkloads(t *testing.T) {
 		},
 		"ReplicaSet.apps": {
 			{edited, rollout + "observed replica set generation less than desired generation"},
-			{having("{type: ReplicaFailure, status: 'True', message: quota}"), "Degraded: quota"},
+			{withConditions("{type: ReplicaFailure, status: 'True', message: quota}"), "Degraded: quota"},
 			{three + "status: {availableReplicas: 2}", rollout + "2 out of 3 new replicas are available..."},
 			{three + "status: {availableReplicas: 3}", "Healthy"},
 		},
 		"Job.batch": {
-			{having("{type: FailureTarget, status: 'True'}"), "Progressing"},
-			{having("{type: Failed, status: 'True', message: limit}"), "Degraded: limit"},
-			{having("{type: Complete, status: 'True', message: done}"), "Healthy: done"},
-			{having("{type: Suspended, status: 'True', message: held}"), "Suspended"},
-			{having("{type: Suspended, status: 'False', message: resumed}"), "Healthy: resumed"},
+			{withConditions("{type: FailureTarget, status: 'True'}"), "Progressing"},
+			{withConditions("{type: Failed, status: 'True', message: limit}"), "Degraded: limit"},
+			{withConditions("{type: Complete, status: 'True', message: done}"), "Healthy: done"},
+			{withConditions("{type: Suspended, status: 'True', message: held}"), "Suspended"},
+			{withConditions("{type: Suspended, status: 'False', message: resumed}"), "Healthy: resumed"},
 		},
 		"CronJob.batch": {
 			{"spec: {suspend: true}, status: {" + ran + "}", "Healthy: CronJob is Suspended"},
@@ -127,8 +127,8 @@ func TestWorkloads(t *testing.T) {
 		},
 		"HorizontalPodAutoscaler.autoscaling": {
 			{"", "Progressing: Waiting to Autoscale"},
-			{having("{type: AbleToScale, status: 'True', message: able}, {type: ScalingLimited, status: 'True'}"), "Healthy: able"},
-			{having("{type: AbleToScale, status: 'True'}, {type: ScalingActive, reason: FailedGetResourceMetric, message: blind}"), "Degraded: blind"},
+			{withConditions("{type: AbleToScale, status: 'True', message: able}, {type: ScalingLimited, status: 'True'}"), "Healthy: able"},
+			{withConditions("{type: AbleToScale, status: 'True'}, {type: ScalingActive, reason: FailedGetResourceMetric, message: blind}"), "Degraded: blind"},
 		},
 	})
 }
@@ -139,7 +139,7 @@ func TestPods(t *testing.T) {
 		pulling = "status: {phase: Pending, containerStatuses: [{state: {waiting: {reason: ImagePullBackOff, message: pull}}}]}"
 		ready   = "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}"
 	)
-	check(t, settings.Stock, map[string][]example{"Pod": {
+	checkExamples(t, settings.Stock, map[string][]example{"Pod": {
 		{always + pulling, "Degraded: pull"},
 		{"spec: {restartPolicy: Never}, " + pulling, "Progressing"},
 		{always + ready, "Healthy"},
@@ -157,7 +157,7 @@ func TestPods(t *testing.T) {
 
 func TestInfrastructure(t *testing.T) {
 	const address = "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}"
-	check(t, settings.Stock, map[string][]example{
+	checkExamples(t, settings.Stock, map[string][]example{
 		"ConfigMap":                 {{"", "none"}},
 		"Application.argoproj.io":   {{"status: {health: {status: Degraded}}", "none"}},
 		"Service":                   {{"", "Healthy"}, {"spec: {type: LoadBalancer}", "Progressing"}, {"spec: {type: LoadBalancer}, " + address, "Healthy"}},
@@ -167,49 +167,49 @@ func TestInfrastructure(t *testing.T) {
 		},
 		"PodDisruptionBudget.policy": {
 			{"", "Progressing: Waiting for status"},
-			{having("{status: 'False', reason: InsufficientPods}"), "Healthy: PodDisruptionBudget has InsufficientPods"},
-			{having("{status: 'False', reason: SyncFailed}"), "Degraded: PodDisruptionBudget has SyncFailed"},
+			{withConditions("{status: 'False', reason: InsufficientPods}"), "Healthy: PodDisruptionBudget has InsufficientPods"},
+			{withConditions("{status: 'False', reason: SyncFailed}"), "Degraded: PodDisruptionBudget has SyncFailed"},
 		},
 		"APIService.apiregistration.k8s.io": {
 			{"", "Progressing: Waiting to be processed"},
-			{having("{type: Available, status: 'False', reason: A, message: b}"), "Progressing: A: b"},
-			{having("{type: Available, status: 'True', reason: A, message: b}"), "Healthy: A: b"},
+			{withConditions("{type: Available, status: 'False', reason: A, message: b}"), "Progressing: A: b"},
+			{withConditions("{type: Available, status: 'True', reason: A, message: b}"), "Healthy: A: b"},
 		},
 		"CustomResourceDefinition.apiextensions.k8s.io": {
 			{"", "Progressing: Status conditions not found"},
-			{having("{type: Established, status: 'False', reason: Installing}"), "Progressing: CRD is being installed"},
-			{having("{type: NamesAccepted, status: 'False', message: taken}"), "Degraded: CRD names have not been accepted: taken"},
-			{having("{type: Established, status: 'True'}, {type: NonStructuralSchema, status: 'True', message: x}"), "Degraded: Schema violations found: x"},
-			{having("{type: NamesAccepted, status: 'True'}"), "Degraded: CRD is not established"},
-			{having("{type: Established, status: 'True'}"), "Healthy: CRD is healthy"},
+			{withConditions("{type: Established, status: 'False', reason: Installing}"), "Progressing: CRD is being installed"},
+			{withConditions("{type: NamesAccepted, status: 'False', message: taken}"), "Degraded: CRD names have not been accepted: taken"},
+			{withConditions("{type: Established, status: 'True'}, {type: NonStructuralSchema, status: 'True', message: x}"), "Degraded: Schema violations found: x"},
+			{withConditions("{type: NamesAccepted, status: 'True'}"), "Degraded: CRD is not established"},
+			{withConditions("{type: Established, status: 'True'}"), "Healthy: CRD is healthy"},
 		},
 	})
 }
 
 func TestOperators(t *testing.T) {
 	const accepted = "conditions: [{type: Accepted, status: 'True', observedGeneration: 1}]"
-	check(t, settings.Stock, map[string][]example{
+	checkExamples(t, settings.Stock, map[string][]example{
 		"Workflow.argoproj.io": {{"", "Progressing"}, {"status: {phase: Error, message: x}", "Degraded: x"}, {"status: {phase: Succeeded}", "Healthy"}},
 		"ApplicationSet.argoproj.io": {
 			{"", "Progressing: Waiting for the status to be reported"},
-			{having("{type: ResourcesUpToDate, status: 'True'}"), "Healthy"},
-			{having("{type: ResourcesUpToDate, status: 'True'}, {type: RolloutProgressing, status: 'True'}"), "Progressing"},
-			{having("{type: ErrorOccurred, status: 'True', message: x}"), "Degraded: x"},
+			{withConditions("{type: ResourcesUpToDate, status: 'True'}"), "Healthy"},
+			{withConditions("{type: ResourcesUpToDate, status: 'True'}, {type: RolloutProgressing, status: 'True'}"), "Progressing"},
+			{withConditions("{type: ErrorOccurred, status: 'True', message: x}"), "Degraded: x"},
 		},
 		"Certificate.cert-manager.io": {
-			{having("{type: Ready, status: 'False'}, {type: Issuing, status: 'True'}"), "Progressing"},
-			{having("{type: Ready, status: 'False'}"), "Degraded"},
+			{withConditions("{type: Ready, status: 'False'}, {type: Issuing, status: 'True'}"), "Progressing"},
+			{withConditions("{type: Ready, status: 'False'}"), "Degraded"},
 		},
-		"ExternalSecret.external-secrets.io":        {{"", "Progressing: Waiting for ExternalSecret"}, {having("{type: Ready, status: 'True'}"), "Healthy"}},
-		"ClusterExternalSecret.external-secrets.io": {{having("{type: Ready, status: 'True'}, {type: NotReady, status: 'True'}"), "Degraded"}},
-		"SealedSecret.bitnami.com":                  {{having("{type: Synced, status: 'False', message: no key}"), "Degraded: no key"}},
+		"ExternalSecret.external-secrets.io":        {{"", "Progressing: Waiting for ExternalSecret"}, {withConditions("{type: Ready, status: 'True'}"), "Healthy"}},
+		"ClusterExternalSecret.external-secrets.io": {{withConditions("{type: Ready, status: 'True'}, {type: NotReady, status: 'True'}"), "Degraded"}},
+		"SealedSecret.bitnami.com":                  {{withConditions("{type: Synced, status: 'False', message: no key}"), "Degraded: no key"}},
 		"Prometheus.monitoring.coreos.com": {
-			{having("{type: Available, status: Degraded, reason: SomePodsNotReady}"), "Progressing: SomePodsNotReady"},
-			{having("{type: Available, status: 'False', reason: NoPodReady}"), "Degraded: NoPodReady"},
+			{withConditions("{type: Available, status: Degraded, reason: SomePodsNotReady}"), "Progressing: SomePodsNotReady"},
+			{withConditions("{type: Available, status: 'False', reason: NoPodReady}"), "Degraded: NoPodReady"},
 		},
 		"GatewayClass.gateway.networking.k8s.io": {{"status: {" + accepted + "}", "Healthy: GatewayClass is accepted"}},
 		"Gateway.gateway.networking.k8s.io": {
-			{having("{type: Programmed, status: Unknown}"), "Progressing: Gateway is still being programmed"},
+			{withConditions("{type: Programmed, status: Unknown}"), "Progressing: Gateway is still being programmed"},
 			{"status: {" + accepted + ", listeners: [{conditions: [{type: ResolvedRefs, status: 'False', message: x}]}]}", "Degraded: Listener: x"},
 		},
 		"HTTPRoute.gateway.networking.k8s.io": {
@@ -222,7 +222,7 @@ func TestOperators(t *testing.T) {
 
 func TestChildApplicationWhenStrict(t *testing.T) {
 	const pending = "Progressing: Waiting for the Application to be Synced and Healthy"
-	check(t, settings.Strict, map[string][]example{"Application.argoproj.io": {
+	checkExamples(t, settings.Strict, map[string][]example{"Application.argoproj.io": {
 		{"", pending},
 		{"status: {health: {status: Healthy}, sync: {status: OutOfSync}}", pending},
 		{"status: {health: {status: Degraded}, sync: {status: Synced}}", "Degraded: Application is Degraded"},

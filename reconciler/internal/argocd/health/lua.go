@@ -27,10 +27,10 @@ type script struct {
 const chunkName = "<string>"
 
 // compiledScripts caches a *lua.FunctionProto for each script text.
-var compiled sync.Map
+var compiledScripts sync.Map
 
 func (s script) compile() (*lua.FunctionProto, error) {
-	if proto, found := compiled.Load(s.source); found {
+	if proto, found := compiledScripts.Load(s.source); found {
 		return proto.(*lua.FunctionProto), nil
 	}
 	chunk, err := parse.Parse(strings.NewReader(s.source), chunkName)
@@ -41,7 +41,7 @@ func (s script) compile() (*lua.FunctionProto, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled.Store(s.source, proto)
+	compiledScripts.Store(s.source, proto)
 	return proto, nil
 }
 
@@ -58,7 +58,7 @@ func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
 		vm := newSandbox(s.openLibs, now)
 		defer vm.Close()
 		vm.SetGlobal("obj", toLua(vm, fields))
-		meter.Guard = func() error { return checkHeldText(vm) }
+		meter.Guard = func() error { return checkRegisterStrings(vm) }
 		vm.SetContext(meter)
 		vm.Push(vm.NewFunctionFromProto(proto))
 		if err := vm.PCall(0, lua.MultRet, nil); err != nil {
@@ -108,19 +108,19 @@ func fromLua(result lua.LValue) (*api.HealthStatus, error) {
 	if !ok {
 		return nil, fmt.Errorf("expect table output from Lua script, not %s", result.Type())
 	}
-	status, statusOK := textOrNil(table.RawGetString("status"))
-	message, messageOK := textOrNil(table.RawGetString("message"))
+	status, statusOK := stringOrNil(table.RawGetString("status"))
+	message, messageOK := stringOrNil(table.RawGetString("message"))
 	first, _ := table.Next(lua.LNil)
 	switch {
 	case first.Type() != lua.LTString, !statusOK, !messageOK:
 		return &api.HealthStatus{}, nil
 	case !slices.Contains(bestToWorst[:], api.HealthStatusCode(status)):
-		return verdict(api.HealthUnknown, "Lua returned an invalid health status"), nil
+		return newHealth(api.HealthUnknown, "Lua returned an invalid health status"), nil
 	}
-	return verdict(api.HealthStatusCode(status), message), nil
+	return newHealth(api.HealthStatusCode(status), message), nil
 }
 
-func textOrNil(value lua.LValue) (string, bool) {
+func stringOrNil(value lua.LValue) (string, bool) {
 	text, ok := value.(lua.LString)
 	return string(text), ok || value == lua.LNil
 }

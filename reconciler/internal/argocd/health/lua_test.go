@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-func says(expression string) string {
+func scriptWithMessage(expression string) string {
 	return `return {status = "Healthy", message = ` + expression + `}`
 }
 
@@ -22,24 +22,24 @@ func TestScripts(t *testing.T) {
 		openLibs bool
 		want     string // a prefix of the result
 	}{
-		"reads its object":            {says(`obj.spec.sizes[2] .. obj.metadata.name`), false, "Healthy: 7web"},
-		"pairs iterates in key order": {`local s = "" for k in pairs(obj) do s = s .. k .. " " end ` + says("s"), false, "Healthy: apiVersion kind metadata spec"},
-		"string needs open libs":      {says(`string.upper("a")`), false, "Unknown: <string>:1: attempt to index a non-table object(nil) with key 'upper'"},
-		"string with open libs":       {says(`("a"):upper() .. math.floor(1.5)`), true, "Healthy: A1"},
-		"the clock is virtual":        {`local os = require("os") ` + says(`os.date("%Y-%m-%d %H:%M ") .. os.time()`), false, "Healthy: 2030-01-02 03:04 1893553445"},
-		"dates are in UTC":            {says(`"" .. os.time({year = 1970, month = 1, day = 2, hour = 0})`), true, "Healthy: 86400"},
+		"reads its object":            {scriptWithMessage(`obj.spec.sizes[2] .. obj.metadata.name`), false, "Healthy: 7web"},
+		"pairs iterates in key order": {`local s = "" for k in pairs(obj) do s = s .. k .. " " end ` + scriptWithMessage("s"), false, "Healthy: apiVersion kind metadata spec"},
+		"string needs open libs":      {scriptWithMessage(`string.upper("a")`), false, "Unknown: <string>:1: attempt to index a non-table object(nil) with key 'upper'"},
+		"string with open libs":       {scriptWithMessage(`("a"):upper() .. math.floor(1.5)`), true, "Healthy: A1"},
+		"the clock is virtual":        {`local os = require("os") ` + scriptWithMessage(`os.date("%Y-%m-%d %H:%M ") .. os.time()`), false, "Healthy: 2030-01-02 03:04 1893553445"},
+		"dates are in UTC":            {scriptWithMessage(`"" .. os.time({year = 1970, month = 1, day = 2, hour = 0})`), true, "Healthy: 86400"},
 		"an invalid status":           {`return {status = "Fine"}`, false, "Unknown: Lua returned an invalid health status"},
 		"not a table":                 {`return "Healthy"`, false, "Unknown: expect table output from Lua script, not string"},
 		"a syntax error":              {`return {`, false, "Unknown: <string> at EOF:"},
-		"a missing field":             {says("obj.status.phase"), false, "Unknown: <string>:1: attempt to index a non-table object(nil) with key 'phase'"},
-		"no access to the host":       {says(`tostring(io or dofile or loadfile or debug or package or os.getenv or os.execute or math.random)`), true, "Healthy: nil"},
+		"a missing field":             {scriptWithMessage("obj.status.phase"), false, "Unknown: <string>:1: attempt to index a non-table object(nil) with key 'phase'"},
+		"no access to the host":       {scriptWithMessage(`tostring(io or dofile or loadfile or debug or package or os.getenv or os.execute or math.random)`), true, "Healthy: nil"},
 		"no other module":             {`require("io")`, true, "Unknown: <string>:1: module io not found"},
 		"an endless loop":             {`while true do pcall(function() while true do end end) end`, false, "Unknown: <string>:1: context deadline exceeded"},
 		"endless recursion":           {`local function f() return 1 + f() end f()`, false, "Unknown: "},
 		"a doubling string":           {`local s = "x" while true do s = s .. s end`, false, "Unknown: <string>:1: script used more than"},
-		"a long join":                 {`local s = ("x"):rep(1e7) ` + says(strings.Repeat("s .. ", 20)+"s"), true, "Unknown: <string>:1: script used more than 64 MiB"},
+		"a long join":                 {`local s = ("x"):rep(1e7) ` + scriptWithMessage(strings.Repeat("s .. ", 20)+"s"), true, "Unknown: <string>:1: script used more than 64 MiB"},
 		"many large strings":          {`local t, s = {}, ("x"):rep(1e6) while true do t[#t + 1] = s .. #t end`, true, "Unknown: <string>:1: script used more than 256 MiB"},
-		"a huge string":               {says(`string.rep("x", 1e10)`), true, "Unknown: <string>:1: rep: the result could exceed"},
+		"a huge string":               {scriptWithMessage(`string.rep("x", 1e10)`), true, "Unknown: <string>:1: rep: the result could exceed"},
 	}
 	for name, test := range tests {
 		s, _ := settings.Parse(settings.Stock, map[string]string{
@@ -53,7 +53,7 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-func TestAScriptThatDecidesNothingDoesNotCount(t *testing.T) {
+func TestAScriptWithoutAStatusDoesNotAffectTheApplication(t *testing.T) {
 	for _, source := range []string{"local x = 1", "return {}", `return {status = "Degraded", message = 3}`} {
 		s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.Pod": source}, nil)
 		summary, err := Checker{Settings: s}.Application("", []Resource{{Live: live(t, "Pod", "")}}, now)
@@ -73,7 +73,9 @@ func TestAFailedScriptMakesItsApplicationUnknown(t *testing.T) {
 }
 
 func TestPrecedence(t *testing.T) {
-	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(says(`"` + text + `"`))} }
+	file := func(text string) *fstest.MapFile {
+		return &fstest.MapFile{Data: []byte(scriptWithMessage(`"` + text + `"`))}
+	}
 	folder, err := readFolder(fstest.MapFS{
 		"a.example.com/Widget/health.lua": file("folder"),
 		"b.example.org/Widget/health.lua": file("folder"),
@@ -84,8 +86,8 @@ func TestPrecedence(t *testing.T) {
 		t.Fatal(err)
 	}
 	s, _ := settings.Parse(settings.Stock, map[string]string{
-		"resource.customizations":                             `{"*.example.com/*": {health.lua: '` + says(`"wildcard"`) + `'}}`,
-		"resource.customizations.health.a.example.com_Gadget": says(`"exact"`),
+		"resource.customizations":                             `{"*.example.com/*": {health.lua: '` + scriptWithMessage(`"wildcard"`) + `'}}`,
+		"resource.customizations.health.a.example.com_Gadget": scriptWithMessage(`"exact"`),
 	}, nil)
 	for kind, want := range map[string]string{
 		"Gadget.a.example.com": "Healthy: exact",
@@ -101,7 +103,7 @@ func TestPrecedence(t *testing.T) {
 	}
 }
 
-func TestAFolderWithoutChecksIsRefused(t *testing.T) {
+func TestAFolderWithoutChecksIsAnError(t *testing.T) {
 	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent")} {
 		if _, err := LoadFolder(dir); err == nil || !strings.Contains(err.Error(), dir) {
 			t.Errorf("loading %s gave %v", dir, err)
@@ -110,7 +112,7 @@ func TestAFolderWithoutChecksIsRefused(t *testing.T) {
 }
 
 func TestUnmodelled(t *testing.T) {
-	s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.keda.sh_ScaledObject": says("nil")}, nil)
+	s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.keda.sh_ScaledObject": scriptWithMessage("nil")}, nil)
 	for kind, want := range map[string]bool{
 		"Rollout.argoproj.io": true, "Bucket.s3.aws.upbound.io": true,
 		"ScaledObject.keda.sh": false, "Certificate.cert-manager.io": false, "Widget.example.com": false, "ConfigMap": false,

@@ -7,7 +7,7 @@ import (
 )
 
 // conditionsView holds status.conditions, through which most operators report.
-type reported struct {
+type conditionsView struct {
 	Status struct {
 		Conditions conditions `json:"conditions"`
 	} `json:"status"`
@@ -24,70 +24,70 @@ type condition struct {
 type conditions []condition
 
 // conditionRule maps a condition's type and status to a health status.
-type sign struct {
+type conditionRule struct {
 	condition, status string
 	health            api.HealthStatusCode
 }
 
 // evaluate returns the health of the first rule that matches. If none matches, it returns Progressing with
 // the message otherwise.
-func (cs conditions) read(otherwise string, signs ...sign) *api.HealthStatus {
-	for _, s := range signs {
+func (cs conditions) evaluate(otherwise string, rules ...conditionRule) *api.HealthStatus {
+	for _, s := range rules {
 		for _, c := range cs {
 			if c.Type == s.condition && c.Status == s.status {
-				return verdict(s.health, c.Message)
+				return newHealth(s.health, c.Message)
 			}
 		}
 	}
-	return verdict(api.Progressing, otherwise)
+	return newHealth(api.Progressing, otherwise)
 }
 
 // singleCondition returns the check for a kind whose health depends on one condition: Healthy if it is True,
 // and Degraded if it is False.
-func decidedBy(name, otherwise string) func(*reported) *api.HealthStatus {
-	return func(r *reported) *api.HealthStatus {
-		return r.Status.Conditions.read(otherwise, sign{name, "False", api.Degraded}, sign{name, "True", api.Healthy})
+func singleCondition(name, otherwise string) func(*conditionsView) *api.HealthStatus {
+	return func(r *conditionsView) *api.HealthStatus {
+		return r.Status.Conditions.evaluate(otherwise, conditionRule{name, "False", api.Degraded}, conditionRule{name, "True", api.Healthy})
 	}
 }
 
-func applicationSet(r *reported) *api.HealthStatus {
-	return r.Status.Conditions.read("Waiting for the status to be reported",
-		sign{"ErrorOccurred", "True", api.Degraded},
-		sign{"ResourcesUpToDate", "False", api.Degraded},
-		sign{"RolloutProgressing", "True", api.Progressing},
-		sign{"ResourcesUpToDate", "True", api.Healthy})
+func applicationSet(r *conditionsView) *api.HealthStatus {
+	return r.Status.Conditions.evaluate("Waiting for the status to be reported",
+		conditionRule{"ErrorOccurred", "True", api.Degraded},
+		conditionRule{"ResourcesUpToDate", "False", api.Degraded},
+		conditionRule{"RolloutProgressing", "True", api.Progressing},
+		conditionRule{"ResourcesUpToDate", "True", api.Healthy})
 }
 
-func certificate(r *reported) *api.HealthStatus {
-	return r.Status.Conditions.read("Waiting for certificate",
-		sign{"Issuing", "True", api.Progressing},
-		sign{"Ready", "False", api.Degraded},
-		sign{"Ready", "True", api.Healthy})
+func certificate(r *conditionsView) *api.HealthStatus {
+	return r.Status.Conditions.evaluate("Waiting for certificate",
+		conditionRule{"Issuing", "True", api.Progressing},
+		conditionRule{"Ready", "False", api.Degraded},
+		conditionRule{"Ready", "True", api.Healthy})
 }
 
 // clusterExternalSecret reads only the newest condition, because the operator keeps old conditions in the
 // list.
-func clusterExternalSecret(r *reported) *api.HealthStatus {
+func clusterExternalSecret(r *conditionsView) *api.HealthStatus {
 	all := r.Status.Conditions
-	return all[max(len(all)-1, 0):].read("Waiting for ClusterExternalSecret",
-		sign{"Ready", "True", api.Healthy},
-		sign{"PartiallyReady", "True", api.Degraded},
-		sign{"NotReady", "True", api.Degraded})
+	return all[max(len(all)-1, 0):].evaluate("Waiting for ClusterExternalSecret",
+		conditionRule{"Ready", "True", api.Healthy},
+		conditionRule{"PartiallyReady", "True", api.Degraded},
+		conditionRule{"NotReady", "True", api.Degraded})
 }
 
-func prometheus(r *reported) *api.HealthStatus {
+func prometheus(r *conditionsView) *api.HealthStatus {
 	for _, c := range r.Status.Conditions {
 		switch {
 		case c.Type != "Available":
 		case c.Status == "True":
-			return verdict(api.Healthy, "All instances are available")
+			return newHealth(api.Healthy, "All instances are available")
 		case c.Reason == "SomePodsNotReady":
-			return verdict(api.Progressing, cmp.Or(c.Message, c.Reason))
+			return newHealth(api.Progressing, cmp.Or(c.Message, c.Reason))
 		default:
-			return verdict(api.Degraded, cmp.Or(c.Message, c.Reason))
+			return newHealth(api.Degraded, cmp.Or(c.Message, c.Reason))
 		}
 	}
-	return waiting("Waiting for initialization")
+	return progressingf("Waiting for initialization")
 }
 
 type workflowView struct {
@@ -107,5 +107,5 @@ func workflow(w *workflowView) *api.HealthStatus {
 	case "Failed", "Error":
 		status = api.Degraded
 	}
-	return verdict(status, w.Status.Message)
+	return newHealth(status, w.Status.Message)
 }

@@ -16,21 +16,21 @@ import (
 func pod(p *corev1.Pod) *api.HealthStatus {
 	runsForever := p.Spec.RestartPolicy == corev1.RestartPolicyAlways
 	if stuck := stuckContainers(p); runsForever && len(stuck) > 0 {
-		return verdict(api.Degraded, strings.Join(stuck, ", "))
+		return newHealth(api.Degraded, strings.Join(stuck, ", "))
 	}
 	phase, message := p.Status.Phase, p.Status.Message
 	serving := phase == corev1.PodRunning && runsForever
 	switch {
 	case phase == corev1.PodSucceeded, serving && slices.ContainsFunc(p.Status.Conditions, isReady):
-		return verdict(api.Healthy, message)
+		return newHealth(api.Healthy, message)
 	case serving && slices.ContainsFunc(p.Status.ContainerStatuses, hasCrashed):
-		return verdict(api.Degraded, message)
+		return newHealth(api.Degraded, message)
 	case phase == corev1.PodPending, phase == corev1.PodRunning:
-		return verdict(api.Progressing, message)
+		return newHealth(api.Progressing, message)
 	case phase == corev1.PodFailed:
-		return verdict(api.Degraded, cmp.Or(message, causeOfFailure(p)))
+		return newHealth(api.Degraded, cmp.Or(message, causeOfFailure(p)))
 	}
-	return verdict(api.HealthUnknown, message)
+	return newHealth(api.HealthUnknown, message)
 }
 
 func isReady(c corev1.PodCondition) bool {

@@ -10,8 +10,8 @@ import (
 
 // These limit how much one instruction may allocate, because package budget only checks between instructions.
 const (
-	maxString = 16 << 20 // the result of one library call
-	maxHeld   = 4 * maxString
+	maxString          = 16 << 20 // the result of one library call
+	maxRegisterStrings = 4 * maxString
 )
 
 func init() {
@@ -32,16 +32,16 @@ func newSandbox(openLibs bool, now time.Time) *lua.LState {
 		modules[name] = module
 		return module
 	}
-	drop(open("_G", lua.OpenBase), "dofile", "loadfile", "module", "collectgarbage", "newproxy", "_printregs")
-	limit(vm, open(lua.TabLibName, lua.OpenTable), "concat", joinedSize)
+	removeFunctions(open("_G", lua.OpenBase), "dofile", "loadfile", "module", "collectgarbage", "newproxy", "_printregs")
+	limitResultSize(vm, open(lua.TabLibName, lua.OpenTable), "concat", joinedSize)
 	modules[lua.OsLibName] = virtualOS(vm, open(lua.OsLibName, lua.OpenOs), now)
 	vm.SetGlobal(lua.OsLibName, lua.LNil)
 	if openLibs {
 		vm.SetGlobal(lua.OsLibName, modules[lua.OsLibName])
-		drop(open(lua.MathLibName, lua.OpenMath), "random", "randomseed")
+		removeFunctions(open(lua.MathLibName, lua.OpenMath), "random", "randomseed")
 		text := open(lua.StringLibName, lua.OpenString)
-		limit(vm, text, "rep", func(vm *lua.LState) float64 { return length(vm, 1) * float64(vm.CheckNumber(2)) })
-		limit(vm, text, "gsub", func(vm *lua.LState) float64 { return length(vm, 1) * length(vm, 3) })
+		limitResultSize(vm, text, "rep", func(vm *lua.LState) float64 { return length(vm, 1) * float64(vm.CheckNumber(2)) })
+		limitResultSize(vm, text, "gsub", func(vm *lua.LState) float64 { return length(vm, 1) * length(vm, 3) })
 	}
 	vm.Register("print", func(*lua.LState) int { return 0 })
 	vm.Register("require", func(vm *lua.LState) int {
@@ -55,14 +55,14 @@ func newSandbox(openLibs bool, now time.Time) *lua.LState {
 	return vm
 }
 
-func drop(module *lua.LTable, names ...string) {
+func removeFunctions(module *lua.LTable, names ...string) {
 	for _, name := range names {
 		module.RawSetString(name, lua.LNil)
 	}
 }
 
 // limitResultSize wraps a library function so that it fails if its result could exceed maxString.
-func limit(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LState) float64) {
+func limitResultSize(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LState) float64) {
 	call := module.RawGetString(name).(*lua.LFunction).GFunction
 	module.RawSetString(name, vm.NewFunction(func(vm *lua.LState) int {
 		if size(vm) > maxString {
@@ -75,14 +75,14 @@ func limit(vm *lua.LState, module *lua.LTable, name string, size func(*lua.LStat
 // checkRegisterStrings stops a script before a concatenation such as a .. b .. c builds too large a string.
 // An operator cannot be wrapped like a function, but its operands are in the function's registers before it
 // runs, so their total size is limited instead.
-func checkHeldText(vm *lua.LState) error {
-	held := 0
+func checkRegisterStrings(vm *lua.LState) error {
+	total := 0
 	for i := range vm.GetTop() {
 		text, _ := vm.Get(i + 1).(lua.LString)
-		held += len(text)
+		total += len(text)
 	}
-	if held > maxHeld {
-		return fmt.Errorf("script used more than %d MiB of text in one function", maxHeld>>20)
+	if total > maxRegisterStrings {
+		return fmt.Errorf("script used more than %d MiB of text in one function", maxRegisterStrings>>20)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ var checkedKinds = sync.OnceValue(func() (groups [][]string) {
 // Unmodelled returns a notice if Argo CD has a health check for the kind and this checker does not, because a
 // Healthy status could then be wrong. Otherwise it returns "".
 func (c Checker) Unmodelled(kind schema.GroupKind) string {
-	if !strings.Contains(kind.Group, ".") || c.rule(kind) != nil {
+	if !strings.Contains(kind.Group, ".") || c.builtinCheck(kind) != nil {
 		return ""
 	}
 	checked := slices.ContainsFunc(checkedKinds(), func(line []string) bool {

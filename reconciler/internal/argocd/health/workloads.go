@@ -15,8 +15,8 @@ import (
 
 const rollingOut = "Waiting for rollout to finish: "
 
-func unobserved(what string) *api.HealthStatus {
-	return waiting(rollingOut+"observed %s generation less than desired generation", what)
+func generationNotObserved(what string) *api.HealthStatus {
+	return progressingf(rollingOut+"observed %s generation less than desired generation", what)
 }
 
 func deployment(d *appsv1.Deployment) *api.HealthStatus {
@@ -26,19 +26,19 @@ func deployment(d *appsv1.Deployment) *api.HealthStatus {
 	})
 	switch {
 	case d.Spec.Paused:
-		return verdict(api.Suspended, "Deployment is paused")
+		return newHealth(api.Suspended, "Deployment is paused")
 	case status.ObservedGeneration < d.Generation:
-		return unobserved("deployment")
+		return generationNotObserved("deployment")
 	case timedOut:
-		return verdict(api.Degraded, fmt.Sprintf("Deployment %q exceeded its progress deadline", d.Name))
+		return newHealth(api.Degraded, fmt.Sprintf("Deployment %q exceeded its progress deadline", d.Name))
 	case status.UpdatedReplicas < desired:
-		return waiting(rollingOut+"%d out of %d new replicas have been updated...", status.UpdatedReplicas, desired)
+		return progressingf(rollingOut+"%d out of %d new replicas have been updated...", status.UpdatedReplicas, desired)
 	case status.UpdatedReplicas < status.Replicas:
-		return waiting(rollingOut+"%d old replicas are pending termination...", status.Replicas-status.UpdatedReplicas)
+		return progressingf(rollingOut+"%d old replicas are pending termination...", status.Replicas-status.UpdatedReplicas)
 	case status.AvailableReplicas < status.UpdatedReplicas:
-		return waiting(rollingOut+"%d of %d updated replicas are available...", status.AvailableReplicas, status.UpdatedReplicas)
+		return progressingf(rollingOut+"%d of %d updated replicas are available...", status.AvailableReplicas, status.UpdatedReplicas)
 	}
-	return verdict(api.Healthy, "")
+	return newHealth(api.Healthy, "")
 }
 
 func statefulSet(s *appsv1.StatefulSet) *api.HealthStatus {
@@ -50,19 +50,19 @@ func statefulSet(s *appsv1.StatefulSet) *api.HealthStatus {
 	}
 	switch {
 	case status.ObservedGeneration < max(s.Generation, 1):
-		return waiting("Waiting for statefulset spec update to be observed...")
+		return progressingf("Waiting for statefulset spec update to be observed...")
 	case status.ReadyReplicas < desired:
-		return waiting("Waiting for %d pods to be ready...", desired-status.ReadyReplicas)
+		return progressingf("Waiting for %d pods to be ready...", desired-status.ReadyReplicas)
 	case status.UpdatedReplicas < toUpdate:
-		return waiting("Waiting for partitioned roll out to finish: %d out of %d new pods have been updated...", status.UpdatedReplicas, toUpdate)
+		return progressingf("Waiting for partitioned roll out to finish: %d out of %d new pods have been updated...", status.UpdatedReplicas, toUpdate)
 	case partitioned:
-		return verdict(api.Healthy, fmt.Sprintf("partitioned roll out complete: %d new pods have been updated...", status.UpdatedReplicas))
+		return newHealth(api.Healthy, fmt.Sprintf("partitioned roll out complete: %d new pods have been updated...", status.UpdatedReplicas))
 	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
-		return verdict(api.Healthy, fmt.Sprintf("statefulset has %d ready pods", status.ReadyReplicas))
+		return newHealth(api.Healthy, fmt.Sprintf("statefulset has %d ready pods", status.ReadyReplicas))
 	case status.UpdateRevision != status.CurrentRevision:
-		return waiting("waiting for statefulset rolling update to complete %d pods at revision %s...", status.UpdatedReplicas, status.UpdateRevision)
+		return progressingf("waiting for statefulset rolling update to complete %d pods at revision %s...", status.UpdatedReplicas, status.UpdateRevision)
 	}
-	return verdict(api.Healthy, fmt.Sprintf("statefulset rolling update complete %d pods at revision %s...", status.CurrentReplicas, status.CurrentRevision))
+	return newHealth(api.Healthy, fmt.Sprintf("statefulset rolling update complete %d pods at revision %s...", status.CurrentReplicas, status.CurrentRevision))
 }
 
 func daemonSet(d *appsv1.DaemonSet) *api.HealthStatus {
@@ -70,44 +70,44 @@ func daemonSet(d *appsv1.DaemonSet) *api.HealthStatus {
 	desired, updated, available := d.Status.DesiredNumberScheduled, d.Status.UpdatedNumberScheduled, d.Status.NumberAvailable
 	switch {
 	case d.Status.ObservedGeneration < d.Generation:
-		return unobserved("daemon set")
+		return generationNotObserved("daemon set")
 	case d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
-		return verdict(api.Healthy, fmt.Sprintf("daemon set %d out of %d new pods have been updated", updated, desired))
+		return newHealth(api.Healthy, fmt.Sprintf("daemon set %d out of %d new pods have been updated", updated, desired))
 	case updated < desired:
-		return waiting(prefix+"%d out of %d new pods have been updated...", d.Name, updated, desired)
+		return progressingf(prefix+"%d out of %d new pods have been updated...", d.Name, updated, desired)
 	case available < desired:
-		return waiting(prefix+"%d of %d updated pods are available...", d.Name, available, desired)
+		return progressingf(prefix+"%d of %d updated pods are available...", d.Name, available, desired)
 	}
-	return verdict(api.Healthy, "")
+	return newHealth(api.Healthy, "")
 }
 
 func replicaSet(r *appsv1.ReplicaSet) *api.HealthStatus {
 	if r.Status.ObservedGeneration < r.Generation {
-		return unobserved("replica set")
+		return generationNotObserved("replica set")
 	}
 	for _, c := range r.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
-			return verdict(api.Degraded, c.Message)
+			return newHealth(api.Degraded, c.Message)
 		}
 	}
 	if desired := ptr.Deref(r.Spec.Replicas, 0); r.Status.AvailableReplicas < desired {
-		return waiting(rollingOut+"%d out of %d new replicas are available...", r.Status.AvailableReplicas, desired)
+		return progressingf(rollingOut+"%d out of %d new replicas are available...", r.Status.AvailableReplicas, desired)
 	}
-	return verdict(api.Healthy, "")
+	return newHealth(api.Healthy, "")
 }
 
 // job checks a Job. As in Argo CD, a resumed Job, whose Suspended condition is False, is Healthy even while
 // it is still running.
 func job(j *batchv1.Job) *api.HealthStatus {
-	health := verdict(api.Progressing, "")
+	health := newHealth(api.Progressing, "")
 	for _, c := range j.Status.Conditions {
 		switch {
 		case c.Type == batchv1.JobFailed:
-			return verdict(api.Degraded, c.Message)
+			return newHealth(api.Degraded, c.Message)
 		case c.Type == batchv1.JobSuspended && c.Status == corev1.ConditionTrue:
-			health = verdict(api.Suspended, "")
+			health = newHealth(api.Suspended, "")
 		case (c.Type == batchv1.JobComplete || c.Type == batchv1.JobSuspended) && health.Status != api.Suspended:
-			health = verdict(api.Healthy, c.Message)
+			health = newHealth(api.Healthy, c.Message)
 		}
 	}
 	return health
@@ -117,30 +117,30 @@ func cronJob(c *batchv1.CronJob) *api.HealthStatus {
 	scheduled, succeeded := c.Status.LastScheduleTime, c.Status.LastSuccessfulTime
 	switch {
 	case ptr.Deref(c.Spec.Suspend, false):
-		return verdict(api.Healthy, "CronJob is Suspended")
+		return newHealth(api.Healthy, "CronJob is Suspended")
 	case scheduled == nil:
-		return verdict(api.Healthy, "CronJob has not been scheduled yet")
+		return newHealth(api.Healthy, "CronJob has not been scheduled yet")
 	case succeeded == nil:
-		return verdict(api.Healthy, "The CronJob never completed successfully. It may not be healthy")
+		return newHealth(api.Healthy, "The CronJob never completed successfully. It may not be healthy")
 	case len(c.Status.Active) > 0:
-		return verdict(api.Healthy, "The job is running. Its last execution may not have been successful")
+		return newHealth(api.Healthy, "The job is running. Its last execution may not have been successful")
 	case succeeded.Unix() < scheduled.Unix():
-		return verdict(api.Degraded, "CronJob has not completed its last execution successfully")
+		return newHealth(api.Degraded, "CronJob has not completed its last execution successfully")
 	}
-	return verdict(api.Healthy, "CronJob has completed its last execution successfully")
+	return newHealth(api.Healthy, "CronJob has completed its last execution successfully")
 }
 
 func autoscaler(h *autoscalingv2.HorizontalPodAutoscaler) *api.HealthStatus {
-	health := waiting("Waiting to Autoscale")
+	health := progressingf("Waiting to Autoscale")
 	for _, c := range h.Status.Conditions {
 		switch c.Reason {
 		case "FailedGetScale", "FailedUpdateScale", "InvalidSelector", "FailedComputeMetricsReplicas",
 			"FailedGetResourceMetric", "FailedGetObjectMetric", "FailedGetPodsMetric", "FailedGetExternalMetric":
-			return verdict(api.Degraded, c.Message)
+			return newHealth(api.Degraded, c.Message)
 		}
 		working := c.Status == corev1.ConditionTrue && (c.Type == autoscalingv2.AbleToScale || c.Type == autoscalingv2.ScalingLimited)
 		if working && health.Status != api.Healthy {
-			health = verdict(api.Healthy, c.Message)
+			health = newHealth(api.Healthy, c.Message)
 		}
 	}
 	return health

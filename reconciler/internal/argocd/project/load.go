@@ -24,7 +24,7 @@ var errNotFound = errors.New("not found")
 // Load returns a project's rules. They include the repositories and clusters that are scoped to the project,
 // and the rules that it inherits from global projects.
 func Load(home apiserver.Reader, config *settings.Settings, registry clusters.Registry, name string) (*Project, error) {
-	stored, err := read(home, name)
+	stored, err := getProject(home, name)
 	if err != nil {
 		return nil, err
 	}
@@ -38,18 +38,18 @@ func Load(home apiserver.Reader, config *settings.Settings, registry clusters.Re
 	}
 	for _, cluster := range registry.Clusters {
 		if cluster.Project == name {
-			p.adopt(cluster)
+			p.addScopedCluster(cluster)
 		}
 	}
-	for _, parent := range ancestors(config.GlobalProjects, stored) {
-		if global, err := read(home, parent); err == nil {
+	for _, parent := range globalProjectsOf(config.GlobalProjects, stored) {
+		if global, err := getProject(home, parent); err == nil {
 			p.inherit(global.Spec)
 		}
 	}
 	return p, nil
 }
 
-func read(home apiserver.Reader, name string) (*api.AppProject, error) {
+func getProject(home apiserver.Reader, name string) (*api.AppProject, error) {
 	object := home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, name))
 	if object == nil {
 		return nil, fmt.Errorf("error getting app project %q: appproject.argoproj.io %q %w", name, name, errNotFound)
@@ -68,7 +68,7 @@ func read(home apiserver.Reader, name string) (*api.AppProject, error) {
 var decodeCache = lru.New[apiserver.Object, *api.AppProject](256)
 
 // addScopedCluster permits a project-scoped cluster as a destination.
-func (p *Project) adopt(cluster clusters.Cluster) {
+func (p *Project) addScopedCluster(cluster clusters.Cluster) {
 	namespaces := cluster.Namespaces
 	if len(namespaces) == 0 {
 		namespaces = []string{"*"}
@@ -90,11 +90,11 @@ func (p *Project) inherit(global api.AppProjectSpec) {
 }
 
 // globalProjectsOf returns the names of the global projects that a project inherits from.
-func ancestors(entries []settings.GlobalProject, heir *api.AppProject) []string {
+func globalProjectsOf(entries []settings.GlobalProject, project *api.AppProject) []string {
 	var names []string
 	for _, entry := range entries {
 		selector, err := metav1.LabelSelectorAsSelector(&entry.LabelSelector)
-		if err == nil && entry.ProjectName != heir.Name && selector.Matches(labels.Set(heir.Labels)) {
+		if err == nil && entry.ProjectName != project.Name && selector.Matches(labels.Set(project.Labels)) {
 			names = append(names, entry.ProjectName)
 		}
 	}

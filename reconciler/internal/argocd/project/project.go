@@ -52,12 +52,12 @@ func (p *Project) PermitsDestination(cluster clusters.Cluster, namespace string)
 	}
 	permitted := false
 	for _, entry := range p.Spec.Destinations {
-		name, server, space := parseRule(entry.Name), parseRule(entry.Server), parseRule(entry.Namespace)
+		name, server, namespaceRule := parseRule(entry.Name), parseRule(entry.Server), parseRule(entry.Namespace)
 		nameOK := cluster.Name != "" && name.accepts(cluster.Name)
-		serverOK, spaceOK := server.accepts(cluster.Server), space.accepts(namespace)
-		if spaceOK && (nameOK || serverOK) {
+		serverOK, namespaceOK := server.accepts(cluster.Server), namespaceRule.accepts(namespace)
+		if namespaceOK && (nameOK || serverOK) {
 			permitted = true
-		} else if name.negated && !nameOK || server.negated && spaceOK || space.negated && serverOK {
+		} else if name.negated && !nameOK || server.negated && namespaceOK || namespaceRule.negated && serverOK {
 			return false
 		}
 	}
@@ -102,7 +102,7 @@ func (p *Project) WarnsOfOrphans() bool {
 
 // CountsAsOrphan reports whether a namespaced object without an owner is reported as an orphan.
 func (p *Project) CountsAsOrphan(object apiserver.Ref) bool {
-	if !p.MonitorsOrphans() || madeByKubernetes(object) || !p.PermitsKind(object.GroupKind(), object.Name, true) {
+	if !p.MonitorsOrphans() || createdByKubernetes(object) || !p.PermitsKind(object.GroupKind(), object.Name, true) {
 		return false
 	}
 	return !slices.ContainsFunc(p.Spec.OrphanedResources.Ignore, func(key api.OrphanedResourceKey) bool {
@@ -113,7 +113,7 @@ func (p *Project) CountsAsOrphan(object apiserver.Ref) bool {
 	})
 }
 
-func madeByKubernetes(object apiserver.Ref) bool {
+func createdByKubernetes(object apiserver.Ref) bool {
 	switch object {
 	case apiserver.Ref{Kind: "ServiceAccount", Namespace: object.Namespace, Name: "default"},
 		apiserver.Ref{Kind: "ConfigMap", Namespace: object.Namespace, Name: "kube-root-ca.crt"},
@@ -125,14 +125,14 @@ func madeByKubernetes(object apiserver.Ref) bool {
 
 // Unmodelled returns a notice for each of the project's rules that gitopsim does not enforce.
 func (p *Project) Unmodelled() []string {
-	var notes []string
+	var notices []string
 	if len(p.Spec.SignatureKeys) > 0 || p.Spec.SourceIntegrity != nil {
-		notes = append(notes, "commit signatures are not verified, so signatureKeys and sourceIntegrity are not enforced")
+		notices = append(notices, "commit signatures are not verified, so signatureKeys and sourceIntegrity are not enforced")
 	}
 	if len(p.Spec.DestinationServiceAccounts) > 0 {
-		notes = append(notes, "syncs do not impersonate service accounts, so destinationServiceAccounts is not enforced")
+		notices = append(notices, "syncs do not impersonate service accounts, so destinationServiceAccounts is not enforced")
 	}
-	return notes
+	return notices
 }
 
 // matchPath matches with the glob syntax of the resource whitelists and blacklists. A malformed pattern

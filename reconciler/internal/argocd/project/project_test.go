@@ -203,7 +203,7 @@ func TestIncompleteSources(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(text), &spec); err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Join(p.faults(&spec, clusters.Cluster{Server: "s"}, nil), "; "); got != want {
+		if got := strings.Join(p.specErrors(&spec, clusters.Cluster{Server: "s"}, nil), "; "); got != want {
 			t.Errorf("%s: %q, want %q", text, got, want)
 		}
 	}

@@ -25,65 +25,65 @@ type Admission struct {
 // Validate looks up an Application's project and destination cluster, and checks its spec against them.
 func Admit(home apiserver.Reader, config *settings.Settings, app *api.Application) Admission {
 	registry := clusters.Read(home, config)
-	cluster, lost := registry.Find(app.Spec.Destination)
-	admission := Admission{Cluster: cluster}
-	refuse := func(kind api.ConditionType, messages ...string) Admission {
+	cluster, clusterErr := registry.Find(app.Spec.Destination)
+	validation := Admission{Cluster: cluster}
+	withConditions := func(kind api.ConditionType, messages ...string) Admission {
 		for _, message := range messages {
-			admission.Conditions = append(admission.Conditions, api.ApplicationCondition{Type: kind, Message: message})
+			validation.Conditions = append(validation.Conditions, api.ApplicationCondition{Type: kind, Message: message})
 		}
-		return admission
+		return validation
 	}
 
 	p, err := Load(home, config, registry, app.Spec.ProjectName())
 	switch {
 	case errors.Is(err, errNotFound):
-		return refuse(api.InvalidSpecError, fmt.Sprintf("Application referencing project %s which does not exist", app.Spec.Project))
+		return withConditions(api.InvalidSpecError, fmt.Sprintf("Application referencing project %s which does not exist", app.Spec.Project))
 	case err != nil:
-		return refuse(api.UnknownError, err.Error())
+		return withConditions(api.UnknownError, err.Error())
 	case !p.PermitsAppNamespace(app.Namespace):
-		return refuse(api.UnknownError, fmt.Sprintf("application '%s' in namespace '%s' is not permitted to use project '%s'", app.Name, app.Namespace, p.Name))
+		return withConditions(api.UnknownError, fmt.Sprintf("application '%s' in namespace '%s' is not permitted to use project '%s'", app.Name, app.Namespace, p.Name))
 	}
-	admission.Project = p
-	return refuse(api.InvalidSpecError, p.faults(&app.Spec, cluster, lost)...)
+	validation.Project = p
+	return withConditions(api.InvalidSpecError, p.specErrors(&app.Spec, cluster, clusterErr)...)
 }
 
 // specErrors returns a message for each problem in a spec. clusterErr is the error from looking up the
 // destination cluster, if any. The check stops at the first incomplete source.
-func (p *Project) faults(spec *api.ApplicationSpec, cluster clusters.Cluster, lost error) []string {
+func (p *Project) specErrors(spec *api.ApplicationSpec, cluster clusters.Cluster, clusterErr error) []string {
 	sources := spec.AllSources()
 	if len(sources) == 0 {
 		sources = []api.ApplicationSource{{}}
 	}
-	var faults []string
+	var messages []string
 	for _, source := range sources {
-		if gap := incomplete(source, spec.HasMultipleSources()); gap != "" {
-			return append(faults, gap)
+		if message := missingFieldsMessage(source, spec.HasMultipleSources()); message != "" {
+			return append(messages, message)
 		}
 		if !p.PermitsSource(source.RepoURL) {
-			faults = append(faults, fmt.Sprintf("application repo %s is not permitted in project '%s'", source.RepoURL, p.Name))
+			messages = append(messages, fmt.Sprintf("application repo %s is not permitted in project '%s'", source.RepoURL, p.Name))
 		}
 	}
 	destination := spec.Destination
-	if lost != nil {
-		return append(faults, lost.Error())
+	if clusterErr != nil {
+		return append(messages, clusterErr.Error())
 	}
 	if !p.PermitsDestination(cluster, destination.Namespace) {
-		faults = append(faults, fmt.Sprintf("application destination server '%s' and namespace '%s' do not match any of the allowed destinations in project '%s'",
+		messages = append(messages, fmt.Sprintf("application destination server '%s' and namespace '%s' do not match any of the allowed destinations in project '%s'",
 			cmp.Or(destination.Name, cluster.Server), destination.Namespace, p.Name))
 	}
-	return faults
+	return messages
 }
 
 // missingFieldsMessage says which required fields a source lacks, or returns "".
-func incomplete(source api.ApplicationSource, oneOfMany bool) string {
-	located := source.Path != "" || source.Chart != "" || oneOfMany && source.Ref != ""
+func missingFieldsMessage(source api.ApplicationSource, multiSource bool) string {
+	located := source.Path != "" || source.Chart != "" || multiSource && source.Ref != ""
 	switch {
 	case source.RepoURL != "" && located:
 		if source.Chart != "" && source.TargetRevision == "" {
 			return "spec.source.targetRevision is required if the manifest source is a helm chart"
 		}
 		return ""
-	case oneOfMany:
+	case multiSource:
 		return fmt.Sprintf("spec.source.repoURL and either source.path, source.chart, or source.ref are required for source {%s %s %s nil nil nil nil %s %s %s %s}",
 			source.RepoURL, source.Path, source.TargetRevision, source.Chart, source.Ref, source.Name, source.TagPrefix)
 	}

@@ -21,7 +21,7 @@ type Windows []api.SyncWindow
 func (p *Project) Windows(app *api.Application) Windows {
 	var matching Windows
 	for _, window := range p.Spec.SyncWindows {
-		if covers(window, app) {
+		if appliesTo(window, app) {
 			matching = append(matching, window)
 		}
 	}
@@ -30,23 +30,23 @@ func (p *Project) Windows(app *api.Application) Windows {
 
 // appliesTo reports whether a window selects an Application. Empty lists are ignored. A cluster is matched by
 // name or by address, whichever the destination uses.
-func covers(window api.SyncWindow, app *api.Application) bool {
+func appliesTo(window api.SyncWindow, app *api.Application) bool {
 	destination := app.Spec.Destination
-	var verdicts []bool
+	var matches []bool
 	if len(window.Applications) > 0 {
-		verdicts = append(verdicts, matchAny(window.Applications, app.Name))
+		matches = append(matches, matchAny(window.Applications, app.Name))
 	}
 	if len(window.Namespaces) > 0 {
-		verdicts = append(verdicts, matchAny(window.Namespaces, destination.Namespace))
+		matches = append(matches, matchAny(window.Namespaces, destination.Namespace))
 	}
 	if len(window.Clusters) > 0 {
-		verdicts = append(verdicts, destination.Name != "" && matchAny(window.Clusters, destination.Name) ||
+		matches = append(matches, destination.Name != "" && matchAny(window.Clusters, destination.Name) ||
 			destination.Server != "" && matchAny(window.Clusters, destination.Server))
 	}
-	if window.AndOperator && slices.Contains(verdicts, false) {
+	if window.AndOperator && slices.Contains(matches, false) {
 		return false
 	}
-	return slices.Contains(verdicts, true)
+	return slices.Contains(matches, true)
 }
 
 // Permit reports whether a sync may run now. started is the time at which the sync began, or zero if it has
@@ -56,8 +56,8 @@ func (w Windows) Permit(now time.Time, manual bool, started time.Time) (bool, er
 	if err != nil {
 		return false, err
 	}
-	bars := func(window api.SyncWindow) bool { return !manual || !window.ManualSync }
-	if !slices.ContainsFunc(blocking, bars) {
+	blocksSync := func(window api.SyncWindow) bool { return !manual || !window.ManualSync }
+	if !slices.ContainsFunc(blocking, blocksSync) {
 		return true, nil
 	}
 	interrupts := func(window api.SyncWindow) bool { return !window.SyncOverrun }
@@ -102,7 +102,7 @@ func isOpen(window api.SyncWindow, now time.Time) (bool, error) {
 		return false, fmt.Errorf("cannot parse duration '%s': %w", window.Duration, err)
 	}
 	// Argo CD evaluates the whole schedule with the zone's current offset, even across a daylight saving change.
-	_, offset := now.In(zone(window.TimeZone)).Zone()
+	_, offset := now.In(loadZone(window.TimeZone)).Zone()
 	local := now.UTC().Add(time.Duration(offset) * time.Second)
 	// A window is open at its exact start and closed at its exact end, because a real clock is always slightly
 	// past the instant that the virtual clock is on.
@@ -117,18 +117,18 @@ func parseSchedule(text string) (cron.Schedule, error) {
 }
 
 // zoneCache caches a *time.Location for each name.
-var zones sync.Map
+var zoneCache sync.Map
 
 // loadZone returns a time zone. As in Argo CD, an unknown name means UTC. So does "Local", so that the
 // machine's zone has no effect.
-func zone(name string) *time.Location {
-	if cached, ok := zones.Load(name); ok {
+func loadZone(name string) *time.Location {
+	if cached, ok := zoneCache.Load(name); ok {
 		return cached.(*time.Location)
 	}
 	location, err := time.LoadLocation(name)
 	if err != nil || name == "Local" {
 		return time.UTC
 	}
-	zones.Store(name, location)
+	zoneCache.Store(name, location)
 	return location
 }

@@ -53,7 +53,7 @@ func (s *Settings) customize(key string, change func(*Customization) error) erro
 // readSplitCustomization parses a key of the form resource.customizations.TYPE.GROUP_KIND. name is the part
 // after "resource.customizations.".
 func (s *Settings) readSplitCustomization(name, value string) error {
-	aspect, kinds, _ := strings.Cut(name, ".")
+	customizationType, kinds, _ := strings.Cut(name, ".")
 	if kinds == "" || strings.Count(kinds, "_") > 1 {
 		return errors.New("the key must end in .<type>.<group_kind> or .<type>.<kind>")
 	}
@@ -62,22 +62,22 @@ func (s *Settings) readSplitCustomization(name, value string) error {
 		key = AllKinds
 	}
 	return s.customize(key, func(c *Customization) error {
-		switch aspect {
+		switch customizationType {
 		case "health":
-			return text(&c.HealthLua)(value)
+			return stringValue(&c.HealthLua)(value)
 		case "useOpenLibs":
-			return boolean(&c.UseOpenLibs)(value)
+			return boolValue(&c.UseOpenLibs)(value)
 		case "ignoreDifferences":
-			return document(&c.IgnoreDifferences)(value)
+			return yamlValue(&c.IgnoreDifferences)(value)
 		case "ignoreResourceUpdates":
-			return document(&c.IgnoreUpdates)(value)
+			return yamlValue(&c.IgnoreUpdates)(value)
 		case "knownTypeFields":
-			err := document(&c.KnownTypeFields)(value)
+			err := yamlValue(&c.KnownTypeFields)(value)
 			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		case "actions":
 			return nil // actions run only on request, so they do not affect the simulation
 		}
-		return fmt.Errorf("resource customization type %s not supported", aspect)
+		return fmt.Errorf("resource customization type %s not supported", customizationType)
 	})
 }
 
@@ -94,14 +94,14 @@ type combinedCustomization struct {
 
 func (s *Settings) readCombinedCustomizations(value string) error {
 	var entries map[string]combinedCustomization
-	problems := []error{document(&entries)(value)}
+	problems := []error{yamlValue(&entries)(value)}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[key]
 		err := s.customize(key, func(c *Customization) error {
 			c.HealthLua, c.UseOpenLibs, c.KnownTypeFields = entry.HealthLua, entry.UseOpenLibs, entry.KnownTypeFields
-			err := document(&c.IgnoreDifferences)(entry.IgnoreDifferences)
+			err := yamlValue(&c.IgnoreDifferences)(entry.IgnoreDifferences)
 			if entry.IgnoreUpdates != "" {
-				err = errors.Join(err, document(&c.IgnoreUpdates)(entry.IgnoreUpdates))
+				err = errors.Join(err, yamlValue(&c.IgnoreUpdates)(entry.IgnoreUpdates))
 			}
 			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		})

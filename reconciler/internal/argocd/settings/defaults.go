@@ -16,7 +16,7 @@ func Defaults(profile Profile) *Settings {
 			HelmValuesFileSchemes: []string{"https", "http"},
 			HelmEnabled:           true, KustomizeEnabled: true, JsonnetEnabled: true,
 		},
-		Sets:             ApplicationSets{Policy: "sync", PolicyOverride: true, ProgressiveSyncs: true, RequeueAfter: 3 * time.Minute},
+		ApplicationSets:  ApplicationSets{Policy: "sync", PolicyOverride: true, ProgressiveSyncs: true, RequeueAfter: 3 * time.Minute},
 		Customizations:   stockCustomizations(),
 		Exclusions:       stockExclusions(),
 		InClusterEnabled: true,
@@ -55,17 +55,17 @@ func stockCustomizations() []Customization {
 		deployment = annotation + "deployment.kubernetes.io~1"
 		argo       = annotation + "argocd.argoproj.io~1"
 	)
-	quiet := func(key string, pointers ...string) Customization {
+	ignoreUpdates := func(key string, pointers ...string) Customization {
 		return Customization{Key: key, IgnoreUpdates: Ignore{JSONPointers: pointers}}
 	}
 	return []Customization{
-		quiet(AllKinds, "/status"),
-		quiet("ConfigMap", annotation+"cluster-autoscaler.kubernetes.io~1last-updated", annotation+"control-plane.alpha.kubernetes.io~1leader"),
-		quiet("Endpoints", "/metadata", "/subsets"),
-		quiet("apps/ReplicaSet", deployment+"desired-replicas", deployment+"max-replicas", annotation+"rollout.argoproj.io~1desired-replicas"),
-		quiet("argoproj.io/Application", notified, argo+"refresh", argo+"hydrate", "/operation"),
-		quiet("argoproj.io/Rollout", notified),
-		quiet("autoscaling/HorizontalPodAutoscaler", autoscaler+"behavior", autoscaler+"conditions", autoscaler+"metrics", autoscaler+"current-metrics"),
-		quiet("discovery.k8s.io/EndpointSlice", "/metadata", "/endpoints", "/ports"),
+		ignoreUpdates(AllKinds, "/status"),
+		ignoreUpdates("ConfigMap", annotation+"cluster-autoscaler.kubernetes.io~1last-updated", annotation+"control-plane.alpha.kubernetes.io~1leader"),
+		ignoreUpdates("Endpoints", "/metadata", "/subsets"),
+		ignoreUpdates("apps/ReplicaSet", deployment+"desired-replicas", deployment+"max-replicas", annotation+"rollout.argoproj.io~1desired-replicas"),
+		ignoreUpdates("argoproj.io/Application", notified, argo+"refresh", argo+"hydrate", "/operation"),
+		ignoreUpdates("argoproj.io/Rollout", notified),
+		ignoreUpdates("autoscaling/HorizontalPodAutoscaler", autoscaler+"behavior", autoscaler+"conditions", autoscaler+"metrics", autoscaler+"current-metrics"),
+		ignoreUpdates("discovery.k8s.io/EndpointSlice", "/metadata", "/endpoints", "/ports"),
 	}
 }

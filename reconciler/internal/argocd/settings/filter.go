@@ -31,14 +31,14 @@ type Patterns []string
 func (p Patterns) Match(text string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		if len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
-			return matchExpression(pattern[1:len(pattern)-1], text)
+			return matchRegexp(pattern[1:len(pattern)-1], text)
 		}
 		return Glob(pattern, text)
 	})
 }
 
 // matchRegexp uses regexp2, as Argo CD does, because users exclude namespaces with lookaheads.
-func matchExpression(expression, text string) bool {
+func matchRegexp(expression, text string) bool {
 	compiled, err := regexp2.Compile(expression, regexp2.None)
 	if err != nil {
 		return false
@@ -55,24 +55,24 @@ type ResourceFilter struct {
 	Clusters  Patterns `json:"clusters"`
 }
 
-func (f ResourceFilter) coversCluster(server string) bool {
+func (f ResourceFilter) matchesCluster(server string) bool {
 	return len(f.Clusters) == 0 || f.Clusters.Match(server)
 }
 
-func (f ResourceFilter) covers(kind schema.GroupKind, server string) bool {
+func (f ResourceFilter) matches(kind schema.GroupKind, server string) bool {
 	return (len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind.Kind) || slices.Contains(f.Kinds, "*")) &&
 		(len(f.APIGroups) == 0 || f.APIGroups.Match(kind.Group)) &&
-		f.coversCluster(server)
+		f.matchesCluster(server)
 }
 
 // Excluded reports whether Argo CD neither watches nor applies a kind on the cluster with the given address.
 func (s *Settings) Excluded(kind schema.GroupKind, server string) bool {
-	covers := func(f ResourceFilter) bool { return f.covers(kind, server) }
-	if alwaysExcluded(kind) || slices.ContainsFunc(s.Exclusions, covers) {
+	matches := func(f ResourceFilter) bool { return f.matches(kind, server) }
+	if alwaysExcluded(kind) || slices.ContainsFunc(s.Exclusions, matches) {
 		return true
 	}
-	restricted := slices.ContainsFunc(s.Inclusions, func(f ResourceFilter) bool { return f.coversCluster(server) })
-	return restricted && !slices.ContainsFunc(s.Inclusions, covers)
+	restricted := slices.ContainsFunc(s.Inclusions, func(f ResourceFilter) bool { return f.matchesCluster(server) })
+	return restricted && !slices.ContainsFunc(s.Inclusions, matches)
 }
 
 func alwaysExcluded(kind schema.GroupKind) bool {

@@ -20,7 +20,7 @@ func (w Warning) String() string { return w.Key + ": " + w.Problem }
 func Parse(profile Profile, config, params map[string]string) (*Settings, []Warning) {
 	s := Defaults(profile)
 	// If a policy is configured, ApplicationSets cannot override it unless enable.policy.override is also set.
-	s.Sets.PolicyOverride = params["applicationsetcontroller.policy"] == ""
+	s.ApplicationSets.PolicyOverride = params["applicationsetcontroller.policy"] == ""
 	return s, slices.Concat(
 		readAll(ConfigMapName, config, s.configKeys()),
 		readAll(ParamsName, params, s.paramKeys()),
@@ -28,14 +28,14 @@ func Parse(profile Profile, config, params map[string]string) (*Settings, []Warn
 }
 
 // keyParsers holds the parsers for a ConfigMap's keys, by exact key and by prefix.
-type keys struct {
-	exact    map[string]reader
+type keyParsers struct {
+	exact    map[string]valueParser
 	prefixed map[string]func(rest, value string) error
 }
 
 // readAll parses the keys in sorted order, so that a key such as resource.customizations.health.Pod overrides
 // resource.customizations.
-func readAll(configMap string, data map[string]string, known keys) []Warning {
+func readAll(configMap string, data map[string]string, known keyParsers) []Warning {
 	var warnings []Warning
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if err := known.read(key, data[key]); err != nil {
@@ -46,7 +46,7 @@ func readAll(configMap string, data map[string]string, known keys) []Warning {
 }
 
 // read parses one key. It ignores unknown keys, most of which configure the UI, login or performance.
-func (k keys) read(key, value string) error {
+func (k keyParsers) read(key, value string) error {
 	if read, found := k.exact[key]; found {
 		return read(value)
 	}
@@ -58,94 +58,94 @@ func (k keys) read(key, value string) error {
 	return nil
 }
 
-func (s *Settings) configKeys() keys {
-	oneKustomize := refuse("this setting is not modelled: every Application is built by the one built-in Kustomize, with kustomize.buildOptions")
-	return keys{
-		exact: map[string]reader{
-			"gitopsim.dev.degradeOnFailedSync":    boolean(&s.Rigour.DegradeOnFailedSync),
-			"gitopsim.dev.refuseUnknown":          boolean(&s.Rigour.RefuseUnknown),
-			"gitopsim.dev.awaitChildApplications": boolean(&s.Rigour.AwaitChildApplications),
-			"gitopsim.dev.retryFromDuration":      boolean(&s.Rigour.RetryFromDuration),
+func (s *Settings) configKeys() keyParsers {
+	customKustomize := alwaysWarn("this setting is not modelled: every Application is built by the one built-in Kustomize, with kustomize.buildOptions")
+	return keyParsers{
+		exact: map[string]valueParser{
+			"gitopsim.dev.degradeOnFailedSync":    boolValue(&s.Rigour.DegradeOnFailedSync),
+			"gitopsim.dev.refuseUnknown":          boolValue(&s.Rigour.RefuseUnknown),
+			"gitopsim.dev.awaitChildApplications": boolValue(&s.Rigour.AwaitChildApplications),
+			"gitopsim.dev.retryFromDuration":      boolValue(&s.Rigour.RetryFromDuration),
 
 			"application.resourceTrackingMethod": oneOf(&s.Tracking.Method, TrackByAnnotation, TrackByLabel, TrackByAnnotationAndLabel),
-			"application.instanceLabelKey":       unlessEmpty(text(&s.Tracking.LabelKey)),
-			"installationID":                     text(&s.Tracking.InstallationID),
+			"application.instanceLabelKey":       unlessEmpty(stringValue(&s.Tracking.LabelKey)),
+			"installationID":                     stringValue(&s.Tracking.InstallationID),
 
 			"timeout.reconciliation":        unlessEmpty(s.readPoll),
-			"timeout.reconciliation.jitter": duration(&s.Timers.Jitter),
-			"timeout.hard.reconciliation":   duration(&s.Timers.HardRefresh),
+			"timeout.reconciliation.jitter": durationValue(&s.Timers.Jitter),
+			"timeout.hard.reconciliation":   durationValue(&s.Timers.HardRefresh),
 
-			"resource.exclusions":                   document(&s.Exclusions),
-			"resource.inclusions":                   document(&s.Inclusions),
+			"resource.exclusions":                   yamlValue(&s.Exclusions),
+			"resource.inclusions":                   yamlValue(&s.Inclusions),
 			"resource.customizations":               s.readCombinedCustomizations,
 			"resource.compareoptions":               s.readCompareOptions,
-			"resource.ignoreResourceUpdatesEnabled": boolean(&s.Compare.IgnoreUpdates),
+			"resource.ignoreResourceUpdatesEnabled": boolValue(&s.Compare.IgnoreUpdates),
 			"resource.sensitive.mask.annotations":   commaList(&s.SensitiveAnnotations),
 
-			"kustomize.buildOptions": text(&s.Build.KustomizeOptions),
+			"kustomize.buildOptions": stringValue(&s.Build.KustomizeOptions),
 			"helm.valuesFileSchemes": commaList(&s.Build.HelmValuesFileSchemes),
-			"kustomize.enable":       boolean(&s.Build.KustomizeEnabled),
-			"helm.enable":            boolean(&s.Build.HelmEnabled),
-			"jsonnet.enable":         boolean(&s.Build.JsonnetEnabled),
+			"kustomize.enable":       boolValue(&s.Build.KustomizeEnabled),
+			"helm.enable":            boolValue(&s.Build.HelmEnabled),
+			"jsonnet.enable":         boolValue(&s.Build.JsonnetEnabled),
 
-			"cluster.inClusterEnabled": boolean(&s.InClusterEnabled),
-			"globalProjects":           document(&s.GlobalProjects),
+			"cluster.inClusterEnabled": boolValue(&s.InClusterEnabled),
+			"globalProjects":           yamlValue(&s.GlobalProjects),
 
-			"application.sync.impersonation.enabled": only("false", "syncs run as the cluster's administrator"),
-			"resource.respectRBAC":                   only("", "the controller may read every kind"),
-			"configManagementPlugins":                only("", "plugins are never run"),
+			"application.sync.impersonation.enabled": onlyModelled("false", "syncs run as the cluster's administrator"),
+			"resource.respectRBAC":                   onlyModelled("", "the controller may read every kind"),
+			"configManagementPlugins":                onlyModelled("", "plugins are never run"),
 		},
 		prefixed: map[string]func(rest, value string) error{
 			"resource.customizations.": s.readSplitCustomization,
-			"kustomize.buildOptions.":  oneKustomize,
-			"kustomize.path.":          oneKustomize,
-			"kustomize.version.":       oneKustomize,
-			"gitopsim.dev.": refuse("there is no such setting; the keys under gitopsim.dev. are " +
+			"kustomize.buildOptions.":  customKustomize,
+			"kustomize.path.":          customKustomize,
+			"kustomize.version.":       customKustomize,
+			"gitopsim.dev.": alwaysWarn("there is no such setting; the keys under gitopsim.dev. are " +
 				"degradeOnFailedSync, refuseUnknown, awaitChildApplications and retryFromDuration"),
-			"controller.":               misplaced,
-			"applicationsetcontroller.": misplaced,
-			"application.namespaces":    misplaced,
+			"controller.":               wrongConfigMap,
+			"applicationsetcontroller.": wrongConfigMap,
+			"application.namespaces":    wrongConfigMap,
 		},
 	}
 }
 
-func (s *Settings) paramKeys() keys {
+func (s *Settings) paramKeys() keyParsers {
 	const sets = "applicationsetcontroller."
-	return keys{exact: map[string]reader{
+	return keyParsers{exact: map[string]valueParser{
 		"application.namespaces": commaList(&s.ApplicationNamespaces),
 
-		"controller.diff.server.side":                  boolean(&s.Compare.ServerSideDiff),
-		"controller.resource.health.persist":           boolean(&s.PersistResourceHealth),
-		"controller.self.heal.timeout.seconds":         seconds(&s.SelfHeal.Timeout),
-		"controller.self.heal.backoff.timeout.seconds": seconds(&s.SelfHeal.Base),
-		"controller.self.heal.backoff.cap.seconds":     seconds(&s.SelfHeal.Cap),
-		"controller.self.heal.backoff.factor":          count(&s.SelfHeal.Factor),
-		"controller.sync.timeout.seconds":              seconds(&s.Timers.SyncTimeout),
-		"controller.sync.wave.delay.seconds":           seconds(&s.Timers.WaveDelay),
-		"controller.repo.error.grace.period.seconds":   seconds(&s.Timers.RepoErrorGrace),
-		"reposerver.repo.cache.expiration":             duration(&s.Timers.ManifestCache),
+		"controller.diff.server.side":                  boolValue(&s.Compare.ServerSideDiff),
+		"controller.resource.health.persist":           boolValue(&s.PersistResourceHealth),
+		"controller.self.heal.timeout.seconds":         secondsValue(&s.SelfHeal.Timeout),
+		"controller.self.heal.backoff.timeout.seconds": secondsValue(&s.SelfHeal.Base),
+		"controller.self.heal.backoff.cap.seconds":     secondsValue(&s.SelfHeal.Cap),
+		"controller.self.heal.backoff.factor":          countValue(&s.SelfHeal.Factor),
+		"controller.sync.timeout.seconds":              secondsValue(&s.Timers.SyncTimeout),
+		"controller.sync.wave.delay.seconds":           secondsValue(&s.Timers.WaveDelay),
+		"controller.repo.error.grace.period.seconds":   secondsValue(&s.Timers.RepoErrorGrace),
+		"reposerver.repo.cache.expiration":             durationValue(&s.Timers.ManifestCache),
 
-		sets + "policy":                       oneOf(&s.Sets.Policy, "sync", "create-only", "create-update", "create-delete"),
-		sets + "enable.policy.override":       boolean(&s.Sets.PolicyOverride),
-		sets + "enable.progressive.syncs":     boolean(&s.Sets.ProgressiveSyncs),
-		sets + "enable.new.git.file.globbing": boolean(&s.Sets.NewGitFileGlobs),
-		sets + "namespaces":                   commaList(&s.Sets.Namespaces),
-		sets + "requeue.after":                duration(&s.Sets.RequeueAfter),
-		sets + "global.preserved.annotations": commaList(&s.Sets.PreservedAnnotations),
-		sets + "global.preserved.labels":      commaList(&s.Sets.PreservedLabels),
+		sets + "policy":                       oneOf(&s.ApplicationSets.Policy, "sync", "create-only", "create-update", "create-delete"),
+		sets + "enable.policy.override":       boolValue(&s.ApplicationSets.PolicyOverride),
+		sets + "enable.progressive.syncs":     boolValue(&s.ApplicationSets.ProgressiveSyncs),
+		sets + "enable.new.git.file.globbing": boolValue(&s.ApplicationSets.NewGitFileGlobs),
+		sets + "namespaces":                   commaList(&s.ApplicationSets.Namespaces),
+		sets + "requeue.after":                durationValue(&s.ApplicationSets.RequeueAfter),
+		sets + "global.preserved.annotations": commaList(&s.ApplicationSets.PreservedAnnotations),
+		sets + "global.preserved.labels":      commaList(&s.ApplicationSets.PreservedLabels),
 
-		sets + "dryrun":                                    only("false", "ApplicationSets create their Applications"),
-		sets + "enable.scm.providers":                      only("true", "every generator is allowed"),
-		sets + "allowed.scm.providers":                     only("", "every provider is allowed"),
-		"hydrator.enabled":                                 only("false", "the source hydrator never runs"),
-		"reposerver.allow.oob.symlinks":                    only("false", "a symlink that leads out of the repository is always rejected"),
-		"reposerver.max.combined.directory.manifests.size": only("10M", "the limit is 10M"),
+		sets + "dryrun":                                    onlyModelled("false", "ApplicationSets create their Applications"),
+		sets + "enable.scm.providers":                      onlyModelled("true", "every generator is allowed"),
+		sets + "allowed.scm.providers":                     onlyModelled("", "every provider is allowed"),
+		"hydrator.enabled":                                 onlyModelled("false", "the source hydrator never runs"),
+		"reposerver.allow.oob.symlinks":                    onlyModelled("false", "a symlink that leads out of the repository is always rejected"),
+		"reposerver.max.combined.directory.manifests.size": onlyModelled("10M", "the limit is 10M"),
 	}}
 }
 
 // onlyModelled accepts the one value that is modelled. For any other value, it warns and says what gitopsim
 // does instead.
-func only(modelled, instead string) reader {
+func onlyModelled(modelled, instead string) valueParser {
 	return unlessEmpty(func(value string) error {
 		if value == modelled {
 			return nil
@@ -154,18 +154,18 @@ func only(modelled, instead string) reader {
 	})
 }
 
-func refuse(problem string) func(rest, value string) error {
+func alwaysWarn(problem string) func(rest, value string) error {
 	return func(string, string) error { return errors.New(problem) }
 }
 
-func misplaced(string, string) error {
+func wrongConfigMap(string, string) error {
 	return errors.New("this setting has no effect in " + ConfigMapName + "; move it to " + ParamsName)
 }
 
 // readPoll parses timeout.reconciliation. It also sets the lifetime of cached refs, because Argo CD's repo
 // server uses the same key for that.
 func (s *Settings) readPoll(value string) error {
-	if err := duration(&s.Timers.Poll)(value); err != nil {
+	if err := durationValue(&s.Timers.Poll)(value); err != nil {
 		return err
 	}
 	if s.Timers.Poll > 0 {
@@ -180,11 +180,11 @@ func (s *Settings) readCompareOptions(value string) error {
 		IgnoreStatus          string `json:"ignoreResourceStatusField"`
 		OnUpdates             *bool  `json:"ignoreDifferencesOnResourceUpdates"`
 	}
-	err := document(&options)(value)
+	err := yamlValue(&options)(value)
 	s.Compare.IgnoreAggregatedRoles = options.IgnoreAggregatedRoles
 	s.Compare.IgnoreDifferencesOnUpdates = options.OnUpdates == nil || *options.OnUpdates
 	if options.IgnoreStatus == "off" || options.IgnoreStatus == "false" { // YAML parses an unquoted off as false
-		options.IgnoreStatus = string(StatusOfNone)
+		options.IgnoreStatus = string(IgnoreStatusNone)
 	}
-	return errors.Join(err, oneOf(&s.Compare.IgnoreStatus, StatusOfAll, StatusOfCRDs, StatusOfNone)(options.IgnoreStatus))
+	return errors.Join(err, oneOf(&s.Compare.IgnoreStatus, StatusOfAll, StatusOfCRDs, IgnoreStatusNone)(options.IgnoreStatus))
 }

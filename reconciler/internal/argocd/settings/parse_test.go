@@ -11,8 +11,8 @@ import (
 
 type data = map[string]string
 
-func TestEachRowOfAProfileIsAKey(t *testing.T) {
-	rows := func(tracking, on string) data {
+func TestEachProfileDifferenceCanBeConfigured(t *testing.T) {
+	config := func(tracking, on string) data {
 		return data{
 			"application.resourceTrackingMethod": tracking,
 			"gitopsim.dev.degradeOnFailedSync":   on, "gitopsim.dev.refuseUnknown": on,
@@ -22,8 +22,8 @@ func TestEachRowOfAProfileIsAKey(t *testing.T) {
 	if Defaults(Stock).Rigour != (Rigour{}) || Defaults(Stock).Tracking.Method != TrackByAnnotation {
 		t.Errorf("stock is %+v", Defaults(Stock))
 	}
-	loosened, _ := Parse(Strict, rows("annotation", "false"), nil)
-	tightened, _ := Parse(Stock, rows("annotation+label", "true"), nil)
+	loosened, _ := Parse(Strict, config("annotation", "false"), nil)
+	tightened, _ := Parse(Stock, config("annotation+label", "true"), nil)
 	if diff := cmp.Diff(Defaults(Stock), loosened) + cmp.Diff(Defaults(Strict), tightened); diff != "" {
 		t.Error(diff)
 	}
@@ -53,7 +53,7 @@ func TestParse(t *testing.T) {
 		"no poll": {config: data{"timeout.reconciliation": "0s"}, want: func(s *Settings) { s.Timers.Poll = 0 }},
 		"compare options, with YAML's off": {
 			config: data{"resource.compareoptions": "ignoreAggregatedRoles: true\nignoreResourceStatusField: off"},
-			want:   func(s *Settings) { s.Compare.IgnoreAggregatedRoles, s.Compare.IgnoreStatus = true, StatusOfNone },
+			want:   func(s *Settings) { s.Compare.IgnoreAggregatedRoles, s.Compare.IgnoreStatus = true, IgnoreStatusNone },
 		},
 		"build options": {
 			config: data{"kustomize.buildOptions": "--enable-helm", "helm.valuesFileSchemes": "s3, gs", "jsonnet.enable": "false"},
@@ -86,11 +86,11 @@ func TestParse(t *testing.T) {
 		},
 		"a configured policy cannot be overridden": {
 			params: data{"applicationsetcontroller.policy": "create-only"},
-			want:   func(s *Settings) { s.Sets.Policy, s.Sets.PolicyOverride = "create-only", false },
+			want:   func(s *Settings) { s.ApplicationSets.Policy, s.ApplicationSets.PolicyOverride = "create-only", false },
 		},
 		"a configured policy with the override enabled": {
 			params: data{"applicationsetcontroller.policy": "create-only", "applicationsetcontroller.enable.policy.override": "true"},
-			want:   func(s *Settings) { s.Sets.Policy = "create-only" },
+			want:   func(s *Settings) { s.ApplicationSets.Policy = "create-only" },
 		},
 
 		"a duration without a unit": {config: data{"timeout.reconciliation": "180"}, warning: `timeout.reconciliation: "180" is not a duration`},

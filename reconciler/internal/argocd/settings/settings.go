@@ -22,13 +22,13 @@ const (
 
 // Settings is Argo CD's parsed configuration. Values are shared, so they must not be modified.
 type Settings struct {
-	Tracking Tracking
-	Rigour   Rigour
-	Timers   Timers
-	SelfHeal SelfHeal
-	Compare  Compare
-	Build    Build
-	Sets     ApplicationSets
+	Tracking        Tracking
+	Rigour          Rigour
+	Timers          Timers
+	SelfHeal        SelfHeal
+	Compare         Compare
+	Build           Build
+	ApplicationSets ApplicationSets
 
 	// Customizations holds the resource.customizations, sorted by key.
 	Customizations []Customization
@@ -125,9 +125,9 @@ type StatusScope string
 
 // The values of ignoreResourceStatusField.
 const (
-	StatusOfAll  StatusScope = "all"
-	StatusOfCRDs StatusScope = "crd"
-	StatusOfNone StatusScope = "none"
+	StatusOfAll      StatusScope = "all"
+	StatusOfCRDs     StatusScope = "crd"
+	IgnoreStatusNone StatusScope = "none"
 )
 
 // Compare holds the system-wide diff options.

@@ -17,9 +17,9 @@ const longestDuration = 10 * 365 * 24 * time.Hour
 
 // A valueParser parses a key's value and stores it in a field. If the value is invalid, the field is
 // unchanged.
-type reader func(value string) error
+type valueParser func(value string) error
 
-func text(field *string) reader {
+func stringValue(field *string) valueParser {
 	return func(value string) error {
 		*field = value
 		return nil
@@ -27,7 +27,7 @@ func text(field *string) reader {
 }
 
 // unlessEmpty wraps a parser so that an empty value keeps the default.
-func unlessEmpty(read reader) reader {
+func unlessEmpty(read valueParser) valueParser {
 	return func(value string) error {
 		if value = strings.TrimSpace(value); value == "" {
 			return nil
@@ -36,7 +36,7 @@ func unlessEmpty(read reader) reader {
 	}
 }
 
-func parsed[T any](field *T, expected string, parse func(string) (T, bool)) reader {
+func parsedValue[T any](field *T, expected string, parse func(string) (T, bool)) valueParser {
 	return unlessEmpty(func(value string) error {
 		result, ok := parse(value)
 		if !ok {
@@ -47,29 +47,29 @@ func parsed[T any](field *T, expected string, parse func(string) (T, bool)) read
 	})
 }
 
-func boolean(field *bool) reader {
-	return parsed(field, "true or false", func(value string) (bool, bool) {
+func boolValue(field *bool) valueParser {
+	return parsedValue(field, "true or false", func(value string) (bool, bool) {
 		result, err := strconv.ParseBool(value)
 		return result, err == nil
 	})
 }
 
-func count(field *int) reader {
-	return parsed(field, "a whole number", func(value string) (int, bool) {
+func countValue(field *int) valueParser {
+	return parsedValue(field, "a whole number", func(value string) (int, bool) {
 		result, err := strconv.Atoi(value)
 		return result, err == nil && result >= 0
 	})
 }
 
-func seconds(field *time.Duration) reader {
-	return parsed(field, "a whole number of seconds", func(value string) (time.Duration, bool) {
+func secondsValue(field *time.Duration) valueParser {
+	return parsedValue(field, "a whole number of seconds", func(value string) (time.Duration, bool) {
 		result, err := strconv.Atoi(value)
 		return time.Duration(result) * time.Second, err == nil && result >= 0 && result <= int(longestDuration/time.Second)
 	})
 }
 
-func duration(field *time.Duration) reader {
-	return parsed(field, "a duration such as 90s or 3m", func(value string) (time.Duration, bool) {
+func durationValue(field *time.Duration) valueParser {
+	return parsedValue(field, "a duration such as 90s or 3m", func(value string) (time.Duration, bool) {
 		unit := time.Duration(1)
 		if days, found := strings.CutSuffix(value, "d"); found {
 			value, unit = days+"h", 24
@@ -79,14 +79,14 @@ func duration(field *time.Duration) reader {
 	})
 }
 
-func oneOf[T ~string](field *T, choices ...T) reader {
-	return parsed(field, fmt.Sprintf("one of %v", choices), func(value string) (T, bool) {
+func oneOf[T ~string](field *T, choices ...T) valueParser {
+	return parsedValue(field, fmt.Sprintf("one of %v", choices), func(value string) (T, bool) {
 		return T(value), slices.Contains(choices, T(value))
 	})
 }
 
 // commaList parses a list such as "a, b, c".
-func commaList[T ~[]string](field *T) reader {
+func commaList[T ~[]string](field *T) valueParser {
 	return func(value string) error {
 		*field = nil
 		for item := range strings.SplitSeq(value, ",") {
@@ -99,7 +99,7 @@ func commaList[T ~[]string](field *T) reader {
 }
 
 // yamlValue parses YAML. An unknown field is ignored, as in Argo CD, but it is also reported.
-func document[T any](field *T) reader {
+func yamlValue[T any](field *T) valueParser {
 	return func(value string) error {
 		var lenient, strict T
 		if err := yamltext.Unmarshal([]byte(value), &lenient); err != nil {

@@ -13,7 +13,7 @@ import (
 
 // Copy returns a copy of an API value with every string expanded, including map keys and embedded JSON. If
 // params is empty, nothing is expanded.
-func Copy[T any](e *Engine, original *T, params Params) (*T, error) {
+func Copy[T any](e *Expander, original *T, params Params) (*T, error) {
 	data, err := json.Marshal(original)
 	if err != nil {
 		return nil, err
@@ -28,14 +28,14 @@ func Copy[T any](e *Engine, original *T, params Params) (*T, error) {
 // walker expands a value in place. It visits fields in declaration order, which determines the error that is
 // reported when there are several.
 type walker struct {
-	engine *Engine
-	params Params
+	expander *Expander
+	params   Params
 }
 
 func (w walker) value(v reflect.Value) error {
 	switch v.Kind() {
 	case reflect.String:
-		text, err := w.engine.String(v.String(), w.params)
+		text, err := w.expander.Expand(v.String(), w.params)
 		v.SetString(text)
 		return err
 	case reflect.Pointer:
@@ -44,7 +44,7 @@ func (w walker) value(v reflect.Value) error {
 		if v.IsNil() {
 			return nil
 		}
-		inner, err := w.detached(v.Elem())
+		inner, err := w.expandedCopy(v.Elem())
 		v.Set(inner)
 		return err
 	case reflect.Slice:
@@ -62,7 +62,7 @@ func (w walker) value(v reflect.Value) error {
 }
 
 // expandedCopy copies and expands a value that cannot be set in place, such as a map entry.
-func (w walker) detached(v reflect.Value) (reflect.Value, error) {
+func (w walker) expandedCopy(v reflect.Value) (reflect.Value, error) {
 	settable := reflect.New(v.Type()).Elem()
 	settable.Set(v)
 	return settable, w.value(settable)
@@ -80,11 +80,11 @@ func (w walker) entries(v reflect.Value) error {
 		if entry.Kind() == reflect.Interface && entry.IsNil() {
 			continue // Argo CD drops nulls, so a template cannot unset a Helm value
 		}
-		entry, err := w.detached(entry)
+		entry, err := w.expandedCopy(entry)
 		if err != nil {
 			return err
 		}
-		if key, err = w.detached(key); err != nil {
+		if key, err = w.expandedCopy(key); err != nil {
 			return err
 		}
 		expanded.SetMapIndex(key, entry)
@@ -137,7 +137,7 @@ func (w walker) json(raw *[]byte) error {
 // left unexpanded, because that generator adds its own parameters later.
 func (w walker) generatorValues(values map[string]string) error {
 	for _, key := range sortedKeys(values) {
-		text, err := w.engine.expand(values[key], w.params, true)
+		text, err := w.expander.expand(values[key], w.params, true)
 		switch {
 		case err == nil:
 			values[key] = text

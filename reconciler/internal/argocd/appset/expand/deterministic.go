@@ -12,18 +12,18 @@ import (
 
 // clockFunctions returns replacements for the Sprig functions that read the wall clock or the local time
 // zone.
-func (e *Engine) clockFunctions() template.FuncMap {
+func (e *Expander) clockFunctions() template.FuncMap {
 	inZone := func(layout string, date any, zone string) string {
 		location, err := time.LoadLocation(zone)
 		if err != nil || zone == "Local" {
 			location = time.UTC
 		}
-		return e.instant(date).In(location).Format(layout)
+		return e.toTime(date).In(location).Format(layout)
 	}
 	parse := func(layout, text string) (time.Time, error) { return time.ParseInLocation(layout, text, time.UTC) }
 	return template.FuncMap{
 		"now":            func() time.Time { return e.Now.UTC() },
-		"ago":            func(date any) string { return e.Now.Sub(e.instant(date)).Round(time.Second).String() },
+		"ago":            func(date any) string { return e.Now.Sub(e.toTime(date)).Round(time.Second).String() },
 		"date":           func(layout string, date any) string { return inZone(layout, date, "UTC") },
 		"dateInZone":     inZone,
 		"date_in_zone":   inZone,
@@ -38,13 +38,13 @@ func (e *Engine) clockFunctions() template.FuncMap {
 			if since, ok := span.(time.Time); ok {
 				span = int64(e.Now.Sub(since))
 			}
-			return library()["durationRound"].(func(any) string)(span)
+			return baseFunctions()["durationRound"].(func(any) string)(span)
 		},
 	}
 }
 
 // toTime converts a time or Unix seconds to a time. As in Sprig, any other value means now.
-func (e *Engine) instant(date any) time.Time {
+func (e *Expander) toTime(date any) time.Time {
 	switch date := date.(type) {
 	case time.Time:
 		return date
@@ -57,17 +57,17 @@ func (e *Engine) instant(date any) time.Time {
 }
 
 // randomFunctions returns seeded replacements for Sprig's random functions.
-func (e *Engine) chanceFunctions() template.FuncMap {
+func (e *Expander) randomFunctions() template.FuncMap {
 	const (
-		letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-		digits  = "0123456789"
-		marks   = " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+		letters     = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+		digits      = "0123456789"
+		punctuation = " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 	)
 	from := func(alphabet string) func(int) string {
 		return func(n int) string {
 			text := make([]byte, max(n, 0))
 			for i := range text {
-				text[i] = alphabet[e.chance().IntN(len(alphabet))]
+				text[i] = alphabet[e.rand().IntN(len(alphabet))]
 			}
 			return string(text)
 		}
@@ -76,33 +76,33 @@ func (e *Engine) chanceFunctions() template.FuncMap {
 		"randAlpha":    from(letters),
 		"randNumeric":  from(digits),
 		"randAlphaNum": from(letters + digits),
-		"randAscii":    from(letters + digits + marks),
-		"randInt":      func(low, high int) int { return low + e.chance().IntN(high-low) },
-		"randBytes":    func(n int) string { return base64.StdEncoding.EncodeToString(e.bytes(n)) },
+		"randAscii":    from(letters + digits + punctuation),
+		"randInt":      func(low, high int) int { return low + e.rand().IntN(high-low) },
+		"randBytes":    func(n int) string { return base64.StdEncoding.EncodeToString(e.randomBytes(n)) },
 		"uuidv4": func() string {
-			id := uuid.UUID(e.bytes(16))
+			id := uuid.UUID(e.randomBytes(16))
 			id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
 			return id.String()
 		},
 		"shuffle": func(text string) string {
 			runes := []rune(text)
-			e.chance().Shuffle(len(runes), func(i, j int) { runes[i], runes[j] = runes[j], runes[i] })
+			e.rand().Shuffle(len(runes), func(i, j int) { runes[i], runes[j] = runes[j], runes[i] })
 			return string(runes)
 		},
 	}
 }
 
-func (e *Engine) chance() *rand.Rand {
-	if e.random == nil {
-		e.random = rand.New(rand.NewPCG(e.Seed(), 0))
+func (e *Expander) rand() *rand.Rand {
+	if e.rng == nil {
+		e.rng = rand.New(rand.NewPCG(e.Seed(), 0))
 	}
-	return e.random
+	return e.rng
 }
 
-func (e *Engine) bytes(n int) []byte {
+func (e *Expander) randomBytes(n int) []byte {
 	var data []byte
 	for len(data) < n {
-		data = binary.LittleEndian.AppendUint64(data, e.chance().Uint64())
+		data = binary.LittleEndian.AppendUint64(data, e.rand().Uint64())
 	}
 	return data[:n]
 }

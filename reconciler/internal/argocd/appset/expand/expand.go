@@ -18,9 +18,9 @@ import (
 type Params = map[string]any
 
 // Expander expands the templates of one ApplicationSet during one reconciliation.
-type Engine struct {
+type Expander struct {
 	// GoTemplate selects Go templates instead of plain {{name}} substitution.
-	Go bool
+	GoTemplate bool
 	// Options holds the set's goTemplateOptions.
 	Options []string
 	Now     time.Time
@@ -28,8 +28,8 @@ type Engine struct {
 	Seed func() uint64
 
 	parsed map[parseKey]*template.Template
-	random *rand.Rand
-	meter  meter
+	rng    *rand.Rand
+	meter  costMeter
 }
 
 type parseKey struct {
@@ -38,17 +38,17 @@ type parseKey struct {
 }
 
 // Expand expands one template.
-func (e *Engine) String(text string, params Params) (string, error) {
+func (e *Expander) Expand(text string, params Params) (string, error) {
 	return e.expand(text, params, false)
 }
 
 // expand expands one template. If strict is set, a missing key is an error regardless of the options.
-func (e *Engine) expand(text string, params Params, strict bool) (string, error) {
+func (e *Expander) expand(text string, params Params, strict bool) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
 	out := e.meter.start()
-	if !e.Go {
+	if !e.GoTemplate {
 		return substitute(text, params, out)
 	}
 	parsed, err := e.parse(parseKey{text, strict})
@@ -61,7 +61,7 @@ func (e *Engine) expand(text string, params Params, strict bool) (string, error)
 	return out.text.String(), nil
 }
 
-func (e *Engine) parse(key parseKey) (*template.Template, error) {
+func (e *Expander) parse(key parseKey) (*template.Template, error) {
 	if parsed, ok := e.parsed[key]; ok {
 		return parsed, nil
 	}
@@ -92,7 +92,7 @@ func (e *Engine) parse(key parseKey) (*template.Template, error) {
 }
 
 // substitute does plain {{name}} substitution. A tag is left unchanged unless it names a string parameter.
-func substitute(text string, params Params, out *output) (string, error) {
+func substitute(text string, params Params, out *meteredWriter) (string, error) {
 	if !strings.Contains(text, "}}") {
 		return text, nil
 	}

@@ -12,34 +12,34 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-func goEngine(seed uint64, options ...string) *Engine {
-	return &Engine{Go: true, Options: options, Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), Seed: func() uint64 { return seed }}
+func goExpander(seed uint64, options ...string) *Expander {
+	return &Expander{GoTemplate: true, Options: options, Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), Seed: func() uint64 { return seed }}
 }
 
-func TestString(t *testing.T) {
+func TestExpand(t *testing.T) {
 	params := Params{"env": "dev", "a.b": "flat", "count": 3.0, "m": map[string]any{"z": 1, "y": 2, "x": 3}}
-	strict := goEngine(1, "missingkey=error")
+	strict := goExpander(1, "missingkey=error")
 	for _, c := range []struct {
-		engine            *Engine
-		text, want, fault string
+		expander            *Expander
+		text, want, wantErr string
 	}{
-		{engine: &Engine{}, text: "{{env}}-{{ a.b }}", want: "dev-flat"},
-		{engine: &Engine{}, text: "{{ unknown }} {{count}} {{}}", want: "{{ unknown }} {{count}} {{}}"},
-		{engine: &Engine{}, text: "{{env", want: "{{env"},
-		{engine: &Engine{}, text: "{{env}} {{", fault: "invalid template: "},
+		{expander: &Expander{}, text: "{{env}}-{{ a.b }}", want: "dev-flat"},
+		{expander: &Expander{}, text: "{{ unknown }} {{count}} {{}}", want: "{{ unknown }} {{count}} {{}}"},
+		{expander: &Expander{}, text: "{{env", want: "{{env"},
+		{expander: &Expander{}, text: "{{env}} {{", wantErr: "invalid template: "},
 		{text: "{{.env | upper}}-{{.count}}", want: "DEV-3"},
 		{text: "{{.unknown}}", want: "<no value>"},
-		{engine: strict, text: "{{.unknown}}", fault: `failed to execute go template {{.unknown}}: template: base:1:2: executing "base" at <.unknown>: map has no entry for key "unknown"`},
-		{engine: goEngine(1, "missingkey"), text: "{{.env}}", fault: "unrecognized option: missingkey"},
-		{text: "{{env}}", fault: `failed to parse template {{env}}: template: base:1: function "env" not defined`},
-		{text: `{{expandenv "$HOME"}}`, fault: "not defined"},
-		{text: `{{getHostByName "localhost"}}`, fault: "not defined"},
-		{text: `{{genPrivateKey "rsa"}}`, fault: "cannot be replayed"},
+		{expander: strict, text: "{{.unknown}}", wantErr: `failed to execute go template {{.unknown}}: template: base:1:2: executing "base" at <.unknown>: map has no entry for key "unknown"`},
+		{expander: goExpander(1, "missingkey"), text: "{{.env}}", wantErr: "unrecognized option: missingkey"},
+		{text: "{{env}}", wantErr: `failed to parse template {{env}}: template: base:1: function "env" not defined`},
+		{text: `{{expandenv "$HOME"}}`, wantErr: "not defined"},
+		{text: `{{getHostByName "localhost"}}`, wantErr: "not defined"},
+		{text: `{{genPrivateKey "rsa"}}`, wantErr: "cannot be replayed"},
 		{text: `{{normalize "-Feature/My_Branch."}}`, want: "feature-my-branch"},
 		{text: `{{slugify "feat/my_pull+request"}}`, want: "feat-my-pull-request"},
 		{text: `{{"feat/my_pull+request" | slugify 10}}`, want: "feat-my"},
 		{text: `{{"feat/my_pull+request" | slugify 10 false}}`, want: "feat-my-pu"},
-		{text: `{{slugify "a" "b"}}`, fault: "want [length [true|false]] text"},
+		{text: `{{slugify "a" "b"}}`, wantErr: "want [length [true|false]] text"},
 		{text: `{{toYaml .m}}`, want: "x: 3\n\"y\": 2\nz: 1"},
 		{text: `{{(fromYaml "a: b").a}} {{index (fromYamlArray "[c]") 0}}`, want: "b c"},
 		{text: `{{keys .m}} {{values .m}}`, want: "[x y z] [3 2 1]"},
@@ -47,13 +47,13 @@ func TestString(t *testing.T) {
 		{text: `{{toDate "2006-01-02" "2026-01-01" | ago}} {{toDate "2006" "2023" | durationRound}}`, want: "12h0m0s 3y"},
 		{text: `{{range $i := until 3}}{{if $i}},{{end}}{{$i}}{{end}}`, want: "0,1,2"},
 	} {
-		if c.engine == nil {
-			c.engine = goEngine(1)
+		if c.expander == nil {
+			c.expander = goExpander(1)
 		}
-		got, err := c.engine.String(c.text, params)
-		if c.fault != "" {
-			if err == nil || !strings.Contains(err.Error(), c.fault) {
-				t.Errorf("%s: error %v, want %q", c.text, err, c.fault)
+		got, err := c.expander.Expand(c.text, params)
+		if c.wantErr != "" {
+			if err == nil || !strings.Contains(err.Error(), c.wantErr) {
+				t.Errorf("%s: error %v, want %q", c.text, err, c.wantErr)
 			}
 		} else if err != nil || got != c.want {
 			t.Errorf("%s = %q, %v; want %q", c.text, got, err, c.want)
@@ -61,11 +61,11 @@ func TestString(t *testing.T) {
 	}
 }
 
-func TestChanceComesFromTheSeed(t *testing.T) {
+func TestRandomFunctionsUseTheSeed(t *testing.T) {
 	for _, call := range []string{"randAlpha 20", "randAlphaNum 20", "randNumeric 20", "randAscii 20", "randBytes 20", "randInt 0 1000000", "uuidv4", `shuffle "abcdefghijkl"`} {
 		var got []string
 		for _, seed := range []uint64{1, 1, 2} {
-			text, err := goEngine(seed).String("{{"+call+"}}", nil)
+			text, err := goExpander(seed).Expand("{{"+call+"}}", nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -90,13 +90,13 @@ func TestLimits(t *testing.T) {
 		"one huge sequence":     `{{seq 1 100000000000}}`,
 		"a huge replacement":    `{{$s := repeat 1000000 "x"}}{{replace "x" $s $s}}`,
 	} {
-		if _, err := goEngine(1).String(text, nil); !errors.Is(err, ErrTooMuch) {
+		if _, err := goExpander(1).Expand(text, nil); !errors.Is(err, ErrLimitExceeded) {
 			t.Errorf("%s: error %v, want the limit", name, err)
 		}
 	}
 }
 
-func TestCopyReachesKeysAndEmbeddedJSON(t *testing.T) {
+func TestCopyExpandsKeysAndEmbeddedJSON(t *testing.T) {
 	template := func(label, values string) *api.ApplicationTemplate {
 		return &api.ApplicationTemplate{
 			Metadata: api.TemplateMetadata{Labels: map[string]string{label: label}},
@@ -105,7 +105,7 @@ func TestCopyReachesKeysAndEmbeddedJSON(t *testing.T) {
 	}
 	const values = `{"gone":null,"list":["{{.env}}",1],"{{.env}}":true}`
 	original := template("{{.env}}", values)
-	got, err := Copy(goEngine(1), original, Params{"env": "dev"})
+	got, err := Copy(goExpander(1), original, Params{"env": "dev"})
 	if err != nil {
 		t.Fatal(err)
 	}

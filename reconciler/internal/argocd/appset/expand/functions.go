@@ -20,7 +20,7 @@ import (
 
 // baseFunctions returns the Sprig functions that Argo CD offers, with Argo CD's additions.
 // [Expander.functionsFor] overrides those that use the clock or random numbers.
-var library = sync.OnceValue(func() template.FuncMap {
+var baseFunctions = sync.OnceValue(func() template.FuncMap {
 	functions := sprig.TxtFuncMap()
 	for _, name := range []string{"env", "expandenv", "getHostByName"} {
 		delete(functions, name)
@@ -55,11 +55,11 @@ var identifier = regexp.MustCompile(`[A-Za-z]\w*`)
 
 // functionsFor returns metered versions of only the functions that the text mentions. Wrapping all of them
 // would cost more than running most templates.
-func (e *Engine) functionsFor(text string) template.FuncMap {
-	chance, clock := e.chanceFunctions(), e.clockFunctions()
+func (e *Expander) functionsFor(text string) template.FuncMap {
+	random, clock := e.randomFunctions(), e.clockFunctions()
 	named := template.FuncMap{}
 	for _, name := range identifier.FindAllString(text, -1) {
-		for _, table := range []template.FuncMap{chance, clock, library()} {
+		for _, table := range []template.FuncMap{random, clock, baseFunctions()} {
 			if function, ok := table[name]; ok && named[name] == nil {
 				named[name] = e.meter.metered(name, function)
 			}

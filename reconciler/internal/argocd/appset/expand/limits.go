@@ -19,39 +19,39 @@ const (
 )
 
 // ErrLimitExceeded is the error of a template that exceeds the limits.
-var ErrTooMuch = errors.New("gitopsim limits a template to 8 MiB of output and intermediate values, and an ApplicationSet to 256 MiB")
+var ErrLimitExceeded = errors.New("gitopsim limits a template to 8 MiB of output and intermediate values, and an ApplicationSet to 256 MiB")
 
 // costMeter holds the cost so far of the current template and of the whole ApplicationSet.
-type meter struct{ template, set int }
+type costMeter struct{ template, set int }
 
 // start resets the cost of the current template, and returns the writer for its output.
-func (m *meter) start() *output {
+func (m *costMeter) start() *meteredWriter {
 	m.template = 0
-	return &output{meter: m}
+	return &meteredWriter{meter: m}
 }
 
-func (m *meter) charge(cost int) error {
+func (m *costMeter) charge(cost int) error {
 	m.template += cost + stepCost
 	m.set += cost + stepCost
 	if m.template > maxPerTemplate || m.set > maxPerSet {
-		return ErrTooMuch
+		return ErrLimitExceeded
 	}
 	return nil
 }
 
 // chargeValue charges for a value and everything in it. The depth limit stops it on a cyclic value.
-func (m *meter) weigh(v reflect.Value, depth int) error {
+func (m *costMeter) chargeValue(v reflect.Value, depth int) error {
 	if depth > maxDepth {
-		return ErrTooMuch
+		return ErrLimitExceeded
 	}
 	switch v.Kind() {
 	case reflect.String:
 		return m.charge(v.Len())
 	case reflect.Interface:
-		return m.weigh(v.Elem(), depth)
+		return m.chargeValue(v.Elem(), depth)
 	case reflect.Slice, reflect.Map:
 		for _, element := range v.Seq2() {
-			if err := m.weigh(element, depth+1); err != nil {
+			if err := m.chargeValue(element, depth+1); err != nil {
 				return err
 			}
 		}
@@ -59,12 +59,12 @@ func (m *meter) weigh(v reflect.Value, depth int) error {
 	return m.charge(0)
 }
 
-type output struct {
-	meter *meter
+type meteredWriter struct {
+	meter *costMeter
 	text  strings.Builder
 }
 
-func (o *output) Write(data []byte) (int, error) {
+func (o *meteredWriter) Write(data []byte) (int, error) {
 	if err := o.meter.charge(len(data)); err != nil {
 		return 0, err
 	}
@@ -99,18 +99,18 @@ func meterLoops(list *parse.ListNode, repeats bool) {
 
 // metered wraps a template function so that its result is charged. The wrapper panics at the limit, and
 // text/template turns the panic into an error.
-func (m *meter) metered(name string, function any) any {
+func (m *costMeter) metered(name string, function any) any {
 	inner := reflect.ValueOf(function)
 	call := inner.Call
 	if inner.Type().IsVariadic() {
 		call = inner.CallSlice
 	}
 	return reflect.MakeFunc(inner.Type(), func(args []reflect.Value) []reflect.Value {
-		if forecast(name, args) > maxPerTemplate {
-			panic(ErrTooMuch)
+		if estimateSize(name, args) > maxPerTemplate {
+			panic(ErrLimitExceeded)
 		}
 		results := call(args)
-		if err := m.weigh(results[0], 0); err != nil {
+		if err := m.chargeValue(results[0], 0); err != nil {
 			panic(err)
 		}
 		return results
@@ -119,7 +119,7 @@ func (m *meter) metered(name string, function any) any {
 
 // estimateSize returns an upper bound on the size of the result, for the functions that could exhaust memory
 // in one call. It returns 0 for other functions.
-func forecast(name string, args []reflect.Value) float64 {
+func estimateSize(name string, args []reflect.Value) float64 {
 	switch name {
 	case "until", "untilStep", "seq":
 		return magnitude(args...) * stepCost

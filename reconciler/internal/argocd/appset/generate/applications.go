@@ -16,14 +16,14 @@ import (
 )
 
 // Applications expands the template once for each set of parameters.
-func (r *Run) Applications(batches []Batch) ([]*api.Application, error) {
+func (r *Run) Applications(outputs []Output) ([]*api.Application, error) {
 	var apps []*api.Application
-	for _, batch := range batches {
-		template, err := r.template(batch.Template)
+	for _, output := range outputs {
+		template, err := r.mergedTemplate(output.Template)
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range batch.Params {
+		for _, p := range output.Params {
 			app, err := r.application(template, p)
 			if err != nil {
 				return nil, err
@@ -35,11 +35,11 @@ func (r *Run) Applications(batches []Batch) ([]*api.Application, error) {
 }
 
 // mergedTemplate returns a generator's template, with its empty fields filled in from the set's template.
-func (r *Run) template(override *api.ApplicationTemplate) (*api.ApplicationTemplate, error) {
+func (r *Run) mergedTemplate(override *api.ApplicationTemplate) (*api.ApplicationTemplate, error) {
 	if override == nil {
 		return &r.Set.Spec.Template, nil
 	}
-	merged, err := expand.Copy(r.Engine, override, nil)
+	merged, err := expand.Copy(r.Expander, override, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -47,25 +47,25 @@ func (r *Run) template(override *api.ApplicationTemplate) (*api.ApplicationTempl
 }
 
 func (r *Run) application(template *api.ApplicationTemplate, p params) (*api.Application, error) {
-	filled, err := expand.Copy(r.Engine, template, p)
+	expanded, err := expand.Copy(r.Expander, template, p)
 	if err != nil {
 		return nil, err
 	}
-	meta := filled.Metadata
+	meta := expanded.Metadata
 	app := &api.Application{
 		ObjectMeta: metav1.ObjectMeta{Name: meta.Name, Labels: meta.Labels, Annotations: meta.Annotations, Finalizers: meta.Finalizers},
-		Spec:       filled.Spec,
+		Spec:       expanded.Spec,
 	}
 	policy := r.Set.Spec.SyncPolicy
 	if len(app.Finalizers) == 0 && len(p) > 0 && (policy == nil || !policy.PreserveResourcesOnDeletion) {
 		app.Finalizers = []string{api.FinalizerResources}
 	}
 	if patch := r.Set.Spec.TemplatePatch; patch != nil {
-		text, err := r.Engine.String(*patch, p)
+		text, err := r.Expander.Expand(*patch, p)
 		if err != nil {
 			return nil, fmt.Errorf("error replacing values in templatePatch: %w", err)
 		}
-		if app, err = patched(app, text); err != nil {
+		if app, err = applyTemplatePatch(app, text); err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +75,7 @@ func (r *Run) application(template *api.ApplicationTemplate, p params) (*api.App
 }
 
 // applyTemplatePatch applies a strategic merge patch. The patch cannot change the Application's project.
-func patched(app *api.Application, text string) (*api.Application, error) {
+func applyTemplatePatch(app *api.Application, text string) (*api.Application, error) {
 	patch := []byte(text)
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
 		err := yamltext.Check(patch)

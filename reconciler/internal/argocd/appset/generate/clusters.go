@@ -19,7 +19,7 @@ func (r *Run) clusters(g *api.ClusterGenerator) ([]params, error) {
 	if err != nil {
 		return nil, fmt.Errorf("error getting cluster secrets: error converting label selector: %w", err)
 	}
-	all := r.registered(selector)
+	all := r.registeredClusters(selector)
 	for _, p := range all {
 		if err := r.addValues(p, g.Values); err != nil {
 			return nil, fmt.Errorf("error appending templated values for cluster: %w", err)
@@ -33,7 +33,7 @@ func (r *Run) clusters(g *api.ClusterGenerator) ([]params, error) {
 
 // registeredClusters returns parameters for the clusters whose Secrets match, one per cluster name. If the
 // home cluster has no Secret it has no labels, and only an empty selector includes it.
-func (r *Run) registered(selector labels.Selector) []params {
+func (r *Run) registeredClusters(selector labels.Selector) []params {
 	byName := map[string]*corev1.Secret{}
 	for _, object := range r.Home.List(schema.GroupKind{Kind: "Secret"}, api.Namespace) {
 		if secret := object.(*corev1.Secret); clusters.IsSecret(secret) && selector.Matches(labels.Set(secret.Labels)) {
@@ -51,17 +51,17 @@ func (r *Run) registered(selector labels.Selector) []params {
 		if len(secret.Annotations) > 0 {
 			metadata["annotations"] = maps.Clone(secret.Annotations)
 		}
-		p := describeCluster(name, string(secret.Data["server"]), string(secret.Data["project"]))
+		p := clusterParams(name, string(secret.Data["server"]), string(secret.Data["project"]))
 		p["metadata"] = metadata
-		all = append(all, r.shaped(p))
+		all = append(all, r.toParams(p))
 		addHome = addHome && p["server"] != api.InClusterServer
 	}
 	if addHome {
-		all = append(all, describeCluster(api.InClusterName, api.InClusterServer, ""))
+		all = append(all, clusterParams(api.InClusterName, api.InClusterServer, ""))
 	}
 	return all
 }
 
-func describeCluster(name, server, project string) params {
+func clusterParams(name, server, project string) params {
 	return params{"name": name, "nameNormalized": expand.Normalize(name), "server": server, "project": project}
 }

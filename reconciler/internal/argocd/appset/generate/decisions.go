@@ -16,25 +16,25 @@ import (
 )
 
 // decisionList is a list of cluster decisions. Each decision has the cluster's name under key.
-type verdict struct {
+type decisionList struct {
 	key       string
 	decisions []params
 }
 
 // clusterDecisions runs the clusterDecisionResource generator. It skips decisions for clusters that are not
 // registered.
-func (r *Run) decisions(g *api.DecisionGenerator) ([]params, error) {
-	verdict, err := r.verdict(g)
+func (r *Run) clusterDecisions(g *api.DecisionGenerator) ([]params, error) {
+	list, err := r.readDecisions(g)
 	if err != nil {
 		return nil, err
 	}
 	servers := map[string]any{}
-	for _, cluster := range r.registered(labels.Everything()) {
+	for _, cluster := range r.registeredClusters(labels.Everything()) {
 		servers[fmt.Sprint(cluster["name"])] = cluster["server"]
 	}
 	var all []params
-	for _, decision := range verdict.decisions {
-		name := fmt.Sprint(decision[verdict.key])
+	for _, decision := range list.decisions {
+		name := fmt.Sprint(decision[list.key])
 		server, registered := servers[name]
 		if !registered {
 			continue
@@ -51,25 +51,25 @@ func (r *Run) decisions(g *api.DecisionGenerator) ([]params, error) {
 
 // readDecisions reads the decisions from a GeneratorAnswer if there is one. Otherwise it reads them from the
 // resources that the generator's ConfigMap describes.
-func (r *Run) verdict(g *api.DecisionGenerator) (verdict, error) {
-	answer, err := r.answer("clusterDecisionResource", g.ConfigMapRef, nil)
+func (r *Run) readDecisions(g *api.DecisionGenerator) (decisionList, error) {
+	answer, err := r.findAnswer("clusterDecisionResource", g.ConfigMapRef, nil)
 	if err == nil {
-		found := verdict{key: "clusterName"}
+		found := decisionList{key: "clusterName"}
 		for _, texts := range answer.Decisions {
 			decision, _ := asMap(texts)
 			found.decisions = append(found.decisions, decision)
 		}
 		return found, nil
 	}
-	if _, unanswered := errors.AsType[*UnansweredError](err); !unanswered {
-		return verdict{}, err
+	if _, missing := errors.AsType[*MissingAnswerError](err); !missing {
+		return decisionList{}, err
 	}
 	description, ok := r.Home.Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: g.ConfigMapRef}).(*corev1.ConfigMap)
 	if !ok {
-		return verdict{}, fmt.Errorf("error reading configMapRef: configmaps %q not found; %w", g.ConfigMapRef, err)
+		return decisionList{}, fmt.Errorf("error reading configMapRef: configmaps %q not found; %w", g.ConfigMapRef, err)
 	}
 	resources, err := r.decisionResources(g, description.Data, err)
-	found := verdict{key: description.Data["matchKey"]}
+	found := decisionList{key: description.Data["matchKey"]}
 	for _, resource := range resources {
 		list, _, _ := unstructured.NestedSlice(resource.Object, "status", cmp.Or(description.Data["statusListKey"], "clusters"))
 		for _, entry := range list {

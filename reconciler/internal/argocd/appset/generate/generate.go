@@ -20,7 +20,7 @@ import (
 const maxParams = 10_000
 
 // ErrTooManyParams is the error for exceeding maxParams.
-var ErrTooMany = fmt.Errorf("gitopsim generates at most %d sets of parameters; narrow the generators with selectors or split the ApplicationSet", maxParams)
+var ErrTooManyParams = fmt.Errorf("gitopsim generates at most %d sets of parameters; narrow the generators with selectors or split the ApplicationSet", maxParams)
 
 // maxDepth is how deeply matrix and merge generators may be nested.
 const maxDepth = 2
@@ -28,7 +28,7 @@ const maxDepth = 2
 type params = expand.Params
 
 // ClusterReader reads the home cluster, in which Argo CD runs. An apiserver.Reader implements it.
-type Home interface {
+type ClusterReader interface {
 	Get(ref apiserver.Ref) apiserver.Object
 	List(kind schema.GroupKind, namespace string) []apiserver.Object
 	Resolve(name string) (apiserver.Resource, bool)
@@ -36,52 +36,52 @@ type Home interface {
 
 // Run is one evaluation of an ApplicationSet.
 type Run struct {
-	Set    *api.ApplicationSet
-	Home   Home
-	Git    Git
-	Engine *expand.Engine
+	Set      *api.ApplicationSet
+	Home     ClusterReader
+	Git      Git
+	Expander *expand.Expander
 	// NewFileGlobs selects Argo CD's newer globbing for the git file generator, in which * does not match a
 	// slash.
 	NewFileGlobs bool
 }
 
 // Output is the output of one generator.
-type Batch struct {
+type Output struct {
 	// Template is the generator's template override, or nil.
 	Template *api.ApplicationTemplate
 	Params   []expand.Params
 }
 
 // Parameters runs the set's generators.
-func (r *Run) Parameters() ([]Batch, error) {
-	var all []Batch
+func (r *Run) Parameters() ([]Output, error) {
+	var all []Output
 	total := 0
 	for i := range r.Set.Spec.Generators {
-		batches, err := r.batches(&r.Set.Spec.Generators[i], nil, 0)
+		outputs, err := r.runEntry(&r.Set.Spec.Generators[i], nil, 0)
 		if err != nil {
 			return nil, err
 		}
-		for _, batch := range batches {
-			total += len(batch.Params)
+		for _, output := range outputs {
+			total += len(output.Params)
 		}
 		if total > maxParams {
-			return nil, ErrTooMany
+			return nil, ErrTooManyParams
 		}
-		all = append(all, batches...)
+		all = append(all, outputs...)
 	}
 	return all, nil
 }
 
 // boundGenerator is one generator of a list entry, ready to run. An entry normally sets exactly one.
-type variant struct {
+type boundGenerator struct {
 	api.Override
 	generate func() ([]params, error)
 }
 
-func (r *Run) variants(g *api.Generator, depth int) []variant {
-	var found []variant
+func (r *Run) bindGenerators(g *api.Generator, depth int) []boundGenerator {
+	var found []boundGenerator
 	add := func(override api.Override, generate func() ([]params, error)) {
-		found = append(found, variant{override, generate})
+		found = append(found, boundGenerator{override, generate})
 	}
 	if g.List != nil {
 		add(g.List.Override, func() ([]params, error) { return r.list(g.List) })
@@ -93,10 +93,10 @@ func (r *Run) variants(g *api.Generator, depth int) []variant {
 		add(g.Git.Override, func() ([]params, error) { return r.git(g.Git) })
 	}
 	if g.SCMProvider != nil {
-		add(g.SCMProvider.Override, func() ([]params, error) { return r.repositories(g.SCMProvider) })
+		add(g.SCMProvider.Override, func() ([]params, error) { return r.scmRepositories(g.SCMProvider) })
 	}
 	if g.ClusterDecisionResource != nil {
-		add(g.ClusterDecisionResource.Override, func() ([]params, error) { return r.decisions(g.ClusterDecisionResource) })
+		add(g.ClusterDecisionResource.Override, func() ([]params, error) { return r.clusterDecisions(g.ClusterDecisionResource) })
 	}
 	if g.PullRequest != nil {
 		add(g.PullRequest.Override, func() ([]params, error) { return r.pullRequests(g.PullRequest) })
@@ -115,42 +115,42 @@ func (r *Run) variants(g *api.Generator, depth int) []variant {
 
 // runEntry runs one entry of a generators list. For the second generator of a matrix, outer holds parameters
 // from the first. They are substituted into the generator, but not into its selector.
-func (r *Run) batches(g *api.Generator, outer params, depth int) ([]Batch, error) {
+func (r *Run) runEntry(g *api.Generator, outer params, depth int) ([]Output, error) {
 	keep, err := parseSelector(g.Selector)
 	if err != nil {
 		return nil, fmt.Errorf("error parsing label selector: %w", err)
 	}
 	if len(outer) > 0 {
-		if g, err = expand.Copy(r.Engine, g, outer); err != nil {
+		if g, err = expand.Copy(r.Expander, g, outer); err != nil {
 			return nil, fmt.Errorf("failed to replace parameters in generator: %w", err)
 		}
 	}
-	var batches []Batch
-	for _, variant := range r.variants(g, depth) {
-		all, err := variant.generate()
+	var outputs []Output
+	for _, generator := range r.bindGenerators(g, depth) {
+		all, err := generator.generate()
 		if err != nil {
 			return nil, err
 		}
 		if len(all) > maxParams {
-			return nil, ErrTooMany
+			return nil, ErrTooManyParams
 		}
-		batches = append(batches, Batch{Template: variant.Template, Params: keep.filter(all)})
+		outputs = append(outputs, Output{Template: generator.Template, Params: keep.filter(all)})
 	}
-	return batches, nil
+	return outputs, nil
 }
 
 // runNested runs a generator inside a matrix or merge generator. Its template override is ignored.
-func (r *Run) child(g *api.Generator, outer params, depth int) ([]params, error) {
-	batches, err := r.batches(g, outer, depth)
+func (r *Run) runNested(g *api.Generator, outer params, depth int) ([]params, error) {
+	outputs, err := r.runEntry(g, outer, depth)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("child generator returned an error on parameter generation: %w", err)
-	case len(batches) == 0:
+	case len(outputs) == 0:
 		return nil, errors.New("child generator generated no parameters")
-	case len(batches) > 1:
+	case len(outputs) > 1:
 		return nil, errors.New("found more than one generator in matrix.Generators")
 	}
-	return batches[0].Params, nil
+	return outputs[0].Params, nil
 }
 
 // serviceInterval is the default poll interval for external services. It is long because they have rate
@@ -159,9 +159,9 @@ const serviceInterval = 30 * time.Minute
 
 // PollInterval returns how often the generators must be polled, or zero for never. defaultInterval applies to
 // git and clusterDecisionResource generators that do not set requeueAfterSeconds.
-func Interval(generators []api.Generator, usual time.Duration) time.Duration {
+func PollInterval(generators []api.Generator, defaultInterval time.Duration) time.Duration {
 	var shortest time.Duration
-	offer := func(interval time.Duration) {
+	consider := func(interval time.Duration) {
 		if interval > 0 && (shortest == 0 || interval < shortest) {
 			shortest = interval
 		}
@@ -170,14 +170,14 @@ func Interval(generators []api.Generator, usual time.Duration) time.Duration {
 		if seconds := polled.RequeueAfterSeconds; seconds != nil {
 			interval = time.Duration(*seconds) * time.Second
 		}
-		offer(interval)
+		consider(interval)
 	}
 	for _, g := range generators {
 		if g.Git != nil {
-			poll(g.Git.Polled, usual)
+			poll(g.Git.Polled, defaultInterval)
 		}
 		if g.ClusterDecisionResource != nil {
-			poll(g.ClusterDecisionResource.Polled, usual)
+			poll(g.ClusterDecisionResource.Polled, defaultInterval)
 		}
 		if g.SCMProvider != nil {
 			poll(g.SCMProvider.Polled, serviceInterval)
@@ -188,7 +188,7 @@ func Interval(generators []api.Generator, usual time.Duration) time.Duration {
 		if g.Plugin != nil {
 			poll(g.Plugin.Polled, serviceInterval)
 		}
-		offer(Interval(children(g), usual))
+		consider(PollInterval(nestedGenerators(g), defaultInterval))
 	}
 	return shortest
 }
@@ -196,14 +196,14 @@ func Interval(generators []api.Generator, usual time.Duration) time.Duration {
 // Uses reports whether test returns true for any generator, including nested ones.
 func Uses(generators []api.Generator, test func(api.Generator) bool) bool {
 	for _, g := range generators {
-		if test(g) || Uses(children(g), test) {
+		if test(g) || Uses(nestedGenerators(g), test) {
 			return true
 		}
 	}
 	return false
 }
 
-func children(g api.Generator) []api.Generator {
+func nestedGenerators(g api.Generator) []api.Generator {
 	var inner []api.Generator
 	if g.Matrix != nil {
 		inner = append(inner, g.Matrix.Generators...)

@@ -21,26 +21,26 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-type home []apiserver.Object
+type fakeCluster []apiserver.Object
 
-func (h home) Get(ref apiserver.Ref) apiserver.Object {
+func (h fakeCluster) Get(ref apiserver.Ref) apiserver.Object {
 	if i := slices.IndexFunc(h, func(o apiserver.Object) bool { return apiserver.RefTo(o) == ref }); i >= 0 {
 		return h[i]
 	}
 	return nil
 }
 
-func (h home) List(kind schema.GroupKind, _ string) []apiserver.Object {
+func (h fakeCluster) List(kind schema.GroupKind, _ string) []apiserver.Object {
 	return slices.DeleteFunc(slices.Clone(h), func(o apiserver.Object) bool { return apiserver.RefTo(o).GroupKind() != kind })
 }
 
-func (h home) Resolve(name string) (apiserver.Resource, bool) {
+func (h fakeCluster) Resolve(name string) (apiserver.Resource, bool) {
 	return apiserver.Resource{Kind: schema.GroupVersionKind{Group: "fleet.test", Kind: "Placement"}}, name == "placements.fleet.test"
 }
 
-type repository map[string]string
+type fakeRepository map[string]string
 
-func (r repository) Directories(Revision) ([]string, error) {
+func (r fakeRepository) Directories(Revision) ([]string, error) {
 	found := map[string]bool{}
 	for name := range r {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -50,10 +50,10 @@ func (r repository) Directories(Revision) ([]string, error) {
 	return sortedKeys(found), nil
 }
 
-func (r repository) Files(_ Revision, wanted func(string) bool) ([]source.File, error) {
+func (r fakeRepository) Files(_ Revision, include func(string) bool) ([]source.File, error) {
 	var files []source.File
 	for _, name := range sortedKeys(r) {
-		if wanted(name) {
+		if include(name) {
 			files = append(files, source.File{Path: name, Content: []byte(r[name])})
 		}
 	}
@@ -85,15 +85,15 @@ func newRun(t *testing.T, spec *api.ApplicationSetSpec) *Run {
 		}
 	}
 	return &Run{
-		Set:    &api.ApplicationSet{ObjectMeta: metav1.ObjectMeta{Namespace: api.Namespace}, Spec: *spec},
-		Engine: &expand.Engine{Go: spec.GoTemplate},
-		Git: repository{
+		Set:      &api.ApplicationSet{ObjectMeta: metav1.ObjectMeta{Namespace: api.Namespace}, Spec: *spec},
+		Expander: &expand.Expander{GoTemplate: spec.GoTemplate},
+		Git: fakeRepository{
 			"apps/Cart_1/app.yaml": "team: {name: pay}\nports: [80]\nenv: dev",
 			"apps/web/app.yaml":    "team: {name: web}\nenv: prod",
 			"apps/web/eu/app.yaml": "[{team: {name: de}}, {team: {name: fr}}]",
 			"broken.txt":           "just text",
 		},
-		Home: home{
+		Home: fakeCluster{
 			cluster("East_1", "dev"), cluster("west", "prod"),
 			custom(api.AppProjectKind, "default", "{}"),
 			custom(api.GeneratorAnswerKind, "pulls", `spec: {generator: pullRequest, subject: acme/shop, pullRequests: [
@@ -114,11 +114,11 @@ func newRun(t *testing.T, spec *api.ApplicationSetSpec) *Run {
 }
 
 func applications(run *Run) ([]*api.Application, error) {
-	batches, err := run.Parameters()
+	outputs, err := run.Parameters()
 	if err != nil {
 		return nil, err
 	}
-	return run.Applications(batches)
+	return run.Applications(outputs)
 }
 
 const (
@@ -195,9 +195,9 @@ func TestGenerators(t *testing.T) {
 			for _, app := range apps {
 				names = append(names, app.Name)
 			}
-			if fault, fails := strings.CutPrefix(c.want, "!"); fails {
-				if err == nil || !strings.Contains(err.Error(), fault) {
-					t.Errorf("error %v, want %q", err, fault)
+			if wantErr, fails := strings.CutPrefix(c.want, "!"); fails {
+				if err == nil || !strings.Contains(err.Error(), wantErr) {
+					t.Errorf("error %v, want %q", err, wantErr)
 				}
 			} else if got := strings.Join(names, " "); got != c.want || err != nil {
 				t.Errorf("got %q, %v; want %q", got, err, c.want)
@@ -214,10 +214,10 @@ func TestAliasesAreLimited(t *testing.T) {
 	}
 }
 
-func TestProductIsLimited(t *testing.T) {
+func TestMatrixSizeIsLimited(t *testing.T) {
 	list := `{list: {elements: [` + strings.Repeat("{}, ", 101) + `]}}`
 	_, err := newRun(t, parse[api.ApplicationSetSpec](t, fmt.Sprintf(`generators: [{matrix: {generators: [%s, %s]}}]`, list, list))).Parameters()
-	if !errors.Is(err, ErrTooMany) {
+	if !errors.Is(err, ErrTooManyParams) {
 		t.Errorf("error %v, want the limit", err)
 	}
 }
@@ -240,14 +240,14 @@ func TestFilePatterns(t *testing.T) {
 	}
 }
 
-func TestInterval(t *testing.T) {
+func TestPollInterval(t *testing.T) {
 	for generators, want := range map[string]time.Duration{
 		`[{list: {}}, {clusters: {}}]`:                                        0,
 		`[{git: {}}, {pullRequest: {}}]`:                                      3 * time.Minute,
 		`[{plugin: {}}, {git: {requeueAfterSeconds: 0}}]`:                     30 * time.Minute,
 		`[{merge: {generators: [{scmProvider: {requeueAfterSeconds: 20}}]}}]`: 20 * time.Second,
 	} {
-		if got := Interval(*parse[[]api.Generator](t, generators), 3*time.Minute); got != want {
+		if got := PollInterval(*parse[[]api.Generator](t, generators), 3*time.Minute); got != want {
 			t.Errorf("%s: %v, want %v", generators, got, want)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // Git reads repositories. Both methods return paths in lexical order.
 type Git interface {
 	Directories(at Revision) ([]string, error)
-	Files(at Revision, wanted func(path string) bool) ([]source.File, error)
+	Files(at Revision, include func(path string) bool) ([]source.File, error)
 }
 
 // Revision is an unresolved revision of a repository.
@@ -57,7 +57,7 @@ func (r *Run) directories(g *api.GitGenerator, at Revision) ([]params, error) {
 	}
 	var all []params
 	for _, directory := range directories {
-		if !chosen(g.Directories, directory, matchDirectory) {
+		if !isIncluded(g.Directories, directory, matchDirectory) {
 			continue
 		}
 		p := params{}
@@ -75,13 +75,13 @@ func (r *Run) files(g *api.GitGenerator, at Revision) ([]params, error) {
 	if r.NewFileGlobs {
 		match = matchDoublestar
 	}
-	files, err := r.Git.Files(at, func(name string) bool { return chosen(g.Files, name, match) })
+	files, err := r.Git.Files(at, func(name string) bool { return isIncluded(g.Files, name, match) })
 	if err != nil {
 		return nil, fmt.Errorf("error retrieving Git files: %w", err)
 	}
 	var all []params
 	for _, file := range files {
-		found, err := r.file(g, file)
+		found, err := r.fileParams(g, file)
 		if err != nil {
 			return nil, fmt.Errorf("unable to process file '%s' from repository '%s': %w", file.Path, g.RepoURL, err)
 		}
@@ -91,7 +91,7 @@ func (r *Run) files(g *api.GitGenerator, at Revision) ([]params, error) {
 }
 
 // fileParams parses a YAML or JSON file that holds one object or a list of objects.
-func (r *Run) file(g *api.GitGenerator, file source.File) ([]params, error) {
+func (r *Run) fileParams(g *api.GitGenerator, file source.File) ([]params, error) {
 	documents := make([]params, 1)
 	if yaml.Unmarshal(file.Content, &documents[0]) != nil {
 		documents = nil
@@ -100,7 +100,7 @@ func (r *Run) file(g *api.GitGenerator, file source.File) ([]params, error) {
 		}
 	}
 	for i, document := range documents {
-		documents[i] = r.shaped(document)
+		documents[i] = r.toParams(document)
 		r.addPath(documents[i], g.PathParamPrefix, path.Dir(file.Path), path.Base(file.Path))
 		if err := r.addValues(documents[i], g.Values); err != nil {
 			return nil, fmt.Errorf("failed to append templated values: %w", err)
@@ -116,7 +116,7 @@ func (r *Run) addPath(p params, prefix, directory, filename string) {
 		parts["filename"], parts["filenameNormalized"] = filename, expand.Normalize(filename)
 	}
 	segments := strings.Split(directory, "/")
-	if r.Engine.Go {
+	if r.Expander.GoTemplate {
 		parts["path"], parts["segments"] = directory, segments
 		if prefix == "" {
 			p["path"] = parts
@@ -140,7 +140,7 @@ func (r *Run) addPath(p params, prefix, directory, filename string) {
 
 // isIncluded reports whether a name matches a pattern and no exclusion. The order of the patterns does not
 // matter.
-func chosen(patterns []api.GitPath, name string, match func(pattern, name string) bool) bool {
+func isIncluded(patterns []api.GitPath, name string, match func(pattern, name string) bool) bool {
 	included := false
 	for _, pattern := range patterns {
 		if match(pattern.Path, name) {

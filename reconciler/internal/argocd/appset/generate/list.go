@@ -17,12 +17,12 @@ func (r *Run) list(g *api.ListGenerator) ([]params, error) {
 		if err != nil {
 			return nil, fmt.Errorf("error unmarshling list element %w", err)
 		}
-		if !r.Engine.Go {
+		if !r.Expander.GoTemplate {
 			if err := checkPlain(element); err != nil {
 				return nil, err
 			}
 		}
-		all = append(all, r.shaped(element))
+		all = append(all, r.toParams(element))
 	}
 	// The elements of elementsYaml are never flattened or checked.
 	var more []params

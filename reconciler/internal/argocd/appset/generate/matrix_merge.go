@@ -15,21 +15,21 @@ func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
 	} else if len(g.Generators) > 2 {
 		return nil, errors.New("found more than two generators, Matrix support only two")
 	}
-	firsts, err := r.child(&g.Generators[0], nil, depth)
+	firsts, err := r.runNested(&g.Generators[0], nil, depth)
 	if err != nil {
 		return nil, fmt.Errorf("error failed to get params for first generator in matrix generator: %w", err)
 	}
 	var all []params
 	for _, first := range firsts {
-		seconds, err := r.child(&g.Generators[1], first, depth)
+		seconds, err := r.runNested(&g.Generators[1], first, depth)
 		if err != nil {
 			return nil, fmt.Errorf("failed to get params for second generator in the matrix generator: %w", err)
 		}
 		if len(all)+len(seconds) > maxParams {
-			return nil, ErrTooMany
+			return nil, ErrTooManyParams
 		}
 		for _, second := range seconds {
-			pair, err := r.pair(first, second)
+			pair, err := r.combine(first, second)
 			if err != nil {
 				return nil, fmt.Errorf("failed to combine string maps with merging params for the matrix generator: %w", err)
 			}
@@ -41,8 +41,8 @@ func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
 
 // combine joins two sets of parameters. If they have different values for a key, the first wins with Go
 // templates. With plain substitution that is an error.
-func (r *Run) pair(first, second params) (params, error) {
-	if r.Engine.Go {
+func (r *Run) combine(first, second params) (params, error) {
+	if r.Expander.GoTemplate {
 		return overlay(second, first), nil
 	}
 	joined := make(params, len(first)+len(second))
@@ -68,21 +68,21 @@ func (r *Run) merge(g *api.MergeGenerator, depth int) ([]params, error) {
 	layers := make([][]params, len(g.Generators))
 	for i := range g.Generators {
 		var err error
-		if layers[i], err = r.child(&g.Generators[i], nil, depth); err != nil {
+		if layers[i], err = r.runNested(&g.Generators[i], nil, depth); err != nil {
 			return nil, fmt.Errorf("error getting param sets from generators: error getting params from generator %d of %d: %w", i+1, len(layers), err)
 		}
 	}
-	merged, places := layers[0], map[string]int{}
+	merged, indexOf := layers[0], map[string]int{}
 	for i, layer := range layers {
-		identities, err := identify(layer, g.MergeKeys)
+		identities, err := mergeKeyValues(layer, g.MergeKeys)
 		if err != nil {
 			return nil, fmt.Errorf("error getting param sets by merge key: %w", err)
 		}
 		for j, identity := range identities {
 			if i == 0 {
-				places[identity] = j
-			} else if place, ok := places[identity]; ok {
-				merged[place] = overlay(merged[place], layer[j])
+				indexOf[identity] = j
+			} else if index, ok := indexOf[identity]; ok {
+				merged[index] = overlay(merged[index], layer[j])
 			}
 		}
 	}
@@ -91,7 +91,7 @@ func (r *Run) merge(g *api.MergeGenerator, depth int) ([]params, error) {
 
 // mergeKeyValues returns, for each set of parameters, its values for the merge keys as JSON. A key is never
 // looked up in a nested map, so with Go templates "values.x" matches nothing.
-func identify(all []params, keys []string) ([]string, error) {
+func mergeKeyValues(all []params, keys []string) ([]string, error) {
 	if len(keys) == 0 {
 		return nil, errors.New("no merge keys were specified, Merge requires at least one")
 	}

@@ -50,8 +50,8 @@ func asMap(value any) (params, bool) {
 }
 
 // toParams converts a document to parameters: nested for Go templates, and flat for plain substitution.
-func (r *Run) shaped(document params) params {
-	if !r.Engine.Go {
+func (r *Run) toParams(document params) params {
+	if !r.Expander.GoTemplate {
 		document, _ = asMap(flatten(document))
 	}
 	if document == nil {
@@ -89,7 +89,7 @@ func overlayValue(base, over any) any {
 func (r *Run) addValues(p params, templates map[string]string) error {
 	values := make(map[string]string, len(templates))
 	for _, key := range sortedKeys(templates) {
-		text, err := r.Engine.String(templates[key], p)
+		text, err := r.Expander.Expand(templates[key], p)
 		if err != nil {
 			return fmt.Errorf("failed to replace templated string: failed to replace templated string with rendered values: %w", err)
 		}
@@ -101,6 +101,6 @@ func (r *Run) addValues(p params, templates map[string]string) error {
 
 func (r *Run) setValues(p params, values map[string]string) {
 	if len(values) > 0 {
-		maps.Copy(p, r.shaped(params{"values": maps.Clone(values)}))
+		maps.Copy(p, r.toParams(params{"values": maps.Clone(values)}))
 	}
 }

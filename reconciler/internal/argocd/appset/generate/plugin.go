@@ -8,7 +8,7 @@ import (
 )
 
 func (r *Run) plugin(g *api.PluginGenerator) ([]params, error) {
-	answer, err := r.answer("plugin", g.ConfigMapRef.Name, g.Input.Parameters)
+	answer, err := r.findAnswer("plugin", g.ConfigMapRef.Name, g.Input.Parameters)
 	if err != nil {
 		return nil, fmt.Errorf("error listing params: %w", err)
 	}
@@ -24,7 +24,7 @@ func (r *Run) plugin(g *api.PluginGenerator) ([]params, error) {
 		if err := json.Unmarshal(raw.Raw, &document); err != nil {
 			return nil, fmt.Errorf("error listing params: %w", err)
 		}
-		p := r.shaped(document)
+		p := r.toParams(document)
 		p["generator"] = params{"input": params{"parameters": input}}
 		if err := r.addValues(p, g.Values); err != nil {
 			return nil, fmt.Errorf("error generating params: %w", err)

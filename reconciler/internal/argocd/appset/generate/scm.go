@@ -15,7 +15,7 @@ import (
 )
 
 // configuredProvider returns the first provider that is set, or nil.
-func provider(common api.Providers, others ...*api.Provider) *api.Provider {
+func configuredProvider(common api.Providers, others ...*api.Provider) *api.Provider {
 	return cmp.Or(common.GitHub, common.GitLab, common.Gitea, common.Bitbucket, common.BitbucketServer, cmp.Or(others...))
 }
 
@@ -25,16 +25,16 @@ func subject(p *api.Provider) string {
 }
 
 func (r *Run) pullRequests(g *api.PullRequestGenerator) ([]params, error) {
-	host := provider(g.Providers, g.AzureDevOps)
+	host := configuredProvider(g.Providers, g.AzureDevOps)
 	if host == nil {
 		return nil, errors.New("failed to select pull request service provider: no Pull Request provider implementation configured")
 	}
-	answer, err := r.answer("pullRequest", subject(host), nil)
+	answer, err := r.findAnswer("pullRequest", subject(host), nil)
 	if err != nil {
 		return nil, fmt.Errorf("error listing repos: %w", err)
 	}
 	var all []params
-	var m matcher
+	var m filterMatcher
 	for _, pull := range answer.PullRequests {
 		lacks := func(label string) bool { return !slices.Contains(pull.Labels, label) }
 		passes := func(f api.PullRequestFilter) bool {
@@ -49,9 +49,9 @@ func (r *Run) pullRequests(g *api.PullRequestGenerator) ([]params, error) {
 			"number": strconv.FormatInt(pull.Number, 10), "title": pull.Title, "author": pull.Author,
 			"branch": pull.Branch, "branch_slug": expand.Slug(pull.Branch),
 			"target_branch": pull.TargetBranch, "target_branch_slug": expand.Slug(pull.TargetBranch),
-			"head_sha": pull.HeadSHA, "head_short_sha": short(pull.HeadSHA, 8), "head_short_sha_7": short(pull.HeadSHA, 7),
+			"head_sha": pull.HeadSHA, "head_short_sha": shortSHA(pull.HeadSHA, 8), "head_short_sha_7": shortSHA(pull.HeadSHA, 7),
 		}
-		if r.Engine.Go {
+		if r.Expander.GoTemplate {
 			p["labels"] = pull.Labels
 		}
 		if err := r.addValues(p, g.Values); err != nil {
@@ -62,17 +62,17 @@ func (r *Run) pullRequests(g *api.PullRequestGenerator) ([]params, error) {
 	return all, m.err
 }
 
-func (r *Run) repositories(g *api.SCMProviderGenerator) ([]params, error) {
-	host := provider(g.Providers, g.AzureDevOps, g.AWSCodeCommit)
+func (r *Run) scmRepositories(g *api.SCMProviderGenerator) ([]params, error) {
+	host := configuredProvider(g.Providers, g.AzureDevOps, g.AWSCodeCommit)
 	if host == nil {
 		return nil, errors.New("no SCM provider implementation configured")
 	}
-	answer, err := r.answer("scmProvider", subject(host), nil)
+	answer, err := r.findAnswer("scmProvider", subject(host), nil)
 	if err != nil {
 		return nil, fmt.Errorf("error listing repos: %w", err)
 	}
 	var all []params
-	var m matcher
+	var m filterMatcher
 	for _, repo := range answer.Repositories {
 		has := func(name string) bool {
 			return slices.ContainsFunc(repo.Paths, func(file string) bool { return strings.HasPrefix(file+"/", path.Clean(name)+"/") })
@@ -91,7 +91,7 @@ func (r *Run) repositories(g *api.SCMProviderGenerator) ([]params, error) {
 			"organization": cmp.Or(repo.Organization, subject(host)), "repository": repo.Repository, "repository_id": repo.ID,
 			"url": repo.URL, "labels": strings.Join(repo.Labels, ","),
 			"branch": repo.Branch, "branchNormalized": expand.Normalize(repo.Branch),
-			"sha": repo.SHA, "short_sha": short(repo.SHA, 8), "short_sha_7": short(repo.SHA, 7),
+			"sha": repo.SHA, "short_sha": shortSHA(repo.SHA, 8), "short_sha_7": shortSHA(repo.SHA, 7),
 		}
 		if err := r.addValues(p, g.Values); err != nil {
 			return nil, fmt.Errorf("failed to append templated values: %w", err)
@@ -101,13 +101,13 @@ func (r *Run) repositories(g *api.SCMProviderGenerator) ([]params, error) {
 	return all, m.err
 }
 
-func short(sha string, length int) string { return sha[:min(len(sha), length)] }
+func shortSHA(sha string, length int) string { return sha[:min(len(sha), length)] }
 
 // filterMatcher applies the regular expressions of filters, and records the error if one is malformed.
-type matcher struct{ err error }
+type filterMatcher struct{ err error }
 
 // match reports whether the pattern is empty or any of the texts matches it.
-func (m *matcher) match(field, pattern string, texts ...string) bool {
+func (m *filterMatcher) match(field, pattern string, texts ...string) bool {
 	if pattern == "" {
 		return true
 	}

@@ -43,8 +43,8 @@ func (s selector) matches(flat map[string]string) bool {
 		if len(requirement.Values) > 0 {
 			found = found && slices.Contains(requirement.Values, value)
 		}
-		wanted := requirement.Operator == metav1.LabelSelectorOpIn || requirement.Operator == metav1.LabelSelectorOpExists
-		if found != wanted {
+		mustMatch := requirement.Operator == metav1.LabelSelectorOpIn || requirement.Operator == metav1.LabelSelectorOpExists
+		if found != mustMatch {
 			return false
 		}
 	}

@@ -15,13 +15,13 @@ type State struct {
 	// Live holds the set's existing Applications, sorted by name. Desired holds the generated ones.
 	Live, Desired []*api.Application
 	// SpecChanged holds the names of the live Applications whose spec is about to be updated.
-	Stale    map[string]bool
-	Previous []api.RolloutStatus
-	Now      metav1.Time
+	SpecChanged map[string]bool
+	Previous    []api.RolloutStatus
+	Now         metav1.Time
 }
 
 // Decision is what a rollout does next.
-type Move struct {
+type Decision struct {
 	Statuses []api.RolloutStatus
 	// Sync holds the names of the Applications to sync now.
 	Sync map[string]bool
@@ -30,10 +30,10 @@ type Move struct {
 }
 
 // Decide advances each Application through the phases Waiting, Pending, Progressing and Healthy.
-func Next(s State) Move {
-	move := Move{Sync: map[string]bool{}}
+func Decide(s State) Decision {
+	decision := Decision{Sync: map[string]bool{}}
 	if len(s.Steps) == 0 {
-		return move
+		return decision
 	}
 	stepOf := map[string]int{} // counted from 1
 	for _, app := range s.Desired {
@@ -44,18 +44,18 @@ func Next(s State) Move {
 		previous[status.Application] = status
 	}
 	for _, app := range s.Live {
-		status := s.observe(app, previous[app.Name])
+		status := s.updateStatus(app, previous[app.Name])
 		status.Step = "-1"
 		if step := stepOf[app.Name]; step > 0 {
 			status.Step = strconv.Itoa(step)
 		}
-		move.Statuses = append(move.Statuses, status)
+		decision.Statuses = append(decision.Statuses, status)
 	}
-	open := s.openSteps(move.Statuses, stepOf)
-	s.admit(move.Statuses, stepOf, open)
+	open := s.openSteps(decision.Statuses, stepOf)
+	s.promoteToPending(decision.Statuses, stepOf, open)
 
 	for i, app := range s.Live {
-		status, step := &move.Statuses[i], stepOf[app.Name]
+		status, step := &decision.Statuses[i], stepOf[app.Name]
 		if old := previous[app.Name]; old.Status == status.Status && old.Message == status.Message {
 			status.LastTransitionTime = old.LastTransitionTime
 		}
@@ -63,17 +63,17 @@ func Next(s State) Move {
 			continue
 		}
 		if status.Status == api.RolloutPending && step <= open && !startedSince(app, status.LastTransitionTime) {
-			move.Sync[app.Name] = true
+			decision.Sync[app.Name] = true
 		}
-		if move.Step == 0 || step < move.Step {
-			move.Step = step
+		if decision.Step == 0 || step < decision.Step {
+			decision.Step = step
 		}
 	}
-	return move
+	return decision
 }
 
 // updateStatus makes the phase transitions that depend only on the Application's own state.
-func (s State) observe(app *api.Application, status api.RolloutStatus) api.RolloutStatus {
+func (s State) updateStatus(app *api.Application, status api.RolloutStatus) api.RolloutStatus {
 	to := func(phase api.RolloutPhase, message string) {
 		status.Status, status.Message, status.LastTransitionTime = phase, message, &s.Now
 	}
@@ -82,12 +82,12 @@ func (s State) observe(app *api.Application, status api.RolloutStatus) api.Rollo
 		status = api.RolloutStatus{Application: app.Name, TargetRevisions: revisions}
 		to(api.RolloutWaiting, "No Application status found, defaulting status to Waiting")
 	}
-	switch moved := !slices.Equal(status.TargetRevisions, revisions); {
-	case moved && s.Stale[app.Name]:
+	switch revisionChanged := !slices.Equal(status.TargetRevisions, revisions); {
+	case revisionChanged && s.SpecChanged[app.Name]:
 		to(api.RolloutWaiting, "Application has pending changes (revision and spec differ), setting status to Waiting")
-	case moved:
+	case revisionChanged:
 		to(api.RolloutWaiting, "Application has pending changes, setting status to Waiting")
-	case s.Stale[app.Name]:
+	case s.SpecChanged[app.Name]:
 		to(api.RolloutWaiting, "Application has pending changes (spec differs), setting status to Waiting")
 	}
 	status.TargetRevisions = revisions
@@ -101,7 +101,7 @@ func (s State) observe(app *api.Application, status api.RolloutStatus) api.Rollo
 	case status.Status == api.RolloutSyncing && synced && healthy:
 		to(api.RolloutHealthy, "Application resource became Healthy, updating status from Progressing to Healthy")
 	case status.Status == api.RolloutPending:
-		if message := departure(app, status.LastTransitionTime); message != "" {
+		if message := leavePendingMessage(app, status.LastTransitionTime); message != "" {
 			to(api.RolloutSyncing, message)
 		}
 	}
@@ -110,7 +110,7 @@ func (s State) observe(app *api.Application, status api.RolloutStatus) api.Rollo
 
 // leavePendingMessage returns the message for moving an Application from Pending to Progressing, or "" if it
 // stays Pending. since is the time at which it became Pending.
-func departure(app *api.Application, since *metav1.Time) string {
+func leavePendingMessage(app *api.Application, since *metav1.Time) string {
 	if !startedSince(app, since) {
 		if slices.ContainsFunc(app.Status.Conditions, func(c api.ApplicationCondition) bool {
 			return c.Type == api.InvalidSpecError || c.Type == api.UnknownError
@@ -163,7 +163,7 @@ func (s State) openSteps(statuses []api.RolloutStatus, stepOf map[string]int) in
 
 // promoteToPending moves Applications from Waiting to Pending if their step is open and is below its
 // maxUpdate.
-func (s State) admit(statuses []api.RolloutStatus, stepOf map[string]int, open int) {
+func (s State) promoteToPending(statuses []api.RolloutStatus, stepOf map[string]int, open int) {
 	members, busy := make([]int, len(s.Steps)+1), make([]int, len(s.Steps)+1)
 	for _, status := range statuses {
 		// Argo CD counts an Application that is in no step as part of the first step.
@@ -175,7 +175,7 @@ func (s State) admit(statuses []api.RolloutStatus, stepOf map[string]int, open i
 	}
 	for i := range statuses {
 		status, step := &statuses[i], stepOf[statuses[i].Application]
-		if status.Status == api.RolloutWaiting && step > 0 && step <= open && busy[step] < capacity(s.Steps[step-1], members[step]) {
+		if status.Status == api.RolloutWaiting && step > 0 && step <= open && busy[step] < maxUpdate(s.Steps[step-1], members[step]) {
 			busy[step]++
 			status.Status, status.LastTransitionTime = api.RolloutPending, &s.Now
 			status.Message = "Application moved to Pending status, watching for the Application resource to start Progressing"
@@ -185,7 +185,7 @@ func (s State) admit(statuses []api.RolloutStatus, stepOf map[string]int, open i
 
 // DisableAutoSync disables automated sync on a generated Application. It returns the operation that the
 // rollout uses to sync the Application instead.
-func TakeOver(app *api.Application) *api.Operation {
+func DisableAutoSync(app *api.Application) *api.Operation {
 	operation := &api.Operation{
 		Sync:        &api.SyncOperation{SyncOptions: app.Spec.SyncPolicy.Options()},
 		InitiatedBy: api.OperationInitiator{Username: "applicationset-controller", Automated: true},

@@ -21,15 +21,15 @@ func app(name string) *api.Application {
 	return &api.Application{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"env": env}}}
 }
 
-func TestCapacity(t *testing.T) {
+func TestMaxUpdate(t *testing.T) {
 	for limit, want := range map[string]int{"2": 2, "0": 0, "0%": 0, "10%": 1, "50%": 2, "100%": 5, "many": 1} {
-		if got := capacity(api.RolloutStep{MaxUpdate: new(intstr.Parse(limit))}, 5); got != want {
+		if got := maxUpdate(api.RolloutStep{MaxUpdate: new(intstr.Parse(limit))}, 5); got != want {
 			t.Errorf("maxUpdate %s of 5 = %d, want %d", limit, got, want)
 		}
 	}
 }
 
-func TestSelection(t *testing.T) {
+func TestStepSelection(t *testing.T) {
 	steps := Steps{step("In", "dev"), step("NotIn", "dev", "lab"), step("Exists", "lab")}
 	for name, want := range map[string]int{"dev": 0, "prod": 1, "lab": -1} {
 		if got := steps.indexOf(app(name)); got != want {
@@ -53,8 +53,8 @@ func TestRollout(t *testing.T) {
 		a.Status.OperationState = &api.OperationState{Phase: api.OperationSucceeded, StartedAt: s.Now}
 		a.Status.Sync.Status, a.Status.Health.Status = api.Synced, health
 	}
-	for i, turn := range []struct {
-		happen func()
+	for i, round := range []struct {
+		change func()
 		want   string // "*" marks a requested sync
 		step   int
 	}{
@@ -72,23 +72,23 @@ func TestRollout(t *testing.T) {
 		{func() { dev.Status.Sync.Revision = "next" }, "Pending* Healthy Healthy Waiting", 1},
 	} {
 		s.Now = metav1.NewTime(s.Now.Add(time.Second))
-		turn.happen()
-		move := Next(s)
+		round.change()
+		decision := Decide(s)
 		var got []string
-		for _, status := range move.Statuses {
-			got = append(got, string(status.Status)+map[bool]string{true: "*"}[move.Sync[status.Application]])
+		for _, status := range decision.Statuses {
+			got = append(got, string(status.Status)+map[bool]string{true: "*"}[decision.Sync[status.Application]])
 		}
-		if strings.Join(got, " ") != turn.want || move.Step != turn.step {
-			t.Fatalf("round %d: %v at step %d, want %s at step %d", i, got, move.Step, turn.want, turn.step)
+		if strings.Join(got, " ") != round.want || decision.Step != round.step {
+			t.Fatalf("round %d: %v at step %d, want %s at step %d", i, got, decision.Step, round.want, round.step)
 		}
-		s.Previous = move.Statuses
+		s.Previous = decision.Statuses
 	}
 }
 
-func TestTakeOver(t *testing.T) {
+func TestDisableAutoSync(t *testing.T) {
 	a := app("dev")
 	a.Spec.SyncPolicy = &api.SyncPolicy{Automated: &api.SyncPolicyAutomated{Prune: new(true)}, SyncOptions: api.SyncOptions{"PruneLast=true"}}
-	operation := TakeOver(a)
+	operation := DisableAutoSync(a)
 	if a.Spec.SyncPolicy.IsAutomated() || !operation.Sync.Prune || !operation.Sync.SyncOptions.Has("PruneLast=true") || operation.Retry.Limit != 5 {
 		t.Errorf("policy %+v, sync %+v, retry %+v", a.Spec.SyncPolicy.Automated, operation.Sync, operation.Retry)
 	}

@@ -64,7 +64,7 @@ func selects(step api.RolloutStep, app *api.Application) bool {
 
 // maxUpdate returns how many of a step's Applications may sync at once. A percentage other than 0% rounds
 // down to at least 1: 10% of 5 is 1, and 50% of 5 is 2.
-func capacity(step api.RolloutStep, members int) int {
+func maxUpdate(step api.RolloutStep, members int) int {
 	limit := step.MaxUpdate
 	if limit == nil {
 		return members
