@@ -1,18 +1,18 @@
-// Package lru is a cache bounded by the weight of what it holds.
+// Package lru is a typed least-recently-used cache, bounded by the total weight of its values.
 package lru
 
 import (
 	"sync"
 
-	"github.com/golang/groupcache/lru"
+	"k8s.io/utils/lru"
 )
 
-// Cache forgets its least recently used values once their weights pass a
-// limit. Any goroutine may use it.
+// Cache evicts its least recently used values when their total weight exceeds a limit. To bound a cache by count, give
+// every value the weight 1. A Cache is safe for concurrent use.
 type Cache[K comparable, V any] struct {
 	mu      sync.Mutex
-	entries lru.Cache
-	room    int
+	entries *lru.Cache
+	free    int // the limit minus the weight of all entries
 }
 
 type entry[V any] struct {
@@ -20,34 +20,36 @@ type entry[V any] struct {
 	weight int
 }
 
-// New returns an empty cache.
+// New returns an empty cache that holds values up to a total weight of limit.
 func New[K comparable, V any](limit int) *Cache[K, V] {
-	c := &Cache[K, V]{room: limit}
-	c.entries.OnEvicted = func(_ lru.Key, value any) { c.room += value.(entry[V]).weight }
+	c := &Cache[K, V]{free: limit}
+	// Size 0 turns off the library's own limit on the number of entries.
+	c.entries = lru.NewWithEvictionFunc(0, func(_ lru.Key, value any) { c.free += value.(entry[V]).weight })
 	return c
 }
 
-// Get returns the value kept under a key.
+// Get returns the value stored under a key.
 func (c *Cache[K, V]) Get(key K) (V, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	value, ok := c.entries.Get(key)
-	kept, _ := value.(entry[V])
-	return kept.value, ok
+	stored, _ := value.(entry[V])
+	return stored.value, ok
 }
 
-// Put keeps a value, which from then on must not change.
+// Put stores a value. The value is shared from then on, and must not be modified.
 func (c *Cache[K, V]) Put(key K, value V, weight int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Remove(key)
 	c.entries.Add(key, entry[V]{value, weight})
-	for c.room -= weight; c.room < 0; {
+	for c.free -= weight; c.free < 0; {
 		c.entries.RemoveOldest()
 	}
 }
 
-// Fill returns the value kept under a key, making it first if need be. Errors are not kept.
+// Fill returns the value stored under a key. If there is none, it calls build and stores the result, unless build
+// fails.
 func (c *Cache[K, V]) Fill(key K, build func() (value V, weight int, err error)) (V, error) {
 	if value, ok := c.Get(key); ok {
 		return value, nil

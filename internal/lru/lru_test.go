@@ -2,7 +2,7 @@ package lru
 
 import "testing"
 
-func TestTheLeastRecentlyUsedGoesFirst(t *testing.T) {
+func TestEvictsLeastRecentlyUsed(t *testing.T) {
 	cache := New[string, int](10)
 	cache.Put("old", 1, 4)
 	cache.Put("unused", 2, 4)
