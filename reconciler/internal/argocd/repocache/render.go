@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,27 +15,27 @@ import (
 )
 
 const (
-	// After this many failures in a row, a render's error is repeated for a while without trying.
+	// After failuresBeforePause failures in a row, the cached error is returned for failurePause without rendering.
 	failuresBeforePause = 3
-	pause               = time.Hour
+	failurePause        = time.Hour
 
-	// An Application's older renders are forgotten, as if they had expired.
+	// entriesPerApp limits the stored renders of an Application. Older ones are dropped, as if they had expired.
 	entriesPerApp = 10
-	// A running sync and the comparison with a newer commit need one each.
-	madePerApp = 2
+	// inMemoryPerApp allows one render for a running sync, and one for the comparison with a newer commit.
+	inMemoryPerApp = 2
 )
 
-// Request asks for a render. Its Nonce and Time are for the cache to fill in.
+// Request asks for a render. The cache fills in Nonce and Time.
 type Request struct {
 	source.Request
-	// Cluster changes whenever the APIVersions do.
+	// APIVersionsDigest changes whenever APIVersions does, and stands for it in the cache key.
 	Cluster string
-	// MaxAge is how old a render may be; 0 asks for a new one.
+	// MaxAge is how old a cached render may be. Zero forces a new render.
 	MaxAge time.Duration
 }
 
-// Render is what an Application's sources gave. The same value is returned for
-// as long as it is valid, so what is worked out from it can be kept by its address.
+// Render is the result of rendering an Application's sources. The same pointer is returned for as long as the render
+// is valid, so callers can use it as the key of anything that they derive from the render.
 type Render struct {
 	Sources []source.Rendered
 	At      time.Time
@@ -42,18 +43,19 @@ type Render struct {
 	nonce   uint64
 }
 
-// entry is what is remembered of a render.
+// entry is the stored record of a render or of its failure.
 type entry struct {
-	// Keys has a second item if a revision was abbreviated.
+	// Keys has the request's key. If a revision was abbreviated, it also has the key for the full revision.
 	Keys     []string  `json:"keys"`
 	Nonce    uint64    `json:"nonce"`
 	At       time.Time `json:"at"`
 	Failures int       `json:"failures,omitempty"`
 	Error    string    `json:"error,omitempty"`
-	Source   int       `json:"source,omitempty"` // whose Error it is
+	Source   int       `json:"source,omitempty"` // the index of the source that failed
 }
 
-// key holds what Argo CD's does. A branch and the commit that it points at share a render.
+// key hashes the same inputs as Argo CD's cache key. A branch and the commit that it points to share a key. Keys are
+// stored, so the names of the hashed fields must not change.
 func (r Request) key() string {
 	sources := slices.Clone(r.Sources)
 	for i := range sources {
@@ -69,35 +71,53 @@ func (r Request) key() string {
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
-// Render returns an Application's manifests, as they were last rendered unless that is too long ago.
+// Render returns an Application's manifests. It reuses the last render unless that is older than MaxAge.
 func (c *Cache) Render(app string, request Request) (*Render, error) {
 	key, now := request.key(), c.host.Now()
 	last, found := c.find(app, key)
 	if found && request.MaxAge > 0 {
 		if last.Failures == 0 && (c.readOnly || now.Sub(last.At) < request.MaxAge) {
-			return c.make(app, request, last)
+			return c.materialize(app, request, last)
 		}
-		if last.Failures >= failuresBeforePause && !c.readOnly && now.Sub(last.At) < pause {
-			return nil, source.Blame(last.Source, len(request.Sources), fmt.Errorf("%s: %s", "Manifest generation error (cached)", last.Error))
+		if last.Failures >= failuresBeforePause && !c.readOnly && now.Sub(last.At) < failurePause {
+			err := source.Blame(last.Source, len(request.Sources), fmt.Errorf("%s: %s", "Manifest generation error (cached)", last.Error))
+			err.Reads = c.failedReads[app][key]
+			return nil, err
 		}
 	}
 	if c.readOnly {
-		return c.make(app, request, entry{Keys: []string{key}, At: now})
+		return c.materialize(app, request, entry{Keys: []string{key}, At: now})
 	}
 	next := entry{Keys: []string{key}, Nonce: c.host.Rand("render", app), At: now}
-	render, err := c.make(app, request, next)
+	render, err := c.materialize(app, request, next)
+	var failedReads []source.Reads
 	if err == nil {
 		request.Revisions = render.Revisions()
 		next.Keys = slices.Compact(append(next.Keys, request.key()))
-	} else if fault, ok := errors.AsType[*source.Error](err); ok && source.Missing(err) == nil {
-		next.Failures, next.Error, next.Source = last.Failures%failuresBeforePause+1, fault.Err.Error(), fault.Source
+	} else if sourceErr, ok := errors.AsType[*source.Error](err); ok && source.Missing(err) == nil {
+		next.Failures, next.Error, next.Source = last.Failures%failuresBeforePause+1, sourceErr.Err.Error(), sourceErr.Source
+		failedReads = sourceErr.Reads
 	} else {
 		return nil, err
 	}
+	c.put(app, next, failedReads)
+	return render, err
+}
+
+// put stores an entry in place of any with the same key, and drops the app's oldest if it has too many.
+func (c *Cache) put(app string, newest entry, failedReads []source.Reads) {
+	key := newest.Keys[0]
 	entries, _ := c.renders.Get("", app)
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return slices.Contains(e.Keys, key) })
-	c.renders.Put("", app, append([]entry{next}, entries[:min(len(entries), entriesPerApp-1)]...))
-	return render, err
+	entries = append([]entry{newest}, entries[:min(len(entries), entriesPerApp-1)]...)
+	c.renders.Put("", app, entries)
+
+	reads := map[string][]source.Reads{key: failedReads}
+	for _, e := range entries[1:] {
+		reads[e.Keys[0]] = c.failedReads[app][e.Keys[0]]
+	}
+	maps.DeleteFunc(reads, func(_ string, r []source.Reads) bool { return r == nil })
+	c.failedReads[app] = reads
 }
 
 func (c *Cache) find(app, key string) (entry, bool) {
@@ -110,9 +130,10 @@ func (c *Cache) find(app, key string) (entry, bool) {
 	return entry{}, false
 }
 
-// make returns the render that an entry stands for.
-func (c *Cache) make(app string, request Request, e entry) (*Render, error) {
-	for _, render := range c.made[app] {
+// materialize returns the render for an entry. If the render is not in memory, it is made from the entry's nonce and
+// time.
+func (c *Cache) materialize(app string, request Request, e entry) (*Render, error) {
+	for _, render := range c.inMemory[app] {
 		if render.key == e.Keys[0] && render.nonce == e.Nonce {
 			return render, nil
 		}
@@ -124,8 +145,8 @@ func (c *Cache) make(app string, request Request, e entry) (*Render, error) {
 	if err != nil {
 		return nil, err
 	}
-	made := c.made[app]
-	c.made[app] = append([]*Render{render}, made[:min(len(made), madePerApp-1)]...)
+	inMemory := c.inMemory[app]
+	c.inMemory[app] = append([]*Render{render}, inMemory[:min(len(inMemory), inMemoryPerApp-1)]...)
 	return render, nil
 }
 

@@ -1,10 +1,9 @@
-// Package repocache is the repo server's memory: the refs that it last saw, and
-// the renders that it has made.
+// Package repocache models the caches of Argo CD's repo server: the refs that it last listed, and the manifests that
+// it has rendered.
 //
-// What these caches hide is part of Argo CD's behaviour: a commit goes unnoticed
-// while old refs are kept, and a chart's random values stay put until it is
-// rendered anew. So they are simulated state, kept in the store. Manifests are
-// not: a render's nonce and time are enough to make the same ones again.
+// These caches are part of Argo CD's visible behaviour. A commit goes unnoticed while old refs are cached, and a
+// chart's random values stay the same until it is rendered again. The caches are therefore simulated state, kept in
+// the store. The manifests themselves are not stored, because a render's nonce and time are enough to reproduce them.
 package repocache
 
 import (
@@ -15,26 +14,32 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Host supplies time and chance, and lets slow work run without the turn.
+// Host supplies the virtual time and random numbers, and runs slow work without the world lock.
 type Host interface {
 	Now() time.Time
 	Rand(purpose, subject string) uint64
 	Unlocked(work func())
 }
 
-// Cache stands in front of a source service. Its methods need the turn, and may give it up meanwhile.
+// Cache wraps a source service. The caller of any method must hold the world lock, which the method may release for a
+// while.
 type Cache struct {
 	service *source.Service
 	host    Host
-	refs    store.Records[listing]
+	refs    store.Records[cachedRefs]
 	renders store.Records[[]entry]
-	made    map[string][]*Render // by app, newest first
+	// inMemory has the latest renders of each app, newest first. It is not a shortcut: a render keeps the content of
+	// its remote bases and downloads, even if they have changed since.
+	inMemory map[string][]*Render
+	// failedReads has what each stored failure read, by app and key, to report with the cached error. It is not stored, so
+	// after a restart a cached error has no reads.
+	failedReads map[string]map[string][]source.Reads
 
 	readOnly bool
 }
 
-// listing is a repository's answer, and when it was given.
-type listing struct {
+// cachedRefs is a repository's refs, and the time at which they were listed.
+type cachedRefs struct {
 	At   time.Time   `json:"at"`
 	Refs source.Refs `json:"refs"`
 }
@@ -42,42 +47,43 @@ type listing struct {
 // New returns the cache whose state is in s.
 func New(s *store.Store, host Host, service *source.Service) *Cache {
 	return &Cache{
-		service: service, host: host, made: map[string][]*Render{},
-		refs:    store.RecordsIn[listing](s, "argocd/refs"),
+		service: service, host: host, inMemory: map[string][]*Render{}, failedReads: map[string]map[string][]source.Reads{},
+		refs:    store.RecordsIn[cachedRefs](s, "argocd/refs"),
 		renders: store.RecordsIn[[]entry](s, "argocd/renders"),
 	}
 }
 
-// Onlooker returns a view of the cache whose use leaves no trace in the simulation.
+// ReadOnly returns a view of the cache that does not change the simulation's state.
 func (c *Cache) Onlooker() *Cache {
 	view := *c
 	view.readOnly = true
 	return &view
 }
 
-// Resolve returns what a source's target revision stands for, by refs no older than maxAge.
+// Resolve resolves a source's target revision, using refs that are no older than maxAge.
 func (c *Cache) Resolve(src api.ApplicationSource, credentials source.Credentials, maxAge time.Duration) (string, error) {
 	if !source.NeedsRefs(src) {
 		return source.Resolve(src, source.Refs{})
 	}
 	key, now := source.RefsKey(src), c.host.Now()
-	known, ok := c.refs.Get("", key)
-	// Applications that ask at one instant share an answer, however fresh each wants it.
-	if !ok || now.Sub(known.At) > maxAge {
+	cached, ok := c.refs.Get("", key)
+	// Applications that ask at the same virtual instant share one listing, even if maxAge is 0.
+	if !ok || now.Sub(cached.At) > maxAge {
 		var err error
-		c.host.Unlocked(func() { known.Refs, err = c.service.Refs(src, credentials) })
+		c.host.Unlocked(func() { cached.Refs, err = c.service.Refs(src, credentials) })
 		if err != nil {
 			return "", err
 		}
-		if known.At = now; !c.readOnly {
-			c.refs.Put("", key, known)
+		if cached.At = now; !c.readOnly {
+			c.refs.Put("", key, cached)
 		}
 	}
-	return source.Resolve(src, known.Refs)
+	return source.Resolve(src, cached.Refs)
 }
 
-// Forget drops the renders of an Application that has gone.
+// Forget drops the renders of a deleted Application.
 func (c *Cache) Forget(app string) {
 	c.renders.Delete("", app)
-	delete(c.made, app)
+	delete(c.inMemory, app)
+	delete(c.failedReads, app)
 }

@@ -13,28 +13,27 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/manifest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 )
 
-// appDir checks a source's path, and returns it cleaned.
-func appDir(files *tree.Tree, name string) (string, error) {
+// appDir validates a source's path, and returns it cleaned.
+func appDir(files *filetree.Tree, name string) (string, error) {
 	dir := path.Clean(name)
 	entry, err := files.Stat(dir)
 	switch {
 	case path.IsAbs(name):
 		return "", fmt.Errorf("%s: app path is absolute", name)
-	case errors.Is(err, tree.ErrOutside):
+	case errors.Is(err, filetree.ErrOutside):
 		return "", fmt.Errorf("%s: app path outside root", name)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("%s: app path does not exist", name)
-	case err == nil && entry.Kind != tree.Dir:
+	case err == nil && entry.Kind != filetree.Dir:
 		return "", fmt.Errorf("%s: app path is not a directory", name)
 	}
 	return dir, err
 }
 
-// instanceName tells apart apps of one name in different namespaces.
+// instanceName returns the app's name, prefixed with its namespace unless that is Argo CD's own.
 func (r *Request) instanceName() string {
 	if r.AppNamespace == "" {
 		return r.App
@@ -42,26 +41,27 @@ func (r *Request) instanceName() string {
 	return r.AppNamespace + "_" + r.App
 }
 
-// detect applies the overrides kept in the source's directory, and says which tool renders the result.
-func detect(files *tree.Tree, dir string, src api.ApplicationSource, request *Request) (api.ApplicationSource, api.SourceType, error) {
+// detectSourceType applies the .argocd-source override files in a source's directory. It returns the resulting source
+// and its type.
+func detectSourceType(files *filetree.Tree, dir string, src api.ApplicationSource, request *Request) (api.ApplicationSource, api.SourceType, error) {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + request.instanceName() + ".yaml"} {
-		if name = path.Join(dir, name); !files.IsFile(name) {
+		if name = path.Join(dir, name); !filetree.IsFile(files, name) {
 			continue
 		}
 		var err error
-		if src, err = override(files, name, src); err != nil {
+		if src, err = applyOverrideFile(files, name, src); err != nil {
 			err = fmt.Errorf("error getting app source type: error while parsing source parameters: %s: %w", name, err)
-			return src, "", &manifest.Error{File: name, Err: err}
+			return src, "", &manifestError{message: err.Error(), file: name, cause: err}
 		}
 	}
-	has := func(name string) bool { return files.IsFile(path.Join(dir, name)) }
+	has := func(name string) bool { return filetree.IsFile(files, path.Join(dir, name)) }
 	enabled := request.Settings.enabled
-	switch named := namedTools(src); {
-	case len(named) > 1:
-		return src, "", fmt.Errorf("error getting app source type: multiple application sources defined: %s", strings.Join(named, ","))
-	case len(named) == 1 && enabled(api.SourceType(named[0])):
-		return src, api.SourceType(named[0]), nil
-	case len(named) == 1:
+	switch explicit := explicitTypes(src); {
+	case len(explicit) > 1:
+		return src, "", fmt.Errorf("error getting app source type: multiple application sources defined: %s", strings.Join(explicit, ","))
+	case len(explicit) == 1 && enabled(api.SourceType(explicit[0])):
+		return src, api.SourceType(explicit[0]), nil
+	case len(explicit) == 1:
 	case enabled(api.SourceKustomize) && slices.ContainsFunc([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, has):
 		return src, api.SourceKustomize, nil
 	case enabled(api.SourceHelm) && has("Chart.yaml"):
@@ -70,27 +70,28 @@ func detect(files *tree.Tree, dir string, src api.ApplicationSource, request *Re
 	return src, api.SourceDirectory, nil
 }
 
-func (s Settings) enabled(tool api.SourceType) bool {
-	disabled := tool == api.SourceHelm && s.DisableHelm || tool == api.SourceKustomize && s.DisableKustomize
+func (s Settings) enabled(sourceType api.SourceType) bool {
+	disabled := sourceType == api.SourceHelm && s.DisableHelm || sourceType == api.SourceKustomize && s.DisableKustomize
 	return !disabled
 }
 
-func namedTools(src api.ApplicationSource) []string {
-	var named []string
-	add := func(present bool, tool api.SourceType) {
+// explicitTypes lists the types for which a source has a block of options.
+func explicitTypes(src api.ApplicationSource) []string {
+	var explicit []string
+	add := func(present bool, sourceType api.SourceType) {
 		if present {
-			named = append(named, string(tool))
+			explicit = append(explicit, string(sourceType))
 		}
 	}
 	add(src.Kustomize != nil, api.SourceKustomize)
 	add(src.Helm != nil, api.SourceHelm)
 	add(src.Directory != nil, api.SourceDirectory)
 	add(src.Plugin != nil, api.SourcePlugin)
-	return named
+	return explicit
 }
 
-// override merges a file over a source. The file cannot move the source elsewhere.
-func override(files *tree.Tree, name string, src api.ApplicationSource) (api.ApplicationSource, error) {
+// applyOverrideFile merges a file into a source. The file cannot change the repository, path, chart or revision.
+func applyOverrideFile(files *filetree.Tree, name string, src api.ApplicationSource) (api.ApplicationSource, error) {
 	content, err := files.ReadFile(name)
 	if err != nil {
 		return src, err

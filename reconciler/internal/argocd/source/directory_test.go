@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
 func asUTF16(text string) string {
@@ -30,7 +31,7 @@ func TestDirectory(t *testing.T) {
 		{name: "UTF-16 and CRLF", files: files{"app/a.yaml": asUTF16(strings.ReplaceAll(configMap("a", "city: Zürich")+"---\n"+configMap("b"), "\n", "\r\n"))},
 			source: app, outcome: outcome{names: "a b", has: "data: {city: Zürich}"}},
 		{name: "JSON with a BOM", files: files{"app/a.json": "\ufeff" + `{"kind": "ConfigMap", "metadata": {"name": "a"}}`}, source: app, outcome: outcome{names: "a"}},
-		{name: "place of an object", files: files{"app/a.yaml": "# title\n---\n\n" + configMap("a")}, source: app, outcome: outcome{names: "a", file: "app/a.yaml", line: 4}},
+		{name: "location of an object", files: files{"app/a.yaml": "# title\n---\n\n" + configMap("a")}, source: app, outcome: outcome{names: "a", file: "app/a.yaml", line: 4}},
 		{name: "lists are flattened", files: files{"app/a.yaml": "kind: List\nitems: [{kind: Pod, metadata: {name: a}}]\n---\nkind: List\nitems: null\n"}, source: app, outcome: outcome{names: "a"}},
 		{name: "no variables in plain files", files: files{"app/a.yaml": configMap("a", "x: $ARGOCD_APP_NAME")}, source: app, outcome: outcome{names: "a", has: "data: {x: $ARGOCD_APP_NAME}"}},
 		{name: "stray YAML is ignored", files: files{"app/a.yaml": "a: [", "app/b.yaml": "replicas: 3"}, source: app},
@@ -72,17 +73,17 @@ func TestJsonnet(t *testing.T) {
 	})
 }
 
-func TestDetection(t *testing.T) {
+func TestSourceTypeDetection(t *testing.T) {
 	plain := files{"app/a.yaml": configMap("plain")}
 	chart := with(plain, "app/Chart.yaml", chartYAML("demo", "1.0.0"), "app/templates/a.yaml", configMap("{{ .Release.Name }}"))
 	both := with(chart, "app/kustomization.yml", "{resources: [a.yaml], namePrefix: k-}")
 	runExamples(t, []example{
 		{name: "chart", files: chart, source: "path: app", outcome: outcome{names: "shop", tool: api.SourceHelm}},
 		{name: "kustomization before chart", files: both, source: "path: app", outcome: outcome{names: "k-plain", tool: api.SourceKustomize}},
-		{name: "a block fixes the type", files: both, source: "{path: app, helm: {}}", outcome: outcome{names: "shop"}},
+		{name: "an options block sets the type", files: both, source: "{path: app, helm: {}}", outcome: outcome{names: "shop"}},
 		{name: "two blocks", files: both, source: "{path: app, helm: {}, kustomize: {}}", outcome: outcome{err: "multiple application sources defined: Kustomize,Helm"}},
 		{name: "tool turned off", files: chart, source: "{path: app, helm: {}}", settings: source.Settings{DisableHelm: true}, outcome: outcome{names: "plain", tool: api.SourceDirectory}},
-		{name: "plugin", files: plain, source: "{path: app, plugin: {name: tanka}}", outcome: outcome{err: "plugin tanka is never run", missing: source.Plugin}},
+		{name: "plugin", files: plain, source: "{path: app, plugin: {name: tanka}}", outcome: outcome{err: "plugin tanka is never run", missing: fetch.Plugin}},
 		{name: "override", files: with(chart, "app/.argocd-source.yaml", "{path: elsewhere, helm: {releaseName: all}}"), source: "{path: app, helm: {releaseName: spec}}", outcome: outcome{names: "all"}},
 		{name: "the app's own override wins", files: with(chart, "app/.argocd-source.yaml", "helm: {releaseName: all}", "app/.argocd-source-shop.yaml", "helm: {releaseName: own}"),
 			source: "path: app", outcome: outcome{names: "own"}},
@@ -93,7 +94,7 @@ func TestDetection(t *testing.T) {
 	})
 }
 
-// with returns more files, given as paths and contents.
+// with returns a copy of base with more files, given as pairs of path and content.
 func with(base files, pairs ...string) files {
 	all := files{}
 	maps.Copy(all, base)

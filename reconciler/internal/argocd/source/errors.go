@@ -4,35 +4,22 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/manifest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
-// MissingError says that an input could not be had, so that nothing is known
-// about whether the source is sound.
-type MissingError = remote.MissingError
+// AsMissing returns the missing input that caused an error of this package. It returns nil if the source itself is broken.
+func Missing(err error) *fetch.MissingError { return fetch.AsMissing(err) }
 
-// Reason is why an input is missing.
-type Reason = remote.Reason
-
-// The reasons.
-const (
-	Offline         = remote.Offline
-	HostNotAllowed  = remote.HostNotAllowed
-	Unreachable     = remote.Unreachable
-	Unauthenticated = remote.Unauthenticated
-	Plugin          = remote.Plugin
-)
-
-// Missing returns the missing input behind any error of this package, or nil if the source itself is broken.
-func Missing(err error) *MissingError { return remote.AsMissing(err) }
-
-// Error is the failure of one of an app's sources. Its text is what follows
-// "Failed to load target state: " in Argo CD's ComparisonError.
+// Error is the failure of one of an app's sources. Its text is what follows "Failed to load target state: " in Argo
+// CD's ComparisonError.
 type Error struct {
-	Source  int    // counted from 0
-	File    string // from the repository's root; empty if not known
-	Line    int    // 0 if not known
+	Source int    // the index of the source
+	File   string // relative to the repository's root; empty if unknown
+	Line   int    // 0 if unknown
+	// Reads is what the failed source and the sources before it had read. Later sources are not rendered. It is
+	// empty if the failure came before any file was opened, as with an unknown revision.
+	Reads   []Reads
 	Err     error
 	message string
 }
@@ -40,24 +27,52 @@ type Error struct {
 func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.Err }
 
-// Blame makes an error of [Service.Refs] or [Resolve] that of an app's source, counted from 0.
-func Blame(source, sources int, err error) *Error {
-	blamed, code := &Error{Source: source, Err: err}, "Unknown"
-	if fault, ok := errors.AsType[*manifest.Error](err); ok {
-		blamed.File, blamed.Line = fault.File, fault.Line
-		if fault.Precondition {
+// NewError attributes an error to the source at an index, out of count sources, in Argo CD's words.
+func Blame(index, count int, err error) *Error {
+	e, code := &Error{Source: index, Err: err}, "Unknown"
+	if inner, ok := errors.AsType[*manifestError](err); ok {
+		e.File, e.Line = inner.file, inner.line
+		if inner.failedPrecondition {
 			code = "FailedPrecondition"
 		}
 	}
-	blamed.message = fmt.Sprintf("failed to generate manifest for source %d of %d: rpc error: code = %s desc = %v", source+1, sources, code, err)
-	return blamed
+	e.message = fmt.Sprintf("failed to generate manifest for source %d of %d: rpc error: code = %s desc = %v", index+1, count, code, err)
+	return e
 }
 
-// blameObject is for what the repo server lets through and the controller cannot read.
-func blameObject(source, sources int, m Manifest, err error) *Error {
-	message := fmt.Sprintf("failed to unmarshal manifests for source %d of %d: %v", source+1, sources, err)
+// newUnmarshalError reports an object that Argo CD's repo server accepts and its application controller cannot decode.
+func newUnmarshalError(index, count int, m render.Manifest, err error) *Error {
+	message := fmt.Sprintf("failed to unmarshal manifests for source %d of %d: %v", index+1, count, err)
 	if m.File != "" {
 		message += fmt.Sprintf(" (%s)", m.File)
 	}
-	return &Error{Source: source, File: m.File, Line: m.Line, Err: err, message: message}
+	return &Error{Source: index, File: m.File, Line: m.Line, Err: err, message: message}
+}
+
+// manifestError is a failure to generate manifests, in the repo server's words and with its location if known.
+type manifestError struct {
+	message string
+	file    string
+	line    int
+	// failedPrecondition is true if Argo CD reports the error with the gRPC code FailedPrecondition.
+	failedPrecondition bool
+	cause              error
+}
+
+func (e *manifestError) Error() string { return e.message }
+func (e *manifestError) Unwrap() error { return e.cause }
+
+// cachedSource is what Argo CD's errors show in place of the directory that a repository is checked out in.
+const cachedSource = "<path to cached source>"
+
+// invalidManifestPrefix comes before the parser's message for a document that is not a Kubernetes object.
+const invalidManifestPrefix = "failed to unmarshal manifest: "
+
+// rewordRenderError gives a renderer's error the message that word returns for it. It returns nil for nil.
+func rewordRenderError(err error, word func(*render.Error) string) error {
+	typed, ok := errors.AsType[*render.Error](err)
+	if !ok {
+		return err
+	}
+	return &manifestError{message: word(typed), file: typed.File, line: typed.Line, cause: err}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
 func chartYAML(name, version string) string {
@@ -48,7 +49,7 @@ func TestHelmValues(t *testing.T) {
 		{name: "broken file", files: with(chart, "app/prod.yaml", "a: b\n c: d"), source: helm("valueFiles: [prod.yaml]"), outcome: outcome{err: "failed to parse app/prod.yaml", file: "app/prod.yaml", line: 2}},
 		{name: "file outside", files: chart, source: helm("valueFiles: [../../x.yaml]"), outcome: outcome{err: "file '../../x.yaml' resolved to outside repository root"}},
 		{name: "file URL", files: chart, source: helm("valueFiles: ['file:///x.yaml']"), outcome: outcome{err: "the URL scheme 'file' is not allowed"}},
-		{name: "scheme of a plugin", files: chart, source: helm("valueFiles: ['secrets://x.yaml']"), settings: source.Settings{ValuesFileSchemes: []string{"secrets"}}, outcome: outcome{err: "never run", missing: source.Plugin}},
+		{name: "scheme of a plugin", files: chart, source: helm("valueFiles: ['secrets://x.yaml']"), settings: source.Settings{ValuesFileSchemes: []string{"secrets"}}, outcome: outcome{err: "never run", missing: fetch.Plugin}},
 		{name: "ref", files: with(chart, "env/prod.yaml", "a: lent"), source: helm("valueFiles: [$values/env/prod.yaml]"), more: []string{"ref: values"}, outcome: data("a: lent")},
 		{name: "unknown ref", files: chart, source: helm("valueFiles: [$other/x.yaml]"), more: []string{"ref: values"}, outcome: outcome{err: `source referenced "$other", which is not one of the available sources ($values)`}},
 	})
@@ -91,7 +92,7 @@ func TestHelmCharts(t *testing.T) {
 			files: with(parent("[{name: web, version: 1.x, repository: 'https://charts.example.com'}]"), "app/charts/web-1.0.0.tgz", string(packagedChart(t, "1.0.0")))},
 		{name: "file dependency outside", files: parent("[{name: lib, version: 1.x, repository: 'file://../../lib'}]"), source: app, outcome: outcome{err: "outside the repository", file: "app/Chart.yaml"}},
 		{name: "stale lock", files: with(parent("[{name: lib, version: 1.x, repository: 'file://../lib'}]"), "app/Chart.lock", "digest: sha256:0"), source: app, outcome: outcome{err: "out of sync"}},
-		{name: "remote dependency offline", files: parent("[{name: web, version: 1.0.0, repository: 'https://charts.example.com'}]"), source: app, outcome: outcome{err: "chart web 1.0.0", missing: source.Offline}},
+		{name: "remote dependency offline", files: parent("[{name: web, version: 1.0.0, repository: 'https://charts.example.com'}]"), source: app, outcome: outcome{err: "chart web 1.0.0", missing: fetch.Offline}},
 		{name: "endless count", files: chartOf("{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"), source: app, outcome: outcome{err: "counts past the limit"}},
 		{name: "doubling string", files: chartOf(`{{ $s := "x" }}{{ range until 60 }}{{ $s = print $s $s }}{{ end }}`), source: app, outcome: outcome{err: "larger than the limit"}},
 		{name: "virtual time", files: chartOf(`t: {{ now | date "2006-01-02 15h" }} {{ toDate "2006-01-02" "2030-01-02" | ago }} {{ encryptAES "k" "plain" | decryptAES "k" }}`), source: app,
@@ -99,8 +100,8 @@ func TestHelmCharts(t *testing.T) {
 	})
 }
 
-func TestHelmChanceFollowsTheNonce(t *testing.T) {
-	repos := hosted{}
+func TestHelmRandomFunctionsFollowTheNonce(t *testing.T) {
+	repos := localRepos{}
 	repos.commit(t, shopURL, chartOf(
 		`{{ $ca := genCA "ca" 9 }}{{ $pair := genSignedCert "web" (list "10.0.0.1") (list "web") 9 $ca }}`,
 		"cert: {{ b64enc $pair.Cert }}", "key: {{ b64enc $pair.Key }}", `own: {{ (genSelfSignedCert "x" nil nil 1).Cert | b64enc }}`,
@@ -111,7 +112,7 @@ func TestHelmChanceFollowsTheNonce(t *testing.T) {
 	data := func(service *source.Service, nonce uint64) map[string]any {
 		r := request(t, "path: app")
 		r.Nonce = nonce
-		rendered, err := render(service, r)
+		rendered, err := resolveAndRender(service, r)
 		must(t, err)
 		return rendered[0].Manifests[0].Object["data"].(map[string]any)
 	}

@@ -3,127 +3,135 @@ package source
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/util/version"
+	"sync"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/directory"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/kustomize"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/limit"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/manifest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 // job is the render of one source.
 type job struct {
 	*Request
-	service  *Service
-	ctx      context.Context
-	src      api.ApplicationSource
-	revision string
-	files    *tree.Tree
-	// lent has the files of the other sources that this one refers to, by "$name".
-	lent    map[string]*tree.Tree
-	dice    *helm.Chance
-	notices []string
-	// reach is how far beyond its files the result depends.
-	reach reach
+	service *Service
+	ctx     context.Context
+	src     api.ApplicationSource
+	// checkout is the source's own files.
+	checkout
+	// refSources has the checkouts of the other sources that this one refers to, by "$name".
+	refSources map[string]checkout
+	notices    []string
+	scope      cacheScope
+
+	// mu guards opened, because a render that has timed out may still be running when its reads are collected.
+	mu sync.Mutex
+	// opened has every checkout in the order of opening: the source's own, its ref sources, and then remote bases.
+	opened []checkout
 }
 
+// renderSource renders the source at an index. If that fails, the result still has its Reads.
 func (s *Service) renderSource(request *Request, i int) (Rendered, error) {
-	j := &job{Request: request, service: s, src: request.Sources[i], revision: request.Revisions[i]}
-	if j.src.Path == "" && j.src.Ref != "" && originOf(j.src) == fromGit {
-		return Rendered{Revision: j.revision}, nil
+	j := &job{Request: request, service: s, src: request.Sources[i]}
+	if j.src.Path == "" && j.src.Ref != "" && repoTypeOf(j.src) == gitRepo {
+		return Rendered{Revision: request.Revisions[i]}, nil
 	}
 	var err error
-	if j.files, j.revision, err = s.checkout(j.src, j.revision, request.Credentials); err != nil {
-		return Rendered{}, err
+	if j.checkout, err = j.track(s.checkout(j.src, request.Revisions[i], request.Credentials)); err == nil {
+		j.refSources, err = j.checkoutRefSources()
 	}
-	if j.lent, err = j.borrow(); err != nil {
-		return Rendered{}, err
+	var rendered Rendered
+	if err == nil {
+		rendered, err = j.renderCached()
 	}
-	return j.memoised(func() (Rendered, error) {
-		var cancel context.CancelFunc
-		j.ctx, cancel = s.deadline()
-		defer cancel()
-		return limit.Run(j.ctx, j.render)
-	})
+	if err != nil {
+		return Rendered{Reads: j.readsSoFar()}, err
+	}
+	return rendered, nil
 }
 
+// track records a checkout, so that its reads are reported. It returns its arguments.
+func (j *job) track(c checkout, err error) (checkout, error) {
+	if c.files == nil {
+		return c, err
+	}
+	if typed, ok := errors.AsType[*fetch.Error](err); ok && typed.Failure == fetch.SymlinkOutside {
+		// This symlink fails the render wherever it is in the repository, so log it as read.
+		_, _ = c.files.Stat(typed.Subject)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.opened = append(j.opened, c)
+	return c, err
+}
+
+// readsSoFar returns the reads of each opened checkout, in the same order and not merged.
+func (j *job) readsSoFar() []Reads {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	reads := make([]Reads, len(j.opened))
+	for i, c := range j.opened {
+		reads[i] = c.reads(c.files.Log().Paths())
+	}
+	return reads
+}
+
+func (j *job) renderWithTimeout() (Rendered, error) {
+	var cancel context.CancelFunc
+	j.ctx, cancel = j.service.withTimeout()
+	defer cancel()
+	return limit.Run(j.ctx, j.render)
+}
+
+// render returns the source's type, manifests and notices.
 func (j *job) render() (Rendered, error) {
 	dir := "."
 	var err error
-	if originOf(j.src) != fromChart {
+	if repoTypeOf(j.src) != helmRepo {
 		if dir, err = appDir(j.files, j.src.Path); err != nil {
 			return Rendered{}, err
 		}
 	}
-	var tool api.SourceType
-	if j.src, tool, err = detect(j.files, dir, j.src, j.Request); err != nil {
+	var sourceType api.SourceType
+	if j.src, sourceType, err = detectSourceType(j.files, dir, j.src, j.Request); err != nil {
 		return Rendered{}, err
 	}
-	j.src = substitute(j.src, j.expand)
-	var found []Manifest
-	switch tool {
+	j.src = expandSource(j.src, j.expandEnv)
+	result, err := j.runRenderer(sourceType, dir)
+	if err != nil {
+		return Rendered{}, err
+	}
+	if result.UsedSeed {
+		j.narrowScope(sameRequest)
+	}
+	for _, notice := range result.Notices {
+		j.addNotice(notice)
+	}
+	manifests, err := render.Flatten(result.Manifests)
+	return Rendered{Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices)}, rewordRenderError(err, (*render.Error).Error)
+}
+
+func (j *job) runRenderer(sourceType api.SourceType, dir string) (render.Result, error) {
+	switch sourceType {
 	case api.SourceHelm:
-		found, err = j.helm(dir)
+		return j.renderHelm(dir)
 	case api.SourceKustomize:
-		found, err = j.kustomize(dir)
+		return j.renderKustomize(dir)
 	case api.SourcePlugin:
-		err = j.refusePlugin()
+		name := cmp.Or(j.src.Plugin.Name, "(found by discovery)")
+		return render.Result{}, fetch.Missingf(fetch.Plugin, name,
+			"config management plugin %s is never run by gitopsim; point the app at the manifests that the plugin would make", name)
 	default:
-		options := directory.Options{ApplicationSourceDirectory: orZero(j.src.Directory), SkipJsonnet: j.Settings.DisableJsonnet}
-		found, err = directory.Render(j.ctx, j.files, dir, options)
+		return j.renderDirectory(dir)
 	}
-	if err == nil {
-		found, err = manifest.Flatten(found)
-	}
-	return Rendered{Type: tool, Manifests: slices.Clip(found), Notices: slices.Clip(j.notices)}, err
 }
 
-func (j *job) refusePlugin() error {
-	name := cmp.Or(j.src.Plugin.Name, "(found by discovery)")
-	return remote.Missingf(Plugin, name,
-		"config management plugin %s is never run by gitopsim; point the app at the manifests that the plugin would make", name)
-}
-
-func (j *job) kustomize(dir string) ([]Manifest, error) {
-	own := orZero(j.src.Kustomize)
-	if own.Version != "" {
-		j.Notice(fmt.Sprintf("kustomize.version %s is not modelled: the built-in Kustomize 5 is used", own.Version))
+func (j *job) addNotice(text string) {
+	if !slices.Contains(j.notices, text) {
+		j.notices = append(j.notices, text)
 	}
-	kubeVersion, apiVersions, err := j.cluster(own.KubeVersion, own.APIVersions)
-	if err != nil {
-		return nil, err
-	}
-	return kustomize.Build(j.ctx, j.files, dir, kustomize.Options{
-		Edits: j.src.Kustomize, Flags: j.Settings.KustomizeBuildOptions,
-		KubeVersion: kubeVersion, APIVersions: apiVersions, Chance: j.chance(),
-	}, j)
-}
-
-// cluster returns what charts are told of the cluster, unless the source says otherwise.
-func (j *job) cluster(kubeVersion string, apiVersions []string) (string, []string, error) {
-	if len(apiVersions) == 0 {
-		apiVersions = j.APIVersions
-	}
-	if kubeVersion = cmp.Or(kubeVersion, j.KubeVersion); kubeVersion == "" {
-		return "", apiVersions, nil
-	}
-	parsed, err := version.ParseGeneric(kubeVersion)
-	if err != nil {
-		return "", nil, fmt.Errorf("could not parse kubernetes version %s: %w", kubeVersion, err)
-	}
-	return parsed.String(), apiVersions, nil
-}
-
-func (j *job) chance() *helm.Chance {
-	j.dice = helm.NewChance(fmt.Sprintln(j.Nonce, j.instanceName(), j.src.RepoURL, j.src.Path, j.src.Chart), j.Time)
-	return j.dice
 }
 
 func orZero[T any](pointer *T) (value T) {

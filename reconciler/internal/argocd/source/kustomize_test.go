@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
 const deployment = `apiVersion: apps/v1
@@ -60,7 +61,7 @@ func TestKustomizeBuilds(t *testing.T) {
 		"app/charts/demo/templates/a.yaml", configMap("{{ .Release.Name }}", "ns: {{ .Release.Namespace }}", allValues), "app/more.yaml", "c: more"}
 	const labeller = "{apiVersion: builtin, kind: LabelTransformer, metadata: {name: l, annotations: {config.kubernetes.io/local-config: 'true'}}, labels: {a: b}, fieldSpecs: [{path: metadata/labels, create: true}]}"
 	const plugin = "{apiVersion: example.com/v1, kind: Sops, metadata: {name: s}}"
-	offline := outcome{err: "not in the download cache", missing: source.Offline}
+	offline := outcome{err: "not in the download cache", missing: fetch.Offline}
 	runExamples(t, []example{
 		{name: "deliberately empty", files: only("resources: []"), source: app},
 		{name: "empty", files: only(""), source: app, outcome: outcome{err: "kustomization.yaml is empty"}},
@@ -82,7 +83,7 @@ func TestKustomizeBuilds(t *testing.T) {
 		{name: "its own transformer", files: only("transformers: [.]"), source: app, outcome: outcome{err: "cycle detected"}},
 		{name: "plugins off", files: only("generators: [g.yaml]", "app/g.yaml", plugin), source: app, outcome: outcome{err: "external plugins disabled"}},
 		{name: "plugins on", files: only("generators: [g.yaml]", "app/g.yaml", plugin), source: app,
-			settings: source.Settings{KustomizeBuildOptions: "--enable-alpha-plugins --enable-exec"}, outcome: outcome{err: "Sops is never run", missing: source.Plugin}},
+			settings: source.Settings{KustomizeBuildOptions: "--enable-alpha-plugins --enable-exec"}, outcome: outcome{err: "Sops is never run", missing: fetch.Plugin}},
 		{name: "chart", files: only("{namespace: shop, helmCharts: [{name: demo, releaseName: r, valuesInline: {b: inline, c: inline}, additionalValuesFiles: [more.yaml]}]}", chart...), source: app, settings: helm,
 			outcome: outcome{names: "r", has: "{metadata: {annotations: null}, data: {ns: shop, a: chart, b: inline, c: more}}"}},
 		{name: "chart inherits a namespace", files: with(only("helmCharts: [{name: demo, valuesInline: {b: inline}, valuesMerge: merge}]", chart...), "top/kustomization.yaml", "{namespace: top, resources: [../app]}"),
@@ -95,13 +96,13 @@ func TestKustomizeBuilds(t *testing.T) {
 		{name: "remote patch offline", files: overlay("patches: [{path: 'https://files.example.com/p.yaml'}]"), source: app, outcome: offline},
 		{name: "remote file of a transformer offline", files: with(overlay("transformers: [t.yaml]"), "app/t.yaml", "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, Path: 'https://files.example.com/p'}"),
 			source: app, outcome: offline},
-		{name: "local repository", files: only("resources: ['file:///srv/repo.git']"), source: app, outcome: outcome{err: "is a local path", missing: source.HostNotAllowed}},
+		{name: "local repository", files: only("resources: ['file:///srv/repo.git']"), source: app, outcome: outcome{err: "is a local path", missing: fetch.HostNotAllowed}},
 	})
 }
 
 func TestRemoteBaseFollowsItsBranch(t *testing.T) {
 	const other = "https://git.example.com/org/other.git"
-	repos := hosted{}
+	repos := localRepos{}
 	repos.commit(t, shopURL, files{"app/kustomization.yaml": "resources: ['" + other + "/app?ref=main']"})
 	service := source.New(source.Options{Repositories: repos, Offline: true})
 	for _, prefix := range []string{"one-", "two-"} {
@@ -116,7 +117,7 @@ func TestKustomizeBuildsDoNotShareSchemas(t *testing.T) {
 	const schema = `{"definitions": {"Widget": {"type": "object", "x-kubernetes-group-version-kind": [{"group": "example.com", "version": "v1", "kind": "Widget"}],
 		"properties": {"parts": {"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-merge-key": "name", "x-kubernetes-patch-strategy": "merge"}}}}}`
 	patched := "resources: [../base]\npatches: [{patch: '" + fmt.Sprintf(widget, "b") + "'}]\n"
-	repos := hosted{}
+	repos := localRepos{}
 	repos.commit(t, shopURL, files{
 		"base/kustomization.yaml": "resources: [w.yaml]", "base/w.yaml": fmt.Sprintf(widget, "a"),
 		"plain/kustomization.yaml": patched, "custom/kustomization.yaml": patched + "openapi: {path: s.json}", "custom/s.json": schema,
@@ -126,7 +127,7 @@ func TestKustomizeBuildsDoNotShareSchemas(t *testing.T) {
 		for dir, want := range map[string]int{"custom": 2, "plain": 1} {
 			r := request(t, "path: "+dir)
 			builds.Go(func() {
-				rendered, err := render(source.New(source.Options{Repositories: repos}), r)
+				rendered, err := resolveAndRender(source.New(source.Options{Repositories: repos}), r)
 				if err != nil {
 					t.Error(err)
 				} else if parts := rendered[0].Manifests[0].Object["parts"].([]any); len(parts) != want {

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 )
 
-func TestAbsurdSourcesAreRefused(t *testing.T) {
+func TestOversizedSourcesAreRejected(t *testing.T) {
 	const app = "path: app"
 	wide := "s: &s " + strings.Repeat("x", 1<<20) + "\nl: [" + strings.Repeat("*s, ", 4000) + "]\n"
 	expands, nests := outcome{err: "aliases expand to more than the limit"}, outcome{err: "nested deeper than the limit"}
@@ -27,9 +27,9 @@ func TestAbsurdSourcesAreRefused(t *testing.T) {
 	})
 }
 
-func TestAnArchiveIsRefusedBeforeItIsUnpacked(t *testing.T) {
+func TestOversizedArchiveIsRejectedBeforeUnpacking(t *testing.T) {
 	var header bytes.Buffer
 	must(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "a.yaml", Size: 1 << 32}))
-	_, err := tree.FromArchive(header.Bytes(), false)
+	_, err := filetree.FromArchive(header.Bytes(), false)
 	outcome{err: "the unpacked archive is larger than the limit of 100 MiB"}.expectError(t, err)
 }

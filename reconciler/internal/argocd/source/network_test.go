@@ -17,9 +17,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
-// online is a service that may reach this machine's loopback address and nothing else.
+// online returns a service that may contact the loopback address and nothing else.
 func online(t *testing.T, options source.Options) *source.Service {
 	if options.CacheDir == "" {
 		options.CacheDir = t.TempDir()
@@ -34,7 +35,7 @@ func requestWith(t *testing.T, c source.Credentials, src string) source.Request 
 	return r
 }
 
-func settings(name, key, value string) *corev1.ConfigMap {
+func configMapWith(name, key, value string) *corev1.ConfigMap {
 	c := &corev1.ConfigMap{Data: map[string]string{key: value}}
 	c.Name = name
 	return c
@@ -60,14 +61,14 @@ func TestGitOverHTTP(t *testing.T) {
 	}
 	expectAll(service)
 	outcome{err: "unable to resolve"}.expect(t, service, request(t, "{path: app, targetRevision: "+strings.Repeat("a", 40)+"}"))
-	outcome{err: "repository not found", missing: source.Unreachable}.expect(t, service, request(t, "{path: app, repoURL: 'https://git.example.com/org/other.git'}"))
+	outcome{err: "repository not found", missing: fetch.Unreachable}.expect(t, service, request(t, "{path: app, repoURL: 'https://git.example.com/org/other.git'}"))
 
 	server.Close()
-	outcome{err: "failed to list refs", missing: source.Unreachable}.expect(t, service, request(t, "path: app"))
+	outcome{err: "failed to list refs", missing: fetch.Unreachable}.expect(t, service, request(t, "path: app"))
 	options.Offline = true
 	expectAll(online(t, options))
 	options.CacheDir = t.TempDir()
-	outcome{err: shopURL + " is not in the download cache", missing: source.Offline}.expect(t, online(t, options), request(t, "path: app"))
+	outcome{err: shopURL + " is not in the download cache", missing: fetch.Offline}.expect(t, online(t, options), request(t, "path: app"))
 }
 
 func TestServicesShareACache(t *testing.T) {
@@ -77,7 +78,7 @@ func TestServicesShareACache(t *testing.T) {
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			if rendered, err := render(online(t, source.Options{CacheDir: cache}), r); err != nil || len(rendered[0].Manifests) != 1 {
+			if rendered, err := resolveAndRender(online(t, source.Options{CacheDir: cache}), r); err != nil || len(rendered[0].Manifests) != 1 {
 				t.Errorf("rendered %v, with the error %v", rendered, err)
 			}
 		})
@@ -92,16 +93,16 @@ func TestGitOverHTTPSWithAPassword(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	authority := settings(source.CertificatesConfigMap, "127.0.0.1", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	authority := configMapWith(source.CertificatesConfigMap, "127.0.0.1", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	login := func(password string, more ...string) []*corev1.Secret {
 		return []*corev1.Secret{secret("repo-creds", append(more, "url", server.URL, "username", "deploy", "password", password)...)}
 	}
 	service, src := online(t, source.Options{}), "{path: app, repoURL: '"+server.URL+"/shop.git'}"
 	outcome{names: "private"}.expect(t, service, requestWith(t, source.ParseCredentials(login("sesame"), authority), src))
 	outcome{names: "private"}.expect(t, service, requestWith(t, source.ParseCredentials(login("sesame", "insecure", "true")), src))
-	outcome{err: "certificate", missing: source.Unreachable}.expect(t, service, requestWith(t, source.ParseCredentials(login("sesame")), src))
-	outcome{err: "failed to list refs: authentication required", missing: source.Unauthenticated}.expect(t, service, requestWith(t, source.ParseCredentials(nil, authority), src))
-	outcome{err: "refused the credentials", missing: source.Unauthenticated}.expect(t, service, requestWith(t, source.ParseCredentials(login("wrong"), authority), src))
+	outcome{err: "certificate", missing: fetch.Unreachable}.expect(t, service, requestWith(t, source.ParseCredentials(login("sesame")), src))
+	outcome{err: "failed to list refs: authentication required", missing: fetch.Unauthenticated}.expect(t, service, requestWith(t, source.ParseCredentials(nil, authority), src))
+	outcome{err: "refused the credentials", missing: fetch.Unauthenticated}.expect(t, service, requestWith(t, source.ParseCredentials(login("wrong"), authority), src))
 }
 
 func TestGitOverSSH(t *testing.T) {
@@ -111,15 +112,15 @@ func TestGitOverSSH(t *testing.T) {
 	stranger, wrongKey := sshKey(t)
 	url, knownHost := serveSSH(t, root, signer.PublicKey())
 	using := func(key, knownHost string) source.Request {
-		c := source.ParseCredentials([]*corev1.Secret{secret("repository", "url", url, "sshPrivateKey", key)}, settings(source.KnownHostsConfigMap, "ssh_known_hosts", knownHost))
+		c := source.ParseCredentials([]*corev1.Secret{secret("repository", "url", url, "sshPrivateKey", key)}, configMapWith(source.KnownHostsConfigMap, "ssh_known_hosts", knownHost))
 		return requestWith(t, c, "{path: app, repoURL: '"+url+"'}")
 	}
 	service := online(t, source.Options{})
 	outcome{names: "over-ssh"}.expect(t, service, using(key, knownHost))
-	outcome{err: "authentication required", missing: source.Unauthenticated}.expect(t, service, using("", knownHost))
-	outcome{err: "refused the credentials", missing: source.Unauthenticated}.expect(t, service, using(wrongKey, knownHost))
+	outcome{err: "authentication required", missing: fetch.Unauthenticated}.expect(t, service, using("", knownHost))
+	outcome{err: "refused the credentials", missing: fetch.Unauthenticated}.expect(t, service, using(wrongKey, knownHost))
 	impostor := strings.Fields(knownHost)[0] + " " + string(ssh.MarshalAuthorizedKey(stranger.PublicKey()))
-	outcome{err: "key mismatch", missing: source.Unreachable}.expect(t, service, using(key, impostor))
+	outcome{err: "key mismatch", missing: fetch.Unreachable}.expect(t, service, using(key, impostor))
 }
 
 func TestChartsAndArtifacts(t *testing.T) {
@@ -127,7 +128,7 @@ func TestChartsAndArtifacts(t *testing.T) {
 	dependent := func(repository, version string) string {
 		return chartYAML("demo", "1.0.0") + "dependencies: [{name: web, version: '" + version + "', repository: '" + repository + "'}]"
 	}
-	repos := hosted{}
+	repos := localRepos{}
 	repos.commit(t, shopURL, files{
 		"http/Chart.yaml": dependent("https://charts.example.com/charts", "1"), "oci/Chart.yaml": dependent("oci://registry.example.com/charts", "2.0.0"),
 		"alias/Chart.yaml": dependent("@stable", "1.0.0"), "prod.yaml": "size: lent",
@@ -180,12 +181,12 @@ func TestPrivateCharts(t *testing.T) {
 		service, src := online(t, source.Options{}), "{repoURL: '"+url+"', chart: web, targetRevision: 1.0.0}"
 		known := []string{"url", url, "insecureOCIForceHttp", "true"}
 		outcome{names: "web-1.0.0"}.expect(t, service, requestWith(t, credentials(secret("repository", append(known, "username", "deploy", "password", "sesame")...)), src))
-		outcome{err: "authentication required", missing: source.Unauthenticated}.expect(t, service, requestWith(t, credentials(secret("repository", known...)), src))
+		outcome{err: "authentication required", missing: fetch.Unauthenticated}.expect(t, service, requestWith(t, credentials(secret("repository", known...)), src))
 	}
 }
 
-// everyKindAt asks one server for a git repository, a chart and an OCI artifact.
-func everyKindAt(t *testing.T, server string) []source.Request {
+// requestsOfEveryType returns requests to one server for a git repository, a chart and an OCI artifact.
+func requestsOfEveryType(t *testing.T, server string) []source.Request {
 	url, registry := strings.Replace(server, "://", "://me:hunter2@", 1)+"/x", strings.Replace(server, "http", "oci", 1)+"/x"
 	plain := credentials(secret("repository", "url", registry, "insecureOCIForceHttp", "true"))
 	return []source.Request{
@@ -195,8 +196,8 @@ func everyKindAt(t *testing.T, server string) []source.Request {
 	}
 }
 
-func TestServersThatNeverStop(t *testing.T) {
-	// Each answer stays well formed, so that only its size can end it.
+func TestEndlessResponsesAreCutOff(t *testing.T) {
+	// Each response stays well formed, so that only the size limit can end it.
 	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start, more := "", strings.Repeat(" ", 60_000)
 		if strings.HasSuffix(r.URL.Path, "/info/refs") {
@@ -208,9 +209,9 @@ func TestServersThatNeverStop(t *testing.T) {
 			_, err = io.WriteString(w, more)
 		}
 	}))
-	for i, r := range everyKindAt(t, server.URL) {
+	for i, r := range requestsOfEveryType(t, server.URL) {
 		want := []string{"limit of 100 MiB", "limit of 100 MiB", "failed to decode response"}[i]
-		outcome{err: want, missing: source.Unreachable}.expect(t, online(t, source.Options{}), r)
+		outcome{err: want, missing: fetch.Unreachable}.expect(t, online(t, source.Options{}), r)
 	}
 }
 
@@ -219,29 +220,29 @@ func TestServersThatMisbehave(t *testing.T) {
 		handler http.HandlerFunc
 		outcome
 	}{
-		"hangs": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, outcome{err: "rpc error", missing: source.Unreachable}},
+		"hangs": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, outcome{err: "rpc error", missing: fetch.Unreachable}},
 		"hangs half way": {func(w http.ResponseWriter, r *http.Request) {
 			_ = http.NewResponseController(w).Flush()
 			<-r.Context().Done()
-		}, outcome{err: "rpc error", missing: source.Unreachable}},
+		}, outcome{err: "rpc error", missing: fetch.Unreachable}},
 		"resets half way": {func(w http.ResponseWriter, _ *http.Request) {
 			_ = http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler)
-		}, outcome{err: "/x", missing: source.Unreachable}},
-		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, outcome{err: "EOF", missing: source.Unreachable}},
-		"fails":  {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }, outcome{err: "502", missing: source.Unreachable}},
-		// The other name is this same server's.
+		}, outcome{err: "/x", missing: fetch.Unreachable}},
+		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, outcome{err: "EOF", missing: fetch.Unreachable}},
+		"fails":  {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }, outcome{err: "502", missing: fetch.Unreachable}},
+		// "localhost" is another name for this same test server.
 		"redirects to a host that is not allowed": {func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1)+r.URL.RequestURI(), http.StatusFound)
-		}, outcome{err: "the host localhost is not allowed", missing: source.HostNotAllowed}},
+		}, outcome{err: "the host localhost is not allowed", missing: fetch.HostNotAllowed}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			options := source.Options{}
 			if strings.HasPrefix(name, "hangs") {
 				options.Timeout = 50 * time.Millisecond
 			}
-			for _, r := range everyKindAt(t, serve(t, c.handler).URL) {
-				_, err := render(online(t, options), r)
+			for _, r := range requestsOfEveryType(t, serve(t, c.handler).URL) {
+				_, err := resolveAndRender(online(t, options), r)
 				if c.expectError(t, err); strings.Contains(err.Error(), "hunter2") {
 					t.Errorf("the password shows in: %v", err)
 				}
@@ -256,8 +257,8 @@ func TestLocalPathsAreRefused(t *testing.T) {
 	for _, url := range []string{filepath.Join(root, "shop.git"), "file://" + filepath.ToSlash(root) + "/shop.git"} {
 		for _, revision := range []string{"HEAD", head} {
 			r := request(t, "{path: app, repoURL: '"+url+"', targetRevision: '"+revision+"'}")
-			outcome{err: "is a local path", missing: source.HostNotAllowed}.expect(t, online(t, source.Options{}), r)
-			outcome{names: "local"}.expect(t, online(t, source.Options{Repositories: hosted{url: repo}}), r)
+			outcome{err: "is a local path", missing: fetch.HostNotAllowed}.expect(t, online(t, source.Options{}), r)
+			outcome{names: "local"}.expect(t, online(t, source.Options{Repositories: localRepos{url: repo}}), r)
 		}
 	}
 }

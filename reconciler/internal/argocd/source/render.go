@@ -10,56 +10,55 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/manifest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
-// Manifest is one rendered object. Its Object is shared with caches: copy it before changing it.
-type Manifest = manifest.Manifest
-
-// Request is all that a render depends on.
+// Request holds every input of a render.
 type Request struct {
 	App string
 	// AppNamespace is empty for an app in Argo CD's own namespace.
 	AppNamespace string
 	Project      string
-	// Namespace is the destination's.
+	// Namespace is the destination namespace.
 	Namespace string
 	Sources   []api.ApplicationSource
-	// Revisions has what [Resolve] gave for each source.
+	// Revisions has the result of [Resolve] for each source.
 	Revisions []string
 	// KubeVersion is like "1.37.2"; APIVersions are like "apps/v1" and "apps/v1/Deployment".
 	KubeVersion string
 	APIVersions []string
 	Settings    Settings
 	Credentials Credentials
-	// Nonce seeds Helm's random functions, and Time is what its clock says.
+	// Nonce seeds Helm's random functions, and Time is the result of Helm's function now.
 	Nonce uint64
 	Time  time.Time
 }
 
-// Settings are the keys of argocd-cm that bear on rendering.
+// Settings are the keys of argocd-cm that affect rendering. The field names are hashed into stored cache keys.
 type Settings struct {
 	// KustomizeBuildOptions is kustomize.buildOptions.
 	KustomizeBuildOptions string
 	// ValuesFileSchemes is helm.valuesFileSchemes; nil means http and https.
 	ValuesFileSchemes []string
-	// These stand for helm.enable, kustomize.enable and jsonnet.enable set to false.
+	// These are true if helm.enable, kustomize.enable or jsonnet.enable is set to false.
 	DisableHelm, DisableKustomize, DisableJsonnet bool
 }
 
-// Rendered is what one source gave.
+// Rendered is the result of rendering one source.
 type Rendered struct {
-	// Type is empty for a source that only lends its files to others.
+	// Type is empty for a source that has only a ref, and so produces no manifests.
 	Type api.SourceType
-	// Revision is the one asked for, written in full.
+	// Revision is the requested revision. An abbreviated commit hash is expanded, unless the source has only a ref.
 	Revision  string
-	Manifests []Manifest
-	// Notices say what the source relies on that is not modelled.
+	Manifests []render.Manifest
+	// Notices describe features that the source uses and the simulator does not model.
 	Notices []string
+	// Reads is what the render accessed, in each repository. It is the same whether or not the result was cached.
+	Reads []Reads
 }
 
-// Render renders each source, with lists flattened and nothing added for
-// tracking. The same request gives the same answer. A source's failure is an [*Error].
+// Render renders each source. Lists are flattened, and no tracking labels or annotations are added. The same request
+// gives the same result. The failure of a source is an [*Error].
 func (s *Service) Render(request Request) ([]Rendered, error) {
 	if len(request.Revisions) != len(request.Sources) {
 		return nil, fmt.Errorf("%d revisions were given for %d sources", len(request.Revisions), len(request.Sources))
@@ -70,37 +69,47 @@ func (s *Service) Render(request Request) ([]Rendered, error) {
 	request.Credentials = request.Credentials.In(request.Project)
 	all := make([]Rendered, len(request.Sources))
 	for i := range all {
-		var err error
-		if all[i], err = s.renderSource(&request, i); err != nil {
-			return nil, Blame(i, len(all), err)
-		}
-		for _, m := range all[i].Manifests {
-			if err := checkKind(m); err != nil {
-				return nil, blameObject(i, len(all), m, err)
-			}
+		var err *Error
+		if all[i], err = s.renderAndCheck(&request, i); err != nil {
+			err.Reads = AllReads(all)
+			return nil, err
 		}
 	}
 	return all, nil
 }
 
+// renderAndCheck renders the source at an index, and checks that every object has a kind.
+func (s *Service) renderAndCheck(request *Request, i int) (Rendered, *Error) {
+	rendered, err := s.renderSource(request, i)
+	if err != nil {
+		return rendered, Blame(i, len(request.Sources), err)
+	}
+	for _, m := range rendered.Manifests {
+		if err := checkKind(m); err != nil {
+			return rendered, newUnmarshalError(i, len(request.Sources), m, err)
+		}
+	}
+	return rendered, nil
+}
+
 var refName = regexp.MustCompile(`^[a-zA-Z0-9_-]*$`)
 
 func checkRefNames(sources []api.ApplicationSource) error {
-	taken := map[string]bool{}
+	seen := map[string]bool{}
 	for _, src := range sources {
 		if !refName.MatchString(src.Ref) {
 			return fmt.Errorf("sources.ref %s cannot contain any special characters except '_' and '-'", src.Ref)
 		}
-		if src.Ref != "" && taken[src.Ref] {
+		if src.Ref != "" && seen[src.Ref] {
 			return errors.New("invalid sources: multiple sources had the same `ref` key")
 		}
-		taken[src.Ref] = true
+		seen[src.Ref] = true
 	}
 	return nil
 }
 
-// checkKind refuses an object with no kind, in Kubernetes' own words.
-func checkKind(m Manifest) error {
+// checkKind returns Kubernetes' own error for an object that has no kind.
+func checkKind(m render.Manifest) error {
 	if m.Kind() != "" {
 		return nil
 	}

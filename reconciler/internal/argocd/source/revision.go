@@ -1,52 +1,54 @@
 package source
 
 import (
+	"context"
 	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/registry"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/versions"
 )
 
-// Refs is what a repository offered at one moment. It survives a trip through JSON.
+// Refs is what a repository advertised at one moment. It is stored as JSON.
 type Refs struct {
-	// Git gives the commit of HEAD and of each ref, by full name.
+	// Git maps "HEAD" and the full name of each ref to a commit hash.
 	Git git.Refs `json:"git,omitempty"`
-	// Versions are those of a chart, or the tags of an OCI repository.
+	// Versions lists the versions of a chart.
 	Versions []string `json:"versions,omitempty"`
-	// Digest is what an OCI source's target revision pointed at.
+	// Digest is the digest that an OCI source's target revision pointed to.
 	Digest string `json:"digest,omitempty"`
 }
 
-// NeedsRefs reports whether [Resolve] looks at the refs. It does not for a
-// whole commit hash, an exact chart version or a digest.
+// NeedsRefs reports whether [Resolve] needs the refs. It does not for a full commit hash, an exact chart version or a
+// digest.
 func NeedsRefs(src api.ApplicationSource) bool {
-	switch originOf(src) {
-	case fromArtifact:
+	switch repoTypeOf(src) {
+	case ociRepo:
 		return !registry.IsDigest(src.TargetRevision)
-	case fromChart:
+	case helmRepo:
 		return !versions.IsExact(src.TargetRevision)
 	default:
 		return !git.IsSHA(src.TargetRevision)
 	}
 }
 
-// RefsKey is equal for sources that can share one answer of [Service.Refs].
+// RefsKey returns a key that is equal for sources that can share one result of [Service.Refs].
 func RefsKey(src api.ApplicationSource) string {
-	switch url := remote.Normalize(src.RepoURL); originOf(src) {
-	case fromArtifact:
+	switch url := normalizeURL(src.RepoURL); repoTypeOf(src) {
+	case ociRepo:
 		return url + " " + src.TargetRevision
-	case fromChart:
+	case helmRepo:
 		return url + " " + src.Chart
 	default:
 		return url
 	}
 }
 
-// Refs asks a source's repository what it has now.
+// Refs lists the current refs of a source's repository.
 func (s *Service) Refs(src api.ApplicationSource, credentials Credentials) (refs Refs, err error) {
 	if s.outage != nil {
 		if err := s.outage(); err != nil {
@@ -54,86 +56,95 @@ func (s *Service) Refs(src api.ApplicationSource, credentials Credentials) (refs
 		}
 	}
 	access := s.access(credentials)
-	switch originOf(src) {
-	case fromArtifact:
-		ctx, cancel := s.deadline()
+	switch repoTypeOf(src) {
+	case ociRepo:
+		ctx, cancel := s.withTimeout()
 		defer cancel()
-		if refs.Digest, err = registry.NewArtifact(access, src.RepoURL).Digest(ctx, src.TargetRevision); err != nil {
+		if refs.Digest, err = resolveDigest(ctx, registry.NewArtifact(access, src.RepoURL), src.TargetRevision); err != nil {
 			err = fmt.Errorf("failed to resolve revision %q: %w", src.TargetRevision, err)
 		}
-	case fromChart:
-		ctx, cancel := s.deadline()
+		return refs, err
+	case helmRepo:
+		ctx, cancel := s.withTimeout()
 		defer cancel()
 		refs.Versions, err = chartOf(src, access).Versions(ctx)
 	default:
 		var repository git.Repository
-		if repository, err = git.Open(src.RepoURL, s.atHand, access); err == nil {
+		if repository, err = git.Open(src.RepoURL, s.localRepos, access); err == nil {
 			refs.Git, err = repository.Refs()
 		}
 	}
-	return refs, err
+	return refs, rewordFetchError(err)
 }
 
-// Resolve returns the commit, chart version or digest that a source's target
-// revision stands for. An abbreviated commit hash stays so until it is rendered.
+// Resolve returns the commit, chart version or digest for a source's target revision. An abbreviated commit hash stays
+// abbreviated until the source is rendered.
 func Resolve(src api.ApplicationSource, refs Refs) (string, error) {
 	if !NeedsRefs(src) {
 		return src.TargetRevision, nil
 	}
-	switch originOf(src) {
-	case fromArtifact:
+	switch repoTypeOf(src) {
+	case ociRepo:
 		return refs.Digest, nil
-	case fromChart:
-		version, err := versions.Best(src.TargetRevision, "", refs.Versions)
+	case helmRepo:
+		version, err := resolveVersion(src.TargetRevision, "", refs.Versions)
 		if err != nil {
 			return "", fmt.Errorf("invalid revision: %w", err)
 		}
 		return version, nil
 	default:
-		return refs.Git.Resolve(src.TargetRevision, src.TagPrefix)
+		return resolveGitRevision(refs.Git, src.TargetRevision, src.TagPrefix)
 	}
 }
 
-// checkout returns a source's files at a resolved revision, and that revision in full.
-func (s *Service) checkout(src api.ApplicationSource, revision string, credentials Credentials) (*tree.Tree, string, error) {
-	access := s.access(credentials)
-	if originOf(src) == fromGit {
-		repository, err := git.Open(src.RepoURL, s.atHand, access)
+// resolveGitRevision returns the commit for a branch, tag, version range or hash. A revision that looks like an
+// abbreviated hash and is not the name of a ref is returned as it is, without checking that the commit exists.
+func resolveGitRevision(refs git.Refs, revision, tagPrefix string) (string, error) {
+	if revision == "" || revision == "HEAD" {
+		revision = "HEAD"
+	} else if tag, err := resolveVersion(revision, tagPrefix, refs.Tags()); err == nil {
+		revision = tag
+	}
+	if commit, ok := refs.Lookup(revision); ok {
+		return commit, nil
+	}
+	if git.IsShortSHA(revision) {
+		return revision, nil
+	}
+	return "", unknownRevisionError(revision)
+}
+
+// resolveDigest returns the digest of an OCI tag, or of the highest tag in a version range.
+func resolveDigest(ctx context.Context, artifact registry.Artifact, revision string) (string, error) {
+	if versions.IsRange(revision) {
+		tags, err := artifact.Tags(ctx)
 		if err != nil {
-			return nil, "", err
+			return "", fmt.Errorf("error fetching tags: %w", err)
 		}
-		return repository.Checkout(revision)
+		if revision, err = resolveVersion(revision, "", tags); err != nil {
+			return "", fmt.Errorf("no version for constraints: %w", err)
+		}
 	}
-	pull := chartOf(src, access).Pull
-	if originOf(src) == fromArtifact {
-		pull = registry.NewArtifact(access, src.RepoURL).Pull
+	digest, err := artifact.Digest(ctx, revision)
+	if err != nil {
+		return "", fmt.Errorf("cannot get digest for revision %s: %w", revision, err)
 	}
-	ctx, cancel := s.deadline()
-	defer cancel()
-	files, err := pull(ctx, revision)
-	return files, revision, err
+	return digest, nil
 }
 
-// origin is the kind of place that a source's files come from.
-type origin int
-
-const (
-	fromGit origin = iota
-	fromChart
-	fromArtifact
-)
-
-func originOf(src api.ApplicationSource) origin {
-	switch {
-	case registry.IsOCI(src.RepoURL):
-		return fromArtifact
-	case src.Chart != "":
-		return fromChart
-	default:
-		return fromGit
+// resolveVersion returns the highest tag that consists of the prefix and a version that meets the constraint in
+// revision. An exact version is returned whether or not it is among the tags.
+func resolveVersion(revision, prefix string, tags []string) (string, error) {
+	if versions.IsExact(revision) {
+		return prefix + revision, nil
 	}
-}
-
-func chartOf(src api.ApplicationSource, access remote.Access) registry.Chart {
-	return registry.Chart{Access: access, Repository: src.RepoURL, Name: src.Chart, PassCredentials: src.Helm != nil && src.Helm.PassCredentials}
+	constraint, err := semver.NewConstraint(revision)
+	if err != nil {
+		if prefix == "" && slices.Contains(tags, revision) {
+			return revision, nil
+		}
+		return "", fmt.Errorf("failed to determine semver constraint: %w", err)
+	}
+	tag, err := versions.Highest(constraint, prefix, tags)
+	return tag, rewordFetchError(err)
 }

@@ -35,8 +35,8 @@ func TestResolve(t *testing.T) {
 	}
 }
 
-func TestRevisionsOfARepositoryAtHand(t *testing.T) {
-	repos := hosted{shopURL: memory.NewStorage()}
+func TestRevisionsOfALocalRepository(t *testing.T) {
+	repos := localRepos{shopURL: memory.NewStorage()}
 	service := source.New(source.Options{Repositories: repos})
 	outcome{err: "unable to resolve 'HEAD' to a commit SHA"}.expect(t, service, request(t, "path: app"))
 
@@ -53,11 +53,11 @@ func TestRevisionsOfARepositoryAtHand(t *testing.T) {
 }
 
 func TestACommitRendersOnlyWhatItTouches(t *testing.T) {
-	repos := hosted{}
+	repos := localRepos{}
 	service := source.New(source.Options{Repositories: repos})
 	object := func(all files, src string) map[string]any {
 		head := repos.commit(t, shopURL, all)
-		rendered, err := render(service, request(t, src))
+		rendered, err := resolveAndRender(service, request(t, src))
 		must(t, err)
 		if rendered[0].Revision != head {
 			t.Errorf("revision is %s, want %s", rendered[0].Revision, head)
@@ -85,16 +85,16 @@ func TestACommitRendersOnlyWhatItTouches(t *testing.T) {
 	}
 }
 
-func TestEndlessRendersEnd(t *testing.T) {
-	repos := hosted{}
+func TestEndlessRendersTimeOut(t *testing.T) {
+	repos := localRepos{}
 	repos.commit(t, shopURL, with(chartOf(`{{ range 1000000000000 }}{{ print "" }}{{ end }}`), "loop/a.jsonnet", "local f(n) = f(n + 1) tailstrict; f(0)"))
 	service := source.New(source.Options{Repositories: repos, Timeout: 20 * time.Millisecond})
 	outcome{err: "timeout after 20ms"}.expect(t, service, request(t, "path: app"))
 	outcome{err: "timeout after 20ms"}.expect(t, service, request(t, "path: loop"))
 }
 
-func TestBrowse(t *testing.T) {
-	repos := hosted{}
+func TestListDirectoriesAndFiles(t *testing.T) {
+	repos := localRepos{}
 	head := repos.commit(t, shopURL, files{"apps/a/config.json": "1", "apps/b/deep/config.json": "2", "apps/b/other": "3", ".github/x/y": "4"})
 	service := source.New(source.Options{Repositories: repos})
 	dirs, err := service.Directories(shopURL, head, source.Credentials{})
@@ -109,7 +109,7 @@ func TestBrowse(t *testing.T) {
 	}
 }
 
-func TestWhichCredentialsApply(t *testing.T) {
+func TestCredentialPrecedence(t *testing.T) {
 	all := credentials(
 		secret("repo-creds", "url", "https://git.example.com/", "password", "host"),
 		secret("repo-creds", "url", "https://git.example.com/org", "password", "org"),
@@ -124,7 +124,7 @@ func TestWhichCredentialsApply(t *testing.T) {
 		{"", "https://git.example.com/x/y", "host"}, {"", "ssh://git@git.example.com/org/shop", "ssh"},
 		{"", "https://other.example.com/x", ""}, {"", "https://git.example.com.example.org/x", ""},
 	} {
-		if got := all.In(c.project).For(c.url).Password; got != c.want {
+		if got := all.In(c.project).LoginFor(c.url).Password; got != c.want {
 			t.Errorf("%s in project %q has the password %q, want %q", c.url, c.project, got, c.want)
 		}
 	}

@@ -35,7 +35,7 @@ func serve(t *testing.T, handler http.Handler) *httptest.Server {
 	return server
 }
 
-// protected lets in the user "deploy" with the password "sesame".
+// protected requires the user "deploy" with the password "sesame".
 func protected(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user != "deploy" || password != "sesame" {

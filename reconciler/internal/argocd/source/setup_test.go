@@ -17,21 +17,23 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 const shopURL = "https://git.example.com/org/shop.git"
 
-// files are a repository's, by path. Content that begins with "-> " makes a symlink.
+// files maps paths to contents. Content that begins with "-> " makes a symlink.
 type files map[string]string
 
-// hosted are repositories at hand, by URL.
-type hosted map[string]storer.Storer
+// localRepos holds in-memory repositories by URL.
+type localRepos map[string]storer.Storer
 
-func (h hosted) Open(url string) (storer.Storer, error) { return h[url], nil }
+func (h localRepos) Open(url string) (storer.Storer, error) { return h[url], nil }
 
 // commit puts exactly these files on a repository's main branch.
-func (h hosted) commit(t testing.TB, url string, all files) string {
+func (h localRepos) commit(t testing.TB, url string, all files) string {
 	if h[url] == nil {
 		h[url] = memory.NewStorage()
 	}
@@ -40,14 +42,14 @@ func (h hosted) commit(t testing.TB, url string, all files) string {
 
 func commit(t testing.TB, repo storer.Storer, all files) string {
 	t.Helper()
-	contents := map[string]tree.Content{}
+	contents := map[string]filetree.Content{}
 	for name, text := range all {
 		target, link := strings.CutPrefix(text, "-> ")
-		contents[name] = tree.Content{Data: []byte(target), Symlink: link}
+		contents[name] = filetree.Content{Data: []byte(target), Symlink: link}
 	}
-	root, err := tree.Write(repo, contents)
+	root, err := filetree.Write(repo, contents)
 	must(t, err)
-	made := object.Commit{TreeHash: root, Author: someone(), Committer: someone(), Message: "change\n"}
+	made := object.Commit{TreeHash: root, Author: testSignature(), Committer: testSignature(), Message: "change\n"}
 	if parent, err := repo.Reference(plumbing.Main); err == nil {
 		made.ParentHashes = []plumbing.Hash{parent.Hash()}
 	}
@@ -58,11 +60,11 @@ func commit(t testing.TB, repo storer.Storer, all files) string {
 }
 
 func annotatedTag(t testing.TB, repo storer.Storer, name, commit string) {
-	tag := &object.Tag{Name: name, Tagger: someone(), Message: "release\n", TargetType: plumbing.CommitObject, Target: plumbing.NewHash(commit)}
+	tag := &object.Tag{Name: name, Tagger: testSignature(), Message: "release\n", TargetType: plumbing.CommitObject, Target: plumbing.NewHash(commit)}
 	must(t, repo.SetReference(plumbing.NewHashReference(plumbing.NewTagReferenceName(name), store(t, repo, tag))))
 }
 
-func someone() object.Signature {
+func testSignature() object.Signature {
 	return object.Signature{Name: "test", Email: "test@example.com", When: time.Unix(1e9, 0).UTC()}
 }
 
@@ -81,7 +83,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// request asks for sources written in YAML. Those with no URL are in the shop's repository.
+// request builds a request from sources written in YAML. A source without a repoURL gets shopURL.
 func request(t testing.TB, sources ...string) source.Request {
 	t.Helper()
 	r := source.Request{
@@ -96,8 +98,8 @@ func request(t testing.TB, sources ...string) source.Request {
 	return r
 }
 
-// render resolves and renders, as a refresh does.
-func render(service *source.Service, r source.Request) ([]source.Rendered, error) {
+// resolveAndRender resolves the revisions and renders the sources, as a refresh does.
+func resolveAndRender(service *source.Service, r source.Request) ([]source.Rendered, error) {
 	r.Revisions = nil
 	for i, src := range r.Sources {
 		var refs source.Refs
@@ -116,7 +118,7 @@ func render(service *source.Service, r source.Request) ([]source.Rendered, error
 	return service.Render(r)
 }
 
-// example is a render and what should come of it.
+// example is a render and its expected outcome.
 type example struct {
 	name     string
 	files    files
@@ -133,13 +135,13 @@ type outcome struct {
 	err     string // a part of the error
 	file    string
 	line    int
-	missing source.Reason
+	missing fetch.MissingReason
 }
 
 func runExamples(t *testing.T, examples []example) {
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			repos := hosted{}
+			repos := localRepos{}
 			repos.commit(t, shopURL, e.files)
 			r := request(t, append([]string{e.source}, e.more...)...)
 			r.Settings = e.settings
@@ -150,13 +152,13 @@ func runExamples(t *testing.T, examples []example) {
 
 func (want outcome) expect(t *testing.T, service *source.Service, r source.Request) {
 	t.Helper()
-	rendered, err := render(service, r)
+	rendered, err := resolveAndRender(service, r)
 	if want.err != "" {
 		want.expectError(t, err)
 		return
 	}
 	must(t, err)
-	var all []source.Manifest
+	var all []render.Manifest
 	var names []string
 	for _, one := range rendered {
 		for _, m := range one.Manifests {
@@ -189,19 +191,19 @@ func (want outcome) expectError(t *testing.T, err error) {
 	if err == nil || !strings.Contains(err.Error(), want.err) {
 		t.Fatalf("error is %v, want one with %q", err, want.err)
 	}
-	var reason source.Reason
+	var reason fetch.MissingReason
 	if missing := source.Missing(err); missing != nil {
 		reason = missing.Reason
 	}
 	if reason != want.missing {
 		t.Errorf("missing input is %q, want %q, in %v", reason, want.missing, err)
 	}
-	if fault, _ := errors.AsType[*source.Error](err); want.file != "" && (fault.File != want.file || fault.Line != want.line) {
-		t.Errorf("error is at %s:%d, want %s:%d", fault.File, fault.Line, want.file, want.line)
+	if sourceErr, _ := errors.AsType[*source.Error](err); want.file != "" && (sourceErr.File != want.file || sourceErr.Line != want.line) {
+		t.Errorf("error is at %s:%d, want %s:%d", sourceErr.File, sourceErr.Line, want.file, want.line)
 	}
 }
 
-// trimTo drops the fields of a value that a part does not mention.
+// trimTo drops the fields of value that part does not have.
 func trimTo(part, value any) any {
 	wanted, isMap := part.(map[string]any)
 	fields, alsoMap := value.(map[string]any)

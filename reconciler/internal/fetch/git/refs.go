@@ -1,10 +1,9 @@
-// Package git lists a repository's refs, resolves revisions and opens commits,
-// in repositories at hand and in remote ones through the download cache.
+// Package git lists the refs of local and remote git repositories, and opens their commits as file trees. Remote
+// repositories go through the download cache.
 package git
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,11 +12,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/storer"
-
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/versions"
 )
 
-// Refs gives the commit of HEAD and of each ref, by full name.
+// Refs maps "HEAD" and the full name of each ref to a commit hash.
 type Refs map[string]string
 
 var (
@@ -25,31 +22,14 @@ var (
 	shortSHA = regexp.MustCompile(`^[0-9A-Fa-f]{7,}$`)
 )
 
-// IsSHA reports whether a revision is a whole commit hash, which needs no resolving.
+// IsShortSHA reports whether a revision could be an abbreviated commit hash.
+func IsShortSHA(revision string) bool { return shortSHA.MatchString(revision) }
+
+// IsSHA reports whether a revision is a full commit hash.
 func IsSHA(revision string) bool { return fullSHA.MatchString(revision) }
 
-// Resolve returns the commit that a revision stands for. An abbreviated hash
-// that names no ref is taken on trust and returned as it is.
-func (r Refs) Resolve(revision, tagPrefix string) (string, error) {
-	if IsSHA(revision) {
-		return revision, nil
-	}
-	if revision == "" || revision == "HEAD" {
-		revision = "HEAD"
-	} else if tag, err := versions.Best(revision, tagPrefix, r.tags()); err == nil {
-		revision = tag
-	}
-	if commit, ok := r.Named(revision); ok {
-		return commit, nil
-	}
-	if shortSHA.MatchString(revision) {
-		return revision, nil
-	}
-	return "", UnknownRevision(revision)
-}
-
-// Named returns the commit of the ref with a full or short name. A branch wins over a tag.
-func (r Refs) Named(name string) (string, bool) {
+// Lookup returns the commit of the ref with a full or short name. A branch takes precedence over a tag.
+func (r Refs) Lookup(name string) (string, bool) {
 	for _, prefix := range []string{"", "refs/heads/", "refs/tags/", "refs/"} {
 		if commit, ok := r[prefix+name]; ok {
 			return commit, true
@@ -58,12 +38,8 @@ func (r Refs) Named(name string) (string, bool) {
 	return "", false
 }
 
-// UnknownRevision is the error for a revision that a repository does not have.
-func UnknownRevision(revision string) error {
-	return fmt.Errorf("unknown revision: unable to resolve '%s' to a commit SHA", revision)
-}
-
-func (r Refs) tags() []string {
+// Tags returns the short names of the tags, sorted.
+func (r Refs) Tags() []string {
 	var tags []string
 	for name := range maps.Keys(r) {
 		if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok {
@@ -74,8 +50,7 @@ func (r Refs) tags() []string {
 	return tags
 }
 
-// storedRefs lists the refs of a repository at hand.
-func storedRefs(repo storer.Storer) (Refs, error) {
+func localRefs(repo storer.Storer) (Refs, error) {
 	iter, err := repo.IterReferences()
 	if err != nil {
 		return nil, err
@@ -101,7 +76,7 @@ func storedRefs(repo storer.Storer) (Refs, error) {
 	return refs, nil
 }
 
-// peel follows annotated tags to what they point at.
+// peel follows annotated tags to the object that they point to.
 func peel(repo storer.EncodedObjectStorer, hash plumbing.Hash) plumbing.Hash {
 	for {
 		tag, err := object.GetTag(repo, hash)
@@ -112,7 +87,7 @@ func peel(repo storer.EncodedObjectStorer, hash plumbing.Hash) plumbing.Hash {
 	}
 }
 
-// findCommit returns the commit with a whole or abbreviated hash.
+// findCommit returns the commit with a full or abbreviated hash. An ambiguous abbreviation counts as not found.
 func findCommit(repo storer.EncodedObjectStorer, revision string) (*object.Commit, error) {
 	if IsSHA(revision) {
 		commit, err := object.GetCommit(repo, plumbing.NewHash(revision))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -15,10 +16,10 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/versions"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/limit"
 )
 
 const (
@@ -36,7 +37,7 @@ func IsDigest(revision string) bool { return strings.HasPrefix(revision, "sha256
 // Artifact is a repository in an OCI registry.
 type Artifact struct{ endpoint remote.Endpoint }
 
-// NewArtifact finds the repository at a URL, with or without its scheme.
+// NewArtifact returns the repository at a URL, which may omit "oci://". A mirror may match either spelling.
 func NewArtifact(access remote.Access, url string) Artifact {
 	url = strings.TrimPrefix(url, scheme)
 	if bare := access.Endpoint(url); bare.URL != url {
@@ -45,9 +46,9 @@ func NewArtifact(access remote.Access, url string) Artifact {
 	return Artifact{access.Endpoint(scheme + url)}
 }
 
-// Tags lists the tags, as versions: a tag cannot hold "+", so Helm writes "_" for it.
+// Tags lists the tags as versions. A tag cannot contain "+", so Helm writes "_" in its place, which Tags reverses.
 func (a Artifact) Tags(ctx context.Context) ([]string, error) {
-	text, err := a.endpoint.Latest("tags", a.fetcher(func(repository *orasremote.Repository) ([]byte, error) {
+	text, err := a.endpoint.FetchMutable("tags", a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
 		var all []string
 		err := repository.Tags(ctx, "", func(page []string) error {
 			if all = append(all, page...); len(all) > maxTags {
@@ -60,31 +61,19 @@ func (a Artifact) Tags(ctx context.Context) ([]string, error) {
 	return strings.Fields(strings.ReplaceAll(string(text), "_", "+")), err
 }
 
-// Digest returns what a tag, or the highest tag in a range of versions, points at now.
-func (a Artifact) Digest(ctx context.Context, revision string) (string, error) {
-	if versions.IsRange(revision) {
-		tags, err := a.Tags(ctx)
-		if err != nil {
-			return "", fmt.Errorf("error fetching tags: %w", err)
-		}
-		if revision, err = versions.Best(revision, "", tags); err != nil {
-			return "", fmt.Errorf("no version for constraints: %w", err)
-		}
-	}
-	digest, err := a.endpoint.Latest("digest "+revision, a.fetcher(func(repository *orasremote.Repository) ([]byte, error) {
-		found, err := repository.Resolve(ctx, asTag(revision))
+// Digest returns the digest that a tag points to.
+func (a Artifact) Digest(ctx context.Context, tag string) (string, error) {
+	digest, err := a.endpoint.FetchMutable("digest "+tag, a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
+		found, err := repository.Resolve(ctx, asTag(tag))
 		return []byte(found.Digest), a.classify(err)
 	}))
-	if err != nil {
-		return "", fmt.Errorf("cannot get digest for revision %s: %w", revision, err)
-	}
-	return string(digest), nil
+	return string(digest), err
 }
 
 func asTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
-// Pull returns the files of the artifact with a digest, or of a chart's version.
-func (a Artifact) Pull(ctx context.Context, reference string) (*tree.Tree, error) {
+// Pull returns the files of the artifact with a digest, tag or chart version.
+func (a Artifact) Pull(ctx context.Context, reference string) (*filetree.Tree, error) {
 	layer, err := a.layer(ctx, reference)
 	if err != nil {
 		return nil, err
@@ -104,9 +93,9 @@ func (a Artifact) archive(ctx context.Context, reference string) ([]byte, error)
 	return a.blob(ctx, layer)
 }
 
-// layer finds the one layer that holds files.
+// layer returns the layer that holds the artifact's files. There must be exactly one.
 func (a Artifact) layer(ctx context.Context, reference string) (ocispec.Descriptor, error) {
-	text, err := a.endpoint.Once("manifest "+reference, a.fetcher(func(repository *orasremote.Repository) ([]byte, error) {
+	text, err := a.endpoint.FetchImmutable("manifest "+reference, a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
 		_, text, err := oras.FetchBytes(ctx, repository, asTag(reference), oras.DefaultFetchBytesOptions)
 		return text, a.classify(err)
 	}))
@@ -126,29 +115,29 @@ func (a Artifact) layer(ctx context.Context, reference string) (ocispec.Descript
 		}
 	}
 	if len(archives) != 1 {
-		return ocispec.Descriptor{}, fmt.Errorf("expected only a single oci content layer, got %d", len(archives))
+		return ocispec.Descriptor{}, &fetch.Error{Failure: fetch.WrongLayerCount, Subject: strconv.Itoa(len(archives))}
 	}
 	switch layer := archives[0]; layer.MediaType {
 	case chartLayerType, ocispec.MediaTypeImageLayer, ocispec.MediaTypeImageLayerGzip:
 		return layer, nil
 	default:
-		return layer, fmt.Errorf("oci layer media type %s is not in the list of allowed media types", layer.MediaType)
+		return layer, &fetch.Error{Failure: fetch.UnsupportedLayer, Subject: layer.MediaType}
 	}
 }
 
 func (a Artifact) blob(ctx context.Context, layer ocispec.Descriptor) ([]byte, error) {
 	if layer.Size > remote.MaxFileSize {
-		return nil, a.endpoint.Unreachable(&limit.SizeError{What: a.endpoint.Name, Size: remote.MaxFileSize})
+		return nil, a.endpoint.UnreachableError(&limit.SizeError{What: a.endpoint.Name, Size: remote.MaxFileSize})
 	}
-	return a.endpoint.Once("blob "+string(layer.Digest), a.fetcher(func(repository *orasremote.Repository) ([]byte, error) {
+	return a.endpoint.FetchImmutable("blob "+string(layer.Digest), a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
 		archive, err := content.FetchAll(ctx, repository, layer)
 		return archive, a.classify(err)
 	}))
 }
 
-// fetcher puts off making a client until the cache has been tried. A mirror
-// whose URL begins with http:// is a registry without TLS.
-func (a Artifact) fetcher(fetch func(*orasremote.Repository) ([]byte, error)) func() ([]byte, error) {
+// withClient returns a download function for the cache, so that the registry client is created only if it is needed. A
+// mirror whose URL begins with http:// is a registry without TLS.
+func (a Artifact) withClient(download func(*orasremote.Repository) ([]byte, error)) func() ([]byte, error) {
 	return func() ([]byte, error) {
 		protocol, name, hasScheme := strings.Cut(a.endpoint.URL, "://")
 		if !hasScheme {
@@ -164,20 +153,21 @@ func (a Artifact) fetcher(fetch func(*orasremote.Repository) ([]byte, error)) fu
 			Client:     a.endpoint.Client(),
 			Credential: auth.StaticCredential(repository.Reference.Registry, auth.Credential{Username: login.Username, Password: login.Password}),
 		}
-		return fetch(repository)
+		return download(repository)
 	}
 }
 
+// classify turns an error into a missing input, unless it shows that the user's reference is wrong.
 func (a Artifact) classify(err error) error {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		return a.endpoint.Refused(response.StatusCode, err)
+		return a.endpoint.StatusError(response.StatusCode, err)
 	}
 	switch {
 	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		return a.endpoint.Unauthenticated()
+		return a.endpoint.AuthError()
 	case errors.Is(err, errdef.ErrNotFound), errors.Is(err, errdef.ErrInvalidReference):
 		return err
 	default:
-		return a.endpoint.Unreachable(err)
+		return a.endpoint.UnreachableError(err)
 	}
 }

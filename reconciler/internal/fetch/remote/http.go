@@ -10,29 +10,30 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
 const (
-	// MaxFileSize bounds an index, a chart or any other single download.
+	// MaxFileSize limits an index, a chart or any other single download.
 	MaxFileSize = 100 << 20
-	// maxPackResponse bounds the answer to a POST, which is how git asks for a pack.
+	// maxPackResponse limits the response to a POST, which is how git requests a packfile.
 	maxPackResponse = 1 << 30
-	// maxErrorSize is as much of an error page as is worth quoting.
+	// maxErrorSize is how much of an error page is read, to be quoted in a message.
 	maxErrorSize = 512
-	// patience is how long a server may take to pick up and to begin its answer.
-	patience = 15 * time.Second
+	// responseTimeout limits each of connecting, the TLS handshake and the wait for response headers.
+	responseTimeout = 15 * time.Second
 )
 
-// Client returns an HTTP client that holds every request, redirects included, to the policy.
+// Client returns an HTTP client that applies the network policy to every request, including redirects.
 func (e Endpoint) Client() *http.Client {
-	return &http.Client{Transport: guardedTransport{e}, Timeout: e.Timeout}
+	return &http.Client{Transport: policyTransport{e}, Timeout: e.Timeout}
 }
 
-type guardedTransport struct{ Endpoint }
+type policyTransport struct{ Endpoint }
 
-func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := t.Permit(request.URL.Hostname()); err != nil {
+func (t policyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := t.CheckHost(request.URL.Hostname()); err != nil {
 		return nil, err
 	}
 	config, err := t.tlsConfig(request.URL.Hostname())
@@ -41,21 +42,21 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	}
 	transport := &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: patience}).DialContext,
+		DialContext:           (&net.Dialer{Timeout: responseTimeout}).DialContext,
 		TLSClientConfig:       config,
-		TLSHandshakeTimeout:   patience,
-		ResponseHeaderTimeout: patience,
+		TLSHandshakeTimeout:   responseTimeout,
+		ResponseHeaderTimeout: responseTimeout,
 		DisableKeepAlives:     true,
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	room := int64(MaxFileSize)
+	maxSize := int64(MaxFileSize)
 	if request.Method == http.MethodPost {
-		room = maxPackResponse
+		maxSize = maxPackResponse
 	}
-	body := limit.Reader(response.Body, room, "the response")
+	body := limit.Reader(response.Body, maxSize, "the response")
 	if response.StatusCode >= http.StatusBadRequest {
 		body = io.LimitReader(body, maxErrorSize)
 	}
@@ -68,10 +69,10 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 
 func (e Endpoint) tlsConfig(host string) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: e.Login.Insecure}
-	if authority := e.Credentials.authorities[host]; authority != "" {
+	if certificates := e.Credentials.CACertificates[host]; certificates != "" {
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM([]byte(authority)) {
-			return nil, fmt.Errorf("%s has no valid certificate under %s", CertificatesConfigMap, host)
+		if !config.RootCAs.AppendCertsFromPEM([]byte(certificates)) {
+			return nil, fmt.Errorf("%s has no valid certificate under %s", e.Credentials.Origins.CACertificates, host)
 		}
 	}
 	if e.Login.ClientCert != "" {
@@ -84,10 +85,9 @@ func (e Endpoint) tlsConfig(host string) (*tls.Config, error) {
 	return config, nil
 }
 
-// Download fetches the endpoint over HTTP, without the cache. A file that the
-// server says it does not have is a fault of the source, not a missing input.
+// Download fetches the endpoint over HTTP, bypassing the cache.
 func (e Endpoint) Download(ctx context.Context) ([]byte, error) {
-	if !IsHTTP(e.URL) {
+	if !fetch.IsHTTP(e.URL) {
 		return nil, fmt.Errorf("%s is not an http or https URL", e.Name)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.URL, nil)
@@ -101,32 +101,33 @@ func (e Endpoint) Download(ctx context.Context) ([]byte, error) {
 	}
 	response, err := e.Client().Do(request)
 	if err != nil {
-		return nil, e.Unreachable(err)
+		return nil, e.UnreachableError(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, e.Refused(response.StatusCode, fmt.Errorf("failed to fetch %s : %s", e.Name, response.Status))
+		return nil, e.StatusError(response.StatusCode, fmt.Errorf("failed to fetch %s : %s", e.Name, response.Status))
 	}
 	content, err := io.ReadAll(response.Body)
 	if err != nil {
-		return nil, e.Unreachable(fmt.Errorf("reading %s: %w", e.Name, err))
+		return nil, e.UnreachableError(fmt.Errorf("reading %s: %w", e.Name, err))
 	}
 	return content, nil
 }
 
-// Refused says what kind of error an HTTP status is.
-func (e Endpoint) Refused(status int, err error) error {
+// StatusError classifies the error for an HTTP status. A 404 means that the user's URL is wrong. Any other status is a
+// missing input.
+func (e Endpoint) StatusError(status int, err error) error {
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return e.Unauthenticated()
+		return e.AuthError()
 	case http.StatusNotFound:
 		return err
 	default:
-		return e.Unreachable(err)
+		return e.UnreachableError(err)
 	}
 }
 
-// Get downloads a file, or offline returns it as it last was.
+// Get downloads the endpoint over HTTP and caches it. Offline, it returns the cached copy.
 func (e Endpoint) Get(ctx context.Context) ([]byte, error) {
-	return e.Latest("file", func() ([]byte, error) { return e.Download(ctx) })
+	return e.FetchMutable("file", func() ([]byte, error) { return e.Download(ctx) })
 }

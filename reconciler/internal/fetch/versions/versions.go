@@ -2,14 +2,15 @@
 package versions
 
 import (
-	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
-// IsExact reports whether a revision is one version rather than a range.
+// IsExact reports whether a revision is a single semantic version. A short form such as "1.2" counts as one.
 func IsExact(revision string) bool {
 	_, err := semver.NewVersion(revision)
 	return err == nil
@@ -21,23 +22,7 @@ func IsRange(revision string) bool {
 	return err == nil && !IsExact(revision)
 }
 
-// Best returns the highest of the tags that begin with a prefix and then meet a
-// constraint. An exact version is returned whether or not it is among them.
-func Best(revision, prefix string, tags []string) (string, error) {
-	if IsExact(revision) {
-		return prefix + revision, nil
-	}
-	constraint, err := semver.NewConstraint(revision)
-	if err != nil {
-		if prefix == "" && slices.Contains(tags, revision) {
-			return revision, nil
-		}
-		return "", fmt.Errorf("failed to determine semver constraint: %w", err)
-	}
-	return Highest(constraint, prefix, tags)
-}
-
-// Highest returns the highest of the tags that begin with a prefix and then meet a constraint.
+// Highest returns the highest tag that consists of the prefix and a version that meets the constraint.
 func Highest(constraint *semver.Constraints, prefix string, tags []string) (string, error) {
 	var best *semver.Version
 	candidates := 0
@@ -52,7 +37,7 @@ func Highest(constraint *semver.Constraints, prefix string, tags []string) (stri
 		}
 	}
 	if best == nil {
-		return "", fmt.Errorf("version matching constraint not found in %d tags", candidates)
+		return "", &fetch.Error{Failure: fetch.NoMatchingVersion, Subject: strconv.Itoa(candidates)}
 	}
 	return prefix + best.Original(), nil
 }

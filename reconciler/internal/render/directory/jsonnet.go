@@ -15,23 +15,36 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/limit"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/manifest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 const maxJsonnetOutput = 100 << 20
 
-// evaluate runs a Jsonnet file, which gives an object or an array of them.
-func evaluate(ctx context.Context, files *tree.Tree, dir, name string, options api.ApplicationSourceJsonnet) ([]manifest.Manifest, error) {
-	imports := &importer{ctx: ctx, files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{checkpoint: jsonnet.MakeContents("")}}
+// JsonnetOptions are the inputs of Jsonnet files.
+type JsonnetOptions struct {
+	// ExtVars are external variables, and TLAs are top-level arguments.
+	ExtVars, TLAs []JsonnetVar
+	// Libs are directories to search for imports, relative to the root of the tree. The last is searched first.
+	Libs []string
+}
+
+// JsonnetVar is a string or, if Code is set, a Jsonnet expression.
+type JsonnetVar struct {
+	Name, Value string
+	Code        bool
+}
+
+// evaluateJsonnet evaluates a Jsonnet file, which must produce an object or an array of objects.
+func evaluateJsonnet(ctx context.Context, files filetree.FS, dir, name string, options JsonnetOptions) ([]render.Manifest, error) {
+	imports := &importer{ctx: ctx, files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{checkpointImport: jsonnet.MakeContents("")}}
 	for _, lib := range options.Libs {
-		located, err := tree.Locate(".", lib)
-		if err != nil {
-			return nil, err
+		libDir := path.Join(".", lib)
+		if filetree.Escapes(libDir) {
+			return nil, &render.Error{Failure: render.JsonnetLibOutside, Subject: lib, File: name, Message: fmt.Sprintf("the Jsonnet library %s is outside the repository", lib)}
 		}
-		imports.search = append([]string{located}, imports.search...)
+		imports.search = append([]string{libDir}, imports.search...)
 	}
 	vm := jsonnet.MakeVM()
 	vm.Importer(imports)
@@ -41,38 +54,36 @@ func evaluate(ctx context.Context, files *tree.Tree, dir, name string, options a
 	addCheckpoints(vm, "", name, map[ast.Node]bool{})
 	output, err := vm.EvaluateFile(name)
 	if err != nil {
-		line := lineIn(name, err)
-		err = fmt.Errorf("Failed to evaluate jsonnet %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
-		return nil, &manifest.Error{Line: line, Err: err}
+		return nil, render.NewError(render.JsonnetFailed, err).At(name, lineInTrace(name, err))
 	}
 	if len(output) > maxJsonnetOutput {
-		return nil, &limit.SizeError{What: "the output of " + name, Size: maxJsonnetOutput}
+		return nil, render.NewError(render.JsonnetOutputTooBig, &limit.SizeError{What: "the output of " + name, Size: maxJsonnetOutput}).At(name, 0)
 	}
 	if !strings.HasPrefix(output, "[") {
 		output = "[" + output + "]"
 	}
 	var objects []*unstructured.Unstructured
 	if err := kubejson.Unmarshal([]byte(output), &objects); err != nil {
-		return nil, fmt.Errorf("Failed to unmarshal generated json %q: %w", path.Base(name), err) //nolint:staticcheck // Argo CD's wording
+		return nil, render.NewError(render.JsonnetOutputInvalid, err).At(name, 0)
 	}
-	var found []manifest.Manifest
+	var found []render.Manifest
 	for _, object := range objects {
 		if object != nil {
-			found = append(found, manifest.Manifest{Object: object.Object})
+			found = append(found, render.Manifest{Object: object.Object})
 		}
 	}
 	return found, nil
 }
 
-// lineIn finds a file's first mention in a stack trace, written "FILE:2:4-9" or "FILE:(2:4)-(3:1)".
-func lineIn(name string, trace error) int {
-	_, place, _ := strings.Cut(trace.Error(), name+":")
-	number, _, _ := strings.Cut(strings.TrimPrefix(place, "("), ":")
+// lineInTrace returns the line of a file's first mention in a stack trace, written "FILE:2:4-9" or "FILE:(2:4)-(3:1)".
+func lineInTrace(name string, trace error) int {
+	_, location, _ := strings.Cut(trace.Error(), name+":")
+	number, _, _ := strings.Cut(strings.TrimPrefix(location, "("), ":")
 	line, _ := strconv.Atoi(number) // 0 if the trace never reaches the file
 	return line
 }
 
-func bind(variables []api.JsonnetVar, text, code func(name, value string)) {
+func bind(variables []JsonnetVar, text, code func(name, value string)) {
 	for _, v := range variables {
 		if v.Code {
 			code(v.Name, v.Value)
@@ -82,12 +93,12 @@ func bind(variables []api.JsonnetVar, text, code func(name, value string)) {
 	}
 }
 
-// importer looks beside the importing file and then along the search path, in the repository only.
+// importer resolves an import next to the importing file and then along the search path. It never leaves the tree.
 type importer struct {
 	ctx    context.Context
-	files  *tree.Tree
+	files  filetree.FS
 	search []string
-	// loaded gives the same Contents for a file each time, as the interpreter demands.
+	// loaded holds the files imported so far. The interpreter requires the same Contents for every import of a file.
 	loaded map[string]jsonnet.Contents
 }
 
@@ -95,11 +106,11 @@ func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
 	if i.ctx.Err() != nil {
 		return jsonnet.Contents{}, "", context.Cause(i.ctx)
 	}
-	if name == checkpoint {
-		return i.loaded[checkpoint], checkpoint, nil
+	if name == checkpointImport {
+		return i.loaded[checkpointImport], checkpointImport, nil
 	}
 	if path.IsAbs(name) {
-		return jsonnet.Contents{}, "", fmt.Errorf("couldn't open import %q: %w", name, tree.ErrOutside)
+		return jsonnet.Contents{}, "", fmt.Errorf("couldn't open import %q: %w", name, filetree.ErrOutside)
 	}
 	for _, dir := range append([]string{path.Dir(from)}, i.search...) {
 		candidate := path.Join(dir, name)
@@ -107,7 +118,7 @@ func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
 			return contents, candidate, nil
 		}
 		content, err := i.files.ReadFile(candidate)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, tree.ErrOutside) {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, filetree.ErrOutside) {
 			continue
 		} else if err != nil {
 			return jsonnet.Contents{}, "", err

@@ -12,43 +12,44 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 func missingDependencies(loaded *chart.Chart) []string {
 	var missing []string
-	for _, wanted := range loaded.Metadata.Dependencies {
-		if !slices.ContainsFunc(loaded.Dependencies(), func(c *chart.Chart) bool { return c.Name() == wanted.Name }) {
-			missing = append(missing, wanted.Name)
+	for _, dependency := range loaded.Metadata.Dependencies {
+		if !slices.ContainsFunc(loaded.Dependencies(), func(c *chart.Chart) bool { return c.Name() == dependency.Name }) {
+			missing = append(missing, dependency.Name)
 		}
 	}
 	return missing
 }
 
-// BuildDependencies adds to the chart from dir the subcharts that it names but
-// does not have, at the versions of its lock file if it has one.
-func BuildDependencies(loaded *chart.Chart, files *tree.Tree, dir string, outside Outside) error {
+// buildDependencies adds the subcharts that the chart in dir declares but does not include. It uses the versions in
+// Chart.lock, if there is one.
+func buildDependencies(loaded *chart.Chart, files filetree.FS, dir string, fetcher render.Fetcher) error {
 	missing := missingDependencies(loaded)
 	if len(missing) == 0 {
 		return nil
 	}
 	dependencies := loaded.Metadata.Dependencies
 	if loaded.Lock != nil {
-		if staleLock(loaded) {
+		if isLockStale(loaded) {
 			return errors.New("the lock file (Chart.lock) is out of sync with the dependencies file (Chart.yaml). Please update the dependencies with 'helm dependency update'")
 		}
 		dependencies = loaded.Lock.Dependencies
 	}
 	added := map[string]bool{}
-	for _, wanted := range dependencies {
-		if wanted == nil || !slices.Contains(missing, wanted.Name) {
+	for _, dependency := range dependencies {
+		if dependency == nil || !slices.Contains(missing, dependency.Name) {
 			continue
 		}
-		subchart, err := dependency(wanted, files, dir, outside)
+		subchart, err := loadDependency(dependency, files, dir, fetcher)
 		if err != nil {
 			return err
 		}
-		// One chart may be named several times, under different aliases.
+		// The same chart may be declared several times, under different aliases.
 		if id := subchart.Name() + " " + subchart.Metadata.Version; !added[id] {
 			added[id] = true
 			loaded.AddDependency(subchart)
@@ -57,10 +58,10 @@ func BuildDependencies(loaded *chart.Chart, files *tree.Tree, dir string, outsid
 	return nil
 }
 
-// staleLock compares the lock's digest with the one that Helm would write now. It
-// gives the benefit of the doubt where that depends on Helm 2 or on a repository's alias.
-func staleLock(loaded *chart.Chart) bool {
-	aliased := func(d *chart.Dependency) bool { _, ok := Alias(d.Repository); return ok }
+// isLockStale compares the digest in Chart.lock with the one that Helm would compute now. It returns false where the
+// digest cannot be reproduced: for Helm 2 charts, and for repository aliases.
+func isLockStale(loaded *chart.Chart) bool {
+	aliased := func(d *chart.Dependency) bool { _, ok := RepositoryAlias(d.Repository); return ok }
 	if loaded.Metadata.APIVersion == chart.APIVersionV1 || slices.ContainsFunc(loaded.Metadata.Dependencies, aliased) {
 		return false
 	}
@@ -68,36 +69,36 @@ func staleLock(loaded *chart.Chart) bool {
 	return err != nil || loaded.Lock.Digest != fmt.Sprintf("sha256:%x", sha256.Sum256(text))
 }
 
-// Alias returns the name in a repository written as "@name" or "alias:name".
-func Alias(repository string) (string, bool) {
+// RepositoryAlias returns the name in a repository that is written as "@name" or "alias:name".
+func RepositoryAlias(repository string) (string, bool) {
 	if name, ok := strings.CutPrefix(repository, "@"); ok {
 		return name, true
 	}
 	return strings.CutPrefix(repository, "alias:")
 }
 
-func dependency(wanted *chart.Dependency, files *tree.Tree, dir string, outside Outside) (*chart.Chart, error) {
-	if wanted.Repository == "" {
-		return nil, fmt.Errorf("directory %s not found", path.Join("charts", wanted.Name))
+func loadDependency(dependency *chart.Dependency, files filetree.FS, dir string, fetcher render.Fetcher) (*chart.Chart, error) {
+	if dependency.Repository == "" {
+		return nil, fmt.Errorf("directory %s not found", path.Join("charts", dependency.Name))
 	}
-	relative, local := strings.CutPrefix(wanted.Repository, "file://")
+	relative, local := strings.CutPrefix(dependency.Repository, "file://")
 	if !local {
-		pulled, err := outside.Chart(wanted.Repository, wanted.Name, wanted.Version)
+		pulled, err := fetcher.Chart(dependency.Repository, dependency.Name, dependency.Version)
 		if err != nil {
-			return nil, fmt.Errorf("could not download %s: %w", wanted.Name, err)
+			return nil, fmt.Errorf("could not download %s: %w", dependency.Name, err)
 		}
 		return Load(pulled, ".")
 	}
 	location := path.Join(dir, relative)
-	if path.IsAbs(relative) || tree.Escapes(location) {
-		return nil, fmt.Errorf("dependency %s at %s is %w", wanted.Name, wanted.Repository, tree.ErrOutside)
+	if path.IsAbs(relative) || filetree.Escapes(location) {
+		return nil, fmt.Errorf("dependency %s at %s is %w", dependency.Name, dependency.Repository, filetree.ErrOutside)
 	}
 	subchart, err := Load(files, location)
 	if err != nil {
-		return nil, fmt.Errorf("dependency %s at %s: %w", wanted.Name, wanted.Repository, err)
+		return nil, fmt.Errorf("dependency %s at %s: %w", dependency.Name, dependency.Repository, err)
 	}
-	if wanted.Version != "" && !chartutil.IsCompatibleRange(wanted.Version, subchart.Metadata.Version) {
-		return nil, fmt.Errorf("can't get a valid version for dependency %s: %s does not meet %q", wanted.Name, subchart.Metadata.Version, wanted.Version)
+	if dependency.Version != "" && !chartutil.IsCompatibleRange(dependency.Version, subchart.Metadata.Version) {
+		return nil, fmt.Errorf("can't get a valid version for dependency %s: %s does not meet %q", dependency.Name, subchart.Metadata.Version, dependency.Version)
 	}
 	return subchart, nil
 }

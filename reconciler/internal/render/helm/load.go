@@ -13,18 +13,18 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/ignore"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
 const (
 	maxChartSize = 100 << 20
-	// fileOverhead makes a great many empty files count too.
+	// fileOverhead is added to the size of each file, so that a huge number of empty files also reaches the limit.
 	fileOverhead = 512
 )
 
-// Load reads the chart in a directory, with the subcharts that it has there.
-func Load(files *tree.Tree, dir string) (*chart.Chart, error) {
+// Load reads the chart in a directory, with the subcharts that it includes.
+func Load(files filetree.FS, dir string) (*chart.Chart, error) {
 	reader := chartReader{files: files, dir: dir, rules: ignore.Empty()}
 	if text, err := files.ReadFile(path.Join(dir, ignore.HelmIgnore)); err == nil {
 		if reader.rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
@@ -43,7 +43,7 @@ func Load(files *tree.Tree, dir string) (*chart.Chart, error) {
 	return loaded, nil
 }
 
-// sortSubcharts undoes the map order that Helm loads them in.
+// sortSubcharts makes the order of subcharts deterministic: Helm loads them in map order.
 func sortSubcharts(parent *chart.Chart) {
 	slices.SortFunc(parent.Dependencies(), func(a, b *chart.Chart) int {
 		return strings.Compare(a.Name()+" "+a.Metadata.Version, b.Name()+" "+b.Metadata.Version)
@@ -53,24 +53,24 @@ func sortSubcharts(parent *chart.Chart) {
 	}
 }
 
-// chartReader gathers a chart's files. Unlike [tree.Tree.Walk], it follows symlinks, as Helm does.
+// chartReader collects a chart's files. Unlike [filetree.Walk], it follows symlinks, as Helm does.
 type chartReader struct {
-	files *tree.Tree
+	files filetree.FS
 	dir   string
 	rules *ignore.Rules
 	found []*archive.BufferedFile
 	size  int
 }
 
-func (r *chartReader) read(within string) error {
-	entries, err := r.files.ReadDir(path.Join(r.dir, within))
+func (r *chartReader) read(relative string) error {
+	entries, err := r.files.ReadDir(path.Join(r.dir, relative))
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		name := path.Join(within, entry.Name())
+		name := path.Join(relative, entry.Name())
 		target, err := r.files.Stat(entry.Path)
-		if r.rules.Ignore(name, fileInfo{dir: target.Kind == tree.Dir || entry.Kind == tree.Submodule}) {
+		if r.rules.Ignore(name, fileInfo{dir: target.Kind == filetree.Dir || entry.Kind == filetree.Submodule}) {
 			continue
 		}
 		if err != nil {
@@ -79,7 +79,7 @@ func (r *chartReader) read(within string) error {
 		if r.size += fileOverhead; r.size > maxChartSize {
 			return &limit.SizeError{What: "the chart", Size: maxChartSize}
 		}
-		if target.Kind == tree.Dir {
+		if target.Kind == filetree.Dir {
 			err = r.read(name)
 		} else {
 			err = r.add(name, entry.Path)
@@ -98,7 +98,7 @@ func (r *chartReader) add(name, location string) error {
 	return err
 }
 
-// fileInfo answers the one question that .helmignore rules ask.
+// fileInfo implements only IsDir, the one method that .helmignore rules call.
 type fileInfo struct {
 	fs.FileInfo
 	dir bool

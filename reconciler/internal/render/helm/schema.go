@@ -11,33 +11,34 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 const schemaURL = "file:///values.schema.json"
 
-// validate returns how values break the schemas of a chart and its subcharts, or "".
-func validate(loaded *chart.Chart, values map[string]any, outside Outside) string {
-	faults := ""
+// validateValues describes how values violate the schemas of a chart and its subcharts. It returns "" if they do not.
+func (t *Templater) validateValues(loaded *chart.Chart, values map[string]any) string {
+	violations := ""
 	if loaded.Schema != nil {
-		references := &referenceLoader{outside: outside}
-		err := conform(values, loaded.Schema, references)
+		references := &referenceLoader{fetcher: t.fetcher}
+		err := validateSchema(values, loaded.Schema, references)
 		if references.missing != nil {
-			outside.Notice(fmt.Sprintf("the values of chart %s were not checked against its schema: %v", loaded.Name(), references.missing))
+			t.notices = append(t.notices, fmt.Sprintf("the values of chart %s were not checked against its schema: %v", loaded.Name(), references.missing))
 		} else if err != nil {
-			faults = fmt.Sprintf("%s:\n%v\n", loaded.Name(), err)
+			violations = fmt.Sprintf("%s:\n%v\n", loaded.Name(), err)
 		}
 	}
 	for _, subchart := range loaded.Dependencies() {
-		if own, ok := values[subchart.Name()].(map[string]any); ok {
-			faults += validate(subchart, own, outside)
+		if subchartValues, ok := values[subchart.Name()].(map[string]any); ok {
+			violations += t.validateValues(subchart, subchartValues)
 		}
 	}
-	return faults
+	return violations
 }
 
-func conform(values map[string]any, schemaText []byte, references jsonschema.URLLoader) error {
+func validateSchema(values map[string]any, schemaText []byte, references jsonschema.URLLoader) error {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schemaText))
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func conform(values map[string]any, schemaText []byte, references jsonschema.URL
 	return err
 }
 
-// sortCauses undoes the map order that faults are found in.
+// sortCauses makes the message deterministic: the validator finds violations in map order.
 func sortCauses(invalid *jsonschema.ValidationError) {
 	if extra, ok := invalid.ErrorKind.(*kind.AdditionalProperties); ok {
 		slices.Sort(extra.Properties)
@@ -71,21 +72,21 @@ func sortCauses(invalid *jsonschema.ValidationError) {
 	slices.SortFunc(invalid.Causes, func(a, b *jsonschema.ValidationError) int { return strings.Compare(a.Error(), b.Error()) })
 }
 
-// referenceLoader fetches the schemas that a schema refers to, never from this machine's files.
+// referenceLoader downloads the schemas that a schema refers to. It never reads local files.
 type referenceLoader struct {
-	outside Outside
+	fetcher render.Fetcher
 	missing error
 }
 
 func (l *referenceLoader) Load(url string) (any, error) {
 	if strings.HasPrefix(url, "urn:") {
-		return true, nil // Helm lets anything pass for a URN
+		return true, nil // Helm resolves a URN to a schema that accepts anything
 	}
-	if !remote.IsHTTP(url) {
-		return nil, tree.ErrOutside
+	if !fetch.IsHTTP(url) {
+		return nil, filetree.ErrOutside
 	}
-	text, err := l.outside.Get(url)
-	if remote.AsMissing(err) != nil {
+	text, err := l.fetcher.Get(url)
+	if fetch.AsMissing(err) != nil {
 		l.missing = err
 	}
 	if err != nil {

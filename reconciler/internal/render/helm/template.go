@@ -1,5 +1,3 @@
-// Package helm does what helm template does, with charts read from a tree of
-// files, and with chance and time supplied by the caller.
 package helm
 
 import (
@@ -21,59 +19,53 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
-const (
-	// helmVersion is the one that Argo CD ships with.
-	helmVersion   = "v4.2.1"
-	maxOutputSize = 100 << 20
-)
+const maxOutputSize = 100 << 20
 
-// Outside is what a render may ask for beyond its own files.
-type Outside interface {
-	// Chart downloads the highest version of a chart that meets a constraint.
-	// The repository may be an alias, such as "@stable".
-	Chart(repository, name, constraint string) (*tree.Tree, error)
-	// Get downloads a file.
-	Get(url string) ([]byte, error)
-	// Notice says that something was left out.
-	Notice(text string)
+// Templater renders the charts of one render. They draw from one random stream, in the order in which they are rendered.
+type Templater struct {
+	helmVersion string
+	seeded      *seededFuncs
+	fetcher     render.Fetcher
+	notices     []string
 }
 
-// Release holds the arguments of helm template.
-type Release struct {
-	Name, Namespace string
-	Values          map[string]any
-	KubeVersion     string
-	APIVersions     []string
-
-	IncludeCRDs, SkipTests, SkipHooks, SkipSchemaValidation bool
+// NewTemplater returns a templater. The fetcher downloads the schemas that a values.schema.json refers to.
+func NewTemplater(environment Environment, fetcher render.Fetcher) *Templater {
+	return &Templater{helmVersion: environment.HelmVersion, seeded: newSeededFuncs(environment.Seed, environment.Now), fetcher: fetcher}
 }
 
-// Document is the text of one template's object, or of a file of CRDs.
+// Result combines a render's manifests with the notices, and the use of the seed, of all its charts.
+func (t *Templater) Result(manifests []render.Manifest) render.Result {
+	return render.Result{Manifests: manifests, Notices: t.notices, UsedSeed: t.seeded.used}
+}
+
+// Document is one rendered manifest or hook, or one file of CRDs.
 type Document struct {
-	// Source is as in Helm's own comments: "shop/templates/web.yaml".
+	// Source is the file's name as in Helm's "# Source:" comments, such as "shop/templates/web.yaml".
 	Source string
 	Text   string
 }
 
-// Template renders a chart, which it uses up. CRDs come first and hooks last.
-func Template(ctx context.Context, loaded *chart.Chart, r Release, chance *Chance, outside Outside) ([]Document, error) {
-	values, err := r.prepare(loaded, outside)
+// Template renders a loaded chart. It modifies the chart, which cannot be rendered again. CRDs come first and hooks
+// last.
+func (t *Templater) Template(ctx context.Context, loaded *chart.Chart, r Release) ([]Document, error) {
+	values, err := t.prepare(loaded, r)
 	if err != nil {
 		return nil, err
 	}
-	documents, err := r.render(ctx, loaded, values, chance)
+	documents, err := t.execute(ctx, loaded, r, values)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n\nUse --debug flag to render out invalid YAML", err)
 	}
 	return documents, nil
 }
 
-// prepare checks the release, settles which subcharts are on, and returns what templates see as their dot.
-func (r Release) prepare(loaded *chart.Chart, outside Outside) (common.Values, error) {
+// prepare validates the release, decides which subcharts are enabled, and returns the value of "." in templates.
+func (t *Templater) prepare(loaded *chart.Chart, r Release) (common.Values, error) {
 	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
 		return nil, fmt.Errorf("%s charts are not installable", kind)
 	}
@@ -83,18 +75,21 @@ func (r Release) prepare(loaded *chart.Chart, outside Outside) (common.Values, e
 	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
 		return nil, fmt.Errorf("release name check failed: release name %q: %w", r.Name, err)
 	}
-	if err := chartutil.ProcessDependencies(loaded, r.Values); err != nil {
+	if err := chartutil.ProcessDependencies(loaded, common.Values(r.Values)); err != nil {
 		return nil, fmt.Errorf("chart dependencies processing failed: %w", err)
 	}
-	capabilities, err := r.capabilities()
+	capabilities, err := r.capabilities(t.helmVersion)
 	if err != nil {
 		return nil, err
 	}
-	if wanted := loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, capabilities.KubeVersion.String()) {
-		return nil, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", wanted, capabilities.KubeVersion.Version)
+	if required := loaded.Metadata.KubeVersion; required != "" && !chartutil.IsCompatibleRange(required, capabilities.KubeVersion.String()) {
+		return nil, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", required, capabilities.KubeVersion.Version)
 	}
-	options := common.ReleaseOptions{Name: r.Name, Namespace: cmp.Or(r.Namespace, "default"), Revision: 1, IsInstall: true}
-	// Helm's own validation would follow a schema's references to any file or host.
+	options := common.ReleaseOptions{
+		Name: r.Name, Namespace: cmp.Or(r.Namespace, "default"),
+		Revision: r.Revision, IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade,
+	}
+	// Skip Helm's schema validation, which would follow a schema's references to any file or host.
 	dot, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, r.Values, options, capabilities, true)
 	if err != nil || r.SkipSchemaValidation {
 		return dot, err
@@ -103,13 +98,13 @@ func (r Release) prepare(loaded *chart.Chart, outside Outside) (common.Values, e
 	if err != nil {
 		return nil, err
 	}
-	if faults := validate(loaded, values, outside); faults != "" {
-		return nil, fmt.Errorf("values don't meet the specifications of the schema(s) in the following chart(s):\n%s", strings.TrimSpace(faults))
+	if violations := t.validateValues(loaded, values); violations != "" {
+		return nil, fmt.Errorf("values don't meet the specifications of the schema(s) in the following chart(s):\n%s", strings.TrimSpace(violations))
 	}
 	return dot, nil
 }
 
-func (r Release) capabilities() (*common.Capabilities, error) {
+func (r Release) capabilities(helmVersion string) (*common.Capabilities, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.HelmVersion.Version = helmVersion
 	// Helm lists its built-in versions in map order.
@@ -124,9 +119,9 @@ func (r Release) capabilities() (*common.Capabilities, error) {
 	return capabilities, nil
 }
 
-func (r Release) render(ctx context.Context, loaded *chart.Chart, dot common.Values, chance *Chance) ([]Document, error) {
-	functions := boundedFunctions(ctx)
-	maps.Copy(functions, chance.functions())
+func (t *Templater) execute(ctx context.Context, loaded *chart.Chart, r Release, dot common.Values) ([]Document, error) {
+	functions := limitedFunctions(ctx)
+	maps.Copy(functions, t.seeded.functions())
 	files, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, loaded, dot)
 	if err != nil {
 		return nil, err
@@ -149,8 +144,8 @@ func (r Release) render(ctx context.Context, loaded *chart.Chart, dot common.Val
 	return r.documents(loaded, manifests, hooks), nil
 }
 
-// documents end as they do in Helm's output, because the value of a block
-// scalar at the end of one depends on the line breaks that follow it.
+// documents puts the output in Helm's order. Each document ends with the same line breaks as in Helm's output, because
+// they are part of the value of a block scalar at its end.
 func (r Release) documents(loaded *chart.Chart, manifests []releaseutil.Manifest, hooks []*release.Hook) []Document {
 	var documents []Document
 	if r.IncludeCRDs {

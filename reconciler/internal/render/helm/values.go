@@ -3,8 +3,6 @@ package helm
 import (
 	"bytes"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
@@ -12,10 +10,10 @@ import (
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
-// Values are those given on helm's command line. Each addition wins over the ones before.
+// Values are the values given on helm's command line. Each addition overrides the earlier ones.
 type Values map[string]any
 
-// Merge adds the YAML of a values file.
+// Merge merges in the YAML of a values file. The name is used in error messages.
 func (v *Values) Merge(name string, text []byte) error {
 	if err := yamltext.Check(text); err != nil {
 		return fmt.Errorf("failed to parse %s: %w", name, err)
@@ -28,17 +26,17 @@ func (v *Values) Merge(name string, text []byte) error {
 	return nil
 }
 
-// Set is --set, which guesses at the value's type.
+// Set applies --set name=value, which infers the value's type. An unescaped comma starts another assignment.
 func (v Values) Set(name, value string) error {
-	return flagError("--set", strvals.ParseInto(name+"="+escapeCommas(value), v))
+	return flagError("--set", strvals.ParseInto(name+"="+value, v))
 }
 
-// SetString is --set-string.
+// SetString applies --set-string name=value.
 func (v Values) SetString(name, value string) error {
-	return flagError("--set-string", strvals.ParseIntoString(name+"="+escapeCommas(value), v))
+	return flagError("--set-string", strvals.ParseIntoString(name+"="+value, v))
 }
 
-// SetFile is --set-file, given the file's content.
+// SetFile applies --set-file, given the file's content.
 func (v Values) SetFile(name string, content []byte) error {
 	read := func([]rune) (any, error) { return string(content), nil }
 	return flagError("--set-file", strvals.ParseIntoFile(name+"=file", v, read))
@@ -49,14 +47,4 @@ func flagError(flag string, err error) error {
 		return fmt.Errorf("failed parsing %s data: %w", flag, err)
 	}
 	return nil
-}
-
-var comma = regexp.MustCompile(`\\?,`)
-
-// escapeCommas keeps a comma from starting another assignment, except in a {list}.
-func escapeCommas(value string) string {
-	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
-		return value
-	}
-	return comma.ReplaceAllLiteralString(value, `\,`)
 }

@@ -1,103 +1,79 @@
-// Package kustomize does what kustomize build does, with no git or helm program.
+// Package kustomize builds a kustomization as kustomize build does, without running git or helm.
 //
-// Kustomize's library would run those programs, and reach the network unchecked,
-// for whatever is remote. So it is shown a file system in which each kustomization
-// has been rewritten to name local files only, with the remote things put in place.
+// For remote bases, charts and URLs, the Kustomize library would run those programs and use the network unchecked. So
+// it is given a file system in which every kustomization is rewritten to refer to local files only, and in which the
+// remote content has been placed.
 package kustomize
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"path"
-	"strings"
 
-	"github.com/spf13/pflag"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
-	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/manifest"
 )
 
-// turn is held for each build, because the library keeps its OpenAPI schema in
-// a global. It is a channel so that waiting for it can time out.
-var turn = make(chan struct{}, 1)
-
-// Outside is what a build may ask for beyond its own files.
-type Outside interface {
-	helm.Outside
-	// Checkout returns the files of a git repository at a branch, tag or commit.
-	Checkout(url, ref string) (*tree.Tree, error)
-}
-
-// Options are the arguments of a build.
-type Options struct {
-	// Edits are made to the topmost kustomization first.
-	Edits *api.ApplicationSourceKustomize
-	// Flags are those of kustomize build, as written in argocd-cm.
-	Flags string
-	// The rest are for helmCharts.
-	KubeVersion string
-	APIVersions []string
-	Chance      *helm.Chance
-}
+// buildLock is held during each build, because the library keeps its OpenAPI schema in a global variable. It is a
+// channel so that waiting for it can time out.
+var buildLock = make(chan struct{}, 1)
 
 // build is the state of one run of kustomize build.
 type build struct {
 	Options
-	flags
-	ctx     context.Context
-	outside Outside
-	view    *view
-	top     string
-	// namespaces holds what each directory's charts inherit from the kustomizations above it.
+	ctx       context.Context
+	fetcher   render.Fetcher
+	templater *helm.Templater
+	fs        *fileSystem
+	topDir    string
+	// namespaces holds, by directory, the namespace that charts inherit from the kustomizations above them.
 	namespaces map[string]string
-	// gathering has the directories whose plugin configurations are being built.
-	gathering map[string]bool
-	// customSchema says that the library's global has to be put back afterwards.
+	// pluginDirs has the directories of plugin configurations that are being built, to detect cycles.
+	pluginDirs map[string]bool
+	// customSchema is true if a kustomization sets the library's global schema, which must then be reset.
 	customSchema bool
-	// fault is the first error in rewriting, which the library would take for a missing file.
-	fault error
+	// rewriteErr is the first error from rewriting a kustomization. The library would report it as a missing file.
+	rewriteErr error
 }
 
-// Build renders the kustomization in a directory.
-func Build(ctx context.Context, files *tree.Tree, dir string, options Options, outside Outside) ([]manifest.Manifest, error) {
-	b := &build{Options: options, ctx: ctx, outside: outside, top: path.Join(sourceMount, dir),
-		namespaces: map[string]string{}, gathering: map[string]bool{}}
-	b.view = newView(ctx, files, b.kustomization)
+// Build renders the kustomization in a directory. The error is a [*render.Error]. In its message, the paths of the
+// tree's files begin with [Root].
+func Build(ctx context.Context, files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
+	b := &build{
+		Options: options, ctx: ctx, fetcher: fetcher, templater: helm.NewTemplater(options.HelmEnvironment, fetcher),
+		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{},
+	}
+	b.fs = newFileSystem(ctx, files, b.rewriteKustomization)
 	text, err := b.output()
 	if err != nil {
-		command := strings.Join(append([]string{"kustomize build", b.top}, strings.Fields(options.Flags)...), " ")
-		message := fmt.Sprintf("`%s` failed exit status 1: Error: %v", command, err)
-		file, line := b.view.blame(err)
-		return nil, &manifest.Error{File: file, Line: line, Err: reworded{strings.ReplaceAll(message, sourceMount, manifest.CachedSource), err}}
+		return render.Result{}, b.buildError(err)
 	}
-	found, err := manifest.Split(text)
-	b.view.attribute(found)
-	return found, err
+	manifests, err := render.Split(text)
+	if err != nil {
+		return render.Result{}, err
+	}
+	b.fs.locateManifests(manifests)
+	return b.templater.Result(manifests), nil
 }
 
-// reworded is an error under another text.
-type reworded struct {
-	text  string
-	cause error
+func (b *build) buildError(cause error) error {
+	err := render.NewError(render.BuildFailed, cause).At(b.fs.locateError(cause))
+	if typed, ok := errors.AsType[*render.Error](cause); ok {
+		err.Failure, err.Subject = typed.Failure, typed.Subject
+	}
+	return err
 }
 
-func (e reworded) Error() string { return e.text }
-func (e reworded) Unwrap() error { return e.cause }
-
+// output runs the build under the lock, and returns its YAML.
 func (b *build) output() ([]byte, error) {
-	if err := b.parse(b.Flags); err != nil {
-		return nil, err
-	}
 	select {
-	case turn <- struct{}{}:
+	case buildLock <- struct{}{}:
 	case <-b.ctx.Done():
 		return nil, context.Cause(b.ctx)
 	}
@@ -105,9 +81,13 @@ func (b *build) output() ([]byte, error) {
 		if b.customSchema {
 			openapi.ResetOpenAPI()
 		}
-		<-turn
+		<-buildLock
 	}()
-	resources, err := b.run(b.top, b.order)
+	order := krusty.ReorderOptionUnspecified
+	if b.Flags.Reorder != nil {
+		order = krusty.ReorderOption(*b.Flags.Reorder)
+	}
+	resources, err := b.run(b.topDir, order)
 	if err != nil {
 		return nil, err
 	}
@@ -116,41 +96,16 @@ func (b *build) output() ([]byte, error) {
 
 func (b *build) run(dir string, order krusty.ReorderOption) (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
-	options.Reorder, options.LoadRestrictions, options.AddManagedbyLabel = order, b.restrictions, b.managedBy
-	resources, err := krusty.MakeKustomizer(options).Run(b.view, dir)
+	options.Reorder, options.AddManagedbyLabel = order, b.Flags.AddManagedByLabel
+	if b.Flags.NoLoadRestrictions {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	resources, err := krusty.MakeKustomizer(options).Run(b.fs, dir)
 	switch {
-	case b.fault != nil:
-		return nil, b.fault
-	case err != nil && b.view.unread != nil:
-		return nil, b.view.unread
+	case b.rewriteErr != nil:
+		return nil, b.rewriteErr
+	case err != nil && b.fs.readErr != nil:
+		return nil, b.fs.readErr
 	}
 	return resources, err
-}
-
-// flags are those of kustomize build that change its answer.
-type flags struct {
-	helm, plugins, managedBy bool
-	restrictions             types.LoadRestrictions
-	order                    krusty.ReorderOption
-}
-
-func (f *flags) parse(text string) error {
-	set := pflag.NewFlagSet("build", pflag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	set.ParseErrorsAllowlist.UnknownFlags = true
-	set.BoolVar(&f.helm, "enable-helm", false, "")
-	set.BoolVar(&f.plugins, "enable-alpha-plugins", false, "")
-	set.BoolVar(&f.managedBy, "enable-managedby-label", false, "")
-	order := set.String("reorder", string(krusty.ReorderOptionUnspecified), "")
-	restrictor := set.String("load-restrictor", types.LoadRestrictionsRootOnly.String(), "")
-	if err := set.Parse(strings.Fields(text)); err != nil {
-		return err
-	}
-	f.order = krusty.ReorderOption(*order)
-	for _, f.restrictions = range []types.LoadRestrictions{types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone} {
-		if *restrictor == f.restrictions.String() {
-			return nil
-		}
-	}
-	return errors.New("illegal flag value --load-restrictor " + *restrictor + "; legal values: [LoadRestrictionsRootOnly LoadRestrictionsNone]")
 }

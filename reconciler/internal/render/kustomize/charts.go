@@ -16,22 +16,23 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 )
 
-// chartRequest is an entry of helmCharts, or a HelmChartInflationGenerator.
-type chartRequest struct {
+// chartConfig is an entry of helmCharts, or a HelmChartInflationGenerator.
+type chartConfig struct {
 	types.HelmGlobals
 	types.HelmChart
 }
 
-// inflate renders a chart into the text of a file of resources.
-func (b *build) inflate(dir string, request chartRequest) ([]byte, error) {
-	if !b.helm {
-		return nil, errors.New("trouble configuring builtin HelmChartInflationGenerator: in argocd-cm, kustomize.buildOptions: must specify --enable-helm")
+// inflate renders a chart, and returns YAML that can be listed under resources.
+func (b *build) inflate(dir string, config chartConfig) ([]byte, error) {
+	if !b.Flags.EnableHelm {
+		return nil, &render.Error{Failure: render.HelmDisabled, Message: "trouble configuring builtin HelmChartInflationGenerator: must specify --enable-helm"}
 	}
-	files, chartDir, err := b.findChart(dir, request)
+	files, chartDir, err := b.findChart(dir, config)
 	if err != nil {
 		return nil, err
 	}
@@ -40,52 +41,53 @@ func (b *build) inflate(dir string, request chartRequest) ([]byte, error) {
 		return nil, err
 	}
 	defaults, _ := files.ReadFile(path.Join(chartDir, "values.yaml")) // a chart may have none
-	values, err := b.chartValues(dir, request.HelmChart, defaults)
+	values, err := b.chartValues(dir, config.HelmChart, defaults)
 	if err != nil {
 		return nil, err
 	}
 	release := helm.Release{
-		Name: cmp.Or(request.ReleaseName, request.NameTemplate, "release-name"), Namespace: request.Namespace, Values: values,
-		KubeVersion: cmp.Or(b.KubeVersion, request.KubeVersion), APIVersions: b.APIVersions,
-		IncludeCRDs: request.IncludeCRDs, SkipTests: request.SkipTests, SkipHooks: request.SkipHooks,
+		Name: cmp.Or(config.ReleaseName, config.NameTemplate, "release-name"), Namespace: config.Namespace, Revision: 1, Values: values,
+		KubeVersion: cmp.Or(b.KubeVersion, config.KubeVersion), APIVersions: b.APIVersions,
+		IncludeCRDs: config.IncludeCRDs, SkipTests: config.SkipTests, SkipHooks: config.SkipHooks,
 	}
 	if len(release.APIVersions) == 0 {
-		release.APIVersions = request.ApiVersions
+		release.APIVersions = config.ApiVersions
 	}
-	documents, err := helm.Template(b.ctx, loaded, release, b.Chance, b.outside)
+	documents, err := b.templater.Template(b.ctx, loaded, release)
 	if err != nil {
 		return nil, err
 	}
-	return markGenerated(documents)
+	return annotateAsHelmGenerated(documents)
 }
 
-// findChart prefers a copy in the chart home to a download.
-func (b *build) findChart(dir string, request chartRequest) (*tree.Tree, string, error) {
-	if request.Name == "" {
+// findChart returns the tree and directory of a chart. It downloads the chart only if chartHome has no copy.
+func (b *build) findChart(dir string, config chartConfig) (filetree.FS, string, error) {
+	if config.Name == "" {
 		return nil, "", errors.New("chart name cannot be empty")
 	}
-	home := path.Join(dir, cmp.Or(request.ChartHome, types.HelmDefaultHome))
-	if request.Version != "" && request.Repo != "" {
-		home = path.Join(home, request.Name+"-"+request.Version)
+	home := path.Join(dir, cmp.Or(config.ChartHome, types.HelmDefaultHome))
+	if config.Version != "" && config.Repo != "" {
+		home = path.Join(home, config.Name+"-"+config.Version)
 	}
-	local := path.Join(home, request.Name)
-	_, err := b.view.stat(local)
+	local := path.Join(home, config.Name)
+	_, err := b.fs.stat(local)
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
-		_, files, within, splitErr := b.view.split(local)
-		return files, within, cmp.Or(err, splitErr)
-	case request.Repo == "":
+		_, files, relative, splitErr := b.fs.split(local)
+		return files, relative, cmp.Or(err, splitErr)
+	case config.Repo == "":
 		return nil, "", fmt.Errorf("no repo specified for pull, no chart found at '%s'", local)
 	}
-	constraint := request.Version
-	if constraint == "" && request.Devel {
+	constraint := config.Version
+	if constraint == "" && config.Devel {
 		constraint = ">0.0.0-0"
 	}
-	files, err := b.outside.Chart(request.Repo, request.Name, constraint)
+	files, err := b.fetcher.Chart(config.Repo, config.Name, constraint)
 	return files, ".", err
 }
 
-// chartValues combines valuesFile, or else the chart's own, with valuesInline and then additionalValuesFiles.
+// chartValues starts from valuesFile, or from the chart's default values in text if there is none. It merges in
+// valuesInline and then additionalValuesFiles.
 func (b *build) chartValues(dir string, chart types.HelmChart, text []byte) (helm.Values, error) {
 	var err error
 	if chart.ValuesFile != "" {
@@ -114,19 +116,19 @@ func (b *build) chartValues(dir string, chart types.HelmChart, text []byte) (hel
 	return values, nil
 }
 
-func mergeInline(fileText []byte, inlineValues map[string]any, how string) ([]byte, error) {
+func mergeInline(fileText []byte, inlineValues map[string]any, mode string) ([]byte, error) {
 	merged, err := kyaml.FromMap(inlineValues)
 	if err != nil {
 		return nil, err
 	}
 	file, err := kyaml.Parse(string(fileText))
 	switch {
-	case how != "" && how != "override" && how != "merge" && how != "replace":
+	case mode != "" && mode != "override" && mode != "merge" && mode != "replace":
 		return nil, errors.New("valuesMerge must be one of [merge override replace]")
-	case how == "replace" || errors.Is(err, io.EOF):
+	case mode == "replace" || errors.Is(err, io.EOF):
 		err = nil
 	case err != nil:
-	case how == "merge":
+	case mode == "merge":
 		merged, err = merge2.Merge(file, merged, kyaml.MergeOptions{})
 	default:
 		merged, err = merge2.Merge(merged, file, kyaml.MergeOptions{})
@@ -141,8 +143,8 @@ func mergeInline(fileText []byte, inlineValues map[string]any, how string) ([]by
 	return kyaml.Marshal(values)
 }
 
-// markGenerated tells the library that objects came from a chart, so that it leaves their namespaces alone.
-func markGenerated(documents []helm.Document) ([]byte, error) {
+// annotateAsHelmGenerated marks objects as coming from a chart, so that the library does not change their namespaces.
+func annotateAsHelmGenerated(documents []helm.Document) ([]byte, error) {
 	var text strings.Builder
 	for _, document := range documents {
 		text.WriteString("---\n" + document.Text)

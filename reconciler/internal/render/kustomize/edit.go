@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,11 +12,12 @@ import (
 	"sigs.k8s.io/kustomize/api/pkg/util"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
-// edit makes the changes that Argo CD makes with kustomize edit.
-func edit(k *types.Kustomization, edits api.ApplicationSourceKustomize, exists func(name string) bool) error {
+// applyEdits changes a kustomization as kustomize edit does. The function exists looks up a path relative to the
+// kustomization.
+func applyEdits(k *types.Kustomization, edits Edits, exists func(name string) bool) error {
 	k.NamePrefix = cmp.Or(edits.NamePrefix, k.NamePrefix)
 	k.NameSuffix = cmp.Or(edits.NameSuffix, k.NameSuffix)
 	k.Namespace = cmp.Or(edits.Namespace, k.Namespace)
@@ -26,16 +26,16 @@ func edit(k *types.Kustomization, edits api.ApplicationSourceKustomize, exists f
 			k.Components = append(k.Components, component)
 		}
 	}
+	k.Patches = append(k.Patches, edits.Patches...)
 	return cmp.Or(
 		setImages(k, edits.Images),
 		setReplicas(k, edits.Replicas),
 		addLabels(k, edits),
-		addPairs(&k.CommonAnnotations, edits.CommonAnnotations, "annotation", edits.ForceCommonAnnotations),
-		addPatches(k, edits.Patches),
+		addPairs(&k.CommonAnnotations, edits.Annotations, "annotation", edits.ForceAnnotations),
 	)
 }
 
-// setImages takes "name:tag", "name@digest" and "name=other:tag". A part written as * stays as it was.
+// setImages accepts "name:tag", "name@digest" and "name=other:tag". A part that is written as * keeps its old value.
 func setImages(k *types.Kustomization, settings []string) error {
 	if len(settings) == 0 {
 		return nil
@@ -66,11 +66,14 @@ func setImages(k *types.Kustomization, settings []string) error {
 	return nil
 }
 
-func setReplicas(k *types.Kustomization, replicas []api.KustomizeReplica) error {
+func setReplicas(k *types.Kustomization, replicas []Replica) error {
 	for _, replica := range replicas {
-		count, err := strconv.ParseInt(replica.Count.String(), 10, 32)
+		count, err := strconv.ParseInt(replica.Count, 10, 32)
 		if err != nil {
-			return fmt.Errorf("expected integer value for count. Received: %s", replica.Count.String())
+			return &render.Error{
+				Failure: render.InvalidReplicaCount, Subject: replica.Count,
+				Message: fmt.Sprintf("the replica count of %s is %q, which is not an integer", replica.Name, replica.Count),
+			}
 		}
 		k.Replicas = slices.DeleteFunc(k.Replicas, func(r types.Replica) bool { return r.Name == replica.Name })
 		k.Replicas = append(k.Replicas, types.Replica{Name: replica.Name, Count: count})
@@ -78,14 +81,14 @@ func setReplicas(k *types.Kustomization, replicas []api.KustomizeReplica) error 
 	return nil
 }
 
-func addLabels(k *types.Kustomization, edits api.ApplicationSourceKustomize) error {
+func addLabels(k *types.Kustomization, edits Edits) error {
 	switch {
-	case len(edits.CommonLabels) == 0:
+	case len(edits.Labels) == 0:
 		return nil
 	case edits.LabelIncludeTemplates && !edits.LabelWithoutSelector:
 		return errors.New("--without-selector flag must be specified for --include-templates to work")
 	case !edits.LabelWithoutSelector:
-		return addPairs(&k.CommonLabels, edits.CommonLabels, "label", edits.ForceCommonLabels) //nolint:staticcheck // kustomize edit writes the old field
+		return addPairs(&k.CommonLabels, edits.Labels, "label", edits.ForceLabels) //nolint:staticcheck // kustomize edit writes the old field
 	}
 	i := slices.IndexFunc(k.Labels, func(l types.Label) bool {
 		return !l.IncludeSelectors && l.IncludeTemplates == edits.LabelIncludeTemplates
@@ -93,12 +96,12 @@ func addLabels(k *types.Kustomization, edits api.ApplicationSourceKustomize) err
 	if i < 0 {
 		i, k.Labels = len(k.Labels), append(k.Labels, types.Label{IncludeTemplates: edits.LabelIncludeTemplates})
 	}
-	return addPairs(&k.Labels[i].Pairs, edits.CommonLabels, "label", edits.ForceCommonLabels)
+	return addPairs(&k.Labels[i].Pairs, edits.Labels, "label", edits.ForceLabels)
 }
 
 func addPairs(to *map[string]string, pairs map[string]string, noun string, force bool) error {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		if _, taken := (*to)[key]; taken && !force {
+		if _, exists := (*to)[key]; exists && !force {
 			return fmt.Errorf("%s %s already in kustomization file. Use --force to override.", noun, key) //nolint:staticcheck // Kustomize's wording
 		}
 		if *to == nil {
@@ -107,14 +110,4 @@ func addPairs(to *map[string]string, pairs map[string]string, noun string, force
 		(*to)[key] = pairs[key]
 	}
 	return nil
-}
-
-func addPatches(k *types.Kustomization, patches []api.KustomizePatch) error {
-	var converted []types.Patch
-	text, err := json.Marshal(patches)
-	if err == nil {
-		err = json.Unmarshal(text, &converted)
-	}
-	k.Patches = append(k.Patches, converted...)
-	return err
 }

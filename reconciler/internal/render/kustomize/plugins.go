@@ -12,21 +12,20 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/tree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 )
 
-// inlinePlugins writes out the configurations behind a list of generators,
-// transformers or validators, so that the library runs only what was looked at
-// here. Those that ask for a chart are returned apart.
-func (b *build) inlinePlugins(dir string, entries []string) (inline []string, charts []chartRequest, err error) {
+// inlinePlugins replaces a list of generators, transformers or validators with their inline configurations, so that
+// the library runs only plugins that were checked here. Chart generators are returned separately.
+func (b *build) inlinePlugins(dir string, entries []string) (inline []string, charts []chartConfig, err error) {
 	for _, entry := range entries {
-		configurations, err := b.configurations(dir, entry)
+		configurations, err := b.readPluginConfigs(dir, entry)
 		if err != nil {
-			return nil, nil, fmt.Errorf("accumulating resources from '%s': %w", remote.Redact(entry), err)
+			return nil, nil, fmt.Errorf("accumulating resources from '%s': %w", fetch.Redact(entry), err)
 		}
 		for _, configuration := range configurations.Resources() {
-			text, err := b.vetted(dir, configuration)
+			text, err := b.builtinPluginConfig(dir, configuration)
 			if err != nil {
 				return nil, nil, err
 			}
@@ -34,7 +33,7 @@ func (b *build) inlinePlugins(dir string, entries []string) (inline []string, ch
 				inline = append(inline, string(text))
 				continue
 			}
-			var chart chartRequest
+			var chart chartConfig
 			if err := json.Unmarshal(text, &chart); err != nil {
 				return nil, nil, err
 			}
@@ -44,13 +43,14 @@ func (b *build) inlinePlugins(dir string, entries []string) (inline []string, ch
 	return inline, charts, nil
 }
 
-// vetted returns a built-in plugin's configuration with its files at hand.
-func (b *build) vetted(dir string, configuration *resource.Resource) ([]byte, error) {
+// builtinPluginConfig returns a plugin's configuration as JSON, with its URLs replaced by local copies. It returns an
+// error for a plugin that is not built in.
+func (b *build) builtinPluginConfig(dir string, configuration *resource.Resource) ([]byte, error) {
 	kind := configuration.GetKind()
 	switch {
 	case configuration.GetApiVersion() == konfig.BuiltinPluginApiVersion:
-	case b.plugins:
-		return nil, remote.Missingf(remote.Plugin, kind, "the Kustomize plugin %s is never run by gitopsim", kind)
+	case b.Flags.EnablePlugins:
+		return nil, fetch.Missingf(fetch.Plugin, kind, "the Kustomize plugin %s is never run by gitopsim", kind)
 	default:
 		return nil, types.NewErrOnlyBuiltinPluginsAllowed(kind)
 	}
@@ -64,8 +64,8 @@ func (b *build) vetted(dir string, configuration *resource.Resource) ([]byte, er
 	return json.Marshal(fields)
 }
 
-// configurations reads an entry, which is YAML, a file or a directory.
-func (b *build) configurations(dir, entry string) (resmap.ResMap, error) {
+// readPluginConfigs reads the configurations in an entry, which is inline YAML, a file or a directory.
+func (b *build) readPluginConfigs(dir, entry string) (resmap.ResMap, error) {
 	factory := resmap.NewFactory(provider.NewDepProvider().GetResourceFactory())
 	if inline, err := factory.NewResMapFromBytes([]byte(entry)); err == nil {
 		return inline, nil
@@ -74,8 +74,8 @@ func (b *build) configurations(dir, entry string) (resmap.ResMap, error) {
 	if err != nil {
 		return nil, err
 	}
-	if location := path.Join(dir, entry); b.view.IsDir(location) {
-		return b.gather(location)
+	if location := path.Join(dir, entry); b.fs.IsDir(location) {
+		return b.buildPluginDir(location)
 	}
 	text, err := b.load(dir, entry)
 	if err != nil {
@@ -84,18 +84,18 @@ func (b *build) configurations(dir, entry string) (resmap.ResMap, error) {
 	return factory.NewResMapFromBytes(text)
 }
 
-// gather builds a directory of configurations. These are often marked as local,
-// which would keep them out of the output, so a kustomization above unmarks them.
-func (b *build) gather(location string) (resmap.ResMap, error) {
-	actual, err := b.view.stat(location)
+// buildPluginDir builds a directory of plugin configurations. They often have the local-config annotation, which would
+// drop them from the output, so the directory is built through a wrapper that sets the annotation to false.
+func (b *build) buildPluginDir(location string) (resmap.ResMap, error) {
+	resolved, err := b.fs.stat(location)
 	if err != nil {
 		return nil, err
 	}
-	if b.gathering[actual.Path] {
+	if b.pluginDirs[resolved.Path] {
 		return nil, fmt.Errorf("cycle detected: '%s' is among its own plugins", location)
 	}
-	b.gathering[actual.Path] = true
-	defer delete(b.gathering, actual.Path)
+	b.pluginDirs[resolved.Path] = true
+	defer delete(b.pluginDirs, resolved.Path)
 	text, err := json.Marshal(types.Kustomization{
 		Resources:         []string{".." + location},
 		CommonAnnotations: map[string]string{konfig.IgnoredByKustomizeAnnotation: "false"},
@@ -103,26 +103,26 @@ func (b *build) gather(location string) (resmap.ResMap, error) {
 	if err != nil {
 		return nil, err
 	}
-	above, err := tree.FromFiles(map[string]tree.Content{konfig.DefaultKustomizationFileName(): {Data: text}})
+	wrapper, err := filetree.FromFiles(map[string]filetree.Content{konfig.DefaultKustomizationFileName(): {Data: text}})
 	if err != nil {
 		return nil, err
 	}
-	return b.run(b.view.mount(above), krusty.ReorderOptionNone)
+	return b.run(b.fs.mount(wrapper), krusty.ReorderOptionNone)
 }
 
-// load reads a file that a kustomization names, under the build's load restrictions.
+// load reads a file that a kustomization refers to, under the build's load restrictions.
 func (b *build) load(dir, name string) ([]byte, error) {
-	if remote.IsHTTP(name) {
-		return b.outside.Get(name)
+	if fetch.IsHTTP(name) {
+		return b.fetcher.Get(name)
 	}
-	entry, err := b.view.stat(path.Join(dir, name))
+	entry, err := b.fs.stat(path.Join(dir, name))
 	if err != nil {
 		return nil, err
 	}
-	if b.restrictions == types.LoadRestrictionsRootOnly && !inside(entry.Path, dir) {
+	if !b.Flags.NoLoadRestrictions && !isUnder(entry.Path, dir) {
 		return nil, fmt.Errorf("security; file '%s' is not in or below '%s'", entry.Path, dir)
 	}
-	return b.view.ReadFile(entry.Path)
+	return b.fs.ReadFile(entry.Path)
 }
 
-func inside(name, dir string) bool { return len(name) > len(dir) && name[:len(dir)+1] == dir+"/" }
+func isUnder(name, dir string) bool { return len(name) > len(dir) && name[:len(dir)+1] == dir+"/" }

@@ -12,24 +12,24 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
-// kustomization returns what the library is to read in place of a directory's kustomization.
-func (b *build) kustomization(dir string, text []byte) ([]byte, error) {
+// rewriteKustomization returns the text that the library reads in place of a directory's kustomization.
+func (b *build) rewriteKustomization(dir string, text []byte) ([]byte, error) {
 	rewritten, err := b.rewrite(dir, text)
-	b.fault = cmp.Or(b.fault, err)
+	b.rewriteErr = cmp.Or(b.rewriteErr, err)
 	return rewritten, err
 }
 
 func (b *build) rewrite(dir string, text []byte) ([]byte, error) {
 	var k types.Kustomization
 	if k.Unmarshal(text) != nil {
-		return text, nil // the library refuses it too, and says where it was included from
+		return text, nil // the library rejects it too, and its error says where it was included from
 	}
 	k.FixKustomization()
-	if b.Edits != nil && b.isTop(dir) {
-		if err := edit(&k, *b.Edits, func(name string) bool { return b.view.Exists(path.Join(dir, name)) }); err != nil {
+	if b.isTop(dir) {
+		if err := applyEdits(&k, b.Edits, func(name string) bool { return b.fs.Exists(path.Join(dir, name)) }); err != nil {
 			return nil, err
 		}
 	}
@@ -47,7 +47,7 @@ func (b *build) rewrite(dir string, text []byte) ([]byte, error) {
 	if err := b.replaceRemotes(dir, &k); err != nil {
 		return nil, err
 	}
-	// An empty list of resources is what tells a deliberately empty kustomization from an empty file.
+	// An empty list of resources distinguishes a deliberately empty kustomization from an empty file.
 	fields := map[string]any{"resources": []any{}}
 	text, err := json.Marshal(k)
 	if err == nil {
@@ -63,11 +63,12 @@ func (b *build) rewrite(dir string, text []byte) ([]byte, error) {
 }
 
 func (b *build) isTop(dir string) bool {
-	top, err := b.view.stat(b.top)
+	top, err := b.fs.stat(b.topDir)
 	return err == nil && top.Path == dir
 }
 
-// replaceRemotes takes out of a kustomization its remote bases, its charts and its plugin configurations.
+// replaceRemotes replaces a kustomization's remote bases and charts with local files, and inlines its plugin
+// configurations.
 func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 	namespace := cmp.Or(k.Namespace, b.namespaces[dir])
 	for _, entries := range [][]string{k.Resources, k.Components} {
@@ -79,10 +80,10 @@ func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 			b.namespaces[path.Join(dir, entries[i])] = namespace
 		}
 	}
-	var charts []chartRequest
+	var charts []chartConfig
 	for _, chart := range k.HelmCharts {
 		chart.Namespace = cmp.Or(chart.Namespace, namespace)
-		charts = append(charts, chartRequest{HelmGlobals: *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), HelmChart: chart})
+		charts = append(charts, chartConfig{HelmGlobals: *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), HelmChart: chart})
 	}
 	k.HelmCharts, k.HelmGlobals = nil, nil
 	for _, entries := range []*[]string{&k.Generators, &k.Transformers, &k.Validators} {
@@ -97,19 +98,19 @@ func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 		if err != nil {
 			return fmt.Errorf("helm chart %s: %w", chart.Name, err)
 		}
-		k.Resources = append(k.Resources, b.view.add(dir, text))
+		k.Resources = append(k.Resources, b.fs.addFile(dir, text))
 	}
 	return nil
 }
 
-// namesFiles reports whether a field, in a kustomization or a built-in plugin's
-// configuration, holds files. The library matches field names in any case.
-func namesFiles(field string) bool {
+// isFileField reports whether a field of a kustomization, or of a built-in plugin's configuration, holds file names.
+// It ignores case, as the library does.
+func isFileField(field string) bool {
 	fields := []string{"path", "paths", "files", "env", "envs", "crds", "configurations", "patchesStrategicMerge", "targetFilePath"}
 	return slices.ContainsFunc(fields, func(name string) bool { return strings.EqualFold(name, field) })
 }
 
-// fetchFiles replaces each URL that stands for a file by the name of a local copy.
+// fetchFiles downloads each URL in a file field, and replaces the URL with the name of the local copy.
 func (b *build) fetchFiles(dir string, fields map[string]any) error {
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		var err error
@@ -132,7 +133,7 @@ func (b *build) fetchField(dir, field string, value any) (any, error) {
 			}
 		}
 	case string:
-		if err := yamltext.Check([]byte(value)); err != nil { // it may be an inline patch
+		if err := yamltext.Check([]byte(value)); err != nil { // the string may be an inline patch
 			return nil, fmt.Errorf("%s: %w", field, err)
 		}
 		key, url := "", value
@@ -142,9 +143,9 @@ func (b *build) fetchField(dir, field string, value any) (any, error) {
 				key, url = name+"=", source
 			}
 		}
-		if namesFiles(field) && remote.IsHTTP(url) {
-			content, err := b.outside.Get(url)
-			return key + b.view.add(dir, content), err
+		if isFileField(field) && fetch.IsHTTP(url) {
+			content, err := b.fetcher.Get(url)
+			return key + b.fs.addFile(dir, content), err
 		}
 	}
 	return value, nil

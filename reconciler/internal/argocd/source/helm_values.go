@@ -1,0 +1,212 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
+)
+
+// fileRef is the path of a file in a checkout or, if files is nil, a URL.
+type fileRef struct {
+	files *filetree.Tree
+	name  string
+}
+
+func (p fileRef) isGlob() bool { return p.files != nil && strings.ContainsAny(p.name, "*?[") }
+
+// resolveFile resolves an entry of valueFiles or fileParameters.
+func (j *job) resolveFile(dir, name string) (fileRef, error) {
+	files := j.files
+	if ref, rest, _ := strings.Cut(name, "/"); j.refSources[ref].files != nil {
+		files, name = j.refSources[ref].files, "/"+rest
+	}
+	name = j.expandEnv(name)
+	if address, err := url.Parse(name); err == nil && address.Scheme != "" {
+		allowed := j.Settings.ValuesFileSchemes
+		if allowed == nil {
+			allowed = []string{"https", "http"}
+		}
+		if !slices.ContainsFunc(allowed, func(scheme string) bool { return strings.EqualFold(scheme, address.Scheme) }) {
+			return fileRef{}, fmt.Errorf("the URL scheme '%s' is not allowed", address.Scheme)
+		}
+		if !fetch.IsHTTP(name) {
+			return fileRef{}, fetch.Missingf(fetch.Plugin, address.Scheme, "the Helm plugin for %s:// files is never run by gitopsim", address.Scheme)
+		}
+		return fileRef{name: name}, nil
+	}
+	name, err := resolvePath(dir, name)
+	return fileRef{files, name}, err
+}
+
+// valueFiles lists the value files in the order in which they are merged. Each appears once. A file that is listed
+// explicitly keeps its position, even if a glob matches it too.
+func (j *job) valueFiles(dir string, spec api.ApplicationSourceHelm) ([]fileRef, error) {
+	listed := make([]fileRef, len(spec.ValueFiles))
+	for i, name := range spec.ValueFiles {
+		var err error
+		if listed[i], err = j.resolveFile(dir, name); err != nil {
+			return nil, fmt.Errorf("error resolving value file path: %w", err)
+		}
+	}
+	var all []fileRef
+	for i, p := range listed {
+		matches := []fileRef{p}
+		if p.isGlob() {
+			var err error
+			if matches, err = p.glob(); err != nil {
+				return nil, fmt.Errorf("error expanding glob pattern %q: %w", spec.ValueFiles[i], err)
+			}
+			if len(matches) == 0 && !spec.IgnoreMissingValueFiles {
+				return nil, fmt.Errorf("values file glob %q matched no files", spec.ValueFiles[i])
+			}
+			matches = slices.DeleteFunc(matches, func(match fileRef) bool { return slices.Contains(listed, match) })
+		}
+		for _, match := range matches {
+			if !slices.Contains(all, match) && (!spec.IgnoreMissingValueFiles || !match.isMissing()) {
+				all = append(all, match)
+			}
+		}
+	}
+	return all, nil
+}
+
+func (p fileRef) isMissing() bool {
+	if p.files == nil {
+		return false
+	}
+	_, err := p.files.Stat(p.name)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// glob returns the files that match. A directory's own files come before those in its subdirectories.
+func (p fileRef) glob() ([]fileRef, error) {
+	if !doublestar.ValidatePattern(p.name) {
+		return nil, doublestar.ErrBadPattern
+	}
+	root, _ := doublestar.SplitPattern(p.name)
+	var matches []fileRef
+	err := filetree.Walk(p.files, root, func(entry filetree.Entry) error {
+		if entry.Kind == filetree.Submodule {
+			return fs.SkipDir
+		}
+		if doublestar.MatchUnvalidated(p.name, entry.Path) && filetree.IsFile(p.files, entry.Path) {
+			matches = append(matches, fileRef{p.files, entry.Path})
+		}
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	dirs := func(p fileRef) []string { elements := strings.Split(p.name, "/"); return elements[:len(elements)-1] }
+	slices.SortStableFunc(matches, func(a, b fileRef) int { return slices.Compare(dirs(a), dirs(b)) })
+	return matches, err
+}
+
+func (j *job) readFile(p fileRef) ([]byte, error) {
+	if p.files == nil {
+		return j.Get(p.name)
+	}
+	content, err := p.files.ReadFile(p.name)
+	if err != nil {
+		return nil, fmt.Errorf("open %s/%s: %w", cachedSource, p.name, errors.Unwrap(err))
+	}
+	return content, nil
+}
+
+// mergeValues merges the values in rising precedence: value files, then valuesObject (or values, if there is no
+// valuesObject), then parameters, then file parameters.
+func (j *job) mergeValues(dir string, files []fileRef, spec api.ApplicationSourceHelm) (helm.Values, error) {
+	values := helm.Values{}
+	for _, file := range files {
+		text, err := j.readFile(file)
+		if err != nil {
+			return nil, err
+		}
+		if err := values.Merge(fetch.Redact(file.name), text); err != nil {
+			return nil, &manifestError{message: err.Error(), file: file.name, line: render.YAMLErrorLine(err), cause: err}
+		}
+	}
+	inline := []byte(spec.Values)
+	if spec.ValuesObject != nil && spec.ValuesObject.Raw != nil {
+		inline = spec.ValuesObject.Raw
+	}
+	if err := values.Merge("source.helm.values", inline); err != nil {
+		return nil, err
+	}
+	if err := setParameters(values, spec.Parameters); err != nil {
+		return nil, err
+	}
+	for _, parameter := range spec.FileParameters {
+		file, err := j.resolveFile(dir, parameter.Path)
+		if err != nil {
+			return nil, fmt.Errorf("error resolving helm value file path: %w", err)
+		}
+		content, err := j.readFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("failed parsing --set-file data: %w", err)
+		}
+		if err := values.SetFile(parameter.Name, content); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// setParameters applies every --set before any --set-string, as Helm does.
+func setParameters(values helm.Values, parameters []api.HelmParameter) error {
+	for _, p := range parameters {
+		if !p.ForceString {
+			if err := values.Set(p.Name, escapeCommas(p.Value)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, p := range parameters {
+		if p.ForceString {
+			if err := values.SetString(p.Name, escapeCommas(p.Value)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var comma = regexp.MustCompile(`\\?,`)
+
+// escapeCommas stops a comma in a parameter from starting another assignment. It leaves a list such as {a,b} as it is.
+func escapeCommas(value string) string {
+	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+		return value
+	}
+	return comma.ReplaceAllLiteralString(value, `\,`)
+}
+
+// resolvePath returns the path from the repository's root of a name that is relative to dir. As in Argo CD, an
+// absolute name starts at the repository's root.
+func resolvePath(dir, name string) (string, error) {
+	if path.IsAbs(name) {
+		dir = "."
+	}
+	resolved := path.Join(dir, name)
+	if filetree.Escapes(resolved) {
+		return "", outsideRootError(name)
+	}
+	return resolved, nil
+}
+
+func outsideRootError(name string) error {
+	return fmt.Errorf("file '%s' resolved to outside repository root", name)
+}

@@ -1,0 +1,67 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/reconciler/api"
+)
+
+// checkoutRefSources checks out the sources whose files this source refers to as "$ref/path".
+func (j *job) checkoutRefSources() (map[string]checkout, error) {
+	if j.src.Helm == nil || len(j.Sources) == 1 && j.src.Ref == "" {
+		return nil, nil
+	}
+	paths := slices.Clone(j.src.Helm.ValueFiles)
+	for _, parameter := range j.src.Helm.FileParameters {
+		paths = append(paths, parameter.Path)
+	}
+	checkouts := map[string]checkout{}
+	for _, path := range paths {
+		name, _, _ := strings.Cut(path, "/")
+		if _, done := checkouts[name]; done || !strings.HasPrefix(name, "$") {
+			continue
+		}
+		var err error
+		if checkouts[name], err = j.checkoutRefSource(name); err != nil {
+			return nil, err
+		}
+	}
+	return checkouts, nil
+}
+
+func (j *job) checkoutRefSource(name string) (checkout, error) {
+	i := slices.IndexFunc(j.Sources, func(src api.ApplicationSource) bool { return src.Ref != "" && src.Ref == name[1:] })
+	if i < 0 {
+		return checkout{}, unknownRefError(name, j.Sources)
+	}
+	refSource := j.Sources[i]
+	if refSource.Chart != "" {
+		return checkout{}, errors.New("source has a 'chart' field defined, but Helm charts are not yet not supported for 'ref' sources")
+	}
+	c, err := j.track(j.service.checkout(refSource, j.Revisions[i], j.Credentials))
+	if err != nil {
+		return checkout{}, err
+	}
+	// Argo CD has only one working copy of each repository, so it cannot read two revisions at once.
+	if repoTypeOf(j.src) == gitRepo && normalizeURL(refSource.RepoURL) == normalizeURL(j.src.RepoURL) && c.revision != j.revision {
+		return checkout{}, fmt.Errorf("cannot reference a different revision of the same repository (%s references %q which resolves to %q while the application references %q which resolves to %q)",
+			name, refSource.TargetRevision, c.revision, j.src.TargetRevision, j.revision)
+	}
+	return c, nil
+}
+
+func unknownRefError(name string, sources []api.ApplicationSource) error {
+	var known []string
+	for _, src := range sources {
+		if src.Ref != "" {
+			known = append(known, "$"+src.Ref)
+		}
+	}
+	if len(known) == 0 {
+		return fmt.Errorf("source referenced %q, but no source has a 'ref' field defined", name)
+	}
+	return fmt.Errorf("source referenced %q, which is not one of the available sources (%s)", name, strings.Join(known, ", "))
+}

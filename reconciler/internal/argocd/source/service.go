@@ -1,0 +1,59 @@
+// Package source does the work of Argo CD's repo server: it resolves revisions, and renders an Application's sources
+// into objects. It adapts the fetch and render packages to Argo CD's types, Secrets and error messages.
+//
+// Its calls block, are safe for concurrent use, and use neither the store nor the virtual clock. They run no programs,
+// and read nothing but the sources.
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
+)
+
+// Options configure a service. The fields without a comment are described in the reconciler's Config.
+type Options struct {
+	Repositories git.LocalRepositories
+	CacheDir     string
+	Offline      bool
+	Mirrors      map[string]string
+	AllowHost    func(host string) bool
+	// Outage, if set, is called before refs are listed. An error from it simulates an outage of the repositories.
+	Outage func() error
+	// Timeout bounds each download and each source's render. Zero means 90 seconds, as in Argo CD.
+	Timeout time.Duration
+}
+
+// Service fetches and renders the sources of Applications.
+type Service struct {
+	localRepos  git.LocalRepositories
+	network     remote.Network
+	outage      func() error
+	renderCache *lru.Cache[hash, *cachedRender]
+}
+
+// New returns a service. It touches neither the disk nor the network.
+func New(options Options) *Service {
+	return &Service{
+		localRepos:  options.Repositories,
+		outage:      options.Outage,
+		renderCache: lru.New[hash, *cachedRender](maxCachedObjects),
+		network: remote.Network{
+			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,
+			Timeout: cmp.Or(options.Timeout, 90*time.Second),
+		},
+	}
+}
+
+func (s *Service) access(credentials Credentials) remote.Access {
+	return remote.Access{Network: s.network, Credentials: credentials.plain()}
+}
+
+func (s *Service) withTimeout() (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(context.Background(), s.network.Timeout, fmt.Errorf("timeout after %s", s.network.Timeout))
+}

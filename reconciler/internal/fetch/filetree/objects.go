@@ -1,0 +1,80 @@
+package filetree
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+
+	"github.com/gitopsim/gitopsim/internal/lru"
+)
+
+const (
+	maxFileSize = 100 << 20
+	// entryWeight is roughly how many bytes an Entry and its name take in memory.
+	entryWeight = 96
+)
+
+// These caches are keyed by content hash, so all repositories and clusters can share them.
+var (
+	listingCache = lru.New[plumbing.Hash, []Entry](32 << 20)
+	blobCache    = lru.New[plumbing.Hash, []byte](32 << 20)
+)
+
+// objectReader decodes git objects through the caches.
+type objectReader struct{ from storer.EncodedObjectStorer }
+
+func (o objectReader) list(hash plumbing.Hash) ([]Entry, error) {
+	return listingCache.Fill(hash, func() ([]Entry, int, error) {
+		decoded, err := object.GetTree(o.from, hash)
+		if err != nil {
+			return nil, 0, fmt.Errorf("git tree %s: %w", hash, err)
+		}
+		entries := make([]Entry, len(decoded.Entries))
+		for i, e := range decoded.Entries {
+			if e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") {
+				return nil, 0, fmt.Errorf("git tree %s: invalid path %q", hash, e.Name)
+			}
+			entries[i] = Entry{Path: e.Name, Kind: kindOf(e.Mode), Hash: e.Hash}
+		}
+		slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+		return entries, (len(entries) + 1) * entryWeight, nil
+	})
+}
+
+func kindOf(mode filemode.FileMode) Kind {
+	switch mode {
+	case filemode.Dir:
+		return Dir
+	case filemode.Symlink:
+		return Symlink
+	case filemode.Submodule:
+		return Submodule
+	default:
+		return File
+	}
+}
+
+func (o objectReader) blob(hash plumbing.Hash) ([]byte, error) {
+	return blobCache.Fill(hash, func() ([]byte, int, error) {
+		encoded, err := o.from.EncodedObject(plumbing.BlobObject, hash)
+		if err != nil {
+			return nil, 0, fmt.Errorf("git blob %s: %w", hash, err)
+		}
+		if encoded.Size() > maxFileSize {
+			return nil, 0, fmt.Errorf("the file is larger than %d MiB", maxFileSize>>20)
+		}
+		reader, err := encoded.Reader()
+		if err != nil {
+			return nil, 0, err
+		}
+		defer reader.Close()
+		content, err := io.ReadAll(reader)
+		return slices.Clip(content), cap(content) + entryWeight, err
+	})
+}

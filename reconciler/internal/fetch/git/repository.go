@@ -1,0 +1,85 @@
+package git
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
+)
+
+// LocalRepositories provides the repositories that are read without a network.
+type LocalRepositories interface {
+	// Open returns the repository for a URL, or nil if the URL must be fetched.
+	Open(url string) (storer.Storer, error)
+}
+
+// passwordProtected is a local repository that can require a password, as a server would.
+type passwordProtected interface{ Password() string }
+
+// Repository is a local or remote git repository. It is not safe for concurrent use.
+type Repository struct {
+	local    storer.Storer
+	endpoint remote.Endpoint
+}
+
+// Open returns the repository at a URL, without using the network. The argument locals may be nil.
+func Open(url string, locals LocalRepositories, access remote.Access) (Repository, error) {
+	if locals != nil {
+		if local, err := locals.Open(url); local != nil || err != nil {
+			if protected, ok := local.(passwordProtected); ok && protected.Password() != "" {
+				if endpoint := access.Endpoint(url); endpoint.Login.Password != protected.Password() {
+					return Repository{}, &fetch.Error{Failure: fetch.ListRefsFailed, Err: endpoint.AuthError()}
+				}
+			}
+			return Repository{local: local}, err
+		}
+	}
+	return Repository{endpoint: access.Endpoint(url)}, nil
+}
+
+// IsLocal reports whether the repository is read without a network.
+func (r Repository) IsLocal() bool { return r.local != nil }
+
+// Refs lists the current refs. For a remote repository while offline, it returns the cached list.
+func (r Repository) Refs() (Refs, error) {
+	if r.IsLocal() {
+		return localRefs(r.local)
+	}
+	var refs Refs
+	server, err := newServer(r.endpoint)
+	if err != nil {
+		return nil, &fetch.Error{Failure: fetch.ListRefsFailed, Err: err}
+	}
+	text, err := r.endpoint.FetchMutable("refs", server.listRefs)
+	if err == nil {
+		err = json.Unmarshal(text, &refs)
+	}
+	if err != nil {
+		return nil, &fetch.Error{Failure: fetch.ListRefsFailed, Err: err}
+	}
+	return refs, nil
+}
+
+// Checkout returns the files at a full or abbreviated commit hash, and the full hash.
+func (r Repository) Checkout(revision string) (*filetree.Tree, string, error) {
+	objects := r.local
+	if !r.IsLocal() {
+		var err error
+		if objects, err = downloadCommit(r.endpoint, revision); err != nil {
+			return nil, "", err
+		}
+	}
+	commit, err := findCommit(objects, revision)
+	if errors.Is(err, plumbing.ErrObjectNotFound) {
+		return nil, "", &fetch.Error{Failure: fetch.UnknownRevision, Subject: revision}
+	} else if err != nil {
+		return nil, "", err
+	}
+	files := filetree.New(objects, commit.TreeHash)
+	return files, commit.Hash.String(), files.Validate()
+}

@@ -1,0 +1,98 @@
+// Package helm renders a chart as helm template does. The chart comes from a file tree, and random values and the
+// time come from the options, so the same input always gives the same output.
+package helm
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+)
+
+// Options are the arguments of [Render].
+type Options struct {
+	Release     Release
+	Environment Environment
+}
+
+// Release describes the release that a chart is rendered for.
+type Release struct {
+	Name, Namespace string
+	// Revision is .Release.Revision, which is 1 for a first install.
+	Revision int
+	// IsUpgrade sets .Release.IsUpgrade. Otherwise .Release.IsInstall is set.
+	IsUpgrade   bool
+	Values      Values
+	KubeVersion string
+	// APIVersions are added to Helm's built-in list in .Capabilities.APIVersions.
+	APIVersions []string
+
+	IncludeCRDs, SkipTests, SkipHooks, SkipSchemaValidation bool
+}
+
+// Environment is what templates would learn from the helm program and the machine that it runs on.
+type Environment struct {
+	// HelmVersion is .Capabilities.HelmVersion.Version, such as "v4.2.1".
+	HelmVersion string
+	// Seed determines the results of functions such as randAlphaNum and genCA.
+	Seed string
+	// Now is the result of the function now.
+	Now time.Time
+}
+
+// Render renders the chart in a directory, after fetching the dependencies that it does not include. CRDs come first
+// and hooks last. The error is a [*render.Error].
+func Render(ctx context.Context, files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
+	loaded, err := Load(files, dir)
+	if err != nil {
+		return render.Result{}, templateError(files, dir, err)
+	}
+	if err := buildDependencies(loaded, files, dir, fetcher); err != nil {
+		return render.Result{}, render.NewError(render.DependencyBuildFailed, err).At(path.Join(dir, "Chart.yaml"), 0)
+	}
+	templater := NewTemplater(options.Environment, fetcher)
+	documents, err := templater.Template(ctx, loaded, options.Release)
+	if err != nil {
+		return render.Result{}, templateError(files, dir, err)
+	}
+	var manifests []render.Manifest
+	for _, document := range documents {
+		file := chartFile(files, dir, document.Source)
+		decoded, err := render.Split([]byte(document.Text))
+		if err != nil {
+			return render.Result{}, &render.Error{Failure: render.InvalidManifest, Message: err.Error(), Subject: document.Source, File: file}
+		}
+		// A line in a template's output says nothing about the line in the template, so Line stays 0.
+		for _, m := range decoded {
+			manifests = append(manifests, render.Manifest{Object: m.Object, File: file})
+		}
+	}
+	return templater.Result(manifests), nil
+}
+
+// chartFile converts Helm's name for a file, which begins with the chart's name, to its path in the tree. It returns
+// "" if the tree has no such file, as with a downloaded subchart.
+func chartFile(files filetree.FS, dir, name string) string {
+	_, relative, _ := strings.Cut(name, "/")
+	if name = path.Join(dir, relative); filetree.IsFile(files, name) {
+		return name
+	}
+	return ""
+}
+
+// templateLocation matches a template and an optional line in Helm's messages: "shop/templates/web.yaml:6".
+var templateLocation = regexp.MustCompile(`([^\s():"]+/templates/[^\s():"]+)(?::(\d+))?`)
+
+func templateError(files filetree.FS, dir string, cause error) error {
+	err := render.NewError(render.TemplateFailed, cause)
+	if match := templateLocation.FindStringSubmatch(err.Message); match != nil {
+		err.File = chartFile(files, dir, match[1])
+		err.Line, _ = strconv.Atoi(match[2]) // 0 if Helm gave no line
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+package kustomize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+)
+
+const (
+	// Root is the directory in which the library sees the tree that is being built.
+	Root = "/cached-source"
+	// maxReads stops a build whose bases include each other an exponential number of times.
+	maxReads = 100_000
+)
+
+// fileSystem is the file system that the library sees. Each top-level directory is a repository, and the build adds
+// files for downloads and rendered charts.
+type fileSystem struct {
+	// FileSystem is empty. It implements the methods that a build does not use.
+	filesys.FileSystem
+	ctx       context.Context
+	mounts    map[string]filetree.FS
+	added     map[string][]byte
+	rewrite   func(dir string, kustomization []byte) ([]byte, error)
+	readCount int
+	// filesRead lists the files that were read under Root, in order.
+	filesRead []string
+	lastRead  string
+	// lastMissing is the path that the library last resolved, if that path does not exist.
+	lastMissing string
+	// readErr is the reason that a file which may exist could not be read. It is kept here because the library
+	// preserves only the text of errors.
+	readErr error
+}
+
+func newFileSystem(ctx context.Context, files filetree.FS, rewrite func(string, []byte) ([]byte, error)) *fileSystem {
+	return &fileSystem{
+		FileSystem: filesys.MakeEmptyDirInMemory(), ctx: ctx, rewrite: rewrite,
+		mounts: map[string]filetree.FS{Root: files}, added: map[string][]byte{},
+	}
+}
+
+// mount adds another repository, and returns its directory.
+func (f *fileSystem) mount(files filetree.FS) string {
+	at := "/remote-" + files.Hash().String()[:12]
+	f.mounts[at] = files
+	return at
+}
+
+// addFile adds a file to a directory, and returns the name that it was given.
+func (f *fileSystem) addFile(dir string, content []byte) string {
+	name := fmt.Sprintf(".fetched-%d.yaml", len(f.added))
+	f.added[path.Join(dir, name)] = content
+	return name
+}
+
+// split returns the repository that a path is in, and the path relative to its root.
+func (f *fileSystem) split(name string) (mount string, files filetree.FS, relative string, err error) {
+	name = path.Join("/", filepath.ToSlash(name))
+	top, relative, _ := strings.Cut(name[1:], "/")
+	if files = f.mounts["/"+top]; files == nil {
+		return "", nil, "", &fs.PathError{Op: "open", Path: name, Err: filetree.ErrOutside}
+	}
+	return "/" + top, files, path.Clean(relative), nil
+}
+
+// stat returns an entry whose path is absolute and free of symlinks.
+func (f *fileSystem) stat(name string) (filetree.Entry, error) {
+	name = path.Join("/", filepath.ToSlash(name))
+	if _, ok := f.added[name]; ok {
+		return filetree.Entry{Path: name, Kind: filetree.File}, nil
+	}
+	mount, files, relative, err := f.split(name)
+	if err != nil {
+		return filetree.Entry{}, err
+	}
+	entry, err := files.Stat(relative)
+	if errors.Is(err, fetch.ErrSubmodule) {
+		f.readErr = err
+	}
+	if err != nil {
+		return entry, &fs.PathError{Op: "lstat", Path: name, Err: errors.Unwrap(err)}
+	}
+	entry.Path = path.Join(mount, entry.Path)
+	return entry, nil
+}
+
+func (f *fileSystem) Exists(name string) bool {
+	_, err := f.stat(name)
+	return err == nil
+}
+
+func (f *fileSystem) IsDir(name string) bool {
+	entry, err := f.stat(name)
+	return err == nil && entry.Kind == filetree.Dir
+}
+
+func (f *fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	entry, err := f.stat(name)
+	if f.lastMissing = ""; err != nil {
+		f.lastMissing = path.Join("/", filepath.ToSlash(name))
+		return "", "", fmt.Errorf("evalsymlink failure on '%s' : %w", name, err)
+	}
+	dir, file := entry.Path, ""
+	if entry.Kind == filetree.File {
+		if isKustomization(name) {
+			// Keep the symlink's own name: under its target's name, the kustomization would not be rewritten.
+			entry.Path = filepath.ToSlash(name)
+		}
+		dir, file = path.Dir(entry.Path), entry.Name()
+	}
+	return filesys.ConfirmedDir(filepath.FromSlash(dir)), file, nil
+}
+
+func isKustomization(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
+}
+
+func (f *fileSystem) ReadFile(name string) ([]byte, error) {
+	name = path.Join("/", filepath.ToSlash(name))
+	if content, ok := f.added[name]; ok {
+		return content, nil
+	}
+	content, err := f.readOriginal(name)
+	if err == nil && isKustomization(name) {
+		return f.rewrite(path.Dir(name), content)
+	}
+	return content, err
+}
+
+// readOriginal returns a copy of a file as it is in its repository, without rewriting.
+func (f *fileSystem) readOriginal(name string) ([]byte, error) {
+	if f.readCount++; f.readCount > maxReads {
+		f.readErr = fmt.Errorf("the build reads more than %d files", maxReads)
+		return nil, f.readErr
+	}
+	if f.ctx.Err() != nil {
+		return nil, context.Cause(f.ctx)
+	}
+	mount, files, relative, err := f.split(name)
+	if err != nil {
+		return nil, err
+	}
+	content, err := files.ReadFile(relative)
+	if mount == Root && (err == nil || render.YAMLErrorLine(err) > 0) {
+		f.filesRead, f.lastRead = append(f.filesRead, relative), relative
+	}
+	return slices.Clone(content), err
+}

@@ -1,0 +1,56 @@
+package kustomize
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+)
+
+// locateError guesses where a build failed. That is the line of a kustomization that refers to the missing path, or
+// otherwise the last file that was read.
+func (f *fileSystem) locateError(err error) (file string, line int) {
+	for _, name := range slices.Backward(f.filesRead) {
+		if f.lastMissing == "" || !isKustomization(name) {
+			continue
+		}
+		content, _ := f.mounts[Root].ReadFile(name) // the build has already read it
+		for i, text := range strings.Split(string(content), "\n") {
+			text, _, _ = strings.Cut(text, "#")
+			for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r[]{},='\"", r) }) {
+				if path.Join(Root, path.Dir(name), word) == f.lastMissing {
+					return name, i + 1
+				}
+			}
+		}
+	}
+	return f.lastRead, render.YAMLErrorLine(err)
+}
+
+// locateManifests sets each object's File and Line to where it most likely came from. Prefixes and suffixes may have
+// changed its name, so the best match is the object of the same kind with the longest name that is part of the new
+// name. The first such object wins a tie.
+func (f *fileSystem) locateManifests(built []render.Manifest) {
+	candidates := map[string][]render.Manifest{}
+	for _, name := range f.filesRead {
+		content, err := f.mounts[Root].ReadFile(name)
+		if extension := path.Ext(name); err != nil || isKustomization(name) || extension != ".yaml" && extension != ".yml" {
+			continue
+		}
+		found, _ := render.Split(content) // a patch or a values file need not be a manifest
+		for _, m := range found {
+			m.File = name
+			candidates[m.Kind()] = append(candidates[m.Kind()], m)
+		}
+	}
+	for i, m := range built {
+		var best render.Manifest
+		for _, candidate := range candidates[m.Kind()] {
+			if strings.Contains(m.Name(), candidate.Name()) && len(candidate.Name()) > len(best.Name()) {
+				best = candidate
+			}
+		}
+		built[i].File, built[i].Line = best.File, best.Line
+	}
+}

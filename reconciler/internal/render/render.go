@@ -1,0 +1,28 @@
+// Package render has what the Helm, Kustomize and directory renderers share: their results, their errors, and the
+// decoding of manifests.
+//
+// A renderer knows no GitOps engine. It takes options that are plain data, reads files only through a [filetree.FS],
+// and downloads only through a [Fetcher]. It returns a [Result] or an [*Error], which are plain data too.
+package render
+
+import "github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+
+// Fetcher downloads what a render needs besides its own files. The engine implements it, with its own credentials.
+type Fetcher interface {
+	// Get downloads a file over HTTP.
+	Get(url string) ([]byte, error)
+	// Chart downloads the highest version of a chart that meets a constraint. The repository is a URL, or an alias
+	// such as "@stable".
+	Chart(repository, name, constraint string) (filetree.FS, error)
+	// Checkout returns the files of a git repository at a branch, tag or commit. An empty ref means HEAD.
+	Checkout(url, ref string) (filetree.FS, error)
+}
+
+// Result is the output of a render.
+type Result struct {
+	Manifests []Manifest
+	// Notices describe the checks that the render had to skip.
+	Notices []string
+	// UsedSeed is true if the manifests depend on the seed or the time in the options.
+	UsedSeed bool
+}
