@@ -15,60 +15,60 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
 
-// Report is what lies behind an Application's status. It is empty for one whose
-// spec is not valid. Its objects may be shared: copy one before changing it.
+// Report holds the details behind an Application's status. It is empty if the Application's spec is not valid. Its
+// objects may be shared, so copy an object before changing it.
 type Report struct {
 	// Server is the address of the destination cluster.
 	Server string `json:"server,omitempty"`
-	// Fault is set if the sources gave no manifests.
+	// Fault is set if the sources could not be fetched or rendered.
 	Fault *SourceFault `json:"fault,omitempty"`
-	// Resources are those of status.resources, and then the hooks that do not exist.
+	// Resources lists the objects in status.resources, followed by the hooks that do not exist.
 	Resources []Resource `json:"resources,omitempty"`
-	// Tree has the live resources with their descendants, down to pods.
+	// Tree holds the live resources and their dependents, down to pods.
 	Tree []Node `json:"tree,omitempty"`
-	// Orphans are listed if the project watches for them.
+	// Orphans lists the orphaned resources, if the project monitors them.
 	Orphans []Node `json:"orphans,omitempty"`
-	// Plan has, in order, the tasks of the running operation or, if there is none, of a full sync.
+	// Plan lists, in order, the tasks of the running operation or, if none is running, of a full sync.
 	Plan []Task `json:"plan,omitempty"`
 }
 
-// SourceFault is why an Application's sources could not be rendered.
+// SourceFault says why an Application's sources could not be fetched or rendered.
 type SourceFault struct {
 	Message string `json:"message"`
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
-	// Missing says why an input could not be had. If it is set, the source itself may be sound.
+	// Missing says why an input could not be fetched. If it is set, the source itself may be correct.
 	Missing string `json:"missing,omitempty"`
 }
 
 // Resource is one managed object. A Secret's values are masked throughout.
 type Resource struct {
 	Ref apiserver.Ref `json:"ref"`
-	// Desired is nil for an extra object, and Live for one that does not exist.
+	// Desired is nil for an object that is no longer in git. Live is nil for an object that does not exist.
 	Desired *unstructured.Unstructured `json:"desired,omitempty"`
 	Live    *unstructured.Unstructured `json:"live,omitempty"`
-	// Predicted and Normalized are the two sides of the diff, without the ignored
-	// fields: the live object as a sync would leave it, and as it is. Hooks have neither.
+	// Predicted and Normalized are the two sides of the diff, without the ignored fields. Predicted is the live
+	// object as a sync would leave it, and Normalized is the live object as it is. Hooks have neither.
 	Predicted  *unstructured.Unstructured `json:"predicted,omitempty"`
 	Normalized *unstructured.Unstructured `json:"normalized,omitempty"`
-	// Differs is set if both sides exist and differ, and Fields then has the JSON pointers of where.
+	// Differs is true if both sides exist and differ. Fields then has the JSON pointers of the differences.
 	Differs bool     `json:"differs,omitempty"`
 	Fields  []string `json:"fields,omitempty"`
 	// Sync is empty for a hook and for a skipped object.
 	Sync            api.SyncStatusCode `json:"sync,omitempty"`
 	RequiresPruning bool               `json:"requiresPruning,omitempty"`
-	// Health has no status for a kind that has none.
+	// Health is empty for a kind that has no health check.
 	Health api.HealthStatus `json:"health,omitzero"`
 	Hook   bool             `json:"hook,omitempty"`
-	// Phases are when a hook is created.
+	// Phases lists a hook's hook types.
 	Phases []api.HookType `json:"phases,omitempty"`
 	Wave   int            `json:"wave,omitempty"`
-	// File, from the repository's root, and Line are where the manifest was written, if that is known.
+	// File, relative to the repository's root, and Line locate the manifest, if they are known.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 }
 
-// Node is a live object and what it owns.
+// Node is a live object and its dependents.
 type Node struct {
 	Ref      apiserver.Ref    `json:"ref"`
 	Health   api.HealthStatus `json:"health,omitzero"`
@@ -81,38 +81,40 @@ type Task struct {
 	Phase api.SyncPhase `json:"phase"`
 	Wave  int           `json:"wave"`
 	Hook  bool          `json:"hook,omitempty"`
-	// Prune marks an extra object, which goes only if the sync prunes.
+	// Prune is true for an object that is no longer in git. It is deleted only if the sync prunes.
 	Prune bool `json:"prune,omitempty"`
 	// State is empty until the task has run.
 	State   api.OperationPhase `json:"state,omitempty"`
 	Result  api.ResultCode     `json:"result,omitempty"`
 	Message string             `json:"message,omitempty"`
-	// Awaited marks what the operation is waiting for: to be healthy, to finish, to disappear or to be approved.
+	// Awaited is true if the operation is waiting for this object to become healthy, finish, disappear or be
+	// approved.
 	Awaited bool `json:"awaited,omitempty"`
 }
 
-// Inspect reports on an Application, against the cluster as it is now and at the
-// given revisions, one for each source, or else those of its last refresh. It
-// changes nothing in the simulation, but may give up the turn while it renders.
+// Inspect compares an Application with the current cluster. It uses the given revisions, one for each source, or
+// else the revisions of the last refresh. It does not change the simulation, but may release the world lock while
+// it renders.
 func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, error) {
-	seen, err := r.apps.Inspect(app, revisions)
+	inspection, err := r.apps.Inspect(app, revisions)
 	if err != nil {
 		return nil, err
 	}
-	scope := seen.Scope
-	report := &Report{Server: scope.Cluster.Server, Fault: faultOf(seen.Unloaded), Tree: nodes(scope, seen.Tree), Orphans: nodes(scope, seen.Orphans)}
-	if seen.Comparison != nil {
-		if report.Resources, err = resources(scope, seen.Comparison); err != nil {
+	scope := inspection.Scope
+	report := &Report{Server: scope.Cluster.Server, Fault: FaultOf(inspection.Unloaded), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
+	if inspection.Comparison != nil {
+		if report.Resources, err = resources(scope, inspection.Comparison); err != nil {
 			return nil, err
 		}
 	}
-	for _, task := range seen.Plan {
-		report.Plan = append(report.Plan, taskOf(task, slices.Contains(seen.Awaited, task)))
+	for _, task := range inspection.Plan {
+		report.Plan = append(report.Plan, newTask(task, slices.Contains(inspection.Awaited, task)))
 	}
 	return report, nil
 }
 
-func faultOf(err error) *SourceFault {
+// FaultOf describes an error from fetching or rendering a source. It returns nil for a nil error.
+func FaultOf(err error) *SourceFault {
 	if err == nil {
 		return nil
 	}
@@ -128,12 +130,12 @@ func faultOf(err error) *SourceFault {
 
 func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) {
 	managed := result.Resources
-	place := make(map[apiserver.Ref]int, len(managed))
+	indexOf := make(map[apiserver.Ref]int, len(managed))
 	for i := range managed {
-		place[managed[i].Ref] = i
+		indexOf[managed[i].Ref] = i
 	}
 	for _, hook := range result.Hooks {
-		if i, live := place[hook.Ref]; live {
+		if i, live := indexOf[hook.Ref]; live {
 			managed[i].Desired = hook
 		} else {
 			managed = append(managed, compare.Resource{Ref: hook.Ref, Desired: hook})
@@ -142,18 +144,18 @@ func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) 
 	reports := make([]Resource, len(managed))
 	for i := range managed {
 		var err error
-		if reports[i], err = resourceOf(scope, &managed[i]); err != nil {
+		if reports[i], err = newResource(scope, &managed[i]); err != nil {
 			return nil, err
 		}
 	}
 	return reports, nil
 }
 
-func resourceOf(scope compare.Scope, r *compare.Resource) (Resource, error) {
-	own, sensitive := r.Marks(), scope.Settings.SensitiveAnnotations
+func newResource(scope compare.Scope, r *compare.Resource) (Resource, error) {
+	parsed, sensitive := r.Marks(), scope.Settings.SensitiveAnnotations
 	report := Resource{
-		Ref: r.Ref, Differs: r.Differs, Sync: r.Status.Status, RequiresPruning: r.Status.RequiresPruning && !own.IsHook,
-		Hook: own.IsHook, Phases: slices.Concat(own.SyncHooks, own.DeleteHooks), Wave: own.Wave,
+		Ref: r.Ref, Differs: r.Differs, Sync: r.Status.Status, RequiresPruning: r.Status.RequiresPruning && !parsed.IsHook,
+		Hook: parsed.IsHook, Phases: slices.Concat(parsed.SyncHooks, parsed.DeleteHooks), Wave: parsed.Wave,
 	}
 	desired, live, err := scope.Sides(r)
 	if err != nil {
@@ -168,24 +170,24 @@ func resourceOf(scope compare.Scope, r *compare.Resource) (Resource, error) {
 	} else if r.Health != nil {
 		report.Health = *r.Health
 	}
-	// A diff that cannot be made is told of by the Application's ComparisonError.
-	if compared, err := scope.Diff(r); err == nil && !own.IsHook {
+	// A diff that fails is reported by the Application's ComparisonError.
+	if compared, err := scope.Diff(r); err == nil && !parsed.IsHook {
 		masked := compared.Masked(sensitive)
 		report.Predicted, report.Normalized, report.Fields = masked.Predicted, masked.Live, compared.Paths()
 	}
 	return report, nil
 }
 
-func nodes(scope compare.Scope, grown []tree.Node) []Node {
+func nodes(scope compare.Scope, treeNodes []tree.Node) []Node {
 	var reports []Node
-	for _, node := range grown {
+	for _, node := range treeNodes {
 		health, _ := scope.Health(node.Object)
 		reports = append(reports, Node{Ref: apiserver.RefTo(node.Object), Health: health, Children: nodes(scope, node.Children)})
 	}
 	return reports
 }
 
-func taskOf(task *sync.Task, awaited bool) Task {
+func newTask(task *sync.Task, awaited bool) Task {
 	return Task{
 		Ref: task.Ref, Phase: task.Phase, Wave: task.Wave, Hook: task.Marks.IsHook, Prune: task.Desired == nil,
 		State: task.Result.HookPhase, Result: task.Result.Status, Message: task.Result.Message, Awaited: awaited,

@@ -20,8 +20,8 @@ func Install(home *apiserver.Server) error {
 		return err
 	}
 	objects := []apiserver.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: api.Namespace}}}
-	for _, definition := range crd.All() {
-		objects = append(objects, definition)
+	for _, customResourceDefinition := range crd.All() {
+		objects = append(objects, customResourceDefinition)
 	}
 	objects = append(objects,
 		&corev1.ConfigMap{ObjectMeta: installedMeta(api.ConfigMapName)},
@@ -60,7 +60,8 @@ func defaultProject() *api.AppProject {
 	}
 }
 
-// controllerStatefulSet runs nothing. It is where people look for the controller's log.
+// controllerStatefulSet is a placeholder that runs nothing. It exists so that kubectl logs can show the
+// controller's log.
 func controllerStatefulSet() *appsv1.StatefulSet {
 	meta := installedMeta(api.ControllerName)
 	meta.Labels["app.kubernetes.io/component"] = "application-controller"

@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-// installation reads Argo CD's own ConfigMaps and Secrets, again only after one has changed.
+// installation parses Argo CD's own ConfigMaps and Secrets, and keeps the result until one of them changes.
 type installation struct {
 	home    apiserver.Reader
 	profile settings.Profile
@@ -37,7 +37,7 @@ func (i *installation) data(name string) map[string]string {
 	return nil
 }
 
-// Settings returns the profile's defaults with what the ConfigMaps say laid over them.
+// Settings returns the profile's defaults, overridden by the ConfigMaps.
 func (i *installation) Settings() *settings.Settings {
 	if i.settings == nil {
 		i.settings, _ = settings.Parse(i.profile, i.data(settings.ConfigMapName), i.data(settings.ParamsName))
@@ -45,7 +45,7 @@ func (i *installation) Settings() *settings.Settings {
 	return i.settings
 }
 
-// Credentials returns what the repository Secrets say.
+// Credentials returns the credentials in the repository Secrets.
 func (i *installation) Credentials() source.Credentials {
 	if i.credentials == nil {
 		var secrets []*corev1.Secret
@@ -57,12 +57,12 @@ func (i *installation) Credentials() source.Credentials {
 	return *i.credentials
 }
 
-// Health returns the health checks in force.
+// Health returns the current health checks.
 func (i *installation) Health() health.Checker {
 	return health.Checker{Settings: i.Settings(), Folder: i.checks}
 }
 
-// observe forgets what a change in the home cluster makes stale, and reports whether that is the settings.
+// observe drops whatever a change in the home cluster makes stale. It reports whether the settings have changed.
 func (i *installation) observe(ref apiserver.Ref) bool {
 	if ref.Namespace != api.Namespace || ref.Group != "" || ref.Kind != "ConfigMap" && ref.Kind != "Secret" {
 		return false
@@ -75,14 +75,14 @@ func (i *installation) observe(ref apiserver.Ref) bool {
 	return true
 }
 
-// warn gives notice of each setting that has no effect.
-func (i *installation) warn(host Host) {
-	_, ofConfig := settings.Parse(i.profile, i.data(settings.ConfigMapName), nil)
-	for _, warning := range ofConfig {
+// reportIgnoredSettings gives a notice for each setting that has no effect in the simulation.
+func (i *installation) reportIgnoredSettings(host Host) {
+	_, configWarnings := settings.Parse(i.profile, i.data(settings.ConfigMapName), nil)
+	for _, warning := range configWarnings {
 		host.Notice(configMapRef(settings.ConfigMapName), warning.String())
 	}
-	_, ofParams := settings.Parse(i.profile, nil, i.data(settings.ParamsName))
-	for _, warning := range ofParams {
+	_, paramsWarnings := settings.Parse(i.profile, nil, i.data(settings.ParamsName))
+	for _, warning := range paramsWarnings {
 		host.Notice(configMapRef(settings.ParamsName), warning.String())
 	}
 }

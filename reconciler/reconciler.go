@@ -1,13 +1,12 @@
 // Package reconciler behaves as Argo CD does: it fetches and renders sources,
-// compares them with live objects, judges health, runs syncs and generates
+// compares them with live objects, assesses health, runs syncs and generates
 // Applications from ApplicationSets.
 //
-// It has no goroutines or clock of its own. Its [Host] tells it of changes and
-// runs it when it asks, and all that it remembers is in the store.
+// It has no goroutines or clock of its own. Its [Host] reports changes to it and
+// runs the tasks that it schedules. All of its state is in the store.
 package reconciler
 
 import (
-	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/storer"
@@ -30,70 +29,68 @@ type Profile string
 
 // The profiles.
 const (
-	// Strict is Argo CD as it is taught.
+	// Strict is Argo CD as tutorials describe it.
 	Strict Profile = "strict"
-	// Stock is Argo CD as it ships.
+	// Stock is Argo CD with the settings that it ships with.
 	Stock Profile = "stock"
 )
 
-// Host is the world that a Reconciler runs in. Every method is called holding the turn.
+// Host is the world that a Reconciler runs in. Every method is called with the world lock held.
 type Host interface {
-	// Now is the virtual time.
+	// Now returns the virtual time.
 	Now() time.Time
 	// Rand is the only source of randomness.
 	Rand(purpose, subject string) uint64
-	// Wake asks for Run(task) after a delay. Only a task's earliest wake-up is kept.
+	// Wake schedules a call of Run(task) after a delay. A task has one timer: the earliest.
 	Wake(task string, after time.Duration)
-	// Poll is Wake for routine work, which goes on even when all is settled.
+	// Poll schedules periodic work, which does not keep the world from settling.
 	Poll(task string, after time.Duration)
-	// Unlocked gives up the turn while slow work runs. The clock holds, but
-	// objects may change meanwhile.
+	// Unlocked releases the world lock while slow work runs. The clock stands still, but objects may change.
 	Unlocked(work func())
-	// Cluster returns the simulated cluster that stands for an address, making
-	// it, under the given name, on first use. It must not be called from Observe.
+	// Cluster returns the cluster whose address is server. If there is none, Cluster creates it with the given
+	// name. It must not be called from Observe.
 	Cluster(server, name string) (*apiserver.Server, error)
-	// Notice says aloud that an object relies on something that is not modelled.
+	// Notice tells the user that an object relies on something that is not modelled.
 	Notice(about apiserver.Ref, text string)
-	// Watched reports whether anything might see, or interfere with, each single write to an Application.
+	// Watched reports whether anything could see, or interfere with, an individual write to an Application. While
+	// it is false, idle polls may defer their writes.
 	Watched() bool
 }
 
-// Repositories finds the git repositories that are at hand without a network.
+// Repositories opens the git repositories that need no network.
 type Repositories interface {
-	// Open returns the present state of the repository that a URL stands for, or
-	// nil if it is to be fetched. Any goroutine may call it and use the result. If
-	// that has a method Password() string, a repository Secret must have what it returns.
+	// Open returns the current state of the repository at a URL, or nil if the URL must be fetched over the
+	// network. Any goroutine may call it and use the result. If the result has a method Password() string, Argo CD
+	// needs a repository Secret with that password.
 	Open(url string) (storer.Storer, error)
 }
 
-// Config is what a Reconciler is made of.
+// Config configures a Reconciler.
 type Config struct {
 	Store        *store.Store
 	Host         Host
 	Home         *apiserver.Server // the cluster that holds the Applications
 	Profile      Profile
 	Repositories Repositories
-	// CacheDir keeps downloads between runs; empty means the user's cache folder.
+	// CacheDir keeps downloads between runs. Empty means the user's cache folder.
 	CacheDir string
-	// Offline fetches nothing, and uses only what is in CacheDir.
+	// Offline forbids fetching, so that only what is in CacheDir is used.
 	Offline bool
-	// Mirrors replaces the beginning of a remote URL before it is fetched.
+	// Mirrors maps a URL prefix to the prefix that is fetched in its place.
 	Mirrors map[string]string
-	// AllowHost, if set, says which hosts may be contacted.
+	// AllowHost, if set, reports whether a host may be contacted.
 	AllowHost func(host string) bool
 	// HealthChecks is a folder of Lua checks, laid out as GROUP/KIND/health.lua.
 	HealthChecks string
-	// Outage, if set, may keep repositories from listing their refs. Any goroutine may call it.
+	// Outage, if set, returns the error that listing a repository's refs must fail with, or nil. Any goroutine may
+	// call it.
 	Outage func() error
-	// Shuffle applies the objects of one kind in a wave in a drawn order, and not
-	// by name: the real controller applies them concurrently.
+	// Shuffle applies the objects of one kind in a wave in random order, and not by name, because the real
+	// controller applies them concurrently.
 	Shuffle bool
 }
 
-// settingsTask takes up a change to argocd-cm or argocd-cmd-params-cm.
-const settingsTask = "settings"
-
-// Reconciler is one installation of Argo CD. Its methods need the turn.
+// Reconciler is one installation of Argo CD. The caller of its methods must hold the world lock.
 type Reconciler struct {
 	host         Host
 	installation *installation
@@ -102,7 +99,7 @@ type Reconciler struct {
 	sets         *appset.Controller
 }
 
-// New returns a reconciler over whatever the store already holds. It writes nothing.
+// New returns a reconciler that continues from whatever the store holds. It writes nothing.
 func New(config Config) (*Reconciler, error) {
 	checks, err := health.LoadFolder(config.HealthChecks)
 	if err != nil {
@@ -124,10 +121,11 @@ func New(config Config) (*Reconciler, error) {
 	return r, nil
 }
 
-// Index gives the terms by which the reconciler looks objects up. Every cluster must use it.
+// Index returns the terms by which the reconciler looks an object up. Every cluster must index its objects with
+// it.
 func Index(object apiserver.Object) []string { return app.Index(object) }
 
-// Observe is told of each change in the cluster at an address. It writes no objects.
+// Observe is called for each change in the cluster whose address is server. It writes no objects.
 func (r *Reconciler) Observe(server string, change apiserver.Change) {
 	if server == api.InClusterServer {
 		if r.installation.observe(change.Ref) {
@@ -139,35 +137,18 @@ func (r *Reconciler) Observe(server string, change apiserver.Change) {
 	r.apps.Observe(server, change)
 }
 
-// Run does a task that was given to the host's Wake or Poll.
-func (r *Reconciler) Run(task string) {
-	if !app.IsPoll(task) {
-		r.CatchUp()
-	}
-	switch {
-	case task == settingsTask:
-		r.installation.warn(r.host)
-		r.apps.Reconfigured()
-	case strings.HasPrefix(task, spokeTask):
-		r.spokes.ensure(strings.TrimPrefix(task, spokeTask))
-	case strings.HasPrefix(task, appset.TaskPrefix):
-		r.sets.Run(task)
-	default:
-		r.apps.Run(task)
-	}
-}
-
-// CatchUp makes the writes that idle polls have put off while the host was not
-// watched. The host calls it before anything but [Reconciler.Run] has the turn.
+// CatchUp makes the writes that idle polls have deferred. The host must call it before anything but
+// [Reconciler.Run] takes the world lock.
 func (r *Reconciler) CatchUp() { r.apps.CatchUp() }
 
-// PollCycle is the longest that a commit can go unnoticed: in the ref cache, and then between two polls.
+// PollCycle returns the longest time that a commit can go unnoticed: first in the ref cache, and then between
+// polls.
 func (r *Reconciler) PollCycle() time.Duration {
 	timers := r.installation.Settings().Timers
 	return timers.RefCache + 2*timers.Poll + timers.Jitter
 }
 
-// Restart makes the application controller forget what the real one keeps only in memory.
+// Restart drops the state that the real application controller keeps only in memory.
 func (r *Reconciler) Restart() { r.apps.Restart() }
 
 // Log returns the application controller's most recent log lines.

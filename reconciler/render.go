@@ -9,18 +9,18 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
 )
 
-// Manifest is an object as its source gives it: not placed in a namespace, not
-// tracked and not masked. It may be shared: copy it before changing it.
+// Manifest is an object as its source renders it: with no default namespace, tracking annotation or masking. It
+// may be shared, so copy it before changing it.
 type Manifest struct {
 	*unstructured.Unstructured
-	// File, from the repository's root, and Line are where it was written, if that is known.
+	// File, relative to the repository's root, and Line locate the manifest, if they are known.
 	File string
 	Line int
 }
 
-// Render returns what an Application's sources give right now for the home
-// cluster, whatever its project and destination are. It need not be stored.
-// Render changes nothing in the simulation, but gives up the turn while it works.
+// Render renders an Application's sources for the home cluster, ignoring its project and destination. The
+// Application need not be stored. Render does not change the simulation, but releases the world lock while it
+// works.
 func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceFault) {
 	sources, err := r.apps.Render(app)
 	var manifests []Manifest
@@ -29,14 +29,11 @@ func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceFault) {
 			manifests = append(manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
 		}
 	}
-	return manifests, faultOf(err)
+	return manifests, FaultOf(err)
 }
 
-// FaultOf describes an error that came of fetching or rendering a source. It returns nil for nil.
-func FaultOf(err error) *SourceFault { return faultOf(err) }
-
-// Order returns a manifest's wave and, if it is a hook, when it is created.
+// Order returns a manifest's sync wave and, if it is a hook, its hook types.
 func Order(manifest *unstructured.Unstructured) (wave int, hooks []api.HookType) {
-	own := annotations.Of(manifest)
-	return own.Wave, slices.Concat(own.SyncHooks, own.DeleteHooks)
+	parsed := annotations.Of(manifest)
+	return parsed.Wave, slices.Concat(parsed.SyncHooks, parsed.DeleteHooks)
 }

@@ -8,11 +8,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
 )
 
-// spokeTask is followed by the name of a cluster Secret.
-const spokeTask = "spoke/"
-
-// spokes brings a cluster into being as soon as a Secret describes it, so that it
-// can be prepared before anything deploys there. Like a real one, it outlives the Secret.
+// spokes creates a cluster as soon as a cluster Secret describes it, so that users can prepare the cluster before
+// anything is deployed there. Like a real cluster, it outlives the Secret.
 type spokes struct {
 	host Host
 	home apiserver.Reader
@@ -20,7 +17,7 @@ type spokes struct {
 
 func (s spokes) observe(change apiserver.Change) {
 	if clusters.IsSecret(change.New) {
-		s.host.Wake(spokeTask+change.Ref.Name, 0)
+		s.host.Wake(spokeTaskPrefix+change.Ref.Name, 0)
 	}
 }
 

@@ -14,61 +14,63 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// Push is what a git server tells Argo CD.
+// Push describes a git ref that has moved.
 type Push struct {
-	// Is says whether a URL names the repository.
-	Is func(url string) bool
+	// MatchesURL reports whether a URL names the repository that was pushed to.
+	MatchesURL func(url string) bool
 	// Ref is the full name of the ref that moved.
 	Ref string
-	// Default says that it is the default branch.
-	Default bool
+	// DefaultBranch is true if Ref is the repository's default branch.
+	DefaultBranch bool
 }
 
-// Webhook asks for a refresh of the Applications and ApplicationSets that follow a push. It needs the turn.
+// Webhook requests a refresh of the Applications and ApplicationSets that a push affects. The caller must hold the
+// world lock.
 func Webhook(home *apiserver.Server, push Push) error {
 	client := home.Client("argocd-server")
-	var failures []error
+	var errs []error
 	annotate := func(object apiserver.Object, key, value string) {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
 		_, err := client.Patch(apiserver.RefTo(object), apiserver.Patch{Type: types.MergePatchType, Data: patch})
-		failures = append(failures, err)
+		errs = append(errs, err)
 	}
 	for _, object := range client.List(api.ApplicationKind, "") {
 		app, err := api.Decode[api.Application](object)
 		if err == nil && slices.ContainsFunc(app.Spec.AllSources(), func(source api.ApplicationSource) bool {
-			return push.moves(source.RepoURL, source.TargetRevision)
+			return push.affectsRevision(source.RepoURL, source.TargetRevision)
 		}) {
 			annotate(object, api.AnnotationRefresh, "normal")
 		}
 	}
 	for _, object := range client.List(api.ApplicationSetKind, "") {
 		spec, _ := object.(*unstructured.Unstructured).Object["spec"].(map[string]any)
-		if push.feeds(spec) {
+		if push.affectsGenerators(spec) {
 			annotate(object, api.AnnotationApplicationSetRefresh, "true")
 		}
 	}
-	return errors.Join(failures...)
+	return errors.Join(errs...)
 }
 
-// moves reports whether the push may change what a revision of a repository resolves to.
-func (p Push) moves(url, revision string) bool {
-	if !p.Is(url) {
+// affectsRevision reports whether the push may change what a revision of a repository resolves to.
+func (p Push) affectsRevision(url, revision string) bool {
+	if !p.MatchesURL(url) {
 		return false
 	}
 	if revision == "" || revision == "HEAD" {
-		return p.Default
+		return p.DefaultBranch
 	}
 	tag, isTag := strings.CutPrefix(p.Ref, "refs/tags/")
 	if revision == p.Ref || revision == tag || "refs/heads/"+revision == p.Ref {
 		return true
 	}
-	constraint, badConstraint := semver.NewConstraint(revision)
-	version, badVersion := semver.NewVersion(tag)
-	return isTag && badConstraint == nil && badVersion == nil && constraint.Check(version)
+	constraint, constraintErr := semver.NewConstraint(revision)
+	version, versionErr := semver.NewVersion(tag)
+	return isTag && constraintErr == nil && versionErr == nil && constraint.Check(version)
 }
 
-// feeds reports whether the push moves a git generator among those of a spec, a matrix or a merge.
-func (p Push) feeds(parent map[string]any) bool {
+// affectsGenerators reports whether the push affects a git generator of an ApplicationSet's spec, or of a matrix
+// or merge generator.
+func (p Push) affectsGenerators(parent map[string]any) bool {
 	generators, _ := parent["generators"].([]any)
 	return slices.ContainsFunc(generators, func(item any) bool {
 		generator, _ := item.(map[string]any)
@@ -76,6 +78,6 @@ func (p Push) feeds(parent map[string]any) bool {
 		revision, _, _ := unstructured.NestedString(generator, "git", "revision")
 		matrix, _ := generator["matrix"].(map[string]any)
 		merge, _ := generator["merge"].(map[string]any)
-		return (isGit && p.moves(url, revision)) || p.feeds(matrix) || p.feeds(merge)
+		return (isGit && p.affectsRevision(url, revision)) || p.affectsGenerators(matrix) || p.affectsGenerators(merge)
 	})
 }

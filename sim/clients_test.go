@@ -99,7 +99,7 @@ func TestManagersTakeTurnsToLead(t *testing.T) {
 	await(t, mirrored, "second")
 	c.Expect("default", "secret/settings", "metadata: {labels: {by: second}}")
 	c.Expect("default", "lease/mirror", "spec: {leaseTransitions: 1}")
-	stop() // or its cache, a moment behind, could put the Secret back
+	stop() // otherwise the manager's stale cache could recreate the Secret
 
 	c.Play(`
 - delete: {resource: configmap/settings, namespace: default}
@@ -165,7 +165,7 @@ spec:
 	c.Expect("default", "deployment/web", "spec: {replicas: 2}")
 }
 
-// gitOps is the least of GitOps controllers: it applies one manifest on the server's side, and reports its health.
+// gitOps is a minimal GitOps controller. It applies one manifest with server-side apply, and reports its health.
 type gitOps struct {
 	client  client.Client
 	reports chan<- string
@@ -228,7 +228,7 @@ func runManager(t *testing.T, m manager.Manager) (stop func()) {
 	return stop
 }
 
-// receive waits for a client, which runs in real time. The limit only turns a hang into a failure.
+// receive waits for a value from a client, which runs in real time. The timeout only turns a hang into a failure.
 func receive[T any](t *testing.T, from <-chan T) (value T) {
 	t.Helper()
 	select {

@@ -11,50 +11,50 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Speed is how the clock moves by itself: one of the constants, or a factor such as "10x".
+// Speed is how fast the virtual clock runs on its own: one of the constants, or a factor such as "10x".
 type Speed string
 
-// The speeds that have names.
+// The named speeds.
 const (
-	// Paused moves only on Advance and Settle.
+	// Paused stops the clock. Only calls such as Advance and Settle move it.
 	Paused Speed = pace.Paused
-	// Real keeps up with the wall clock.
+	// Real runs at the speed of the wall clock.
 	Real Speed = pace.Real
-	// Auto is Real, but jumps ahead whenever something is pending.
+	// Auto is like Real, but jumps ahead whenever work is pending.
 	Auto Speed = pace.Auto
 )
 
-// Validate says what is wrong with a speed.
+// Validate returns an error if the speed is not valid.
 func (s Speed) Validate() error {
 	_, err := pace.Factor(string(s))
 	return err
 }
 
-// ErrUnsettled is what [Cluster.Settle] wraps when it gives up.
+// ErrUnsettled is wrapped by the error that [Cluster.Settle] returns when it gives up.
 var ErrUnsettled = errors.New("not settled")
 
-// Advance returns once that much virtual time has passed.
+// Advance lets d of virtual time pass.
 func (c *Cluster) Advance(ctx context.Context, d time.Duration) error { return c.world.Advance(ctx, d) }
 
-// Settle lets time pass until no operation, rollout, retry or heal is pending
-// and a whole poll cycle changes only timestamps. After the horizon, an hour if
-// it is 0, it gives up and says what is still moving.
+// Settle lets virtual time pass until no sync, rollout, retry or self-heal is pending, and a whole poll cycle has
+// changed only timestamps. If that has not happened by the horizon, Settle returns an error that lists what is
+// still changing. A horizon of 0 means an hour.
 func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) error {
 	err := c.world.Settle(ctx, cmp.Or(horizon, world.Horizon))
-	if unsettled := new(world.UnsettledError); errors.As(err, &unsettled) {
+	if unsettled, ok := errors.AsType[*world.UnsettledError](err); ok {
 		return fmt.Errorf("%w %s", ErrUnsettled, unsettled.Details())
 	}
 	return err
 }
 
-// Step lets time pass up to the next change, or for an hour if there is none.
+// Step lets virtual time pass until the next change, or for an hour if nothing changes.
 func (c *Cluster) Step(ctx context.Context) error { return c.world.Step(ctx) }
 
-// Speed returns how the clock moves by itself.
+// Speed returns the clock's speed.
 func (c *Cluster) Speed() Speed { return Speed(c.pacer.Pace()) }
 
-// SetSpeed changes how the clock moves by itself.
+// SetSpeed changes the clock's speed.
 func (c *Cluster) SetSpeed(speed Speed) error { return c.pacer.Set(string(speed)) }
 
-// Resume returns to the speed before the pause, or to Real.
+// Resume returns to the speed that the clock had before it was paused, or to Real if it has never run.
 func (c *Cluster) Resume() error { return c.pacer.Resume() }

@@ -1,18 +1,18 @@
 // Package sim runs a Kubernetes cluster with Argo CD on it, inside this process
 // and on a virtual clock. The same inputs and seed always give the same run.
 //
-// In a test, [Start] gives a cluster that fails the test on any error, and
+// In a test, [Start] returns a cluster that fails the test on any error, and
 // [Replay] runs scenario files. Elsewhere, use [New] and [LoadScenarios].
 //
-// What can be done with a [Cluster]:
+// With a [Cluster], you can:
 //
 //   - change it: [Cluster.Commit], [Cluster.Apply], [Cluster.Play], [Cluster.ArgoCD]
 //   - let time pass: [Cluster.Advance], [Cluster.Settle], [Cluster.SetSpeed]
-//   - look at it: [Cluster.Get], [Cluster.Why], [Cluster.Timeline], [Cluster.Notices]
-//   - point real clients at it: [Cluster.RESTConfig], [Cluster.WriteKubeconfig]
-//   - try another future: [Cluster.Fork], [Cluster.Rewind], [Cluster.SaveSnapshot]
+//   - inspect it: [Cluster.Get], [Cluster.Why], [Cluster.Timeline], [Cluster.Notices]
+//   - connect real clients: [Cluster.RESTConfig], [Cluster.WriteKubeconfig]
+//   - copy it or go back in time: [Cluster.Fork], [Cluster.Rewind], [Cluster.SaveSnapshot]
 //
-// [Check] rehearses a repository, and [LoadLab] reads an exercise.
+// [Check] simulates the deployment of a repository, and [LoadLab] reads an exercise.
 package sim
 
 import (
@@ -24,6 +24,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitopsim/gitopsim/sim/internal/console"
 	"github.com/gitopsim/gitopsim/sim/internal/pace"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/sim/internal/serve"
@@ -31,44 +32,44 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// ErrNotFound is what [Cluster.Get] wraps when there is no such object.
-var ErrNotFound = errors.New("not found")
+// ErrNotFound is wrapped by errors about something that does not exist, such as those of [Cluster.Get].
+var ErrNotFound = world.ErrNotFound
 
-// Cluster is a simulated cluster, with any spokes that its cluster Secrets have
-// added. Its clock starts paused. Any goroutine may use it.
+// Cluster is a simulated cluster, together with its spokes: the further clusters that Argo CD's cluster Secrets
+// register. Its clock starts paused. Any goroutine may use it.
 type Cluster struct {
 	world   *world.World
 	options Options
 	pacer   *pace.Pacer
 
-	serving sync.Mutex
-	server  *serve.Server
+	serverMu sync.Mutex
+	server   *serve.Server
 
-	saving    sync.Mutex
-	snapshots map[string]*store.View // when there is no state folder
+	snapshotsMu sync.Mutex
+	snapshots   map[string]*store.View // used only when there is no state folder
 }
 
-// New returns a cluster: the one saved in options.Dir if there is one, or else a new one.
+// New returns the cluster that is saved in options.Dir, or a new cluster if none is saved there.
 func New(options Options) (*Cluster, error) {
-	w, err := options.world()
+	w, err := options.newWorld()
 	if err != nil {
 		return nil, err
 	}
-	return wrap(w, options), nil
+	return newCluster(w, options), nil
 }
 
-func wrap(w *world.World, options Options) *Cluster {
+func newCluster(w *world.World, options Options) *Cluster {
 	scenario.RecordRequests(w)
 	pacer := pace.New(w, func(err error) { options.warn(err.Error()) })
 	return &Cluster{world: w, options: options, pacer: pacer, snapshots: map[string]*store.View{}}
 }
 
-// Close stops the clock and the API server, and releases the state folder. A
-// cluster that has used none of them needs no closing.
+// Close stops the clock and the API server, and releases the state folder. A cluster that has used none of these
+// does not need to be closed.
 func (c *Cluster) Close() error {
 	err := c.pacer.Set(pace.Paused)
-	c.serving.Lock()
-	defer c.serving.Unlock()
+	c.serverMu.Lock()
+	defer c.serverMu.Unlock()
 	if c.server != nil {
 		err = errors.Join(err, c.server.Close())
 	}
@@ -83,15 +84,14 @@ func (c *Cluster) Fork() (*Cluster, error) {
 	}
 	options := c.options
 	options.Dir = ""
-	return wrap(w, options), nil
+	return newCluster(w, options), nil
 }
 
 // Files maps paths in a repository to their text.
 type Files map[string]string
 
-// Commit writes files to the main branch of a hosted repository, creating it if
-// need be, and removes the paths given after them. It returns the commit's SHA.
-// Applications notice at their next poll or refresh.
+// Commit writes files to the main branch of a hosted repository, removes the paths in remove, and returns the
+// commit's SHA. It creates the repository if necessary. Argo CD finds the commit at its next poll or refresh.
 func (c *Cluster) Commit(url string, files Files, remove ...string) (sha string, err error) {
 	commit := &scenario.Commit{Repo: url, Files: map[string]*string{}}
 	for path, text := range files {
@@ -103,12 +103,12 @@ func (c *Cluster) Commit(url string, files Files, remove ...string) (sha string,
 	return commit.Make(c.world)
 }
 
-// Apply is kubectl apply of one or more YAML documents.
+// Apply applies one or more YAML documents, as kubectl apply does.
 func (c *Cluster) Apply(manifests string) error {
 	return scenario.Step{Apply: (*scenario.Manifests)(&manifests)}.Play(context.Background(), c.world)
 }
 
-// Play carries out steps, written as under "steps" in a scenario file.
+// Play runs scenario steps, written as the YAML list under "steps" in a scenario file.
 func (c *Cluster) Play(ctx context.Context, steps string) error {
 	s, err := scenario.ParseSteps("steps", []byte(steps))
 	if err != nil {
@@ -117,7 +117,7 @@ func (c *Cluster) Play(ctx context.Context, steps string) error {
 	return s.Play(ctx, c.world)
 }
 
-// Get returns a copy of an object that is named as kubectl would name it: "deployment/web".
+// Get returns a copy of an object. The resource is written as for kubectl: "deployment/web".
 func (c *Cluster) Get(namespace, resource string) (*unstructured.Unstructured, error) {
 	reader := c.world.Home.API.At(c.world.Store.Published())
 	ref, kind, err := scenario.Named{Resource: resource, Namespace: namespace}.Resolve(reader)
@@ -131,10 +131,10 @@ func (c *Cluster) Get(namespace, resource string) (*unstructured.Unstructured, e
 	return reader.Unstructured(object, kind.Kind.GroupVersion().String())
 }
 
-// Digest sums up everything that has happened and all that exists. Equal runs have equal digests.
+// Digest returns a hash of every change so far and of every object. Identical runs have the same digest.
 func (c *Cluster) Digest() string { return c.world.Digest() }
 
-// Notices lists what objects have relied on that is not modelled, or is assumed.
+// Notices lists the things that objects have relied on, and that the simulation assumes or does not model.
 func (c *Cluster) Notices() []string {
 	var lines []string
 	for _, notice := range c.world.Notices() {
@@ -143,5 +143,9 @@ func (c *Cluster) Notices() []string {
 	return lines
 }
 
-// Now is the virtual time.
+// Now returns the virtual time.
 func (c *Cluster) Now() time.Time { return c.world.Now() }
+
+// Console is for gitopsim's own dashboard and commands. It is not part of the public API, and may change in any
+// release.
+func (c *Cluster) Console() console.Console { return console.New(c.world, c.options.warn) }

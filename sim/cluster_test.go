@@ -58,7 +58,8 @@ func TestPodNamesComeFromTheSeed(t *testing.T) {
 	}
 }
 
-// The cluster is closed and opened every half second of a sync, so that whatever is not saved shows.
+// The cluster is closed and reopened every half second during a sync, so that any unsaved state changes the
+// digest.
 func TestRestartsChangeNothing(t *testing.T) {
 	const step, steps = 500 * time.Millisecond, 30
 	straight := startShop(t, sim.Options{})
@@ -114,4 +115,12 @@ func TestSettleWaitsForASlowPoll(t *testing.T) {
 	c.Commit(shopRepo, sim.Files{"web.yaml": strings.Replace(shopDeployment, "replicas: 3", "replicas: 4", 1)})
 	c.Settle()
 	c.Expect("default", "deployment/web", "status: {readyReplicas: 4}")
+}
+
+func TestSettleDescribesPendingTimers(t *testing.T) {
+	c := sim.Start(t, sim.Options{})
+	c.Play("- fault: {kind: git-outage, for: 1h}")
+	if err := c.Cluster.Settle(t.Context(), time.Minute); err == nil || !strings.Contains(err.Error(), "the git-outage fault ends in 52m0s") {
+		t.Errorf("got %v", err)
+	}
 }

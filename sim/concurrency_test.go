@@ -69,7 +69,7 @@ func (a access) send(t *testing.T, maps typedcorev1.ConfigMapInterface) answer {
 	return answer{registerOf(object), err != nil}
 }
 
-// The clock runs, and a sync with it, while the clients write.
+// The clock runs, and a sync is in progress, while the clients write.
 func TestClientsAreLinearizableAndWatchersMissNothing(t *testing.T) {
 	c := startShop(t, sim.Options{Dir: t.TempDir()})
 	must(t, c.Cluster.SetSpeed("100x"))

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -32,22 +33,27 @@ func load(t testing.TB, paths ...string) []*sim.Scenario {
 	return scenarios
 }
 
+// The runs are compared in one test so that they share the first run's digests.
 func TestEveryRunOfAScenarioIsTheSame(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	scenarios := load(t, scenarioFiles(t)...)
-	var first []string
-	for _, procs := range []int{4, 1, 4} {
-		runtime.GOMAXPROCS(procs)
-		got := digests(t, scenarios, sim.Options{})
-		if first == nil {
-			first = got
-		}
-		for i, scenario := range scenarios {
-			if got[i] != first[i] {
-				t.Errorf("%s at GOMAXPROCS %d: digest %s, but %s the first time", scenario.File, procs, got[i], first[i])
+	first := digests(t, scenarios, sim.Options{})
+	compareWithFirst := func(t *testing.T) {
+		for i, got := range digests(t, scenarios, sim.Options{}) {
+			if got != first[i] {
+				t.Errorf("%s: digest %s, but %s the first time", scenarios[i].File, got, first[i])
 			}
 		}
 	}
+	t.Run("again", compareWithFirst)
+	t.Run("on one core", func(t *testing.T) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+		compareWithFirst(t)
+	})
+	t.Run("without shortcuts", func(t *testing.T) {
+		defer shortcuts.Disable()()
+		compareWithFirst(t)
+	})
 }
 
 func TestAnotherSeedGivesTheSameOutcomes(t *testing.T) {

@@ -95,7 +95,7 @@ func TestASearchFindsARace(t *testing.T) {
 	}
 }
 
-// With no retries, one refused write is the end of a sync.
+// Without retries, a single failed write fails the sync.
 func TestFaultsAreShrunkToTheOneThatMatters(t *testing.T) {
 	fragile := load(t, "../fixtures/recorded/first-sync.yaml")[0]
 	result, err := fragile.Search(t.Context(), sim.Options{}, sim.Search{Seeds: 30, Faults: true})

@@ -16,11 +16,12 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/search"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-var invariantSeeds = flag.Int("seeds", 40, "how many generated stories TestInvariants tries")
+var invariantSeeds = flag.Int("seeds", 40, "how many generated runs TestInvariants tries")
 
 func TestInvariants(t *testing.T) {
 	seeds, err := Search{Seeds: *invariantSeeds}.seeds(1)
@@ -39,7 +40,7 @@ func TestInvariants(t *testing.T) {
 	}
 }
 
-// story is a generated run of one app: commits, edits by hand and faults, as steps.
+// story is a generated run of one app, as scenario steps: commits, manual edits and faults.
 type story struct {
 	seed          uint64
 	profile       Profile
@@ -118,8 +119,8 @@ func (m manifest) yaml(version int) string {
 	return head("v1", "") + "data: {colour: blue}"
 }
 
-// meddle edits by hand an object that may not exist yet. It spares the hook: a Job that is
-// being deleted starts no pod and its finalizer keeps it, so Argo CD too would wait for ever.
+// meddle manually edits an object, which may not exist yet. It never touches the hook: a Job that is being deleted
+// starts no pod and is kept by its finalizer, so the real Argo CD would wait forever too.
 func (s *story) meddle() string {
 	switch m := pick(s.random, s.objects...); {
 	case m.kind == "Job":
@@ -133,25 +134,25 @@ func (s *story) meddle() string {
 	}
 }
 
-// stray makes an object by hand, perhaps as a copy of one of the app's, with its tracking id.
+// stray manually creates an object, sometimes with the tracking id of one of the app's objects.
 func (s *story) stray() string {
 	annotations := pick(s.random, "", api.AnnotationTrackingID+": 'story:/ConfigMap:default/object-1'")
 	return fmt.Sprintf("- apply: \"{apiVersion: v1, kind: ConfigMap, metadata: {name: stray-%d, annotations: {%s}}}\"\n", s.random.IntN(3), annotations)
 }
 
 func (s *story) test(ctx context.Context) error {
-	// Few origins, so that most stories start from a shared first state.
+	// The simulation uses only eight seeds; the generated steps supply the variety.
 	c, err := New(Options{Seed: 1 + s.seed%8, Profile: s.profile})
 	if err != nil {
 		return err
 	}
-	var breaches []error
-	stop := c.world.Watch(s.watcher(func(err error) { breaches = append(breaches, err) }))
-	if err := cmp.Or(play(ctx, c, s.opening), c.SaveSnapshot("middle"), finish(ctx, c, s.rest), errors.Join(breaches...)); err != nil {
+	var violations []error
+	stop := c.world.Watch(s.watcher(func(err error) { violations = append(violations, err) }))
+	if err := cmp.Or(play(ctx, c, s.opening), c.SaveSnapshot("middle"), finish(ctx, c, s.rest), errors.Join(violations...)); err != nil {
 		return err
 	}
-	if trouble := search.EndingOf(c.world)["argocd/story"]; trouble != "" {
-		return fmt.Errorf("the app does not converge: it %s", trouble)
+	if apps, err := c.world.Apps(); err != nil || len(apps) != 1 || apps[0].Status.State != engine.Ready {
+		return fmt.Errorf("the app does not converge: %+v, %w", apps, err)
 	}
 	for _, m := range s.objects {
 		if live, err := c.Get("default", m.kind+"/"+m.name); m.kind != "Job" && (err != nil || live.GetLabels()["version"] != strconv.Itoa(s.version)) {
@@ -169,7 +170,7 @@ func (s *story) test(ctx context.Context) error {
 	return nil
 }
 
-// play carries steps out one by one; an edit of an object that is not there is no fault.
+// play runs steps one at a time. It ignores the error from editing an object that does not exist.
 func play(ctx context.Context, c *Cluster, steps string) error {
 	for step := range strings.Lines(steps) {
 		if err := c.Play(ctx, step); err != nil && !strings.HasSuffix(err.Error(), "not found") {
@@ -190,7 +191,7 @@ func finish(ctx context.Context, c *Cluster, steps string) error {
 }
 
 // watcher checks, at every write, the invariants about pruning and waves.
-func (s *story) watcher(breach func(error)) func(*world.Cluster, apiserver.Change) {
+func (s *story) watcher(report func(error)) func(*world.Cluster, apiserver.Change) {
 	type release struct {
 		name    string
 		version int
@@ -203,7 +204,7 @@ func (s *story) watcher(breach func(error)) func(*world.Cluster, apiserver.Chang
 			wasHealthy[release{d.Name, version}] = true
 		}
 		if change.New == nil && change.Ref.Kind == "ConfigMap" && strings.HasPrefix(change.Ref.Name, "stray-") {
-			breach(fmt.Errorf("%s pruned %s, which is untracked", change.Actor, change.Ref))
+			report(fmt.Errorf("%s pruned %s, which is untracked", change.Actor, change.Ref))
 		}
 		if change.Actor != "argocd-controller" || change.New == nil || object.GetDeletionTimestamp() != nil {
 			return
@@ -211,7 +212,7 @@ func (s *story) watcher(breach func(error)) func(*world.Cluster, apiserver.Chang
 		wave, _ := strconv.Atoi(object.GetAnnotations()[api.AnnotationSyncWave])
 		for _, m := range s.ahead[version] {
 			if m.wave < wave && !wasHealthy[release{m.name, version}] {
-				breach(fmt.Errorf("wave %d started with %s before %s, of wave %d, was healthy at version %d", wave, change.Ref, m.name, m.wave, version))
+				report(fmt.Errorf("wave %d started with %s before %s, of wave %d, was healthy at version %d", wave, change.Ref, m.name, m.wave, version))
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// The files of a lab's folder. Only the hint may be missing.
+// The files in a lab's folder. Only the hint is optional.
 const (
 	sceneFile  = "scene.yaml"
 	solvedFile = "solved.yaml"
@@ -26,10 +26,11 @@ const (
 
 const labTable = "lab"
 
-// ErrUnsolved is what [Cluster.VerifyLab] wraps when the task has not been done.
+// ErrUnsolved is wrapped by the error that [Cluster.VerifyLab] returns when the task has not been done.
 var ErrUnsolved = errors.New("not solved yet")
 
-// Lab is an exercise: a scene to start from, a task, and a way to tell whether it is done.
+// Lab is an exercise. It has a scenario that sets it up (the scene), a task, and a scenario that checks the
+// solution.
 type Lab struct {
 	Name string `json:"name"`
 	// Summary is the description of the scene.
@@ -40,8 +41,8 @@ type Lab struct {
 	scene, solved *Scenario
 }
 
-// labInProgress is what a cluster keeps of its lab, whose folder may be gone by the time it is verified.
-type labInProgress struct {
+// labRecord is what a cluster stores about its lab. The lab's folder may be gone by the time it is verified.
+type labRecord struct {
 	Lab        Lab    `json:"lab"`
 	SolvedFile string `json:"solvedFile"`
 	Solved     string `json:"solved"`
@@ -49,7 +50,7 @@ type labInProgress struct {
 
 // LabNames lists the built-in labs.
 func LabNames() []string {
-	entries, _ := fs.ReadDir(fixtures.Labs, "labs") // it is embedded
+	entries, _ := fs.ReadDir(fixtures.Labs, "labs") // reading embedded files cannot fail
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name())
@@ -57,7 +58,7 @@ func LabNames() []string {
 	return names
 }
 
-// LoadLab returns the built-in lab of that name, or else the lab in that folder.
+// LoadLab returns the built-in lab with the given name. Any other name is taken as the path of a lab's folder.
 func LoadLab(name string) (*Lab, error) {
 	if slices.Contains(LabNames(), name) {
 		files, err := fs.Sub(fixtures.Labs, "labs/"+name)
@@ -93,7 +94,7 @@ func readLab(files fs.FS, folder string) (*Lab, error) {
 	}, nil
 }
 
-// Duration is how much virtual time the scene's advance steps take.
+// Duration returns how much virtual time the scene's advance steps take.
 func (l *Lab) Duration() time.Duration {
 	var total time.Duration
 	for _, step := range l.scene.parsed.Steps {
@@ -104,19 +105,19 @@ func (l *Lab) Duration() time.Duration {
 	return total
 }
 
-func (c *Cluster) labInProgress() (labInProgress, bool) {
-	return store.RecordsAt[labInProgress](c.world.Store.Published(), labTable).Get("", "")
+func (c *Cluster) currentLab() (labRecord, bool) {
+	return store.RecordsAt[labRecord](c.world.Store.Published(), labTable).Get("", "")
 }
 
-// SetScene prepares the cluster for a lab, unless it has been prepared for it
-// before. A cluster has one lab. A scene that fails leaves the cluster as it was.
+// SetScene sets the cluster up for a lab, unless that has already been done. A cluster can hold only one lab. If
+// the scene fails, the cluster is left as it was.
 func (c *Cluster) SetScene(ctx context.Context, lab *Lab) error {
-	switch current, begun := c.labInProgress(); {
+	switch current, started := c.currentLab(); {
 	case lab.scene == nil:
 		return fmt.Errorf("lab %s has no scene; get it from LoadLab", lab.Name)
-	case begun && current.Lab.Name != lab.Name:
+	case started && current.Lab.Name != lab.Name:
 		return fmt.Errorf("this cluster holds the lab %s; give %s a state folder of its own", current.Lab.Name, lab.Name)
-	case !begun:
+	case !started:
 		before, err := c.world.Snapshot()
 		if err != nil {
 			return err
@@ -125,26 +126,26 @@ func (c *Cluster) SetScene(ctx context.Context, lab *Lab) error {
 			return errors.Join(fmt.Errorf("setting the scene of lab %s: %w", lab.Name, err), c.world.Restore(before))
 		}
 	}
-	kept := labInProgress{Lab: Lab{Name: lab.Name, Summary: lab.Summary, Task: lab.Task, Hint: lab.Hint}, SolvedFile: lab.solved.File, Solved: lab.solved.text}
-	return c.world.Loop.Do(func() { store.RecordsIn[labInProgress](c.world.Store, labTable).Put("", "", kept) })
+	record := labRecord{Lab: Lab{Name: lab.Name, Summary: lab.Summary, Task: lab.Task, Hint: lab.Hint}, SolvedFile: lab.solved.File, Solved: lab.solved.text}
+	return c.world.Loop.Do(func() { store.RecordsIn[labRecord](c.world.Store, labTable).Put("", "", record) })
 }
 
 var errNoLab = errors.New("this cluster has no lab; start one with 'gitopsim up --lab NAME'")
 
-// Lab returns the texts of the lab whose scene has been set.
+// Lab returns the name, task and hint of the cluster's lab.
 func (c *Cluster) Lab() (*Lab, error) {
-	current, begun := c.labInProgress()
-	if !begun {
+	current, started := c.currentLab()
+	if !started {
 		return nil, errNoLab
 	}
 	return &current.Lab, nil
 }
 
-// VerifyLab returns nil if the lab is solved. It tries that out on a fork, where
-// time may pass and things may be broken without the cluster itself being touched.
+// VerifyLab returns nil if the lab is solved. The check runs on a fork, so it can let time pass and break things
+// without affecting the cluster.
 func (c *Cluster) VerifyLab(ctx context.Context) error {
-	current, begun := c.labInProgress()
-	if !begun {
+	current, started := c.currentLab()
+	if !started {
 		return errNoLab
 	}
 	solved, err := scenario.Parse(current.SolvedFile, []byte(current.Solved))

@@ -29,7 +29,7 @@ func TestTheSchemaDescribesTheFormat(t *testing.T) {
 	hasFields(t, schema, reflect.TypeFor[scenario.Scenario]())
 }
 
-// hasFields checks that the schema names every field that the parser takes.
+// hasFields checks that the schema has every field that the parser accepts.
 func hasFields(t *testing.T, schema *jsonschema.Schema, of reflect.Type) {
 	for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
 		of = of.Elem()

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/sim/internal/search"
@@ -14,15 +16,14 @@ import (
 
 const maxSeeds = 10_000_000
 
-// Search says which orderings to try. Seed 1 keeps every timer punctual; any
-// other varies the controllers' latencies, pods' start times, the order within
-// a wave and the polls' jitter.
+// Search configures a seed search. With seed 1, every timer runs exactly on time. Every other seed varies the
+// controllers' latencies, the pods' start times, the order within a sync wave and the polls' jitter.
 type Search struct {
-	// Seeds is how many are tried, counting up from the one that would be used otherwise.
+	// Seeds is how many seeds to try, counting up from the seed that a single run would use.
 	Seeds int
-	// Faults also gives each seed faults of its own, and demands convergence once they have stopped.
+	// Faults also injects random faults for each seed, and requires the cluster to converge after they end.
 	Faults bool
-	// Shard and Shards, from 1, keep to one share of the seeds.
+	// Shards splits the seeds into that many parts, and Shard, counted from 1, is the part to try.
 	Shard, Shards int
 }
 
@@ -44,25 +45,28 @@ func (s Search) seeds(first uint64) ([]uint64, error) {
 	return seeds, nil
 }
 
-// Finds is what a search came upon.
+// Finds is the result of a seed search.
 type Finds struct {
 	Tried int `json:"tried"`
-	// Failing lists the seeds that fail. The first is the one reported.
+	// Failing lists the seeds that fail. The failure that is reported is the first seed's.
 	Failing []uint64 `json:"failing,omitempty"`
-	// Faults is the smallest set of that seed's faults with which it still fails, as scenario steps.
+	// Faults is the smallest set of faults with which the first failing seed still fails, written as scenario
+	// steps.
 	Faults []string `json:"faults,omitempty"`
 
 	faults []world.Fault
 }
 
-// trial is how one seed went.
+// trial is the outcome of one seed.
 type trial struct {
-	failure string
-	faults  []world.Fault
-	again   func([]world.Fault) (failure string, err error)
+	failure  string
+	baseline search.Baseline
+	faults   []world.Fault
+	// rerun runs the same seed with other faults.
+	rerun func([]world.Fault) (failure string, err error)
 }
 
-// run tries every seed, and returns the failure of the first that fails.
+// run tries every seed, and returns the failure of the first seed that fails, with its faults shrunk.
 func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (trial, error)) (*Finds, string, error) {
 	seeds, err := s.seeds(first)
 	if err != nil {
@@ -88,7 +92,7 @@ func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (tr
 		return finds, "", nil
 	}
 	t := trials[slices.Index(seeds, finds.Failing[0])]
-	faults, failure, err := search.Shrink(t.faults, t.failure, t.again)
+	faults, failure, err := search.Shrink(t.faults, t.failure, t.rerun)
 	finds.faults = faults
 	for _, fault := range faults {
 		finds.Faults = append(finds.Faults, fmt.Sprintf("- fault: {kind: %s, after: %s, for: %s}", fault.Kind, fault.After, fault.For))
@@ -96,61 +100,89 @@ func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (tr
 	return finds, failure, err
 }
 
-// Search is Run over many seeds, on all cores. The Result is that of the first
-// seed that fails, or else of the first.
-func (s *Scenario) Search(ctx context.Context, options Options, how Search) (Result, error) {
-	options = s.complete(options)
-	finds, failure, err := how.run(ctx, options.Seed, func(seed uint64) (trial, error) {
+// nothingToCheck is the failure of a search whose faults could not have made any seed fail.
+const nothingToCheck = "the faults test nothing in this scenario: expect and absent steps are not checked under faults, " +
+	"and no app, Deployment, StatefulSet or DaemonSet is ready at its end; add one or a never step, or run it without faults"
+
+// Search runs the scenario with many seeds, on all cores. The Result is for the first seed that fails or, if
+// none fails, for the first seed.
+//
+// With faults, every never step must hold, and the apps that end up ready without faults must end up ready
+// with them. If no app does, the workloads are compared instead. If that leaves nothing to check with any
+// seed, the Result is a failure, and its Search field is nil.
+func (s *Scenario) Search(ctx context.Context, options Options, seedSearch Search) (Result, error) {
+	options = s.withFileDefaults(options)
+	var anyBaseline atomic.Bool
+	finds, failure, err := seedSearch.run(ctx, options.Seed, func(seed uint64) (trial, error) {
 		options := options
 		options.Seed = seed
-		return s.try(ctx, options, how.Faults)
+		t, err := s.trySeed(ctx, options, seedSearch.Faults)
+		if len(t.baseline) > 0 {
+			anyBaseline.Store(true)
+		}
+		return t, err
 	})
 	if err != nil {
 		return Result{}, err
 	}
 	if failure != "" {
 		options.Seed = finds.Failing[0]
+	} else if seedSearch.Faults && !anyBaseline.Load() && !s.hasNeverStep() {
+		failure, finds = nothingToCheck, nil
 	}
 	result, err := s.Run(ctx, options)
 	result.Passed, result.Failure, result.Search = failure == "", failure, finds
 	return result, err
 }
 
-func (s *Scenario) try(ctx context.Context, options Options, withFaults bool) (trial, error) {
-	play := func(ctx context.Context, faults []world.Fault, how func(context.Context, *world.World) error) (*world.World, string, error) {
-		w, err := options.world()
+// hasNeverStep also looks in included files. The scenario must have run successfully, which rules out a cycle of includes.
+func (s *Scenario) hasNeverStep() bool {
+	return slices.ContainsFunc(s.parsed.Steps, func(step scenario.Step) bool {
+		if step.Include == nil {
+			return step.Never != nil
+		}
+		included, err := loadScenario(filepath.Join(filepath.Dir(s.File), string(*step.Include)))
+		return err == nil && included.hasNeverStep()
+	})
+}
+
+// trySeed runs the scenario as written. With faults, it then runs the scenario's actions twice more: without
+// faults for a baseline, and with the seed's faults.
+func (s *Scenario) trySeed(ctx context.Context, options Options, withFaults bool) (trial, error) {
+	run := func(faults []world.Fault, play func(context.Context, *world.World) error) (*world.World, string, error) {
+		w, err := options.newWorld()
 		if err != nil {
 			return nil, "", err
 		}
-		if err := inject(w, faults); err != nil {
+		if err := injectFaults(w, faults); err != nil {
 			return nil, "", err
 		}
-		if failure := new(scenario.Error); errors.As(how(ctx, w), &failure) && ctx.Err() == nil {
+		if failure, failed := errors.AsType[*scenario.Error](play(ctx, w)); failed && ctx.Err() == nil {
 			return w, failure.Error(), nil
 		}
 		return w, "", ctx.Err()
 	}
-	if _, failure, err := play(ctx, nil, s.parsed.Play); failure != "" || err != nil || !withFaults {
+	if _, failure, err := run(nil, s.parsed.Play); failure != "" || err != nil || !withFaults {
 		return trial{failure: failure}, err
 	}
-	w, failure, err := play(ctx, nil, s.parsed.Endure)
+	w, failure, err := run(nil, s.parsed.Endure)
 	if failure != "" || err != nil {
 		return trial{failure: failure}, err
 	}
-	calm := search.EndingOf(w)
-	t := trial{faults: search.Faults(options.Seed, search.Moments(w, w.Origin.Start))}
-	t.again = func(faults []world.Fault) (string, error) {
-		w, failure, err := play(ctx, faults, s.parsed.Endure)
+	baseline := search.NewBaseline(w)
+	t := trial{baseline: baseline, faults: search.RandomFaults(options.Seed, search.ChangeTimes(w, w.Origin.Start))}
+	t.rerun = func(faults []world.Fault) (string, error) {
+		w, failure, err := run(faults, s.parsed.Endure)
 		if failure != "" || err != nil {
 			return failure, err
 		}
-		return search.EndingOf(w).Shortfall(calm), nil
+		return baseline.Compare(w), nil
 	}
-	t.failure, err = t.again(t.faults)
+	t.failure, err = t.rerun(t.faults)
 	return t, err
 }
 
-func inject(w *world.World, faults []world.Fault) error {
+func injectFaults(w *world.World, faults []world.Fault) error {
 	return w.Loop.Do(func() {
 		for _, fault := range faults {
 			w.Inject(fault)

@@ -20,8 +20,8 @@ const credentialFile = "credential.json"
 // RESTConfig returns a configuration for client-go. Unless [Cluster.Serve] has
 // been called, it starts the API server on a free loopback port.
 func (c *Cluster) RESTConfig() (*rest.Config, error) {
-	c.serving.Lock()
-	defer c.serving.Unlock()
+	c.serverMu.Lock()
+	defer c.serverMu.Unlock()
 	if c.server == nil {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -34,10 +34,11 @@ func (c *Cluster) RESTConfig() (*rest.Config, error) {
 	return c.server.RESTConfig(), nil
 }
 
-// Serve starts the Kubernetes API on a loopback listener, which it takes over, and returns at once.
+// Serve starts serving the Kubernetes API on a loopback listener, and returns immediately. The cluster closes the
+// listener.
 func (c *Cluster) Serve(listener net.Listener) error {
-	c.serving.Lock()
-	defer c.serving.Unlock()
+	c.serverMu.Lock()
+	defer c.serverMu.Unlock()
 	if c.server != nil {
 		return fmt.Errorf("the cluster is already served at %s", c.server.URL)
 	}
@@ -55,7 +56,8 @@ func (c *Cluster) serve(listener net.Listener) error {
 	return nil
 }
 
-// credential is kept in the state folder, so that a kubeconfig outlives a restart.
+// credential returns the API server's certificate and token. They are kept in the state folder, so that a
+// kubeconfig stays valid across restarts.
 func (c *Cluster) credential() (credential serve.Credential, err error) {
 	if c.options.Dir == "" {
 		return serve.NewCredential()
@@ -77,9 +79,8 @@ func (c *Cluster) credential() (credential serve.Credential, err error) {
 	return credential, err
 }
 
-// WriteKubeconfig writes a kubeconfig atomically, for its owner's eyes only,
-// and writes it again whenever a spoke adds a context. It serves the API as
-// [Cluster.RESTConfig] does.
+// WriteKubeconfig atomically writes a kubeconfig that only its owner can read, and rewrites it whenever a spoke
+// adds a context. It starts the API server as [Cluster.RESTConfig] does.
 func (c *Cluster) WriteKubeconfig(path string) error {
 	if _, err := c.RESTConfig(); err != nil {
 		return err
@@ -92,7 +93,7 @@ func (c *Cluster) WriteKubeconfig(path string) error {
 		return atomicwriter.WriteFile(path, data, 0o600)
 	}
 	return c.world.Do(func() error {
-		c.world.OnCluster(func() {
+		c.world.OnClustersChanged(func() {
 			if err := write(); err != nil {
 				c.options.warn("updating the kubeconfig: " + err.Error())
 			}

@@ -24,18 +24,17 @@ const (
 
 var snapshotName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-// Rewind takes everything back to how it was d ago: objects, timers, hosted
-// repositories and randomness. What followed is forgotten. Watchers must list
-// again, and resourceVersions go on rising.
+// Rewind returns the cluster to the state that it had d ago: objects, timers, hosted repositories and random
+// state. Everything that happened later is discarded. Watchers must list again, and resourceVersions keep rising.
 func (c *Cluster) Rewind(ctx context.Context, d time.Duration) error { return c.world.Rewind(ctx, d) }
 
-// Earliest is the time to which Rewind can go back.
+// Earliest returns the earliest time that Rewind can go back to.
 func (c *Cluster) Earliest() (earliest time.Time) {
-	_ = c.world.Loop.Do(func() { earliest = c.world.Loop.Earliest() }) // it writes nothing
+	_ = c.world.Loop.Do(func() { earliest = c.world.Loop.Earliest() }) // only a failed write to disk is an error, and this writes nothing
 	return earliest
 }
 
-// SaveSnapshot keeps the present state under a name, in the state folder if there is one.
+// SaveSnapshot saves the current state under a name: in the state folder if there is one, and otherwise in memory.
 func (c *Cluster) SaveSnapshot(name string) error {
 	if !snapshotName.MatchString(name) {
 		return fmt.Errorf("%q is not a name for a snapshot; use up to 64 letters, digits, dots and dashes", name)
@@ -44,8 +43,8 @@ func (c *Cluster) SaveSnapshot(name string) error {
 	if err != nil {
 		return err
 	}
-	c.saving.Lock()
-	defer c.saving.Unlock()
+	c.snapshotsMu.Lock()
+	defer c.snapshotsMu.Unlock()
 	if c.options.Dir == "" {
 		c.snapshots[name] = snapshot
 		return nil
@@ -56,7 +55,7 @@ func (c *Cluster) SaveSnapshot(name string) error {
 	return store.Save(snapshot, c.snapshotPath(name))
 }
 
-// RestoreSnapshot is Rewind to a saved state, which may also lie ahead.
+// RestoreSnapshot is like Rewind, but returns to a saved snapshot, whose time may also be in the future.
 func (c *Cluster) RestoreSnapshot(name string) error {
 	names, err := c.Snapshots()
 	if err != nil {
@@ -67,8 +66,8 @@ func (c *Cluster) RestoreSnapshot(name string) error {
 	} else if !slices.Contains(names, name) {
 		return fmt.Errorf("snapshot %q: %w; name one of %s", name, ErrNotFound, strings.Join(names, ", "))
 	}
-	c.saving.Lock()
-	defer c.saving.Unlock()
+	c.snapshotsMu.Lock()
+	defer c.snapshotsMu.Unlock()
 	snapshot := c.snapshots[name]
 	if snapshot == nil {
 		if snapshot, err = world.LoadSnapshot(c.snapshotPath(name)); err != nil {
@@ -78,10 +77,10 @@ func (c *Cluster) RestoreSnapshot(name string) error {
 	return c.world.Restore(snapshot)
 }
 
-// Snapshots returns the sorted names of the saved states.
+// Snapshots returns the sorted names of the saved snapshots.
 func (c *Cluster) Snapshots() ([]string, error) {
-	c.saving.Lock()
-	defer c.saving.Unlock()
+	c.snapshotsMu.Lock()
+	defer c.snapshotsMu.Unlock()
 	if c.options.Dir == "" {
 		return slices.Sorted(maps.Keys(c.snapshots)), nil
 	}

@@ -19,8 +19,8 @@ type TB interface {
 	Fatalf(format string, args ...any)
 }
 
-// Test is a cluster whose errors end a test. Its methods are those of
-// [Cluster], which it holds for anything else.
+// Test wraps a [Cluster] for use in a test: any error fails the test immediately. For a method that Test does not
+// have, use the Cluster field.
 type Test struct {
 	Cluster *Cluster
 	t       TB
@@ -30,17 +30,17 @@ type Test struct {
 func Start(t TB, options Options) *Test {
 	t.Helper()
 	c, err := New(options)
-	return adopt(t, c, err)
+	return newTest(t, c, err)
 }
 
 // Fork returns an independent copy for another test, such as a subtest.
 func (s *Test) Fork(t TB) *Test {
 	t.Helper()
 	c, err := s.Cluster.Fork()
-	return adopt(t, c, err)
+	return newTest(t, c, err)
 }
 
-func adopt(t TB, c *Cluster, err error) *Test {
+func newTest(t TB, c *Cluster, err error) *Test {
 	t.Helper()
 	s := &Test{Cluster: c, t: t}
 	s.must(err)
@@ -48,7 +48,7 @@ func adopt(t TB, c *Cluster, err error) *Test {
 	return s
 }
 
-// Replay runs scenario files, or folders of them, and reports each that fails.
+// Replay runs scenario files, or folders of them, and reports each failure to t.
 func Replay(t TB, paths ...string) {
 	t.Helper()
 	scenarios, err := LoadScenarios(paths...)
@@ -64,7 +64,7 @@ func Replay(t TB, paths ...string) {
 	}
 }
 
-// Commit commits files, and removes the paths after them. It returns the SHA.
+// Commit commits files, removes the paths in remove, and returns the commit's SHA.
 func (s *Test) Commit(url string, files Files, remove ...string) string {
 	s.t.Helper()
 	sha, err := s.Cluster.Commit(url, files, remove...)
@@ -72,25 +72,25 @@ func (s *Test) Commit(url string, files Files, remove ...string) string {
 	return sha
 }
 
-// Apply is kubectl apply.
+// Apply applies manifests, as kubectl apply does.
 func (s *Test) Apply(manifests string) {
 	s.t.Helper()
 	s.must(s.Cluster.Apply(manifests))
 }
 
-// Play carries out scenario steps.
+// Play runs scenario steps.
 func (s *Test) Play(steps string) {
 	s.t.Helper()
 	s.must(s.Cluster.Play(s.t.Context(), steps))
 }
 
-// Advance lets time pass.
+// Advance lets virtual time pass.
 func (s *Test) Advance(d time.Duration) {
 	s.t.Helper()
 	s.must(s.Cluster.Advance(s.t.Context(), d))
 }
 
-// Settle lets time pass until all is at rest, which must take under an hour.
+// Settle lets virtual time pass until the cluster has settled, which must take less than an hour.
 func (s *Test) Settle() {
 	s.t.Helper()
 	s.must(s.Cluster.Settle(s.t.Context(), 0))

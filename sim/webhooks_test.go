@@ -19,7 +19,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-const settingsConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {judged: "yes"}}, data: {colour: blue}}`
+const settingsConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {webhook: "yes"}}, data: {colour: blue}}`
 
 // serveWebhook starts a webhook on loopback, and returns its clientConfig.
 func serveWebhook(t *testing.T, handler http.Handler) string {
@@ -29,7 +29,7 @@ func serveWebhook(t *testing.T, handler http.Handler) string {
 	return fmt.Sprintf("{url: %q, caBundle: %q}", server.URL+"/admit", base64.StdEncoding.EncodeToString(authority))
 }
 
-func answering(t *testing.T, answer func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse) http.HandlerFunc {
+func admissionHandler(t *testing.T, answer func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
@@ -44,11 +44,11 @@ func answering(t *testing.T, answer func(*admissionv1.AdmissionRequest) admissio
 	}
 }
 
-func patching(patch string) admissionv1.AdmissionResponse {
+func patchResponse(patch string) admissionv1.AdmissionResponse {
 	return admissionv1.AdmissionResponse{Allowed: true, Patch: []byte(patch), PatchType: new(admissionv1.PatchTypeJSONPatch)}
 }
 
-// webhookConfiguration has one webhook, for what is labelled as judged.
+// webhookConfiguration returns a configuration with one webhook, which matches objects labelled webhook=yes.
 func webhookConfiguration(kind, name, clientConfig, more string) string {
 	return fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -58,7 +58,7 @@ webhooks:
 - name: %[2]s.example.com
   admissionReviewVersions: [v1]
   sideEffects: None
-  objectSelector: {matchLabels: {judged: "yes"}}
+  objectSelector: {matchLabels: {webhook: "yes"}}
   rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: ["*"]}]
   clientConfig: %s
   %s`, kind, name, clientConfig, more)
@@ -68,13 +68,13 @@ func TestAWebhookMayCallTheAPIBack(t *testing.T) {
 	t.Parallel()
 	c := sim.Start(t, sim.Options{})
 	api := kubernetes.NewForConfigOrDie(c.RESTConfig())
-	hook := serveWebhook(t, answering(t, func(request *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+	hook := serveWebhook(t, admissionHandler(t, func(request *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
 		err := api.CoreV1().Secrets(request.Namespace).Delete(t.Context(), "ticket", metav1.DeleteOptions{})
 		return admissionv1.AdmissionResponse{Allowed: err == nil, Result: &metav1.Status{Message: "no ticket for " + request.Name}}
 	}))
 	c.Apply(webhookConfiguration("Validating", "tickets", hook, ""))
 
-	refused(t, c.Cluster.Apply(settingsConfigMap), `admission webhook "tickets.example.com" denied the request: no ticket for settings`)
+	assertErrorContains(t, c.Cluster.Apply(settingsConfigMap), `admission webhook "tickets.example.com" denied the request: no ticket for settings`)
 	c.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: ticket}}`)
 	c.Apply(settingsConfigMap)
 }
@@ -84,7 +84,7 @@ func TestAWriteDuringAWebhookCallIsNotLost(t *testing.T) {
 	c := sim.Start(t, sim.Options{})
 	c.Apply(settingsConfigMap)
 	var interfered atomic.Bool
-	c.Apply(webhookConfiguration("Validating", "slow", serveWebhook(t, answering(t, func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+	c.Apply(webhookConfiguration("Validating", "slow", serveWebhook(t, admissionHandler(t, func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
 		if !interfered.Swap(true) {
 			if err := c.Cluster.Play(t.Context(), "[{patch: {resource: cm/settings, namespace: default, merge: {data: {size: large}}}}]"); err != nil {
 				t.Error(err)
@@ -103,7 +103,7 @@ func TestAMutatingWebhookIsInvokedAgainIfNeeded(t *testing.T) {
 			t.Parallel()
 			c := sim.Start(t, sim.Options{})
 			always := func(patch string) string {
-				return serveWebhook(t, answering(t, func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse { return patching(patch) }))
+				return serveWebhook(t, admissionHandler(t, func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse { return patchResponse(patch) }))
 			}
 			c.Apply(webhookConfiguration("Mutating", "a-copy", always(`[{"op": "copy", "from": "/data/colour", "path": "/data/seen"}]`), "reinvocationPolicy: "+policy))
 			c.Apply(webhookConfiguration("Mutating", "b-paint", always(`[{"op": "add", "path": "/data/colour", "value": "red"}]`), ""))
@@ -117,24 +117,24 @@ func TestAMutatingWebhookIsInvokedAgainIfNeeded(t *testing.T) {
 func TestAWebhookMutatesACustomResource(t *testing.T) {
 	t.Parallel()
 	c := sim.Start(t, sim.Options{})
-	c.Apply(webhookConfiguration("Mutating", "describe", serveWebhook(t, answering(t, func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
-		return patching(`[{"op": "add", "path": "/spec/image", "value": "mutated"}, {"op": "add", "path": "/spec/unknown", "value": 1}]`)
+	c.Apply(webhookConfiguration("Mutating", "describe", serveWebhook(t, admissionHandler(t, func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+		return patchResponse(`[{"op": "add", "path": "/spec/image", "value": "mutated"}, {"op": "add", "path": "/spec/unknown", "value": 1}]`)
 	})), ""))
 
-	c.Apply(`{apiVersion: gitopsim.dev/v1alpha1, kind: PodBehavior, metadata: {name: shop, labels: {judged: "yes"}}, spec: {}}`)
+	c.Apply(`{apiVersion: gitopsim.dev/v1alpha1, kind: PodBehavior, metadata: {name: shop, labels: {webhook: "yes"}}, spec: {}}`)
 	c.Expect("", "podbehavior/shop", "spec: {image: mutated, unknown: null}")
 }
 
 func TestABrokenWebhookFollowsItsFailurePolicy(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
 	t.Cleanup(elsewhere.Close)
-	saying := func(body string) http.HandlerFunc {
+	respondWith := func(body string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 	}
 	for want, handler := range map[string]http.Handler{
 		"the server responded with the status code 307": http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect),
-		"failed to call webhook: invalid character":     saying("<html>"),
-		"webhook response was absent":                   saying("{}"),
+		"failed to call webhook: invalid character":     respondWith("<html>"),
+		"webhook response was absent":                   respondWith("{}"),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -142,8 +142,8 @@ func TestABrokenWebhookFollowsItsFailurePolicy(t *testing.T) {
 			hook := serveWebhook(t, handler)
 			c.Apply(webhookConfiguration("Validating", "broken", hook, "failurePolicy: Fail"))
 			err := c.Cluster.Apply(settingsConfigMap)
-			refused(t, err, `Internal error occurred: failed calling webhook "broken.example.com"`)
-			refused(t, err, want)
+			assertErrorContains(t, err, `Internal error occurred: failed calling webhook "broken.example.com"`)
+			assertErrorContains(t, err, want)
 
 			c.Apply(webhookConfiguration("Validating", "broken", hook, "failurePolicy: Ignore"))
 			c.Apply(settingsConfigMap)
@@ -166,7 +166,7 @@ func TestAWebhookThatCannotRunIsReported(t *testing.T) {
 	}
 }
 
-func refused(t *testing.T, err error, want string) {
+func assertErrorContains(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got error %v, want %q", err, want)

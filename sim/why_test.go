@@ -11,12 +11,12 @@ func TestWhySaysWhenACauseHasBeenDropped(t *testing.T) {
 	c.Apply("kind: Namespace\napiVersion: v1\nmetadata: {name: shop}")
 	c.Settle()
 	question := Question{Object: "serviceaccount/default", Namespace: "shop"}
-	told, err := c.Cluster.Why(question)
-	if err != nil || told.Dropped || len(told.Chain) != 2 {
-		t.Fatalf("want the namespace and then its account; got %+v, %v", told, err)
+	explanation, err := c.Cluster.Why(question)
+	if err != nil || explanation.Dropped || len(explanation.Chain) != 2 {
+		t.Fatalf("want the namespace and then its account; got %+v, %v", explanation, err)
 	}
-	// Each round fills the journal until one more link of that chain has gone.
-	for gone, link := range told.Chain {
+	// Each round fills the journal until it drops one more entry of the chain.
+	for gone, link := range explanation.Chain {
 		c.must(c.Cluster.world.Loop.Do(func() {
 			for j := c.Cluster.world.Journal; ; j.Append(journal.Entry{Verb: journal.Created}) {
 				if _, kept := j.Get(link.Sequence); !kept {

@@ -18,8 +18,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// patience bounds each wait, so that a page that never shows what it should fails rather than hangs.
-const patience = time.Minute
+// waitTimeout makes a test fail, and not hang, if a page never shows what it should.
+const waitTimeout = time.Minute
 
 // browser is a tab of headless Chromium.
 type browser struct {
@@ -34,7 +34,7 @@ func newBrowser(t *testing.T) browser {
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.WindowSize(1400, 1000), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with it
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // the sandbox does not start as root
 	)...)
 	t.Cleanup(stop)
 	tab, closeTab := chromedp.NewContext(allocator)
@@ -43,10 +43,10 @@ func newBrowser(t *testing.T) browser {
 	return browser{t, tab}
 }
 
-// signIn serves a site, and opens it with the link that up prints.
+// signIn serves a site, and opens it with the link that "gitopsim up" prints.
 func signIn(s site) (b browser, address string) {
 	server := httptest.NewServer(s.handler)
-	s.t.Cleanup(server.Close) // after the browser has let go of its stream
+	s.t.Cleanup(server.Close) // runs after the browser has closed its event stream
 	b = newBrowser(s.t)
 	b.open(server.URL + "/login?token=" + testToken)
 	b.await(".clock time", "12:")
@@ -55,7 +55,7 @@ func signIn(s site) (b browser, address string) {
 
 func (b browser) do(what string, action chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.tab, patience)
+	ctx, cancel := context.WithTimeout(b.tab, waitTimeout)
 	defer cancel()
 	if err := chromedp.Do(ctx, action); err != nil {
 		text, _ := chromedp.Run(b.tab, chromedp.Evaluate[string]("document.body.innerText"))

@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// clockState is the answer of every clock route.
+// clockState is the response of every clock route.
 type clockState struct {
 	Now   time.Time `json:"now"`
 	Speed sim.Speed `json:"speed"`

@@ -23,21 +23,21 @@ const webDeployment = `{"group": "apps", "kind": "Deployment", "namespace": "def
 
 func TestFleet(t *testing.T) {
 	s := newShop(t)
-	rows := answerTo[[]row](s, "/api/fleet", "")
+	rows := answerTo[[]appRow](s, "/api/fleet", "")
 	if len(rows) != 1 || rows[0].At.IsZero() {
-		t.Fatalf("the fleet is %+v", rows)
+		t.Fatalf("the list is %+v", rows)
 	}
-	want := row{
-		Namespace: "argocd", Name: "shop", Project: "default", Destination: api.ApplicationDestination{Name: "in-cluster", Namespace: "default"},
+	want := appRow{
+		Namespace: "argocd", Name: "shop", Project: "default", Destination: destination{Name: "in-cluster", Namespace: "default"},
 		RepoURL: shopRepo, Path: ".", Automated: true, Sync: "Synced", Health: "Healthy", Phase: "Succeeded", At: rows[0].At,
 	}
 	if diff := cmp.Diff(want, rows[0]); diff != "" {
 		t.Error(diff)
 	}
-	wantSetting := setting{
+	wantInfo := clusterInfo{
 		Projects: []string{"default"}, Servers: map[string]string{"in-cluster": "https://kubernetes.default.svc"}, Repositories: []string{"git.example.com/shop"},
 	}
-	if diff := cmp.Diff(wantSetting, answerTo[setting](s, "/api/setting", "")); diff != "" {
+	if diff := cmp.Diff(wantInfo, answerTo[clusterInfo](s, "/api/setting", "")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -141,10 +141,10 @@ func TestStreamTellsOfChange(t *testing.T) {
 	defer response.Body.Close()
 
 	lines := bufio.NewScanner(response.Body)
-	awaitPulse := func(wanted func(pulse) bool) (p pulse) {
+	awaitUpdate := func(matches func(pulse) bool) (p pulse) {
 		for lines.Scan() {
 			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
-				if must(t, json.Unmarshal([]byte(data), &p)); wanted(p) {
+				if must(t, json.Unmarshal([]byte(data), &p)); matches(p) {
 					return p
 				}
 			}
@@ -152,10 +152,10 @@ func TestStreamTellsOfChange(t *testing.T) {
 		t.Fatalf("the stream ended: %v", lines.Err())
 		return p
 	}
-	first := awaitPulse(func(pulse) bool { return true })
+	first := awaitUpdate(func(pulse) bool { return true })
 	must(t, s.Apply(shopApplication))
 	s.wait()
-	if later := awaitPulse(func(p pulse) bool { return p.Now.Sub(first.Now) == 30*time.Second }); later.Revision <= first.Revision || later.Sequence <= first.Sequence {
+	if later := awaitUpdate(func(p pulse) bool { return p.Now.Sub(first.Now) == 30*time.Second }); later.Revision <= first.Revision || later.Sequence <= first.Sequence {
 		t.Errorf("%+v does not follow %+v", later, first)
 	}
 }
@@ -178,7 +178,7 @@ func TestTimelineFileStandsAlone(t *testing.T) {
 		t.Errorf("the file holds %+v", changes)
 	}
 
-	// Modules that are joined share one scope, where a name given twice is a syntax error.
+	// Concatenated modules share one scope, where declaring a name twice is a syntax error.
 	var names []string
 	for _, match := range regexp.MustCompile(`(?m)^(?:const|let|function) (\w+)`).FindAllStringSubmatch(text, -1) {
 		if slices.Contains(names, match[1]) {

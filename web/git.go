@@ -32,7 +32,7 @@ func gitRoutes(cluster *sim.Cluster) http.Handler {
 		if r.Header.Get("Content-Encoding") == "gzip" {
 			body, err = gzip.NewReader(r.Body)
 		}
-		// A form in a browser cannot send this type, so no page can push with the dashboard's sign-in.
+		// A browser's form cannot send this content type, so no web page can push using the dashboard's cookie.
 		if err != nil || repository == "" || r.Header.Get("Content-Type") != "application/x-"+service+"-request" {
 			http.Error(w, "this is not a request from git", http.StatusBadRequest)
 			return
@@ -42,7 +42,7 @@ func gitRoutes(cluster *sim.Cluster) http.Handler {
 	return r
 }
 
-// serveGit answers errors in plain text, which git shows to its user.
+// serveGit sends errors as plain text, which git shows to its user.
 func serveGit(w http.ResponseWriter, cluster *sim.Cluster, repository, service string, request io.Reader) {
 	var response bytes.Buffer
 	switch err := cluster.Console().ServeGit(&response, repository, service, request); {
@@ -58,5 +58,5 @@ func serveGit(w http.ResponseWriter, cluster *sim.Cluster, repository, service s
 		w.Header().Set("Content-Type", "application/x-"+service+"-result")
 	}
 	w.Header().Set("Cache-Control", "no-cache")
-	_, _ = response.WriteTo(w) // the client may have gone
+	_, _ = response.WriteTo(w) // the client may have disconnected
 }

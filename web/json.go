@@ -14,7 +14,7 @@ import (
 
 const maxBody = 1 << 20
 
-// problem is the body of every error.
+// problem is the body of every error response.
 type problem struct {
 	Error string `json:"error"`
 }
@@ -22,12 +22,13 @@ type problem struct {
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client may have gone
+	_ = json.NewEncoder(w).Encode(body) // the client may have disconnected
 }
 
 func fail(w http.ResponseWriter, status int, err error) { reply(w, status, problem{err.Error()}) }
 
-// read decodes a request's JSON body, which may be empty, or answers with what is wrong with it.
+// read decodes a request's JSON body, which may be empty. If the body is not valid, it sends an error and returns
+// false.
 func read(w http.ResponseWriter, r *http.Request, body any) bool {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
 	decoder.DisallowUnknownFields()
@@ -38,7 +39,7 @@ func read(w http.ResponseWriter, r *http.Request, body any) bool {
 	return true
 }
 
-// answer makes a route of a function from a JSON request to a JSON answer.
+// answer turns a function into a handler that takes and returns JSON.
 func answer[Request, Answer any](work func(Request) (Answer, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var request Request
@@ -50,11 +51,11 @@ func answer[Request, Answer any](work func(Request) (Answer, error)) http.Handle
 	}
 }
 
-// respond sends an answer or, with the status that fits it, an error.
+// respond sends the body or, if err is not nil, the error with a matching HTTP status.
 func respond(w http.ResponseWriter, body any, err error) {
-	switch refusal, ok := errors.AsType[*apierrors.StatusError](err); {
+	switch statusErr, ok := errors.AsType[*apierrors.StatusError](err); {
 	case ok:
-		fail(w, int(refusal.Status().Code), err)
+		fail(w, int(statusErr.Status().Code), err)
 	case errors.Is(err, sim.ErrNotFound):
 		fail(w, http.StatusNotFound, err)
 	case err != nil:

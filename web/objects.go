@@ -24,7 +24,7 @@ const (
 	linesShown  = 2000
 )
 
-// subject is an object in a cluster, which is the home cluster unless it is named.
+// subject names an object in a cluster. An empty Cluster means the home cluster.
 type subject struct {
 	Cluster string        `json:"cluster"`
 	Object  apiserver.Ref `json:"object"`
@@ -57,7 +57,8 @@ func objectRoutes(cluster *sim.Cluster) http.Handler {
 	return r
 }
 
-// maskSecret hides annotations too, since one may hold the manifest that was last applied.
+// maskSecret masks a Secret's data. It masks the annotations too, because kubectl's last-applied annotation
+// repeats the data.
 func maskSecret(object *unstructured.Unstructured) {
 	if object.GroupVersionKind() != corev1.SchemeGroupVersion.WithKind("Secret") {
 		return
@@ -85,20 +86,20 @@ type event struct {
 	Time    time.Time     `json:"time"`
 }
 
-// list gives the newest first.
+// list returns the objects' Events, newest first.
 func (q eventsRequest) list(cluster *sim.Cluster) ([]event, error) {
 	objects, err := cluster.Console().Objects(q.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	wanted, namespaces := map[apiserver.Ref]bool{}, map[string]bool{}
+	selected, namespaces := map[apiserver.Ref]bool{}, map[string]bool{}
 	for _, ref := range q.Objects {
-		wanted[ref], namespaces[cmp.Or(ref.Namespace, metav1.NamespaceDefault)] = true, true
+		selected[ref], namespaces[cmp.Or(ref.Namespace, metav1.NamespaceDefault)] = true, true
 	}
 	events := []event{}
 	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
 		for _, stored := range objects.List(schema.GroupKind{Kind: "Event"}, namespace) {
-			if e := eventOf(stored.(*corev1.Event)); wanted[e.Object] {
+			if e := eventOf(stored.(*corev1.Event)); selected[e.Object] {
 				events = append(events, e)
 			}
 		}
@@ -109,9 +110,9 @@ func (q eventsRequest) list(cluster *sim.Cluster) ([]event, error) {
 }
 
 func eventOf(e *corev1.Event) event {
-	about := e.InvolvedObject
+	involved := e.InvolvedObject
 	return event{
-		Object: apiserver.RefIn(about.GroupVersionKind().GroupKind(), about.Namespace, about.Name),
+		Object: apiserver.RefIn(involved.GroupVersionKind().GroupKind(), involved.Namespace, involved.Name),
 		Type:   e.Type, Reason: e.Reason, Message: e.Message, Count: max(e.Count, 1),
 		Time: cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time),
 	}
@@ -129,9 +130,9 @@ type logLine struct {
 }
 
 func (q logRequest) read(cluster *sim.Cluster) ([]logLine, error) {
-	printed, err := cluster.Console().Log(q.Cluster, q.Object, q.Container, q.Previous)
+	all, err := cluster.Console().Log(q.Cluster, q.Object, q.Container, q.Previous)
 	lines := []logLine{}
-	for _, line := range printed[max(len(printed)-linesShown, 0):] {
+	for _, line := range all[max(len(all)-linesShown, 0):] {
 		lines = append(lines, logLine(line))
 	}
 	return lines, err

@@ -15,10 +15,10 @@ import (
 //go:embed static
 var static embed.FS
 
-// pageRoutes serves one page at each of the dashboard's addresses; its script reads the address.
+// pageRoutes serves the same page at each of the dashboard's URLs. The page's script decides what to show.
 func pageRoutes(r chi.Router) {
-	for _, address := range []string{"/", "/applications", "/applications/{name}", "/applications/{namespace}/{name}", "/timeline"} {
-		r.Get(address, func(w http.ResponseWriter, _ *http.Request) {
+	for _, route := range []string{"/", "/applications", "/applications/{name}", "/applications/{namespace}/{name}", "/timeline"} {
+		r.Get(route, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
 			fmt.Fprint(w, embedded("index.html"))
 		})
@@ -33,7 +33,7 @@ func pageRoutes(r chi.Router) {
 	})
 }
 
-// embedded returns a file that is known to be there.
+// embedded returns an embedded file, and panics if there is no such file.
 func embedded(name string) string {
 	data, err := static.ReadFile("static/" + name)
 	if err != nil {
@@ -42,7 +42,8 @@ func embedded(name string) string {
 	return string(data)
 }
 
-// askToSignIn shows a page that needs no other file, since none is served to its reader.
+// askToSignIn shows the sign-in page. The page is self-contained, because static files are served only after
+// sign-in.
 func askToSignIn(w http.ResponseWriter) {
 	page := embedded("signin.html")
 	_, style, _ := strings.Cut(page, "<style>")
@@ -53,8 +54,8 @@ func askToSignIn(w http.ResponseWriter) {
 	fmt.Fprint(w, page)
 }
 
-// hashSource is how a content security policy names an inline script or style.
+// hashSource returns the content security policy source that allows an inline script or style.
 func hashSource(text string) string {
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n"))) // as a browser reads it
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n"))) // a browser normalizes line endings before it hashes
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// pulseEvery is the most often that a page hears of change, however fast the cluster moves.
+// pulseEvery is the shortest interval between updates, however fast the cluster changes.
 const pulseEvery = 250 * time.Millisecond
 
-// pulse tells a page the time, and whether what it shows may be stale.
+// pulse gives a page the virtual time, and counters that show whether the page must reload its data.
 type pulse struct {
 	clockState
 	Revision int64 `json:"revision"`
-	// Sequence is that of the journal's last entry. A commit moves it but not the Revision.
+	// Sequence is the number of the journal's last entry. A git commit changes Sequence but not Revision.
 	Sequence uint64 `json:"sequence"`
 }
 
@@ -28,7 +28,7 @@ func pulseOf(cluster *sim.Cluster) pulse {
 	return p
 }
 
-// stream sends a pulse as a server-sent event at once, and then whenever it differs from the last.
+// stream sends server-sent events: the current state immediately, and then each time that it changes.
 func stream(cluster *sim.Cluster) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -37,7 +37,7 @@ func stream(cluster *sim.Cluster) http.HandlerFunc {
 		var sent pulse
 		for {
 			if next := pulseOf(cluster); next != sent {
-				data, _ := json.Marshal(next) // it is only times and numbers
+				data, _ := json.Marshal(next) // times and numbers always encode
 				fmt.Fprintf(w, "data: %s\n\n", data)
 				if http.NewResponseController(w).Flush() != nil {
 					return

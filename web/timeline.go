@@ -9,17 +9,17 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// moduleSyntax is all that the timeline's modules use of import and export.
+// moduleSyntax matches the forms of import and export that the timeline's modules use.
 var moduleSyntax = regexp.MustCompile(`(?m)^import .*$|^export `)
 
-// WriteTimeline writes the dashboard's timeline of changes, which are given
-// oldest first, as one HTML file that needs no server and no other file.
+// WriteTimeline writes the dashboard's timeline as a self-contained HTML file. The changes must be given oldest
+// first.
 func WriteTimeline(w io.Writer, title string, changes []sim.Change) error {
 	page, err := template.New("timeline").Parse(embedded("timeline/file.html"))
 	if err != nil {
 		return err
 	}
-	// Modules in one file cannot import each other, so they are joined, each after those that it uses.
+	// Inline modules cannot import each other, so they are concatenated, each after its dependencies.
 	script := moduleSyntax.ReplaceAllString(joined(
 		"dom.js", "format.js", "icons.js", "widgets.js",
 		"timeline/model.js", "timeline/chart.js", "timeline/list.js", "timeline/timeline.js", "timeline/file.js"), "")
@@ -30,7 +30,7 @@ func WriteTimeline(w io.Writer, title string, changes []sim.Change) error {
 		Changes       []sim.Change
 	}{
 		Title: title, Policy: "default-src 'none'; script-src " + hashSource(script) + "; style-src " + hashSource(style),
-		// Given as whole elements, they reach the file byte for byte, as their hashes need.
+		// Passing whole elements keeps the template from escaping their contents, which would break their hashes.
 		Style: template.HTML("<style>" + style + "</style>"), Script: template.HTML(`<script type="module">` + script + "</script>"),
 		Changes: append([]sim.Change{}, changes...),
 	})

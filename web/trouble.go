@@ -9,23 +9,24 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/distribution/reference"
 	"github.com/go-chi/chi/v5"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// brokenTag is a tag that cannot be pulled, once an image has been broken.
+// brokenTag is the image tag that breakImage makes impossible to pull.
 const brokenTag = ":broken"
 
-// yamlMap is a scenario step, or a part of one. Trouble is caused by playing
-// steps, so that a recording of the cluster has it.
+// yamlMap is a scenario step, or a part of a step. The dashboard's "Cause trouble" actions run as scenario steps,
+// so that a recording of the cluster includes them.
 type yamlMap = map[string]any
 
-// workload is what Deployments, StatefulSets, DaemonSets and their like have in common.
+// workload has the fields that Deployments, StatefulSets, DaemonSets and similar kinds share.
 type workload struct {
 	Spec struct {
 		Selector *metav1.LabelSelector  `json:"selector"`
@@ -54,7 +55,7 @@ func troubleRoutes(cluster *sim.Cluster) http.Handler {
 	return r
 }
 
-// breakImage edits the workload, as a person might, so that a sync repairs it.
+// breakImage edits the live workload, as kubectl set image would, so that a sync repairs it.
 func breakImage(cluster *sim.Cluster, s subject) (none struct{}, err error) {
 	w, err := s.workload(cluster)
 	if err != nil {
@@ -67,11 +68,12 @@ func breakImage(cluster *sim.Cluster, s subject) (none struct{}, err error) {
 		yamlMap{"patch": s.named(yamlMap{"manager": "kubectl-set", "json": edit})})
 }
 
-// untagged cuts a tag and a digest, but not a registry's port.
+// untagged removes an image's tag and digest.
 func untagged(image string) string {
 	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
+	parsed, _ := reference.Parse(image)
+	if named, ok := parsed.(reference.Named); ok {
+		return named.Name()
 	}
 	return image
 }
@@ -89,7 +91,7 @@ func setLoad(cluster *sim.Cluster, q loadRequest) (none struct{}, err error) {
 }
 
 func applyBehavior(name string, spec yamlMap) yamlMap {
-	manifest, _ := json.Marshal(yamlMap{ // it is only strings and selectors
+	manifest, _ := json.Marshal(yamlMap{ // strings and selectors always encode
 		"apiVersion": "gitopsim.dev/v1alpha1", "kind": "PodBehavior", "metadata": yamlMap{"name": name}, "spec": spec,
 	})
 	return yamlMap{"apply": string(manifest)}
@@ -100,14 +102,15 @@ func (s subject) workload(cluster *sim.Cluster) (*workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := api.Decode[workload](object)
+	w := &workload{}
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, w)
 	if err != nil || w.Spec.Selector == nil || len(w.Spec.Template.Spec.Containers) == 0 {
 		return nil, fmt.Errorf("%s has no pod template; choose a Deployment, a StatefulSet or a DaemonSet", s.Object)
 	}
 	return w, nil
 }
 
-// named adds the object's name to the value of a step.
+// named adds the object's name and namespace to a step's arguments.
 func (s subject) named(value yamlMap) yamlMap {
 	value["resource"] = strings.ToLower(s.Object.GroupKind().String()) + "/" + s.Object.Name
 	value["namespace"] = s.Object.Namespace
@@ -126,5 +129,5 @@ func (s subject) play(cluster *sim.Cluster, steps ...yamlMap) (none struct{}, er
 		return none, err
 	}
 	err = cluster.Play(context.Background(), string(text)) // no time passes, so there is nothing to cancel
-	return none, cmp.Or(errors.Unwrap(err), err)           // without the line of a file that nobody wrote
+	return none, cmp.Or(errors.Unwrap(err), err)           // drop the file and line, which mean nothing to the user
 }

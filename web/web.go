@@ -1,5 +1,5 @@
-// Package web serves what a cluster offers besides the Kubernetes API, over
-// plain HTTP on loopback: the dashboard, its JSON routes, and git.
+// Package web serves everything that a cluster offers besides the Kubernetes API: the dashboard, its JSON routes,
+// and git. It uses plain HTTP on loopback.
 package web
 
 import (
@@ -11,8 +11,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// Handler serves a cluster to callers that present its token. A browser does so
-// once, at /login?token=TOKEN.
+// Handler serves a cluster to callers that present its token. A browser presents it once, at /login?token=TOKEN.
+// Handler is for gitopsim's own commands, and is not part of the public API.
 func Handler(cluster *sim.Cluster, token string) http.Handler {
 	r := chi.NewRouter()
 	r.Use(protectPages, refuseStrangers)
@@ -38,8 +38,8 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
 	pageRoutes(r)
 	r.Get("/api/stream", stream(cluster))
-	r.Get("/api/fleet", answer(func(struct{}) ([]row, error) { return listFleet(cluster) }))
-	r.Get("/api/setting", answer(func(struct{}) (setting, error) { return describeSetting(cluster) }))
+	r.Get("/api/fleet", answer(func(struct{}) ([]appRow, error) { return listApps(cluster) }))
+	r.Get("/api/setting", answer(func(struct{}) (clusterInfo, error) { return getClusterInfo(cluster) }))
 	r.Post("/api/commit", answer(func(q commitRequest) (string, error) { return cluster.Console().CommitMessage(q.RepoURL, q.Revision) }))
 	r.Mount("/api/objects", objectRoutes(cluster))
 	r.Mount("/api/trouble", troubleRoutes(cluster))
@@ -50,7 +50,7 @@ type commitRequest struct {
 	Revision string `json:"revision"`
 }
 
-// versions are the releases that are modelled.
+// versions lists the releases that are modelled.
 type versions struct {
 	Kubernetes string `json:"kubernetes"`
 	ArgoCD     string `json:"argoCD"`

@@ -44,7 +44,7 @@ spec:
 `
 )
 
-// site is a cluster with the shop's repository, and its handler.
+// site is a cluster that hosts the shop's repository, with its HTTP handler.
 type site struct {
 	*sim.Cluster
 	t       *testing.T
@@ -61,7 +61,7 @@ func newSite(t *testing.T) site {
 	return site{Cluster: cluster, t: t, handler: Handler(cluster, testToken)}
 }
 
-// newShop is a site on which the shop has been deployed.
+// newShop returns a site on which the shop has been deployed.
 func newShop(t *testing.T) site {
 	t.Helper()
 	s := newSite(t)
@@ -72,7 +72,7 @@ func newShop(t *testing.T) site {
 
 func (s site) wait() { must(s.t, s.Advance(s.t.Context(), 30*time.Second)) }
 
-// send makes a request with the headers that are given as names and values, and no others.
+// send makes a request with only the given headers, which alternate between names and values.
 func (s site) send(method, path, body string, headers ...string) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(method, "http://"+testHost+path, strings.NewReader(body))
 	for i := 0; i < len(headers); i += 2 {
@@ -86,7 +86,7 @@ func (s site) send(method, path, body string, headers ...string) *httptest.Respo
 	return response
 }
 
-// ask makes a request with the token: a POST if it has a body.
+// ask makes an authenticated request: a POST if there is a body, and otherwise a GET.
 func (s site) ask(path, body string) *httptest.ResponseRecorder {
 	method := http.MethodPost
 	if body == "" {

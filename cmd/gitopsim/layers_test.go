@@ -1,40 +1,138 @@
 package main
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
+const (
+	modulePath = "github.com/gitopsim/gitopsim/"
+	moduleRoot = "../.."
+)
+
+// layers lists the top-level folders. A folder may import only itself and those after it.
+var layers = []string{"cmd", "web", "sim", "reconciler", "apiserver", "store", "internal", "fixtures"}
+
 func TestImportsGoOneWay(t *testing.T) {
-	const module = "github.com/gitopsim/gitopsim/"
-	layers := []string{"cmd", "web", "sim", "reconciler", "apiserver", "store", "internal", "fixtures"}
 	rank := func(path string) int {
 		top, _, _ := strings.Cut(path, "/")
 		return slices.Index(layers, top)
 	}
 	for _, layer := range layers {
-		err := fs.WalkDir(os.DirFS("../.."), layer, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(path, ".go") {
-				return err
-			}
-			file, err := parser.ParseFile(token.NewFileSet(), "../../"+path, nil, parser.ImportsOnly)
-			if err != nil {
-				return err
-			}
-			for _, spec := range file.Imports {
-				if imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours && rank(imported) < rank(path) {
-					t.Errorf("%s imports %s, which is above it", path, imported)
+		for _, file := range parseGoFiles(t, layer) {
+			for _, imported := range file.moduleImports() {
+				if rank(imported) < rank(file.path) {
+					t.Errorf("%s imports %s, which is above it", file.path, imported)
 				}
 			}
-			return nil
-		})
-		if err != nil {
-			t.Error(err)
 		}
 	}
+}
+
+// engineNeutral lists the code that must work for any GitOps engine, with the files and folders in it that
+// belong to one engine.
+var engineNeutral = []struct {
+	folder string
+	except []string
+}{
+	{"web", []string{"web/argocd.go"}},
+	{"sim", []string{
+		"sim/argocd.go",
+		"sim/internal/argoserver",
+		"sim/internal/check",
+		"sim/internal/engine/argocd",
+		"sim/internal/scenario", // it has steps for Argo CD
+	}},
+	{"apiserver", nil},
+}
+
+// engineList is the one engine-neutral file that imports the engines' adapters.
+const engineList = "sim/internal/world/engines.go"
+
+func TestEngineNeutralCodeImportsNoEngine(t *testing.T) {
+	for _, neutral := range engineNeutral {
+		for _, file := range parseGoFiles(t, neutral.folder) {
+			if file.isTest() || isWithin(file.path, neutral.except...) {
+				continue
+			}
+			for _, imported := range file.moduleImports() {
+				if isArgoCD(imported) && (file.path != engineList || !isWithin(imported, "sim/internal/engine")) {
+					t.Errorf("%s imports %s; use package sim/internal/engine", file.path, imported)
+				}
+			}
+		}
+	}
+}
+
+func isArgoCD(pkg string) bool {
+	return pkg == "reconciler" || isWithin(pkg, "reconciler/api", "reconciler/internal/argocd", "sim/internal/argoserver", "sim/internal/engine/argocd")
+}
+
+// Code can also depend on Argo CD without an import: by reading unstructured objects, or through World.ArgoCD.
+func TestTheWorldAndItsReadersDoNotNameArgoCD(t *testing.T) {
+	for _, path := range []string{"sim/internal/world", "sim/internal/explain", "sim/internal/search", "sim/internal/console", "web/applist.go"} {
+		for _, file := range parseGoFiles(t, path) {
+			if file.isTest() || file.path == engineList {
+				continue
+			}
+			for node := range ast.Preorder(file.syntax) {
+				switch node := node.(type) {
+				case *ast.BasicLit:
+					if strings.Contains(node.Value, "argoproj.io") || node.Value == `"Application"` || node.Value == `"operationState"` {
+						t.Errorf("%s has the string %s; use package sim/internal/engine", file.path, node.Value)
+					}
+				case *ast.SelectorExpr:
+					if node.Sel.Name == "ArgoCD" {
+						t.Errorf("%s uses ArgoCD directly; use package sim/internal/engine", file.path)
+					}
+				}
+			}
+		}
+	}
+}
+
+type goFile struct {
+	path   string // relative to the module's root
+	syntax *ast.File
+}
+
+// parseGoFiles parses one file, or every Go file below a folder.
+func parseGoFiles(t *testing.T, root string) (files []goFile) {
+	t.Helper()
+	err := fs.WalkDir(os.DirFS(moduleRoot), root, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") {
+			return err
+		}
+		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(moduleRoot, path), nil, parser.SkipObjectResolution)
+		files = append(files, goFile{path, syntax})
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func (f goFile) isTest() bool { return strings.HasSuffix(f.path, "_test.go") }
+
+// moduleImports returns the imported packages of this module, relative to its root.
+func (f goFile) moduleImports() (packages []string) {
+	for _, spec := range f.syntax.Imports {
+		if imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), modulePath); ours {
+			packages = append(packages, imported)
+		}
+	}
+	return packages
+}
+
+// isWithin reports whether a path is one of the roots, or is below one of them.
+func isWithin(path string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/origin"
 	"github.com/gitopsim/gitopsim/sim/internal/check/stage"
 	"github.com/gitopsim/gitopsim/sim/internal/check/survey"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -67,7 +68,7 @@ type Plan struct {
 	options Options
 	config  config.Config
 	origins *origin.Map
-	sources reconciler.Config
+	sources engine.Sources
 	// base is nil if there is none.
 	base, head *act
 	// behind is set if the base has commits that the change lacks.
@@ -149,8 +150,8 @@ func (p *Plan) route(c *checkout.Checkout, trusted config.Config, hosts *origin.
 	maps.Copy(mirrors, trusted.Repositories)
 	maps.DeleteFunc(mirrors, func(_, to string) bool { return to == config.ThisCheckout })
 	maps.Copy(mirrors, p.options.Mirrors)
-	p.sources = reconciler.Config{
-		CacheDir: p.options.CacheDir, Offline: p.options.Offline, Mirrors: mirrors, AllowHost: hosts.Allow, HealthChecks: p.options.HealthChecks,
+	p.sources = engine.Sources{
+		CacheDir: p.options.CacheDir, Offline: p.options.Offline, Mirrors: mirrors, AllowHost: hosts.Allow,
 	}
 	refs, err := c.Refs(slices.Concat(p.config.Branches, c.BranchNamed(p.options.Base))...)
 	if err == nil {
@@ -162,7 +163,7 @@ func (p *Plan) route(c *checkout.Checkout, trusted config.Config, hosts *origin.
 func (p *Plan) newWorld(seed uint64, view *origin.View, offline bool) (*world.World, error) {
 	sources := p.sources
 	sources.Repositories, sources.Offline = view, offline
-	return world.New(world.Origin{Seed: seed, Profile: p.options.Profile}, world.Config{Sources: sources})
+	return world.New(world.Origin{Seed: seed, Profile: p.options.Profile}, world.Config{Sources: sources, HealthChecks: p.options.HealthChecks})
 }
 
 func (p *Plan) survey(ctx context.Context, c *checkout.Checkout, trusted config.Config, hosts *origin.Hosts) error {

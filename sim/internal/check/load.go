@@ -83,6 +83,6 @@ func (s scaled) healed(w *world.World) bool {
 			return false // it was never created, or cannot be scaled
 		}
 	}
-	seen, err := w.Reconciler.Inspect(s.app.Ref)
+	seen, err := w.ArgoCD.Reconciler.Inspect(s.app.Ref)
 	return err == nil && slices.ContainsFunc(seen.Resources, func(r reconciler.Resource) bool { return r.Ref == s.manifest.Ref && r.Sync == api.OutOfSync })
 }

@@ -1,4 +1,4 @@
-// Package explain answers "why?" from the journal's causes.
+// Package explain answers "gitopsim why" by following the causes that the journal records.
 package explain
 
 import (
@@ -7,53 +7,52 @@ import (
 	"strings"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
 const (
-	longestChain = 7
-	effectsShown = 6
+	maxChainLength = 7
+	maxEffects     = 6
 )
 
-// Explanation is the story of an object's last real change.
+// Explanation gives the causes and effects of an object's last significant change.
 type Explanation struct {
-	// Chain leads from the first cause to the change itself. A gap in a long one is a zero entry.
+	// Chain leads from the root cause to the change itself. In a long chain, a zero entry replaces the middle.
 	Chain []journal.Entry
-	// Dropped says that the first cause is older than the journal.
+	// Dropped is true if the root cause is older than the journal's oldest entry.
 	Dropped bool
-	// Effects is what the change set off, and Waiting what has yet to happen.
+	// Effects lists what the change caused, and Waiting lists what has not happened yet.
 	Effects, Waiting []string
 }
 
-// Why explains an object, which may have been deleted. It needs the turn.
+// Why explains an object, which may have been deleted. It returns false if neither the cluster nor the journal has
+// the object. The caller must hold the world lock.
 func Why(w *world.World, c *world.Cluster, ref apiserver.Ref) (Explanation, bool) {
-	e := Explanation{Waiting: waiting(w, c, ref)}
-	change, found := lastChange(w.Journal, c.Name, ref)
+	e := Explanation{Waiting: waitingFor(w, c, ref)}
+	isSignificant := isSpecChange
+	if appEngine, isApp := w.EngineFor(ref.GroupKind()); isApp {
+		isSignificant = appEngine.IsSignificantChange
+	}
+	change, found := lastChange(w.Journal, c.Name, ref, isSignificant)
 	if !found {
 		e.Dropped = true
 		return e, c.API.Get(ref) != nil
 	}
-	e.Chain, e.Dropped = chain(w.Journal, change)
+	e.Chain, e.Dropped = causeChain(w.Journal, change)
 	e.Effects = effects(w.Journal, change)
 	return e, true
 }
 
-// lastChange finds the last entry that changed what an object should be, and
-// not just how it is doing. For an Application, that includes the moment that
-// it left sync, and the start of an operation.
-func lastChange(j journal.Journal, cluster string, ref apiserver.Ref) (journal.Entry, bool) {
-	matters := func(field journal.Field) bool {
-		switch {
-		case ref.GroupKind() != api.ApplicationKind:
-			return !strings.HasPrefix(field.Path, "status") && !strings.HasPrefix(field.Path, "metadata.annotations") &&
-				!strings.HasPrefix(field.Path, "metadata.finalizers")
-		case field.Path == "status.sync.status":
-			return field.To != `"Synced"`
-		}
-		return strings.HasPrefix(field.Path, "spec") || field.Path == "metadata.deletionTimestamp" || (field.Path == "operation" && field.To != "")
-	}
+// isSpecChange reports whether a changed field says what an object should be, and not how it is doing.
+func isSpecChange(field journal.Field) bool {
+	return !strings.HasPrefix(field.Path, "status") && !strings.HasPrefix(field.Path, "metadata.annotations") &&
+		!strings.HasPrefix(field.Path, "metadata.finalizers")
+}
+
+// lastChange returns the last entry that created or deleted the object, or changed a significant field of it.
+// The entry lists only the significant fields.
+func lastChange(j journal.Journal, cluster string, ref apiserver.Ref, isSignificant func(journal.Field) bool) (journal.Entry, bool) {
 	for entry := range j.Backward() {
 		if entry.Ref != ref || entry.Cluster != cluster || entry.Verb == journal.Reported {
 			continue
@@ -61,7 +60,7 @@ func lastChange(j journal.Journal, cluster string, ref apiserver.Ref) (journal.E
 		if entry.Verb != journal.Updated {
 			return entry, true
 		}
-		if fields := slices.DeleteFunc(slices.Clone(entry.Fields), func(f journal.Field) bool { return !matters(f) }); len(fields) > 0 {
+		if fields := slices.DeleteFunc(slices.Clone(entry.Fields), func(f journal.Field) bool { return !isSignificant(f) }); len(fields) > 0 {
 			entry.Fields = fields
 			return entry, true
 		}
@@ -69,14 +68,14 @@ func lastChange(j journal.Journal, cluster string, ref apiserver.Ref) (journal.E
 	return journal.Entry{}, false
 }
 
-func chain(j journal.Journal, last journal.Entry) (entries []journal.Entry, dropped bool) {
+func causeChain(j journal.Journal, last journal.Entry) (entries []journal.Entry, dropped bool) {
 	entries = []journal.Entry{last}
 	for cause := last.Cause; cause != 0; {
 		entry, kept := j.Get(cause)
 		if dropped = !kept; dropped {
 			break
 		}
-		// A controller that reacts to its own write is still on the same step of the story.
+		// Consecutive writes by one actor to one object count as a single step.
 		if next := &entries[len(entries)-1]; entry.Actor == next.Actor && entry.Ref == next.Ref && len(entries) > 1 {
 			*next = entry
 		} else {
@@ -85,52 +84,52 @@ func chain(j journal.Journal, last journal.Entry) (entries []journal.Entry, drop
 		cause = entry.Cause
 	}
 	slices.Reverse(entries)
-	if len(entries) > longestChain {
-		const kept = longestChain / 2
+	if len(entries) > maxChainLength {
+		const kept = maxChainLength / 2
 		entries = slices.Concat(entries[:kept], []journal.Entry{{}}, entries[len(entries)-kept:])
 	}
 	return entries, dropped
 }
 
-// effects sums up what descends from a change: "replicaset-controller created 3 Pods".
+// effects summarizes the direct and indirect effects of a change: "replicaset-controller created 3 Pod objects".
 func effects(j journal.Journal, change journal.Entry) []string {
-	type deed struct {
+	type effectKey struct {
 		actor, kind string
 		verb        journal.Verb
 	}
-	var order []deed
-	first, objects := map[deed]journal.Entry{}, map[deed]map[apiserver.Ref]bool{}
-	descends := map[uint64]bool{change.Sequence: true}
+	var order []effectKey
+	first, objects := map[effectKey]journal.Entry{}, map[effectKey]map[apiserver.Ref]bool{}
+	isDescendant := map[uint64]bool{change.Sequence: true}
 	for entry := range j.Since(change.Sequence) {
-		if !descends[entry.Cause] {
+		if !isDescendant[entry.Cause] {
 			continue
 		}
-		descends[entry.Sequence] = true
-		if !isDeed(entry) || entry.Ref == change.Ref {
+		isDescendant[entry.Sequence] = true
+		if !isEffect(entry) || entry.Ref == change.Ref {
 			continue
 		}
-		d := deed{entry.Actor, entry.Ref.Kind, entry.Verb}
-		if objects[d] == nil {
-			order, first[d], objects[d] = append(order, d), entry, map[apiserver.Ref]bool{}
+		key := effectKey{entry.Actor, entry.Ref.Kind, entry.Verb}
+		if objects[key] == nil {
+			order, first[key], objects[key] = append(order, key), entry, map[apiserver.Ref]bool{}
 		}
-		objects[d][entry.Ref] = true
+		objects[key][entry.Ref] = true
 	}
 	var lines []string
-	for _, d := range order[:min(len(order), effectsShown)] {
-		if n := len(objects[d]); n > 1 {
-			lines = append(lines, fmt.Sprintf("%s %s %d %s objects", d.actor, d.verb, n, d.kind))
+	for _, key := range order[:min(len(order), maxEffects)] {
+		if n := len(objects[key]); n > 1 {
+			lines = append(lines, fmt.Sprintf("%s %s %d %s objects", key.actor, key.verb, n, key.kind))
 		} else {
-			lines = append(lines, first[d].String())
+			lines = append(lines, first[key].String())
 		}
 	}
-	if more := len(order) - effectsShown; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more kinds of change, which gitopsim timeline lists", more))
+	if more := len(order) - maxEffects; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more kinds of change; 'gitopsim timeline' lists them all", more))
 	}
 	return lines
 }
 
-// isDeed tells a change to what is wanted from a report on how things are.
-func isDeed(entry journal.Entry) bool {
+// isEffect reports whether an entry creates or deletes an object, or changes more than its status and metadata.
+func isEffect(entry journal.Entry) bool {
 	return entry.Verb == journal.Created || entry.Verb == journal.Deleted || slices.ContainsFunc(entry.Fields, func(f journal.Field) bool {
 		return !strings.HasPrefix(f.Path, "status") && !strings.HasPrefix(f.Path, "metadata")
 	})

@@ -2,62 +2,97 @@ package search
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Ending says, for each Application by name, what keeps it from being Synced
-// and Healthy, or nothing if it is both.
-type Ending map[string]string
+// Baseline lists the objects that are ready at the end of a run without faults. A run with faults has
+// converged if they are all ready at its end too. An empty baseline proves nothing.
+type Baseline []target
 
-// EndingOf reads a world as last published.
-func EndingOf(w *world.World) Ending {
-	ending := Ending{}
-	for _, object := range w.Home.API.At(w.Store.Published()).List(api.ApplicationKind, "") {
-		app, err := api.Decode[api.Application](object)
-		if err != nil {
-			continue
-		}
-		trouble := ""
-		if status := app.Status; status.Sync.Status != api.Synced || status.Health.Status != api.Healthy {
-			trouble = fmt.Sprintf("ends %s and %s", status.Sync.Status, status.Health.Status)
-			if state := status.OperationState; state != nil && state.Phase != api.OperationSucceeded {
-				trouble += fmt.Sprintf("; its sync is %s: %s", state.Phase, state.Message)
-			}
-		}
-		ending[app.QualifiedName()] = trouble
-	}
-	return ending
+type target struct {
+	cluster string
+	ref     apiserver.Ref
 }
 
-// Shortfall names the Applications that converged in calm, but not in this ending.
-func (e Ending) Shortfall(calm Ending) string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(calm)) {
-		trouble, exists := e[name]
-		if !exists {
-			trouble = "is never created"
+// NewBaseline reads a world as last published. The baseline holds the ready apps. If no app is ready, as in a
+// scenario that only uses kubectl, it holds the ready Deployments, StatefulSets and DaemonSets instead.
+func NewBaseline(w *world.World) Baseline {
+	view := w.Store.Published()
+	var baseline Baseline
+	for e, app := range w.AppObjects(w.Home.API.At(view)) {
+		if e.Status(app).State == engine.Ready {
+			baseline = append(baseline, target{w.Home.Name, apiserver.RefTo(app)})
 		}
-		if calm[name] == "" && trouble != "" {
-			lines = append(lines, fmt.Sprintf("Application %s %s; without faults it converges", name, trouble))
+	}
+	if len(baseline) > 0 {
+		return baseline
+	}
+	for _, c := range w.Clusters() {
+		for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
+			for _, workload := range c.API.At(view).List(schema.GroupKind{Group: appsv1.GroupName, Kind: kind}, "") {
+				// An engine's placeholder workload is in every cluster, so it says nothing about the scenario.
+				if ready, desired := podCounts(workload); desired > 0 && ready >= desired && !w.IsEngineNamespace(workload.GetNamespace()) {
+					baseline = append(baseline, target{c.Name, apiserver.RefTo(workload)})
+				}
+			}
+		}
+	}
+	return baseline
+}
+
+// Compare describes the baseline's objects that are not ready in a world, one to a line. It returns "" if
+// they are all ready.
+func (b Baseline) Compare(w *world.World) string {
+	var lines []string
+	for _, t := range b {
+		if problem := t.problem(w); problem != "" {
+			lines = append(lines, fmt.Sprintf("%s %s; without faults it converges", t, problem))
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// Moments returns the instants after since at which anything changed, counted from since.
-func Moments(w *world.World, since time.Time) []time.Duration {
-	var moments []time.Duration
-	for entry := range journal.At(w.Store.Published()).Since(0) {
-		if entry.Time.After(since) {
-			moments = append(moments, entry.Time.Sub(since))
-		}
+func (t target) String() string {
+	if t.cluster == world.HomeName {
+		return t.ref.String()
 	}
-	return slices.Compact(moments)
+	return t.ref.String() + " in " + t.cluster
+}
+
+// problem says why the object is not ready, or returns "" if it is ready.
+func (t target) problem(w *world.World) string {
+	var object apiserver.Object
+	if c, err := w.Cluster(t.cluster); err == nil {
+		object = c.API.At(w.Store.Published()).Get(t.ref)
+	}
+	if object == nil {
+		return "does not exist"
+	}
+	if e, isApp := w.EngineFor(t.ref.GroupKind()); isApp {
+		if status := e.Status(object); status.State != engine.Ready {
+			return status.Message
+		}
+	} else if ready, desired := podCounts(object); ready < desired {
+		return fmt.Sprintf("has %d of %d pods ready", ready, desired)
+	}
+	return ""
+}
+
+func podCounts(workload apiserver.Object) (ready, desired int32) {
+	switch workload := workload.(type) {
+	case *appsv1.Deployment:
+		return workload.Status.ReadyReplicas, *workload.Spec.Replicas
+	case *appsv1.StatefulSet:
+		return workload.Status.ReadyReplicas, *workload.Spec.Replicas
+	case *appsv1.DaemonSet:
+		return workload.Status.NumberReady, workload.Status.DesiredNumberScheduled
+	}
+	return 0, 0
 }

@@ -11,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/sim/internal/infra"
-	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/sim/internal/standin"
@@ -21,18 +19,21 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// HomeName is the name of the cluster that Argo CD runs in.
+// HomeName is the name of the home cluster, which the GitOps engines run in. Every other cluster is a spoke.
 const HomeName = "in-cluster"
 
-// address is how a cluster is known: by name to people, by server to Applications.
-type address struct {
+// homeServer is the home cluster's address, as its own pods see it.
+const homeServer = "https://kubernetes.default.svc"
+
+// clusterID identifies a cluster. Users refer to it by Name, and apps by the address in Server.
+type clusterID struct {
 	Name   string `json:"name"`
 	Server string `json:"server"`
 }
 
 // Cluster is one API server with its controllers.
 type Cluster struct {
-	address
+	clusterID
 	API  *apiserver.Server
 	Pods apiserver.Pods
 
@@ -40,22 +41,36 @@ type Cluster struct {
 }
 
 func index(object apiserver.Object) []string {
-	return append(infra.Index(object), reconciler.Index(object)...)
+	return append(infra.Index(object), engineIndex(object)...)
 }
 
-func (w *World) spokes() store.Records[address] { return store.RecordsIn[address](w.Store, "clusters") }
+func (w *World) spokes() store.Records[clusterID] {
+	return store.RecordsIn[clusterID](w.Store, "clusters")
+}
 
-func (w *World) attachCluster(at address) *Cluster {
-	notice := func(about apiserver.Ref, text string) { w.notice(Notice{Cluster: at.Name, About: about, Text: text}) }
-	c := &Cluster{address: at}
-	c.controllers = &kube.Cluster{Name: at.Name, Store: w.Store, Loop: w.Loop, OnNotice: notice}
-	pods := &argoPods{world: w, home: at.Name == HomeName}
+// attachSpokes replaces the world's spokes with those that the store lists.
+func (w *World) attachSpokes() {
+	w.clustersMu.Lock()
+	w.clusters = []*Cluster{w.Home}
+	w.clustersMu.Unlock()
+	for _, spoke := range w.spokes().All("") {
+		w.attachCluster(spoke)
+	}
+}
+
+func (w *World) attachCluster(id clusterID) *Cluster {
+	notice := func(about apiserver.Ref, text string) {
+		w.addNotice(Notice{Cluster: id.Name, About: about, Text: text})
+	}
+	c := &Cluster{clusterID: id}
+	c.controllers = &kube.Cluster{Name: id.Name, Store: w.Store, Loop: w.Loop, OnNotice: notice}
+	pods := &podsWithEngineLogs{world: w, isHome: id.Name == HomeName}
 	c.API = apiserver.New(apiserver.Config{
-		Store: w.Store, Name: at.Name, Host: apiHost{w.Loop}, Pods: pods, Index: index,
+		Store: w.Store, Name: id.Name, Host: apiHost{w.Loop}, Pods: pods, Index: index,
 		OnChange: func(change apiserver.Change) { w.observe(c, change) }, OnNotice: notice,
 		MaxObjects: w.config.MaxObjects, CallWebhooks: w.config.CallWebhooks,
 		Interfere: func(verb, actor string, resource schema.GroupResource, name string) error {
-			return w.interfere(c, verb, actor, resource, name)
+			return w.injectedWriteError(c, verb, actor, resource, name)
 		},
 	})
 	c.controllers.Server = c.API
@@ -63,8 +78,8 @@ func (w *World) attachCluster(at address) *Cluster {
 	c.Pods, c.controllers.Pods = pods, pods.Pods
 	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers(), standin.Controllers())...))
 
-	w.listing.Lock()
-	defer w.listing.Unlock()
+	w.clustersMu.Lock()
+	defer w.clustersMu.Unlock()
 	w.clusters = append(w.clusters, c)
 	return c
 }
@@ -77,70 +92,34 @@ func (c *Cluster) bootstrap() error {
 	return errors.Join(infra.Bootstrap(client), standin.Bootstrap(client))
 }
 
-// observe is the one path from a write to whatever reacts to it.
-func (w *World) observe(c *Cluster, change apiserver.Change) {
-	entry := journal.Describe(change)
-	entry.Cluster = c.Name
-	for _, watcher := range w.watchers {
-		watcher.hear(c, change)
-	}
-	w.Loop.Because(w.record(entry), func() {
-		c.controllers.Observe(change)
-		if !w.config.NoReconciler {
-			w.Reconciler.Observe(c.Server, change)
-		}
-	})
-}
-
-type watcher struct {
-	hear    func(*Cluster, apiserver.Change)
-	closely bool
-}
-
-// Watch has hear told of every write, holding the turn, until stop is called. Both need the turn.
-func (w *World) Watch(hear func(*Cluster, apiserver.Change)) (stop func()) {
-	return w.addWatcher(&watcher{hear: hear})
-}
-
-// WatchClosely is Watch for a listener to whom it matters that each idle poll has a write of its own.
-func (w *World) WatchClosely(hear func(*Cluster, apiserver.Change)) (stop func()) {
-	return w.addWatcher(&watcher{hear: hear, closely: true})
-}
-
-func (w *World) addWatcher(added *watcher) (stop func()) {
-	w.watchers = append(w.watchers, added)
-	return func() {
-		w.watchers = slices.DeleteFunc(w.watchers, func(other *watcher) bool { return other == added })
-	}
-}
-
-// clusterAt returns the cluster that stands for a server, making it on first use.
-func (w *World) clusterAt(server, name string) (*Cluster, error) {
+// ensureCluster returns the cluster whose address is server. If there is none, it creates a spoke.
+func (w *World) ensureCluster(server, name string) (*Cluster, error) {
 	for _, c := range w.Clusters() {
 		if c.Server == server {
 			return c, nil
 		}
 	}
-	at := address{Name: w.freeName(name), Server: server}
-	w.spokes().Put("", fmt.Sprintf("%06d", w.spokes().Len()), at) // in the order of their making
-	c := w.attachCluster(at)
+	id := clusterID{Name: w.uniqueClusterName(name), Server: server}
+	w.spokes().Put("", fmt.Sprintf("%06d", w.spokes().Len()), id) // the keys sort in order of creation
+	c := w.attachCluster(id)
 	if err := c.bootstrap(); err != nil {
-		return nil, fmt.Errorf("creating cluster %s: %w", at.Name, err)
+		return nil, fmt.Errorf("creating cluster %s: %w", id.Name, err)
 	}
-	if w.onCluster != nil {
-		w.onCluster()
+	if w.onClustersChanged != nil {
+		w.onClustersChanged()
 	}
 	return c, nil
 }
 
-// freeName makes a name fit for a URL path and a table, and unlike every other cluster's.
-func (w *World) freeName(wanted string) string {
+// uniqueClusterName returns an unused name, like the requested name, that is safe in a URL path and as a store
+// table's name.
+func (w *World) uniqueClusterName(requested string) string {
 	base := strings.Map(func(r rune) rune {
 		if r > 'z' || r <= ' ' || strings.ContainsRune(`/\?#%`, r) {
 			return '-'
 		}
 		return r
-	}, wanted)
+	}, requested)
 	if strings.Trim(base, ".") == "" {
 		base = "cluster"
 	}
@@ -153,17 +132,19 @@ func (w *World) freeName(wanted string) string {
 	}
 }
 
-// OnCluster sets what is called, holding the turn, when the list of clusters may have changed.
-func (w *World) OnCluster(added func()) { w.onCluster = added }
+// OnClustersChanged sets the function that is called, with the world lock held, when the list of clusters may have
+// changed.
+func (w *World) OnClustersChanged(callback func()) { w.onClustersChanged = callback }
 
-// Clusters returns the home cluster and then the spokes. It needs no turn.
+// Clusters returns the home cluster and then the spokes. It does not need the world lock.
 func (w *World) Clusters() []*Cluster {
-	w.listing.Lock()
-	defer w.listing.Unlock()
+	w.clustersMu.Lock()
+	defer w.clustersMu.Unlock()
 	return slices.Clip(w.clusters)
 }
 
-// Cluster finds a cluster by name; empty means the home cluster. It needs no turn.
+// Cluster returns the cluster with the given name, or the home cluster if the name is empty. It does not need the
+// world lock.
 func (w *World) Cluster(name string) (*Cluster, error) {
 	var names []string
 	for _, c := range w.Clusters() {
@@ -175,7 +156,7 @@ func (w *World) Cluster(name string) (*Cluster, error) {
 	return nil, fmt.Errorf("there is no cluster %q, only %s; a cluster Secret in argocd adds one", name, strings.Join(names, ", "))
 }
 
-// apiHost is the loop as an API server sees it.
+// apiHost adapts the event loop to the host that an API server asks for.
 type apiHost struct{ *loop.Loop }
 
 func (apiHost) TimeAt(v *store.View) time.Time { return loop.TimeAt(v) }

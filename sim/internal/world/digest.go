@@ -8,16 +8,17 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/lru"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 )
 
 var resourceVersions = regexp.MustCompile(`"resourceVersion":"\d*"`)
 
-// Digest sums up the whole journal and every object, apart from their
-// resourceVersions, as last published. It needs no turn.
+// Digest returns a hash of the whole journal and of every object, apart from resourceVersions, as last published.
+// It does not need the world lock.
 func (w *World) Digest() string {
 	view := w.Store.Published()
 	head := journal.At(view).Head()
@@ -32,25 +33,32 @@ func (w *World) Digest() string {
 			}
 			seen[kind] = true
 			for _, object := range reader.List(kind, "") {
-				sum.Write(digestible(object))
+				sum.Write(cachedDigestInput(object))
 			}
 		}
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
-// encodings has recent definitions and cluster roles as a digest takes them. Those
-// are the bulk of a small world, and worlds of one origin share the very objects.
-var encodings = lru.New(256)
+// digestInputs caches the encoded form of recent CRDs, ClusterRoles and ClusterRoleBindings. They are most of
+// a small world, and worlds that were copied from one template share the same pointers to them.
+var digestInputs = lru.New[apiserver.Object, []byte](256)
 
-func digestible(object apiserver.Object) []byte {
-	if known, ok := encodings.Get(object); ok {
-		return known.([]byte)
+func cachedDigestInput(object apiserver.Object) []byte {
+	kind := apiserver.RefTo(object).Kind
+	cacheable := kind == "CustomResourceDefinition" || strings.HasPrefix(kind, "ClusterRole")
+	if !cacheable || !shortcuts.Enabled() {
+		return digestInput(object)
 	}
-	data, _ := json.Marshal(object) // whatever is stored can be encoded
-	data = resourceVersions.ReplaceAll(data, nil)
-	if kind := apiserver.RefTo(object).Kind; kind == "CustomResourceDefinition" || strings.HasPrefix(kind, "ClusterRole") {
-		encodings.Add(object, data)
+	data, ok := digestInputs.Get(object)
+	if !ok {
+		data = digestInput(object)
+		digestInputs.Put(object, data, 1)
 	}
 	return data
+}
+
+func digestInput(object apiserver.Object) []byte {
+	data, _ := json.Marshal(object) // every stored object can be encoded
+	return resourceVersions.ReplaceAll(data, nil)
 }

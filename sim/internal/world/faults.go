@@ -14,38 +14,37 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// FaultKind is a way in which the world misbehaves.
+// FaultKind is a kind of failure that can be injected.
 type FaultKind string
 
-// The faults.
+// The fault kinds.
 const (
-	// APIErrors times out a third of the controllers' and the reconciler's writes.
+	// APIErrors makes a third of the writes by controllers and engines time out.
 	APIErrors FaultKind = "api-errors"
-	// Conflicts refuses a third of their updates as out of date.
+	// Conflicts makes a third of the updates by controllers and engines fail with a conflict.
 	Conflicts FaultKind = "conflicts"
-	// GitOutage leaves every repository unable to say what its refs are.
+	// GitOutage makes every repository fail to list its refs.
 	GitOutage FaultKind = "git-outage"
-	// ReconcilerRestart stops the reconciler, which comes back with an empty memory.
+	// ReconcilerRestart stops the GitOps engines. They come back without their in-memory state.
 	ReconcilerRestart FaultKind = "reconciler-restart"
-	// PodKill deletes a running pod, with no grace.
+	// PodKill deletes a running pod with no grace period.
 	PodKill FaultKind = "pod-kill"
-	// NodeLoss deletes a node, and adds it again at the end.
+	// NodeLoss deletes a node, and adds it back when the fault ends.
 	NodeLoss FaultKind = "node-loss"
 )
 
-// FaultKinds lists them all.
+// FaultKinds returns every fault kind.
 func FaultKinds() []FaultKind {
 	return []FaultKind{APIErrors, Conflicts, GitOutage, ReconcilerRestart, PodKill, NodeLoss}
 }
 
-// Fault is one spell of misbehaviour. Which pod or node it hits comes from the seed.
+// Fault is a failure injected for a fixed duration. The seed decides which pod or node it affects.
 type Fault struct {
 	Kind    FaultKind     `json:"kind"`
 	Cluster string        `json:"cluster,omitempty"`
@@ -60,115 +59,121 @@ const (
 	failingOneIn    = 3
 )
 
-// spell is a fault that has yet to end.
-type spell struct {
+// faultRecord is the stored state of a fault that is scheduled or active.
+type faultRecord struct {
 	Fault
-	Until time.Time    `json:"until,omitzero"` // set once it has begun
-	Lost  *corev1.Node `json:"lost,omitempty"`
+	Until       time.Time    `json:"until,omitzero"` // zero until the fault begins
+	DeletedNode *corev1.Node `json:"lost,omitempty"`
 }
 
-func (w *World) spells() store.Records[spell] { return store.RecordsIn[spell](w.Store, faultsTable) }
+func (w *World) faults() store.Records[faultRecord] {
+	return store.RecordsIn[faultRecord](w.Store, faultsTable)
+}
 
-// Inject has a fault begin after its delay.
+// Inject schedules a fault to begin after its delay.
 func (w *World) Inject(fault Fault) {
 	id := strconv.FormatUint(w.Loop.Rand("fault", string(fault.Kind)), 36)
-	w.spells().Put("", id, spell{Fault: fault})
+	w.faults().Put("", id, faultRecord{Fault: fault})
 	w.Loop.Wake(loop.Task{Controller: faultController, Key: id}, fault.After)
 }
 
-// runFault begins a spell, or ends one that has begun.
-func (w *World) runFault(task loop.Task) {
-	s, _ := w.spells().Get("", task.Key)
-	c, err := w.Cluster(s.Cluster)
-	ending := !s.Until.IsZero()
-	w.spells().Delete("", task.Key)
+// runFaultTask begins a scheduled fault, or ends an active fault.
+func (w *World) runFaultTask(task loop.Task) {
+	fault, _ := w.faults().Get("", task.Key)
+	c, err := w.Cluster(fault.Cluster)
+	ending := !fault.Until.IsZero()
+	w.faults().Delete("", task.Key)
 	if err != nil {
-		return // the spoke is no more
+		return // the spoke no longer exists
 	}
-	entry := journal.Entry{Cluster: c.Name, Actor: faultActor, Verb: journal.Created, Ref: apiserver.Ref{Kind: "Fault", Name: string(s.Kind)}}
+	entry := journal.Entry{Cluster: c.Name, Actor: faultActor, Verb: journal.Created, Ref: apiserver.Ref{Kind: "Fault", Name: string(fault.Kind)}}
 	if ending {
 		entry.Verb = journal.Deleted
 	}
 	w.Loop.Because(w.record(entry), func() {
 		client := c.API.Client(faultActor)
 		if ending {
-			err = w.endFault(client, s)
+			err = w.endFault(client, fault)
 			return
 		}
-		s.Until = w.Loop.Now().Add(s.For)
-		s.Lost, err = w.beginFault(client, s.Kind)
-		w.spells().Put("", task.Key, s)
-		w.Loop.Wake(task, s.For)
+		fault.Until = w.Loop.Now().Add(fault.For)
+		fault.DeletedNode, err = w.beginFault(client, fault.Kind)
+		w.faults().Put("", task.Key, fault)
+		w.Loop.Wake(task, fault.For)
 	})
 	if err != nil {
-		w.notice(Notice{Cluster: c.Name, About: entry.Ref, Text: "could not be carried out: " + err.Error()})
+		w.addNotice(Notice{Cluster: c.Name, About: entry.Ref, Text: "could not be carried out: " + err.Error()})
 	}
 }
 
-func (w *World) beginFault(client apiserver.Client, kind FaultKind) (lost *corev1.Node, err error) {
-	var victims []apiserver.Object
+func (w *World) beginFault(client apiserver.Client, kind FaultKind) (deletedNode *corev1.Node, err error) {
+	var candidates []apiserver.Object
 	switch kind {
 	case NodeLoss:
-		victims = client.List(kube.Node, "")
+		candidates = client.List(kube.Node, "")
 	case PodKill:
-		victims = slices.DeleteFunc(client.List(kube.Pod, ""), func(pod apiserver.Object) bool {
-			return pod.(*corev1.Pod).Status.Phase != corev1.PodRunning || pod.GetNamespace() == api.Namespace
+		candidates = slices.DeleteFunc(client.List(kube.Pod, ""), func(pod apiserver.Object) bool {
+			return pod.(*corev1.Pod).Status.Phase != corev1.PodRunning || w.IsEngineNamespace(pod.GetNamespace())
 		})
 	}
-	if len(victims) == 0 {
+	if len(candidates) == 0 {
 		return nil, nil
 	}
-	victim := victims[w.Loop.Rand("victim", string(kind))%uint64(len(victims))]
-	lost, _ = victim.(*corev1.Node)
-	return lost, client.Delete(apiserver.RefTo(victim), *metav1.NewDeleteOptions(0))
+	target := candidates[w.Loop.Rand("victim", string(kind))%uint64(len(candidates))]
+	deletedNode, _ = target.(*corev1.Node)
+	return deletedNode, client.Delete(apiserver.RefTo(target), *metav1.NewDeleteOptions(0))
 }
 
-func (w *World) endFault(client apiserver.Client, s spell) error {
-	if s.Kind == ReconcilerRestart && !w.config.NoReconciler {
-		w.Reconciler.Restart()
+func (w *World) endFault(client apiserver.Client, fault faultRecord) error {
+	if fault.Kind == ReconcilerRestart {
+		for _, e := range w.runningEngines() {
+			e.Restart()
+		}
 	}
-	if s.Lost == nil || client.Get(apiserver.RefIn(kube.Node, "", s.Lost.Name)) != nil {
+	if fault.DeletedNode == nil || client.Get(apiserver.RefIn(kube.Node, "", fault.DeletedNode.Name)) != nil {
 		return nil
 	}
-	node := s.Lost.DeepCopy()
+	node := fault.DeletedNode.DeepCopy()
 	node.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, Annotations: node.Annotations}
 	_, err := client.Create(node)
 	return err
 }
 
-// suffering returns the spell of that kind which is under way, in one cluster or, if none is named, in any.
-func suffering(spells store.Records[spell], kind FaultKind, cluster string) (spell, bool) {
-	if spells.Len() > 0 {
-		for _, s := range spells.All("") {
-			if s.Kind == kind && !s.Until.IsZero() && (cluster == "" || cluster == cmp.Or(s.Cluster, HomeName)) {
-				return s, true
+// activeFault returns an active fault of the given kind in the named cluster. An empty name matches every cluster.
+func activeFault(faults store.Records[faultRecord], kind FaultKind, cluster string) (faultRecord, bool) {
+	if faults.Len() > 0 {
+		for _, fault := range faults.All("") {
+			if fault.Kind == kind && !fault.Until.IsZero() && (cluster == "" || cluster == cmp.Or(fault.Cluster, HomeName)) {
+				return fault, true
 			}
 		}
 	}
-	return spell{}, false
+	return faultRecord{}, false
 }
 
-// interfere returns the error, if any, that a fault gives a write. Only the world's own actors suffer.
-func (w *World) interfere(c *Cluster, verb, actor string, resource schema.GroupResource, name string) error {
+// injectedWriteError returns the error that an active fault gives a write, or nil. Faults affect only the
+// simulated controllers and engines, never a request from outside.
+func (w *World) injectedWriteError(c *Cluster, verb, actor string, resource schema.GroupResource, name string) error {
 	if !w.Loop.Ticking() || actor == faultActor {
 		return nil
 	}
-	hit := func(kind FaultKind) bool {
-		_, underWay := suffering(w.spells(), kind, c.Name)
-		return underWay && w.Loop.Rand(string(kind), resource.Resource+"/"+name)%failingOneIn == 0
+	fails := func(kind FaultKind) bool {
+		_, active := activeFault(w.faults(), kind, c.Name)
+		return active && w.Loop.Rand(string(kind), resource.Resource+"/"+name)%failingOneIn == 0
 	}
 	switch {
-	case hit(APIErrors):
+	case fails(APIErrors):
 		return apierrors.NewInternalError(errors.New("etcdserver: request timed out"))
-	case verb == "update" && hit(Conflicts):
+	case verb == "update" && fails(Conflicts):
 		return apierrors.NewConflict(resource, name, errors.New("the object has been modified; please apply your changes to the latest version and try again"))
 	}
 	return nil
 }
 
-// outage is the error that repositories give, as last published. It needs no turn.
-func (w *World) outage() error {
-	if _, down := suffering(store.RecordsAt[spell](w.Store.Sealed(), faultsTable), GitOutage, ""); down {
+// gitOutageError returns the error that repositories give during a git outage, or nil. It does not need the world
+// lock.
+func (w *World) gitOutageError() error {
+	if _, down := activeFault(store.RecordsAt[faultRecord](w.Store.Sealed(), faultsTable), GitOutage, ""); down {
 		return fmt.Errorf("failed to list refs: connection refused (the %s fault)", GitOutage)
 	}
 	return nil

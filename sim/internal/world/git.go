@@ -4,17 +4,17 @@ import (
 	"errors"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
 )
 
-// repositoryRef is how the journal names a hosted repository.
+// repositoryRef returns the name that the journal uses for a hosted repository.
 func repositoryRef(name string) apiserver.Ref {
 	return apiserver.Ref{Group: "git", Kind: "Repository", Name: name}
 }
 
-// Moved journals refs that have moved and, if notify is set, refreshes what follows them, as a webhook does.
+// Moved records moved git refs in the journal. If notify is true, it also sends the engines a push webhook.
 func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 	for _, update := range updates {
 		note := update.Ref.Short() + " is now " + update.New.String()[:7]
@@ -25,15 +25,18 @@ func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 		if !notify {
 			continue
 		}
+		push := engine.Push{
+			MatchesURL: func(url string) bool { return repos.Name(url) == update.Repository },
+			Ref:        update.Ref.String(), DefaultBranch: update.Default,
+		}
 		w.Loop.Because(cause, func() {
-			err = errors.Join(err, reconciler.Webhook(w.Home.API, reconciler.Push{
-				Is:  func(url string) bool { return repos.Name(url) == update.Repository },
-				Ref: update.Ref.String(), Default: update.Default,
-			}))
+			for _, e := range w.engines {
+				err = errors.Join(err, e.NotifyPush(push))
+			}
 		})
 	}
 	return err
 }
 
-// NotifiesOfPushes says whether a push should refresh what follows it.
+// NotifiesOfPushes reports whether a git push should be followed by a webhook to the engines.
 func (w *World) NotifiesOfPushes() bool { return !w.config.NoPushWebhook }

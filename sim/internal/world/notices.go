@@ -10,14 +10,14 @@ const (
 	maxNotices   = 10_000
 )
 
-// Notice says that an object relies on something that is not modelled, or that is assumed.
+// Notice tells the user that an object relies on something that is assumed or is not modelled.
 type Notice struct {
 	Cluster string        `json:"cluster"`
 	About   apiserver.Ref `json:"object"`
 	Text    string        `json:"text"`
 }
 
-// String gives the object and then the text.
+// String returns the object's name, followed by the text.
 func (n Notice) String() string {
 	switch {
 	case n.About.Name == "":
@@ -28,11 +28,12 @@ func (n Notice) String() string {
 	return n.About.String() + " in " + n.Cluster + ": " + n.Text
 }
 
-func (w *World) notice(n Notice) {
+// addNotice stores a notice and reports it, unless it is a duplicate or the limit has been reached.
+func (w *World) addNotice(n Notice) {
 	notices := store.RecordsIn[Notice](w.Store, noticesTable)
 	name := n.String()
 	name = name[:min(len(name), 1024)]
-	if _, given := notices.Get("", name); given || notices.Len() >= maxNotices {
+	if _, exists := notices.Get("", name); exists || notices.Len() >= maxNotices {
 		return
 	}
 	notices.Put("", name, n)
@@ -41,7 +42,7 @@ func (w *World) notice(n Notice) {
 	}
 }
 
-// Notices returns all that have been given, as last published. It needs no turn.
+// Notices returns every notice, as last published. It does not need the world lock.
 func (w *World) Notices() []Notice {
 	var all []Notice
 	for _, n := range store.RecordsAt[Notice](w.Store.Published(), noticesTable).All("") {

@@ -7,66 +7,73 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
 )
 
 const (
-	// Horizon is how long Settle waits unless it is told otherwise.
+	// Horizon is how long Settle waits by default.
 	Horizon = time.Hour
 
-	// shortestQuiet outlasts the longest crash back-off, however often Argo CD polls.
-	shortestQuiet = 6 * time.Minute
+	// minQuietPeriod is longer than the longest crash back-off, which matters when the engines poll often.
+	minQuietPeriod = 6 * time.Minute
 
-	reasonsShown = 10
+	maxReasons = 10
 )
 
-// UnsettledError says what was still moving when Settle gave up.
+// UnsettledError lists what was still changing when Settle gave up.
 type UnsettledError struct {
-	After  time.Duration
-	Moving []string
+	After   time.Duration
+	Reasons []string
 }
 
 func (e *UnsettledError) Error() string { return "not settled " + e.Details() }
 
-// Details is the part of the message that says when and what.
+// Details returns the part of the message that gives the elapsed time and the reasons.
 func (e *UnsettledError) Details() string {
-	return fmt.Sprintf("after %s:\n  %s", e.After, strings.Join(e.Moving, "\n  "))
+	return fmt.Sprintf("after %s:\n  %s", e.After, strings.Join(e.Reasons, "\n  "))
 }
 
-// Quiet is how long nothing must have moved for a world to count as settled. It needs the turn.
-func (w *World) Quiet() time.Duration { return max(w.Reconciler.PollCycle(), shortestQuiet) }
+// QuietPeriod returns how long nothing may change for the world to count as settled.
+func (w *World) QuietPeriod() time.Duration {
+	period := minQuietPeriod
+	for _, e := range w.engines {
+		period = max(period, e.LongestPoll())
+	}
+	return period
+}
 
-// Settle lets time pass until nothing is pending and a whole poll cycle has
-// changed only timestamps, or gives up after horizon. It takes the turn itself.
+// Settle lets virtual time pass until the world has settled: no app is busy, no timer but a periodic one is
+// pending, and only timestamps have changed for a whole quiet period. It gives up after horizon, and takes the
+// world lock itself.
 func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 	began := w.Now()
 	for quietSince := began; ; {
 		var quiet time.Duration
-		if err := w.Loop.Do(func() { quiet = w.Quiet() }); err != nil {
+		if err := w.Loop.Do(func() { quiet = w.QuietPeriod() }); err != nil {
 			return err
 		}
-		// The horizon bounds the movement; the quiet that proves its end may run past it.
+		// The last change must come before the horizon, but the quiet period after it may end later.
 		if err := w.Loop.AdvanceTo(ctx, quietSince.Add(quiet)); err != nil {
 			return err
 		}
-		var moving []string
-		if err := w.Loop.Do(func() { moving, quietSince = w.movingSince(quietSince) }); err != nil {
+		var reasons []string
+		if err := w.Loop.Do(func() { reasons, quietSince = w.unsettledReasons(quietSince) }); err != nil {
 			return err
 		}
-		if len(moving) == 0 {
+		if len(reasons) == 0 {
 			return nil
 		}
 		if quietSince.Sub(began) >= horizon {
-			return &UnsettledError{After: w.Now().Sub(began).Round(time.Second), Moving: moving[:min(len(moving), reasonsShown)]}
+			return &UnsettledError{After: w.Now().Sub(began).Round(time.Second), Reasons: reasons[:min(len(reasons), maxReasons)]}
 		}
 	}
 }
 
-// Step lets time pass until the journal grows, or to the horizon. It takes the turn itself.
+// Step lets virtual time pass until the journal has a new entry, or for the default horizon. It takes the world
+// lock itself.
 func (w *World) Step(ctx context.Context) error {
 	last := func() uint64 { return journal.At(w.Store.Published()).Head().Sequence }
 	end := w.Now().Add(Horizon)
@@ -84,46 +91,67 @@ func (w *World) Step(ctx context.Context) error {
 	return nil
 }
 
-// movingSince lists the reasons why the world has not been at rest since a
-// time, and returns the time from which it might be.
-func (w *World) movingSince(since time.Time) (moving []string, quietSince time.Time) {
-	moving = w.busyApplications()
-	for _, timer := range w.Loop.Pending(reasonsShown) {
-		moving = append(moving, fmt.Sprintf("%s returns to %s in %s", timer.Controller, strings.Trim(timer.Key, "/"), timer.Due.Sub(w.Loop.Now())))
+// unsettledReasons lists the reasons why the world has not been quiet since the given time. It also returns the
+// time from which the next quiet period counts.
+func (w *World) unsettledReasons(since time.Time) (reasons []string, quietSince time.Time) {
+	reasons = w.busyApps()
+	for _, timer := range w.Loop.Pending(maxReasons) {
+		reasons = append(reasons, fmt.Sprintf("%s in %s", w.describeTask(timer.Task), roundDelay(timer.Due.Sub(w.Loop.Now()))))
 	}
 	quietSince = w.Journal.Head().Moved
-	if len(moving) > 0 {
+	if len(reasons) > 0 {
 		quietSince = w.Loop.Now()
 	}
 	seen := map[apiserver.Ref]bool{}
 	for entry := range w.Journal.Backward() {
-		if !entry.Time.After(since) || len(moving) >= reasonsShown {
+		if !entry.Time.After(since) || len(reasons) >= maxReasons {
 			break
 		}
 		if entry.Verb != journal.Reported && !seen[entry.Ref] {
 			seen[entry.Ref] = true
-			moving = append(moving, entry.String())
+			reasons = append(reasons, entry.String())
 		}
 	}
-	return moving, quietSince
+	return reasons, quietSince
 }
 
-// busyApplications finds the operations and rollouts that wait with no timer set.
-func (w *World) busyApplications() []string {
+// busyApps describes the busy apps. A sync or a rollout can be waiting without any timer being set.
+func (w *World) busyApps() []string {
 	var busy []string
-	for _, object := range w.Home.API.List(schema.GroupKind{Group: "argoproj.io", Kind: "Application"}, "") {
-		app := object.(*unstructured.Unstructured).Object
-		phase, _, _ := unstructured.NestedString(app, "status", "operationState", "phase")
-		message, _, _ := unstructured.NestedString(app, "status", "operationState", "message")
-		health, _, _ := unstructured.NestedString(app, "status", "health", "status")
-		switch ref := apiserver.RefTo(object); {
-		case phase == "Running" || phase == "Terminating":
-			busy = append(busy, fmt.Sprintf("%s is syncing: %s", ref, message))
-		case object.GetDeletionTimestamp() != nil:
-			busy = append(busy, fmt.Sprintf("%s is being deleted", ref))
-		case health == "Progressing":
-			busy = append(busy, fmt.Sprintf("%s is Progressing", ref))
+	for e, object := range w.AppObjects(w.Home.API.Reader) {
+		if status := e.Status(object); status.State == engine.Busy {
+			busy = append(busy, fmt.Sprintf("%s %s", apiserver.RefTo(object), status.Message))
 		}
 	}
 	return busy
+}
+
+// describeTask says what a scheduled task will do.
+func (w *World) describeTask(task loop.Task) string {
+	for _, e := range w.engines {
+		if e.Name() == task.Controller {
+			return e.DescribeTask(task.Key)
+		}
+	}
+	if task.Controller == faultController {
+		fault, _ := w.faults().Get("", task.Key)
+		if fault.Until.IsZero() {
+			return fmt.Sprintf("the %s fault begins", fault.Kind)
+		}
+		return fmt.Sprintf("the %s fault ends", fault.Kind)
+	}
+	// A Kubernetes controller is named CLUSTER/NAME, and its keys are GROUP/KIND/NAMESPACE/NAME.
+	controller := strings.TrimPrefix(task.Controller, HomeName+"/")
+	if key := strings.SplitN(task.Key, "/", 4); len(key) == 4 && key[3] != "" {
+		return fmt.Sprintf("%s reconciles %s", controller, apiserver.Ref{Group: key[0], Kind: key[1], Namespace: key[2], Name: key[3]})
+	}
+	return controller + " runs"
+}
+
+// roundDelay rounds a delay to whole seconds, unless it is shorter than a second.
+func roundDelay(delay time.Duration) time.Duration {
+	if delay < time.Second {
+		return delay
+	}
+	return delay.Round(time.Second)
 }

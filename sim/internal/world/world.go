@@ -1,5 +1,5 @@
-// Package world wires one store and one loop to the clusters, the reconciler,
-// the repositories and the journal. It is the only place that knows them all.
+// Package world wires one store and one event loop to the clusters, the GitOps engines, the hosted repositories
+// and the journal. The result is a world: one whole simulation.
 package world
 
 import (
@@ -9,100 +9,90 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gitopsim/gitopsim/reconciler"
-	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Origin is what a world was made from. It is stored, and never changes.
+// ErrNotFound is wrapped by errors about an object, repository or snapshot that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Origin holds the inputs that a world was created from. It is stored, and never changes.
 type Origin struct {
-	Seed    uint64             `json:"seed"`
-	Start   time.Time          `json:"start"`
-	Profile reconciler.Profile `json:"profile"`
+	Seed    uint64    `json:"seed"`
+	Start   time.Time `json:"start"`
+	Profile Profile   `json:"profile"`
 }
 
-// Config is how a process runs a world. It is not stored.
+// Config holds the settings of the process that runs a world. It is not stored.
 type Config struct {
-	// Sources says where the reconciler may fetch from; the world fills in the rest of it,
-	// and gives it its own repositories unless it has others.
-	Sources reconciler.Config
-	// Folders maps a repository's URL to a folder that stands for it.
-	Folders      map[string]string
+	// Sources says where the engines may fetch from. If Sources.Repositories is nil, the world's hosted
+	// repositories are used.
+	Sources engine.Sources
+	// HealthChecks is a folder of Lua health checks for Argo CD, laid out as GROUP/KIND/health.lua.
+	HealthChecks string
+	// Folders maps a repository's URL to a local folder that is read in its place.
+	Folders map[string]string
+	// NoReconciler turns the GitOps engines off, and leaves their apps to an external controller.
 	NoReconciler bool
 	CallWebhooks bool
 	MaxObjects   int
-	// NoPushWebhook leaves a push to be found by polling.
+	// NoPushWebhook turns off the webhook after a push, so that the engines find the commit by polling.
 	NoPushWebhook bool
-	// OnNotice hears of each notice the first time that it is given.
+	// OnNotice is called once for each distinct notice.
 	OnNotice func(Notice)
 }
 
-// World is one simulation. Methods need the turn unless they say otherwise.
+// World is one simulation. The caller of a method must hold the world lock, unless the method says otherwise.
 type World struct {
-	Origin     Origin
-	Store      *store.Store
-	Loop       *loop.Loop
-	Journal    journal.Journal
-	Repos      *repos.Set
-	Reconciler *reconciler.Reconciler
-	Home       *Cluster
+	Origin  Origin
+	Store   *store.Store
+	Loop    *loop.Loop
+	Journal journal.Journal
+	Repos   *repos.Set
+	Home    *Cluster
+	adapters
 
-	config   Config
-	handlers map[string]loop.Handler
-	watchers []*watcher
+	config         Config
+	handlers       map[string]loop.Handler
+	watchers       []*watcher
+	engines        []engine.Engine // fixed once the world is attached
+	deferredWrites deferredWrites
 
-	listing   sync.Mutex
-	clusters  []*Cluster
-	onCluster func()
+	clustersMu        sync.Mutex // guards clusters, which is read without the world lock
+	clusters          []*Cluster
+	onClustersChanged func()
 }
 
-// attach wires a world over a store. Where the store is empty, genesis must follow.
+// attach creates a world over a store. If the store is empty, the world must then be bootstrapped.
 func attach(s *store.Store, origin Origin, config Config) (*World, error) {
 	w := &World{Origin: origin, Store: s, Journal: journal.In(s), config: config, handlers: map[string]loop.Handler{}}
-	w.Loop = loop.New(s, origin.Seed, origin.Start.Add(-warmUp), w.handle)
-	w.Loop.BeforeRequest = w.catchUp
+	w.Loop = loop.New(s, origin.Seed, origin.Start.Add(-warmUp), w.runTask)
+	w.deferredWrites.world = w
+	w.Loop.BeforeRequest = w.deferredWrites.flushAll
 	var err error
 	if w.Repos, err = repos.New(s, config.Folders); err != nil {
 		return nil, err
 	}
-	w.Home = w.attachCluster(address{Name: HomeName, Server: api.InClusterServer})
-	w.handlers[argoController], w.handlers[faultController] = w.runReconciler, w.runFault
-	return w, w.attachRest()
+	w.Home = w.attachCluster(clusterID{Name: HomeName, Server: homeServer})
+	w.attachSpokes()
+	w.handlers[faultController] = w.runFaultTask
+	if err := w.attachEngines(); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
-// attachRest wires the spokes that the store lists, and a reconciler that knows of no others.
-func (w *World) attachRest() (err error) {
-	w.listing.Lock()
-	w.clusters = []*Cluster{w.Home}
-	w.listing.Unlock()
-	for _, spoke := range w.spokes().All("") {
-		w.attachCluster(spoke)
-	}
-	sources := w.config.Sources
-	sources.Store, sources.Host, sources.Home = w.Store, argoHost{w}, w.Home.API
-	if sources.Profile = w.Origin.Profile; sources.Repositories == nil {
-		sources.Repositories = w.Repos
-	}
-	sources.Outage, sources.Shuffle = w.outage, w.Origin.Seed != loop.NoJitterSeed
-	w.Reconciler, err = reconciler.New(sources)
-	return err
-}
-
-func (w *World) handle(task loop.Task) {
-	if task.Controller != argoController {
-		w.catchUp()
-	}
+func (w *World) runTask(task loop.Task) {
+	w.deferredWrites.flushExcept(task.Controller)
 	if handler, ok := w.handlers[task.Controller]; ok {
 		handler(task)
 	}
 }
 
-func (w *World) catchUp() { w.Reconciler.CatchUp() }
-
-// Do takes the turn, runs work, and returns once its effects are durable.
+// Do takes the world lock, runs work, and returns once the effects are durable.
 func (w *World) Do(work func() error) error {
 	var failure error
 	if err := w.Loop.Do(func() { failure = work() }); err != nil {
@@ -111,10 +101,10 @@ func (w *World) Do(work func() error) error {
 	return failure
 }
 
-// Now is the virtual time as last published. It needs no turn.
+// Now returns the virtual time as last published. It does not need the world lock.
 func (w *World) Now() time.Time { return loop.TimeAt(w.Store.Published()) }
 
-// Advance lets time pass. It takes the turn itself.
+// Advance lets virtual time pass. It takes the world lock itself.
 func (w *World) Advance(ctx context.Context, d time.Duration) error {
 	if d < 0 {
 		return fmt.Errorf("cannot advance by %s: the duration is negative", d)
@@ -122,7 +112,7 @@ func (w *World) Advance(ctx context.Context, d time.Duration) error {
 	return w.Loop.Advance(ctx, d)
 }
 
-// Fork returns an independent copy that lives in memory. It takes the turn itself.
+// Fork returns an independent in-memory copy of the world. It takes the world lock itself.
 func (w *World) Fork() (*World, error) {
 	snapshot, err := w.Snapshot()
 	if err != nil {
@@ -131,6 +121,7 @@ func (w *World) Fork() (*World, error) {
 	return attach(store.From(snapshot), w.Origin, w.config)
 }
 
+// record appends an entry to the journal, and returns its sequence number.
 func (w *World) record(entry journal.Entry) uint64 {
 	entry.Time, entry.Cause = w.Loop.Now(), w.Loop.Cause()
 	return w.Journal.Append(entry)

@@ -35,7 +35,7 @@ func (h *hearing) findings() []report.Finding {
 		return findings
 	}
 	var err error
-	if h.seen, err = h.Stage.World.Reconciler.Inspect(h.ref); err != nil {
+	if h.seen, err = h.Stage.World.ArgoCD.Reconciler.Inspect(h.ref); err != nil {
 		return []report.Finding{{Rule: "compare", Verdict: report.Invalid, Cause: err.Error(), Place: h.place}}
 	}
 	if h.cluster = h.Stage.Cluster(h.seen.Server); h.app.DeletionTimestamp != nil {
@@ -169,7 +169,7 @@ func (h *hearing) deletion() (findings []report.Finding) {
 }
 
 func (h *hearing) window() []report.Finding {
-	windows, err := h.Stage.World.Reconciler.Windows(h.app)
+	windows, err := h.Stage.World.ArgoCD.Reconciler.Windows(h.app)
 	open := windows.Automated || windows.Manual && h.Stage.Manual(h.app)
 	if h.app.Status.Sync.Status != api.OutOfSync || open {
 		return nil

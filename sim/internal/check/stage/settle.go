@@ -13,7 +13,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/sim/internal/argoserver"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 )
 
@@ -69,7 +69,7 @@ func (s *Stage) settle(ctx context.Context, progress func(time.Duration)) error 
 
 func (s *Stage) settled(horizon time.Time) bool {
 	now := s.World.Loop.Now()
-	if now.Sub(s.moved) < s.World.Quiet() {
+	if now.Sub(s.moved) < s.World.QuietPeriod() {
 		return false
 	}
 	for _, p := range s.apps {
@@ -116,11 +116,7 @@ func (s *Stage) syncByHand() error {
 }
 
 func (s *Stage) sync(app *api.Application) error {
-	operation := argoserver.SyncRequest{Prune: true}.Operation(&app.Spec)
-	if app.Spec.SyncPolicy == nil || app.Spec.SyncPolicy.Retry == nil {
-		operation.Retry.Limit = patience
-	}
-	return s.argo().SetOperation(RefTo(app), operation)
+	return s.World.ArgoCD.Sync(RefTo(app), engine.SyncOptions{Prune: true, DefaultRetries: patience})
 }
 
 // Manual reports whether only a person syncs an app: neither Argo CD, nor its set's RollingSync. It needs the turn.

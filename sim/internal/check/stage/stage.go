@@ -45,7 +45,7 @@ type Stage struct {
 // New returns a stage on which no act lasts longer than the horizon.
 func New(w *world.World, horizon time.Duration) (*Stage, error) {
 	s := &Stage{World: w, Refused: map[apiserver.Ref]error{}, horizon: horizon, applied: map[apiserver.Ref]*unstructured.Unstructured{}}
-	s.watch = watch{now: w.Loop.Now, apps: map[apiserver.Ref]*Progress{}}
+	s.watch = watch{now: w.Loop.Now, status: w.ArgoCD.Status, apps: map[apiserver.Ref]*Progress{}}
 	return s, w.Do(func() error {
 		w.Watch(s.hear)
 		// This one is there only for its log. Where Argo CD manages itself, git's would be refused as an update of it.
@@ -158,7 +158,7 @@ func turnOf(o survey.Object) int {
 }
 
 func (s *Stage) argo() argoserver.Server {
-	return argoserver.Server{Client: s.World.Home.API.Client(argoserver.Manager), Reconciler: s.World.Reconciler, Now: s.World.Loop.Now()}
+	return s.World.ArgoCD.Server(s.World.Home.API.Client(argoserver.Manager))
 }
 
 func (s *Stage) refresh() error {

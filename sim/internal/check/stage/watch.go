@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -29,6 +30,7 @@ type Progress struct {
 	Raced bool
 
 	outline outline
+	state   engine.State
 	// tried is what a person last asked to be synced.
 	tried string
 }
@@ -40,13 +42,13 @@ type outline struct {
 }
 
 func (p *Progress) busy() bool {
-	o := p.outline
-	return p.Heals < enoughHeals && (o.requested || o.deleting || o.health == string(api.Progressing))
+	return p.Heals < enoughHeals && p.state == engine.Busy
 }
 
 type watch struct {
-	now  func() time.Time
-	apps map[apiserver.Ref]*Progress
+	now    func() time.Time
+	status func(apiserver.Object) engine.Status
+	apps   map[apiserver.Ref]*Progress
 	// moved is when an app that is not in a fight last changed.
 	moved time.Time
 	// stirred is set by any change that may call for a person to act.
@@ -76,7 +78,7 @@ func (w *watch) Raced() (names []string) {
 func (w *watch) reset() {
 	w.moved = w.now()
 	for _, p := range w.apps {
-		*p = Progress{outline: p.outline, tried: p.tried, Failed: p.Failed, Raced: p.Raced}
+		*p = Progress{outline: p.outline, state: p.state, tried: p.tried, Failed: p.Failed, Raced: p.Raced}
 	}
 }
 
@@ -94,6 +96,7 @@ func (w *watch) hear(cluster *world.Cluster, change apiserver.Change) {
 		return
 	}
 	p := w.Progress(change.Ref)
+	p.state = w.status(app).State
 	was, is := p.outline, outlineOf(app)
 	w.stirred = w.stirred || is.sync == string(api.OutOfSync)
 	if is == was {

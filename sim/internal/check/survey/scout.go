@@ -71,7 +71,7 @@ func (s *Scout) render(app *api.Application) ([]Object, *reconciler.SourceFault)
 		return nil, fault.(*reconciler.SourceFault)
 	}
 	s.Progress("rendering " + app.Name)
-	manifests, fault := s.World.Reconciler.Render(app)
+	manifests, fault := s.World.ArgoCD.Reconciler.Render(app)
 	if fault != nil && fault.Missing == "unreachable" {
 		s.unreachable.Store(string(key), fault)
 	}
@@ -177,7 +177,7 @@ func (s *Scout) expand(app *App) error {
 	if set == nil {
 		return nil
 	}
-	generated, err := s.World.Reconciler.Generate(set)
+	generated, err := s.World.ArgoCD.Reconciler.Generate(set)
 	app.Fault = reconciler.FaultOf(err)
 	for _, child := range generated {
 		object, err := api.Encode(child)

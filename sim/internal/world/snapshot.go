@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Snapshot returns the whole present state. It takes the turn itself.
+// Snapshot returns the world's whole current state. It takes the world lock itself.
 func (w *World) Snapshot() (snapshot *store.View, err error) {
 	err = w.Loop.Do(func() { snapshot = w.Loop.Snapshot() })
 	return snapshot, err
@@ -25,7 +25,7 @@ func LoadSnapshot(path string) (*store.View, error) {
 	return s.Published(), s.Close()
 }
 
-// Restore puts everything back as it is in a snapshot. It takes the turn itself.
+// Restore returns the world to the state in a snapshot. It takes the world lock itself.
 func (w *World) Restore(snapshot *store.View) error {
 	origin, _ := store.RecordsAt[Origin](snapshot, originTable).Get("", "")
 	if origin.Seed != w.Origin.Seed || origin.Profile != w.Origin.Profile || !origin.Start.Equal(w.Origin.Start) {
@@ -34,7 +34,7 @@ func (w *World) Restore(snapshot *store.View) error {
 	return w.Loop.Restore(snapshot, w.restore)
 }
 
-// Rewind puts everything back as it was d ago. It takes the turn itself.
+// Rewind returns the world to the state that it had d ago. It takes the world lock itself.
 func (w *World) Rewind(ctx context.Context, d time.Duration) error {
 	return w.Loop.Rewind(ctx, d, w.restore)
 }
@@ -45,9 +45,10 @@ func (w *World) restore(snapshot *store.View) error {
 		renewed.SetResourceVersion(strconv.FormatInt(revision, 10))
 		return renewed
 	})
-	err := w.attachRest()
-	if w.onCluster != nil {
-		w.onCluster()
+	w.attachSpokes()
+	err := w.reloadEngines()
+	if w.onClustersChanged != nil {
+		w.onClustersChanged()
 	}
 	return err
 }

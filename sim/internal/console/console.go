@@ -1,4 +1,6 @@
-package sim
+// Package console holds what gitopsim's own dashboard, git server and commands need from a cluster, beyond the
+// public API of package sim.
+package console
 
 import (
 	"errors"
@@ -9,19 +11,23 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Console is what a dashboard and a git server need of a cluster, and a test does not.
+// Console gives access to one world. Any goroutine may use it.
 type Console struct {
 	world *world.World
 	warn  func(message string)
 }
 
-// Console returns the cluster's console.
-func (c *Cluster) Console() Console { return Console{c.world, c.options.warn} }
+// New returns the console of a world. It reports failures that no caller can handle to warn.
+func New(w *world.World, warn func(message string)) Console { return Console{w, warn} }
 
-// Servers maps the name of the home cluster, and of each spoke, to the address by which Applications know it.
+// Apps returns the apps of every GitOps engine.
+func (c Console) Apps() ([]engine.App, error) { return c.world.Apps() }
+
+// Servers maps the name of each cluster to the address that apps use for it.
 func (c Console) Servers() map[string]string {
 	servers := map[string]string{}
 	for _, cluster := range c.world.Clusters() {
@@ -30,8 +36,8 @@ func (c Console) Servers() map[string]string {
 	return servers
 }
 
-// Objects reads the named spoke or, if the name is empty, the home cluster, as
-// it is now. The reader never changes, and holds nothing up.
+// Objects returns a reader of the named spoke, or of the home cluster if the name is empty. The reader is an
+// immutable snapshot, and never blocks the simulation.
 func (c Console) Objects(name string) (apiserver.Reader, error) {
 	cluster, err := c.world.Cluster(name)
 	if err != nil {
@@ -40,11 +46,11 @@ func (c Console) Objects(name string) (apiserver.Reader, error) {
 	return cluster.API.At(c.world.Store.Published()), nil
 }
 
-// Revision rises with every write of an object, and never falls, even when the clock is rewound.
+// Revision returns a number that rises with every write of an object. It never falls, even after a rewind.
 func (c Console) Revision() int64 { return c.world.Store.Published().Revision() }
 
-// Log returns what a container has printed so far or, if previous is set, before
-// its last restart. The cluster is named as for [Console.Objects].
+// Log returns a container's log or, if previous is true, its log from before its last restart. The name selects a
+// cluster, as for [Console.Objects].
 func (c Console) Log(name string, pod apiserver.Ref, container string, previous bool) (lines []apiserver.LogLine, err error) {
 	cluster, err := c.world.Cluster(name)
 	if err != nil {
@@ -53,7 +59,7 @@ func (c Console) Log(name string, pod apiserver.Ref, container string, previous 
 	err = c.world.Do(func() (err error) {
 		live, ok := cluster.API.Get(pod).(*corev1.Pod)
 		if !ok {
-			return fmt.Errorf("pod %s: %w", pod.Name, ErrNotFound)
+			return fmt.Errorf("pod %s: %w", pod.Name, world.ErrNotFound)
 		}
 		if live.Spec.NodeName != "" {
 			lines, err = cluster.Pods.Log(live, container, previous)
@@ -63,18 +69,18 @@ func (c Console) Log(name string, pod apiserver.Ref, container string, previous 
 	return lines, err
 }
 
-// CommitMessage returns the message of a commit in a hosted repository, or in
-// one of [Options.Repos]. For any other commit it gives [ErrNotFound].
+// CommitMessage returns the message of a commit in a hosted or local repository. For any other commit it returns
+// [world.ErrNotFound].
 func (c Console) CommitMessage(url, sha string) (string, error) {
 	repository, err := c.world.Repos.Open(url)
 	if err != nil {
 		return "", err
 	} else if repository == nil {
-		return "", fmt.Errorf("repository %s: %w", url, ErrNotFound)
+		return "", fmt.Errorf("repository %s: %w", url, world.ErrNotFound)
 	}
 	commit, err := object.GetCommit(repository, plumbing.NewHash(sha))
 	if errors.Is(err, plumbing.ErrObjectNotFound) {
-		return "", fmt.Errorf("commit %s: %w", sha, ErrNotFound)
+		return "", fmt.Errorf("commit %s: %w", sha, world.ErrNotFound)
 	} else if err != nil {
 		return "", err
 	}

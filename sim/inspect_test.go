@@ -15,7 +15,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// stalledShop is an Application whose second wave waits for a Deployment, which has been scaled by hand.
+// stalledShop returns a cluster whose Application is stuck waiting for a Deployment, which has been scaled by
+// hand.
 func stalledShop(t *testing.T) *Test {
 	c := Start(t, Options{})
 	c.Commit("https://git.example.com/shop.git", Files{"all.yaml": `apiVersion: v1
@@ -53,11 +54,13 @@ spec:
 	return c
 }
 
-func reportOnShop(t *testing.T, c *Test) *reconciler.Report {
+func inspectShop(t *testing.T, c *Test) *reconciler.Report {
 	var report *reconciler.Report
 	var failure error
 	w := c.Cluster.world
-	err := w.Loop.Do(func() { report, failure = w.Reconciler.Inspect(apiserver.RefIn(api.ApplicationKind, "argocd", "shop")) })
+	err := w.Loop.Do(func() {
+		report, failure = w.ArgoCD.Reconciler.Inspect(apiserver.RefIn(api.ApplicationKind, "argocd", "shop"))
+	})
 	if err != nil || failure != nil {
 		t.Fatal(err, failure)
 	}
@@ -65,7 +68,7 @@ func reportOnShop(t *testing.T, c *Test) *reconciler.Report {
 }
 
 func TestReportExplainsAnApplication(t *testing.T) {
-	report := reportOnShop(t, stalledShop(t))
+	report := inspectShop(t, stalledShop(t))
 	var got []string
 	for _, r := range report.Resources {
 		got = append(got, fmt.Sprintf("%s %s:%d %s %s %v %v", r.Ref.Name, r.File, r.Line, r.Sync, r.Health.Status, r.Fields, r.Phases))
@@ -92,13 +95,13 @@ func TestReportExplainsAnApplication(t *testing.T) {
 }
 
 func TestReportLeavesNoTrace(t *testing.T) {
-	watched, alone := stalledShop(t), stalledShop(t)
+	inspected, untouched := stalledShop(t), stalledShop(t)
 	for range 5 {
-		reportOnShop(t, watched)
-		watched.Advance(100 * time.Second)
-		alone.Advance(100 * time.Second)
+		inspectShop(t, inspected)
+		inspected.Advance(100 * time.Second)
+		untouched.Advance(100 * time.Second)
 	}
-	if watched.Cluster.Digest() != alone.Cluster.Digest() {
+	if inspected.Cluster.Digest() != untouched.Cluster.Digest() {
 		t.Error("looking at an Application changed the run")
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// policy lets a page load only what this server embeds, and never turn a string into markup.
+// policy lets a page load only the files that this server embeds, and never turn a string into markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
@@ -28,8 +28,8 @@ func protectPages(next http.Handler) http.Handler {
 	})
 }
 
-// refuseStrangers turns away a name that has been pointed at loopback, and a
-// page from elsewhere. To SameSite, another port of this machine is not elsewhere.
+// refuseStrangers rejects a Host that is not loopback, which stops DNS rebinding, and a request from a page of
+// another origin. SameSite cookies are not enough, because they treat every port of this machine as the same site.
 func refuseStrangers(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch origin := r.Header.Get("Origin"); {
@@ -50,11 +50,12 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
 }
 
-// credential is the cluster's token, which a browser trades for a cookie.
+// credential is the cluster's token, which a browser exchanges for a cookie.
 type credential string
 
-// cookie does not hold the token itself: a browser sends it to every port of the
-// host, and it must not open the Kubernetes API. Its name keeps clusters apart.
+// cookie returns the session cookie. Its value is derived from the token and is not the token itself, because a
+// browser sends it to every port of the host, and it must not give access to the Kubernetes API. Its name includes
+// the port, so that two clusters do not overwrite each other's cookie.
 func (c credential) cookie(r *http.Request) *http.Cookie {
 	mac := hmac.New(sha256.New, []byte(c))
 	mac.Write([]byte("dashboard"))
@@ -81,7 +82,7 @@ func same(given, secret string) bool {
 	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
-// signIn redirects so that the token does not stay in the address bar.
+// signIn sets the cookie, and redirects so that the token does not stay in the address bar.
 func (c credential) signIn(w http.ResponseWriter, r *http.Request) {
 	if !same(r.URL.Query().Get("token"), string(c)) {
 		askToSignIn(w)

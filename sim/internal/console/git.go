@@ -1,4 +1,4 @@
-package sim
+package console
 
 import (
 	"errors"
@@ -7,16 +7,18 @@ import (
 
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
 // Repositories returns the names of the hosted repositories. A name is a URL
 // without its scheme, user, port or ".git": "git.example.com/team/app".
 func (c Console) Repositories() []string { return c.world.Repos.Hosted() }
 
-// ServeGit answers one request of git's smart HTTP protocol for a hosted
-// repository: the service "git-upload-pack" or "git-receive-pack" or, if request
-// is nil, that service's list of refs. A push may create the repository, and
-// refreshes the Applications that follow it. Fetching an unknown one gives [ErrNotFound].
+// ServeGit answers one request of git's smart HTTP protocol for a hosted repository. The service is
+// "git-upload-pack" or "git-receive-pack". If request is nil, ServeGit writes that service's list of refs.
+//
+// A push may create the repository, and refreshes the apps that follow it. A fetch from an unknown repository
+// returns [world.ErrNotFound].
 func (c Console) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
 	switch {
 	case request == nil:
@@ -29,7 +31,7 @@ func (c Console) ServeGit(response io.Writer, repository, service string, reques
 		err = fmt.Errorf("unknown git service %q", service)
 	}
 	if errors.Is(err, repos.ErrNoRepository) {
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
+		return fmt.Errorf("%w: %w", world.ErrNotFound, err)
 	}
 	return err
 }
@@ -42,14 +44,14 @@ func (c Console) push(response io.Writer, repository string, request io.Reader) 
 	} else if err != nil {
 		return err
 	}
-	var webhook error
+	var webhookErr error
 	err = c.world.Loop.Do(func() {
 		updates := c.world.Repos.Accept(push)
 		scenario.RecordPush(c.world, updates)
-		webhook = c.world.Moved(updates, c.world.NotifiesOfPushes())
+		webhookErr = c.world.Moved(updates, c.world.NotifiesOfPushes())
 	})
-	if webhook != nil {
-		c.warn("refreshing after a push: " + webhook.Error())
+	if webhookErr != nil {
+		c.warn("refreshing after a push: " + webhookErr.Error())
 	}
 	if err != nil {
 		return err

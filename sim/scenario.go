@@ -17,7 +17,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Scenario is a scenario file that has been read and found well formed.
+// Scenario is a scenario file that has been read and validated.
 type Scenario struct {
 	// Name is the file's name without its folder and its extension.
 	Name        string
@@ -28,19 +28,19 @@ type Scenario struct {
 	text   string
 }
 
-// Result is how a scenario went.
+// Result is the outcome of running a scenario.
 type Result struct {
 	Name   string `json:"name"`
 	File   string `json:"file"`
 	Passed bool   `json:"passed"`
 	Seed   uint64 `json:"seed"`
-	// Digest is the same for every run of a scenario with one seed.
+	// Digest is the same for every run of the same scenario with the same seed.
 	Digest string `json:"digest"`
 	// VirtualSeconds is how much time was simulated.
 	VirtualSeconds float64 `json:"virtualSeconds"`
-	// Failure begins with the file and line of the step that did not do as it says.
+	// Failure says why the scenario failed. If a step failed, it begins with that step's file and line.
 	Failure string `json:"failure,omitempty"`
-	// Notices lists what the scenario relied on that is not modelled.
+	// Notices lists the things that the scenario relied on and that are not modelled.
 	Notices []string `json:"notices,omitempty"`
 	// Search is set by [Scenario.Search].
 	Search *Finds `json:"search,omitempty"`
@@ -48,20 +48,20 @@ type Result struct {
 	end *store.View
 }
 
-// LoadScenarios reads scenario files, and the .yaml and .yml files in and below
-// folders. It reports every malformed file, each with its line.
+// LoadScenarios reads scenario files. For a folder, it reads every .yaml and .yml file below it. The error reports
+// every malformed file, with the line of the mistake.
 func LoadScenarios(paths ...string) ([]*Scenario, error) {
 	var scenarios []*Scenario
-	var failures []error
+	var errs []error
 	for _, path := range paths {
 		files, err := scenarioFiles(path)
-		failures = append(failures, err)
+		errs = append(errs, err)
 		for _, file := range files {
 			s, err := loadScenario(file)
-			scenarios, failures = append(scenarios, s), append(failures, err)
+			scenarios, errs = append(scenarios, s), append(errs, err)
 		}
 	}
-	if err := errors.Join(failures...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	return scenarios, nil
@@ -110,11 +110,10 @@ func parseScenario(file string, data []byte) (*Scenario, error) {
 	return &Scenario{Name: name, File: file, Description: parsed.Description, parsed: parsed, text: string(data)}, nil
 }
 
-// Run replays the scenario in a new cluster in memory. A seed, start or profile
-// in options wins over the file's. A step that fails is reported in the Result;
-// an error means that the scenario could not be run.
+// Run runs the scenario in a new in-memory cluster. A seed, start or profile in options overrides the file's. A
+// failed step is reported in the Result; an error means that the scenario could not be run.
 func (s *Scenario) Run(ctx context.Context, options Options) (Result, error) {
-	c, err := New(s.complete(options))
+	c, err := New(s.withFileDefaults(options))
 	if err != nil {
 		return Result{}, err
 	}
@@ -133,10 +132,10 @@ func (s *Scenario) Run(ctx context.Context, options Options) (Result, error) {
 	return result, nil
 }
 
-// Update replays the scenario, and rewrites in its file each expect step that
-// does not hold so that it says what is so. It reports whether the file changed.
+// Update runs the scenario, and rewrites each failing expect step in the file to match the actual state. It
+// reports whether the file changed.
 func (s *Scenario) Update(ctx context.Context, options Options) (bool, error) {
-	c, err := New(s.complete(options))
+	c, err := New(s.withFileDefaults(options))
 	if err != nil {
 		return false, err
 	}
@@ -156,7 +155,8 @@ func (s *Scenario) Update(ctx context.Context, options Options) (bool, error) {
 	return true, atomicwriter.WriteFile(s.File, []byte(text), info.Mode())
 }
 
-func (s *Scenario) complete(options Options) Options {
+// withFileDefaults fills in the seed, start and profile that options leaves out, and keeps the cluster in memory.
+func (s *Scenario) withFileDefaults(options Options) Options {
 	origin := s.parsed.Origin()
 	options.Dir = ""
 	options.Seed = cmp.Or(options.Seed, origin.Seed)

@@ -9,7 +9,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// created is the answer to a request to create.
+// created is the response to a create request.
 type created struct {
 	Outcome sim.Outcome `json:"outcome"`
 }
@@ -32,8 +32,8 @@ func appRoutes(argo sim.ArgoCD) http.Handler {
 	}))
 	r.Route("/{namespace}/{name}", func(r chi.Router) {
 		r.Get("/", func(w http.ResponseWriter, r *http.Request) {
-			seen, err := argo.Inspect(appName(r), r.URL.Query()["revision"]...)
-			respond(w, seen, err)
+			inspection, err := argo.Inspect(appName(r), r.URL.Query()["revision"]...)
+			respond(w, inspection, err)
 		})
 		r.Post("/spec", appAction(argo.Update))
 		r.Post("/sync", appAction(argo.Sync))
@@ -73,9 +73,21 @@ func listing[T any](list func() ([]T, error)) http.HandlerFunc {
 	return answer(func(struct{}) ([]T, error) { return list() })
 }
 
-// appAction makes a route of something that is done to one Application.
-func appAction[Request any](act func(app string, q Request) error) http.HandlerFunc {
+// appAction returns a handler that runs an action on the Application named in the URL.
+func appAction[Request any](action func(app string, q Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		answer(func(q Request) (struct{}, error) { return struct{}{}, act(appName(r), q) })(w, r)
+		answer(func(q Request) (struct{}, error) { return struct{}{}, action(appName(r), q) })(w, r)
 	}
+}
+
+// projectNames returns the names of the AppProjects that an Application can belong to.
+func projectNames(argo sim.ArgoCD) ([]string, error) {
+	projects, err := argo.Projects()
+	var names []string
+	for _, project := range projects {
+		if project.Namespace == api.Namespace {
+			names = append(names, project.Name)
+		}
+	}
+	return names, err
 }

@@ -7,56 +7,62 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/utils/lru"
-
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// warmUp is how long before its start a world is created, so that its own pods are running by then.
+// warmUp is how long before its start time a world is created, so that its own pods are running by then.
 const warmUp = 10 * time.Second
 
-// installed keeps, by their start, recent worlds as [install] left them. The next with the same start begins as a copy.
-var installed = lru.New(16)
+// templates caches newly bootstrapped worlds by their start time.
+var templates = lru.New[time.Time, *store.View](16)
 
-func (o Origin) withDefaults() (Origin, error) {
+func (o Origin) withDefaults() (_ Origin, err error) {
 	o.Seed = cmp.Or(o.Seed, 1)
 	o.Start = cmp.Or(o.Start, time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)).UTC().Truncate(time.Second)
-	o.Profile = cmp.Or(o.Profile, reconciler.Strict)
-	if o.Profile != reconciler.Strict && o.Profile != reconciler.Stock {
-		return o, fmt.Errorf("unknown profile %q: use strict or stock", o.Profile)
-	}
-	return o, nil
+	o.Profile, err = resolveProfile(o.Profile)
+	return o, err
 }
 
-// New returns a world that lives in memory.
+// New returns a new in-memory world.
 func New(origin Origin, config Config) (*World, error) {
 	origin, err := origin.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	first, ok := installed.Get(origin.Start)
-	if !ok {
-		s := store.New()
-		if err := install(s, origin); err != nil {
-			return nil, err
-		}
-		first = s.Published()
-		installed.Add(origin.Start, first)
-	}
-	s := store.From(first.(*store.View))
-	origins(s).Put("", "", origin)
-	s.Seal()
-	if err := s.Flush(); err != nil {
+	s, err := bootstrappedStore(origin)
+	if err != nil {
 		return nil, err
 	}
 	return attach(s, origin, config)
 }
 
-// Open returns the world that is saved at path, or a new one that is saved
-// there. A seed or a profile that is given must be the saved world's own.
+// bootstrappedStore returns an in-memory store that holds a new world. As a shortcut, it copies the template
+// for the origin's start time, and bootstraps only if there is no template yet.
+func bootstrappedStore(origin Origin) (*store.Store, error) {
+	if !shortcuts.Enabled() {
+		s := store.New()
+		return s, bootstrap(s, origin)
+	}
+	template, err := templates.Fill(origin.Start, func() (*store.View, int, error) {
+		s := store.New()
+		err := bootstrap(s, origin)
+		return s.Published(), 1, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := store.From(template)
+	origins(s).Put("", "", origin)
+	s.Seal()
+	return s, s.Flush()
+}
+
+// Open returns the world that is saved at path, or creates a world there. If origin has a seed or a profile, it
+// must match the saved world's.
 func Open(path string, origin Origin, config Config) (*World, error) {
 	complete, err := origin.withDefaults()
 	if err != nil {
@@ -69,7 +75,7 @@ func Open(path string, origin Origin, config Config) (*World, error) {
 	var w *World
 	switch saved, ok := origins(s).Get("", ""); {
 	case !ok:
-		if err = install(s, complete); err == nil {
+		if err = bootstrap(s, complete); err == nil {
 			w, err = attach(s, complete, config)
 		}
 	case origin.Seed != 0 && origin.Seed != saved.Seed:
@@ -89,10 +95,10 @@ const originTable = "origin"
 
 func origins(s *store.Store) store.Records[Origin] { return store.RecordsIn[Origin](s, originTable) }
 
-// install puts a cluster and Argo CD into an empty store, beside their origin.
-// What it makes depends on the start alone: the seed and the profile apply from then on.
-func install(s *store.Store, origin Origin) error {
-	w, err := attach(s, Origin{Seed: loop.NoJitterSeed, Start: origin.Start, Profile: reconciler.Strict}, Config{})
+// bootstrap fills an empty store with the home cluster, its engines and the origin. The objects depend on the
+// start time alone: the seed and the profile take effect afterwards.
+func bootstrap(s *store.Store, origin Origin) error {
+	w, err := attach(s, Origin{Seed: loop.NoJitterSeed, Start: origin.Start}, Config{})
 	if err != nil {
 		return err
 	}
@@ -101,7 +107,7 @@ func install(s *store.Store, origin Origin) error {
 			return err
 		}
 		origins(s).Put("", "", origin)
-		return reconciler.Install(w.Home.API)
+		return installEngines(w.Home.API)
 	})
 	if err != nil {
 		return fmt.Errorf("creating the cluster: %w", err)

@@ -12,9 +12,9 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-const calmURL = "https://git.example.com/calm.git"
+const idleURL = "https://git.example.com/calm.git"
 
-const calmApplication = `
+const idleApplication = `
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: %[1]s, namespace: argocd}
@@ -24,43 +24,43 @@ spec:
   destination: {name: in-cluster, namespace: %[1]s}
   syncPolicy: %[3]s`
 
-// A fork remembers no earlier refresh, so one that is made between any two polls has each compare in full.
+// A fork has no cached comparisons, so forking between polls forces every poll to compare in full.
 func TestIdlePollsGiveWhatFullOnesDo(t *testing.T) {
 	settings := func(colour string) sim.Files {
 		return sim.Files{"all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: " + colour + "}}"}
 	}
-	disturbances := []func(*sim.Test){
+	changes := []func(*sim.Test){
 		func(c *sim.Test) {
-			c.Commit(calmURL, settings("red"))
-			c.Apply(fmt.Sprintf(calmApplication, "default", calmURL, "{automated: {prune: false}}"))
-			c.Apply(fmt.Sprintf(calmApplication, "kube-public", calmURL, "{}"))
+			c.Commit(idleURL, settings("red"))
+			c.Apply(fmt.Sprintf(idleApplication, "default", idleURL, "{automated: {prune: false}}"))
+			c.Apply(fmt.Sprintf(idleApplication, "kube-public", idleURL, "{}"))
 		},
-		func(c *sim.Test) { c.Commit(calmURL, settings("blue")) },
-		func(c *sim.Test) { c.Commit(calmURL, sim.Files{"all.yaml": "{"}) },
-		func(c *sim.Test) { c.Commit(calmURL, settings("green")) },
+		func(c *sim.Test) { c.Commit(idleURL, settings("blue")) },
+		func(c *sim.Test) { c.Commit(idleURL, sim.Files{"all.yaml": "{"}) },
+		func(c *sim.Test) { c.Commit(idleURL, settings("green")) },
 		func(c *sim.Test) { c.Play("- delete: {resource: appproject/default, namespace: argocd}") },
 	}
-	quick, slow := sim.Start(t, sim.Options{}), sim.Start(t, sim.Options{})
-	for i, disturb := range disturbances {
-		disturb(quick)
-		disturb(slow)
-		quick.Advance(30 * time.Minute)
+	cached, forked := sim.Start(t, sim.Options{}), sim.Start(t, sim.Options{})
+	for i, change := range changes {
+		change(cached)
+		change(forked)
+		cached.Advance(30 * time.Minute)
 		for range 30 {
-			slow.Advance(time.Minute)
-			slow = slow.Fork(t)
+			forked.Advance(time.Minute)
+			forked = forked.Fork(t)
 		}
-		if got, want := quick.Cluster.Digest(), slow.Cluster.Digest(); got != want {
-			t.Fatalf("after disturbance %d the digest is %s, and with full refreshes %s", i, got, want)
+		if got, want := cached.Cluster.Digest(), forked.Cluster.Digest(); got != want {
+			t.Fatalf("after change %d the digest is %s, and with full refreshes %s", i, got, want)
 		}
 	}
 }
 
 func TestPollsThatNobodyWatchesEndAsWatchedOnesDo(t *testing.T) {
-	alone := sim.Start(t, sim.Options{})
-	alone.Commit(calmURL, sim.Files{"all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"})
-	alone.Apply(fmt.Sprintf(calmApplication, "default", calmURL, "{automated: {prune: false}}"))
-	alone.Settle()
-	watched, last := alone.Fork(t), alone.Get("argocd", "application/default")
+	unwatched := sim.Start(t, sim.Options{})
+	unwatched.Commit(idleURL, sim.Files{"all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"})
+	unwatched.Apply(fmt.Sprintf(idleApplication, "default", idleURL, "{automated: {prune: false}}"))
+	unwatched.Settle()
+	watched, last := unwatched.Fork(t), unwatched.Get("argocd", "application/default")
 	applications := schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}
 	watch, err := dynamic.NewForConfigOrDie(watched.RESTConfig()).Resource(applications).Watch(t.Context(), metav1.ListOptions{ResourceVersion: last.GetResourceVersion()})
 	if err != nil {
@@ -68,13 +68,13 @@ func TestPollsThatNobodyWatchesEndAsWatchedOnesDo(t *testing.T) {
 	}
 	defer watch.Stop()
 
-	const span = 25 * time.Hour // the render expires on the way
-	alone.Advance(span + 7*time.Minute)
-	if err := alone.Cluster.Rewind(t.Context(), 7*time.Minute); err != nil {
+	const span = 25 * time.Hour // long enough for the cached manifests to expire
+	unwatched.Advance(span + 7*time.Minute)
+	if err := unwatched.Cluster.Rewind(t.Context(), 7*time.Minute); err != nil {
 		t.Fatal(err)
 	}
 	watched.Advance(span)
-	if got, want := alone.Cluster.Digest(), watched.Cluster.Digest(); got != want {
+	if got, want := unwatched.Cluster.Digest(), watched.Cluster.Digest(); got != want {
 		t.Errorf("the digest is %s, and with a watch %s", got, want)
 	}
 	final := watched.Get("argocd", "application/default").GetGeneration()

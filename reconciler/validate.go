@@ -8,37 +8,37 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 )
 
-// These are the questions that Argo CD's API server asks before it writes. Their
-// subjects need not be stored. They change nothing in the simulation, but may
-// give up the turn while they fetch.
+// This file has the checks that Argo CD's API server makes before it writes. Their arguments need not be
+// stored objects. They do not change the simulation, but may release the world lock while they fetch.
 
-// Validate says why an Application would not be accepted: because of its project
-// or destination or, if render is set, because its sources give no manifests.
+// Validate returns an error if an Application's project or destination is not valid. If render is true, it also
+// returns an error if the sources cannot be rendered.
 func (r *Reconciler) Validate(app *api.Application, render bool) error {
 	return r.apps.Validate(app, render)
 }
 
-// Resolve returns the commit or version that each source's revision stands for
-// now. If there is a revision for each source, those that are not empty are used instead.
+// Resolve returns the commit or chart version that each source's target revision resolves to now. If revisions has
+// an entry for each source, the entries that are not empty replace the target revisions.
 func (r *Reconciler) Resolve(app *api.Application, revisions []string) ([]string, error) {
 	resolved, err := r.apps.Resolve(app, revisions)
-	return resolved, errors.Unwrap(err) // without what a ComparisonError puts before it
+	return resolved, errors.Unwrap(err) // drop the prefix that a ComparisonError's message has
 }
 
-// Generate returns the Applications that an ApplicationSet would make.
+// Generate returns the Applications that an ApplicationSet would create.
 func (r *Reconciler) Generate(set *api.ApplicationSet) ([]*api.Application, error) {
 	return r.sets.Generate(set)
 }
 
-// Windows is what an Application's sync windows say at one moment.
+// Windows is the state of an Application's sync windows at one moment.
 type Windows struct {
 	Assigned []api.SyncWindow `json:"assigned,omitempty"`
-	// Automated and Manual say whether a sync of that sort may begin.
+	// Automated and Manual are true if a sync of that kind may start.
 	Automated bool `json:"automated"`
 	Manual    bool `json:"manual"`
 }
 
-// Windows consults an Application's project. A malformed window allows nothing, and is the error.
+// Windows evaluates the sync windows of an Application's project. A malformed window allows no sync, and is
+// returned as the error.
 func (r *Reconciler) Windows(app *api.Application) (Windows, error) {
 	var assigned project.Windows
 	if p := project.Admit(r.installation.home, r.installation.Settings(), app).Project; p != nil {

@@ -1,0 +1,95 @@
+package world
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
+)
+
+// engineConfig returns the configuration for the engine with the given name.
+func (w *World) engineConfig(name string) engine.Config {
+	sources := w.config.Sources
+	if sources.Repositories == nil {
+		sources.Repositories = w.Repos
+	}
+	return engine.Config{
+		Host: engineHost{world: w, name: name}, Store: w.Store, Home: w.Home.API, Sources: sources,
+		GitOutage: w.gitOutageError, Shuffle: w.Origin.Seed != loop.NoJitterSeed,
+	}
+}
+
+// engineHost implements [engine.Host] for one engine.
+type engineHost struct {
+	world *World
+	name  string
+}
+
+func (h engineHost) Now() time.Time { return h.world.Loop.Now() }
+
+func (h engineHost) Rand(purpose, subject string) uint64 { return h.world.Loop.Rand(purpose, subject) }
+
+func (h engineHost) Schedule(task string, after time.Duration) {
+	h.world.Loop.Wake(loop.Task{Controller: h.name, Key: task}, after)
+}
+
+func (h engineHost) SchedulePoll(task string, after time.Duration) {
+	h.world.Loop.Poll(loop.Task{Controller: h.name, Key: task}, after)
+}
+
+func (h engineHost) Unlocked(work func()) { h.world.Loop.UnlockedNoFlush(work) }
+
+func (h engineHost) Cluster(server, name string) (*apiserver.Server, error) {
+	c, err := h.world.ensureCluster(server, name)
+	if err != nil {
+		return nil, err
+	}
+	return c.API, nil
+}
+
+func (h engineHost) Notice(about apiserver.Ref, text string) {
+	h.world.addNotice(Notice{Cluster: HomeName, About: about, Text: text})
+}
+
+// runningEngines returns the engines that react to changes: all of them, unless Config.NoReconciler is set.
+func (w *World) runningEngines() []engine.Engine {
+	if w.config.NoReconciler {
+		return nil
+	}
+	return w.engines
+}
+
+func (w *World) runEngineTask(e engine.Engine, task loop.Task) {
+	if w.config.NoReconciler {
+		// Keep the task queued, in case the state folder is opened later with the engines on.
+		w.Loop.Poll(task, time.Minute)
+		return
+	}
+	if restart, down := activeFault(w.faults(), ReconcilerRestart, ""); down {
+		w.Loop.Wake(task, max(restart.Until.Sub(w.Loop.Now()), 0)+kube.Reaction)
+		return
+	}
+	e.Run(task.Key)
+}
+
+// podsWithEngineLogs serves each engine's log as the log of its controller's placeholder pod.
+type podsWithEngineLogs struct {
+	apiserver.Pods
+	world  *World
+	isHome bool
+}
+
+func (p *podsWithEngineLogs) Log(pod *corev1.Pod, container string, previous bool) ([]apiserver.LogLine, error) {
+	if p.isHome && !previous {
+		for _, e := range p.world.engines {
+			if lines, ok := e.PodLog(pod); ok {
+				return lines, nil
+			}
+		}
+	}
+	return p.Pods.Log(pod, container, previous)
+}

@@ -1,0 +1,21 @@
+package web
+
+import "github.com/gitopsim/gitopsim/sim"
+
+// clusterInfo holds the choices for the form that creates an Application, and the cluster's notices.
+type clusterInfo struct {
+	Projects []string `json:"projects"`
+	// Servers maps each cluster's name to its address.
+	Servers      map[string]string `json:"servers"`
+	Repositories []string          `json:"repositories"`
+	Notices      []string          `json:"notices"`
+}
+
+func getClusterInfo(cluster *sim.Cluster) (clusterInfo, error) {
+	projects, err := projectNames(cluster.ArgoCD())
+	if err != nil {
+		return clusterInfo{}, err
+	}
+	console := cluster.Console()
+	return clusterInfo{Projects: projects, Servers: console.Servers(), Repositories: console.Repositories(), Notices: cluster.Notices()}, nil
+}
