@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,42 +21,33 @@ const ClientSideManager = "kubectl-client-side-apply"
 
 // ApplyOptions are the flags of kubectl apply.
 type ApplyOptions struct {
+	Options
 	// ServerSide is --server-side --force-conflicts.
 	ServerSide bool
-	// MigrateFrom names a manager, usually [ClientSideManager], whose fields
-	// pass to the client's manager before a server-side apply. Whichever manager
-	// wrote the last-applied annotation is migrated in any case, as kubectl does.
-	MigrateFrom string
-	// Force deletes and recreates an object whose patch conflicts or is
-	// invalid. See [ErrStillDeleting].
+	// Force deletes and recreates an object if its patch conflicts or is invalid. See [ErrStillDeleting].
 	Force bool
-	// ClientDryRun works the patch out and sends nothing. It overrides ServerSide.
-	ClientDryRun bool
-	// ReconcileRBAC runs kubectl auth reconcile before a client-side apply of a role or
-	// binding, as Argo CD does, and puts its output first. Other kinds ignore it.
-	ReconcileRBAC bool
 }
 
-// Apply is kubectl apply for one object, whose namespace is already right. It
-// returns the line that kubectl prints: "deployment.apps/web configured".
-func Apply(client apiserver.Client, manifest *unstructured.Unstructured, options ApplyOptions) (string, error) {
-	if options.ServerSide && !options.ClientDryRun {
-		if options.Force {
-			return "", errors.New("error validating options: --force cannot be used with --server-side")
-		}
-		return run(client, manifest, false, func(r *request) error { return r.applyServerSide(options.MigrateFrom) })
+// Validate returns an error for flags that kubectl does not accept together.
+func (o ApplyOptions) Validate() error {
+	switch {
+	case o.ServerSide && o.ClientDryRun:
+		return errors.New("--dry-run=client doesn't work with --server-side (did you mean --dry-run=server instead?)")
+	case o.ServerSide && o.Force:
+		return errors.New("--force cannot be used with --server-side")
 	}
-	var reconciled string
-	if options.ReconcileRBAC && manifest.GetAPIVersion() == rbacv1.SchemeGroupVersion.String() {
-		var err error
-		if reconciled, err = authReconcile(client, manifest, options.ClientDryRun); err != nil {
-			return "", fmt.Errorf("error running kubectl auth reconcile: %w", err)
-		}
+	return nil
+}
+
+// Apply is kubectl apply for one object.
+func Apply(client apiserver.Client, manifest *unstructured.Unstructured, options ApplyOptions) (Output, error) {
+	if err := options.Validate(); err != nil {
+		return Output{}, err
 	}
-	return run(client, manifest, options.ClientDryRun, func(r *request) error {
-		r.stdout.WriteString(reconciled) // Argo CD puts nothing between the two
-		return r.applyClientSide(options.Force)
-	})
+	if options.ServerSide {
+		return run(client, manifest, options.Options, (*request).applyServerSide)
+	}
+	return run(client, manifest, options.Options, func(r *request) error { return r.applyClientSide(options.Force) })
 }
 
 func (r *request) applyClientSide(force bool) error {
@@ -78,18 +68,18 @@ func (r *request) applyClientSide(force bool) error {
 	}
 	original, annotated := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
 	if !annotated {
-		fmt.Fprintf(&r.stderr, missingAnnotationWarning, r.resource.Plural, r.ref.Name)
+		fmt.Fprintf(&r.stderr, missingAnnotationWarning, r.resource.Plural, r.ref.Name, r.CommandName)
 	}
 	patchType, patch, err := threeWayPatch([]byte(original), r.manifest, live)
-	if err != nil && r.pretend {
+	if err != nil && r.ClientDryRun {
 		return err
 	} else if err != nil {
-		return fmt.Errorf("error when patching %q: %w", r.file, err)
+		return fmt.Errorf("error when patching %q: %w", r.File, err)
 	}
 	outcome := "configured"
 	if string(patch) == "{}" {
 		outcome = "unchanged"
-	} else if !r.pretend {
+	} else if !r.ClientDryRun {
 		if err := r.send(patchType, patch, live, force); err != nil {
 			return err
 		}
@@ -100,8 +90,8 @@ func (r *request) applyClientSide(force bool) error {
 }
 
 const missingAnnotationWarning = "Warning: resource %s/%s is missing the " + corev1.LastAppliedConfigAnnotation +
-	" annotation which is required by  apply.  apply should only be used on resources created declaratively by either " +
-	" create --save-config or  apply. The missing annotation will be patched automatically.\n"
+	" annotation which is required by %[3]s apply. %[3]s apply should only be used on resources created declaratively by either " +
+	"%[3]s create --save-config or %[3]s apply. The missing annotation will be patched automatically.\n"
 
 func (r *request) needName() error {
 	switch {
@@ -113,10 +103,10 @@ func (r *request) needName() error {
 	kind := r.manifest.GroupVersionKind()
 	return fmt.Errorf("error when retrieving current configuration of:\nResource: %q, GroupVersionKind: %q\nName: \"\", Namespace: %q\n"+
 		"from server for: %q: resource name may not be empty",
-		kind.GroupVersion().WithResource(r.resource.Plural), kind, r.ref.Namespace, r.file)
+		kind.GroupVersion().WithResource(r.resource.Plural), kind, r.ref.Namespace, r.File)
 }
 
-// send patches the object or, if forced and the patch is refused, makes it anew.
+// send patches the object. With force, it recreates the object if the patch conflicts or is invalid.
 func (r *request) send(patchType types.PatchType, patch []byte, live *unstructured.Unstructured, force bool) error {
 	_, err := r.patch(patchType, patch)
 	switch {
@@ -125,10 +115,11 @@ func (r *request) send(patchType types.PatchType, patch []byte, live *unstructur
 	case force && (apierrors.IsConflict(err) || apierrors.IsInvalid(err)):
 		return r.recreate(live)
 	}
-	return fmt.Errorf("error when patching %q: %w", r.file, err)
+	return fmt.Errorf("error when patching %q: %w", r.File, err)
 }
 
-// recreate swaps the live object for the manifest, and puts it back if the manifest is refused.
+// recreate deletes the live object and creates the manifest. If the manifest is rejected, it restores the
+// live object.
 func (r *request) recreate(live *unstructured.Unstructured) error {
 	if err := r.remove(); err != nil {
 		return err
@@ -144,11 +135,11 @@ func (r *request) recreate(live *unstructured.Unstructured) error {
 	return err
 }
 
-// threeWayPatch sets what the manifest declares and deletes what only the
-// last-applied configuration did.
+// threeWayPatch returns a patch that sets the fields of the manifest, and deletes the fields that are in the
+// last-applied configuration but no longer in the manifest.
 func threeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (patchType types.PatchType, patch []byte, err error) {
 	defer func() {
-		// strategicpatch panics on, say, a map where a list item's name belongs.
+		// strategicpatch panics on some malformed manifests, such as one with a map in place of a list item's name.
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the manifest does not fit its kind: %v", cause)
 		}
@@ -175,7 +166,8 @@ func threeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (
 	return patchType, patch, nil
 }
 
-// dropNulls makes a creation agree with a patch, in which null means absent.
+// dropNulls removes null fields, so that creating an object gives the same result as patching it, where null
+// means "delete".
 func dropNulls(value any) {
 	switch value := value.(type) {
 	case map[string]any:

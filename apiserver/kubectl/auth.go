@@ -17,15 +17,15 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// authReconcile is kubectl auth reconcile for a role or binding. It adds missing
-// rules and subjects, removes none, and recreates a binding whose roleRef has changed.
-func authReconcile(client apiserver.Client, manifest *unstructured.Unstructured, clientDryRun bool) (string, error) {
-	return run(client, manifest, clientDryRun, (*request).reconcileRBAC)
+// AuthReconcile is kubectl auth reconcile for one role or binding. It adds missing rules and subjects but
+// removes none, and recreates a binding whose roleRef has changed.
+func AuthReconcile(client apiserver.Client, manifest *unstructured.Unstructured, options Options) (Output, error) {
+	return run(client, manifest, options, (*request).reconcileRBAC)
 }
 
 func (r *request) reconcileRBAC() error {
 	namespace := apiserver.Ref{Kind: "Namespace", Name: r.ref.Namespace}
-	if !r.pretend && r.resource.Namespaced && r.client.Get(namespace) == nil {
+	if !r.ClientDryRun && r.resource.Namespaced && r.client.Get(namespace) == nil {
 		return fmt.Errorf("error getting namespace %s: %w", namespace.Name, apierrors.NewNotFound(corev1.Resource("namespaces"), namespace.Name))
 	}
 	data, err := r.manifest.MarshalJSON()
@@ -34,10 +34,10 @@ func (r *request) reconcileRBAC() error {
 	}
 	object, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), data)
 	if err != nil {
-		return fmt.Errorf("unable to decode %q: %w", r.file, err)
+		return fmt.Errorf("unable to decode %q: %w", r.File, err)
 	}
 	if role := asRole(object); role != nil {
-		result, err := (&reconciliation.ReconcileRoleOptions{Role: role, Confirm: !r.pretend, Client: roles{r}}).Run()
+		result, err := (&reconciliation.ReconcileRoleOptions{Role: role, Confirm: !r.ClientDryRun, Client: roles{r}}).Run()
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (r *request) reconcileRBAC() error {
 		return nil
 	}
 	if binding := asBinding(object); binding != nil {
-		result, err := (&reconciliation.ReconcileRoleBindingOptions{RoleBinding: binding, Confirm: !r.pretend, Client: bindings{r}}).Run()
+		result, err := (&reconciliation.ReconcileRoleBindingOptions{RoleBinding: binding, Confirm: !r.ClientDryRun, Client: bindings{r}}).Run()
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func explain[T any](out io.Writer, operation reconciliation.ReconcileOperation, 
 	}
 }
 
-// asRole returns a copy of either kind of role, or nil.
+// asRole returns a copy of a Role or ClusterRole, or nil for any other object.
 func asRole(object runtime.Object) reconciliation.RuleOwner {
 	switch object := object.(type) {
 	case *rbacv1.Role:
@@ -84,7 +84,7 @@ func asRole(object runtime.Object) reconciliation.RuleOwner {
 	return nil
 }
 
-// asBinding returns a copy of either kind of binding, or nil.
+// asBinding returns a copy of a RoleBinding or ClusterRoleBinding, or nil for any other object.
 func asBinding(object runtime.Object) reconciliation.RoleBinding {
 	switch object := object.(type) {
 	case *rbacv1.RoleBinding:
@@ -102,7 +102,7 @@ func (r *request) stored() (apiserver.Object, error) {
 	return nil, apierrors.NewNotFound(rbacv1.Resource(r.resource.Plural), r.ref.Name)
 }
 
-// roles gives Kubernetes' reconciliation library the one role of a request.
+// roles is the client through which Kubernetes' reconciliation library reads and writes a request's role.
 type roles struct{ *request }
 
 func (s roles) Get(_, _ string) (reconciliation.RuleOwner, error) {
@@ -120,7 +120,7 @@ func (s roles) Update(role reconciliation.RuleOwner) (reconciliation.RuleOwner, 
 	return asRole(object), err
 }
 
-// bindings gives Kubernetes' reconciliation library the one binding of a request.
+// bindings is the client through which the library reads and writes a request's binding.
 type bindings struct{ *request }
 
 func (s bindings) Get(_, _ string) (reconciliation.RoleBinding, error) {
@@ -131,7 +131,7 @@ func (s bindings) Get(_, _ string) (reconciliation.RoleBinding, error) {
 func (s bindings) Create(binding reconciliation.RoleBinding) (reconciliation.RoleBinding, error) {
 	object, err := s.client.Create(binding.GetObject().(apiserver.Object))
 	if apierrors.IsAlreadyExists(err) {
-		// The library would start over for ever, since no time passes meanwhile.
+		// The old binding is still terminating. The library would retry forever, because no virtual time passes.
 		return nil, fmt.Errorf("%v: %w", s.ref, ErrStillDeleting)
 	}
 	return asBinding(object), err

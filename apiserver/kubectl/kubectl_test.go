@@ -19,7 +19,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// stillHost is a world in which no time passes.
+// stillHost is an API server host whose clock never advances.
 type stillHost struct{ draws uint64 }
 
 func (*stillHost) Now() time.Time                 { return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC) }
@@ -32,7 +32,7 @@ func (h *stillHost) Rand(string, string) uint64 {
 	return h.draws * 0x9e3779b97f4a7c15
 }
 
-// shell is a cluster, and the object that the last command was about.
+// shell runs commands against a cluster, and remembers the manifest of the last command.
 type shell struct {
 	*testing.T
 	client apiserver.Client
@@ -47,22 +47,30 @@ func newShell(t *testing.T) *shell {
 	return &shell{T: t, client: server.Client(ClientSideManager)}
 }
 
-type command func(apiserver.Client, *unstructured.Unstructured) (string, error)
+type command func(apiserver.Client, *unstructured.Unstructured) (Output, error)
 
 func applying(options ApplyOptions) command {
-	return func(c apiserver.Client, m *unstructured.Unstructured) (string, error) { return Apply(c, m, options) }
+	return func(c apiserver.Client, m *unstructured.Unstructured) (Output, error) { return Apply(c, m, options) }
 }
 
 func replacing(options ReplaceOptions) command {
-	return func(c apiserver.Client, m *unstructured.Unstructured) (string, error) { return Replace(c, m, options) }
+	return func(c apiserver.Client, m *unstructured.Unstructured) (Output, error) { return Replace(c, m, options) }
 }
 
-func create(c apiserver.Client, m *unstructured.Unstructured) (string, error) {
-	return Create(c, m, false)
+func create(c apiserver.Client, m *unstructured.Unstructured) (Output, error) {
+	return Create(c, m, Options{})
+}
+
+func authReconciling(options Options) command {
+	return func(c apiserver.Client, m *unstructured.Unstructured) (Output, error) {
+		return AuthReconcile(c, m, options)
+	}
 }
 
 var (
-	apply      = applying(ApplyOptions{})
+	dryRun = Options{ClientDryRun: true}
+
+	apply      = applying(ApplyOptions{Options: Options{CommandName: "kubectl"}})
 	force      = applying(ApplyOptions{Force: true})
 	serverSide = applying(ApplyOptions{ServerSide: true})
 )
@@ -75,12 +83,13 @@ func (s *shell) parse(text string) (value any) {
 	return value
 }
 
-// run checks a command's output, or "error: " and its error, against a text in which ... stands for anything.
+// run runs a command and checks its output, or "error: " followed by its error. In want, "..." matches any text.
 func (s *shell) run(do command, manifest, want string) error {
 	s.Helper()
 	s.last = &unstructured.Unstructured{Object: s.parse(manifest).(map[string]any)}
 	before := s.last.DeepCopy()
-	got, err := do(s.client, s.last)
+	output, err := do(s.client, s.last)
+	got := strings.TrimSpace(output.Stdout + output.Stderr)
 	if err != nil {
 		got = "error: " + err.Error()
 	}
@@ -141,7 +150,7 @@ func TestApplyMergesThreeWays(t *testing.T) {
 		t.Errorf("the annotation is %q", got)
 	}
 	s.edit("other", `{"data": {"theirs": "x"}}`)
-	s.expect(applying(ApplyOptions{ClientDryRun: true}), configMap("data: {a: z}"), "configmap/web configured (dry run)")
+	s.expect(applying(ApplyOptions{Options: dryRun}), configMap("data: {a: z}"), "configmap/web configured (dry run)")
 	s.has("{a: '<', b: x, theirs: x}", "data")
 	s.expect(apply, configMap("data: {a: z}"), "configmap/web configured")
 	s.has("{a: z, theirs: x}", "data")
@@ -151,7 +160,7 @@ func TestApplyMergesThreeWays(t *testing.T) {
 func TestApplyMergesACustomResourceAsJSON(t *testing.T) {
 	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: default}, spec: "
 	s := newShell(t)
-	s.expect(apply, widget+"{}}", `error: resource mapping not found for name: "w" namespace: "default" from "...": `+
+	s.expect(apply, widget+"{}}", `error: resource mapping not found for name: "w" namespace: "default" from "STDIN": `+
 		"no matches for kind \"Widget\" in version \"example.com/v1\"\nensure CRDs are installed first")
 	s.expect(apply, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
   spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets},
@@ -163,18 +172,19 @@ func TestApplyMergesACustomResourceAsJSON(t *testing.T) {
 	s.has("{theirs: 1, parts: [{name: a}]}", "spec")
 }
 
-func TestApplyRefusals(t *testing.T) {
+func TestApplyErrors(t *testing.T) {
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {ports: "
 	s := newShell(t)
 	s.expect(apply, "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: web-}}", "error: from web-: cannot use generate name with apply")
 	s.expect(apply, "{apiVersion: v1, kind: ConfigMap}", "error: error when retrieving current configuration of:...resource name may not be empty")
 	s.expect(apply, "{kind: ConfigMap}", "error: error validating data: apiVersion not set")
 	s.expect(apply, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: absent}}", `error: namespaces "absent" not found`)
-	s.expect(applying(ApplyOptions{ServerSide: true, Force: true}), configMap(""), "error: error validating options: --force cannot be used with --server-side")
-	s.expect(applying(ApplyOptions{ClientDryRun: true}), service+"[{port: 70000}]}}", "service/web created (dry run)")
+	s.expect(applying(ApplyOptions{ServerSide: true, Force: true}), configMap(""), "error: --force cannot be used with --server-side")
+	s.expect(applying(ApplyOptions{Options: dryRun, ServerSide: true}), configMap(""), "error: --dry-run=client doesn't work with --server-side ...")
+	s.expect(applying(ApplyOptions{Options: dryRun}), service+"[{port: 70000}]}}", "service/web created (dry run)")
 	s.expect(apply, service+"[{port: 70000}]}}", `error: Service "web" is invalid: ...`)
 	s.expect(apply, service+"[{port: 80}]}}", "service/web created")
-	s.expect(applying(ApplyOptions{ClientDryRun: true}), service+"[{name: a}]}}", `error: creating patch with:...`)
+	s.expect(applying(ApplyOptions{Options: dryRun}), service+"[{name: a}]}}", `error: creating patch with:...`)
 	s.expect(apply, service+"[{port: {a: b}}, {port: {c: d}}]}}", `error: error when patching "...": ...`)
 }
 
@@ -197,7 +207,7 @@ func TestForce(t *testing.T) {
 		}
 	}
 	s.expect(apply, configMap("immutable: true, data: {a: z}"),
-		"configmap/web unchanged. Warning: Detected changes to resource web which is currently being deleted.")
+		"configmap/web unchanged\nWarning: Detected changes to resource web which is currently being deleted.")
 	s.edit("other", `{"metadata": {"finalizers": null}}`)
 	s.expect(replacing(ReplaceOptions{Force: true}), configMap("data: {a: w}"), "configmap \"web\" deleted from default namespace\nconfigmap/web replaced")
 	s.has("{a: w}", "data")
@@ -205,15 +215,15 @@ func TestForce(t *testing.T) {
 
 func TestCreateAndReplace(t *testing.T) {
 	s := newShell(t)
-	s.expect(replacing(ReplaceOptions{}), configMap(""), `error: error when replacing "...": configmaps "web" not found`)
+	s.expect(replacing(ReplaceOptions{Options: Options{File: "web.yaml"}}), configMap(""), `error: error when replacing "web.yaml": configmaps "web" not found`)
 	s.expect(create, configMap("data: {a: x}"), "configmap/web created")
 	s.has("null", "metadata", "annotations")
 	s.expect(create, configMap(""), `error: configmaps "web" already exists`)
-	s.expect(replacing(ReplaceOptions{Force: true, ClientDryRun: true}), configMap(""), "configmap/web replaced (dry run)")
+	s.expect(replacing(ReplaceOptions{Options: dryRun, Force: true}), configMap(""), "configmap/web replaced (dry run)")
 	s.has("{a: x}", "data")
 	s.expect(replacing(ReplaceOptions{}), configMap("data: {b: x}"), "configmap/web replaced")
 	s.has("{b: x}", "data")
-	s.expect(apply, configMap("data: {c: x}"), "configmap/web configured. Warning: resource configmaps/web is missing the ... patched automatically.")
+	s.expect(apply, configMap("data: {c: x}"), "configmap/web configured\nWarning: resource configmaps/web is missing the ... required by kubectl apply. ... patched automatically.")
 	s.has("{b: x, c: x}", "data")
 }
 
@@ -221,7 +231,7 @@ func TestServerSideApplyTakesOverFromClientSide(t *testing.T) {
 	s := newShell(t)
 	s.expect(apply, configMap("data: {a: x, dropped: x}"), "configmap/web created")
 	s.edit("editor", `{"data": {"a": "edited", "theirs": "x"}}`)
-	s.client.Manager = "argocd-controller"
+	s.client.Manager = "controller"
 
 	predicted, err := Preview(s.client, s.last)
 	if err != nil || !cmp.Equal(predicted.Object["data"], s.parse("{a: x, dropped: x, theirs: x}")) {
@@ -235,7 +245,10 @@ func TestServerSideApplyTakesOverFromClientSide(t *testing.T) {
 	if owners := fmt.Sprint(s.field("metadata", "managedFields")); strings.Contains(owners, "dropped") {
 		t.Errorf("a field that has gone is still owned: %s", owners)
 	}
-	s.expect(applying(ApplyOptions{ServerSide: true, MigrateFrom: "editor"}), configMap("data: {a: x}"), "configmap/web serverside-applied")
+	if err := MigrateFieldManager(s.client, s.last, "editor"); err != nil {
+		t.Fatal(err)
+	}
+	s.expect(serverSide, configMap("data: {a: x}"), "configmap/web serverside-applied")
 	s.has("{a: x}", "data")
 }
 
@@ -247,19 +260,18 @@ func TestAuthReconcile(t *testing.T) {
 		return rbac("RoleBinding", "default", "subjects: [{kind: ServiceAccount, name: web}], roleRef: {kind: Role, name: "+role+"}")
 	}
 	const rule = "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"
-	sync := applying(ApplyOptions{ReconcileRBAC: true})
+	reconcile := authReconciling(Options{})
 	s := newShell(t)
-	s.expect(sync, rbac("Role", "absent", rule), `error: error running kubectl auth reconcile: error getting namespace absent: namespaces "absent" not found`)
-	s.expect(applying(ApplyOptions{ReconcileRBAC: true, ClientDryRun: true}), rbac("Role", "default", rule), "... reconciled (dry run)... created (dry run)")
+	s.expect(reconcile, rbac("Role", "absent", rule), `error: error getting namespace absent: namespaces "absent" not found`)
+	s.expect(authReconciling(dryRun), rbac("Role", "default", rule), "role.rbac.authorization.k8s.io/web reconciled (dry run)\n...")
 	s.has("null", "rules")
-	s.expect(sync, rbac("Role", "default", rule), "role.rbac.authorization.k8s.io/web reconciled. reconciliation required create\n"+
-		"\tmissing rules added:\n\t\t{Verbs:[get] APIGroups:[] Resources:[pods] ResourceNames:[] NonResourceURLs:[]}"+
-		"role.rbac.authorization.k8s.io/web configured. Warning: resource roles/web is missing...")
-	s.expect(sync, rbac("Role", "default", "rules: []"), "role.rbac.authorization.k8s.io/web reconciledrole.rbac.authorization.k8s.io/web configured")
-	s.has("null", "rules")
+	s.expect(reconcile, rbac("Role", "default", rule), "role.rbac.authorization.k8s.io/web reconciled\n\treconciliation required create\n"+
+		"\tmissing rules added:\n\t\t{Verbs:[get] APIGroups:[] Resources:[pods] ResourceNames:[] NonResourceURLs:[]}")
+	s.expect(reconcile, rbac("Role", "default", "rules: []"), "role.rbac.authorization.k8s.io/web reconciled")
+	s.has("[{apiGroups: [''], resources: [pods], verbs: [get]}]", "rules")
 
-	s.expect(sync, binding("old"), "...reconciliation required create\n\tmissing subjects added:...")
+	s.expect(reconcile, binding("old"), "...reconciliation required create\n\tmissing subjects added:...")
 	s.expect(apply, binding("new"), "error: ...roleRef...")
-	s.expect(sync, binding("new"), "...reconciliation required recreate...")
+	s.expect(reconcile, binding("new"), "...reconciliation required recreate...")
 	s.has("new", "roleRef", "name")
 }

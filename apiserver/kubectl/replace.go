@@ -12,15 +12,14 @@ import (
 
 // ReplaceOptions are the flags of kubectl replace.
 type ReplaceOptions struct {
-	// Force deletes the object and creates it anew. See [ErrStillDeleting].
+	Options
+	// Force deletes the object and creates it again. See [ErrStillDeleting].
 	Force bool
-	// ClientDryRun sends nothing.
-	ClientDryRun bool
 }
 
-// Create is kubectl create, which keeps no last-applied annotation.
-func Create(client apiserver.Client, manifest *unstructured.Unstructured, clientDryRun bool) (string, error) {
-	return run(client, manifest, clientDryRun, func(r *request) error {
+// Create is kubectl create for one object. It does not add a last-applied annotation.
+func Create(client apiserver.Client, manifest *unstructured.Unstructured, options Options) (Output, error) {
+	return run(client, manifest, options, func(r *request) error {
 		if err := r.refreshAnnotation(); err != nil {
 			return err
 		}
@@ -28,12 +27,12 @@ func Create(client apiserver.Client, manifest *unstructured.Unstructured, client
 	})
 }
 
-// Replace is kubectl replace: whatever the manifest lacks is lost.
-func Replace(client apiserver.Client, manifest *unstructured.Unstructured, options ReplaceOptions) (string, error) {
-	return run(client, manifest, options.ClientDryRun, func(r *request) error {
+// Replace is kubectl replace for one object. Fields that the manifest lacks are removed.
+func Replace(client apiserver.Client, manifest *unstructured.Unstructured, options ReplaceOptions) (Output, error) {
+	return run(client, manifest, options.Options, func(r *request) error {
 		err := r.refreshAnnotation()
 		switch {
-		case err != nil, r.pretend:
+		case err != nil, r.ClientDryRun:
 		case options.Force:
 			err = r.deleteAndCreate()
 		default:
@@ -44,13 +43,13 @@ func Replace(client apiserver.Client, manifest *unstructured.Unstructured, optio
 	})
 }
 
-// refreshAnnotation rewrites the last-applied annotation of a manifest that came with one.
+// refreshAnnotation rewrites the last-applied annotation if the manifest already has one.
 func (r *request) refreshAnnotation() error {
 	return lastapplied.CreateOrUpdateAnnotation(false, r.manifest, unstructured.UnstructuredJSONScheme)
 }
 
 func (r *request) create() error {
-	if !r.pretend {
+	if !r.ClientDryRun {
 		created, err := r.post(r.manifest)
 		if err != nil {
 			return err
@@ -66,15 +65,15 @@ func (r *request) update() error {
 		r.manifest.SetResourceVersion(live.GetResourceVersion())
 	}
 	if _, err := r.client.Update(r.manifest); err != nil {
-		return fmt.Errorf("error when replacing %q: %w", r.file, err)
+		return fmt.Errorf("error when replacing %q: %w", r.File, err)
 	}
 	return nil
 }
 
 func (r *request) deleteAndCreate() error {
-	// The object is already gone when this resumes after ErrStillDeleting.
+	// The object is already gone when the call is repeated after ErrStillDeleting.
 	if err := r.remove(); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("error when deleting %q: %w", r.file, err)
+		return fmt.Errorf("error when deleting %q: %w", r.File, err)
 	}
 	fmt.Fprintf(&r.stdout, "%s %q deleted", r.qualifiedKind(), r.ref.Name)
 	if r.resource.Namespaced {

@@ -1,17 +1,13 @@
-// Package kubectl does, through an in-process client, what the kubectl commands
-// of the same names do on the client's side, with their messages.
+// Package kubectl does the client-side work of kubectl apply, create, replace and auth reconcile through an
+// in-process client, and gives the same messages. It knows nothing about any GitOps engine.
 //
-// Results and errors read as they do in Argo CD's sync results: what kubectl
-// prints, then ". " and its warnings. An error wraps the server's, so
-// k8s.io/apimachinery/pkg/api/errors can still classify it.
+// Errors wrap those of the API server, so k8s.io/apimachinery/pkg/api/errors can classify them.
 package kubectl
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,42 +18,60 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// ErrStillDeleting means that a forced apply or replace has deleted the old
-// object, but a finalizer or a grace period still holds it. kubectl would wait:
-// make the same call again once the object has gone.
+// ErrStillDeleting means that a forced apply or replace has deleted the old object, but the object is still
+// terminating because of a finalizer or a grace period. The real kubectl would wait. Repeat the call once the
+// object is gone.
 var ErrStillDeleting = errors.New("the old object is still being deleted")
+
+// Stdin is the file name that errors quote for a manifest that kubectl read from standard input.
+const Stdin = "STDIN"
+
+// Options are the options that all commands share.
+type Options struct {
+	// File is the name that errors give to the manifest's file. The default is [Stdin].
+	File string
+	// CommandName is the program's name in warnings, such as "kubectl". A program that embeds kubectl may
+	// leave it empty.
+	CommandName string
+	// ClientDryRun is --dry-run=client: the command sends no write to the API server.
+	ClientDryRun bool
+}
+
+// Output is what a command printed.
+type Output struct {
+	// Stdout has the result, such as "deployment.apps/web configured\n".
+	Stdout string
+	// Stderr has the warnings.
+	Stderr string
+}
 
 // request is one run of a command on one manifest.
 type request struct {
+	Options
 	client   apiserver.Client
 	manifest *unstructured.Unstructured // a private copy
 	resource apiserver.Resource
 	ref      apiserver.Ref
-	file     string
-	pretend  bool // --dry-run=client
 
 	stdout, stderr strings.Builder
 }
 
-// run maps the manifest to a served resource, runs a command and gathers what it printed.
-func run(client apiserver.Client, manifest *unstructured.Unstructured, clientDryRun bool, command func(*request) error) (string, error) {
-	r, err := newRequest(client, manifest)
+// run runs a command on a manifest and collects its output.
+func run(client apiserver.Client, manifest *unstructured.Unstructured, options Options, command func(*request) error) (Output, error) {
+	r, err := newRequest(client, manifest, options)
 	if err != nil {
-		return "", err
+		return Output{}, err
 	}
-	r.pretend = clientDryRun
 	if err := command(r); err != nil {
-		return "", shortened{err}
+		return Output{}, err
 	}
-	output := strings.TrimSpace(r.stdout.String())
-	if warnings := strings.TrimSpace(r.stderr.String()); warnings != "" {
-		output += ". " + warnings
-	}
-	return output, nil
+	return Output{Stdout: r.stdout.String(), Stderr: r.stderr.String()}, nil
 }
 
-func newRequest(client apiserver.Client, manifest *unstructured.Unstructured) (*request, error) {
-	r := &request{client: client, manifest: manifest.DeepCopy(), file: fileFor(manifest)}
+// newRequest maps a manifest to a served resource, and defaults or clears its namespace.
+func newRequest(client apiserver.Client, manifest *unstructured.Unstructured, options Options) (*request, error) {
+	options.File = cmp.Or(options.File, Stdin)
+	r := &request{Options: options, client: client, manifest: manifest.DeepCopy()}
 	kind := manifest.GroupVersionKind()
 	switch {
 	case kind.Kind == "":
@@ -69,7 +83,7 @@ func newRequest(client apiserver.Client, manifest *unstructured.Unstructured) (*
 	if r.resource, served = client.Resource(kind); !served {
 		cause := &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
 		return nil, fmt.Errorf("resource mapping not found for name: %q namespace: %q from %q: %w\nensure CRDs are installed first",
-			manifest.GetName(), manifest.GetNamespace(), r.file, cause)
+			manifest.GetName(), manifest.GetNamespace(), r.File, cause)
 	}
 	if r.resource.Namespaced {
 		r.manifest.SetNamespace(cmp.Or(manifest.GetNamespace(), metav1.NamespaceDefault))
@@ -80,19 +94,13 @@ func newRequest(client apiserver.Client, manifest *unstructured.Unstructured) (*
 	return r, nil
 }
 
-// fileFor names the temporary file in which Argo CD hands kubectl a manifest.
-// Errors quote it, so it must be the same on every run.
-func fileFor(manifest *unstructured.Unstructured) string {
-	return fmt.Sprintf("/dev/shm/%d", crc32.ChecksumIEEE([]byte(apiserver.RefTo(manifest).String())))
-}
-
-// qualifiedKind gives "deployment.apps".
+// qualifiedKind returns the kind as kubectl prints it, such as "deployment.apps".
 func (r *request) qualifiedKind() string { return strings.ToLower(r.ref.GroupKind().String()) }
 
-// report prints a result line: "deployment.apps/web configured".
+// report prints a result line, such as "deployment.apps/web configured".
 func (r *request) report(outcome string) {
 	switch {
-	case r.pretend:
+	case r.ClientDryRun:
 		outcome += " (dry run)"
 	case r.client.DryRun:
 		outcome += " (server dry run)"
@@ -112,13 +120,13 @@ func (r *request) patch(patchType types.PatchType, data []byte) (apiserver.Objec
 	})
 }
 
-// post creates an object, whatever resourceVersion it was exported with.
+// post creates an object. It first clears the resourceVersion, which an exported manifest may still have.
 func (r *request) post(object *unstructured.Unstructured) (apiserver.Object, error) {
 	object.SetResourceVersion("")
 	return r.client.Create(object)
 }
 
-// remove deletes the object, leaving its dependents to the garbage collector.
+// remove deletes the object, and leaves its dependents to the garbage collector.
 func (r *request) remove() error {
 	background := metav1.DeletePropagationBackground
 	if err := r.client.Delete(r.ref, metav1.DeleteOptions{PropagationPolicy: &background}); err != nil {
@@ -129,15 +137,3 @@ func (r *request) remove() error {
 	}
 	return nil
 }
-
-// printedMap is what Argo CD cuts out of an error, because it may hold a Secret's data.
-var printedMap = regexp.MustCompile(`map\[.*\]`)
-
-// shortened is an error without the Go maps that were printed into it.
-type shortened struct{ cause error }
-
-func (e shortened) Error() string {
-	return printedMap.ReplaceAllString(strings.TrimSpace(e.cause.Error()), "")
-}
-
-func (e shortened) Unwrap() error { return e.cause }

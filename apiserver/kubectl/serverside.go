@@ -14,28 +14,36 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// Preview returns the object as a server-side apply of the manifest would leave
-// it, and stores nothing. It is what a server-side diff compares.
+// Preview returns the object that a server-side apply of the manifest would produce, and stores nothing. It is
+// kubectl apply --server-side --force-conflicts --dry-run=server -f -.
 func Preview(client apiserver.Client, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	client.DryRun = true
-	r, err := newRequest(client, manifest)
+	r, err := newRequest(client, manifest, Options{})
 	if err != nil {
 		return nil, err
 	}
 	predicted, err := r.applyPatch()
 	if err != nil {
-		return nil, shortened{err}
+		return nil, err
 	}
 	return client.Unstructured(predicted, manifest.GetAPIVersion())
 }
 
-func (r *request) applyServerSide(migrateFrom string) error {
-	if live := r.client.Get(r.ref); live != nil && migrateFrom != "" {
-		if _, err := r.migrate(live, sets.New(migrateFrom)); err != nil {
-			return fmt.Errorf("%s for %s/%s/%s/%s: %w", "Failed to perform client-side apply migration",
-				r.ref.Group, r.ref.Kind, r.ref.Namespace, r.ref.Name, err)
-		}
+// MigrateFieldManager transfers to the client's field manager the fields that another manager owns through
+// updates. A later server-side apply then removes those that the manifest lacks. It does nothing if the
+// manifest's object does not exist.
+func MigrateFieldManager(client apiserver.Client, manifest *unstructured.Unstructured, from string) error {
+	r, err := newRequest(client, manifest, Options{})
+	if err != nil {
+		return nil //nolint:nilerr // no object exists in an API version that is not served
 	}
+	if live := client.Get(r.ref); live != nil {
+		_, err = r.migrate(live, sets.New(from))
+	}
+	return err
+}
+
+func (r *request) applyServerSide() error {
 	applied, err := r.applyPatch()
 	if err != nil {
 		return err
@@ -57,8 +65,8 @@ func (r *request) applyPatch() (apiserver.Object, error) {
 	return r.patch(types.ApplyPatchType, data)
 }
 
-// adoptClientSideFields takes over from whoever applied the object client-side,
-// and applies again, so that the fields which the manifest has since lost are removed.
+// adoptClientSideFields migrates the fields of whichever managers wrote the last-applied annotation. It then
+// applies again, which removes the fields that are no longer in the manifest.
 func (r *request) adoptClientSideFields(applied apiserver.Object) {
 	const notFatal = "This is non-fatal and will be retried next time you apply."
 	if _, annotated := applied.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; !annotated {
@@ -81,10 +89,10 @@ func (r *request) adoptClientSideFields(applied apiserver.Object) {
 	}
 }
 
-// migrate hands the fields that some managers have updated to the client's
-// manager, and says whether there were any.
+// migrate transfers to the client's field manager the fields that the given managers own through updates, and
+// reports whether there were any.
 func (r *request) migrate(live apiserver.Object, managers sets.Set[string]) (bool, error) {
-	// The library writes into the field sets that it is given.
+	// The library modifies the field sets of its argument, so it gets a copy.
 	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live.DeepCopyObject(), managers, r.client.Manager)
 	if err != nil || patch == nil {
 		return false, err

@@ -1,5 +1,5 @@
-// Package annotations reads the annotations by which an object tells Argo CD how to
-// treat it: hooks, waves, and sync and compare options.
+// Package annotations parses the annotations that control how Argo CD treats an object: hooks, sync waves,
+// sync options and compare options.
 package annotations
 
 import (
@@ -12,13 +12,13 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// Marks is what an object's annotations ask for.
+// Parsed holds the meaning of an object's Argo CD and Helm annotations.
 type Marks struct {
-	// IsHook is also true of a hook that names no moment Argo CD knows, such as a Helm test.
+	// IsHook is also true for a hook of a type that Argo CD does not know, such as a Helm test.
 	IsHook bool
-	// Skipped is an object that is shown but never applied.
+	// Skipped is set by the hook type Skip. Such an object is listed but never applied.
 	Skipped bool
-	// SyncHooks are the phases of a sync in which a hook is created.
+	// SyncHooks are the sync phases in which the hook is created.
 	SyncHooks []api.HookType
 	// DeleteHooks holds PreDelete, PostDelete, both or neither.
 	DeleteHooks    []api.HookType
@@ -26,11 +26,11 @@ type Marks struct {
 	Wave           int
 	SyncOptions    Options
 	CompareOptions Options
-	// Kept is Helm's resource policy, which outlives the Application.
+	// HelmKeep is set by helm.sh/resource-policy: keep. Such an object is not deleted with its Application.
 	Kept bool
 }
 
-// Of reads an object's marks.
+// Parse parses an object's annotations.
 func Of(object metav1.Object) Marks {
 	annotations := object.GetAnnotations()
 	m := Marks{
@@ -62,12 +62,12 @@ func Of(object metav1.Object) Marks {
 	return m
 }
 
-// DeletedOn reports whether the object is a hook with that delete policy.
+// HasDeletePolicy reports whether the object is a hook with the given delete policy.
 func (m Marks) DeletedOn(policy api.HookDeletePolicy) bool {
 	return slices.Contains(m.DeletePolicies, policy)
 }
 
-// RunsOn reports whether the object is a PreDelete or PostDelete hook, as asked.
+// IsDeleteHook reports whether the object is a hook of the given type, which is PreDelete or PostDelete.
 func (m Marks) RunsOn(hook api.HookType) bool { return slices.Contains(m.DeleteHooks, hook) }
 
 func wave(annotations map[string]string) int {
@@ -81,7 +81,7 @@ func wave(annotations map[string]string) int {
 	return 0
 }
 
-// pick translates the words that mean something, without repeats.
+// parseAll parses each word, and drops unknown words and duplicates.
 func pick[T ~string](words []string, meaning func(string) T) []T {
 	var picked []T
 	for _, word := range words {
@@ -140,7 +140,7 @@ func helmPolicy(word string) api.HookDeletePolicy {
 	return ""
 }
 
-// Options is a list of exact strings such as "Prune=false".
+// Options is a list of sync or compare options, such as "Prune=false". They are matched exactly.
 type Options []string
 
 func split(text string) Options {
@@ -157,7 +157,7 @@ func split(text string) Options {
 // Has reports whether an option is listed.
 func (o Options) Has(option string) bool { return slices.Contains(o, option) }
 
-// Value returns what follows "key=" in o or, if o does not say, in fallback.
+// Value returns the text after "key=" in o or, if o lacks the key, in fallback.
 func (o Options) Value(key string, fallback Options) string {
 	for _, option := range slices.Concat(o, fallback) {
 		if name, value, ok := strings.Cut(option, "="); ok && name == key {

@@ -13,17 +13,17 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/repocache"
 )
 
-// application is a working copy of a stored Application. Its fields may be
-// replaced, but what they point to is shared.
+// application is a working copy of a stored Application. The copy is shallow: assign to its fields, but never
+// modify the maps, slices and structs that they point to.
 type application struct {
 	api.Application
 	ref    apiserver.Ref
 	stored *unstructured.Unstructured
-	before *api.Application // as stored
+	before *api.Application // the stored object, decoded
 	memo   *memo
 }
 
-// memo keeps what would be worked out the same way again for one Application.
+// appCache holds the results that shortcuts reuse for one Application. Dropping it changes no answer.
 type memo struct {
 	stored  *unstructured.Unstructured
 	decoded *api.Application
@@ -36,7 +36,8 @@ type memo struct {
 	calm  *calm
 }
 
-// load returns an Application that the controller is to look after, or nil.
+// loadManaged returns a working copy of an Application. It returns nil if the Application does not exist, is
+// in a namespace that Argo CD does not watch, or has the skip-reconcile annotation.
 func (c *Controller) load(ref apiserver.Ref) *application {
 	app := c.read(ref)
 	if app == nil {
@@ -52,6 +53,8 @@ func (c *Controller) load(ref apiserver.Ref) *application {
 	return app
 }
 
+// read returns a working copy of an Application, or nil if it does not exist or cannot be decoded. As a
+// shortcut, each stored version is decoded only once.
 func (c *Controller) read(ref apiserver.Ref) *application {
 	stored, ok := c.home.Get(ref).(*unstructured.Unstructured)
 	if !ok {
@@ -73,7 +76,8 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 	return &application{Application: *m.decoded, ref: ref, stored: stored, before: m.decoded, memo: m}
 }
 
-// withoutOwners leaves out managedFields, which are slow to decode and which a write keeps unless it gives others.
+// withoutManagedFields returns a shallow copy without managedFields. They are slow to decode, and an update
+// that omits them keeps the stored ones.
 func withoutOwners(stored *unstructured.Unstructured) *unstructured.Unstructured {
 	fields, metadata := maps.Clone(stored.Object), maps.Clone(part(stored.Object, "metadata"))
 	delete(metadata, "managedFields")
@@ -81,11 +85,12 @@ func withoutOwners(stored *unstructured.Unstructured) *unstructured.Unstructured
 	return &unstructured.Unstructured{Object: fields}
 }
 
-// overtaken reports whether someone wrote to the Application while a fetch had
-// given up the turn. That write has asked for the work to be done again.
+// isStale reports whether the Application was written to after the working copy was made, which can happen
+// while a fetch has released the world lock. That write has already scheduled the work again.
 func (c *Controller) overtaken(app *application) bool { return c.home.Get(app.ref) != app.stored }
 
-// save stores whatever has been changed in a working copy, which is then spent, and reports success.
+// save stores the changes in a working copy and reports whether it succeeded. Do not save the same copy
+// twice.
 func (c *Controller) save(app *application) bool {
 	object, err := app.encode()
 	if err != nil {
@@ -97,7 +102,7 @@ func (c *Controller) save(app *application) bool {
 
 const updateFailed = "Error updating application: %v"
 
-// write returns the Application as stored, or nil if it was refused.
+// update returns the Application as stored, or nil if the API server rejected the write.
 func (c *Controller) write(client apiserver.Client, app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
 	stored, err := client.Update(object)
 	if err != nil {
@@ -107,9 +112,10 @@ func (c *Controller) write(client apiserver.Client, app *application, object *un
 	return stored.(*unstructured.Unstructured)
 }
 
-// encode returns the object to store, or nil if nothing has changed. The spec is
-// left as its author wrote it, except where Argo CD too writes it from its Go
-// types, which drops zero values: when it tidies it, and when it starts an operation.
+// encode returns the object to store, or nil if nothing has changed.
+//
+// The spec normally stays as its author wrote it. It is encoded from the Go types, which drops zero values,
+// only when Argo CD does the same: when it normalizes the spec, and when it starts an operation.
 func (a *application) encode() (*unstructured.Unstructured, error) {
 	if a.Spec.Project != a.before.Spec.Project || a.Spec.Source != a.before.Spec.Source || a.Spec.SyncPolicy != a.before.Spec.SyncPolicy ||
 		a.Operation != nil && a.before.Operation == nil {
@@ -131,9 +137,9 @@ func (a *application) encode() (*unstructured.Unstructured, error) {
 }
 
 func (a *application) statusUnchanged() bool {
-	// Most writes are a poll's, and are told by this one field.
+	// Most writes come from polls and change reconciledAt, so compare that field first.
 	return a.Status.ReconciledAt.Equal(a.before.Status.ReconciledAt) && same(&a.Status, &a.before.Status)
 }
 
-// busy reports whether there is an operation or a deletion to advance.
+// operatingOrDeleting reports whether the Application has an operation or is being deleted.
 func (a *application) busy() bool { return a.Operation != nil || a.DeletionTimestamp != nil }

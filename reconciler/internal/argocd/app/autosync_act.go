@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
 )
 
-// automate carries out the decision on automated sync, and keeps the SyncError condition.
+// autoSync carries out the result of [decideAutoSync], and sets or clears the SyncError condition.
 func (c *Controller) automate(app *application, scope compare.Scope) {
 	failure := c.lingeringFailure(app)
 	if failure != "" {
@@ -39,7 +39,8 @@ func (c *Controller) automate(app *application, scope compare.Scope) {
 	}
 }
 
-// lingeringFailure returns the failed attempt that, under the strict profile, still degrades an Application.
+// unresolvedFailure returns the message of the failed sync attempt that keeps an Application Degraded under
+// the strict profile, or "". The failure is forgotten once the Application is Synced.
 func (c *Controller) lingeringFailure(app *application) string {
 	if app.Status.Sync.Status == api.Synced || !c.Settings().Rigour.DegradeOnFailedSync {
 		c.note(app.ref, func(n *notes) { n.FailedAttempt = "" })

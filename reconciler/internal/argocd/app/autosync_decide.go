@@ -9,23 +9,24 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// defaultRetries is the limit for an automated sync whose policy has no retry block.
+// defaultRetries is the retry limit of an automated sync whose policy has no retry block.
 const defaultRetries = 5
 
-// autoSyncDecision is what automation makes of a comparison. At most one of
-// Start, Wait and Error is set.
+// autoSyncDecision says what automated sync does after a comparison. At most one of Start, Wait and Error is
+// set.
 type autoSyncDecision struct {
 	Start *api.Operation
-	// Wait is what remains of selfHeal's backoff.
+	// Wait is the time left in the selfHeal backoff.
 	Wait time.Duration
-	// Error is the message of a SyncError.
+	// Error is the message for a SyncError condition.
 	Error string
-	// Skipped tells the log why an OutOfSync Application is left so.
+	// Skipped is the reason, for the log, why an OutOfSync Application is not synced.
 	Skipped string
 }
 
-// decideAutoSync decides on automated sync and selfHeal, for an Application whose
-// status holds a fresh comparison and whose sync windows are open.
+// decideAutoSync decides whether to start an automated sync. The Application's status must hold a fresh
+// comparison, and its sync windows must be open. If the current revision has already been synced, the
+// Application has drifted and [decideSelfHeal] decides.
 func decideAutoSync(app *api.Application, backoff settings.SelfHeal, now time.Time) autoSyncDecision {
 	policy, status := app.Spec.SyncPolicy, &app.Status
 	if !policy.IsAutomated() || app.Operation != nil || app.DeletionTimestamp != nil || status.Sync.Status != api.OutOfSync {
@@ -73,7 +74,8 @@ func healBackoff(last *api.OperationState, backoff settings.SelfHeal, now time.T
 	return heals, wait
 }
 
-// alreadyAttempted reports whether the last operation, the only one remembered, was for what is wanted now.
+// alreadyAttempted reports whether the last operation was for the current sources and revisions. Argo CD
+// remembers no earlier operation.
 func alreadyAttempted(app *api.Application) bool {
 	last := app.Status.OperationState
 	switch {

@@ -10,19 +10,22 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// A calm poll's only effect is to move reconciledAt, over the value of the poll
-// before. While nothing but such polls run and nobody watches, their writes are
-// only counted. Before anything else happens, one write stands for them all.
+// This file is a shortcut: deferred writes of status.reconciledAt.
+//
+// An idle poll (see poll_fastpath.go) only overwrites the reconciledAt of the poll before it. While nothing
+// else runs and nothing watches the Application, those writes are counted instead of made. Before anything
+// else happens, a single write replaces them all.
 
-// putOff counts the write of a calm poll.
+// deferWrite counts the write of an idle poll without making it.
 func (c *Controller) putOff(ref apiserver.Ref) {
 	backlog, _ := c.backlogs.Get(ref.Namespace, ref.Name)
 	c.backlogs.Put(ref.Namespace, ref.Name, apiserver.Backlog{Updates: backlog.Updates + 1, Last: c.host.Now()})
 }
 
-// CatchUp makes the writes that have been put off.
+// FlushDeferredWrites makes the writes of reconciledAt that idle polls have deferred.
 func (c *Controller) CatchUp() {
-	// A webhook gives up the turn, and whoever takes it catches up too, so each is looked for afresh.
+	// A write may call a webhook, which releases the world lock, and the next holder of the lock flushes too. So
+	// start a new iteration after every write.
 	for c.backlogs.Len() > 0 {
 		for key, backlog := range c.backlogs.All("") {
 			c.backlogs.Delete(key.Namespace, key.Name)
@@ -32,7 +35,8 @@ func (c *Controller) CatchUp() {
 	}
 }
 
-// touch moves reconciledAt, and leaves all else as it is.
+// writeReconciledAt sets status.reconciledAt to the time of the last deferred write, and changes nothing
+// else.
 func (c *Controller) touch(ref apiserver.Ref, backlog apiserver.Backlog) {
 	app := c.read(ref)
 	if app == nil {
@@ -45,7 +49,7 @@ func (c *Controller) touch(ref apiserver.Ref, backlog apiserver.Backlog) {
 	client.Backlog = backlog
 	stored := c.write(client, app, &unstructured.Unstructured{Object: fields})
 	if stored == nil || c.changes != changes || text(stored, "status", "reconciledAt") != status["reconciledAt"] {
-		app.memo.calm = nil // it was refused, or admission changed it
+		app.memo.calm = nil // the write was rejected, or admission changed it
 		return
 	}
 	app.Status.ReconciledAt, app.ResourceVersion, app.Generation = &at, stored.GetResourceVersion(), stored.GetGeneration()

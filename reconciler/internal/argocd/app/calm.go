@@ -12,34 +12,36 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
 
-// calm is the memory of a refresh that found nothing to do.
+// lastComparison records the inputs of a refresh that found nothing to do, for the fast path of idle polls.
 //
-// A refresh follows from the objects in the clusters, the render and the time.
-// So while no object has changed, the render is the same, and the time does not
-// bear on the Application, the next would find the same, and only move reconciledAt.
+// The result of a refresh depends on the objects in the clusters, the rendered manifests and the time. If no
+// object has changed, the manifests are the same and the time does not affect the Application, then the next
+// refresh would have the same result and would change only reconciledAt.
 type calm struct {
-	changes    uint64 // the controller's count when the refresh began
+	changes    uint64 // Controller.changeCount when the refresh began
 	reconciled time.Time
 	project    string
 	sources    []api.ApplicationSource
 	revisions  []string
 	rendered   time.Time
-	// child is set if another Application manages this one, and so looks at each of its writes.
+	// hasParent is set if another Application manages this one. The parent observes every write to this
+	// Application, so the writes cannot be deferred.
 	child bool
 }
 
-// timeless reports whether a refresh that has just been made would go the same way at any later time.
+// cacheable reports whether the refresh that has just finished would have the same result at any later time.
 func timeless(app *application, scope compare.Scope) bool {
 	scripted := func(r api.ResourceStatus) bool { return scope.Checker.Scripted(refOf(r).GroupKind()) }
 	return app.Status.Sync.Status != api.SyncUnknown && !app.busy() &&
-		(app.Status.Sync.Status == api.Synced || !app.Spec.SyncPolicy.IsAutomated()) && // heals back off
+		(app.Status.Sync.Status == api.Synced || !app.Spec.SyncPolicy.IsAutomated()) && // the selfHeal backoff depends on the time
 		len(scope.Project.Spec.SyncWindows) == 0 &&
-		!slices.ContainsFunc(app.Status.Resources, scripted) && // scripts may read the clock
-		!scope.DiffsOnServer() && // so may webhooks
-		!app.Status.Summary.IsAppOfApps // the children's polls do not count as changes
+		!slices.ContainsFunc(app.Status.Resources, scripted) && // Lua health checks may read the clock
+		!scope.DiffsOnServer() && // so may the webhooks that a dry run calls
+		!app.Status.Summary.IsAppOfApps // the polls of child Applications are not counted as changes
 }
 
-// pollCalmly is the poll of an Application that is calm. It reports false if a whole refresh is needed after all.
+// pollFast is the fast path of a poll, which reuses the last comparison. It returns false if a full refresh
+// is needed.
 func (c *Controller) pollCalmly(ref apiserver.Ref) bool {
 	m, timers := c.memos[ref], c.Settings().Timers
 	if m == nil || m.calm == nil || m.calm.changes != c.changes ||
@@ -55,7 +57,7 @@ func (c *Controller) pollCalmly(ref apiserver.Ref) bool {
 	}
 	for i, src := range last.sources {
 		revision, err := c.repos.Resolve(src, c.Credentials().In(last.project), timers.RefCache)
-		if err != nil || revision != last.revisions[i] || last.changes != c.changes { // a fetch gives up the turn
+		if err != nil || revision != last.revisions[i] || last.changes != c.changes { // a fetch releases the world lock, so check the count again
 			return false
 		}
 	}
@@ -67,7 +69,8 @@ func (c *Controller) pollCalmly(ref apiserver.Ref) bool {
 	return true
 }
 
-// onlyPolled reports whether a change is the controller's own, of nothing but an Application's reconciledAt.
+// onlyReconciledAtChanged reports whether a change is this controller's write of nothing but an Application's
+// status.reconciledAt.
 func onlyPolled(change apiserver.Change) bool {
 	before, _ := change.Old.(*unstructured.Unstructured)
 	after, _ := change.New.(*unstructured.Unstructured)
@@ -95,7 +98,7 @@ func equalApartFrom(a, b map[string]any, ignored ...string) bool {
 	return len(a) == len(b)
 }
 
-// equalValues is reflect.DeepEqual, and quicker for what two versions of an object share.
+// equalValues is like reflect.DeepEqual, but does not walk a map that both versions of an object share.
 func equalValues(a, b any) bool {
 	switch first := a.(type) {
 	case string:

@@ -9,7 +9,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// The condition types that each evaluator answers for.
+// The condition types that are set by validating the spec, and those that are set by a comparison.
 var (
 	specConditions       = []api.ConditionType{api.InvalidSpecError, api.UnknownError}
 	comparisonConditions = []api.ConditionType{
@@ -17,8 +17,8 @@ var (
 	}
 )
 
-// replaceConditions swaps all conditions of the evaluated types for those found.
-// One whose message has not changed keeps its time.
+// replaceConditions replaces all conditions of the evaluated types with those in found. A condition whose
+// message has not changed keeps its lastTransitionTime.
 func replaceConditions(old, found []api.ApplicationCondition, now metav1.Time, evaluated ...api.ConditionType) []api.ApplicationCondition {
 	var conditions []api.ApplicationCondition
 	for _, condition := range old {
@@ -41,7 +41,7 @@ func compareConditions(a, b api.ApplicationCondition) int {
 	return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Message, b.Message))
 }
 
-// setCondition gives a status one condition of a type or, for an empty message, none.
+// setCondition leaves a status with exactly one condition of a type. An empty message removes the condition.
 func setCondition(status *api.ApplicationStatus, kind api.ConditionType, message string, now metav1.Time) {
 	var found []api.ApplicationCondition
 	if message != "" {

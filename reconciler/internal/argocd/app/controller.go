@@ -1,6 +1,9 @@
-// Package app is the Application controller. For each Application it refreshes
-// the status, decides on automated syncs, advances the operation and, at the
-// end, deletes what the Application made.
+// Package app is Argo CD's application controller. For each Application it:
+//
+//   - refreshes the status (refresh.go), when a poll or a change calls for that (poll.go, observe.go);
+//   - decides whether to sync automatically (autosync.go) or to revert drift (selfheal.go);
+//   - advances the sync operation (operation.go, retry.go);
+//   - deletes the managed objects when the Application is deleted (deletion.go).
 package app
 
 import (
@@ -20,21 +23,22 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// What each reaction costs in virtual time, fetches and renders included.
+// The virtual time that the controller takes to react, including any fetch and render.
 const (
-	// reaction passes before a refresh that a write to the Application asks for, and before each pass of an operation.
+	// reactionDelay passes before a refresh that is caused by a write to the Application, and before each pass of
+	// an operation.
 	reaction = 20 * time.Millisecond
-	// batching passes before a refresh that a change to another object asks for.
+	// batchDelay passes before a refresh that is caused by a change to another object.
 	batching = 100 * time.Millisecond
 )
 
-// The field managers of writes to Applications, and of a sync's applies.
+// The field managers: statusManager writes to Applications, and syncManager applies their manifests.
 const (
 	statusManager = api.ControllerName
 	syncManager   = "argocd-controller"
 )
 
-// Host is the world that the controller runs in; see the reconciler's Host.
+// Host is the world that the controller runs in. Package reconciler's Host describes the methods.
 type Host interface {
 	repocache.Host
 	Wake(task string, after time.Duration)
@@ -44,14 +48,15 @@ type Host interface {
 	Watched() bool
 }
 
-// Installation is how Argo CD is configured now. What it returns keeps its address until it changes.
+// Installation gives Argo CD's current configuration. Settings returns the same pointer until the settings
+// change, so the pointer can be used as a cache key.
 type Installation interface {
 	Settings() *settings.Settings
 	Credentials() source.Credentials
 	Health() health.Checker
 }
 
-// Config is what a Controller is made of.
+// Config holds a Controller's dependencies and options.
 type Config struct {
 	Store        *store.Store
 	Host         Host
@@ -61,7 +66,7 @@ type Config struct {
 	Shuffle      bool
 }
 
-// Controller looks after every Application. Its methods need the turn.
+// Controller reconciles every Application. The caller of any method must hold the world lock.
 type Controller struct {
 	Installation
 	host    Host
@@ -69,35 +74,35 @@ type Controller struct {
 	repos   *repocache.Cache
 	sources *source.Service
 	notes   store.Records[notes]
-	// backlogs has the writes of calm polls that are yet to be made.
+	// deferredWrites holds the writes of reconciledAt that idle polls have not made yet.
 	backlogs    store.Records[apiserver.Backlog]
 	log         logbook
 	serverDiffs store.Records[serverDiff]
-	// onlooking is set in a copy that is to leave no trace.
+	// readOnly is set in a copy of the controller that must not change the simulation.
 	onlooking bool
-	// shuffle varies the order in which objects of one kind are applied.
+	// shuffle randomizes the order in which objects of one kind are applied.
 	shuffle bool
 
-	// These spare work, and change no answer.
+	// The remaining fields serve shortcuts, and change no answer.
 	memos map[apiserver.Ref]*memo
-	kinds map[string]*compare.Kinds // by cluster address
-	// changes counts the writes that have been observed, apart from Events and those of idle polls.
+	kinds map[string]*compare.Kinds // by the cluster's server URL
+	// changeCount counts the observed writes, except for Events and for the writes of idle polls.
 	changes uint64
 }
 
-// notes are what the controller remembers of an Application outside its status.
+// internalState is what the controller remembers about an Application outside its status.
 type notes struct {
-	// Requested is the deepest refresh that has been asked for and not yet made.
+	// Requested is the highest refresh level that has been requested and not yet run.
 	Requested level `json:"requested,omitempty"`
-	// RepoFailingSince starts the grace period of a repository error.
+	// RepoFailingSince is the start of the grace period for repository errors.
 	RepoFailingSince time.Time `json:"repoFailingSince,omitzero"`
-	// NextWave is when the delay between waves ends.
+	// NextWave is when the delay between sync waves ends.
 	NextWave time.Time `json:"nextWave,omitzero"`
-	// FailedAttempt describes the last attempt to sync, from its failure until the Application recovers.
+	// FailedAttempt describes the last sync attempt, from when it fails until the Application recovers.
 	FailedAttempt string `json:"failedAttempt,omitempty"`
 }
 
-// New returns a controller over whatever the store already holds.
+// New returns a controller that continues from the state in the store.
 func New(config Config) *Controller {
 	return &Controller{
 		Installation: config.Installation,
@@ -115,14 +120,14 @@ func New(config Config) *Controller {
 	}
 }
 
-// A task is a verb, a slash, and what it is about.
+// The key of a task is one of these verbs, a slash, and the subject that is given beside the verb.
 const (
 	refreshTask = "refresh" // namespace/name
 	operateTask = "operate" // namespace/name
 	pollTask    = "poll"    // namespace/name
-	dueTask     = "due"     // namespace/name, when a retry or a heal is due
+	dueTask     = "due"     // namespace/name; runs when the backoff of a retry or of selfHeal ends
 	timeoutTask = "timeout" // namespace/name
-	ownerTask   = "owner"   // group/kind/namespace/name/server, whose dependents have changed
+	ownerTask   = "owner"   // group/kind/namespace/name/server of an owner whose dependents have changed
 	orphansTask = "orphans" // namespace
 	projectTask = "project" // name
 )
@@ -131,10 +136,11 @@ func taskFor(verb string, app apiserver.Ref) string {
 	return verb + "/" + app.Namespace + "/" + app.Name
 }
 
-// IsPoll reports whether a task is an Application's poll, the only one that may run before [Controller.CatchUp].
+// IsPoll reports whether a task is an Application's poll. Call [Controller.FlushDeferredWrites] before
+// running any other task.
 func IsPoll(task string) bool { return strings.HasPrefix(task, pollTask+"/") }
 
-// Run does a task that the controller gave its host.
+// Run runs a task that the controller scheduled with its host.
 func (c *Controller) Run(task string) {
 	verb, subject, _ := strings.Cut(task, "/")
 	first, rest, _ := strings.Cut(subject, "/")
@@ -178,10 +184,10 @@ func (c *Controller) note(app apiserver.Ref, edit func(*notes)) {
 	}
 }
 
-// stamp is the present time as an object will hold it, in whole seconds.
+// timestamp returns the current time in whole seconds, as objects store it.
 func (c *Controller) stamp() metav1.Time { return stampOf(c.host.Now()) }
 
 func stampOf(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
 
-// same compares API values, taking an empty list for none.
+// semanticEqual compares API values. An empty list or map equals a nil one.
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

@@ -15,7 +15,8 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func ago(d time.Duration) *metav1.Time { return new(metav1.NewTime(noon.Add(-d))) }
 
-// drifted is a self-healing Application that was synced to abc a second ago, and is now OutOfSync.
+// drifted returns an Application with selfHeal that was synced to revision abc a second ago, and is now
+// OutOfSync.
 func drifted() *api.Application {
 	source := api.ApplicationSource{RepoURL: "https://git.example.com/shop.git", Path: "."}
 	return &api.Application{

@@ -15,7 +15,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
 )
 
-// withHookFinalizers gives an Application the finalizers for just those delete hooks that it renders.
+// withHookFinalizers returns the finalizers with those of the PreDelete and PostDelete stages added or
+// removed, according to whether there are hooks of each type.
 func withHookFinalizers(finalizers []string, hooks []*compare.Manifest) []string {
 	finalizers = slices.Clone(finalizers)
 	keep := func(hook api.HookType, names ...string) {
@@ -34,7 +35,8 @@ func withHookFinalizers(finalizers []string, hooks []*compare.Manifest) []string
 	return finalizers
 }
 
-// runHooks is the stage that creates all hooks of one type together, and awaits them.
+// runHooks returns the deletion stage that creates all hooks of one type at once and waits for them to
+// finish.
 func runHooks(hook api.HookType) func(*Controller, *application, compare.Scope) (bool, error) {
 	return func(c *Controller, app *application, scope compare.Scope) (done bool, err error) {
 		wanted := specTarget(&app.Application)
@@ -50,6 +52,7 @@ func runHooks(hook api.HookType) func(*Controller, *application, compare.Scope) 
 	}
 }
 
+// awaitHooks creates the hooks of one type that do not exist yet, and reports whether all have finished.
 func awaitHooks(scope compare.Scope, hook api.HookType, manifests []*compare.Manifest) (bool, error) {
 	live, created := liveHooks(scope, hook), false
 	for _, m := range manifests {
@@ -60,7 +63,8 @@ func awaitHooks(scope compare.Scope, hook api.HookType, manifests []*compare.Man
 			}
 			return ref == m.Ref
 		}
-		// A hook that the project forbids could not be seen once made, and would be made without end.
+		// Skip a hook that the project forbids. The controller could not see it after creating it, and would create
+		// it again forever.
 		if !m.Marks.RunsOn(hook) || !scope.Sees(m.Ref) || slices.ContainsFunc(live, exists) {
 			continue
 		}
@@ -97,7 +101,8 @@ func awaitHooks(scope compare.Scope, hook api.HookType, manifests []*compare.Man
 	return false, fmt.Errorf("%s hook(s) failed: %s", hook, strings.Join(names, ", "))
 }
 
-// cleanUpHooks is the stage that removes the hooks whose delete policy matches their combined health.
+// cleanUpHooks returns the deletion stage that deletes the hooks whose delete policy matches the worst health
+// among the hooks of that type.
 func cleanUpHooks(hook api.HookType) func(*Controller, *application, compare.Scope) (bool, error) {
 	return func(_ *Controller, _ *application, scope compare.Scope) (bool, error) {
 		live, combined := liveHooks(scope, hook), api.Healthy

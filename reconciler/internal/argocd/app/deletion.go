@@ -16,8 +16,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 )
 
-// deletionStage is a step of deleting an Application. It is due while one of its
-// finalizers is there, and takes them off when run reports that it is done.
+// deletionStage is one step of deleting an Application. The stage runs while the Application has any of the
+// stage's finalizers, which are removed when run reports that it is done.
 type deletionStage struct {
 	finalizers []string
 	run        func(c *Controller, app *application, scope compare.Scope) (done bool, err error)
@@ -59,7 +59,7 @@ func (c *Controller) advanceDeletion(app *application) error {
 	}
 	for _, stage := range deletionStages() {
 		if admission.Cluster.Server == "" {
-			stage.finish(app) // nothing can be done in a cluster that is not known
+			stage.finish(app) // nothing can be deleted in an unknown cluster
 		}
 		if !slices.ContainsFunc(app.Finalizers, stage.holds) {
 			continue
@@ -77,7 +77,8 @@ func (c *Controller) advanceDeletion(app *application) error {
 	return nil
 }
 
-// cascade deletes the Application's objects of the highest wave that is left.
+// deleteNextWave deletes the Application's objects in the highest remaining sync wave, and reports whether
+// there was nothing left to delete.
 func (c *Controller) cascade(app *application, scope compare.Scope) (bool, error) {
 	doomed, blocked := nextToDelete(scope, scope.Tracked())
 	if blocked != "" {
@@ -91,7 +92,8 @@ func (c *Controller) cascade(app *application, scope compare.Scope) (bool, error
 	return len(doomed) == 0, deleteAll(scope.Client, doomed, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
-// nextToDelete returns the objects to delete now, or says what is waited for. It returns neither when all is done.
+// nextToDelete returns the objects to delete now, or the reason why deletion must wait. Both are empty when
+// deletion is complete.
 func nextToDelete(scope compare.Scope, tracked []apiserver.Object) (doomed []apiserver.Object, blocked string) {
 	app, highest := scope.App, 0
 	for _, object := range tracked {
@@ -123,7 +125,7 @@ func deleteAll(client apiserver.Client, objects []apiserver.Object, options meta
 	return errors.Join(failures...)
 }
 
-// finalizeProject lets a deleted project go once no Application uses it.
+// finalizeProject removes the finalizer of a deleted AppProject once no Application uses the project.
 func (c *Controller) finalizeProject(name string) {
 	stored := c.home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, name))
 	if stored == nil || stored.GetDeletionTimestamp() == nil || !slices.Contains(stored.GetFinalizers(), api.FinalizerResources) {

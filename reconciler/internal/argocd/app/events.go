@@ -10,10 +10,12 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// event records an Event about an Application, and logs it. Argo CD never folds repeats.
+// recordEvent creates an Event about an Application, and logs its message. Argo CD never aggregates repeated
+// Events.
 func (c *Controller) event(app *application, kind, reason, message string) {
 	c.logf(app, info, "%s", message)
-	// An Event is named after the clock's nanoseconds, which here stand still within a step.
+	// An Event's name ends in the time in nanoseconds. The virtual clock does not move during a task, so count
+	// upwards until the name is free.
 	ref, now := apiserver.Ref{Kind: "Event", Namespace: app.Namespace}, c.stamp()
 	for nanos := c.host.Now().UnixNano(); ref.Name == "" || c.home.Get(ref) != nil; nanos++ {
 		ref.Name = fmt.Sprintf("%s.%x", app.Name, nanos)

@@ -10,7 +10,8 @@ import (
 
 const defaultHistoryLimit = 10
 
-// withHistory returns an Application's history with a successful sync added, within its limit.
+// withHistory returns an Application's history with a successful sync appended, trimmed to
+// revisionHistoryLimit.
 func withHistory(app *api.Application, state *api.OperationState, now metav1.Time) []api.RevisionHistory {
 	result, history := state.SyncResult, app.Status.History
 	entry := api.RevisionHistory{DeployStartedAt: new(state.StartedAt), DeployedAt: now, InitiatedBy: state.Operation.InitiatedBy}

@@ -10,14 +10,14 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
 )
 
-// Index terms.
+// The terms under which objects are indexed in the store.
 const (
 	projectTerm     = "argocd-project/"     // Applications, by project
 	destinationTerm = "argocd-destination/" // Applications, by destination namespace
-	orphansTerm     = "argocd-orphans"      // the projects that watch for orphans
+	orphansTerm     = "argocd-orphans"      // AppProjects that monitor orphaned resources
 )
 
-// Index gives the terms by which the controller looks objects up.
+// Index returns the index terms under which the controller looks an object up.
 func Index(object apiserver.Object) []string {
 	terms := tracking.Index(object)
 	custom, ok := object.(*unstructured.Unstructured)

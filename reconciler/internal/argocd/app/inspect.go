@@ -11,21 +11,22 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
 
-// Inspection is an Application as the controller sees it now.
+// Inspection is the controller's current view of an Application.
 type Inspection struct {
 	Scope compare.Scope
-	// Comparison is at the revision of the last refresh. It is nil for a spec that is not valid.
+	// Comparison is nil if the Application's spec is invalid.
 	Comparison *compare.Result
-	// Unloaded is why the sources gave no manifests.
+	// LoadError is set if the manifests could not be fetched or rendered.
 	Unloaded      error
 	Tree, Orphans []tree.Node
-	// Plan is that of the running operation or, if there is none, of a full sync.
+	// Plan has the tasks of the running operation or, if there is none, of a full sync.
 	Plan []*sync.Task
-	// Awaited are the tasks of the Plan that hold the operation up.
+	// Awaited has the tasks in Plan that the operation is waiting for.
 	Awaited []*sync.Task
 }
 
-// Inspect looks at an Application, and leaves no trace in the simulation. It may give up the turn while it renders.
+// Inspect compares an Application at the given revisions or, if there are none, at those of its last refresh.
+// It does not change the simulation, but may release the world lock while it renders.
 func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection, error) {
 	app := c.read(ref)
 	if app == nil {

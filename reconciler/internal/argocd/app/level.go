@@ -10,27 +10,28 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// level is how deep a refresh goes. Argo CD numbers them from levelTree, as 0.
+// refreshLevel says how much a refresh recomputes. In Argo CD's log, levelTree is level 0.
 type level int
 
 const (
 	levelNone   level = iota
 	levelTree         // rebuild only the resource tree
-	levelRecent       // compare with the revision of the last comparison
-	levelLatest       // resolve the revision by cached refs
-	levelFresh        // ask the repository for its refs
+	levelRecent       // compare at the revision of the last comparison
+	levelLatest       // resolve the revision again, using cached refs
+	levelFresh        // resolve the revision again, asking the repository for its refs
 )
 
-// trigger is why an Application is refreshed, and how.
+// refreshTrigger says why an Application is refreshed, and at which level.
 type trigger struct {
 	level level
 	// hard bypasses the manifest cache.
 	hard bool
-	// reason is for the log; a routine refresh has none.
+	// reason is written to the log. It is empty for a routine refresh.
 	reason string
 }
 
-// triggerFor decides whether an Application needs a refresh, given the level that the controller itself asked for.
+// triggerFor decides whether an Application needs a refresh, and at which level. The level is never lower
+// than requested, which is what the controller itself has asked for.
 func triggerFor(app *api.Application, requested level, timers settings.Timers, now time.Time) trigger {
 	compared, reconciledAt := &app.Status.Sync.ComparedTo, app.Status.ReconciledAt
 	expired := func(after time.Duration) bool {
@@ -64,6 +65,7 @@ func (t trigger) String() string {
 	return fmt.Sprintf("Refreshing app status (%s), level (%d)", t.reason, t.level-levelTree)
 }
 
+// sourcesUnchanged reports whether the spec has the same sources as the last comparison.
 func sourcesCompared(app *api.Application) bool {
 	compared, sources := &app.Status.Sync.ComparedTo, app.Spec.AllSources()
 	if app.Spec.HasMultipleSources() {
@@ -72,15 +74,16 @@ func sourcesCompared(app *api.Application) bool {
 	return len(sources) == 1 && (sources[0] == compared.Source || same(&sources[0], &compared.Source))
 }
 
-// request raises the level of an Application's next refresh.
+// requestRefresh raises the level of an Application's next refresh. It does not schedule the refresh.
 func (c *Controller) request(app apiserver.Ref, wanted level) {
 	if c.home.Get(app) != nil {
 		c.note(app, func(n *notes) { n.Requested = max(n.Requested, wanted) })
 	}
 }
 
-// poll is an Application's turn in the tick that all share. It refreshes only
-// one whose last comparison has expired, so idle gaps run from 120 to 300 s.
+// poll runs for each Application once per poll interval. It refreshes the Application only if the last
+// comparison has expired, so at the default settings the refreshes of an idle Application are 120 to 300 s
+// apart.
 func (c *Controller) poll(app apiserver.Ref) {
 	if c.home.Get(app) == nil {
 		return
@@ -92,6 +95,7 @@ func (c *Controller) poll(app apiserver.Ref) {
 	}
 }
 
+// schedulePoll schedules an Application's poll for the next multiple of the poll interval, plus jitter.
 func (c *Controller) schedulePoll(app apiserver.Ref) {
 	timers := c.Settings().Timers
 	interval := timers.Poll
@@ -109,7 +113,8 @@ func (c *Controller) schedulePoll(app apiserver.Ref) {
 	c.host.Poll(task, wait)
 }
 
-// Reconfigured takes up changed settings: a poll that was off, or a namespace that was not watched.
+// SettingsChanged applies new settings to the existing Applications: polling may have been turned on, or
+// another namespace may now be watched.
 func (c *Controller) Reconfigured() {
 	for _, object := range c.home.List(api.ApplicationKind, "") {
 		ref := apiserver.RefTo(object)

@@ -8,15 +8,16 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// Argo CD has no such limits. They stop a chart that makes Applications of
-// itself, in a chain or in a tree, long before the machine's memory would.
+// Argo CD has no limit on how deeply Applications nest. These limits stop a chart that generates Applications
+// of itself long before it exhausts the machine's memory.
 const (
 	maxAncestors = 64
-	// A tree that doubles has thousands of apps long before it is 64 deep.
+	// If every Application has two children, there are thousands long before the depth is 64. So a lower limit on
+	// the depth applies once there are many Applications.
 	deepAncestors, maxAppsWhenDeep = 8, 2000
 )
 
-// checkLineage refuses an Application that lies too far down an app of apps.
+// checkNestingDepth returns an error if an Application is nested too deeply in an app of apps.
 func (c *Controller) checkLineage(app apiserver.Ref) error {
 	line := []apiserver.Ref{app}
 	for len(line) <= maxAncestors+1 {

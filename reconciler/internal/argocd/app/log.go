@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// logLength is how many lines the controller's log keeps.
+// logLength is the number of lines that the controller's log keeps.
 const logLength = 2000
 
 type severity string
@@ -22,7 +22,7 @@ const (
 	warning severity = "warning"
 )
 
-// logLine has the fields of Argo CD's JSON log, in its order.
+// logLine has the fields of Argo CD's JSON log, in the same order.
 type logLine struct {
 	AppNamespace string        `json:"app-namespace,omitempty"`
 	Application  string        `json:"application,omitempty"`
@@ -35,7 +35,7 @@ type logLine struct {
 	Time         time.Time     `json:"time"`
 }
 
-// logbook is a ring of lines in the store.
+// logRing is a ring buffer of log lines, kept in the store.
 type logbook struct {
 	lines   store.Records[logLine]
 	written store.Records[int]
@@ -57,7 +57,8 @@ func (c *Controller) logf(app *application, level severity, format string, args 
 	c.log.add(logLine{AppNamespace: app.Namespace, Application: app.Name, Level: level, Message: fmt.Sprintf(format, args...), Time: c.host.Now()})
 }
 
-// logResults logs each row that a pass added or moved on. Rows keep their places from pass to pass.
+// logResults logs each resource result that a sync pass added, or whose status or phase it changed. A result
+// keeps its index from one pass to the next.
 func (c *Controller) logResults(app *application, before, after []api.ResourceResult) {
 	for i, row := range after {
 		line := logLine{

@@ -17,16 +17,17 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
 
-// maxOwnerDepth ends a walk up owner references that go round in a circle.
+// maxOwnerDepth limits a walk up the owner references, which may form a cycle.
 const maxOwnerDepth = 16
 
-// storedProject returns an Application's project, or nil.
+// storedProject returns an Application's AppProject, or nil if that does not exist.
 func (c *Controller) storedProject(app *unstructured.Unstructured) *unstructured.Unstructured {
 	stored, _ := c.home.Get(apiserver.RefIn(api.AppProjectKind, api.Namespace, projectOf(app))).(*unstructured.Unstructured)
 	return stored
 }
 
-// instanceRef finds the Application that tracks its objects by a name.
+// instanceRef returns the Application that an instance name refers to. The instance name is "name", or
+// "namespace_name" for an Application outside Argo CD's namespace.
 func instanceRef(instance string) apiserver.Ref {
 	if namespace, name, elsewhere := strings.Cut(instance, "_"); elsewhere {
 		return apiserver.RefIn(api.ApplicationKind, namespace, name)
@@ -34,7 +35,8 @@ func instanceRef(instance string) apiserver.Ref {
 	return apiserver.RefIn(api.ApplicationKind, api.Namespace, instance)
 }
 
-// Observe turns a change in the cluster at an address into requests for refreshes.
+// Observe schedules the refreshes that a change calls for. server is the URL of the cluster where the change
+// happened.
 func (c *Controller) Observe(server string, change apiserver.Change) {
 	kind := change.Ref.GroupKind()
 	if kind == (schema.GroupKind{Kind: "Event"}) {
@@ -67,7 +69,8 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	}
 }
 
-// manager returns the instance name of the Application that manages an object, which may be nil.
+// managingApp returns the instance name of the Application that manages an object, or "". The object may be
+// nil.
 func (c *Controller) manager(object apiserver.Object) string {
 	if object == nil || len(object.GetOwnerReferences()) > 0 {
 		return ""
@@ -75,7 +78,8 @@ func (c *Controller) manager(object apiserver.Object) string {
 	return tracking.Tracker(c.Settings().Tracking).Owner(object)
 }
 
-// nudge asks for a refresh because of another object. An Application without a project watches none.
+// scheduleRefresh schedules a refresh in response to a change to another object. It does nothing if the
+// Application's project is missing, because such an Application watches no objects.
 func (c *Controller) nudge(app apiserver.Ref, wanted level) {
 	if stored, ok := c.home.Get(app).(*unstructured.Unstructured); ok && c.storedProject(stored) != nil {
 		c.request(app, wanted)
@@ -83,7 +87,8 @@ func (c *Controller) nudge(app apiserver.Ref, wanted level) {
 	}
 }
 
-// uneventful reports whether an update is one that Argo CD drops: of ignored fields only, with health unchanged.
+// ignorableUpdate reports whether Argo CD ignores an update: only ignored fields changed, and the health
+// stayed the same.
 func (c *Controller) uneventful(change apiserver.Change) bool {
 	if !compare.IgnorableUpdate(c.Settings(), change) {
 		return false
@@ -112,14 +117,14 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	case before == nil:
 		c.schedulePoll(ref)
 	case change.Actor == statusManager && !has(after, "operation") && !has(after, "metadata", "deletionTimestamp"):
-		return // its own refresh leaves nothing to do
+		return // the controller's own status update needs no further refresh
 	case automation(after) > automation(before):
 		c.request(ref, levelLatest)
 	}
 	c.host.Wake(taskFor(refreshTask, ref), reaction)
 }
 
-// automation is 0 for an Application that is synced by hand, 1 for one that is automated, and 2 with selfHeal.
+// automationLevel returns 0 for manual sync, 1 for automated sync, and 2 for automated sync with selfHeal.
 func automation(app *unstructured.Unstructured) int {
 	field, _, _ := unstructured.NestedFieldNoCopy(app.Object, "spec", "syncPolicy", "automated")
 	switch automated, _ := field.(map[string]any); {
@@ -131,7 +136,8 @@ func automation(app *unstructured.Unstructured) int {
 	return 1
 }
 
-// observeUnmanaged looks only at what the resource tree would show: which objects there are, and pods' images.
+// observeUnmanaged handles a change to an object that no Application manages directly. Only what the resource
+// tree shows is of interest: which objects exist, and the images of pods.
 func (c *Controller) observeUnmanaged(server string, change apiserver.Change) {
 	pod, isPod := change.Latest().(*corev1.Pod)
 	if change.Old != nil && change.New != nil {
@@ -152,7 +158,8 @@ func ownerRef(owner metav1.OwnerReference, namespace string) apiserver.Ref {
 	return apiserver.RefIn(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), namespace, owner.Name)
 }
 
-// dependentsChanged climbs from an owner to the Application whose tree it is in.
+// dependentsChanged follows the owner references up from an object, and schedules a refresh of the resource
+// tree that the object is in.
 func (c *Controller) dependentsChanged(subject string) {
 	parts := strings.SplitN(subject, "/", 5)
 	ref := apiserver.Ref{Group: parts[0], Kind: parts[1], Namespace: parts[2], Name: parts[3]}
@@ -173,6 +180,7 @@ func (c *Controller) dependentsChanged(subject string) {
 	}
 }
 
+// readerOf returns a reader for the cluster at a server URL, if that cluster is registered and reachable.
 func (c *Controller) readerOf(server string) (apiserver.Reader, bool) {
 	if server == api.InClusterServer {
 		return c.home.Reader, true
@@ -185,7 +193,7 @@ func (c *Controller) readerOf(server string) (apiserver.Reader, bool) {
 	return apiserver.Reader{}, false
 }
 
-// orphansChanged has the Applications that deploy to a namespace count its orphans again.
+// orphansChanged makes the Applications that deploy to a namespace count its orphaned resources again.
 func (c *Controller) orphansChanged(namespace string) {
 	for _, object := range c.home.Indexed(destinationTerm + namespace) {
 		if p := c.storedProject(object.(*unstructured.Unstructured)); p != nil && has(p, "spec", "orphanedResources") {

@@ -14,7 +14,7 @@ import (
 
 const timingOut = "operation is terminating due to timeout"
 
-// operate advances an Application's operation or, if it has none, its deletion.
+// processOperation advances an Application's operation or, if it has none, its deletion.
 func (c *Controller) operate(ref apiserver.Ref) {
 	app := c.load(ref)
 	if app == nil {
@@ -42,17 +42,18 @@ func (c *Controller) operate(ref apiserver.Ref) {
 	}
 }
 
-// overdue reports whether an operation has outlasted the sync timeout, and otherwise asks to be woken when it will have.
+// checkTimeout reports whether an operation has exceeded the sync timeout. If it has not yet, checkTimeout
+// schedules a task for the moment when it will.
 func (c *Controller) overdue(app *application, state *api.OperationState) bool {
 	timeout := c.Settings().Timers.SyncTimeout
 	left := state.StartedAt.Add(timeout).Sub(c.host.Now())
 	if timeout > 0 && left > 0 {
-		c.host.Poll(taskFor(timeoutTask, app.ref), left) // routine, since the operation usually ends first
+		c.host.Poll(taskFor(timeoutTask, app.ref), left) // Poll does not keep the world from settling, and the operation usually ends first
 	}
 	return timeout > 0 && left <= 0
 }
 
-// retry starts an operation over once its backoff has passed.
+// retry starts the next attempt of an operation once its backoff has passed.
 func (c *Controller) retry(app *application, state api.OperationState) {
 	due, err := retryAt(&state, c.Settings().Rigour)
 	if err != nil {
@@ -76,7 +77,8 @@ func (c *Controller) retry(app *application, state api.OperationState) {
 	c.saveState(app, state)
 }
 
-// attempt makes one pass, and draws the consequences.
+// continueAttempt runs one pass of the current sync attempt. If the attempt ends, it records the history or
+// arranges a retry.
 func (c *Controller) attempt(app *application, state api.OperationState) {
 	terminated, timedOut := state.Phase == api.OperationTerminating, state.Message == timingOut
 	if !c.pass(app, &state) {
@@ -105,7 +107,8 @@ func (c *Controller) attempt(app *application, state api.OperationState) {
 	c.saveState(app, state)
 }
 
-// saveState stores an operation's state. A final one ends the operation and asks for a refresh.
+// saveOperationState stores an operation's state. If the phase is final, it also removes the operation,
+// records an Event and schedules a refresh.
 func (c *Controller) saveState(app *application, state api.OperationState) {
 	if state.Phase.Completed() {
 		state.FinishedAt, app.Operation = new(c.stamp()), nil
@@ -136,7 +139,8 @@ func (c *Controller) saveState(app *application, state api.OperationState) {
 	c.host.Wake(taskFor(refreshTask, app.ref), reaction)
 }
 
-// describeFailure words the strict profile's SyncError: Argo CD's own, with the objects that failed and why.
+// describeFailure returns the SyncError message of the strict profile. That is Argo CD's own message,
+// extended with the objects that failed and their errors.
 func describeFailure(state *api.OperationState) string {
 	message := state.Message
 	if state.SyncResult == nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/sync"
 )
 
-// pass compares again at the attempt's pinned revision, and lets the engine run
-// at most one wave. It reports false if it was overtaken and did nothing.
+// syncPass compares the Application again at the revision that the attempt is pinned to, and runs at most one
+// sync wave. It returns false, having applied nothing, if the working copy became stale meanwhile.
 func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	stop := func(phase api.OperationPhase, message string) bool {
 		state.Phase, state.Message = phase, message
@@ -67,8 +67,8 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	return true
 }
 
-// syncConditions are those that can stop a sync. The spec is not checked again:
-// the last refresh's verdict on it holds, so a missing namespace is named twice.
+// syncConditions returns the conditions that can stop a sync. The spec is not validated again: the
+// InvalidSpecErrors of the last refresh are reused, so a missing namespace is reported twice.
 func syncConditions(stored, compared []api.ApplicationCondition) []api.ApplicationCondition {
 	conditions := slices.Clone(compared)
 	for _, condition := range stored {
@@ -98,7 +98,7 @@ func (c *Controller) runEngine(app *application, scope compare.Scope, result *co
 		c.note(app.ref, func(n *notes) { n.NextWave = c.host.Now().Add(scope.Settings.Timers.WaveDelay) })
 	}
 	c.logResults(app, earlier, progress.Results)
-	// A sync may apply the very Application that it belongs to.
+	// The sync may have applied its own Application, so read that again.
 	if current := c.read(app.ref); current != nil {
 		*app = *current
 	}
@@ -118,8 +118,9 @@ func syncRequest(scope compare.Scope, result *compare.Result, state *api.Operati
 	}
 }
 
-// resultSoFar returns a private copy of an attempt's result. A new attempt takes
-// its sources from the operation if that has any, as a rollback does, or else from the spec.
+// currentSyncResult returns a shallow copy of an attempt's result, or the initial result of a new attempt. A
+// new attempt uses the operation's sources if it has any, as a rollback does, and otherwise those of the
+// spec.
 func resultSoFar(spec *api.ApplicationSpec, state *api.OperationState) *api.SyncOperationResult {
 	if state.SyncResult != nil {
 		return new(*state.SyncResult)
@@ -144,6 +145,8 @@ func (c *Controller) whyNoProject(app *application, admission project.Admission)
 	return errors.New(admission.Conditions[0].Message)
 }
 
+// syncWindowBlockReason returns the message for an operation that a sync window blocks, or "" if the
+// operation may run.
 func (c *Controller) windowObjection(app *application, p *project.Project, state *api.OperationState) string {
 	const blocked = "Sync operation blocked by sync window"
 	switch open, err := p.Windows(&app.Application).Permit(c.host.Now(), !state.Operation.InitiatedBy.Automated, state.StartedAt.Time); {
@@ -155,6 +158,7 @@ func (c *Controller) windowObjection(app *application, p *project.Project, state
 	return ""
 }
 
+// permissionCheck returns a function that checks an object against the Application's project.
 func permit(scope compare.Scope) func(apiserver.Ref, bool) error {
 	return func(ref apiserver.Ref, namespaced bool) error {
 		switch p := scope.Project; {
@@ -177,7 +181,7 @@ func formatErrors(conditions []api.ApplicationCondition) string {
 	return strings.Join(lines, ";")
 }
 
-// deletionApproved reports whether a person has approved deletions at or after a time.
+// deletionApproved reports whether the deletion-approved annotation holds a time at or after since.
 func deletionApproved(app *api.Application, since time.Time) bool {
 	approved, err := time.Parse(time.RFC3339, app.Annotations[api.AnnotationDeletionApproved])
 	return err == nil && !approved.Before(since)

@@ -10,11 +10,13 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-// uncached is an age that not even refs listed at this very instant are within.
+// bypassRefCache is a maximum age that no cached refs satisfy, not even refs that were listed at this
+// instant.
 const uncached = -time.Nanosecond
 
-// Validate says why an Application, which need not be stored, would not be
-// accepted. It leaves no trace, and may give up the turn if it is to render.
+// Validate returns the error with which Argo CD's API server would reject an Application, which need not be
+// stored. It does not change the simulation. If render is set, it also renders the sources and may release
+// the world lock.
 func (c *Controller) Validate(candidate *api.Application, render bool) error {
 	if namespace := candidate.Namespace; namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(namespace) {
 		return fmt.Errorf("namespace '%s' is not permitted", namespace)
@@ -46,8 +48,9 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 		api.InvalidSpecError, wanted.Sources[fault.Source].Path, fault.Err)
 }
 
-// Resolve returns what each source's revision, or the one given in its place,
-// stands for right now. It leaves no trace, and may give up the turn. Its error is a [*source.Error].
+// Resolve returns the commit or version that each source's target revision resolves to now. If revisions has
+// an entry for each source, the non-empty entries override the target revisions. Resolve does not change the
+// simulation, but may release the world lock. Its error is a [*source.Error].
 func (c *Controller) Resolve(app *api.Application, revisions []string) ([]string, error) {
 	sources := target{Sources: app.Spec.AllSources(), Revisions: revisions}.pinned()
 	resolved := make([]string, len(sources))

@@ -16,8 +16,10 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
 
-// refresh brings an Application's status up to date if anything calls for that, and reports whether anything did.
-// Operations and deletions have no timer of their own: each refresh, even an idle one, nudges them.
+// refresh updates an Application's status if a refresh is needed, and reports whether one was.
+//
+// Operations and deletions have no recurring timer. Instead, every call schedules their next step, even a
+// call that finds no refresh needed.
 func (c *Controller) refresh(ref apiserver.Ref) bool {
 	app := c.load(ref)
 	if app == nil {
@@ -33,7 +35,8 @@ func (c *Controller) refresh(ref apiserver.Ref) bool {
 	return why.level != levelNone
 }
 
-// flagDangling tells of a missing project or cluster at once. The rest of the status waits for the next refresh.
+// reportMissingReferences sets the conditions for a missing project or cluster immediately. The rest of the
+// status stays as it is until the next refresh.
 func (c *Controller) flagDangling(ref apiserver.Ref) {
 	app := c.load(ref)
 	if app == nil {
@@ -85,7 +88,8 @@ func (c *Controller) refreshAt(app *application, why trigger) {
 	}
 }
 
-// inGrace reports whether a repository's error is to be kept quiet for now, which leaves the status as it was.
+// withinRepoErrorGrace reports whether a repository error is still within its grace period. Such an error is
+// only logged, and the status stays as it was.
 func (c *Controller) inGrace(app *application, err error, why trigger) bool {
 	if err == nil {
 		c.note(app.ref, func(n *notes) { n.RepoFailingSince = time.Time{} })
@@ -105,7 +109,8 @@ func (c *Controller) inGrace(app *application, err error, why trigger) bool {
 	return quiet
 }
 
-// compare fills the status in from a comparison, and acts on it.
+// updateStatus compares the manifests with the cluster, writes the result into the working copy's status, and
+// runs automated sync.
 func (c *Controller) compare(app *application, scope compare.Scope, wanted target, got desired, why trigger) {
 	result, status, now := c.compareWith(scope, got), &app.Status, c.stamp()
 	status.Conditions = replaceConditions(status.Conditions, result.Conditions, now, slices.Concat(specConditions, comparisonConditions)...)
@@ -143,7 +148,7 @@ func comparedTo(spec *api.ApplicationSpec, wanted target) api.ComparedTo {
 	return compared
 }
 
-// types returns the status fields sourceType and sourceTypes.
+// sourceTypes returns the values of status.sourceType and status.sourceTypes.
 func (d desired) types(t target) (single api.SourceType, several []api.SourceType) {
 	if d.render == nil {
 		return "", nil
@@ -157,7 +162,8 @@ func (d desired) types(t target) (single api.SourceType, several []api.SourceTyp
 	return "", several
 }
 
-// publish saves a refresh, with an Event for each thing that it changed, and reports success.
+// saveRefresh saves the result of a refresh and reports whether it succeeded. It records an Event if an
+// automated sync starts, and if the sync status or the health has changed.
 func (c *Controller) publish(app *application) bool {
 	if _, asked := app.Annotations[api.AnnotationRefresh]; asked {
 		app.Annotations = maps.Clone(app.Annotations)
@@ -183,7 +189,8 @@ func (c *Controller) publish(app *application) bool {
 	return true
 }
 
-// summarize sets what the status takes from the resource tree.
+// updateSummary sets the parts of the status that come from the resource tree: the summary and the warning
+// about orphaned resources.
 func (c *Controller) summarize(app *application, scope compare.Scope) {
 	if scope.Unreachable != nil {
 		return
@@ -199,6 +206,7 @@ func (c *Controller) summarize(app *application, scope compare.Scope) {
 	setCondition(&app.Status, api.OrphanedResourceWarning, message, c.stamp())
 }
 
+// noticeUnmodelled issues a notice for each feature that the Application uses and gitopsim does not model.
 func (c *Controller) noticeUnmodelled(app *application, scope compare.Scope, got desired, result *compare.Result) {
 	notices := scope.Project.Unmodelled()
 	if app.Spec.SourceHydrator != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
-// Render renders an Application, which need not be stored or permitted, past
-// every simulated cache and with the same random values each time. It gives up the turn.
+// Render renders an Application, which need not be stored or permitted by its project. It bypasses Argo CD's
+// simulated caches, and uses the same random values every time. It releases the world lock while it works.
 func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, err error) {
 	if c.kinds[api.InClusterServer] == nil {
 		c.kinds[api.InClusterServer] = compare.KindsOf(c.home.Reader)
@@ -24,7 +24,7 @@ func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, e
 	return rendered, err
 }
 
-// latestRevisions needs no turn.
+// latestRevisions resolves the revision of each source. It may be called without the world lock.
 func (c *Controller) latestRevisions(request source.Request) ([]string, error) {
 	revisions := make([]string, len(request.Sources))
 	for i, src := range request.Sources {

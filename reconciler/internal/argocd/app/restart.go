@@ -7,8 +7,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// Restart forgets what a real controller keeps only in memory, and looks at
-// every Application again. An operation carries on from its status.
+// Restart forgets what the real controller keeps only in memory, and schedules a refresh of every
+// Application. A running operation continues from its stored status.
 func (c *Controller) Restart() {
 	for _, object := range c.home.List(api.ApplicationKind, "") {
 		ref := apiserver.RefTo(object)

@@ -15,7 +15,7 @@ import (
 // longestWait keeps a backoff without a maximum from overflowing.
 const longestWait = 100 * 365 * 24 * time.Hour
 
-// backoffWait is min(maxDuration, duration × factor^exponent).
+// backoffWait returns min(maxDuration, duration × factor^exponent).
 func backoffWait(backoff *api.Backoff, exponent int64) (time.Duration, error) {
 	if backoff == nil {
 		backoff = &api.Backoff{}
@@ -36,7 +36,7 @@ func backoffWait(backoff *api.Backoff, exponent int64) (time.Duration, error) {
 		factor = float64(*backoff.Factor)
 	}
 	wait := float64(duration) * math.Pow(factor, float64(exponent))
-	if !(wait > 0) { // also 0 × infinity
+	if !(wait > 0) { // also true for NaN, which 0 × infinity gives
 		return 0, nil
 	}
 	return time.Duration(min(wait, float64(limit))), nil
@@ -61,9 +61,10 @@ func awaitsRetry(state *api.OperationState) bool {
 	return state.Phase == api.OperationRunning && state.FinishedAt != nil
 }
 
-// retryAt is when an operation that awaits a retry makes it. Argo CD raises the
-// count before it works the wait out, so with duration 10s and factor 2 it waits
-// 20, 40 and 80 s, having announced 10, 20 and 40.
+// retryAt returns the time of an operation's next attempt.
+//
+// Argo CD increments the retry count before it computes the wait. So with duration 10s and factor 2, it
+// announces waits of 10, 20 and 40 s, but waits 20, 40 and 80 s.
 func retryAt(state *api.OperationState, rigour settings.Rigour) (time.Time, error) {
 	exponent := state.RetryCount
 	if rigour.RetryFromDuration {
@@ -73,7 +74,8 @@ func retryAt(state *api.OperationState, rigour settings.Rigour) (time.Time, erro
 	return state.FinishedAt.Add(wait), err
 }
 
-// afterFailure turns a failed attempt into a wait for the next, if the strategy allows one.
+// afterFailure returns the state that follows a failed attempt: waiting for a retry if the retry strategy
+// allows one, and otherwise failed.
 func afterFailure(state api.OperationState, terminated bool, now metav1.Time) api.OperationState {
 	retry := state.Operation.Retry
 	if terminated || retry.Limit >= 0 && state.RetryCount >= retry.Limit {

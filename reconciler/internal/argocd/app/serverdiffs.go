@@ -10,11 +10,11 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Argo CD keeps a server-side diff until the object, the revision or the spec
-// changes, or a refresh is asked for. What admission would say by now goes
-// unseen meanwhile, so this cache is simulated state, and is in the store.
+// Argo CD caches a server-side diff until the object, the revision or the spec changes, or a refresh is
+// requested. Until then it does not notice that admission would give a different answer. This cache is
+// therefore simulated behaviour and not a shortcut, and it is kept in the store.
 
-// serverDiff is filed under its object, and then its Application.
+// serverDiff is one cached result. It is stored under the object's key and the Application's name.
 type serverDiff struct {
 	Basis   [sha256.Size]byte `json:"basis"`
 	Differs bool              `json:"differs"`
@@ -24,7 +24,7 @@ func objectKey(server string, ref apiserver.Ref) string {
 	return server + " " + ref.Group + " " + ref.String()
 }
 
-// serverDiffs is that cache as one comparison sees it.
+// serverDiffCache gives one comparison access to the cached results.
 type serverDiffs struct {
 	records         store.Records[serverDiff]
 	server, app     string
@@ -43,7 +43,8 @@ func (d serverDiffs) Keep(ref apiserver.Ref, differs bool) {
 	}
 }
 
-// compareWith compares what a fetch has given with the cluster.
+// compareWith compares the loaded manifests with the cluster, using the cache of server-side diffs if it
+// applies.
 func (c *Controller) compareWith(scope compare.Scope, got desired) *compare.Result {
 	if app := scope.App; got.render != nil && scope.DiffsOnServer() {
 		_, asked := app.Annotations[api.AnnotationRefresh]

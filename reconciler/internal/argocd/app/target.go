@@ -16,18 +16,18 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
 )
 
-// target says which manifests are wanted.
+// renderTarget says which manifests to load.
 type target struct {
 	Sources []api.ApplicationSource
-	// Revisions, where given, stand in for the sources' own.
+	// Revisions has one entry per source, or none. A non-empty entry overrides that source's targetRevision.
 	Revisions []string
-	// Several is set if the sources field is in use, even for one.
+	// MultiSource is set if the Application uses spec.sources, even with a single source.
 	Several bool
-	// Local are manifests that were handed to a sync in place of its sources.
+	// Local has the manifests of a local sync (argocd app sync --local), which replace the sources.
 	Local []string
 }
 
-// specTarget is what the spec asks for.
+// specTarget returns the target that an Application's spec asks for.
 func specTarget(app *api.Application) target {
 	t := target{Sources: app.Spec.AllSources(), Several: app.Spec.HasMultipleSources()}
 	if last := app.Status.OperationState; last != nil && last.Operation.Sync != nil {
@@ -36,7 +36,7 @@ func specTarget(app *api.Application) target {
 	return t
 }
 
-// attemptedSources is what an attempt is pinned to.
+// attemptedTarget returns the target that a sync attempt is pinned to.
 func attemptedSources(result *api.SyncOperationResult) target {
 	if len(result.Sources) > 0 {
 		return target{Sources: result.Sources, Revisions: result.Revisions, Several: true}
@@ -51,7 +51,7 @@ func comparedRevisions(app *api.Application) []string {
 	return []string{app.Status.Sync.Revision}
 }
 
-// pinned returns the sources, each with the revision that is wanted of it.
+// pinnedSources returns the sources with Revisions applied to their targetRevision.
 func (t target) pinned() []api.ApplicationSource {
 	sources := slices.Clone(t.Sources)
 	if len(t.Revisions) == len(sources) {
@@ -64,15 +64,16 @@ func (t target) pinned() []api.ApplicationSource {
 	return sources
 }
 
-// desired is what a target came to.
+// loadResult is the result of loading a target's manifests.
 type desired struct {
 	manifests []*compare.Manifest
 	render    *repocache.Render // nil for local manifests and after an error
-	resolved  []string          // the revisions that it was asked for at
+	resolved  []string          // the resolved revisions that the render was requested at
 	err       error
 }
 
-// revisions returns the fields of those names in a status. Without a render, a single source shows what was asked of it.
+// revisions returns the values for a status's revision and revisions fields. If nothing was rendered, a
+// single source reports its unresolved target revision.
 func (d desired) revisions(t target) (revision string, revisions []string) {
 	switch {
 	case d.render == nil && t.Several:
@@ -85,7 +86,8 @@ func (d desired) revisions(t target) (revision string, revisions []string) {
 	return d.render.Sources[0].Revision, nil
 }
 
-// scope connects an Application, whose project and cluster have been found, to its destination.
+// scope connects to an Application's destination cluster and returns everything that a comparison needs. The
+// admission must have found both the project and the cluster.
 func (c *Controller) scope(app *application, admission project.Admission) compare.Scope {
 	scope := compare.Scope{
 		App: &app.Application, Project: admission.Project, Cluster: admission.Cluster,
@@ -108,7 +110,8 @@ func (c *Controller) scope(app *application, admission project.Admission) compar
 	return scope
 }
 
-// fetch resolves and renders a target. It may give up the turn: see [Controller.overtaken].
+// loadManifests resolves and renders a target. It may release the world lock, so check [Controller.isStale]
+// afterwards.
 func (c *Controller) fetch(app *application, scope compare.Scope, t target, why trigger) desired {
 	if scope.Unreachable != nil {
 		return desired{err: fmt.Errorf("failed to get cluster version for cluster %q: %w", scope.Cluster.Server, scope.Unreachable)}
@@ -159,12 +162,14 @@ func (c *Controller) renderRequest(scope compare.Scope, t target) repocache.Requ
 	return repocache.Request{Request: request, Cluster: scope.Kinds.Digest, MaxAge: scope.Settings.Timers.ManifestCache}
 }
 
-// placementKey is what, besides the render, its manifests depend on.
+// prepareKey holds everything besides the render that prepared manifests depend on.
 type placementKey struct {
 	tracker tracking.Tracker
 	kinds   *compare.Kinds
 }
 
+// prepareManifests calls [compare.Scope.Prepare] for each rendered object. As a shortcut, it reuses the last
+// result while the render and the key are the same.
 func (m *memo) place(scope compare.Scope, render *repocache.Render) desired {
 	key := placementKey{scope.Tracker(), scope.Kinds}
 	if m.render == render && m.placement == key {

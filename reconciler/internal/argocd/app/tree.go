@@ -15,7 +15,7 @@ func refOf(r api.ResourceStatus) apiserver.Ref {
 	return apiserver.Ref{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-// resourceTree grows from the resources of the last comparison.
+// resourceTree builds the trees whose roots are the live objects in status.resources.
 func resourceTree(scope compare.Scope) []tree.Node {
 	var roots []apiserver.Object
 	for _, resource := range scope.App.Status.Resources {
@@ -26,7 +26,7 @@ func resourceTree(scope compare.Scope) []tree.Node {
 	return walker(scope).Grow(roots)
 }
 
-// orphans returns what in the destination namespace belongs to no Application that exists.
+// orphans returns the objects in the destination namespace that belong to no existing Application.
 func (c *Controller) orphans(scope compare.Scope) []tree.Node {
 	managed := map[apiserver.Ref]bool{}
 	for _, resource := range scope.App.Status.Resources {

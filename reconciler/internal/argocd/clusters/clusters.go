@@ -1,5 +1,5 @@
-// Package clusters knows the clusters that Argo CD may deploy to: the one that
-// it runs in, and one for each cluster Secret in its namespace.
+// Package clusters lists the clusters that Argo CD may deploy to: the home cluster, which it runs in, and one
+// for each cluster Secret in its namespace.
 package clusters
 
 import (
@@ -20,25 +20,25 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// annotationUnreachable, set to "true" on a cluster Secret, cuts Argo CD off from that cluster.
+// annotationUnreachable, when set to "true" on a cluster Secret, makes that cluster unreachable for Argo CD.
 const annotationUnreachable = "gitopsim.dev/unreachable"
 
-// Cluster is a registered cluster. Its maps belong to the stored Secret.
+// Cluster is a registered cluster. Its maps are shared with the stored Secret, so do not modify them.
 type Cluster struct {
 	Server, Name string
 	// Project is the project that the cluster is scoped to, if any.
 	Project string
-	// Namespaces, if any, are all that Argo CD may manage there.
+	// Namespaces, if not empty, are the only namespaces that Argo CD may manage in the cluster.
 	Namespaces []string
-	// ClusterResources permits cluster-scoped objects although Namespaces is set.
+	// ClusterResources permits cluster-scoped objects even though Namespaces is set.
 	ClusterResources bool
-	// Secret is the name of the Secret that registers the cluster. It is empty
-	// for the cluster that Argo CD runs in, unless that has a Secret too.
+	// Secret is the name of the Secret that registers the cluster. It is empty for the home cluster, unless that
+	// has a Secret too.
 	Secret              string
 	Labels, Annotations map[string]string
 }
 
-// Reach returns the error that talking to the cluster gives, or nil.
+// ConnectionError returns the error that connecting to the cluster gives, or nil if it is reachable.
 func (c Cluster) Reach() error {
 	if c.Annotations[annotationUnreachable] != "true" {
 		return nil
@@ -50,7 +50,7 @@ func (c Cluster) Reach() error {
 	return fmt.Errorf("failed to get server version: Get %q: dial tcp %s: i/o timeout", c.Server+"/version?timeout=32s", address)
 }
 
-// FromSecret reads a cluster Secret.
+// FromSecret parses a cluster Secret.
 func FromSecret(secret *corev1.Secret) (Cluster, error) {
 	if config := secret.Data["config"]; len(config) > 0 {
 		if err := json.Unmarshal(config, new(struct{})); err != nil {
@@ -73,21 +73,21 @@ func FromSecret(secret *corev1.Secret) (Cluster, error) {
 	return cluster, nil
 }
 
-// IsSecret reports whether an object of the home cluster, which may be nil, is a cluster Secret.
+// IsSecret reports whether an object in the home cluster is a cluster Secret. The object may be nil.
 func IsSecret(object apiserver.Object) bool {
 	secret, ok := object.(*corev1.Secret)
 	return ok && secret.Namespace == api.Namespace && secret.Labels[api.LabelSecretType] == api.SecretTypeCluster
 }
 
-// Registry is the set of clusters at one moment.
+// Registry is the set of registered clusters at one moment.
 type Registry struct {
-	// Clusters are in order of their Secrets' names, and then the home cluster if it has none.
+	// Clusters are sorted by the names of their Secrets. The home cluster comes last if it has no Secret.
 	Clusters []Cluster
 	// HomeDisabled is set when argocd-cm forbids deploying to the home cluster.
 	HomeDisabled bool
 }
 
-// Read returns the clusters that are registered now, leaving out Secrets that cannot be read.
+// Read returns the clusters that are registered now. It skips Secrets that cannot be parsed.
 func Read(home apiserver.Reader, config *settings.Settings) Registry {
 	registry := Registry{HomeDisabled: !config.InClusterEnabled}
 	homeListed := false
@@ -106,7 +106,7 @@ func Read(home apiserver.Reader, config *settings.Settings) Registry {
 	return registry
 }
 
-// Find returns the cluster that a destination means.
+// Find returns the cluster that a destination refers to, by server URL or by name.
 func (r Registry) Find(destination api.ApplicationDestination) (Cluster, error) {
 	switch {
 	case destination.Server != "" && destination.Name != "":
@@ -146,7 +146,7 @@ func (r Registry) byName(name string) (Cluster, error) {
 	case len(servers) > 1:
 		return Cluster{}, fmt.Errorf("there are %d clusters with the same name: %v", len(servers), servers)
 	case name == api.InClusterName && !r.HomeDisabled:
-		// The home cluster answers to this name even when a Secret gives it another.
+		// The name in-cluster refers to the home cluster even when a Secret gives that cluster another name.
 		return r.byServer(api.InClusterServer)
 	}
 	return Cluster{}, fmt.Errorf("there are no clusters with this name: %s", name)

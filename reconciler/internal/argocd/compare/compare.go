@@ -1,5 +1,5 @@
-// Package compare sets an Application's desired objects beside the live ones,
-// and says whether it is in sync and whether it is healthy. It writes nothing.
+// Package compare compares an Application's desired objects with the live ones, and computes its sync status
+// and health. It writes no objects.
 package compare
 
 import (
@@ -19,13 +19,13 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
 )
 
-// Scope is an Application in its surroundings.
+// Scope holds an Application and everything else that a comparison needs.
 type Scope struct {
 	App      *api.Application
 	Project  *project.Project
 	Settings *settings.Settings
 	Cluster  clusters.Cluster
-	// Client reaches the destination, unless Unreachable is set.
+	// Client is a client for the destination cluster. It is usable only if Unreachable is nil.
 	Client      apiserver.Client
 	Unreachable error
 	Kinds       *Kinds
@@ -33,27 +33,28 @@ type Scope struct {
 	Checker health.Checker
 	Now     time.Time
 	Memory  *Memory
-	// ServerDiffs, if set, has the results of earlier dry runs.
+	// ServerDiffs, if set, caches the results of server-side diffs.
 	ServerDiffs ServerDiffs
 }
 
-// Resource is one managed object: desired, live or both.
+// Resource is one managed object. It has a desired state, a live state or both.
 type Resource struct {
 	Ref     apiserver.Ref
 	Version string
-	// Desired is nil for an extra object and for a hook.
+	// Desired is nil for a hook, and for a live object that is not among the manifests.
 	Desired   *Manifest
 	Live      apiserver.Object
 	LiveMarks annotations.Marks
-	// Copy is a live object that carries another's tracking id.
+	// HasCopiedID is set if the live object carries the tracking ID of a different object.
 	Copy    bool
 	Differs bool
-	// Health is nil for a kind that has none, and for what does not count.
+	// Health is nil if the kind has no health check, or if the resource does not count towards the Application's
+	// health.
 	Health *api.HealthStatus
 	Status api.ResourceStatus
 }
 
-// Marks returns the desired object's marks or, if there is none, the live one's.
+// Annotations returns the parsed annotations of the desired object or, if there is none, of the live object.
 func (r *Resource) Marks() annotations.Marks {
 	if r.Desired != nil {
 		return r.Desired.Marks
@@ -61,31 +62,32 @@ func (r *Resource) Marks() annotations.Marks {
 	return r.LiveMarks
 }
 
-// Result is a comparison.
+// Result is the result of a comparison.
 type Result struct {
 	Sync   api.SyncStatusCode
 	Health api.HealthStatusCode
 	// Resources are in the order of status.resources.
 	Resources []Resource
-	// Hooks are the desired ones, of a sync or of a deletion.
+	// Hooks are the manifests of sync hooks and delete hooks.
 	Hooks []*Manifest
-	// Conditions have no times.
+	// Conditions have no lastTransitionTime yet.
 	Conditions []api.ApplicationCondition
 
-	blind bool // one side could not be read
+	blind bool // a step failed, so the sync status is Unknown
 }
 
 func (r *Result) complain(kind api.ConditionType, format string, args ...any) {
 	r.Conditions = append(r.Conditions, api.ApplicationCondition{Type: kind, Message: fmt.Sprintf(format, args...)})
 }
 
-// fail is for a fault that leaves the sync status unknown.
+// fail adds a ComparisonError that makes the sync status Unknown.
 func (r *Result) fail(step string, err error) {
 	r.complain(api.ComparisonError, "Failed to %s: %v", step, err)
 	r.blind = true
 }
 
-// Compare compares manifests with the cluster. unloaded is why there are none, if they could not be had.
+// Compare compares manifests with the cluster. If the manifests could not be loaded, pass the error as
+// loadErr.
 func (s Scope) Compare(manifests []*Manifest, unloaded error) *Result {
 	result := &Result{}
 	if unloaded != nil {
@@ -105,15 +107,17 @@ func (s Scope) Compare(manifests []*Manifest, unloaded error) *Result {
 	return result
 }
 
-// Tracker marks and finds the Application's objects.
+// Tracker returns the tracker for the configured resource tracking method.
 func (s Scope) Tracker() tracking.Tracker { return tracking.Tracker(s.Settings.Tracking) }
 
-// Sees reports whether an object is neither excluded by the settings nor forbidden by the project.
+// Visible reports whether the Application can see an object. It cannot if the settings exclude the object,
+// the project forbids it, or it is outside the namespaces that the cluster is registered for.
 func (s Scope) Sees(ref apiserver.Ref) bool {
 	return !s.Settings.Excluded(ref.GroupKind(), s.Cluster.Server) && s.Project.PermitsObject(s.Cluster, ref) && s.outOfBounds(ref) == nil
 }
 
-// outOfBounds says why a cluster that is registered for only some namespaces keeps an object from Argo CD.
+// checkNamespaceScope returns an error if the cluster is registered for only some namespaces, and the object
+// is outside them.
 func (s Scope) outOfBounds(ref apiserver.Ref) error {
 	switch {
 	case len(s.Cluster.Namespaces) == 0:
@@ -125,13 +129,14 @@ func (s Scope) outOfBounds(ref apiserver.Ref) error {
 	return nil
 }
 
-// Tracked returns the live objects that are marked as the Application's.
+// Tracked returns the visible live objects whose tracking annotation or label names the Application.
 func (s Scope) Tracked() []apiserver.Object {
 	tracked := s.Tracker().Tracked(s.Client.Reader, s.App.InstanceName())
 	return slices.DeleteFunc(tracked, func(object apiserver.Object) bool { return !s.Sees(apiserver.RefTo(object)) })
 }
 
-// sift drops excluded kinds, and all but the last of manifests with one name.
+// dropExcludedAndRepeated drops the manifests of excluded kinds, and keeps only the last of several manifests
+// for one object. It adds a warning for each case.
 func (s Scope) sift(manifests []*Manifest, result *Result) []*Manifest {
 	remaining, total := make(map[apiserver.Ref]int, len(manifests)), make(map[apiserver.Ref]int, len(manifests))
 	for _, m := range manifests {
@@ -160,7 +165,8 @@ func key(ref apiserver.Ref) string {
 	return ref.Group + "/" + ref.Kind + "/" + ref.Namespace + "/" + ref.Name
 }
 
-// liveObjects returns the managed set: what is tracked, and whatever has a desired object's name.
+// liveObjects returns the live objects that the Application manages: those that it tracks, and those that
+// have the kind and name of a manifest.
 func (s Scope) liveObjects(manifests []*Manifest) (map[apiserver.Ref]apiserver.Object, error) {
 	if s.Unreachable != nil {
 		return nil, s.Unreachable
@@ -182,7 +188,8 @@ func (s Scope) liveObjects(manifests []*Manifest) (map[apiserver.Ref]apiserver.O
 	return live, nil
 }
 
-// pair lists the resources, and sets the hooks apart. It empties live.
+// pairResources matches manifests with live objects to fill result.Resources, and puts the hooks in
+// result.Hooks. It removes the matched objects from live.
 func (s Scope) pair(manifests []*Manifest, live map[apiserver.Ref]apiserver.Object, result *Result) {
 	for _, m := range manifests {
 		if m.Marks.IsHook {
@@ -194,7 +201,7 @@ func (s Scope) pair(manifests []*Manifest, live map[apiserver.Ref]apiserver.Obje
 	}
 	for ref, object := range live {
 		extra := Resource{Ref: ref, Live: object, Copy: s.Tracker().IsCopy(object)}
-		// A namespace whose metadata the Application manages is not an extra, even if it is tracked.
+		// A namespace with managedNamespaceMetadata counts as desired, so it is not pruned even if it is tracked.
 		if metadata := NamespaceMetadata(s.App); metadata != nil && ref == NamespaceRef(s.App.Spec.Destination.Namespace) {
 			extra.Desired, extra.Copy = manifestOf(ManagedNamespace(ref.Name, metadata)), false
 		}
@@ -220,7 +227,7 @@ func (s Scope) pair(manifests []*Manifest, live map[apiserver.Ref]apiserver.Obje
 	}
 }
 
-// NamespaceMetadata returns what an Application puts on its destination namespace, or nil.
+// NamespaceMetadata returns an Application's managedNamespaceMetadata, or nil.
 func NamespaceMetadata(app *api.Application) *api.ManagedNamespaceMetadata {
 	if app.Spec.SyncPolicy == nil {
 		return nil

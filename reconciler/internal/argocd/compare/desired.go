@@ -20,20 +20,21 @@ var (
 	CRDKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
-// NamespaceRef names a namespace.
+// NamespaceRef returns the reference to a Namespace.
 func NamespaceRef(name string) apiserver.Ref { return apiserver.RefIn(NamespaceKind, "", name) }
 
-// Manifest is a desired object, ready to apply. It is shared: never change one.
+// Manifest is a desired object that is ready to apply. Manifests are shared, so never modify one.
 type Manifest struct {
 	Ref    apiserver.Ref
 	Object *unstructured.Unstructured
 	Marks  annotations.Marks
-	// File and Line are where it was written, if that is known.
+	// File and Line locate the manifest in its source, if that is known.
 	File string
 	Line int
 }
 
-// Place makes a manifest of a rendered object, which it leaves untouched.
+// Prepare turns a rendered object into a manifest by setting its namespace and its tracking metadata. It does
+// not modify the rendered object.
 func (s Scope) Place(rendered map[string]any) (*Manifest, error) {
 	object := &unstructured.Unstructured{Object: maps.Clone(rendered)}
 	if metadata, ok := rendered["metadata"]; ok {
@@ -45,7 +46,8 @@ func (s Scope) Place(rendered map[string]any) (*Manifest, error) {
 	if !namespaced {
 		object.SetNamespace("")
 	}
-	// A CRD gets no id, so that it is never pruned, unless a stray namespace had to be taken off it.
+	// A CRD gets no tracking ID, so it is never pruned. The exception is a CRD whose manifest wrongly declares a
+	// namespace.
 	if kind != CRDKind || declared != "" {
 		if err := s.Tracker().Stamp(object, s.App.InstanceName(), destination); err != nil {
 			return nil, fmt.Errorf("failed to set app instance tracking info on manifest: %w", err)
@@ -61,7 +63,7 @@ func manifestOf(object *unstructured.Unstructured) *Manifest {
 	return &Manifest{Ref: apiserver.RefTo(object), Object: object, Marks: annotations.Of(object)}
 }
 
-// ManagedNamespace is the destination namespace as CreateNamespace=true applies it.
+// ManagedNamespace returns the Namespace that CreateNamespace=true applies.
 func ManagedNamespace(name string, metadata *api.ManagedNamespaceMetadata) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(NamespaceKind.WithVersion(corev1.SchemeGroupVersion.Version))

@@ -13,21 +13,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/managedfields"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/apiserver/kubectl"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/resourceops"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// Memory spares an Application's comparisons the diffs in which neither side
-// has changed. The zero value is ready for use.
+// DiffCache is a shortcut that skips an object's diff if neither its manifest nor its live state has changed
+// since the Application's last comparison. The zero value is ready for use.
 type Memory struct {
 	rules    diffRules
 	verdicts map[apiserver.Ref]verdict
 }
 
-// diffRules is all, besides the two objects, that a local diff depends on.
+// diffInputs holds everything besides the two objects that a client-side diff depends on.
 type diffRules struct {
 	settings        *settings.Settings
 	kinds           *Kinds
@@ -41,7 +41,7 @@ type verdict struct {
 	differs bool
 }
 
-// recall returns the verdicts that still hold under the given rules.
+// entriesFor returns the cached diffs, or nil if they were computed from other inputs.
 func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
 	old := m.rules
 	m.rules = rules
@@ -51,13 +51,14 @@ func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
 	return m.verdicts
 }
 
-// ServerDiffs keeps whether dry runs found objects to differ. Unlike a [Memory], it may be out of date.
+// ServerDiffs caches whether server-side dry runs found objects to differ. It models Argo CD's own cache so,
+// unlike a [DiffCache], its answers may be out of date.
 type ServerDiffs interface {
 	Recall(ref apiserver.Ref) (differs, known bool)
 	Keep(ref apiserver.Ref, differs bool)
 }
 
-// diffAll finds which of the resources that are both desired and live differ.
+// diffAll sets Differs on each resource that is both desired and live.
 func (s Scope) diffAll(resources []Resource) error {
 	options := s.diffOptions()
 	earlier := s.Memory.recall(diffRules{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply})
@@ -79,7 +80,7 @@ func (s Scope) diffAll(resources []Resource) error {
 				return err
 			}
 		}
-		if options.DryRun == nil { // the server's answer also depends on admission
+		if options.DryRun == nil { // a server-side diff also depends on admission, so it is not cached here
 			verdicts[r.Ref] = verdict{r.Desired, r.Live, r.Differs}
 		}
 	}
@@ -103,12 +104,13 @@ func (s Scope) diffAnew(newDiffer func() (*diff.Differ, error), r *Resource) err
 	return nil
 }
 
-// sameForDiff reports whether two versions of an object differ at most in a status that is ignored.
+// sameForDiff reports whether two versions of an object are known to differ at most in their status, and the
+// diff ignores that status.
 func (s Scope) sameForDiff(a, b apiserver.Object) bool {
 	if a == b {
 		return true
 	}
-	// A pod is bound to its node without a new generation.
+	// Binding a pod to a node changes its spec without incrementing its generation.
 	counted := a.GetGeneration() > 0 && a.GetObjectKind().GroupVersionKind().Kind != "Pod"
 	return s.Settings.Compare.IgnoreStatus == settings.StatusOfAll && counted &&
 		a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && sameMetadata(a, b) && reflect.DeepEqual(owners(a), owners(b))
@@ -119,7 +121,8 @@ func sameMetadata(a, b apiserver.Object) bool {
 		slices.Equal(a.GetFinalizers(), b.GetFinalizers()) && reflect.DeepEqual(a.GetOwnerReferences(), b.GetOwnerReferences())
 }
 
-// owners says who owns which fields, apart from those of the status.
+// managedFieldsWithoutStatus returns an object's managedFields, except the entries for the status
+// subresource.
 func owners(object apiserver.Object) []metav1.ManagedFieldsEntry {
 	return slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" })
 }
@@ -138,20 +141,20 @@ func (s Scope) diffOptions() diff.Options {
 	}
 	if s.DiffsOnServer() {
 		options.DryRun = func(target *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			return kubectl.Preview(s.Client, target)
+			return resourceops.Preview(s.Client, target)
 		}
 	}
 	return options
 }
 
-// DiffsOnServer reports whether diffs are made by dry runs.
+// UsesServerSideDiff reports whether the Application's diffs are computed by server-side dry runs.
 func (s Scope) DiffsOnServer() bool {
 	own := annotations.Of(s.App).CompareOptions
 	return (s.Settings.Compare.ServerSideDiff || own.Has("ServerSideDiff=true")) && !own.Has("ServerSideDiff=false")
 }
 
-// Sides returns a resource's manifest and a private copy of its live object, in
-// the manifest's version if that is served. Either may be nil.
+// DesiredAndLive returns a resource's manifest and a copy of its live object. The copy is in the manifest's
+// API version if that version is served. Either result may be nil.
 func (s Scope) Sides(r *Resource) (desired, live *unstructured.Unstructured, err error) {
 	version := ""
 	if r.Desired != nil {
@@ -174,7 +177,7 @@ func (s Scope) diff(differ *diff.Differ, r *Resource) (diff.Result, error) {
 	return differ.Compare(desired, live)
 }
 
-// Diff returns the whole of one resource's comparison.
+// Diff returns the full diff of one resource, without using any cache.
 func (s Scope) Diff(r *Resource) (diff.Result, error) {
 	differ, err := diff.New(s.diffOptions())
 	if err != nil {
@@ -183,7 +186,8 @@ func (s Scope) Diff(r *Resource) (diff.Result, error) {
 	return s.diff(differ, r)
 }
 
-// RespectIgnored gives each desired object the live values of its ignored fields.
+// RespectIgnored copies the live values of ignored fields into each desired object of a result, for
+// RespectIgnoreDifferences=true.
 func (s Scope) RespectIgnored(result *Result) error {
 	differ, err := diff.New(s.diffOptions())
 	if err != nil {
@@ -206,7 +210,8 @@ func (s Scope) RespectIgnored(result *Result) error {
 	return nil
 }
 
-// IgnorableUpdate reports whether a change is an update of nothing but fields whose updates the settings ignore.
+// IgnorableUpdate reports whether a change is an update that touches only fields which ignoreResourceUpdates
+// covers.
 func IgnorableUpdate(s *settings.Settings, change apiserver.Change) bool {
 	if change.Old == nil || change.New == nil || !s.Compare.IgnoreUpdates {
 		return false

@@ -9,16 +9,16 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// Kinds is what a cluster serves. Make a new one after any change to a CRD:
-// its address tells what was worked out from the old schemas that they have gone.
+// ServedKinds lists the API versions and kinds that a cluster serves. Make a new one after any change to a
+// CRD: caches compare the pointer to detect that the schemas may have changed.
 type Kinds struct {
-	// APIVersions are as Helm's .Capabilities has them: "apps/v1" and "apps/v1/Deployment".
+	// APIVersions has the format of Helm's .Capabilities.APIVersions: "apps/v1" and "apps/v1/Deployment".
 	APIVersions []string
-	// Digest is the same for the same APIVersions.
+	// Hash is a hash of APIVersions.
 	Digest string
 }
 
-// KindsOf lists what a cluster serves now.
+// ListServedKinds returns the kinds that a cluster serves now.
 func KindsOf(cluster apiserver.Reader) *Kinds {
 	var versions []string
 	for _, resource := range cluster.Resources() {

@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
 )
 
-// judgeSync gives each resource its row of status.resources, and the Application its sync status.
+// setSyncStatus computes each resource's entry in status.resources, and the Application's sync status.
 func (s Scope) judgeSync(result *Result) {
 	result.Sync = api.Synced
 	for i := range result.Resources {
@@ -38,7 +38,7 @@ func (s Scope) judgeSync(result *Result) {
 	}
 }
 
-// namespaced is false for a kind that is not served.
+// namespaced reports whether a resource's kind is namespaced. It returns false for a kind that is not served.
 func (s Scope) namespaced(r *Resource) bool {
 	if r.Live != nil {
 		return r.Ref.Namespace != ""
@@ -73,7 +73,7 @@ func (s Scope) row(r *Resource, hooks []*Manifest) api.ResourceStatus {
 	return row
 }
 
-// NeedsConfirmation reports whether an object with these marks is deleted only once a person approves.
+// NeedsConfirmation reports whether a user must approve the deletion of an object with these annotations.
 func (s Scope) NeedsConfirmation(m annotations.Marks) bool {
 	fallback := annotations.Options(s.App.Spec.SyncPolicy.Options())
 	return m.SyncOptions.Value("Delete", fallback) == "confirm" || m.SyncOptions.Value("Prune", fallback) == "confirm"
@@ -85,7 +85,8 @@ func NamespaceMetadataChanged(app *api.Application) bool {
 	return wanted != nil && last != nil && last.SyncResult != nil && !equality.Semantic.DeepEqual(wanted, last.SyncResult.ManagedNamespaceMetadata)
 }
 
-// judgeHealth gives each resource its health, and the Application the worst that counts.
+// setHealth computes each resource's health and the Application's, which is the worst among the resources
+// that count.
 func (s Scope) judgeHealth(result *Result) {
 	subjects := make([]health.Resource, len(result.Resources))
 	for i := range result.Resources {
@@ -104,7 +105,7 @@ func (s Scope) judgeHealth(result *Result) {
 	}
 }
 
-// Health judges one live object. Its status is empty for a kind that has no health.
+// Health returns the health of one live object. The status is empty if the kind has no health check.
 func (s Scope) Health(object apiserver.Object) (api.HealthStatus, error) {
 	verdict, err := s.Checker.Assess(object, s.Now)
 	return ptr.Deref(verdict, api.HealthStatus{}), err

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Change is one field that a sync would alter. A side that lacks the field has nil.
+// Change is one field that a sync would change. Live or Predicted is nil if that side lacks the field.
 type Change struct {
-	// Path is a JSON pointer, as ignoreDifferences takes it.
+	// Path is a JSON pointer, in the format of ignoreDifferences.
 	Path            string
 	Live, Predicted any
 }
@@ -53,7 +53,7 @@ func changesAt(path string, live, predicted any) []Change {
 			}
 		}
 	}
-	if changes == nil { // a scalar, a change of type, or null against absent
+	if changes == nil { // a scalar or a type changed, or one side is null and the other absent
 		return []Change{{Path: path, Live: live, Predicted: predicted}}
 	}
 	return changes

@@ -22,8 +22,8 @@ import (
 	storagev1 "k8s.io/kubernetes/pkg/apis/storage/v1"
 )
 
-// defaulter knows the defaults that Argo CD has compiled in: those of
-// Kubernetes' types, but not what registries, admission or CRDs add.
+// defaulter applies the defaults that are compiled into Argo CD. Those are the defaults of Kubernetes' API
+// types, without what the API server's registries, admission or CRDs add.
 var defaulter = sync.OnceValue(func() *runtime.Scheme {
 	s := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
@@ -35,7 +35,7 @@ var defaulter = sync.OnceValue(func() *runtime.Scheme {
 	return s
 })
 
-// defaultBoth fills in a live object's and a prediction's defaults, unless they already agree.
+// defaultBoth applies defaults to the live and the predicted object, unless they are already equal.
 func defaultBoth(current, predicted object) (object, object, error) {
 	if equal(current, predicted) {
 		return current, predicted, nil
@@ -48,8 +48,8 @@ func defaultBoth(current, predicted object) (object, object, error) {
 	return current, predicted, err
 }
 
-// withDefaults adds defaults as a patch, so that unknown fields survive. It
-// leaves alone an object that is not built in, or does not fit its type.
+// withDefaults applies defaults as a patch, so that unknown fields are kept. It returns the object unchanged
+// if its kind is not built in, or if it cannot be decoded into its Go type.
 func withDefaults(o object) (object, error) {
 	typed, err := scheme.Scheme.New(kindOf(o))
 	if err != nil || recode(o, typed) != nil {

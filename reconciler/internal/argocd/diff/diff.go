@@ -1,9 +1,9 @@
-// Package diff decides whether a live object differs from its manifest, by
-// predicting what applying the manifest would make of it. It makes Argo CD's
-// mistakes too, since those false drifts are what users come to find.
+// Package diff decides whether a live object differs from its manifest, by predicting the result of applying
+// the manifest. It reproduces Argo CD's mistakes too, because users want to find the false drift that those
+// cause.
 //
-// Nothing here changes an object that it is given, and results may share parts
-// with their inputs: copy one before changing it.
+// No function here modifies its arguments. Results may share maps and slices with the arguments, so copy a
+// result before modifying it.
 package diff
 
 import (
@@ -27,13 +27,15 @@ type Options struct {
 	Settings *settings.Settings
 	// Ignore is the Application's ignoreDifferences.
 	Ignore []api.ResourceIgnoreDifferences
-	// ServerSideApply is the Application's sync option. An object's own annotation is read here.
+	// ServerSideApply is the Application's sync option. The Differ itself reads the same option from each
+	// object's annotation.
 	ServerSideApply bool
-	// Types gives a kind's schema of field ownership, as apiserver.Reader.Types does.
+	// Types returns the structured-merge schema of a kind, as apiserver.Reader.Types does.
 	Types func(schema.GroupVersionKind) (managedfields.TypeConverter, error)
-	// DryRun, if set, chooses the server-side diff. It is kubectl.Preview as argocd-controller.
+	// DryRun, if set, selects the server-side diff. It must do a server-side apply as argocd-controller, as a dry
+	// run.
 	DryRun func(target *unstructured.Unstructured) (*unstructured.Unstructured, error)
-	// IncludeMutationWebhook makes a server-side diff count what admission changes.
+	// IncludeMutationWebhook makes a server-side diff include the changes of mutating admission.
 	IncludeMutationWebhook bool
 }
 
@@ -43,7 +45,7 @@ type Differ struct {
 	rules   []rule
 }
 
-// New fails if an ignored jq path does not compile.
+// New returns a Differ. It fails if one of the jqPathExpressions does not compile.
 func New(options Options) (*Differ, error) {
 	rules, err := compileRules(options.Ignore, options.Settings)
 	if err != nil {
@@ -52,17 +54,17 @@ func New(options Options) (*Differ, error) {
 	return &Differ{options: options, rules: rules}, nil
 }
 
-// Result is one comparison. Neither object has the ignored fields, and a
-// Secret's are not masked: see [MaskSecret].
+// Result is the diff of one object. The ignored fields are removed from both sides. A Secret's values are not
+// masked: see [MaskSecret].
 type Result struct {
-	// Modified is true for an absent object, and false for one that has no manifest.
+	// Modified is true if the live object is missing, and false if the manifest is missing.
 	Modified bool
-	// Live is nil for an absent object, Predicted for one that has no manifest.
+	// Live is nil if the live object is missing, and Predicted is nil if the manifest is missing.
 	Live, Predicted *unstructured.Unstructured
 }
 
-// Compare compares a manifest with the live object, as the API serves it in the
-// manifest's version. Either may be nil.
+// Compare compares a manifest with the live object, which must be in the manifest's API version. Either may
+// be nil.
 func (d *Differ) Compare(target, live *unstructured.Unstructured) (Result, error) {
 	switch {
 	case target == nil && live == nil:
@@ -79,7 +81,8 @@ func (d *Differ) Compare(target, live *unstructured.Unstructured) (Result, error
 	return Result{Modified: !equal(current, predicted), Live: wrap(current), Predicted: wrap(predicted)}, nil
 }
 
-// predict chooses the mode, and returns the live object in the form that the prediction has.
+// predict chooses the server-side, structured-merge or three-way diff. It returns the live object and the
+// predicted result of an apply, normalized in the same way.
 func (d *Differ) predict(target, live *unstructured.Unstructured) (current, predicted object, err error) {
 	desired, current := d.reconcileOwnership(target.Object, live.Object)
 	desired = canonical(desired)

@@ -28,7 +28,7 @@ func parse[T any](t testing.TB, text string) (value T) {
 	return value
 }
 
-// A shape makes a manifest around the fields that a test is about.
+// A template builds a manifest around the fields that a test is about.
 type shape func(fields string) string
 
 func shapeOf(apiVersion, kind, body string) shape {
@@ -56,11 +56,12 @@ var (
 
 const inContainer = "/spec/template/spec/containers/0"
 
-// comparison is a manifest, the object as the server holds it less its defaults, and how they came about.
+// comparison is a test case: the fields in git, the fields in the cluster before defaults are applied, and
+// the options of the diff.
 type comparison struct {
 	shape        shape
 	git, cluster string
-	applied      string // the last-applied fields: git's if empty, and no annotation if "none"
+	applied      string // the last-applied fields; "" means the same as git, and "none" means no annotation
 	owners       map[string]string
 	ignore       string
 	config       map[string]string

@@ -16,7 +16,8 @@ import (
 
 var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
-// scope names objects. In a rule, the kind holds globs and an empty name or namespace matches all.
+// selector identifies one object or, in a rule, a set of objects. In a rule, the group and kind are globs,
+// and an empty name or namespace matches any.
 type scope struct {
 	kind            schema.GroupKind
 	namespace, name string
@@ -35,7 +36,7 @@ func (s scope) covers(id scope) bool {
 		(s.name == "" || s.name == id.name) && (s.namespace == "" || s.namespace == id.namespace)
 }
 
-// rule removes fields from the objects in its scope.
+// ignoreRule removes fields from the objects that its selector matches.
 type rule struct {
 	scope
 	pointers []string
@@ -83,7 +84,8 @@ func (d *Differ) dropIgnored(o object) object {
 	return respellKnownTypes(applyRules(d.rules, o), d.options.Settings)
 }
 
-// applyRules skips, as Argo CD does, a path that is absent and a query that fails.
+// applyRules removes the fields that the rules name. Like Argo CD, it skips a path that is absent and a jq
+// query that fails.
 func applyRules(rules []rule, o object) object {
 	id := identify(o)
 	for _, r := range rules {
@@ -102,8 +104,8 @@ func applyRules(rules []rule, o object) object {
 	return o
 }
 
-// pointerPath splits a JSON pointer. Whatever precedes the first slash is lost,
-// so "spec/replicas" means "/replicas", as it does to Argo CD.
+// pointerPath splits a JSON pointer. As in Argo CD, the text before the first slash is dropped, so
+// "spec/replicas" means "/replicas".
 func pointerPath(pointer string) []string {
 	path := strings.Split(pointer, "/")[1:]
 	for i, step := range path {
@@ -112,7 +114,7 @@ func pointerPath(pointer string) []string {
 	return path
 }
 
-// deletions caches compiled queries by their text.
+// compiledQueries caches compiled jq queries by their expression.
 var deletions sync.Map
 
 func compileDeletion(expression string) (*gojq.Code, error) {
@@ -132,7 +134,7 @@ func compileDeletion(expression string) (*gojq.Code, error) {
 }
 
 func runQuery(query *gojq.Code, o object) (object, error) {
-	// gojq takes only the types that encoding/json makes.
+	// gojq accepts only the types that encoding/json produces.
 	data, err := json.Marshal(o)
 	if err != nil {
 		return nil, err

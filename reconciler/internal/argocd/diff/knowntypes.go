@@ -10,7 +10,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// respellKnownTypes gives the typed parts of a custom resource their canonical spelling.
+// normalizeKnownTypes applies knownTypeFields: it rewrites the listed fields of a custom resource in their
+// canonical form.
 func respellKnownTypes(o object, s *settings.Settings) object {
 	kind := kindOf(o).GroupKind()
 	var fields []settings.KnownTypeField
@@ -30,7 +31,8 @@ func respellKnownTypes(o object, s *settings.Settings) object {
 	return o
 }
 
-// respell passes the value at a path through a type. A list on the way stands for each of its items.
+// normalizeAsType decodes the value at a path into a Go type and encodes it again. If the path crosses a
+// list, every item of the list is normalized.
 func respell(value any, path []string, t reflect.Type) any {
 	if items, ok := value.([]any); ok {
 		items = slices.Clone(items)

@@ -14,9 +14,9 @@ import (
 	"k8s.io/kubernetes/pkg/api/v1/endpoints"
 )
 
-// canonical respells a built-in manifest as the server would: 0.5 CPUs become
-// 500m, and empty optional fields go. One unknown or mistyped field leaves the
-// whole manifest as it is written, and so brings other false drifts with it.
+// canonicalize rewrites a manifest of a built-in kind as the API server would: a CPU quantity of 0.5 becomes
+// 500m, and empty optional fields are dropped. If any field is unknown or has the wrong type, the whole
+// manifest stays as written, which can cause false drift in other fields.
 func canonical(manifest object) object {
 	typed, err := scheme.Scheme.New(kindOf(manifest))
 	if err != nil {
@@ -26,8 +26,8 @@ func canonical(manifest object) object {
 	if err != nil {
 		return manifest
 	}
-	// Unlike the server's, this decoder overlooks case, so "imagepullpolicy" is
-	// no unknown field: it is lost on both sides, and never shows as drift.
+	// Unlike the API server's decoder, this one is case-insensitive. So "imagepullpolicy" is not an unknown
+	// field: it is dropped from both sides, and never shows as drift.
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(typed) != nil {
@@ -40,10 +40,10 @@ func canonical(manifest object) object {
 	return project(respelt, manifest)
 }
 
-// normalize removes whatever must not count as a difference.
+// normalize removes everything that must not count as a difference.
 func (d *Differ) normalize(o object) object { return d.dropIgnored(d.tidy(o)) }
 
-// tidy evens out what the server itself rewrites.
+// normalizeBuiltIn normalizes the fields that the API server itself sets or rewrites.
 func (d *Differ) tidy(o object) object {
 	o = without(o, "metadata", "creationTimestamp")
 	switch kindOf(o).GroupKind() {
@@ -61,7 +61,7 @@ func (d *Differ) tidy(o object) object {
 	return o
 }
 
-// foldStringData moves a Secret's stringData into its data, and respells that.
+// foldStringData merges a Secret's stringData into its data, and re-encodes the values in canonical base64.
 func foldStringData(secret object) object {
 	old, _ := secret["data"].(object)
 	plain, hasPlain := secret["stringData"].(object)

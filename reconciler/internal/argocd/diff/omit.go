@@ -1,7 +1,7 @@
 package diff
 
-// Omit returns an object without the fields that JSON pointers and jq paths
-// name, as ignoreDifferences would leave it. The original is not changed.
+// Omit returns an object without the fields that the JSON pointers and jq expressions select, as
+// ignoreDifferences would. It does not modify the original.
 func Omit(o map[string]any, pointers, expressions []string) (map[string]any, error) {
 	r, err := newRule(identify(o), pointers, expressions)
 	if err != nil {

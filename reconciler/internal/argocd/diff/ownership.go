@@ -11,8 +11,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// reconcileOwnership removes the differences that need both sides to be
-// judged: a change of tracking method, and fields of ignored managers.
+// normalizePair removes the differences that can be recognized only by looking at both objects: a change of
+// tracking method, and fields that belong to ignored field managers.
 func (d *Differ) reconcileOwnership(desired, live object) (object, object) {
 	live = forgiveLabelTracking(desired, live, d.options.Settings.Tracking)
 	if managers := d.ignoredManagers(desired); len(managers) > 0 {
@@ -21,7 +21,8 @@ func (d *Differ) reconcileOwnership(desired, live object) (object, object) {
 	return desired, live
 }
 
-// forgiveLabelTracking keeps an object that was marked by label in sync once annotations are used.
+// normalizeLabelTracking keeps an object that was tracked by label in sync after the tracking method changes
+// to annotations.
 func forgiveLabelTracking(desired, live object, tracking settings.Tracking) object {
 	label := []string{"metadata", "labels", tracking.LabelKey}
 	unlabelled := func(o object) bool {
@@ -50,7 +51,8 @@ func (d *Differ) ignoredManagers(o object) []string {
 			managers = append(managers, entry.ManagedFieldsManagers...)
 		}
 	}
-	// Here Argo CD takes no wildcards, and finds a core kind only as "/Kind" (the key _Kind).
+	// For managedFieldsManagers, Argo CD supports no wildcards, and matches a core kind only as "/Kind" (the key
+	// _Kind).
 	for _, c := range d.options.Settings.Customizations {
 		if names := c.IgnoreDifferences.ManagedFieldsManagers; len(names) > 0 && (c.Key == settings.AllKinds || c.Key == id.kind.Group+"/"+id.kind.Kind) {
 			managers = append(managers, names...)
@@ -59,8 +61,8 @@ func (d *Differ) ignoredManagers(o object) []string {
 	return managers
 }
 
-// dropManagedDifferences removes from both sides the fields that have different
-// values and belong to the managers. Objects that do not fit their schema stay whole.
+// dropManagedDifferences removes from both sides the fields that differ and belong to one of the managers.
+// Objects that do not fit their schema are returned unchanged.
 func (d *Differ) dropManagedDifferences(desired, live object, managers []string) (object, object) {
 	theirs, err := fieldsOwnedBy(live, func(manager string) bool { return slices.Contains(managers, manager) })
 	if err != nil || theirs.Empty() {
@@ -81,7 +83,7 @@ func (d *Differ) dropManagedDifferences(desired, live object, managers []string)
 	return untyped(typedDesired.RemoveItems(ignored)), untyped(typedLive.RemoveItems(ignored))
 }
 
-// compareTyped reads two objects by their schema, and finds the fields in which they differ.
+// compareTyped parses two objects with their schema, and finds the fields in which they differ.
 func compareTyped(types managedfields.TypeConverter, from, to object) (before, after *typed.TypedValue, changes *typed.Comparison, err error) {
 	if before, err = types.ObjectToTyped(wrap(from)); err == nil {
 		after, err = types.ObjectToTyped(wrap(to))

@@ -7,9 +7,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// RespectIgnored returns what RespectIgnoreDifferences=true applies: the
-// manifest with its ignored fields, except status, as they are live. The
-// manifest of an absent object comes back as it is.
+// RespectIgnored returns what RespectIgnoreDifferences=true applies: the manifest with the live values of its
+// ignored fields, except for status. If there is no live object, it returns the manifest unchanged.
 func (d *Differ) RespectIgnored(target, live *unstructured.Unstructured) (_ *unstructured.Unstructured, err error) {
 	if target == nil || live == nil {
 		return target, nil
@@ -24,7 +23,8 @@ func (d *Differ) RespectIgnored(target, live *unstructured.Unstructured) (_ *uns
 	return wrap(grafted), err
 }
 
-// side is an object, and what a comparison sees of it.
+// side is one side of a diff: the full object, and the part of it that is compared once ignored fields are
+// removed.
 type side struct{ whole, seen object }
 
 func (s side) at(key string) side {
@@ -33,14 +33,15 @@ func (s side) at(key string) side {
 	return side{whole, seen}
 }
 
-// hides says whether a field is ignored altogether.
+// ignores reports whether a whole field is ignored.
 func (s side) hides(key string) bool {
 	_, present := s.whole[key]
 	_, seen := s.seen[key]
 	return present && !seen
 }
 
-// graft returns what is seen of git, with what is hidden of the live object. The layout is nil for a custom resource.
+// mergeIgnored returns the compared fields of the desired object merged with the ignored fields of the live
+// object. patchMeta is nil for a custom resource.
 func graft(git, live side, layout strategicpatch.LookupPatchMeta) (result object, err error) {
 	result = object{}
 	for key, value := range live.whole {
@@ -56,7 +57,7 @@ func graft(git, live side, layout strategicpatch.LookupPatchMeta) (result object
 		case !held || equal(seen, git.whole[key]) || equal(live.seen[key], live.whole[key]):
 			result[key] = seen
 		case layout == nil:
-			// Nothing says which items of a custom resource's lists belong together.
+			// A custom resource's lists have no merge key to match their items by, so take the whole live list.
 			result[key] = live.whole[key]
 		default:
 			result[key], err = graftList(key, git, live, layout)
@@ -68,11 +69,12 @@ func graft(git, live side, layout strategicpatch.LookupPatchMeta) (result object
 	return result, nil
 }
 
-// graftList pairs a list's items by their merge key. A list without one is taken from the live object.
+// mergeIgnoredList is mergeIgnored for a list, whose items it matches by their merge key. A list without a
+// merge key is taken from the live object.
 func graftList(key string, git, live side, layout strategicpatch.LookupPatchMeta) (any, error) {
 	only := func(o object) object {
 		if value, ok := o[key]; ok {
-			return object{key: runtime.DeepCopyJSONValue(value)} // the library edits what it is given
+			return object{key: runtime.DeepCopyJSONValue(value)} // strategicpatch modifies its arguments
 		}
 		return object{}
 	}
@@ -84,7 +86,7 @@ func graftList(key string, git, live side, layout strategicpatch.LookupPatchMeta
 	return merged[key], err
 }
 
-// within returns the layout of a field, or nil if it has none.
+// fieldPatchMeta returns the patch metadata of a field, or nil if it has none.
 func within(layout strategicpatch.LookupPatchMeta, key string) strategicpatch.LookupPatchMeta {
 	if layout == nil {
 		return nil

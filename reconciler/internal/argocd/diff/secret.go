@@ -10,10 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// MaskSecret makes two versions of a Secret fit to show. Its data, the named
-// annotations and their copies in the last-applied annotation become runs of
-// plus signs, whose lengths differ where the values do. Either version may be
-// nil, and other kinds come back as they are.
+// MaskSecret hides the values in two versions of a Secret, so that they can be displayed. The data, the named
+// annotations and their copies in the last-applied annotation become strings of plus signs, whose lengths
+// differ where the values differ. Either version may be nil. Objects of other kinds are returned unchanged.
 func MaskSecret(target, live *unstructured.Unstructured, annotations []string) (maskedTarget, maskedLive *unstructured.Unstructured) {
 	m := masker{annotations: annotations, seen: map[string][]any{}}
 	versions := []*unstructured.Unstructured{target, live}
@@ -42,7 +41,7 @@ func MaskSecret(target, live *unstructured.Unstructured, annotations []string) (
 	return versions[0], versions[1]
 }
 
-// Masked returns the result as it may be shown.
+// Masked returns the result with [MaskSecret] applied to both sides.
 func (r Result) Masked(annotations []string) Result {
 	r.Predicted, r.Live = MaskSecret(r.Predicted, r.Live, annotations)
 	return r
@@ -50,7 +49,7 @@ func (r Result) Masked(annotations []string) Result {
 
 type masker struct {
 	annotations []string
-	seen        map[string][]any // each field's distinct values, in the order met
+	seen        map[string][]any // each field's distinct values, in order of appearance
 }
 
 func (m masker) mask(secret object) object {
@@ -74,7 +73,7 @@ func (m masker) mask(secret object) object {
 	if !wellFormed {
 		hide("data")
 	}
-	hide("stringData") // it is left only if it is not a map
+	hide("stringData") // foldStringData leaves this field only if it is not a map
 	for _, key := range m.annotations {
 		hide("metadata", "annotations", key)
 	}

@@ -7,8 +7,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
-// serverSide asks the server what an apply would do. Ignored fields are sent
-// too, since the manifest may be invalid without them, and dropped afterwards.
+// serverSide predicts an apply by a dry run on the API server. Ignored fields are sent too, because the
+// manifest may be invalid without them, and are removed afterwards.
 func (d *Differ) serverSide(desired, live object) (current, predicted object, err error) {
 	desired, live = d.tidy(desired), d.tidy(live)
 	manifest := wrap(desired)
@@ -36,8 +36,8 @@ func withoutBookkeeping(o object, fields ...string) object {
 	return o
 }
 
-// undoMutations takes back what a dry run adds or changes in fields that Argo CD
-// would not own, since admission did that and not the manifest.
+// removeWebhookMutations reverts what a dry run added or changed in fields that Argo CD would not own. Those
+// changes come from admission, not from the manifest.
 func (d *Differ) undoMutations(predicted, live object) (object, error) {
 	ours, err := fieldsOwnedBy(predicted, func(manager string) bool { return manager == applyManager })
 	if err != nil {
@@ -64,7 +64,7 @@ func (d *Differ) undoMutations(predicted, live object) (object, error) {
 	return untyped(undone), nil
 }
 
-// foreign keeps the paths that are not ours, and not on the way to a field of ours.
+// notOwned returns the paths that are neither in owned nor a prefix of a path in owned.
 func foreign(paths, ours *fieldpath.Set) *fieldpath.Set {
 	needed := fieldpath.NewSet()
 	for path := range ours.All() {
@@ -73,7 +73,7 @@ func foreign(paths, ours *fieldpath.Set) *fieldpath.Set {
 			if step.Key == nil {
 				continue
 			}
-			// An item keeps its identity, even where that was defaulted, as a port's protocol is.
+			// Keep the key fields of a list item even if they were defaulted, like a port's protocol.
 			for _, key := range *step.Key {
 				needed.Insert(append(path[:depth+1].Copy(), fieldpath.FieldNameElement(key.Name)))
 			}

@@ -58,7 +58,8 @@ func untyped(value *typed.TypedValue) object {
 	return o
 }
 
-// ownersOf reads managedFields. Only Argo CD's own applied entry needs a name that can be found again.
+// decodeManagedFields parses an object's managedFields. Argo CD's own Apply entry is keyed by its manager's
+// name, so that the merge finds it. The other entries are keyed by their index.
 func ownersOf(live object, version fieldpath.APIVersion) (fieldpath.ManagedFields, error) {
 	owners := fieldpath.ManagedFields{}
 	for i, entry := range wrap(live).GetManagedFields() {
@@ -84,7 +85,7 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 	return fields, fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
 }
 
-// fieldsOwnedBy joins the fields of every entry whose manager is chosen.
+// fieldsOwnedBy returns the union of the fields whose manager matches.
 func fieldsOwnedBy(live object, chosen func(manager string) bool) (*fieldpath.Set, error) {
 	owned := fieldpath.NewSet()
 	for _, entry := range wrap(live).GetManagedFields() {
@@ -100,7 +101,8 @@ func fieldsOwnedBy(live object, chosen func(manager string) bool) (*fieldpath.Se
 	return owned, nil
 }
 
-// oneVersion converts nothing, because every owner's fields are read as being of the manifest's version.
+// noopConverter converts nothing, because every manager's fields are treated as being in the manifest's API
+// version.
 type oneVersion struct{}
 
 func (oneVersion) Convert(value *typed.TypedValue, _ fieldpath.APIVersion) (*typed.TypedValue, error) {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// threeWay predicts a client-side apply. With the manifest for original, it is the two-way diff.
+// threeWay predicts a client-side apply. Passing the manifest as original gives a two-way diff.
 func threeWay(original, desired, live object) (current, predicted object, err error) {
 	original, desired = withoutPlacement(original), withoutPlacement(desired)
 	if typed, unknown := scheme.Scheme.New(kindOf(original)); unknown == nil {
@@ -24,7 +24,8 @@ func threeWay(original, desired, live object) (current, predicted object, err er
 	return live, predicted, err
 }
 
-// withoutPlacement drops the namespace, and annotations that are only an empty shell.
+// withoutNamespaceOrEmptyAnnotations drops metadata.namespace, and drops metadata.annotations if it is null
+// or empty.
 func withoutPlacement(manifest object) object {
 	manifest = without(manifest, "metadata", "namespace")
 	annotations := lookup(manifest, "metadata", "annotations")
@@ -41,7 +42,8 @@ func strategicMerge(original, desired, live object, typed runtime.Object) (curre
 		return nil, nil, err
 	}
 	seen := live
-	// Claim templates are replaced whole, and the server adds to them what no default explains.
+	// A patch replaces volumeClaimTemplates whole, and the API server adds fields to them that are not defaults.
+	// So compare only the fields that were last applied.
 	if claims, ok := lookup(live, "spec", "volumeClaimTemplates").([]any); ok {
 		seen = with(live, project(claims, lookup(original, "spec", "volumeClaimTemplates")), "spec", "volumeClaimTemplates")
 	}
@@ -67,16 +69,16 @@ func strategicMerge(original, desired, live object, typed runtime.Object) (curre
 	return defaultBoth(live, predicted)
 }
 
-// survivePatch is deferred around strategicpatch, which panics on some malformed
-// manifests, such as one with a map where a list item's name belongs.
+// recoverPatchPanic turns a panic into an error. Defer it around calls to strategicpatch, which panics on
+// some malformed manifests, such as one with a map in place of a list item's name.
 func survivePatch(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the manifest does not fit its kind: %v", cause)
 	}
 }
 
-// jsonMerge looks only at the live fields that were last applied, so what the
-// server adds inside a list is no drift until the list changes for another reason.
+// jsonMerge predicts an apply of a custom resource. It compares only the live fields that were last applied,
+// so a field that the API server adds inside a list is not drift until the list changes for another reason.
 func jsonMerge(original, desired, live object) (object, error) {
 	seen := project(live, original)
 	if equal(original, desired) && equal(seen, desired) {
@@ -107,8 +109,8 @@ func marshalAll(objects ...object) ([][]byte, error) {
 	return texts, errors.Join(errs...)
 }
 
-// needsNoPatch proves cheaply, for nearly every object that is in sync, that a
-// strategic three-way patch would change nothing. False only means "work it out".
+// needsNoPatch is the fast path of the three-way diff. For nearly every object that is in sync, it proves
+// cheaply that a strategic merge patch would change nothing. If it returns false, the patch must be computed.
 func needsNoPatch(original, desired, live object, fields strategicpatch.LookupPatchMeta) bool {
 	for key := range original {
 		if _, kept := desired[key]; !kept {
@@ -152,7 +154,8 @@ func objectNeedsNoPatch(was, want, have any, fields strategicpatch.LookupPatchMe
 	return needsNoPatch(original, desired, live, fields)
 }
 
-// listNeedsNoPatch takes on only merged lists whose items have distinct keys and line up.
+// listNeedsNoPatch handles only lists with the merge strategy whose items have distinct keys in the same
+// order on all three sides.
 func listNeedsNoPatch(was any, desired []any, have any, fields strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta) bool {
 	original, _ := was.([]any)
 	live, _ := have.([]any)

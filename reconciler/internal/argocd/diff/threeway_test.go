@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
-// The shortcut must never call an object unchanged that the real patch would change.
+// The fast path must never report an object as unchanged if the real patch would change it.
 func TestNeedsNoPatchAgreesWithThePatch(t *testing.T) {
 	const pod = "template: {spec: {"
 	families := [][]string{

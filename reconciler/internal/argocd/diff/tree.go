@@ -12,8 +12,8 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// object is a JSON object. The functions here never change one: they copy the
-// path to an edit and share the rest.
+// object is a JSON object. The functions in this file never modify one. They copy the maps and slices on the
+// path to an edit, and share the rest.
 type object = map[string]any
 
 func wrap(o object) *unstructured.Unstructured { return &unstructured.Unstructured{Object: o} }
@@ -30,7 +30,7 @@ func annotation(o object, key string) string {
 	return value
 }
 
-// lastApplied returns the last-applied configuration, or nil if there is no readable one.
+// lastApplied returns the last-applied configuration, or nil if it is missing or cannot be parsed.
 func lastApplied(live object) object {
 	var original object
 	text := annotation(live, corev1.LastAppliedConfigAnnotation)
@@ -44,7 +44,7 @@ func withoutLastApplied(o object) object {
 	return without(o, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 }
 
-// with sets a field, making the objects on the way to it.
+// with returns a copy with a field set. It creates any missing parent objects.
 func with(o object, value any, path ...string) object {
 	if len(path) > 1 {
 		child, _ := o[path[0]].(object)
@@ -56,7 +56,7 @@ func with(o object, value any, path ...string) object {
 	return result
 }
 
-// without removes a field or a list's item, if it is there.
+// without returns a copy without a field or list item. A path that does not exist is ignored.
 func without(o object, path ...string) object {
 	result, _ := remove(o, path)
 	return result.(object)
@@ -97,8 +97,8 @@ func remove(value any, path []string) (result any, removed bool) {
 	return value, false
 }
 
-// project keeps of a value only the fields that shape has too. Lists pair up by
-// position, and items beyond the shape's stay whole.
+// keepFieldsOf returns value with only the fields that template also has. List items are matched by position,
+// and items beyond the end of the template's list are kept whole.
 func project[T any](value T, shape any) T {
 	var result any = value
 	switch value := result.(type) {
@@ -125,7 +125,7 @@ func project[T any](value T, shape any) T {
 	return projected
 }
 
-// equal says whether two values have the same JSON.
+// equal reports whether two values have the same JSON encoding.
 func equal(a, b any) bool {
 	switch a := a.(type) {
 	case object:
@@ -143,7 +143,7 @@ func equal(a, b any) bool {
 	return a == b
 }
 
-// recode passes a value through JSON into another type.
+// convertViaJSON converts a value to another type by encoding and decoding it.
 func recode(from, into any) error {
 	data, err := json.Marshal(from)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// UpdateMatters says whether a change to a live object goes beyond the fields of
-// ignoreResourceUpdates, and so calls for a refresh even if its health is the same.
+// UpdateNeedsRefresh reports whether an update to a live object changes fields that ignoreResourceUpdates
+// does not cover. Such an update causes a refresh even if the object's health is the same.
 func UpdateMatters(s *settings.Settings, before, after *unstructured.Unstructured) bool {
 	if !s.Compare.IgnoreUpdates {
 		return true
@@ -30,7 +30,7 @@ func UpdateMatters(s *settings.Settings, before, after *unstructured.Unstructure
 	for i, ignore := range ignores {
 		var err error
 		if rules[i], err = newRule(id, ignore.JSONPointers, ignore.JQPathExpressions); err != nil {
-			return true // the refresh reports it
+			return true // the refresh will report the invalid expression
 		}
 	}
 	strip := func(o object) object {

@@ -13,7 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
 
-// validate fails the attempt unless every task's kind is served and permitted.
+// validate reports whether every task is valid, and fails the attempt if any is not.
 func (p *pass) validate(first bool) bool {
 	var reasons []string
 	arriving := p.arrivingKinds()
@@ -33,7 +33,7 @@ func (p *pass) validate(first bool) bool {
 	return len(reasons) == 0
 }
 
-// arrivingKinds are those whose CRDs are among the Application's manifests.
+// kindsDefinedByCRDs returns the kinds whose CRDs are among the Application's manifests.
 func (p *pass) arrivingKinds() map[schema.GroupKind]bool {
 	kinds := map[schema.GroupKind]bool{}
 	note := func(manifest *compare.Manifest) {
@@ -50,7 +50,9 @@ func (p *pass) arrivingKinds() map[schema.GroupKind]bool {
 	return kinds
 }
 
-// objection says what is wrong with a task, for the operation's message and for the task's own row.
+// validateTask checks that a task's kind is served and that the project permits the object. With
+// RejectUnknown, the first pass also checks for unknown fields. If the task is invalid, reason goes into the
+// operation's message and detail into the task's own result.
 func (p *pass) objection(task *Task, arriving, first bool) (reason, advice string) {
 	strict := p.RefuseUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
 	resource, served := p.Client.Resource(task.kind())
@@ -75,7 +77,7 @@ func (p *pass) objection(task *Task, arriving, first bool) (reason, advice strin
 	return reason, reason
 }
 
-// hasOption reports whether the sync or the task's own manifest has an option.
+// hasOption reports whether a sync option is set on the operation or on the task's own object.
 func (p *pass) hasOption(task *Task, option string) bool {
 	return p.options().Has(option) || task.Marks.SyncOptions.Has(option)
 }
@@ -91,7 +93,8 @@ func unknownFields(task *Task, paths []string) string {
 	return fmt.Sprintf("error validating %s: %s", task.Ref, strings.Join(complaints, ", "))
 }
 
-// notServed words a failure of discovery, which depends on how much of the kind's name is known.
+// discoveryFailure returns Argo CD's messages for a kind that is not served. They depend on whether the
+// cluster serves the group version, and whether it serves the kind in another version.
 func (p *pass) notServed(task *Task) (reason, advice string) {
 	kind, row := task.kind(), task.Result
 	if slices.ContainsFunc(p.Client.Resources(), func(r apiserver.Resource) bool { return r.Kind.GroupVersion() == kind.GroupVersion() }) {
@@ -107,8 +110,8 @@ func (p *pass) notServed(task *Task) (reason, advice string) {
 	return reason, fmt.Sprintf("The Kubernetes API could not find %s. Make sure the %q CRD is installed on the destination cluster.", wanted, row.Kind)
 }
 
-// rehearse opens an attempt: it creates the destination namespace for real, and
-// then tries all else on the client's side, where few faults can be seen.
+// initialDryRun begins an attempt and reports whether it may continue. It really creates the destination
+// namespace, and then does a client-side dry run of all other tasks, which catches few errors.
 func (p *pass) rehearse() bool {
 	isNewNamespace := func(t *Task) bool { return t.Live == nil && t.Ref == compare.NamespaceRef(p.Namespace) }
 	if namespace := where(p.tasks, isNewNamespace); p.run(namespace, p.Sync.DryRun) == refused {

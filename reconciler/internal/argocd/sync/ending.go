@@ -12,7 +12,8 @@ func (p *pass) succeed(how string) {
 	p.Phase, p.Message = api.OperationSucceeded, "successfully synced ("+how+")"
 }
 
-// failWave follows a refusal. If siblings were applied, a later pass has the last word.
+// failWave handles a wave in which a task failed to apply. If other tasks of the wave were applied, the
+// attempt keeps running and a later pass ends it.
 func (p *pass) failWave(wave []*Task) {
 	p.fail("one or more objects failed to apply", wave)
 	started := where(wave, (*Task).running)
@@ -26,7 +27,7 @@ func (p *pass) failWave(wave []*Task) {
 	}
 }
 
-// fail ends the attempt, or first starts the SyncFail hooks if they have not run.
+// fail ends the attempt as Failed. If there are SyncFail hooks that have not run yet, it starts them instead.
 func (p *pass) fail(summary string, tasks []*Task) {
 	hooks := p.syncFailHooks()
 	if pending := where(hooks, (*Task).pending); len(pending) > 0 {

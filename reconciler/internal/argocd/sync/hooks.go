@@ -22,6 +22,7 @@ func Terminate(request Request, destination Destination, results []api.ResourceR
 	return p.Progress
 }
 
+// terminateHook ends a hook that was running, and reports whether it succeeded.
 func (p *pass) stop(hook *Task) bool {
 	if hook.Live = p.Client.Get(hook.Ref); hook.Live == nil {
 		p.record(hook, api.OperationSucceeded, "Terminated")
@@ -44,7 +45,7 @@ func (p *pass) stop(hook *Task) bool {
 	return true
 }
 
-// hookOutcome reads a hook's result from the health of its object.
+// hookOutcome derives a hook's phase and message from the health of its object.
 func (p *pass) hookOutcome(hook *Task) (api.OperationPhase, string) {
 	health, err := p.Health(hook.Live)
 	if err != nil {
@@ -61,7 +62,8 @@ func (p *pass) hookOutcome(hook *Task) (api.OperationPhase, string) {
 	return api.OperationSucceeded, hook.Ref.Name + " created"
 }
 
-// replacesHook reports whether an object from an earlier run must go before the hook is created.
+// replacesHook reports whether the hook's object from an earlier sync must be deleted before the hook is
+// created.
 func (t *Task) replacesHook() bool {
 	return t.pending() && t.Live != nil && t.Marks.DeletedOn(api.BeforeHookCreation)
 }
@@ -74,7 +76,7 @@ func (p *pass) releaseFinishedHooks() {
 	}
 }
 
-// release takes the hook finalizer off, and reports whether it could.
+// removeHookFinalizer removes Argo CD's finalizer from a hook, and reports whether it succeeded.
 func (p *pass) release(hook *Task) bool {
 	live := p.Client.Get(hook.Ref)
 	if live == nil || !slices.Contains(live.GetFinalizers(), api.FinalizerHook) {
@@ -89,7 +91,7 @@ func (p *pass) release(hook *Task) bool {
 	return true
 }
 
-// deleteHooks carries a delete policy out.
+// deleteHooks deletes the hooks that have the given delete policy and are not running.
 func (p *pass) deleteHooks(policy api.HookDeletePolicy) {
 	for _, task := range p.tasks {
 		if task.Live == nil || task.running() || !task.Marks.DeletedOn(policy) {

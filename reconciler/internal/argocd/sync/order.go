@@ -13,7 +13,7 @@ import (
 
 var phaseOrder = []api.SyncPhase{api.PhasePreSync, api.PhaseSync, api.PhasePostSync, api.PhaseSyncFail}
 
-// kindOrder is the order inside a wave. Any other kind comes last.
+// kindOrder is the order in which kinds are applied within a wave. Kinds that are not listed come last.
 var kindOrder = []string{
 	"Namespace", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodSecurityPolicy", "PodDisruptionBudget",
 	"ServiceAccount", "Secret", "SecretList", "ConfigMap", "StorageClass", "PersistentVolume", "PersistentVolumeClaim",
@@ -30,7 +30,7 @@ func rank[T comparable](list []T, value T) int {
 	return len(list)
 }
 
-// order gives each task its final phase and wave, and sorts them.
+// sortTasks gives each task its final phase and wave, and sorts the tasks into the order in which they run.
 func order(tasks []*Task, pruneLast bool) {
 	prunes := where(tasks, (*Task).isPrune)
 	mirror(prunes)
@@ -57,8 +57,8 @@ func order(tasks []*Task, pruneLast bool) {
 	hoist(tasks, compare.CRDKind, func(crd, user *Task) bool { return user.Ref.GroupKind() == definedKind(crd.Desired) })
 }
 
-// mirror makes things go in the opposite order to that in which they came:
-// prunes of waves 1, 2 and 5 run in waves 5, 2 and 1.
+// reversePruneWaves makes objects be pruned in the reverse of the order in which they were created. For
+// example, the prunes of waves 1, 2 and 5 run in waves 5, 2 and 1.
 func mirror(prunes []*Task) {
 	var waves []int
 	for _, task := range prunes {
@@ -71,7 +71,7 @@ func mirror(prunes []*Task) {
 	}
 }
 
-// hoist moves each object of a kind to just before the first task that needs it.
+// moveBeforeDependents moves each object of a kind to just before the first task that needs it.
 func hoist(tasks []*Task, kind schema.GroupKind, needs func(provider, user *Task) bool) {
 	for i, provider := range tasks {
 		if provider.isPrune() || provider.Ref.GroupKind() != kind {
@@ -86,7 +86,7 @@ func hoist(tasks []*Task, kind schema.GroupKind, needs func(provider, user *Task
 	}
 }
 
-// definedKind is the kind that a CustomResourceDefinition defines.
+// definedKind returns the kind that a CRD defines.
 func definedKind(crd *unstructured.Unstructured) schema.GroupKind {
 	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")

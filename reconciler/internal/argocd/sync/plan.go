@@ -1,6 +1,8 @@
-// Package sync carries out sync operations. [Plan] decides, from values alone,
-// which tasks a sync has and in what order; [Step] makes one pass over them and
-// runs at most one wave. All that one pass tells the next is in the [Progress].
+// Package sync runs sync operations.
+//
+// [Plan] is a pure function that decides which tasks a sync has, and in what order. [Step] makes one pass
+// over those tasks and runs at most one wave. The only state that one pass hands to the next is in
+// [Progress].
 package sync
 
 import (
@@ -19,7 +21,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
 
-// Request is a sync, and the comparison that it starts from.
+// Request holds a sync operation and the comparison that it starts from.
 type Request struct {
 	Sync      api.SyncOperation
 	StartedAt time.Time
@@ -29,18 +31,20 @@ type Request struct {
 	Resources []compare.Resource
 	Hooks     []*compare.Manifest
 
-	// Namespace is the destination, and LiveNamespace its object if there is one.
+	// Namespace is the destination namespace. LiveNamespace is its object, or nil if it does not exist.
 	Namespace         string
 	LiveNamespace     apiserver.Object
 	NamespaceMetadata *api.ManagedNamespaceMetadata
 
-	// PruneApproved releases what Prune=confirm holds.
+	// PruneApproved allows the pruning of objects that have Prune=confirm.
 	PruneApproved bool
-	// MigrateFrom is the manager whose fields a server-side apply inherits.
+	// MigrateFrom is the field manager whose fields a server-side apply takes over.
 	MigrateFrom string
-	// RefuseUnknown fails the sync, before anything is applied, on a field that the cluster does not know.
+	// RejectUnknown fails the sync before anything is applied if a manifest has a field that the cluster does not
+	// know.
 	RefuseUnknown bool
-	// Rank, if set, orders the objects of one kind in a wave.
+	// ShuffleKey, if set, gives the sort key for objects of the same kind in a wave. Otherwise they are applied
+	// by name.
 	Rank func(apiserver.Ref) uint64
 }
 
@@ -66,14 +70,15 @@ type Task struct {
 	Desired *unstructured.Unstructured
 	// Live is nil if the object does not exist.
 	Live apiserver.Object
-	// Marks are the desired object's, or else the live one's.
+	// Annotations are those of the desired object or, for a prune, of the live object.
 	Marks annotations.Marks
-	// Result is the task's row in the operation's state. Its HookPhase is empty until the task has run.
+	// Result is the task's entry in status.operationState.syncResult.resources. Its HookPhase is empty until the
+	// task has run.
 	Result api.ResourceResult
 
 	liveOptions annotations.Options
-	unchanged   bool // the comparison found nothing to do
-	unserved    bool // its kind is expected to arrive during the sync
+	unchanged   bool // the comparison found no difference
+	unserved    bool // the kind is not served yet, but is expected to be installed during the sync
 }
 
 func (t *Task) isPrune() bool { return t.Desired == nil }
@@ -88,8 +93,8 @@ func (t *Task) kind() schema.GroupVersionKind { return t.Ref.GroupKind().WithVer
 
 func (t *Task) sameStep(other *Task) bool { return t.Phase == other.Phase && t.Wave == other.Wave }
 
-// Plan returns a sync's tasks in the order in which they run, each with its
-// result from the passes so far.
+// Plan returns a sync's tasks in the order in which they run. Each task has its result from the earlier
+// passes, if any.
 func Plan(request Request, results []api.ResourceResult) []*Task {
 	var tasks []*Task
 	live := make(map[apiserver.Ref]apiserver.Object, len(request.Resources))
@@ -109,7 +114,7 @@ func Plan(request Request, results []api.ResourceResult) []*Task {
 		}
 	}
 	for _, task := range tasks {
-		// Argo CD files even a cluster-scoped object under the destination namespace.
+		// Argo CD reports even a cluster-scoped object as being in the destination namespace.
 		if task.Result.Namespace = task.Ref.Namespace; task.Ref.Namespace == "" && !task.isPrune() {
 			task.Result.Namespace = request.Namespace
 		}
@@ -154,7 +159,8 @@ func desiredTask(object *unstructured.Unstructured, phase api.SyncPhase) *Task {
 	return task
 }
 
-// namespaceTask is what CreateNamespace=true adds, unless the sources declare the namespace themselves.
+// namespaceTask returns the task that CreateNamespace=true adds. It returns nil if none is needed, as when
+// the manifests include the namespace.
 func namespaceTask(request Request) *Task {
 	declared := slices.ContainsFunc(request.Resources, func(r compare.Resource) bool {
 		return r.Desired != nil && r.Ref == compare.NamespaceRef(request.Namespace)
@@ -168,7 +174,7 @@ func namespaceTask(request Request) *Task {
 	return task
 }
 
-// rowKey is what makes a row of the results that of one task.
+// resultKey identifies the task that a resource result belongs to.
 type rowKey struct {
 	ref   apiserver.Ref
 	phase api.SyncPhase
@@ -178,6 +184,7 @@ func keyOf(row api.ResourceResult) rowKey {
 	return rowKey{apiserver.Ref{Group: row.Group, Kind: row.Kind, Namespace: row.Namespace, Name: row.Name}, row.SyncPhase}
 }
 
+// restoreResults gives each task its result from the earlier passes, or else an initial result.
 func recall(tasks []*Task, results []api.ResourceResult) {
 	earlier := make(map[rowKey]api.ResourceResult, len(results))
 	for _, row := range results {
@@ -195,7 +202,7 @@ func recall(tasks []*Task, results []api.ResourceResult) {
 	}
 }
 
-// where returns the tasks that pass a test, in order.
+// filter returns the tasks for which keep is true, in order.
 func where(tasks []*Task, test func(*Task) bool) []*Task {
 	var chosen []*Task
 	for _, task := range tasks {
@@ -206,7 +213,7 @@ func where(tasks []*Task, test func(*Task) bool) []*Task {
 	return chosen
 }
 
-// messages returns what the tasks' results say, sorted and without repeats.
+// messages returns the distinct messages of the tasks' results, sorted.
 func messages(tasks []*Task) []string {
 	said := map[string]bool{}
 	for _, task := range tasks {

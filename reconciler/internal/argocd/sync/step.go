@@ -8,31 +8,31 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
 
-// Destination is the cluster that is synced to.
+// Destination is the cluster that a sync applies to.
 type Destination struct {
 	Client apiserver.Client
-	// Health judges a live object. Its status is empty for a kind that has no health.
+	// Health returns the health of a live object. The status is empty if the kind has no health check.
 	Health func(apiserver.Object) (api.HealthStatus, error)
-	// Permit says why the project forbids an object, if it does.
+	// CheckPermitted returns an error if the project forbids an object.
 	Permit func(ref apiserver.Ref, namespaced bool) error
 }
 
-// Progress is how far an attempt has come.
+// Progress is the state of a sync attempt after a pass.
 type Progress struct {
 	Phase   api.OperationPhase
 	Message string
 	Results []api.ResourceResult
-	// Pause asks for the delay between waves before the next pass.
+	// DelayNextWave asks the caller to wait for the delay between waves before the next pass.
 	Pause bool
 }
 
-// pass is one look at an attempt's tasks.
+// syncPass is one pass over the tasks of a sync attempt.
 type pass struct {
 	Request
 	Destination
 	Progress
 	tasks []*Task
-	rows  map[rowKey]int // into Results
+	rows  map[rowKey]int // each task's index in Results
 }
 
 func newPass(request Request, destination Destination, results []api.ResourceResult) *pass {
@@ -44,7 +44,7 @@ func newPass(request Request, destination Destination, results []api.ResourceRes
 	return p
 }
 
-// Step takes an attempt as far as it can go at this instant, given the results of its earlier passes.
+// Step advances a sync attempt as far as it can without waiting, given the results of the earlier passes.
 func Step(request Request, destination Destination, results []api.ResourceResult) Progress {
 	p := newPass(request, destination, results)
 	first := len(results) == 0
@@ -57,7 +57,7 @@ func Step(request Request, destination Destination, results []api.ResourceResult
 	return p.Progress
 }
 
-// observe finishes the tasks whose objects have become healthy or degraded.
+// updateRunningTasks completes the running tasks whose objects have become Healthy or Degraded.
 func (p *pass) observe() {
 	for _, task := range p.tasks {
 		if !task.running() || task.Live == nil {
@@ -78,7 +78,7 @@ func (p *pass) observe() {
 	}
 }
 
-// advance ends the attempt or runs its next wave. Nothing is being waited for.
+// advance runs the next wave or ends the attempt. Call it only when the attempt is waiting for nothing.
 func (p *pass) advance() {
 	p.releaseFinishedHooks()
 	regular := where(p.tasks, func(t *Task) bool { return t.Phase != api.PhaseSyncFail })
@@ -108,7 +108,7 @@ func (p *pass) advance() {
 	}
 }
 
-// record writes a task's row. An empty message keeps the one before.
+// record stores a task's result. An empty message keeps the previous message.
 func (p *pass) record(task *Task, phase api.OperationPhase, message string) {
 	task.Result.HookPhase = phase
 	if message != "" {

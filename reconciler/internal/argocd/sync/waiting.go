@@ -6,7 +6,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// Awaited returns the tasks of a plan that keep its attempt from going on.
+// Awaited returns the tasks of a plan that the attempt is waiting for.
 func Awaited(request Request, tasks []*Task) []*Task {
 	if awaited := unfinished(tasks); len(awaited) > 0 {
 		return awaited
@@ -18,34 +18,35 @@ func Awaited(request Request, tasks []*Task) []*Task {
 	return where(todo, func(t *Task) bool { return t.sameStep(todo[0]) && (request.unconfirmed(t) || t.replacesHook()) })
 }
 
-// unfinished returns the started tasks that must end before anything else
-// happens. A sync of one wave in one phase waits only for its hooks.
+// unfinished returns the running tasks that must finish before the attempt continues. A sync with a single
+// phase and wave waits only for its hooks.
 func unfinished(tasks []*Task) []*Task {
 	severalSteps := len(tasks) > 0 && !tasks[0].sameStep(tasks[len(tasks)-1])
 	return where(tasks, func(t *Task) bool { return t.running() && (severalSteps || t.isHook()) })
 }
 
-// lingers reports whether a pruned object has yet to disappear.
+// awaitsDeletion reports whether the task pruned an object that is still terminating.
 func (t *Task) lingers() bool {
 	return t.Result.Status == api.ResultPruned && t.Live != nil && t.Live.GetDeletionTimestamp() != nil
 }
 
-// unconfirmed reports whether a task is a prune that waits for a person's approval.
+// unconfirmed reports whether a task is a prune that waits for a user's approval.
 func (r Request) unconfirmed(task *Task) bool {
 	return task.isPrune() && !r.PruneApproved && task.liveOptions.Value("Prune", r.options()) == "confirm"
 }
 
-// wanted is false for what ApplyOutOfSyncOnly leaves alone.
+// needsSync returns false for a task that ApplyOutOfSyncOnly=true skips.
 func (r Request) wanted(task *Task) bool {
 	return !task.unchanged || !r.options().Has("ApplyOutOfSyncOnly=true")
 }
 
-// due reports whether a task is still to run, if all goes well.
+// remaining reports whether a task has yet to run, assuming that the sync does not fail.
 func (r Request) due(task *Task) bool {
 	return task.pending() && task.Phase != api.PhaseSyncFail && r.wanted(task)
 }
 
-// waiting reports whether something that was started holds the attempt up.
+// waiting reports whether the attempt must wait for tasks that have already started. If so, it sets the
+// attempt's message.
 func (p *pass) waiting() bool {
 	if awaited := unfinished(p.tasks); len(awaited) > 0 {
 		for _, task := range awaited {
@@ -64,7 +65,8 @@ func (p *pass) waiting() bool {
 	return len(lingering) > 0
 }
 
-// waitFor keeps the attempt running, and words what it waits for.
+// waitFor keeps the attempt Running, with a message that names the tasks it waits for. Set deletion if it
+// waits for their objects to be deleted.
 func (p *pass) waitFor(tasks []*Task, deletion bool) {
 	hooks := where(tasks, (*Task).isHook)
 	first, others, noun := tasks[0], len(tasks)-1, "resources"

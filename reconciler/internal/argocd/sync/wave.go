@@ -13,19 +13,20 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/kubectl"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/resourceops"
 )
 
-// outcome is how a run of tasks went. Of two, the greater counts.
+// outcome is the result of running tasks. When several outcomes are combined, the greatest wins.
 type outcome int
 
 const (
 	applied outcome = iota
-	held            // something must be approved, or must disappear, first
+	held            // waiting for an approval, or for an object to be deleted
 	refused
 )
 
-// run carries tasks out: prunes, then the removal of old hooks, then applies.
-// Trouble in one of the three stops those after it, but one refused apply does not stop another.
+// run runs tasks in three stages: it prunes, deletes old hooks, and applies. A task that is blocked or fails
+// stops the later stages, but not the other tasks of its own stage.
 func (p *pass) run(tasks []*Task, dry bool) outcome {
 	if slices.ContainsFunc(tasks, p.unconfirmed) {
 		return held
@@ -52,7 +53,7 @@ func (p *pass) run(tasks []*Task, dry bool) outcome {
 	return applied
 }
 
-// shuffled orders each run of one kind by rank, and leaves the kinds in their order.
+// shuffled sorts each run of tasks of the same kind by ShuffleKey. The order of the kinds stays the same.
 func (p *pass) shuffled(tasks []*Task) []*Task {
 	tasks = slices.Clone(tasks)
 	ranks := make(map[*Task]uint64, len(tasks))
@@ -112,7 +113,7 @@ func (p *pass) delete(task *Task) error {
 	return p.Client.Delete(task.Ref, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
-// awaitingRemoval is the row's message while the object that Force has deleted is still there.
+// awaitingRemoval is a task's message while the object that Force=true deleted is still terminating.
 const awaitingRemoval = "waiting for the old object to be deleted"
 
 func (t *Task) leaving() bool { return t.Result.Message == awaitingRemoval }
@@ -126,35 +127,36 @@ func (p *pass) apply(task *Task, dry bool) outcome {
 	case err != nil:
 		return p.report(task, dry, api.ResultSyncFailed, err.Error())
 	case task.leaving():
-		// To kubectl, which would have waited, this is the end of a patch.
+		// The real kubectl would have waited for the deletion, and then reported the whole apply as a patch.
 		message = strings.Replace(message, " created", " configured", 1)
 	}
 	return p.report(task, dry, api.ResultSynced, message)
 }
 
-// send picks the kubectl command that the sync options ask for.
+// runKubectl runs the kubectl command that the sync options ask for.
 func (p *pass) send(task *Task, dry bool) (string, error) {
 	own := task.Marks.SyncOptions
 	force := p.Sync.SyncStrategy.Force() || own.Has("Force=true") || task.liveOptions.Has("Force=true")
 	switch kind := task.Ref.GroupKind(); {
 	case !p.hasOption(task, "Replace=true") && !task.liveOptions.Has("Replace=true"):
-		options := kubectl.ApplyOptions{
+		options := resourceops.ApplyOptions{
 			ServerSide: p.hasOption(task, "ServerSideApply=true") && !own.Has("ServerSideApply=false"),
-			Force:      force, ClientDryRun: dry, ReconcileRBAC: true,
+			Force:      force, ClientDryRun: dry,
 		}
 		if !p.options().Has("ClientSideApplyMigration=false") {
 			options.MigrateFrom = p.MigrateFrom
 		}
-		return kubectl.Apply(p.Client, task.Desired, options)
+		return resourceops.Apply(p.Client, task.Desired, options)
 	case task.Live == nil && !task.leaving():
-		return kubectl.Create(p.Client, task.Desired, dry)
+		return resourceops.Create(p.Client, task.Desired, dry)
 	case kind == compare.CRDKind || kind == compare.NamespaceKind:
 		return p.update(task, dry)
 	}
-	return kubectl.Replace(p.Client, task.Desired, kubectl.ReplaceOptions{Force: force, ClientDryRun: dry})
+	return resourceops.Replace(p.Client, task.Desired, resourceops.ReplaceOptions{Force: force, ClientDryRun: dry})
 }
 
-// update stands in for a replace where deleting the object would take others with it.
+// update is used instead of kubectl replace for CRDs and Namespaces, because deleting one would delete other
+// objects too.
 func (p *pass) update(task *Task, dry bool) (string, error) {
 	client, object := p.Client, task.Desired.DeepCopy()
 	client.DryRun = dry
@@ -165,7 +167,8 @@ func (p *pass) update(task *Task, dry bool) (string, error) {
 	return fmt.Sprintf("%s/%s updated", task.Ref.Kind, task.Ref.Name), nil
 }
 
-// report records what was done. The rehearsal of a real sync leaves a row only for a failure.
+// recordOutcome records the result of a prune or an apply. The dry run that precedes a real sync records only
+// failures.
 func (p *pass) report(task *Task, dry bool, code api.ResultCode, message string) outcome {
 	phase, result := api.OperationSucceeded, applied
 	switch {

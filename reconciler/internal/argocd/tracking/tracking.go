@@ -1,4 +1,5 @@
-// Package tracking marks objects as belonging to an Application, and finds them again.
+// Package tracking implements Argo CD's resource tracking. It annotates or labels objects as belonging to an
+// Application, and finds them again.
 package tracking
 
 import (
@@ -17,11 +18,11 @@ import (
 
 const termPrefix = "tracked/"
 
-// Tracker is one way of tracking.
+// Tracker tracks objects by the method that the settings choose.
 type Tracker settings.Tracking
 
-// Stamp marks a manifest as an Application's. The id of one without a namespace,
-// even a cluster-scoped one, holds the destination namespace.
+// SetTracking adds the annotation or label that assigns a manifest to an Application. If the manifest has no
+// namespace, its tracking ID holds the destination namespace, even if its kind is cluster-scoped.
 func (t Tracker) Stamp(manifest *unstructured.Unstructured, app, destination string) error {
 	ref := apiserver.RefTo(manifest)
 	if t.Method == settings.TrackByLabel {
@@ -49,8 +50,8 @@ func (t Tracker) Stamp(manifest *unstructured.Unstructured, app, destination str
 	return set(manifest, "labels", t.LabelKey, app)
 }
 
-// set adds a label or an annotation. Like Argo CD, it refuses a manifest in
-// which another of them is not text, the usual result of a forgotten quote.
+// setMetadataEntry adds a label or an annotation. Like Argo CD, it fails if an existing label or annotation
+// is not a string, which usually means that quotes were forgotten.
 func set(manifest *unstructured.Unstructured, field, key, value string) error {
 	var entries map[string]string
 	if found, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, "metadata", field); found != nil {
@@ -72,7 +73,7 @@ func set(manifest *unstructured.Unstructured, field, key, value string) error {
 	return unstructured.SetNestedStringMap(manifest.Object, entries, "metadata", field)
 }
 
-// Owner returns the Application that an object is marked for, or "".
+// AppOf returns the instance name of the Application that an object's tracking metadata names, or "".
 func (t Tracker) Owner(object apiserver.Object) string {
 	if t.Method == settings.TrackByLabel {
 		return label(object, t.LabelKey)
@@ -81,8 +82,8 @@ func (t Tracker) Owner(object apiserver.Object) string {
 	return app
 }
 
-// IsCopy reports whether an object carries the id of a different one, as
-// happens when a controller copies annotations to what it makes.
+// HasCopiedID reports whether an object carries the tracking ID of a different object. That happens when a
+// controller copies annotations to the objects that it creates.
 func (t Tracker) IsCopy(object apiserver.Object) bool {
 	app, named := t.id(object)
 	if t.Method == settings.TrackByLabel || app == "" {
@@ -94,6 +95,8 @@ func (t Tracker) IsCopy(object apiserver.Object) bool {
 	return named != apiserver.RefTo(object)
 }
 
+// parseID returns the Application and the object that an object's tracking ID names. app is empty if the ID
+// is missing, malformed or from another Argo CD installation.
 func (t Tracker) id(object apiserver.Object) (app string, named apiserver.Ref) {
 	id := annotation(object, api.AnnotationTrackingID)
 	if id == "" || t.InstallationID != "" && annotation(object, api.AnnotationInstallationID) != t.InstallationID {
@@ -108,7 +111,7 @@ func (t Tracker) id(object apiserver.Object) (app string, named apiserver.Ref) {
 	return parts[0], named
 }
 
-// Tracked returns the objects that are marked for an Application and have no owner references.
+// Tracked returns the objects that are tracked by an Application and have no owner references.
 func (t Tracker) Tracked(cluster apiserver.Reader, app string) []apiserver.Object {
 	var tracked []apiserver.Object
 	for _, object := range t.candidates(cluster, app) {
@@ -123,7 +126,7 @@ func (t Tracker) candidates(cluster apiserver.Reader, app string) []apiserver.Ob
 	if t.Method != settings.TrackByLabel || t.LabelKey == api.LabelInstance {
 		return cluster.Indexed(termPrefix + app)
 	}
-	// An index cannot depend on a setting, so a label of the user's choosing is searched for.
+	// The index cannot depend on settings, so a custom tracking label needs a search of every kind.
 	var found []apiserver.Object
 	selector := labels.SelectorFromValidatedSet(labels.Set{t.LabelKey: app})
 	seen := map[schema.GroupKind]bool{}
@@ -136,7 +139,7 @@ func (t Tracker) candidates(cluster apiserver.Reader, app string) []apiserver.Ob
 	return found
 }
 
-// Index gives the terms under which [Tracker.Tracked] looks for an object, whatever the method.
+// Index returns the index terms under which [Tracker.Tracked] looks an object up, for every tracking method.
 func Index(object apiserver.Object) []string {
 	if len(object.GetOwnerReferences()) > 0 {
 		return nil
@@ -151,8 +154,8 @@ func Index(object apiserver.Object) []string {
 	return terms
 }
 
-// annotation and label are on the path of every write, and spare an
-// unstructured object the copy that its getters make.
+// annotation and label run on every write, so they avoid the getters of an unstructured object, which copy
+// the whole map.
 func annotation(object apiserver.Object, key string) string {
 	if u, ok := object.(*unstructured.Unstructured); ok {
 		value, _, _ := unstructured.NestedString(u.Object, "metadata", "annotations", key)

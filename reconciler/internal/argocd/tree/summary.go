@@ -18,7 +18,7 @@ const (
 	ignoreDefaultLinks = "argocd.argoproj.io/ignore-default-links"
 )
 
-// Summarize gathers the images that an Application's pods run, and its links.
+// Summarize returns an Application's status.summary, with the images of its pods and its external URLs.
 func Summarize(app *api.Application, nodes []Node) api.ApplicationSummary {
 	summary := api.ApplicationSummary{ExternalURLs: links(app.Annotations)}
 	Each(nodes, func(object apiserver.Object) {
@@ -50,7 +50,7 @@ func PodImages(pod *corev1.Pod) []string {
 	return images
 }
 
-// links returns the web addresses, each perhaps after "title|", that annotations offer.
+// links returns the HTTP and HTTPS links in link annotations. A link may begin with "title|".
 func links(annotations map[string]string) []string {
 	var found []string
 	for key, link := range annotations {

@@ -1,5 +1,5 @@
-// Package tree follows owner references down from an Application's objects to
-// its pods, and finds what in a namespace belongs to no Application.
+// Package tree builds an Application's resource tree by following owner references down from its objects to
+// their pods. It also finds orphaned resources, which belong to no Application.
 package tree
 
 import (
@@ -16,20 +16,21 @@ import (
 
 var claimKind = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 
-// Walker sees a cluster as one Application may.
+// Walker builds trees from the objects that one Application can see.
 type Walker struct {
 	Cluster apiserver.Reader
-	// Visible is false for what the settings exclude or the project forbids.
+	// Visible returns false for objects that the settings exclude or the project forbids.
 	Visible func(apiserver.Ref) bool
 }
 
-// Node is an object and what it owns.
+// Node is an object with its dependents.
 type Node struct {
 	Object   apiserver.Object
 	Children []Node
 }
 
-// Grow returns the visible roots with their descendants. An object with several owners appears under the first.
+// Build returns the visible roots with their descendants. An object with several owners appears only under
+// the first owner that is visited.
 func (w Walker) Grow(roots []apiserver.Object) []Node {
 	return w.grow(roots, map[apiserver.Ref]bool{})
 }
@@ -46,7 +47,7 @@ func (w Walker) grow(objects []apiserver.Object, seen map[apiserver.Ref]bool) []
 	return nodes
 }
 
-// claims returns a StatefulSet's volume claims, which only their names tie to it.
+// claims returns a StatefulSet's PersistentVolumeClaims, which are linked to it only by their names.
 func (w Walker) claims(object apiserver.Object) []apiserver.Object {
 	set, ok := object.(*appsv1.StatefulSet)
 	if !ok || len(set.Spec.VolumeClaimTemplates) == 0 {
@@ -61,7 +62,7 @@ func (w Walker) claims(object apiserver.Object) []apiserver.Object {
 	})
 }
 
-// Each visits every object in some trees, parents first.
+// Each visits every object in the trees, parents first.
 func Each(nodes []Node, visit func(apiserver.Object)) {
 	for _, node := range nodes {
 		visit(node.Object)
@@ -69,7 +70,8 @@ func Each(nodes []Node, visit func(apiserver.Object)) {
 	}
 }
 
-// Orphans returns the trees in a namespace whose roots nothing owns and excused does not accept.
+// Orphans returns the trees in a namespace whose roots have no owner. It skips the roots for which ignore
+// returns true.
 func (w Walker) Orphans(namespace string, excused func(apiserver.Object) bool) []Node {
 	if namespace == "" {
 		return nil
@@ -94,7 +96,8 @@ func (w Walker) Orphans(namespace string, excused func(apiserver.Object) bool) [
 	return w.Grow(slices.DeleteFunc(roots, func(object apiserver.Object) bool { return claimed[object] }))
 }
 
-// isAccountToken recognises a Secret that counts as its ServiceAccount's child.
+// isServiceAccountToken reports whether an object is a token Secret, which counts as a child of its
+// ServiceAccount.
 func isAccountToken(object apiserver.Object) bool {
 	secret, ok := object.(*corev1.Secret)
 	return ok && secret.Type == corev1.SecretTypeServiceAccountToken && secret.Annotations[corev1.ServiceAccountUIDKey] != ""
