@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/repocache"
@@ -65,7 +66,7 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 		m = &memo{}
 		c.memos[ref] = m
 	}
-	if m.stored != stored {
+	if m.stored != stored || !shortcuts.Enabled() {
 		decoded, err := api.Decode[api.Application](withoutOwners(stored))
 		if err != nil {
 			c.host.Notice(ref, "Argo CD cannot read it: "+err.Error())

@@ -35,16 +35,6 @@ func Index(object apiserver.Object) []string {
 	return terms
 }
 
-func text(object *unstructured.Unstructured, path ...string) string {
-	value, _, _ := unstructured.NestedString(object.Object, path...)
-	return value
-}
-
-func has(object *unstructured.Unstructured, path ...string) bool {
-	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
-	return value != nil
-}
-
 func projectOf(app *unstructured.Unstructured) string {
 	return cmp.Or(text(app, "spec", "project"), api.DefaultProject)
 }

@@ -10,10 +10,8 @@ import (
 // Render renders an Application, which need not be stored or permitted by its project. It bypasses Argo CD's
 // simulated caches, and uses the same random values every time. It releases the world lock while it works.
 func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, err error) {
-	if c.kinds[api.InClusterServer] == nil {
-		c.kinds[api.InClusterServer] = compare.KindsOf(c.home.Reader)
-	}
-	scope := compare.Scope{App: app, Project: &project.Project{Name: app.Spec.ProjectName()}, Settings: c.Settings(), Kinds: c.kinds[api.InClusterServer]}
+	kinds := c.servedKinds(api.InClusterServer, c.home.Reader)
+	scope := compare.Scope{App: app, Project: &project.Project{Name: app.Spec.ProjectName()}, Settings: c.Settings(), Kinds: kinds}
 	request := c.renderRequest(scope, target{Sources: app.Spec.AllSources()}).Request
 	request.Time = c.host.Now()
 	c.host.Unlocked(func() {

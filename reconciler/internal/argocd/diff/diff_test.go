@@ -140,44 +140,44 @@ func compareAll(t *testing.T, tests map[string]comparison) {
 func TestThreeWay(t *testing.T) {
 	const claim = "metadata: {name: data}, spec: {resources: {requests: {storage: 1Gi}}}"
 	compareAll(t, map[string]comparison{
-		"defaults":               {shape: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"},
-		"an edited field":        {shape: deployment, git: "replicas: 2", cluster: "replicas: 5", want: "/spec/replicas"},
-		"an undeclared field":    {shape: deployment, git: "paused: true", cluster: "paused: true, replicas: 5"},
-		"an undeclared item":     {shape: container, git: "env: [{name: A}]", cluster: "env: [{name: A}, {name: B}]"},
-		"reordered items":        {shape: container, git: "env: [{name: A}, {name: B}]", cluster: "env: [{name: B}, {name: A}]", want: inContainer + "/env/0/name " + inContainer + "/env/1/name"},
-		"an item of plain list":  {shape: container, git: "args: [a]", cluster: "args: [a, b]", want: inContainer + "/args/1"},
-		"a field that left git":  {shape: configMap, git: "data: {a: x}", applied: "data: {a: x, b: x}", cluster: "data: {a: x, b: x}", want: "/data/b"},
-		"the same, two-way":      {shape: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: x, b: x}"},
-		"an edit, two-way":       {shape: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: z}", want: "/data/a"},
-		"replicas that left git": {shape: deployment, git: "paused: true", applied: "paused: true, replicas: 3", cluster: "paused: true, replicas: 3", want: "/spec/replicas"},
-		"a default that left":    {shape: deployment, git: "paused: true", applied: "paused: true, replicas: 1", cluster: "paused: true, replicas: 1"},
-		"a defaulted strategy":   {shape: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate}"},
+		"defaults":                       {shape: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"},
+		"an edited field":                {shape: deployment, git: "replicas: 2", cluster: "replicas: 5", want: "/spec/replicas"},
+		"an undeclared field":            {shape: deployment, git: "paused: true", cluster: "paused: true, replicas: 5"},
+		"an undeclared item":             {shape: container, git: "env: [{name: A}]", cluster: "env: [{name: A}, {name: B}]"},
+		"reordered items":                {shape: container, git: "env: [{name: A}, {name: B}]", cluster: "env: [{name: B}, {name: A}]", want: inContainer + "/env/0/name " + inContainer + "/env/1/name"},
+		"an item of plain list":          {shape: container, git: "args: [a]", cluster: "args: [a, b]", want: inContainer + "/args/1"},
+		"a field that left git":          {shape: configMap, git: "data: {a: x}", applied: "data: {a: x, b: x}", cluster: "data: {a: x, b: x}", want: "/data/b"},
+		"a field that left git, two-way": {shape: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: x, b: x}"},
+		"an edit, two-way":               {shape: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: z}", want: "/data/a"},
+		"replicas that left git":         {shape: deployment, git: "paused: true", applied: "paused: true, replicas: 3", cluster: "paused: true, replicas: 3", want: "/spec/replicas"},
+		"a default that left":            {shape: deployment, git: "paused: true", applied: "paused: true, replicas: 1", cluster: "paused: true, replicas: 1"},
+		"a defaulted strategy":           {shape: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate}"},
 		"a tuned strategy": {
 			shape: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}",
 			want: "/spec/strategy/rollingUpdate/maxSurge",
 		},
-		"quantities":               {shape: container, git: "resources: {limits: {cpu: 0.5, memory: 1024Mi}}", cluster: "resources: {limits: {cpu: 500m, memory: 1Gi}}"},
-		"empty values":             {shape: container, git: "env: [{name: A, value: ''}], args: [], stdin: false, command: null", cluster: "env: [{name: A}]"},
-		"status and creation":      {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}"},
-		"status when it counts":    {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}", config: map[string]string{"resource.compareoptions": "ignoreResourceStatusField: crd"}, want: "/status/ready"},
-		"a null creation time":     {shape: metadata, git: "creationTimestamp: null, annotations: {}", cluster: "creationTimestamp: '2030-01-01T00:00:00Z'"},
-		"an unknown field":         {shape: container, git: "imagePullPolcy: Always", want: inContainer + "/imagePullPolcy"},
-		"which spoils spellings":   {shape: container, git: "bogus: 1, resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}", want: inContainer + "/bogus " + inContainer + "/resources/limits/cpu"},
-		"a field in wrong case":    {shape: container, git: "imagepullpolicy: Always"},
-		"an unknown block":         {shape: container, git: "resource: {cpu: 1}", want: inContainer + "/resource"},
-		"an item without a key":    {shape: container, git: "env: [{value: a}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
-		"a map for a key":          {shape: container, git: "env: [{name: {a: b}}, {name: {c: d}}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
-		"a null that is allocated": {shape: service, git: "port: 80, nodePort: null", cluster: "port: 80, nodePort: 30000", want: "/spec/ports/0/nodePort"},
-		"claim templates":          {shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim"},
-		"an injected CA bundle":    {shape: webhook, git: "caBundle: Cg==", cluster: "caBundle: Y2E=", want: "/webhooks/0/clientConfig/caBundle"},
+		"quantities":            {shape: container, git: "resources: {limits: {cpu: 0.5, memory: 1024Mi}}", cluster: "resources: {limits: {cpu: 500m, memory: 1Gi}}"},
+		"empty values":          {shape: container, git: "env: [{name: A, value: ''}], args: [], stdin: false, command: null", cluster: "env: [{name: A}]"},
+		"status and creation":   {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}"},
+		"status when it counts": {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}", config: map[string]string{"resource.compareoptions": "ignoreResourceStatusField: crd"}, want: "/status/ready"},
+		"a null creation time":  {shape: metadata, git: "creationTimestamp: null, annotations: {}", cluster: "creationTimestamp: '2030-01-01T00:00:00Z'"},
+		"an unknown field":      {shape: container, git: "imagePullPolcy: Always", want: inContainer + "/imagePullPolcy"},
+		"an unknown field prevents canonical quantities": {shape: container, git: "bogus: 1, resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}", want: inContainer + "/bogus " + inContainer + "/resources/limits/cpu"},
+		"a field in wrong case":                          {shape: container, git: "imagepullpolicy: Always"},
+		"an unknown block":                               {shape: container, git: "resource: {cpu: 1}", want: inContainer + "/resource"},
+		"an item without a key":                          {shape: container, git: "env: [{value: a}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
+		"a map for a key":                                {shape: container, git: "env: [{name: {a: b}}, {name: {c: d}}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
+		"a null that is allocated":                       {shape: service, git: "port: 80, nodePort: null", cluster: "port: 80, nodePort: 30000", want: "/spec/ports/0/nodePort"},
+		"claim templates":                                {shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim"},
+		"an injected CA bundle":                          {shape: webhook, git: "caBundle: Cg==", cluster: "caBundle: Y2E=", want: "/webhooks/0/clientConfig/caBundle"},
 
-		"stringData":                 {shape: secret, git: "stringData: {a: new}, data: {a: b2xk}", cluster: "data: {a: bmV3}"},
-		"changed stringData":         {shape: secret, git: "stringData: {a: newer}", cluster: "data: {a: bmV3}", want: "/data/a"},
-		"folded base64":              {shape: secret, git: `data: {a: "bm\nV3", b: null}`, cluster: "data: {a: bmV3, b: ''}"},
-		"unsorted addresses":         {shape: endpointSet, git: "addresses: [{ip: 10.0.0.2}, {ip: 10.0.0.1}], ports: [{port: 80}]", cluster: "addresses: [{ip: 10.0.0.1}, {ip: 10.0.0.2}], ports: [{port: 80}]"},
-		"no rules":                   {shape: role, git: "rules: []", cluster: "rules: null"},
-		"aggregated rules":           {shape: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", want: "/rules"},
-		"aggregated rules, forgiven": {shape: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", config: map[string]string{"resource.compareoptions": "ignoreAggregatedRoles: true"}},
+		"stringData":                {shape: secret, git: "stringData: {a: new}, data: {a: b2xk}", cluster: "data: {a: bmV3}"},
+		"changed stringData":        {shape: secret, git: "stringData: {a: newer}", cluster: "data: {a: bmV3}", want: "/data/a"},
+		"folded base64":             {shape: secret, git: `data: {a: "bm\nV3", b: null}`, cluster: "data: {a: bmV3, b: ''}"},
+		"unsorted addresses":        {shape: endpointSet, git: "addresses: [{ip: 10.0.0.2}, {ip: 10.0.0.1}], ports: [{port: 80}]", cluster: "addresses: [{ip: 10.0.0.1}, {ip: 10.0.0.2}], ports: [{port: 80}]"},
+		"no rules":                  {shape: role, git: "rules: []", cluster: "rules: null"},
+		"aggregated rules":          {shape: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", want: "/rules"},
+		"aggregated rules, ignored": {shape: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", config: map[string]string{"resource.compareoptions": "ignoreAggregatedRoles: true"}},
 
 		"a move from label to annotation": {shape: metadata, git: "annotations: {" + api.AnnotationTrackingID + ": a}", applied: "labels: {" + api.LabelInstance + ": a}", cluster: "labels: {" + api.LabelInstance + ": a}"},
 		"another Application's id": {
@@ -190,15 +190,15 @@ func TestThreeWay(t *testing.T) {
 func TestCustomResources(t *testing.T) {
 	typed := map[string]string{"resource.customizations.knownTypeFields.example.com_Widget": "[{field: spec.parts.size, type: core/Quantity}]"}
 	compareAll(t, map[string]comparison{
-		"a default inside a list": {shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}], c: 3}"},
-		"a list is replaced":      {shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 2, b: 2}]}", want: "/spec/parts/0/a /spec/parts/0/b"},
-		"an added item":           {shape: widget, git: "spec: {parts: [a]}", cluster: "spec: {parts: [a, b]}", want: "/spec/parts/1"},
-		"a pruned field":          {shape: widget, git: "spec: {a: 1, typo: 2}", cluster: "spec: {a: 1}", want: "/spec/typo"},
-		"an emptied value":        {shape: widget, git: "spec: {a: 1, b: false}", cluster: "spec: {a: 1}", want: "/spec/b"},
-		"a null":                  {shape: widget, git: "spec: {a: 1, b: null}", cluster: "spec: {a: 1}"},
-		"a respelt quantity":      {shape: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", want: "/spec/parts/0/size"},
-		"with a known type":       {shape: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", config: typed},
-		"a Rollout's pod":         {shape: rollout, git: "resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}"},
+		"a default inside a list":         {shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}], c: 3}"},
+		"a list is replaced":              {shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 2, b: 2}]}", want: "/spec/parts/0/a /spec/parts/0/b"},
+		"an added item":                   {shape: widget, git: "spec: {parts: [a]}", cluster: "spec: {parts: [a, b]}", want: "/spec/parts/1"},
+		"a pruned field":                  {shape: widget, git: "spec: {a: 1, typo: 2}", cluster: "spec: {a: 1}", want: "/spec/typo"},
+		"an emptied value":                {shape: widget, git: "spec: {a: 1, b: false}", cluster: "spec: {a: 1}", want: "/spec/b"},
+		"a null":                          {shape: widget, git: "spec: {a: 1, b: null}", cluster: "spec: {a: 1}"},
+		"a quantity in another unit":      {shape: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", want: "/spec/parts/0/size"},
+		"a quantity with knownTypeFields": {shape: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", config: typed},
+		"a Rollout's pod":                 {shape: rollout, git: "resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}"},
 	})
 }
 
@@ -244,12 +244,12 @@ func TestStructuredMerge(t *testing.T) {
 		return c
 	}
 	compareAll(t, map[string]comparison{
-		"an edit":               applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: z}", want: "/data/a"}),
-		"a field that left git": applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both}, want: "/data/b"}),
-		"another's field":       applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: a}}),
-		"a shared field":        applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both, "other": both}}),
-		"defaults":              applied(comparison{shape: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"}),
-		"a default in a list":   applied(comparison{shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}]}", want: "/spec/parts/0/b"}),
+		"an edit":                 applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: z}", want: "/data/a"}),
+		"a field that left git":   applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both}, want: "/data/b"}),
+		"another manager's field": applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: a}}),
+		"a shared field":          applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both, "other": both}}),
+		"defaults":                applied(comparison{shape: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"}),
+		"a default in a list":     applied(comparison{shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}]}", want: "/spec/parts/0/b"}),
 		"claim templates": applied(comparison{
 			shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim",
 			want: "/spec/volumeClaimTemplates/0/apiVersion /spec/volumeClaimTemplates/0/kind",
@@ -368,7 +368,7 @@ func TestMaskSecret(t *testing.T) {
 	}
 }
 
-func TestUpdateMatters(t *testing.T) {
+func TestUpdateNeedsRefresh(t *testing.T) {
 	tests := []struct {
 		key, value, after string
 		want              bool
@@ -384,7 +384,7 @@ func TestUpdateMatters(t *testing.T) {
 		before, after := wrap(parse[object](t, widget("spec: {a: 1}"))), wrap(parse[object](t, widget(test.after)))
 		after.SetResourceVersion("2")
 		if got := UpdateMatters(s, before, after); got != test.want {
-			t.Errorf("a change to {%s} with %s: matters is %v", test.after, test.key, got)
+			t.Errorf("a change to {%s} with %s: UpdateNeedsRefresh is %v", test.after, test.key, got)
 		}
 	}
 }

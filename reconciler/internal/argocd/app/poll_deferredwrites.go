@@ -15,6 +15,8 @@ import (
 // An idle poll (see poll_fastpath.go) only overwrites the reconciledAt of the poll before it. While nothing
 // else runs and nothing watches the Application, those writes are counted instead of made. Before anything
 // else happens, a single write replaces them all.
+//
+// Only the fast path of a poll defers writes, so turning shortcuts off turns this off too.
 
 // deferWrite counts the write of an idle poll without making it.
 func (c *Controller) putOff(ref apiserver.Ref) {

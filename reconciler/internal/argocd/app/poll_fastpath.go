@@ -1,13 +1,13 @@
 package app
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
@@ -43,6 +43,9 @@ func timeless(app *application, scope compare.Scope) bool {
 // pollFast is the fast path of a poll, which reuses the last comparison. It returns false if a full refresh
 // is needed.
 func (c *Controller) pollCalmly(ref apiserver.Ref) bool {
+	if !shortcuts.Enabled() {
+		return false
+	}
 	m, timers := c.memos[ref], c.Settings().Timers
 	if m == nil || m.calm == nil || m.calm.changes != c.changes ||
 		timers.Poll < time.Second || timers.HardRefresh > 0 || c.recall(ref).Requested != levelNone {
@@ -82,31 +85,4 @@ func onlyPolled(change apiserver.Change) bool {
 		equalApartFrom(a, b, "metadata", "status") &&
 		equalApartFrom(part(a, "status"), part(b, "status"), "reconciledAt") &&
 		equalApartFrom(part(a, "metadata"), part(b, "metadata"), "resourceVersion", "generation", "managedFields")
-}
-
-func part(fields map[string]any, name string) map[string]any {
-	content, _ := fields[name].(map[string]any)
-	return content
-}
-
-func equalApartFrom(a, b map[string]any, ignored ...string) bool {
-	for key, value := range a {
-		if other, kept := b[key]; !kept || !slices.Contains(ignored, key) && !equalValues(value, other) {
-			return false
-		}
-	}
-	return len(a) == len(b)
-}
-
-// equalValues is like reflect.DeepEqual, but does not walk a map that both versions of an object share.
-func equalValues(a, b any) bool {
-	switch first := a.(type) {
-	case string:
-		return a == b
-	case map[string]any:
-		if second, ok := b.(map[string]any); ok && reflect.ValueOf(first).UnsafePointer() == reflect.ValueOf(second).UnsafePointer() {
-			return true
-		}
-	}
-	return reflect.DeepEqual(a, b)
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/repocache"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
@@ -86,30 +86,6 @@ func (d desired) revisions(t target) (revision string, revisions []string) {
 	return d.render.Sources[0].Revision, nil
 }
 
-// scope connects to an Application's destination cluster and returns everything that a comparison needs. The
-// admission must have found both the project and the cluster.
-func (c *Controller) scope(app *application, admission project.Admission) compare.Scope {
-	scope := compare.Scope{
-		App: &app.Application, Project: admission.Project, Cluster: admission.Cluster,
-		Settings: c.Settings(), Checker: c.Health(), Now: c.host.Now(), Memory: &app.memo.diffs,
-	}
-	err := scope.Cluster.Reach()
-	if err == nil {
-		var server *apiserver.Server
-		if server, err = c.host.Cluster(scope.Cluster.Server, scope.Cluster.Name); err == nil {
-			scope.Client = server.Client(syncManager)
-			scope.Client.User = "system:serviceaccount:" + api.Namespace + ":" + api.ControllerName
-			if c.kinds[scope.Cluster.Server] == nil {
-				c.kinds[scope.Cluster.Server] = compare.KindsOf(server.Reader)
-			}
-			scope.Kinds = c.kinds[scope.Cluster.Server]
-			return scope
-		}
-	}
-	scope.Unreachable = fmt.Errorf("failed to get cluster info for %q: error synchronizing cache state : %w", scope.Cluster.Server, err)
-	return scope
-}
-
 // loadManifests resolves and renders a target. It may release the world lock, so check [Controller.isStale]
 // afterwards.
 func (c *Controller) fetch(app *application, scope compare.Scope, t target, why trigger) desired {
@@ -172,7 +148,7 @@ type placementKey struct {
 // result while the render and the key are the same.
 func (m *memo) place(scope compare.Scope, render *repocache.Render) desired {
 	key := placementKey{scope.Tracker(), scope.Kinds}
-	if m.render == render && m.placement == key {
+	if shortcuts.Enabled() && m.render == render && m.placement == key {
 		return desired{manifests: m.manifests, render: render}
 	}
 	var manifests []*compare.Manifest

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
@@ -38,40 +40,20 @@ func decideAutoSync(app *api.Application, backoff settings.SelfHeal, now time.Ti
 		return autoSyncDecision{Skipped: "need to prune extra resources only but automated prune is disabled"}
 	}
 
-	operation, wanted := automatedOperation(app), comparedRevisions(app)
+	decision := autoSyncDecision{Start: automatedOperation(app)}
 	if last := status.OperationState; alreadyAttempted(app) {
 		if last.Phase != api.OperationSucceeded {
 			return autoSyncDecision{Error: failedAttempt(last.SyncResult, last.Message)}
 		}
-		if !automated.SelfHeals() {
-			return autoSyncDecision{Skipped: fmt.Sprintf("most recent sync already to %s", wanted)}
+		if decision = decideSelfHeal(app, backoff, now); decision.Start == nil {
+			return decision
 		}
-		heals, wait := healBackoff(last, backoff, now)
-		if wait > 0 {
-			return autoSyncDecision{Wait: wait, Skipped: fmt.Sprintf("already attempted sync to %s with timeout %v (retrying in %v)", wanted, backoff.Timeout, wait)}
-		}
-		operation.Sync.SelfHealAttemptsCount = heals + 1
-		operation.Sync.Resources = unsynced(status.Resources)
 	}
-
 	survives := func(r api.ResourceStatus) bool { return !r.RequiresPruning }
 	if automated.Prunes() && !automated.AllowsEmpty() && !slices.ContainsFunc(status.Resources, survives) {
-		return autoSyncDecision{Error: fmt.Sprintf("Skipping sync attempt to %s: auto-sync will wipe out all resources", wanted)}
+		return autoSyncDecision{Error: fmt.Sprintf("Skipping sync attempt to %s: auto-sync will wipe out all resources", comparedRevisions(app))}
 	}
-	return autoSyncDecision{Start: operation}
-}
-
-// healBackoff returns how many heals have run in a row, and how long the next must still wait.
-// Time alone never resets the count; any other kind of sync does.
-func healBackoff(last *api.OperationState, backoff settings.SelfHeal, now time.Time) (heals int64, wait time.Duration) {
-	if last.Operation.Sync != nil {
-		heals = last.Operation.Sync.SelfHealAttemptsCount
-	}
-	wait = backoff.Wait(heals)
-	if last.FinishedAt != nil {
-		wait -= now.Sub(last.FinishedAt.Time)
-	}
-	return heals, wait
+	return decision
 }
 
 // alreadyAttempted reports whether the last operation was for the current sources and revisions. Argo CD
@@ -109,21 +91,50 @@ func automatedOperation(app *api.Application) *api.Operation {
 	return operation
 }
 
-// unsynced makes a heal a partial sync, which runs no hooks and adds no history.
-func unsynced(resources []api.ResourceStatus) []api.SyncOperationResource {
-	var selected []api.SyncOperationResource
-	for _, r := range resources {
-		if r.Status != api.Synced {
-			selected = append(selected, api.SyncOperationResource{Group: r.Group, Kind: r.Kind, Name: r.Name})
-		}
-	}
-	return selected
-}
-
 func failedAttempt(result *api.SyncOperationResult, message string) string {
 	var revisions []string
 	if result != nil {
 		revisions = attemptedSources(result).Revisions
 	}
 	return fmt.Sprintf("Failed last sync attempt to %s: %s", revisions, message)
+}
+
+// autoSync carries out the result of [decideAutoSync], and sets or clears the SyncError condition.
+func (c *Controller) automate(app *application, scope compare.Scope) {
+	failure := c.lingeringFailure(app)
+	if failure != "" {
+		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
+	}
+	if open, _ := scope.Project.Windows(&app.Application).Permit(c.host.Now(), false, time.Time{}); !open {
+		if app.Status.Sync.Status == api.OutOfSync {
+			c.logf(app, info, "Sync prevented by sync window")
+		}
+		if scope.Settings.Rigour.DegradeOnFailedSync {
+			setCondition(&app.Status, api.SyncError, failure, c.stamp())
+		}
+		return
+	}
+	decision := decideAutoSync(&app.Application, scope.Settings.SelfHeal, c.host.Now())
+	if failure == "" {
+		failure = decision.Error
+	}
+	setCondition(&app.Status, api.SyncError, failure, c.stamp())
+	switch {
+	case decision.Start != nil:
+		app.Operation, app.Status.OperationState = decision.Start, nil
+	case decision.Wait > 0:
+		c.host.Wake(taskFor(dueTask, app.ref), decision.Wait)
+	}
+	if decision.Skipped != "" {
+		c.logf(app, info, "Skipping auto-sync: %s", decision.Skipped)
+	}
+}
+
+// unresolvedFailure returns the message of the failed sync attempt that keeps an Application Degraded under
+// the strict profile, or "". The failure is forgotten once the Application is Synced.
+func (c *Controller) lingeringFailure(app *application) string {
+	if app.Status.Sync.Status == api.Synced || !c.Settings().Rigour.DegradeOnFailedSync {
+		c.note(app.ref, func(n *notes) { n.FailedAttempt = "" })
+	}
+	return c.recall(app.ref).FailedAttempt
 }

@@ -1,55 +1,17 @@
 package compare
 
 import (
-	"maps"
-	"reflect"
-	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/resourceops"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
-
-// DiffCache is a shortcut that skips an object's diff if neither its manifest nor its live state has changed
-// since the Application's last comparison. The zero value is ready for use.
-type Memory struct {
-	rules    diffRules
-	verdicts map[apiserver.Ref]verdict
-}
-
-// diffInputs holds everything besides the two objects that a client-side diff depends on.
-type diffRules struct {
-	settings        *settings.Settings
-	kinds           *Kinds
-	ignore          []api.ResourceIgnoreDifferences
-	serverSideApply bool
-}
-
-type verdict struct {
-	desired *Manifest
-	live    apiserver.Object
-	differs bool
-}
-
-// entriesFor returns the cached diffs, or nil if they were computed from other inputs.
-func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
-	old := m.rules
-	m.rules = rules
-	if old.settings != rules.settings || old.kinds != rules.kinds || old.serverSideApply != rules.serverSideApply || !reflect.DeepEqual(old.ignore, rules.ignore) {
-		m.verdicts = nil
-	}
-	return m.verdicts
-}
 
 // ServerDiffs caches whether server-side dry runs found objects to differ. It models Argo CD's own cache so,
 // unlike a [DiffCache], its answers may be out of date.
@@ -102,29 +64,6 @@ func (s Scope) diffAnew(newDiffer func() (*diff.Differ, error), r *Resource) err
 		s.ServerDiffs.Keep(r.Ref, r.Differs)
 	}
 	return nil
-}
-
-// sameForDiff reports whether two versions of an object are known to differ at most in their status, and the
-// diff ignores that status.
-func (s Scope) sameForDiff(a, b apiserver.Object) bool {
-	if a == b {
-		return true
-	}
-	// Binding a pod to a node changes its spec without incrementing its generation.
-	counted := a.GetGeneration() > 0 && a.GetObjectKind().GroupVersionKind().Kind != "Pod"
-	return s.Settings.Compare.IgnoreStatus == settings.StatusOfAll && counted &&
-		a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && sameMetadata(a, b) && reflect.DeepEqual(owners(a), owners(b))
-}
-
-func sameMetadata(a, b apiserver.Object) bool {
-	return maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
-		slices.Equal(a.GetFinalizers(), b.GetFinalizers()) && reflect.DeepEqual(a.GetOwnerReferences(), b.GetOwnerReferences())
-}
-
-// managedFieldsWithoutStatus returns an object's managedFields, except the entries for the status
-// subresource.
-func owners(object apiserver.Object) []metav1.ManagedFieldsEntry {
-	return slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" })
 }
 
 func (s Scope) diffOptions() diff.Options {
@@ -208,22 +147,4 @@ func (s Scope) RespectIgnored(result *Result) error {
 		}
 	}
 	return nil
-}
-
-// IgnorableUpdate reports whether a change is an update that touches only fields which ignoreResourceUpdates
-// covers.
-func IgnorableUpdate(s *settings.Settings, change apiserver.Change) bool {
-	if change.Old == nil || change.New == nil || !s.Compare.IgnoreUpdates {
-		return false
-	}
-	statusIgnored := s.Compare.IgnoreDifferencesOnUpdates && s.Compare.IgnoreStatus == settings.StatusOfAll
-	if change.Subresource == "status" && statusIgnored && sameMetadata(change.Old, change.New) {
-		return true
-	}
-	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(change.Old)
-	if err != nil {
-		return false
-	}
-	after, err := runtime.DefaultUnstructuredConverter.ToUnstructured(change.New)
-	return err == nil && !diff.UpdateMatters(s, &unstructured.Unstructured{Object: before}, &unstructured.Unstructured{Object: after})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-func TestOf(t *testing.T) {
+func TestParse(t *testing.T) {
 	type annotations = map[string]string
 	byDefault := []api.HookDeletePolicy{api.BeforeHookCreation}
 	for name, test := range map[string]struct {
@@ -42,9 +42,9 @@ func TestOf(t *testing.T) {
 				DeletePolicies: []api.HookDeletePolicy{api.HookSucceeded, api.HookFailed},
 			},
 		},
-		"crd-install is no hook":     {annotations{"helm.sh/hook": "crd-install"}, Marks{}},
-		"the wave wins over weight":  {annotations{api.AnnotationSyncWave: "2", "helm.sh/hook-weight": "9"}, Marks{Wave: 2}},
-		"a malformed wave falls off": {annotations{api.AnnotationSyncWave: "two", "helm.sh/hook-weight": "9"}, Marks{Wave: 9}},
+		"crd-install is not a hook":                 {annotations{"helm.sh/hook": "crd-install"}, Marks{}},
+		"the wave wins over weight":                 {annotations{api.AnnotationSyncWave: "2", "helm.sh/hook-weight": "9"}, Marks{Wave: 2}},
+		"a malformed wave falls back to the weight": {annotations{api.AnnotationSyncWave: "two", "helm.sh/hook-weight": "9"}, Marks{Wave: 9}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(test.want, Of(&metav1.ObjectMeta{Annotations: test.annotations}), cmpopts.EquateEmpty()); diff != "" {

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"fmt"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
+)
+
+// scope connects to an Application's destination cluster and returns everything that a comparison needs. The
+// admission must have found both the project and the cluster.
+func (c *Controller) scope(app *application, admission project.Admission) compare.Scope {
+	scope := compare.Scope{
+		App: &app.Application, Project: admission.Project, Cluster: admission.Cluster,
+		Settings: c.Settings(), Checker: c.Health(), Now: c.host.Now(), Memory: &app.memo.diffs,
+	}
+	err := scope.Cluster.Reach()
+	if err == nil {
+		var server *apiserver.Server
+		if server, err = c.host.Cluster(scope.Cluster.Server, scope.Cluster.Name); err == nil {
+			scope.Client = server.Client(syncManager)
+			scope.Client.User = "system:serviceaccount:" + api.Namespace + ":" + api.ControllerName
+			scope.Kinds = c.servedKinds(scope.Cluster.Server, server.Reader)
+			return scope
+		}
+	}
+	scope.Unreachable = fmt.Errorf("failed to get cluster info for %q: error synchronizing cache state : %w", scope.Cluster.Server, err)
+	return scope
+}
+
+// servedKinds returns the kinds that the cluster at a server URL serves. As a shortcut, the list is reused
+// until a CRD in that cluster changes.
+func (c *Controller) servedKinds(server string, cluster apiserver.Reader) *compare.Kinds {
+	if c.kinds[server] == nil || !shortcuts.Enabled() {
+		c.kinds[server] = compare.KindsOf(cluster)
+	}
+	return c.kinds[server]
+}
