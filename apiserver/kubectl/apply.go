@@ -51,7 +51,7 @@ func Apply(client apiserver.Client, manifest *unstructured.Unstructured, options
 }
 
 func (r *request) applyClientSide(force bool) error {
-	if err := r.needName(); err != nil {
+	if err := r.requireName(); err != nil {
 		return err
 	}
 	if err := lastapplied.CreateApplyAnnotation(r.manifest, unstructured.UnstructuredJSONScheme); err != nil {
@@ -80,12 +80,12 @@ func (r *request) applyClientSide(force bool) error {
 	if string(patch) == "{}" {
 		outcome = "unchanged"
 	} else if !r.ClientDryRun {
-		if err := r.send(patchType, patch, live, force); err != nil {
+		if err := r.patchOrRecreate(patchType, patch, live, force); err != nil {
 			return err
 		}
 	}
 	r.warnIfDeleting(live)
-	r.report(outcome)
+	r.printResult(outcome)
 	return nil
 }
 
@@ -93,7 +93,7 @@ const missingAnnotationWarning = "Warning: resource %s/%s is missing the " + cor
 	" annotation which is required by %[3]s apply. %[3]s apply should only be used on resources created declaratively by either " +
 	"%[3]s create --save-config or %[3]s apply. The missing annotation will be patched automatically.\n"
 
-func (r *request) needName() error {
+func (r *request) requireName() error {
 	switch {
 	case r.ref.Name != "":
 		return nil
@@ -106,8 +106,8 @@ func (r *request) needName() error {
 		kind.GroupVersion().WithResource(r.resource.Plural), kind, r.ref.Namespace, r.File)
 }
 
-// send patches the object. With force, it recreates the object if the patch conflicts or is invalid.
-func (r *request) send(patchType types.PatchType, patch []byte, live *unstructured.Unstructured, force bool) error {
+// patchOrRecreate patches the object. With force, it recreates the object if the patch conflicts or is invalid.
+func (r *request) patchOrRecreate(patchType types.PatchType, patch []byte, live *unstructured.Unstructured, force bool) error {
 	_, err := r.patch(patchType, patch)
 	switch {
 	case err == nil:
@@ -121,14 +121,14 @@ func (r *request) send(patchType types.PatchType, patch []byte, live *unstructur
 // recreate deletes the live object and creates the manifest. If the manifest is rejected, it restores the
 // live object.
 func (r *request) recreate(live *unstructured.Unstructured) error {
-	if err := r.remove(); err != nil {
+	if err := r.deleteObject(); err != nil {
 		return err
 	}
-	_, err := r.post(r.manifest)
+	_, err := r.createObject(r.manifest)
 	if err == nil {
 		return nil
 	}
-	if _, restoreErr := r.post(live); restoreErr != nil {
+	if _, restoreErr := r.createObject(live); restoreErr != nil {
 		return fmt.Errorf("%s\n\n%w.\n\nAdditionally, an error occurred attempting to restore the original object:\n\n%w",
 			"An error occurred force-replacing the existing object with the newly provided one:", err, restoreErr)
 	}

@@ -37,27 +37,27 @@ func (r *request) reconcileRBAC() error {
 		return fmt.Errorf("unable to decode %q: %w", r.File, err)
 	}
 	if role := asRole(object); role != nil {
-		result, err := (&reconciliation.ReconcileRoleOptions{Role: role, Confirm: !r.ClientDryRun, Client: roles{r}}).Run()
+		result, err := (&reconciliation.ReconcileRoleOptions{Role: role, Confirm: !r.ClientDryRun, Client: roleClient{r}}).Run()
 		if err != nil {
 			return err
 		}
-		r.report("reconciled")
-		explain(&r.stderr, result.Operation, result.Protected, "rules", result.MissingRules)
+		r.printResult("reconciled")
+		printReconcileDetails(&r.stderr, result.Operation, result.Protected, "rules", result.MissingRules)
 		return nil
 	}
 	if binding := asBinding(object); binding != nil {
-		result, err := (&reconciliation.ReconcileRoleBindingOptions{RoleBinding: binding, Confirm: !r.ClientDryRun, Client: bindings{r}}).Run()
+		result, err := (&reconciliation.ReconcileRoleBindingOptions{RoleBinding: binding, Confirm: !r.ClientDryRun, Client: bindingClient{r}}).Run()
 		if err != nil {
 			return err
 		}
-		r.report("reconciled")
-		explain(&r.stderr, result.Operation, result.Protected, "subjects", result.MissingSubjects)
+		r.printResult("reconciled")
+		printReconcileDetails(&r.stderr, result.Operation, result.Protected, "subjects", result.MissingSubjects)
 		return nil
 	}
 	return fmt.Errorf("%v is neither a role nor a binding: apply it instead", r.ref)
 }
 
-func explain[T any](out io.Writer, operation reconciliation.ReconcileOperation, protected bool, what string, missing []T) {
+func printReconcileDetails[T any](out io.Writer, operation reconciliation.ReconcileOperation, protected bool, what string, missing []T) {
 	if operation == reconciliation.ReconcileNone {
 		return
 	}
@@ -102,33 +102,33 @@ func (r *request) stored() (apiserver.Object, error) {
 	return nil, apierrors.NewNotFound(rbacv1.Resource(r.resource.Plural), r.ref.Name)
 }
 
-// roles is the client through which Kubernetes' reconciliation library reads and writes a request's role.
-type roles struct{ *request }
+// roleClient is the client through which Kubernetes' reconciliation library reads and writes a request's role.
+type roleClient struct{ *request }
 
-func (s roles) Get(_, _ string) (reconciliation.RuleOwner, error) {
+func (s roleClient) Get(_, _ string) (reconciliation.RuleOwner, error) {
 	object, err := s.stored()
 	return asRole(object), err
 }
 
-func (s roles) Create(role reconciliation.RuleOwner) (reconciliation.RuleOwner, error) {
+func (s roleClient) Create(role reconciliation.RuleOwner) (reconciliation.RuleOwner, error) {
 	object, err := s.client.Create(role.GetObject().(apiserver.Object))
 	return asRole(object), err
 }
 
-func (s roles) Update(role reconciliation.RuleOwner) (reconciliation.RuleOwner, error) {
+func (s roleClient) Update(role reconciliation.RuleOwner) (reconciliation.RuleOwner, error) {
 	object, err := s.client.Update(role.GetObject().(apiserver.Object))
 	return asRole(object), err
 }
 
-// bindings is the client through which the library reads and writes a request's binding.
-type bindings struct{ *request }
+// bindingClient is the client through which the library reads and writes a request's binding.
+type bindingClient struct{ *request }
 
-func (s bindings) Get(_, _ string) (reconciliation.RoleBinding, error) {
+func (s bindingClient) Get(_, _ string) (reconciliation.RoleBinding, error) {
 	object, err := s.stored()
 	return asBinding(object), err
 }
 
-func (s bindings) Create(binding reconciliation.RoleBinding) (reconciliation.RoleBinding, error) {
+func (s bindingClient) Create(binding reconciliation.RoleBinding) (reconciliation.RoleBinding, error) {
 	object, err := s.client.Create(binding.GetObject().(apiserver.Object))
 	if apierrors.IsAlreadyExists(err) {
 		// The old binding is still terminating. The library would retry forever, because no virtual time passes.
@@ -137,11 +137,11 @@ func (s bindings) Create(binding reconciliation.RoleBinding) (reconciliation.Rol
 	return asBinding(object), err
 }
 
-func (s bindings) Update(binding reconciliation.RoleBinding) (reconciliation.RoleBinding, error) {
+func (s bindingClient) Update(binding reconciliation.RoleBinding) (reconciliation.RoleBinding, error) {
 	object, err := s.client.Update(binding.GetObject().(apiserver.Object))
 	return asBinding(object), err
 }
 
-func (s bindings) Delete(_, _ string, _ types.UID) error {
+func (s bindingClient) Delete(_, _ string, _ types.UID) error {
 	return s.client.Delete(s.ref, metav1.DeleteOptions{})
 }

@@ -19,17 +19,17 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// stillHost is an API server host whose clock never advances.
-type stillHost struct{ draws uint64 }
+// frozenHost is an API server host whose clock never advances.
+type frozenHost struct{ calls uint64 }
 
-func (*stillHost) Now() time.Time                 { return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC) }
-func (h *stillHost) TimeAt(*store.View) time.Time { return h.Now() }
-func (*stillHost) Do(work func()) error           { work(); return nil }
-func (*stillHost) Unlocked(work func())           { work() }
+func (*frozenHost) Now() time.Time                 { return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC) }
+func (h *frozenHost) TimeAt(*store.View) time.Time { return h.Now() }
+func (*frozenHost) Do(work func()) error           { work(); return nil }
+func (*frozenHost) Unlocked(work func())           { work() }
 
-func (h *stillHost) Rand(string, string) uint64 {
-	h.draws++
-	return h.draws * 0x9e3779b97f4a7c15
+func (h *frozenHost) Rand(string, string) uint64 {
+	h.calls++
+	return h.calls * 0x9e3779b97f4a7c15
 }
 
 // shell runs commands against a cluster, and remembers the manifest of the last command.
@@ -40,7 +40,7 @@ type shell struct {
 }
 
 func newShell(t *testing.T) *shell {
-	server := apiserver.New(apiserver.Config{Store: store.New(), Host: &stillHost{}})
+	server := apiserver.New(apiserver.Config{Store: store.New(), Host: &frozenHost{}})
 	if err := server.Bootstrap(); err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ type ReplaceOptions struct {
 // Create is kubectl create for one object. It does not add a last-applied annotation.
 func Create(client apiserver.Client, manifest *unstructured.Unstructured, options Options) (Output, error) {
 	return run(client, manifest, options, func(r *request) error {
-		if err := r.refreshAnnotation(); err != nil {
+		if err := r.updateLastApplied(); err != nil {
 			return err
 		}
 		return r.create()
@@ -30,7 +30,7 @@ func Create(client apiserver.Client, manifest *unstructured.Unstructured, option
 // Replace is kubectl replace for one object. Fields that the manifest lacks are removed.
 func Replace(client apiserver.Client, manifest *unstructured.Unstructured, options ReplaceOptions) (Output, error) {
 	return run(client, manifest, options.Options, func(r *request) error {
-		err := r.refreshAnnotation()
+		err := r.updateLastApplied()
 		switch {
 		case err != nil, r.ClientDryRun:
 		case options.Force:
@@ -38,25 +38,25 @@ func Replace(client apiserver.Client, manifest *unstructured.Unstructured, optio
 		default:
 			err = r.update()
 		}
-		r.report("replaced")
+		r.printResult("replaced")
 		return err
 	})
 }
 
-// refreshAnnotation rewrites the last-applied annotation if the manifest already has one.
-func (r *request) refreshAnnotation() error {
+// updateLastApplied rewrites the last-applied annotation if the manifest already has one.
+func (r *request) updateLastApplied() error {
 	return lastapplied.CreateOrUpdateAnnotation(false, r.manifest, unstructured.UnstructuredJSONScheme)
 }
 
 func (r *request) create() error {
 	if !r.ClientDryRun {
-		created, err := r.post(r.manifest)
+		created, err := r.createObject(r.manifest)
 		if err != nil {
 			return err
 		}
 		r.ref.Name = created.GetName()
 	}
-	r.report("created")
+	r.printResult("created")
 	return nil
 }
 
@@ -72,7 +72,7 @@ func (r *request) update() error {
 
 func (r *request) deleteAndCreate() error {
 	// The object is already gone when the call is repeated after ErrStillDeleting.
-	if err := r.remove(); err != nil && !apierrors.IsNotFound(err) {
+	if err := r.deleteObject(); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("error when deleting %q: %w", r.File, err)
 	}
 	fmt.Fprintf(&r.stdout, "%s %q deleted", r.qualifiedKind(), r.ref.Name)
@@ -80,6 +80,6 @@ func (r *request) deleteAndCreate() error {
 		fmt.Fprintf(&r.stdout, " from %s namespace", r.ref.Namespace)
 	}
 	fmt.Fprintln(&r.stdout)
-	_, err := r.post(r.manifest)
+	_, err := r.createObject(r.manifest)
 	return err
 }

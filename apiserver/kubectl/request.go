@@ -97,8 +97,8 @@ func newRequest(client apiserver.Client, manifest *unstructured.Unstructured, op
 // qualifiedKind returns the kind as kubectl prints it, such as "deployment.apps".
 func (r *request) qualifiedKind() string { return strings.ToLower(r.ref.GroupKind().String()) }
 
-// report prints a result line, such as "deployment.apps/web configured".
-func (r *request) report(outcome string) {
+// printResult prints a result line, such as "deployment.apps/web configured".
+func (r *request) printResult(outcome string) {
 	switch {
 	case r.ClientDryRun:
 		outcome += " (dry run)"
@@ -120,14 +120,14 @@ func (r *request) patch(patchType types.PatchType, data []byte) (apiserver.Objec
 	})
 }
 
-// post creates an object. It first clears the resourceVersion, which an exported manifest may still have.
-func (r *request) post(object *unstructured.Unstructured) (apiserver.Object, error) {
+// createObject creates an object. It first clears the resourceVersion, which an exported manifest may still have.
+func (r *request) createObject(object *unstructured.Unstructured) (apiserver.Object, error) {
 	object.SetResourceVersion("")
 	return r.client.Create(object)
 }
 
-// remove deletes the object, and leaves its dependents to the garbage collector.
-func (r *request) remove() error {
+// deleteObject deletes the object, and leaves its dependents to the garbage collector.
+func (r *request) deleteObject() error {
 	background := metav1.DeletePropagationBackground
 	if err := r.client.Delete(r.ref, metav1.DeleteOptions{PropagationPolicy: &background}); err != nil {
 		return err

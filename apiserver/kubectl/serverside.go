@@ -50,12 +50,12 @@ func (r *request) applyServerSide() error {
 	}
 	r.adoptClientSideFields(applied)
 	r.warnIfDeleting(applied)
-	r.report("serverside-applied")
+	r.printResult("serverside-applied")
 	return nil
 }
 
 func (r *request) applyPatch() (apiserver.Object, error) {
-	if err := r.needName(); err != nil {
+	if err := r.requireName(); err != nil {
 		return nil, err
 	}
 	data, err := r.manifest.MarshalJSON()

@@ -13,7 +13,7 @@ import (
 )
 
 // Parsed holds the meaning of an object's Argo CD and Helm annotations.
-type Marks struct {
+type Parsed struct {
 	// IsHook is also true for a hook of a type that Argo CD does not know, such as a Helm test.
 	IsHook bool
 	// Skipped is set by the hook type Skip. Such an object is listed but never applied.
@@ -27,50 +27,50 @@ type Marks struct {
 	SyncOptions    Options
 	CompareOptions Options
 	// HelmKeep is set by helm.sh/resource-policy: keep. Such an object is not deleted with its Application.
-	Kept bool
+	HelmKeep bool
 }
 
 // Parse parses an object's annotations.
-func Of(object metav1.Object) Marks {
+func Of(object metav1.Object) Parsed {
 	annotations := object.GetAnnotations()
-	m := Marks{
-		Wave:           wave(annotations),
-		SyncOptions:    split(annotations[api.AnnotationSyncOptions]),
-		CompareOptions: split(annotations[api.AnnotationCompareOptions]),
-		Kept:           split(annotations["helm.sh/resource-policy"]).Has("keep"),
+	parsed := Parsed{
+		Wave:           parseWave(annotations),
+		SyncOptions:    splitList(annotations[api.AnnotationSyncOptions]),
+		CompareOptions: splitList(annotations[api.AnnotationCompareOptions]),
+		HelmKeep:       splitList(annotations["helm.sh/resource-policy"]).Has("keep"),
 	}
 	argoText, hasArgo := annotations[api.AnnotationHook]
 	helmText, hasHelm := annotations["helm.sh/hook"]
-	argo, helm := split(argoText), split(helmText)
+	argo, helm := splitList(argoText), splitList(helmText)
 
-	named := pick(argo, argoHook)
-	if len(named) == 0 {
-		named = pick(helm, helmHook)
+	hookTypes := parseAll(argo, parseArgoHook)
+	if len(hookTypes) == 0 {
+		hookTypes = parseAll(helm, parseHelmHook)
 	}
-	m.Skipped = len(named) == 1 && named[0] == api.HookSkip
-	m.IsHook = !m.Skipped && (hasArgo || hasHelm && helmText != "crd-install")
-	if !m.IsHook {
-		return m
+	parsed.Skipped = len(hookTypes) == 1 && hookTypes[0] == api.HookSkip
+	parsed.IsHook = !parsed.Skipped && (hasArgo || hasHelm && helmText != "crd-install")
+	if !parsed.IsHook {
+		return parsed
 	}
-	m.SyncHooks = slices.DeleteFunc(named, func(h api.HookType) bool { return h == api.HookSkip })
-	m.DeleteHooks = pick(slices.Concat(argo, helm), deleteHook)
-	m.DeletePolicies = pick(split(annotations[api.AnnotationHookDeletePolicy]), argoPolicy)
-	m.DeletePolicies = append(m.DeletePolicies, pick(split(annotations["helm.sh/hook-delete-policy"]), helmPolicy)...)
-	if len(m.DeletePolicies) == 0 {
-		m.DeletePolicies = []api.HookDeletePolicy{api.BeforeHookCreation}
+	parsed.SyncHooks = slices.DeleteFunc(hookTypes, func(h api.HookType) bool { return h == api.HookSkip })
+	parsed.DeleteHooks = parseAll(slices.Concat(argo, helm), parseDeleteHook)
+	parsed.DeletePolicies = parseAll(splitList(annotations[api.AnnotationHookDeletePolicy]), parseArgoPolicy)
+	parsed.DeletePolicies = append(parsed.DeletePolicies, parseAll(splitList(annotations["helm.sh/hook-delete-policy"]), parseHelmPolicy)...)
+	if len(parsed.DeletePolicies) == 0 {
+		parsed.DeletePolicies = []api.HookDeletePolicy{api.BeforeHookCreation}
 	}
-	return m
+	return parsed
 }
 
 // HasDeletePolicy reports whether the object is a hook with the given delete policy.
-func (m Marks) DeletedOn(policy api.HookDeletePolicy) bool {
-	return slices.Contains(m.DeletePolicies, policy)
+func (p Parsed) HasDeletePolicy(policy api.HookDeletePolicy) bool {
+	return slices.Contains(p.DeletePolicies, policy)
 }
 
 // IsDeleteHook reports whether the object is a hook of the given type, which is PreDelete or PostDelete.
-func (m Marks) RunsOn(hook api.HookType) bool { return slices.Contains(m.DeleteHooks, hook) }
+func (p Parsed) IsDeleteHook(hook api.HookType) bool { return slices.Contains(p.DeleteHooks, hook) }
 
-func wave(annotations map[string]string) int {
+func parseWave(annotations map[string]string) int {
 	for _, key := range []string{api.AnnotationSyncWave, "helm.sh/hook-weight"} {
 		if text, ok := annotations[key]; ok {
 			if n, err := strconv.Atoi(text); err == nil {
@@ -82,17 +82,17 @@ func wave(annotations map[string]string) int {
 }
 
 // parseAll parses each word, and drops unknown words and duplicates.
-func pick[T ~string](words []string, meaning func(string) T) []T {
-	var picked []T
+func parseAll[T ~string](words []string, parse func(string) T) []T {
+	var values []T
 	for _, word := range words {
-		if value := meaning(word); value != "" && !slices.Contains(picked, value) {
-			picked = append(picked, value)
+		if value := parse(word); value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
 		}
 	}
-	return picked
+	return values
 }
 
-func argoHook(word string) api.HookType {
+func parseArgoHook(word string) api.HookType {
 	switch hook := api.HookType(word); hook {
 	case api.HookPreSync, api.HookSync, api.HookPostSync, api.HookSyncFail, api.HookSkip:
 		return hook
@@ -100,7 +100,7 @@ func argoHook(word string) api.HookType {
 	return ""
 }
 
-func helmHook(word string) api.HookType {
+func parseHelmHook(word string) api.HookType {
 	switch word {
 	case "pre-install", "pre-upgrade":
 		return api.HookPreSync
@@ -110,7 +110,7 @@ func helmHook(word string) api.HookType {
 	return ""
 }
 
-func deleteHook(word string) api.HookType {
+func parseDeleteHook(word string) api.HookType {
 	switch word {
 	case string(api.HookPreDelete), "pre-delete":
 		return api.HookPreDelete
@@ -120,7 +120,7 @@ func deleteHook(word string) api.HookType {
 	return ""
 }
 
-func argoPolicy(word string) api.HookDeletePolicy {
+func parseArgoPolicy(word string) api.HookDeletePolicy {
 	switch policy := api.HookDeletePolicy(word); policy {
 	case api.BeforeHookCreation, api.HookSucceeded, api.HookFailed:
 		return policy
@@ -128,7 +128,7 @@ func argoPolicy(word string) api.HookDeletePolicy {
 	return ""
 }
 
-func helmPolicy(word string) api.HookDeletePolicy {
+func parseHelmPolicy(word string) api.HookDeletePolicy {
 	switch word {
 	case "before-hook-creation":
 		return api.BeforeHookCreation
@@ -143,7 +143,7 @@ func helmPolicy(word string) api.HookDeletePolicy {
 // Options is a list of sync or compare options, such as "Prune=false". They are matched exactly.
 type Options []string
 
-func split(text string) Options {
+func splitList(text string) Options {
 	if text == "" {
 		return nil
 	}

@@ -15,36 +15,36 @@ func TestParse(t *testing.T) {
 	byDefault := []api.HookDeletePolicy{api.BeforeHookCreation}
 	for name, test := range map[string]struct {
 		annotations annotations
-		want        Marks
+		want        Parsed
 	}{
 		"an ordinary object": {},
 		"several phases": {
 			annotations{api.AnnotationHook: "PreSync, PostSync,PreSync"},
-			Marks{IsHook: true, SyncHooks: []api.HookType{api.HookPreSync, api.HookPostSync}, DeletePolicies: byDefault},
+			Parsed{IsHook: true, SyncHooks: []api.HookType{api.HookPreSync, api.HookPostSync}, DeletePolicies: byDefault},
 		},
-		"Skip alone": {annotations{api.AnnotationHook: "Skip"}, Marks{Skipped: true}},
+		"Skip alone": {annotations{api.AnnotationHook: "Skip"}, Parsed{Skipped: true}},
 		"Skip beside a phase": {
 			annotations{api.AnnotationHook: "Skip,Sync"},
-			Marks{IsHook: true, SyncHooks: []api.HookType{api.HookSync}, DeletePolicies: byDefault},
+			Parsed{IsHook: true, SyncHooks: []api.HookType{api.HookSync}, DeletePolicies: byDefault},
 		},
-		"a misspelt phase is never applied": {annotations{api.AnnotationHook: "presync"}, Marks{IsHook: true, DeletePolicies: byDefault}},
+		"a misspelt phase is never applied": {annotations{api.AnnotationHook: "presync"}, Parsed{IsHook: true, DeletePolicies: byDefault}},
 		"a valid Argo hook wins over Helm's": {
 			annotations{api.AnnotationHook: "PostSync", "helm.sh/hook": "pre-install"},
-			Marks{IsHook: true, SyncHooks: []api.HookType{api.HookPostSync}, DeletePolicies: byDefault},
+			Parsed{IsHook: true, SyncHooks: []api.HookType{api.HookPostSync}, DeletePolicies: byDefault},
 		},
 		"Helm's hooks, weight and policies": {
 			annotations{
 				"helm.sh/hook": "post-upgrade,pre-delete", "helm.sh/hook-weight": "-5",
 				"helm.sh/hook-delete-policy": "hook-failed", api.AnnotationHookDeletePolicy: "HookSucceeded",
 			},
-			Marks{
+			Parsed{
 				IsHook: true, Wave: -5, SyncHooks: []api.HookType{api.HookPostSync}, DeleteHooks: []api.HookType{api.HookPreDelete},
 				DeletePolicies: []api.HookDeletePolicy{api.HookSucceeded, api.HookFailed},
 			},
 		},
-		"crd-install is not a hook":                 {annotations{"helm.sh/hook": "crd-install"}, Marks{}},
-		"the wave wins over weight":                 {annotations{api.AnnotationSyncWave: "2", "helm.sh/hook-weight": "9"}, Marks{Wave: 2}},
-		"a malformed wave falls back to the weight": {annotations{api.AnnotationSyncWave: "two", "helm.sh/hook-weight": "9"}, Marks{Wave: 9}},
+		"crd-install is not a hook":                 {annotations{"helm.sh/hook": "crd-install"}, Parsed{}},
+		"the wave wins over weight":                 {annotations{api.AnnotationSyncWave: "2", "helm.sh/hook-weight": "9"}, Parsed{Wave: 2}},
+		"a malformed wave falls back to the weight": {annotations{api.AnnotationSyncWave: "two", "helm.sh/hook-weight": "9"}, Parsed{Wave: 9}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(test.want, Of(&metav1.ObjectMeta{Annotations: test.annotations}), cmpopts.EquateEmpty()); diff != "" {

@@ -18,28 +18,28 @@ import (
 // modify the maps, slices and structs that they point to.
 type application struct {
 	api.Application
-	ref    apiserver.Ref
-	stored *unstructured.Unstructured
-	before *api.Application // the stored object, decoded
-	memo   *memo
+	ref      apiserver.Ref
+	stored   *unstructured.Unstructured
+	original *api.Application // the stored object, decoded
+	cache    *appCache
 }
 
 // appCache holds the results that shortcuts reuse for one Application. Dropping it changes no answer.
-type memo struct {
+type appCache struct {
 	stored  *unstructured.Unstructured
 	decoded *api.Application
 
-	render    *repocache.Render
-	placement placementKey
-	manifests []*compare.Manifest
+	render      *repocache.Render
+	preparedFor prepareKey
+	manifests   []*compare.Manifest
 
-	diffs compare.Memory
-	calm  *calm
+	diffs          compare.DiffCache
+	lastComparison *lastComparison
 }
 
 // loadManaged returns a working copy of an Application. It returns nil if the Application does not exist, is
 // in a namespace that Argo CD does not watch, or has the skip-reconcile annotation.
-func (c *Controller) load(ref apiserver.Ref) *application {
+func (c *Controller) loadManaged(ref apiserver.Ref) *application {
 	app := c.read(ref)
 	if app == nil {
 		return nil
@@ -61,26 +61,26 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 	if !ok {
 		return nil
 	}
-	m := c.memos[ref]
-	if m == nil {
-		m = &memo{}
-		c.memos[ref] = m
+	cache := c.caches[ref]
+	if cache == nil {
+		cache = &appCache{}
+		c.caches[ref] = cache
 	}
-	if m.stored != stored || !shortcuts.Enabled() {
-		decoded, err := api.Decode[api.Application](withoutOwners(stored))
+	if cache.stored != stored || !shortcuts.Enabled() {
+		decoded, err := api.Decode[api.Application](withoutManagedFields(stored))
 		if err != nil {
 			c.host.Notice(ref, "Argo CD cannot read it: "+err.Error())
 			return nil
 		}
-		m.stored, m.decoded = stored, decoded
+		cache.stored, cache.decoded = stored, decoded
 	}
-	return &application{Application: *m.decoded, ref: ref, stored: stored, before: m.decoded, memo: m}
+	return &application{Application: *cache.decoded, ref: ref, stored: stored, original: cache.decoded, cache: cache}
 }
 
 // withoutManagedFields returns a shallow copy without managedFields. They are slow to decode, and an update
 // that omits them keeps the stored ones.
-func withoutOwners(stored *unstructured.Unstructured) *unstructured.Unstructured {
-	fields, metadata := maps.Clone(stored.Object), maps.Clone(part(stored.Object, "metadata"))
+func withoutManagedFields(stored *unstructured.Unstructured) *unstructured.Unstructured {
+	fields, metadata := maps.Clone(stored.Object), maps.Clone(nestedMap(stored.Object, "metadata"))
 	delete(metadata, "managedFields")
 	fields["metadata"] = metadata
 	return &unstructured.Unstructured{Object: fields}
@@ -88,7 +88,7 @@ func withoutOwners(stored *unstructured.Unstructured) *unstructured.Unstructured
 
 // isStale reports whether the Application was written to after the working copy was made, which can happen
 // while a fetch has released the world lock. That write has already scheduled the work again.
-func (c *Controller) overtaken(app *application) bool { return c.home.Get(app.ref) != app.stored }
+func (c *Controller) isStale(app *application) bool { return c.home.Get(app.ref) != app.stored }
 
 // save stores the changes in a working copy and reports whether it succeeded. Do not save the same copy
 // twice.
@@ -98,13 +98,13 @@ func (c *Controller) save(app *application) bool {
 		c.logf(app, warning, updateFailed, err)
 		return false
 	}
-	return object == nil || c.write(c.home, app, object) != nil
+	return object == nil || c.update(c.home, app, object) != nil
 }
 
 const updateFailed = "Error updating application: %v"
 
 // update returns the Application as stored, or nil if the API server rejected the write.
-func (c *Controller) write(client apiserver.Client, app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
+func (c *Controller) update(client apiserver.Client, app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
 	stored, err := client.Update(object)
 	if err != nil {
 		c.logf(app, warning, updateFailed, err)
@@ -118,15 +118,15 @@ func (c *Controller) write(client apiserver.Client, app *application, object *un
 // The spec normally stays as its author wrote it. It is encoded from the Go types, which drops zero values,
 // only when Argo CD does the same: when it normalizes the spec, and when it starts an operation.
 func (a *application) encode() (*unstructured.Unstructured, error) {
-	if a.Spec.Project != a.before.Spec.Project || a.Spec.Source != a.before.Spec.Source || a.Spec.SyncPolicy != a.before.Spec.SyncPolicy ||
-		a.Operation != nil && a.before.Operation == nil {
+	if a.Spec.Project != a.original.Spec.Project || a.Spec.Source != a.original.Spec.Source || a.Spec.SyncPolicy != a.original.Spec.SyncPolicy ||
+		a.Operation != nil && a.original.Operation == nil {
 		return api.Encode(&a.Application)
 	}
-	if a.Operation == a.before.Operation && maps.Equal(a.Annotations, a.before.Annotations) &&
-		same(a.Finalizers, a.before.Finalizers) && a.statusUnchanged() {
+	if a.Operation == a.original.Operation && maps.Equal(a.Annotations, a.original.Annotations) &&
+		semanticEqual(a.Finalizers, a.original.Finalizers) && a.statusUnchanged() {
 		return nil, nil
 	}
-	object := withoutOwners(a.stored)
+	object := withoutManagedFields(a.stored)
 	if a.Operation == nil {
 		delete(object.Object, "operation")
 	}
@@ -139,8 +139,10 @@ func (a *application) encode() (*unstructured.Unstructured, error) {
 
 func (a *application) statusUnchanged() bool {
 	// Most writes come from polls and change reconciledAt, so compare that field first.
-	return a.Status.ReconciledAt.Equal(a.before.Status.ReconciledAt) && same(&a.Status, &a.before.Status)
+	return a.Status.ReconciledAt.Equal(a.original.Status.ReconciledAt) && semanticEqual(&a.Status, &a.original.Status)
 }
 
 // operatingOrDeleting reports whether the Application has an operation or is being deleted.
-func (a *application) busy() bool { return a.Operation != nil || a.DeletionTimestamp != nil }
+func (a *application) operatingOrDeleting() bool {
+	return a.Operation != nil || a.DeletionTimestamp != nil
+}

@@ -43,7 +43,7 @@ func decideAutoSync(app *api.Application, backoff settings.SelfHeal, now time.Ti
 	decision := autoSyncDecision{Start: automatedOperation(app)}
 	if last := status.OperationState; alreadyAttempted(app) {
 		if last.Phase != api.OperationSucceeded {
-			return autoSyncDecision{Error: failedAttempt(last.SyncResult, last.Message)}
+			return autoSyncDecision{Error: failedAttemptMessage(last.SyncResult, last.Message)}
 		}
 		if decision = decideSelfHeal(app, backoff, now); decision.Start == nil {
 			return decision
@@ -66,8 +66,8 @@ func alreadyAttempted(app *api.Application) bool {
 	case last.SyncResult == nil:
 		return last.Phase.Completed()
 	}
-	attempted := attemptedSources(last.SyncResult)
-	return slices.Equal(attempted.Revisions, comparedRevisions(app)) && same(attempted.Sources, app.Spec.AllSources())
+	attempted := attemptedTarget(last.SyncResult)
+	return slices.Equal(attempted.Revisions, comparedRevisions(app)) && semanticEqual(attempted.Sources, app.Spec.AllSources())
 }
 
 func automatedOperation(app *api.Application) *api.Operation {
@@ -91,17 +91,17 @@ func automatedOperation(app *api.Application) *api.Operation {
 	return operation
 }
 
-func failedAttempt(result *api.SyncOperationResult, message string) string {
+func failedAttemptMessage(result *api.SyncOperationResult, message string) string {
 	var revisions []string
 	if result != nil {
-		revisions = attemptedSources(result).Revisions
+		revisions = attemptedTarget(result).Revisions
 	}
 	return fmt.Sprintf("Failed last sync attempt to %s: %s", revisions, message)
 }
 
 // autoSync carries out the result of [decideAutoSync], and sets or clears the SyncError condition.
-func (c *Controller) automate(app *application, scope compare.Scope) {
-	failure := c.lingeringFailure(app)
+func (c *Controller) autoSync(app *application, scope compare.Scope) {
+	failure := c.unresolvedFailure(app)
 	if failure != "" {
 		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
 	}
@@ -110,7 +110,7 @@ func (c *Controller) automate(app *application, scope compare.Scope) {
 			c.logf(app, info, "Sync prevented by sync window")
 		}
 		if scope.Settings.Rigour.DegradeOnFailedSync {
-			setCondition(&app.Status, api.SyncError, failure, c.stamp())
+			setCondition(&app.Status, api.SyncError, failure, c.timestamp())
 		}
 		return
 	}
@@ -118,12 +118,12 @@ func (c *Controller) automate(app *application, scope compare.Scope) {
 	if failure == "" {
 		failure = decision.Error
 	}
-	setCondition(&app.Status, api.SyncError, failure, c.stamp())
+	setCondition(&app.Status, api.SyncError, failure, c.timestamp())
 	switch {
 	case decision.Start != nil:
 		app.Operation, app.Status.OperationState = decision.Start, nil
 	case decision.Wait > 0:
-		c.host.Wake(taskFor(dueTask, app.ref), decision.Wait)
+		c.host.Wake(taskFor(backoffTask, app.ref), decision.Wait)
 	}
 	if decision.Skipped != "" {
 		c.logf(app, info, "Skipping auto-sync: %s", decision.Skipped)
@@ -132,9 +132,9 @@ func (c *Controller) automate(app *application, scope compare.Scope) {
 
 // unresolvedFailure returns the message of the failed sync attempt that keeps an Application Degraded under
 // the strict profile, or "". The failure is forgotten once the Application is Synced.
-func (c *Controller) lingeringFailure(app *application) string {
+func (c *Controller) unresolvedFailure(app *application) string {
 	if app.Status.Sync.Status == api.Synced || !c.Settings().Rigour.DegradeOnFailedSync {
-		c.note(app.ref, func(n *notes) { n.FailedAttempt = "" })
+		c.updateInternalState(app.ref, func(s *internalState) { s.FailedAttempt = "" })
 	}
-	return c.recall(app.ref).FailedAttempt
+	return c.internalStateOf(app.ref).FailedAttempt
 }

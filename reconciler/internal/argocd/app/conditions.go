@@ -42,10 +42,10 @@ func compareConditions(a, b api.ApplicationCondition) int {
 }
 
 // setCondition leaves a status with exactly one condition of a type. An empty message removes the condition.
-func setCondition(status *api.ApplicationStatus, kind api.ConditionType, message string, now metav1.Time) {
+func setCondition(status *api.ApplicationStatus, conditionType api.ConditionType, message string, now metav1.Time) {
 	var found []api.ApplicationCondition
 	if message != "" {
-		found = []api.ApplicationCondition{{Type: kind, Message: message}}
+		found = []api.ApplicationCondition{{Type: conditionType, Message: message}}
 	}
-	status.Conditions = replaceConditions(status.Conditions, found, now, kind)
+	status.Conditions = replaceConditions(status.Conditions, found, now, conditionType)
 }

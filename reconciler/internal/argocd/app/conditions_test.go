@@ -22,7 +22,7 @@ func TestReplaceConditions(t *testing.T) {
 		{Type: api.ComparisonError, Message: "unchanged", LastTransitionTime: earlier},
 		{Type: api.SyncError, Message: "not evaluated", LastTransitionTime: earlier},
 	}
-	if !same(got, want) {
+	if !semanticEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

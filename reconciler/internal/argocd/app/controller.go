@@ -27,9 +27,9 @@ import (
 const (
 	// reactionDelay passes before a refresh that is caused by a write to the Application, and before each pass of
 	// an operation.
-	reaction = 20 * time.Millisecond
+	reactionDelay = 20 * time.Millisecond
 	// batchDelay passes before a refresh that is caused by a change to another object.
-	batching = 100 * time.Millisecond
+	batchDelay = 100 * time.Millisecond
 )
 
 // The field managers: statusManager writes to Applications, and syncManager applies their manifests.
@@ -69,31 +69,31 @@ type Config struct {
 // Controller reconciles every Application. The caller of any method must hold the world lock.
 type Controller struct {
 	Installation
-	host    Host
-	home    apiserver.Client
-	repos   *repocache.Cache
-	sources *source.Service
-	notes   store.Records[notes]
+	host           Host
+	home           apiserver.Client
+	repos          *repocache.Cache
+	sources        *source.Service
+	internalStates store.Records[internalState]
 	// deferredWrites holds the writes of reconciledAt that idle polls have not made yet.
-	backlogs    store.Records[apiserver.Backlog]
-	log         logbook
-	serverDiffs store.Records[serverDiff]
+	deferredWrites store.Records[apiserver.Backlog]
+	log            logRing
+	serverDiffs    store.Records[serverDiff]
 	// readOnly is set in a copy of the controller that must not change the simulation.
-	onlooking bool
+	readOnly bool
 	// shuffle randomizes the order in which objects of one kind are applied.
 	shuffle bool
 
 	// The remaining fields serve shortcuts, and change no answer.
-	memos map[apiserver.Ref]*memo
-	kinds map[string]*compare.Kinds // by the cluster's server URL
+	caches map[apiserver.Ref]*appCache
+	kinds  map[string]*compare.ServedKinds // by the cluster's server URL
 	// changeCount counts the observed writes, except for Events and for the writes of idle polls.
-	changes uint64
+	changeCount uint64
 }
 
 // internalState is what the controller remembers about an Application outside its status.
-type notes struct {
+type internalState struct {
 	// Requested is the highest refresh level that has been requested and not yet run.
-	Requested level `json:"requested,omitempty"`
+	Requested refreshLevel `json:"requested,omitempty"`
 	// RepoFailingSince is the start of the grace period for repository errors.
 	RepoFailingSince time.Time `json:"repoFailingSince,omitzero"`
 	// NextWave is when the delay between sync waves ends.
@@ -105,18 +105,18 @@ type notes struct {
 // New returns a controller that continues from the state in the store.
 func New(config Config) *Controller {
 	return &Controller{
-		Installation: config.Installation,
-		host:         config.Host,
-		home:         config.Home.Client(statusManager),
-		repos:        repocache.New(config.Store, config.Host, config.Sources),
-		sources:      config.Sources,
-		notes:        store.RecordsIn[notes](config.Store, "argocd/applications"),
-		backlogs:     store.RecordsIn[apiserver.Backlog](config.Store, "argocd/backlogs"),
-		serverDiffs:  store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
-		log:          newLogbook(config.Store),
-		shuffle:      config.Shuffle,
-		memos:        map[apiserver.Ref]*memo{},
-		kinds:        map[string]*compare.Kinds{},
+		Installation:   config.Installation,
+		host:           config.Host,
+		home:           config.Home.Client(statusManager),
+		repos:          repocache.New(config.Store, config.Host, config.Sources),
+		sources:        config.Sources,
+		internalStates: store.RecordsIn[internalState](config.Store, "argocd/applications"),
+		deferredWrites: store.RecordsIn[apiserver.Backlog](config.Store, "argocd/backlogs"),
+		serverDiffs:    store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
+		log:            newLogRing(config.Store),
+		shuffle:        config.Shuffle,
+		caches:         map[apiserver.Ref]*appCache{},
+		kinds:          map[string]*compare.ServedKinds{},
 	}
 }
 
@@ -125,7 +125,7 @@ const (
 	refreshTask = "refresh" // namespace/name
 	operateTask = "operate" // namespace/name
 	pollTask    = "poll"    // namespace/name
-	dueTask     = "due"     // namespace/name; runs when the backoff of a retry or of selfHeal ends
+	backoffTask = "due"     // namespace/name; runs when the backoff of a retry or of selfHeal ends
 	timeoutTask = "timeout" // namespace/name
 	ownerTask   = "owner"   // group/kind/namespace/name/server of an owner whose dependents have changed
 	orphansTask = "orphans" // namespace
@@ -148,14 +148,14 @@ func (c *Controller) Run(task string) {
 	switch verb {
 	case refreshTask:
 		if !c.refresh(app) {
-			c.flagDangling(app)
+			c.reportMissingReferences(app)
 		}
 	case operateTask, timeoutTask:
-		c.operate(app)
+		c.processOperation(app)
 	case pollTask:
 		c.poll(app)
-	case dueTask:
-		c.request(app, levelLatest)
+	case backoffTask:
+		c.requestRefresh(app, levelLatest)
 		c.refresh(app)
 	case ownerTask:
 		c.dependentsChanged(subject)
@@ -166,28 +166,28 @@ func (c *Controller) Run(task string) {
 	}
 }
 
-func (c *Controller) recall(app apiserver.Ref) notes {
-	n, _ := c.notes.Get(app.Namespace, app.Name)
-	return n
+func (c *Controller) internalStateOf(app apiserver.Ref) internalState {
+	s, _ := c.internalStates.Get(app.Namespace, app.Name)
+	return s
 }
 
-func (c *Controller) note(app apiserver.Ref, edit func(*notes)) {
-	before := c.recall(app)
+func (c *Controller) updateInternalState(app apiserver.Ref, edit func(*internalState)) {
+	before := c.internalStateOf(app)
 	after := before
 	edit(&after)
 	switch {
 	case after == before:
-	case after == notes{}:
-		c.notes.Delete(app.Namespace, app.Name)
+	case after == internalState{}:
+		c.internalStates.Delete(app.Namespace, app.Name)
 	default:
-		c.notes.Put(app.Namespace, app.Name, after)
+		c.internalStates.Put(app.Namespace, app.Name, after)
 	}
 }
 
 // timestamp returns the current time in whole seconds, as objects store it.
-func (c *Controller) stamp() metav1.Time { return stampOf(c.host.Now()) }
+func (c *Controller) timestamp() metav1.Time { return toTimestamp(c.host.Now()) }
 
-func stampOf(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
+func toTimestamp(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
 
 // semanticEqual compares API values. An empty list or map equals a nil one.
-func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
+func semanticEqual[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

@@ -20,12 +20,12 @@ import (
 func withHookFinalizers(finalizers []string, hooks []*compare.Manifest) []string {
 	finalizers = slices.Clone(finalizers)
 	keep := func(hook api.HookType, names ...string) {
-		wanted := slices.ContainsFunc(hooks, func(m *compare.Manifest) bool { return m.Marks.RunsOn(hook) })
+		needed := slices.ContainsFunc(hooks, func(m *compare.Manifest) bool { return m.Annotations.IsDeleteHook(hook) })
 		for _, name := range names {
 			switch i := slices.Index(finalizers, name); {
-			case wanted && i < 0:
+			case needed && i < 0:
 				finalizers = append(finalizers, name)
-			case !wanted && i >= 0:
+			case !needed && i >= 0:
 				finalizers = slices.Delete(finalizers, i, i+1)
 			}
 		}
@@ -39,11 +39,11 @@ func withHookFinalizers(finalizers []string, hooks []*compare.Manifest) []string
 // finish.
 func runHooks(hook api.HookType) func(*Controller, *application, compare.Scope) (bool, error) {
 	return func(c *Controller, app *application, scope compare.Scope) (done bool, err error) {
-		wanted := specTarget(&app.Application)
-		wanted.Local = nil
-		got := c.fetch(app, scope, wanted, trigger{level: levelLatest})
-		if err = got.err; err == nil && !c.overtaken(app) {
-			done, err = awaitHooks(scope, hook, got.manifests)
+		target := specTarget(&app.Application)
+		target.Local = nil
+		loaded := c.loadManifests(app, scope, target, refreshTrigger{level: levelLatest})
+		if err = loaded.err; err == nil && !c.isStale(app) {
+			done, err = awaitHooks(scope, hook, loaded.manifests)
 		}
 		if err != nil && hook == api.HookPreDelete {
 			err = fmt.Errorf("error executing pre-delete hooks: %w", err)
@@ -65,7 +65,7 @@ func awaitHooks(scope compare.Scope, hook api.HookType, manifests []*compare.Man
 		}
 		// Skip a hook that the project forbids. The controller could not see it after creating it, and would create
 		// it again forever.
-		if !m.Marks.RunsOn(hook) || !scope.Sees(m.Ref) || slices.ContainsFunc(live, exists) {
+		if !m.Annotations.IsDeleteHook(hook) || !scope.Visible(m.Ref) || slices.ContainsFunc(live, exists) {
 			continue
 		}
 		_, err := scope.Client.Create(m.Object.DeepCopy())
@@ -82,12 +82,12 @@ func awaitHooks(scope compare.Scope, hook api.HookType, manifests []*compare.Man
 	var names []string
 	done := true
 	for _, object := range live {
-		verdict, err := scope.Health(object)
+		hookHealth, err := scope.Health(object)
 		if err != nil {
 			return false, err
 		}
-		done = done && verdict.Status != api.Progressing
-		if verdict.Status == api.Degraded {
+		done = done && hookHealth.Status != api.Progressing
+		if hookHealth.Status == api.Degraded {
 			failed, names = append(failed, object), append(names, object.GetNamespace()+"/"+object.GetName())
 		}
 	}
@@ -107,21 +107,21 @@ func cleanUpHooks(hook api.HookType) func(*Controller, *application, compare.Sco
 	return func(_ *Controller, _ *application, scope compare.Scope) (bool, error) {
 		live, combined := liveHooks(scope, hook), api.Healthy
 		for _, object := range live {
-			verdict, err := scope.Health(object)
+			hookHealth, err := scope.Health(object)
 			if err != nil {
 				return false, err
 			}
-			combined = health.Worst(combined, verdict.Status)
+			combined = health.Worst(combined, hookHealth.Status)
 		}
-		doomed := slices.DeleteFunc(live, func(object apiserver.Object) bool {
-			own := annotations.Of(object)
-			matches := combined == api.Healthy && own.DeletedOn(api.HookSucceeded) || combined == api.Degraded && own.DeletedOn(api.HookFailed)
+		toDelete := slices.DeleteFunc(live, func(object apiserver.Object) bool {
+			parsed := annotations.Of(object)
+			matches := combined == api.Healthy && parsed.HasDeletePolicy(api.HookSucceeded) || combined == api.Degraded && parsed.HasDeletePolicy(api.HookFailed)
 			return !matches
 		})
-		return len(doomed) == 0, deleteAll(scope.Client, doomed, metav1.DeleteOptions{})
+		return len(toDelete) == 0, deleteAll(scope.Client, toDelete, metav1.DeleteOptions{})
 	}
 }
 
 func liveHooks(scope compare.Scope, hook api.HookType) []apiserver.Object {
-	return slices.DeleteFunc(scope.Tracked(), func(object apiserver.Object) bool { return !annotations.Of(object).RunsOn(hook) })
+	return slices.DeleteFunc(scope.Tracked(), func(object apiserver.Object) bool { return !annotations.Of(object).IsDeleteHook(hook) })
 }

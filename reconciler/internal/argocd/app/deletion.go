@@ -26,28 +26,30 @@ type deletionStage struct {
 func deletionStages() []deletionStage {
 	return []deletionStage{
 		{[]string{api.FinalizerPreDelete}, runHooks(api.HookPreDelete)},
-		{[]string{api.FinalizerResources, api.FinalizerResourcesForeground, api.FinalizerResourcesBackground}, (*Controller).cascade},
+		{[]string{api.FinalizerResources, api.FinalizerResourcesForeground, api.FinalizerResourcesBackground}, (*Controller).deleteNextWave},
 		{[]string{api.FinalizerPostDelete}, runHooks(api.HookPostDelete)},
 		{[]string{api.FinalizerPreDeleteCleanup}, cleanUpHooks(api.HookPreDelete)},
 		{[]string{api.FinalizerPostDeleteCleanup}, cleanUpHooks(api.HookPostDelete)},
 	}
 }
 
-func (s deletionStage) holds(finalizer string) bool { return slices.Contains(s.finalizers, finalizer) }
+func (s deletionStage) hasFinalizer(finalizer string) bool {
+	return slices.Contains(s.finalizers, finalizer)
+}
 
-func (s deletionStage) finish(app *application) {
-	app.Finalizers = slices.DeleteFunc(slices.Clone(app.Finalizers), s.holds)
+func (s deletionStage) removeFinalizers(app *application) {
+	app.Finalizers = slices.DeleteFunc(slices.Clone(app.Finalizers), s.hasFinalizer)
 }
 
 // finalize advances the deletion of an Application by one stage at most.
 func (c *Controller) finalize(app *application) {
 	err := c.advanceDeletion(app)
-	if c.overtaken(app) {
+	if c.isStale(app) {
 		return
 	}
 	if err != nil {
-		setCondition(&app.Status, api.DeletionError, err.Error(), c.stamp())
-		c.event(app, corev1.EventTypeWarning, "StatusRefreshed", "Unable to delete application resources: "+err.Error())
+		setCondition(&app.Status, api.DeletionError, err.Error(), c.timestamp())
+		c.recordEvent(app, corev1.EventTypeWarning, "StatusRefreshed", "Unable to delete application resources: "+err.Error())
 	}
 	c.save(app)
 }
@@ -55,13 +57,13 @@ func (c *Controller) finalize(app *application) {
 func (c *Controller) advanceDeletion(app *application) error {
 	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
 	if admission.Project == nil {
-		return c.whyNoProject(app, admission)
+		return c.projectError(app, admission)
 	}
 	for _, stage := range deletionStages() {
 		if admission.Cluster.Server == "" {
-			stage.finish(app) // nothing can be deleted in an unknown cluster
+			stage.removeFinalizers(app) // nothing can be deleted in an unknown cluster
 		}
-		if !slices.ContainsFunc(app.Finalizers, stage.holds) {
+		if !slices.ContainsFunc(app.Finalizers, stage.hasFinalizer) {
 			continue
 		}
 		scope := c.scope(app, admission)
@@ -70,7 +72,7 @@ func (c *Controller) advanceDeletion(app *application) error {
 		}
 		done, err := stage.run(c, app, scope)
 		if done {
-			stage.finish(app)
+			stage.removeFinalizers(app)
 		}
 		return err
 	}
@@ -79,8 +81,8 @@ func (c *Controller) advanceDeletion(app *application) error {
 
 // deleteNextWave deletes the Application's objects in the highest remaining sync wave, and reports whether
 // there was nothing left to delete.
-func (c *Controller) cascade(app *application, scope compare.Scope) (bool, error) {
-	doomed, blocked := nextToDelete(scope, scope.Tracked())
+func (c *Controller) deleteNextWave(app *application, scope compare.Scope) (bool, error) {
+	toDelete, blocked := nextToDelete(scope, scope.Tracked())
 	if blocked != "" {
 		c.logf(app, info, "%s", blocked)
 		return false, nil
@@ -89,30 +91,30 @@ func (c *Controller) cascade(app *application, scope compare.Scope) (bool, error
 	if slices.Contains(app.Finalizers, api.FinalizerResourcesBackground) {
 		policy = metav1.DeletePropagationBackground
 	}
-	return len(doomed) == 0, deleteAll(scope.Client, doomed, metav1.DeleteOptions{PropagationPolicy: &policy})
+	return len(toDelete) == 0, deleteAll(scope.Client, toDelete, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
 // nextToDelete returns the objects to delete now, or the reason why deletion must wait. Both are empty when
 // deletion is complete.
-func nextToDelete(scope compare.Scope, tracked []apiserver.Object) (doomed []apiserver.Object, blocked string) {
+func nextToDelete(scope compare.Scope, tracked []apiserver.Object) (toDelete []apiserver.Object, blocked string) {
 	app, highest := scope.App, 0
 	for _, object := range tracked {
-		ref, own := apiserver.RefTo(object), annotations.Of(object)
-		kept := own.Kept || own.SyncOptions.Value("Delete", annotations.Options(app.Spec.SyncPolicy.Options())) == "false"
+		ref, parsed := apiserver.RefTo(object), annotations.Of(object)
+		kept := parsed.HelmKeep || parsed.SyncOptions.Value("Delete", annotations.Options(app.Spec.SyncPolicy.Options())) == "false"
 		switch {
 		case object.GetUID() == app.UID:
 		case object.GetDeletionTimestamp() != nil:
 			return nil, fmt.Sprintf("%d objects remaining for deletion", len(tracked))
 		case kept || ref.GroupKind() == compare.CRDKind:
-		case scope.NeedsConfirmation(own) && !deletionApproved(app, app.DeletionTimestamp.Time):
+		case scope.NeedsConfirmation(parsed) && !deletionApproved(app, app.DeletionTimestamp.Time):
 			return nil, fmt.Sprintf("Resource %s requires manual confirmation to delete", ref)
-		case len(doomed) == 0 || own.Wave > highest:
-			doomed, highest = []apiserver.Object{object}, own.Wave
-		case own.Wave == highest:
-			doomed = append(doomed, object)
+		case len(toDelete) == 0 || parsed.Wave > highest:
+			toDelete, highest = []apiserver.Object{object}, parsed.Wave
+		case parsed.Wave == highest:
+			toDelete = append(toDelete, object)
 		}
 	}
-	return doomed, ""
+	return toDelete, ""
 }
 
 func deleteAll(client apiserver.Client, objects []apiserver.Object, options metav1.DeleteOptions) error {

@@ -18,16 +18,16 @@ const (
 )
 
 // checkNestingDepth returns an error if an Application is nested too deeply in an app of apps.
-func (c *Controller) checkLineage(app apiserver.Ref) error {
-	line := []apiserver.Ref{app}
-	for len(line) <= maxAncestors+1 {
-		instance := c.manager(c.home.Get(line[len(line)-1]))
-		if instance == "" || slices.Contains(line, instanceRef(instance)) {
+func (c *Controller) checkNestingDepth(app apiserver.Ref) error {
+	chain := []apiserver.Ref{app}
+	for len(chain) <= maxAncestors+1 {
+		instance := c.managingApp(c.home.Get(chain[len(chain)-1]))
+		if instance == "" || slices.Contains(chain, instanceRef(instance)) {
 			break
 		}
-		line = append(line, instanceRef(instance))
+		chain = append(chain, instanceRef(instance))
 	}
-	switch ancestors := len(line) - 1; {
+	switch ancestors := len(chain) - 1; {
 	case ancestors > maxAncestors:
 		return fmt.Errorf("gitopsim renders an app of apps to a depth of %d, and this one lies deeper; does a source make Applications of itself?", maxAncestors)
 	case ancestors > deepAncestors && len(c.home.List(api.ApplicationKind, "")) > maxAppsWhenDeep:

@@ -12,11 +12,11 @@ import (
 
 // recordEvent creates an Event about an Application, and logs its message. Argo CD never aggregates repeated
 // Events.
-func (c *Controller) event(app *application, kind, reason, message string) {
+func (c *Controller) recordEvent(app *application, eventType, reason, message string) {
 	c.logf(app, info, "%s", message)
 	// An Event's name ends in the time in nanoseconds. The virtual clock does not move during a task, so count
 	// upwards until the name is free.
-	ref, now := apiserver.Ref{Kind: "Event", Namespace: app.Namespace}, c.stamp()
+	ref, now := apiserver.Ref{Kind: "Event", Namespace: app.Namespace}, c.timestamp()
 	for nanos := c.host.Now().UnixNano(); ref.Name == "" || c.home.Get(ref) != nil; nanos++ {
 		ref.Name = fmt.Sprintf("%s.%x", app.Name, nanos)
 	}
@@ -31,7 +31,7 @@ func (c *Controller) event(app *application, kind, reason, message string) {
 		},
 		Source:         corev1.EventSource{Component: api.ControllerName},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
-		Type: kind, Reason: reason, Message: message,
+		Type: eventType, Reason: reason, Message: message,
 	})
 	if err != nil {
 		c.logf(app, warning, "Unable to create audit event: %v", err)

@@ -26,9 +26,9 @@ func Index(object apiserver.Object) []string {
 	}
 	switch custom.GroupVersionKind().GroupKind() {
 	case api.ApplicationKind:
-		terms = append(terms, projectTerm+projectOf(custom), destinationTerm+text(custom, "spec", "destination", "namespace"))
+		terms = append(terms, projectTerm+projectOf(custom), destinationTerm+nestedString(custom, "spec", "destination", "namespace"))
 	case api.AppProjectKind:
-		if has(custom, "spec", "orphanedResources") {
+		if hasField(custom, "spec", "orphanedResources") {
 			terms = append(terms, orphansTerm)
 		}
 	}
@@ -36,5 +36,5 @@ func Index(object apiserver.Object) []string {
 }
 
 func projectOf(app *unstructured.Unstructured) string {
-	return cmp.Or(text(app, "spec", "project"), api.DefaultProject)
+	return cmp.Or(nestedString(app, "spec", "project"), api.DefaultProject)
 }

@@ -36,42 +36,42 @@ func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection,
 	if len(admission.Conditions) > 0 {
 		return Inspection{}, nil
 	}
-	onlooker := *c
-	onlooker.repos, onlooker.onlooking = c.repos.Onlooker(), true
-	scope, wanted := c.scope(app, admission), specTarget(&app.Application)
+	view := *c
+	view.repos, view.readOnly = c.repos.Onlooker(), true
+	scope, target := c.scope(app, admission), specTarget(&app.Application)
 	if len(revisions) > 0 {
-		wanted.Revisions, wanted.Local = revisions, nil
-	} else if sourcesCompared(&app.Application) {
-		wanted.Revisions = comparedRevisions(&app.Application)
+		target.Revisions, target.Local = revisions, nil
+	} else if sourcesUnchanged(&app.Application) {
+		target.Revisions = comparedRevisions(&app.Application)
 	}
-	got := onlooker.fetch(app, scope, wanted, trigger{level: levelRecent})
-	seen := Inspection{Scope: scope, Comparison: onlooker.compareWith(scope, got), Unloaded: got.err}
+	loaded := view.loadManifests(app, scope, target, refreshTrigger{level: levelRecent})
+	inspection := Inspection{Scope: scope, Comparison: view.compareWith(scope, loaded), Unloaded: loaded.err}
 	if scope.Unreachable != nil {
-		return seen, nil
+		return inspection, nil
 	}
-	seen.Tree = resourceTree(scope)
+	inspection.Tree = resourceTree(scope)
 	if scope.Project.MonitorsOrphans() {
-		seen.Orphans = c.orphans(scope)
+		inspection.Orphans = c.orphans(scope)
 	}
 
-	state, basis := app.Status.OperationState, seen.Comparison
+	state, comparison := app.Status.OperationState, inspection.Comparison
 	if state != nil && !state.Phase.Completed() && state.Operation.Sync != nil && state.SyncResult != nil {
-		pinned := attemptedSources(state.SyncResult)
-		pinned.Local = wanted.Local
-		got = onlooker.fetch(app, scope, pinned, trigger{level: levelRecent})
-		basis = onlooker.compareWith(scope, got)
+		pinned := attemptedTarget(state.SyncResult)
+		pinned.Local = target.Local
+		loaded = view.loadManifests(app, scope, pinned, refreshTrigger{level: levelRecent})
+		comparison = view.compareWith(scope, loaded)
 	} else {
 		state = &api.OperationState{
 			Operation: api.Operation{Sync: &api.SyncOperation{SyncOptions: app.Spec.SyncPolicy.Options()}},
-			StartedAt: c.stamp(), SyncResult: &api.SyncOperationResult{Revision: app.Status.Sync.Revision},
+			StartedAt: c.timestamp(), SyncResult: &api.SyncOperationResult{Revision: app.Status.Sync.Revision},
 		}
 	}
-	if got.err == nil {
-		request := syncRequest(scope, basis, state)
-		seen.Plan = sync.Plan(request, state.SyncResult.Resources)
+	if loaded.err == nil {
+		request := syncRequest(scope, comparison, state)
+		inspection.Plan = sync.Plan(request, state.SyncResult.Resources)
 		if state.Phase != "" && !awaitsRetry(state) {
-			seen.Awaited = sync.Awaited(request, seen.Plan)
+			inspection.Awaited = sync.Awaited(request, inspection.Plan)
 		}
 	}
-	return seen, nil
+	return inspection, nil
 }

@@ -36,18 +36,18 @@ type logLine struct {
 }
 
 // logRing is a ring buffer of log lines, kept in the store.
-type logbook struct {
+type logRing struct {
 	lines   store.Records[logLine]
 	written store.Records[int]
 }
 
-func newLogbook(s *store.Store) logbook {
-	return logbook{store.RecordsIn[logLine](s, "argocd/log"), store.RecordsIn[int](s, "argocd/log-length")}
+func newLogRing(s *store.Store) logRing {
+	return logRing{store.RecordsIn[logLine](s, "argocd/log"), store.RecordsIn[int](s, "argocd/log-length")}
 }
 
 func slot(line int) string { return strconv.Itoa(line % logLength) }
 
-func (l logbook) add(line logLine) {
+func (l logRing) add(line logLine) {
 	written, _ := l.written.Get("", "")
 	l.lines.Put("", slot(written), line)
 	l.written.Put("", "", written+1)

@@ -29,7 +29,7 @@ func (c *Controller) storedProject(app *unstructured.Unstructured) *unstructured
 // instanceRef returns the Application that an instance name refers to. The instance name is "name", or
 // "namespace_name" for an Application outside Argo CD's namespace.
 func instanceRef(instance string) apiserver.Ref {
-	if namespace, name, elsewhere := strings.Cut(instance, "_"); elsewhere {
+	if namespace, name, qualified := strings.Cut(instance, "_"); qualified {
 		return apiserver.RefIn(api.ApplicationKind, namespace, name)
 	}
 	return apiserver.RefIn(api.ApplicationKind, api.Namespace, instance)
@@ -42,8 +42,8 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	if kind == (schema.GroupKind{Kind: "Event"}) {
 		return
 	}
-	if !onlyPolled(change) {
-		c.changes++
+	if !onlyReconciledAtChanged(change) {
+		c.changeCount++
 	}
 	c.forgetServerDiffs(server, change.Ref)
 	switch {
@@ -52,48 +52,48 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	case kind == api.ApplicationKind && server == api.InClusterServer:
 		c.observeApplication(change)
 	case kind == api.AppProjectKind && server == api.InClusterServer && change.Latest().GetDeletionTimestamp() != nil:
-		c.host.Wake(projectTask+"/"+change.Ref.Name, reaction)
+		c.host.Wake(projectTask+"/"+change.Ref.Name, reactionDelay)
 	}
-	before, after := c.manager(change.Old), c.manager(change.New)
+	before, after := c.managingApp(change.Old), c.managingApp(change.New)
 	if before == "" && after == "" {
 		c.observeUnmanaged(server, change)
 		return
 	}
-	if c.Settings().Excluded(change.Ref.GroupKind(), server) || before == after && c.uneventful(change) {
+	if c.Settings().Excluded(change.Ref.GroupKind(), server) || before == after && c.ignorableUpdate(change) {
 		return
 	}
 	for _, instance := range slices.Compact([]string{before, after}) {
 		if app := instanceRef(instance); instance != "" && app != change.Ref {
-			c.nudge(app, levelRecent)
+			c.scheduleRefresh(app, levelRecent)
 		}
 	}
 }
 
 // managingApp returns the instance name of the Application that manages an object, or "". The object may be
 // nil.
-func (c *Controller) manager(object apiserver.Object) string {
+func (c *Controller) managingApp(object apiserver.Object) string {
 	if object == nil || len(object.GetOwnerReferences()) > 0 {
 		return ""
 	}
-	return tracking.Tracker(c.Settings().Tracking).Owner(object)
+	return tracking.Tracker(c.Settings().Tracking).AppOf(object)
 }
 
 // scheduleRefresh schedules a refresh in response to a change to another object. It does nothing if the
 // Application's project is missing, because such an Application watches no objects.
-func (c *Controller) nudge(app apiserver.Ref, wanted level) {
+func (c *Controller) scheduleRefresh(app apiserver.Ref, level refreshLevel) {
 	if stored, ok := c.home.Get(app).(*unstructured.Unstructured); ok && c.storedProject(stored) != nil {
-		c.request(app, wanted)
-		c.host.Wake(taskFor(refreshTask, app), batching)
+		c.requestRefresh(app, level)
+		c.host.Wake(taskFor(refreshTask, app), batchDelay)
 	}
 }
 
 // ignorableUpdate reports whether Argo CD ignores an update: only ignored fields changed, and the health
 // stayed the same.
-func (c *Controller) uneventful(change apiserver.Change) bool {
+func (c *Controller) ignorableUpdate(change apiserver.Change) bool {
 	if !compare.IgnorableUpdate(c.Settings(), change) {
 		return false
 	}
-	checks := compare.Scope{Checker: c.Health(), Now: c.host.Now()}
+	checks := compare.Scope{HealthChecker: c.Health(), Now: c.host.Now()}
 	before, _ := checks.Health(change.Old)
 	after, _ := checks.Health(change.New)
 	return before.Status == after.Status
@@ -105,27 +105,27 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	after, _ := change.New.(*unstructured.Unstructured)
 	if before != nil && (after == nil || projectOf(before) != projectOf(after)) {
 		if p := c.storedProject(before); p != nil && p.GetDeletionTimestamp() != nil {
-			c.host.Wake(projectTask+"/"+p.GetName(), reaction)
+			c.host.Wake(projectTask+"/"+p.GetName(), reactionDelay)
 		}
 	}
 	switch {
 	case after == nil:
-		c.notes.Delete(ref.Namespace, ref.Name)
+		c.internalStates.Delete(ref.Namespace, ref.Name)
 		c.repos.Forget(ref.Namespace + "/" + ref.Name)
-		delete(c.memos, ref)
+		delete(c.caches, ref)
 		return
 	case before == nil:
 		c.schedulePoll(ref)
-	case change.Actor == statusManager && !has(after, "operation") && !has(after, "metadata", "deletionTimestamp"):
+	case change.Actor == statusManager && !hasField(after, "operation") && !hasField(after, "metadata", "deletionTimestamp"):
 		return // the controller's own status update needs no further refresh
-	case automation(after) > automation(before):
-		c.request(ref, levelLatest)
+	case automationLevel(after) > automationLevel(before):
+		c.requestRefresh(ref, levelLatest)
 	}
-	c.host.Wake(taskFor(refreshTask, ref), reaction)
+	c.host.Wake(taskFor(refreshTask, ref), reactionDelay)
 }
 
 // automationLevel returns 0 for manual sync, 1 for automated sync, and 2 for automated sync with selfHeal.
-func automation(app *unstructured.Unstructured) int {
+func automationLevel(app *unstructured.Unstructured) int {
 	field, _, _ := unstructured.NestedFieldNoCopy(app.Object, "spec", "syncPolicy", "automated")
 	switch automated, _ := field.(map[string]any); {
 	case automated == nil || automated["enabled"] == false:
@@ -147,10 +147,10 @@ func (c *Controller) observeUnmanaged(server string, change apiserver.Change) {
 	}
 	if owners := change.Latest().GetOwnerReferences(); len(owners) > 0 && (isPod || change.Ref.Kind == "Ingress") {
 		owner := ownerRef(owners[0], change.Ref.Namespace)
-		c.host.Wake(strings.Join([]string{ownerTask, owner.Group, owner.Kind, owner.Namespace, owner.Name, server}, "/"), batching)
+		c.host.Wake(strings.Join([]string{ownerTask, owner.Group, owner.Kind, owner.Namespace, owner.Name, server}, "/"), batchDelay)
 	}
 	if namespace := change.Ref.Namespace; namespace != "" && len(c.home.Indexed(orphansTerm)) > 0 {
-		c.host.Wake(orphansTask+"/"+namespace, batching)
+		c.host.Wake(orphansTask+"/"+namespace, batchDelay)
 	}
 }
 
@@ -173,8 +173,8 @@ func (c *Controller) dependentsChanged(subject string) {
 			ref = ownerRef(owners[0], ref.Namespace)
 			continue
 		}
-		if instance := c.manager(object); instance != "" {
-			c.nudge(instanceRef(instance), levelTree)
+		if instance := c.managingApp(object); instance != "" {
+			c.scheduleRefresh(instanceRef(instance), levelTree)
 		}
 		return
 	}
@@ -185,7 +185,7 @@ func (c *Controller) readerOf(server string) (apiserver.Reader, bool) {
 	if server == api.InClusterServer {
 		return c.home.Reader, true
 	}
-	if cluster, err := clusters.Read(c.home.Reader, c.Settings()).Find(api.ApplicationDestination{Server: server}); err == nil && cluster.Reach() == nil {
+	if cluster, err := clusters.Read(c.home.Reader, c.Settings()).Find(api.ApplicationDestination{Server: server}); err == nil && cluster.ConnectionError() == nil {
 		if remote, err := c.host.Cluster(cluster.Server, cluster.Name); err == nil {
 			return remote.Reader, true
 		}
@@ -196,8 +196,8 @@ func (c *Controller) readerOf(server string) (apiserver.Reader, bool) {
 // orphansChanged makes the Applications that deploy to a namespace count its orphaned resources again.
 func (c *Controller) orphansChanged(namespace string) {
 	for _, object := range c.home.Indexed(destinationTerm + namespace) {
-		if p := c.storedProject(object.(*unstructured.Unstructured)); p != nil && has(p, "spec", "orphanedResources") {
-			c.nudge(apiserver.RefTo(object), levelTree)
+		if p := c.storedProject(object.(*unstructured.Unstructured)); p != nil && hasField(p, "spec", "orphanedResources") {
+			c.scheduleRefresh(apiserver.RefTo(object), levelTree)
 		}
 	}
 }

@@ -12,39 +12,39 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-const timingOut = "operation is terminating due to timeout"
+const timeoutMessage = "operation is terminating due to timeout"
 
 // processOperation advances an Application's operation or, if it has none, its deletion.
-func (c *Controller) operate(ref apiserver.Ref) {
-	app := c.load(ref)
+func (c *Controller) processOperation(ref apiserver.Ref) {
+	app := c.loadManaged(ref)
 	if app == nil {
 		return
 	}
-	if wait := c.recall(ref).NextWave.Sub(c.host.Now()); wait > 0 {
+	if wait := c.internalStateOf(ref).NextWave.Sub(c.host.Now()); wait > 0 {
 		c.host.Wake(taskFor(operateTask, ref), wait)
 		return
 	}
-	c.note(ref, func(n *notes) { n.NextWave = time.Time{} })
+	c.updateInternalState(ref, func(s *internalState) { s.NextWave = time.Time{} })
 	switch last := app.Status.OperationState; {
 	case app.Operation == nil && app.DeletionTimestamp != nil:
 		c.finalize(app)
 	case app.Operation == nil:
 	case last == nil || last.Phase.Completed():
-		c.saveState(app, api.OperationState{Operation: *app.Operation, Phase: api.OperationRunning, StartedAt: c.stamp()})
-	case last.Phase != api.OperationTerminating && c.overdue(app, last):
+		c.saveOperationState(app, api.OperationState{Operation: *app.Operation, Phase: api.OperationRunning, StartedAt: c.timestamp()})
+	case last.Phase != api.OperationTerminating && c.checkTimeout(app, last):
 		state := *last
-		state.Phase, state.Message = api.OperationTerminating, timingOut
-		c.saveState(app, state)
+		state.Phase, state.Message = api.OperationTerminating, timeoutMessage
+		c.saveOperationState(app, state)
 	case awaitsRetry(last):
 		c.retry(app, *last)
 	default:
-		c.attempt(app, *last)
+		c.continueAttempt(app, *last)
 	}
 }
 
 // checkTimeout reports whether an operation has exceeded the sync timeout. If it has not yet, checkTimeout
 // schedules a task for the moment when it will.
-func (c *Controller) overdue(app *application, state *api.OperationState) bool {
+func (c *Controller) checkTimeout(app *application, state *api.OperationState) bool {
 	timeout := c.Settings().Timers.SyncTimeout
 	left := state.StartedAt.Add(timeout).Sub(c.host.Now())
 	if timeout > 0 && left > 0 {
@@ -58,11 +58,11 @@ func (c *Controller) retry(app *application, state api.OperationState) {
 	due, err := retryAt(&state, c.Settings().Rigour)
 	if err != nil {
 		state.Phase, state.Message = api.OperationError, err.Error()
-		c.saveState(app, state)
+		c.saveOperationState(app, state)
 		return
 	}
 	if wait := due.Sub(c.host.Now()); wait > 0 {
-		c.host.Wake(taskFor(dueTask, app.ref), wait)
+		c.host.Wake(taskFor(backoffTask, app.ref), wait)
 		return
 	}
 	latest := ""
@@ -74,69 +74,69 @@ func (c *Controller) retry(app *application, state api.OperationState) {
 	state.Message = fmt.Sprintf("Retrying operation%s. Attempt #%d", latest, state.RetryCount)
 	state.FinishedAt, state.SyncResult = nil, nil
 	c.logf(app, info, "%s", state.Message)
-	c.saveState(app, state)
+	c.saveOperationState(app, state)
 }
 
 // continueAttempt runs one pass of the current sync attempt. If the attempt ends, it records the history or
 // arranges a retry.
-func (c *Controller) attempt(app *application, state api.OperationState) {
-	terminated, timedOut := state.Phase == api.OperationTerminating, state.Message == timingOut
-	if !c.pass(app, &state) {
+func (c *Controller) continueAttempt(app *application, state api.OperationState) {
+	terminated, timedOut := state.Phase == api.OperationTerminating, state.Message == timeoutMessage
+	if !c.syncPass(app, &state) {
 		return
 	}
-	sync := state.Operation.Sync
-	forReal := sync != nil && !sync.DryRun
+	requested := state.Operation.Sync
+	realSync := requested != nil && !requested.DryRun
 	switch state.Phase {
 	case api.OperationSucceeded:
-		if forReal {
-			c.note(app.ref, func(n *notes) { n.FailedAttempt = "" })
+		if realSync {
+			c.updateInternalState(app.ref, func(s *internalState) { s.FailedAttempt = "" })
 		}
-		if forReal && len(sync.Resources) == 0 {
-			app.Status.History = withHistory(&app.Application, &state, c.stamp())
+		if realSync && len(requested.Resources) == 0 {
+			app.Status.History = withHistory(&app.Application, &state, c.timestamp())
 		}
 	case api.OperationFailed, api.OperationError:
 		if timedOut {
 			state.Message += ", triggered by controller sync timeout"
 		}
-		if forReal && !terminated && c.Settings().Rigour.DegradeOnFailedSync {
-			c.note(app.ref, func(n *notes) { n.FailedAttempt = describeFailure(&state) })
-			c.request(app.ref, levelRecent)
+		if realSync && !terminated && c.Settings().Rigour.DegradeOnFailedSync {
+			c.updateInternalState(app.ref, func(s *internalState) { s.FailedAttempt = describeFailure(&state) })
+			c.requestRefresh(app.ref, levelRecent)
 		}
-		state = afterFailure(state, terminated, c.stamp())
+		state = afterFailure(state, terminated, c.timestamp())
 	}
-	c.saveState(app, state)
+	c.saveOperationState(app, state)
 }
 
 // saveOperationState stores an operation's state. If the phase is final, it also removes the operation,
 // records an Event and schedules a refresh.
-func (c *Controller) saveState(app *application, state api.OperationState) {
+func (c *Controller) saveOperationState(app *application, state api.OperationState) {
 	if state.Phase.Completed() {
-		state.FinishedAt, app.Operation = new(c.stamp()), nil
+		state.FinishedAt, app.Operation = new(c.timestamp()), nil
 	}
 	app.Status.OperationState = &state
 	if !c.save(app) || !state.Phase.Completed() {
 		return
 	}
-	sync, message := state.Operation.Sync, "Sync operation"
-	if sync != nil && len(sync.Resources) > 0 {
+	requested, message := state.Operation.Sync, "Sync operation"
+	if requested != nil && len(requested.Resources) > 0 {
 		message = "Partial sync operation"
 	}
 	if state.SyncResult != nil {
 		message += " to " + state.SyncResult.Revision
 	}
 	if state.Phase == api.OperationSucceeded {
-		c.event(app, corev1.EventTypeNormal, "OperationCompleted", message+" succeeded")
+		c.recordEvent(app, corev1.EventTypeNormal, "OperationCompleted", message+" succeeded")
 	} else {
-		c.event(app, corev1.EventTypeWarning, "OperationCompleted", message+" failed: "+state.Message)
+		c.recordEvent(app, corev1.EventTypeWarning, "OperationCompleted", message+" failed: "+state.Message)
 	}
 	switch {
-	case sync == nil || sync.DryRun:
+	case requested == nil || requested.DryRun:
 	case state.Operation.InitiatedBy.Automated:
-		c.request(app.ref, levelLatest)
+		c.requestRefresh(app.ref, levelLatest)
 	default:
-		c.request(app.ref, levelFresh)
+		c.requestRefresh(app.ref, levelForceResolve)
 	}
-	c.host.Wake(taskFor(refreshTask, app.ref), reaction)
+	c.host.Wake(taskFor(refreshTask, app.ref), reactionDelay)
 }
 
 // describeFailure returns the SyncError message of the strict profile. That is Argo CD's own message,
@@ -144,23 +144,23 @@ func (c *Controller) saveState(app *application, state api.OperationState) {
 func describeFailure(state *api.OperationState) string {
 	message := state.Message
 	if state.SyncResult == nil {
-		return failedAttempt(nil, message)
+		return failedAttemptMessage(nil, message)
 	}
-	var culprits, unsaid []string
+	var failedObjects, extraReasons []string
 	for _, row := range state.SyncResult.Resources {
 		if row.Status != api.ResultSyncFailed && row.HookPhase != api.OperationFailed && row.HookPhase != api.OperationError {
 			continue
 		}
-		culprits = append(culprits, apiserver.Ref{Kind: row.Kind, Namespace: row.Namespace, Name: row.Name}.String())
-		if !strings.Contains(message, row.Message) && !slices.Contains(unsaid, row.Message) {
-			unsaid = append(unsaid, row.Message)
+		failedObjects = append(failedObjects, apiserver.Ref{Kind: row.Kind, Namespace: row.Namespace, Name: row.Name}.String())
+		if !strings.Contains(message, row.Message) && !slices.Contains(extraReasons, row.Message) {
+			extraReasons = append(extraReasons, row.Message)
 		}
 	}
-	if len(unsaid) > 0 {
-		message += ", reason: " + strings.Join(unsaid, ",")
+	if len(extraReasons) > 0 {
+		message += ", reason: " + strings.Join(extraReasons, ",")
 	}
-	if len(culprits) > 0 {
-		message = strings.Join(culprits, ", ") + ": " + message
+	if len(failedObjects) > 0 {
+		message = strings.Join(failedObjects, ", ") + ": " + message
 	}
-	return failedAttempt(state.SyncResult, message)
+	return failedAttemptMessage(state.SyncResult, message)
 }

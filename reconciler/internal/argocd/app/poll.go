@@ -15,7 +15,7 @@ func (c *Controller) poll(app apiserver.Ref) {
 		return
 	}
 	c.schedulePoll(app)
-	if !c.pollCalmly(app) {
+	if !c.pollFast(app) {
 		c.CatchUp()
 		c.refresh(app)
 	}
@@ -46,7 +46,7 @@ func (c *Controller) Reconfigured() {
 		ref := apiserver.RefTo(object)
 		c.schedulePoll(ref)
 		if app := c.read(ref); app != nil && app.Status.Sync.Status == "" {
-			c.host.Wake(taskFor(refreshTask, ref), reaction)
+			c.host.Wake(taskFor(refreshTask, ref), reactionDelay)
 		}
 	}
 }

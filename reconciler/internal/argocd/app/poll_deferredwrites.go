@@ -19,19 +19,19 @@ import (
 // Only the fast path of a poll defers writes, so turning shortcuts off turns this off too.
 
 // deferWrite counts the write of an idle poll without making it.
-func (c *Controller) putOff(ref apiserver.Ref) {
-	backlog, _ := c.backlogs.Get(ref.Namespace, ref.Name)
-	c.backlogs.Put(ref.Namespace, ref.Name, apiserver.Backlog{Updates: backlog.Updates + 1, Last: c.host.Now()})
+func (c *Controller) deferWrite(ref apiserver.Ref) {
+	deferred, _ := c.deferredWrites.Get(ref.Namespace, ref.Name)
+	c.deferredWrites.Put(ref.Namespace, ref.Name, apiserver.Backlog{Updates: deferred.Updates + 1, Last: c.host.Now()})
 }
 
 // FlushDeferredWrites makes the writes of reconciledAt that idle polls have deferred.
 func (c *Controller) CatchUp() {
 	// A write may call a webhook, which releases the world lock, and the next holder of the lock flushes too. So
 	// start a new iteration after every write.
-	for c.backlogs.Len() > 0 {
-		for key, backlog := range c.backlogs.All("") {
-			c.backlogs.Delete(key.Namespace, key.Name)
-			c.touch(apiserver.RefIn(api.ApplicationKind, key.Namespace, key.Name), backlog)
+	for c.deferredWrites.Len() > 0 {
+		for key, deferred := range c.deferredWrites.All("") {
+			c.deferredWrites.Delete(key.Namespace, key.Name)
+			c.writeReconciledAt(apiserver.RefIn(api.ApplicationKind, key.Namespace, key.Name), deferred)
 			break
 		}
 	}
@@ -39,21 +39,21 @@ func (c *Controller) CatchUp() {
 
 // writeReconciledAt sets status.reconciledAt to the time of the last deferred write, and changes nothing
 // else.
-func (c *Controller) touch(ref apiserver.Ref, backlog apiserver.Backlog) {
+func (c *Controller) writeReconciledAt(ref apiserver.Ref, deferred apiserver.Backlog) {
 	app := c.read(ref)
 	if app == nil {
 		return
 	}
-	at := stampOf(backlog.Last)
-	fields, status := maps.Clone(app.stored.Object), maps.Clone(part(app.stored.Object, "status"))
+	at := toTimestamp(deferred.Last)
+	fields, status := maps.Clone(app.stored.Object), maps.Clone(nestedMap(app.stored.Object, "status"))
 	fields["status"], status["reconciledAt"] = status, at.UTC().Format(time.RFC3339)
-	client, changes := c.home, c.changes
-	client.Backlog = backlog
-	stored := c.write(client, app, &unstructured.Unstructured{Object: fields})
-	if stored == nil || c.changes != changes || text(stored, "status", "reconciledAt") != status["reconciledAt"] {
-		app.memo.calm = nil // the write was rejected, or admission changed it
+	client, changeCount := c.home, c.changeCount
+	client.Backlog = deferred
+	stored := c.update(client, app, &unstructured.Unstructured{Object: fields})
+	if stored == nil || c.changeCount != changeCount || nestedString(stored, "status", "reconciledAt") != status["reconciledAt"] {
+		app.cache.lastComparison = nil // the write was rejected, or admission changed it
 		return
 	}
 	app.Status.ReconciledAt, app.ResourceVersion, app.Generation = &at, stored.GetResourceVersion(), stored.GetGeneration()
-	app.memo.stored, app.memo.decoded = stored, &app.Application
+	app.cache.stored, app.cache.decoded = stored, &app.Application
 }

@@ -15,15 +15,15 @@ func TestTriggerFor(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		edit      func(app)
-		requested level
-		want      level
+		requested refreshLevel
+		want      refreshLevel
 		hard      bool
 	}{
 		"nothing":                 {edit: func(app) {}, want: levelNone},
 		"an internal request":     {edit: func(app) {}, requested: levelRecent, want: levelRecent},
-		"a refresh":               {edit: annotate("normal"), requested: levelTree, want: levelFresh},
-		"a hard refresh":          {edit: annotate("hard"), want: levelFresh, hard: true},
-		"another source":          {edit: func(a app) { a.Spec.Source.TargetRevision = "v2" }, want: levelFresh},
+		"a refresh":               {edit: annotate("normal"), requested: levelTree, want: levelForceResolve},
+		"a hard refresh":          {edit: annotate("hard"), want: levelForceResolve, hard: true},
+		"another source":          {edit: func(a app) { a.Spec.Source.TargetRevision = "v2" }, want: levelForceResolve},
 		"another destination":     {edit: func(a app) { a.Spec.Destination.Namespace = "shop" }, want: levelLatest},
 		"a recent comparison":     {edit: func(a app) { a.Status.ReconciledAt = ago(120 * time.Second) }, want: levelNone},
 		"an expired comparison":   {edit: func(a app) { a.Status.ReconciledAt = ago(121 * time.Second) }, want: levelLatest},

@@ -12,7 +12,7 @@ import (
 func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, err error) {
 	kinds := c.servedKinds(api.InClusterServer, c.home.Reader)
 	scope := compare.Scope{App: app, Project: &project.Project{Name: app.Spec.ProjectName()}, Settings: c.Settings(), Kinds: kinds}
-	request := c.renderRequest(scope, target{Sources: app.Spec.AllSources()}).Request
+	request := c.renderRequest(scope, renderTarget{Sources: app.Spec.AllSources()}).Request
 	request.Time = c.host.Now()
 	c.host.Unlocked(func() {
 		if request.Revisions, err = c.latestRevisions(request); err == nil {

@@ -8,7 +8,7 @@ import (
 )
 
 func walker(scope compare.Scope) tree.Walker {
-	return tree.Walker{Cluster: scope.Client.Reader, Visible: scope.Sees}
+	return tree.Walker{Cluster: scope.Client.Reader, Visible: scope.Visible}
 }
 
 func refOf(r api.ResourceStatus) apiserver.Ref {
@@ -23,7 +23,7 @@ func resourceTree(scope compare.Scope) []tree.Node {
 			roots = append(roots, object)
 		}
 	}
-	return walker(scope).Grow(roots)
+	return walker(scope).Build(roots)
 }
 
 // orphans returns the objects in the destination namespace that belong to no existing Application.
@@ -33,7 +33,7 @@ func (c *Controller) orphans(scope compare.Scope) []tree.Node {
 		managed[refOf(resource)] = true
 	}
 	return walker(scope).Orphans(scope.App.Spec.Destination.Namespace, func(object apiserver.Object) bool {
-		ref, owner := apiserver.RefTo(object), scope.Tracker().Owner(object)
+		ref, owner := apiserver.RefTo(object), scope.Tracker().AppOf(object)
 		return managed[ref] || !scope.Project.CountsAsOrphan(ref) || owner != "" && c.home.Get(instanceRef(owner)) != nil
 	})
 }

@@ -12,7 +12,7 @@ import (
 func (c *Controller) Restart() {
 	for _, object := range c.home.List(api.ApplicationKind, "") {
 		ref := apiserver.RefTo(object)
-		c.note(ref, func(n *notes) { n.RepoFailingSince, n.NextWave = time.Time{}, time.Time{} })
-		c.nudge(ref, levelRecent)
+		c.updateInternalState(ref, func(s *internalState) { s.RepoFailingSince, s.NextWave = time.Time{}, time.Time{} })
+		c.scheduleRefresh(ref, levelRecent)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-// longestWait keeps a backoff without a maximum from overflowing.
-const longestWait = 100 * 365 * 24 * time.Hour
+// maxBackoff keeps a backoff without a maximum from overflowing.
+const maxBackoff = 100 * 365 * 24 * time.Hour
 
 // backoffWait returns min(maxDuration, duration × factor^exponent).
 func backoffWait(backoff *api.Backoff, exponent int64) (time.Duration, error) {
@@ -29,7 +29,7 @@ func backoffWait(backoff *api.Backoff, exponent int64) (time.Duration, error) {
 		return 0, err
 	}
 	if limit <= 0 {
-		limit = longestWait
+		limit = maxBackoff
 	}
 	factor := 2.0
 	if backoff.Factor != nil {

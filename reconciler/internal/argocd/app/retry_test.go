@@ -16,7 +16,7 @@ func TestBackoffWait(t *testing.T) {
 		"the default first wait": {nil, 1, 10 * time.Second},
 		"the default maximum":    {nil, 6, 3 * time.Minute},
 		"bare numbers":           {&api.Backoff{Duration: "7", Factor: new(int64(3)), MaxDuration: "600"}, 2, 63 * time.Second},
-		"no maximum":             {&api.Backoff{MaxDuration: "0"}, 5000, longestWait},
+		"no maximum":             {&api.Backoff{MaxDuration: "0"}, 5000, maxBackoff},
 		"a zero duration":        {&api.Backoff{Duration: "0"}, 5000, 0},
 	} {
 		if got, err := backoffWait(test.backoff, test.exponent); got != test.want || err != nil {

@@ -15,9 +15,9 @@ import (
 func (c *Controller) scope(app *application, admission project.Admission) compare.Scope {
 	scope := compare.Scope{
 		App: &app.Application, Project: admission.Project, Cluster: admission.Cluster,
-		Settings: c.Settings(), Checker: c.Health(), Now: c.host.Now(), Memory: &app.memo.diffs,
+		Settings: c.Settings(), HealthChecker: c.Health(), Now: c.host.Now(), DiffCache: &app.cache.diffs,
 	}
-	err := scope.Cluster.Reach()
+	err := scope.Cluster.ConnectionError()
 	if err == nil {
 		var server *apiserver.Server
 		if server, err = c.host.Cluster(scope.Cluster.Server, scope.Cluster.Name); err == nil {
@@ -33,9 +33,9 @@ func (c *Controller) scope(app *application, admission project.Admission) compar
 
 // servedKinds returns the kinds that the cluster at a server URL serves. As a shortcut, the list is reused
 // until a CRD in that cluster changes.
-func (c *Controller) servedKinds(server string, cluster apiserver.Reader) *compare.Kinds {
+func (c *Controller) servedKinds(server string, cluster apiserver.Reader) *compare.ServedKinds {
 	if c.kinds[server] == nil || !shortcuts.Enabled() {
-		c.kinds[server] = compare.KindsOf(cluster)
+		c.kinds[server] = compare.ListServedKinds(cluster)
 	}
 	return c.kinds[server]
 }

@@ -18,7 +18,7 @@ func decideSelfHeal(app *api.Application, backoff settings.SelfHeal, now time.Ti
 	if !app.Spec.SyncPolicy.Automated.SelfHeals() {
 		return autoSyncDecision{Skipped: fmt.Sprintf("most recent sync already to %s", revisions)}
 	}
-	attempts, wait := healBackoff(app.Status.OperationState, backoff, now)
+	attempts, wait := selfHealBackoff(app.Status.OperationState, backoff, now)
 	if wait > 0 {
 		reason := fmt.Sprintf("already attempted sync to %s with timeout %v (retrying in %v)", revisions, backoff.Timeout, wait)
 		return autoSyncDecision{Wait: wait, Skipped: reason}
@@ -29,9 +29,9 @@ func decideSelfHeal(app *api.Application, backoff settings.SelfHeal, now time.Ti
 	return autoSyncDecision{Start: operation}
 }
 
-// healBackoff returns how many selfHeal syncs have run in a row, and how long the next one must still wait.
+// selfHealBackoff returns how many selfHeal syncs have run in a row, and how long the next one must still wait.
 // The count is reset by any other kind of sync, but never by the passing of time.
-func healBackoff(last *api.OperationState, backoff settings.SelfHeal, now time.Time) (attempts int64, wait time.Duration) {
+func selfHealBackoff(last *api.OperationState, backoff settings.SelfHeal, now time.Time) (attempts int64, wait time.Duration) {
 	if last.Operation.Sync != nil {
 		attempts = last.Operation.Sync.SelfHealAttemptsCount
 	}

@@ -16,8 +16,8 @@ import (
 
 // serverDiff is one cached result. It is stored under the object's key and the Application's name.
 type serverDiff struct {
-	Basis   [sha256.Size]byte `json:"basis"`
-	Differs bool              `json:"differs"`
+	InputHash [sha256.Size]byte `json:"basis"`
+	Differs   bool              `json:"differs"`
 }
 
 func objectKey(server string, ref apiserver.Ref) string {
@@ -25,36 +25,36 @@ func objectKey(server string, ref apiserver.Ref) string {
 }
 
 // serverDiffCache gives one comparison access to the cached results.
-type serverDiffs struct {
-	records         store.Records[serverDiff]
-	server, app     string
-	basis           [sha256.Size]byte
-	afresh, looking bool
+type serverDiffCache struct {
+	records          store.Records[serverDiff]
+	server, app      string
+	inputHash        [sha256.Size]byte
+	bypass, readOnly bool
 }
 
-func (d serverDiffs) Recall(ref apiserver.Ref) (differs, known bool) {
-	kept, _ := d.records.Get(objectKey(d.server, ref), d.app)
-	return kept.Differs, kept.Basis == d.basis && !d.afresh
+func (d serverDiffCache) Get(ref apiserver.Ref) (differs, known bool) {
+	cached, _ := d.records.Get(objectKey(d.server, ref), d.app)
+	return cached.Differs, cached.InputHash == d.inputHash && !d.bypass
 }
 
-func (d serverDiffs) Keep(ref apiserver.Ref, differs bool) {
-	if !d.looking {
-		d.records.Put(objectKey(d.server, ref), d.app, serverDiff{d.basis, differs})
+func (d serverDiffCache) Put(ref apiserver.Ref, differs bool) {
+	if !d.readOnly {
+		d.records.Put(objectKey(d.server, ref), d.app, serverDiff{d.inputHash, differs})
 	}
 }
 
 // compareWith compares the loaded manifests with the cluster, using the cache of server-side diffs if it
 // applies.
-func (c *Controller) compareWith(scope compare.Scope, got desired) *compare.Result {
-	if app := scope.App; got.render != nil && scope.DiffsOnServer() {
+func (c *Controller) compareWith(scope compare.Scope, loaded loadResult) *compare.Result {
+	if app := scope.App; loaded.render != nil && scope.UsesServerSideDiff() {
 		_, asked := app.Annotations[api.AnnotationRefresh]
-		basis, _ := json.Marshal([]any{app.UID, got.render.Revisions(), app.Spec}) // plain data cannot fail to encode
-		scope.ServerDiffs = serverDiffs{
+		inputs, _ := json.Marshal([]any{app.UID, loaded.render.Revisions(), app.Spec}) // plain data cannot fail to encode
+		scope.ServerDiffs = serverDiffCache{
 			records: c.serverDiffs, server: scope.Cluster.Server, app: app.QualifiedName(),
-			basis: sha256.Sum256(basis), afresh: asked, looking: c.onlooking,
+			inputHash: sha256.Sum256(inputs), bypass: asked, readOnly: c.readOnly,
 		}
 	}
-	return scope.Compare(got.manifests, got.err)
+	return scope.Compare(loaded.manifests, loaded.err)
 }
 
 func (c *Controller) forgetServerDiffs(server string, changed apiserver.Ref) {

@@ -19,7 +19,7 @@ import (
 
 // syncPass compares the Application again at the revision that the attempt is pinned to, and runs at most one
 // sync wave. It returns false, having applied nothing, if the working copy became stale meanwhile.
-func (c *Controller) pass(app *application, state *api.OperationState) bool {
+func (c *Controller) syncPass(app *application, state *api.OperationState) bool {
 	stop := func(phase api.OperationPhase, message string) bool {
 		state.Phase, state.Message = phase, message
 		return true
@@ -27,12 +27,12 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 	admission, requested := project.Admit(c.home.Reader, c.Settings(), &app.Application), state.Operation.Sync
 	switch {
 	case admission.Project == nil:
-		return stop(api.OperationError, "Failed to load application project: "+c.whyNoProject(app, admission).Error())
+		return stop(api.OperationError, "Failed to load application project: "+c.projectError(app, admission).Error())
 	case requested == nil:
 		return stop(api.OperationError, "Invalid operation request: no operation specified")
 	}
-	state.SyncResult = resultSoFar(&app.Spec, state)
-	if reason := c.windowObjection(app, admission.Project, state); reason != "" {
+	state.SyncResult = currentSyncResult(&app.Spec, state)
+	if reason := c.syncWindowBlockReason(app, admission.Project, state); reason != "" {
 		if state.Phase == api.OperationRunning {
 			state.Message = reason
 		}
@@ -42,14 +42,14 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 		return stop(api.OperationError, err.Error())
 	}
 
-	scope, wanted := c.scope(app, admission), attemptedSources(state.SyncResult)
-	wanted.Local = requested.Manifests
-	got := c.fetch(app, scope, wanted, trigger{level: levelFresh})
-	if c.overtaken(app) {
+	scope, target := c.scope(app, admission), attemptedTarget(state.SyncResult)
+	target.Local = requested.Manifests
+	loaded := c.loadManifests(app, scope, target, refreshTrigger{level: levelForceResolve})
+	if c.isStale(app) {
 		return false
 	}
-	result := c.compareWith(scope, got)
-	state.SyncResult.Revision, state.SyncResult.Revisions = got.revisions(wanted)
+	result := c.compareWith(scope, loaded)
+	state.SyncResult.Revision, state.SyncResult.Revisions = loaded.revisions(target)
 	conditions := syncConditions(app.Status.Conditions, result.Conditions)
 	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })
 	if shared >= 0 && requested.SyncOptions.Has("FailOnSharedResource=true") {
@@ -63,7 +63,7 @@ func (c *Controller) pass(app *application, state *api.OperationState) bool {
 			return stop(api.OperationError, "Failed to normalize target resources: "+err.Error())
 		}
 	}
-	c.runEngine(app, scope, result, state)
+	c.runSyncStep(app, scope, result, state)
 	return true
 }
 
@@ -80,22 +80,22 @@ func syncConditions(stored, compared []api.ApplicationCondition) []api.Applicati
 	return conditions
 }
 
-func (c *Controller) runEngine(app *application, scope compare.Scope, result *compare.Result, state *api.OperationState) {
+func (c *Controller) runSyncStep(app *application, scope compare.Scope, result *compare.Result, state *api.OperationState) {
 	step, earlier := sync.Step, state.SyncResult.Resources
 	if state.Phase == api.OperationTerminating {
 		step = sync.Terminate
 	}
-	destination := sync.Destination{Client: scope.Client, Health: scope.Health, Permit: permit(scope)}
+	destination := sync.Destination{Client: scope.Client, Health: scope.Health, CheckPermitted: permissionCheck(scope)}
 	request := syncRequest(scope, result, state)
 	if c.shuffle {
-		request.Rank = func(ref apiserver.Ref) uint64 { return c.host.Rand("apply order", ref.String()) }
+		request.ShuffleKey = func(ref apiserver.Ref) uint64 { return c.host.Rand("apply order", ref.String()) }
 	}
 	progress := step(request, destination, earlier)
 	state.Phase, state.Message = progress.Phase, progress.Message
 	state.SyncResult.Resources = progress.Results
 	state.SyncResult.ManagedNamespaceMetadata = compare.NamespaceMetadata(scope.App)
-	if progress.Pause {
-		c.note(app.ref, func(n *notes) { n.NextWave = c.host.Now().Add(scope.Settings.Timers.WaveDelay) })
+	if progress.DelayNextWave {
+		c.updateInternalState(app.ref, func(s *internalState) { s.NextWave = c.host.Now().Add(scope.Settings.Timers.WaveDelay) })
 	}
 	c.logResults(app, earlier, progress.Results)
 	// The sync may have applied its own Application, so read that again.
@@ -114,14 +114,14 @@ func syncRequest(scope compare.Scope, result *compare.Result, state *api.Operati
 		NamespaceMetadata: compare.NamespaceMetadata(app),
 		PruneApproved:     deletionApproved(app, state.StartedAt.Time),
 		MigrateFrom:       cmp.Or(app.Annotations[api.AnnotationMigrationManager], kubectl.ClientSideManager),
-		RefuseUnknown:     scope.Settings.Rigour.RefuseUnknown,
+		RejectUnknown:     scope.Settings.Rigour.RefuseUnknown,
 	}
 }
 
 // currentSyncResult returns a shallow copy of an attempt's result, or the initial result of a new attempt. A
 // new attempt uses the operation's sources if it has any, as a rollback does, and otherwise those of the
 // spec.
-func resultSoFar(spec *api.ApplicationSpec, state *api.OperationState) *api.SyncOperationResult {
+func currentSyncResult(spec *api.ApplicationSpec, state *api.OperationState) *api.SyncOperationResult {
 	if state.SyncResult != nil {
 		return new(*state.SyncResult)
 	}
@@ -138,7 +138,7 @@ func resultSoFar(spec *api.ApplicationSpec, state *api.OperationState) *api.Sync
 	return result
 }
 
-func (c *Controller) whyNoProject(app *application, admission project.Admission) error {
+func (c *Controller) projectError(app *application, admission project.Admission) error {
 	if _, err := project.Load(c.home.Reader, c.Settings(), clusters.Registry{}, app.Spec.ProjectName()); err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (c *Controller) whyNoProject(app *application, admission project.Admission)
 
 // syncWindowBlockReason returns the message for an operation that a sync window blocks, or "" if the
 // operation may run.
-func (c *Controller) windowObjection(app *application, p *project.Project, state *api.OperationState) string {
+func (c *Controller) syncWindowBlockReason(app *application, p *project.Project, state *api.OperationState) string {
 	const blocked = "Sync operation blocked by sync window"
 	switch open, err := p.Windows(&app.Application).Permit(c.host.Now(), !state.Operation.InitiatedBy.Automated, state.StartedAt.Time); {
 	case err != nil:
@@ -159,7 +159,7 @@ func (c *Controller) windowObjection(app *application, p *project.Project, state
 }
 
 // permissionCheck returns a function that checks an object against the Application's project.
-func permit(scope compare.Scope) func(apiserver.Ref, bool) error {
+func permissionCheck(scope compare.Scope) func(apiserver.Ref, bool) error {
 	return func(ref apiserver.Ref, namespaced bool) error {
 		switch p := scope.Project; {
 		case !p.PermitsKind(ref.GroupKind(), ref.Name, namespaced):

@@ -9,22 +9,22 @@ import (
 
 // These helpers read and compare unstructured objects without decoding them.
 
-func text(object *unstructured.Unstructured, path ...string) string {
+func nestedString(object *unstructured.Unstructured, path ...string) string {
 	value, _, _ := unstructured.NestedString(object.Object, path...)
 	return value
 }
 
-func has(object *unstructured.Unstructured, path ...string) bool {
+func hasField(object *unstructured.Unstructured, path ...string) bool {
 	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
 	return value != nil
 }
 
-func part(fields map[string]any, name string) map[string]any {
+func nestedMap(fields map[string]any, name string) map[string]any {
 	content, _ := fields[name].(map[string]any)
 	return content
 }
 
-func equalApartFrom(a, b map[string]any, ignored ...string) bool {
+func equalExcept(a, b map[string]any, ignored ...string) bool {
 	for key, value := range a {
 		if other, kept := b[key]; !kept || !slices.Contains(ignored, key) && !equalValues(value, other) {
 			return false

@@ -12,7 +12,7 @@ import (
 
 // bypassRefCache is a maximum age that no cached refs satisfy, not even refs that were listed at this
 // instant.
-const uncached = -time.Nanosecond
+const bypassRefCache = -time.Nanosecond
 
 // Validate returns the error with which Argo CD's API server would reject an Application, which need not be
 // stored. It does not change the simulation. If render is set, it also renders the sources and may release
@@ -28,35 +28,35 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 	if !render {
 		return nil
 	}
-	app, wanted := &application{Application: *candidate, memo: &memo{}}, target{Sources: candidate.Spec.AllSources()}
+	app, target := &application{Application: *candidate, cache: &appCache{}}, renderTarget{Sources: candidate.Spec.AllSources()}
 	var err error
-	if wanted.Revisions, err = c.Resolve(candidate, nil); err == nil {
-		onlooker := *c
-		onlooker.repos = c.repos.Onlooker()
-		err = onlooker.fetch(app, c.scope(app, admission), wanted, trigger{level: levelRecent}).err
+	if target.Revisions, err = c.Resolve(candidate, nil); err == nil {
+		view := *c
+		view.repos = c.repos.Onlooker()
+		err = view.loadManifests(app, c.scope(app, admission), target, refreshTrigger{level: levelRecent}).err
 	}
-	fault, blamed := errors.AsType[*source.Error](err)
+	sourceErr, isSourceErr := errors.AsType[*source.Error](err)
 	switch {
 	case err == nil:
 		return nil
-	case !blamed:
+	case !isSourceErr:
 		return fmt.Errorf("%s: %w", api.InvalidSpecError, err)
 	case source.Missing(err) != nil:
-		return fmt.Errorf("%s: repository not accessible: %w", api.InvalidSpecError, fault.Err)
+		return fmt.Errorf("%s: repository not accessible: %w", api.InvalidSpecError, sourceErr.Err)
 	}
 	return fmt.Errorf("%s: Unable to generate manifests in %s: rpc error: code = Unknown desc = %w",
-		api.InvalidSpecError, wanted.Sources[fault.Source].Path, fault.Err)
+		api.InvalidSpecError, target.Sources[sourceErr.Source].Path, sourceErr.Err)
 }
 
 // Resolve returns the commit or version that each source's target revision resolves to now. If revisions has
 // an entry for each source, the non-empty entries override the target revisions. Resolve does not change the
 // simulation, but may release the world lock. Its error is a [*source.Error].
 func (c *Controller) Resolve(app *api.Application, revisions []string) ([]string, error) {
-	sources := target{Sources: app.Spec.AllSources(), Revisions: revisions}.pinned()
+	sources := renderTarget{Sources: app.Spec.AllSources(), Revisions: revisions}.pinnedSources()
 	resolved := make([]string, len(sources))
 	for i, src := range sources {
 		var err error
-		if resolved[i], err = c.repos.Onlooker().Resolve(src, c.Credentials().In(app.Spec.ProjectName()), uncached); err != nil {
+		if resolved[i], err = c.repos.Onlooker().Resolve(src, c.Credentials().In(app.Spec.ProjectName()), bypassRefCache); err != nil {
 			return nil, source.Blame(i, len(sources), err)
 		}
 	}

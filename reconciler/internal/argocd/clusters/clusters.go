@@ -39,7 +39,7 @@ type Cluster struct {
 }
 
 // ConnectionError returns the error that connecting to the cluster gives, or nil if it is reachable.
-func (c Cluster) Reach() error {
+func (c Cluster) ConnectionError() error {
 	if c.Annotations[annotationUnreachable] != "true" {
 		return nil
 	}
@@ -126,11 +126,11 @@ func (r Registry) byServer(given string) (Cluster, error) {
 			return cluster, nil
 		}
 	}
-	fault := "not found"
+	problem := "not found"
 	if server == api.InClusterServer {
-		fault = "is disabled"
+		problem = "is disabled"
 	}
-	return Cluster{}, fmt.Errorf("error getting cluster by server %q: rpc error: code = NotFound desc = cluster %q %s", given, server, fault)
+	return Cluster{}, fmt.Errorf("error getting cluster by server %q: rpc error: code = NotFound desc = cluster %q %s", given, server, problem)
 }
 
 func (r Registry) byName(name string) (Cluster, error) {

@@ -28,11 +28,11 @@ type Scope struct {
 	// Client is a client for the destination cluster. It is usable only if Unreachable is nil.
 	Client      apiserver.Client
 	Unreachable error
-	Kinds       *Kinds
+	Kinds       *ServedKinds
 
-	Checker health.Checker
-	Now     time.Time
-	Memory  *Memory
+	HealthChecker health.Checker
+	Now           time.Time
+	DiffCache     *DiffCache
 	// ServerDiffs, if set, caches the results of server-side diffs.
 	ServerDiffs ServerDiffs
 }
@@ -42,12 +42,12 @@ type Resource struct {
 	Ref     apiserver.Ref
 	Version string
 	// Desired is nil for a hook, and for a live object that is not among the manifests.
-	Desired   *Manifest
-	Live      apiserver.Object
-	LiveMarks annotations.Marks
+	Desired         *Manifest
+	Live            apiserver.Object
+	LiveAnnotations annotations.Parsed
 	// HasCopiedID is set if the live object carries the tracking ID of a different object.
-	Copy    bool
-	Differs bool
+	HasCopiedID bool
+	Differs     bool
 	// Health is nil if the kind has no health check, or if the resource does not count towards the Application's
 	// health.
 	Health *api.HealthStatus
@@ -55,11 +55,11 @@ type Resource struct {
 }
 
 // Annotations returns the parsed annotations of the desired object or, if there is none, of the live object.
-func (r *Resource) Marks() annotations.Marks {
+func (r *Resource) Marks() annotations.Parsed {
 	if r.Desired != nil {
-		return r.Desired.Marks
+		return r.Desired.Annotations
 	}
-	return r.LiveMarks
+	return r.LiveAnnotations
 }
 
 // Result is the result of a comparison.
@@ -73,37 +73,37 @@ type Result struct {
 	// Conditions have no lastTransitionTime yet.
 	Conditions []api.ApplicationCondition
 
-	blind bool // a step failed, so the sync status is Unknown
+	failed bool // a step failed, so the sync status is Unknown
 }
 
-func (r *Result) complain(kind api.ConditionType, format string, args ...any) {
-	r.Conditions = append(r.Conditions, api.ApplicationCondition{Type: kind, Message: fmt.Sprintf(format, args...)})
+func (r *Result) addCondition(conditionType api.ConditionType, format string, args ...any) {
+	r.Conditions = append(r.Conditions, api.ApplicationCondition{Type: conditionType, Message: fmt.Sprintf(format, args...)})
 }
 
 // fail adds a ComparisonError that makes the sync status Unknown.
 func (r *Result) fail(step string, err error) {
-	r.complain(api.ComparisonError, "Failed to %s: %v", step, err)
-	r.blind = true
+	r.addCondition(api.ComparisonError, "Failed to %s: %v", step, err)
+	r.failed = true
 }
 
 // Compare compares manifests with the cluster. If the manifests could not be loaded, pass the error as
 // loadErr.
-func (s Scope) Compare(manifests []*Manifest, unloaded error) *Result {
+func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
 	result := &Result{}
-	if unloaded != nil {
-		result.fail("load target state", unloaded)
+	if loadErr != nil {
+		result.fail("load target state", loadErr)
 	}
-	manifests = s.sift(manifests, result)
+	manifests = s.dropExcludedAndRepeated(manifests, result)
 	live, err := s.liveObjects(manifests)
 	if err != nil {
 		result.fail("load live state", err)
 	}
-	s.pair(manifests, live, result)
+	s.pairResources(manifests, live, result)
 	if err := s.diffAll(result.Resources); err != nil {
 		result.fail("compare desired state to live state", err)
 	}
-	s.judgeSync(result)
-	s.judgeHealth(result)
+	s.setSyncStatus(result)
+	s.setHealth(result)
 	return result
 }
 
@@ -112,13 +112,13 @@ func (s Scope) Tracker() tracking.Tracker { return tracking.Tracker(s.Settings.T
 
 // Visible reports whether the Application can see an object. It cannot if the settings exclude the object,
 // the project forbids it, or it is outside the namespaces that the cluster is registered for.
-func (s Scope) Sees(ref apiserver.Ref) bool {
-	return !s.Settings.Excluded(ref.GroupKind(), s.Cluster.Server) && s.Project.PermitsObject(s.Cluster, ref) && s.outOfBounds(ref) == nil
+func (s Scope) Visible(ref apiserver.Ref) bool {
+	return !s.Settings.Excluded(ref.GroupKind(), s.Cluster.Server) && s.Project.PermitsObject(s.Cluster, ref) && s.checkNamespaceScope(ref) == nil
 }
 
 // checkNamespaceScope returns an error if the cluster is registered for only some namespaces, and the object
 // is outside them.
-func (s Scope) outOfBounds(ref apiserver.Ref) error {
+func (s Scope) checkNamespaceScope(ref apiserver.Ref) error {
 	switch {
 	case len(s.Cluster.Namespaces) == 0:
 	case ref.Namespace == "" && !s.Cluster.ClusterResources:
@@ -132,12 +132,12 @@ func (s Scope) outOfBounds(ref apiserver.Ref) error {
 // Tracked returns the visible live objects whose tracking annotation or label names the Application.
 func (s Scope) Tracked() []apiserver.Object {
 	tracked := s.Tracker().Tracked(s.Client.Reader, s.App.InstanceName())
-	return slices.DeleteFunc(tracked, func(object apiserver.Object) bool { return !s.Sees(apiserver.RefTo(object)) })
+	return slices.DeleteFunc(tracked, func(object apiserver.Object) bool { return !s.Visible(apiserver.RefTo(object)) })
 }
 
 // dropExcludedAndRepeated drops the manifests of excluded kinds, and keeps only the last of several manifests
 // for one object. It adds a warning for each case.
-func (s Scope) sift(manifests []*Manifest, result *Result) []*Manifest {
+func (s Scope) dropExcludedAndRepeated(manifests []*Manifest, result *Result) []*Manifest {
 	remaining, total := make(map[apiserver.Ref]int, len(manifests)), make(map[apiserver.Ref]int, len(manifests))
 	for _, m := range manifests {
 		remaining[m.Ref]++
@@ -150,10 +150,10 @@ func (s Scope) sift(manifests []*Manifest, result *Result) []*Manifest {
 			continue
 		}
 		if total[m.Ref] > 1 && !generated {
-			result.complain(api.RepeatedResourceWarning, "Resource %s appeared %d times among application resources.", key(m.Ref), total[m.Ref])
+			result.addCondition(api.RepeatedResourceWarning, "Resource %s appeared %d times among application resources.", resourceKey(m.Ref), total[m.Ref])
 		}
 		if s.Settings.Excluded(m.Ref.GroupKind(), s.Cluster.Server) {
-			result.complain(api.ExcludedResourceWarning, "Resource %s/%s %s is excluded in the settings", m.Ref.Group, m.Ref.Kind, m.Ref.Name)
+			result.addCondition(api.ExcludedResourceWarning, "Resource %s/%s %s is excluded in the settings", m.Ref.Group, m.Ref.Kind, m.Ref.Name)
 			continue
 		}
 		kept = append(kept, m)
@@ -161,7 +161,7 @@ func (s Scope) sift(manifests []*Manifest, result *Result) []*Manifest {
 	return kept
 }
 
-func key(ref apiserver.Ref) string {
+func resourceKey(ref apiserver.Ref) string {
 	return ref.Group + "/" + ref.Kind + "/" + ref.Namespace + "/" + ref.Name
 }
 
@@ -176,11 +176,11 @@ func (s Scope) liveObjects(manifests []*Manifest) (map[apiserver.Ref]apiserver.O
 		live[apiserver.RefTo(object)] = object
 	}
 	for _, m := range manifests {
-		if err := s.outOfBounds(m.Ref); err != nil {
+		if err := s.checkNamespaceScope(m.Ref); err != nil {
 			return nil, err
 		}
 		if live[m.Ref] == nil {
-			if object := s.Client.Get(m.Ref); object != nil && s.Sees(m.Ref) {
+			if object := s.Client.Get(m.Ref); object != nil && s.Visible(m.Ref) {
 				live[m.Ref] = object
 			}
 		}
@@ -190,9 +190,9 @@ func (s Scope) liveObjects(manifests []*Manifest) (map[apiserver.Ref]apiserver.O
 
 // pairResources matches manifests with live objects to fill result.Resources, and puts the hooks in
 // result.Hooks. It removes the matched objects from live.
-func (s Scope) pair(manifests []*Manifest, live map[apiserver.Ref]apiserver.Object, result *Result) {
+func (s Scope) pairResources(manifests []*Manifest, live map[apiserver.Ref]apiserver.Object, result *Result) {
 	for _, m := range manifests {
-		if m.Marks.IsHook {
+		if m.Annotations.IsHook {
 			result.Hooks = append(result.Hooks, m)
 			continue
 		}
@@ -200,14 +200,14 @@ func (s Scope) pair(manifests []*Manifest, live map[apiserver.Ref]apiserver.Obje
 		delete(live, m.Ref)
 	}
 	for ref, object := range live {
-		extra := Resource{Ref: ref, Live: object, Copy: s.Tracker().IsCopy(object)}
+		extra := Resource{Ref: ref, Live: object, HasCopiedID: s.Tracker().HasCopiedID(object)}
 		// A namespace with managedNamespaceMetadata counts as desired, so it is not pruned even if it is tracked.
 		if metadata := NamespaceMetadata(s.App); metadata != nil && ref == NamespaceRef(s.App.Spec.Destination.Namespace) {
-			extra.Desired, extra.Copy = manifestOf(ManagedNamespace(ref.Name, metadata)), false
+			extra.Desired, extra.HasCopiedID = manifestOf(ManagedNamespace(ref.Name, metadata)), false
 		}
 		result.Resources = append(result.Resources, extra)
 	}
-	slices.SortStableFunc(result.Resources, func(a, b Resource) int { return cmp.Compare(key(a.Ref), key(b.Ref)) })
+	slices.SortStableFunc(result.Resources, func(a, b Resource) int { return cmp.Compare(resourceKey(a.Ref), resourceKey(b.Ref)) })
 
 	for i := range result.Resources {
 		r := &result.Resources[i]
@@ -219,9 +219,9 @@ func (s Scope) pair(manifests []*Manifest, live map[apiserver.Ref]apiserver.Obje
 		if r.Live == nil {
 			continue
 		}
-		r.LiveMarks = annotations.Of(r.Live)
-		if owner := s.Tracker().Owner(r.Live); owner != "" && owner != s.App.InstanceName() {
-			result.complain(api.SharedResourceWarning, "%s/%s is part of applications %s and %s",
+		r.LiveAnnotations = annotations.Of(r.Live)
+		if owner := s.Tracker().AppOf(r.Live); owner != "" && owner != s.App.InstanceName() {
+			result.addCondition(api.SharedResourceWarning, "%s/%s is part of applications %s and %s",
 				r.Ref.Kind, r.Ref.Name, s.App.QualifiedName(), strings.ReplaceAll(owner, "_", "/"))
 		}
 	}

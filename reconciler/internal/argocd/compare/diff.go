@@ -16,15 +16,15 @@ import (
 // ServerDiffs caches whether server-side dry runs found objects to differ. It models Argo CD's own cache so,
 // unlike a [DiffCache], its answers may be out of date.
 type ServerDiffs interface {
-	Recall(ref apiserver.Ref) (differs, known bool)
-	Keep(ref apiserver.Ref, differs bool)
+	Get(ref apiserver.Ref) (differs, known bool)
+	Put(ref apiserver.Ref, differs bool)
 }
 
 // diffAll sets Differs on each resource that is both desired and live.
 func (s Scope) diffAll(resources []Resource) error {
 	options := s.diffOptions()
-	earlier := s.Memory.recall(diffRules{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply})
-	verdicts := make(map[apiserver.Ref]verdict, len(resources))
+	cached := s.DiffCache.entriesFor(diffInputs{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply})
+	entries := make(map[apiserver.Ref]cachedDiff, len(resources))
 	newDiffer := sync.OnceValues(func() (*diff.Differ, error) { return diff.New(options) })
 	for i := range resources {
 		r := &resources[i]
@@ -32,25 +32,25 @@ func (s Scope) diffAll(resources []Resource) error {
 			continue
 		}
 		var known bool
-		if last, ok := earlier[r.Ref]; ok && options.DryRun == nil {
+		if last, ok := cached[r.Ref]; ok && options.DryRun == nil {
 			r.Differs, known = last.differs, last.desired == r.Desired && s.sameForDiff(last.live, r.Live)
 		} else if s.ServerDiffs != nil {
-			r.Differs, known = s.ServerDiffs.Recall(r.Ref)
+			r.Differs, known = s.ServerDiffs.Get(r.Ref)
 		}
 		if !known {
-			if err := s.diffAnew(newDiffer, r); err != nil {
+			if err := s.computeDiff(newDiffer, r); err != nil {
 				return err
 			}
 		}
 		if options.DryRun == nil { // a server-side diff also depends on admission, so it is not cached here
-			verdicts[r.Ref] = verdict{r.Desired, r.Live, r.Differs}
+			entries[r.Ref] = cachedDiff{r.Desired, r.Live, r.Differs}
 		}
 	}
-	s.Memory.verdicts = verdicts
+	s.DiffCache.entries = entries
 	return nil
 }
 
-func (s Scope) diffAnew(newDiffer func() (*diff.Differ, error), r *Resource) error {
+func (s Scope) computeDiff(newDiffer func() (*diff.Differ, error), r *Resource) error {
 	r.Differs = false
 	differ, err := newDiffer()
 	if err != nil {
@@ -61,24 +61,24 @@ func (s Scope) diffAnew(newDiffer func() (*diff.Differ, error), r *Resource) err
 		return err
 	}
 	if r.Differs = result.Modified; s.ServerDiffs != nil {
-		s.ServerDiffs.Keep(r.Ref, r.Differs)
+		s.ServerDiffs.Put(r.Ref, r.Differs)
 	}
 	return nil
 }
 
 func (s Scope) diffOptions() diff.Options {
-	own := annotations.Of(s.App).CompareOptions
+	compareOptions := annotations.Of(s.App).CompareOptions
 	options := diff.Options{
 		Settings: s.Settings, Ignore: s.App.Spec.IgnoreDifferences,
 		ServerSideApply:        s.App.Spec.SyncPolicy.Options().Has("ServerSideApply=true"),
-		IncludeMutationWebhook: own.Has("IncludeMutationWebhook=true"),
+		IncludeMutationWebhook: compareOptions.Has("IncludeMutationWebhook=true"),
 		Types: func(kind schema.GroupVersionKind) (managedfields.TypeConverter, error) {
 			resource, _ := s.Client.Resource(kind)
 			resource.Kind = kind
 			return s.Client.Types(resource)
 		},
 	}
-	if s.DiffsOnServer() {
+	if s.UsesServerSideDiff() {
 		options.DryRun = func(target *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return resourceops.Preview(s.Client, target)
 		}
@@ -87,9 +87,9 @@ func (s Scope) diffOptions() diff.Options {
 }
 
 // UsesServerSideDiff reports whether the Application's diffs are computed by server-side dry runs.
-func (s Scope) DiffsOnServer() bool {
-	own := annotations.Of(s.App).CompareOptions
-	return (s.Settings.Compare.ServerSideDiff || own.Has("ServerSideDiff=true")) && !own.Has("ServerSideDiff=false")
+func (s Scope) UsesServerSideDiff() bool {
+	compareOptions := annotations.Of(s.App).CompareOptions
+	return (s.Settings.Compare.ServerSideDiff || compareOptions.Has("ServerSideDiff=true")) && !compareOptions.Has("ServerSideDiff=false")
 }
 
 // DesiredAndLive returns a resource's manifest and a copy of its live object. The copy is in the manifest's

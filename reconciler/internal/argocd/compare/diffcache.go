@@ -15,36 +15,36 @@ import (
 
 // DiffCache is a shortcut that skips an object's diff if neither its manifest nor its live state has changed
 // since the Application's last comparison. The zero value is ready for use.
-type Memory struct {
-	rules    diffRules
-	verdicts map[apiserver.Ref]verdict
+type DiffCache struct {
+	inputs  diffInputs
+	entries map[apiserver.Ref]cachedDiff
 }
 
 // diffInputs holds everything besides the two objects that a client-side diff depends on.
-type diffRules struct {
+type diffInputs struct {
 	settings        *settings.Settings
-	kinds           *Kinds
+	kinds           *ServedKinds
 	ignore          []api.ResourceIgnoreDifferences
 	serverSideApply bool
 }
 
-type verdict struct {
+type cachedDiff struct {
 	desired *Manifest
 	live    apiserver.Object
 	differs bool
 }
 
 // entriesFor returns the cached diffs, or nil if they were computed from other inputs or shortcuts are off.
-func (m *Memory) recall(rules diffRules) map[apiserver.Ref]verdict {
-	old := m.rules
-	m.rules = rules
-	if old.settings != rules.settings || old.kinds != rules.kinds || old.serverSideApply != rules.serverSideApply || !reflect.DeepEqual(old.ignore, rules.ignore) {
-		m.verdicts = nil
+func (c *DiffCache) entriesFor(inputs diffInputs) map[apiserver.Ref]cachedDiff {
+	old := c.inputs
+	c.inputs = inputs
+	if old.settings != inputs.settings || old.kinds != inputs.kinds || old.serverSideApply != inputs.serverSideApply || !reflect.DeepEqual(old.ignore, inputs.ignore) {
+		c.entries = nil
 	}
 	if !shortcuts.Enabled() {
 		return nil
 	}
-	return m.verdicts
+	return c.entries
 }
 
 // sameForDiff reports whether two versions of an object are known to differ at most in their status, and the
@@ -54,9 +54,9 @@ func (s Scope) sameForDiff(a, b apiserver.Object) bool {
 		return true
 	}
 	// Binding a pod to a node changes its spec without incrementing its generation.
-	counted := a.GetGeneration() > 0 && a.GetObjectKind().GroupVersionKind().Kind != "Pod"
-	return s.Settings.Compare.IgnoreStatus == settings.StatusOfAll && counted &&
-		a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && sameMetadata(a, b) && reflect.DeepEqual(owners(a), owners(b))
+	hasGeneration := a.GetGeneration() > 0 && a.GetObjectKind().GroupVersionKind().Kind != "Pod"
+	return s.Settings.Compare.IgnoreStatus == settings.StatusOfAll && hasGeneration &&
+		a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && sameMetadata(a, b) && reflect.DeepEqual(managedFieldsWithoutStatus(a), managedFieldsWithoutStatus(b))
 }
 
 func sameMetadata(a, b apiserver.Object) bool {
@@ -66,6 +66,6 @@ func sameMetadata(a, b apiserver.Object) bool {
 
 // managedFieldsWithoutStatus returns an object's managedFields, except the entries for the status
 // subresource.
-func owners(object apiserver.Object) []metav1.ManagedFieldsEntry {
+func managedFieldsWithoutStatus(object apiserver.Object) []metav1.ManagedFieldsEntry {
 	return slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" })
 }

@@ -11,15 +11,15 @@ import (
 
 // ServedKinds lists the API versions and kinds that a cluster serves. Make a new one after any change to a
 // CRD: caches compare the pointer to detect that the schemas may have changed.
-type Kinds struct {
+type ServedKinds struct {
 	// APIVersions has the format of Helm's .Capabilities.APIVersions: "apps/v1" and "apps/v1/Deployment".
 	APIVersions []string
 	// Hash is a hash of APIVersions.
-	Digest string
+	Hash string
 }
 
 // ListServedKinds returns the kinds that a cluster serves now.
-func KindsOf(cluster apiserver.Reader) *Kinds {
+func ListServedKinds(cluster apiserver.Reader) *ServedKinds {
 	var versions []string
 	for _, resource := range cluster.Resources() {
 		version := resource.Kind.GroupVersion().String()
@@ -28,5 +28,5 @@ func KindsOf(cluster apiserver.Reader) *Kinds {
 	slices.Sort(versions)
 	versions = slices.Compact(versions)
 	sum := sha256.Sum256([]byte(strings.Join(versions, " ")))
-	return &Kinds{APIVersions: versions, Digest: hex.EncodeToString(sum[:8])}
+	return &ServedKinds{APIVersions: versions, Hash: hex.EncodeToString(sum[:8])}
 }

@@ -25,9 +25,9 @@ func NamespaceRef(name string) apiserver.Ref { return apiserver.RefIn(NamespaceK
 
 // Manifest is a desired object that is ready to apply. Manifests are shared, so never modify one.
 type Manifest struct {
-	Ref    apiserver.Ref
-	Object *unstructured.Unstructured
-	Marks  annotations.Marks
+	Ref         apiserver.Ref
+	Object      *unstructured.Unstructured
+	Annotations annotations.Parsed
 	// File and Line locate the manifest in its source, if that is known.
 	File string
 	Line int
@@ -35,7 +35,7 @@ type Manifest struct {
 
 // Prepare turns a rendered object into a manifest by setting its namespace and its tracking metadata. It does
 // not modify the rendered object.
-func (s Scope) Place(rendered map[string]any) (*Manifest, error) {
+func (s Scope) Prepare(rendered map[string]any) (*Manifest, error) {
 	object := &unstructured.Unstructured{Object: maps.Clone(rendered)}
 	if metadata, ok := rendered["metadata"]; ok {
 		object.Object["metadata"] = runtime.DeepCopyJSONValue(metadata)
@@ -49,7 +49,7 @@ func (s Scope) Place(rendered map[string]any) (*Manifest, error) {
 	// A CRD gets no tracking ID, so it is never pruned. The exception is a CRD whose manifest wrongly declares a
 	// namespace.
 	if kind != CRDKind || declared != "" {
-		if err := s.Tracker().Stamp(object, s.App.InstanceName(), destination); err != nil {
+		if err := s.Tracker().SetTracking(object, s.App.InstanceName(), destination); err != nil {
 			return nil, fmt.Errorf("failed to set app instance tracking info on manifest: %w", err)
 		}
 	}
@@ -60,7 +60,7 @@ func (s Scope) Place(rendered map[string]any) (*Manifest, error) {
 }
 
 func manifestOf(object *unstructured.Unstructured) *Manifest {
-	return &Manifest{Ref: apiserver.RefTo(object), Object: object, Marks: annotations.Of(object)}
+	return &Manifest{Ref: apiserver.RefTo(object), Object: object, Annotations: annotations.Of(object)}
 }
 
 // ManagedNamespace returns the Namespace that CreateNamespace=true applies.

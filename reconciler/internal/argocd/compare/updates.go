@@ -26,5 +26,5 @@ func IgnorableUpdate(s *settings.Settings, change apiserver.Change) bool {
 		return false
 	}
 	after, err := runtime.DefaultUnstructuredConverter.ToUnstructured(change.New)
-	return err == nil && !diff.UpdateMatters(s, &unstructured.Unstructured{Object: before}, &unstructured.Unstructured{Object: after})
+	return err == nil && !diff.UpdateNeedsRefresh(s, &unstructured.Unstructured{Object: before}, &unstructured.Unstructured{Object: after})
 }

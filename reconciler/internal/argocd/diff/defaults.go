@@ -52,7 +52,7 @@ func defaultBoth(current, predicted object) (object, object, error) {
 // if its kind is not built in, or if it cannot be decoded into its Go type.
 func withDefaults(o object) (object, error) {
 	typed, err := scheme.Scheme.New(kindOf(o))
-	if err != nil || recode(o, typed) != nil {
+	if err != nil || convertViaJSON(o, typed) != nil {
 		return o, nil
 	}
 	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)

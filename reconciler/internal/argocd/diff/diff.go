@@ -42,7 +42,7 @@ type Options struct {
 // Differ compares the objects of one Application.
 type Differ struct {
 	options Options
-	rules   []rule
+	rules   []ignoreRule
 }
 
 // New returns a Differ. It fails if one of the jqPathExpressions does not compile.
@@ -70,22 +70,22 @@ func (d *Differ) Compare(target, live *unstructured.Unstructured) (Result, error
 	case target == nil && live == nil:
 		return Result{}, nil
 	case target == nil:
-		return Result{Live: wrap(d.normalize(live.Object))}, nil
+		return Result{Live: asUnstructured(d.normalize(live.Object))}, nil
 	case live == nil:
-		return Result{Modified: true, Predicted: wrap(d.normalize(canonical(target.Object)))}, nil
+		return Result{Modified: true, Predicted: asUnstructured(d.normalize(canonicalize(target.Object)))}, nil
 	}
 	current, predicted, err := d.predict(target, live)
 	if err != nil {
 		return Result{}, fmt.Errorf("failed to calculate diff: %w", err)
 	}
-	return Result{Modified: !equal(current, predicted), Live: wrap(current), Predicted: wrap(predicted)}, nil
+	return Result{Modified: !equal(current, predicted), Live: asUnstructured(current), Predicted: asUnstructured(predicted)}, nil
 }
 
 // predict chooses the server-side, structured-merge or three-way diff. It returns the live object and the
 // predicted result of an apply, normalized in the same way.
 func (d *Differ) predict(target, live *unstructured.Unstructured) (current, predicted object, err error) {
-	desired, current := d.reconcileOwnership(target.Object, live.Object)
-	desired = canonical(desired)
+	desired, current := d.normalizePair(target.Object, live.Object)
+	desired = canonicalize(desired)
 	if d.options.DryRun != nil {
 		if current, predicted, err = d.serverSide(desired, current); err != nil {
 			err = fmt.Errorf("error calculating server side diff: serverSideDiff error: %w", err)

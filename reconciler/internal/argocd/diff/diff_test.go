@@ -29,9 +29,9 @@ func parse[T any](t testing.TB, text string) (value T) {
 }
 
 // A template builds a manifest around the fields that a test is about.
-type shape func(fields string) string
+type template func(fields string) string
 
-func shapeOf(apiVersion, kind, body string) shape {
+func newTemplate(apiVersion, kind, body string) template {
 	return func(fields string) string {
 		return fmt.Sprintf("{apiVersion: %s, kind: %s, "+body+"}", apiVersion, kind, fields)
 	}
@@ -40,18 +40,18 @@ func shapeOf(apiVersion, kind, body string) shape {
 const named = "metadata: {name: web, namespace: shop}, "
 
 var (
-	container   = shapeOf("apps/v1", "Deployment", named+"spec: {template: {spec: {containers: [{name: main, image: 'web:1', %s}]}}}")
-	deployment  = shapeOf("apps/v1", "Deployment", named+"spec: {%s}")
-	statefulSet = shapeOf("apps/v1", "StatefulSet", named+"spec: {volumeClaimTemplates: [{%s}]}")
-	service     = shapeOf("v1", "Service", named+"spec: {ports: [{%s}]}")
-	configMap   = shapeOf("v1", "ConfigMap", named+"%s")
-	metadata    = shapeOf("v1", "ConfigMap", "metadata: {name: web, %s}")
-	secret      = shapeOf("v1", "Secret", named+"%s")
-	endpointSet = shapeOf("v1", "Endpoints", named+"subsets: [{%s}]")
-	role        = shapeOf("rbac.authorization.k8s.io/v1", "ClusterRole", named+"%s")
-	webhook     = shapeOf("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", named+"webhooks: [{name: a, clientConfig: {%s}}]")
-	widget      = shapeOf("example.com/v1", "Widget", named+"%s")
-	rollout     = shapeOf("argoproj.io/v1alpha1", "Rollout", named+"spec: {template: {spec: {containers: [{name: main, %s}]}}}")
+	container   = newTemplate("apps/v1", "Deployment", named+"spec: {template: {spec: {containers: [{name: main, image: 'web:1', %s}]}}}")
+	deployment  = newTemplate("apps/v1", "Deployment", named+"spec: {%s}")
+	statefulSet = newTemplate("apps/v1", "StatefulSet", named+"spec: {volumeClaimTemplates: [{%s}]}")
+	service     = newTemplate("v1", "Service", named+"spec: {ports: [{%s}]}")
+	configMap   = newTemplate("v1", "ConfigMap", named+"%s")
+	metadata    = newTemplate("v1", "ConfigMap", "metadata: {name: web, %s}")
+	secret      = newTemplate("v1", "Secret", named+"%s")
+	endpointSet = newTemplate("v1", "Endpoints", named+"subsets: [{%s}]")
+	role        = newTemplate("rbac.authorization.k8s.io/v1", "ClusterRole", named+"%s")
+	webhook     = newTemplate("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", named+"webhooks: [{name: a, clientConfig: {%s}}]")
+	widget      = newTemplate("example.com/v1", "Widget", named+"%s")
+	rollout     = newTemplate("argoproj.io/v1alpha1", "Rollout", named+"spec: {template: {spec: {containers: [{name: main, %s}]}}}")
 )
 
 const inContainer = "/spec/template/spec/containers/0"
@@ -59,7 +59,7 @@ const inContainer = "/spec/template/spec/containers/0"
 // comparison is a test case: the fields in git, the fields in the cluster before defaults are applied, and
 // the options of the diff.
 type comparison struct {
-	shape        shape
+	template     template
 	git, cluster string
 	applied      string // the last-applied fields; "" means the same as git, and "none" means no annotation
 	owners       map[string]string
@@ -71,12 +71,12 @@ type comparison struct {
 
 func (c comparison) objects(t testing.TB) (target, live *unstructured.Unstructured) {
 	t.Helper()
-	stored := parse[object](t, c.shape(c.cluster))
+	stored := parse[object](t, c.template(c.cluster))
 	if typed, unknown := scheme.Scheme.New(kindOf(stored)); unknown == nil {
-		decoding := recode(stored, typed)
+		decoding := convertViaJSON(stored, typed)
 		defaulter().Default(typed)
 		stored = nil
-		if err := errors.Join(decoding, recode(typed, &stored)); err != nil {
+		if err := errors.Join(decoding, convertViaJSON(typed, &stored)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -84,7 +84,7 @@ func (c comparison) objects(t testing.TB) (target, live *unstructured.Unstructur
 		c.applied = c.git
 	}
 	if c.applied != "none" {
-		text, _ := marshalAll(parse[object](t, c.shape(c.applied)))
+		text, _ := marshalAll(parse[object](t, c.template(c.applied)))
 		stored = with(stored, string(text[0]), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	}
 	for manager, fields := range c.owners {
@@ -92,7 +92,7 @@ func (c comparison) objects(t testing.TB) (target, live *unstructured.Unstructur
 		entry := object{"manager": manager, "operation": "Apply", "fieldsType": "FieldsV1", "fieldsV1": parse[object](t, fields)}
 		stored = with(stored, append(entries, entry), "metadata", "managedFields")
 	}
-	return wrap(parse[object](t, c.shape(c.git))), wrap(stored)
+	return asUnstructured(parse[object](t, c.template(c.git))), asUnstructured(stored)
 }
 
 var builtInTypes = applyconfigurations.NewTypeConverter(scheme.Scheme)
@@ -140,48 +140,48 @@ func compareAll(t *testing.T, tests map[string]comparison) {
 func TestThreeWay(t *testing.T) {
 	const claim = "metadata: {name: data}, spec: {resources: {requests: {storage: 1Gi}}}"
 	compareAll(t, map[string]comparison{
-		"defaults":                       {shape: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"},
-		"an edited field":                {shape: deployment, git: "replicas: 2", cluster: "replicas: 5", want: "/spec/replicas"},
-		"an undeclared field":            {shape: deployment, git: "paused: true", cluster: "paused: true, replicas: 5"},
-		"an undeclared item":             {shape: container, git: "env: [{name: A}]", cluster: "env: [{name: A}, {name: B}]"},
-		"reordered items":                {shape: container, git: "env: [{name: A}, {name: B}]", cluster: "env: [{name: B}, {name: A}]", want: inContainer + "/env/0/name " + inContainer + "/env/1/name"},
-		"an item of plain list":          {shape: container, git: "args: [a]", cluster: "args: [a, b]", want: inContainer + "/args/1"},
-		"a field that left git":          {shape: configMap, git: "data: {a: x}", applied: "data: {a: x, b: x}", cluster: "data: {a: x, b: x}", want: "/data/b"},
-		"a field that left git, two-way": {shape: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: x, b: x}"},
-		"an edit, two-way":               {shape: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: z}", want: "/data/a"},
-		"replicas that left git":         {shape: deployment, git: "paused: true", applied: "paused: true, replicas: 3", cluster: "paused: true, replicas: 3", want: "/spec/replicas"},
-		"a default that left":            {shape: deployment, git: "paused: true", applied: "paused: true, replicas: 1", cluster: "paused: true, replicas: 1"},
-		"a defaulted strategy":           {shape: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate}"},
+		"defaults":                       {template: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"},
+		"an edited field":                {template: deployment, git: "replicas: 2", cluster: "replicas: 5", want: "/spec/replicas"},
+		"an undeclared field":            {template: deployment, git: "paused: true", cluster: "paused: true, replicas: 5"},
+		"an undeclared item":             {template: container, git: "env: [{name: A}]", cluster: "env: [{name: A}, {name: B}]"},
+		"reordered items":                {template: container, git: "env: [{name: A}, {name: B}]", cluster: "env: [{name: B}, {name: A}]", want: inContainer + "/env/0/name " + inContainer + "/env/1/name"},
+		"an item of plain list":          {template: container, git: "args: [a]", cluster: "args: [a, b]", want: inContainer + "/args/1"},
+		"a field that left git":          {template: configMap, git: "data: {a: x}", applied: "data: {a: x, b: x}", cluster: "data: {a: x, b: x}", want: "/data/b"},
+		"a field that left git, two-way": {template: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: x, b: x}"},
+		"an edit, two-way":               {template: configMap, git: "data: {a: x}", applied: "none", cluster: "data: {a: z}", want: "/data/a"},
+		"replicas that left git":         {template: deployment, git: "paused: true", applied: "paused: true, replicas: 3", cluster: "paused: true, replicas: 3", want: "/spec/replicas"},
+		"a default that left":            {template: deployment, git: "paused: true", applied: "paused: true, replicas: 1", cluster: "paused: true, replicas: 1"},
+		"a defaulted strategy":           {template: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate}"},
 		"a tuned strategy": {
-			shape: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}",
+			template: deployment, git: "strategy: {type: RollingUpdate}", cluster: "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}",
 			want: "/spec/strategy/rollingUpdate/maxSurge",
 		},
-		"quantities":            {shape: container, git: "resources: {limits: {cpu: 0.5, memory: 1024Mi}}", cluster: "resources: {limits: {cpu: 500m, memory: 1Gi}}"},
-		"empty values":          {shape: container, git: "env: [{name: A, value: ''}], args: [], stdin: false, command: null", cluster: "env: [{name: A}]"},
-		"status and creation":   {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}"},
-		"status when it counts": {shape: widget, git: "status: {ready: false}", cluster: "status: {ready: true}", config: map[string]string{"resource.compareoptions": "ignoreResourceStatusField: crd"}, want: "/status/ready"},
-		"a null creation time":  {shape: metadata, git: "creationTimestamp: null, annotations: {}", cluster: "creationTimestamp: '2030-01-01T00:00:00Z'"},
-		"an unknown field":      {shape: container, git: "imagePullPolcy: Always", want: inContainer + "/imagePullPolcy"},
-		"an unknown field prevents canonical quantities": {shape: container, git: "bogus: 1, resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}", want: inContainer + "/bogus " + inContainer + "/resources/limits/cpu"},
-		"a field in wrong case":                          {shape: container, git: "imagepullpolicy: Always"},
-		"an unknown block":                               {shape: container, git: "resource: {cpu: 1}", want: inContainer + "/resource"},
-		"an item without a key":                          {shape: container, git: "env: [{value: a}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
-		"a map for a key":                                {shape: container, git: "env: [{name: {a: b}}, {name: {c: d}}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
-		"a null that is allocated":                       {shape: service, git: "port: 80, nodePort: null", cluster: "port: 80, nodePort: 30000", want: "/spec/ports/0/nodePort"},
-		"claim templates":                                {shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim"},
-		"an injected CA bundle":                          {shape: webhook, git: "caBundle: Cg==", cluster: "caBundle: Y2E=", want: "/webhooks/0/clientConfig/caBundle"},
+		"quantities":            {template: container, git: "resources: {limits: {cpu: 0.5, memory: 1024Mi}}", cluster: "resources: {limits: {cpu: 500m, memory: 1Gi}}"},
+		"empty values":          {template: container, git: "env: [{name: A, value: ''}], args: [], stdin: false, command: null", cluster: "env: [{name: A}]"},
+		"status and creation":   {template: widget, git: "status: {ready: false}", cluster: "status: {ready: true}"},
+		"status when it counts": {template: widget, git: "status: {ready: false}", cluster: "status: {ready: true}", config: map[string]string{"resource.compareoptions": "ignoreResourceStatusField: crd"}, want: "/status/ready"},
+		"a null creation time":  {template: metadata, git: "creationTimestamp: null, annotations: {}", cluster: "creationTimestamp: '2030-01-01T00:00:00Z'"},
+		"an unknown field":      {template: container, git: "imagePullPolcy: Always", want: inContainer + "/imagePullPolcy"},
+		"an unknown field prevents canonical quantities": {template: container, git: "bogus: 1, resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}", want: inContainer + "/bogus " + inContainer + "/resources/limits/cpu"},
+		"a field in wrong case":                          {template: container, git: "imagepullpolicy: Always"},
+		"an unknown block":                               {template: container, git: "resource: {cpu: 1}", want: inContainer + "/resource"},
+		"an item without a key":                          {template: container, git: "env: [{value: a}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
+		"a map for a key":                                {template: container, git: "env: [{name: {a: b}}, {name: {c: d}}]", cluster: "env: [{name: A}]", want: "failed to calculate diff"},
+		"a null that is allocated":                       {template: service, git: "port: 80, nodePort: null", cluster: "port: 80, nodePort: 30000", want: "/spec/ports/0/nodePort"},
+		"claim templates":                                {template: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim"},
+		"an injected CA bundle":                          {template: webhook, git: "caBundle: Cg==", cluster: "caBundle: Y2E=", want: "/webhooks/0/clientConfig/caBundle"},
 
-		"stringData":                {shape: secret, git: "stringData: {a: new}, data: {a: b2xk}", cluster: "data: {a: bmV3}"},
-		"changed stringData":        {shape: secret, git: "stringData: {a: newer}", cluster: "data: {a: bmV3}", want: "/data/a"},
-		"folded base64":             {shape: secret, git: `data: {a: "bm\nV3", b: null}`, cluster: "data: {a: bmV3, b: ''}"},
-		"unsorted addresses":        {shape: endpointSet, git: "addresses: [{ip: 10.0.0.2}, {ip: 10.0.0.1}], ports: [{port: 80}]", cluster: "addresses: [{ip: 10.0.0.1}, {ip: 10.0.0.2}], ports: [{port: 80}]"},
-		"no rules":                  {shape: role, git: "rules: []", cluster: "rules: null"},
-		"aggregated rules":          {shape: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", want: "/rules"},
-		"aggregated rules, ignored": {shape: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", config: map[string]string{"resource.compareoptions": "ignoreAggregatedRoles: true"}},
+		"stringData":                {template: secret, git: "stringData: {a: new}, data: {a: b2xk}", cluster: "data: {a: bmV3}"},
+		"changed stringData":        {template: secret, git: "stringData: {a: newer}", cluster: "data: {a: bmV3}", want: "/data/a"},
+		"folded base64":             {template: secret, git: `data: {a: "bm\nV3", b: null}`, cluster: "data: {a: bmV3, b: ''}"},
+		"unsorted addresses":        {template: endpointSet, git: "addresses: [{ip: 10.0.0.2}, {ip: 10.0.0.1}], ports: [{port: 80}]", cluster: "addresses: [{ip: 10.0.0.1}, {ip: 10.0.0.2}], ports: [{port: 80}]"},
+		"no rules":                  {template: role, git: "rules: []", cluster: "rules: null"},
+		"aggregated rules":          {template: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", want: "/rules"},
+		"aggregated rules, ignored": {template: role, git: "aggregationRule: {}, rules: []", cluster: "aggregationRule: {}, rules: [{verbs: [get]}]", config: map[string]string{"resource.compareoptions": "ignoreAggregatedRoles: true"}},
 
-		"a move from label to annotation": {shape: metadata, git: "annotations: {" + api.AnnotationTrackingID + ": a}", applied: "labels: {" + api.LabelInstance + ": a}", cluster: "labels: {" + api.LabelInstance + ": a}"},
+		"a move from label to annotation": {template: metadata, git: "annotations: {" + api.AnnotationTrackingID + ": a}", applied: "labels: {" + api.LabelInstance + ": a}", cluster: "labels: {" + api.LabelInstance + ": a}"},
 		"another Application's id": {
-			shape: metadata, git: "annotations: {" + api.AnnotationTrackingID + ": a}", cluster: "labels: {" + api.LabelInstance + ": a}, annotations: {" + api.AnnotationTrackingID + ": b}",
+			template: metadata, git: "annotations: {" + api.AnnotationTrackingID + ": a}", cluster: "labels: {" + api.LabelInstance + ": a}, annotations: {" + api.AnnotationTrackingID + ": b}",
 			want: "/metadata/annotations/argocd.argoproj.io~1tracking-id",
 		},
 	})
@@ -190,22 +190,22 @@ func TestThreeWay(t *testing.T) {
 func TestCustomResources(t *testing.T) {
 	typed := map[string]string{"resource.customizations.knownTypeFields.example.com_Widget": "[{field: spec.parts.size, type: core/Quantity}]"}
 	compareAll(t, map[string]comparison{
-		"a default inside a list":         {shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}], c: 3}"},
-		"a list is replaced":              {shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 2, b: 2}]}", want: "/spec/parts/0/a /spec/parts/0/b"},
-		"an added item":                   {shape: widget, git: "spec: {parts: [a]}", cluster: "spec: {parts: [a, b]}", want: "/spec/parts/1"},
-		"a pruned field":                  {shape: widget, git: "spec: {a: 1, typo: 2}", cluster: "spec: {a: 1}", want: "/spec/typo"},
-		"an emptied value":                {shape: widget, git: "spec: {a: 1, b: false}", cluster: "spec: {a: 1}", want: "/spec/b"},
-		"a null":                          {shape: widget, git: "spec: {a: 1, b: null}", cluster: "spec: {a: 1}"},
-		"a quantity in another unit":      {shape: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", want: "/spec/parts/0/size"},
-		"a quantity with knownTypeFields": {shape: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", config: typed},
-		"a Rollout's pod":                 {shape: rollout, git: "resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}"},
+		"a default inside a list":         {template: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}], c: 3}"},
+		"a list is replaced":              {template: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 2, b: 2}]}", want: "/spec/parts/0/a /spec/parts/0/b"},
+		"an added item":                   {template: widget, git: "spec: {parts: [a]}", cluster: "spec: {parts: [a, b]}", want: "/spec/parts/1"},
+		"a pruned field":                  {template: widget, git: "spec: {a: 1, typo: 2}", cluster: "spec: {a: 1}", want: "/spec/typo"},
+		"an emptied value":                {template: widget, git: "spec: {a: 1, b: false}", cluster: "spec: {a: 1}", want: "/spec/b"},
+		"a null":                          {template: widget, git: "spec: {a: 1, b: null}", cluster: "spec: {a: 1}"},
+		"a quantity in another unit":      {template: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", want: "/spec/parts/0/size"},
+		"a quantity with knownTypeFields": {template: widget, git: "spec: {parts: [{size: 1024Mi}]}", cluster: "spec: {parts: [{size: 1Gi}]}", config: typed},
+		"a Rollout's pod":                 {template: rollout, git: "resources: {limits: {cpu: 0.5}}", cluster: "resources: {limits: {cpu: 500m}}"},
 	})
 }
 
 func TestIgnoreDifferences(t *testing.T) {
 	scaled := func(ignore, want string) comparison {
 		return comparison{
-			shape: deployment, git: "replicas: 2", cluster: "replicas: 5", ignore: ignore, want: want,
+			template: deployment, git: "replicas: 2", cluster: "replicas: 5", ignore: ignore, want: want,
 			owners: map[string]string{"hpa": "{'f:spec': {'f:replicas': {}}}"},
 		}
 	}
@@ -231,8 +231,8 @@ func TestIgnoreDifferences(t *testing.T) {
 		"system-wide":             systemWide("apps_Deployment", pointer, ""),
 		"system-wide for all":     systemWide("all", "managedFieldsManagers: [hpa]", ""),
 		"system-wide for another": systemWide("Service", pointer, drift),
-		"an escaped pointer":      {shape: metadata, git: "labels: {a/b: x}", cluster: "labels: {a/b: z}", ignore: "{kind: ConfigMap, jsonPointers: [/metadata/labels/a~1b]}"},
-		"a pointer into a list":   {shape: container, git: "workingDir: /a", cluster: "workingDir: /b", ignore: "{group: apps, kind: '*', jsonPointers: [" + inContainer + "/workingDir]}"},
+		"an escaped pointer":      {template: metadata, git: "labels: {a/b: x}", cluster: "labels: {a/b: z}", ignore: "{kind: ConfigMap, jsonPointers: [/metadata/labels/a~1b]}"},
+		"a pointer into a list":   {template: container, git: "workingDir: /a", cluster: "workingDir: /b", ignore: "{group: apps, kind: '*', jsonPointers: [" + inContainer + "/workingDir]}"},
 	})
 }
 
@@ -244,22 +244,22 @@ func TestStructuredMerge(t *testing.T) {
 		return c
 	}
 	compareAll(t, map[string]comparison{
-		"an edit":                 applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: z}", want: "/data/a"}),
-		"a field that left git":   applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both}, want: "/data/b"}),
-		"another manager's field": applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: a}}),
-		"a shared field":          applied(comparison{shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both, "other": both}}),
-		"defaults":                applied(comparison{shape: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"}),
-		"a default in a list":     applied(comparison{shape: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}]}", want: "/spec/parts/0/b"}),
+		"an edit":                 applied(comparison{template: configMap, git: "data: {a: x}", cluster: "data: {a: z}", want: "/data/a"}),
+		"a field that left git":   applied(comparison{template: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both}, want: "/data/b"}),
+		"another manager's field": applied(comparison{template: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: a}}),
+		"a shared field":          applied(comparison{template: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", owners: map[string]string{applyManager: both, "other": both}}),
+		"defaults":                applied(comparison{template: container, git: "ports: [{containerPort: 80}]", cluster: "ports: [{containerPort: 80}]"}),
+		"a default in a list":     applied(comparison{template: widget, git: "spec: {parts: [{a: 1}]}", cluster: "spec: {parts: [{a: 1, b: 2}]}", want: "/spec/parts/0/b"}),
 		"claim templates": applied(comparison{
-			shape: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim",
+			template: statefulSet, git: claim, cluster: claim + ", apiVersion: v1, kind: PersistentVolumeClaim",
 			want: "/spec/volumeClaimTemplates/0/apiVersion /spec/volumeClaimTemplates/0/kind",
 		}),
 		"an unknown field": applied(comparison{
-			shape: configMap, git: "dta: {}",
+			template: configMap, git: "dta: {}",
 			want: "failed to calculate diff: error calculating structured merge diff: error building typed value from config resource: .dta: field not declared in schema",
 		}),
 		"by annotation": {
-			shape: metadata, git: "annotations: {" + api.AnnotationSyncOptions + ": 'Prune=false, ServerSideApply=true'}", applied: "none",
+			template: metadata, git: "annotations: {" + api.AnnotationSyncOptions + ": 'Prune=false, ServerSideApply=true'}", applied: "none",
 			cluster: "annotations: {" + api.AnnotationSyncOptions + ": 'Prune=false, ServerSideApply=true'}, labels: {a: x}",
 			owners:  map[string]string{applyManager: "{'f:metadata': {'f:labels': {'f:a': {}}}}"}, want: "/metadata/labels",
 		},
@@ -267,23 +267,23 @@ func TestStructuredMerge(t *testing.T) {
 }
 
 func TestServerSideDiff(t *testing.T) {
-	answering := func(answer string, includeWebhooks bool, want string) comparison {
+	answering := func(response string, includeWebhooks bool, want string) comparison {
 		owners := map[string]string{applyManager: "{'f:data': {'f:a': {}}}"}
-		_, predicted := comparison{shape: configMap, cluster: answer, applied: "none", owners: owners}.objects(t)
+		_, predicted := comparison{template: configMap, cluster: response, applied: "none", owners: owners}.objects(t)
 		dryRun := func(*unstructured.Unstructured) (*unstructured.Unstructured, error) { return predicted, nil }
 		return comparison{
-			shape: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", applied: "none", want: want,
+			template: configMap, git: "data: {a: x}", cluster: "data: {a: x, b: x}", applied: "none", want: want,
 			options: Options{DryRun: dryRun, IncludeMutationWebhook: includeWebhooks},
 		}
 	}
 	// Argo CD owns the second container's image and its port 80, if it has one.
-	inList := func(answer, want string) comparison {
-		pod := shapeOf("v1", "Pod", named+"spec: {containers: [{name: first, image: a}, %s]}")
+	inList := func(response, want string) comparison {
+		pod := newTemplate("v1", "Pod", named+"spec: {containers: [{name: first, image: a}, %s]}")
 		owners := map[string]string{applyManager: `{'f:spec': {'f:containers': {'k:{"name":"main"}': {.: {}, 'f:name': {}, 'f:image': {},
 			'f:ports': {'k:{"containerPort":80,"protocol":"TCP"}': {.: {}, 'f:containerPort': {}}}}}}}`}
-		_, predicted := comparison{shape: pod, cluster: answer, applied: "none", owners: owners}.objects(t)
+		_, predicted := comparison{template: pod, cluster: response, applied: "none", owners: owners}.objects(t)
 		dryRun := func(*unstructured.Unstructured) (*unstructured.Unstructured, error) { return predicted, nil }
-		return comparison{shape: pod, cluster: "{name: main, image: a, workingDir: /a}", applied: "none", want: want, options: Options{DryRun: dryRun}}
+		return comparison{template: pod, cluster: "{name: main, image: a, workingDir: /a}", applied: "none", want: want, options: Options{DryRun: dryRun}}
 	}
 	refuse := func(*unstructured.Unstructured) (*unstructured.Unstructured, error) { return nil, errors.New("denied") }
 	compareAll(t, map[string]comparison{
@@ -296,13 +296,13 @@ func TestServerSideDiff(t *testing.T) {
 		"an injected item":                     inList("{name: main, image: a, workingDir: /a}, {name: proxy, image: z}", ""),
 		"a change beside a mutation":           inList("{name: main, image: z, workingDir: /z}", "/spec/containers/1/image"),
 		"a new item with a default in its key": inList("{name: main, image: a, workingDir: /a, ports: [{containerPort: 80}]}", "/spec/containers/1/ports"),
-		"a refusal": {shape: configMap, options: Options{DryRun: refuse}, want: "failed to calculate diff: error calculating server side diff: " +
+		"a refusal": {template: configMap, options: Options{DryRun: refuse}, want: "failed to calculate diff: error calculating server side diff: " +
 			"serverSideDiff error: error running server side apply in dryrun mode for resource ConfigMap/web: denied"},
 	})
 }
 
 func TestAbsentAndExtra(t *testing.T) {
-	c := comparison{shape: configMap}
+	c := comparison{template: configMap}
 	target, live := c.objects(t)
 	differ, _ := c.differ(t)
 	if r, err := differ.Compare(target, nil); err != nil || !r.Modified || r.Live != nil || r.Predicted.GetName() != "web" {
@@ -314,30 +314,30 @@ func TestAbsentAndExtra(t *testing.T) {
 }
 
 func TestRespectIgnored(t *testing.T) {
-	budget := shapeOf("policy/v1", "PodDisruptionBudget", named+"spec: {selector: {matchLabels: {%s}}}")
+	budget := newTemplate("policy/v1", "PodDisruptionBudget", named+"spec: {selector: {matchLabels: {%s}}}")
 	ignoring := func(fields string) string { return "{group: '*', kind: '*', " + fields + "}" }
 	tests := map[string]comparison{
-		"a scalar": {shape: deployment, git: "replicas: 2, paused: true", cluster: "replicas: 5", ignore: ignoring("jsonPointers: [/spec/replicas]"), want: "replicas: 5, paused: true"},
+		"a scalar": {template: deployment, git: "replicas: 2, paused: true", cluster: "replicas: 5", ignore: ignoring("jsonPointers: [/spec/replicas]"), want: "replicas: 5, paused: true"},
 		"a manager's field": {
-			shape: deployment, git: "replicas: 2", cluster: "replicas: 5", ignore: ignoring("managedFieldsManagers: [hpa]"),
+			template: deployment, git: "replicas: 2", cluster: "replicas: 5", ignore: ignoring("managedFieldsManagers: [hpa]"),
 			owners: map[string]string{"hpa": "{'f:spec': {'f:replicas': {}}}"}, want: "replicas: 5",
 		},
 		"inside a merged list": {
-			shape: container, git: "workingDir: /git, args: [new]", cluster: "workingDir: /live, args: [old]",
+			template: container, git: "workingDir: /git, args: [new]", cluster: "workingDir: /live, args: [old]",
 			ignore: ignoring("jqPathExpressions: ['.spec.template.spec.containers[].workingDir']"), want: "workingDir: /live, args: [new]",
 		},
 		"an item of a merged list": {
-			shape: container, git: "env: [{name: A, value: git}, {name: B, value: git}]", cluster: "env: [{name: A, value: live}, {name: B, value: live}, {name: C, value: live}]",
+			template: container, git: "env: [{name: A, value: git}, {name: B, value: git}]", cluster: "env: [{name: A, value: live}, {name: B, value: live}, {name: C, value: live}]",
 			ignore: ignoring(`jqPathExpressions: ['.spec.template.spec.containers[].env[] | select(.name != "A")']`),
 			want:   "env: [{name: A, value: git}, {name: B, value: live}, {name: C, value: live}]",
 		},
-		"a field that is not live": {shape: deployment, git: "replicas: 2, paused: true", cluster: "replicas: 5", ignore: ignoring("jsonPointers: [/spec/paused]"), want: "replicas: 2"},
-		"inside a replaced map":    {shape: budget, git: "a: git, b: git", cluster: "a: live, b: live, c: live", ignore: ignoring("jsonPointers: [/spec/selector/matchLabels/a]"), want: "a: live, b: git"},
+		"a field that is not live": {template: deployment, git: "replicas: 2, paused: true", cluster: "replicas: 5", ignore: ignoring("jsonPointers: [/spec/paused]"), want: "replicas: 2"},
+		"inside a replaced map":    {template: budget, git: "a: git, b: git", cluster: "a: live, b: live, c: live", ignore: ignoring("jsonPointers: [/spec/selector/matchLabels/a]"), want: "a: live, b: git"},
 		"a custom resource's list comes whole": {
-			shape: widget, git: "spec: {parts: [{a: 1, b: 1}], c: 1}", cluster: "spec: {parts: [{a: 2, b: 2}], c: 2}",
+			template: widget, git: "spec: {parts: [{a: 1, b: 1}], c: 1}", cluster: "spec: {parts: [{a: 2, b: 2}], c: 2}",
 			ignore: ignoring("jsonPointers: [/spec/parts/0/a]"), want: "spec: {parts: [{a: 2, b: 2}], c: 1}",
 		},
-		"never status": {shape: widget, git: "spec: {a: 1}", cluster: "spec: {a: 2}, status: {b: 3}", want: "spec: {a: 1}"},
+		"never status": {template: widget, git: "spec: {a: 1}", cluster: "spec: {a: 2}, status: {b: 3}", want: "spec: {a: 1}"},
 	}
 	for name, c := range tests {
 		differ, _ := c.differ(t)
@@ -345,7 +345,7 @@ func TestRespectIgnored(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if diff := cmp.Diff(parse[object](t, c.shape(c.want)), got.Object); diff != "" {
+		if diff := cmp.Diff(parse[object](t, c.template(c.want)), got.Object); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -353,7 +353,7 @@ func TestRespectIgnored(t *testing.T) {
 
 func TestMaskSecret(t *testing.T) {
 	target, live := comparison{
-		shape: secret, git: "stringData: {same: hush, other: hush}", applied: "stringData: {other: hushed}", cluster: "data: {same: aHVzaA==, other: b2xk}",
+		template: secret, git: "stringData: {same: hush, other: hush}", applied: "stringData: {other: hushed}", cluster: "data: {same: aHVzaA==, other: b2xk}",
 	}.objects(t)
 	live.Object = with(live.Object, "hush", "metadata", "annotations", "token")
 	before := runtime.DeepCopyJSON(live.Object)
@@ -381,9 +381,9 @@ func TestUpdateNeedsRefresh(t *testing.T) {
 	}
 	for _, test := range tests {
 		s, _ := settings.Parse(settings.Stock, map[string]string{test.key: test.value}, nil)
-		before, after := wrap(parse[object](t, widget("spec: {a: 1}"))), wrap(parse[object](t, widget(test.after)))
+		before, after := asUnstructured(parse[object](t, widget("spec: {a: 1}"))), asUnstructured(parse[object](t, widget(test.after)))
 		after.SetResourceVersion("2")
-		if got := UpdateMatters(s, before, after); got != test.want {
+		if got := UpdateNeedsRefresh(s, before, after); got != test.want {
 			t.Errorf("a change to {%s} with %s: UpdateNeedsRefresh is %v", test.after, test.key, got)
 		}
 	}
@@ -391,7 +391,7 @@ func TestUpdateNeedsRefresh(t *testing.T) {
 
 func BenchmarkCompareInSync(b *testing.B) {
 	const fields = "ports: [{containerPort: 80}], env: [{name: A, value: a}], resources: {limits: {cpu: 500m}}"
-	c := comparison{shape: container, git: fields, cluster: fields}
+	c := comparison{template: container, git: fields, cluster: fields}
 	target, live := c.objects(b)
 	differ, _ := c.differ(b)
 	for b.Loop() {

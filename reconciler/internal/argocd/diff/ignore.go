@@ -18,78 +18,78 @@ var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResou
 
 // selector identifies one object or, in a rule, a set of objects. In a rule, the group and kind are globs,
 // and an empty name or namespace matches any.
-type scope struct {
+type selector struct {
 	kind            schema.GroupKind
 	namespace, name string
 }
 
-func identify(o object) scope {
-	return scope{kindOf(o).GroupKind(), wrap(o).GetNamespace(), wrap(o).GetName()}
+func objectSelector(o object) selector {
+	return selector{kindOf(o).GroupKind(), asUnstructured(o).GetNamespace(), asUnstructured(o).GetName()}
 }
 
-func scopeOf(entry api.ResourceIgnoreDifferences) scope {
-	return scope{schema.GroupKind{Group: entry.Group, Kind: entry.Kind}, entry.Namespace, entry.Name}
+func entrySelector(entry api.ResourceIgnoreDifferences) selector {
+	return selector{schema.GroupKind{Group: entry.Group, Kind: entry.Kind}, entry.Namespace, entry.Name}
 }
 
-func (s scope) covers(id scope) bool {
+func (s selector) matches(id selector) bool {
 	return settings.Glob(s.kind.Kind, id.kind.Kind) && settings.Glob(s.kind.Group, id.kind.Group) &&
 		(s.name == "" || s.name == id.name) && (s.namespace == "" || s.namespace == id.namespace)
 }
 
 // ignoreRule removes fields from the objects that its selector matches.
-type rule struct {
-	scope
+type ignoreRule struct {
+	selector
 	pointers []string
 	queries  []*gojq.Code
 }
 
-func newRule(s scope, pointers, expressions []string) (rule, error) {
-	r := rule{scope: s, pointers: pointers}
+func newIgnoreRule(s selector, pointers, expressions []string) (ignoreRule, error) {
+	r := ignoreRule{selector: s, pointers: pointers}
 	for _, expression := range expressions {
-		code, err := compileDeletion(expression)
+		code, err := compileDeleteQuery(expression)
 		if err != nil {
-			return rule{}, err
+			return ignoreRule{}, err
 		}
 		r.queries = append(r.queries, code)
 	}
 	return r, nil
 }
 
-func compileRules(entries []api.ResourceIgnoreDifferences, s *settings.Settings) ([]rule, error) {
-	var rules []rule
+func compileRules(entries []api.ResourceIgnoreDifferences, s *settings.Settings) ([]ignoreRule, error) {
+	var rules []ignoreRule
 	var problems []error
-	add := func(s scope, pointers, expressions []string) {
+	add := func(s selector, pointers, expressions []string) {
 		if len(pointers)+len(expressions) > 0 {
-			r, err := newRule(s, pointers, expressions)
+			r, err := newIgnoreRule(s, pointers, expressions)
 			rules, problems = append(rules, r), append(problems, err)
 		}
 	}
 	for _, entry := range entries {
-		add(scopeOf(entry), entry.JSONPointers, entry.JQPathExpressions)
+		add(entrySelector(entry), entry.JSONPointers, entry.JQPathExpressions)
 	}
 	for _, c := range s.Customizations {
-		add(scope{kind: c.GroupKind()}, c.IgnoreDifferences.JSONPointers, c.IgnoreDifferences.JQPathExpressions)
+		add(selector{kind: c.GroupKind()}, c.IgnoreDifferences.JSONPointers, c.IgnoreDifferences.JQPathExpressions)
 	}
 	switch s.Compare.IgnoreStatus {
 	case settings.StatusOfAll:
-		add(scope{kind: schema.GroupKind{Group: "*", Kind: "*"}}, []string{"/status"}, nil)
+		add(selector{kind: schema.GroupKind{Group: "*", Kind: "*"}}, []string{"/status"}, nil)
 	case settings.StatusOfCRDs:
-		add(scope{kind: crdKind}, []string{"/status"}, nil)
+		add(selector{kind: crdKind}, []string{"/status"}, nil)
 	}
 	return rules, errors.Join(problems...)
 }
 
 // dropIgnored applies ignoreDifferences, then knownTypeFields.
 func (d *Differ) dropIgnored(o object) object {
-	return respellKnownTypes(applyRules(d.rules, o), d.options.Settings)
+	return normalizeKnownTypes(applyRules(d.rules, o), d.options.Settings)
 }
 
 // applyRules removes the fields that the rules name. Like Argo CD, it skips a path that is absent and a jq
 // query that fails.
-func applyRules(rules []rule, o object) object {
-	id := identify(o)
+func applyRules(rules []ignoreRule, o object) object {
+	id := objectSelector(o)
 	for _, r := range rules {
-		if !r.covers(id) {
+		if !r.matches(id) {
 			continue
 		}
 		for _, pointer := range r.pointers {
@@ -115,10 +115,10 @@ func pointerPath(pointer string) []string {
 }
 
 // compiledQueries caches compiled jq queries by their expression.
-var deletions sync.Map
+var compiledQueries sync.Map
 
-func compileDeletion(expression string) (*gojq.Code, error) {
-	if code, found := deletions.Load(expression); found {
+func compileDeleteQuery(expression string) (*gojq.Code, error) {
+	if code, found := compiledQueries.Load(expression); found {
 		return code.(*gojq.Code), nil
 	}
 	query, err := gojq.Parse("del(" + expression + ")")
@@ -129,7 +129,7 @@ func compileDeletion(expression string) (*gojq.Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	deletions.Store(expression, code)
+	compiledQueries.Store(expression, code)
 	return code, nil
 }
 
@@ -148,7 +148,7 @@ func runQuery(query *gojq.Code, o object) (object, error) {
 		if _, ok := output.(object); !ok {
 			return nil, errors.New("the query failed or left no object")
 		}
-		err = recode(output, &result)
+		err = convertViaJSON(output, &result)
 		return result, err
 	})
 }

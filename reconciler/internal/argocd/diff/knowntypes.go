@@ -12,7 +12,7 @@ import (
 
 // normalizeKnownTypes applies knownTypeFields: it rewrites the listed fields of a custom resource in their
 // canonical form.
-func respellKnownTypes(o object, s *settings.Settings) object {
+func normalizeKnownTypes(o object, s *settings.Settings) object {
 	kind := kindOf(o).GroupKind()
 	var fields []settings.KnownTypeField
 	for _, c := range s.Customizations {
@@ -25,7 +25,7 @@ func respellKnownTypes(o object, s *settings.Settings) object {
 	}
 	for _, field := range fields {
 		if t := field.GoType(); t != nil {
-			o = respell(o, strings.Split(field.Field, "."), t).(object)
+			o = normalizeAsType(o, strings.Split(field.Field, "."), t).(object)
 		}
 	}
 	return o
@@ -33,25 +33,25 @@ func respellKnownTypes(o object, s *settings.Settings) object {
 
 // normalizeAsType decodes the value at a path into a Go type and encodes it again. If the path crosses a
 // list, every item of the list is normalized.
-func respell(value any, path []string, t reflect.Type) any {
+func normalizeAsType(value any, path []string, t reflect.Type) any {
 	if items, ok := value.([]any); ok {
 		items = slices.Clone(items)
 		for i, item := range items {
 			if _, ok := item.(object); ok {
-				items[i] = respell(item, path, t)
+				items[i] = normalizeAsType(item, path, t)
 			}
 		}
 		return items
 	}
 	if len(path) > 0 {
 		if o, _ := value.(object); o[path[0]] != nil {
-			return with(o, respell(o[path[0]], path[1:], t), path[0])
+			return with(o, normalizeAsType(o[path[0]], path[1:], t), path[0])
 		}
 		return value
 	}
-	var respelt any
-	if typed := reflect.New(t).Interface(); recode(value, typed) != nil || recode(typed, &respelt) != nil {
+	var normalized any
+	if typed := reflect.New(t).Interface(); convertViaJSON(value, typed) != nil || convertViaJSON(typed, &normalized) != nil {
 		return value
 	}
-	return respelt
+	return normalized
 }

@@ -17,7 +17,7 @@ import (
 // canonicalize rewrites a manifest of a built-in kind as the API server would: a CPU quantity of 0.5 becomes
 // 500m, and empty optional fields are dropped. If any field is unknown or has the wrong type, the whole
 // manifest stays as written, which can cause false drift in other fields.
-func canonical(manifest object) object {
+func canonicalize(manifest object) object {
 	typed, err := scheme.Scheme.New(kindOf(manifest))
 	if err != nil {
 		return manifest
@@ -33,18 +33,18 @@ func canonical(manifest object) object {
 	if decoder.Decode(typed) != nil {
 		return manifest
 	}
-	respelt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	normalized, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	if err != nil {
 		return manifest
 	}
-	return project(respelt, manifest)
+	return keepFieldsOf(normalized, manifest)
 }
 
 // normalize removes everything that must not count as a difference.
-func (d *Differ) normalize(o object) object { return d.dropIgnored(d.tidy(o)) }
+func (d *Differ) normalize(o object) object { return d.dropIgnored(d.normalizeBuiltIn(o)) }
 
 // normalizeBuiltIn normalizes the fields that the API server itself sets or rewrites.
-func (d *Differ) tidy(o object) object {
+func (d *Differ) normalizeBuiltIn(o object) object {
 	o = without(o, "metadata", "creationTimestamp")
 	switch kindOf(o).GroupKind() {
 	case schema.GroupKind{Kind: "Secret"}:

@@ -16,9 +16,11 @@ import (
 // path to an edit, and share the rest.
 type object = map[string]any
 
-func wrap(o object) *unstructured.Unstructured { return &unstructured.Unstructured{Object: o} }
+func asUnstructured(o object) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: o}
+}
 
-func kindOf(o object) schema.GroupVersionKind { return wrap(o).GroupVersionKind() }
+func kindOf(o object) schema.GroupVersionKind { return asUnstructured(o).GroupVersionKind() }
 
 func lookup(o object, path ...string) any {
 	value, _, _ := unstructured.NestedFieldNoCopy(o, path...)
@@ -99,24 +101,24 @@ func remove(value any, path []string) (result any, removed bool) {
 
 // keepFieldsOf returns value with only the fields that template also has. List items are matched by position,
 // and items beyond the end of the template's list are kept whole.
-func project[T any](value T, shape any) T {
+func keepFieldsOf[T any](value T, template any) T {
 	var result any = value
 	switch value := result.(type) {
 	case object:
-		if shape, ok := shape.(object); ok {
-			kept := make(object, len(shape))
-			for key, part := range shape {
+		if template, ok := template.(object); ok {
+			kept := make(object, len(template))
+			for key, part := range template {
 				if field, found := value[key]; found {
-					kept[key] = project(field, part)
+					kept[key] = keepFieldsOf(field, part)
 				}
 			}
 			result = kept
 		}
 	case []any:
-		if shape, ok := shape.([]any); ok {
+		if template, ok := template.([]any); ok {
 			kept := slices.Clone(value)
-			for i := range min(len(value), len(shape)) {
-				kept[i] = project(value[i], shape[i])
+			for i := range min(len(value), len(template)) {
+				kept[i] = keepFieldsOf(value[i], template[i])
 			}
 			result = kept
 		}
@@ -144,7 +146,7 @@ func equal(a, b any) bool {
 }
 
 // convertViaJSON converts a value to another type by encoding and decoding it.
-func recode(from, into any) error {
+func convertViaJSON(from, into any) error {
 	data, err := json.Marshal(from)
 	if err != nil {
 		return err

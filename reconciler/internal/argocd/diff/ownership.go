@@ -13,8 +13,8 @@ import (
 
 // normalizePair removes the differences that can be recognized only by looking at both objects: a change of
 // tracking method, and fields that belong to ignored field managers.
-func (d *Differ) reconcileOwnership(desired, live object) (object, object) {
-	live = forgiveLabelTracking(desired, live, d.options.Settings.Tracking)
+func (d *Differ) normalizePair(desired, live object) (object, object) {
+	live = normalizeLabelTracking(desired, live, d.options.Settings.Tracking)
 	if managers := d.ignoredManagers(desired); len(managers) > 0 {
 		return d.dropManagedDifferences(desired, live, managers)
 	}
@@ -23,7 +23,7 @@ func (d *Differ) reconcileOwnership(desired, live object) (object, object) {
 
 // normalizeLabelTracking keeps an object that was tracked by label in sync after the tracking method changes
 // to annotations.
-func forgiveLabelTracking(desired, live object, tracking settings.Tracking) object {
+func normalizeLabelTracking(desired, live object, tracking settings.Tracking) object {
 	label := []string{"metadata", "labels", tracking.LabelKey}
 	unlabelled := func(o object) bool {
 		value, _ := lookup(o, label...).(string)
@@ -45,9 +45,9 @@ func forgiveLabelTracking(desired, live object, tracking settings.Tracking) obje
 
 func (d *Differ) ignoredManagers(o object) []string {
 	var managers []string
-	id := identify(o)
+	id := objectSelector(o)
 	for _, entry := range d.options.Ignore {
-		if len(entry.ManagedFieldsManagers) > 0 && scopeOf(entry).covers(id) {
+		if len(entry.ManagedFieldsManagers) > 0 && entrySelector(entry).matches(id) {
 			managers = append(managers, entry.ManagedFieldsManagers...)
 		}
 	}
@@ -64,8 +64,8 @@ func (d *Differ) ignoredManagers(o object) []string {
 // dropManagedDifferences removes from both sides the fields that differ and belong to one of the managers.
 // Objects that do not fit their schema are returned unchanged.
 func (d *Differ) dropManagedDifferences(desired, live object, managers []string) (object, object) {
-	theirs, err := fieldsOwnedBy(live, func(manager string) bool { return slices.Contains(managers, manager) })
-	if err != nil || theirs.Empty() {
+	owned, err := fieldsOwnedBy(live, func(manager string) bool { return slices.Contains(managers, manager) })
+	if err != nil || owned.Empty() {
 		return desired, live
 	}
 	types, err := d.typesOf(kindOf(desired))
@@ -76,7 +76,7 @@ func (d *Differ) dropManagedDifferences(desired, live object, managers []string)
 	if err != nil {
 		return desired, live
 	}
-	ignored := theirs.Intersection(changes.Modified)
+	ignored := owned.Intersection(changes.Modified)
 	if ignored.Empty() {
 		return desired, live
 	}
@@ -85,8 +85,8 @@ func (d *Differ) dropManagedDifferences(desired, live object, managers []string)
 
 // compareTyped parses two objects with their schema, and finds the fields in which they differ.
 func compareTyped(types managedfields.TypeConverter, from, to object) (before, after *typed.TypedValue, changes *typed.Comparison, err error) {
-	if before, err = types.ObjectToTyped(wrap(from)); err == nil {
-		after, err = types.ObjectToTyped(wrap(to))
+	if before, err = types.ObjectToTyped(asUnstructured(from)); err == nil {
+		after, err = types.ObjectToTyped(asUnstructured(to))
 	}
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("error converting live state from unstructured to %s: %w", kindOf(to), err)

@@ -13,54 +13,54 @@ func (d *Differ) RespectIgnored(target, live *unstructured.Unstructured) (_ *uns
 	if target == nil || live == nil {
 		return target, nil
 	}
-	defer survivePatch(&err)
-	ours, theirs := d.reconcileOwnership(target.Object, live.Object)
-	var layout strategicpatch.LookupPatchMeta
+	defer recoverPatchPanic(&err)
+	desired, current := d.normalizePair(target.Object, live.Object)
+	var patchMeta strategicpatch.LookupPatchMeta
 	if typed, unknown := scheme.Scheme.New(live.GroupVersionKind()); unknown == nil {
-		layout = strategicpatch.PatchMetaFromStruct{T: strategicpatch.GetTagStructTypeOrDie(typed)}
+		patchMeta = strategicpatch.PatchMetaFromStruct{T: strategicpatch.GetTagStructTypeOrDie(typed)}
 	}
-	grafted, err := graft(side{target.Object, d.dropIgnored(ours)}, side{without(live.Object, "status"), d.dropIgnored(theirs)}, layout)
-	return wrap(grafted), err
+	merged, err := mergeIgnored(side{target.Object, d.dropIgnored(desired)}, side{without(live.Object, "status"), d.dropIgnored(current)}, patchMeta)
+	return asUnstructured(merged), err
 }
 
 // side is one side of a diff: the full object, and the part of it that is compared once ignored fields are
 // removed.
-type side struct{ whole, seen object }
+type side struct{ full, compared object }
 
 func (s side) at(key string) side {
-	whole, _ := s.whole[key].(object)
-	seen, _ := s.seen[key].(object)
-	return side{whole, seen}
+	full, _ := s.full[key].(object)
+	compared, _ := s.compared[key].(object)
+	return side{full, compared}
 }
 
 // ignores reports whether a whole field is ignored.
-func (s side) hides(key string) bool {
-	_, present := s.whole[key]
-	_, seen := s.seen[key]
-	return present && !seen
+func (s side) ignores(key string) bool {
+	_, present := s.full[key]
+	_, compared := s.compared[key]
+	return present && !compared
 }
 
 // mergeIgnored returns the compared fields of the desired object merged with the ignored fields of the live
 // object. patchMeta is nil for a custom resource.
-func graft(git, live side, layout strategicpatch.LookupPatchMeta) (result object, err error) {
+func mergeIgnored(desired, live side, patchMeta strategicpatch.LookupPatchMeta) (result object, err error) {
 	result = object{}
-	for key, value := range live.whole {
-		if live.hides(key) {
+	for key, value := range live.full {
+		if live.ignores(key) {
 			result[key] = value
 		}
 	}
-	for key, seen := range git.seen {
-		_, held := live.whole[key]
+	for key, compared := range desired.compared {
+		_, inLive := live.full[key]
 		switch {
-		case git.at(key).seen != nil && live.at(key).whole != nil:
-			result[key], err = graft(git.at(key), live.at(key), within(layout, key))
-		case !held || equal(seen, git.whole[key]) || equal(live.seen[key], live.whole[key]):
-			result[key] = seen
-		case layout == nil:
+		case desired.at(key).compared != nil && live.at(key).full != nil:
+			result[key], err = mergeIgnored(desired.at(key), live.at(key), fieldPatchMeta(patchMeta, key))
+		case !inLive || equal(compared, desired.full[key]) || equal(live.compared[key], live.full[key]):
+			result[key] = compared
+		case patchMeta == nil:
 			// A custom resource's lists have no merge key to match their items by, so take the whole live list.
-			result[key] = live.whole[key]
+			result[key] = live.full[key]
 		default:
-			result[key], err = graftList(key, git, live, layout)
+			result[key], err = mergeIgnoredList(key, desired, live, patchMeta)
 		}
 		if err != nil {
 			return nil, err
@@ -71,26 +71,26 @@ func graft(git, live side, layout strategicpatch.LookupPatchMeta) (result object
 
 // mergeIgnoredList is mergeIgnored for a list, whose items it matches by their merge key. A list without a
 // merge key is taken from the live object.
-func graftList(key string, git, live side, layout strategicpatch.LookupPatchMeta) (any, error) {
+func mergeIgnoredList(key string, desired, live side, patchMeta strategicpatch.LookupPatchMeta) (any, error) {
 	only := func(o object) object {
 		if value, ok := o[key]; ok {
 			return object{key: runtime.DeepCopyJSONValue(value)} // strategicpatch modifies its arguments
 		}
 		return object{}
 	}
-	hidden, err := strategicpatch.CreateTwoWayMergeMapPatchUsingLookupPatchMeta(only(live.seen), only(live.whole), layout)
+	ignoredPatch, err := strategicpatch.CreateTwoWayMergeMapPatchUsingLookupPatchMeta(only(live.compared), only(live.full), patchMeta)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(only(git.seen), hidden, layout)
+	merged, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(only(desired.compared), ignoredPatch, patchMeta)
 	return merged[key], err
 }
 
 // fieldPatchMeta returns the patch metadata of a field, or nil if it has none.
-func within(layout strategicpatch.LookupPatchMeta, key string) strategicpatch.LookupPatchMeta {
-	if layout == nil {
+func fieldPatchMeta(patchMeta strategicpatch.LookupPatchMeta, key string) strategicpatch.LookupPatchMeta {
+	if patchMeta == nil {
 		return nil
 	}
-	inner, _, _ := layout.LookupPatchMetadataForStruct(key)
+	inner, _, _ := patchMeta.LookupPatchMetadataForStruct(key)
 	return inner
 }

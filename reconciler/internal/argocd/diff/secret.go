@@ -24,7 +24,7 @@ func MaskSecret(target, live *unstructured.Unstructured, annotations []string) (
 		if version.GroupVersionKind().GroupKind() != (schema.GroupKind{Kind: "Secret"}) {
 			return target, live
 		}
-		originals[i], versions[i] = lastApplied(version.Object), wrap(m.mask(version.Object))
+		originals[i], versions[i] = lastApplied(version.Object), asUnstructured(m.mask(version.Object))
 	}
 	for i, version := range versions {
 		if version == nil || annotation(version.Object, corev1.LastAppliedConfigAnnotation) == "" {

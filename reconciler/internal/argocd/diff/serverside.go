@@ -10,26 +10,26 @@ import (
 // serverSide predicts an apply by a dry run on the API server. Ignored fields are sent too, because the
 // manifest may be invalid without them, and are removed afterwards.
 func (d *Differ) serverSide(desired, live object) (current, predicted object, err error) {
-	desired, live = d.tidy(desired), d.tidy(live)
-	manifest := wrap(desired)
+	desired, live = d.normalizeBuiltIn(desired), d.normalizeBuiltIn(live)
+	manifest := asUnstructured(desired)
 	resource := manifest.GetKind() + "/" + manifest.GetName()
-	answer, err := d.options.DryRun(manifest.DeepCopy())
+	response, err := d.options.DryRun(manifest.DeepCopy())
 	if err != nil {
 		return nil, nil, fmt.Errorf("error running server side apply in dryrun mode for resource %s: %w", resource, err)
 	}
-	predicted = answer.Object
+	predicted = response.Object
 	if !d.options.IncludeMutationWebhook {
-		if predicted, err = d.undoMutations(predicted, live); err != nil {
+		if predicted, err = d.removeWebhookMutations(predicted, live); err != nil {
 			return nil, nil, fmt.Errorf("error removing non config mutations for resource %s: %w", resource, err)
 		}
 	}
 	strip := func(o object) object {
-		return withoutLastApplied(withoutBookkeeping(d.normalize(o), "managedFields", "resourceVersion"))
+		return withoutLastApplied(withoutMetadataFields(d.normalize(o), "managedFields", "resourceVersion"))
 	}
-	return strip(live), strip(canonical(predicted)), nil
+	return strip(live), strip(canonicalize(predicted)), nil
 }
 
-func withoutBookkeeping(o object, fields ...string) object {
+func withoutMetadataFields(o object, fields ...string) object {
 	for _, field := range fields {
 		o = without(o, "metadata", field)
 	}
@@ -38,12 +38,12 @@ func withoutBookkeeping(o object, fields ...string) object {
 
 // removeWebhookMutations reverts what a dry run added or changed in fields that Argo CD would not own. Those
 // changes come from admission, not from the manifest.
-func (d *Differ) undoMutations(predicted, live object) (object, error) {
-	ours, err := fieldsOwnedBy(predicted, func(manager string) bool { return manager == applyManager })
+func (d *Differ) removeWebhookMutations(predicted, live object) (object, error) {
+	owned, err := fieldsOwnedBy(predicted, func(manager string) bool { return manager == applyManager })
 	if err != nil {
 		return nil, fmt.Errorf("error building managedFields set: %w", err)
 	}
-	if ours.Empty() {
+	if owned.Empty() {
 		return nil, fmt.Errorf("no managed fields found for manager: %s", applyManager)
 	}
 	types, err := d.typesOf(kindOf(predicted))
@@ -54,20 +54,20 @@ func (d *Differ) undoMutations(predicted, live object) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	overwritten := before.ExtractItems(foreign(changes.Modified, ours).Leaves(), typed.WithAppendKeyFields())
-	undone := after.RemoveItems(foreign(changes.Added, ours))
+	overwritten := before.ExtractItems(notOwned(changes.Modified, owned).Leaves(), typed.WithAppendKeyFields())
+	reverted := after.RemoveItems(notOwned(changes.Added, owned))
 	if !overwritten.AsValue().IsNull() {
-		if undone, err = undone.Merge(overwritten); err != nil {
+		if reverted, err = reverted.Merge(overwritten); err != nil {
 			return nil, err
 		}
 	}
-	return untyped(undone), nil
+	return untyped(reverted), nil
 }
 
 // notOwned returns the paths that are neither in owned nor a prefix of a path in owned.
-func foreign(paths, ours *fieldpath.Set) *fieldpath.Set {
+func notOwned(paths, owned *fieldpath.Set) *fieldpath.Set {
 	needed := fieldpath.NewSet()
-	for path := range ours.All() {
+	for path := range owned.All() {
 		for depth, step := range path {
 			needed.Insert(path[:depth+1])
 			if step.Key == nil {

@@ -18,20 +18,20 @@ func (d *Differ) structuredMerge(desired, live object) (current, predicted objec
 	if err != nil {
 		return nil, nil, err
 	}
-	typedLive, err := types.ObjectToTyped(wrap(live))
+	typedLive, err := types.ObjectToTyped(asUnstructured(live))
 	if err != nil {
 		return nil, nil, fmt.Errorf("error building typed value from live resource: %w", err)
 	}
-	typedDesired, err := types.ObjectToTyped(wrap(desired))
+	typedDesired, err := types.ObjectToTyped(asUnstructured(desired))
 	if err != nil {
 		return nil, nil, fmt.Errorf("error building typed value from config resource: %w", err)
 	}
-	version := fieldpath.APIVersion(wrap(desired).GetAPIVersion())
-	owners, err := ownersOf(live, version)
+	version := fieldpath.APIVersion(asUnstructured(desired).GetAPIVersion())
+	owners, err := decodeManagedFields(live, version)
 	if err != nil {
 		return nil, nil, fmt.Errorf("error calculating diff: error decoding managed fields: %w", err)
 	}
-	updater := merge.Updater{Converter: oneVersion{}}
+	updater := merge.Updater{Converter: noopConverter{}}
 	merged, _, err := updater.Apply(typedLive, typedDesired, version, owners, applyManager, true)
 	if err != nil {
 		return nil, nil, fmt.Errorf("error calculating diff: error while running updater.Apply: %w", err)
@@ -60,9 +60,9 @@ func untyped(value *typed.TypedValue) object {
 
 // decodeManagedFields parses an object's managedFields. Argo CD's own Apply entry is keyed by its manager's
 // name, so that the merge finds it. The other entries are keyed by their index.
-func ownersOf(live object, version fieldpath.APIVersion) (fieldpath.ManagedFields, error) {
+func decodeManagedFields(live object, version fieldpath.APIVersion) (fieldpath.ManagedFields, error) {
 	owners := fieldpath.ManagedFields{}
-	for i, entry := range wrap(live).GetManagedFields() {
+	for i, entry := range asUnstructured(live).GetManagedFields() {
 		fields, err := fieldsOf(entry)
 		if err != nil {
 			return nil, err
@@ -86,10 +86,10 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 }
 
 // fieldsOwnedBy returns the union of the fields whose manager matches.
-func fieldsOwnedBy(live object, chosen func(manager string) bool) (*fieldpath.Set, error) {
+func fieldsOwnedBy(live object, matches func(manager string) bool) (*fieldpath.Set, error) {
 	owned := fieldpath.NewSet()
-	for _, entry := range wrap(live).GetManagedFields() {
-		if !chosen(entry.Manager) {
+	for _, entry := range asUnstructured(live).GetManagedFields() {
+		if !matches(entry.Manager) {
 			continue
 		}
 		fields, err := fieldsOf(entry)
@@ -103,10 +103,10 @@ func fieldsOwnedBy(live object, chosen func(manager string) bool) (*fieldpath.Se
 
 // noopConverter converts nothing, because every manager's fields are treated as being in the manifest's API
 // version.
-type oneVersion struct{}
+type noopConverter struct{}
 
-func (oneVersion) Convert(value *typed.TypedValue, _ fieldpath.APIVersion) (*typed.TypedValue, error) {
+func (noopConverter) Convert(value *typed.TypedValue, _ fieldpath.APIVersion) (*typed.TypedValue, error) {
 	return value, nil
 }
 
-func (oneVersion) IsMissingVersionError(error) bool { return false }
+func (noopConverter) IsMissingVersionError(error) bool { return false }

@@ -17,7 +17,7 @@ import (
 
 // threeWay predicts a client-side apply. Passing the manifest as original gives a two-way diff.
 func threeWay(original, desired, live object) (current, predicted object, err error) {
-	original, desired = withoutPlacement(original), withoutPlacement(desired)
+	original, desired = withoutNamespaceOrEmptyAnnotations(original), withoutNamespaceOrEmptyAnnotations(desired)
 	if typed, unknown := scheme.Scheme.New(kindOf(original)); unknown == nil {
 		return strategicMerge(original, desired, live, typed)
 	}
@@ -27,7 +27,7 @@ func threeWay(original, desired, live object) (current, predicted object, err er
 
 // withoutNamespaceOrEmptyAnnotations drops metadata.namespace, and drops metadata.annotations if it is null
 // or empty.
-func withoutPlacement(manifest object) object {
+func withoutNamespaceOrEmptyAnnotations(manifest object) object {
 	manifest = without(manifest, "metadata", "namespace")
 	annotations := lookup(manifest, "metadata", "annotations")
 	if annotations == nil || equal(annotations, object{}) {
@@ -37,21 +37,21 @@ func withoutPlacement(manifest object) object {
 }
 
 func strategicMerge(original, desired, live object, typed runtime.Object) (current, predicted object, err error) {
-	defer survivePatch(&err)
+	defer recoverPatchPanic(&err)
 	fields, err := strategicpatch.NewPatchMetaFromStruct(typed)
 	if err != nil {
 		return nil, nil, err
 	}
-	seen := live
+	compared := live
 	// A patch replaces volumeClaimTemplates whole, and the API server adds fields to them that are not defaults.
 	// So compare only the fields that were last applied.
 	if claims, ok := lookup(live, "spec", "volumeClaimTemplates").([]any); ok {
-		seen = with(live, project(claims, lookup(original, "spec", "volumeClaimTemplates")), "spec", "volumeClaimTemplates")
+		compared = with(live, keepFieldsOf(claims, lookup(original, "spec", "volumeClaimTemplates")), "spec", "volumeClaimTemplates")
 	}
-	if shortcuts.Enabled() && needsNoPatch(original, desired, seen, fields) {
+	if shortcuts.Enabled() && needsNoPatch(original, desired, compared, fields) {
 		return live, live, nil
 	}
-	texts, err := marshalAll(original, desired, seen)
+	texts, err := marshalAll(original, desired, compared)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,7 +72,7 @@ func strategicMerge(original, desired, live object, typed runtime.Object) (curre
 
 // recoverPatchPanic turns a panic into an error. Defer it around calls to strategicpatch, which panics on
 // some malformed manifests, such as one with a map in place of a list item's name.
-func survivePatch(err *error) {
+func recoverPatchPanic(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the manifest does not fit its kind: %v", cause)
 	}
@@ -81,12 +81,12 @@ func survivePatch(err *error) {
 // jsonMerge predicts an apply of a custom resource. It compares only the live fields that were last applied,
 // so a field that the API server adds inside a list is not drift until the list changes for another reason.
 func jsonMerge(original, desired, live object) (object, error) {
-	seen := project(live, original)
+	compared := keepFieldsOf(live, original)
 	// Fast path: the patch would be empty.
-	if shortcuts.Enabled() && equal(original, desired) && equal(seen, desired) {
+	if shortcuts.Enabled() && equal(original, desired) && equal(compared, desired) {
 		return live, nil
 	}
-	texts, err := marshalAll(original, desired, seen, live)
+	texts, err := marshalAll(original, desired, compared, live)
 	if err != nil {
 		return nil, err
 	}

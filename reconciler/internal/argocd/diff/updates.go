@@ -8,14 +8,14 @@ import (
 
 // UpdateNeedsRefresh reports whether an update to a live object changes fields that ignoreResourceUpdates
 // does not cover. Such an update causes a refresh even if the object's health is the same.
-func UpdateMatters(s *settings.Settings, before, after *unstructured.Unstructured) bool {
+func UpdateNeedsRefresh(s *settings.Settings, before, after *unstructured.Unstructured) bool {
 	if !s.Compare.IgnoreUpdates {
 		return true
 	}
 	var ignores []settings.Ignore
-	id := identify(after.Object)
+	id := objectSelector(after.Object)
 	for _, c := range s.Customizations {
-		if (scope{kind: c.GroupKind()}).covers(id) {
+		if (selector{kind: c.GroupKind()}).matches(id) {
 			ignores = append(ignores, c.IgnoreUpdates)
 			if s.Compare.IgnoreDifferencesOnUpdates {
 				ignores = append(ignores, c.IgnoreDifferences)
@@ -26,15 +26,15 @@ func UpdateMatters(s *settings.Settings, before, after *unstructured.Unstructure
 		s.Compare.IgnoreStatus == settings.StatusOfCRDs && id.kind == crdKind) {
 		ignores = append(ignores, settings.Ignore{JSONPointers: []string{"/status"}})
 	}
-	rules := make([]rule, len(ignores))
+	rules := make([]ignoreRule, len(ignores))
 	for i, ignore := range ignores {
 		var err error
-		if rules[i], err = newRule(id, ignore.JSONPointers, ignore.JQPathExpressions); err != nil {
+		if rules[i], err = newIgnoreRule(id, ignore.JSONPointers, ignore.JQPathExpressions); err != nil {
 			return true // the refresh will report the invalid expression
 		}
 	}
 	strip := func(o object) object {
-		return applyRules(rules, withoutBookkeeping(o, "resourceVersion", "generation", "managedFields"))
+		return applyRules(rules, withoutMetadataFields(o, "resourceVersion", "generation", "managedFields"))
 	}
 	return !equal(strip(before.Object), strip(after.Object))
 }

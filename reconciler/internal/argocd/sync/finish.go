@@ -7,16 +7,16 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-func (p *pass) succeed(how string) {
+func (p *syncPass) succeed(detail string) {
 	p.deleteHooks(api.HookSucceeded)
-	p.Phase, p.Message = api.OperationSucceeded, "successfully synced ("+how+")"
+	p.Phase, p.Message = api.OperationSucceeded, "successfully synced ("+detail+")"
 }
 
 // failWave handles a wave in which a task failed to apply. If other tasks of the wave were applied, the
 // attempt keeps running and a later pass ends it.
-func (p *pass) failWave(wave []*Task) {
+func (p *syncPass) failWave(wave []*Task) {
 	p.fail("one or more objects failed to apply", wave)
-	started := where(wave, (*Task).running)
+	started := filter(wave, (*Task).running)
 	switch {
 	case len(started) > 0 && p.Phase == api.OperationRunning:
 		p.waitFor(append(started, p.syncFailHooks()...), false)
@@ -28,25 +28,25 @@ func (p *pass) failWave(wave []*Task) {
 }
 
 // fail ends the attempt as Failed. If there are SyncFail hooks that have not run yet, it starts them instead.
-func (p *pass) fail(summary string, tasks []*Task) {
+func (p *syncPass) fail(summary string, tasks []*Task) {
 	hooks := p.syncFailHooks()
-	if pending := where(hooks, (*Task).pending); len(pending) > 0 {
+	if pending := filter(hooks, (*Task).pending); len(pending) > 0 {
 		p.run(pending, p.Sync.DryRun)
 		p.waitFor(pending, false)
 		return
 	}
 	p.Phase, p.Message = api.OperationFailed, withReasons(summary, tasks)
-	if slices.ContainsFunc(hooks, (*Task).refused) {
+	if slices.ContainsFunc(hooks, (*Task).syncFailed) {
 		p.Message += "\n" + withReasons("one or more SyncFail hooks failed", hooks)
 	}
 }
 
-func (p *pass) syncFailHooks() []*Task {
-	return where(p.tasks, func(t *Task) bool { return t.Phase == api.PhaseSyncFail })
+func (p *syncPass) syncFailHooks() []*Task {
+	return filter(p.tasks, func(t *Task) bool { return t.Phase == api.PhaseSyncFail })
 }
 
 func withReasons(summary string, tasks []*Task) string {
-	if reasons := messages(where(tasks, (*Task).refused)); len(reasons) > 0 {
+	if reasons := messages(filter(tasks, (*Task).syncFailed)); len(reasons) > 0 {
 		return summary + ", reason: " + strings.Join(reasons, ",")
 	}
 	return summary

@@ -11,11 +11,11 @@ import (
 
 // Terminate ends an attempt, and deletes the hooks that are still running.
 func Terminate(request Request, destination Destination, results []api.ResourceResult) Progress {
-	p := newPass(request, destination, results)
+	p := newSyncPass(request, destination, results)
 	p.Phase, p.Message = api.OperationFailed, "Operation terminated"
-	p.releaseFinishedHooks()
-	for _, hook := range where(p.tasks, func(t *Task) bool { return t.isHook() && t.running() }) {
-		if !p.stop(hook) {
+	p.removeFinishedHookFinalizers()
+	for _, hook := range filter(p.tasks, func(t *Task) bool { return t.isHook() && t.running() }) {
+		if !p.terminateHook(hook) {
 			p.Phase, p.Message = api.OperationError, "Operation termination had errors"
 		}
 	}
@@ -23,16 +23,16 @@ func Terminate(request Request, destination Destination, results []api.ResourceR
 }
 
 // terminateHook ends a hook that was running, and reports whether it succeeded.
-func (p *pass) stop(hook *Task) bool {
+func (p *syncPass) terminateHook(hook *Task) bool {
 	if hook.Live = p.Client.Get(hook.Ref); hook.Live == nil {
 		p.record(hook, api.OperationSucceeded, "Terminated")
 		return true
 	}
 	phase, message := p.hookOutcome(hook)
-	if !p.release(hook) {
+	if !p.removeHookFinalizer(hook) {
 		return false
 	}
-	if phase == api.OperationRunning || phase == api.OperationError || hook.Marks.DeletedOn(api.HookFailed) {
+	if phase == api.OperationRunning || phase == api.OperationError || hook.Marks.HasDeletePolicy(api.HookFailed) {
 		if err := p.delete(hook); err != nil && !apierrors.IsNotFound(err) {
 			p.record(hook, api.OperationFailed, "Failed to delete: "+err.Error())
 			return false
@@ -46,7 +46,7 @@ func (p *pass) stop(hook *Task) bool {
 }
 
 // hookOutcome derives a hook's phase and message from the health of its object.
-func (p *pass) hookOutcome(hook *Task) (api.OperationPhase, string) {
+func (p *syncPass) hookOutcome(hook *Task) (api.OperationPhase, string) {
 	health, err := p.Health(hook.Live)
 	if err != nil {
 		return api.OperationError, "failed to get resource health: " + err.Error()
@@ -65,19 +65,19 @@ func (p *pass) hookOutcome(hook *Task) (api.OperationPhase, string) {
 // replacesHook reports whether the hook's object from an earlier sync must be deleted before the hook is
 // created.
 func (t *Task) replacesHook() bool {
-	return t.pending() && t.Live != nil && t.Marks.DeletedOn(api.BeforeHookCreation)
+	return t.pending() && t.Live != nil && t.Marks.HasDeletePolicy(api.BeforeHookCreation)
 }
 
-func (p *pass) releaseFinishedHooks() {
+func (p *syncPass) removeFinishedHookFinalizers() {
 	for _, task := range p.tasks {
 		if task.isHook() && task.done() && !p.Sync.DryRun {
-			p.release(task)
+			p.removeHookFinalizer(task)
 		}
 	}
 }
 
 // removeHookFinalizer removes Argo CD's finalizer from a hook, and reports whether it succeeded.
-func (p *pass) release(hook *Task) bool {
+func (p *syncPass) removeHookFinalizer(hook *Task) bool {
 	live := p.Client.Get(hook.Ref)
 	if live == nil || !slices.Contains(live.GetFinalizers(), api.FinalizerHook) {
 		return true
@@ -92,9 +92,9 @@ func (p *pass) release(hook *Task) bool {
 }
 
 // deleteHooks deletes the hooks that have the given delete policy and are not running.
-func (p *pass) deleteHooks(policy api.HookDeletePolicy) {
+func (p *syncPass) deleteHooks(policy api.HookDeletePolicy) {
 	for _, task := range p.tasks {
-		if task.Live == nil || task.running() || !task.Marks.DeletedOn(policy) {
+		if task.Live == nil || task.running() || !task.Marks.HasDeletePolicy(policy) {
 			continue
 		}
 		if err := p.delete(task); err != nil && !apierrors.IsNotFound(err) {

@@ -23,7 +23,7 @@ var kindOrder = []string{
 	"APIService",
 }
 
-func rank[T comparable](list []T, value T) int {
+func indexOrLast[T comparable](list []T, value T) int {
 	if i := slices.Index(list, value); i >= 0 {
 		return i
 	}
@@ -31,9 +31,9 @@ func rank[T comparable](list []T, value T) int {
 }
 
 // sortTasks gives each task its final phase and wave, and sorts the tasks into the order in which they run.
-func order(tasks []*Task, pruneLast bool) {
-	prunes := where(tasks, (*Task).isPrune)
-	mirror(prunes)
+func sortTasks(tasks []*Task, pruneLast bool) {
+	prunes := filter(tasks, (*Task).isPrune)
+	reversePruneWaves(prunes)
 	last := 0
 	for _, task := range tasks {
 		if task.Phase == api.PhaseSync {
@@ -47,19 +47,19 @@ func order(tasks []*Task, pruneLast bool) {
 	}
 	slices.SortStableFunc(tasks, func(a, b *Task) int {
 		return cmp.Or(
-			cmp.Compare(rank(phaseOrder, a.Phase), rank(phaseOrder, b.Phase)),
+			cmp.Compare(indexOrLast(phaseOrder, a.Phase), indexOrLast(phaseOrder, b.Phase)),
 			cmp.Compare(a.Wave, b.Wave),
-			cmp.Compare(rank(kindOrder, a.Ref.Kind), rank(kindOrder, b.Ref.Kind)),
+			cmp.Compare(indexOrLast(kindOrder, a.Ref.Kind), indexOrLast(kindOrder, b.Ref.Kind)),
 			cmp.Compare(a.Ref.Name, b.Ref.Name),
 		)
 	})
-	hoist(tasks, compare.NamespaceKind, func(namespace, user *Task) bool { return user.Result.Namespace == namespace.Ref.Name })
-	hoist(tasks, compare.CRDKind, func(crd, user *Task) bool { return user.Ref.GroupKind() == definedKind(crd.Desired) })
+	moveBeforeDependents(tasks, compare.NamespaceKind, func(namespace, dependent *Task) bool { return dependent.Result.Namespace == namespace.Ref.Name })
+	moveBeforeDependents(tasks, compare.CRDKind, func(crd, dependent *Task) bool { return dependent.Ref.GroupKind() == definedKind(crd.Desired) })
 }
 
 // reversePruneWaves makes objects be pruned in the reverse of the order in which they were created. For
 // example, the prunes of waves 1, 2 and 5 run in waves 5, 2 and 1.
-func mirror(prunes []*Task) {
+func reversePruneWaves(prunes []*Task) {
 	var waves []int
 	for _, task := range prunes {
 		waves = append(waves, task.Wave)
@@ -72,12 +72,12 @@ func mirror(prunes []*Task) {
 }
 
 // moveBeforeDependents moves each object of a kind to just before the first task that needs it.
-func hoist(tasks []*Task, kind schema.GroupKind, needs func(provider, user *Task) bool) {
+func moveBeforeDependents(tasks []*Task, kind schema.GroupKind, needs func(provider, dependent *Task) bool) {
 	for i, provider := range tasks {
 		if provider.isPrune() || provider.Ref.GroupKind() != kind {
 			continue
 		}
-		first := slices.IndexFunc(tasks[:i], func(user *Task) bool { return !user.isPrune() && needs(provider, user) })
+		first := slices.IndexFunc(tasks[:i], func(dependent *Task) bool { return !dependent.isPrune() && needs(provider, dependent) })
 		if first >= 0 {
 			provider.Phase, provider.Wave = tasks[first].Phase, tasks[first].Wave
 			copy(tasks[first+1:i+1], tasks[first:i])

@@ -42,10 +42,10 @@ type Request struct {
 	MigrateFrom string
 	// RejectUnknown fails the sync before anything is applied if a manifest has a field that the cluster does not
 	// know.
-	RefuseUnknown bool
+	RejectUnknown bool
 	// ShuffleKey, if set, gives the sort key for objects of the same kind in a wave. Otherwise they are applied
 	// by name.
-	Rank func(apiserver.Ref) uint64
+	ShuffleKey func(apiserver.Ref) uint64
 }
 
 func (r Request) options() annotations.Options { return annotations.Options(r.Sync.SyncOptions) }
@@ -71,27 +71,27 @@ type Task struct {
 	// Live is nil if the object does not exist.
 	Live apiserver.Object
 	// Annotations are those of the desired object or, for a prune, of the live object.
-	Marks annotations.Marks
+	Marks annotations.Parsed
 	// Result is the task's entry in status.operationState.syncResult.resources. Its HookPhase is empty until the
 	// task has run.
 	Result api.ResourceResult
 
 	liveOptions annotations.Options
 	unchanged   bool // the comparison found no difference
-	unserved    bool // the kind is not served yet, but is expected to be installed during the sync
+	kindMissing bool // the kind is not served yet, but is expected to be installed during the sync
 }
 
-func (t *Task) isPrune() bool { return t.Desired == nil }
-func (t *Task) isHook() bool  { return t.Marks.IsHook }
-func (t *Task) pending() bool { return t.Result.HookPhase == "" }
-func (t *Task) running() bool { return t.Result.HookPhase == api.OperationRunning }
-func (t *Task) refused() bool { return t.Result.Status == api.ResultSyncFailed }
-func (t *Task) done() bool    { return !t.pending() && !t.running() }
-func (t *Task) failed() bool  { return t.done() && t.Result.HookPhase != api.OperationSucceeded }
+func (t *Task) isPrune() bool    { return t.Desired == nil }
+func (t *Task) isHook() bool     { return t.Marks.IsHook }
+func (t *Task) pending() bool    { return t.Result.HookPhase == "" }
+func (t *Task) running() bool    { return t.Result.HookPhase == api.OperationRunning }
+func (t *Task) syncFailed() bool { return t.Result.Status == api.ResultSyncFailed }
+func (t *Task) done() bool       { return !t.pending() && !t.running() }
+func (t *Task) failed() bool     { return t.done() && t.Result.HookPhase != api.OperationSucceeded }
 
 func (t *Task) kind() schema.GroupVersionKind { return t.Ref.GroupKind().WithVersion(t.Result.Version) }
 
-func (t *Task) sameStep(other *Task) bool { return t.Phase == other.Phase && t.Wave == other.Wave }
+func (t *Task) sameWave(other *Task) bool { return t.Phase == other.Phase && t.Wave == other.Wave }
 
 // Plan returns a sync's tasks in the order in which they run. Each task has its result from the earlier
 // passes, if any.
@@ -100,13 +100,13 @@ func Plan(request Request, results []api.ResourceResult) []*Task {
 	live := make(map[apiserver.Ref]apiserver.Object, len(request.Resources))
 	for _, resource := range request.Resources {
 		live[resource.Ref] = resource.Live
-		if own := resource.Marks(); request.selects(resource.Ref) && !resource.Copy && !own.IsHook && !own.Skipped {
+		if parsed := resource.Marks(); request.selects(resource.Ref) && !resource.HasCopiedID && !parsed.IsHook && !parsed.Skipped {
 			tasks = append(tasks, resourceTask(resource))
 		}
 	}
 	if !request.skipsHooks() {
 		for _, hook := range request.Hooks {
-			for _, phase := range hook.Marks.SyncHooks {
+			for _, phase := range hook.Annotations.SyncHooks {
 				task := hookTask(request, hook, api.SyncPhase(phase))
 				task.Live = live[task.Ref]
 				tasks = append(tasks, task)
@@ -122,15 +122,15 @@ func Plan(request Request, results []api.ResourceResult) []*Task {
 	if task := namespaceTask(request); task != nil {
 		tasks = append(tasks, task)
 	}
-	order(tasks, request.options().Has("PruneLast=true"))
-	recall(tasks, results)
+	sortTasks(tasks, request.options().Has("PruneLast=true"))
+	restoreResults(tasks, results)
 	return tasks
 }
 
 func resourceTask(resource compare.Resource) *Task {
 	task := &Task{
 		Ref: resource.Ref, Phase: api.PhaseSync, Live: resource.Live, Marks: resource.Marks(),
-		liveOptions: resource.LiveMarks.SyncOptions,
+		liveOptions: resource.LiveAnnotations.SyncOptions,
 	}
 	task.Wave, task.Result.Version = task.Marks.Wave, resource.Version
 	if resource.Desired != nil {
@@ -175,49 +175,49 @@ func namespaceTask(request Request) *Task {
 }
 
 // resultKey identifies the task that a resource result belongs to.
-type rowKey struct {
+type resultKey struct {
 	ref   apiserver.Ref
 	phase api.SyncPhase
 }
 
-func keyOf(row api.ResourceResult) rowKey {
-	return rowKey{apiserver.Ref{Group: row.Group, Kind: row.Kind, Namespace: row.Namespace, Name: row.Name}, row.SyncPhase}
+func keyOf(result api.ResourceResult) resultKey {
+	return resultKey{apiserver.Ref{Group: result.Group, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name}, result.SyncPhase}
 }
 
 // restoreResults gives each task its result from the earlier passes, or else an initial result.
-func recall(tasks []*Task, results []api.ResourceResult) {
-	earlier := make(map[rowKey]api.ResourceResult, len(results))
-	for _, row := range results {
-		earlier[keyOf(row)] = row
+func restoreResults(tasks []*Task, results []api.ResourceResult) {
+	earlier := make(map[resultKey]api.ResourceResult, len(results))
+	for _, result := range results {
+		earlier[keyOf(result)] = result
 	}
 	for _, task := range tasks {
-		row := &task.Result
-		row.Group, row.Kind, row.Name, row.SyncPhase = task.Ref.Group, task.Ref.Kind, task.Ref.Name, task.Phase
+		result := &task.Result
+		result.Group, result.Kind, result.Name, result.SyncPhase = task.Ref.Group, task.Ref.Kind, task.Ref.Name, task.Phase
 		if task.isHook() {
-			row.HookType = api.HookType(task.Phase)
+			result.HookType = api.HookType(task.Phase)
 		}
-		if known, ok := earlier[keyOf(*row)]; ok {
-			*row = known
+		if known, ok := earlier[keyOf(*result)]; ok {
+			*result = known
 		}
 	}
 }
 
 // filter returns the tasks for which keep is true, in order.
-func where(tasks []*Task, test func(*Task) bool) []*Task {
-	var chosen []*Task
+func filter(tasks []*Task, keep func(*Task) bool) []*Task {
+	var kept []*Task
 	for _, task := range tasks {
-		if test(task) {
-			chosen = append(chosen, task)
+		if keep(task) {
+			kept = append(kept, task)
 		}
 	}
-	return chosen
+	return kept
 }
 
 // messages returns the distinct messages of the tasks' results, sorted.
 func messages(tasks []*Task) []string {
-	said := map[string]bool{}
+	distinct := map[string]bool{}
 	for _, task := range tasks {
-		said[task.Result.Message] = true
+		distinct[task.Result.Message] = true
 	}
-	return slices.Sorted(maps.Keys(said))
+	return slices.Sorted(maps.Keys(distinct))
 }

@@ -29,13 +29,13 @@ func manifest(apiVersion, kind, name string, pairs ...string) *compare.Manifest 
 		values[pairs[i]] = pairs[i+1]
 	}
 	object.SetAnnotations(values)
-	return &compare.Manifest{Ref: apiserver.RefTo(object), Object: object, Marks: annotations.Of(object)}
+	return &compare.Manifest{Ref: apiserver.RefTo(object), Object: object, Annotations: annotations.Of(object)}
 }
 
-func wanted(m *compare.Manifest) compare.Resource { return compare.Resource{Ref: m.Ref, Desired: m} }
+func desired(m *compare.Manifest) compare.Resource { return compare.Resource{Ref: m.Ref, Desired: m} }
 
 func extra(m *compare.Manifest) compare.Resource {
-	return compare.Resource{Ref: m.Ref, Live: m.Object, LiveMarks: m.Marks}
+	return compare.Resource{Ref: m.Ref, Live: m.Object, LiveAnnotations: m.Annotations}
 }
 
 func configMap(name, wave string, more ...string) *compare.Manifest {
@@ -56,8 +56,8 @@ func TestPlan(t *testing.T) {
 	}{
 		"by phase, wave, kind and name": {
 			Request{Hooks: hooks, Resources: resources{
-				wanted(manifest("example.com/v1", "Widget", "a")), wanted(manifest("apps/v1", "Deployment", "b")),
-				wanted(configMap("d", "0")), wanted(configMap("c", "0")), wanted(configMap("early", "-1")),
+				desired(manifest("example.com/v1", "Widget", "a")), desired(manifest("apps/v1", "Deployment", "b")),
+				desired(configMap("d", "0")), desired(configMap("c", "0")), desired(configMap("early", "-1")),
 			}},
 			[]string{"PreSync 3 setup", "Sync -1 early", "Sync 0 c", "Sync 0 d", "Sync 0 b", "Sync 0 a"},
 		},
@@ -66,12 +66,12 @@ func TestPlan(t *testing.T) {
 			[]string{"Sync 1 c", "Sync 2 b", "Sync 5 a"},
 		},
 		"PruneLast comes after the highest wave, and no earlier than 1": {
-			Request{Resources: resources{wanted(configMap("a", "-3")), extra(configMap("b", "-4", api.AnnotationSyncOptions, "PruneLast=true"))}},
+			Request{Resources: resources{desired(configMap("a", "-3")), extra(configMap("b", "-4", api.AnnotationSyncOptions, "PruneLast=true"))}},
 			[]string{"Sync -3 a", "Sync 1 b"},
 		},
 		"a Namespace and a CRD go ahead of their first users": {
 			Request{Hooks: hooks, Resources: resources{
-				wanted(manifest("v1", "Namespace", "shop")), wanted(crd), wanted(manifest("example.com/v1", "Widget", "w")),
+				desired(manifest("v1", "Namespace", "shop")), desired(crd), desired(manifest("example.com/v1", "Widget", "w")),
 			}},
 			[]string{"PreSync 3 shop", "PreSync 3 setup", "Sync 0 widgets", "Sync 0 w"},
 		},
@@ -84,11 +84,11 @@ func TestPlan(t *testing.T) {
 			[]string{"PreSync 0 check-74c916e-presync-1700000000", "PostSync 0 check-74c916e-postsync-1700000000"},
 		},
 		"the apply strategy has no hooks": {
-			Request{Sync: api.SyncOperation{SyncStrategy: &api.SyncStrategy{Apply: &api.SyncStrategyOptions{}}}, Hooks: hooks, Resources: resources{wanted(configMap("a", "0"))}},
+			Request{Sync: api.SyncOperation{SyncStrategy: &api.SyncStrategy{Apply: &api.SyncStrategyOptions{}}}, Hooks: hooks, Resources: resources{desired(configMap("a", "0"))}},
 			[]string{"Sync 0 a"},
 		},
 		"old hooks and skipped objects are left alone": {
-			Request{Resources: resources{extra(hooks[0]), wanted(configMap("a", "0", api.AnnotationHook, "Skip"))}},
+			Request{Resources: resources{extra(hooks[0]), desired(configMap("a", "0", api.AnnotationHook, "Skip"))}},
 			nil,
 		},
 	} {

@@ -14,7 +14,7 @@ type Destination struct {
 	// Health returns the health of a live object. The status is empty if the kind has no health check.
 	Health func(apiserver.Object) (api.HealthStatus, error)
 	// CheckPermitted returns an error if the project forbids an object.
-	Permit func(ref apiserver.Ref, namespaced bool) error
+	CheckPermitted func(ref apiserver.Ref, namespaced bool) error
 }
 
 // Progress is the state of a sync attempt after a pass.
@@ -23,33 +23,33 @@ type Progress struct {
 	Message string
 	Results []api.ResourceResult
 	// DelayNextWave asks the caller to wait for the delay between waves before the next pass.
-	Pause bool
+	DelayNextWave bool
 }
 
 // syncPass is one pass over the tasks of a sync attempt.
-type pass struct {
+type syncPass struct {
 	Request
 	Destination
 	Progress
-	tasks []*Task
-	rows  map[rowKey]int // each task's index in Results
+	tasks       []*Task
+	resultIndex map[resultKey]int // each task's index in Results
 }
 
-func newPass(request Request, destination Destination, results []api.ResourceResult) *pass {
-	p := &pass{Request: request, Destination: destination, tasks: Plan(request, results), rows: map[rowKey]int{}}
+func newSyncPass(request Request, destination Destination, results []api.ResourceResult) *syncPass {
+	p := &syncPass{Request: request, Destination: destination, tasks: Plan(request, results), resultIndex: map[resultKey]int{}}
 	p.Results = slices.Clone(results)
-	for i, row := range results {
-		p.rows[keyOf(row)] = i
+	for i, result := range results {
+		p.resultIndex[keyOf(result)] = i
 	}
 	return p
 }
 
 // Step advances a sync attempt as far as it can without waiting, given the results of the earlier passes.
 func Step(request Request, destination Destination, results []api.ResourceResult) Progress {
-	p := newPass(request, destination, results)
+	p := newSyncPass(request, destination, results)
 	first := len(results) == 0
-	if p.validate(first) && (!first || p.rehearse()) {
-		p.observe()
+	if p.validate(first) && (!first || p.initialDryRun()) {
+		p.updateRunningTasks()
 		if !p.waiting() {
 			p.advance()
 		}
@@ -58,7 +58,7 @@ func Step(request Request, destination Destination, results []api.ResourceResult
 }
 
 // updateRunningTasks completes the running tasks whose objects have become Healthy or Degraded.
-func (p *pass) observe() {
+func (p *syncPass) updateRunningTasks() {
 	for _, task := range p.tasks {
 		if !task.running() || task.Live == nil {
 			continue
@@ -79,28 +79,28 @@ func (p *pass) observe() {
 }
 
 // advance runs the next wave or ends the attempt. Call it only when the attempt is waiting for nothing.
-func (p *pass) advance() {
-	p.releaseFinishedHooks()
-	regular := where(p.tasks, func(t *Task) bool { return t.Phase != api.PhaseSyncFail })
+func (p *syncPass) advance() {
+	p.removeFinishedHookFinalizers()
+	regular := filter(p.tasks, func(t *Task) bool { return t.Phase != api.PhaseSyncFail })
 	if slices.ContainsFunc(regular, (*Task).failed) {
 		p.deleteHooks(api.HookFailed)
 		p.fail("one or more synchronization tasks completed unsuccessfully", regular)
 		return
 	}
-	todo := where(p.tasks, p.due)
+	todo := filter(p.tasks, p.remaining)
 	if len(todo) == 0 {
 		p.succeed("no more tasks")
 		return
 	}
-	wave := where(todo, todo[0].sameStep)
+	wave := filter(todo, todo[0].sameWave)
 	final := len(wave) == len(todo)
 	outcome := p.run(wave, p.Sync.DryRun)
-	p.Pause = !final && outcome != refused
+	p.DelayNextWave = !final && outcome != outcomeFailed
 	switch {
-	case outcome == refused:
+	case outcome == outcomeFailed:
 		p.failWave(wave)
-	case outcome == held:
-		p.waitFor(where(wave, func(t *Task) bool { return t.pending() && (t.isPrune() || t.replacesHook() || t.leaving()) }), true)
+	case outcome == outcomeBlocked:
+		p.waitFor(filter(wave, func(t *Task) bool { return t.pending() && (t.isPrune() || t.replacesHook() || t.awaitsRecreation()) }), true)
 	case final && !slices.ContainsFunc(wave, (*Task).isHook):
 		p.succeed("all tasks run")
 	default:
@@ -109,13 +109,13 @@ func (p *pass) advance() {
 }
 
 // record stores a task's result. An empty message keeps the previous message.
-func (p *pass) record(task *Task, phase api.OperationPhase, message string) {
+func (p *syncPass) record(task *Task, phase api.OperationPhase, message string) {
 	task.Result.HookPhase = phase
 	if message != "" {
 		task.Result.Message = message
 	}
 	key := keyOf(task.Result)
-	if i, ok := p.rows[key]; ok {
+	if i, ok := p.resultIndex[key]; ok {
 		p.Results[i] = task.Result
 		return
 	}
@@ -124,6 +124,6 @@ func (p *pass) record(task *Task, phase api.OperationPhase, message string) {
 	} else if live, err := p.Client.Unstructured(task.Live, ""); err == nil {
 		task.Result.Images = compare.Images(live)
 	}
-	p.rows[key] = len(p.Results)
+	p.resultIndex[key] = len(p.Results)
 	p.Results = append(p.Results, task.Result)
 }

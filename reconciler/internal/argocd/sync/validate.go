@@ -14,15 +14,15 @@ import (
 )
 
 // validate reports whether every task is valid, and fails the attempt if any is not.
-func (p *pass) validate(first bool) bool {
+func (p *syncPass) validate(first bool) bool {
 	var reasons []string
-	arriving := p.arrivingKinds()
+	definedByCRD := p.kindsDefinedByCRDs()
 	for _, task := range p.tasks {
-		reason, advice := p.objection(task, arriving[task.Ref.GroupKind()], first)
+		reason, detail := p.validateTask(task, definedByCRD[task.Ref.GroupKind()], first)
 		if reason != "" {
 			reasons = append(reasons, reason)
 			task.Result.Status = api.ResultSyncFailed
-			p.record(task, "", advice)
+			p.record(task, "", detail)
 		}
 	}
 	if len(reasons) > 0 {
@@ -34,18 +34,18 @@ func (p *pass) validate(first bool) bool {
 }
 
 // kindsDefinedByCRDs returns the kinds whose CRDs are among the Application's manifests.
-func (p *pass) arrivingKinds() map[schema.GroupKind]bool {
+func (p *syncPass) kindsDefinedByCRDs() map[schema.GroupKind]bool {
 	kinds := map[schema.GroupKind]bool{}
-	note := func(manifest *compare.Manifest) {
+	add := func(manifest *compare.Manifest) {
 		if manifest != nil && manifest.Ref.GroupKind() == compare.CRDKind {
 			kinds[definedKind(manifest.Object)] = true
 		}
 	}
 	for _, resource := range p.Resources {
-		note(resource.Desired)
+		add(resource.Desired)
 	}
 	for _, hook := range p.Hooks {
-		note(hook)
+		add(hook)
 	}
 	return kinds
 }
@@ -53,12 +53,12 @@ func (p *pass) arrivingKinds() map[schema.GroupKind]bool {
 // validateTask checks that a task's kind is served and that the project permits the object. With
 // RejectUnknown, the first pass also checks for unknown fields. If the task is invalid, reason goes into the
 // operation's message and detail into the task's own result.
-func (p *pass) objection(task *Task, arriving, first bool) (reason, advice string) {
-	strict := p.RefuseUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
+func (p *syncPass) validateTask(task *Task, definedByCRD, first bool) (reason, detail string) {
+	strict := p.RejectUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
 	resource, served := p.Client.Resource(task.kind())
 	if !served {
-		if arriving || p.hasOption(task, "SkipDryRunOnMissingResource=true") {
-			task.unserved = true
+		if definedByCRD || p.hasOption(task, "SkipDryRunOnMissingResource=true") {
+			task.kindMissing = true
 			return "", ""
 		}
 		if strict {
@@ -66,19 +66,19 @@ func (p *pass) objection(task *Task, arriving, first bool) (reason, advice strin
 				task.Ref.Name, task.Ref.Namespace, task.Ref.Kind, task.kind().GroupVersion())
 			return reason, reason
 		}
-		return p.notServed(task)
+		return p.discoveryFailure(task)
 	}
-	if err := p.Permit(task.Ref, resource.Namespaced); err != nil {
+	if err := p.CheckPermitted(task.Ref, resource.Namespaced); err != nil {
 		return err.Error(), err.Error()
 	}
-	if strict && first && !arriving {
+	if strict && first && !definedByCRD {
 		reason = unknownFields(task, p.Client.UnknownFields(task.Desired))
 	}
 	return reason, reason
 }
 
 // hasOption reports whether a sync option is set on the operation or on the task's own object.
-func (p *pass) hasOption(task *Task, option string) bool {
+func (p *syncPass) hasOption(task *Task, option string) bool {
 	return p.options().Has(option) || task.Marks.SyncOptions.Has(option)
 }
 
@@ -86,39 +86,39 @@ func unknownFields(task *Task, paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	complaints := make([]string, len(paths))
+	problems := make([]string, len(paths))
 	for i, path := range paths {
-		complaints[i] = "unknown field " + strconv.Quote(path)
+		problems[i] = "unknown field " + strconv.Quote(path)
 	}
-	return fmt.Sprintf("error validating %s: %s", task.Ref, strings.Join(complaints, ", "))
+	return fmt.Sprintf("error validating %s: %s", task.Ref, strings.Join(problems, ", "))
 }
 
 // discoveryFailure returns Argo CD's messages for a kind that is not served. They depend on whether the
 // cluster serves the group version, and whether it serves the kind in another version.
-func (p *pass) notServed(task *Task) (reason, advice string) {
-	kind, row := task.kind(), task.Result
+func (p *syncPass) discoveryFailure(task *Task) (reason, detail string) {
+	kind, result := task.kind(), task.Result
 	if slices.ContainsFunc(p.Client.Resources(), func(r apiserver.Resource) bool { return r.Kind.GroupVersion() == kind.GroupVersion() }) {
 		reason = fmt.Sprintf(`%s "" not found`, kind.GroupKind())
 		return reason, reason
 	}
 	reason = fmt.Sprintf("failed to discover server resources for group version %s: the server could not find the requested resource", kind.GroupVersion())
-	wanted := fmt.Sprintf("%s/%s for requested resource %s/%s", row.Group, row.Kind, row.Namespace, row.Name)
+	resource := fmt.Sprintf("%s/%s for requested resource %s/%s", result.Group, result.Kind, result.Namespace, result.Name)
 	if other, ok := p.Client.Resource(kind.GroupKind().WithVersion("")); ok {
 		return reason, fmt.Sprintf("The Kubernetes API could not find version %q of %s. Version %q of %s/%s is installed on the destination cluster.",
-			row.Version, wanted, other.Kind.Version, row.Group, row.Kind)
+			result.Version, resource, other.Kind.Version, result.Group, result.Kind)
 	}
-	return reason, fmt.Sprintf("The Kubernetes API could not find %s. Make sure the %q CRD is installed on the destination cluster.", wanted, row.Kind)
+	return reason, fmt.Sprintf("The Kubernetes API could not find %s. Make sure the %q CRD is installed on the destination cluster.", resource, result.Kind)
 }
 
 // initialDryRun begins an attempt and reports whether it may continue. It really creates the destination
 // namespace, and then does a client-side dry run of all other tasks, which catches few errors.
-func (p *pass) rehearse() bool {
+func (p *syncPass) initialDryRun() bool {
 	isNewNamespace := func(t *Task) bool { return t.Live == nil && t.Ref == compare.NamespaceRef(p.Namespace) }
-	if namespace := where(p.tasks, isNewNamespace); p.run(namespace, p.Sync.DryRun) == refused {
+	if namespace := filter(p.tasks, isNewNamespace); p.run(namespace, p.Sync.DryRun) == outcomeFailed {
 		p.Phase, p.Message = api.OperationFailed, withReasons("the namespace failed to apply", namespace)
 		return false
 	}
-	if p.run(where(p.tasks, func(t *Task) bool { return !isNewNamespace(t) && p.wanted(t) }), true) == refused {
+	if p.run(filter(p.tasks, func(t *Task) bool { return !isNewNamespace(t) && p.needsSync(t) }), true) == outcomeFailed {
 		p.Phase, p.Message = api.OperationFailed, "one or more objects failed to apply (dry run)"
 		return false
 	}

@@ -11,22 +11,22 @@ func Awaited(request Request, tasks []*Task) []*Task {
 	if awaited := unfinished(tasks); len(awaited) > 0 {
 		return awaited
 	}
-	if lingering := where(tasks, (*Task).lingers); len(lingering) > 0 {
-		return lingering
+	if terminating := filter(tasks, (*Task).awaitsDeletion); len(terminating) > 0 {
+		return terminating
 	}
-	todo := where(tasks, request.due)
-	return where(todo, func(t *Task) bool { return t.sameStep(todo[0]) && (request.unconfirmed(t) || t.replacesHook()) })
+	todo := filter(tasks, request.remaining)
+	return filter(todo, func(t *Task) bool { return t.sameWave(todo[0]) && (request.unconfirmed(t) || t.replacesHook()) })
 }
 
 // unfinished returns the running tasks that must finish before the attempt continues. A sync with a single
 // phase and wave waits only for its hooks.
 func unfinished(tasks []*Task) []*Task {
-	severalSteps := len(tasks) > 0 && !tasks[0].sameStep(tasks[len(tasks)-1])
-	return where(tasks, func(t *Task) bool { return t.running() && (severalSteps || t.isHook()) })
+	severalWaves := len(tasks) > 0 && !tasks[0].sameWave(tasks[len(tasks)-1])
+	return filter(tasks, func(t *Task) bool { return t.running() && (severalWaves || t.isHook()) })
 }
 
 // awaitsDeletion reports whether the task pruned an object that is still terminating.
-func (t *Task) lingers() bool {
+func (t *Task) awaitsDeletion() bool {
 	return t.Result.Status == api.ResultPruned && t.Live != nil && t.Live.GetDeletionTimestamp() != nil
 }
 
@@ -36,18 +36,18 @@ func (r Request) unconfirmed(task *Task) bool {
 }
 
 // needsSync returns false for a task that ApplyOutOfSyncOnly=true skips.
-func (r Request) wanted(task *Task) bool {
+func (r Request) needsSync(task *Task) bool {
 	return !task.unchanged || !r.options().Has("ApplyOutOfSyncOnly=true")
 }
 
 // remaining reports whether a task has yet to run, assuming that the sync does not fail.
-func (r Request) due(task *Task) bool {
-	return task.pending() && task.Phase != api.PhaseSyncFail && r.wanted(task)
+func (r Request) remaining(task *Task) bool {
+	return task.pending() && task.Phase != api.PhaseSyncFail && r.needsSync(task)
 }
 
 // waiting reports whether the attempt must wait for tasks that have already started. If so, it sets the
 // attempt's message.
-func (p *pass) waiting() bool {
+func (p *syncPass) waiting() bool {
 	if awaited := unfinished(p.tasks); len(awaited) > 0 {
 		for _, task := range awaited {
 			if task.Live == nil && p.Client.Get(task.Ref) == nil {
@@ -58,17 +58,17 @@ func (p *pass) waiting() bool {
 		p.waitFor(awaited, false)
 		return true
 	}
-	lingering := where(p.tasks, (*Task).lingers)
-	if len(lingering) > 0 {
-		p.waitFor(lingering, true)
+	terminating := filter(p.tasks, (*Task).awaitsDeletion)
+	if len(terminating) > 0 {
+		p.waitFor(terminating, true)
 	}
-	return len(lingering) > 0
+	return len(terminating) > 0
 }
 
 // waitFor keeps the attempt Running, with a message that names the tasks it waits for. Set deletion if it
 // waits for their objects to be deleted.
-func (p *pass) waitFor(tasks []*Task, deletion bool) {
-	hooks := where(tasks, (*Task).isHook)
+func (p *syncPass) waitFor(tasks []*Task, deletion bool) {
+	hooks := filter(tasks, (*Task).isHook)
 	first, others, noun := tasks[0], len(tasks)-1, "resources"
 	if len(hooks) > 0 {
 		first = hooks[0]
@@ -77,7 +77,7 @@ func (p *pass) waitFor(tasks []*Task, deletion bool) {
 		noun = "hooks"
 	}
 	var what string
-	switch unconfirmed := where(tasks, p.unconfirmed); {
+	switch unconfirmed := filter(tasks, p.unconfirmed); {
 	case len(unconfirmed) > 0:
 		what, first, others = "pruning confirmation of", unconfirmed[0], len(unconfirmed)-1
 	case deletion && first.isHook():

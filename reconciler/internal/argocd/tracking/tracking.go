@@ -16,28 +16,28 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
-const termPrefix = "tracked/"
+const indexPrefix = "tracked/"
 
 // Tracker tracks objects by the method that the settings choose.
 type Tracker settings.Tracking
 
 // SetTracking adds the annotation or label that assigns a manifest to an Application. If the manifest has no
 // namespace, its tracking ID holds the destination namespace, even if its kind is cluster-scoped.
-func (t Tracker) Stamp(manifest *unstructured.Unstructured, app, destination string) error {
+func (t Tracker) SetTracking(manifest *unstructured.Unstructured, app, destination string) error {
 	ref := apiserver.RefTo(manifest)
 	if t.Method == settings.TrackByLabel {
-		return set(manifest, "labels", t.LabelKey, app)
+		return setMetadataEntry(manifest, "labels", t.LabelKey, app)
 	}
 	if ref.Namespace == "" {
 		ref.Namespace = destination
 	}
 	id := fmt.Sprintf("%s:%s/%s:%s/%s", app, ref.Group, ref.Kind, ref.Namespace, ref.Name)
-	if err := set(manifest, "annotations", api.AnnotationTrackingID, id); err != nil {
+	if err := setMetadataEntry(manifest, "annotations", api.AnnotationTrackingID, id); err != nil {
 		return err
 	}
 	unstructured.RemoveNestedField(manifest.Object, "metadata", "annotations", api.AnnotationInstallationID)
 	if t.InstallationID != "" {
-		if err := set(manifest, "annotations", api.AnnotationInstallationID, t.InstallationID); err != nil {
+		if err := setMetadataEntry(manifest, "annotations", api.AnnotationInstallationID, t.InstallationID); err != nil {
 			return err
 		}
 	}
@@ -47,12 +47,12 @@ func (t Tracker) Stamp(manifest *unstructured.Unstructured, app, destination str
 	if len(app) > validation.LabelValueMaxLength {
 		app = strings.TrimRight(app[:validation.LabelValueMaxLength], "-_.")
 	}
-	return set(manifest, "labels", t.LabelKey, app)
+	return setMetadataEntry(manifest, "labels", t.LabelKey, app)
 }
 
 // setMetadataEntry adds a label or an annotation. Like Argo CD, it fails if an existing label or annotation
 // is not a string, which usually means that quotes were forgotten.
-func set(manifest *unstructured.Unstructured, field, key, value string) error {
+func setMetadataEntry(manifest *unstructured.Unstructured, field, key, value string) error {
 	var entries map[string]string
 	if found, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, "metadata", field); found != nil {
 		var err error
@@ -74,18 +74,18 @@ func set(manifest *unstructured.Unstructured, field, key, value string) error {
 }
 
 // AppOf returns the instance name of the Application that an object's tracking metadata names, or "".
-func (t Tracker) Owner(object apiserver.Object) string {
+func (t Tracker) AppOf(object apiserver.Object) string {
 	if t.Method == settings.TrackByLabel {
 		return label(object, t.LabelKey)
 	}
-	app, _ := t.id(object)
+	app, _ := t.parseID(object)
 	return app
 }
 
 // HasCopiedID reports whether an object carries the tracking ID of a different object. That happens when a
 // controller copies annotations to the objects that it creates.
-func (t Tracker) IsCopy(object apiserver.Object) bool {
-	app, named := t.id(object)
+func (t Tracker) HasCopiedID(object apiserver.Object) bool {
+	app, named := t.parseID(object)
 	if t.Method == settings.TrackByLabel || app == "" {
 		return false
 	}
@@ -97,7 +97,7 @@ func (t Tracker) IsCopy(object apiserver.Object) bool {
 
 // parseID returns the Application and the object that an object's tracking ID names. app is empty if the ID
 // is missing, malformed or from another Argo CD installation.
-func (t Tracker) id(object apiserver.Object) (app string, named apiserver.Ref) {
+func (t Tracker) parseID(object apiserver.Object) (app string, named apiserver.Ref) {
 	id := annotation(object, api.AnnotationTrackingID)
 	if id == "" || t.InstallationID != "" && annotation(object, api.AnnotationInstallationID) != t.InstallationID {
 		return "", named
@@ -115,7 +115,7 @@ func (t Tracker) id(object apiserver.Object) (app string, named apiserver.Ref) {
 func (t Tracker) Tracked(cluster apiserver.Reader, app string) []apiserver.Object {
 	var tracked []apiserver.Object
 	for _, object := range t.candidates(cluster, app) {
-		if t.Owner(object) == app && len(object.GetOwnerReferences()) == 0 {
+		if t.AppOf(object) == app && len(object.GetOwnerReferences()) == 0 {
 			tracked = append(tracked, object)
 		}
 	}
@@ -124,7 +124,7 @@ func (t Tracker) Tracked(cluster apiserver.Reader, app string) []apiserver.Objec
 
 func (t Tracker) candidates(cluster apiserver.Reader, app string) []apiserver.Object {
 	if t.Method != settings.TrackByLabel || t.LabelKey == api.LabelInstance {
-		return cluster.Indexed(termPrefix + app)
+		return cluster.Indexed(indexPrefix + app)
 	}
 	// The index cannot depend on settings, so a custom tracking label needs a search of every kind.
 	var found []apiserver.Object
@@ -146,10 +146,10 @@ func Index(object apiserver.Object) []string {
 	}
 	var terms []string
 	if app, _, ok := strings.Cut(annotation(object, api.AnnotationTrackingID), ":"); ok {
-		terms = append(terms, termPrefix+app)
+		terms = append(terms, indexPrefix+app)
 	}
 	if app := label(object, api.LabelInstance); app != "" {
-		terms = append(terms, termPrefix+app)
+		terms = append(terms, indexPrefix+app)
 	}
 	return terms
 }

@@ -72,8 +72,8 @@ func ingressURLs(ingress *networkingv1.Ingress) []string {
 	if slices.ContainsFunc(ingress.Spec.TLS, func(tls networkingv1.IngressTLS) bool { return tls.SecretName != "" }) {
 		scheme = "https://"
 	}
-	for _, point := range ingress.Status.LoadBalancer.Ingress {
-		address = cmp.Or(address, point.Hostname, point.IP)
+	for _, loadBalancer := range ingress.Status.LoadBalancer.Ingress {
+		address = cmp.Or(address, loadBalancer.Hostname, loadBalancer.IP)
 	}
 	var urls []string
 	for _, rule := range ingress.Spec.Rules {

@@ -31,17 +31,17 @@ type Node struct {
 
 // Build returns the visible roots with their descendants. An object with several owners appears only under
 // the first owner that is visited.
-func (w Walker) Grow(roots []apiserver.Object) []Node {
-	return w.grow(roots, map[apiserver.Ref]bool{})
+func (w Walker) Build(roots []apiserver.Object) []Node {
+	return w.build(roots, map[apiserver.Ref]bool{})
 }
 
-func (w Walker) grow(objects []apiserver.Object, seen map[apiserver.Ref]bool) []Node {
+func (w Walker) build(objects []apiserver.Object, seen map[apiserver.Ref]bool) []Node {
 	var nodes []Node
 	for _, object := range objects {
 		if ref := apiserver.RefTo(object); !seen[ref] && w.Visible(ref) {
 			seen[ref] = true
 			children := append(w.Cluster.Owned(object.GetUID()), w.claims(object)...)
-			nodes = append(nodes, Node{Object: object, Children: w.grow(children, seen)})
+			nodes = append(nodes, Node{Object: object, Children: w.build(children, seen)})
 		}
 	}
 	return nodes
@@ -72,7 +72,7 @@ func Each(nodes []Node, visit func(apiserver.Object)) {
 
 // Orphans returns the trees in a namespace whose roots have no owner. It skips the roots for which ignore
 // returns true.
-func (w Walker) Orphans(namespace string, excused func(apiserver.Object) bool) []Node {
+func (w Walker) Orphans(namespace string, ignore func(apiserver.Object) bool) []Node {
 	if namespace == "" {
 		return nil
 	}
@@ -88,17 +88,17 @@ func (w Walker) Orphans(namespace string, excused func(apiserver.Object) bool) [
 			for _, claim := range w.claims(object) {
 				claimed[claim] = true
 			}
-			if len(object.GetOwnerReferences()) == 0 && !isAccountToken(object) && !excused(object) {
+			if len(object.GetOwnerReferences()) == 0 && !isServiceAccountToken(object) && !ignore(object) {
 				roots = append(roots, object)
 			}
 		}
 	}
-	return w.Grow(slices.DeleteFunc(roots, func(object apiserver.Object) bool { return claimed[object] }))
+	return w.Build(slices.DeleteFunc(roots, func(object apiserver.Object) bool { return claimed[object] }))
 }
 
 // isServiceAccountToken reports whether an object is a token Secret, which counts as a child of its
 // ServiceAccount.
-func isAccountToken(object apiserver.Object) bool {
+func isServiceAccountToken(object apiserver.Object) bool {
 	secret, ok := object.(*corev1.Secret)
 	return ok && secret.Type == corev1.SecretTypeServiceAccountToken && secret.Annotations[corev1.ServiceAccountUIDKey] != ""
 }
