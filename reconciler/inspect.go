@@ -21,7 +21,7 @@ type Report struct {
 	// Server is the address of the destination cluster.
 	Server string `json:"server,omitempty"`
 	// Fault is set if the sources could not be fetched or rendered.
-	Fault *SourceFault `json:"fault,omitempty"`
+	Fault *SourceError `json:"fault,omitempty"`
 	// Resources lists the objects in status.resources, followed by the hooks that do not exist.
 	Resources []Resource `json:"resources,omitempty"`
 	// Tree holds the live resources and their dependents, down to pods.
@@ -32,8 +32,8 @@ type Report struct {
 	Plan []Task `json:"plan,omitempty"`
 }
 
-// SourceFault says why an Application's sources could not be fetched or rendered.
-type SourceFault struct {
+// SourceError says why an Application's sources could not be fetched or rendered.
+type SourceError struct {
 	Message string `json:"message"`
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
@@ -101,7 +101,7 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 		return nil, err
 	}
 	scope := inspection.Scope
-	report := &Report{Server: scope.Cluster.Server, Fault: FaultOf(inspection.Unloaded), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
+	report := &Report{Server: scope.Cluster.Server, Fault: NewSourceError(inspection.Unloaded), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
 	if inspection.Comparison != nil {
 		if report.Resources, err = resources(scope, inspection.Comparison); err != nil {
 			return nil, err
@@ -113,19 +113,19 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 	return report, nil
 }
 
-// FaultOf describes an error from fetching or rendering a source. It returns nil for a nil error.
-func FaultOf(err error) *SourceFault {
+// NewSourceError describes an error from fetching or rendering a source. It returns nil for a nil error.
+func NewSourceError(err error) *SourceError {
 	if err == nil {
 		return nil
 	}
-	fault := &SourceFault{Message: err.Error()}
+	sourceErr := &SourceError{Message: err.Error()}
 	if located, ok := errors.AsType[*source.Error](err); ok {
-		fault.File, fault.Line = located.File, located.Line
+		sourceErr.File, sourceErr.Line = located.File, located.Line
 	}
 	if missing := source.Missing(err); missing != nil {
-		fault.Missing = string(missing.Reason)
+		sourceErr.Missing = string(missing.Reason)
 	}
-	return fault
+	return sourceErr
 }
 
 func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) {

@@ -137,13 +137,13 @@ func (r *Reconciler) Observe(server string, change apiserver.Change) {
 	r.apps.Observe(server, change)
 }
 
-// CatchUp makes the writes that idle polls have deferred. The host must call it before anything but
+// FlushDeferredWrites makes the writes that idle polls have deferred. The host must call it before anything but
 // [Reconciler.Run] takes the world lock.
-func (r *Reconciler) CatchUp() { r.apps.CatchUp() }
+func (r *Reconciler) FlushDeferredWrites() { r.apps.CatchUp() }
 
-// PollCycle returns the longest time that a commit can go unnoticed: first in the ref cache, and then between
+// LongestPoll returns the longest time that a commit can go unnoticed: first in the ref cache, and then between
 // polls.
-func (r *Reconciler) PollCycle() time.Duration {
+func (r *Reconciler) LongestPoll() time.Duration {
 	timers := r.installation.Settings().Timers
 	return timers.RefCache + 2*timers.Poll + timers.Jitter
 }

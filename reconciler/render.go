@@ -21,7 +21,7 @@ type Manifest struct {
 // Render renders an Application's sources for the home cluster, ignoring its project and destination. The
 // Application need not be stored. Render does not change the simulation, but releases the world lock while it
 // works.
-func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceFault) {
+func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceError) {
 	sources, err := r.apps.Render(app)
 	var manifests []Manifest
 	for _, source := range sources {
@@ -29,11 +29,11 @@ func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceFault) {
 			manifests = append(manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
 		}
 	}
-	return manifests, FaultOf(err)
+	return manifests, NewSourceError(err)
 }
 
-// Order returns a manifest's sync wave and, if it is a hook, its hook types.
-func Order(manifest *unstructured.Unstructured) (wave int, hooks []api.HookType) {
+// WaveAndHooks returns a manifest's sync wave and, if it is a hook, its hook types.
+func WaveAndHooks(manifest *unstructured.Unstructured) (wave int, hooks []api.HookType) {
 	parsed := annotations.Of(manifest)
 	return parsed.Wave, slices.Concat(parsed.SyncHooks, parsed.DeleteHooks)
 }

@@ -19,7 +19,7 @@ const (
 // Run runs a task that the reconciler scheduled with its [Host].
 func (r *Reconciler) Run(task string) {
 	if !app.IsPoll(task) {
-		r.CatchUp()
+		r.FlushDeferredWrites()
 	}
 	switch {
 	case task == settingsTask:

@@ -78,7 +78,7 @@ func TestInformerFollowsAPodThroughItsLife(t *testing.T) {
 	}
 }
 
-func TestManagersTakeTurnsToLead(t *testing.T) {
+func TestLeaderElection(t *testing.T) {
 	t.Parallel()
 	c := sim.Start(t, sim.Options{})
 	mirrored := make(chan string, 100)
@@ -131,7 +131,7 @@ func (f objectReconciler) Reconcile(ctx context.Context, object *corev1.ConfigMa
 	return reconcile.Result{}, f(ctx, object)
 }
 
-func TestAControllerFromOutsideReplacesTheReconciler(t *testing.T) {
+func TestExternalControllerReplacesTheReconciler(t *testing.T) {
 	t.Parallel()
 	c := sim.Start(t, sim.Options{NoReconciler: true})
 	c.Commit("http://git.example.com/shop.git", sim.Files{"app/built-in.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: built-in}}"})

@@ -80,7 +80,7 @@ func TestRestartsChangeNothing(t *testing.T) {
 	}
 }
 
-func TestAForkGoesItsOwnWay(t *testing.T) {
+func TestForkIsIndependent(t *testing.T) {
 	original := startShop(t, sim.Options{})
 	original.Advance(3 * time.Second)
 	same, changed := original.Fork(t), original.Fork(t)
@@ -97,7 +97,7 @@ func TestAForkGoesItsOwnWay(t *testing.T) {
 	}
 }
 
-func TestSettleSaysWhatIsStillMoving(t *testing.T) {
+func TestSettleReportsBusyApps(t *testing.T) {
 	c := startShop(t, sim.Options{})
 	c.Apply("{apiVersion: gitopsim.dev/v1alpha1, kind: PodBehavior, metadata: {name: slow}, spec: {image: '*/migrate:1', runFor: 3h}}")
 	err := c.Cluster.Settle(t.Context(), 0)

@@ -105,7 +105,7 @@ func TestFaultsAreShrunkToTheOneThatMatters(t *testing.T) {
 	}
 }
 
-func TestNeverCatchesAPassingState(t *testing.T) {
+func TestNeverCatchesATransientState(t *testing.T) {
 	c := startShop(t, sim.Options{})
 	c.Settle()
 	err := c.Cluster.Play(t.Context(), `

@@ -25,7 +25,7 @@ spec:
   syncPolicy: %[3]s`
 
 // A fork has no cached comparisons, so forking between polls forces every poll to compare in full.
-func TestIdlePollsGiveWhatFullOnesDo(t *testing.T) {
+func TestIdlePollsMatchFullComparisons(t *testing.T) {
 	settings := func(colour string) sim.Files {
 		return sim.Files{"all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: " + colour + "}}"}
 	}
@@ -55,7 +55,7 @@ func TestIdlePollsGiveWhatFullOnesDo(t *testing.T) {
 	}
 }
 
-func TestPollsThatNobodyWatchesEndAsWatchedOnesDo(t *testing.T) {
+func TestDeferredPollWritesMatchWatchedOnes(t *testing.T) {
 	unwatched := sim.Start(t, sim.Options{})
 	unwatched.Commit(idleURL, sim.Files{"all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"})
 	unwatched.Apply(fmt.Sprintf(idleApplication, "default", idleURL, "{automated: {prune: false}}"))

@@ -94,7 +94,7 @@ func TestReportExplainsAnApplication(t *testing.T) {
 	}
 }
 
-func TestReportLeavesNoTrace(t *testing.T) {
+func TestInspectDoesNotChangeTheDigest(t *testing.T) {
 	inspected, untouched := stalledShop(t), stalledShop(t)
 	for range 5 {
 		inspectShop(t, inspected)

@@ -31,7 +31,7 @@ func TestInvariants(t *testing.T) {
 	_, err = search.Each(t.Context(), seeds, func(ctx context.Context, seed uint64) (bool, error) {
 		s := generate(seed)
 		if err := s.test(ctx); err != nil {
-			t.Errorf("seed %d, profile %s: %v\n%s%s", seed, s.profile, err, s.opening, s.rest)
+			t.Errorf("seed %d, profile %s: %v\n%s%s", seed, s.profile, err, s.firstSteps, s.laterSteps)
 		}
 		return true, nil
 	})
@@ -40,16 +40,16 @@ func TestInvariants(t *testing.T) {
 	}
 }
 
-// story is a generated run of one app, as scenario steps: commits, manual edits and faults.
-type story struct {
-	seed          uint64
-	profile       Profile
-	opening, rest string
+// generatedRun is a generated run of one app, as scenario steps: commits, manual edits and faults.
+type generatedRun struct {
+	seed                   uint64
+	profile                Profile
+	firstSteps, laterSteps string
 
-	random  *rand.Rand
-	version int
-	objects []manifest         // in git now
-	ahead   map[int][]manifest // the Deployments of each version
+	rng         *rand.Rand
+	version     int
+	objects     []manifest         // in git now
+	deployments map[int][]manifest // the Deployments of each version
 }
 
 type manifest struct {
@@ -64,44 +64,44 @@ source: {repoURL: "` + storyRepo + `", path: .}, destination: {name: in-cluster,
 syncPolicy: {automated: {prune: true, selfHeal: true}, retry: {limit: -1}}}}`
 )
 
-func generate(seed uint64) *story {
-	s := &story{seed: seed, random: rand.New(rand.NewPCG(seed, 1)), ahead: map[int][]manifest{}}
-	s.profile = pick(s.random, Strict, Stock)
-	s.opening = s.commit() + "- apply: " + strconv.Quote(storyApp) + "\n" + s.fault() + s.advance() + s.event()
-	for range 1 + s.random.IntN(4) {
-		s.rest += s.event() + s.advance()
+func generate(seed uint64) *generatedRun {
+	s := &generatedRun{seed: seed, rng: rand.New(rand.NewPCG(seed, 1)), deployments: map[int][]manifest{}}
+	s.profile = pick(s.rng, Strict, Stock)
+	s.firstSteps = s.commit() + "- apply: " + strconv.Quote(storyApp) + "\n" + s.fault() + s.advance() + s.event()
+	for range 1 + s.rng.IntN(4) {
+		s.laterSteps += s.event() + s.advance()
 	}
 	return s
 }
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
-func (s *story) event() string {
-	return pick(s.random, s.commit, s.fault, s.fault, s.meddle, s.stray)()
+func (s *generatedRun) event() string {
+	return pick(s.rng, s.commit, s.fault, s.fault, s.manualEdit, s.untrackedObject)()
 }
 
-func (s *story) advance() string { return fmt.Sprintf("- advance: %dms\n", s.random.IntN(9000)) }
+func (s *generatedRun) advance() string { return fmt.Sprintf("- advance: %dms\n", s.rng.IntN(9000)) }
 
-func (s *story) fault() string {
-	return fmt.Sprintf("- fault: {kind: %s, after: %dms, for: %ds}\n", pick(s.random, world.FaultKinds()...), s.random.IntN(4000), 1+s.random.IntN(20))
+func (s *generatedRun) fault() string {
+	return fmt.Sprintf("- fault: {kind: %s, after: %dms, for: %ds}\n", pick(s.rng, world.FaultKinds()...), s.rng.IntN(4000), 1+s.rng.IntN(20))
 }
 
 // commit rewrites the repository at a new version, with some objects added, dropped or moved to another wave.
-func (s *story) commit() string {
+func (s *generatedRun) commit() string {
 	s.version++
 	s.objects = nil
 	var documents []string
 	for i, kind := range []string{"Deployment", "ConfigMap", "Deployment", "ConfigMap", "Job"} {
-		if i > 0 && s.random.IntN(3) == 0 {
+		if i > 0 && s.rng.IntN(3) == 0 {
 			continue
 		}
-		m := manifest{kind, fmt.Sprintf("object-%d", i), s.random.IntN(3)}
+		m := manifest{kind, fmt.Sprintf("object-%d", i), s.rng.IntN(3)}
 		s.objects, documents = append(s.objects, m), append(documents, m.yaml(s.version))
 		if kind == "Deployment" {
-			s.ahead[s.version] = append(s.ahead[s.version], m)
+			s.deployments[s.version] = append(s.deployments[s.version], m)
 		}
 	}
-	return fmt.Sprintf("- commit: {repo: %q, notify: %t, files: {all.yaml: %q}}\n", storyRepo, s.random.IntN(4) > 0, strings.Join(documents, "\n---\n"))
+	return fmt.Sprintf("- commit: {repo: %q, notify: %t, files: {all.yaml: %q}}\n", storyRepo, s.rng.IntN(4) > 0, strings.Join(documents, "\n---\n"))
 }
 
 func (m manifest) yaml(version int) string {
@@ -119,14 +119,14 @@ func (m manifest) yaml(version int) string {
 	return head("v1", "") + "data: {colour: blue}"
 }
 
-// meddle manually edits an object, which may not exist yet. It never touches the hook: a Job that is being deleted
+// manualEdit manually edits an object, which may not exist yet. It never touches the hook: a Job that is being deleted
 // starts no pod and is kept by its finalizer, so the real Argo CD would wait forever too.
-func (s *story) meddle() string {
-	switch m := pick(s.random, s.objects...); {
+func (s *generatedRun) manualEdit() string {
+	switch m := pick(s.rng, s.objects...); {
 	case m.kind == "Job":
-		return s.stray()
-	case m.kind == "Deployment" && s.random.IntN(2) == 0:
-		return fmt.Sprintf("- scale: {resource: deployment/%s, replicas: %d}\n", m.name, s.random.IntN(4))
+		return s.untrackedObject()
+	case m.kind == "Deployment" && s.rng.IntN(2) == 0:
+		return fmt.Sprintf("- scale: {resource: deployment/%s, replicas: %d}\n", m.name, s.rng.IntN(4))
 	case m.kind == "ConfigMap":
 		return fmt.Sprintf("- patch: {resource: configmap/%s, merge: {data: {colour: red}}}\n", m.name)
 	default:
@@ -134,13 +134,13 @@ func (s *story) meddle() string {
 	}
 }
 
-// stray manually creates an object, sometimes with the tracking id of one of the app's objects.
-func (s *story) stray() string {
-	annotations := pick(s.random, "", api.AnnotationTrackingID+": 'story:/ConfigMap:default/object-1'")
-	return fmt.Sprintf("- apply: \"{apiVersion: v1, kind: ConfigMap, metadata: {name: stray-%d, annotations: {%s}}}\"\n", s.random.IntN(3), annotations)
+// untrackedObject manually creates an object, sometimes with the tracking id of one of the app's objects.
+func (s *generatedRun) untrackedObject() string {
+	annotations := pick(s.rng, "", api.AnnotationTrackingID+": 'story:/ConfigMap:default/object-1'")
+	return fmt.Sprintf("- apply: \"{apiVersion: v1, kind: ConfigMap, metadata: {name: stray-%d, annotations: {%s}}}\"\n", s.rng.IntN(3), annotations)
 }
 
-func (s *story) test(ctx context.Context) error {
+func (s *generatedRun) test(ctx context.Context) error {
 	// The simulation uses only eight seeds; the generated steps supply the variety.
 	c, err := New(Options{Seed: 1 + s.seed%8, Profile: s.profile})
 	if err != nil {
@@ -148,7 +148,7 @@ func (s *story) test(ctx context.Context) error {
 	}
 	var violations []error
 	stop := c.world.Watch(s.watcher(func(err error) { violations = append(violations, err) }))
-	if err := cmp.Or(play(ctx, c, s.opening), c.SaveSnapshot("middle"), finish(ctx, c, s.rest), errors.Join(violations...)); err != nil {
+	if err := cmp.Or(play(ctx, c, s.firstSteps), c.SaveSnapshot("middle"), finish(ctx, c, s.laterSteps), errors.Join(violations...)); err != nil {
 		return err
 	}
 	if apps, err := c.world.Apps(); err != nil || len(apps) != 1 || apps[0].Status.State != engine.Ready {
@@ -161,7 +161,7 @@ func (s *story) test(ctx context.Context) error {
 	}
 	stop()
 	first := c.Digest()
-	if err := cmp.Or(c.RestoreSnapshot("middle"), finish(ctx, c, s.rest)); err != nil {
+	if err := cmp.Or(c.RestoreSnapshot("middle"), finish(ctx, c, s.laterSteps)); err != nil {
 		return err
 	}
 	if again := c.Digest(); again != first {
@@ -191,7 +191,7 @@ func finish(ctx context.Context, c *Cluster, steps string) error {
 }
 
 // watcher checks, at every write, the invariants about pruning and waves.
-func (s *story) watcher(report func(error)) func(*world.Cluster, apiserver.Change) {
+func (s *generatedRun) watcher(report func(error)) func(*world.Cluster, apiserver.Change) {
 	type release struct {
 		name    string
 		version int
@@ -210,7 +210,7 @@ func (s *story) watcher(report func(error)) func(*world.Cluster, apiserver.Chang
 			return
 		}
 		wave, _ := strconv.Atoi(object.GetAnnotations()[api.AnnotationSyncWave])
-		for _, m := range s.ahead[version] {
+		for _, m := range s.deployments[version] {
 			if m.wave < wave && !wasHealthy[release{m.name, version}] {
 				report(fmt.Errorf("wave %d started with %s before %s, of wave %d, was healthy at version %d", wave, change.Ref, m.name, m.wave, version))
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// created is the response to a create request.
-type created struct {
+// createResponse is the response to a create request.
+type createResponse struct {
 	Outcome sim.Outcome `json:"outcome"`
 }
 
@@ -25,10 +25,10 @@ type projectRequest struct {
 
 func appRoutes(argo sim.ArgoCD) http.Handler {
 	r := chi.NewRouter()
-	r.Get("/", listing(argo.Applications))
-	r.Post("/", answer(func(q sim.CreateRequest) (created, error) {
+	r.Get("/", listHandler(argo.Applications))
+	r.Post("/", jsonHandler(func(q sim.CreateRequest) (createResponse, error) {
 		outcome, err := argo.Create(q)
-		return created{outcome}, err
+		return createResponse{outcome}, err
 	}))
 	r.Route("/{namespace}/{name}", func(r chi.Router) {
 		r.Get("/", func(w http.ResponseWriter, r *http.Request) {
@@ -47,10 +47,10 @@ func appRoutes(argo sim.ArgoCD) http.Handler {
 
 func projectRoutes(argo sim.ArgoCD) http.Handler {
 	r := chi.NewRouter()
-	r.Get("/", listing(argo.Projects))
-	r.Post("/", answer(func(q projectRequest) (created, error) {
+	r.Get("/", listHandler(argo.Projects))
+	r.Post("/", jsonHandler(func(q projectRequest) (createResponse, error) {
 		outcome, err := argo.CreateProject(&q.Project, q.Upsert)
-		return created{outcome}, err
+		return createResponse{outcome}, err
 	}))
 	r.Post("/{name}/delete", func(w http.ResponseWriter, r *http.Request) {
 		respond(w, struct{}{}, argo.DeleteProject(chi.URLParam(r, "name")))
@@ -58,10 +58,10 @@ func projectRoutes(argo sim.ArgoCD) http.Handler {
 	return r
 }
 
-func setRoutes(argo sim.ArgoCD) http.Handler {
+func applicationSetRoutes(argo sim.ArgoCD) http.Handler {
 	r := chi.NewRouter()
-	r.Get("/", listing(argo.ApplicationSets))
-	r.Post("/generate", answer(argo.Generate))
+	r.Get("/", listHandler(argo.ApplicationSets))
+	r.Post("/generate", jsonHandler(argo.Generate))
 	return r
 }
 
@@ -69,14 +69,14 @@ func appName(r *http.Request) string {
 	return chi.URLParam(r, "namespace") + "/" + chi.URLParam(r, "name")
 }
 
-func listing[T any](list func() ([]T, error)) http.HandlerFunc {
-	return answer(func(struct{}) ([]T, error) { return list() })
+func listHandler[T any](list func() ([]T, error)) http.HandlerFunc {
+	return jsonHandler(func(struct{}) ([]T, error) { return list() })
 }
 
 // appAction returns a handler that runs an action on the Application named in the URL.
 func appAction[Request any](action func(app string, q Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		answer(func(q Request) (struct{}, error) { return struct{}{}, action(appName(r), q) })(w, r)
+		jsonHandler(func(q Request) (struct{}, error) { return struct{}{}, action(appName(r), q) })(w, r)
 	}
 }
 

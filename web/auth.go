@@ -13,13 +13,13 @@ import (
 	"strings"
 )
 
-// policy lets a page load only the files that this server embeds, and never turn a string into markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// contentSecurityPolicy lets a page load only the files that this server embeds, and never turn a string into markup.
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-func protectPages(next http.Handler) http.Handler {
+func securityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -28,22 +28,22 @@ func protectPages(next http.Handler) http.Handler {
 	})
 }
 
-// refuseStrangers rejects a Host that is not loopback, which stops DNS rebinding, and a request from a page of
+// requireLocalOrigin rejects a Host that is not loopback, which stops DNS rebinding, and a request from a page of
 // another origin. SameSite cookies are not enough, because they treat every port of this machine as the same site.
-func refuseStrangers(next http.Handler) http.Handler {
+func requireLocalOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch origin := r.Header.Get("Origin"); {
-		case !isLoopback(hostOf(r).Hostname()):
-			fail(w, http.StatusForbidden, fmt.Errorf("the host %q is not served; use 127.0.0.1 or localhost", r.Host))
+		case !isLoopback(requestHost(r).Hostname()):
+			writeError(w, http.StatusForbidden, fmt.Errorf("the host %q is not served; use 127.0.0.1 or localhost", r.Host))
 		case origin != "" && origin != "http://"+r.Host:
-			fail(w, http.StatusForbidden, fmt.Errorf("a page from %q may not use this cluster", origin))
+			writeError(w, http.StatusForbidden, fmt.Errorf("a page from %q may not use this cluster", origin))
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
 }
 
-func hostOf(r *http.Request) *url.URL { return &url.URL{Host: r.Host} }
+func requestHost(r *http.Request) *url.URL { return &url.URL{Host: r.Host} }
 
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
@@ -60,32 +60,32 @@ func (c credential) cookie(r *http.Request) *http.Cookie {
 	mac := hmac.New(sha256.New, []byte(c))
 	mac.Write([]byte("dashboard"))
 	return &http.Cookie{
-		Name: "gitopsim-" + hostOf(r).Port(), Value: hex.EncodeToString(mac.Sum(nil)),
+		Name: "gitopsim-" + requestHost(r).Port(), Value: hex.EncodeToString(mac.Sum(nil)),
 		Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
 	}
 }
 
-func (c credential) isIn(r *http.Request) bool {
+func (c credential) authenticates(r *http.Request) bool {
 	given, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if _, password, ok := r.BasicAuth(); ok {
 		given = password
 	}
-	if same(given, string(c)) {
+	if equalSecret(given, string(c)) {
 		return true
 	}
 	want := c.cookie(r)
 	got, err := r.Cookie(want.Name)
-	return err == nil && same(got.Value, want.Value)
+	return err == nil && equalSecret(got.Value, want.Value)
 }
 
-func same(given, secret string) bool {
+func equalSecret(given, secret string) bool {
 	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
 // signIn sets the cookie, and redirects so that the token does not stay in the address bar.
 func (c credential) signIn(w http.ResponseWriter, r *http.Request) {
-	if !same(r.URL.Query().Get("token"), string(c)) {
-		askToSignIn(w)
+	if !equalSecret(r.URL.Query().Get("token"), string(c)) {
+		serveSignInPage(w)
 		return
 	}
 	http.SetCookie(w, c.cookie(r))
@@ -95,15 +95,15 @@ func (c credential) signIn(w http.ResponseWriter, r *http.Request) {
 func (c credential) require(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case c.isIn(r):
+		case c.authenticates(r):
 			next.ServeHTTP(w, r)
 		case strings.Contains(r.Header.Get("Accept"), "text/html"):
-			askToSignIn(w)
+			serveSignInPage(w)
 		default:
 			if strings.HasPrefix(r.URL.Path, "/git/") {
 				w.Header().Set("WWW-Authenticate", `Basic realm="gitopsim"`) // git sends a password only when asked
 			}
-			fail(w, http.StatusUnauthorized, errors.New("this needs the cluster's credential"))
+			writeError(w, http.StatusUnauthorized, errors.New("this needs the cluster's credential"))
 		}
 	})
 }

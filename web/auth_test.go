@@ -29,8 +29,8 @@ func TestEveryRouteNeedsTheCredential(t *testing.T) {
 			} else {
 				answering = append(answering, route)
 			}
-			if policy := response.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
-				t.Errorf("%s %s has the policy %q", method, route, policy)
+			if contentSecurityPolicy := response.Header().Get("Content-Security-Policy"); !strings.HasPrefix(contentSecurityPolicy, "default-src 'none'") || strings.Contains(contentSecurityPolicy, "unsafe") {
+				t.Errorf("%s %s has the policy %q", method, route, contentSecurityPolicy)
 			}
 		}
 		return nil
@@ -104,8 +104,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		"/api/history/timeline": `{"kind": "Secret"}`,
 		"/api/history/why":      `{"object": "secret/database"}`,
 	} {
-		if answer := s.ask(path, body).Body.String(); !strings.Contains(answer, "password") || values.MatchString(answer) {
-			t.Errorf("%s should show the key and not its value: %s", path, answer)
+		if jsonHandler := s.request(path, body).Body.String(); !strings.Contains(jsonHandler, "password") || values.MatchString(jsonHandler) {
+			t.Errorf("%s should show the key and not its value: %s", path, jsonHandler)
 		}
 	}
 }

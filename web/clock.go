@@ -29,16 +29,16 @@ func clockRoutes(cluster *sim.Cluster) http.Handler {
 	act := func(do func(context.Context, clockRequest) error) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			var request clockRequest
-			if !read(w, r, &request) {
+			if !readJSON(w, r, &request) {
 				return
 			}
 			switch err := do(r.Context(), request); {
 			case errors.Is(err, sim.ErrUnsettled):
-				fail(w, http.StatusConflict, err)
+				writeError(w, http.StatusConflict, err)
 			case err != nil:
-				fail(w, http.StatusBadRequest, err)
+				writeError(w, http.StatusBadRequest, err)
 			default:
-				reply(w, http.StatusOK, clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()})
+				writeJSON(w, http.StatusOK, clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()})
 			}
 		}
 	}

@@ -21,9 +21,9 @@ import (
 
 const webDeployment = `{"group": "apps", "kind": "Deployment", "namespace": "default", "name": "web"}`
 
-func TestFleet(t *testing.T) {
+func TestAppListAndClusterInfo(t *testing.T) {
 	s := newShop(t)
-	rows := answerTo[[]appRow](s, "/api/fleet", "")
+	rows := requestJSON[[]appRow](s, "/api/fleet", "")
 	if len(rows) != 1 || rows[0].At.IsZero() {
 		t.Fatalf("the list is %+v", rows)
 	}
@@ -37,20 +37,20 @@ func TestFleet(t *testing.T) {
 	wantInfo := clusterInfo{
 		Projects: []string{"default"}, Servers: map[string]string{"in-cluster": "https://kubernetes.default.svc"}, Repositories: []string{"git.example.com/shop"},
 	}
-	if diff := cmp.Diff(wantInfo, answerTo[clusterInfo](s, "/api/setting", "")); diff != "" {
+	if diff := cmp.Diff(wantInfo, requestJSON[clusterInfo](s, "/api/setting", "")); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestEventsAndLogs(t *testing.T) {
 	s := newShop(t)
-	events := answerTo[[]event](s, "/api/objects/events", `{"objects": [`+webDeployment+`]}`)
+	events := requestJSON[[]event](s, "/api/objects/events", `{"objects": [`+webDeployment+`]}`)
 	if len(events) != 1 || events[0].Reason != "ScalingReplicaSet" {
 		t.Errorf("the Deployment's events are %+v", events)
 	}
 	pod, err := json.Marshal(s.Timeline(sim.Filter{Kind: "Pod", Namespace: "default"})[0].Object)
 	must(t, err)
-	if lines := answerTo[[]logLine](s, "/api/objects/log", `{"container": "main", "object": `+string(pod)+`}`); len(lines) == 0 {
+	if lines := requestJSON[[]logLine](s, "/api/objects/log", `{"container": "main", "object": `+string(pod)+`}`); len(lines) == 0 {
 		t.Errorf("%s has printed nothing", pod)
 	}
 }
@@ -60,13 +60,13 @@ func TestCommitMessages(t *testing.T) {
 	must(t, s.Play(t.Context(), `- commit: {repo: "`+shopRepo+`", message: Say hello, files: {README: hello}}`))
 	must(t, s.Apply(shopApplication))
 	s.wait()
-	revision := answerTo[struct{ Application api.Application }](s, "/api/apps/argocd/shop", "").Application.Status.Sync.Revision
+	revision := requestJSON[struct{ Application api.Application }](s, "/api/apps/argocd/shop", "").Application.Status.Sync.Revision
 	request := func(url, revision string) string { return `{"repoURL": "` + url + `", "revision": "` + revision + `"}` }
-	if message := answerTo[string](s, "/api/commit", request(shopRepo, revision)); strings.TrimSpace(message) != "Say hello" {
+	if message := requestJSON[string](s, "/api/commit", request(shopRepo, revision)); strings.TrimSpace(message) != "Say hello" {
 		t.Errorf("the message is %q", message)
 	}
 	for _, body := range []string{request(shopRepo, "1.2.3"), request("https://git.example.com/other.git", revision)} {
-		if response := s.ask("/api/commit", body); response.Code != http.StatusNotFound {
+		if response := s.request("/api/commit", body); response.Code != http.StatusNotFound {
 			t.Errorf("%s: status %d, %s", body, response.Code, response.Body)
 		}
 	}
@@ -74,10 +74,10 @@ func TestCommitMessages(t *testing.T) {
 
 func TestTroubleIsRecorded(t *testing.T) {
 	s := newShop(t)
-	answerTo[struct{}](s, "/api/trouble/scale", `{"replicas": 1, "object": `+webDeployment+`}`)
-	answerTo[struct{}](s, "/api/trouble/load", `{"cpu": "750m", "object": `+webDeployment+`}`)
-	answerTo[struct{}](s, "/api/trouble/image", `{"object": `+webDeployment+`}`)
-	answerTo[struct{}](s, "/api/trouble/delete", `{"object": {"kind": "Secret", "namespace": "default", "name": "database"}}`)
+	requestJSON[struct{}](s, "/api/trouble/scale", `{"replicas": 1, "object": `+webDeployment+`}`)
+	requestJSON[struct{}](s, "/api/trouble/load", `{"cpu": "750m", "object": `+webDeployment+`}`)
+	requestJSON[struct{}](s, "/api/trouble/image", `{"object": `+webDeployment+`}`)
+	requestJSON[struct{}](s, "/api/trouble/delete", `{"object": {"kind": "Secret", "namespace": "default", "name": "database"}}`)
 	s.wait()
 	const outcome = `
 - expect:
@@ -110,7 +110,7 @@ func TestTroubleIsRefused(t *testing.T) {
 		{"delete", `{"object": {"kind": "Pod", "namespace": "default", "name": "gone"}}`, "Pod default/gone: not found"},
 		{"delete", `{"cluster": "mars", "object": ` + webDeployment + `}`, "there is no cluster"},
 	} {
-		if response := s.ask("/api/trouble/"+test.route, test.body); response.Code < http.StatusBadRequest || !strings.Contains(response.Body.String(), test.want) {
+		if response := s.request("/api/trouble/"+test.route, test.body); response.Code < http.StatusBadRequest || !strings.Contains(response.Body.String(), test.want) {
 			t.Errorf("%s %s: status %d, %s; want an error with %q", test.route, test.body, response.Code, response.Body, test.want)
 		}
 	}
@@ -129,7 +129,7 @@ func TestUntagged(t *testing.T) {
 	}
 }
 
-func TestStreamTellsOfChange(t *testing.T) {
+func TestStreamReportsChanges(t *testing.T) {
 	s := newSite(t)
 	server := httptest.NewServer(s.handler)
 	defer server.Close()
@@ -141,7 +141,7 @@ func TestStreamTellsOfChange(t *testing.T) {
 	defer response.Body.Close()
 
 	lines := bufio.NewScanner(response.Body)
-	awaitUpdate := func(matches func(pulse) bool) (p pulse) {
+	awaitUpdate := func(matches func(streamUpdate) bool) (p streamUpdate) {
 		for lines.Scan() {
 			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
 				if must(t, json.Unmarshal([]byte(data), &p)); matches(p) {
@@ -152,15 +152,15 @@ func TestStreamTellsOfChange(t *testing.T) {
 		t.Fatalf("the stream ended: %v", lines.Err())
 		return p
 	}
-	first := awaitUpdate(func(pulse) bool { return true })
+	first := awaitUpdate(func(streamUpdate) bool { return true })
 	must(t, s.Apply(shopApplication))
 	s.wait()
-	if later := awaitUpdate(func(p pulse) bool { return p.Now.Sub(first.Now) == 30*time.Second }); later.Revision <= first.Revision || later.Sequence <= first.Sequence {
+	if later := awaitUpdate(func(p streamUpdate) bool { return p.Now.Sub(first.Now) == 30*time.Second }); later.Revision <= first.Revision || later.Sequence <= first.Sequence {
 		t.Errorf("%+v does not follow %+v", later, first)
 	}
 }
 
-func TestTimelineFileStandsAlone(t *testing.T) {
+func TestTimelineFileIsSelfContained(t *testing.T) {
 	const markup = `</script><img src=x>`
 	var page strings.Builder
 	must(t, WriteTimeline(&page, markup, []sim.Change{{Sequence: 1, Text: markup}}))

@@ -14,7 +14,7 @@ type snapshotRequest struct {
 
 func historyRoutes(cluster *sim.Cluster) http.Handler {
 	snapshots := func(act func(name string) error) http.HandlerFunc {
-		return answer(func(q snapshotRequest) ([]string, error) {
+		return jsonHandler(func(q snapshotRequest) ([]string, error) {
 			if err := act(q.Name); err != nil {
 				return nil, err
 			}
@@ -22,9 +22,9 @@ func historyRoutes(cluster *sim.Cluster) http.Handler {
 		})
 	}
 	r := chi.NewRouter()
-	r.Post("/timeline", answer(func(filter sim.Filter) ([]sim.Change, error) { return cluster.Timeline(filter), nil }))
-	r.Post("/why", answer(cluster.Why))
-	r.Get("/recording", answer(func(struct{}) (string, error) {
+	r.Post("/timeline", jsonHandler(func(filter sim.Filter) ([]sim.Change, error) { return cluster.Timeline(filter), nil }))
+	r.Post("/why", jsonHandler(cluster.Why))
+	r.Get("/recording", jsonHandler(func(struct{}) (string, error) {
 		recording, err := cluster.Record()
 		return string(recording), err
 	}))

@@ -14,36 +14,38 @@ import (
 
 const maxBody = 1 << 20
 
-// problem is the body of every error response.
-type problem struct {
+// errorResponse is the body of every error response.
+type errorResponse struct {
 	Error string `json:"error"`
 }
 
-func reply(w http.ResponseWriter, status int, body any) {
+func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // the client may have disconnected
 }
 
-func fail(w http.ResponseWriter, status int, err error) { reply(w, status, problem{err.Error()}) }
+func writeError(w http.ResponseWriter, status int, err error) {
+	writeJSON(w, status, errorResponse{err.Error()})
+}
 
-// read decodes a request's JSON body, which may be empty. If the body is not valid, it sends an error and returns
+// readJSON decodes a request's JSON body, which may be empty. If the body is not valid, it sends an error and returns
 // false.
-func read(w http.ResponseWriter, r *http.Request, body any) bool {
+func readJSON(w http.ResponseWriter, r *http.Request, body any) bool {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(body); err != nil && !errors.Is(err, io.EOF) {
-		fail(w, http.StatusBadRequest, fmt.Errorf("reading the request: %w", err))
+		writeError(w, http.StatusBadRequest, fmt.Errorf("reading the request: %w", err))
 		return false
 	}
 	return true
 }
 
-// answer turns a function into a handler that takes and returns JSON.
-func answer[Request, Answer any](work func(Request) (Answer, error)) http.HandlerFunc {
+// jsonHandler turns a function into a handler that takes and returns JSON.
+func jsonHandler[Request, Answer any](work func(Request) (Answer, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var request Request
-		if !read(w, r, &request) {
+		if !readJSON(w, r, &request) {
 			return
 		}
 		body, err := work(request)
@@ -55,12 +57,12 @@ func answer[Request, Answer any](work func(Request) (Answer, error)) http.Handle
 func respond(w http.ResponseWriter, body any, err error) {
 	switch statusErr, ok := errors.AsType[*apierrors.StatusError](err); {
 	case ok:
-		fail(w, int(statusErr.Status().Code), err)
+		writeError(w, int(statusErr.Status().Code), err)
 	case errors.Is(err, sim.ErrNotFound):
-		fail(w, http.StatusNotFound, err)
+		writeError(w, http.StatusNotFound, err)
 	case err != nil:
-		fail(w, http.StatusBadRequest, err)
+		writeError(w, http.StatusBadRequest, err)
 	default:
-		reply(w, http.StatusOK, body)
+		writeJSON(w, http.StatusOK, body)
 	}
 }

@@ -11,10 +11,10 @@ import (
 
 func labRoutes(cluster *sim.Cluster) http.Handler {
 	r := chi.NewRouter()
-	r.Get("/", answer(func(struct{}) (*sim.Lab, error) { return cluster.Lab() }))
+	r.Get("/", jsonHandler(func(struct{}) (*sim.Lab, error) { return cluster.Lab() }))
 	r.Post("/verify", func(w http.ResponseWriter, r *http.Request) {
 		if err := cluster.VerifyLab(r.Context()); errors.Is(err, sim.ErrUnsolved) {
-			fail(w, http.StatusConflict, err)
+			writeError(w, http.StatusConflict, err)
 		} else {
 			respond(w, struct{}{}, err)
 		}

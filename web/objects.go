@@ -20,17 +20,17 @@ import (
 
 const (
 	mask        = "++++++++"
-	eventsShown = 500
-	linesShown  = 2000
+	maxEvents   = 500
+	maxLogLines = 2000
 )
 
-// subject names an object in a cluster. An empty Cluster means the home cluster.
-type subject struct {
+// objectRequest names an object in a cluster. An empty Cluster means the home cluster.
+type objectRequest struct {
 	Cluster string        `json:"cluster"`
 	Object  apiserver.Ref `json:"object"`
 }
 
-func (s subject) get(cluster *sim.Cluster) (*unstructured.Unstructured, error) {
+func (s objectRequest) get(cluster *sim.Cluster) (*unstructured.Unstructured, error) {
 	objects, err := cluster.Console().Objects(s.Cluster)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (s subject) get(cluster *sim.Cluster) (*unstructured.Unstructured, error) {
 
 func objectRoutes(cluster *sim.Cluster) http.Handler {
 	r := chi.NewRouter()
-	r.Post("/get", answer(func(s subject) (*unstructured.Unstructured, error) {
+	r.Post("/get", jsonHandler(func(s objectRequest) (*unstructured.Unstructured, error) {
 		object, err := s.get(cluster)
 		if err == nil {
 			object.SetManagedFields(nil)
@@ -52,8 +52,8 @@ func objectRoutes(cluster *sim.Cluster) http.Handler {
 		}
 		return object, err
 	}))
-	r.Post("/events", answer(func(q eventsRequest) ([]event, error) { return q.list(cluster) }))
-	r.Post("/log", answer(func(q logRequest) ([]logLine, error) { return q.read(cluster) }))
+	r.Post("/events", jsonHandler(func(q eventsRequest) ([]event, error) { return q.list(cluster) }))
+	r.Post("/log", jsonHandler(func(q logRequest) ([]logLine, error) { return q.readJSON(cluster) }))
 	return r
 }
 
@@ -99,17 +99,17 @@ func (q eventsRequest) list(cluster *sim.Cluster) ([]event, error) {
 	events := []event{}
 	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
 		for _, stored := range objects.List(schema.GroupKind{Kind: "Event"}, namespace) {
-			if e := eventOf(stored.(*corev1.Event)); selected[e.Object] {
+			if e := newEvent(stored.(*corev1.Event)); selected[e.Object] {
 				events = append(events, e)
 			}
 		}
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return a.Time.Compare(b.Time) })
 	slices.Reverse(events)
-	return events[:min(len(events), eventsShown)], nil
+	return events[:min(len(events), maxEvents)], nil
 }
 
-func eventOf(e *corev1.Event) event {
+func newEvent(e *corev1.Event) event {
 	involved := e.InvolvedObject
 	return event{
 		Object: apiserver.RefIn(involved.GroupVersionKind().GroupKind(), involved.Namespace, involved.Name),
@@ -119,7 +119,7 @@ func eventOf(e *corev1.Event) event {
 }
 
 type logRequest struct {
-	subject
+	objectRequest
 	Container string `json:"container"`
 	Previous  bool   `json:"previous"`
 }
@@ -129,10 +129,10 @@ type logLine struct {
 	Text string    `json:"text"`
 }
 
-func (q logRequest) read(cluster *sim.Cluster) ([]logLine, error) {
+func (q logRequest) readJSON(cluster *sim.Cluster) ([]logLine, error) {
 	all, err := cluster.Console().Log(q.Cluster, q.Object, q.Container, q.Previous)
 	lines := []logLine{}
-	for _, line := range all[max(len(all)-linesShown, 0):] {
+	for _, line := range all[max(len(all)-maxLogLines, 0):] {
 		lines = append(lines, logLine(line))
 	}
 	return lines, err

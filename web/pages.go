@@ -20,7 +20,7 @@ func pageRoutes(r chi.Router) {
 	for _, route := range []string{"/", "/applications", "/applications/{name}", "/applications/{namespace}/{name}", "/timeline"} {
 		r.Get(route, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			fmt.Fprint(w, embedded("index.html"))
+			fmt.Fprint(w, embeddedFile("index.html"))
 		})
 	}
 	r.Get("/static/*", func(w http.ResponseWriter, r *http.Request) {
@@ -33,8 +33,8 @@ func pageRoutes(r chi.Router) {
 	})
 }
 
-// embedded returns an embedded file, and panics if there is no such file.
-func embedded(name string) string {
+// embeddedFile returns an embedded file, and panics if there is no such file.
+func embeddedFile(name string) string {
 	data, err := static.ReadFile("static/" + name)
 	if err != nil {
 		panic(err)
@@ -42,10 +42,10 @@ func embedded(name string) string {
 	return string(data)
 }
 
-// askToSignIn shows the sign-in page. The page is self-contained, because static files are served only after
+// serveSignInPage shows the sign-in page. The page is self-contained, because static files are served only after
 // sign-in.
-func askToSignIn(w http.ResponseWriter) {
-	page := embedded("signin.html")
+func serveSignInPage(w http.ResponseWriter) {
+	page := embeddedFile("signin.html")
 	_, style, _ := strings.Cut(page, "<style>")
 	style, _, _ = strings.Cut(style, "</style>")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; style-src "+hashSource(style))

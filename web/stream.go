@@ -9,34 +9,34 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// pulseEvery is the shortest interval between updates, however fast the cluster changes.
-const pulseEvery = 250 * time.Millisecond
+// streamInterval is the shortest interval between updates, however fast the cluster changes.
+const streamInterval = 250 * time.Millisecond
 
-// pulse gives a page the virtual time, and counters that show whether the page must reload its data.
-type pulse struct {
+// streamUpdate gives a page the virtual time, and counters that show whether the page must reload its data.
+type streamUpdate struct {
 	clockState
 	Revision int64 `json:"revision"`
 	// Sequence is the number of the journal's last entry. A git commit changes Sequence but not Revision.
 	Sequence uint64 `json:"sequence"`
 }
 
-func pulseOf(cluster *sim.Cluster) pulse {
-	p := pulse{clockState: clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()}, Revision: cluster.Console().Revision()}
+func currentUpdate(cluster *sim.Cluster) streamUpdate {
+	p := streamUpdate{clockState: clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()}, Revision: cluster.Console().Revision()}
 	for _, last := range cluster.Timeline(sim.Filter{Last: 1}) {
 		p.Sequence = last.Sequence
 	}
 	return p
 }
 
-// stream sends server-sent events: the current state immediately, and then each time that it changes.
-func stream(cluster *sim.Cluster) http.HandlerFunc {
+// streamHandler sends server-sent events: the current state immediately, and then each time that it changes.
+func streamHandler(cluster *sim.Cluster) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		ticker := time.NewTicker(pulseEvery)
+		ticker := time.NewTicker(streamInterval)
 		defer ticker.Stop()
-		var sent pulse
+		var sent streamUpdate
 		for {
-			if next := pulseOf(cluster); next != sent {
+			if next := currentUpdate(cluster); next != sent {
 				data, _ := json.Marshal(next) // times and numbers always encode
 				fmt.Fprintf(w, "data: %s\n\n", data)
 				if http.NewResponseController(w).Flush() != nil {

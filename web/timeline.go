@@ -15,15 +15,15 @@ var moduleSyntax = regexp.MustCompile(`(?m)^import .*$|^export `)
 // WriteTimeline writes the dashboard's timeline as a self-contained HTML file. The changes must be given oldest
 // first.
 func WriteTimeline(w io.Writer, title string, changes []sim.Change) error {
-	page, err := template.New("timeline").Parse(embedded("timeline/file.html"))
+	page, err := template.New("timeline").Parse(embeddedFile("timeline/file.html"))
 	if err != nil {
 		return err
 	}
 	// Inline modules cannot import each other, so they are concatenated, each after its dependencies.
-	script := moduleSyntax.ReplaceAllString(joined(
+	script := moduleSyntax.ReplaceAllString(concatFiles(
 		"dom.js", "format.js", "icons.js", "widgets.js",
 		"timeline/model.js", "timeline/chart.js", "timeline/list.js", "timeline/timeline.js", "timeline/file.js"), "")
-	style := joined("css/base.css", "css/widgets.css", "css/timeline.css")
+	style := concatFiles("css/base.css", "css/widgets.css", "css/timeline.css")
 	return page.Execute(w, struct {
 		Title, Policy string
 		Style, Script template.HTML
@@ -36,10 +36,10 @@ func WriteTimeline(w io.Writer, title string, changes []sim.Change) error {
 	})
 }
 
-func joined(names ...string) string {
+func concatFiles(names ...string) string {
 	var text strings.Builder
 	for _, name := range names {
-		text.WriteString(embedded(name))
+		text.WriteString(embeddedFile(name))
 	}
 	return text.String()
 }

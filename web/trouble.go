@@ -35,28 +35,30 @@ type workload struct {
 }
 
 type scaleRequest struct {
-	subject
+	objectRequest
 	Replicas *int32 `json:"replicas"`
 }
 
 type loadRequest struct {
-	subject
+	objectRequest
 	CPU string `json:"cpu"`
 }
 
 func troubleRoutes(cluster *sim.Cluster) http.Handler {
 	r := chi.NewRouter()
-	r.Post("/scale", answer(func(q scaleRequest) (struct{}, error) {
-		return q.play(cluster, yamlMap{"scale": q.named(yamlMap{"replicas": q.Replicas})})
+	r.Post("/scale", jsonHandler(func(q scaleRequest) (struct{}, error) {
+		return q.play(cluster, yamlMap{"scale": q.withObjectName(yamlMap{"replicas": q.Replicas})})
 	}))
-	r.Post("/delete", answer(func(s subject) (struct{}, error) { return s.play(cluster, yamlMap{"delete": s.named(yamlMap{})}) }))
-	r.Post("/image", answer(func(s subject) (struct{}, error) { return breakImage(cluster, s) }))
-	r.Post("/load", answer(func(q loadRequest) (struct{}, error) { return setLoad(cluster, q) }))
+	r.Post("/delete", jsonHandler(func(s objectRequest) (struct{}, error) {
+		return s.play(cluster, yamlMap{"delete": s.withObjectName(yamlMap{})})
+	}))
+	r.Post("/image", jsonHandler(func(s objectRequest) (struct{}, error) { return breakImage(cluster, s) }))
+	r.Post("/load", jsonHandler(func(q loadRequest) (struct{}, error) { return setLoad(cluster, q) }))
 	return r
 }
 
 // breakImage edits the live workload, as kubectl set image would, so that a sync repairs it.
-func breakImage(cluster *sim.Cluster, s subject) (none struct{}, err error) {
+func breakImage(cluster *sim.Cluster, s objectRequest) (none struct{}, err error) {
 	w, err := s.workload(cluster)
 	if err != nil {
 		return none, err
@@ -65,7 +67,7 @@ func breakImage(cluster *sim.Cluster, s subject) (none struct{}, err error) {
 	edit := []yamlMap{{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": image}}
 	return s.play(cluster,
 		applyBehavior("broken-images", yamlMap{"image": "*" + brokenTag, "pullFails": true}),
-		yamlMap{"patch": s.named(yamlMap{"manager": "kubectl-set", "json": edit})})
+		yamlMap{"patch": s.withObjectName(yamlMap{"manager": "kubectl-set", "json": edit})})
 }
 
 // untagged removes an image's tag and digest.
@@ -97,7 +99,7 @@ func applyBehavior(name string, spec yamlMap) yamlMap {
 	return yamlMap{"apply": string(manifest)}
 }
 
-func (s subject) workload(cluster *sim.Cluster) (*workload, error) {
+func (s objectRequest) workload(cluster *sim.Cluster) (*workload, error) {
 	object, err := s.get(cluster)
 	if err != nil {
 		return nil, err
@@ -110,14 +112,14 @@ func (s subject) workload(cluster *sim.Cluster) (*workload, error) {
 	return w, nil
 }
 
-// named adds the object's name and namespace to a step's arguments.
-func (s subject) named(value yamlMap) yamlMap {
+// withObjectName adds the object's name and namespace to a step's arguments.
+func (s objectRequest) withObjectName(value yamlMap) yamlMap {
 	value["resource"] = strings.ToLower(s.Object.GroupKind().String()) + "/" + s.Object.Name
 	value["namespace"] = s.Object.Namespace
 	return value
 }
 
-func (s subject) play(cluster *sim.Cluster, steps ...yamlMap) (none struct{}, err error) {
+func (s objectRequest) play(cluster *sim.Cluster, steps ...yamlMap) (none struct{}, err error) {
 	if _, err := s.get(cluster); err != nil {
 		return none, err
 	}

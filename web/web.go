@@ -15,10 +15,10 @@ import (
 // Handler is for gitopsim's own commands, and is not part of the public API.
 func Handler(cluster *sim.Cluster, token string) http.Handler {
 	r := chi.NewRouter()
-	r.Use(protectPages, refuseStrangers)
+	r.Use(securityHeaders, requireLocalOrigin)
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	r.Get("/version", func(w http.ResponseWriter, _ *http.Request) {
-		reply(w, http.StatusOK, versions{Kubernetes: sim.KubernetesVersion, ArgoCD: sim.ArgoCDVersion})
+		writeJSON(w, http.StatusOK, versions{Kubernetes: sim.KubernetesVersion, ArgoCD: sim.ArgoCDVersion})
 	})
 	r.Get("/login", credential(token).signIn)
 	r.Group(func(r chi.Router) {
@@ -27,7 +27,7 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 		r.Mount("/api/history", historyRoutes(cluster))
 		r.Mount("/api/apps", appRoutes(cluster.ArgoCD()))
 		r.Mount("/api/projects", projectRoutes(cluster.ArgoCD()))
-		r.Mount("/api/appsets", setRoutes(cluster.ArgoCD()))
+		r.Mount("/api/appsets", applicationSetRoutes(cluster.ArgoCD()))
 		r.Mount("/api/lab", labRoutes(cluster))
 		r.Mount("/git", gitRoutes(cluster))
 		dashboardRoutes(r, cluster)
@@ -37,10 +37,10 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 
 func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
 	pageRoutes(r)
-	r.Get("/api/stream", stream(cluster))
-	r.Get("/api/fleet", answer(func(struct{}) ([]appRow, error) { return listApps(cluster) }))
-	r.Get("/api/setting", answer(func(struct{}) (clusterInfo, error) { return getClusterInfo(cluster) }))
-	r.Post("/api/commit", answer(func(q commitRequest) (string, error) { return cluster.Console().CommitMessage(q.RepoURL, q.Revision) }))
+	r.Get("/api/stream", streamHandler(cluster))
+	r.Get("/api/fleet", jsonHandler(func(struct{}) ([]appRow, error) { return listApps(cluster) }))
+	r.Get("/api/setting", jsonHandler(func(struct{}) (clusterInfo, error) { return getClusterInfo(cluster) }))
+	r.Post("/api/commit", jsonHandler(func(q commitRequest) (string, error) { return cluster.Console().CommitMessage(q.RepoURL, q.Revision) }))
 	r.Mount("/api/objects", objectRoutes(cluster))
 	r.Mount("/api/trouble", troubleRoutes(cluster))
 }

@@ -86,8 +86,8 @@ func (s site) send(method, path, body string, headers ...string) *httptest.Respo
 	return response
 }
 
-// ask makes an authenticated request: a POST if there is a body, and otherwise a GET.
-func (s site) ask(path, body string) *httptest.ResponseRecorder {
+// request makes an authenticated request: a POST if there is a body, and otherwise a GET.
+func (s site) request(path, body string) *httptest.ResponseRecorder {
 	method := http.MethodPost
 	if body == "" {
 		method = http.MethodGet
@@ -95,14 +95,14 @@ func (s site) ask(path, body string) *httptest.ResponseRecorder {
 	return s.send(method, path, body, "Authorization", "Bearer "+testToken)
 }
 
-func answerTo[T any](s site, path, body string) (answer T) {
+func requestJSON[T any](s site, path, body string) (jsonHandler T) {
 	s.t.Helper()
-	response := s.ask(path, body)
+	response := s.request(path, body)
 	if response.Code != http.StatusOK {
 		s.t.Fatalf("%s: status %d: %s", path, response.Code, response.Body)
 	}
-	must(s.t, json.Unmarshal(response.Body.Bytes(), &answer))
-	return answer
+	must(s.t, json.Unmarshal(response.Body.Bytes(), &jsonHandler))
+	return jsonHandler
 }
 
 func must(t *testing.T, err error) {

@@ -50,6 +50,8 @@ var engineNeutral = []struct {
 		"sim/internal/engine/argocd",
 		"sim/internal/scenario", // it has steps for Argo CD
 	}},
+	{"reconciler/internal/fetch", nil},
+	{"reconciler/internal/render", nil},
 	{"apiserver", nil},
 }
 

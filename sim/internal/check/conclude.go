@@ -103,7 +103,7 @@ func (r *rehearsal) addLosses() {
 		}
 		owner, manifest := r.ownerOf(loss)
 		if f.Place = manifest.Place; manifest.Unstructured != nil {
-			if _, hooks := reconciler.Order(manifest.Unstructured); len(hooks) > 0 && loss.Ref.Kind != "Namespace" {
+			if _, hooks := reconciler.WaveAndHooks(manifest.Unstructured); len(hooks) > 0 && loss.Ref.Kind != "Namespace" {
 				f.Cause += ": it is a hook, and is made anew at each sync"
 			}
 		} else if loss.Actor != "argocd-controller" {

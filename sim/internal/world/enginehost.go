@@ -69,7 +69,7 @@ func (w *World) runEngineTask(e engine.Engine, task loop.Task) {
 		w.Loop.Poll(task, time.Minute)
 		return
 	}
-	if restart, down := activeFault(w.faults(), ReconcilerRestart, ""); down {
+	if restart, down := activeFault(w.faults(), faultReconcilerRestart, ""); down {
 		w.Loop.Wake(task, max(restart.Until.Sub(w.Loop.Now()), 0)+kube.Reaction)
 		return
 	}

@@ -25,23 +25,23 @@ type FaultKind string
 
 // The fault kinds.
 const (
-	// APIErrors makes a third of the writes by controllers and engines time out.
-	APIErrors FaultKind = "api-errors"
-	// Conflicts makes a third of the updates by controllers and engines fail with a conflict.
-	Conflicts FaultKind = "conflicts"
-	// GitOutage makes every repository fail to list its refs.
-	GitOutage FaultKind = "git-outage"
-	// ReconcilerRestart stops the GitOps engines. They come back without their in-memory state.
-	ReconcilerRestart FaultKind = "reconciler-restart"
-	// PodKill deletes a running pod with no grace period.
-	PodKill FaultKind = "pod-kill"
-	// NodeLoss deletes a node, and adds it back when the fault ends.
-	NodeLoss FaultKind = "node-loss"
+	// faultAPIErrors makes a third of the writes by controllers and engines time out.
+	faultAPIErrors FaultKind = "api-errors"
+	// faultConflicts makes a third of the updates by controllers and engines fail with a conflict.
+	faultConflicts FaultKind = "conflicts"
+	// faultGitOutage makes every repository fail to list its refs.
+	faultGitOutage FaultKind = "git-outage"
+	// faultReconcilerRestart stops the GitOps engines. They come back without their in-memory state.
+	faultReconcilerRestart FaultKind = "reconciler-restart"
+	// faultPodKill deletes a running pod with no grace period.
+	faultPodKill FaultKind = "pod-kill"
+	// faultNodeLoss deletes a node, and adds it back when the fault ends.
+	faultNodeLoss FaultKind = "node-loss"
 )
 
 // FaultKinds returns every fault kind.
 func FaultKinds() []FaultKind {
-	return []FaultKind{APIErrors, Conflicts, GitOutage, ReconcilerRestart, PodKill, NodeLoss}
+	return []FaultKind{faultAPIErrors, faultConflicts, faultGitOutage, faultReconcilerRestart, faultPodKill, faultNodeLoss}
 }
 
 // Fault is a failure injected for a fixed duration. The seed decides which pod or node it affects.
@@ -109,9 +109,9 @@ func (w *World) runFaultTask(task loop.Task) {
 func (w *World) beginFault(client apiserver.Client, kind FaultKind) (deletedNode *corev1.Node, err error) {
 	var candidates []apiserver.Object
 	switch kind {
-	case NodeLoss:
+	case faultNodeLoss:
 		candidates = client.List(kube.Node, "")
-	case PodKill:
+	case faultPodKill:
 		candidates = slices.DeleteFunc(client.List(kube.Pod, ""), func(pod apiserver.Object) bool {
 			return pod.(*corev1.Pod).Status.Phase != corev1.PodRunning || w.IsEngineNamespace(pod.GetNamespace())
 		})
@@ -125,7 +125,7 @@ func (w *World) beginFault(client apiserver.Client, kind FaultKind) (deletedNode
 }
 
 func (w *World) endFault(client apiserver.Client, fault faultRecord) error {
-	if fault.Kind == ReconcilerRestart {
+	if fault.Kind == faultReconcilerRestart {
 		for _, e := range w.runningEngines() {
 			e.Restart()
 		}
@@ -162,9 +162,9 @@ func (w *World) injectedWriteError(c *Cluster, verb, actor string, resource sche
 		return active && w.Loop.Rand(string(kind), resource.Resource+"/"+name)%failingOneIn == 0
 	}
 	switch {
-	case fails(APIErrors):
+	case fails(faultAPIErrors):
 		return apierrors.NewInternalError(errors.New("etcdserver: request timed out"))
-	case verb == "update" && fails(Conflicts):
+	case verb == "update" && fails(faultConflicts):
 		return apierrors.NewConflict(resource, name, errors.New("the object has been modified; please apply your changes to the latest version and try again"))
 	}
 	return nil
@@ -173,8 +173,8 @@ func (w *World) injectedWriteError(c *Cluster, verb, actor string, resource sche
 // gitOutageError returns the error that repositories give during a git outage, or nil. It does not need the world
 // lock.
 func (w *World) gitOutageError() error {
-	if _, down := activeFault(store.RecordsAt[faultRecord](w.Store.Sealed(), faultsTable), GitOutage, ""); down {
-		return fmt.Errorf("failed to list refs: connection refused (the %s fault)", GitOutage)
+	if _, down := activeFault(store.RecordsAt[faultRecord](w.Store.Sealed(), faultsTable), faultGitOutage, ""); down {
+		return fmt.Errorf("failed to list refs: connection refused (the %s fault)", faultGitOutage)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ func repositoryRef(name string) apiserver.Ref {
 	return apiserver.Ref{Group: "git", Kind: "Repository", Name: name}
 }
 
-// Moved records moved git refs in the journal. If notify is true, it also sends the engines a push webhook.
+// RecordRefUpdates records moved git refs in the journal. If notify is true, it also sends the engines a push webhook.
 func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 	for _, update := range updates {
 		note := update.Ref.Short() + " is now " + update.New.String()[:7]
@@ -38,5 +38,5 @@ func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 	return err
 }
 
-// NotifiesOfPushes reports whether a git push should be followed by a webhook to the engines.
+// PushWebhookEnabled reports whether a git push should be followed by a webhook to the engines.
 func (w *World) NotifiesOfPushes() bool { return !w.config.NoPushWebhook }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// Horizon is how long Settle waits by default.
+	// DefaultHorizon is how long Settle waits by default.
 	Horizon = time.Hour
 
 	// minQuietPeriod is longer than the longest crash back-off, which matters when the engines poll often.

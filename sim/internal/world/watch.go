@@ -33,7 +33,7 @@ func (w *World) Watch(onChange func(*Cluster, apiserver.Change)) (stop func()) {
 	return w.addWatcher(&watcher{onChange: onChange})
 }
 
-// WatchClosely is like Watch, but each idle poll arrives as a write of its own.
+// WatchEveryWrite is like Watch, but each idle poll arrives as a write of its own.
 func (w *World) WatchClosely(onChange func(*Cluster, apiserver.Change)) (stop func()) {
 	return w.addWatcher(&watcher{onChange: onChange, everyWrite: true})
 }

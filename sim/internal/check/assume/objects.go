@@ -112,7 +112,7 @@ func (c cluster) objects() (givens []Given) {
 		if it.pod != nil {
 			for _, need := range Needs(it.Unstructured, it.Ref.Namespace, it.pod) {
 				needed.add(need.Ref, it.app)
-				_, hooks := reconciler.Order(it.Unstructured)
+				_, hooks := reconciler.WaveAndHooks(it.Unstructured)
 				byHook[need.Ref] = byHook[need.Ref] || slices.Contains(hooks, api.HookPreSync)
 			}
 		}
@@ -134,7 +134,7 @@ func (c cluster) leftOver(ref apiserver.Ref) (Given, bool) {
 	if !inGit || c.Change == nil || c.Empty {
 		return Given{}, false
 	}
-	_, hooks := reconciler.Order(manifest.Unstructured)
+	_, hooks := reconciler.WaveAndHooks(manifest.Unstructured)
 	text := fmt.Sprintf("%s is there from a sync before the base, since a PreSync hook needs it", ref)
 	return Given{Server: c.server, Object: manifest.Placed(), Text: text, IfAbsent: true}, len(hooks) == 0
 }

@@ -211,7 +211,7 @@ func union(before, after *survey.App) (refs []apiserver.Ref) {
 func stepFor(o *survey.Object) report.Step {
 	step := report.Step{Phase: string(api.PhaseSync), Object: nameOf(o).String()}
 	var hooks []api.HookType
-	if step.Wave, hooks = reconciler.Order(o.Unstructured); len(hooks) > 0 {
+	if step.Wave, hooks = reconciler.WaveAndHooks(o.Unstructured); len(hooks) > 0 {
 		step.Phase, step.Action = string(hooks[0]), report.RunHook
 	}
 	return step

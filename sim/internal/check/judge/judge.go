@@ -225,7 +225,7 @@ func (j *Judge) shadowed(app *survey.App) report.Finding {
 }
 
 // sourceFault words a failure to render. Place is for one that names no file, and app may be nil.
-func (j *Judge) sourceFault(fault *reconciler.SourceFault, place report.Place, app *api.Application) report.Finding {
+func (j *Judge) sourceFault(fault *reconciler.SourceError, place report.Place, app *api.Application) report.Finding {
 	f := report.Finding{Rule: "render", Verdict: report.Invalid, Cause: tidy(fault.Message), Place: place}
 	if fault.File != "" {
 		f.Place = report.Place{File: fault.File, Line: fault.Line}
@@ -246,7 +246,7 @@ func (j *Judge) sourceFault(fault *reconciler.SourceFault, place report.Place, a
 
 const unresolved = "unable to resolve"
 
-func (j *Judge) unfetched(fault *reconciler.SourceFault) bool {
+func (j *Judge) unfetched(fault *reconciler.SourceError) bool {
 	return j.Origins.Partial() && strings.Contains(fault.Message, unresolved)
 }
 

@@ -29,7 +29,7 @@ type Root struct {
 	URL     string
 
 	// Fault is why it could not be rendered. Guessed is set if that may be for want of values that nobody gave.
-	Fault   *reconciler.SourceFault
+	Fault   *reconciler.SourceError
 	Guessed bool
 	// Unchecked has the values files of the other environments of a chart that was found.
 	Unchecked []string

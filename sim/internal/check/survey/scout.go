@@ -65,10 +65,10 @@ func each[T any](ctx context.Context, w *world.World, items []T, work func(T) er
 	return workers.Wait()
 }
 
-func (s *Scout) render(app *api.Application) ([]Object, *reconciler.SourceFault) {
+func (s *Scout) render(app *api.Application) ([]Object, *reconciler.SourceError) {
 	key, _ := json.Marshal(app.Spec.AllSources()) // it came from JSON
 	if fault, ok := s.unreachable.Load(string(key)); ok {
-		return nil, fault.(*reconciler.SourceFault)
+		return nil, fault.(*reconciler.SourceError)
 	}
 	s.Progress("rendering " + app.Name)
 	manifests, fault := s.World.ArgoCD.Reconciler.Render(app)
@@ -178,7 +178,7 @@ func (s *Scout) expand(app *App) error {
 		return nil
 	}
 	generated, err := s.World.ArgoCD.Reconciler.Generate(set)
-	app.Fault = reconciler.FaultOf(err)
+	app.Fault = reconciler.NewSourceError(err)
 	for _, child := range generated {
 		object, err := api.Encode(child)
 		if err != nil {

@@ -55,7 +55,7 @@ type App struct {
 	Objects     []Object
 	// Entry is the file in the checkout that stands for the objects which come from a remote chart or base, if there is one.
 	Entry    string
-	Fault    *reconciler.SourceFault
+	Fault    *reconciler.SourceError
 	Children []*App
 	// Parent is nil for what is applied by hand.
 	Parent *App

@@ -38,7 +38,7 @@ func (s *Scout) fillIn(ctx context.Context, files *checkout.Revision, root *Root
 			return err
 		}
 		if lack != "" {
-			root.objects, root.Fault = nil, &reconciler.SourceFault{Message: lack}
+			root.objects, root.Fault = nil, &reconciler.SourceError{Message: lack}
 		}
 	}
 	if root.Guessed = root.Fault != nil && !proven; root.Fault == nil {

@@ -84,7 +84,7 @@ func New(config engine.Config, options Options) (*Engine, error) {
 	if err := e.Reload(); err != nil {
 		return nil, err
 	}
-	options.DeferredWrites.Register(Name, func() { e.Reconciler.CatchUp() })
+	options.DeferredWrites.Register(Name, func() { e.Reconciler.FlushDeferredWrites() })
 	return e, nil
 }
 
@@ -94,7 +94,7 @@ func (*Engine) Namespace() string { return api.Namespace }
 
 func (*Engine) FieldManagers() []string { return []string{"argocd-controller"} }
 
-func (e *Engine) LongestPoll() time.Duration { return e.Reconciler.PollCycle() }
+func (e *Engine) LongestPoll() time.Duration { return e.Reconciler.LongestPoll() }
 
 func (e *Engine) Observe(server string, change apiserver.Change) {
 	e.Reconciler.Observe(server, change)
