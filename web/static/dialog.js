@@ -1,10 +1,10 @@
-// Forms that ask before something is done, and word of how it went.
+// Modal forms, and the toasts that report the result of a request.
 
 import { h, render } from './dom.js';
-import { reload } from './live.js';
+import { clock, reload } from './live.js';
 import { banner, button } from './widgets.js';
 
-const TOAST_STAYS = 6000;
+const TOAST_MS = 6000;
 
 /** @param {string} text */
 export function toast(text, failed = false) {
@@ -13,32 +13,35 @@ export function toast(text, failed = false) {
   element.textContent = text;
   element.onclick = () => element.remove();
   document.getElementById('toasts').replaceChildren(element);
-  setTimeout(() => element.remove(), failed ? 3 * TOAST_STAYS : TOAST_STAYS);
+  setTimeout(() => element.remove(), failed ? 3 * TOAST_MS : TOAST_MS);
 }
 
-/** Tells of the outcome of a request that needed no form. @param {Promise<any>} request */
-export const attempt = (request, success = '') =>
+/** Adds a hint to a message if the clock is paused, because the request then has no effect yet. @param {string} text */
+export const withPausedHint = (text) => clock.speed === 'paused' ? `${text} The clock is paused: resume or step it to see the effect.` : text;
+
+/** Shows a request's error, or the success message if there is one, in a toast. @param {Promise<any>} request */
+export const toastResult = (request, success = '') =>
   request.then(() => success && toast(success), (error) => toast(error.message, true));
 
 /**
- * Opens a form. If it is refused, it stays open with what was typed, and says why.
+ * Opens a modal form. If submitting fails, the form stays open with its input and shows the error.
  * @param {object} form
  * @param {string} form.title
- * @param {string} form.verb labels the button that submits it
+ * @param {string} form.submitLabel
  * @param {boolean} [form.dangerous]
  * @param {(values: Record<string, string>) => any} form.body
- * @param {(values: Record<string, string>) => Promise<string | void>} form.submit gives what to say afterwards
+ * @param {(values: Record<string, string>) => Promise<string | void>} form.submit returns the message for a toast, if any
  */
-export function openForm({ title, verb, dangerous, body, submit }) {
+export function openForm({ title, submitLabel, dangerous, body, submit }) {
   const dialog = document.body.appendChild(document.createElement('dialog'));
   const values = () => Object.fromEntries(new FormData(dialog.querySelector('form') ?? undefined));
-  const draw = ({ busy = false, refusal = '' } = {}) => render(dialog, [
+  const draw = ({ busy = false, errorText = '' } = {}) => render(dialog, [
     h('form', { onsubmit, onchange: () => draw() },
       h('h2', title),
       h('div.fields', body(values())),
-      h('div', { role: 'alert' }, refusal && banner('bad', 'Refused.', refusal)),
+      h('div', { role: 'alert' }, errorText && banner('bad', 'The request failed.', errorText)),
       h('footer', button('Cancel', () => dialog.close()),
-        h('button.button', { type: 'submit', class: dangerous ? 'danger' : 'primary', disabled: busy }, verb))),
+        h('button.button', { type: 'submit', class: dangerous ? 'danger' : 'primary', disabled: busy }, submitLabel))),
   ]);
   async function onsubmit(event) {
     event.preventDefault();
@@ -49,7 +52,7 @@ export function openForm({ title, verb, dangerous, body, submit }) {
       if (outcome) toast(outcome);
       reload();
     } catch (error) {
-      draw({ refusal: error.message });
+      draw({ errorText: error.message });
     }
   }
   dialog.setAttribute('aria-label', title);
@@ -66,6 +69,11 @@ export const textField = (label, name, props = {}) =>
 export const selectField = (label, name, choices, chosen = '') =>
   h('label.field', label, h('select', { name }, choices.map(([value, text]) => h('option', { value, selected: value === chosen }, text))));
 
-/** A checkbox or, given a type and a value, a radio button. */
+/**
+ * Shows a checkbox, or a radio button if props has `type: 'radio'` and a value.
+ * @param {string} label
+ * @param {string} name
+ * @param {string} help
+ */
 export const choiceField = (label, name, help, props = {}) =>
   h('label.choice', h('input', { type: 'checkbox', name, ...props }), h('span', label, h('small', help)));

@@ -1,4 +1,4 @@
-// Values as people read them. Times are virtual, and are shown in UTC.
+// Formats times, durations and names for display. Times are virtual, and are shown in UTC.
 
 /** @typedef {{group?: string, kind: string, namespace?: string, name: string}} Ref */
 
@@ -18,8 +18,8 @@ const days = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', 
 /** @param {number | string} time */
 export const dayOf = (time) => days.format(new Date(time));
 
-/** Gives "45s", "3m 20s" or "2d 4h". @param {number} ms */
-export function span(ms) {
+/** Formats a duration as "45s", "3m 20s" or "2d 4h". @param {number} ms */
+export function formatDuration(ms) {
   const units = [[DAY, 'd'], [HOUR, 'h'], [MINUTE, 'm'], [SECOND, 's']];
   const first = units.findIndex(([size]) => ms >= size);
   if (first < 0) return '0s';
@@ -33,13 +33,13 @@ export function span(ms) {
 /** @param {string} time @param {number} now */
 export function ago(time, now) {
   const passed = now - Date.parse(time);
-  return passed < SECOND ? 'just now' : `${span(passed).split(' ')[0]} ago`;
+  return passed < SECOND ? 'just now' : `${formatDuration(passed).split(' ')[0]} ago`;
 }
 
 /** @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Cuts a commit's SHA, and leaves a chart's version whole. */
+/** Shortens a commit SHA to 7 characters, and leaves a chart version unchanged. */
 export const shortRevision = (revision = '') => /^[0-9a-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
 
 /** @param {Ref} ref */

@@ -1,10 +1,10 @@
-// Line drawings on a grid of 16. Each status has a shape of its own, so that none depends on colour.
+// SVG icons on a 16 by 16 grid. Each status has its own shape, so that colour is never the only signal.
 
 import { h } from './dom.js';
 
 const RING = 'M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5Z';
 
-const DRAWINGS = {
+const ICON_PATHS = {
   ok: `${RING}M5.4 8.2l1.8 1.8l3.4-3.8`,
   heart: 'M8 13.5S2 10.2 2 6a3.2 3.2 0 0 1 6-1.5A3.2 3.2 0 0 1 14 6c0 4.2-6 7.5-6 7.5Z',
   drift: 'M3 6h10M3 10h10M10.5 2.5l-5 11',
@@ -33,6 +33,8 @@ const DRAWINGS = {
   pulse: 'M1.5 8.5h3l2-5.5l3 10l2-4.5h3',
 };
 
-/** @param {keyof typeof DRAWINGS} name */
+/** @typedef {keyof typeof ICON_PATHS} IconName */
+
+/** @param {IconName} name */
 export const icon = (name) =>
-  h('svg.icon', { class: `icon-${name}`, viewBox: '0 0 16 16', 'aria-hidden': true }, h('path', { d: DRAWINGS[name] }));
+  h('svg.icon', { class: `icon-${name}`, viewBox: '0 0 16 16', 'aria-hidden': true }, h('path', { d: ICON_PATHS[name] }));

@@ -1,22 +1,27 @@
-// Keeps the view that is shown in step with the cluster.
+// Reloads and redraws the current view whenever the cluster changes.
 
-import { get } from './server.js';
+import { get } from './api.js';
 
 /**
  * @typedef {object} View
  * @property {string} title
- * @property {() => Promise<void>} load fetches what it shows; it is called again after every change
- * @property {() => any} draw describes it, once it has been loaded
- * @property {() => void} [escape] is what the Escape key does
+ * @property {() => Promise<void>} load fetches the view's data; it is called again after every change
+ * @property {() => any} draw returns the view's virtual nodes; it is called only after load has succeeded
+ * @property {() => void} [escape] handles the Escape key
  */
 
-const RECONNECT_AFTER = 2000;
+/** @typedef {{now: string, earliest: string, speed: string}} ClockState the response of the /api/clock routes */
 
-/** The virtual clock, in milliseconds, as last heard of. */
+const RECONNECT_MS = 2000;
+
+/** The virtual clock as the server last reported it. Times are in milliseconds, and `earliest` is how far a rewind can go. */
 export const clock = { now: 0, earliest: 0, speed: 'paused' };
 
-/** @type {{view?: View, loaded: boolean, failure?: import('./server.js').Refusal, offline: boolean}} */
-export const shown = { loaded: false, offline: false };
+/**
+ * The current view, and the state of its data.
+ * @type {{view?: View, loaded: boolean, failure?: import('./api.js').APIError, offline: boolean}}
+ */
+export const page = { loaded: false, offline: false };
 
 let paint = () => {};
 let painting = false;
@@ -33,16 +38,16 @@ export function redraw() {
   });
 }
 
-/** Loads the view again. However many changes arrive meanwhile, one more load follows. */
+/** Loads the view's data again. Calls that arrive during a load are merged into one further load. */
 export async function reload() {
   stale = true;
   if (loading) return;
   loading = true;
   while (stale) {
     stale = false;
-    const { view } = shown;
+    const { view } = page;
     const failure = await view.load().then(() => undefined, (error) => error);
-    if (view === shown.view) Object.assign(shown, { failure, loaded: shown.loaded || !failure });
+    if (view === page.view) Object.assign(page, { failure, loaded: page.loaded || !failure });
     redraw();
   }
   loading = false;
@@ -50,43 +55,43 @@ export async function reload() {
 
 /** @param {View} view */
 export function show(view) {
-  Object.assign(shown, { view, loaded: false, failure: undefined });
+  Object.assign(page, { view, loaded: false, failure: undefined });
   document.title = `${view.title} · gitopsim`;
   redraw();
   reload();
 }
 
-/** @param {{now: string, earliest: string, speed: string}} state */
+/** @param {ClockState} state */
 export function setClock(state) {
   Object.assign(clock, { now: Date.parse(state.now), earliest: Date.parse(state.earliest), speed: state.speed });
   redraw();
 }
 
-/** Starts listening for changes. @param {() => void} painter */
-export function goLive(painter) {
+/** Subscribes to the server's event stream. @param {() => void} painter renders the whole page */
+export function startLiveUpdates(painter) {
   paint = painter;
   let stream;
-  let heard;
+  let lastPosition;
   const connect = () => {
     stream?.close();
-    // A browser has only six connections to a server, so a hidden tab gives its own up.
+    // A browser allows only six connections to a server, so a hidden tab does not keep one open.
     if (document.hidden) return;
     stream = new EventSource('/api/stream');
     stream.onmessage = (event) => {
-      const pulse = JSON.parse(event.data);
-      const position = `${pulse.revision} ${pulse.sequence}`;
-      if (position !== heard || shown.offline) reload();
-      heard = position;
-      shown.offline = false;
-      setClock(pulse);
+      const update = JSON.parse(event.data);
+      const position = `${update.revision} ${update.sequence}`;
+      if (position !== lastPosition || page.offline) reload();
+      lastPosition = position;
+      page.offline = false;
+      setClock(update);
     };
     stream.onerror = () => {
       stream.close();
-      shown.offline = true;
+      page.offline = true;
       redraw();
-      // A stream does not say why it failed. If the sign-in has lapsed, the server's own page does.
-      get('/clock').catch((refusal) => refusal.status === 401 && location.reload());
-      setTimeout(connect, RECONNECT_AFTER);
+      // EventSource does not report a status code. If the cause is a 401, reloading shows the sign-in page.
+      get('/clock').catch((error) => error.status === 401 && location.reload());
+      setTimeout(connect, RECONNECT_MS);
     };
   };
   document.addEventListener('visibilitychange', connect);

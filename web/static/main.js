@@ -1,37 +1,37 @@
-// The frame round every view: addresses, keys and the theme.
+// The dashboard's entry point: routing, the top bar, keyboard shortcuts and the theme.
 
-import { go } from './address.js';
 import { appView } from './app/app.js';
+import { appListView } from './applist.js';
 import { clockBar, stepClock, toggleClock } from './clock.js';
 import { h, render } from './dom.js';
-import { fleetView } from './fleet.js';
 import { icon } from './icons.js';
-import { goLive, reload, show, shown } from './live.js';
+import { page, reload, show, startLiveUpdates } from './live.js';
 import { openNewApp } from './newapp.js';
 import { timelineView } from './timeline/view.js';
+import { navigate } from './url.js';
 import { banner, button, emptyState, iconButton } from './widgets.js';
 
 const KEYS = {
   '/': () => document.querySelector('input[type=search]')?.focus(),
-  a: () => go('/'),
-  t: () => go('/timeline'),
+  a: () => navigate('/'),
+  t: () => navigate('/timeline'),
   n: openNewApp,
   p: toggleClock,
   '.': stepClock,
-  Escape: () => shown.view.escape?.(),
+  Escape: () => page.view.escape?.(),
 };
 
 function route() {
   const [section, ...names] = location.pathname.split('/').filter(Boolean).map(decodeURIComponent);
   if (section === 'timeline') show(timelineView());
   else if (names.length) show(appView({ namespace: names.at(-2) ?? 'argocd', name: names.at(-1) }));
-  else show(fleetView());
+  else show(appListView());
 }
 
 function topBar() {
   const onTimeline = location.pathname === '/timeline';
-  const link = (href, drawing, text, key, current) =>
-    h('a', { href, title: `${text} (${key})`, 'aria-current': current ? 'page' : null }, icon(drawing), text);
+  const link = (href, iconName, text, key, current) =>
+    h('a', { href, title: `${text} (${key})`, 'aria-current': current ? 'page' : null }, icon(iconName), text);
   return h('header.top',
     h('a.brand', { href: '/', 'aria-label': 'gitopsim' }, h('img', { src: '/static/logo.svg', alt: '' }), h('span', 'gitopsim')),
     h('nav', { 'aria-label': 'Views' },
@@ -40,12 +40,12 @@ function topBar() {
 }
 
 function content() {
-  const { view, loaded, failure, offline } = shown;
-  const trouble = offline
-    ? banner('warn', 'Not connected.', 'This is the last that was seen. It will carry on when the cluster is up again.')
+  const { view, loaded, failure, offline } = page;
+  const alert = offline
+    ? banner('warn', 'Not connected.', 'This is the last known state. Updates resume when the cluster is running again.')
     : failure && banner('bad', 'This view may be out of date.', failure.message);
-  if (loaded) return [h('div.trouble', { role: 'alert' }, trouble), view.draw()];
-  if (failure) return emptyState('warning', 'This could not be loaded', failure.message, button('Try again', reload));
+  if (loaded) return [h('div.alert', { role: 'alert' }, alert), view.draw()];
+  if (failure) return emptyState('warning', 'This view could not be loaded', failure.message, button('Try again', reload));
   return h('p.loading', 'Loading…');
 }
 
@@ -55,24 +55,24 @@ function switchTheme() {
   localStorage.theme = dataset.theme = dark ? 'light' : 'dark';
 }
 
-const modified = (event) => event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
 
 document.addEventListener('click', (event) => {
   const link = event.target.closest('a[href^="/"]:not([download])');
-  if (!link || modified(event)) return;
+  if (!link || hasModifier(event)) return;
   event.preventDefault();
-  go(link.href);
+  navigate(link.href);
 });
 
 document.addEventListener('keydown', (event) => {
   const typing = event.target.matches('input:not([type=range]), select, textarea') || document.querySelector('dialog[open]');
   // Some keyboards need Shift for the slash.
-  if (typing || !Object.hasOwn(KEYS, event.key) || (modified(event) && !event.shiftKey)) return;
+  if (typing || !Object.hasOwn(KEYS, event.key) || (hasModifier(event) && !event.shiftKey)) return;
   event.preventDefault();
   KEYS[event.key]();
 });
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 addEventListener('popstate', route);
-goLive(() => render(document.getElementById('page'), [topBar(), h('main', { key: shown.view }, content()), clockBar()]));
+startLiveUpdates(() => render(document.getElementById('page'), [topBar(), h('main', { key: page.view }, content()), clockBar()]));
 route();

@@ -1,9 +1,11 @@
-// The small parts that every view is made of.
+// Small UI components that the views share.
 
 import { h } from './dom.js';
 import { icon } from './icons.js';
 
-/** Each health, sync status and operation phase, as its tone and its icon. */
+/** @typedef {import('./icons.js').IconName} IconName */
+
+/** The tone (a CSS class that sets the colour) and the icon of each health status, sync status and operation phase. */
 const STATUSES = {
   Healthy: ['good', 'heart'], Progressing: ['busy', 'progress'], Degraded: ['bad', 'warning'],
   Suspended: ['held', 'suspended'], Missing: ['warn', 'missing'], Unknown: ['plain', 'unknown'],
@@ -12,37 +14,41 @@ const STATUSES = {
   Failed: ['bad', 'failed'], Error: ['bad', 'failed'], Pending: ['plain', 'waiting'], Deleting: ['bad', 'trash'],
 };
 
-const lookOf = (status) => Object.hasOwn(STATUSES, status) ? STATUSES[status] : STATUSES.Unknown;
+const styleOf = (status) => Object.hasOwn(STATUSES, status) ? STATUSES[status] : STATUSES.Unknown;
 
 /** @param {string} status */
-export const toneOf = (status) => lookOf(status)[0];
+export const toneOf = (status) => styleOf(status)[0];
 
-/** A status as an icon and a word. @param {string} status */
-export const badge = (status, text = status) => h('span.badge', { class: toneOf(status) }, icon(lookOf(status)[1]), text);
+/** Shows a status as an icon and a word. @param {string} status */
+export const badge = (status, text = status) => h('span.badge', { class: toneOf(status) }, icon(styleOf(status)[1]), text);
 
-/** A status as its icon alone, where there is no room for the word. @param {string} status */
-export const mark = (status) =>
-  h('span.badge', { class: toneOf(status), role: 'img', title: status, 'aria-label': status }, icon(lookOf(status)[1]));
-
-/** @param {string} label @param {() => void} onclick */
-export const button = (label, onclick, { drawing = '', ...props } = {}) =>
-  h('button.button', { type: 'button', onclick, ...props }, drawing && icon(drawing), label);
-
-/** @param {string} drawing @param {string} label @param {() => void} onclick */
-export const iconButton = (drawing, label, onclick, props = {}) =>
-  h('button.button.square', { type: 'button', onclick, title: label, 'aria-label': label, ...props }, icon(drawing));
+/** Shows only the icon of a status, for places with no room for the word. @param {string} status */
+export const statusIcon = (status) =>
+  h('span.badge', { class: toneOf(status), role: 'img', title: status, 'aria-label': status }, icon(styleOf(status)[1]));
 
 /**
- * A row of buttons of which one is pressed.
+ * @param {string} label
+ * @param {(event: MouseEvent) => void} onclick
+ * @param {{iconName?: IconName} & Record<string, any>} [props] an icon, and attributes for the element
+ */
+export const button = (label, onclick, { iconName, ...props } = {}) =>
+  h('button.button', { type: 'button', onclick, ...props }, iconName && icon(iconName), label);
+
+/** @param {IconName} iconName @param {string} label @param {() => void} onclick */
+export const iconButton = (iconName, label, onclick, props = {}) =>
+  h('button.button.square', { type: 'button', onclick, title: label, 'aria-label': label, ...props }, icon(iconName));
+
+/**
+ * Shows a row of buttons, of which the chosen one is pressed.
  * @template T
  * @param {string} label @param {[T, string][]} choices @param {T} chosen @param {(value: T) => void} choose
  */
-export const segments = (label, choices, chosen, choose) =>
+export const buttonGroup = (label, choices, chosen, choose) =>
   h('div.segments', { role: 'group', 'aria-label': label }, choices.map(([value, text]) =>
     h('button', { type: 'button', 'aria-pressed': value === chosen, onclick: () => choose(value) }, text)));
 
 /** @param {string} label @param {[string, string][]} choices @param {string} value @param {(value: string) => void} choose */
-export const picker = (label, choices, value, choose) =>
+export const dropdown = (label, choices, value, choose) =>
   h('select', { 'aria-label': label, value, onchange: (event) => choose(event.target.value) },
     choices.map(([option, text]) => h('option', { value: option, key: option }, text)));
 
@@ -52,9 +58,12 @@ export const searchBox = (label, value, change) =>
     type: 'search', placeholder: label, 'aria-label': label, value, oninput: (event) => change(event.target.value),
   }));
 
-/** What stands in for a list that has nothing to show. */
-export const emptyState = (drawing, title, text, ...actions) =>
-  h('div.empty', h('div.emblem', icon(drawing)), h('h2', title), h('p', text), actions);
+/**
+ * Shows a message in place of an empty list.
+ * @param {IconName} iconName @param {string} title @param {string} text @param {...import('./dom.js').VNode} actions
+ */
+export const emptyState = (iconName, title, text, ...actions) =>
+  h('div.empty', h('div.emblem', icon(iconName)), h('h2', title), h('p', text), actions);
 
 /** @param {'bad' | 'warn' | 'busy' | 'plain'} tone */
 export const banner = (tone, title, ...text) =>
@@ -64,9 +73,9 @@ export const banner = (tone, title, ...text) =>
 export const table = (headings, rows, props = {}) =>
   h('table.rows', props, h('thead', h('tr', headings.map((heading) => h('th', { scope: 'col' }, heading)))), h('tbody', rows));
 
-/** Names and their values. Those without a value are left out. @param {[string, any][]} pairs */
-export const facts = (pairs) => h('dl.facts', pairs.filter(([, value]) => value).map(([name, value]) => [h('dt', name), h('dd', value)]));
+/** Shows names with their values, and omits the names that have no value. @param {[string, any][]} pairs */
+export const definitionList = (pairs) => h('dl.facts', pairs.filter(([, value]) => value).map(([name, value]) => [h('dt', name), h('dd', value)]));
 
-/** A link if the text is an http or https address, and otherwise the text. @param {string} text */
-export const linked = (text) =>
+/** Returns a link if the text is an http or https URL, and otherwise the text itself. @param {string} text */
+export const linkIfURL = (text) =>
   /^https?:\/\/\S+$/i.test(text) ? h('a', { href: text, target: '_blank', rel: 'noopener noreferrer' }, text) : text;

@@ -1,65 +1,63 @@
-// What can be asked of Argo CD about an Application.
+// The buttons at the top of an Application's page, and the forms for syncing and deleting it.
 
-import { go } from '../address.js';
-import { attempt, choiceField, openForm } from '../dialog.js';
+import { appRoute, post } from '../api.js';
+import { choiceField, openForm, toastResult, withPausedHint } from '../dialog.js';
 import { h } from '../dom.js';
 import { plural } from '../format.js';
-import { clock } from '../live.js';
-import { appRoute, post } from '../server.js';
+import { navigate } from '../url.js';
 import { button, iconButton } from '../widgets.js';
-import { isRunning, unsynced } from './model.js';
-import { openTrouble, workloadsOf } from './trouble.js';
-
-/** Adds to word of a request that, on a paused clock, nothing will come of it yet. @param {string} text */
-export const requested = (text) => clock.speed === 'paused' ? `${text} The clock is paused: resume or step it to see what follows.` : text;
+import { openDisruptForm, workloadsOf } from './disrupt.js';
+import { isRunning, outOfSyncResources } from './model.js';
 
 /** @param {import('./model.js').App} app */
 export function actions(app) {
-  const refresh = (hard) => attempt(post(`${appRoute(app)}/refresh`, { hard }), requested('Refresh requested.'));
-  const terminate = () => attempt(post(`${appRoute(app)}/terminate`), requested('Terminating the operation.'));
-  const idle = workloadsOf(app).length === 0;
+  const refresh = (hard) => toastResult(post(`${appRoute(app)}/refresh`, { hard }), withPausedHint('Refresh requested.'));
+  const terminate = () => toastResult(post(`${appRoute(app)}/terminate`), withPausedHint('Terminating the operation.'));
+  const noWorkloads = workloadsOf(app).length === 0;
   return h('div.actions',
     isRunning(app)
-      ? button('Terminate', terminate, { drawing: 'stop', key: 'terminate' })
-      : button('Sync', () => openSync(app), { class: 'primary', drawing: 'sync', id: 'sync' }),
-    button('Refresh', (event) => refresh(event.shiftKey), { drawing: 'refresh', title: 'Compare with git now. With Shift, render afresh too.' }),
-    button('Cause trouble', () => openTrouble(app), { drawing: 'bolt', id: 'trouble', disabled: idle, title: idle && 'This needs a running workload' }),
-    iconButton('trash', 'Delete the application', () => openDelete(app)));
+      ? button('Terminate', terminate, { iconName: 'stop', key: 'terminate' })
+      : button('Sync', () => openSyncForm(app), { class: 'primary', iconName: 'sync', id: 'sync' }),
+    button('Refresh', (event) => refresh(event.shiftKey), { iconName: 'refresh', title: 'Compare with git now. Shift-click for a hard refresh.' }),
+    button('Cause trouble', () => openDisruptForm(app), { iconName: 'bolt', id: 'trouble', disabled: noWorkloads, title: noWorkloads && 'This needs a running workload' }),
+    iconButton('trash', 'Delete the application', () => openDeleteForm(app)));
 }
 
-function openSync(app) {
-  const extra = app.report.resources.filter((resource) => resource.requiresPruning).length;
+/** @param {import('./model.js').App} app */
+function openSyncForm(app) {
+  const prunable = app.report.resources.filter((resource) => resource.requiresPruning).length;
   openForm({
     title: `Sync ${app.name}`,
-    verb: 'Sync',
+    submitLabel: 'Sync',
     body: () => [
-      h('p', `Apply what is in git. Out of sync now: ${plural(unsynced(app).length, 'resource')}.`),
-      choiceField('Prune', 'prune', `Delete what is no longer in git: ${plural(extra, 'resource')}.`),
-      choiceField('Force', 'force', 'Delete and recreate what cannot be changed in place.'),
-      choiceField('Dry run', 'dryRun', 'Check everything, and change nothing.'),
+      h('p', `Apply what is in git. Out of sync now: ${plural(outOfSyncResources(app).length, 'resource')}.`),
+      choiceField('Prune', 'prune', `Delete what is no longer in git: ${plural(prunable, 'resource')}.`),
+      choiceField('Force', 'force', 'Delete and recreate resources that cannot be updated in place.'),
+      choiceField('Dry run', 'dryRun', 'Validate the sync without changing anything.'),
     ],
     async submit({ prune, force, dryRun }) {
       await post(`${appRoute(app)}/sync`, { prune: Boolean(prune), force: Boolean(force), dryRun: Boolean(dryRun) });
-      return requested(dryRun ? 'Dry run requested.' : 'Sync requested.');
+      return withPausedHint(dryRun ? 'Dry run requested.' : 'Sync requested.');
     },
   });
 }
 
-function openDelete(app) {
-  const way = (value, label, help, checked) => choiceField(label, 'way', help, { type: 'radio', value, checked });
+/** @param {import('./model.js').App} app */
+function openDeleteForm(app) {
+  const option = (value, label, help, checked) => choiceField(label, 'propagation', help, { type: 'radio', value, checked });
   openForm({
     title: `Delete ${app.name}?`,
-    verb: 'Delete',
+    submitLabel: 'Delete',
     dangerous: true,
     body: () => [
-      way('foreground', 'With its resources', 'The application goes once they, and all that they own, have gone.', true),
-      way('background', 'With its resources, in the background', 'It does not wait for what they own.'),
-      way('', 'Leave its resources', 'They go on running, and nothing manages them.'),
+      option('foreground', 'Foreground', 'Delete its resources, and wait until they and their dependents are gone.', true),
+      option('background', 'Background', 'Delete its resources without waiting for their dependents.'),
+      option('', 'Non-cascading', 'Keep its resources running, unmanaged.'),
     ],
-    async submit({ way: propagation }) {
+    async submit({ propagation }) {
       await post(`${appRoute(app)}/delete`, propagation ? { cascade: true, propagation } : { cascade: false });
-      go('/');
-      return requested(`Deleting ${app.name}.`);
+      navigate('/');
+      return withPausedHint(`Deleting ${app.name}.`);
     },
   });
 }

@@ -1,10 +1,10 @@
-// Kubernetes Events about an Application and all that it deploys.
+// The Events tab: Kubernetes Events about an Application and its resources.
 
+import { post } from '../api.js';
 import { h } from '../dom.js';
 import { ago, timeOfDay } from '../format.js';
 import { icon } from '../icons.js';
 import { clock } from '../live.js';
-import { post } from '../server.js';
 import { emptyState } from '../widgets.js';
 import { flatten } from './model.js';
 
@@ -25,14 +25,14 @@ export function eventsTab() {
   };
 }
 
-/** @param {any[]} events as `event` in objects.go @param {boolean} named whether to say what each is about */
-export function eventList(events, named) {
+/** @param {any[]} events the response of /api/objects/events @param {boolean} showObject whether to name each event's object */
+export function eventList(events, showObject) {
   if (!events.length) return emptyState('info', 'No events', 'Events are kept for an hour of virtual time.');
   return h('ul.events', events.map((event) => h('li',
     h('span.badge', { class: event.type === 'Warning' ? 'warn' : 'plain', role: 'img', 'aria-label': event.type }, icon(event.type === 'Warning' ? 'warning' : 'info')),
     h('div',
       h('b', event.reason), event.count > 1 && h('span.count', `×${event.count}`),
-      named && h('span.faint', ` ${event.object.kind} ${event.object.name}`),
+      showObject && h('span.faint', ` ${event.object.kind} ${event.object.name}`),
       h('p', event.message)),
     h('time.faint', { title: timeOfDay(event.time) }, ago(event.time, clock.now)))));
 }

@@ -1,17 +1,16 @@
-// The revisions that have been deployed, and the way back to each.
+// The History tab: the deployed revisions, each with a rollback button.
 
-import { choiceField, openForm } from '../dialog.js';
+import { appRoute, post } from '../api.js';
+import { choiceField, openForm, withPausedHint } from '../dialog.js';
 import { h } from '../dom.js';
 import { ago, dayOf, shortRevision, timeOfDay } from '../format.js';
 import { clock } from '../live.js';
-import { appRoute, post } from '../server.js';
 import { banner, button, emptyState, table } from '../widgets.js';
-import { requested } from './actions.js';
 import { initiator, isAutomated, revisionsOf, sourcesOf } from './model.js';
 
 /** @returns {import('./app.js').Tab} */
 export function historyTab() {
-  /** The first line of each commit's message, by SHA. Only hosted and local repositories give one. */
+  /** The first line of each commit's message, by SHA. The server has messages only for hosted and --repo repositories. */
   const subjects = new Map();
   return {
     label: 'History',
@@ -26,7 +25,7 @@ export function historyTab() {
       if (!entries.length) return h('section.card', emptyState('rewind', 'Nothing deployed yet', 'Each full sync that succeeds is listed here.'));
       return [
         isAutomated(app.spec) && entries.length > 1 &&
-          banner('plain', 'Rolling back is off while sync is automated.', 'It would be undone at once. Revert the commit instead.'),
+          banner('plain', 'Rollback is disabled while sync is automated.', 'The next automated sync would undo it. Revert the commit instead.'),
         h('section.card.history', table(['ID', 'Revision', 'Deployed', 'Source', ''], entries.map((entry) => drawEntry(app, entry, subjects)))),
       ];
     },
@@ -39,19 +38,20 @@ const drawEntry = (app, entry, subjects) => h('tr',
   h('td', h('time', { title: `${dayOf(entry.deployedAt)} ${timeOfDay(entry.deployedAt)}` }, ago(entry.deployedAt, clock.now)), h('small', initiator(entry))),
   h('td', sourcesOf(entry).map((source) => h('div', `${source.chart ?? source.path ?? '.'} @ ${source.targetRevision || 'HEAD'}`))),
   h('td.end', entry === app.status.history.at(-1) ? h('span.count', 'latest')
-    : button('Roll back', () => openRollback(app, entry), { drawing: 'rewind', disabled: isAutomated(app.spec) })));
+    : button('Roll back', () => openRollbackForm(app, entry), { iconName: 'rewind', disabled: isAutomated(app.spec) })));
 
-function openRollback(app, entry) {
+/** @param {import('./model.js').App} app @param {Record<string, any>} entry an item of status.history */
+function openRollbackForm(app, entry) {
   openForm({
     title: `Roll back to ${revisionsOf(entry).map(shortRevision).join(', ')}`,
-    verb: 'Roll back',
+    submitLabel: 'Roll back',
     body: () => [
-      h('p', 'The cluster goes back, and git does not, so the application will be out of sync.'),
-      choiceField('Prune', 'prune', 'Delete what that revision did not have.'),
+      h('p', 'A rollback changes the cluster but not git, so the application will be out of sync.'),
+      choiceField('Prune', 'prune', 'Delete resources that are not in that revision.'),
     ],
     async submit({ prune }) {
       await post(`${appRoute(app)}/rollback`, { id: entry.id, prune: Boolean(prune) });
-      return requested('Rollback requested.');
+      return withPausedHint('Rollback requested.');
     },
   });
 }

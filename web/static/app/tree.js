@@ -1,9 +1,9 @@
-// The resources, down to pods, as a graph that grows from left to right.
+// The Resources tab: an Application's resources down to pods, as a tree drawn from left to right.
 
 import { h } from '../dom.js';
 import { keyOf } from '../format.js';
 import { redraw } from '../live.js';
-import { emptyState, mark, toneOf } from '../widgets.js';
+import { emptyState, statusIcon, toneOf } from '../widgets.js';
 
 /**
  * @typedef {object} Box
@@ -13,15 +13,15 @@ import { emptyState, mark, toneOf } from '../widgets.js';
  * @property {string} [sync]
  * @property {string} [note]
  * @property {boolean} [absent]
- * @property {number} [folded] how many siblings it stands for
+ * @property {number} [folded] for a "Show more" box, the number of hidden siblings
  */
 
 const WIDTH = 278;
 const HEIGHT = 46;
 const COLUMN = WIDTH + 44;
 const ROW = HEIGHT + 10;
-/** A parent is level with the middle of its children, but no more rows than this below the first. */
-const SAG = 2;
+/** A parent is drawn level with the middle of its children, but at most this many rows below the first child. */
+const MAX_PARENT_OFFSET = 2;
 const SIBLINGS_SHOWN = 6;
 
 const SHORT_KINDS = {
@@ -29,7 +29,7 @@ const SHORT_KINDS = {
   StatefulSet: 'sts', Endpoints: 'ep', EndpointSlice: 'eps',
 };
 
-/** Gives "hpa" for HorizontalPodAutoscaler. @param {string} kind */
+/** Abbreviates a kind, such as "hpa" for HorizontalPodAutoscaler. @param {string} kind */
 function shortKind(kind) {
   if (Object.hasOwn(SHORT_KINDS, kind)) return SHORT_KINDS[kind];
   const initials = kind.replace(/[^A-Z]/g, '');
@@ -45,7 +45,7 @@ export function treeTab(panel) {
     draw(app) {
       const root = boxesOf(app, unfolded);
       if (!root.children.length) {
-        return h('section.card', emptyState('layers', 'No resources', 'The source has given no manifests yet. If it cannot, a condition above says why.'));
+        return h('section.card', emptyState('layers', 'No resources', 'No manifests have been rendered yet. If rendering failed, a condition above says why.'));
       }
       const placed = layOut(root);
       const width = placed.reduce((furthest, { x }) => Math.max(furthest, x), 0) + WIDTH;
@@ -59,33 +59,40 @@ export function treeTab(panel) {
 
 /** @param {import('./model.js').App} app @returns {Box} */
 function boxesOf(app, unfolded) {
-  const grow = (node) => ({ ...node, children: fold(node, (node.children ?? []).map(grow), unfolded) });
+  const toBox = (node) => ({ ...node, children: fold(node, (node.children ?? []).map(toBox), unfolded) });
   const live = new Map(app.report.tree.map((node) => [keyOf(node.ref), node]));
   const managed = app.report.resources.map((resource) => ({
-    ...grow(live.get(keyOf(resource.ref)) ?? { ref: resource.ref }),
-    health: resource.health, sync: resource.sync, absent: !resource.live, note: noteOn(resource),
+    ...toBox(live.get(keyOf(resource.ref)) ?? { ref: resource.ref }),
+    health: resource.health, sync: resource.sync, absent: !resource.live, note: resourceNote(resource),
   }));
-  const orphans = app.report.orphans.map((node) => ({ ...grow(node), note: 'orphan' }));
+  const orphans = app.report.orphans.map((node) => ({ ...toBox(node), note: 'orphan' }));
   const hasPods = (box) => Number(box.ref.kind === 'Pod' || box.children.some((child) => child.ref.kind === 'ReplicaSet' || hasPods(child)));
   managed.sort((a, b) => hasPods(b) - hasPods(a));
   return { ref: app.ref, health: app.status.health, sync: app.status.sync?.status, children: [...managed, ...orphans] };
 }
 
-function noteOn({ hook, phases, requiresPruning, live }) {
+function resourceNote({ hook, phases, requiresPruning, live }) {
   if (hook) return `${phases?.join(', ') ?? ''} hook`;
   if (requiresPruning) return 'not in git';
   return live?.spec?.replicas === undefined ? '' : `${live.status?.readyReplicas ?? 0}/${live.spec.replicas} ready`;
 }
 
-/** Keeps a long run of children short. Those in trouble, or with children of their own, are the last to be hidden. */
+/**
+ * Replaces the end of a long list of children with a "Show more" box. Children that are unhealthy
+ * or have children of their own are sorted first, so they are the last to be hidden.
+ * @param {import('./model.js').Node} parent @param {Box[]} children @param {Set<string>} unfolded @returns {Box[]}
+ */
 function fold(parent, children, unfolded) {
-  const interest = (box) => Number(box.children.length > 0) + Number((box.health?.status ?? 'Healthy') !== 'Healthy');
-  children.sort((a, b) => interest(b) - interest(a));
+  const priority = (box) => Number(box.children.length > 0) + Number((box.health?.status ?? 'Healthy') !== 'Healthy');
+  children.sort((a, b) => priority(b) - priority(a));
   if (children.length <= SIBLINGS_SHOWN + 1 || unfolded.has(keyOf(parent.ref))) return children;
   return [...children.slice(0, SIBLINGS_SHOWN), { ref: parent.ref, folded: children.length - SIBLINGS_SHOWN, children: [] }];
 }
 
-/** Gives each leaf a row. The result is in reading order, which is also the order of the Tab key. @param {Box} root */
+/**
+ * Positions the boxes, with one row for each leaf. The result is in depth-first order, which is also the tab order.
+ * @param {Box} root
+ */
 function layOut(root) {
   const placed = [];
   let rows = 0;
@@ -93,14 +100,14 @@ function layOut(root) {
     const at = { box, parent, depth, x: depth * COLUMN, y: 0 };
     placed.push(at);
     const below = box.children.map((child) => place(child, depth + 1, at).y);
-    at.y = below.length ? Math.min((below[0] + below.at(-1)) / 2, below[0] + SAG * ROW) : rows++ * ROW;
+    at.y = below.length ? Math.min((below[0] + below.at(-1)) / 2, below[0] + MAX_PARENT_OFFSET * ROW) : rows++ * ROW;
     return at;
   };
   place(root, 0, null);
   return placed;
 }
 
-/** A line across, down or up, and across again, with rounded corners. */
+/** Returns the SVG path from a parent to a child: horizontal, vertical, then horizontal, with rounded corners. */
 function edge({ parent, x, y }) {
   const [left, from, to] = [parent.x + WIDTH, parent.y + HEIGHT / 2, y + HEIGHT / 2];
   const middle = (left + x) / 2;
@@ -113,15 +120,15 @@ function drawBox({ box, x, y, depth }, open, isOpen) {
   const props = { type: 'button', style: `--x: ${x}px; --y: ${y}px; --depth: ${depth}`, onclick: () => open(box) };
   if (box.folded) return h('button.node.folded', props, `Show ${box.folded} more`);
   const { ref, health, sync } = box;
-  const unwell = health?.status && health.status !== 'Healthy';
-  const tone = unwell ? toneOf(health.status) : sync === 'OutOfSync' && 'warn';
-  const note = box.note || (unwell && health.status);
+  const unhealthy = health?.status && health.status !== 'Healthy';
+  const tone = unhealthy ? toneOf(health.status) : sync === 'OutOfSync' && 'warn';
+  const note = box.note || (unhealthy && health.status);
   return h('button.node', {
-    ...props, class: [tone && `amiss ${tone}`, box.absent && 'absent'].filter(Boolean).join(' '),
+    ...props, class: [tone && `problem ${tone}`, box.absent && 'absent'].filter(Boolean).join(' '),
     title: [ref.name, health?.message].filter(Boolean).join('\n'), 'aria-pressed': isOpen(ref),
   },
   h('span.kind', { 'aria-hidden': true }, shortKind(ref.kind)),
-  // Generated names differ only at the end, so it is the middle that gives way.
+  // Generated names differ only at the end, so a long name is shortened in the middle.
   h('span.label', h('b', h('span', ref.name.slice(0, -5)), h('span', ref.name.slice(-5))), h('small', ref.kind, note && ` · ${note}`)),
-  health?.status && mark(health.status), sync && mark(sync));
+  health?.status && statusIcon(health.status), sync && statusIcon(sync));
 }

@@ -1,10 +1,10 @@
-// Starts the timeline in a saved file, which carries its own changes.
+// The entry point of a timeline saved as an HTML file, in which the changes are embedded as JSON.
 
 import { h, render } from '../dom.js';
-import { dated } from './model.js';
+import { withTimestamps } from './model.js';
 import { createTimeline } from './timeline.js';
 
-const saved = dated(JSON.parse(document.getElementById('changes').textContent));
+const saved = withTimestamps(JSON.parse(document.getElementById('changes').textContent));
 const drawSaved = createTimeline(paintSaved);
 
 function paintSaved() {

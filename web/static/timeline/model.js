@@ -1,4 +1,4 @@
-// What the timeline shows, worked out from the journal. Nothing here draws.
+// Computes the timeline's data from the journal. Nothing here draws.
 
 import { DAY, HOUR, MINUTE, SECOND, keyOf } from '../format.js';
 
@@ -20,7 +20,7 @@ import { DAY, HOUR, MINUTE, SECOND, keyOf } from '../format.js';
 /** @typedef {{at: number, from: number, to: number, change: Change}} Step */
 /** @typedef {{object: import('../format.js').Ref, desired: Step[], ready: Step[]}} Series */
 
-/** Actors are coloured, and their lanes ordered, by the part that they play. The rest are people and their tools. */
+/** An actor's role sets its colour and the position of its lane. An actor that matches no pattern is a person or a person's tool. */
 const ROLES = [
   ['git', /^git$/],
   ['argo', /argocd|applicationset/],
@@ -30,12 +30,12 @@ const ROLES = [
 const LANE_ORDER = ['git', 'person', 'argo', 'autoscaler', 'system'];
 const TICK_SIZES = [100, 500, SECOND, 2 * SECOND, 5 * SECOND, 10 * SECOND, 30 * SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE,
   10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY];
-const MOST_TICKS = 8;
-/** Replicas put back this often are being fought over. */
-const FIGHT = 3;
+const MAX_TICKS = 8;
+/** Actors that undo each other's scaling this many times are reported as fighting. */
+const FIGHT_THRESHOLD = 3;
 
-/** @returns {Change[]} */
-export const dated = (changes) => changes.map((change) => ({ ...change, at: Date.parse(change.time) }));
+/** Adds `at` to changes from the server. @param {Omit<Change, 'at'>[]} changes @returns {Change[]} */
+export const withTimestamps = (changes) => changes.map((change) => ({ ...change, at: Date.parse(change.time) }));
 
 /** @param {string} actor */
 export const roleOf = (actor) => ROLES.find(([, pattern]) => pattern.test(actor))?.[0] ?? 'person';
@@ -49,24 +49,32 @@ export function lanesOf(changes) {
   return [...Map.groupBy(changes, (change) => change.actor)].sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b));
 }
 
-/** The clock redraws a timeline far more often than its changes are replaced. @type {WeakMap<Change[], Series[]>} */
-const gathered = new WeakMap();
+/**
+ * The series are cached, because every clock tick redraws the timeline while its changes stay the same.
+ * @type {WeakMap<Change[], Series[]>}
+ */
+const seriesCache = new WeakMap();
 
-/** The workloads whose replicas changed in a period, those most often scaled first. @returns {Series[]} */
+/**
+ * Returns the workloads whose replicas changed in a period, the most often scaled first.
+ * @param {Change[]} changes
+ * @param {Period} period
+ * @returns {Series[]}
+ */
 export function seriesOf(changes, period) {
-  if (!gathered.has(changes)) gathered.set(changes, gatherSeries(changes));
+  if (!seriesCache.has(changes)) seriesCache.set(changes, buildSeries(changes));
   const count = (steps) => steps.filter((step) => isWithin(period, step)).length;
-  return gathered.get(changes)
-    .map((series) => ({ series, scaled: count(series.desired), readied: count(series.ready) }))
-    .filter(({ scaled, readied }) => scaled + readied > 0)
-    .sort((a, b) => b.scaled - a.scaled || b.readied - a.readied)
+  return seriesCache.get(changes)
+    .map((series) => ({ series, scaled: count(series.desired), readyChanges: count(series.ready) }))
+    .filter(({ scaled, readyChanges }) => scaled + readyChanges > 0)
+    .sort((a, b) => b.scaled - a.scaled || b.readyChanges - a.readyChanges)
     .map(({ series }) => series);
 }
 
-function gatherSeries(changes) {
+function buildSeries(changes) {
   const all = new Map();
   for (const change of changes) {
-    // A ReplicaSet only echoes its Deployment, and Argo CD's own pod is scenery.
+    // A ReplicaSet would repeat its Deployment's plot, and Argo CD's own controller is only a placeholder.
     if (change.object.kind === 'ReplicaSet' || change.object.name === 'argocd-application-controller') continue;
     for (const { path, from, to } of change.fields ?? []) {
       const line = path === 'spec.replicas' ? 'desired' : path === 'status.readyReplicas' && 'ready';
@@ -79,7 +87,7 @@ function gatherSeries(changes) {
   return [...all.values()];
 }
 
-/** The actors that keep undoing each other's scaling, and how often one has. @param {Step[]} steps */
+/** Returns the actors that keep undoing each other's scaling and how often they did, or null. @param {Step[]} steps */
 export function fightOf(steps) {
   const actors = new Set();
   let undone = 0;
@@ -89,20 +97,20 @@ export function fightOf(steps) {
     actors.add(last.change.actor).add(step.change.actor);
     undone++;
   });
-  return undone >= FIGHT ? { actors: [...actors], undone } : null;
+  return undone >= FIGHT_THRESHOLD ? { actors: [...actors], undone } : null;
 }
 
-/** Round times to label an axis with. @param {Period} period */
+/** Returns the interval and the times of the axis labels. @param {Period} period */
 export function ticksOf({ from, to }) {
-  const size = TICK_SIZES.find((candidate) => (to - from) / candidate <= MOST_TICKS) ?? (to - from) / MOST_TICKS;
+  const size = TICK_SIZES.find((candidate) => (to - from) / candidate <= MAX_TICKS) ?? (to - from) / MAX_TICKS;
   const first = Math.ceil(from / size) * size;
   return { size, times: Array.from({ length: Math.floor((to - first) / size) + 1 }, (_, i) => first + i * size) };
 }
 
-/** A change's causes, first to last, as far back as they are known. @param {Change[]} changes @param {Change} change */
-export function causesOf(changes, change, most) {
+/** Returns a change's known causes, oldest first. @param {Change[]} changes @param {Change} change @param {number} limit */
+export function causesOf(changes, change, limit) {
   const chain = [];
-  for (let link = change; link?.cause && chain.length < most;) {
+  for (let link = change; link?.cause && chain.length < limit;) {
     const { cause } = link;
     link = changes.findLast((earlier) => earlier.sequence === cause);
     if (link) chain.unshift(link);

@@ -1,44 +1,44 @@
 // The timeline of a running cluster.
 
-import { offerRewind } from '../clock.js';
+import { post } from '../api.js';
+import { proposeRewind } from '../clock.js';
 import { h } from '../dom.js';
 import { timeOfDay } from '../format.js';
 import { clock, redraw } from '../live.js';
-import { post } from '../server.js';
 import { button } from '../widgets.js';
-import { dated } from './model.js';
+import { withTimestamps } from './model.js';
 import { createTimeline } from './timeline.js';
 
-const KEPT = 20000;
+const MAX_CHANGES = 20000;
 
 /**
- * Adds what is new to the changes that are known. It asks for the last of them
- * again: if that is not as it was, the clock has been rewound, and it starts afresh.
+ * Fetches the new changes and appends them to the known ones. The last known change is fetched
+ * again. If it differs, the clock has been rewound, and the whole journal is fetched again.
  * @param {import('./model.js').Change[]} known
  */
-async function catchUp(known) {
+async function fetchChanges(known) {
   const last = known.at(-1);
-  const news = dated(await post('/history/timeline', { after: last && last.sequence - 1, last: KEPT }));
-  if (!last) return news;
-  const [first] = news;
+  const fetched = withTimestamps(await post('/history/timeline', { after: last && last.sequence - 1, last: MAX_CHANGES }));
+  if (!last) return fetched;
+  const [first] = fetched;
   const continues = first?.sequence === last.sequence && first.time === last.time && first.text === last.text;
-  return continues ? [...known, ...news.slice(1)].slice(-KEPT) : catchUp([]);
+  return continues ? [...known, ...fetched.slice(1)].slice(-MAX_CHANGES) : fetchChanges([]);
 }
 
 export function liveTimeline() {
   let journal = [];
   let changes = [];
   const draw = createTimeline(redraw, ({ at }) =>
-    at > clock.earliest && button('Rewind', () => offerRewind(at - 1), { drawing: 'rewind', title: 'Go back to just before this' }));
+    at > clock.earliest && button('Rewind', () => proposeRewind(at - 1), { iconName: 'rewind', title: 'Rewind to just before this change' }));
   return {
-    /** @param {(change: import('./model.js').Change) => boolean} [wanted] */
-    async load(wanted = () => true) {
-      journal = await catchUp(journal);
-      changes = journal.filter(wanted);
+    /** @param {(change: import('./model.js').Change) => boolean} [include] */
+    async load(include = () => true) {
+      journal = await fetchChanges(journal);
+      changes = journal.filter(include);
     },
     draw: () => [
       draw(changes, clock.now),
-      journal.length === KEPT && h('p.faint', `Changes before ${timeOfDay(journal[0].at)} are left out here. gitopsim timeline lists more.`),
+      journal.length === MAX_CHANGES && h('p.faint', `Changes before ${timeOfDay(journal[0].at)} are left out here. gitopsim timeline lists more.`),
     ],
   };
 }

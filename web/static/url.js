@@ -1,11 +1,11 @@
-// The address holds what is being looked at, so that a link or a reload shows the same.
+// The URL holds the current view and its filters, so that a link or a reload shows the same page.
 
 import { redraw } from './live.js';
 
-/** @param {string} name */
+/** Returns a query parameter, or '' if it is not set. @param {string} name */
 export const param = (name) => new URLSearchParams(location.search).get(name) ?? '';
 
-/** Changes a parameter, or with an empty value removes it. @param {string} name @param {string} value */
+/** Sets a query parameter. An empty value removes the parameter. @param {string} name @param {string} value */
 export function setParam(name, value) {
   const url = new URL(location.href);
   if (value) url.searchParams.set(name, value);
@@ -14,13 +14,13 @@ export function setParam(name, value) {
   redraw();
 }
 
-/** @param {string} address */
-export function go(address) {
-  history.pushState(null, '', address);
+/** Shows another view without reloading the page. @param {string} url */
+export function navigate(url) {
+  history.pushState(null, '', url);
   dispatchEvent(new PopStateEvent('popstate'));
   scrollTo(0, 0);
 }
 
 /** @param {{namespace: string, name: string}} app */
-export const appAddress = (app) =>
+export const appURL = (app) =>
   ['/applications', ...(app.namespace === 'argocd' ? [] : [app.namespace]), encodeURIComponent(app.name)].join('/');
