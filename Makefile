@@ -1,4 +1,4 @@
-# No part of gitopsim needs C, and one setting everywhere means one build cache.
+# gitopsim needs no C. Using the same setting for every target lets them share Go's build cache.
 export CGO_ENABLED = 0
 
 VERSION   ?= $(shell git describe --tags --always --dirty)
@@ -8,42 +8,42 @@ BENCH      = @go test -timeout 0 -run '^$$'
 
 .PHONY: build test lint conformance bench soak race dist
 
-# bin/gitopsim
+# Builds bin/gitopsim.
 build:
 	go build -ldflags '-s -w' -o bin/ ./cmd/gitopsim
 
-# Needs only Go and git: kubectl is built from its Go module.
+# Runs the tests. Needs only Go and git, because kubectl is built from its Go module.
 test:
 	go test -timeout 30m ./...
 
-# Needs golangci-lint 2.12 or later. Its cache holds absolute paths, so each checkout has its own:
-# findings cached by another would be matched against the wrong paths and exclusions.
+# Needs golangci-lint 2.12 or later. Each checkout has its own lint cache, because the cache holds absolute
+# paths: findings from another checkout would be matched against the wrong paths and exclusions.
 lint:
 	go vet -tags conformance ./...
 	GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache golangci-lint run
 
-# Tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm and chromium on PATH.
+# Runs the tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm and chromium on PATH.
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
-# The figures of docs/performance.md. The last four need kube-apiserver and etcd on PATH.
+# Measures the figures in docs/performance.md. The last line needs kube-apiserver and etcd on PATH.
 bench: build
 	$(BENCH) ./cmd/gitopsim/bench -bench 'NewCluster|StartTo' -benchtime 10x
 	$(BENCH) ./cmd/gitopsim/bench -bench 'RecordedCases|Fleet|IdleDay|OneChange' -benchtime 1x -apps $(APPS)
 	$(BENCH) ./sim/internal/check -bench . -benchtime 3x
 	$(BENCH) -tags conformance ./apiserver/conformance -bench . -benchtime 1x
 
-# The property and crash tests, at length.
+# Runs the crash test and the property test with many more rounds than `make test`.
 soak:
 	go test -timeout 0 ./cmd/gitopsim -run TestCrashes -rounds 200
 	go test -timeout 0 ./sim -run TestInvariants -seeds 10000
 
-# The tests in which goroutines meet, under the race detector, which needs a C compiler.
+# Runs the concurrent tests under the race detector, which needs a C compiler.
 race:
 	CGO_ENABLED=1 go test -timeout 60m -vet=off -race ./store ./apiserver ./web ./sim ./cmd/gitopsim \
 		-skip 'TestInvariants|TestEveryRun|TestAnotherSeed|TestScript|TestAFullDisk'
 
-# dist/: an archive for each of PLATFORMS, and their checksums.
+# Writes an archive for each of PLATFORMS, and their checksums, to dist/.
 dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
