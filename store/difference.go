@@ -9,20 +9,21 @@ import (
 	"github.com/tidwall/btree"
 )
 
-// difference is a key whose item is not the same in two snapshots. One side may be nil.
+// difference is a key whose item differs between two snapshots. before is nil if the key was added, and after
+// is nil if it was removed.
 type difference struct {
 	Key
 	before, after *item
 }
 
-// listedKeys is how many writes a [trail] remembers one by one.
+// maxDirtyKeys is the most writes that [dirtyKeys] lists individually.
 const listedKeys = 4096
 
-// trail is where to look for what has been written. After many writes it is
-// quicker to compare whole tables than to sort their keys and look each up.
+// dirtyKeys lists the keys written since the last save. Past maxDirtyKeys it drops the list, because
+// comparing whole tables is then faster than sorting the keys and looking each one up.
 type trail struct {
-	keys []Key // with repeats
-	lost bool  // there were too many
+	keys []Key // may contain duplicates
+	lost bool  // the list was dropped, so any key may have changed
 }
 
 func (t *trail) add(keys ...Key) {
@@ -38,7 +39,8 @@ func (t *trail) join(next trail) {
 	t.add(next.keys...)
 }
 
-// differences yields, in key order, what the trail's writes made of one snapshot.
+// differences yields the differences between two snapshots, in key order. As a fast path it compares only the
+// listed keys.
 func (t trail) differences(before, after *View) iter.Seq[difference] {
 	if t.lost {
 		return allDifferences(before, after)
@@ -61,7 +63,7 @@ func (t trail) differences(before, after *View) iter.Seq[difference] {
 	}
 }
 
-// allDifferences walks two snapshots side by side, in key order.
+// allDifferences compares every key of two snapshots, and yields the differences in key order.
 func allDifferences(before, after *View) iter.Seq[difference] {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before.tables)), maps.Keys(after.tables))
 	slices.Sort(names)
@@ -100,13 +102,13 @@ func compareTables(a, b *cursor, yield func(difference) bool) bool {
 	return true
 }
 
-// cursor is a place in a table. Past the end, at is nil.
+// cursor is a position in a table. Past the last item, current is nil.
 type cursor struct {
 	items btree.IterG[*item]
 	at    *item
 }
 
-// start returns a cursor at the first item. A table that does not exist has none.
+// cursor returns a cursor at the table's first item. A nil table counts as empty.
 func (t *table) start() *cursor {
 	c := &cursor{}
 	if t != nil {
@@ -117,6 +119,7 @@ func (t *table) start() *cursor {
 	return c
 }
 
+// advance moves to the next item, and returns the item that was current.
 func (c *cursor) take() *item {
 	taken := c.at
 	if c.at = nil; c.items.Next() {

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 )
 
-// feedLength is how many changes the feed keeps, besides the newest flush.
+// feedLength is the least number of changes that the feed keeps from before the latest flush.
 const feedLength = 8192
 
-// ErrCompacted means that the feed no longer reaches back to the revision asked for.
+// ErrCompacted means that the changes after the requested revision are no longer in the feed.
 var ErrCompacted = errors.New("revision is older than the change feed")
 
 // Change is one write of an object. Old is nil for a creation, New for a deletion.
@@ -20,14 +20,14 @@ type Change struct {
 	Old, New any
 }
 
-// feed is what other goroutines see. Readers pull, so a slow one falls off the
-// end and delays nobody.
+// feed holds the published state and its recent changes, for other goroutines to read. Readers pull from the
+// feed, so a slow reader gets ErrCompacted and never blocks the writer.
 type feed struct {
 	mu      sync.Mutex
 	view    *View
-	changes []Change // consecutive, ending at view's revision
+	changes []Change // in revision order with no gaps, ending at view's revision
 	grown   chan struct{}
-	// awaited says that a reader has asked for changes since the last were published.
+	// hasReader is true if a reader has asked for changes since the last publish.
 	awaited atomic.Bool
 }
 
@@ -57,9 +57,8 @@ func (s *Store) Published() *View {
 	return s.feed.view
 }
 
-// Changes returns the published changes after a revision, in order, and a
-// channel that is closed at the next flush that publishes anything. Any
-// goroutine may call it.
+// Changes returns the published changes after a revision, in order, and a channel that is closed when a flush
+// next publishes anything. Any goroutine may call it.
 func (s *Store) Changes(after int64) ([]Change, <-chan struct{}, error) {
 	f := s.feed
 	f.mu.Lock()

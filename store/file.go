@@ -9,7 +9,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// formatVersion is the layout of the file and of every value saved in it.
+// formatVersion is the version of the file's layout and of the encoding of every value in it.
 const formatVersion = 1
 
 const (
@@ -17,13 +17,13 @@ const (
 	headerKey    = "header"
 	valuesBucket = "values"
 
-	// A saved value is one of these bytes followed by its encoding.
+	// Each saved value starts with one of these bytes, which is followed by the value's encoding.
 	objectMark = 'o'
 	recordMark = 'r'
 )
 
-// header says what the values bucket must add up to. bbolt checksums only its
-// meta pages, so without this a damaged data page would pass for a good one.
+// header holds the count and the checksum of the entries in the values bucket. bbolt checksums only its meta
+// pages, so without the header a damaged data page would go unnoticed.
 type header struct {
 	Format   int    `json:"format"`
 	Revision int64  `json:"revision"`
@@ -45,7 +45,7 @@ func checksum(key, value []byte) uint64 {
 	return uint64(crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value))
 }
 
-// encodeKey gives the table and the namespace a length each, so that any byte may appear in a key.
+// encodeKey prefixes the table and the namespace with their lengths, so that a key may contain any byte.
 func encodeKey(key Key) []byte {
 	out := make([]byte, 0, len(key.Table)+len(key.Namespace)+len(key.Name)+4)
 	for _, part := range []string{key.Table, key.Namespace} {
@@ -54,7 +54,7 @@ func encodeKey(key Key) []byte {
 	return append(out, key.Name...)
 }
 
-// decodeKey reads a key whose checksum has been verified.
+// decodeKey reverses encodeKey. It does no bounds checks, so the file's checksum must have been verified.
 func decodeKey(data []byte) Key {
 	next := func() string {
 		length, width := binary.Uvarint(data)
@@ -65,14 +65,15 @@ func decodeKey(data []byte) Key {
 	return Key{Table: next(), Namespace: next(), Name: string(data)}
 }
 
-// Marshaler is an object with an encoding of its own, which is saved instead of its JSON.
+// Marshaler is implemented by objects that are saved in their own encoding, such as protobuf, instead of
+// JSON.
 type Marshaler interface{ Marshal() ([]byte, error) }
 
 func encodeValue(it *item) (data []byte, err error) {
 	if own, ok := it.value.(Marshaler); ok && it.object {
 		data, err = own.Marshal()
 	} else if own, ok := it.value.(json.Marshaler); ok {
-		data, err = own.MarshalJSON() // json.Marshal would parse the result again
+		data, err = own.MarshalJSON() // called directly, because json.Marshal would parse the result again
 	} else {
 		data, err = json.Marshal(it.value)
 	}
@@ -85,14 +86,15 @@ func encodeValue(it *item) (data []byte, err error) {
 	return append([]byte{recordMark}, data...), nil
 }
 
-// file mirrors a store in bbolt.
+// file is the bbolt database that a store is saved in.
 type file struct {
 	db     *bolt.DB
 	header header
-	saved  *View // what the file holds
+	saved  *View // the snapshot that the file currently holds
 }
 
-// save writes, in one transaction, all that the writes along a trail have made of what was last saved.
+// save updates the file to match v, in one transaction. written lists the keys that may differ from the last
+// save.
 func (f *file) save(v *View, written trail) error {
 	if len(written.keys) == 0 && !written.lost && v.revision == f.header.Revision {
 		return nil
@@ -101,7 +103,7 @@ func (f *file) save(v *View, written trail) error {
 	next.Revision = v.revision
 	err := f.db.Update(func(tx *bolt.Tx) error {
 		values := tx.Bucket([]byte(valuesBucket))
-		values.FillPercent = 0.9 // most keys arrive in order, and then stay
+		values.FillPercent = 0.9 // most keys are inserted in order and are not moved later, so pages can be nearly full
 		for d := range written.differences(f.saved, v) {
 			if err := saveValue(values, &next, d); err != nil {
 				return err

@@ -94,7 +94,7 @@ func TestAFileHoldsTheSameAfterFewWritesOrMany(t *testing.T) {
 	}
 }
 
-// gate is an object whose saving waits for its outcome.
+// blockingObject is an object whose Marshal blocks until the test sends it a result.
 type gate chan error
 
 func (g gate) Marshal() ([]byte, error) { return []byte(`""`), <-g }
@@ -125,7 +125,7 @@ func TestCallersShareAFlush(t *testing.T) {
 		write("a", 4)
 		finish(errors.New("no room"), 1, 0) // the next caller tries again
 		write("b", 2)
-		finish(nil, 3, 1) // those who came for a do not wait for b
+		finish(nil, 3, 1) // the callers that flushed a do not wait for b
 		finish(nil, 2, 2)
 		check(t, s.Close())
 	})
@@ -185,10 +185,10 @@ func TestBadFilesAreRefusedAndLeftAlone(t *testing.T) {
 	}
 }
 
-// Whichever page is lost, the file is either refused or, if the page was not in use, whole.
+// Whichever page is overwritten, Open either rejects the file or, if the page was unused, loads all of it.
 func TestNoDamagedPagePassesForGood(t *testing.T) {
 	path, good := goodFile(t)
-	const metaPages = 2 // bbolt takes a bad one for a commit that was cut short
+	const metaPages = 2 // skipped, because bbolt treats a bad meta page as an interrupted commit
 	size, refused := os.Getpagesize(), 0
 	for page := metaPages; page < len(good)/size; page++ {
 		for _, fill := range []byte{0x00, 0xff} {

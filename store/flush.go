@@ -5,17 +5,18 @@ import (
 	"time"
 )
 
-// FlushSoon gathers writes, so that what is rewritten meanwhile is saved only
-// once: for flushDelay and, unless a reader waits, for flushRest times as long as the last flush took.
+// FlushSoon delays its flush, so that a key written several times in the meantime is saved only once. The
+// delay is flushDelay. If no reader is waiting, flushBackoffFactor times the duration of the last background
+// flush is added.
 const (
 	flushDelay = 200 * time.Millisecond
 	flushRest  = 2
 )
 
-// Unsealed is the number of changes since the last Seal.
+// UnsealedChanges returns the number of changes since the last Seal.
 func (s *Store) Unsealed() int { return len(s.unsealed.changes) }
 
-// Seal marks the present state as consistent, for the next Flush.
+// Seal marks the current state as consistent. The next Flush saves and publishes it.
 func (s *Store) Seal() {
 	s.unsealed.view = s.Snapshot()
 	s.sealing.Lock()
@@ -23,15 +24,16 @@ func (s *Store) Seal() {
 	s.consistent.Store(s.unsealed.view)
 	s.sealed = s.sealed.then(s.unsealed)
 	s.seals++
-	// Changes keep every version of an object alive, and the feed would soon drop these.
+	// Each change keeps an old version of an object in memory. If no reader is waiting, drop now the changes that
+	// the feed would soon drop anyway.
 	if excess := len(s.sealed.changes) - feedLength; excess > feedLength && !s.feed.awaited.Load() {
 		s.sealed.changes, s.sealed.broken = slices.Clone(s.sealed.changes[excess:]), true
 	}
 	s.unsealed = batch{}
 }
 
-// Sealed returns the state as of the last Seal, which may not be durable yet. It
-// is for work whose only effect is a later write. Any goroutine may call it.
+// Sealed returns the state as of the last Seal, which may not be durable yet. Use it only for work whose sole
+// effect is a later write to the store. Any goroutine may call it.
 func (s *Store) Sealed() *View {
 	if v := s.consistent.Load(); v != nil {
 		return v
@@ -39,14 +41,14 @@ func (s *Store) Sealed() *View {
 	return s.Published()
 }
 
-// Flush makes everything sealed so far durable, then publishes it. Any goroutine
-// may call it, and callers that arrive together share one write to the disk.
-// After an error nothing is published or lost: the next Flush tries again.
+// Flush makes everything sealed so far durable, and then publishes it. Any goroutine may call it, and
+// concurrent callers share one write to the disk. After an error nothing is published and nothing is lost:
+// the next Flush tries again.
 func (s *Store) Flush() error {
 	s.sealing.Lock()
 	defer s.sealing.Unlock()
-	// Whoever is covered by another's flush leaves at once. If each went on to
-	// flush what has been sealed since, they would queue for one write apiece.
+	// A caller returns as soon as any flush has covered its own seals. If every caller also flushed what had been
+	// sealed since, they would queue up for one disk write each.
 	for wanted := s.seals; s.flushed < wanted; s.landed.Wait() {
 		if !s.flushing {
 			return s.flushSealed()
@@ -55,7 +57,8 @@ func (s *Store) Flush() error {
 	return nil
 }
 
-// flushSealed is called holding the lock, which it gives up while it writes.
+// flushSealed saves and publishes the sealed batch. The caller must hold flushMu, which is released during
+// the write.
 func (s *Store) flushSealed() error {
 	b, seals, saved := s.sealed, s.seals, false
 	s.sealed, s.flushing = batch{}, true
@@ -80,11 +83,12 @@ func (s *Store) flushSealed() error {
 	return nil
 }
 
-// FlushSoon has what is sealed flushed without the caller waiting for the disk,
-// for writes that nobody has yet been told of. A failure shows in the next Flush.
+// FlushSoon flushes the sealed state in the background. Use it for writes that have not been acknowledged to
+// any client. If the flush fails, the next Flush tries again and reports the error. With shortcuts off,
+// FlushSoon flushes before it returns.
 func (s *Store) FlushSoon() {
 	if s.file == nil {
-		_ = s.Flush() // without a file it cannot fail
+		_ = s.Flush() // it cannot fail without a file; with one, the next Flush tries again
 	} else if s.flushDue.CompareAndSwap(false, true) {
 		delay := flushDelay
 		if !s.feed.awaited.Load() {
@@ -102,7 +106,7 @@ func (s *Store) timedFlush() {
 	s.flushTook.Store(int64(time.Since(began)))
 }
 
-// then joins two batches, reusing the first one's memory.
+// merge appends the next batch to b, and reuses b's memory.
 func (b batch) then(next batch) batch {
 	switch {
 	case b.view == nil:

@@ -15,7 +15,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// Reasons for which Open refuses a file. It leaves such a file as it found it.
+// The errors with which Open rejects a file. A rejected file is not modified.
 var (
 	ErrInUse   = errors.New("is in use by another process")
 	ErrDamaged = errors.New("is damaged")
@@ -23,21 +23,21 @@ var (
 	ErrNewer   = errors.New("was written by a newer gitopsim")
 )
 
-// lockWait covers a process that has been killed but has not yet let go of the file.
+// lockTimeout is how long Open waits for the file lock, which a process that was just killed may still hold.
 const lockWait = 500 * time.Millisecond
 
-// Decoder turns a saved object, which is JSON unless it was a [Marshaler], back
-// into the value and tags that were given to Put.
+// Decoder turns a saved object back into the value and the tags that were passed to Put. The data is JSON
+// unless the object was a [Marshaler].
 type Decoder func(key Key, data []byte) (object any, tags []string, err error)
 
-// Open returns a store that is mirrored in the file at path, which it creates if need be.
+// Open returns a store that is saved in the file at path. It creates the file if there is none.
 func Open(path string, decode Decoder) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := create(path); err != nil {
 			return nil, fmt.Errorf("creating %s: %w", path, err)
 		}
 	}
-	// Opening for writing may itself write, so the file is vetted read-only first.
+	// Opening a bbolt file for writing can modify it, so the file is first verified read-only.
 	vetted, err := openVerified(path, true)
 	if err != nil {
 		return nil, err
@@ -65,8 +65,8 @@ func (s *Store) Close() error {
 	return errors.Join(err, s.file.db.Close())
 }
 
-// create makes an empty state file beside path and then links it into place, so
-// that path never names a half-made file and, of two racing processes, one wins.
+// create builds an empty state file under a temporary name and then links it to path. So path never names an
+// incomplete file, and if two processes race, both end up with the same file.
 func create(path string) (err error) {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".state-*")
 	if err != nil {
@@ -94,10 +94,10 @@ func create(path string) (err error) {
 	if err := os.Link(draft.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
-	return os.Rename(draft.Name(), path) // a file system without hard links
+	return os.Rename(draft.Name(), path) // the file system has no hard links
 }
 
-// openVerified opens the file and checks every byte of it that matters.
+// openVerified opens the file, and checks its header and the checksum of its values.
 func openVerified(path string, readOnly bool) (f *file, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -107,7 +107,7 @@ func openVerified(path string, readOnly bool) (f *file, err error) {
 		return nil, fmt.Errorf("%s %w: it is empty", path, ErrDamaged)
 	}
 	var db *bolt.DB
-	// bbolt trusts its pages: a bad one panics, or faults outside the mapping.
+	// bbolt does not validate its pages, so a damaged page causes a panic or an access outside the memory map.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -6,26 +6,26 @@ import (
 	"iter"
 )
 
-// Records is a typed table of private state, keyed by a group and a name. T
-// must survive a round trip through encoding/json, which is how it is saved.
-// Maps and slices inside a record are shared with snapshots: copy before editing.
+// Records is a typed table of private state, keyed by a group and a name. Records are saved with
+// encoding/json, so T must survive a round trip through it. Maps and slices inside a record are shared with
+// snapshots, so copy them before you modify them.
 type Records[T any] struct {
 	view  *View
 	store *Store
 	table string
 }
 
-// RecordsIn returns the table of that name, for the store's writer.
+// RecordsIn returns the named table for reading and writing. Only the store's writer may use it.
 func RecordsIn[T any](s *Store, table string) Records[T] {
 	return Records[T]{view: &s.View, store: s, table: table}
 }
 
-// RecordsAt returns the table of that name as it is in a snapshot, read-only.
+// RecordsAt returns the named table of a snapshot, for reading only.
 func RecordsAt[T any](v *View, table string) Records[T] {
 	return Records[T]{view: v, table: table}
 }
 
-// saved is a record read from the file, whose type only its reader knows.
+// encodedRecord is a record loaded from the file. It stays encoded because only its reader knows its type.
 type saved = json.RawMessage
 
 // Get returns a record and whether it exists.
@@ -49,17 +49,17 @@ func (r Records[T]) Delete(group, name string) { r.store.remove(Key{r.table, gro
 // Len is the number of records in all groups.
 func (r Records[T]) Len() int { return r.view.Len(r.table) }
 
-// All yields the records of one group, or of all if it is empty, in key order.
+// All yields the records of one group, in key order. An empty group means all groups.
 func (r Records[T]) All(group string) iter.Seq2[Key, T] {
 	return r.typed(r.view.Scan(r.table, group))
 }
 
-// From yields the records from the one given, if it exists, to the table's end.
+// From yields the records from the given key to the end of the table. The key need not exist.
 func (r Records[T]) From(group, name string) iter.Seq2[Key, T] {
 	return r.typed(r.view.scanFrom(Key{r.table, group, name}))
 }
 
-// Clear removes the records of one group, or of all if it is empty.
+// Clear removes the records of one group. An empty group means all groups.
 func (r Records[T]) Clear(group string) {
 	var keys []Key
 	for key := range r.view.Scan(r.table, group) {
@@ -87,7 +87,7 @@ func (r Records[T]) decode(key Key, value any) T {
 	}
 	var record T
 	if err := json.Unmarshal(data, &record); err != nil {
-		// The bytes passed their checksum, so T changed without a new format version.
+		// The bytes passed the checksum, so T must have been changed without a new formatVersion.
 		panic(fmt.Sprintf("store: record %v does not fit %T: %v", key, record, err))
 	}
 	return record

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// Restore makes the store hold what a snapshot holds. Revisions go on rising:
-// each object that differs is stored anew, as renew returns it for the revision
-// that it is about to take. The feed starts again, so every reader must too.
+// Restore replaces the store's contents with those of a snapshot. Revisions keep increasing: each object that
+// differs is passed through withRevision, with the revision that it is about to get, and is stored again. The
+// feed is reset, so its readers get ErrCompacted.
 func (s *Store) Restore(snapshot *View, renew func(object any, revision int64) any) {
 	for d := range allDifferences(s.Snapshot(), snapshot) {
 		switch it := d.after; {
@@ -22,14 +22,14 @@ func (s *Store) Restore(snapshot *View, renew func(object any, revision int64) a
 		}
 	}
 	s.revision++
-	s.stale[""] = struct{}{} // the revision has changed, even if nothing else has
+	s.stale[""] = struct{}{} // forces a new snapshot, because the revision has changed even if no table has
 	s.unsealed.changes, s.unsealed.broken = nil, true
 }
 
-// Save writes a snapshot to a file that [Open] can read, replacing any at path.
+// Save writes a snapshot to a file that [Open] can read. It replaces any file at path.
 func Save(snapshot *View, path string) error {
 	draft := path + ".draft"
-	_ = os.Remove(draft) // left by a crash
+	_ = os.Remove(draft) // a crash may have left one behind
 	s, err := Open(draft, nil)
 	if err != nil {
 		return err

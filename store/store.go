@@ -1,15 +1,14 @@
-// Package store keeps immutable values in memory, with revisions, an index and
-// an ordered change feed, and can mirror them to a bbolt file.
+// Package store keeps immutable values in memory, with revisions, an index and an ordered change feed. It can
+// also save them in a bbolt file.
 //
-// It holds two sorts of value. An object ([Store.Put]) takes a revision, may
-// carry index tags and appears in the feed. A record ([Records]) is private
-// state, such as a timer, that is saved and copied with the objects but that
-// nobody watches. Neither may be modified once it has been handed over.
+// There are two types of value. An object ([Store.Put]) gets a revision, can have index tags, and appears in
+// the feed. A record ([Records]) is private state, such as a timer: it is saved and copied with the objects,
+// but cannot be watched. Do not modify a value after you have stored it.
 //
-// A Store has one writer at a time. Writes become visible to other goroutines
-// in two moves: the writer calls [Store.Seal] at a consistent point, and anyone
-// then calls [Store.Flush], which makes what was sealed durable and only then
-// publishes it. Readers therefore never see what a crash could take back.
+// A Store has one writer at a time. Writes become visible to other goroutines in two steps. First the writer
+// calls [Store.Seal] at a point where the state is consistent. Then any goroutine calls [Store.Flush], which
+// makes the sealed state durable and only then publishes it. So readers never see a write that a crash could
+// undo.
 package store
 
 import (
@@ -18,51 +17,50 @@ import (
 	"sync/atomic"
 )
 
-// Store is the writable state. The embedded View reads the newest writes and,
-// like every method not documented otherwise, belongs to the writer.
+// Store is the writable state. The embedded View includes the latest writes. Only the writer may use that
+// View, or call a method whose comment does not say otherwise.
 type Store struct {
 	View
 
-	frozen   *View // the last snapshot; its trees are reused while unchanged
+	frozen   *View // the last snapshot; the next one reuses its unchanged trees
 	stale    map[string]struct{}
 	reindex  bool
 	writes   uint64
 	unsealed batch
 
-	sealing        sync.Mutex // guards this group
+	sealing        sync.Mutex // guards this group of fields
 	sealed         batch
-	seals, flushed uint64 // how many there have been, and how many of them are published
+	seals, flushed uint64 // how many times Seal was called, and how many of those seals are published
 	flushing       bool
-	landed         sync.Cond // at the end of each flush
+	landed         sync.Cond // broadcast at the end of each flush
 
 	consistent atomic.Pointer[View]
 	flushDue   atomic.Bool
-	flushTook  atomic.Int64 // the last in the background, as a time.Duration
+	flushTook  atomic.Int64 // the time.Duration of the last background flush
 	file       *file
 	feed       *feed
 }
 
-// batch is what has been written between two points.
+// batch holds the writes between two seals or flushes.
 type batch struct {
 	view    *View
 	changes []Change
-	broken  bool  // the changes do not follow on from those before
-	written trail // only when there is a file to update
+	broken  bool  // changes are missing between the previous batch and this one
+	written trail // tracked only if the store has a file
 }
 
 // New returns an empty store that lives in memory.
 func New() *Store { return From(&View{index: newIndex()}) }
 
-// From returns an in-memory store that starts as a copy of v. It costs next to
-// nothing: the two share their structure until either is written to.
+// From returns an in-memory store that starts as a copy of v. The copy is cheap, because the two share their
+// trees until one of them is written to.
 func From(v *View) *Store {
 	s := &Store{View: v.thaw(), frozen: v, stale: map[string]struct{}{}, feed: newFeed(v)}
 	s.landed.L = &s.sealing
 	return s
 }
 
-// Put stores an object under the next revision, [View.Revision] + 1, and makes
-// it findable by each of tags.
+// Put stores an object at the next revision, [View.Revision] + 1, and indexes it under each of the tags.
 func (s *Store) Put(key Key, object any, tags []string) Change {
 	slices.Sort(tags)
 	tags = slices.Compact(tags)
@@ -71,8 +69,8 @@ func (s *Store) Put(key Key, object any, tags []string) Change {
 	return s.announce(key, old.value, object)
 }
 
-// Delete removes an object, under the next revision. It reports false, and does
-// nothing, if there is none.
+// Delete removes an object at the next revision. If the object does not exist, it does nothing and returns
+// false.
 func (s *Store) Delete(key Key) (Change, bool) {
 	old, ok := s.remove(key)
 	if !ok {
@@ -89,7 +87,7 @@ func (s *Store) announce(key Key, old, object any) Change {
 	return change
 }
 
-// set stores it and returns what it replaced, which is empty if nothing.
+// set stores an item, and returns the item that it replaced or else a zero item.
 func (s *Store) set(it *item) item {
 	table := s.tables[it.Table]
 	if table == nil {
@@ -123,7 +121,7 @@ func (s *Store) touch(key Key) {
 	}
 }
 
-// retag moves key from one sorted set of tags to another.
+// retag updates the index entries of a key from its old tags to its new ones. Both lists must be sorted.
 func (s *Store) retag(key Key, old, tags []string) {
 	for _, tag := range old {
 		if _, kept := slices.BinarySearch(tags, tag); !kept {
@@ -139,11 +137,10 @@ func (s *Store) retag(key Key, old, tags []string) {
 	}
 }
 
-// Writes counts the writes of objects and of records since the Store was made.
+// WriteCount returns how many objects and records have been written since the Store was created.
 func (s *Store) Writes() uint64 { return s.writes }
 
-// Snapshot returns the present state as a View that never changes and that any
-// goroutine may read.
+// Snapshot returns the current state as an immutable View, which any goroutine may read.
 func (s *Store) Snapshot() *View {
 	if len(s.stale) == 0 {
 		return s.frozen

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/btree"
 )
 
-// Key names a value. A table holds either objects or records.
+// Key identifies a value. A table holds either objects or records, never both.
 type Key struct {
 	Table     string
 	Namespace string
@@ -30,7 +30,7 @@ type item struct {
 	object bool
 }
 
-// posting is one line of the index: this tag leads to this key.
+// indexEntry says that the object at key has the tag.
 type posting struct {
 	tag string
 	key Key
@@ -40,17 +40,17 @@ type index = btree.BTreeG[posting]
 
 type table struct {
 	*btree.BTreeG[*item]
-	// hint is where the writer last looked, which is mostly where it looks next.
-	// A snapshot, which many may read at once, has none.
+	// hint is the position of the writer's last lookup, which is usually close to its next one. A snapshot has no
+	// hint, because many goroutines may read it at once.
 	hint *btree.PathHint
-	// probe spares the writer an allocation for each key that it looks up.
+	// probe is reused as the search key, which saves the writer an allocation for each lookup.
 	probe item
 }
 
 func (t *table) frozen() *table { return &table{BTreeG: t.Copy()} }
 func (t *table) thawed() *table { return &table{BTreeG: t.Copy(), hint: new(btree.PathHint)} }
 
-// probeFor returns an item that sorts as key does, and is good until the next call.
+// probeFor returns an item with which to search for key. The item is valid until the next call.
 func (t *table) probeFor(key Key) *item {
 	if t.hint == nil {
 		return &item{Key: key}
@@ -77,19 +77,19 @@ func newIndex() *index {
 	}, treeOptions())
 }
 
-// View reads a store. Everything it yields comes in key order. While ranging
-// over a Store's own View, do not write to the table being read.
+// View reads a store or a snapshot, and yields values in key order. While you range over a table of a Store's
+// own View, do not write to that table.
 type View struct {
 	tables   map[string]*table
 	index    *index
 	revision int64
 }
 
-// copying guards the trees of snapshots while they are copied, since a copy
-// marks its source and snapshots share trees with one another.
+// copyMu is held while the trees of a snapshot are copied. Copying a tree modifies the source, and snapshots
+// share trees with one another.
 var copying sync.Mutex
 
-// thaw returns a copy of a snapshot that may be written to.
+// writableCopy returns a copy of a snapshot that a Store can write to.
 func (v *View) thaw() View {
 	copying.Lock()
 	defer copying.Unlock()
@@ -100,7 +100,7 @@ func (v *View) thaw() View {
 	return View{tables: tables, index: v.index.Copy(), revision: v.revision}
 }
 
-// Revision is that of the last object written or deleted.
+// Revision returns the revision of the last write or deletion of an object.
 func (v *View) Revision() int64 { return v.revision }
 
 // Get returns the object under key, or nil.
@@ -138,7 +138,7 @@ func (v *View) LenPrefixed(prefix string) (n int) {
 	return n
 }
 
-// Scan yields a table's objects in one namespace, or in all if it is empty.
+// Scan yields a table's objects in one namespace. An empty namespace means all namespaces.
 func (v *View) Scan(table, namespace string) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {
 		for key, value := range v.scanFrom(Key{Table: table, Namespace: namespace}) {
@@ -149,7 +149,7 @@ func (v *View) Scan(table, namespace string) iter.Seq2[Key, any] {
 	}
 }
 
-// scanFrom yields the objects from first, if it exists, to the end of its table.
+// scanFrom yields the objects from the key first to the end of its table. The key need not exist.
 func (v *View) scanFrom(first Key) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {
 		if table := v.tables[first.Table]; table != nil && table.Len() > 0 {

@@ -10,12 +10,12 @@ import (
 	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/argocd"
 )
 
-// calledArgoCD reports whether the program was started through a link or a copy named argocd.
+// invokedAsArgoCD reports whether the program was started through a link or a copy named argocd.
 func calledArgoCD(program string) bool {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == "argocd"
 }
 
-// argoCDCommand is the whole program under that name.
+// argoCDCommand returns the root command for when the program is invoked as argocd.
 func argoCDCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "argocd",
@@ -33,7 +33,7 @@ func argoCDCommands(program string) []*cobra.Command {
 	return argocd.Commands(program, func(cmd *cobra.Command) argocd.Cluster { return runningCluster{dirFlag(cmd)} })
 }
 
-// runningCluster is the cluster that runs in a folder.
+// runningCluster connects the argocd commands to the cluster that is running in a state folder.
 type runningCluster struct{ dir *string }
 
 func (c runningCluster) Call(ctx context.Context, method, path string, request, answer any) error {
@@ -41,6 +41,6 @@ func (c runningCluster) Call(ctx context.Context, method, path string, request, 
 }
 
 func (c runningCluster) URL() string {
-	e, _ := readEndpoint(*c.dir) // it is asked for only after a call has been answered
+	e, _ := readEndpoint(*c.dir) // URL is called only after a Call has succeeded, so the file exists
 	return e.webURL()
 }

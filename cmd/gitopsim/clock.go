@@ -60,7 +60,7 @@ func clockCommand() *cobra.Command {
 	})
 }
 
-// remoteClock is the clock of the cluster that runs in a folder.
+// remoteClock controls the clock of the cluster that is running in a state folder.
 type remoteClock struct{ dir *string }
 
 func (c remoteClock) now(cmd *cobra.Command, _ []string) error {

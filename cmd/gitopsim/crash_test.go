@@ -21,7 +21,8 @@ import (
 
 var crashRounds = flag.Int("rounds", 10, "how many times TestCrashes kills the cluster")
 
-// victim is a cluster in a process of its own, with a list of the writes that it has acknowledged.
+// crashCluster is a cluster in its own process, which a test can kill. It lists the writes that were
+// acknowledged.
 type victim struct {
 	server
 	t      *testing.T
@@ -60,7 +61,7 @@ func (v *victim) up(clock string) {
 	v.client = kubernetes.NewForConfigOrDie(config)
 }
 
-// run runs a program in the state folder, and returns what it printed.
+// run runs a program in the state folder, and returns its output.
 func (v *victim) run(stdin string, args ...string) (string, error) {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Stdin = v.dir, strings.NewReader(stdin)
@@ -113,7 +114,7 @@ syncPolicy: {automated: {selfHeal: true}, syncOptions: [CreateNamespace=true]}}}
 template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: "web:%d"}]}}}}`
 )
 
-// pusher pushes a new version of the fleet's Deployment.
+// pusher pushes new versions of the Deployment that the test's Applications deploy.
 type pusher struct {
 	*victim
 	version int

@@ -13,10 +13,10 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// defaultDir is the state folder when no flag names one.
+// defaultDir returns the state folder to use if --dir is not given.
 func defaultDir() string { return cmp.Or(os.Getenv("GITOPSIM_DIR"), ".gitopsim") }
 
-// dirFlag adds --dir to a command and to those below it.
+// dirFlag adds --dir to a command and its subcommands.
 func dirFlag(cmd *cobra.Command) *string {
 	return cmd.PersistentFlags().String("dir", defaultDir(), "the cluster's state `folder`, also read from GITOPSIM_DIR")
 }
@@ -30,7 +30,7 @@ func sourceFlags(flags *pflag.FlagSet, options *sim.Options) {
 	flags.StringVar(&options.HealthChecks, "health-checks", "", "`folder` of Lua health checks, as GROUP/KIND/health.lua")
 }
 
-// pairs is a repeatable KEY=VALUE flag. Unlike pflag's own, it leaves commas alone.
+// mapFlag is a repeatable KEY=VALUE flag. Unlike pflag's StringToString, it does not split at commas.
 type pairs struct {
 	values map[string]string
 	form   string
@@ -49,7 +49,7 @@ func (p pairs) Set(text string) error {
 	return nil
 }
 
-// choice is a flag that takes one of a few words.
+// enumFlag is a flag whose value must be in a fixed list.
 type choice[T ~string] struct {
 	value *T
 	words []T

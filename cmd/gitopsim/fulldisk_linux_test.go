@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A limit on the size of the process's files stands in for a full disk, and needs no privilege.
+// The test simulates a full disk by limiting the size of the process's files, which needs no privileges.
 func TestAFullDiskGivesErrorsAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	v := newVictim(t)

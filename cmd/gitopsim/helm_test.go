@@ -9,7 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestHelmConformance drives the helm on PATH, by scripts like those of TestScript.
+// TestHelmConformance runs the helm on PATH against gitopsim, with a script like those of TestScript.
 func TestHelmConformance(t *testing.T) {
 	if _, err := exec.LookPath("helm"); err != nil {
 		t.Fatalf("this test needs helm: %v", err)

@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// grace is how long a command has to wind down after Ctrl-C. A download or a
-// render may outlast it, and is safe to abandon, as the state is at any moment.
+// shutdownGrace is how long a command has to stop after Ctrl-C. A download or a render can take longer, but
+// it is safe to exit during one, and the state file is consistent at every moment.
 const grace = 3 * time.Second
 
-// interruptible runs a command with a context that Ctrl-C ends.
+// interruptible runs a command with a context that Ctrl-C or SIGTERM cancels.
 func interruptible(command func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// junitSuite is the report format that CI systems read.
+// junitSuite is a test suite in JUnit XML, the report format that CI systems read.
 type junitSuite struct {
 	XMLName  xml.Name    `xml:"testsuite"`
 	Name     string      `xml:"name,attr"`

@@ -15,7 +15,8 @@ import (
 	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
 )
 
-// kubectlCommand is for the help only: main hands over to kubectl before any flag is parsed.
+// kubectlCommand exists only to list kubectl in the help. main calls runKubectl before cobra parses any
+// flags.
 func kubectlCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:                "kubectl [--dir FOLDER] ARGUMENTS...",
@@ -26,7 +27,8 @@ func kubectlCommand() *cobra.Command {
 	}
 }
 
-// runKubectl points kubectl at the cluster in the state folder, and so never at one of the user's own.
+// runKubectl runs kubectl with the kubeconfig in the state folder, so that it does not use one of the user's
+// real clusters.
 func runKubectl(args []string) {
 	dir, args := takeDir(args)
 	kubeconfig := filepath.Join(dir, kubeconfigFile)
@@ -41,7 +43,8 @@ func runKubectl(args []string) {
 	kubectlMain()
 }
 
-// takeDir removes --dir from the arguments that come before any "--".
+// extractDirFlag returns the value of --dir and the other arguments. It ignores a --dir that comes after
+// "--".
 func takeDir(args []string) (dir string, rest []string) {
 	for i, arg := range args {
 		switch value, joined := strings.CutPrefix(arg, "--dir="); {
@@ -56,7 +59,7 @@ func takeDir(args []string) (dir string, rest []string) {
 	return defaultDir(), args
 }
 
-// kubectlMain is kubectl itself, without its plugins.
+// kubectlMain runs the real kubectl, without plugin support.
 func kubectlMain() {
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	config := genericclioptions.NewConfigFlags(true).WithDeprecatedPasswordFlag().WithDiscoveryBurst(300).WithDiscoveryQPS(50).WithWarningPrinter(streams)

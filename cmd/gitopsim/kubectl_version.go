@@ -14,8 +14,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// kubectlVersionCommand stands in for kubectl's own, which fails without the
-// version that Kubernetes stamps with linker flags: go install passes none.
+// kubectlVersionCommand replaces kubectl's own version command. That command fails without the version that
+// Kubernetes sets through linker flags, and go install passes no such flags.
 func kubectlVersionCommand(config *genericclioptions.ConfigFlags) *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print the client's and the server's versions", Args: cobra.NoArgs}
 	clientOnly := cmd.Flags().Bool("client", false, "leave out the server's")

@@ -1,4 +1,4 @@
-// Command gitopsim behaves like a Kubernetes cluster with Argo CD on it, on a virtual clock.
+// Command gitopsim simulates a Kubernetes cluster with Argo CD, on a virtual clock.
 package main
 
 import (
@@ -18,11 +18,11 @@ import (
 
 // The exit statuses.
 const (
-	exitFailed    = 1 // the thing tested failed
+	exitFailed    = 1 // a scenario, a check, a lab or a clock command failed
 	exitCannotRun = 2
 )
 
-// exitError ends the program with a status of its own. A nil cause prints nothing more.
+// exitError makes the program exit with a given status. If cause is nil, no error is printed.
 type exitError struct {
 	status int
 	cause  error
@@ -42,12 +42,12 @@ func main() {
 }
 
 func execute(root *cobra.Command) int {
-	// The libraries log for their own programs' operators, not for this one's users.
+	// The libraries' logs are meant for the operators of servers, and would only confuse this program's users.
 	klog.SetLogger(logr.Discard())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	root.SetErr(os.Stderr)
 	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		os.Stderr = nowhere // Kustomize writes there at each build of a deprecated field
+		os.Stderr = nowhere // Kustomize prints a warning there whenever it builds with a deprecated field
 	}
 
 	err := interruptible(root.ExecuteContext)
@@ -95,7 +95,7 @@ func rootCommand() *cobra.Command {
 	return refuseUnknown(root)
 }
 
-// refuseUnknown makes every parent of commands refuse one that it does not have, and say which it has.
+// rejectUnknownSubcommands makes every command group fail on an unknown subcommand, and list the valid ones.
 func refuseUnknown(cmd *cobra.Command) *cobra.Command {
 	if cmd.Runnable() {
 		return cmd
@@ -114,7 +114,7 @@ func refuseUnknown(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// arguments accepts between least and most of them, and otherwise shows how the command is used.
+// arguments accepts from least to most positional arguments. Its error shows the command's usage.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
@@ -124,7 +124,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// group makes cmd the parent of commands.
+// withSubcommands adds the commands to cmd, and returns cmd.
 func group(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(commands...)
 	return cmd

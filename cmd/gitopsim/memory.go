@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// memoryGlance is how often the heap is looked at, which is too soon for much to be written to it.
+// heapCheckInterval is how often --max-memory is checked. The heap cannot grow by much in this time.
 const memoryGlance = 20 * time.Millisecond
 
-// capMemory gives a command --max-memory. Templates and Jsonnet run in this
-// process and cannot be stopped, so the only way to refuse one is to give up.
+// withMemoryLimit adds --max-memory to a command. Helm templates and Jsonnet run in this process and cannot
+// be interrupted, so the only way to stop one that uses too much memory is to exit.
 func capMemory(cmd *cobra.Command) *cobra.Command {
 	limit := resource.QuantityValue{Quantity: resource.MustParse("4Gi")}
 	cmd.Flags().Var(&limit, "max-memory", "give up beyond this much memory")
@@ -43,13 +43,13 @@ func capMemory(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// shrinkAtRest gives back, until ctx ends, the memory that each burst of work has left
-// behind. The runtime would keep room for another, and a cluster mostly stands idle.
+// releaseMemoryWhenIdle returns unused memory to the operating system after each burst of work, until ctx
+// ends. The Go runtime would keep that memory for the next burst, but a cluster is idle most of the time.
 func shrinkAtRest(ctx context.Context) {
 	const glance, quiet, burst = 500 * time.Millisecond, 1 << 20, 16 << 20
 	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	var atLastGlance, atLastShrink uint64
-	debug.FreeOSMemory() // starting was a burst too
+	debug.FreeOSMemory() // startup counts as a burst
 	for glances := time.Tick(glance); ; {
 		select {
 		case <-ctx.Done():
@@ -58,9 +58,9 @@ func shrinkAtRest(ctx context.Context) {
 		}
 		metrics.Read(heap)
 		allocated, live := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-		// A collection costs in proportion to what is live, so the burst must have been too.
+		// The cost of a collection grows with the live heap, so a larger heap needs a larger burst to justify one.
 		if allocated-atLastGlance < quiet && allocated-atLastShrink > max(burst, live/2) {
-			runtime.GC() // pooled buffers outlive one collection
+			runtime.GC() // an extra collection, because buffers in a sync.Pool survive the first
 			debug.FreeOSMemory()
 			atLastShrink = allocated
 		}

@@ -19,7 +19,8 @@ const (
 	endpointFile   = "endpoint.json"
 )
 
-// endpoint is what up leaves in the state folder for the other commands to find it by.
+// endpoint is the content of endpoint.json. The up command writes it, and the other commands read it to find
+// the running cluster.
 type endpoint struct {
 	APIPort int    `json:"apiPort"`
 	WebPort int    `json:"webPort"`
@@ -53,7 +54,7 @@ func (e endpoint) webURL() string { return "http://" + loopback(e.WebPort) }
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
-// refusal is an error that the running cluster answered with.
+// apiError is an error response from the running cluster.
 type refusal struct {
 	status  int
 	Message string `json:"error"`
@@ -63,7 +64,7 @@ func (r refusal) Error() string { return r.Message }
 
 func (r refusal) HTTPStatus() int { return r.status }
 
-// call sends a JSON request to the cluster that runs in dir, and decodes its answer.
+// call sends a JSON request to the cluster that is running in dir, and decodes the response.
 func call(ctx context.Context, dir, method, path string, request, answer any) error {
 	e, err := readEndpoint(dir)
 	if err != nil {
@@ -92,7 +93,7 @@ func call(ctx context.Context, dir, method, path string, request, answer any) er
 	}
 	refused := refusal{status: response.StatusCode}
 	if json.NewDecoder(response.Body).Decode(&refused) != nil || refused.status == http.StatusUnauthorized {
-		return e.notRunning() // something else has the port now
+		return e.notRunning() // another program is listening on the port now
 	}
 	return refused
 }

@@ -78,7 +78,8 @@ func saveTimeline(file, title string, changes []sim.Change) error {
 	return nil
 }
 
-// updateAll leaves a scenario that it cannot rewrite to fail in the run that follows.
+// updateAll rewrites the failing expect steps of each scenario. If a scenario cannot be rewritten, it only
+// prints a message, and that scenario fails in the run that follows.
 func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Options) {
 	for _, scenario := range scenarios {
 		if changed, err := scenario.Update(cmd.Context(), options); cmd.Context().Err() != nil {
@@ -92,7 +93,7 @@ func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Option
 	}
 }
 
-// runAll uses every core, and returns the results in the scenarios' order.
+// runAll runs the scenarios in parallel on all cores, and returns the results in the order of the scenarios.
 func runAll(ctx context.Context, scenarios []*sim.Scenario, options sim.Options, search sim.Search) ([]sim.Result, error) {
 	results := make([]sim.Result, len(scenarios))
 	workers, ctx := errgroup.WithContext(ctx)

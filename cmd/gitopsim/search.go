@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// searchFlags adds the flags that ask for more than one ordering.
+// searchFlags adds the flags of the seed search.
 func searchFlags(flags *pflag.FlagSet, search *sim.Search) {
 	flags.IntVar(&search.Seeds, "seeds", 0, "try `N` orderings, counting up from --seed")
 	flags.BoolVar(&search.Faults, "faults", false, "add each seed's faults, and demand convergence after them")
@@ -26,7 +26,7 @@ func searchFlags(flags *pflag.FlagSet, search *sim.Search) {
 	})
 }
 
-// describeFinds says how many seeds failed, and how to see the first fail again.
+// describeFinds says how many seeds of a search failed, and how to reproduce the first failure.
 func describeFinds(finds *sim.Finds) string {
 	text := fmt.Sprintf("%d of %d seeds fail; see it again with --seed %d", len(finds.Failing), finds.Tried, finds.Failing[0])
 	if len(finds.Faults) == 0 {

@@ -70,7 +70,8 @@ func printChange(out io.Writer, margin string, change sim.Change) {
 	fmt.Fprintf(out, "%s%s  %s\n", margin, when, printable(change.Text))
 }
 
-// printable keeps text from objects on one line, and keeps it from steering the terminal.
+// printable replaces control characters with spaces, so that text from an object stays on one line and cannot
+// send escape sequences to the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

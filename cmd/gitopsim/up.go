@@ -51,7 +51,7 @@ loopback until Ctrl-C. Its kubeconfig is written to the state folder.`,
 	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "leave a git push to be found by polling")
 	f.IntVar(&flags.MaxObjects, "max-objects", 0, "most objects that a cluster may hold; 0 is the built-in limit")
 	sourceFlags(f, &flags.Options)
-	_ = cmd.RegisterFlagCompletionFunc("lab", completeLabs) // the flag is defined above
+	_ = cmd.RegisterFlagCompletionFunc("lab", completeLabs) // it cannot fail, because the flag is defined above
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		flags.Dir, flags.Online = *dir, !flags.offline
 		flags.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }
@@ -68,7 +68,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	if flags.Dir, err = filepath.Abs(flags.Dir); err != nil {
 		return err
 	}
-	// kubectl works some ages out from the wall clock, so the scene should end at the present.
+	// kubectl computes some ages from the wall clock, so a lab's setup should end at the current real time.
 	flags.Start = time.Now()
 	var lab *sim.Lab
 	if flags.lab != "" {
@@ -83,7 +83,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 
-	// Scripts wait for the kubeconfig, so an old one must not be there before the API is.
+	// Scripts wait for the kubeconfig to appear, so remove the old one until the API is being served.
 	kubeconfig := filepath.Join(flags.Dir, kubeconfigFile)
 	_ = os.Remove(kubeconfig)
 	if lab != nil {
@@ -107,9 +107,9 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	return nil
 }
 
-// serve opens both ports.
+// serve starts the Kubernetes API server and the web server.
 func serve(cluster *sim.Cluster, flags upFlags) (*http.Server, endpoint, error) {
-	e, _ := readEndpoint(flags.Dir) // a new folder has none
+	e, _ := readEndpoint(flags.Dir) // a new state folder has no endpoint yet
 	apiListener, err := listen("--port", flags.port, &e.APIPort)
 	if err != nil {
 		return nil, e, err
@@ -131,8 +131,8 @@ func serve(cluster *sim.Cluster, flags upFlags) (*http.Server, endpoint, error) 
 	return server, e, nil
 }
 
-// listen takes the port asked for or, if none was, tries the last one used so
-// that clones and open terminals outlive a restart. It leaves the port in used.
+// listen listens on the requested port. If that is 0, it first tries the port in *used, so that existing git
+// clones and open terminals keep working after a restart. It stores the port that it got in *used.
 func listen(flag string, asked int, used *int) (net.Listener, error) {
 	var listener net.Listener
 	var err error
@@ -164,7 +164,7 @@ func greet(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
 	fmt.Fprintln(out, "With no kubectl installed, use 'gitopsim kubectl'. Ctrl-C stops the cluster, and keeps its state.")
 }
 
-// gitURL is where a hosted repository is cloned from and pushed to, credential included.
+// gitURL returns the URL, including the credential, for cloning and pushing to a hosted repository.
 func (e endpoint) gitURL(repository string) string {
 	address := url.URL{Scheme: "http", User: url.UserPassword("gitopsim", e.Token), Host: loopback(e.WebPort), Path: "/git/" + repository + ".git"}
 	return address.String()

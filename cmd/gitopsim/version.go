@@ -11,7 +11,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// release is set by make dist; go install records a version of its own.
+// release is the version that make dist sets. A build by go install has its version in the build info
+// instead.
 var release string
 
 func versionCommand() *cobra.Command {

@@ -10,15 +10,15 @@ import (
 
 const fleetURL = "http://git.example.com/fleet.git"
 
-// fleet is a number of Applications, each with a namespace of its own that
-// holds a Deployment of ten pods, a Service and a ConfigMap.
+// fleet is a number of Applications. Each has its own namespace, with a Deployment of ten pods, a Service and
+// a ConfigMap.
 type fleet int
 
 func (f fleet) String() string { return fmt.Sprintf("apps=%d", int(f)) }
 
 func appName(n int) string { return fmt.Sprintf("app-%d", n) }
 
-// files is the fleet's repository, which has a folder for each Application.
+// files returns the files of the fleet's repository, which has a folder for each Application.
 func (f fleet) files() sim.Files {
 	files := sim.Files{}
 	for n := range int(f) {

@@ -11,11 +11,11 @@ import (
 
 const mebibyte = 1 << 20
 
-// measure runs a benchmark's loop over work, and reports the mean time of one
-// round, both as it passed and as all the process's threads spent it.
+// measure runs work in a benchmark loop, and reports the mean elapsed time and CPU time of one iteration.
 func measure(b *testing.B, unit time.Duration, work func()) { measureMean(b, unit, 1, work) }
 
-// measureMean is measure for work that is too short to be done only once, even with -benchtime 1x.
+// measureMean is like measure, but repeats work in each iteration. It is for work that is too short to time
+// in a single run, as -benchtime 1x would.
 func measureMean(b *testing.B, unit time.Duration, times int, work func()) {
 	runtime.GC()
 	before := cpuTime(b)
@@ -29,7 +29,7 @@ func measureMean(b *testing.B, unit time.Duration, times int, work func()) {
 	report(b, spent/time.Duration(times), unit, "cpu-")
 }
 
-// report gives a total time as the mean of a round, in place of the usual nanoseconds.
+// report reports a total time as the mean of one iteration, in the given unit instead of ns/op.
 func report(b *testing.B, total, unit time.Duration, prefix string) {
 	name := map[time.Duration]string{time.Second: "s", time.Millisecond: "ms"}[unit]
 	b.ReportMetric(float64(total)/float64(unit)/float64(b.N), prefix+name)
@@ -42,7 +42,7 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// liveHeap is how many bytes are still in use after a collection.
+// liveHeap returns how many bytes are still in use after a collection.
 func liveHeap() float64 {
 	runtime.GC()
 	var stats runtime.MemStats

@@ -14,13 +14,13 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// This file has the benchmarks of clusters that live in memory, in this process.
+// This file has the benchmarks of in-memory clusters, which run in the benchmark's own process.
 
 var largest = flag.Int("apps", 1000, "how many Applications the largest fleet has")
 
 const recordedCases = "../../../fixtures/recorded"
 
-// tick is how far the clock is advanced between two looks at a fleet.
+// tick is how far the clock advances between two checks of a fleet's status.
 const tick = 10 * time.Second
 
 func BenchmarkNewCluster(b *testing.B) {
@@ -41,7 +41,8 @@ func BenchmarkNewCluster(b *testing.B) {
 	})
 }
 
-// BenchmarkReplay is BenchmarkRecordedCases on one core, and where a profile can see it.
+// BenchmarkReplay does the work of BenchmarkRecordedCases on one core and in this process, so that it can be
+// profiled.
 func BenchmarkReplay(b *testing.B) {
 	measure(b, time.Second, func() { sim.Replay(b, recordedCases) })
 }
@@ -69,8 +70,8 @@ func BenchmarkIdleDay(b *testing.B) {
 	})
 }
 
-// BenchmarkOneChange has one Application roll a new image out. Polling is off,
-// since what the others spend on that meanwhile is BenchmarkIdleDay's to measure.
+// BenchmarkOneChange rolls out a new image in one Application. Polling is off, because BenchmarkIdleDay
+// measures the cost of the other Applications' polls.
 func BenchmarkOneChange(b *testing.B) {
 	for _, f := range []fleet{1, fleet(*largest)} {
 		b.Run(f.String(), func(b *testing.B) {
@@ -82,7 +83,7 @@ func BenchmarkOneChange(b *testing.B) {
 				release++
 				rollOut(b, c, fmt.Sprintf("registry.test/web:%d", release))
 			}
-			next() // fills the caches
+			next() // warms the caches
 			measureMean(b, time.Millisecond, 20, next)
 		})
 	}
@@ -106,7 +107,7 @@ func rollOut(b *testing.B, c *sim.Cluster, image string) {
 	}
 }
 
-// largestFleet spares later benchmarks the making of it.
+// largestFleet is kept so that later benchmarks can fork it instead of building it again.
 var largestFleet *sim.Cluster
 
 func copyOf(b *testing.B, f fleet) *sim.Cluster {
@@ -134,7 +135,7 @@ func converged(b *testing.B, f fleet) *sim.Cluster {
 	return c
 }
 
-// converge lets a tick pass and looks at the Applications, until they are all green.
+// converge calls advanceAndList until all the Applications are Synced and Healthy.
 func converge(b *testing.B, f fleet, advanceAndList func() []*api.Application) {
 	const patience = 10 * time.Minute
 	var count int

@@ -20,7 +20,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
-// This file has the benchmarks of the built program, whose clusters are durable.
+// This file has the benchmarks that run the gitopsim binary, whose clusters are saved to disk.
 
 var program = flag.String("gitopsim", "../../../bin/gitopsim", "the program to measure, which make build makes")
 
@@ -72,7 +72,7 @@ type process struct {
 	api     rest.Interface
 }
 
-// measureProcess is measure for work that starts a process, whose memory it reports too.
+// measureProcess is like measure, for work that starts a process. It also reports the process's memory.
 func measureProcess(b *testing.B, unit time.Duration, work func() *process) {
 	var spent time.Duration
 	var busy, resting float64
@@ -97,7 +97,8 @@ func (p *process) resident(b *testing.B) (mebibytes float64) {
 	return kibibytes / 1024
 }
 
-// residentAtRest waits until it has stopped falling. A larger heap takes longer to collect.
+// residentWhenIdle returns the resident memory once it has stopped falling. It waits longer for a larger
+// heap, which takes longer to collect.
 func (p *process) residentAtRest(b *testing.B) (mebibytes float64) {
 	for before := p.resident(b); ; before = mebibytes {
 		time.Sleep(time.Second + time.Duration(before)*3*time.Millisecond)
@@ -107,7 +108,7 @@ func (p *process) residentAtRest(b *testing.B) (mebibytes float64) {
 	}
 }
 
-// up starts a new cluster, and returns once its API says that it is ready.
+// up starts a new cluster, and returns once /readyz succeeds.
 func up(b *testing.B, flags ...string) *process {
 	p := &process{dir: b.TempDir()}
 	p.command = exec.Command(*program, append([]string{"up", "--dir", p.dir, "--clock", "paused", "--offline", "--profile", "stock"}, flags...)...)
@@ -129,13 +130,14 @@ func up(b *testing.B, flags ...string) *process {
 	}
 }
 
-// stop may be called twice.
+// stop kills the process. It is safe to call more than once.
 func (p *process) stop() {
 	_ = p.command.Process.Kill()
 	_ = p.command.Wait()
 }
 
-// deploy creates a fleet's Applications one by one, as kubectl does, and returns once they are green.
+// deploy creates a fleet's Applications one by one, as kubectl does, and waits until they are Synced and
+// Healthy.
 func (p *process) deploy(b *testing.B, f fleet) {
 	for _, document := range f.applications() {
 		check(b, p.api.Post().AbsPath(applicationsPath).SetHeader("Content-Type", "application/json").Body([]byte(document)).Do(b.Context()).Error())
@@ -150,7 +152,7 @@ func (p *process) deploy(b *testing.B, f fleet) {
 	})
 }
 
-// repositoryOf makes a folder whose one commit holds a fleet's files.
+// repositoryOf creates a git repository with a fleet's files in one commit, and returns its folder.
 func repositoryOf(b *testing.B, f fleet) string {
 	dir := b.TempDir()
 	for path, text := range f.files() {

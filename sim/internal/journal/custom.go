@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// compareContent is compareMaps for the content of a custom resource. It spares
-// reflection the fields that are plainly the same, which are nearly all.
+// compareUnstructuredFast is the fast path of compareMaps for the content of a custom resource. It uses
+// reflection only for the fields that may differ, and there are usually very few of those.
 func (w *walker) compareContent(a, b map[string]any) {
 	keys := make([]string, 0, 8)
 	for key, first := range a {
@@ -25,6 +25,7 @@ func (w *walker) compareContent(a, b map[string]any) {
 	}
 }
 
+// identicalJSON reports whether a and b are the same scalar or the same map in memory. False means "unknown".
 func shared(a, b any) bool {
 	switch a.(type) {
 	case string, bool, int64:

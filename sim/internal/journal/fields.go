@@ -20,15 +20,16 @@ const (
 	hidden          = `"(hidden)"`
 )
 
-// Field is one field that an update changed. Its values are JSON, cut short if
-// long, and empty where the field is absent.
+// Field is one field that an update changed. From and To are JSON, truncated if they are long. They are empty
+// if the field was absent.
 type Field struct {
 	Path string `json:"path"`
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
 }
 
-// String gives "spec.replicas 5 → 2" or, for a map or a list, "operation set".
+// String returns text such as "spec.replicas 5 → 2". For a map or a list it omits the values: "operation
+// set".
 func (f Field) String() string {
 	const shown = 60
 	switch whole := strings.IndexAny(cmp.Or(f.To, f.From), "{[") == 0; {
@@ -46,18 +47,19 @@ func (f Field) timestamp() bool {
 	return strings.HasSuffix(f.Path, "Time") || strings.HasSuffix(f.Path, "At")
 }
 
-// bookkeeping marks the fields that say least about why an object was written.
+// isBookkeeping reports whether the field is one of those that rarely explain why an object was written.
 func (f Field) bookkeeping() bool {
 	return strings.HasPrefix(f.Path, "metadata.annotations") || strings.HasPrefix(f.Path, "status.resources") ||
 		strings.HasSuffix(f.Path, "bservedGeneration")
 }
 
-// abridge bounds what an entry keeps, and keeps a Secret's values out of it.
+// fieldsToStore limits the number and the length of the fields that an entry stores, and hides a Secret's
+// values.
 func abridge(fields []Field, of apiserver.Ref) []Field {
 	fields = slices.Clone(fields[:min(len(fields), keptFields)])
 	secret := of.Group == "" && of.Kind == "Secret"
 	for i, field := range fields {
-		// Annotations may hold the last applied manifest, values included.
+		// A Secret's annotations are hidden too, because last-applied-configuration contains its data.
 		hide := secret && (strings.HasPrefix(field.Path, "data") || strings.HasPrefix(field.Path, "metadata.annotations"))
 		for _, value := range []*string{&fields[i].From, &fields[i].To} {
 			if hide && *value != "" {
@@ -69,8 +71,8 @@ func abridge(fields []Field, of apiserver.Ref) []Field {
 	return fields
 }
 
-// Redacted returns the entry with hide applied to all its text. A value that
-// has been cut short is left out, since hide could not know half a secret.
+// Redacted returns the entry with hide applied to its note and its field values. Truncated values are
+// dropped, because hide would not recognize part of a secret.
 func (e Entry) Redacted(hide func(string) string) Entry {
 	e.Note, e.Fields = hide(e.Note), slices.Clone(e.Fields)
 	for i := range e.Fields {
@@ -90,8 +92,9 @@ func cut(text string, length int) string {
 	return strings.ToValidUTF8(text[:length], "") + "…"
 }
 
-// changedFields compares two versions of an object by their JSON names without
-// encoding them: it runs on every write, and most of an object is shared.
+// changedFields returns the fields that differ between two versions of an object, by their JSON paths. It
+// uses reflection instead of encoding the objects, because it runs on every write and the versions share most
+// of their memory.
 func changedFields(old, object apiserver.Object) []Field {
 	var w walker
 	w.compare(contentOf(old), contentOf(object))
@@ -105,6 +108,7 @@ func contentOf(object apiserver.Object) reflect.Value {
 	return reflect.ValueOf(object)
 }
 
+// differ walks two versions of an object, and collects the fields that differ.
 type walker struct {
 	path   []byte
 	fields []Field
@@ -145,7 +149,8 @@ func (w *walker) compareStructs(a, b reflect.Value) {
 	}
 }
 
-// plainlySame rules out, at a glance, most of the fields of a typed object.
+// identicalFast reports whether a and b are equal strings or the same memory, as most fields of a typed
+// object are. False means "unknown".
 func plainlySame(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.String:
@@ -199,7 +204,7 @@ func (w *walker) compareSlices(a, b reflect.Value) {
 	}
 }
 
-// descend compares a named part. An empty name is an inlined struct.
+// descend compares the values of one field or map key. An empty name means an inlined struct.
 func (w *walker) descend(name string, a, b reflect.Value) {
 	if name == "resourceVersion" || (string(w.path) == "metadata" && (name == "managedFields" || name == "generation")) {
 		return
@@ -223,7 +228,7 @@ func encode(v reflect.Value) string {
 	if !v.IsValid() {
 		return ""
 	}
-	data, _ := json.Marshal(v.Interface()) // whatever is stored can be encoded
+	data, _ := json.Marshal(v.Interface()) // every stored object can be encoded
 	if string(data) == "null" {
 		return ""
 	}
@@ -239,8 +244,8 @@ func indirect(v reflect.Value) reflect.Value {
 
 var namesByType sync.Map // reflect.Type to []string
 
-// jsonNames gives the JSON name of each field of a struct, or nil for a type
-// that encodes itself, such as a time or a quantity.
+// jsonNames returns the JSON name of each field of a struct. It returns nil for a type that has its own
+// MarshalJSON, such as a time or a quantity.
 func jsonNames(t reflect.Type) []string {
 	if names, ok := namesByType.Load(t); ok {
 		return names.([]string)

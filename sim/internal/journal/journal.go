@@ -1,5 +1,5 @@
-// Package journal records each change with its time, its actor and the change
-// that caused it.
+// Package journal is the log of everything that happens in a world. Each entry records a change with its
+// virtual time, its actor, and the earlier entry that caused it.
 package journal
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// Limit is how many entries are kept. The digest still covers those dropped.
+	// MaxEntries is how many entries are kept. The digest also covers the older entries that have been dropped.
 	Limit = 50_000
 
 	keptFields = 24
@@ -28,10 +28,10 @@ const (
 	headTable    = "journal-head"
 )
 
-// Verb is what happened.
+// Verb is the type of an entry.
 type Verb string
 
-// The verbs. Reported is a Kubernetes Event, filed under the object it is about.
+// The verbs. A Reported entry is a Kubernetes Event, and its Ref is the Event's involved object.
 const (
 	Created   Verb = "created"
 	Updated   Verb = "updated"
@@ -40,7 +40,7 @@ const (
 	Committed Verb = "committed"
 )
 
-// Entry is one thing that happened.
+// Entry is one change to an object, one Kubernetes Event or one git commit.
 type Entry struct {
 	Sequence uint64        `json:"sequence"`
 	Time     time.Time     `json:"time"`
@@ -48,13 +48,14 @@ type Entry struct {
 	Actor    string        `json:"actor"`
 	Verb     Verb          `json:"verb"`
 	Ref      apiserver.Ref `json:"object"`
-	// Cause is the sequence of the entry that this one reacts to; 0 is the outside world.
+	// Cause is the sequence number of the entry that caused this one, or 0 if there is none, as for an external
+	// request.
 	Cause  uint64  `json:"cause,omitempty"`
 	Note   string  `json:"note,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
 }
 
-// String gives "kubectl updated Deployment shop/web: spec.replicas 5 → 2".
+// String returns text such as "kubectl updated Deployment shop/web: spec.replicas 5 → 2".
 func (e Entry) String() string {
 	const shown = 3
 	var details []string
@@ -77,31 +78,31 @@ func (e Entry) String() string {
 	return line + ": " + strings.Join(details, ", ")
 }
 
-// Head sums the journal up.
+// Head is the summary of a journal. Its Digest is a running hash of every entry that was ever appended.
 type Head struct {
-	Sequence uint64 `json:"sequence"` // of the last entry
-	// Moved is when something other than a timestamp or an Event last changed.
+	Sequence uint64 `json:"sequence"` // the sequence number of the last entry
+	// LastChanged is the last time that anything other than a timestamp or an Event changed.
 	Moved  time.Time `json:"moved"`
 	Digest [32]byte  `json:"digest"`
 }
 
-// Journal reads and, if it came from [In], writes the entries.
+// Journal gives access to the entries. Only a Journal returned by [In] can append to them.
 type Journal struct {
 	entries store.Records[Entry]
 	head    store.Records[Head]
 }
 
-// In returns the journal of a store, for its writer.
+// In returns the journal of a store. Only the store's writer may use it.
 func In(s *store.Store) Journal {
 	return Journal{store.RecordsIn[Entry](s, entriesTable), store.RecordsIn[Head](s, headTable)}
 }
 
-// At returns the journal as it is in a snapshot.
+// At returns the journal of a snapshot, for reading only.
 func At(v *store.View) Journal {
 	return Journal{store.RecordsAt[Entry](v, entriesTable), store.RecordsAt[Head](v, headTable)}
 }
 
-// Describe turns a write into an entry that lacks only its time, cluster and cause.
+// EntryFor returns the entry for a write. The caller must fill in its time, cluster and cause.
 func Describe(change apiserver.Change) Entry {
 	entry := Entry{Actor: change.Actor, Ref: change.Ref}
 	event, isEvent := change.New.(*corev1.Event)
@@ -121,9 +122,9 @@ func Describe(change apiserver.Change) Entry {
 	return entry
 }
 
-// Append adds an entry and returns the sequence that reactions to it should
-// name as their cause. An update of nothing but timestamps, or the expiry of an
-// Event, is left out.
+// Append adds an entry, and returns the sequence number that reactions to it should use as their cause. It
+// skips an update that changes only timestamps, and the deletion of an Event. For those it returns the
+// entry's own cause.
 func (j Journal) Append(entry Entry) uint64 {
 	if entry.trivial() {
 		return entry.Cause
@@ -179,10 +180,10 @@ func (j Journal) Head() Head {
 	return head
 }
 
-// Get returns an entry, unless it has been dropped.
+// Get returns the entry with a sequence number, and whether the journal still has it.
 func (j Journal) Get(sequence uint64) (Entry, bool) { return j.entries.Get("", name(sequence)) }
 
-// Since yields the kept entries after a sequence, oldest first.
+// Since yields the entries after a sequence number, oldest first.
 func (j Journal) Since(sequence uint64) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for _, entry := range j.entries.From("", name(sequence+1)) {
@@ -193,7 +194,7 @@ func (j Journal) Since(sequence uint64) iter.Seq[Entry] {
 	}
 }
 
-// Backward yields the kept entries, newest first.
+// Backward yields the entries, newest first.
 func (j Journal) Backward() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for sequence := j.Head().Sequence; ; sequence-- {
@@ -204,5 +205,5 @@ func (j Journal) Backward() iter.Seq[Entry] {
 	}
 }
 
-// name sorts as the sequence does.
+// recordName encodes a sequence number so that the names sort in numeric order.
 func name(sequence uint64) string { return string(binary.BigEndian.AppendUint64(nil, sequence)) }

@@ -8,17 +8,17 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Rand returns a number that looks random but is a hash of the seed, the
-// purpose, the subject, the time, and how often the same was asked at this
-// instant. Draws for one object therefore never shift those for another.
+// Rand returns a deterministic pseudo-random number. It is a hash of the seed, the purpose, the subject, the
+// virtual time, and the number of earlier calls with the same arguments at this instant. So calls for one
+// object never change the numbers that another object gets.
 func (l *Loop) Rand(purpose, subject string) uint64 {
 	return l.hash(purpose, subject, l.draws.next(topic{purpose, subject}))
 }
 
 type topic struct{ purpose, subject string }
 
-// draws counts what has been drawn at the present instant. Like the timers, the
-// counts reach the store only if they still matter when it is sealed.
+// randCounters counts the calls of Rand at the current instant. Like timers, the counts are written to the
+// store only if they are still needed when the store is sealed.
 type draws struct {
 	records store.Records[uint64]
 	unsaved map[topic]uint64
@@ -51,11 +51,11 @@ func (d *draws) reset() {
 	}
 }
 
-// NoJitterSeed is the seed with which every timer runs exactly when it was asked to.
+// NoJitterSeed is the seed with which every timer runs exactly at the time that was requested.
 const NoJitterSeed = 1
 
-// lateness is how seeds come to try other orderings: a reaction is up to 50 ms
-// late, and a longer wait, such as a pod's start, up to 300 ms.
+// jitter returns the extra delay of a timer, which makes different seeds try different orderings. It is up to
+// 50 ms for a controller's reaction, and up to 300 ms for a longer wait such as a pod's startup.
 func (l *Loop) lateness(task Task, after time.Duration) time.Duration {
 	if l.seed == NoJitterSeed {
 		return 0

@@ -1,10 +1,9 @@
-// Package loop is the virtual clock and the one queue of work that drives a world.
+// Package loop holds a world's virtual clock and the single queue of timers that drives it.
 //
-// Whoever holds the turn owns the world: the store and everything wired to it.
-// The loop takes the turn for one timer at a time, and requests from outside
-// take it between timers with [Loop.Do]. The clock, the timers and the random
-// state are records in the store, so saving or copying the store is enough to
-// carry on from the same instant.
+// The world lock guards the store and everything that uses it. The loop holds the lock while it runs one
+// timer, and external requests take it between timers with [Loop.Do]. The clock, the timers and the random
+// state are records in the store, so a saved or copied store is all that is needed to continue from the same
+// instant.
 package loop
 
 import (
@@ -21,29 +20,31 @@ import (
 const (
 	clockTable = "clock"
 
-	// publishEvery bounds how many changes a long advance holds back from watchers and from the disk.
+	// publishEvery is the number of changes after which a long advance flushes them to the disk and to watchers.
 	publishEvery = 2048
 )
 
-// ErrPanic wraps a panic in a controller or a request. The world carries on without that step.
+// ErrPanic wraps a panic in a controller or a request. The rest of that task or request is skipped, and the
+// world keeps running.
 var ErrPanic = errors.New("internal error")
 
-// clock is the loop's own record.
+// clock is the record in which the loop saves the virtual time.
 type clock struct {
 	Now      time.Time `json:"now"`
-	Sequence uint64    `json:"sequence"` // of the last timer set
+	Sequence uint64    `json:"sequence"` // the sequence number of the last timer that was set
 }
 
-// Handler does a task's work, holding the turn.
+// Handler runs a task. It is called with the world lock held.
 type Handler func(Task)
 
-// Loop is a world's clock and queue. Methods need the turn unless they say otherwise.
+// Loop is a world's clock and timer queue. The caller of a method must hold the world lock, unless the
+// method's comment says otherwise.
 type Loop struct {
-	// BeforeRequest, if set, runs before each [Loop.Do], to finish what timers have put off.
+	// BeforeRequest, if set, is called at the start of each [Loop.Do], to make the writes that timers deferred.
 	BeforeRequest func()
 
 	turn    sync.Mutex
-	driving sync.Mutex // one goroutine at a time moves the clock
+	driving sync.Mutex // held by the one goroutine that is moving the clock
 
 	store   *store.Store
 	seed    uint64
@@ -57,7 +58,7 @@ type Loop struct {
 	past    past
 }
 
-// New returns the loop whose state is in s. The start applies only if s has no clock yet.
+// New returns a loop whose state is kept in s. The start time is used only if s has no clock yet.
 func New(s *store.Store, seed uint64, start time.Time, handle Handler) *Loop {
 	l := &Loop{store: s, seed: seed, handle: handle}
 	l.clock = clock{Now: start.UTC()}
@@ -66,7 +67,7 @@ func New(s *store.Store, seed uint64, start time.Time, handle Handler) *Loop {
 	return l
 }
 
-// load takes up the clock, the timers and the draws that the store holds.
+// load reads the clock, the timers and the counters of Rand from the store.
 func (l *Loop) load() {
 	if saved, ok := store.RecordsIn[clock](l.store, clockTable).Get("", ""); ok {
 		l.clock, l.saved = saved, saved
@@ -77,27 +78,27 @@ func (l *Loop) load() {
 // Now is the virtual time.
 func (l *Loop) Now() time.Time { return l.clock.Now }
 
-// TimeAt is the virtual time of a snapshot. It needs no turn.
+// TimeAt returns the virtual time of a snapshot. It does not need the world lock.
 func TimeAt(v *store.View) time.Time {
 	saved, _ := store.RecordsAt[clock](v, clockTable).Get("", "")
 	return saved.Now
 }
 
-// Cause identifies what the work in hand is a reaction to; 0 is the outside
-// world. Timers inherit it.
+// Cause returns the sequence number of the journal entry that the running code is reacting to, or 0 if there
+// is none, as for an external request. Timers inherit the cause of the code that schedules them.
 func (l *Loop) Cause() uint64 { return l.cause }
 
-// Ticking reports whether the work in hand is a timer's, and not from outside.
+// InTimer reports whether the running code was started by a timer, and not by an external request.
 func (l *Loop) Ticking() bool { return l.ticking }
 
-// Because runs react with the given cause.
+// WithCause calls fn, during which [Loop.Cause] returns cause.
 func (l *Loop) Because(cause uint64, react func()) {
 	defer func(outer uint64) { l.cause = outer }(l.cause)
 	l.cause = cause
 	react()
 }
 
-// Do waits for the turn, runs work, and returns once its effects are durable and published.
+// Do takes the world lock and runs work. It returns once the writes of work are durable and published.
 func (l *Loop) Do(work func()) error {
 	l.turn.Lock()
 	var err error
@@ -114,18 +115,18 @@ func (l *Loop) Do(work func()) error {
 	return errors.Join(err, l.store.Flush())
 }
 
-// Unlocked gives up the turn while slow work runs, such as a fetch or a webhook
-// call, which must not touch the world. Requests are served meanwhile, so
-// anything read before may be stale afterwards. If a timer is running, the clock holds.
+// Unlocked releases the world lock while it runs slow work, such as a fetch or a webhook call. The work must
+// not use anything that the lock guards. Requests are served in the meantime, so what the caller read before
+// may be stale afterwards. If the caller is a timer, the clock does not move until the work is done.
 func (l *Loop) Unlocked(work func()) {
 	l.UnlockedNoFlush(func() {
-		_ = l.store.Flush() // a failure is kept, and reported by the next flush
+		_ = l.store.Flush() // after a failure, the next flush tries again and reports the error
 		work()
 	})
 }
 
-// UnlockedNoFlush is Unlocked without waiting for the disk, for work that reads the store only
-// as it was sealed, never as it is published.
+// UnlockedNoFlush is like Unlocked, but does not wait for the disk. The work may read the sealed state of the
+// store, but not the published state, which can be out of date.
 func (l *Loop) UnlockedNoFlush(work func()) {
 	cause, ticking := l.cause, l.ticking
 	l.ticking = false
@@ -139,13 +140,14 @@ func (l *Loop) UnlockedNoFlush(work func()) {
 	work()
 }
 
-// AdvanceTo runs every timer that is due by t, in order, and leaves the clock
-// at t. It takes the turn itself. The clock never goes back.
+// AdvanceTo runs every timer that is due by t, in order, and leaves the clock at t. It never moves the clock
+// backwards. The caller must not hold the world lock.
 func (l *Loop) AdvanceTo(ctx context.Context, t time.Time) error {
 	return l.drive(ctx, func() time.Time { return t })
 }
 
-// Advance is AdvanceTo for a time counted from when the clock is free to move.
+// Advance is like AdvanceTo, but moves the clock by d, counted from the end of any advance that is in
+// progress.
 func (l *Loop) Advance(ctx context.Context, d time.Duration) error {
 	return l.drive(ctx, func() time.Time { return l.clock.Now.Add(d) })
 }
@@ -159,7 +161,7 @@ func (l *Loop) drive(ctx context.Context, target func() time.Time) error {
 	return l.runTo(ctx, end)
 }
 
-// runTo is for the goroutine that is driving.
+// runTo runs the timers that are due by end. The caller must hold advanceMu, and not the world lock.
 func (l *Loop) runTo(ctx context.Context, end time.Time) error {
 	for {
 		more, err := l.step(end)
@@ -169,7 +171,7 @@ func (l *Loop) runTo(ctx context.Context, end time.Time) error {
 	}
 }
 
-// step runs the next timer that is due by end or, if there is none, moves the clock there.
+// step runs the next timer that is due by end. If there is none, it moves the clock to end and returns false.
 func (l *Loop) step(end time.Time) (more bool, err error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
@@ -199,6 +201,7 @@ func (l *Loop) moveTo(t time.Time) {
 	}
 }
 
+// runRecovering runs work with the given cause, and turns a panic into an error.
 func (l *Loop) guard(cause uint64, work func()) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
@@ -209,13 +212,13 @@ func (l *Loop) guard(cause uint64, work func()) (err error) {
 	return nil
 }
 
-// Snapshot returns the whole world's present state, the clock included.
+// Snapshot returns the current state of the whole world, including the clock.
 func (l *Loop) Snapshot() *store.View {
 	l.seal()
 	return l.store.Snapshot()
 }
 
-// save puts into the store what the loop has so far kept to itself.
+// save writes the timers, the counters of Rand and the clock to the store.
 func (l *Loop) save() {
 	l.queue.save()
 	l.draws.save()

@@ -14,7 +14,7 @@ import (
 
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// rig is a loop that notes each task as "key@time", and then does what its test says.
+// testLoop is a loop that logs each task as "key@time", and then passes the task to onTask.
 type rig struct {
 	*loop.Loop
 	t    *testing.T
@@ -75,7 +75,7 @@ func TestRoutineTimersAreNotPendingUntilWorkJoinsThem(t *testing.T) {
 	}
 }
 
-// A copy taken while a task is away stands for a crash at that moment.
+// A snapshot taken while a task has released the world lock is what a crash at that moment would leave.
 func TestACopyCarriesOnAndRepeatsTheTaskInHand(t *testing.T) {
 	r := newRig(t, store.New())
 	var copied *store.View

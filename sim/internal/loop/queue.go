@@ -6,14 +6,14 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// queue orders the timers by time and then by sequence. Most have run before
-// the store is next sealed, so their records are written only then.
+// queue orders the timers by due time and then by sequence number. Their records are written only when the
+// store is sealed, because most timers have already run by then.
 type queue struct {
 	records store.Records[Timer]
 	waiting map[Task]*Timer
 	order   *btree.BTreeG[*Timer]
-	pending int // how many are not routine
-	// running keeps its record, so that a crash in the middle of its task runs that again.
+	pending int // the number of timers that are not routine
+	// running is the timer whose task is running. It keeps its record, so that the task runs again after a crash.
 	running *Timer
 	unsaved map[Task]struct{}
 }
@@ -49,7 +49,7 @@ func (q *queue) put(timer Timer) {
 	}
 }
 
-// remove takes a task's timer off the queue, and returns it, if there is one.
+// remove takes a task's timer off the queue and returns it. It returns nil if the task has no timer.
 func (q *queue) remove(task Task) *Timer {
 	timer := q.waiting[task]
 	if timer == nil {
@@ -70,7 +70,7 @@ func (q *queue) finish() {
 	q.unsaved[q.running.Task], q.running = struct{}{}, nil
 }
 
-// save brings the records up to date.
+// save writes the timers that have changed to the store.
 func (q *queue) save() {
 	if len(q.unsaved) == 0 {
 		return
@@ -86,5 +86,5 @@ func (q *queue) save() {
 			q.records.Put(task.Controller, task.Key, *timer)
 		}
 	}
-	q.unsaved = map[Task]struct{}{} // a cleared map would keep the size of the largest burst
+	q.unsaved = map[Task]struct{}{} // a new map, because clear would keep the capacity of the largest burst
 }

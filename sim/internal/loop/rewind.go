@@ -10,7 +10,8 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// A checkpoint shares all that has not changed since, so these bound its cost in memory.
+// These limits bound the memory that checkpoints use. A checkpoint costs only what has changed since it was
+// taken, and shares the rest with the current state.
 const (
 	checkpointEvery   = 10 * time.Minute
 	keptPeriodic      = 2
@@ -18,21 +19,21 @@ const (
 	keptRevisionsBack = 200_000
 )
 
-// checkpoint is the world at the end of an instant. One is taken after every
-// instant with a write from outside, so from any checkpoint up to the next the
-// world follows from its timers alone, and every moment between can be replayed.
+// checkpoint is the state of the world at the end of an instant. A checkpoint is taken after every instant
+// that had an external write. Between two checkpoints only timers change the world, so any moment in between
+// can be reached by running the timers again.
 type checkpoint struct {
 	state    *store.View
 	at       time.Time
-	periodic bool // it only shortens a replay
+	periodic bool // taken only to shorten a rewind, and not because of an external write
 }
 
 type past struct {
 	checkpoints []checkpoint
-	touched     bool // there has been a write from outside since the last one
+	touched     bool // true if there has been an external write since the last checkpoint
 }
 
-// checkpoint is called just before the clock moves.
+// checkpoint takes a checkpoint if one is due, and drops old ones. It is called just before the clock moves.
 func (l *Loop) checkpoint() {
 	p := &l.past
 	if !p.touched && l.clock.Now.Sub(p.checkpoints[len(p.checkpoints)-1].at) < checkpointEvery {
@@ -52,7 +53,7 @@ func (l *Loop) checkpoint() {
 	}
 }
 
-// Earliest is the time to which Rewind can go back.
+// EarliestRewind returns the earliest time that Rewind can go back to.
 func (l *Loop) Earliest() time.Time {
 	if len(l.past.checkpoints) == 0 {
 		return l.clock.Now
@@ -60,10 +61,12 @@ func (l *Loop) Earliest() time.Time {
 	return l.past.checkpoints[0].at
 }
 
-// Restorer makes the store, and whatever is wired to it, hold a snapshot. It is called holding the turn.
+// Restorer loads a snapshot into the store and into everything that uses the store. It is called with the
+// world lock held.
 type Restorer func(*store.View) error
 
-// Restore replaces the world with a snapshot of it, before which there is no going back. It takes the turn itself.
+// Restore replaces the world's state with a snapshot. Afterwards Rewind cannot go back past that snapshot.
+// The caller must not hold the world lock.
 func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
 	l.driving.Lock()
 	defer l.driving.Unlock()
@@ -76,7 +79,8 @@ func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
 	return errors.Join(failure, err)
 }
 
-// Rewind takes the world back to how it was d ago, and forgets what followed. It takes the turn itself.
+// Rewind returns the world to its state of d ago, and discards everything after that. The caller must not
+// hold the world lock.
 func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) error {
 	l.driving.Lock()
 	defer l.driving.Unlock()

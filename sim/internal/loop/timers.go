@@ -2,29 +2,30 @@ package loop
 
 import "time"
 
-// Task is a piece of work as data: which controller, and what it should look at.
+// Task names a piece of work: the controller to run, and the key that it should process.
 type Task struct {
 	Controller string `json:"controller"`
 	Key        string `json:"key"`
 }
 
-// Timer is a task and when it will run.
+// Timer is a task and the time at which it will run.
 type Timer struct {
 	Task
 	Due      time.Time `json:"due"`
 	Sequence uint64    `json:"sequence"`
 	Cause    uint64    `json:"cause,omitempty"`
-	// Routine marks a timer that does not keep the world from being settled, such as a poll.
+	// Routine marks a timer that settling does not wait for, such as a poll.
 	Routine bool `json:"routine,omitempty"`
 }
 
-// Wake asks for a task to run after a delay. A task has one timer, the earliest
-// asked for, so each run must ask again for any later wake-up that it still needs.
+// Schedule runs a task after a delay. A task has only one timer, which is the earliest that was requested. So
+// each run of the task must schedule any later run that it still needs.
 func (l *Loop) Wake(task Task, after time.Duration) {
 	l.set(Timer{Task: task, Cause: l.cause}, after+l.lateness(task, after))
 }
 
-// Poll is Wake for routine work, which goes on even when all is settled, and has no cause.
+// ScheduleRoutine is like Schedule, for work that continues in a settled world, such as polling. The timer
+// has no cause and no jitter.
 func (l *Loop) Poll(task Task, after time.Duration) { l.set(Timer{Task: task, Routine: true}, after) }
 
 func (l *Loop) set(timer Timer, after time.Duration) {
@@ -43,13 +44,13 @@ func (l *Loop) set(timer Timer, after time.Duration) {
 	l.queue.put(timer)
 }
 
-// Cancel drops a task's timer, if it has one.
+// Cancel removes a task's timer, if it has one.
 func (l *Loop) Cancel(task Task) { l.queue.remove(task) }
 
 // Next returns the timer that will run first.
 func (l *Loop) Next() (Timer, bool) { return l.queue.first() }
 
-// Pending returns, in order, up to limit timers that are not routine.
+// Pending returns the first timers that are not routine, in order. It returns at most limit of them.
 func (l *Loop) Pending(limit int) []Timer {
 	var timers []Timer
 	want := min(limit, l.queue.pending)

@@ -1,5 +1,5 @@
-// Package pace moves a world's virtual clock along with the wall clock. It
-// decides only when time passes, never what happens in it.
+// Package pace advances a world's virtual clock as the wall clock runs. It decides only when virtual time
+// passes, and never what happens during that time.
 package pace
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// The paces that have names. Any other is a factor, such as "10x".
+// The named speeds. Any other speed is a factor, such as "10x".
 const (
 	Paused = "paused"
 	Real   = "real"
@@ -25,18 +25,18 @@ const (
 const (
 	slowest, fastest = 0.01, 100_000
 
-	// idleTick is how far an idle clock may lag; each tick is a write to the disk.
+	// idleTick is how far the clock of an idle world may fall behind. Each tick costs a write to the disk.
 	idleTick     = 500 * time.Millisecond
 	shortestTick = 50 * time.Millisecond
 
-	// On auto, a jump longer than longJump waits for hesitation first. A client
-	// in the middle of several requests gets to finish them before a deadline
-	// passes, and an endless fight does not spin.
+	// At the Auto speed, the pacer waits for longJumpDelay before any jump longer than longJump. That lets a
+	// client finish a series of requests before a deadline passes, and it keeps controllers that undo each
+	// other's writes forever from using a whole core.
 	longJump   = 5 * time.Second
 	hesitation = 100 * time.Millisecond
 )
 
-// Factor returns how many virtual seconds pass in a real one, when nothing is pending.
+// Factor returns how many virtual seconds pass in one real second at a speed. It ignores the jumps of Auto.
 func Factor(pace string) (float64, error) {
 	switch pace {
 	case Paused:
@@ -59,23 +59,23 @@ type Pacer struct {
 
 	mu      sync.Mutex
 	pace    string
-	running string // the last pace that was not Paused
+	running string // the last speed that was not Paused
 	stop    func()
 }
 
-// New returns a paused Pacer, which tells onError of failures and carries on.
+// New returns a paused Pacer. If advancing the clock fails, the Pacer calls onError and keeps running.
 func New(w *world.World, onError func(error)) *Pacer {
 	return &Pacer{world: w, onError: onError, pace: Paused, running: Real, stop: func() {}}
 }
 
-// Pace returns the present pace.
+// Speed returns the current speed.
 func (p *Pacer) Pace() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.pace
 }
 
-// Resume goes back to the pace before the pause.
+// Resume returns to the speed from before the pause.
 func (p *Pacer) Resume() error {
 	p.mu.Lock()
 	pace := p.running
@@ -83,7 +83,7 @@ func (p *Pacer) Resume() error {
 	return p.Set(pace)
 }
 
-// Set changes the pace. Once it returns, the old pace moves the clock no more.
+// SetSpeed changes the speed. Once it has returned, the clock no longer advances at the old speed.
 func (p *Pacer) Set(pace string) error {
 	factor, err := Factor(pace)
 	if err != nil {
@@ -115,7 +115,8 @@ func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
 			jump = 0
 		case <-time.After(wait):
 		}
-		// A laptop that slept, or a world that cannot keep up, is not made to catch up.
+		// The elapsed time is capped, so that the clock does not race to catch up after the computer has slept or the
+		// simulation has fallen behind.
 		now := time.Now()
 		passed := time.Duration(float64(min(now.Sub(last), 2*idleTick)) * factor).Round(time.Millisecond)
 		if passed > 0 {
@@ -128,11 +129,11 @@ func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
 	}
 }
 
-// plan says how long to wait and, on auto, how far to jump afterwards.
+// nextTick returns how long to wait in real time and, at the Auto speed, how far to jump after that.
 func (p *Pacer) plan(factor float64, auto bool) (wait, jump time.Duration) {
 	wait = max(time.Duration(float64(idleTick)/max(factor, 1)), shortestTick)
 	l := p.world.Loop
-	_ = l.Do(func() { // a failure to save shows in the advance that follows
+	_ = l.Do(func() { // if saving fails, the Advance that follows reports it
 		if next, ok := l.Next(); ok {
 			wait = min(wait, time.Duration(float64(min(next.Due.Sub(l.Now()), time.Hour))/factor)+time.Millisecond)
 		}

@@ -19,30 +19,30 @@ import (
 // Commit is a change to a hosted repository.
 type Commit struct {
 	URL string
-	// Files maps a path to its new text, or to nil to remove it.
+	// Files maps each path to its new content. A nil content deletes the file.
 	Files map[string]*string
-	// Branch defaults to main, which is also where a new branch starts.
+	// Branch defaults to main. A new branch starts from main.
 	Branch  string
 	Tag     string
 	Message string
-	// Author and Committer are as git stores them: "Name <address> 1767268800 +0000".
-	// With them, a replayed commit gets the SHA of its original.
+	// Author and Committer are in the form that git stores: "Name <address> 1767268800 +0000". Setting them gives
+	// a replayed commit the same SHA as the original.
 	Author, Committer string
-	// Password, if given, makes the repository private from now on.
+	// Password, if it is set, makes the repository private from this commit on.
 	Password string
 }
 
-// Update is a ref that has moved. A zero hash means that it did not, or does not, exist.
+// RefUpdate is a change to a ref. Old is zero if the ref was created, and New is zero if it was deleted.
 type Update struct {
 	Repository string
 	Ref        plumbing.ReferenceName
 	Old, New   plumbing.Hash
-	// Default says that the ref is the branch that HEAD names.
+	// Default is true if the ref is the default branch, which HEAD points to.
 	Default bool
 }
 
-// Commit makes a commit, and the repository too if need be. It needs the turn.
-// The first update is the branch's.
+// Commit makes a commit, and creates the repository if it does not exist. It returns the update of the
+// branch, followed by that of any tag. The caller must hold the world lock.
 func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
 	if err := s.refuseFolder(commit.URL); err != nil {
 		return nil, err
@@ -74,10 +74,11 @@ func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
 	return updates, nil
 }
 
-// move points a ref at a hash, or removes it. A new repository gets head as its default branch.
+// updateRef points a ref at a hash, or deletes the ref if the hash is zero. If the repository is new, head
+// becomes its default branch.
 func (h hosted) move(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing.ReferenceName) Update {
 	if !h.exists() {
-		_ = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, head)) // a record is always stored
+		_ = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, head)) // storing a record cannot fail
 	}
 	update := Update{Repository: h.name, Ref: ref, Old: h.hashOf(ref), New: to, Default: h.isDefault(ref)}
 	if to.IsZero() {
@@ -143,8 +144,8 @@ func (h hosted) commit(change Commit, branch plumbing.ReferenceName, now time.Ti
 	return h.encode(commit)
 }
 
-// editTree applies files, whose paths are relative to it, to the tree at dir.
-// It returns the new tree and how many entries that has.
+// editTree applies file changes to the tree base, which is the directory dir of the repository. The paths of
+// the files are relative to dir. It returns the new tree's hash and its number of entries.
 func (h hosted) editTree(base plumbing.Hash, dir string, files map[string]*string) (plumbing.Hash, int, error) {
 	entries, err := h.entriesOf(base)
 	if err != nil {

@@ -15,14 +15,14 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/revlist"
 )
 
-// The two halves of git's smart protocol, as the server names them. go-git's own
-// server cannot negotiate over stateless HTTP, so they are put together here from its parts.
+// The two services of git's smart protocol. go-git's own server cannot negotiate over stateless HTTP, so this
+// package builds the services from go-git's lower-level packages.
 const (
 	UploadPack  = "git-upload-pack"
 	ReceivePack = "git-receive-pack"
 )
 
-// ErrNoRepository means that nothing is hosted under a name.
+// ErrNoRepository means that no hosted repository has the requested name.
 var ErrNoRepository = errors.New("no such repository")
 
 func (s *Set) published(name string) (hosted, error) {
@@ -33,7 +33,7 @@ func (s *Set) published(name string) (hosted, error) {
 	return h, nil
 }
 
-// Advertise lists a repository's refs for a service. It needs no turn.
+// AdvertiseRefs writes the list of a repository's refs for a service. It does not need the world lock.
 func (s *Set) Advertise(out io.Writer, name, service string) error {
 	if err := s.refuseFolder(name); err != nil {
 		return err
@@ -83,7 +83,8 @@ func (h hosted) offerHead(offer *packp.AdvRefs) error {
 	return offer.AddReference(head)
 }
 
-// fetchRequest is one round of a negotiation. Over HTTP, each repeats all that went before.
+// fetchRequest is one round of a fetch negotiation. Over HTTP, each round repeats the content of the earlier
+// ones.
 type fetchRequest struct {
 	wants, common []plumbing.Hash
 	done          bool
@@ -108,8 +109,8 @@ func (h hosted) readFetch(in io.Reader) (request fetchRequest, err error) {
 	return request, lines.Err()
 }
 
-// Upload answers one round of a fetch: it says which of the client's commits it
-// has and, once the client is done, sends the rest. It needs no turn.
+// ServeUploadPack answers one round of a fetch. It acknowledges the client's commits that the repository also
+// has and, once the client sends "done", sends the missing objects. It does not need the world lock.
 func (s *Set) Upload(out io.Writer, name string, in io.Reader) error {
 	h, err := s.published(name)
 	if err != nil {

@@ -22,20 +22,20 @@ type gitObject struct {
 	Data []byte              `json:"data"`
 }
 
-// hosted is go-git's storage interface over store records, grouped by the repository's name.
+// hostedRepo implements go-git's storage interface with store records. The repository's name is their group.
 type hosted struct {
 	name      string
 	objects   store.Records[gitObject]
-	refs      store.Records[string] // a hash, or "ref: " and another name
+	refs      store.Records[string] // each is a hash, or "ref: " and the name of another ref
 	passwords store.Records[string]
 }
 
-// hostedIn returns a repository that the holder of the turn may write to.
+// hostedIn returns a repository for reading and writing. The caller must hold the world lock.
 func hostedIn(s *store.Store, name string) hosted {
 	return hosted{name, store.RecordsIn[gitObject](s, objectsTable), store.RecordsIn[string](s, refsTable), store.RecordsIn[string](s, passwordsTable)}
 }
 
-// hostedAt returns a repository as it is in a snapshot, for reading.
+// hostedAt returns a repository in a snapshot, for reading only.
 func hostedAt(v *store.View, name string) hosted {
 	return hosted{name, store.RecordsAt[gitObject](v, objectsTable), store.RecordsAt[string](v, refsTable), store.RecordsAt[string](v, passwordsTable)}
 }
@@ -45,7 +45,7 @@ func (h hosted) exists() bool {
 	return ok
 }
 
-// Password is what Argo CD must have to read the repository, or empty if it is public.
+// Password returns the password that is needed to read the repository, or "" if the repository is public.
 func (h hosted) Password() string {
 	password, _ := h.passwords.Get(h.name, "")
 	return password

@@ -20,16 +20,16 @@ import (
 	"github.com/go-git/go-git/v5/storage/transactional"
 )
 
-// Limits on one push. Hosted repositories are held in memory.
+// The limits on one push. They exist because hosted repositories are kept in memory.
 const (
-	MaxPush          = 128 << 20 // bytes as sent
-	maxUnpacked      = 512 << 20 // bytes
+	MaxPush          = 128 << 20 // as sent
+	maxUnpacked      = 512 << 20 // after unpacking
 	maxPushedObjects = 1_000_000
 )
 
 var errTooLarge = fmt.Errorf("the push is too large: it may unpack to %d MiB, in %d objects; use --repo for a large repository", maxUnpacked>>20, maxPushedObjects)
 
-// Push is a push that has been read and checked, but not yet carried out.
+// Push is a git push that has been read and unpacked, but not yet applied.
 type Push struct {
 	name     string
 	commands []*packp.Command
@@ -37,7 +37,7 @@ type Push struct {
 	report   *packp.ReportStatus
 }
 
-// Receive reads a push. It needs no turn.
+// ReadPush reads and unpacks a git-receive-pack request. It does not need the world lock.
 func (s *Set) Receive(name string, in io.Reader) (*Push, error) {
 	if err := s.refuseFolder(name); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (s *Set) Receive(name string, in io.Reader) (*Push, error) {
 	push := &Push{name: Name(name), objects: &memory.NewStorage().ObjectStorage}
 	body := bufio.NewReader(in)
 	if start, _ := body.Peek(len(pktline.FlushPkt)); bytes.Equal(start, pktline.FlushPkt) {
-		return push, nil // before a large push, git sends an empty one to try its password
+		return push, nil // before a large push, git sends an empty request to check its credentials
 	}
 	request := packp.NewReferenceUpdateRequest()
 	if err := request.Decode(body); err != nil {
@@ -64,7 +64,7 @@ func (s *Set) Receive(name string, in io.Reader) (*Push, error) {
 
 func unpack(pack []byte, into storer.EncodedObjectStorer) error {
 	if len(pack) == 0 {
-		return nil // refs are only being deleted
+		return nil // the push only deletes refs
 	}
 	if err := checkSize(pack); err != nil {
 		return err
@@ -77,7 +77,8 @@ func unpack(pack []byte, into storer.EncodedObjectStorer) error {
 	return err
 }
 
-// checkSize adds up what a pack says it unpacks to, before any memory is spent on that.
+// checkSize adds up the unpacked sizes that a pack declares, so that an oversized pack is rejected before it
+// is unpacked.
 func checkSize(pack []byte) error {
 	scanner := packfile.NewScanner(bytes.NewReader(pack))
 	_, count, err := scanner.Header()
@@ -112,7 +113,8 @@ func checkSize(pack []byte) error {
 	return nil
 }
 
-// Accept carries out those of a push's commands that are in order. It needs the turn.
+// ApplyPush applies the valid commands of a push, and notes the result of each for [Push.WriteReport]. The
+// caller must hold the world lock.
 func (s *Set) Accept(push *Push) []Update {
 	h := hostedIn(s.store, push.name)
 	head := plumbing.Main
@@ -133,7 +135,7 @@ func (s *Set) Accept(push *Push) []Update {
 	return updates
 }
 
-// admit checks a command, and copies in the objects that it needs.
+// prepare validates a command, and copies the git objects that it needs into the repository.
 func (p *Push) admit(h hosted, command *packp.Command) error {
 	switch {
 	case p.report.UnpackStatus != "ok":
@@ -175,7 +177,8 @@ func (h hosted) isDefault(name plumbing.ReferenceName) bool {
 	return err == nil && head.Target() == name
 }
 
-// collides reports whether a clone, which keeps refs as files, could not hold this one beside the others.
+// conflictsWithRef reports whether the name conflicts with an existing ref, as a/b does with a. A clone
+// stores refs as files, so it could not hold both.
 func (h hosted) collides(name plumbing.ReferenceName) bool {
 	for key := range h.refs.All(h.name) {
 		if strings.HasPrefix(key.Name, name.String()+"/") || strings.HasPrefix(name.String(), key.Name+"/") {
@@ -185,7 +188,7 @@ func (h hosted) collides(name plumbing.ReferenceName) bool {
 	return false
 }
 
-// Report tells the client how each command went.
+// WriteReport sends the client the result of each command.
 func (p *Push) Report(out io.Writer) error {
 	if p.report == nil {
 		return nil

@@ -9,9 +9,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-// Replay returns the commits that, made with [Set.Commit], bring a branch to the
-// same files as an update did, and to the same SHA if its history is a plain
-// line. It reports false for an update that no commit can stand for. It needs the turn.
+// CommitsFor returns the commits that reproduce a ref update when they are passed to [Set.Commit]. The branch
+// gets the same files, and also the same SHA if the pushed history is linear. It returns false for an update
+// that commits cannot reproduce, such as a tag or a deletion. The caller must hold the world lock.
 func (s *Set) Replay(update Update) ([]Commit, bool) {
 	h := hostedIn(s.store, update.Repository)
 	tip, err := object.GetCommit(h, update.New)
@@ -22,7 +22,7 @@ func (s *Set) Replay(update Update) ([]Commit, bool) {
 	if from.IsZero() && update.Ref != plumbing.Main {
 		from = h.hashOf(plumbing.Main)
 	}
-	base, _ := object.GetCommit(h, from) // nil before the first commit
+	base, _ := object.GetCommit(h, from) // nil if there was no commit yet
 	var commits []Commit
 	for _, next := range line(from, tip) {
 		files, err := changedFiles(base, next)
@@ -41,7 +41,8 @@ func (s *Set) Replay(update Update) ([]Commit, bool) {
 	return commits, true
 }
 
-// line returns the commits after from up to tip, or just tip if no plain line joins them.
+// linearHistory returns the commits after from, up to and including tip. If there is a merge between the two,
+// or from is not an ancestor of tip, it returns only tip.
 func line(from plumbing.Hash, tip *object.Commit) []*object.Commit {
 	var commits []*object.Commit
 	for commit := tip; commit.NumParents() < 2; {

@@ -1,6 +1,6 @@
-// Package repos holds the git repositories that a world has at hand: hosted
-// ones, which live in the store and so are saved, forked and rewound with it,
-// and folders on this computer that stand for a URL.
+// Package repos holds the git repositories that a world can read without the network. A hosted repository
+// lives in the store, so it is saved, forked and rewound with the world. A local repository is a folder on
+// this computer that is mapped to a URL.
 package repos
 
 import (
@@ -18,10 +18,12 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Name reduces every spelling of a repository's URL to one:
-// "git@Example.com:team/app.git" and "https://example.com/team/app/" both give
-// "example.com/team/app". So does the address at which it is served,
-// "http://127.0.0.1:8080/git/example.com/team/app.git".
+// NormalizeURL returns the name of the repository at a URL, which is the same for every form of the URL. All
+// of these give "example.com/team/app":
+//
+//   - git@Example.com:team/app.git
+//   - https://example.com/team/app/
+//   - http://127.0.0.1:8080/git/example.com/team/app.git, where gitopsim serves it
 func Name(url string) string {
 	name := strings.TrimSpace(url)
 	if endpoint, err := transport.NewEndpoint(name); err == nil && endpoint.Host != "" {
@@ -34,10 +36,11 @@ func Name(url string) string {
 // Set is a world's repositories.
 type Set struct {
 	store   *store.Store
-	folders map[string]string // by Name
+	folders map[string]string // by normalized URL
 }
 
-// New returns the repositories hosted in s, and those in folders, by URL.
+// New returns a Set with the repositories hosted in s and the local ones. folders maps each URL to its
+// folder.
 func New(s *store.Store, folders map[string]string) (*Set, error) {
 	set := &Set{store: s, folders: map[string]string{}}
 	for url, folder := range folders {
@@ -49,8 +52,8 @@ func New(s *store.Store, folders map[string]string) (*Set, error) {
 	return set, nil
 }
 
-// Open returns the repository that url stands for, as last sealed, or nil if
-// there is none. It needs no turn.
+// Open returns the repository for a URL, or nil if there is none. A hosted repository is read from the
+// store's sealed state. It does not need the world lock.
 func (s *Set) Open(url string) (storer.Storer, error) {
 	if folder, ok := s.folders[Name(url)]; ok {
 		return openFolder(folder)
@@ -61,7 +64,8 @@ func (s *Set) Open(url string) (storer.Storer, error) {
 	return nil, nil
 }
 
-// Hosted returns the sorted names of the hosted repositories, as last published. It needs no turn.
+// HostedNames returns the sorted names of the hosted repositories in the store's published state. It does not
+// need the world lock.
 func (s *Set) Hosted() []string {
 	var names []string
 	for key := range store.RecordsAt[string](s.store.Published(), refsTable).All("") {
@@ -72,7 +76,7 @@ func (s *Set) Hosted() []string {
 	return names
 }
 
-// refuseFolder is the error for a write to a repository that a folder stands for, or nil.
+// checkNotLocal returns an error if the URL is mapped to a local folder, which gitopsim never writes to.
 func (s *Set) refuseFolder(url string) error {
 	if folder, ok := s.folders[Name(url)]; ok {
 		return fmt.Errorf("%s stands for the folder %s: commit there with git", url, folder)
@@ -80,7 +84,8 @@ func (s *Set) refuseFolder(url string) error {
 	return nil
 }
 
-// openFolder opens a repository afresh, so that it shows commits made since the last time.
+// openFolder opens the git repository in a folder, or returns an empty repository if the folder is empty. The
+// result is not cached, so that each call sees the latest commits.
 func openFolder(folder string) (storer.Storer, error) {
 	repository, err := git.PlainOpenWithOptions(folder, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
 	if err == nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
-// Manifests is the input of kubectl apply -f -.
+// Manifests is the apply step. It works like kubectl apply -f -, with this text as the input.
 type Manifests string
 
 func (m *Manifests) check() error {
@@ -30,7 +30,7 @@ func (m *Manifests) play(t target) error {
 	})
 }
 
-// Create is the input of kubectl create -f -.
+// createStep works like kubectl create -f -, with this text as the input.
 type Create string
 
 func (c *Create) check() error { return (*Manifests)(c).check() }
@@ -42,7 +42,8 @@ func (c *Create) play(t target) error {
 	})
 }
 
-// each sends every object that it can, as kubectl does, and reports all that it could not.
+// sendAll sends each object. Like kubectl, it continues after a failure and reports all the failures at the
+// end.
 func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *unstructured.Unstructured) error) error {
 	objects, err := m.objects()
 	if err != nil {
@@ -67,10 +68,10 @@ func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *
 	})
 }
 
-// scratchFile is how package kubectl's errors name the file that held a manifest.
+// tempFileName matches the name of the manifest's temporary file in the errors of package kubectl.
 var scratchFile = regexp.MustCompile(`"/dev/shm/\d+"`)
 
-// fromStdin has an error name its input as kubectl does when it reads "-".
+// fromStdin rewrites an error to call its input "STDIN", as kubectl does when it reads "-".
 func fromStdin(err error, isNew bool) error {
 	text := scratchFile.ReplaceAllString(err.Error(), `"STDIN"`)
 	if _, refused := statusOf(err); refused && isNew {

@@ -8,17 +8,18 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/argoserver"
 )
 
-// App names an Application: "web" in the argocd namespace, or "team/web".
+// appTarget names the Application that a step acts on: "web" in the argocd namespace, or "team/web".
 type App struct {
 	App string `yaml:"app"`
 }
 
 func (a App) check() error { return need("app", a.App != "") }
 
-// object is a part of a merge patch.
+// object is a YAML or JSON map.
 type object = map[string]any
 
-// ask runs work holding the turn, with a server that writes as the given manager.
+// withServer runs work with the world lock held, and gives it an Argo CD API server that writes as the field
+// manager.
 func (a App) ask(t target, manager string, work func(argoserver.Server, apiserver.Ref) error) error {
 	t.cluster = t.world.Home
 	return t.write(manager, func(client apiserver.Client) error {
@@ -26,13 +27,13 @@ func (a App) ask(t target, manager string, work func(argoserver.Server, apiserve
 	})
 }
 
-// patch makes one of the server's writes as kubectl patch would: the controller
-// meets it with none of the server's checks before it.
+// patch makes one of the Argo CD API server's writes the way that kubectl patch would. The write reaches the
+// controller without the checks that the server would make first.
 func (a App) patch(t target, write func(argoserver.Server, apiserver.Ref) error) error {
 	return a.ask(t, "kubectl-patch", func(s argoserver.Server, ref apiserver.Ref) error { return asKubectl(write(s, ref)) })
 }
 
-// Refresh sets the refresh annotation, as a webhook does.
+// refreshStep sets the refresh annotation, as a git webhook does.
 type Refresh struct {
 	App  `yaml:",inline"`
 	Hard bool `yaml:"hard,omitempty"`
@@ -42,7 +43,7 @@ func (r *Refresh) play(t target) error {
 	return r.patch(t, func(s argoserver.Server, ref apiserver.Ref) error { return s.Refresh(ref, r.Hard) })
 }
 
-// Sync requests a manual sync, and does not wait for it.
+// syncStep requests a manual sync, and does not wait for it.
 type Sync struct {
 	App    `yaml:",inline"`
 	Prune  bool `yaml:"prune,omitempty"`
@@ -60,14 +61,15 @@ func (s *Sync) play(t target) error {
 	})
 }
 
-// Terminate stops the running operation.
+// terminateStep stops the running operation.
 type Terminate struct {
 	App `yaml:",inline"`
 }
 
 func (s *Terminate) play(t target) error { return s.patch(t, argoserver.Server.SetTerminating) }
 
-// Rollback is argocd app rollback, with its refusals. It does not wait.
+// rollbackStep works like argocd app rollback, and is rejected in the same cases. It does not wait for the
+// sync.
 type Rollback struct {
 	App   `yaml:",inline"`
 	ID    *int64 `yaml:"id"`

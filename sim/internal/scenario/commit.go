@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Commit commits to a hosted repository.
+// Commit is the step that commits to a hosted repository.
 type Commit struct {
 	Repo      string `yaml:"repo"`
 	Branch    string `yaml:"branch,omitempty"`
@@ -19,11 +19,11 @@ type Commit struct {
 	Message   string `yaml:"message,omitempty"`
 	Author    string `yaml:"author,omitempty"`
 	Committer string `yaml:"committer,omitempty"`
-	// Password makes the repository private: Argo CD needs a repository Secret that has it.
+	// Password makes the repository private. Argo CD then needs a repository Secret with this password.
 	Password string `yaml:"password,omitempty"`
-	// Notify refreshes what follows the branch, as a webhook does.
+	// Notify sends a webhook, which refreshes the Applications that track the branch.
 	Notify bool `yaml:"notify,omitempty"`
-	// From is a folder, relative to the scenario's, whose files are committed. Files win over them.
+	// From is a folder whose files are committed, relative to the scenario file. Entries in Files override them.
 	From  string             `yaml:"from,omitempty"`
 	Files map[string]*string `yaml:"files,omitempty"`
 }
@@ -44,7 +44,7 @@ func (c *Commit) play(t target) error {
 	return err
 }
 
-// Make commits Files, and returns the SHA.
+// Apply commits c.Files, and returns the commit's SHA. It does not read c.From.
 func (c *Commit) Make(w *world.World) (sha string, err error) {
 	err = w.Do(func() error {
 		updates, err := w.Repos.Commit(repos.Commit{
@@ -61,7 +61,7 @@ func (c *Commit) Make(w *world.World) (sha string, err error) {
 	return sha, err
 }
 
-// readFolder reads the files in and below a folder, apart from git's own.
+// readFolder reads the files in a folder and its subfolders, except for .git.
 func readFolder(folder string) (map[string]*string, error) {
 	root, err := os.OpenRoot(folder)
 	if err != nil {

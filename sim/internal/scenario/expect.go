@@ -19,7 +19,7 @@ import (
 
 const historyShown = 8
 
-// Expect lists partial objects, each of which must match a live one.
+// expectStep lists partial objects. Each must match a live object.
 type Expect []Value
 
 func (e *Expect) check() error { return checkPartials(*e) }
@@ -41,7 +41,7 @@ func (e *Expect) play(t target) error {
 	return nil
 }
 
-// hold is play without the cost of explaining a failure.
+// holds reports whether every partial object matches. Unlike play, it does not build a failure message.
 func (e *Expect) hold(t target) bool {
 	return !slices.ContainsFunc(*e, func(want Value) bool {
 		_, found, _ := t.find(want)
@@ -49,7 +49,7 @@ func (e *Expect) hold(t target) bool {
 	})
 }
 
-// Expect matches the named object in the home cluster against partial YAML.
+// Expect checks that the named object in the home cluster matches a partial object, which is given as YAML.
 func (n Named) Expect(w *world.World, partial string) error {
 	ref, resource, err := n.Resolve(w.Home.API.At(w.Store.Published()))
 	if err != nil {
@@ -70,10 +70,11 @@ func (n Named) Expect(w *world.World, partial string) error {
 	return errors.Unwrap((&Expect{want}).play(target{world: w, cluster: w.Home}))
 }
 
-// Absent lists objects that must not exist.
+// absentStep lists objects that must not exist.
 type Absent []Value
 
-// check refuses a field that would be ignored: whoever wrote it expects it to count.
+// validate rejects fields that the step would ignore, because the scenario's author expects them to be
+// checked.
 func (a *Absent) check() error {
 	if err := checkPartials(*a); err != nil {
 		return err
@@ -119,7 +120,8 @@ func checkPartials(partials []Value) error {
 	return need("a list of objects", len(partials) > 0)
 }
 
-// find returns the objects of a partial's kind and namespace that have its name, or else its labels.
+// find returns the published objects with the kind, namespace and name of a partial object. If the partial
+// object has no name, its labels select the objects.
 func (t target) find(partial Value) (apiserver.Ref, []any, error) {
 	return t.findIn(t.cluster.API.At(t.world.Store.Published()), partial)
 }
@@ -161,8 +163,8 @@ func describe(ref apiserver.Ref, partial Value) string {
 	return fmt.Sprintf("%s{%s}", ref, labels.Set(identity.GetLabels()))
 }
 
-// line is a line of YAML. go-cmp diffs a list of a named type item by item,
-// and never folds it into one quoted block.
+// diffLine is a line of YAML. It is a named type so that go-cmp diffs a list of lines item by item, instead
+// of printing them as one quoted block.
 type line string
 
 func lines(value any) []line {
@@ -173,7 +175,7 @@ func lines(value any) []line {
 	return all
 }
 
-// history tells the last things that happened to an object.
+// history returns the latest journal entries for an object, as text to append to a failure message.
 func (t target) history(ref apiserver.Ref) string { return t.historyUntil(ref, t.world.Now()) }
 
 func (t target) historyUntil(ref apiserver.Ref, end time.Time) string {

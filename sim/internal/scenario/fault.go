@@ -14,7 +14,7 @@ import (
 
 const defaultSpell = 30 * time.Second
 
-// Fault makes the world misbehave for a while. It does not let time pass.
+// faultStep injects a fault for a fixed duration. It does not advance the clock.
 type Fault struct {
 	Kind  world.FaultKind `yaml:"kind"`
 	After Duration        `yaml:"after,omitempty"`
@@ -33,9 +33,10 @@ func (f *Fault) play(t target) error {
 	return t.world.Loop.Do(func() { t.world.Inject(fault) })
 }
 
-// Endure plays the scenario for its actions alone, and then settles. Faults
-// shift every moment, so only its never steps are still held to. Whether the
-// world settled is left for the caller to judge from its state.
+// PlayUnderFaults plays the scenario in a world with injected faults, and then lets the world settle. Faults
+// change when things happen, so expect and absent steps are skipped, and failed steps are ignored. The result
+// is an error only if a never step is violated, a controller panics or ctx ends. The caller must check
+// whether the world settled.
 func (s *Scenario) Endure(ctx context.Context, w *world.World) error {
 	enduring := *s
 	enduring.Steps = append(slices.Clip(s.Steps), Step{Settle: &Settle{Duration{world.Horizon}}})

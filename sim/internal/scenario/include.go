@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Include plays the steps of another scenario, named relative to this one's folder.
+// includeStep plays the steps of another scenario file. The path is relative to the including file.
 type Include string
 
 func (i *Include) check() error { return need("a file", *i != "") }
@@ -34,5 +34,6 @@ func (i *Include) play(t target) error {
 	return nil
 }
 
-// flatten keeps another file's name and line from being taken for a place in this one.
+// flatten turns an error in an included file into plain text. Otherwise [locate] would report its line as a
+// line of the including file.
 func flatten(err error) error { return errors.New(err.Error()) }

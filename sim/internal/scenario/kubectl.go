@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// Named is an object as kubectl names it.
+// Named identifies an object the way that kubectl does, such as deployment/web and a namespace.
 type Named struct {
 	Resource  string `yaml:"resource"`
 	Namespace string `yaml:"namespace,omitempty"`
@@ -28,7 +28,7 @@ func (n Named) check() error {
 	return nil
 }
 
-// Resolve finds the kind, and gives the object's name.
+// Resolve returns the object's reference and its API resource. The object need not exist.
 func (n Named) Resolve(reader apiserver.Reader) (apiserver.Ref, apiserver.Resource, error) {
 	if err := n.check(); err != nil {
 		return apiserver.Ref{}, apiserver.Resource{}, err
@@ -49,7 +49,8 @@ func namespaceFor(resource apiserver.Resource, given string) string {
 	return cmp.Or(given, metav1.NamespaceDefault)
 }
 
-// act resolves the name and runs work, whose error it words as kubectl would.
+// withObject resolves the name and runs work with the world lock held. It formats the error of work as
+// kubectl would.
 func (n Named) act(t target, manager string, work func(apiserver.Client, apiserver.Ref, apiserver.Resource) error) error {
 	return t.write(manager, func(client apiserver.Client) error {
 		ref, resource, err := n.Resolve(client.Reader)
@@ -60,11 +61,11 @@ func (n Named) act(t target, manager string, work func(apiserver.Client, apiserv
 	})
 }
 
-// Patch is kubectl patch.
+// patchStep works like kubectl patch.
 type Patch struct {
 	Named       `yaml:",inline"`
 	Subresource string `yaml:"subresource,omitempty"`
-	// Manager is the field manager, if not kubectl's.
+	// Manager is the field manager. It defaults to kubectl-patch.
 	Manager   string `yaml:"manager,omitempty"`
 	Merge     *Value `yaml:"merge,omitempty"`
 	Strategic *Value `yaml:"strategic,omitempty"`
@@ -105,7 +106,7 @@ func (p *Patch) play(t target) error {
 	})
 }
 
-// Scale is kubectl scale.
+// scaleStep works like kubectl scale.
 type Scale struct {
 	Named    `yaml:",inline"`
 	Replicas *int32 `yaml:"replicas"`
@@ -123,10 +124,10 @@ func (s *Scale) play(t target) error {
 	})
 }
 
-// Delete is kubectl delete --wait=false.
+// deleteStep works like kubectl delete --wait=false.
 type Delete struct {
 	Named `yaml:",inline"`
-	// Cascade is background, the default, foreground or orphan.
+	// Cascade is background, foreground or orphan. It defaults to background.
 	Cascade string `yaml:"cascade,omitempty"`
 }
 

@@ -7,10 +7,13 @@ import (
 	"strings"
 )
 
-// matches reports whether got fits the partial value want. A map needs only the
-// keys given; null means missing or empty; a list needs as many items, in any
-// order; "..." in a string is any text; ">=N" is a number of at least N, and
-// "<N" a smaller one.
+// matches reports whether got matches the partial value want:
+//
+//   - A map matches if the keys in want match. Other keys are ignored.
+//   - null matches a value that is missing, an empty map or an empty list.
+//   - A list matches if it has as many items, and they match in any order.
+//   - "..." in a string matches any text.
+//   - ">=N" matches a number of at least N, and "<N" matches a smaller number.
 func matches(want, got any) bool {
 	switch want := want.(type) {
 	case nil:
@@ -45,7 +48,7 @@ func matchBound(want string, got any) bool {
 	case err != nil:
 		return false
 	case operator == "<":
-		// Kubernetes leaves a count of zero out.
+		// A missing field counts as 0, because Kubernetes omits counts that are zero.
 		return (isNumber || got == nil) && n < float64(bound)
 	default:
 		return operator == ">=" && isNumber && n >= float64(bound)
@@ -92,9 +95,9 @@ func matchText(pattern, text string) bool {
 
 const unpaired = -1
 
-// pair gives as many wanted items as possible an actual item of their own, and
-// returns each one's index in got. A greedy choice would not do: with want
-// [{}, {a: 1}] and got [{a: 1}, {a: 2}], the first must give way to the second.
+// pairItems pairs as many items of want as possible with distinct items of got that they match. For each item
+// of want, it returns the index in got, or unpaired. A greedy choice would not be enough: with want [{}, {a:
+// 1}] and got [{a: 1}, {a: 2}], {} must leave {a: 1} for the second item.
 func pair(want, got []any) []int {
 	fits := make([][]int, len(want))
 	for i := range want {
@@ -124,8 +127,8 @@ func pair(want, got []any) []int {
 	return partner
 }
 
-// project returns got cut down to what want speaks of, with every part that
-// matches replaced by want's own, so that a diff of the two shows only faults.
+// project reduces got to the fields that want mentions, and replaces each part that matches with the part
+// from want. A diff of want and the result then shows only the mismatches.
 func project(want, got any) any {
 	if matches(want, got) {
 		return want
@@ -149,7 +152,8 @@ func project(want, got any) any {
 	return got
 }
 
-// projectList sets each wanted item that found no partner against the most alike of those left over.
+// projectList is project for lists. Each unpaired item of want is compared with the most similar unpaired
+// item of got.
 func projectList(want, got []any) []any {
 	partner := pair(want, got)
 	var left []any

@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// telling lists the fields that a recording expects.
+// recordedFields lists, for each kind, the fields that the expect steps at the end of a recording check.
 var telling = []struct {
 	kind   schema.GroupKind
 	fields []string
@@ -23,7 +23,7 @@ var telling = []struct {
 	{schema.GroupKind{Group: "batch", Kind: "Job"}, []string{"status.succeeded", "status.failed"}},
 }
 
-// outcome returns an expect step for each cluster that holds anything worth expecting.
+// finalExpectations returns an expect step for each cluster that has an object of a kind in recordedFields.
 func outcome(w *world.World, view *store.View) []Step {
 	var steps []Step
 	for _, c := range w.Clusters() {
@@ -43,6 +43,7 @@ func outcome(w *world.World, view *store.View) []Step {
 	return steps
 }
 
+// spokeName returns the value of a step's cluster field, which is empty for the home cluster.
 func spokeName(w *world.World, c *world.Cluster) string {
 	if c == w.Home {
 		return ""
@@ -50,14 +51,15 @@ func spokeName(w *world.World, c *world.Cluster) string {
 	return c.Name
 }
 
+// partialOf returns a partial object that has a live object's identity and the given fields.
 func excerpt(live *unstructured.Unstructured, fields []string) object {
 	ref := apiserver.RefTo(live)
 	partial := object{"apiVersion": live.GetAPIVersion(), "kind": ref.Kind, "metadata": object{"namespace": ref.Namespace, "name": ref.Name}}
 	for _, field := range fields {
 		path := strings.Split(field, ".")
-		// A field that is missing is expected as null, provided that its parent is there.
+		// A missing field is expected to be null, but only if its parent exists.
 		if parent, _, _ := unstructured.NestedMap(live.Object, path[:len(path)-1]...); parent != nil {
-			_ = unstructured.SetNestedField(partial, parent[path[len(path)-1]], path...) // only maps are on the way
+			_ = unstructured.SetNestedField(partial, parent[path[len(path)-1]], path...) // it cannot fail, because the path crosses only maps
 		}
 	}
 	return partial

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	// APIVersion is the version of the format.
+	// apiVersion is the apiVersion of a scenario file.
 	APIVersion = "gitopsim.dev/v1alpha1"
-	// Kind is the kind of a scenario file.
+	// scenarioKind is the kind of a scenario file.
 	Kind = "Scenario"
-	// maxSize is the size of the largest scenario file, in bytes.
+	// maxSize is the size limit of a scenario file, in bytes.
 	maxSize = 32 << 20
 )
 
-// ReadFile returns a scenario's text or, if there is too much of it, enough for [Parse] to say so.
+// ReadFile reads a scenario file. If the file is too large, it reads just enough for [Parse] to report that.
 func ReadFile(name string) ([]byte, error) {
 	file, err := os.Open(name)
 	if err != nil {
@@ -34,7 +34,7 @@ func ReadFile(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxSize+1))
 }
 
-// Parse reads a scenario. An error is an [*Error].
+// Parse parses and validates a scenario. Any error is an [*Error].
 func Parse(file string, data []byte) (*Scenario, error) {
 	s := &Scenario{File: file}
 	root, err := decode(data, s)
@@ -47,7 +47,7 @@ func Parse(file string, data []byte) (*Scenario, error) {
 	return s, nil
 }
 
-// ParseSteps reads a list of steps, as it stands under "steps".
+// ParseSteps parses and validates a list of steps, written like the value of a scenario's "steps" field.
 func ParseSteps(file string, data []byte) (*Scenario, error) {
 	s := &Scenario{File: file}
 	root, err := decode(data, &s.Steps)
@@ -60,8 +60,8 @@ func ParseSteps(file string, data []byte) (*Scenario, error) {
 	return s, nil
 }
 
-// decode reads the one document in data into value, refusing unknown fields,
-// and returns its node for the sake of the line numbers.
+// decode decodes the single YAML document in data into value, and rejects unknown fields. It returns the
+// document's root node, which has the line numbers.
 func decode(data []byte, value any) (*yaml.Node, error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("the file is larger than %d MiB", maxSize>>20)
@@ -90,7 +90,8 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 			return nil, errorAt(node.Line, "a second document starts here; keep to one scenario in a file")
 		default:
 			root = node
-			// A plain decoding meets the library's limit on aliases, which partial objects would get round.
+			// Decoding the whole document applies the library's limit on aliases. Partial objects are decoded one by one,
+			// and would escape that limit.
 			if err := node.Decode(new(any)); err != nil {
 				return nil, reword(err)
 			}
@@ -115,7 +116,7 @@ func (s *Scenario) check(root *yaml.Node) error {
 	return checkSteps(s.Steps, child(root, "steps"))
 }
 
-// child returns the value under a key, or the map itself if it has none.
+// child returns the value of a key in a YAML map. If the key is missing, it returns the map itself.
 func child(node *yaml.Node, key string) *yaml.Node {
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if node.Content[i].Value == key {
@@ -130,7 +131,7 @@ func checkSteps(steps []Step, list *yaml.Node) error {
 		return errorAt(list.Line, "write the steps out as a list")
 	}
 	for i, node := range list.Content {
-		// The library leaves an empty item out, which would shift every later line.
+		// The library skips an empty item, which would give every later step the wrong line number.
 		if node.ShortTag() == "!!null" {
 			return errorAt(node.Line, "this step is empty")
 		}
@@ -146,7 +147,7 @@ func checkSteps(steps []Step, list *yaml.Node) error {
 	return nil
 }
 
-// action returns the one thing that the step does, and its name.
+// action returns the name and the value of the step's only action, such as "apply".
 func (s Step) action() (string, action, error) {
 	var known, given []string
 	var found action
@@ -168,7 +169,7 @@ func (s Step) action() (string, action, error) {
 	return "", nil, fmt.Errorf("a step does one thing, and this has %s; start each with its own dash", strings.Join(given, " and "))
 }
 
-// locate gives err a file, and a line unless it has a better one.
+// locate returns err as an [*Error] in the given file. It uses the given line unless err already has one.
 func locate(file string, line int, err error) *Error {
 	if located := new(Error); errors.As(err, &located) {
 		return &Error{File: file, Line: located.Line, Err: located.Err}

@@ -9,36 +9,35 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// target is what a step acts on.
+// stepEnv is the environment that a step runs in.
 type target struct {
 	ctx     context.Context
 	world   *world.World
 	cluster *world.Cluster
-	// folder is where the scenario's relative paths start.
+	// folder is the base of the scenario's relative paths.
 	folder string
-	// included are the files whose steps are being played within another's.
+	// included lists the included files that are being played, to detect cycles.
 	included []string
 	terse    bool
 	guards   *guards
 }
 
-// write runs work holding the turn, with a client that writes as kubectl would.
+// write runs work with the world lock held, and gives it a client that writes as the field manager.
 func (t target) write(manager string, work func(apiserver.Client) error) error {
 	return t.world.Do(func() error { return work(t.cluster.API.Client(manager)) })
 }
 
-// Origin is the world that the scenario asks for.
+// Origin returns the seed, start time and profile of the world that the scenario needs.
 func (s *Scenario) Origin() world.Origin {
 	return world.Origin{Seed: s.Seed, Start: s.Start, Profile: s.Profile}
 }
 
-// Play carries the steps out, and stops at the first that does not do as it
-// says. Its error is an [*Error].
+// Play runs the steps in order, and stops at the first that fails. Any error is an [*Error].
 func (s *Scenario) Play(ctx context.Context, w *world.World) error {
 	return s.playWith(ctx, w, Step.play)
 }
 
-// playWith is Play with each step carried out by play.
+// playWith is like Play, but calls play to run each step.
 func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, target) error) error {
 	t := target{ctx: ctx, world: w, folder: filepath.Dir(s.File), terse: s.Terse, guards: &guards{}}
 	defer t.guards.dismiss(w)
@@ -54,7 +53,7 @@ func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step,
 	return nil
 }
 
-// Play carries one step out.
+// Play runs a single step.
 func (s Step) Play(ctx context.Context, w *world.World) error {
 	return s.play(target{ctx: ctx, world: w, guards: &guards{}})
 }
@@ -92,14 +91,14 @@ func (s Step) passesTime() bool { return s.Advance != nil || s.Settle != nil || 
 
 func (s Step) asserts() bool { return s.Expect != nil || s.Absent != nil || s.Never != nil }
 
-// Advance lets that much time pass.
+// advanceStep advances the clock by its duration.
 type Advance struct{ Duration }
 
 func (a *Advance) check() error { return nil }
 
 func (a *Advance) play(t target) error { return t.world.Advance(t.ctx, a.Duration.Duration) }
 
-// Settle lets time pass until all is at rest, which must take less than its duration.
+// settleStep advances the clock until the world has settled. It fails if that takes longer than its duration.
 type Settle struct{ Duration }
 
 func (s *Settle) check() error { return nil }

@@ -18,19 +18,19 @@ import (
 const (
 	inputsTable = "inputs"
 
-	// maxInputs is how many inputs a world remembers. With more, it can no longer be recorded.
+	// maxInputs is how many inputs a world stores. A world that has had more can no longer be recorded.
 	maxInputs = 20_000
 )
 
-// input is something that was done to a world from outside.
+// input is one external action on a world, such as a kubectl write or a push.
 type input struct {
 	Time time.Time `json:"time"`
-	// Step is YAML: a list of one step, or a comment on what no step can do.
+	// Step is YAML: either a list with one step, or a comment about an action that no step can reproduce.
 	Step string `json:"step,omitempty"`
-	// Created, in place of Step, is an object that was created. Turning it into
-	// YAML costs more than creating it did, and so waits until it is asked for.
+	// Created is set instead of Step for an object that was created. Converting an object to YAML costs more than
+	// creating it, so that is done only when a recording is requested.
 	Created json.RawMessage `json:"created,omitempty"`
-	Cluster string          `json:"cluster,omitempty"` // of Created
+	Cluster string          `json:"cluster,omitempty"` // the cluster of Created
 }
 
 func inputOf(step Step) input { return input{Step: encode([]Step{step})} }
@@ -39,11 +39,11 @@ func (in input) text() string {
 	if in.Created == nil {
 		return in.Step
 	}
-	manifest, _ := sigsyaml.JSONToYAML(in.Created) // any JSON is YAML
+	manifest, _ := sigsyaml.JSONToYAML(in.Created) // all JSON is valid YAML
 	return encode([]Step{{Create: new(Create(manifest)), Cluster: in.Cluster}})
 }
 
-// record remembers a step. It needs the turn.
+// recordStep stores a step as an input. The caller must hold the world lock.
 func record(w *world.World, step Step) { remember(w, func() input { return inputOf(step) }) }
 
 func remember(w *world.World, describe func() input) {
@@ -55,7 +55,8 @@ func remember(w *world.World, describe func() input) {
 	}
 }
 
-// recordOutcome remembers a step that has been played. One that failed may still have done a part of its work.
+// recordPlayed stores a step that has been played, with its error if it failed. A failed step is stored
+// because it may have made some of its writes.
 func recordOutcome(w *world.World, step Step, failure error) {
 	if step.Fails = nil; failure != nil {
 		step.Fails = new(failure.Error())
@@ -63,7 +64,7 @@ func recordOutcome(w *world.World, step Step, failure error) {
 	record(w, step)
 }
 
-// RecordPush remembers a push as commits. It needs the turn.
+// RecordPush stores a push as commit steps. The caller must hold the world lock.
 func RecordPush(w *world.World, updates []repos.Update) {
 	for _, update := range updates {
 		commits, ok := w.Repos.Replay(update)
@@ -81,8 +82,8 @@ func RecordPush(w *world.World, updates []repos.Update) {
 	}
 }
 
-// Recording returns a scenario that does to a new world all that has been done
-// to this one, at the same times, and expects it to end as this one is now.
+// Recording returns a scenario that repeats all of the world's inputs at the same virtual times, and then
+// expects the world's current state.
 func Recording(w *world.World) ([]byte, error) {
 	view, err := w.Snapshot()
 	if err != nil {
@@ -113,6 +114,6 @@ func encode(value any) string {
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	_ = encoder.Encode(value) // it was decoded from YAML or JSON
+	_ = encoder.Encode(value) // it cannot fail, because the value was decoded from YAML or JSON
 	return text.String()
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// kubectlError is an error as kubectl prints it.
+// kubectlError is an error with the text that kubectl would print.
 type kubectlError struct {
 	text  string
 	cause error
@@ -19,12 +19,13 @@ func (e kubectlError) Error() string { return e.text }
 
 func (e kubectlError) Unwrap() error { return e.cause }
 
-// ownWords is a refusal that kubectl reports as its own error, and not as the server's.
+// clientSideError prefixes an API error, for the cases that kubectl reports as its own error instead of
+// "Error from server".
 func ownWords(refusal error, format string, args ...any) error {
 	return errors.New(fmt.Sprintf(format, args...) + " " + refusal.Error())
 }
 
-// statusOf returns the server's answer, if an error is one.
+// statusOf returns the Status of an error from the API server, and false for any other error.
 func statusOf(err error) (metav1.Status, bool) {
 	var refusal apierrors.APIStatus
 	if !errors.As(err, &refusal) {
@@ -33,7 +34,7 @@ func statusOf(err error) (metav1.Status, bool) {
 	return refusal.Status(), true
 }
 
-// asKubectl words an error so that "fails" reads the same here and through the real kubectl.
+// asKubectl formats an error as kubectl does, so that a step's "fails" text also matches the real kubectl.
 func asKubectl(err error) error {
 	if err == nil {
 		return nil
@@ -58,7 +59,7 @@ func asKubectl(err error) error {
 	return kubectlError{fmt.Sprintf("The %s %q is invalid: %s", status.Details.Kind, status.Details.Name, text), err}
 }
 
-// allAsKubectl words the failures of one command, of which there may be none.
+// allAsKubectl formats all the errors of one kubectl command. It returns nil if there are none.
 func allAsKubectl(failures []error) error {
 	if len(failures) == 1 {
 		return asKubectl(failures[0])
@@ -70,7 +71,8 @@ func allAsKubectl(failures []error) error {
 	return errors.Join(lines...)
 }
 
-// asOneOfSeveral is kubectl's plainer form, which does not list an invalid object's faults.
+// asServerError formats an error as "Error from server (Reason): ...". kubectl uses this form even for an
+// Invalid error if a command has several errors.
 func asOneOfSeveral(err error) error {
 	switch status, refused := statusOf(err); {
 	case !refused:

@@ -16,8 +16,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// RecordRequests has each write that comes over HTTP remembered as the step
-// that has the same effect. Events and Leases, which are chatter, are left out.
+// RecordRequests makes the world store each HTTP write as a step that has the same effect. Writes of Events
+// and Leases are skipped, because they are frequent and are not part of an incident.
 func RecordRequests(w *world.World) {
 	w.Watch(func(c *world.Cluster, change apiserver.Change) {
 		if !change.External || change.Ref.Kind == "Event" || change.Ref.Kind == "Lease" {
@@ -103,7 +103,7 @@ func lastApplied(live apiserver.Object) string {
 	return live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
 }
 
-// asSent is an object's JSON, in its preferred version, without what the server adds.
+// clientJSON returns an object's JSON in its preferred version, without the metadata that the server sets.
 func asSent(reader apiserver.Reader, live apiserver.Object) (data []byte, err error) {
 	kind := live.GetObjectKind().GroupVersionKind()
 	sent := live.DeepCopyObject().(apiserver.Object)

@@ -16,7 +16,8 @@ var (
 	wrongType    = regexp.MustCompile("(?s)^cannot unmarshal !!(\\w+)( `.*`)? into (\\S+)$")
 )
 
-// reword puts the YAML library's first complaint in the format's own terms.
+// explainYAMLError rewrites the YAML library's first error without the names of Go types, and extracts its
+// line.
 func reword(err error) error {
 	if located := new(Error); errors.As(err, &located) {
 		return located
@@ -47,6 +48,7 @@ func describeTag(tag string) string {
 	return "the value"
 }
 
+// describeGoType says what to write in YAML for a Go type, which is named as the YAML library prints it.
 func describeGoType(name string) string {
 	switch {
 	case strings.HasPrefix(name, "[]"), name == "scenario.Expect", name == "scenario.Absent", name == "scenario.Never":

@@ -1,5 +1,5 @@
-// Package scenario reads and replays Scenario files: steps that act on a world,
-// and expectations of what it then holds.
+// Package scenario parses, plays and records scenarios. A scenario is a YAML file with steps that act on a
+// world, and steps that check the world's state.
 package scenario
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler"
 )
 
-// Scenario is one file.
+// Scenario is a parsed scenario file.
 type Scenario struct {
 	APIVersion  string             `yaml:"apiVersion"`
 	Kind        string             `yaml:"kind"`
@@ -22,11 +22,11 @@ type Scenario struct {
 	Steps       []Step             `yaml:"steps"`
 
 	File string `yaml:"-"`
-	// Terse leaves an object's history out of a failure.
+	// OmitHistory leaves an object's recent changes out of failure messages.
 	Terse bool `yaml:"-"`
 }
 
-// Step does exactly one thing.
+// Step is one step of a scenario. Exactly one of its actions, from Commit to Never, is set.
 type Step struct {
 	Commit     *Commit     `yaml:"commit,omitempty"`
 	Apply      *Manifests  `yaml:"apply,omitempty"`
@@ -47,22 +47,22 @@ type Step struct {
 	Eventually *Eventually `yaml:"eventually,omitempty"`
 	Never      *Never      `yaml:"never,omitempty"`
 
-	// Cluster names the spoke that the step addresses.
+	// Cluster runs the step in another cluster that is registered with Argo CD, instead of the home cluster.
 	Cluster string `yaml:"cluster,omitempty"`
-	// Fails is the error with which the step must be refused.
+	// Fails is the error that the step must fail with. "..." in it matches any text.
 	Fails *string `yaml:"fails,omitempty"`
 
 	Line int `yaml:"-"`
 }
 
-// action is the value of a step.
+// action is what a step does. Each type of step implements it.
 type action interface {
-	// check says what is wrong with the value as it is written.
+	// validate checks the step as it is written, without a world.
 	check() error
 	play(target) error
 }
 
-// Error is a fault in a scenario file, or a step that did not do as it says.
+// Error is a mistake in a scenario file or a step that failed, with its location.
 type Error struct {
 	File string
 	Line int
@@ -78,15 +78,15 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// errorAt is for a fault whose line is known. The file is filled in further up.
+// errorAt returns an error at a line. A caller adds the file with [locate].
 func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
-// Duration is written as Go writes it: 90s, 1h30m.
+// duration is a time.Duration that is written in Go's syntax, such as 90s or 1h30m.
 type Duration struct{ time.Duration }
 
-// UnmarshalYAML refuses a bare number, whose unit would be a guess.
+// UnmarshalYAML rejects a number without a unit, and a negative duration.
 func (d *Duration) UnmarshalYAML(node *yaml.Node) (err error) {
 	if d.Duration, err = time.ParseDuration(node.Value); err != nil || d.Duration < 0 {
 		return errorAt(node.Line, "%q is not a duration; write it like 30s, 5m or 1h30m", node.Value)

@@ -12,10 +12,10 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// eventuallyEvery is how often Eventually looks.
+// eventuallyInterval is the virtual time between two checks of an eventually step.
 const eventuallyEvery = 250 * time.Millisecond
 
-// Eventually lets time pass until its expectations hold together.
+// eventuallyStep advances the clock until all its expectations hold at the same time.
 type Eventually struct {
 	Within Duration `yaml:"within"`
 	Expect Expect   `yaml:"expect,omitempty"`
@@ -45,7 +45,7 @@ func (e *Eventually) play(t target) error {
 	return err
 }
 
-// Never lists partial objects that nothing may match, at any moment from this step to the scenario's end.
+// neverStep lists partial objects that no object may match, from this step until the end of the scenario.
 type Never []Value
 
 func (n *Never) check() error { return checkPartials(*n) }
@@ -74,7 +74,7 @@ func (n *Never) play(t target) error {
 	})
 }
 
-// guards is the state of a scenario's Never steps. It belongs to whoever holds the turn.
+// neverChecks is the state of a scenario's never steps. The world lock guards it.
 type guards struct {
 	stops   []func()
 	first   *Error
@@ -82,7 +82,7 @@ type guards struct {
 	explain func() string
 }
 
-// breach returns the first moment at which something forbidden was so.
+// violation returns an error for the first violation of a never step, or nil if there has been none.
 func (g *guards) breach(w *world.World) (err error) {
 	if len(g.stops) == 0 {
 		return nil
@@ -97,6 +97,6 @@ func (g *guards) breach(w *world.World) (err error) {
 
 func (g *guards) dismiss(w *world.World) {
 	for _, stop := range g.stops {
-		_ = w.Loop.Do(stop) // it writes nothing
+		_ = w.Loop.Do(stop) // it makes no writes, so there is no error to report
 	}
 }

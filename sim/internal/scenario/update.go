@@ -9,9 +9,9 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Update plays the scenario whose file holds text, and returns that text with
-// each expect step that does not hold rewritten to say what is so. The fields
-// spoken of stay the same, and so does every other line. Any other failure is an error.
+// Update plays the scenario, and returns text, which is the content of its file, with each failing expect
+// step rewritten to the actual values. The rewritten steps check the same fields, and all other lines are
+// unchanged. Any other failure is returned as an error.
 func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (string, error) {
 	var rewritten []Step
 	err := s.playWith(ctx, w, func(step Step, t target) error {
@@ -47,7 +47,7 @@ func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (str
 	return strings.Join(lines, ""), nil
 }
 
-// restate is project, but it goes on expecting a field that has gone, as null.
+// withActualValues is like project, but keeps a field that is missing from got, and expects it to be null.
 func restate(want, got any) any {
 	view := project(want, got)
 	fields, isMap := view.(object)
@@ -61,7 +61,7 @@ func restate(want, got any) any {
 	return view
 }
 
-// replaceStep puts a step in place of the list item that starts on its line.
+// replaceStep replaces the YAML list item that starts at step.Line with the step.
 func replaceStep(lines []string, step Step) ([]string, error) {
 	first := step.Line - 1
 	if first >= len(lines) || !strings.HasPrefix(strings.TrimLeft(lines[first], " "), "- ") {

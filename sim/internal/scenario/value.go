@@ -2,13 +2,13 @@ package scenario
 
 import "go.yaml.in/yaml/v3"
 
-// Value is free-form YAML as JSON would hold it, with the line that it starts on.
+// yamlValue is free-form YAML, decoded to JSON's types, with the line that it starts on.
 type Value struct {
 	Data any
 	Line int
 }
 
-// UnmarshalYAML reads keys and dates as the text that they are to Kubernetes.
+// UnmarshalYAML decodes map keys and dates as strings, as Kubernetes does.
 func (v *Value) UnmarshalYAML(node *yaml.Node) error {
 	keepAsText(node)
 	v.Line = node.Line

@@ -11,15 +11,15 @@ import (
 	"time"
 )
 
-// Credential is a cluster's self-signed certificate and its administrator's
-// token. It is really random, and never part of the simulated state.
+// Credential is a cluster's self-signed certificate and its administrator's token. It comes from crypto/rand
+// and not from the seed, and it is never part of the simulated state.
 type Credential struct {
 	Token       string `json:"token"`
 	Certificate []byte `json:"certificate"`
 	Key         []byte `json:"key"`
 }
 
-// NewCredential generates one that is good for the loopback addresses.
+// NewCredential generates a credential whose certificate is valid for the loopback addresses.
 func NewCredential() (Credential, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

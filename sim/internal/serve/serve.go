@@ -1,4 +1,4 @@
-// Package serve puts a world's Kubernetes APIs on a loopback port, over TLS.
+// Package serve serves the Kubernetes APIs of a world's clusters over TLS, on a loopback port.
 package serve
 
 import (
@@ -19,10 +19,10 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// spokePrefix is where a spoke's API is found, followed by its name.
+// spokePrefix, followed by the name of a spoke cluster, is the URL path of that cluster's API.
 const spokePrefix = "/clusters/"
 
-// Server serves the home cluster at its root, and each spoke below /clusters/NAME.
+// Server serves the home cluster at its root, and each spoke cluster under /clusters/NAME.
 type Server struct {
 	URL        string
 	Credential Credential
@@ -32,7 +32,7 @@ type Server struct {
 	handlers sync.Map // *world.Cluster to http.Handler
 }
 
-// Start serves on listener until Close.
+// Start serves on listener in the background, until Close is called.
 func Start(w *world.World, listener net.Listener, credential Credential) (*Server, error) {
 	certificate, err := tls.X509KeyPair(credential.Certificate, credential.Key)
 	if err != nil {
@@ -43,13 +43,13 @@ func Start(w *world.World, listener net.Listener, credential Credential) (*Serve
 		Handler:           http.HandlerFunc(s.route),
 		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
 		ReadHeaderTimeout: 30 * time.Second,
-		ErrorLog:          log.New(io.Discard, "", 0), // clients that hang up mid-handshake are not news
+		ErrorLog:          log.New(io.Discard, "", 0), // it would log every client that disconnects during the handshake
 	}
 	go func() { _ = s.http.ServeTLS(listener, "", "") }()
 	return s, nil
 }
 
-// Close stops serving, and drops open watches.
+// Close stops serving, and closes open watches.
 func (s *Server) Close() error { return s.http.Close() }
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
@@ -71,7 +71,7 @@ func (s *Server) handler(c *world.Cluster) http.Handler {
 	return handler.(http.Handler)
 }
 
-// RESTConfig is how client-go reaches the home cluster.
+// RESTConfig returns the client-go configuration for the home cluster.
 func (s *Server) RESTConfig() *rest.Config {
 	return &rest.Config{
 		Host:            s.URL,
@@ -81,7 +81,8 @@ func (s *Server) RESTConfig() *rest.Config {
 	}
 }
 
-// Kubeconfig has the context "gitopsim" for the home cluster, and one named after each spoke.
+// Kubeconfig returns a kubeconfig with the context "gitopsim" for the home cluster, and a context named after
+// each spoke cluster.
 func (s *Server) Kubeconfig() ([]byte, error) {
 	const home = "gitopsim"
 	config := clientcmdapi.NewConfig()

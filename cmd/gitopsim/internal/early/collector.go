@@ -6,9 +6,8 @@ import (
 	"runtime/metrics"
 )
 
-// paceCollector lets the heap grow between collections by what suits its size,
-// and does so again after each one: a small cluster stays small, and a middling
-// one trades memory that nobody misses for a third as many collections.
+// tuneGC sets the GC percentage from the size of the live heap, and runs again after each collection. A small
+// cluster keeps a small heap. A medium one uses more memory, and collects a third as often.
 func paceCollector() {
 	const least, comfortable = 32 << 20, 400 << 20
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

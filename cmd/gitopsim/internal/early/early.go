@@ -1,7 +1,7 @@
-// Package early spares the program's start the work that other packages would do while they initialise.
+// Package early shortens the program's startup, by changing settings before other packages initialize.
 //
-// Go initialises packages in the order of their paths, each as soon as its
-// imports are done. This one has few, and so comes before nearly all of Kubernetes.
+// Go initializes packages in the order of their import paths, each as soon as its own imports are
+// initialized. This package has few imports, so it runs before nearly all of the Kubernetes packages.
 package early
 
 import (
@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	// kubectl would zip, unzip and parse its translations, whichever command is run.
-	_ = i18n.SetLoadTranslationsFunc(func() error { return nil }) // it fails only if they are loaded
+	// Otherwise kubectl would zip, unzip and parse its translations at every start, whichever command is run.
+	_ = i18n.SetLoadTranslationsFunc(func() error { return nil }) // it fails only if they are already loaded
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
