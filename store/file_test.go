@@ -60,7 +60,7 @@ func TestAFileKeepsWhatWasFlushed(t *testing.T) {
 	equal(t, "timers", values(store.RecordsIn[timer](s, "timers").All("any\x00/bytes")), []timer{{7}})
 }
 
-func TestAFileHoldsTheSameAfterFewWritesOrMany(t *testing.T) {
+func TestSmallAndLargeBatchesAreSavedCorrectly(t *testing.T) {
 	path, tables := filepath.Join(t.TempDir(), "state.db"), []string{"a", "b", "c"}
 	random := rand.New(rand.NewPCG(1, 1))
 	want := map[store.Key]any{}
@@ -131,7 +131,7 @@ func TestCallersShareAFlush(t *testing.T) {
 	})
 }
 
-func TestAFileHasOneUser(t *testing.T) {
+func TestAnOpenFileCannotBeOpenedAgain(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state.db")
 	defer open(t, path).Close()
 	if _, err := store.Open(path, decodeText); !errors.Is(err, store.ErrInUse) {
@@ -152,7 +152,7 @@ func goodFile(t *testing.T) (path string, data []byte) {
 	return path, data
 }
 
-func TestBadFilesAreRefusedAndLeftAlone(t *testing.T) {
+func TestBadFilesAreRejectedAndNotModified(t *testing.T) {
 	_, good := goodFile(t)
 	foreign := filepath.Join(t.TempDir(), "other.db")
 	db, err := bolt.Open(foreign, 0o600, nil)
@@ -186,7 +186,7 @@ func TestBadFilesAreRefusedAndLeftAlone(t *testing.T) {
 }
 
 // Whichever page is overwritten, Open either rejects the file or, if the page was unused, loads all of it.
-func TestNoDamagedPagePassesForGood(t *testing.T) {
+func TestADamagedPageNeverLosesDataSilently(t *testing.T) {
 	path, good := goodFile(t)
 	const metaPages = 2 // skipped, because bbolt treats a bad meta page as an interrupted commit
 	size, refused := os.Getpagesize(), 0

@@ -3,6 +3,8 @@ package store
 import (
 	"slices"
 	"time"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // FlushSoon delays its flush, so that a key written several times in the meantime is saved only once. The
@@ -87,7 +89,7 @@ func (s *Store) flushSealed() error {
 // any client. If the flush fails, the next Flush tries again and reports the error. With shortcuts off,
 // FlushSoon flushes before it returns.
 func (s *Store) FlushSoon() {
-	if s.file == nil {
+	if s.file == nil || !shortcuts.Enabled() {
 		_ = s.Flush() // it cannot fail without a file; with one, the next Flush tries again
 	} else if s.flushDue.CompareAndSwap(false, true) {
 		delay := flushDelay

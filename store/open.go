@@ -137,7 +137,7 @@ func openVerified(path string, readOnly bool) (f *file, err error) {
 
 func (f *file) verify(tx *bolt.Tx, size int64) error {
 	if size < tx.Size() {
-		return fmt.Errorf("%w: it has %d of its %d bytes", ErrDamaged, size, tx.Size())
+		return fmt.Errorf("%w: it has only %d of its %d bytes", ErrDamaged, size, tx.Size())
 	}
 	headers, values := tx.Bucket([]byte(headerBucket)), tx.Bucket([]byte(valuesBucket))
 	if headers == nil {
@@ -147,7 +147,7 @@ func (f *file) verify(tx *bolt.Tx, size int64) error {
 		return fmt.Errorf("%w: its header is unreadable", ErrDamaged)
 	}
 	if f.header.Format > formatVersion {
-		return fmt.Errorf("%w: it has format %d, and this one reads up to %d", ErrNewer, f.header.Format, formatVersion)
+		return fmt.Errorf("%w: its format is %d, and this version reads formats up to %d", ErrNewer, f.header.Format, formatVersion)
 	}
 	found := header{Format: formatVersion, Revision: f.header.Revision}
 	if values != nil {

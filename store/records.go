@@ -88,7 +88,7 @@ func (r Records[T]) decode(key Key, value any) T {
 	var record T
 	if err := json.Unmarshal(data, &record); err != nil {
 		// The bytes passed the checksum, so T must have been changed without a new formatVersion.
-		panic(fmt.Sprintf("store: record %v does not fit %T: %v", key, record, err))
+		panic(fmt.Sprintf("store: record %v cannot be decoded as %T: %v", key, record, err))
 	}
 	return record
 }

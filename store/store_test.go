@@ -94,7 +94,7 @@ func TestOnlyFlushedWritesArePublished(t *testing.T) {
 	equal(t, "the unsealed write", s.Published().Get(key("", "b")), nil)
 }
 
-func TestASlowReaderFallsOffTheFeed(t *testing.T) {
+func TestASlowReaderGetsErrCompacted(t *testing.T) {
 	s := store.New()
 	for i := range 30_000 {
 		s.Put(key("", fmt.Sprint(i%10)), i, nil)

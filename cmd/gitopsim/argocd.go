@@ -19,7 +19,7 @@ func calledArgoCD(program string) bool {
 func argoCDCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "argocd",
-		Short:         "Argo CD's command line, for the cluster that 'gitopsim up' runs",
+		Short:         "The Argo CD CLI, for the cluster that 'gitopsim up' is running",
 		Example:       "  argocd app list",
 		SilenceUsage:  true,
 		SilenceErrors: true,

@@ -24,7 +24,7 @@ type clockState struct {
 func clockCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "clock",
-		Short:   "Read and move a running cluster's virtual clock",
+		Short:   "Show or control the virtual clock of a running cluster",
 		Example: "  gitopsim clock pause\n  gitopsim clock advance 30s",
 	}
 	clock := remoteClock{dirFlag(cmd)}
@@ -32,28 +32,34 @@ func clockCommand() *cobra.Command {
 		Use: "now", Short: "Print the virtual time", Example: "  gitopsim clock now", Args: arguments(0, 0),
 		RunE: clock.now,
 	}, &cobra.Command{
-		Use: "advance DURATION", Short: "Simulate that much time, at once", Example: "  gitopsim clock advance 30s", Args: arguments(1, 1),
+		Use: "advance DURATION", Short: "Advance the clock by a duration, as fast as possible", Example: "  gitopsim clock advance 30s", Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "advance", args[0]) },
 	}, &cobra.Command{
-		Use: "settle [HORIZON]", Short: "Simulate until all is at rest, or fail after the horizon (default 1h)",
+		Use: "settle [TIMEOUT]", Short: "Advance the clock until the cluster stops changing, or fail after TIMEOUT of virtual time (default 1h)",
 		Example: "  gitopsim clock settle\n  gitopsim clock settle 10m", Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "settle", append(args, "1h")[0]) },
 	}, &cobra.Command{
-		Use: "step", Short: "Simulate up to the next change, or for an hour if there is none", Example: "  gitopsim clock step", Args: arguments(0, 0),
+		Use: "step", Short: "Advance the clock to the next change, or by an hour if there is none", Example: "  gitopsim clock step", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return clock.post(cmd, "step", clockRequest{}) },
 	}, &cobra.Command{
-		Use: "rewind DURATION", Short: "Take the cluster back to how it was that long ago", Example: "  gitopsim clock rewind 5m", Args: arguments(1, 1),
+		Use: "rewind DURATION", Short: "Return the cluster to its state of DURATION ago, and discard what happened since", Example: "  gitopsim clock rewind 5m", Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "rewind", args[0]) },
 	}, &cobra.Command{
-		Use: "pause", Short: "Stop the clock", Example: "  gitopsim clock pause", Args: arguments(0, 0),
+		Use: "pause", Short: "Pause the clock", Example: "  gitopsim clock pause", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return clock.post(cmd, "speed", clockRequest{Speed: sim.Paused})
 		},
 	}, &cobra.Command{
-		Use: "resume", Short: "Run the clock as before the pause", Example: "  gitopsim clock resume", Args: arguments(0, 0),
+		Use: "resume", Short: "Resume the clock at the speed it had before the pause", Example: "  gitopsim clock resume", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return clock.post(cmd, "resume", clockRequest{}) },
 	}, &cobra.Command{
-		Use: "speed real|paused|auto|10x", Short: "Set how the clock runs by itself", Example: "  gitopsim clock speed 10x", Args: arguments(1, 1),
+		Use: "speed real|paused|auto|10x", Short: "Set the speed of the clock", Example: "  gitopsim clock speed 10x", Args: arguments(1, 1),
+		Long: `Set the speed of the clock:
+
+  real     one virtual second for each real second
+  paused   the clock moves only when a command advances it
+  auto     like real, but the clock jumps ahead whenever work is pending
+  10x      ten times real time; other factors work too`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return clock.post(cmd, "speed", clockRequest{Speed: sim.Speed(args[0])})
 		},

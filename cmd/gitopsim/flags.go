@@ -18,16 +18,16 @@ func defaultDir() string { return cmp.Or(os.Getenv("GITOPSIM_DIR"), ".gitopsim")
 
 // dirFlag adds --dir to a command and its subcommands.
 func dirFlag(cmd *cobra.Command) *string {
-	return cmd.PersistentFlags().String("dir", defaultDir(), "the cluster's state `folder`, also read from GITOPSIM_DIR")
+	return cmd.PersistentFlags().String("dir", defaultDir(), "the cluster's state `folder`; GITOPSIM_DIR sets the default")
 }
 
 // sourceFlags adds the flags that say where sources and health checks come from.
 func sourceFlags(flags *pflag.FlagSet, options *sim.Options) {
 	options.Repos, options.Mirrors = map[string]string{}, map[string]string{}
-	flags.Var(pairs{options.Repos, "URL=DIR"}, "repo", "read the repository at URL from a local one (repeatable)")
-	flags.Var(pairs{options.Mirrors, "PREFIX=URL"}, "mirror", "fetch URLs that begin with PREFIX from URL instead (repeatable)")
+	flags.Var(pairs{options.Repos, "URL=DIR"}, "repo", "read the repository at URL from the local git repository in DIR (repeatable)")
+	flags.Var(pairs{options.Mirrors, "PREFIX=URL"}, "mirror", "when fetching, replace PREFIX at the start of a URL with URL (repeatable)")
 	flags.StringVar(&options.CacheDir, "cache-dir", "", "`folder` for downloads (default: gitopsim in the user's cache folder)")
-	flags.StringVar(&options.HealthChecks, "health-checks", "", "`folder` of Lua health checks, as GROUP/KIND/health.lua")
+	flags.StringVar(&options.HealthChecks, "health-checks", "", "`folder` of Lua health checks, laid out as GROUP/KIND/health.lua")
 }
 
 // mapFlag is a repeatable KEY=VALUE flag. Unlike pflag's StringToString, it does not split at commas.
@@ -43,7 +43,7 @@ func (p pairs) Type() string { return p.form }
 func (p pairs) Set(text string) error {
 	key, value, _ := strings.Cut(text, "=")
 	if key == "" || value == "" {
-		return fmt.Errorf("want %s", p.form)
+		return fmt.Errorf("expected %s", p.form)
 	}
 	p.values[key] = value
 	return nil
@@ -69,7 +69,7 @@ func (c choice[T]) Type() string {
 
 func (c choice[T]) Set(text string) error {
 	if !slices.Contains(c.words, T(text)) {
-		return fmt.Errorf("want %s", c.Type())
+		return fmt.Errorf("expected one of %s", c.Type())
 	}
 	*c.value = T(text)
 	return nil

@@ -27,7 +27,7 @@ func interruptible(command func(context.Context) error) error {
 		select {
 		case err = <-done:
 		case <-time.After(grace):
-			return errors.New("interrupted; the work in hand was abandoned")
+			return errors.New("interrupted; exiting without waiting for the running work to stop")
 		}
 	}
 	if err != nil && ctx.Err() != nil {

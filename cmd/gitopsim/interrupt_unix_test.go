@@ -49,7 +49,7 @@ func TestCtrlCDoesNotWaitForAServerThatHangs(t *testing.T) {
 				}
 			}()
 			err := cmd.Wait()
-			if cmd.ProcessState.ExitCode() != exitCannotRun || !strings.Contains(output.String(), "interrupted; the work in hand was abandoned") {
+			if cmd.ProcessState.ExitCode() != exitCannotRun || !strings.Contains(output.String(), "interrupted; exiting without waiting for the running work to stop") {
 				t.Errorf("it ended with %v, and printed: %s", err, &output)
 			}
 		})

@@ -20,7 +20,7 @@ import (
 func kubectlCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:                "kubectl [--dir FOLDER] ARGUMENTS...",
-		Short:              "Run the real kubectl, built in, against the running cluster",
+		Short:              "Run the built-in copy of kubectl against the running cluster",
 		Example:            "  gitopsim kubectl get pods --all-namespaces",
 		DisableFlagParsing: true,
 		Run:                func(_ *cobra.Command, args []string) { runKubectl(args) },

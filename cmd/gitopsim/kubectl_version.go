@@ -17,10 +17,10 @@ import (
 // kubectlVersionCommand replaces kubectl's own version command. That command fails without the version that
 // Kubernetes sets through linker flags, and go install passes no such flags.
 func kubectlVersionCommand(config *genericclioptions.ConfigFlags) *cobra.Command {
-	cmd := &cobra.Command{Use: "version", Short: "Print the client's and the server's versions", Args: cobra.NoArgs}
-	clientOnly := cmd.Flags().Bool("client", false, "leave out the server's")
+	cmd := &cobra.Command{Use: "version", Short: "Print the client and server versions", Args: cobra.NoArgs}
+	clientOnly := cmd.Flags().Bool("client", false, "print only the client version")
 	var format string
-	cmd.Flags().VarP(oneOf(&format, "json", "yaml"), "output", "o", "print them in full")
+	cmd.Flags().VarP(oneOf(&format, "json", "yaml"), "output", "o", "print all version details in this format")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client := baseversion.Get()
 		release := version.MustParse(sim.KubernetesVersion)

@@ -15,7 +15,7 @@ import (
 func labCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "lab",
-		Short:   "List the labs, read a task, and see whether it is solved",
+		Short:   "List the labs, show a lab's task, and verify your solution",
 		Example: "  gitopsim lab list\n  gitopsim up --lab self-heal\n  gitopsim lab verify",
 	}
 	dir := dirFlag(cmd)
@@ -26,7 +26,7 @@ func labCommand() *cobra.Command {
 
 func listLabs(cmd *cobra.Command, _ []string) error {
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tSCENE")
+	fmt.Fprintln(table, "NAME\tDESCRIPTION")
 	for _, name := range sim.LabNames() {
 		lab, err := sim.LoadLab(name)
 		if err != nil {
@@ -39,10 +39,10 @@ func listLabs(cmd *cobra.Command, _ []string) error {
 
 func showLabCommand(dir *string) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "show [NAME|FOLDER]", Short: "Print a lab's task; by default, that of the running one",
+		Use: "show [NAME|FOLDER]", Short: "Print the task of a lab (default: the running lab)",
 		Example: "  gitopsim lab show app-of-apps\n  gitopsim lab show --hint", Args: arguments(0, 1), ValidArgsFunction: completeLabs,
 	}
-	hint := cmd.Flags().Bool("hint", false, "print the hint instead")
+	hint := cmd.Flags().Bool("hint", false, "print the hint instead of the task")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var lab *sim.Lab
 		if len(args) > 0 {
@@ -65,7 +65,7 @@ func showLabCommand(dir *string) *cobra.Command {
 
 func verifyLabCommand(dir *string) *cobra.Command {
 	return &cobra.Command{
-		Use: "verify [NAME]", Short: "Say whether the running lab is solved; the exit status is 1 if not",
+		Use: "verify [NAME]", Short: "Check whether the running lab is solved; exit with status 1 if it is not",
 		Example: "  gitopsim lab verify", Args: arguments(0, 1), ValidArgsFunction: completeLabs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var lab sim.Lab
@@ -89,7 +89,7 @@ func verifyLabCommand(dir *string) *cobra.Command {
 }
 
 func describeLab(lab *sim.Lab) string {
-	return lab.Task + "\n\n'gitopsim lab verify' says whether it is solved, and 'gitopsim lab show --hint' helps.\n"
+	return lab.Task + "\n\nRun 'gitopsim lab verify' to check your solution, or 'gitopsim lab show --hint' for a hint.\n"
 }
 
 func completeLabs(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

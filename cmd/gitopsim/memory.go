@@ -20,7 +20,7 @@ const memoryGlance = 20 * time.Millisecond
 // be interrupted, so the only way to stop one that uses too much memory is to exit.
 func capMemory(cmd *cobra.Command) *cobra.Command {
 	limit := resource.QuantityValue{Quantity: resource.MustParse("4Gi")}
-	cmd.Flags().Var(&limit, "max-memory", "give up beyond this much memory")
+	cmd.Flags().Var(&limit, "max-memory", "stop with an error if the heap grows past this size")
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if limit.Sign() <= 0 {
@@ -36,7 +36,7 @@ func capMemory(cmd *cobra.Command) *cobra.Command {
 			case <-glances:
 			}
 			if metrics.Read(heap); heap[0].Value.Uint64() > uint64(limit.Value()) {
-				return fmt.Errorf("gave up at more than %s of memory: look for a template or a Jsonnet file that builds something huge, or raise --max-memory", &limit)
+				return fmt.Errorf("stopped after using more than %s of memory: look for a Helm template or a Jsonnet file with very large output, or raise --max-memory", &limit)
 			}
 		}
 	}

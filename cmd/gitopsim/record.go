@@ -10,10 +10,10 @@ import (
 func recordCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "record",
-		Short: "Print what has been done to a running cluster as a scenario",
-		Long: `Print a scenario that does all that has been done to the cluster since it was
-made, at the same virtual times, and expects the state that it is in now.
-It holds whatever was applied or pushed, Secrets included.`,
+		Short: "Print a scenario that repeats everything done to the running cluster",
+		Long: `Print a scenario that repeats everything done to the cluster since it was
+created, at the same virtual times, and then expects the cluster's current state.
+The scenario contains everything that was applied or pushed, including Secrets.`,
 		Example: "  gitopsim record > incident.yaml\n  gitopsim run incident.yaml",
 		Args:    arguments(0, 0),
 	}

@@ -25,21 +25,21 @@ func runCommand() *cobra.Command {
 	format, offline, update, timeline := "text", true, false, ""
 	cmd := &cobra.Command{
 		Use:   "run FILE|DIR...",
-		Short: "Replay scenarios in memory",
-		Long: `Replay each scenario in a new cluster, and check its expectations.
-The exit status is 1 if one fails, and 2 if one is malformed.`,
+		Short: "Run scenario files, each in a new in-memory cluster",
+		Long: `Run each scenario in a new in-memory cluster, and check its expectations.
+The exit status is 1 if a scenario fails, and 2 if a scenario file is invalid.`,
 		Example: `  gitopsim run incident.yaml
   gitopsim run incident.yaml --seeds 200 --faults
   gitopsim run scenarios/ --seed 7 -o junit > report.xml`,
 		Args: arguments(1, math.MaxInt),
 	}
 	f := cmd.Flags()
-	f.Uint64Var(&options.Seed, "seed", 0, "seed of all randomness (default: the scenario's, or 1)")
-	f.VarP(oneOf(&format, "text", "json", "junit"), "output", "o", "format of the report")
-	f.BoolVar(&offline, "offline", true, "fetch nothing; --offline=false allows it")
-	f.BoolVar(&update, "update", false, "first rewrite the expect steps that do not hold, for you to review")
+	f.Uint64Var(&options.Seed, "seed", 0, "random seed (default: the scenario's seed, or 1)")
+	f.VarP(oneOf(&format, "text", "json", "junit"), "output", "o", "output format")
+	f.BoolVar(&offline, "offline", true, "do not download repositories or charts; use --offline=false to allow downloads")
+	f.BoolVar(&update, "update", false, "rewrite failing expect steps in the scenario files with the actual values, then run")
 	searchFlags(f, &search)
-	f.StringVar(&timeline, "timeline", "", "draw the scenario's timeline in this HTML `file`")
+	f.StringVar(&timeline, "timeline", "", "write the scenario's timeline to this HTML `file`")
 	sourceFlags(f, &options)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scenarios, err := sim.LoadScenarios(args...)
@@ -47,7 +47,7 @@ The exit status is 1 if one fails, and 2 if one is malformed.`,
 			return err
 		}
 		if timeline != "" && len(scenarios) > 1 {
-			return fmt.Errorf("--timeline draws one scenario, and there are %d; name one file", len(scenarios))
+			return fmt.Errorf("--timeline needs exactly one scenario, but there are %d; give a single file", len(scenarios))
 		}
 		options.Online = !offline
 		if update {

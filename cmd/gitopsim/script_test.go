@@ -27,14 +27,14 @@ func TestMain(m *testing.M) {
 // TestScript runs testdata/script/*.txtar. Besides testscript's own commands:
 //
 //	up [FLAG...]    start gitopsim up on a paused clock, offline, and wait until it serves;
-//	                later flags win, and all that it prints goes to the file up.log
-//	down [-9]       stop it with Ctrl-C, and demand exit status 0; or kill it
-//	clone           type the git clone commands that up printed, and set GIT_SERVER to what their URLs begin with
+//	                the flags override those defaults, and the output goes to the file up.log
+//	down [-9]       stop it with Ctrl-C, and require exit status 0; with -9, kill it
+//	clone           run the git clone commands that up printed, and set GIT_SERVER to their URLs' prefix
 //	replace FILE OLD NEW
-//	                edit a file, which must have OLD in it
-//	noise FILE SIZE write that many bytes that do not compress
+//	                replace the first OLD in a file, which must contain it
+//	noise FILE SIZE write SIZE bytes of incompressible data
 //	status N PROGRAM [ARGUMENT...]
-//	                run a program, and demand that exit status
+//	                run a program, and require that exit status
 func TestScript(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
@@ -123,7 +123,7 @@ func scriptStatus(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// start runs cmd and waits until it has written its kubeconfig and its greeting.
+// start runs cmd and waits until it has written its kubeconfig and its startup message.
 func (s *server) start(cmd *exec.Cmd, kubeconfig, log string) error {
 	if err := os.Remove(kubeconfig); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -10,7 +10,7 @@ import (
 func snapshotCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "snapshot",
-		Short:   "Save a running cluster's whole state, and return to it",
+		Short:   "Save and restore the whole state of a running cluster",
 		Example: "  gitopsim snapshot save before\n  gitopsim snapshot restore before",
 	}
 	dir := dirFlag(cmd)
@@ -25,10 +25,10 @@ func snapshotCommand() *cobra.Command {
 		}
 	}
 	return group(cmd, &cobra.Command{
-		Use: "save NAME", Short: "Save the state, replacing any snapshot of that name", Example: "  gitopsim snapshot save before",
+		Use: "save NAME", Short: "Save the current state, replacing any snapshot with the same name", Example: "  gitopsim snapshot save before",
 		Args: arguments(1, 1), RunE: act("save", "saved"),
 	}, &cobra.Command{
-		Use: "restore NAME", Short: "Put objects, timers, hosted repositories and the clock back", Example: "  gitopsim snapshot restore before",
+		Use: "restore NAME", Short: "Restore the objects, timers, hosted repositories and clock from a snapshot", Example: "  gitopsim snapshot restore before",
 		Args: arguments(1, 1), RunE: act("restore", "restored"),
 	}, &cobra.Command{
 		Use: "list", Short: "List the snapshots", Example: "  gitopsim snapshot list", Args: arguments(0, 0),

@@ -19,17 +19,17 @@ func timelineCommand() *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{
 		Use:     "timeline [KIND[/NAME]]",
-		Short:   "List what has changed, with the virtual time and the actor",
+		Short:   "List the cluster's changes, with the virtual time and who made each",
 		Example: "  gitopsim timeline deployment/web\n  gitopsim timeline --actor argocd-controller --since 5m -o json",
 		Args:    arguments(0, 1),
 	}
 	dir := dirFlag(cmd)
 	f := cmd.Flags()
-	f.StringVarP(&filter.Namespace, "namespace", "n", "", "only objects in this namespace")
-	f.StringVar(&filter.Actor, "actor", "", "only changes by this actor")
-	f.DurationVar(&since, "since", 0, "only changes in this much virtual time")
-	f.IntVar(&filter.Last, "last", 100, "only this many, the newest; 0 for all")
-	f.VarP(oneOf(&format, "text", "json"), "output", "o", "format of the list")
+	f.StringVarP(&filter.Namespace, "namespace", "n", "", "show only objects in this namespace")
+	f.StringVar(&filter.Actor, "actor", "", "show only changes by this actor, such as kubectl or argocd-controller")
+	f.DurationVar(&since, "since", 0, "show only changes newer than this duration of virtual time, such as 5m")
+	f.IntVar(&filter.Last, "last", 100, "show only the last `N` changes; 0 shows all")
+	f.VarP(oneOf(&format, "text", "json"), "output", "o", "output format")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			filter.Kind, filter.Name, _ = strings.Cut(args[0], "/")
@@ -51,7 +51,7 @@ func timelineCommand() *cobra.Command {
 			}{changes})
 		}
 		if len(changes) == 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "no change matches; check the kind and the name, or leave out a filter")
+			fmt.Fprintln(cmd.ErrOrStderr(), "no changes found; check the kind and the name, or remove a filter")
 		}
 		for _, change := range changes {
 			printChange(cmd.OutOrStdout(), "", change)

@@ -31,25 +31,25 @@ func upCommand() *cobra.Command {
 	var flags upFlags
 	cmd := &cobra.Command{
 		Use:   "up",
-		Short: "Start a cluster for kubectl to talk to",
-		Long: `Start a cluster, or carry on with the one in the state folder, and serve it on
-loopback until Ctrl-C. Its kubeconfig is written to the state folder.`,
+		Short: "Start a simulated cluster that you can use with kubectl",
+		Long: `Start a new cluster, or resume the one saved in the state folder, and serve it on
+127.0.0.1 until you press Ctrl-C. Its kubeconfig is written to the state folder.`,
 		Example: `  gitopsim up --lab self-heal
   gitopsim up --clock paused --repo https://example.com/team/deploy.git=.`,
 		Args: arguments(0, 0),
 	}
 	dir := dirFlag(cmd)
 	f := cmd.Flags()
-	f.IntVar(&flags.port, "port", 0, "port of the Kubernetes API; 0 takes the one used last time, or any that is free")
-	f.IntVar(&flags.webPort, "web-port", 0, "port of everything else; 0 as for --port")
+	f.IntVar(&flags.port, "port", 0, "port of the Kubernetes API (default: the port used last time, or a free port)")
+	f.IntVar(&flags.webPort, "web-port", 0, "port of the dashboard, the git server and gitopsim's own API (default: the port used last time, or a free port)")
 	f.StringVar(&flags.clock, "clock", string(sim.Real), "`speed` of the clock: real, paused, auto, or a factor such as 10x")
-	f.Uint64Var(&flags.Seed, "seed", 0, "seed of all randomness in a new cluster (default 1)")
-	f.Var(oneOf(&flags.Profile, sim.Strict, sim.Stock), "profile", "Argo CD's defaults in a new cluster (default strict)")
-	f.BoolVar(&flags.offline, "offline", false, "fetch nothing; use only what has been downloaded before")
-	f.StringVar(&flags.lab, "lab", "", "set the scene of the lab with this `name`, or of the one in this folder")
-	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "leave Applications to a controller from outside")
-	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "leave a git push to be found by polling")
-	f.IntVar(&flags.MaxObjects, "max-objects", 0, "most objects that a cluster may hold; 0 is the built-in limit")
+	f.Uint64Var(&flags.Seed, "seed", 0, "random seed of a new cluster (default 1)")
+	f.Var(oneOf(&flags.Profile, sim.Strict, sim.Stock), "profile", "which default Argo CD settings a new cluster gets (default strict)")
+	f.BoolVar(&flags.offline, "offline", false, "do not download repositories or charts; use only the download cache")
+	f.StringVar(&flags.lab, "lab", "", "set up a lab, given the `name` of a built-in lab or the path of a lab folder")
+	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "do not reconcile Applications, so that an external controller can")
+	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "send no webhook after a git push, so that Argo CD finds the commit at its next poll")
+	f.IntVar(&flags.MaxObjects, "max-objects", 0, "maximum number of objects in a cluster; 0 uses the built-in limit")
 	sourceFlags(f, &flags.Options)
 	_ = cmd.RegisterFlagCompletionFunc("lab", completeLabs) // it cannot fail, because the flag is defined above
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -141,7 +141,7 @@ func listen(flag string, asked int, used *int) (net.Listener, error) {
 	}
 	if asked != 0 || err != nil {
 		if listener, err = net.Listen("tcp", loopback(asked)); err != nil {
-			return nil, fmt.Errorf("%w; choose another with %s", err, flag)
+			return nil, fmt.Errorf("%w; choose another port with %s", err, flag)
 		}
 	}
 	*used = listener.Addr().(*net.TCPAddr).Port
@@ -158,10 +158,10 @@ func greet(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
 	if lab != nil {
 		fmt.Fprintf(out, "\n%s\n", describeLab(lab))
 	} else {
-		fmt.Fprintf(out, "\nThen try:\n\n  kubectl get nodes\n  git push %s main   # hosts it as https://git.example.com/app.git\n", e.gitURL("git.example.com/app"))
+		fmt.Fprintf(out, "\nThen try:\n\n  kubectl get nodes\n  git push %s main   # Applications can then use https://git.example.com/app.git\n", e.gitURL("git.example.com/app"))
 		fmt.Fprint(out, "  kubectl apply -f application.yaml\n  gitopsim app list\n\n")
 	}
-	fmt.Fprintln(out, "With no kubectl installed, use 'gitopsim kubectl'. Ctrl-C stops the cluster, and keeps its state.")
+	fmt.Fprintln(out, "If kubectl is not installed, use 'gitopsim kubectl'. Ctrl-C stops the cluster and keeps its state.")
 }
 
 // gitURL returns the URL, including the credential, for cloning and pushing to a hosted repository.

@@ -18,7 +18,7 @@ var release string
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
-		Short:   "Print this program's version, and those of Kubernetes and Argo CD that it models",
+		Short:   "Print the version of gitopsim, and the Kubernetes and Argo CD versions that it simulates",
 		Example: "  gitopsim version",
 		Args:    arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) {

@@ -15,14 +15,14 @@ func whyCommand() *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{
 		Use:     "why APP|KIND/NAME",
-		Short:   "Tell who last changed something, what that set off, and what is being waited for",
+		Short:   "Explain an object's last change: its causes, its effects and what is still pending",
 		Example: "  gitopsim why guestbook\n  gitopsim why deployment/web -n shop",
 		Args:    arguments(1, 1),
 	}
 	dir := dirFlag(cmd)
-	cmd.Flags().StringVarP(&question.Namespace, "namespace", "n", "", "the object's namespace, if there are several such")
-	cmd.Flags().StringVar(&question.Cluster, "cluster", "", "the spoke that holds it")
-	cmd.Flags().VarP(oneOf(&format, "text", "json"), "output", "o", "format of the answer")
+	cmd.Flags().StringVarP(&question.Namespace, "namespace", "n", "", "the object's namespace; needed only if the name exists in several namespaces")
+	cmd.Flags().StringVar(&question.Cluster, "cluster", "", "the registered cluster that has the object (default: the cluster that Argo CD runs in)")
+	cmd.Flags().VarP(oneOf(&format, "text", "json"), "output", "o", "output format")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		question.Object = args[0]
 		var answer sim.Explanation
@@ -39,9 +39,9 @@ func whyCommand() *cobra.Command {
 }
 
 func printExplanation(out io.Writer, answer sim.Explanation) {
-	fmt.Fprintf(out, "%s is as it is because:\n", answer.Object)
+	fmt.Fprintf(out, "Last change to %s:\n", answer.Object)
 	if answer.Dropped {
-		fmt.Fprintln(out, "  (the first cause has been dropped: it is older than the journal)")
+		fmt.Fprintln(out, "  (the original cause is too old to be in the journal)")
 	}
 	for _, change := range answer.Chain {
 		printChange(out, "  ", change)
@@ -53,11 +53,11 @@ func printExplanation(out io.Writer, answer sim.Explanation) {
 		}
 	}
 	if len(answer.Effects) > 0 {
-		section("That set off:", answer.Effects)
+		section("Effects:", answer.Effects)
 	}
 	if len(answer.Waiting) > 0 {
-		section("Waiting now:", answer.Waiting)
+		section("Waiting for:", answer.Waiting)
 	} else {
-		fmt.Fprintln(out, "Nothing is being waited for.")
+		fmt.Fprintln(out, "Nothing is pending.")
 	}
 }

@@ -1,4 +1,4 @@
-// Package bench measures gitopsim as its users meet it: as a Go package, and as
+// Package bench measures gitopsim in the two ways that it is used: as a Go package and as
 // a program. It has only benchmarks; docs/performance.md says what each measures.
 //
 //	make bench

@@ -63,7 +63,7 @@ func TestATaskKeepsItsEarliestTimer(t *testing.T) {
 	r.advance(time.Minute, "a@2s")
 }
 
-func TestRoutineTimersAreNotPendingUntilWorkJoinsThem(t *testing.T) {
+func TestARoutineTimerIsPendingOnlyOnceItsTaskIsScheduled(t *testing.T) {
 	r := newRig(t, store.New())
 	r.Poll(task("a"), time.Second)
 	if pending := r.Pending(5); len(pending) != 0 {
@@ -76,7 +76,7 @@ func TestRoutineTimersAreNotPendingUntilWorkJoinsThem(t *testing.T) {
 }
 
 // A snapshot taken while a task has released the world lock is what a crash at that moment would leave.
-func TestACopyCarriesOnAndRepeatsTheTaskInHand(t *testing.T) {
+func TestACopyRerunsTheRunningTask(t *testing.T) {
 	r := newRig(t, store.New())
 	var copied *store.View
 	r.then = func(loop.Task) {
@@ -94,7 +94,7 @@ func TestACopyCarriesOnAndRepeatsTheTaskInHand(t *testing.T) {
 	newRig(t, store.From(copied)).advance(time.Minute, "a@1s", "b@2s")
 }
 
-func TestAPanicCostsOneStep(t *testing.T) {
+func TestAPanicSkipsOnlyItsTask(t *testing.T) {
 	r := newRig(t, store.New())
 	r.then = func(task loop.Task) {
 		if task.Key == "bad" {
@@ -109,14 +109,14 @@ func TestAPanicCostsOneStep(t *testing.T) {
 	r.advance(time.Minute, "good@2s")
 }
 
-func TestDrawsForOneSubjectLeaveAnotherAlone(t *testing.T) {
+func TestRandIsIndependentForEachSubject(t *testing.T) {
 	quiet, busy := newRig(t, store.New()), newRig(t, store.New())
 	busy.Rand("name", "other")
 	first := quiet.Rand("name", "web")
 	if got := busy.Rand("name", "web"); got != first {
-		t.Errorf("got %d after an unrelated draw, want %d", got, first)
+		t.Errorf("got %d after a call for another subject, want %d", got, first)
 	}
 	if quiet.Rand("name", "web") == first {
-		t.Error("a second draw repeats the first")
+		t.Error("the second call returned the same number")
 	}
 }

@@ -92,7 +92,7 @@ func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) er
 			return
 		}
 		if earliest := l.Earliest(); target.Before(earliest) {
-			failure = fmt.Errorf("cannot rewind by %s: the past is kept for only %s now; a snapshot keeps a moment for good", d, l.clock.Now.Sub(earliest))
+			failure = fmt.Errorf("cannot rewind by %s: the past is kept for only %s; to keep a state for longer, save a snapshot", d, l.clock.Now.Sub(earliest))
 			return
 		}
 		l.past.checkpoints = slices.DeleteFunc(l.past.checkpoints, func(c checkpoint) bool { return c.at.After(target) })

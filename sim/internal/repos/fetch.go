@@ -28,7 +28,7 @@ var ErrNoRepository = errors.New("no such repository")
 func (s *Set) published(name string) (hosted, error) {
 	h := hostedAt(s.store.Published(), Name(name))
 	if !h.exists() {
-		return h, fmt.Errorf("%w: %s; a push makes it", ErrNoRepository, h.name)
+		return h, fmt.Errorf("%w: %s; push to it to create it", ErrNoRepository, h.name)
 	}
 	return h, nil
 }

@@ -27,7 +27,7 @@ const (
 	maxPushedObjects = 1_000_000
 )
 
-var errTooLarge = fmt.Errorf("the push is too large: it may unpack to %d MiB, in %d objects; use --repo for a large repository", maxUnpacked>>20, maxPushedObjects)
+var errTooLarge = fmt.Errorf("the push is too large: the limits are %d MiB unpacked and %d objects; use --repo for a large repository", maxUnpacked>>20, maxPushedObjects)
 
 // Push is a git push that has been read and unpacked, but not yet applied.
 type Push struct {
@@ -149,7 +149,7 @@ func (p *Push) admit(h hosted, command *packp.Command) error {
 	case command.New.IsZero():
 		return nil
 	case h.collides(command.Name):
-		return errors.New("one ref's name cannot be a folder in another's")
+		return errors.New("the name conflicts with an existing ref, as a/b does with a")
 	}
 	var had []plumbing.Hash
 	if !command.Old.IsZero() {

@@ -79,7 +79,7 @@ func (s *Set) Hosted() []string {
 // checkNotLocal returns an error if the URL is mapped to a local folder, which gitopsim never writes to.
 func (s *Set) refuseFolder(url string) error {
 	if folder, ok := s.folders[Name(url)]; ok {
-		return fmt.Errorf("%s stands for the folder %s: commit there with git", url, folder)
+		return fmt.Errorf("%s is read from the local folder %s; commit in that folder with git", url, folder)
 	}
 	return nil
 }
@@ -99,7 +99,7 @@ func openFolder(folder string) (storer.Storer, error) {
 		return nil, err
 	}
 	if len(entries) > 0 {
-		return nil, fmt.Errorf("%s is not the root of a git repository; run git init there and commit, or name the root", folder)
+		return nil, fmt.Errorf("%s is not the root of a git repository; run git init there and commit, or give the repository's root folder", folder)
 	}
 	return memory.NewStorage(), nil
 }

@@ -16,7 +16,7 @@ import (
 
 const url = "https://example.com/team/app.git"
 
-func TestEverySpellingOfAURLHasOneName(t *testing.T) {
+func TestEveryFormOfAURLGivesTheSameName(t *testing.T) {
 	for _, spelling := range []string{url, "git@Example.com:team/app", "ssh://git@example.com:22/team/app.git/", "http://me@example.com/team/app"} {
 		if got := repos.Name(spelling); got != "example.com/team/app" {
 			t.Errorf("%s: got %s", spelling, got)

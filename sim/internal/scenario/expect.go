@@ -82,7 +82,7 @@ func (a *Absent) check() error {
 	for _, unwanted := range *a {
 		for _, key := range slices.Sorted(maps.Keys(unwanted.Data.(object))) {
 			if key != "apiVersion" && key != "kind" && key != "metadata" {
-				return errorAt(unwanted.Line, "absent finds objects by name or labels, and would ignore %q; use never to forbid a state", key)
+				return errorAt(unwanted.Line, "an absent step selects objects only by name or labels, so it would ignore %q; use a never step to forbid a field value", key)
 			}
 		}
 	}
@@ -111,10 +111,10 @@ func checkPartials(partials []Value) error {
 			return errorAt(partial.Line, "an object needs apiVersion, kind and metadata")
 		}
 		if _, _, err := unstructured.NestedString(content, "metadata", "name"); err != nil {
-			return errorAt(partial.Line, "metadata.name must be text; put it in quotes")
+			return errorAt(partial.Line, "metadata.name must be a string; put it in quotes")
 		}
 		if _, _, err := unstructured.NestedStringMap(content, "metadata", "labels"); err != nil && identity.GetName() == "" {
-			return errorAt(partial.Line, "labels that select objects must be text; put their values in quotes")
+			return errorAt(partial.Line, "label values must be strings; put them in quotes")
 		}
 	}
 	return need("a list of objects", len(partials) > 0)
@@ -195,7 +195,7 @@ func (t target) historyUntil(ref apiserver.Ref, end time.Time) string {
 		return ""
 	}
 	slices.Reverse(told)
-	return fmt.Sprintf("\nthe last things that happened to it, up to %s:%s", t.elapsed(end), strings.Join(told, ""))
+	return fmt.Sprintf("\nrecent changes to this object, up to %s:%s", t.elapsed(end), strings.Join(told, ""))
 }
 
 func (t target) elapsed(at time.Time) string { return at.Sub(t.world.Origin.Start).String() }

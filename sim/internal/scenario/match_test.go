@@ -53,7 +53,7 @@ func TestMatches(t *testing.T) {
 	}
 }
 
-func TestAProjectionDiffersOnlyWhereTheMatchFails(t *testing.T) {
+func TestProjectKeepsOnlyTheMismatches(t *testing.T) {
 	want := `{message: 'a...', rows: [{name: x, ok: true}, {name: y, ok: true}]}`
 	got := `{message: abc, other: 1, rows: [{name: y, ok: false, more: 1}, {name: x, ok: true}]}`
 	view := `{message: 'a...', rows: [{name: x, ok: true}, {name: y, ok: false}]}`

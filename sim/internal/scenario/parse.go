@@ -87,7 +87,7 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 		case node.Tag == "!!null":
 			into = new(yaml.Node)
 		case root != nil:
-			return nil, errorAt(node.Line, "a second document starts here; keep to one scenario in a file")
+			return nil, errorAt(node.Line, "a second YAML document starts here; a file can hold only one scenario")
 		default:
 			root = node
 			// Decoding the whole document applies the library's limit on aliases. Partial objects are decoded one by one,
@@ -105,9 +105,9 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 func (s *Scenario) check(root *yaml.Node) error {
 	switch {
 	case s.APIVersion != APIVersion:
-		return errorAt(child(root, "apiVersion").Line, "apiVersion is %q; want %s", s.APIVersion, APIVersion)
+		return errorAt(child(root, "apiVersion").Line, "apiVersion is %q, but must be %s", s.APIVersion, APIVersion)
 	case s.Kind != Kind:
-		return errorAt(child(root, "kind").Line, "kind is %q; want %s", s.Kind, Kind)
+		return errorAt(child(root, "kind").Line, "kind is %q, but must be %s", s.Kind, Kind)
 	case s.Profile != "" && s.Profile != reconciler.Strict && s.Profile != reconciler.Stock:
 		return errorAt(child(root, "profile").Line, "unknown profile %q; use strict or stock", s.Profile)
 	case len(s.Steps) == 0:
@@ -128,7 +128,7 @@ func child(node *yaml.Node, key string) *yaml.Node {
 
 func checkSteps(steps []Step, list *yaml.Node) error {
 	if list.Kind != yaml.SequenceNode {
-		return errorAt(list.Line, "write the steps out as a list")
+		return errorAt(list.Line, "steps must be written as a YAML list")
 	}
 	for i, node := range list.Content {
 		// The library skips an empty item, which would give every later step the wrong line number.
@@ -166,7 +166,7 @@ func (s Step) action() (string, action, error) {
 	case 1:
 		return given[0], found, nil
 	}
-	return "", nil, fmt.Errorf("a step does one thing, and this has %s; start each with its own dash", strings.Join(given, " and "))
+	return "", nil, fmt.Errorf("a step can have only one action, but this one has %s; make each a separate list item", strings.Join(given, " and "))
 }
 
 // locate returns err as an [*Error] in the given file. It uses the given line unless err already has one.

@@ -9,7 +9,7 @@ const header = "apiVersion: gitopsim.dev/v1alpha1\nkind: Scenario\nsteps:\n"
 
 var malformed = map[string]string{
 	"":                                      "s.yaml: the file is empty",
-	"kind: Scenario\nsteps: []":             `s.yaml:1: apiVersion is ""; want gitopsim.dev/v1alpha1`,
+	"kind: Scenario\nsteps: []":             `s.yaml:1: apiVersion is "", but must be gitopsim.dev/v1alpha1`,
 	header:                                  "s.yaml:3: there are no steps",
 	header + "- advance: 1s\nprofile: lax":  `s.yaml:5: unknown profile "lax"; use strict or stock`,
 	header + "- advance: 1s\n- advanse: 1s": `s.yaml:5: unknown field "advanse"`,
@@ -17,20 +17,27 @@ var malformed = map[string]string{
 	header + "- advance: -1s":               `s.yaml:4: "-1s" is not a duration...`,
 	header + "- advance: 1s\n-\n- advance: 1s":               "s.yaml:5: this step is empty",
 	header + "- advance:":                                    "s.yaml:4: a step needs one of commit, apply, ...",
-	header + "- advance: 1s\n  refresh: {app: web}":          "s.yaml:4: a step does one thing, and this has refresh and advance...",
+	header + "- advance: 1s\n  refresh: {app: web}":          "s.yaml:4: a step can have only one action, but this one has refresh and advance...",
 	header + "- advance: 1s\n  advance: 2s":                  `s.yaml:5: mapping key "advance" already defined at line 4`,
 	header + "- sync: {}":                                    "s.yaml:4: sync: app is missing",
 	header + "- scale: {resource: web, replicas: 1}":         `s.yaml:4: scale: resource is "web"; write it like deployment/web`,
-	header + "- scale: {resource: deploy/web, replicas: x}":  "s.yaml:4: want a whole number here, not the value `x`",
+	header + "- scale: {resource: deploy/web, replicas: x}":  "s.yaml:4: expected an integer, but found the value `x`",
 	header + "- patch: {resource: deploy/web}":               "s.yaml:4: patch: give exactly one of merge, strategic and json",
-	header + "- apply: {kind: Pod}":                          "s.yaml:4: want text here, not a map",
+	header + "- apply: {kind: Pod}":                          "s.yaml:4: expected a string, but found a map",
+	header + "- create: {kind: Pod}":                         "s.yaml:4: expected a string, but found a map",
+	header + "- include: [a]":                                "s.yaml:4: expected a string, but found a list",
+	header + "- fault: {kind: [a]}":                          "s.yaml:4: expected a string, but found a list",
+	header + "- advance: 1s\nprofile: [a]":                   "s.yaml:5: expected a string, but found a list",
+	header + "- expect: {kind: Pod}":                         "s.yaml:4: expected a list, but found a map",
+	header + "- absent: {kind: Pod}":                         "s.yaml:4: expected a list, but found a map",
+	header + "- never: {kind: Pod}":                          "s.yaml:4: expected a list, but found a map",
 	header + "- expect:\n  - kind: Pod":                      "s.yaml:5: an object needs apiVersion, kind and metadata",
-	header + "- advance: 1s\n---\n" + header:                 "s.yaml:6: a second document starts here...",
+	header + "- advance: 1s\n---\n" + header:                 "s.yaml:6: a second YAML document starts here...",
 	header + "- advance: 1s\n\t- advance: 1s":                "s.yaml:...: found ...",
 	header + "- expect: &loop\n  - {kind: Pod, spec: *loop}": "s.yaml:5: *loop contains itself...",
 }
 
-func TestMalformedScenariosAreRefusedWithTheirLine(t *testing.T) {
+func TestMalformedScenariosAreRejectedWithTheirLine(t *testing.T) {
 	for text, want := range malformed {
 		if _, err := Parse("s.yaml", []byte(text)); err == nil || !matchText(want, err.Error()) {
 			t.Errorf("%q:\ngot  %v\nwant %s", text, err, want)
@@ -38,7 +45,7 @@ func TestMalformedScenariosAreRefusedWithTheirLine(t *testing.T) {
 	}
 }
 
-func TestScenariosAsPeopleSaveThem(t *testing.T) {
+func TestParseAcceptsBOMsCRLFAndEmptyDocuments(t *testing.T) {
 	const clean = header + "- apply: |\n    kind: Pod\n"
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
 	for _, text := range []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, "---\n---\n" + clean + "---\n"} {

@@ -76,9 +76,9 @@ func (s Step) play(t target) error {
 	case s.Fails == nil:
 		return err
 	case err == nil:
-		return fmt.Errorf("%s succeeded, want the error %q", verb, *s.Fails)
+		return fmt.Errorf("%s succeeded, but should have failed with %q", verb, *s.Fails)
 	case !matchText(*s.Fails, err.Error()):
-		return fmt.Errorf("%s failed with another error:\n  want: %s\n  got:  %w", verb, *s.Fails, err)
+		return fmt.Errorf("%s failed with a different error:\n  want: %s\n  got:  %w", verb, *s.Fails, err)
 	}
 	return nil
 }

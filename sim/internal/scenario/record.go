@@ -91,7 +91,7 @@ func Recording(w *world.World) ([]byte, error) {
 	}
 	inputs := store.RecordsAt[input](view, inputsTable)
 	if inputs.Len() > maxInputs {
-		return nil, fmt.Errorf("more than %d things have been done to this cluster, too many to record; reproduce the incident in a new one", maxInputs)
+		return nil, fmt.Errorf("this cluster has had more than %d external changes, which is too many to record; reproduce the incident in a new cluster", maxInputs)
 	}
 	header := encode(Scenario{APIVersion: APIVersion, Kind: Kind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start})
 	text := []string{strings.Replace(header, "steps: []", "steps:", 1)}

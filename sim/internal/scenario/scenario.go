@@ -83,7 +83,7 @@ func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
-// duration is a time.Duration that is written in Go's syntax, such as 90s or 1h30m.
+// Duration is a time.Duration that is written in Go's syntax, such as 90s or 1h30m.
 type Duration struct{ time.Duration }
 
 // UnmarshalYAML rejects a number without a unit, and a negative duration.

@@ -65,7 +65,7 @@ func restate(want, got any) any {
 func replaceStep(lines []string, step Step) ([]string, error) {
 	first := step.Line - 1
 	if first >= len(lines) || !strings.HasPrefix(strings.TrimLeft(lines[first], " "), "- ") {
-		return nil, errors.New("cannot rewrite this step: it must begin its line with a dash, in a UTF-8 file")
+		return nil, errors.New("cannot rewrite this step: its line must start with \"- \", and the file must be UTF-8")
 	}
 	margin := strings.Index(lines[first], "-")
 	last := first

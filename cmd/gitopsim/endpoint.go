@@ -47,7 +47,7 @@ func (e endpoint) write() error {
 }
 
 func (e endpoint) notRunning() error {
-	return fmt.Errorf("no cluster is running in %s; start one with 'gitopsim up', or name its folder with --dir or GITOPSIM_DIR", e.dir)
+	return fmt.Errorf("no cluster is running in %s; start one with 'gitopsim up', or give a running cluster's state folder with --dir or GITOPSIM_DIR", e.dir)
 }
 
 func (e endpoint) webURL() string { return "http://" + loopback(e.WebPort) }

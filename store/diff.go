@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/btree"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // difference is a key whose item differs between two snapshots. before is nil if the key was added, and after
@@ -42,7 +44,7 @@ func (t *trail) join(next trail) {
 // differences yields the differences between two snapshots, in key order. As a fast path it compares only the
 // listed keys.
 func (t trail) differences(before, after *View) iter.Seq[difference] {
-	if t.lost {
+	if t.lost || !shortcuts.Enabled() {
 		return allDifferences(before, after)
 	}
 	slices.SortFunc(t.keys, func(a, b Key) int {

@@ -32,7 +32,7 @@ func reword(err error) error {
 		text = match[2]
 	}
 	if match := wrongType.FindStringSubmatch(text); match != nil {
-		text = fmt.Sprintf("want %s here, not %s%s", describeGoType(match[3]), describeTag(match[1]), match[2])
+		text = fmt.Sprintf("expected %s, but found %s%s", describeGoType(match[3]), describeTag(match[1]), match[2])
 	}
 	text = strings.TrimPrefix(text, "yaml: ")
 	return errorAt(line, "%s", unknownField.ReplaceAllString(text, `unknown field "$1"`))
@@ -51,14 +51,15 @@ func describeTag(tag string) string {
 // describeGoType says what to write in YAML for a Go type, which is named as the YAML library prints it.
 func describeGoType(name string) string {
 	switch {
-	case strings.HasPrefix(name, "[]"), name == "scenario.Expect", name == "scenario.Absent", name == "scenario.Never":
+	case strings.HasPrefix(name, "[]"), name == "scenario.expectStep", name == "scenario.absentStep", name == "scenario.neverStep":
 		return "a list"
 	case strings.Contains(name, "int"):
-		return "a whole number"
+		return "an integer"
 	case name == "bool":
 		return "true or false"
-	case name == "string", name == "scenario.Manifests", name == "scenario.Create", name == "scenario.Include", name == "reconciler.Profile":
-		return "text"
+	case name == "string", name == "scenario.Manifests", name == "scenario.createStep", name == "scenario.includeStep",
+		name == "reconciler.Profile", name == "world.FaultKind":
+		return "a string"
 	}
 	return "a map"
 }

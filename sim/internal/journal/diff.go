@@ -1,0 +1,176 @@
+package journal
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
+)
+
+// changedFields returns the fields that differ between two versions of an object, by their JSON paths. It
+// uses reflection instead of encoding the objects, because it runs on every write and the versions share most
+// of their memory.
+func changedFields(old, object apiserver.Object) []Field {
+	w := walker{fast: shortcuts.Enabled()}
+	w.compare(contentOf(old), contentOf(object))
+	return w.fields
+}
+
+func contentOf(object apiserver.Object) reflect.Value {
+	if custom, ok := object.(*unstructured.Unstructured); ok {
+		return reflect.ValueOf(custom.Object)
+	}
+	return reflect.ValueOf(object)
+}
+
+// differ walks two versions of an object, and collects the fields that differ.
+type walker struct {
+	path   []byte
+	fields []Field
+	// fast skips the parts that the two versions share in memory, which cannot differ.
+	fast bool
+}
+
+func (w *walker) compare(a, b reflect.Value) {
+	a, b = indirect(a), indirect(b)
+	switch {
+	case !a.IsValid() && !b.IsValid():
+	case !a.IsValid() || !b.IsValid() || a.Type() != b.Type():
+		w.report(a, b)
+	case a.Kind() == reflect.Struct:
+		w.compareStructs(a, b)
+	case a.Kind() == reflect.Map:
+		w.compareMaps(a, b)
+	case a.Kind() == reflect.Slice:
+		w.compareSlices(a, b)
+	case !a.Equal(b):
+		w.report(a, b)
+	}
+}
+
+func (w *walker) compareStructs(a, b reflect.Value) {
+	if w.fast && a.CanAddr() && b.CanAddr() && a.Addr().UnsafePointer() == b.Addr().UnsafePointer() {
+		return
+	}
+	names := jsonNames(a.Type())
+	if names == nil {
+		if !sameInstant(a, b) && !reflect.DeepEqual(a.Interface(), b.Interface()) {
+			w.report(a, b)
+		}
+		return
+	}
+	for i, name := range names {
+		if first, second := a.Field(i), b.Field(i); name != "-" && !(w.fast && plainlySame(first, second)) {
+			w.descend(name, first, second)
+		}
+	}
+}
+
+func sameInstant(a, b reflect.Value) bool {
+	first, ok := reflect.TypeAssert[metav1.Time](a)
+	second, _ := reflect.TypeAssert[metav1.Time](b)
+	return ok && first.Equal(&second)
+}
+
+func (w *walker) compareMaps(a, b reflect.Value) {
+	if w.fast && a.UnsafePointer() == b.UnsafePointer() {
+		return
+	}
+	if content, ok := reflect.TypeAssert[map[string]any](a); ok && w.fast {
+		w.compareContent(content, b.Interface().(map[string]any))
+		return
+	}
+	keys := a.MapKeys()
+	for _, key := range b.MapKeys() {
+		if !a.MapIndex(key).IsValid() {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, func(x, y reflect.Value) int { return strings.Compare(x.String(), y.String()) })
+	for _, key := range keys {
+		w.descend(key.String(), a.MapIndex(key), b.MapIndex(key))
+	}
+}
+
+func (w *walker) compareSlices(a, b reflect.Value) {
+	switch {
+	case a.Len() == b.Len() && (a.Len() == 0 || w.fast && a.UnsafePointer() == b.UnsafePointer()):
+	case a.Len() != b.Len() || a.Type().Elem().Kind() == reflect.Uint8:
+		w.report(a, b)
+	default:
+		parent := len(w.path)
+		for i := range a.Len() {
+			w.path = append(strconv.AppendInt(append(w.path[:parent], '['), int64(i), 10), ']')
+			w.compare(a.Index(i), b.Index(i))
+		}
+		w.path = w.path[:parent]
+	}
+}
+
+// descend compares the values of one field or map key. An empty name means an inlined struct.
+func (w *walker) descend(name string, a, b reflect.Value) {
+	if name == "resourceVersion" || (string(w.path) == "metadata" && (name == "managedFields" || name == "generation")) {
+		return
+	}
+	parent := len(w.path)
+	if parent > 0 && name != "" {
+		w.path = append(w.path, '.')
+	}
+	w.path = append(w.path, name...)
+	w.compare(a, b)
+	w.path = w.path[:parent]
+}
+
+func (w *walker) report(a, b reflect.Value) {
+	if from, to := encode(a), encode(b); from != to {
+		w.fields = append(w.fields, Field{Path: string(w.path), From: from, To: to})
+	}
+}
+
+func encode(v reflect.Value) string {
+	if !v.IsValid() {
+		return ""
+	}
+	data, _ := json.Marshal(v.Interface()) // every stored object can be encoded
+	if string(data) == "null" {
+		return ""
+	}
+	return string(data)
+}
+
+func indirect(v reflect.Value) reflect.Value {
+	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	return v
+}
+
+var namesByType sync.Map // reflect.Type to []string
+
+// jsonNames returns the JSON name of each field of a struct. It returns nil for a type that has its own
+// MarshalJSON, such as a time or a quantity.
+func jsonNames(t reflect.Type) []string {
+	if names, ok := namesByType.Load(t); ok {
+		return names.([]string)
+	}
+	var names []string
+	if !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) {
+		for field := range t.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if !field.IsExported() {
+				name = "-"
+			}
+			names = append(names, name)
+		}
+	}
+	namesByType.Store(t, names)
+	return names
+}
