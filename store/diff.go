@@ -19,32 +19,32 @@ type difference struct {
 }
 
 // maxDirtyKeys is the most writes that [dirtyKeys] lists individually.
-const listedKeys = 4096
+const maxDirtyKeys = 4096
 
 // dirtyKeys lists the keys written since the last save. Past maxDirtyKeys it drops the list, because
 // comparing whole tables is then faster than sorting the keys and looking each one up.
-type trail struct {
-	keys []Key // may contain duplicates
-	lost bool  // the list was dropped, so any key may have changed
+type dirtyKeys struct {
+	keys       []Key // may contain duplicates
+	overflowed bool  // the list was dropped, so any key may have changed
 }
 
-func (t *trail) add(keys ...Key) {
-	if t.lost || len(t.keys)+len(keys) > listedKeys {
-		*t = trail{lost: true}
+func (t *dirtyKeys) add(keys ...Key) {
+	if t.overflowed || len(t.keys)+len(keys) > maxDirtyKeys {
+		*t = dirtyKeys{overflowed: true}
 	} else {
 		t.keys = append(t.keys, keys...)
 	}
 }
 
-func (t *trail) join(next trail) {
-	t.lost = t.lost || next.lost
+func (t *dirtyKeys) merge(next dirtyKeys) {
+	t.overflowed = t.overflowed || next.overflowed
 	t.add(next.keys...)
 }
 
 // differences yields the differences between two snapshots, in key order. As a fast path it compares only the
 // listed keys.
-func (t trail) differences(before, after *View) iter.Seq[difference] {
-	if t.lost || !shortcuts.Enabled() {
+func (t dirtyKeys) differences(before, after *View) iter.Seq[difference] {
+	if t.overflowed || !shortcuts.Enabled() {
 		return allDifferences(before, after)
 	}
 	slices.SortFunc(t.keys, func(a, b Key) int {
@@ -72,7 +72,7 @@ func allDifferences(before, after *View) iter.Seq[difference] {
 	names = slices.Compact(names)
 	return func(yield func(difference) bool) {
 		for _, name := range names {
-			if a, b := before.tables[name], after.tables[name]; a != b && !compareTables(a.start(), b.start(), yield) {
+			if a, b := before.tables[name], after.tables[name]; a != b && !compareTables(a.cursor(), b.cursor(), yield) {
 				return
 			}
 		}
@@ -80,22 +80,22 @@ func allDifferences(before, after *View) iter.Seq[difference] {
 }
 
 func compareTables(a, b *cursor, yield func(difference) bool) bool {
-	for a.at != nil || b.at != nil {
+	for a.current != nil || b.current != nil {
 		var d difference
 		switch {
-		case a.at == b.at:
-			a.take()
-			b.take()
+		case a.current == b.current:
+			a.advance()
+			b.advance()
 			continue
-		case b.at == nil || a.at != nil && a.at.compareInTable(b.at.Key) < 0:
-			d.Key = a.at.Key
-			d.before = a.take()
-		case a.at == nil || a.at.Key != b.at.Key:
-			d.Key = b.at.Key
-			d.after = b.take()
+		case b.current == nil || a.current != nil && a.current.compareInTable(b.current.Key) < 0:
+			d.Key = a.current.Key
+			d.before = a.advance()
+		case a.current == nil || a.current.Key != b.current.Key:
+			d.Key = b.current.Key
+			d.after = b.advance()
 		default:
-			d.Key = a.at.Key
-			d.before, d.after = a.take(), b.take()
+			d.Key = a.current.Key
+			d.before, d.after = a.advance(), b.advance()
 		}
 		if !yield(d) {
 			return false
@@ -106,26 +106,26 @@ func compareTables(a, b *cursor, yield func(difference) bool) bool {
 
 // cursor is a position in a table. Past the last item, current is nil.
 type cursor struct {
-	items btree.IterG[*item]
-	at    *item
+	items   btree.IterG[*item]
+	current *item
 }
 
 // cursor returns a cursor at the table's first item. A nil table counts as empty.
-func (t *table) start() *cursor {
+func (t *table) cursor() *cursor {
 	c := &cursor{}
 	if t != nil {
 		if c.items = t.Iter(); c.items.First() {
-			c.at = c.items.Item()
+			c.current = c.items.Item()
 		}
 	}
 	return c
 }
 
 // advance moves to the next item, and returns the item that was current.
-func (c *cursor) take() *item {
-	taken := c.at
-	if c.at = nil; c.items.Next() {
-		c.at = c.items.Item()
+func (c *cursor) advance() *item {
+	taken := c.current
+	if c.current = nil; c.items.Next() {
+		c.current = c.items.Item()
 	}
 	return taken
 }

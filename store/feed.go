@@ -26,12 +26,12 @@ type feed struct {
 	mu      sync.Mutex
 	view    *View
 	changes []Change // in revision order with no gaps, ending at view's revision
-	grown   chan struct{}
+	updated chan struct{}
 	// hasReader is true if a reader has asked for changes since the last publish.
-	awaited atomic.Bool
+	hasReader atomic.Bool
 }
 
-func newFeed(v *View) *feed { return &feed{view: v, grown: make(chan struct{})} }
+func newFeed(v *View) *feed { return &feed{view: v, updated: make(chan struct{})} }
 
 func (f *feed) publish(b batch) {
 	f.mu.Lock()
@@ -39,15 +39,15 @@ func (f *feed) publish(b batch) {
 	if b.view == f.view {
 		return
 	}
-	if b.broken {
+	if b.hasGap {
 		f.changes = nil
 	} else if len(f.changes) > 2*feedLength {
 		f.changes = slices.Clone(f.changes[len(f.changes)-feedLength:])
 	}
 	f.view, f.changes = b.view, append(f.changes, b.changes...)
-	f.awaited.Store(false)
-	close(f.grown)
-	f.grown = make(chan struct{})
+	f.hasReader.Store(false)
+	close(f.updated)
+	f.updated = make(chan struct{})
 }
 
 // Published returns the state as of the last flush. Any goroutine may call it.
@@ -63,10 +63,10 @@ func (s *Store) Changes(after int64) ([]Change, <-chan struct{}, error) {
 	f := s.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.awaited.Store(true)
+	f.hasReader.Store(true)
 	missed := max(f.view.revision-after, 0)
 	if missed > int64(len(f.changes)) {
 		return nil, nil, ErrCompacted
 	}
-	return slices.Clip(f.changes[len(f.changes)-int(missed):]), f.grown, nil
+	return slices.Clip(f.changes[len(f.changes)-int(missed):]), f.updated, nil
 }

@@ -18,8 +18,8 @@ const (
 	valuesBucket = "values"
 
 	// Each saved value starts with one of these bytes, which is followed by the value's encoding.
-	objectMark = 'o'
-	recordMark = 'r'
+	objectPrefix = 'o'
+	recordPrefix = 'r'
 )
 
 // header holds the count and the checksum of the entries in the values bucket. bbolt checksums only its meta
@@ -70,20 +70,20 @@ func decodeKey(data []byte) Key {
 type Marshaler interface{ Marshal() ([]byte, error) }
 
 func encodeValue(it *item) (data []byte, err error) {
-	if own, ok := it.value.(Marshaler); ok && it.object {
-		data, err = own.Marshal()
-	} else if own, ok := it.value.(json.Marshaler); ok {
-		data, err = own.MarshalJSON() // called directly, because json.Marshal would parse the result again
+	if marshaler, ok := it.value.(Marshaler); ok && it.isObject {
+		data, err = marshaler.Marshal()
+	} else if marshaler, ok := it.value.(json.Marshaler); ok {
+		data, err = marshaler.MarshalJSON() // called directly, because json.Marshal would parse the result again
 	} else {
 		data, err = json.Marshal(it.value)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("encoding %v: %w", it.Key, err)
 	}
-	if it.object {
-		return append([]byte{objectMark}, data...), nil
+	if it.isObject {
+		return append([]byte{objectPrefix}, data...), nil
 	}
-	return append([]byte{recordMark}, data...), nil
+	return append([]byte{recordPrefix}, data...), nil
 }
 
 // file is the bbolt database that a store is saved in.
@@ -95,8 +95,8 @@ type file struct {
 
 // save updates the file to match v, in one transaction. written lists the keys that may differ from the last
 // save.
-func (f *file) save(v *View, written trail) error {
-	if len(written.keys) == 0 && !written.lost && v.revision == f.header.Revision {
+func (f *file) save(v *View, written dirtyKeys) error {
+	if len(written.keys) == 0 && !written.overflowed && v.revision == f.header.Revision {
 		return nil
 	}
 	next := f.header

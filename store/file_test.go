@@ -95,13 +95,13 @@ func TestSmallAndLargeBatchesAreSavedCorrectly(t *testing.T) {
 }
 
 // blockingObject is an object whose Marshal blocks until the test sends it a result.
-type gate chan error
+type blockingObject chan error
 
-func (g gate) Marshal() ([]byte, error) { return []byte(`""`), <-g }
+func (g blockingObject) Marshal() ([]byte, error) { return []byte(`""`), <-g }
 
 func TestCallersShareAFlush(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, outcomes, returned := open(t, filepath.Join(t.TempDir(), "state.db")), make(gate), make(chan error, 9)
+		s, outcomes, returned := open(t, filepath.Join(t.TempDir(), "state.db")), make(blockingObject), make(chan error, 9)
 		write := func(name string, flushes int) {
 			s.Put(key("n", name), outcomes, nil)
 			s.Seal()

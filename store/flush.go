@@ -11,25 +11,25 @@ import (
 // delay is flushDelay. If no reader is waiting, flushBackoffFactor times the duration of the last background
 // flush is added.
 const (
-	flushDelay = 200 * time.Millisecond
-	flushRest  = 2
+	flushDelay         = 200 * time.Millisecond
+	flushBackoffFactor = 2
 )
 
 // UnsealedChanges returns the number of changes since the last Seal.
-func (s *Store) Unsealed() int { return len(s.unsealed.changes) }
+func (s *Store) UnsealedChanges() int { return len(s.unsealed.changes) }
 
 // Seal marks the current state as consistent. The next Flush saves and publishes it.
 func (s *Store) Seal() {
 	s.unsealed.view = s.Snapshot()
-	s.sealing.Lock()
-	defer s.sealing.Unlock()
-	s.consistent.Store(s.unsealed.view)
-	s.sealed = s.sealed.then(s.unsealed)
+	s.flushMu.Lock()
+	defer s.flushMu.Unlock()
+	s.sealedView.Store(s.unsealed.view)
+	s.sealed = s.sealed.merge(s.unsealed)
 	s.seals++
 	// Each change keeps an old version of an object in memory. If no reader is waiting, drop now the changes that
 	// the feed would soon drop anyway.
-	if excess := len(s.sealed.changes) - feedLength; excess > feedLength && !s.feed.awaited.Load() {
-		s.sealed.changes, s.sealed.broken = slices.Clone(s.sealed.changes[excess:]), true
+	if excess := len(s.sealed.changes) - feedLength; excess > feedLength && !s.feed.hasReader.Load() {
+		s.sealed.changes, s.sealed.hasGap = slices.Clone(s.sealed.changes[excess:]), true
 	}
 	s.unsealed = batch{}
 }
@@ -37,7 +37,7 @@ func (s *Store) Seal() {
 // Sealed returns the state as of the last Seal, which may not be durable yet. Use it only for work whose sole
 // effect is a later write to the store. Any goroutine may call it.
 func (s *Store) Sealed() *View {
-	if v := s.consistent.Load(); v != nil {
+	if v := s.sealedView.Load(); v != nil {
 		return v
 	}
 	return s.Published()
@@ -47,11 +47,11 @@ func (s *Store) Sealed() *View {
 // concurrent callers share one write to the disk. After an error nothing is published and nothing is lost:
 // the next Flush tries again.
 func (s *Store) Flush() error {
-	s.sealing.Lock()
-	defer s.sealing.Unlock()
+	s.flushMu.Lock()
+	defer s.flushMu.Unlock()
 	// A caller returns as soon as any flush has covered its own seals. If every caller also flushed what had been
 	// sealed since, they would queue up for one disk write each.
-	for wanted := s.seals; s.flushed < wanted; s.landed.Wait() {
+	for target := s.seals; s.flushed < target; s.flushDone.Wait() {
 		if !s.flushing {
 			return s.flushSealed()
 		}
@@ -64,16 +64,16 @@ func (s *Store) Flush() error {
 func (s *Store) flushSealed() error {
 	b, seals, saved := s.sealed, s.seals, false
 	s.sealed, s.flushing = batch{}, true
-	s.sealing.Unlock()
+	s.flushMu.Unlock()
 	defer func() {
-		s.sealing.Lock()
+		s.flushMu.Lock()
 		if saved {
 			s.flushed = seals
 		} else {
-			s.sealed = b.then(s.sealed)
+			s.sealed = b.merge(s.sealed)
 		}
 		s.flushing = false
-		s.landed.Broadcast()
+		s.flushDone.Broadcast()
 	}()
 	if s.file != nil {
 		if err := s.file.save(b.view, b.written); err != nil {
@@ -91,34 +91,34 @@ func (s *Store) flushSealed() error {
 func (s *Store) FlushSoon() {
 	if s.file == nil || !shortcuts.Enabled() {
 		_ = s.Flush() // it cannot fail without a file; with one, the next Flush tries again
-	} else if s.flushDue.CompareAndSwap(false, true) {
+	} else if s.flushScheduled.CompareAndSwap(false, true) {
 		delay := flushDelay
-		if !s.feed.awaited.Load() {
-			delay += flushRest * time.Duration(s.flushTook.Load())
+		if !s.feed.hasReader.Load() {
+			delay += flushBackoffFactor * time.Duration(s.lastFlushTime.Load())
 		}
-		time.AfterFunc(delay, s.timedFlush)
+		time.AfterFunc(delay, s.backgroundFlush)
 	}
 }
 
 //nolint:forbidigo // the wall clock decides when state is saved, never what it is
-func (s *Store) timedFlush() {
-	s.flushDue.Store(false)
+func (s *Store) backgroundFlush() {
+	s.flushScheduled.Store(false)
 	began := time.Now()
 	_ = s.Flush()
-	s.flushTook.Store(int64(time.Since(began)))
+	s.lastFlushTime.Store(int64(time.Since(began)))
 }
 
 // merge appends the next batch to b, and reuses b's memory.
-func (b batch) then(next batch) batch {
+func (b batch) merge(next batch) batch {
 	switch {
 	case b.view == nil:
 		return next
 	case next.view == nil:
 		return b
 	}
-	b.written.join(next.written)
-	if next.broken {
-		b.changes, b.broken = nil, true
+	b.written.merge(next.written)
+	if next.hasGap {
+		b.changes, b.hasGap = nil, true
 	}
 	b.view, b.changes = next.view, append(b.changes, next.changes...)
 	return b

@@ -24,7 +24,7 @@ var (
 )
 
 // lockTimeout is how long Open waits for the file lock, which a process that was just killed may still hold.
-const lockWait = 500 * time.Millisecond
+const lockTimeout = 500 * time.Millisecond
 
 // Decoder turns a saved object back into the value and the tags that were passed to Put. The data is JSON
 // unless the object was a [Marshaler].
@@ -38,11 +38,11 @@ func Open(path string, decode Decoder) (*Store, error) {
 		}
 	}
 	// Opening a bbolt file for writing can modify it, so the file is first verified read-only.
-	vetted, err := openVerified(path, true)
+	readOnly, err := openVerified(path, true)
 	if err != nil {
 		return nil, err
 	}
-	if err := vetted.db.Close(); err != nil {
+	if err := readOnly.db.Close(); err != nil {
 		return nil, err
 	}
 	f, err := openVerified(path, false)
@@ -68,15 +68,15 @@ func (s *Store) Close() error {
 // create builds an empty state file under a temporary name and then links it to path. So path never names an
 // incomplete file, and if two processes race, both end up with the same file.
 func create(path string) (err error) {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".state-*")
+	temp, err := os.CreateTemp(filepath.Dir(path), ".state-*")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := draft.Close(); err != nil {
+	defer func() { _ = os.Remove(temp.Name()) }()
+	if err := temp.Close(); err != nil {
 		return err
 	}
-	db, err := bolt.Open(draft.Name(), 0o600, nil)
+	db, err := bolt.Open(temp.Name(), 0o600, nil)
 	if err != nil {
 		return err
 	}
@@ -91,10 +91,10 @@ func create(path string) (err error) {
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(draft.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+	if err := os.Link(temp.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
-	return os.Rename(draft.Name(), path) // the file system has no hard links
+	return os.Rename(temp.Name(), path) // the file system has no hard links
 }
 
 // openVerified opens the file, and checks its header and the checksum of its values.
@@ -118,7 +118,7 @@ func openVerified(path string, readOnly bool) (f *file, err error) {
 		}
 	}()
 	db, err = bolt.Open(path, 0o600, &bolt.Options{
-		ReadOnly: readOnly, Timeout: lockWait, NoFreelistSync: true, FreelistType: bolt.FreelistMapType,
+		ReadOnly: readOnly, Timeout: lockTimeout, NoFreelistSync: true, FreelistType: bolt.FreelistMapType,
 	})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
@@ -167,8 +167,8 @@ func (f *file) load(decode Decoder) (*Store, error) {
 	err := f.db.View(func(tx *bolt.Tx) error {
 		return tx.Bucket([]byte(valuesBucket)).ForEach(func(name, value []byte) error {
 			key, data := decodeKey(name), bytes.Clone(value[1:])
-			if value[0] == recordMark {
-				s.set(&item{Key: key, value: saved(data)})
+			if value[0] == recordPrefix {
+				s.set(&item{Key: key, value: encodedRecord(data)})
 				return nil
 			}
 			object, tags, err := decode(key, data)

@@ -26,7 +26,7 @@ func RecordsAt[T any](v *View, table string) Records[T] {
 }
 
 // encodedRecord is a record loaded from the file. It stays encoded because only its reader knows its type.
-type saved = json.RawMessage
+type encodedRecord = json.RawMessage
 
 // Get returns a record and whether it exists.
 func (r Records[T]) Get(group, name string) (T, bool) {
@@ -81,7 +81,7 @@ func (r Records[T]) typed(values iter.Seq2[Key, any]) iter.Seq2[Key, T] {
 }
 
 func (r Records[T]) decode(key Key, value any) T {
-	data, ok := value.(saved)
+	data, ok := value.(encodedRecord)
 	if !ok {
 		return value.(T)
 	}

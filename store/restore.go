@@ -9,33 +9,33 @@ import (
 // Restore replaces the store's contents with those of a snapshot. Revisions keep increasing: each object that
 // differs is passed through withRevision, with the revision that it is about to get, and is stored again. The
 // feed is reset, so its readers get ErrCompacted.
-func (s *Store) Restore(snapshot *View, renew func(object any, revision int64) any) {
+func (s *Store) Restore(snapshot *View, withRevision func(object any, revision int64) any) {
 	for d := range allDifferences(s.Snapshot(), snapshot) {
 		switch it := d.after; {
 		case it == nil:
 			s.remove(d.Key)
 			s.retag(d.Key, d.before.tags, nil)
-		case it.object:
-			s.Put(d.Key, renew(it.value, s.revision+1), slices.Clone(it.tags))
+		case it.isObject:
+			s.Put(d.Key, withRevision(it.value, s.revision+1), slices.Clone(it.tags))
 		default:
 			s.set(it)
 		}
 	}
 	s.revision++
-	s.stale[""] = struct{}{} // forces a new snapshot, because the revision has changed even if no table has
-	s.unsealed.changes, s.unsealed.broken = nil, true
+	s.dirtyTables[""] = struct{}{} // forces a new snapshot, because the revision has changed even if no table has
+	s.unsealed.changes, s.unsealed.hasGap = nil, true
 }
 
 // Save writes a snapshot to a file that [Open] can read. It replaces any file at path.
 func Save(snapshot *View, path string) error {
-	draft := path + ".draft"
-	_ = os.Remove(draft) // a crash may have left one behind
-	s, err := Open(draft, nil)
+	temp := path + ".draft"
+	_ = os.Remove(temp) // a crash may have left one behind
+	s, err := Open(temp, nil)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.file.save(snapshot, trail{lost: true}), s.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft))
+	if err := errors.Join(s.file.save(snapshot, dirtyKeys{overflowed: true}), s.Close()); err != nil {
+		return errors.Join(err, os.Remove(temp))
 	}
-	return os.Rename(draft, path)
+	return os.Rename(temp, path)
 }

@@ -22,31 +22,31 @@ import (
 type Store struct {
 	View
 
-	frozen   *View // the last snapshot; the next one reuses its unchanged trees
-	stale    map[string]struct{}
-	reindex  bool
-	writes   uint64
-	unsealed batch
+	snapshot    *View // the last snapshot; the next one reuses its unchanged trees
+	dirtyTables map[string]struct{}
+	indexDirty  bool
+	writes      uint64
+	unsealed    batch
 
-	sealing        sync.Mutex // guards this group of fields
+	flushMu        sync.Mutex // guards this group of fields
 	sealed         batch
 	seals, flushed uint64 // how many times Seal was called, and how many of those seals are published
 	flushing       bool
-	landed         sync.Cond // broadcast at the end of each flush
+	flushDone      sync.Cond // broadcast at the end of each flush
 
-	consistent atomic.Pointer[View]
-	flushDue   atomic.Bool
-	flushTook  atomic.Int64 // the time.Duration of the last background flush
-	file       *file
-	feed       *feed
+	sealedView     atomic.Pointer[View]
+	flushScheduled atomic.Bool
+	lastFlushTime  atomic.Int64 // the time.Duration of the last background flush
+	file           *file
+	feed           *feed
 }
 
 // batch holds the writes between two seals or flushes.
 type batch struct {
 	view    *View
 	changes []Change
-	broken  bool  // changes are missing between the previous batch and this one
-	written trail // tracked only if the store has a file
+	hasGap  bool      // changes are missing between the previous batch and this one
+	written dirtyKeys // tracked only if the store has a file
 }
 
 // New returns an empty store that lives in memory.
@@ -55,8 +55,8 @@ func New() *Store { return From(&View{index: newIndex()}) }
 // From returns an in-memory store that starts as a copy of v. The copy is cheap, because the two share their
 // trees until one of them is written to.
 func From(v *View) *Store {
-	s := &Store{View: v.thaw(), frozen: v, stale: map[string]struct{}{}, feed: newFeed(v)}
-	s.landed.L = &s.sealing
+	s := &Store{View: v.writableCopy(), snapshot: v, dirtyTables: map[string]struct{}{}, feed: newFeed(v)}
+	s.flushDone.L = &s.flushMu
 	return s
 }
 
@@ -64,9 +64,9 @@ func From(v *View) *Store {
 func (s *Store) Put(key Key, object any, tags []string) Change {
 	slices.Sort(tags)
 	tags = slices.Compact(tags)
-	old := s.set(&item{Key: key, value: object, tags: tags, object: true})
+	old := s.set(&item{Key: key, value: object, tags: tags, isObject: true})
 	s.retag(key, old.tags, tags)
-	return s.announce(key, old.value, object)
+	return s.recordChange(key, old.value, object)
 }
 
 // Delete removes an object at the next revision. If the object does not exist, it does nothing and returns
@@ -77,10 +77,10 @@ func (s *Store) Delete(key Key) (Change, bool) {
 		return Change{}, false
 	}
 	s.retag(key, old.tags, nil)
-	return s.announce(key, old.value, nil), true
+	return s.recordChange(key, old.value, nil), true
 }
 
-func (s *Store) announce(key Key, old, object any) Change {
+func (s *Store) recordChange(key Key, old, object any) Change {
 	s.revision++
 	change := Change{Revision: s.revision, Key: key, Old: old, New: object}
 	s.unsealed.changes = append(s.unsealed.changes, change)
@@ -94,7 +94,7 @@ func (s *Store) set(it *item) item {
 		table = newTable()
 		s.tables[it.Table] = table
 	}
-	s.touch(it.Key)
+	s.markDirty(it.Key)
 	if old, ok := table.SetHint(it, table.hint); ok {
 		return *old
 	}
@@ -108,14 +108,14 @@ func (s *Store) remove(key Key) (*item, bool) {
 	}
 	old, ok := table.DeleteHint(table.probeFor(key), table.hint)
 	if ok {
-		s.touch(key)
+		s.markDirty(key)
 	}
 	return old, ok
 }
 
-func (s *Store) touch(key Key) {
+func (s *Store) markDirty(key Key) {
 	s.writes++
-	s.stale[key.Table] = struct{}{}
+	s.dirtyTables[key.Table] = struct{}{}
 	if s.file != nil {
 		s.unsealed.written.add(key)
 	}
@@ -125,38 +125,38 @@ func (s *Store) touch(key Key) {
 func (s *Store) retag(key Key, old, tags []string) {
 	for _, tag := range old {
 		if _, kept := slices.BinarySearch(tags, tag); !kept {
-			s.index.Delete(posting{tag, key})
-			s.reindex = true
+			s.index.Delete(indexEntry{tag, key})
+			s.indexDirty = true
 		}
 	}
 	for _, tag := range tags {
 		if _, had := slices.BinarySearch(old, tag); !had {
-			s.index.Set(posting{tag, key})
-			s.reindex = true
+			s.index.Set(indexEntry{tag, key})
+			s.indexDirty = true
 		}
 	}
 }
 
 // WriteCount returns how many objects and records have been written since the Store was created.
-func (s *Store) Writes() uint64 { return s.writes }
+func (s *Store) WriteCount() uint64 { return s.writes }
 
 // Snapshot returns the current state as an immutable View, which any goroutine may read.
 func (s *Store) Snapshot() *View {
-	if len(s.stale) == 0 {
-		return s.frozen
+	if len(s.dirtyTables) == 0 {
+		return s.snapshot
 	}
-	next := &View{tables: make(map[string]*table, len(s.tables)), index: s.frozen.index, revision: s.revision}
+	next := &View{tables: make(map[string]*table, len(s.tables)), index: s.snapshot.index, revision: s.revision}
 	for name, table := range s.tables {
-		if _, stale := s.stale[name]; stale {
-			next.tables[name] = table.frozen()
+		if _, dirty := s.dirtyTables[name]; dirty {
+			next.tables[name] = table.readOnlyCopy()
 		} else {
-			next.tables[name] = s.frozen.tables[name]
+			next.tables[name] = s.snapshot.tables[name]
 		}
 	}
-	if s.reindex {
+	if s.indexDirty {
 		next.index = s.index.Copy()
 	}
-	clear(s.stale)
-	s.frozen, s.reindex = next, false
+	clear(s.dirtyTables)
+	s.snapshot, s.indexDirty = next, false
 	return next
 }

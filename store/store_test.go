@@ -74,7 +74,7 @@ func TestSnapshotsAndCopiesAreIndependent(t *testing.T) {
 
 func TestOnlyFlushedWritesArePublished(t *testing.T) {
 	s := store.New()
-	_, grown, _ := s.Changes(0)
+	_, updated, _ := s.Changes(0)
 	s.Put(key("", "a"), "one", nil)
 	store.RecordsIn[int](s, "counts").Put("", "a", 1)
 	s.Delete(key("", "a"))
@@ -85,7 +85,7 @@ func TestOnlyFlushedWritesArePublished(t *testing.T) {
 	if err := s.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	<-grown
+	<-updated
 	changes, _, _ := s.Changes(0)
 	equal(t, "changes", changes, []store.Change{
 		{Revision: 1, Key: key("", "a"), New: "one"},

@@ -25,18 +25,18 @@ func (k Key) compareInTable(other Key) int {
 
 type item struct {
 	Key
-	value  any
-	tags   []string
-	object bool
+	value    any
+	tags     []string
+	isObject bool
 }
 
 // indexEntry says that the object at key has the tag.
-type posting struct {
+type indexEntry struct {
 	tag string
 	key Key
 }
 
-type index = btree.BTreeG[posting]
+type index = btree.BTreeG[indexEntry]
 
 type table struct {
 	*btree.BTreeG[*item]
@@ -47,8 +47,8 @@ type table struct {
 	probe item
 }
 
-func (t *table) frozen() *table { return &table{BTreeG: t.Copy()} }
-func (t *table) thawed() *table { return &table{BTreeG: t.Copy(), hint: new(btree.PathHint)} }
+func (t *table) readOnlyCopy() *table { return &table{BTreeG: t.Copy()} }
+func (t *table) writableCopy() *table { return &table{BTreeG: t.Copy(), hint: new(btree.PathHint)} }
 
 // probeFor returns an item with which to search for key. The item is valid until the next call.
 func (t *table) probeFor(key Key) *item {
@@ -69,7 +69,7 @@ func newTable() *table {
 }
 
 func newIndex() *index {
-	return btree.NewBTreeGOptions(func(a, b posting) bool {
+	return btree.NewBTreeGOptions(func(a, b indexEntry) bool {
 		if c := strings.Compare(a.tag, b.tag); c != 0 {
 			return c < 0
 		}
@@ -87,15 +87,15 @@ type View struct {
 
 // copyMu is held while the trees of a snapshot are copied. Copying a tree modifies the source, and snapshots
 // share trees with one another.
-var copying sync.Mutex
+var copyMu sync.Mutex
 
 // writableCopy returns a copy of a snapshot that a Store can write to.
-func (v *View) thaw() View {
-	copying.Lock()
-	defer copying.Unlock()
+func (v *View) writableCopy() View {
+	copyMu.Lock()
+	defer copyMu.Unlock()
 	tables := make(map[string]*table, len(v.tables))
 	for name, table := range v.tables {
-		tables[name] = table.thawed()
+		tables[name] = table.writableCopy()
 	}
 	return View{tables: tables, index: v.index.Copy(), revision: v.revision}
 }
@@ -161,7 +161,7 @@ func (v *View) scanFrom(first Key) iter.Seq2[Key, any] {
 // Tagged yields the objects that were stored with tag.
 func (v *View) Tagged(tag string) iter.Seq2[Key, any] {
 	return func(yield func(Key, any) bool) {
-		v.index.Ascend(posting{tag: tag}, func(p posting) bool {
+		v.index.Ascend(indexEntry{tag: tag}, func(p indexEntry) bool {
 			return p.tag == tag && yield(p.key, v.Get(p.key))
 		})
 	}

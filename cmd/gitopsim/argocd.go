@@ -11,7 +11,7 @@ import (
 )
 
 // invokedAsArgoCD reports whether the program was started through a link or a copy named argocd.
-func calledArgoCD(program string) bool {
+func invokedAsArgoCD(program string) bool {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == "argocd"
 }
 
@@ -26,7 +26,7 @@ func argoCDCommand() *cobra.Command {
 	}
 	root.AddCommand(versionCommand())
 	root.AddCommand(argoCDCommands(root.Name())...)
-	return refuseUnknown(root)
+	return rejectUnknownSubcommands(root)
 }
 
 func argoCDCommands(program string) []*cobra.Command {
@@ -36,8 +36,8 @@ func argoCDCommands(program string) []*cobra.Command {
 // runningCluster connects the argocd commands to the cluster that is running in a state folder.
 type runningCluster struct{ dir *string }
 
-func (c runningCluster) Call(ctx context.Context, method, path string, request, answer any) error {
-	return call(ctx, *c.dir, method, path, request, answer)
+func (c runningCluster) Call(ctx context.Context, method, path string, request, result any) error {
+	return call(ctx, *c.dir, method, path, request, result)
 }
 
 func (c runningCluster) URL() string {

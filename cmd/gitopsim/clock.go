@@ -28,22 +28,24 @@ func clockCommand() *cobra.Command {
 		Example: "  gitopsim clock pause\n  gitopsim clock advance 30s",
 	}
 	clock := remoteClock{dirFlag(cmd)}
-	return group(cmd, &cobra.Command{
+	return withSubcommands(cmd, &cobra.Command{
 		Use: "now", Short: "Print the virtual time", Example: "  gitopsim clock now", Args: arguments(0, 0),
 		RunE: clock.now,
 	}, &cobra.Command{
 		Use: "advance DURATION", Short: "Advance the clock by a duration, as fast as possible", Example: "  gitopsim clock advance 30s", Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "advance", args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return clock.postDuration(cmd, "advance", args[0]) },
 	}, &cobra.Command{
 		Use: "settle [TIMEOUT]", Short: "Advance the clock until the cluster stops changing, or fail after TIMEOUT of virtual time (default 1h)",
 		Example: "  gitopsim clock settle\n  gitopsim clock settle 10m", Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "settle", append(args, "1h")[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return clock.postDuration(cmd, "settle", append(args, "1h")[0])
+		},
 	}, &cobra.Command{
 		Use: "step", Short: "Advance the clock to the next change, or by an hour if there is none", Example: "  gitopsim clock step", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return clock.post(cmd, "step", clockRequest{}) },
 	}, &cobra.Command{
 		Use: "rewind DURATION", Short: "Return the cluster to its state of DURATION ago, and discard what happened since", Example: "  gitopsim clock rewind 5m", Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return clock.pass(cmd, "rewind", args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return clock.postDuration(cmd, "rewind", args[0]) },
 	}, &cobra.Command{
 		Use: "pause", Short: "Pause the clock", Example: "  gitopsim clock pause", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -78,7 +80,7 @@ func (c remoteClock) now(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (c remoteClock) pass(cmd *cobra.Command, verb, duration string) error {
+func (c remoteClock) postDuration(cmd *cobra.Command, verb, duration string) error {
 	if _, err := time.ParseDuration(duration); err != nil {
 		return fmt.Errorf("%q is not a duration; write it like 30s, 5m or 1h30m", duration)
 	}
@@ -88,7 +90,7 @@ func (c remoteClock) pass(cmd *cobra.Command, verb, duration string) error {
 func (c remoteClock) post(cmd *cobra.Command, verb string, request clockRequest) error {
 	var state clockState
 	err := call(cmd.Context(), *c.dir, http.MethodPost, "/api/clock/"+verb, request, &state)
-	if refused := (refusal{}); errors.As(err, &refused) && refused.status == http.StatusConflict {
+	if apiErr := (apiError{}); errors.As(err, &apiErr) && apiErr.status == http.StatusConflict {
 		return exitError{exitFailed, err}
 	} else if err != nil {
 		return err

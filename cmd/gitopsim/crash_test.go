@@ -23,7 +23,7 @@ var crashRounds = flag.Int("rounds", 10, "how many times TestCrashes kills the c
 
 // crashCluster is a cluster in its own process, which a test can kill. It lists the writes that were
 // acknowledged.
-type victim struct {
+type crashCluster struct {
 	server
 	t      *testing.T
 	dir    string
@@ -33,39 +33,39 @@ type victim struct {
 	acknowledged []string
 }
 
-func newVictim(t *testing.T) *victim {
-	v := &victim{t: t, dir: t.TempDir()}
-	t.Cleanup(func() { _ = v.stop(os.Kill) })
-	return v
+func newCrashCluster(t *testing.T) *crashCluster {
+	c := &crashCluster{t: t, dir: t.TempDir()}
+	t.Cleanup(func() { _ = c.stop(os.Kill) })
+	return c
 }
 
-func (v *victim) check(err error) {
-	v.t.Helper()
+func (c *crashCluster) check(err error) {
+	c.t.Helper()
 	if err != nil {
-		v.t.Fatal(err)
+		c.t.Fatal(err)
 	}
 }
 
-func (v *victim) up(clock string) {
-	v.t.Helper()
-	log, err := os.Create(filepath.Join(v.dir, "up.log"))
-	v.check(err)
+func (c *crashCluster) up(clock string) {
+	c.t.Helper()
+	log, err := os.Create(filepath.Join(c.dir, "up.log"))
+	c.check(err)
 	defer log.Close()
-	cmd := exec.Command("gitopsim", "up", "--offline", "--clock", clock, "--dir", v.dir)
+	cmd := exec.Command("gitopsim", "up", "--offline", "--clock", clock, "--dir", c.dir)
 	cmd.Stdout, cmd.Stderr = log, log
-	kubeconfig := filepath.Join(v.dir, kubeconfigFile)
-	v.check(v.start(cmd, kubeconfig, log.Name()))
+	kubeconfig := filepath.Join(c.dir, kubeconfigFile)
+	c.check(c.start(cmd, kubeconfig, log.Name()))
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	v.check(err)
+	c.check(err)
 	config.QPS = -1
-	v.client = kubernetes.NewForConfigOrDie(config)
+	c.client = kubernetes.NewForConfigOrDie(config)
 }
 
 // run runs a program in the state folder, and returns its output.
-func (v *victim) run(stdin string, args ...string) (string, error) {
+func (c *crashCluster) run(stdin string, args ...string) (string, error) {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Stdin = v.dir, strings.NewReader(stdin)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + v.dir, "GITOPSIM_DIR=" + v.dir, "GIT_TERMINAL_PROMPT=0"}
+	cmd.Dir, cmd.Stdin = c.dir, strings.NewReader(stdin)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "GITOPSIM_DIR=" + c.dir, "GIT_TERMINAL_PROMPT=0"}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w: %s", args[0], err, out)
@@ -73,35 +73,35 @@ func (v *victim) run(stdin string, args ...string) (string, error) {
 	return string(out), nil
 }
 
-func (v *victim) must(stdin string, args ...string) string {
-	v.t.Helper()
-	out, err := v.run(stdin, args...)
-	v.check(err)
+func (c *crashCluster) must(stdin string, args ...string) string {
+	c.t.Helper()
+	out, err := c.run(stdin, args...)
+	c.check(err)
 	return out
 }
 
-func (v *victim) write(ctx context.Context, name string, size int) error {
+func (c *crashCluster) write(ctx context.Context, name string, size int) error {
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"text": strings.Repeat("x", size)}}
-	_, err := v.client.CoreV1().ConfigMaps("default").Create(ctx, object, metav1.CreateOptions{})
+	_, err := c.client.CoreV1().ConfigMaps("default").Create(ctx, object, metav1.CreateOptions{})
 	if err == nil {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.acknowledged = append(v.acknowledged, name)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.acknowledged = append(c.acknowledged, name)
 	}
 	return err
 }
 
-func (v *victim) checkWrites() {
-	v.t.Helper()
-	list, err := v.client.CoreV1().ConfigMaps("default").List(v.t.Context(), metav1.ListOptions{})
-	v.check(err)
+func (c *crashCluster) checkWrites() {
+	c.t.Helper()
+	list, err := c.client.CoreV1().ConfigMaps("default").List(c.t.Context(), metav1.ListOptions{})
+	c.check(err)
 	stored := map[string]bool{}
 	for _, object := range list.Items {
 		stored[object.Name] = true
 	}
-	for _, name := range v.acknowledged {
+	for _, name := range c.acknowledged {
 		if !stored[name] {
-			v.t.Fatalf("ConfigMap %s was acknowledged, and is gone", name)
+			c.t.Fatalf("ConfigMap %s was acknowledged, and is gone", name)
 		}
 	}
 }
@@ -116,7 +116,7 @@ template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, imag
 
 // pusher pushes new versions of the Deployment that the test's Applications deploy.
 type pusher struct {
-	*victim
+	*crashCluster
 	version int
 	pushed  string // the last commit that was acknowledged
 }
@@ -158,7 +158,7 @@ func (p *pusher) checkPushes() {
 
 func TestCrashes(t *testing.T) {
 	t.Parallel()
-	p := &pusher{victim: newVictim(t)}
+	p := &pusher{crashCluster: newCrashCluster(t)}
 	p.up("10x")
 	p.must("", "git", "init", "-q", "-b", "main", "clone")
 	p.check(p.push(p.url()))

@@ -55,17 +55,17 @@ func (e endpoint) webURL() string { return "http://" + loopback(e.WebPort) }
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
 // apiError is an error response from the running cluster.
-type refusal struct {
+type apiError struct {
 	status  int
 	Message string `json:"error"`
 }
 
-func (r refusal) Error() string { return r.Message }
+func (r apiError) Error() string { return r.Message }
 
-func (r refusal) HTTPStatus() int { return r.status }
+func (r apiError) HTTPStatus() int { return r.status }
 
 // call sends a JSON request to the cluster that is running in dir, and decodes the response.
-func call(ctx context.Context, dir, method, path string, request, answer any) error {
+func call(ctx context.Context, dir, method, path string, request, result any) error {
 	e, err := readEndpoint(dir)
 	if err != nil {
 		return err
@@ -89,11 +89,11 @@ func call(ctx context.Context, dir, method, path string, request, answer any) er
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {
-		return json.NewDecoder(response.Body).Decode(answer)
+		return json.NewDecoder(response.Body).Decode(result)
 	}
-	refused := refusal{status: response.StatusCode}
-	if json.NewDecoder(response.Body).Decode(&refused) != nil || refused.status == http.StatusUnauthorized {
+	apiErr := apiError{status: response.StatusCode}
+	if json.NewDecoder(response.Body).Decode(&apiErr) != nil || apiErr.status == http.StatusUnauthorized {
 		return e.notRunning() // another program is listening on the port now
 	}
-	return refused
+	return apiErr
 }

@@ -24,53 +24,53 @@ func dirFlag(cmd *cobra.Command) *string {
 // sourceFlags adds the flags that say where sources and health checks come from.
 func sourceFlags(flags *pflag.FlagSet, options *sim.Options) {
 	options.Repos, options.Mirrors = map[string]string{}, map[string]string{}
-	flags.Var(pairs{options.Repos, "URL=DIR"}, "repo", "read the repository at URL from the local git repository in DIR (repeatable)")
-	flags.Var(pairs{options.Mirrors, "PREFIX=URL"}, "mirror", "when fetching, replace PREFIX at the start of a URL with URL (repeatable)")
+	flags.Var(mapFlag{options.Repos, "URL=DIR"}, "repo", "read the repository at URL from the local git repository in DIR (repeatable)")
+	flags.Var(mapFlag{options.Mirrors, "PREFIX=URL"}, "mirror", "when fetching, replace PREFIX at the start of a URL with URL (repeatable)")
 	flags.StringVar(&options.CacheDir, "cache-dir", "", "`folder` for downloads (default: gitopsim in the user's cache folder)")
 	flags.StringVar(&options.HealthChecks, "health-checks", "", "`folder` of Lua health checks, laid out as GROUP/KIND/health.lua")
 }
 
 // mapFlag is a repeatable KEY=VALUE flag. Unlike pflag's StringToString, it does not split at commas.
-type pairs struct {
+type mapFlag struct {
 	values map[string]string
 	form   string
 }
 
-func (p pairs) String() string { return "" }
+func (f mapFlag) String() string { return "" }
 
-func (p pairs) Type() string { return p.form }
+func (f mapFlag) Type() string { return f.form }
 
-func (p pairs) Set(text string) error {
+func (f mapFlag) Set(text string) error {
 	key, value, _ := strings.Cut(text, "=")
 	if key == "" || value == "" {
-		return fmt.Errorf("expected %s", p.form)
+		return fmt.Errorf("expected %s", f.form)
 	}
-	p.values[key] = value
+	f.values[key] = value
 	return nil
 }
 
 // enumFlag is a flag whose value must be in a fixed list.
-type choice[T ~string] struct {
+type enumFlag[T ~string] struct {
 	value *T
 	words []T
 }
 
-func oneOf[T ~string](value *T, words ...T) choice[T] { return choice[T]{value, words} }
+func oneOf[T ~string](value *T, words ...T) enumFlag[T] { return enumFlag[T]{value, words} }
 
-func (c choice[T]) String() string { return string(*c.value) }
+func (f enumFlag[T]) String() string { return string(*f.value) }
 
-func (c choice[T]) Type() string {
+func (f enumFlag[T]) Type() string {
 	var words []string
-	for _, word := range c.words {
+	for _, word := range f.words {
 		words = append(words, string(word))
 	}
 	return strings.Join(words, "|")
 }
 
-func (c choice[T]) Set(text string) error {
-	if !slices.Contains(c.words, T(text)) {
-		return fmt.Errorf("expected one of %s", c.Type())
+func (f enumFlag[T]) Set(text string) error {
+	if !slices.Contains(f.words, T(text)) {
+		return fmt.Errorf("expected one of %s", f.Type())
 	}
-	*c.value = T(text)
+	*f.value = T(text)
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 // shutdownGrace is how long a command has to stop after Ctrl-C. A download or a render can take longer, but
 // it is safe to exit during one, and the state file is consistent at every moment.
-const grace = 3 * time.Second
+const shutdownGrace = 3 * time.Second
 
 // interruptible runs a command with a context that Ctrl-C or SIGTERM cancels.
 func interruptible(command func(context.Context) error) error {
@@ -26,7 +26,7 @@ func interruptible(command func(context.Context) error) error {
 		stop() // a second Ctrl-C ends the process at once
 		select {
 		case err = <-done:
-		case <-time.After(grace):
+		case <-time.After(shutdownGrace):
 			return errors.New("interrupted; exiting without waiting for the running work to stop")
 		}
 	}

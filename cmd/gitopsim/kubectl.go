@@ -30,7 +30,7 @@ func kubectlCommand() *cobra.Command {
 // runKubectl runs kubectl with the kubeconfig in the state folder, so that it does not use one of the user's
 // real clusters.
 func runKubectl(args []string) {
-	dir, args := takeDir(args)
+	dir, args := extractDirFlag(args)
 	kubeconfig := filepath.Join(dir, kubeconfigFile)
 	local := len(args) == 0 || slices.Contains(args, "--help") || slices.Contains(args, "-h") || slices.Contains(args, "--client")
 	if _, err := os.Stat(kubeconfig); err != nil && !local {
@@ -45,7 +45,7 @@ func runKubectl(args []string) {
 
 // extractDirFlag returns the value of --dir and the other arguments. It ignores a --dir that comes after
 // "--".
-func takeDir(args []string) (dir string, rest []string) {
+func extractDirFlag(args []string) (dir string, rest []string) {
 	for i, arg := range args {
 		switch value, joined := strings.CutPrefix(arg, "--dir="); {
 		case arg == "--":

@@ -19,7 +19,7 @@ func labCommand() *cobra.Command {
 		Example: "  gitopsim lab list\n  gitopsim up --lab self-heal\n  gitopsim lab verify",
 	}
 	dir := dirFlag(cmd)
-	return group(cmd, &cobra.Command{
+	return withSubcommands(cmd, &cobra.Command{
 		Use: "list", Short: "List the built-in labs", Example: "  gitopsim lab list", Args: arguments(0, 0), RunE: listLabs,
 	}, showLabCommand(dir), verifyLabCommand(dir))
 }
@@ -76,7 +76,7 @@ func verifyLabCommand(dir *string) *cobra.Command {
 				return fmt.Errorf("the running lab is %s, not %s", lab.Name, args[0])
 			}
 			err := call(cmd.Context(), *dir, http.MethodPost, "/api/lab/verify", nil, &struct{}{})
-			if refused, ok := errors.AsType[refusal](err); ok && refused.status == http.StatusConflict {
+			if apiErr, ok := errors.AsType[apiError](err); ok && apiErr.status == http.StatusConflict {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s is %v\n\nFor a hint: gitopsim lab show --hint\n", lab.Name, err)
 				return exitError{status: exitFailed}
 			} else if err != nil {

@@ -35,7 +35,7 @@ func main() {
 		runKubectl(os.Args[2:])
 		return
 	}
-	if calledArgoCD(os.Args[0]) {
+	if invokedAsArgoCD(os.Args[0]) {
 		os.Exit(execute(argoCDCommand()))
 	}
 	os.Exit(execute(rootCommand()))
@@ -46,8 +46,8 @@ func execute(root *cobra.Command) int {
 	klog.SetLogger(logr.Discard())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	root.SetErr(os.Stderr)
-	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		os.Stderr = nowhere // Kustomize prints a warning there whenever it builds with a deprecated field
+	if devNull, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = devNull // Kustomize prints a warning there whenever it builds with a deprecated field
 	}
 
 	err := interruptible(root.ExecuteContext)
@@ -81,8 +81,8 @@ func rootCommand() *cobra.Command {
 		upCommand(),
 		labCommand(),
 		clockCommand(),
-		capMemory(runCommand()),
-		capMemory(checkCommand()),
+		withMemoryLimit(runCommand()),
+		withMemoryLimit(checkCommand()),
 		whyCommand(),
 		timelineCommand(),
 		snapshotCommand(),
@@ -92,17 +92,17 @@ func rootCommand() *cobra.Command {
 	)
 	root.AddCommand(argoCDCommands(root.Name())...)
 	addCompletion(root)
-	return refuseUnknown(root)
+	return rejectUnknownSubcommands(root)
 }
 
 // rejectUnknownSubcommands makes every command group fail on an unknown subcommand, and list the valid ones.
-func refuseUnknown(cmd *cobra.Command) *cobra.Command {
+func rejectUnknownSubcommands(cmd *cobra.Command) *cobra.Command {
 	if cmd.Runnable() {
 		return cmd
 	}
 	var names []string
 	for _, child := range cmd.Commands() {
-		names = append(names, refuseUnknown(child).Name())
+		names = append(names, rejectUnknownSubcommands(child).Name())
 	}
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -125,7 +125,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 // withSubcommands adds the commands to cmd, and returns cmd.
-func group(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+func withSubcommands(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(commands...)
 	return cmd
 }

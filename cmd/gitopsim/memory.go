@@ -14,11 +14,11 @@ import (
 )
 
 // heapCheckInterval is how often --max-memory is checked. The heap cannot grow by much in this time.
-const memoryGlance = 20 * time.Millisecond
+const heapCheckInterval = 20 * time.Millisecond
 
 // withMemoryLimit adds --max-memory to a command. Helm templates and Jsonnet run in this process and cannot
 // be interrupted, so the only way to stop one that uses too much memory is to exit.
-func capMemory(cmd *cobra.Command) *cobra.Command {
+func withMemoryLimit(cmd *cobra.Command) *cobra.Command {
 	limit := resource.QuantityValue{Quantity: resource.MustParse("4Gi")}
 	cmd.Flags().Var(&limit, "max-memory", "stop with an error if the heap grows past this size")
 	run := cmd.RunE
@@ -29,11 +29,11 @@ func capMemory(cmd *cobra.Command) *cobra.Command {
 		done := make(chan error, 1)
 		go func() { done <- run(cmd, args) }()
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		for glances := time.Tick(memoryGlance); ; {
+		for ticks := time.Tick(heapCheckInterval); ; {
 			select {
 			case err := <-done:
 				return err
-			case <-glances:
+			case <-ticks:
 			}
 			if metrics.Read(heap); heap[0].Value.Uint64() > uint64(limit.Value()) {
 				return fmt.Errorf("stopped after using more than %s of memory: look for a Helm template or a Jsonnet file with very large output, or raise --max-memory", &limit)
@@ -45,25 +45,25 @@ func capMemory(cmd *cobra.Command) *cobra.Command {
 
 // releaseMemoryWhenIdle returns unused memory to the operating system after each burst of work, until ctx
 // ends. The Go runtime would keep that memory for the next burst, but a cluster is idle most of the time.
-func shrinkAtRest(ctx context.Context) {
-	const glance, quiet, burst = 500 * time.Millisecond, 1 << 20, 16 << 20
+func releaseMemoryWhenIdle(ctx context.Context) {
+	const interval, idleBytes, minBurstBytes = 500 * time.Millisecond, 1 << 20, 16 << 20
 	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	var atLastGlance, atLastShrink uint64
+	var atLastTick, atLastRelease uint64
 	debug.FreeOSMemory() // startup counts as a burst
-	for glances := time.Tick(glance); ; {
+	for ticks := time.Tick(interval); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-glances:
+		case <-ticks:
 		}
 		metrics.Read(heap)
 		allocated, live := heap[0].Value.Uint64(), heap[1].Value.Uint64()
 		// The cost of a collection grows with the live heap, so a larger heap needs a larger burst to justify one.
-		if allocated-atLastGlance < quiet && allocated-atLastShrink > max(burst, live/2) {
+		if allocated-atLastTick < idleBytes && allocated-atLastRelease > max(minBurstBytes, live/2) {
 			runtime.GC() // an extra collection, because buffers in a sync.Pool survive the first
 			debug.FreeOSMemory()
-			atLastShrink = allocated
+			atLastRelease = allocated
 		}
-		atLastGlance = allocated
+		atLastTick = allocated
 	}
 }

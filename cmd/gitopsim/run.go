@@ -62,7 +62,7 @@ The exit status is 1 if a scenario fails, and 2 if a scenario file is invalid.`,
 				return err
 			}
 		}
-		return report(cmd.OutOrStdout(), format, results)
+		return writeRunReport(cmd.OutOrStdout(), format, results)
 	}
 	return cmd
 }
@@ -117,7 +117,7 @@ type runReport struct {
 	Failed    int          `json:"failed"`
 }
 
-func report(out io.Writer, format string, results []sim.Result) (err error) {
+func writeRunReport(out io.Writer, format string, results []sim.Result) (err error) {
 	r := runReport{Scenarios: results}
 	for _, result := range results {
 		if result.Passed {

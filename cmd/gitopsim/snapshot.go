@@ -14,7 +14,7 @@ func snapshotCommand() *cobra.Command {
 		Example: "  gitopsim snapshot save before\n  gitopsim snapshot restore before",
 	}
 	dir := dirFlag(cmd)
-	act := func(verb, done string) func(*cobra.Command, []string) error {
+	post := func(verb, done string) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
 			request := map[string]string{"name": args[0]}
 			if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/"+verb, request, new([]string)); err != nil {
@@ -24,12 +24,12 @@ func snapshotCommand() *cobra.Command {
 			return nil
 		}
 	}
-	return group(cmd, &cobra.Command{
+	return withSubcommands(cmd, &cobra.Command{
 		Use: "save NAME", Short: "Save the current state, replacing any snapshot with the same name", Example: "  gitopsim snapshot save before",
-		Args: arguments(1, 1), RunE: act("save", "saved"),
+		Args: arguments(1, 1), RunE: post("save", "saved"),
 	}, &cobra.Command{
 		Use: "restore NAME", Short: "Restore the objects, timers, hosted repositories and clock from a snapshot", Example: "  gitopsim snapshot restore before",
-		Args: arguments(1, 1), RunE: act("restore", "restored"),
+		Args: arguments(1, 1), RunE: post("restore", "restored"),
 	}, &cobra.Command{
 		Use: "list", Short: "List the snapshots", Example: "  gitopsim snapshot list", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -102,8 +102,8 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	if err := cluster.WriteKubeconfig(kubeconfig); err != nil {
 		return err
 	}
-	greet(out, e, cluster, lab)
-	shrinkAtRest(ctx)
+	printStartupMessage(out, e, cluster, lab)
+	releaseMemoryWhenIdle(ctx)
 	return nil
 }
 
@@ -133,14 +133,14 @@ func serve(cluster *sim.Cluster, flags upFlags) (*http.Server, endpoint, error) 
 
 // listen listens on the requested port. If that is 0, it first tries the port in *used, so that existing git
 // clones and open terminals keep working after a restart. It stores the port that it got in *used.
-func listen(flag string, asked int, used *int) (net.Listener, error) {
+func listen(flag string, requested int, used *int) (net.Listener, error) {
 	var listener net.Listener
 	var err error
-	if asked == 0 {
+	if requested == 0 {
 		listener, err = net.Listen("tcp", loopback(*used))
 	}
-	if asked != 0 || err != nil {
-		if listener, err = net.Listen("tcp", loopback(asked)); err != nil {
+	if requested != 0 || err != nil {
+		if listener, err = net.Listen("tcp", loopback(requested)); err != nil {
 			return nil, fmt.Errorf("%w; choose another port with %s", err, flag)
 		}
 	}
@@ -148,7 +148,7 @@ func listen(flag string, asked int, used *int) (net.Listener, error) {
 	return listener, nil
 }
 
-func greet(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
+func printStartupMessage(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
 	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
 	fmt.Fprintf(out, "Its dashboard is at %s/login?token=%s\n", e.webURL(), url.QueryEscape(e.Token))
 	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))

@@ -25,25 +25,25 @@ func whyCommand() *cobra.Command {
 	cmd.Flags().VarP(oneOf(&format, "text", "json"), "output", "o", "output format")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		question.Object = args[0]
-		var answer sim.Explanation
-		if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/why", question, &answer); err != nil {
+		var explanation sim.Explanation
+		if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/why", question, &explanation); err != nil {
 			return err
 		}
 		if format == "json" {
-			return writeJSON(cmd.OutOrStdout(), answer)
+			return writeJSON(cmd.OutOrStdout(), explanation)
 		}
-		printExplanation(cmd.OutOrStdout(), answer)
+		printExplanation(cmd.OutOrStdout(), explanation)
 		return nil
 	}
 	return cmd
 }
 
-func printExplanation(out io.Writer, answer sim.Explanation) {
-	fmt.Fprintf(out, "Last change to %s:\n", answer.Object)
-	if answer.Dropped {
+func printExplanation(out io.Writer, explanation sim.Explanation) {
+	fmt.Fprintf(out, "Last change to %s:\n", explanation.Object)
+	if explanation.Dropped {
 		fmt.Fprintln(out, "  (the original cause is too old to be in the journal)")
 	}
-	for _, change := range answer.Chain {
+	for _, change := range explanation.Chain {
 		printChange(out, "  ", change)
 	}
 	section := func(title string, lines []string) {
@@ -52,11 +52,11 @@ func printExplanation(out io.Writer, answer sim.Explanation) {
 			fmt.Fprintln(out, " ", printable(line))
 		}
 	}
-	if len(answer.Effects) > 0 {
-		section("Effects:", answer.Effects)
+	if len(explanation.Effects) > 0 {
+		section("Effects:", explanation.Effects)
 	}
-	if len(answer.Waiting) > 0 {
-		section("Waiting for:", answer.Waiting)
+	if len(explanation.Waiting) > 0 {
+		section("Waiting for:", explanation.Waiting)
 	} else {
 		fmt.Fprintln(out, "Nothing is pending.")
 	}

@@ -65,7 +65,7 @@ func BenchmarkFleet(b *testing.B) {
 func BenchmarkIdleDay(b *testing.B) {
 	f := fleet(*largest)
 	b.Run(f.String(), func(b *testing.B) {
-		c := copyOf(b, f)
+		c := convergedCopy(b, f)
 		measure(b, time.Second, func() { check(b, c.Advance(b.Context(), 24*time.Hour)) })
 	})
 }
@@ -75,7 +75,7 @@ func BenchmarkIdleDay(b *testing.B) {
 func BenchmarkOneChange(b *testing.B) {
 	for _, f := range []fleet{1, fleet(*largest)} {
 		b.Run(f.String(), func(b *testing.B) {
-			c := copyOf(b, f)
+			c := convergedCopy(b, f)
 			check(b, c.Apply(pollsOff))
 			check(b, c.Advance(b.Context(), 5*time.Minute))
 			release := 1
@@ -102,7 +102,7 @@ func rollOut(b *testing.B, c *sim.Cluster, image string) {
 	check(b, err)
 	app, err := api.Decode[api.Application](stored)
 	check(b, err)
-	if images := strings.Join(app.Status.Summary.Images, " "); !green(app) || images != image {
+	if images := strings.Join(app.Status.Summary.Images, " "); !syncedAndHealthy(app) || images != image {
 		b.Fatalf("%s is %s and %s with %s, and should be running %s", name, app.Status.Sync.Status, app.Status.Health.Status, images, image)
 	}
 }
@@ -110,7 +110,7 @@ func rollOut(b *testing.B, c *sim.Cluster, image string) {
 // largestFleet is kept so that later benchmarks can fork it instead of building it again.
 var largestFleet *sim.Cluster
 
-func copyOf(b *testing.B, f fleet) *sim.Cluster {
+func convergedCopy(b *testing.B, f fleet) *sim.Cluster {
 	if f != fleet(*largest) || largestFleet == nil {
 		return converged(b, f)
 	}
@@ -137,12 +137,12 @@ func converged(b *testing.B, f fleet) *sim.Cluster {
 
 // converge calls advanceAndList until all the Applications are Synced and Healthy.
 func converge(b *testing.B, f fleet, advanceAndList func() []*api.Application) {
-	const patience = 10 * time.Minute
+	const timeout = 10 * time.Minute
 	var count int
-	for range patience / tick {
+	for range timeout / tick {
 		count = 0
 		for _, app := range advanceAndList() {
-			if green(app) {
+			if syncedAndHealthy(app) {
 				count++
 			}
 		}
@@ -150,9 +150,9 @@ func converge(b *testing.B, f fleet, advanceAndList func() []*api.Application) {
 			return
 		}
 	}
-	b.Fatalf("after %s only %d of %d Applications are Synced and Healthy", patience, count, int(f))
+	b.Fatalf("after %s only %d of %d Applications are Synced and Healthy", timeout, count, int(f))
 }
 
-func green(app *api.Application) bool {
+func syncedAndHealthy(app *api.Application) bool {
 	return app.Status.Sync.Status == api.Synced && app.Status.Health.Status == api.Healthy
 }

@@ -80,7 +80,7 @@ func measureProcess(b *testing.B, unit time.Duration, work func() *process) {
 		p := work()
 		b.StopTimer()
 		busy += p.resident(b)
-		resting += p.residentAtRest(b)
+		resting += p.residentWhenIdle(b)
 		p.stop()
 		spent += p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()
 		b.StartTimer()
@@ -99,7 +99,7 @@ func (p *process) resident(b *testing.B) (mebibytes float64) {
 
 // residentWhenIdle returns the resident memory once it has stopped falling. It waits longer for a larger
 // heap, which takes longer to collect.
-func (p *process) residentAtRest(b *testing.B) (mebibytes float64) {
+func (p *process) residentWhenIdle(b *testing.B) (mebibytes float64) {
 	for before := p.resident(b); ; before = mebibytes {
 		time.Sleep(time.Second + time.Duration(before)*3*time.Millisecond)
 		if mebibytes = p.resident(b); mebibytes > 0.9*before {

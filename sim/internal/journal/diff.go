@@ -19,9 +19,9 @@ import (
 // uses reflection instead of encoding the objects, because it runs on every write and the versions share most
 // of their memory.
 func changedFields(old, object apiserver.Object) []Field {
-	w := walker{fast: shortcuts.Enabled()}
-	w.compare(contentOf(old), contentOf(object))
-	return w.fields
+	d := differ{fast: shortcuts.Enabled()}
+	d.compare(contentOf(old), contentOf(object))
+	return d.fields
 }
 
 func contentOf(object apiserver.Object) reflect.Value {
@@ -32,44 +32,44 @@ func contentOf(object apiserver.Object) reflect.Value {
 }
 
 // differ walks two versions of an object, and collects the fields that differ.
-type walker struct {
+type differ struct {
 	path   []byte
 	fields []Field
 	// fast skips the parts that the two versions share in memory, which cannot differ.
 	fast bool
 }
 
-func (w *walker) compare(a, b reflect.Value) {
+func (d *differ) compare(a, b reflect.Value) {
 	a, b = indirect(a), indirect(b)
 	switch {
 	case !a.IsValid() && !b.IsValid():
 	case !a.IsValid() || !b.IsValid() || a.Type() != b.Type():
-		w.report(a, b)
+		d.report(a, b)
 	case a.Kind() == reflect.Struct:
-		w.compareStructs(a, b)
+		d.compareStructs(a, b)
 	case a.Kind() == reflect.Map:
-		w.compareMaps(a, b)
+		d.compareMaps(a, b)
 	case a.Kind() == reflect.Slice:
-		w.compareSlices(a, b)
+		d.compareSlices(a, b)
 	case !a.Equal(b):
-		w.report(a, b)
+		d.report(a, b)
 	}
 }
 
-func (w *walker) compareStructs(a, b reflect.Value) {
-	if w.fast && a.CanAddr() && b.CanAddr() && a.Addr().UnsafePointer() == b.Addr().UnsafePointer() {
+func (d *differ) compareStructs(a, b reflect.Value) {
+	if d.fast && a.CanAddr() && b.CanAddr() && a.Addr().UnsafePointer() == b.Addr().UnsafePointer() {
 		return
 	}
 	names := jsonNames(a.Type())
 	if names == nil {
 		if !sameInstant(a, b) && !reflect.DeepEqual(a.Interface(), b.Interface()) {
-			w.report(a, b)
+			d.report(a, b)
 		}
 		return
 	}
 	for i, name := range names {
-		if first, second := a.Field(i), b.Field(i); name != "-" && !(w.fast && plainlySame(first, second)) {
-			w.descend(name, first, second)
+		if first, second := a.Field(i), b.Field(i); name != "-" && !(d.fast && identicalFast(first, second)) {
+			d.descend(name, first, second)
 		}
 	}
 }
@@ -80,12 +80,12 @@ func sameInstant(a, b reflect.Value) bool {
 	return ok && first.Equal(&second)
 }
 
-func (w *walker) compareMaps(a, b reflect.Value) {
-	if w.fast && a.UnsafePointer() == b.UnsafePointer() {
+func (d *differ) compareMaps(a, b reflect.Value) {
+	if d.fast && a.UnsafePointer() == b.UnsafePointer() {
 		return
 	}
-	if content, ok := reflect.TypeAssert[map[string]any](a); ok && w.fast {
-		w.compareContent(content, b.Interface().(map[string]any))
+	if content, ok := reflect.TypeAssert[map[string]any](a); ok && d.fast {
+		d.compareUnstructuredFast(content, b.Interface().(map[string]any))
 		return
 	}
 	keys := a.MapKeys()
@@ -96,42 +96,42 @@ func (w *walker) compareMaps(a, b reflect.Value) {
 	}
 	slices.SortFunc(keys, func(x, y reflect.Value) int { return strings.Compare(x.String(), y.String()) })
 	for _, key := range keys {
-		w.descend(key.String(), a.MapIndex(key), b.MapIndex(key))
+		d.descend(key.String(), a.MapIndex(key), b.MapIndex(key))
 	}
 }
 
-func (w *walker) compareSlices(a, b reflect.Value) {
+func (d *differ) compareSlices(a, b reflect.Value) {
 	switch {
-	case a.Len() == b.Len() && (a.Len() == 0 || w.fast && a.UnsafePointer() == b.UnsafePointer()):
+	case a.Len() == b.Len() && (a.Len() == 0 || d.fast && a.UnsafePointer() == b.UnsafePointer()):
 	case a.Len() != b.Len() || a.Type().Elem().Kind() == reflect.Uint8:
-		w.report(a, b)
+		d.report(a, b)
 	default:
-		parent := len(w.path)
+		parent := len(d.path)
 		for i := range a.Len() {
-			w.path = append(strconv.AppendInt(append(w.path[:parent], '['), int64(i), 10), ']')
-			w.compare(a.Index(i), b.Index(i))
+			d.path = append(strconv.AppendInt(append(d.path[:parent], '['), int64(i), 10), ']')
+			d.compare(a.Index(i), b.Index(i))
 		}
-		w.path = w.path[:parent]
+		d.path = d.path[:parent]
 	}
 }
 
 // descend compares the values of one field or map key. An empty name means an inlined struct.
-func (w *walker) descend(name string, a, b reflect.Value) {
-	if name == "resourceVersion" || (string(w.path) == "metadata" && (name == "managedFields" || name == "generation")) {
+func (d *differ) descend(name string, a, b reflect.Value) {
+	if name == "resourceVersion" || (string(d.path) == "metadata" && (name == "managedFields" || name == "generation")) {
 		return
 	}
-	parent := len(w.path)
+	parent := len(d.path)
 	if parent > 0 && name != "" {
-		w.path = append(w.path, '.')
+		d.path = append(d.path, '.')
 	}
-	w.path = append(w.path, name...)
-	w.compare(a, b)
-	w.path = w.path[:parent]
+	d.path = append(d.path, name...)
+	d.compare(a, b)
+	d.path = d.path[:parent]
 }
 
-func (w *walker) report(a, b reflect.Value) {
+func (d *differ) report(a, b reflect.Value) {
 	if from, to := encode(a), encode(b); from != to {
-		w.fields = append(w.fields, Field{Path: string(w.path), From: from, To: to})
+		d.fields = append(d.fields, Field{Path: string(d.path), From: from, To: to})
 	}
 }
 

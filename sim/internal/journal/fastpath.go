@@ -7,10 +7,10 @@ import (
 
 // compareUnstructuredFast is the fast path of compareMaps for the content of a custom resource. It uses
 // reflection only for the fields that may differ, and there are usually very few of those.
-func (w *walker) compareContent(a, b map[string]any) {
+func (d *differ) compareUnstructuredFast(a, b map[string]any) {
 	keys := make([]string, 0, 8)
 	for key, first := range a {
-		if !shared(first, b[key]) {
+		if !identicalJSON(first, b[key]) {
 			keys = append(keys, key)
 		}
 	}
@@ -21,25 +21,25 @@ func (w *walker) compareContent(a, b map[string]any) {
 	}
 	slices.Sort(keys)
 	for _, key := range keys {
-		w.descend(key, reflect.ValueOf(a[key]), reflect.ValueOf(b[key]))
+		d.descend(key, reflect.ValueOf(a[key]), reflect.ValueOf(b[key]))
 	}
 }
 
 // identicalJSON reports whether a and b are the same scalar or the same map in memory. False means "unknown".
-func shared(a, b any) bool {
+func identicalJSON(a, b any) bool {
 	switch a.(type) {
 	case string, bool, int64:
 		return a == b
 	case map[string]any:
-		_, alike := b.(map[string]any)
-		return alike && reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+		_, isMap := b.(map[string]any)
+		return isMap && reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 	}
 	return false
 }
 
 // identicalFast reports whether a and b are equal strings or the same memory, as most fields of a typed
 // object are. False means "unknown".
-func plainlySame(a, b reflect.Value) bool {
+func identicalFast(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.String:
 		return a.String() == b.String()

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	keptValueLength = 200
-	hidden          = `"(hidden)"`
+	maxValueLength = 200
+	hiddenValue    = `"(hidden)"`
 )
 
 // Field is one field that an update changed. From and To are JSON, truncated if they are long. They are empty
@@ -25,40 +25,40 @@ type Field struct {
 // set".
 func (f Field) String() string {
 	const shown = 60
-	switch whole := strings.IndexAny(cmp.Or(f.To, f.From), "{[") == 0; {
-	case whole && f.From == "":
+	switch composite := strings.IndexAny(cmp.Or(f.To, f.From), "{[") == 0; {
+	case composite && f.From == "":
 		return f.Path + " set"
-	case whole && f.To == "":
+	case composite && f.To == "":
 		return f.Path + " removed"
-	case whole:
+	case composite:
 		return f.Path + " changed"
 	}
-	return f.Path + " " + cut(cmp.Or(f.From, "(none)"), shown) + " → " + cut(cmp.Or(f.To, "(none)"), shown)
+	return f.Path + " " + truncate(cmp.Or(f.From, "(none)"), shown) + " → " + truncate(cmp.Or(f.To, "(none)"), shown)
 }
 
-func (f Field) timestamp() bool {
+func (f Field) isTimestamp() bool {
 	return strings.HasSuffix(f.Path, "Time") || strings.HasSuffix(f.Path, "At")
 }
 
 // isBookkeeping reports whether the field is one of those that rarely explain why an object was written.
-func (f Field) bookkeeping() bool {
+func (f Field) isBookkeeping() bool {
 	return strings.HasPrefix(f.Path, "metadata.annotations") || strings.HasPrefix(f.Path, "status.resources") ||
 		strings.HasSuffix(f.Path, "bservedGeneration")
 }
 
 // fieldsToStore limits the number and the length of the fields that an entry stores, and hides a Secret's
 // values.
-func abridge(fields []Field, of apiserver.Ref) []Field {
-	fields = slices.Clone(fields[:min(len(fields), keptFields)])
-	secret := of.Group == "" && of.Kind == "Secret"
+func fieldsToStore(fields []Field, ref apiserver.Ref) []Field {
+	fields = slices.Clone(fields[:min(len(fields), maxFields)])
+	secret := ref.Group == "" && ref.Kind == "Secret"
 	for i, field := range fields {
 		// A Secret's annotations are hidden too, because last-applied-configuration contains its data.
 		hide := secret && (strings.HasPrefix(field.Path, "data") || strings.HasPrefix(field.Path, "metadata.annotations"))
 		for _, value := range []*string{&fields[i].From, &fields[i].To} {
 			if hide && *value != "" {
-				*value = hidden
+				*value = hiddenValue
 			}
-			*value = cut(*value, keptValueLength)
+			*value = truncate(*value, maxValueLength)
 		}
 	}
 	return fields
@@ -78,7 +78,7 @@ func (e Entry) Redacted(hide func(string) string) Entry {
 	return e
 }
 
-func cut(text string, length int) string {
+func truncate(text string, length int) string {
 	if len(text) <= length {
 		return text
 	}

@@ -20,9 +20,9 @@ import (
 
 const (
 	// MaxEntries is how many entries are kept. The digest also covers the older entries that have been dropped.
-	Limit = 50_000
+	MaxEntries = 50_000
 
-	keptFields = 24
+	maxFields = 24
 
 	entriesTable = "journal"
 	headTable    = "journal-head"
@@ -62,9 +62,9 @@ func (e Entry) String() string {
 	if e.Note != "" {
 		details = append(details, e.Note)
 	}
-	telling := slices.ContainsFunc(e.Fields, func(f Field) bool { return !f.timestamp() && !f.bookkeeping() })
+	hasSignificant := slices.ContainsFunc(e.Fields, func(f Field) bool { return !f.isTimestamp() && !f.isBookkeeping() })
 	for _, field := range e.Fields {
-		if !field.timestamp() && (!telling || !field.bookkeeping()) {
+		if !field.isTimestamp() && (!hasSignificant || !field.isBookkeeping()) {
 			details = append(details, field.String())
 		}
 	}
@@ -108,9 +108,9 @@ func Describe(change apiserver.Change) Entry {
 	event, isEvent := change.New.(*corev1.Event)
 	switch {
 	case isEvent:
-		about := event.InvolvedObject
-		kind := schema.FromAPIVersionAndKind(about.APIVersion, about.Kind).GroupKind()
-		entry.Verb, entry.Ref = Reported, apiserver.RefIn(kind, about.Namespace, about.Name)
+		involved := event.InvolvedObject
+		kind := schema.FromAPIVersionAndKind(involved.APIVersion, involved.Kind).GroupKind()
+		entry.Verb, entry.Ref = Reported, apiserver.RefIn(kind, involved.Namespace, involved.Name)
 		entry.Note = event.Reason + ": " + event.Message
 	case change.Old == nil:
 		entry.Verb = Created
@@ -126,7 +126,7 @@ func Describe(change apiserver.Change) Entry {
 // skips an update that changes only timestamps, and the deletion of an Event. For those it returns the
 // entry's own cause.
 func (j Journal) Append(entry Entry) uint64 {
-	if entry.trivial() {
+	if entry.skipped() {
 		return entry.Cause
 	}
 	head := j.Head()
@@ -138,20 +138,20 @@ func (j Journal) Append(entry Entry) uint64 {
 	j.head.Put("", "", head)
 
 	entry.Sequence = head.Sequence
-	entry.Fields = abridge(entry.Fields, entry.Ref)
-	j.entries.Put("", name(entry.Sequence), entry)
-	if entry.Sequence > Limit {
-		j.entries.Delete("", name(entry.Sequence-Limit))
+	entry.Fields = fieldsToStore(entry.Fields, entry.Ref)
+	j.entries.Put("", recordName(entry.Sequence), entry)
+	if entry.Sequence > MaxEntries {
+		j.entries.Delete("", recordName(entry.Sequence-MaxEntries))
 	}
 	return entry.Sequence
 }
 
-func (e Entry) trivial() bool {
+func (e Entry) skipped() bool {
 	if e.Verb == Deleted {
 		return e.Ref.Group == "" && e.Ref.Kind == "Event"
 	}
 	for _, field := range e.Fields {
-		if !field.timestamp() {
+		if !field.isTimestamp() {
 			return false
 		}
 	}
@@ -181,12 +181,12 @@ func (j Journal) Head() Head {
 }
 
 // Get returns the entry with a sequence number, and whether the journal still has it.
-func (j Journal) Get(sequence uint64) (Entry, bool) { return j.entries.Get("", name(sequence)) }
+func (j Journal) Get(sequence uint64) (Entry, bool) { return j.entries.Get("", recordName(sequence)) }
 
 // Since yields the entries after a sequence number, oldest first.
 func (j Journal) Since(sequence uint64) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for _, entry := range j.entries.From("", name(sequence+1)) {
+		for _, entry := range j.entries.From("", recordName(sequence+1)) {
 			if !yield(entry) {
 				return
 			}
@@ -206,4 +206,4 @@ func (j Journal) Backward() iter.Seq[Entry] {
 }
 
 // recordName encodes a sequence number so that the names sort in numeric order.
-func name(sequence uint64) string { return string(binary.BigEndian.AppendUint64(nil, sequence)) }
+func recordName(sequence uint64) string { return string(binary.BigEndian.AppendUint64(nil, sequence)) }

@@ -35,7 +35,7 @@ func TestAnUpdateNamesItsFields(t *testing.T) {
 	}
 }
 
-func TestAnUpdateOfTimestampsIsLeftOut(t *testing.T) {
+func TestAnUpdateOfOnlyTimestampsIsSkipped(t *testing.T) {
 	at := func(when string) apiserver.Object {
 		return &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"reconciledAt": when}}}
 	}
@@ -48,7 +48,7 @@ func TestAnUpdateOfTimestampsIsLeftOut(t *testing.T) {
 	}
 }
 
-func TestASecretsValuesAreNotKept(t *testing.T) {
+func TestSecretValuesAreHidden(t *testing.T) {
 	secret := func(password string) apiserver.Object {
 		return &corev1.Secret{Data: map[string][]byte{"password": []byte(password)}}
 	}
@@ -62,7 +62,7 @@ func TestASecretsValuesAreNotKept(t *testing.T) {
 
 func TestTheOldestEntriesAreDropped(t *testing.T) {
 	j := journal.In(store.New())
-	for range journal.Limit + 2 {
+	for range journal.MaxEntries + 2 {
 		j.Append(journal.Entry{Verb: journal.Created})
 	}
 	for first := range j.Since(0) {

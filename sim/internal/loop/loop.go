@@ -43,19 +43,19 @@ type Loop struct {
 	// BeforeRequest, if set, is called at the start of each [Loop.Do], to make the writes that timers deferred.
 	BeforeRequest func()
 
-	turn    sync.Mutex
-	driving sync.Mutex // held by the one goroutine that is moving the clock
+	worldLock sync.Mutex
+	advanceMu sync.Mutex // held by the one goroutine that is moving the clock
 
-	store   *store.Store
-	seed    uint64
-	handle  Handler
-	clock   clock
-	saved   clock
-	queue   *queue
-	draws   *draws
-	cause   uint64
-	ticking bool
-	past    past
+	store        *store.Store
+	seed         uint64
+	handle       Handler
+	clock        clock
+	savedClock   clock
+	queue        *queue
+	randCounters *randCounters
+	cause        uint64
+	inTimer      bool
+	history      history
 }
 
 // New returns a loop whose state is kept in s. The start time is used only if s has no clock yet.
@@ -63,16 +63,16 @@ func New(s *store.Store, seed uint64, start time.Time, handle Handler) *Loop {
 	l := &Loop{store: s, seed: seed, handle: handle}
 	l.clock = clock{Now: start.UTC()}
 	l.load()
-	l.past.touched = true
+	l.history.externalWrite = true
 	return l
 }
 
 // load reads the clock, the timers and the counters of Rand from the store.
 func (l *Loop) load() {
 	if saved, ok := store.RecordsIn[clock](l.store, clockTable).Get("", ""); ok {
-		l.clock, l.saved = saved, saved
+		l.clock, l.savedClock = saved, saved
 	}
-	l.queue, l.draws = loadQueue(l.store), loadDraws(l.store)
+	l.queue, l.randCounters = loadQueue(l.store), loadRandCounters(l.store)
 }
 
 // Now is the virtual time.
@@ -89,29 +89,29 @@ func TimeAt(v *store.View) time.Time {
 func (l *Loop) Cause() uint64 { return l.cause }
 
 // InTimer reports whether the running code was started by a timer, and not by an external request.
-func (l *Loop) Ticking() bool { return l.ticking }
+func (l *Loop) Ticking() bool { return l.inTimer }
 
 // WithCause calls fn, during which [Loop.Cause] returns cause.
-func (l *Loop) Because(cause uint64, react func()) {
+func (l *Loop) Because(cause uint64, fn func()) {
 	defer func(outer uint64) { l.cause = outer }(l.cause)
 	l.cause = cause
-	react()
+	fn()
 }
 
 // Do takes the world lock and runs work. It returns once the writes of work are durable and published.
 func (l *Loop) Do(work func()) error {
-	l.turn.Lock()
+	l.worldLock.Lock()
 	var err error
 	if l.BeforeRequest != nil {
-		err = l.guard(0, l.BeforeRequest)
+		err = l.runRecovering(0, l.BeforeRequest)
 	}
 	l.save()
-	before := l.store.Writes()
-	err = errors.Join(err, l.guard(0, work))
+	before := l.store.WriteCount()
+	err = errors.Join(err, l.runRecovering(0, work))
 	l.save()
-	l.past.touched = l.past.touched || l.store.Writes() != before
+	l.history.externalWrite = l.history.externalWrite || l.store.WriteCount() != before
 	l.seal()
-	l.turn.Unlock()
+	l.worldLock.Unlock()
 	return errors.Join(err, l.store.Flush())
 }
 
@@ -128,13 +128,13 @@ func (l *Loop) Unlocked(work func()) {
 // UnlockedNoFlush is like Unlocked, but does not wait for the disk. The work may read the sealed state of the
 // store, but not the published state, which can be out of date.
 func (l *Loop) UnlockedNoFlush(work func()) {
-	cause, ticking := l.cause, l.ticking
-	l.ticking = false
+	cause, inTimer := l.cause, l.inTimer
+	l.inTimer = false
 	l.seal()
-	l.turn.Unlock()
+	l.worldLock.Unlock()
 	defer func() {
-		l.turn.Lock()
-		l.cause, l.ticking = cause, ticking
+		l.worldLock.Lock()
+		l.cause, l.inTimer = cause, inTimer
 	}()
 	l.store.FlushSoon()
 	work()
@@ -143,21 +143,21 @@ func (l *Loop) UnlockedNoFlush(work func()) {
 // AdvanceTo runs every timer that is due by t, in order, and leaves the clock at t. It never moves the clock
 // backwards. The caller must not hold the world lock.
 func (l *Loop) AdvanceTo(ctx context.Context, t time.Time) error {
-	return l.drive(ctx, func() time.Time { return t })
+	return l.advance(ctx, func() time.Time { return t })
 }
 
 // Advance is like AdvanceTo, but moves the clock by d, counted from the end of any advance that is in
 // progress.
 func (l *Loop) Advance(ctx context.Context, d time.Duration) error {
-	return l.drive(ctx, func() time.Time { return l.clock.Now.Add(d) })
+	return l.advance(ctx, func() time.Time { return l.clock.Now.Add(d) })
 }
 
-func (l *Loop) drive(ctx context.Context, target func() time.Time) error {
-	l.driving.Lock()
-	defer l.driving.Unlock()
-	l.turn.Lock()
+func (l *Loop) advance(ctx context.Context, target func() time.Time) error {
+	l.advanceMu.Lock()
+	defer l.advanceMu.Unlock()
+	l.worldLock.Lock()
 	end := target()
-	l.turn.Unlock()
+	l.worldLock.Unlock()
 	return l.runTo(ctx, end)
 }
 
@@ -173,8 +173,8 @@ func (l *Loop) runTo(ctx context.Context, end time.Time) error {
 
 // step runs the next timer that is due by end. If there is none, it moves the clock to end and returns false.
 func (l *Loop) step(end time.Time) (more bool, err error) {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+	l.worldLock.Lock()
+	defer l.worldLock.Unlock()
 	next, ok := l.queue.first()
 	if !ok || next.Due.After(end) {
 		l.moveTo(end)
@@ -182,11 +182,11 @@ func (l *Loop) step(end time.Time) (more bool, err error) {
 	}
 	l.moveTo(next.Due)
 	l.queue.start(next.Task)
-	l.ticking = true
-	err = l.guard(next.Cause, func() { l.handle(next.Task) })
-	l.ticking = false
+	l.inTimer = true
+	err = l.runRecovering(next.Cause, func() { l.handle(next.Task) })
+	l.inTimer = false
 	l.queue.finish()
-	if l.store.Unsealed() >= publishEvery {
+	if l.store.UnsealedChanges() >= publishEvery {
 		l.seal()
 		l.store.FlushSoon()
 	}
@@ -197,12 +197,12 @@ func (l *Loop) moveTo(t time.Time) {
 	if t.After(l.clock.Now) {
 		l.checkpoint()
 		l.clock.Now = t.UTC()
-		l.draws.reset()
+		l.randCounters.reset()
 	}
 }
 
 // runRecovering runs work with the given cause, and turns a panic into an error.
-func (l *Loop) guard(cause uint64, work func()) (err error) {
+func (l *Loop) runRecovering(cause uint64, work func()) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("%w: %v\n%s", ErrPanic, failure, debug.Stack())
@@ -221,10 +221,10 @@ func (l *Loop) Snapshot() *store.View {
 // save writes the timers, the counters of Rand and the clock to the store.
 func (l *Loop) save() {
 	l.queue.save()
-	l.draws.save()
-	if l.clock != l.saved {
+	l.randCounters.save()
+	if l.clock != l.savedClock {
 		store.RecordsIn[clock](l.store, clockTable).Put("", "", l.clock)
-		l.saved = l.clock
+		l.savedClock = l.clock
 	}
 }
 

@@ -15,25 +15,25 @@ import (
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // testLoop is a loop that logs each task as "key@time", and then passes the task to onTask.
-type rig struct {
+type testLoop struct {
 	*loop.Loop
-	t    *testing.T
-	ran  []string
-	then func(loop.Task)
+	t      *testing.T
+	ran    []string
+	onTask func(loop.Task)
 }
 
-func newRig(t *testing.T, s *store.Store) *rig {
-	r := &rig{t: t, then: func(loop.Task) {}}
+func newTestLoop(t *testing.T, s *store.Store) *testLoop {
+	r := &testLoop{t: t, onTask: func(loop.Task) {}}
 	r.Loop = loop.New(s, 1, start, func(task loop.Task) {
 		r.ran = append(r.ran, fmt.Sprintf("%s@%s", task.Key, r.Now().Sub(start)))
-		r.then(task)
+		r.onTask(task)
 	})
 	return r
 }
 
 func task(key string) loop.Task { return loop.Task{Controller: "test", Key: key} }
 
-func (r *rig) advance(d time.Duration, want ...string) {
+func (r *testLoop) advance(d time.Duration, want ...string) {
 	r.t.Helper()
 	r.ran = nil
 	if err := r.Advance(r.t.Context(), d); err != nil {
@@ -45,7 +45,7 @@ func (r *rig) advance(d time.Duration, want ...string) {
 }
 
 func TestTimersRunByTimeAndThenInTheOrderSet(t *testing.T) {
-	r := newRig(t, store.New())
+	r := newTestLoop(t, store.New())
 	r.Wake(task("late"), time.Hour)
 	r.Wake(task("z"), time.Second)
 	r.Wake(task("a"), time.Second)
@@ -56,7 +56,7 @@ func TestTimersRunByTimeAndThenInTheOrderSet(t *testing.T) {
 }
 
 func TestATaskKeepsItsEarliestTimer(t *testing.T) {
-	r := newRig(t, store.New())
+	r := newTestLoop(t, store.New())
 	for _, after := range []time.Duration{5 * time.Second, 2 * time.Second, 9 * time.Second} {
 		r.Wake(task("a"), after)
 	}
@@ -64,7 +64,7 @@ func TestATaskKeepsItsEarliestTimer(t *testing.T) {
 }
 
 func TestARoutineTimerIsPendingOnlyOnceItsTaskIsScheduled(t *testing.T) {
-	r := newRig(t, store.New())
+	r := newTestLoop(t, store.New())
 	r.Poll(task("a"), time.Second)
 	if pending := r.Pending(5); len(pending) != 0 {
 		t.Errorf("a poll is pending: %v", pending)
@@ -77,9 +77,9 @@ func TestARoutineTimerIsPendingOnlyOnceItsTaskIsScheduled(t *testing.T) {
 
 // A snapshot taken while a task has released the world lock is what a crash at that moment would leave.
 func TestACopyRerunsTheRunningTask(t *testing.T) {
-	r := newRig(t, store.New())
+	r := newTestLoop(t, store.New())
 	var copied *store.View
-	r.then = func(loop.Task) {
+	r.onTask = func(loop.Task) {
 		r.Unlocked(func() {
 			_ = r.Do(func() {
 				if copied == nil {
@@ -91,12 +91,12 @@ func TestACopyRerunsTheRunningTask(t *testing.T) {
 	r.Wake(task("a"), time.Second)
 	r.Wake(task("b"), 2*time.Second)
 	r.advance(time.Minute, "a@1s", "b@2s")
-	newRig(t, store.From(copied)).advance(time.Minute, "a@1s", "b@2s")
+	newTestLoop(t, store.From(copied)).advance(time.Minute, "a@1s", "b@2s")
 }
 
 func TestAPanicSkipsOnlyItsTask(t *testing.T) {
-	r := newRig(t, store.New())
-	r.then = func(task loop.Task) {
+	r := newTestLoop(t, store.New())
+	r.onTask = func(task loop.Task) {
 		if task.Key == "bad" {
 			panic("boom")
 		}
@@ -110,7 +110,7 @@ func TestAPanicSkipsOnlyItsTask(t *testing.T) {
 }
 
 func TestRandIsIndependentForEachSubject(t *testing.T) {
-	quiet, busy := newRig(t, store.New()), newRig(t, store.New())
+	quiet, busy := newTestLoop(t, store.New()), newTestLoop(t, store.New())
 	busy.Rand("name", "other")
 	first := quiet.Rand("name", "web")
 	if got := busy.Rand("name", "web"); got != first {

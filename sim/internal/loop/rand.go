@@ -12,23 +12,23 @@ import (
 // virtual time, and the number of earlier calls with the same arguments at this instant. So calls for one
 // object never change the numbers that another object gets.
 func (l *Loop) Rand(purpose, subject string) uint64 {
-	return l.hash(purpose, subject, l.draws.next(topic{purpose, subject}))
+	return l.hash(purpose, subject, l.randCounters.next(randKey{purpose, subject}))
 }
 
-type topic struct{ purpose, subject string }
+type randKey struct{ purpose, subject string }
 
 // randCounters counts the calls of Rand at the current instant. Like timers, the counts are written to the
 // store only if they are still needed when the store is sealed.
-type draws struct {
+type randCounters struct {
 	records store.Records[uint64]
-	unsaved map[topic]uint64
+	unsaved map[randKey]uint64
 }
 
-func loadDraws(s *store.Store) *draws {
-	return &draws{records: store.RecordsIn[uint64](s, "draws"), unsaved: map[topic]uint64{}}
+func loadRandCounters(s *store.Store) *randCounters {
+	return &randCounters{records: store.RecordsIn[uint64](s, "draws"), unsaved: map[randKey]uint64{}}
 }
 
-func (d *draws) next(t topic) uint64 {
+func (d *randCounters) next(t randKey) uint64 {
 	count, ok := d.unsaved[t]
 	if !ok {
 		count, _ = d.records.Get(t.purpose, t.subject)
@@ -37,14 +37,14 @@ func (d *draws) next(t topic) uint64 {
 	return count
 }
 
-func (d *draws) save() {
+func (d *randCounters) save() {
 	for t, count := range d.unsaved {
 		d.records.Put(t.purpose, t.subject, count)
 	}
 	clear(d.unsaved)
 }
 
-func (d *draws) reset() {
+func (d *randCounters) reset() {
 	clear(d.unsaved)
 	if d.records.Len() > 0 {
 		d.records.Clear("")
@@ -56,12 +56,12 @@ const NoJitterSeed = 1
 
 // jitter returns the extra delay of a timer, which makes different seeds try different orderings. It is up to
 // 50 ms for a controller's reaction, and up to 300 ms for a longer wait such as a pod's startup.
-func (l *Loop) lateness(task Task, after time.Duration) time.Duration {
+func (l *Loop) jitter(task Task, after time.Duration) time.Duration {
 	if l.seed == NoJitterSeed {
 		return 0
 	}
-	most := 50 + uint64(min(max(after, 0)/8, 250*time.Millisecond).Milliseconds())
-	return time.Duration(l.hash(task.Controller, task.Key, 0)%(most+1)) * time.Millisecond
+	maxMillis := 50 + uint64(min(max(after, 0)/8, 250*time.Millisecond).Milliseconds())
+	return time.Duration(l.hash(task.Controller, task.Key, 0)%(maxMillis+1)) * time.Millisecond
 }
 
 func (l *Loop) hash(purpose, subject string, count uint64) uint64 {

@@ -13,10 +13,10 @@ import (
 // These limits bound the memory that checkpoints use. A checkpoint costs only what has changed since it was
 // taken, and shares the rest with the current state.
 const (
-	checkpointEvery   = 10 * time.Minute
-	keptPeriodic      = 2
-	keptCheckpoints   = 512
-	keptRevisionsBack = 200_000
+	checkpointInterval     = 10 * time.Minute
+	maxPeriodicCheckpoints = 2
+	maxCheckpoints         = 512
+	maxRewindRevisions     = 200_000
 )
 
 // checkpoint is the state of the world at the end of an instant. A checkpoint is taken after every instant
@@ -28,25 +28,25 @@ type checkpoint struct {
 	periodic bool // taken only to shorten a rewind, and not because of an external write
 }
 
-type past struct {
-	checkpoints []checkpoint
-	touched     bool // true if there has been an external write since the last checkpoint
+type history struct {
+	checkpoints   []checkpoint
+	externalWrite bool // true if there has been an external write since the last checkpoint
 }
 
 // checkpoint takes a checkpoint if one is due, and drops old ones. It is called just before the clock moves.
 func (l *Loop) checkpoint() {
-	p := &l.past
-	if !p.touched && l.clock.Now.Sub(p.checkpoints[len(p.checkpoints)-1].at) < checkpointEvery {
+	p := &l.history
+	if !p.externalWrite && l.clock.Now.Sub(p.checkpoints[len(p.checkpoints)-1].at) < checkpointInterval {
 		return
 	}
-	p.checkpoints = append(p.checkpoints, checkpoint{state: l.Snapshot(), at: l.clock.Now, periodic: !p.touched})
-	p.touched = false
-	for len(p.checkpoints) > keptCheckpoints || l.store.Revision()-p.checkpoints[0].state.Revision() > keptRevisionsBack {
+	p.checkpoints = append(p.checkpoints, checkpoint{state: l.Snapshot(), at: l.clock.Now, periodic: !p.externalWrite})
+	p.externalWrite = false
+	for len(p.checkpoints) > maxCheckpoints || l.store.Revision()-p.checkpoints[0].state.Revision() > maxRewindRevisions {
 		p.checkpoints = slices.Delete(p.checkpoints, 0, 1)
 	}
 	for i, periodic := len(p.checkpoints)-1, 0; i > 0; i-- {
 		if p.checkpoints[i].periodic {
-			if periodic++; periodic > keptPeriodic {
+			if periodic++; periodic > maxPeriodicCheckpoints {
 				p.checkpoints = slices.Delete(p.checkpoints, i, i+1)
 			}
 		}
@@ -55,10 +55,10 @@ func (l *Loop) checkpoint() {
 
 // EarliestRewind returns the earliest time that Rewind can go back to.
 func (l *Loop) Earliest() time.Time {
-	if len(l.past.checkpoints) == 0 {
+	if len(l.history.checkpoints) == 0 {
 		return l.clock.Now
 	}
-	return l.past.checkpoints[0].at
+	return l.history.checkpoints[0].at
 }
 
 // Restorer loads a snapshot into the store and into everything that uses the store. It is called with the
@@ -68,13 +68,13 @@ type Restorer func(*store.View) error
 // Restore replaces the world's state with a snapshot. Afterwards Rewind cannot go back past that snapshot.
 // The caller must not hold the world lock.
 func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
-	l.driving.Lock()
-	defer l.driving.Unlock()
+	l.advanceMu.Lock()
+	defer l.advanceMu.Unlock()
 	var failure error
 	err := l.Do(func() {
 		failure = restore(snapshot)
 		l.load()
-		l.past = past{touched: true}
+		l.history = history{externalWrite: true}
 	})
 	return errors.Join(failure, err)
 }
@@ -82,8 +82,8 @@ func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
 // Rewind returns the world to its state of d ago, and discards everything after that. The caller must not
 // hold the world lock.
 func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) error {
-	l.driving.Lock()
-	defer l.driving.Unlock()
+	l.advanceMu.Lock()
+	defer l.advanceMu.Unlock()
 	var failure error
 	var target time.Time
 	err := l.Do(func() {
@@ -95,8 +95,8 @@ func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) er
 			failure = fmt.Errorf("cannot rewind by %s: the past is kept for only %s; to keep a state for longer, save a snapshot", d, l.clock.Now.Sub(earliest))
 			return
 		}
-		l.past.checkpoints = slices.DeleteFunc(l.past.checkpoints, func(c checkpoint) bool { return c.at.After(target) })
-		failure = restore(l.past.checkpoints[len(l.past.checkpoints)-1].state)
+		l.history.checkpoints = slices.DeleteFunc(l.history.checkpoints, func(c checkpoint) bool { return c.at.After(target) })
+		failure = restore(l.history.checkpoints[len(l.history.checkpoints)-1].state)
 		l.load()
 	})
 	if err := errors.Join(failure, err); err != nil {

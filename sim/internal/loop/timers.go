@@ -21,7 +21,7 @@ type Timer struct {
 // Schedule runs a task after a delay. A task has only one timer, which is the earliest that was requested. So
 // each run of the task must schedule any later run that it still needs.
 func (l *Loop) Wake(task Task, after time.Duration) {
-	l.set(Timer{Task: task, Cause: l.cause}, after+l.lateness(task, after))
+	l.set(Timer{Task: task, Cause: l.cause}, after+l.jitter(task, after))
 }
 
 // ScheduleRoutine is like Schedule, for work that continues in a settled world, such as polling. The timer

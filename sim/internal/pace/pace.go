@@ -23,33 +23,33 @@ const (
 )
 
 const (
-	slowest, fastest = 0.01, 100_000
+	minFactor, maxFactor = 0.01, 100_000
 
 	// idleTick is how far the clock of an idle world may fall behind. Each tick costs a write to the disk.
-	idleTick     = 500 * time.Millisecond
-	shortestTick = 50 * time.Millisecond
+	idleTick = 500 * time.Millisecond
+	minTick  = 50 * time.Millisecond
 
 	// At the Auto speed, the pacer waits for longJumpDelay before any jump longer than longJump. That lets a
 	// client finish a series of requests before a deadline passes, and it keeps controllers that undo each
 	// other's writes forever from using a whole core.
-	longJump   = 5 * time.Second
-	hesitation = 100 * time.Millisecond
+	longJump      = 5 * time.Second
+	longJumpDelay = 100 * time.Millisecond
 )
 
 // Factor returns how many virtual seconds pass in one real second at a speed. It ignores the jumps of Auto.
-func Factor(pace string) (float64, error) {
-	switch pace {
+func Factor(speed string) (float64, error) {
+	switch speed {
 	case Paused:
 		return 0, nil
 	case Real, Auto:
 		return 1, nil
 	}
-	number, ok := strings.CutSuffix(pace, "x")
+	number, ok := strings.CutSuffix(speed, "x")
 	factor, err := strconv.ParseFloat(number, 64)
-	if ok && err == nil && factor >= slowest && factor <= fastest {
+	if ok && err == nil && factor >= minFactor && factor <= maxFactor {
 		return factor, nil
 	}
-	return 0, fmt.Errorf("unknown clock speed %q: use real, paused, auto, or a factor such as 10x (from %gx to %dx)", pace, slowest, fastest)
+	return 0, fmt.Errorf("unknown clock speed %q: use real, paused, auto, or a factor such as 10x (from %gx to %dx)", speed, minFactor, maxFactor)
 }
 
 // Pacer runs one world's clock. Any goroutine may use it.
@@ -57,49 +57,49 @@ type Pacer struct {
 	world   *world.World
 	onError func(error)
 
-	mu      sync.Mutex
-	pace    string
-	running string // the last speed that was not Paused
-	stop    func()
+	mu          sync.Mutex
+	speed       string
+	resumeSpeed string // the last speed that was not Paused
+	stop        func()
 }
 
 // New returns a paused Pacer. If advancing the clock fails, the Pacer calls onError and keeps running.
 func New(w *world.World, onError func(error)) *Pacer {
-	return &Pacer{world: w, onError: onError, pace: Paused, running: Real, stop: func() {}}
+	return &Pacer{world: w, onError: onError, speed: Paused, resumeSpeed: Real, stop: func() {}}
 }
 
 // Speed returns the current speed.
 func (p *Pacer) Pace() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.pace
+	return p.speed
 }
 
 // Resume returns to the speed from before the pause.
 func (p *Pacer) Resume() error {
 	p.mu.Lock()
-	pace := p.running
+	speed := p.resumeSpeed
 	p.mu.Unlock()
-	return p.Set(pace)
+	return p.Set(speed)
 }
 
 // SetSpeed changes the speed. Once it has returned, the clock no longer advances at the old speed.
-func (p *Pacer) Set(pace string) error {
-	factor, err := Factor(pace)
+func (p *Pacer) Set(speed string) error {
+	factor, err := Factor(speed)
 	if err != nil {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stop()
-	p.pace, p.stop = pace, func() {}
-	if pace == Paused {
+	p.speed, p.stop = speed, func() {}
+	if speed == Paused {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var done sync.WaitGroup
-	done.Go(func() { p.run(ctx, factor, pace == Auto) })
-	p.running, p.stop = pace, func() { cancel(); done.Wait() }
+	done.Go(func() { p.run(ctx, factor, speed == Auto) })
+	p.resumeSpeed, p.stop = speed, func() { cancel(); done.Wait() }
 	return nil
 }
 
@@ -107,7 +107,7 @@ func (p *Pacer) Set(pace string) error {
 func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
 	for last := time.Now(); ctx.Err() == nil; {
 		_, written, _ := p.world.Store.Changes(1 << 62)
-		wait, jump := p.plan(factor, auto)
+		wait, jump := p.nextTick(factor, auto)
 		select {
 		case <-ctx.Done():
 			return
@@ -130,26 +130,26 @@ func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
 }
 
 // nextTick returns how long to wait in real time and, at the Auto speed, how far to jump after that.
-func (p *Pacer) plan(factor float64, auto bool) (wait, jump time.Duration) {
-	wait = max(time.Duration(float64(idleTick)/max(factor, 1)), shortestTick)
+func (p *Pacer) nextTick(factor float64, auto bool) (wait, jump time.Duration) {
+	wait = max(time.Duration(float64(idleTick)/max(factor, 1)), minTick)
 	l := p.world.Loop
 	_ = l.Do(func() { // if saving fails, the Advance that follows reports it
 		if next, ok := l.Next(); ok {
 			wait = min(wait, time.Duration(float64(min(next.Due.Sub(l.Now()), time.Hour))/factor)+time.Millisecond)
 		}
 		if auto {
-			wait, jump = jumpTo(l.Pending(1), l.Now(), wait)
+			wait, jump = autoJump(l.Pending(1), l.Now(), wait)
 		}
 	})
 	return wait, jump
 }
 
-func jumpTo(pending []loop.Timer, now time.Time, otherwise time.Duration) (wait, jump time.Duration) {
+func autoJump(pending []loop.Timer, now time.Time, otherwise time.Duration) (wait, jump time.Duration) {
 	if len(pending) == 0 {
 		return otherwise, 0
 	}
 	if jump = pending[0].Due.Sub(now); jump > longJump {
-		return hesitation, jump
+		return longJumpDelay, jump
 	}
 	return 0, jump
 }

@@ -44,7 +44,7 @@ type Update struct {
 // Commit makes a commit, and creates the repository if it does not exist. It returns the update of the
 // branch, followed by that of any tag. The caller must hold the world lock.
 func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
-	if err := s.refuseFolder(commit.URL); err != nil {
+	if err := s.checkNotLocal(commit.URL); err != nil {
 		return nil, err
 	}
 	h := hostedIn(s.store, Name(commit.URL))
@@ -69,14 +69,14 @@ func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
 	}
 	var updates []Update
 	for _, ref := range refs {
-		updates = append(updates, h.move(ref, hash, plumbing.Main))
+		updates = append(updates, h.updateRef(ref, hash, plumbing.Main))
 	}
 	return updates, nil
 }
 
 // updateRef points a ref at a hash, or deletes the ref if the hash is zero. If the repository is new, head
 // becomes its default branch.
-func (h hosted) move(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing.ReferenceName) Update {
+func (h hostedRepo) updateRef(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing.ReferenceName) Update {
 	if !h.exists() {
 		_ = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, head)) // storing a record cannot fail
 	}
@@ -89,14 +89,14 @@ func (h hosted) move(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing
 	return update
 }
 
-func (h hosted) hashOf(name plumbing.ReferenceName) plumbing.Hash {
+func (h hostedRepo) hashOf(name plumbing.ReferenceName) plumbing.Hash {
 	if ref, err := h.Reference(name); err == nil {
 		return ref.Hash()
 	}
 	return plumbing.ZeroHash
 }
 
-func signature(stored string, now time.Time) object.Signature {
+func decodeSignature(stored string, now time.Time) object.Signature {
 	signature := object.Signature{Name: "Scenario", Email: "scenario@example.com", When: now}
 	if stored != "" {
 		signature.Decode([]byte(stored))
@@ -121,10 +121,10 @@ func (c Commit) validate(refs []plumbing.ReferenceName) error {
 	return nil
 }
 
-func (h hosted) commit(change Commit, branch plumbing.ReferenceName, now time.Time) (plumbing.Hash, error) {
+func (h hostedRepo) commit(change Commit, branch plumbing.ReferenceName, now time.Time) (plumbing.Hash, error) {
 	commit := &object.Commit{
-		Author:    signature(change.Author, now),
-		Committer: signature(cmp.Or(change.Committer, change.Author), now),
+		Author:    decodeSignature(change.Author, now),
+		Committer: decodeSignature(cmp.Or(change.Committer, change.Author), now),
 		Message:   cmp.Or(change.Message, "Change") + "\n",
 	}
 	tip, err := h.Reference(branch)
@@ -146,21 +146,21 @@ func (h hosted) commit(change Commit, branch plumbing.ReferenceName, now time.Ti
 
 // editTree applies file changes to the tree base, which is the directory dir of the repository. The paths of
 // the files are relative to dir. It returns the new tree's hash and its number of entries.
-func (h hosted) editTree(base plumbing.Hash, dir string, files map[string]*string) (plumbing.Hash, int, error) {
+func (h hostedRepo) editTree(base plumbing.Hash, dir string, files map[string]*string) (plumbing.Hash, int, error) {
 	entries, err := h.entriesOf(base)
 	if err != nil {
 		return plumbing.ZeroHash, 0, err
 	}
-	below := map[string]map[string]*string{}
+	subtrees := map[string]map[string]*string{}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		name, rest, nested := strings.Cut(path, "/")
 		old, exists := entries[name]
 		switch text := files[path]; {
 		case nested:
-			if below[name] == nil {
-				below[name] = map[string]*string{}
+			if subtrees[name] == nil {
+				subtrees[name] = map[string]*string{}
 			}
-			below[name][rest] = text
+			subtrees[name][rest] = text
 		case text == nil && !exists:
 			return plumbing.ZeroHash, 0, fmt.Errorf("cannot remove %s: there is no such file", dir+name)
 		case text == nil:
@@ -171,11 +171,11 @@ func (h hosted) editTree(base plumbing.Hash, dir string, files map[string]*strin
 			entries[name] = object.TreeEntry{Name: name, Mode: filemode.Regular, Hash: h.add(plumbing.BlobObject, []byte(*text))}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(below)) {
+	for _, name := range slices.Sorted(maps.Keys(subtrees)) {
 		if old, exists := entries[name]; exists && old.Mode != filemode.Dir {
 			return plumbing.ZeroHash, 0, fmt.Errorf("cannot write below %s: it is a file", dir+name)
 		}
-		hash, size, err := h.editTree(entries[name].Hash, dir+name+"/", below[name])
+		hash, size, err := h.editTree(entries[name].Hash, dir+name+"/", subtrees[name])
 		if err != nil {
 			return plumbing.ZeroHash, 0, err
 		}
@@ -190,7 +190,7 @@ func (h hosted) editTree(base plumbing.Hash, dir string, files map[string]*strin
 	return hash, len(entries), err
 }
 
-func (h hosted) entriesOf(hash plumbing.Hash) (map[string]object.TreeEntry, error) {
+func (h hostedRepo) entriesOf(hash plumbing.Hash) (map[string]object.TreeEntry, error) {
 	entries := map[string]object.TreeEntry{}
 	if hash.IsZero() {
 		return entries, nil
@@ -205,7 +205,7 @@ func (h hosted) entriesOf(hash plumbing.Hash) (map[string]object.TreeEntry, erro
 	return entries, nil
 }
 
-func (h hosted) encode(value object.Object) (plumbing.Hash, error) {
+func (h hostedRepo) encode(value object.Object) (plumbing.Hash, error) {
 	encoded := h.NewEncodedObject()
 	if err := value.Encode(encoded); err != nil {
 		return plumbing.ZeroHash, err

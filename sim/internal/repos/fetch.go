@@ -25,7 +25,7 @@ const (
 // ErrNoRepository means that no hosted repository has the requested name.
 var ErrNoRepository = errors.New("no such repository")
 
-func (s *Set) published(name string) (hosted, error) {
+func (s *Set) published(name string) (hostedRepo, error) {
 	h := hostedAt(s.store.Published(), Name(name))
 	if !h.exists() {
 		return h, fmt.Errorf("%w: %s; push to it to create it", ErrNoRepository, h.name)
@@ -35,19 +35,19 @@ func (s *Set) published(name string) (hosted, error) {
 
 // AdvertiseRefs writes the list of a repository's refs for a service. It does not need the world lock.
 func (s *Set) Advertise(out io.Writer, name, service string) error {
-	if err := s.refuseFolder(name); err != nil {
+	if err := s.checkNotLocal(name); err != nil {
 		return err
 	}
 	h, err := s.published(name)
-	offer := packp.NewAdvRefs()
-	offer.Prefix = [][]byte{[]byte("# service=" + service), pktline.Flush}
+	advertised := packp.NewAdvRefs()
+	advertised.Prefix = [][]byte{[]byte("# service=" + service), pktline.Flush}
 	switch {
 	case service == ReceivePack:
-		err = offerAll(offer, capability.ReportStatus, capability.DeleteRefs, capability.OFSDelta, "no-thin")
+		err = addCapabilities(advertised, capability.ReportStatus, capability.DeleteRefs, capability.OFSDelta, "no-thin")
 	case service != UploadPack:
 		return fmt.Errorf("unknown service %q: only git's smart protocol is served", service)
 	case err == nil:
-		err = errors.Join(offerAll(offer, capability.MultiACKDetailed, capability.OFSDelta), h.offerHead(offer))
+		err = errors.Join(addCapabilities(advertised, capability.MultiACKDetailed, capability.OFSDelta), h.advertiseHead(advertised))
 	}
 	if err != nil {
 		return err
@@ -57,30 +57,30 @@ func (s *Set) Advertise(out io.Writer, name, service string) error {
 			continue
 		}
 		hash := h.hashOf(plumbing.ReferenceName(key.Name))
-		offer.References[key.Name] = hash
+		advertised.References[key.Name] = hash
 		if tag, err := object.GetTag(h, hash); err == nil && service == UploadPack {
-			offer.Peeled[key.Name] = tag.Target
+			advertised.Peeled[key.Name] = tag.Target
 		}
 	}
-	return offer.Encode(out)
+	return advertised.Encode(out)
 }
 
-func offerAll(offer *packp.AdvRefs, capabilities ...capability.Capability) (err error) {
+func addCapabilities(advertised *packp.AdvRefs, capabilities ...capability.Capability) (err error) {
 	for _, c := range capabilities {
-		err = errors.Join(err, offer.Capabilities.Add(c))
+		err = errors.Join(err, advertised.Capabilities.Add(c))
 	}
 	return err
 }
 
-func (h hosted) offerHead(offer *packp.AdvRefs) error {
+func (h hostedRepo) advertiseHead(advertised *packp.AdvRefs) error {
 	head, err := h.Reference(plumbing.HEAD)
 	if err != nil {
 		return err
 	}
 	if hash := h.hashOf(head.Target()); !hash.IsZero() {
-		offer.Head = &hash
+		advertised.Head = &hash
 	}
-	return offer.AddReference(head)
+	return advertised.AddReference(head)
 }
 
 // fetchRequest is one round of a fetch negotiation. Over HTTP, each round repeats the content of the earlier
@@ -90,7 +90,7 @@ type fetchRequest struct {
 	done          bool
 }
 
-func (h hosted) readFetch(in io.Reader) (request fetchRequest, err error) {
+func (h hostedRepo) readFetch(in io.Reader) (request fetchRequest, err error) {
 	lines := pktline.NewScanner(in)
 	for lines.Scan() {
 		words := append(strings.Fields(string(lines.Bytes())), "", "")

@@ -23,11 +23,11 @@ import (
 // The limits on one push. They exist because hosted repositories are kept in memory.
 const (
 	MaxPush          = 128 << 20 // as sent
-	maxUnpacked      = 512 << 20 // after unpacking
+	maxUnpackedBytes = 512 << 20 // after unpacking
 	maxPushedObjects = 1_000_000
 )
 
-var errTooLarge = fmt.Errorf("the push is too large: the limits are %d MiB unpacked and %d objects; use --repo for a large repository", maxUnpacked>>20, maxPushedObjects)
+var errTooLarge = fmt.Errorf("the push is too large: the limits are %d MiB unpacked and %d objects; use --repo for a large repository", maxUnpackedBytes>>20, maxPushedObjects)
 
 // Push is a git push that has been read and unpacked, but not yet applied.
 type Push struct {
@@ -39,7 +39,7 @@ type Push struct {
 
 // ReadPush reads and unpacks a git-receive-pack request. It does not need the world lock.
 func (s *Set) Receive(name string, in io.Reader) (*Push, error) {
-	if err := s.refuseFolder(name); err != nil {
+	if err := s.checkNotLocal(name); err != nil {
 		return nil, err
 	}
 	push := &Push{name: Name(name), objects: &memory.NewStorage().ObjectStorage}
@@ -88,14 +88,14 @@ func checkSize(pack []byte) error {
 	if count > maxPushedObjects {
 		return errTooLarge
 	}
-	room := uint64(maxUnpacked)
+	remaining := uint64(maxUnpackedBytes)
 	for range count {
 		header, err := scanner.NextObjectHeader()
 		if err != nil {
 			return err
 		}
 		size := uint64(header.Length)
-		if size <= room && header.Type.IsDelta() {
+		if size <= remaining && header.Type.IsDelta() {
 			var delta bytes.Buffer
 			if _, _, err := scanner.NextObject(&delta); err != nil {
 				return err
@@ -105,10 +105,10 @@ func checkSize(pack []byte) error {
 			result, _ := binary.ReadUvarint(&delta)
 			size = max(size, result)
 		}
-		if size > room {
+		if size > remaining {
 			return errTooLarge
 		}
-		room -= size
+		remaining -= size
 	}
 	return nil
 }
@@ -126,17 +126,17 @@ func (s *Set) Accept(push *Push) []Update {
 	for _, command := range push.commands {
 		status := &packp.CommandStatus{ReferenceName: command.Name, Status: "ok"}
 		push.report.CommandStatuses = append(push.report.CommandStatuses, status)
-		if err := push.admit(h, command); err != nil {
+		if err := push.prepare(h, command); err != nil {
 			status.Status = err.Error()
 			continue
 		}
-		updates = append(updates, h.move(command.Name, command.New, head))
+		updates = append(updates, h.updateRef(command.Name, command.New, head))
 	}
 	return updates
 }
 
 // prepare validates a command, and copies the git objects that it needs into the repository.
-func (p *Push) admit(h hosted, command *packp.Command) error {
+func (p *Push) prepare(h hostedRepo, command *packp.Command) error {
 	switch {
 	case p.report.UnpackStatus != "ok":
 		return errors.New("unpacker error")
@@ -148,7 +148,7 @@ func (p *Push) admit(h hosted, command *packp.Command) error {
 		return errors.New("deletion of the current branch prohibited")
 	case command.New.IsZero():
 		return nil
-	case h.collides(command.Name):
+	case h.conflictsWithRef(command.Name):
 		return errors.New("the name conflicts with an existing ref, as a/b does with a")
 	}
 	var had []plumbing.Hash
@@ -172,14 +172,14 @@ func (p *Push) admit(h hosted, command *packp.Command) error {
 	return nil
 }
 
-func (h hosted) isDefault(name plumbing.ReferenceName) bool {
+func (h hostedRepo) isDefault(name plumbing.ReferenceName) bool {
 	head, err := h.Reference(plumbing.HEAD)
 	return err == nil && head.Target() == name
 }
 
 // conflictsWithRef reports whether the name conflicts with an existing ref, as a/b does with a. A clone
 // stores refs as files, so it could not hold both.
-func (h hosted) collides(name plumbing.ReferenceName) bool {
+func (h hostedRepo) conflictsWithRef(name plumbing.ReferenceName) bool {
 	for key := range h.refs.All(h.name) {
 		if strings.HasPrefix(key.Name, name.String()+"/") || strings.HasPrefix(name.String(), key.Name+"/") {
 			return true

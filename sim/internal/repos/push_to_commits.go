@@ -12,7 +12,7 @@ import (
 // CommitsFor returns the commits that reproduce a ref update when they are passed to [Set.Commit]. The branch
 // gets the same files, and also the same SHA if the pushed history is linear. It returns false for an update
 // that commits cannot reproduce, such as a tag or a deletion. The caller must hold the world lock.
-func (s *Set) Replay(update Update) ([]Commit, bool) {
+func (s *Set) CommitsFor(update Update) ([]Commit, bool) {
 	h := hostedIn(s.store, update.Repository)
 	tip, err := object.GetCommit(h, update.New)
 	if err != nil || !update.Ref.IsBranch() {
@@ -24,14 +24,14 @@ func (s *Set) Replay(update Update) ([]Commit, bool) {
 	}
 	base, _ := object.GetCommit(h, from) // nil if there was no commit yet
 	var commits []Commit
-	for _, next := range line(from, tip) {
+	for _, next := range linearHistory(from, tip) {
 		files, err := changedFiles(base, next)
 		if err != nil {
 			return nil, false
 		}
 		commit := Commit{
 			URL: "https://" + update.Repository + ".git", Files: files, Message: strings.TrimSuffix(next.Message, "\n"),
-			Author: stored(next.Author), Committer: stored(next.Committer),
+			Author: encodeSignature(next.Author), Committer: encodeSignature(next.Committer),
 		}
 		if update.Ref != plumbing.Main {
 			commit.Branch = update.Ref.Short()
@@ -43,7 +43,7 @@ func (s *Set) Replay(update Update) ([]Commit, bool) {
 
 // linearHistory returns the commits after from, up to and including tip. If there is a merge between the two,
 // or from is not an ancestor of tip, it returns only tip.
-func line(from plumbing.Hash, tip *object.Commit) []*object.Commit {
+func linearHistory(from plumbing.Hash, tip *object.Commit) []*object.Commit {
 	var commits []*object.Commit
 	for commit := tip; commit.NumParents() < 2; {
 		commits = append(commits, commit)
@@ -92,7 +92,7 @@ func changedFiles(base, next *object.Commit) (map[string]*string, error) {
 	return files, nil
 }
 
-func stored(signature object.Signature) string {
+func encodeSignature(signature object.Signature) string {
 	var text bytes.Buffer
 	_ = signature.Encode(&text) // writing to memory cannot fail
 	return text.String()

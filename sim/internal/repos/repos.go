@@ -58,8 +58,8 @@ func (s *Set) Open(url string) (storer.Storer, error) {
 	if folder, ok := s.folders[Name(url)]; ok {
 		return openFolder(folder)
 	}
-	if hosted := hostedAt(s.store.Sealed(), Name(url)); hosted.exists() {
-		return hosted, nil
+	if h := hostedAt(s.store.Sealed(), Name(url)); h.exists() {
+		return h, nil
 	}
 	return nil, nil
 }
@@ -77,7 +77,7 @@ func (s *Set) Hosted() []string {
 }
 
 // checkNotLocal returns an error if the URL is mapped to a local folder, which gitopsim never writes to.
-func (s *Set) refuseFolder(url string) error {
+func (s *Set) checkNotLocal(url string) error {
 	if folder, ok := s.folders[Name(url)]; ok {
 		return fmt.Errorf("%s is read from the local folder %s; commit in that folder with git", url, folder)
 	}

@@ -17,9 +17,9 @@ import (
 const url = "https://example.com/team/app.git"
 
 func TestEveryFormOfAURLGivesTheSameName(t *testing.T) {
-	for _, spelling := range []string{url, "git@Example.com:team/app", "ssh://git@example.com:22/team/app.git/", "http://me@example.com/team/app"} {
-		if got := repos.Name(spelling); got != "example.com/team/app" {
-			t.Errorf("%s: got %s", spelling, got)
+	for _, form := range []string{url, "git@Example.com:team/app", "ssh://git@example.com:22/team/app.git/", "http://me@example.com/team/app"} {
+		if got := repos.Name(form); got != "example.com/team/app" {
+			t.Errorf("%s: got %s", form, got)
 		}
 	}
 }
@@ -31,7 +31,7 @@ func TestCommits(t *testing.T) {
 	set, _ := repos.New(s, nil)
 	for _, step := range []struct {
 		commit  repos.Commit
-		refusal string
+		errText string
 	}{
 		{commit: repos.Commit{Tag: "v1", Files: files{"a/b/c": ptr.To("1"), "a.txt": ptr.To("2"), "a/d": ptr.To("3")}}},
 		{commit: repos.Commit{Branch: "next", Files: files{"a/d": ptr.To("4")}}},
@@ -43,12 +43,12 @@ func TestCommits(t *testing.T) {
 		{repos.Commit{Tag: "v1"}, "tag 'v1' already exists"},
 	} {
 		step.commit.URL = url
-		refusal := ""
+		errText := ""
 		if _, err := set.Commit(step.commit, time.Unix(0, 0)); err != nil {
-			refusal = err.Error()
+			errText = err.Error()
 		}
-		if refusal != step.refusal {
-			t.Errorf("got the error %q, want %q", refusal, step.refusal)
+		if errText != step.errText {
+			t.Errorf("got the error %q, want %q", errText, step.errText)
 		}
 	}
 	s.Seal()

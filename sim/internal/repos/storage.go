@@ -23,7 +23,7 @@ type gitObject struct {
 }
 
 // hostedRepo implements go-git's storage interface with store records. The repository's name is their group.
-type hosted struct {
+type hostedRepo struct {
 	name      string
 	objects   store.Records[gitObject]
 	refs      store.Records[string] // each is a hash, or "ref: " and the name of another ref
@@ -31,29 +31,29 @@ type hosted struct {
 }
 
 // hostedIn returns a repository for reading and writing. The caller must hold the world lock.
-func hostedIn(s *store.Store, name string) hosted {
-	return hosted{name, store.RecordsIn[gitObject](s, objectsTable), store.RecordsIn[string](s, refsTable), store.RecordsIn[string](s, passwordsTable)}
+func hostedIn(s *store.Store, name string) hostedRepo {
+	return hostedRepo{name, store.RecordsIn[gitObject](s, objectsTable), store.RecordsIn[string](s, refsTable), store.RecordsIn[string](s, passwordsTable)}
 }
 
 // hostedAt returns a repository in a snapshot, for reading only.
-func hostedAt(v *store.View, name string) hosted {
-	return hosted{name, store.RecordsAt[gitObject](v, objectsTable), store.RecordsAt[string](v, refsTable), store.RecordsAt[string](v, passwordsTable)}
+func hostedAt(v *store.View, name string) hostedRepo {
+	return hostedRepo{name, store.RecordsAt[gitObject](v, objectsTable), store.RecordsAt[string](v, refsTable), store.RecordsAt[string](v, passwordsTable)}
 }
 
-func (h hosted) exists() bool {
+func (h hostedRepo) exists() bool {
 	_, ok := h.refs.Get(h.name, plumbing.HEAD.String())
 	return ok
 }
 
 // Password returns the password that is needed to read the repository, or "" if the repository is public.
-func (h hosted) Password() string {
+func (h hostedRepo) Password() string {
 	password, _ := h.passwords.Get(h.name, "")
 	return password
 }
 
-func (h hosted) NewEncodedObject() plumbing.EncodedObject { return &plumbing.MemoryObject{} }
+func (h hostedRepo) NewEncodedObject() plumbing.EncodedObject { return &plumbing.MemoryObject{} }
 
-func (h hosted) SetEncodedObject(object plumbing.EncodedObject) (plumbing.Hash, error) {
+func (h hostedRepo) SetEncodedObject(object plumbing.EncodedObject) (plumbing.Hash, error) {
 	reader, err := object.Reader()
 	if err != nil {
 		return plumbing.ZeroHash, err
@@ -66,7 +66,7 @@ func (h hosted) SetEncodedObject(object plumbing.EncodedObject) (plumbing.Hash, 
 	return h.add(object.Type(), data), nil
 }
 
-func (h hosted) add(kind plumbing.ObjectType, data []byte) plumbing.Hash {
+func (h hostedRepo) add(kind plumbing.ObjectType, data []byte) plumbing.Hash {
 	hash := plumbing.ComputeHash(kind, data)
 	if h.HasEncodedObject(hash) != nil {
 		h.objects.Put(h.name, hash.String(), gitObject{kind, data})
@@ -74,7 +74,7 @@ func (h hosted) add(kind plumbing.ObjectType, data []byte) plumbing.Hash {
 	return hash
 }
 
-func (h hosted) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plumbing.EncodedObject, error) {
+func (h hostedRepo) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plumbing.EncodedObject, error) {
 	object, ok := h.objects.Get(h.name, hash.String())
 	if !ok || !object.is(kind) {
 		return nil, plumbing.ErrObjectNotFound
@@ -82,7 +82,7 @@ func (h hosted) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plu
 	return object.encoded(), nil
 }
 
-func (h hosted) IterEncodedObjects(kind plumbing.ObjectType) (storer.EncodedObjectIter, error) {
+func (h hostedRepo) IterEncodedObjects(kind plumbing.ObjectType) (storer.EncodedObjectIter, error) {
 	var objects []plumbing.EncodedObject
 	for _, object := range h.objects.All(h.name) {
 		if object.is(kind) {
@@ -92,12 +92,12 @@ func (h hosted) IterEncodedObjects(kind plumbing.ObjectType) (storer.EncodedObje
 	return storer.NewEncodedObjectSliceIter(objects), nil
 }
 
-func (h hosted) HasEncodedObject(hash plumbing.Hash) error {
+func (h hostedRepo) HasEncodedObject(hash plumbing.Hash) error {
 	_, err := h.EncodedObjectSize(hash)
 	return err
 }
 
-func (h hosted) EncodedObjectSize(hash plumbing.Hash) (int64, error) {
+func (h hostedRepo) EncodedObjectSize(hash plumbing.Hash) (int64, error) {
 	object, ok := h.objects.Get(h.name, hash.String())
 	if !ok {
 		return 0, plumbing.ErrObjectNotFound
@@ -105,7 +105,7 @@ func (h hosted) EncodedObjectSize(hash plumbing.Hash) (int64, error) {
 	return int64(len(object.Data)), nil
 }
 
-func (h hosted) AddAlternate(string) error {
+func (h hostedRepo) AddAlternate(string) error {
 	return errors.New("a hosted repository has no alternates")
 }
 
@@ -120,13 +120,13 @@ func (o gitObject) encoded() plumbing.EncodedObject {
 	return object
 }
 
-func (h hosted) SetReference(ref *plumbing.Reference) error {
+func (h hostedRepo) SetReference(ref *plumbing.Reference) error {
 	parts := ref.Strings()
 	h.refs.Put(h.name, parts[0], parts[1])
 	return nil
 }
 
-func (h hosted) CheckAndSetReference(ref, old *plumbing.Reference) error {
+func (h hostedRepo) CheckAndSetReference(ref, old *plumbing.Reference) error {
 	if old != nil {
 		if current, err := h.Reference(old.Name()); err == nil && current.Hash() != old.Hash() {
 			return storage.ErrReferenceHasChanged
@@ -135,7 +135,7 @@ func (h hosted) CheckAndSetReference(ref, old *plumbing.Reference) error {
 	return h.SetReference(ref)
 }
 
-func (h hosted) Reference(name plumbing.ReferenceName) (*plumbing.Reference, error) {
+func (h hostedRepo) Reference(name plumbing.ReferenceName) (*plumbing.Reference, error) {
 	target, ok := h.refs.Get(h.name, name.String())
 	if !ok {
 		return nil, plumbing.ErrReferenceNotFound
@@ -143,7 +143,7 @@ func (h hosted) Reference(name plumbing.ReferenceName) (*plumbing.Reference, err
 	return plumbing.NewReferenceFromStrings(name.String(), target), nil
 }
 
-func (h hosted) IterReferences() (storer.ReferenceIter, error) {
+func (h hostedRepo) IterReferences() (storer.ReferenceIter, error) {
 	var refs []*plumbing.Reference
 	for key, target := range h.refs.All(h.name) {
 		refs = append(refs, plumbing.NewReferenceFromStrings(key.Name, target))
@@ -151,11 +151,11 @@ func (h hosted) IterReferences() (storer.ReferenceIter, error) {
 	return storer.NewReferenceSliceIter(refs), nil
 }
 
-func (h hosted) RemoveReference(name plumbing.ReferenceName) error {
+func (h hostedRepo) RemoveReference(name plumbing.ReferenceName) error {
 	h.refs.Delete(h.name, name.String())
 	return nil
 }
 
-func (h hosted) CountLooseRefs() (int, error) { return 0, nil }
+func (h hostedRepo) CountLooseRefs() (int, error) { return 0, nil }
 
-func (h hosted) PackRefs() error { return nil }
+func (h hostedRepo) PackRefs() error { return nil }

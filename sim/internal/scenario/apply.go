@@ -19,24 +19,24 @@ import (
 // Manifests is the apply step. It works like kubectl apply -f -, with this text as the input.
 type Manifests string
 
-func (m *Manifests) check() error {
-	return need("the text of the manifests", strings.TrimSpace(string(*m)) != "")
+func (m *Manifests) validate() error {
+	return require("the text of the manifests", strings.TrimSpace(string(*m)) != "")
 }
 
-func (m *Manifests) play(t target) error {
-	return m.each(t, "kubectl-client-side-apply", func(client apiserver.Client, object *unstructured.Unstructured) error {
+func (m *Manifests) play(env stepEnv) error {
+	return m.sendAll(env, "kubectl-client-side-apply", func(client apiserver.Client, object *unstructured.Unstructured) error {
 		_, err := kubectl.Apply(client, object, kubectl.ApplyOptions{})
 		return err
 	})
 }
 
 // createStep works like kubectl create -f -, with this text as the input.
-type Create string
+type createStep string
 
-func (c *Create) check() error { return (*Manifests)(c).check() }
+func (c *createStep) validate() error { return (*Manifests)(c).validate() }
 
-func (c *Create) play(t target) error {
-	return (*Manifests)(c).each(t, "kubectl-create", func(client apiserver.Client, object *unstructured.Unstructured) error {
+func (c *createStep) play(env stepEnv) error {
+	return (*Manifests)(c).sendAll(env, "kubectl-create", func(client apiserver.Client, object *unstructured.Unstructured) error {
 		_, err := client.Create(object)
 		return err
 	})
@@ -44,7 +44,7 @@ func (c *Create) play(t target) error {
 
 // sendAll sends each object. Like kubectl, it continues after a failure and reports all the failures at the
 // end.
-func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *unstructured.Unstructured) error) error {
+func (m *Manifests) sendAll(env stepEnv, manager string, send func(apiserver.Client, *unstructured.Unstructured) error) error {
 	objects, err := m.objects()
 	if err != nil {
 		return fmt.Errorf("error: error parsing STDIN: %w", err)
@@ -52,7 +52,7 @@ func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *
 	if len(objects) == 0 {
 		return errors.New("error: no objects passed to apply")
 	}
-	return t.write(manager, func(client apiserver.Client) error {
+	return env.write(manager, func(client apiserver.Client) error {
 		client.Strict = true
 		var failures []error
 		for _, object := range objects {
@@ -69,12 +69,12 @@ func (m *Manifests) each(t target, manager string, send func(apiserver.Client, *
 }
 
 // tempFileName matches the name of the manifest's temporary file in the errors of package kubectl.
-var scratchFile = regexp.MustCompile(`"/dev/shm/\d+"`)
+var tempFileName = regexp.MustCompile(`"/dev/shm/\d+"`)
 
 // fromStdin rewrites an error to call its input "STDIN", as kubectl does when it reads "-".
 func fromStdin(err error, isNew bool) error {
-	text := scratchFile.ReplaceAllString(err.Error(), `"STDIN"`)
-	if _, refused := statusOf(err); refused && isNew {
+	text := tempFileName.ReplaceAllString(err.Error(), `"STDIN"`)
+	if _, fromServer := statusOf(err); fromServer && isNew {
 		text = `error when creating "STDIN": ` + text
 	}
 	return kubectlError{text, err}

@@ -28,19 +28,19 @@ type Commit struct {
 	Files map[string]*string `yaml:"files,omitempty"`
 }
 
-func (c *Commit) check() error { return need("repo", c.Repo != "") }
+func (c *Commit) validate() error { return require("repo", c.Repo != "") }
 
-func (c *Commit) play(t target) error {
+func (c *Commit) play(env stepEnv) error {
 	commit := *c
 	if c.From != "" {
-		files, err := readFolder(filepath.Join(t.folder, filepath.FromSlash(c.From)))
+		files, err := readFolder(filepath.Join(env.folder, filepath.FromSlash(c.From)))
 		if err != nil {
 			return fmt.Errorf("from: %w", err)
 		}
 		maps.Copy(files, c.Files)
 		commit.From, commit.Files = "", files
 	}
-	_, err := commit.Make(t.world)
+	_, err := commit.Make(env.world)
 	return err
 }
 
@@ -55,7 +55,7 @@ func (c *Commit) Make(w *world.World) (sha string, err error) {
 			return err
 		}
 		sha = updates[0].New.String()
-		record(w, Step{Commit: c})
+		recordStep(w, Step{Commit: c})
 		return w.Moved(updates, c.Notify)
 	})
 	return sha, err

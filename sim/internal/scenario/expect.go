@@ -17,34 +17,34 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-const historyShown = 8
+const maxHistoryEntries = 8
 
 // expectStep lists partial objects. Each must match a live object.
-type Expect []Value
+type expectStep []yamlValue
 
-func (e *Expect) check() error { return checkPartials(*e) }
+func (e *expectStep) validate() error { return validatePartials(*e) }
 
-func (e *Expect) play(t target) error {
+func (e *expectStep) play(env stepEnv) error {
 	for _, want := range *e {
-		ref, found, err := t.find(want)
+		ref, found, err := env.find(want)
 		switch {
 		case err != nil:
 			return &Error{Line: want.Line, Err: err}
 		case len(found) == 0:
-			return errorAt(want.Line, "%s was not found%s", describe(ref, want), t.history(ref))
+			return errorAt(want.Line, "%s was not found%s", describe(ref, want), env.history(ref))
 		case !slices.ContainsFunc(found, func(got any) bool { return matches(want.Data, got) }):
 			got := found[closest(want.Data, found)]
-			diff := cmp.Diff(lines(want.Data), lines(project(want.Data, got)))
-			return errorAt(want.Line, "%s does not match (-want +got):\n%s%s", describe(ref, want), strings.TrimRight(diff, "\n"), t.history(refOf(got)))
+			diff := cmp.Diff(diffLines(want.Data), diffLines(project(want.Data, got)))
+			return errorAt(want.Line, "%s does not match (-want +got):\n%s%s", describe(ref, want), strings.TrimRight(diff, "\n"), env.history(refOf(got)))
 		}
 	}
 	return nil
 }
 
 // holds reports whether every partial object matches. Unlike play, it does not build a failure message.
-func (e *Expect) hold(t target) bool {
-	return !slices.ContainsFunc(*e, func(want Value) bool {
-		_, found, _ := t.find(want)
+func (e *expectStep) holds(env stepEnv) bool {
+	return !slices.ContainsFunc(*e, func(want yamlValue) bool {
+		_, found, _ := env.find(want)
 		return !slices.ContainsFunc(found, func(got any) bool { return matches(want.Data, got) })
 	})
 }
@@ -55,7 +55,7 @@ func (n Named) Expect(w *world.World, partial string) error {
 	if err != nil {
 		return err
 	}
-	var want Value
+	var want yamlValue
 	if _, err := decode([]byte(partial), &want); err != nil {
 		return locate("expectation", 0, err)
 	}
@@ -67,43 +67,43 @@ func (n Named) Expect(w *world.World, partial string) error {
 	identity.SetGroupVersionKind(resource.Kind)
 	identity.SetNamespace(ref.Namespace)
 	identity.SetName(ref.Name)
-	return errors.Unwrap((&Expect{want}).play(target{world: w, cluster: w.Home}))
+	return errors.Unwrap((&expectStep{want}).play(stepEnv{world: w, cluster: w.Home}))
 }
 
 // absentStep lists objects that must not exist.
-type Absent []Value
+type absentStep []yamlValue
 
 // validate rejects fields that the step would ignore, because the scenario's author expects them to be
 // checked.
-func (a *Absent) check() error {
-	if err := checkPartials(*a); err != nil {
+func (a *absentStep) validate() error {
+	if err := validatePartials(*a); err != nil {
 		return err
 	}
-	for _, unwanted := range *a {
-		for _, key := range slices.Sorted(maps.Keys(unwanted.Data.(object))) {
+	for _, partial := range *a {
+		for _, key := range slices.Sorted(maps.Keys(partial.Data.(object))) {
 			if key != "apiVersion" && key != "kind" && key != "metadata" {
-				return errorAt(unwanted.Line, "an absent step selects objects only by name or labels, so it would ignore %q; use a never step to forbid a field value", key)
+				return errorAt(partial.Line, "an absent step selects objects only by name or labels, so it would ignore %q; use a never step to forbid a field value", key)
 			}
 		}
 	}
 	return nil
 }
 
-func (a *Absent) play(t target) error {
-	for _, unwanted := range *a {
-		_, found, err := t.find(unwanted)
+func (a *absentStep) play(env stepEnv) error {
+	for _, partial := range *a {
+		_, found, err := env.find(partial)
 		if err != nil {
-			return &Error{Line: unwanted.Line, Err: err}
+			return &Error{Line: partial.Line, Err: err}
 		}
 		if len(found) > 0 {
 			ref := refOf(found[0])
-			return errorAt(unwanted.Line, "%s exists%s", ref, t.history(ref))
+			return errorAt(partial.Line, "%s exists%s", ref, env.history(ref))
 		}
 	}
 	return nil
 }
 
-func checkPartials(partials []Value) error {
+func validatePartials(partials []yamlValue) error {
 	for _, partial := range partials {
 		content, _ := partial.Data.(object)
 		identity := unstructured.Unstructured{Object: content}
@@ -117,16 +117,16 @@ func checkPartials(partials []Value) error {
 			return errorAt(partial.Line, "label values must be strings; put them in quotes")
 		}
 	}
-	return need("a list of objects", len(partials) > 0)
+	return require("a list of objects", len(partials) > 0)
 }
 
 // find returns the published objects with the kind, namespace and name of a partial object. If the partial
 // object has no name, its labels select the objects.
-func (t target) find(partial Value) (apiserver.Ref, []any, error) {
-	return t.findIn(t.cluster.API.At(t.world.Store.Published()), partial)
+func (env stepEnv) find(partial yamlValue) (apiserver.Ref, []any, error) {
+	return env.findIn(env.cluster.API.At(env.world.Store.Published()), partial)
 }
 
-func (t target) findIn(reader apiserver.Reader, partial Value) (apiserver.Ref, []any, error) {
+func (env stepEnv) findIn(reader apiserver.Reader, partial yamlValue) (apiserver.Ref, []any, error) {
 	identity := &unstructured.Unstructured{Object: partial.Data.(object)}
 	ref := apiserver.RefTo(identity)
 	resource, served := reader.Resource(identity.GroupVersionKind())
@@ -155,7 +155,7 @@ func refOf(content any) apiserver.Ref {
 	return apiserver.RefTo(&unstructured.Unstructured{Object: content.(object)})
 }
 
-func describe(ref apiserver.Ref, partial Value) string {
+func describe(ref apiserver.Ref, partial yamlValue) string {
 	if ref.Name != "" {
 		return ref.String()
 	}
@@ -165,37 +165,37 @@ func describe(ref apiserver.Ref, partial Value) string {
 
 // diffLine is a line of YAML. It is a named type so that go-cmp diffs a list of lines item by item, instead
 // of printing them as one quoted block.
-type line string
+type diffLine string
 
-func lines(value any) []line {
-	var all []line
+func diffLines(value any) []diffLine {
+	var all []diffLine
 	for l := range strings.Lines(encode(value)) {
-		all = append(all, line(strings.TrimSuffix(l, "\n")))
+		all = append(all, diffLine(strings.TrimSuffix(l, "\n")))
 	}
 	return all
 }
 
 // history returns the latest journal entries for an object, as text to append to a failure message.
-func (t target) history(ref apiserver.Ref) string { return t.historyUntil(ref, t.world.Now()) }
+func (env stepEnv) history(ref apiserver.Ref) string { return env.historyUntil(ref, env.world.Now()) }
 
-func (t target) historyUntil(ref apiserver.Ref, end time.Time) string {
-	if t.terse {
+func (env stepEnv) historyUntil(ref apiserver.Ref, end time.Time) string {
+	if env.omitHistory {
 		return ""
 	}
-	var told []string
-	for entry := range journal.At(t.world.Store.Published()).Backward() {
-		if entry.Ref == ref && entry.Cluster == t.cluster.Name && !entry.Time.After(end) {
-			told = append(told, fmt.Sprintf("\n  %9s  %s", t.elapsed(entry.Time), entry))
+	var entries []string
+	for entry := range journal.At(env.world.Store.Published()).Backward() {
+		if entry.Ref == ref && entry.Cluster == env.cluster.Name && !entry.Time.After(end) {
+			entries = append(entries, fmt.Sprintf("\n  %9s  %s", env.elapsed(entry.Time), entry))
 		}
-		if len(told) == historyShown {
+		if len(entries) == maxHistoryEntries {
 			break
 		}
 	}
-	if len(told) == 0 {
+	if len(entries) == 0 {
 		return ""
 	}
-	slices.Reverse(told)
-	return fmt.Sprintf("\nrecent changes to this object, up to %s:%s", t.elapsed(end), strings.Join(told, ""))
+	slices.Reverse(entries)
+	return fmt.Sprintf("\nrecent changes to this object, up to %s:%s", env.elapsed(end), strings.Join(entries, ""))
 }
 
-func (t target) elapsed(at time.Time) string { return at.Sub(t.world.Origin.Start).String() }
+func (env stepEnv) elapsed(at time.Time) string { return at.Sub(env.world.Origin.Start).String() }

@@ -12,25 +12,25 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-const defaultSpell = 30 * time.Second
+const defaultFaultDuration = 30 * time.Second
 
 // faultStep injects a fault for a fixed duration. It does not advance the clock.
-type Fault struct {
+type faultStep struct {
 	Kind  world.FaultKind `yaml:"kind"`
 	After Duration        `yaml:"after,omitempty"`
 	For   Duration        `yaml:"for,omitempty"`
 }
 
-func (f *Fault) check() error {
+func (f *faultStep) validate() error {
 	if !slices.Contains(world.FaultKinds(), f.Kind) {
 		return fmt.Errorf("kind is %q; use one of %s", f.Kind, world.FaultKinds())
 	}
 	return nil
 }
 
-func (f *Fault) play(t target) error {
-	fault := world.Fault{Kind: f.Kind, Cluster: t.cluster.Name, After: f.After.Duration, For: cmp.Or(f.For.Duration, defaultSpell)}
-	return t.world.Loop.Do(func() { t.world.Inject(fault) })
+func (f *faultStep) play(env stepEnv) error {
+	fault := world.Fault{Kind: f.Kind, Cluster: env.cluster.Name, After: f.After.Duration, For: cmp.Or(f.For.Duration, defaultFaultDuration)}
+	return env.world.Loop.Do(func() { env.world.Inject(fault) })
 }
 
 // PlayUnderFaults plays the scenario in a world with injected faults, and then lets the world settle. Faults
@@ -38,13 +38,13 @@ func (f *Fault) play(t target) error {
 // is an error only if a never step is violated, a controller panics or ctx ends. The caller must check
 // whether the world settled.
 func (s *Scenario) Endure(ctx context.Context, w *world.World) error {
-	enduring := *s
-	enduring.Steps = append(slices.Clip(s.Steps), Step{Settle: &Settle{Duration{world.Horizon}}})
-	return enduring.playWith(ctx, w, func(step Step, t target) error {
+	withSettle := *s
+	withSettle.Steps = append(slices.Clip(s.Steps), Step{Settle: &settleStep{Duration{world.Horizon}}})
+	return withSettle.playWith(ctx, w, func(step Step, env stepEnv) error {
 		if step.Expect != nil || step.Absent != nil {
 			return nil
 		}
-		if err := step.play(t); errors.Is(err, loop.ErrPanic) {
+		if err := step.play(env); errors.Is(err, loop.ErrPanic) {
 			return err
 		}
 		return ctx.Err()

@@ -8,13 +8,13 @@ import (
 )
 
 // includeStep plays the steps of another scenario file. The path is relative to the including file.
-type Include string
+type includeStep string
 
-func (i *Include) check() error { return need("a file", *i != "") }
+func (i *includeStep) validate() error { return require("a file", *i != "") }
 
-func (i *Include) play(t target) error {
-	file := filepath.Join(t.folder, filepath.FromSlash(string(*i)))
-	if slices.Contains(t.included, file) {
+func (i *includeStep) play(env stepEnv) error {
+	file := filepath.Join(env.folder, filepath.FromSlash(string(*i)))
+	if slices.Contains(env.included, file) {
 		return fmt.Errorf("%s includes itself", file)
 	}
 	data, err := ReadFile(file)
@@ -25,9 +25,9 @@ func (i *Include) play(t target) error {
 	if err != nil {
 		return flatten(err)
 	}
-	t.folder, t.included = filepath.Dir(file), append(slices.Clip(t.included), file)
+	env.folder, env.included = filepath.Dir(file), append(slices.Clip(env.included), file)
 	for _, step := range other.Steps {
-		if err := step.play(t); err != nil {
+		if err := step.play(env); err != nil {
 			return flatten(locate(file, step.Line, err))
 		}
 	}

@@ -21,7 +21,7 @@ type Named struct {
 	Namespace string `yaml:"namespace,omitempty"`
 }
 
-func (n Named) check() error {
+func (n Named) validate() error {
 	if kind, name, _ := strings.Cut(n.Resource, "/"); kind == "" || name == "" {
 		return fmt.Errorf("resource is %q; write it like deployment/web", n.Resource)
 	}
@@ -30,7 +30,7 @@ func (n Named) check() error {
 
 // Resolve returns the object's reference and its API resource. The object need not exist.
 func (n Named) Resolve(reader apiserver.Reader) (apiserver.Ref, apiserver.Resource, error) {
-	if err := n.check(); err != nil {
+	if err := n.validate(); err != nil {
 		return apiserver.Ref{}, apiserver.Resource{}, err
 	}
 	kind, name, _ := strings.Cut(n.Resource, "/")
@@ -51,8 +51,8 @@ func namespaceFor(resource apiserver.Resource, given string) string {
 
 // withObject resolves the name and runs work with the world lock held. It formats the error of work as
 // kubectl would.
-func (n Named) act(t target, manager string, work func(apiserver.Client, apiserver.Ref, apiserver.Resource) error) error {
-	return t.write(manager, func(client apiserver.Client) error {
+func (n Named) withObject(env stepEnv, manager string, work func(apiserver.Client, apiserver.Ref, apiserver.Resource) error) error {
+	return env.write(manager, func(client apiserver.Client) error {
 		ref, resource, err := n.Resolve(client.Reader)
 		if err != nil {
 			return err
@@ -62,18 +62,18 @@ func (n Named) act(t target, manager string, work func(apiserver.Client, apiserv
 }
 
 // patchStep works like kubectl patch.
-type Patch struct {
+type patchStep struct {
 	Named       `yaml:",inline"`
 	Subresource string `yaml:"subresource,omitempty"`
 	// Manager is the field manager. It defaults to kubectl-patch.
-	Manager   string `yaml:"manager,omitempty"`
-	Merge     *Value `yaml:"merge,omitempty"`
-	Strategic *Value `yaml:"strategic,omitempty"`
-	JSON      *Value `yaml:"json,omitempty"`
+	Manager   string     `yaml:"manager,omitempty"`
+	Merge     *yamlValue `yaml:"merge,omitempty"`
+	Strategic *yamlValue `yaml:"strategic,omitempty"`
+	JSON      *yamlValue `yaml:"json,omitempty"`
 }
 
-func (p *Patch) body() (patchType types.PatchType, body *Value, given int) {
-	for kind, value := range map[types.PatchType]*Value{
+func (p *patchStep) body() (patchType types.PatchType, body *yamlValue, given int) {
+	for kind, value := range map[types.PatchType]*yamlValue{
 		types.MergePatchType: p.Merge, types.StrategicMergePatchType: p.Strategic, types.JSONPatchType: p.JSON,
 	} {
 		if value != nil {
@@ -83,55 +83,57 @@ func (p *Patch) body() (patchType types.PatchType, body *Value, given int) {
 	return patchType, body, given
 }
 
-func (p *Patch) check() error {
+func (p *patchStep) validate() error {
 	if _, _, given := p.body(); given != 1 {
 		return errors.New("give exactly one of merge, strategic and json")
 	}
-	return p.Named.check()
+	return p.Named.validate()
 }
 
-func (p *Patch) play(t target) error {
+func (p *patchStep) play(env stepEnv) error {
 	patchType, body, _ := p.body()
 	data, err := json.Marshal(body.Data)
 	if err != nil {
 		return err
 	}
-	return p.act(t, cmp.Or(p.Manager, "kubectl-patch"), func(client apiserver.Client, ref apiserver.Ref, resource apiserver.Resource) error {
+	return p.withObject(env, cmp.Or(p.Manager, "kubectl-patch"), func(client apiserver.Client, ref apiserver.Ref, resource apiserver.Resource) error {
 		version := resource.Kind.GroupVersion().String()
 		_, err := client.Patch(ref, apiserver.Patch{Type: patchType, Data: data, APIVersion: version, Subresource: p.Subresource})
 		if apierrors.IsUnsupportedMediaType(err) {
-			return ownWords(err, "%s is not supported by %s:", patchType, resource.Kind)
+			return clientSideError(err, "%s is not supported by %s:", patchType, resource.Kind)
 		}
 		return err
 	})
 }
 
 // scaleStep works like kubectl scale.
-type Scale struct {
+type scaleStep struct {
 	Named    `yaml:",inline"`
 	Replicas *int32 `yaml:"replicas"`
 }
 
-func (s *Scale) check() error { return cmp.Or(s.Named.check(), need("replicas", s.Replicas != nil)) }
+func (s *scaleStep) validate() error {
+	return cmp.Or(s.Named.validate(), require("replicas", s.Replicas != nil))
+}
 
-func (s *Scale) play(t target) error {
-	return s.act(t, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
+func (s *scaleStep) play(env stepEnv) error {
+	return s.withObject(env, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
 		err := client.SetScale(ref, *s.Replicas)
 		if err != nil && client.Get(ref) == nil {
-			return ownWords(err, "no objects passed to scale")
+			return clientSideError(err, "no objects passed to scale")
 		}
 		return err
 	})
 }
 
 // deleteStep works like kubectl delete --wait=false.
-type Delete struct {
+type deleteStep struct {
 	Named `yaml:",inline"`
 	// Cascade is background, foreground or orphan. It defaults to background.
 	Cascade string `yaml:"cascade,omitempty"`
 }
 
-func (d *Delete) propagation() metav1.DeletionPropagation {
+func (d *deleteStep) propagation() metav1.DeletionPropagation {
 	switch d.Cascade {
 	case "", "background":
 		return metav1.DeletePropagationBackground
@@ -143,15 +145,15 @@ func (d *Delete) propagation() metav1.DeletionPropagation {
 	return ""
 }
 
-func (d *Delete) check() error {
+func (d *deleteStep) validate() error {
 	if d.propagation() == "" {
 		return fmt.Errorf("cascade is %q; use background, foreground or orphan", d.Cascade)
 	}
-	return d.Named.check()
+	return d.Named.validate()
 }
 
-func (d *Delete) play(t target) error {
-	return d.act(t, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
+func (d *deleteStep) play(env stepEnv) error {
+	return d.withObject(env, "kubectl", func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
 		return client.Delete(ref, metav1.DeleteOptions{PropagationPolicy: ptr.To(d.propagation())})
 	})
 }

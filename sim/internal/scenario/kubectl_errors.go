@@ -21,17 +21,17 @@ func (e kubectlError) Unwrap() error { return e.cause }
 
 // clientSideError prefixes an API error, for the cases that kubectl reports as its own error instead of
 // "Error from server".
-func ownWords(refusal error, format string, args ...any) error {
-	return errors.New(fmt.Sprintf(format, args...) + " " + refusal.Error())
+func clientSideError(apiErr error, format string, args ...any) error {
+	return errors.New(fmt.Sprintf(format, args...) + " " + apiErr.Error())
 }
 
 // statusOf returns the Status of an error from the API server, and false for any other error.
 func statusOf(err error) (metav1.Status, bool) {
-	var refusal apierrors.APIStatus
-	if !errors.As(err, &refusal) {
+	var apiErr apierrors.APIStatus
+	if !errors.As(err, &apiErr) {
 		return metav1.Status{}, false
 	}
-	return refusal.Status(), true
+	return apiErr.Status(), true
 }
 
 // asKubectl formats an error as kubectl does, so that a step's "fails" text also matches the real kubectl.
@@ -39,12 +39,12 @@ func asKubectl(err error) error {
 	if err == nil {
 		return nil
 	}
-	status, refused := statusOf(err)
+	status, fromServer := statusOf(err)
 	switch {
-	case !refused:
+	case !fromServer:
 		return kubectlError{"error: " + err.Error(), err}
 	case !apierrors.IsInvalid(err):
-		return asOneOfSeveral(err)
+		return asServerError(err)
 	case status.Details == nil || len(status.Details.Causes) == 0:
 		return kubectlError{"The request is invalid: " + status.Message, err}
 	}
@@ -66,16 +66,16 @@ func allAsKubectl(failures []error) error {
 	}
 	lines := make([]error, len(failures))
 	for i, err := range failures {
-		lines[i] = asOneOfSeveral(err)
+		lines[i] = asServerError(err)
 	}
 	return errors.Join(lines...)
 }
 
 // asServerError formats an error as "Error from server (Reason): ...". kubectl uses this form even for an
 // Invalid error if a command has several errors.
-func asOneOfSeveral(err error) error {
-	switch status, refused := statusOf(err); {
-	case !refused:
+func asServerError(err error) error {
+	switch status, fromServer := statusOf(err); {
+	case !fromServer:
 		return err
 	case status.Reason == "":
 		return kubectlError{"Error from server: " + err.Error(), err}

@@ -26,7 +26,7 @@ func matches(want, got any) bool {
 		return ok
 	case []any:
 		items, ok := got.([]any)
-		return ok && len(items) == len(want) && !slices.Contains(pair(want, items), unpaired)
+		return ok && len(items) == len(want) && !slices.Contains(pairItems(want, items), unpaired)
 	case string:
 		if text, ok := got.(string); ok {
 			return matchText(want, text)
@@ -98,7 +98,7 @@ const unpaired = -1
 // pairItems pairs as many items of want as possible with distinct items of got that they match. For each item
 // of want, it returns the index in got, or unpaired. A greedy choice would not be enough: with want [{}, {a:
 // 1}] and got [{a: 1}, {a: 2}], {} must leave {a: 1} for the second item.
-func pair(want, got []any) []int {
+func pairItems(want, got []any) []int {
 	fits := make([][]int, len(want))
 	for i := range want {
 		for j := range got {
@@ -155,7 +155,7 @@ func project(want, got any) any {
 // projectList is project for lists. Each unpaired item of want is compared with the most similar unpaired
 // item of got.
 func projectList(want, got []any) []any {
-	partner := pair(want, got)
+	partner := pairItems(want, got)
 	var left []any
 	for j, item := range got {
 		if !slices.Contains(partner, j) {

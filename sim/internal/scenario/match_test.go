@@ -9,7 +9,7 @@ import (
 
 func value(t *testing.T, text string) any {
 	t.Helper()
-	var v Value
+	var v yamlValue
 	if err := yaml.Unmarshal([]byte(text), &v); err != nil {
 		t.Fatal(err)
 	}

@@ -15,29 +15,29 @@ import (
 )
 
 // neverStep lists partial objects that no object may match, from this step until the end of the scenario.
-type Never []Value
+type neverStep []yamlValue
 
-func (n *Never) check() error { return checkPartials(*n) }
+func (n *neverStep) validate() error { return validatePartials(*n) }
 
-func (n *Never) play(t target) error {
-	return t.world.Loop.Do(func() {
-		look := func(forbidden Value) {
-			_, found, _ := t.findIn(t.cluster.API.Reader, forbidden)
+func (n *neverStep) play(env stepEnv) error {
+	return env.world.Loop.Do(func() {
+		check := func(forbidden yamlValue) {
+			_, found, _ := env.findIn(env.cluster.API.Reader, forbidden)
 			for _, got := range found {
-				if t.guards.first == nil && matches(forbidden.Data, got) {
-					elapsed := t.world.Loop.Now().Sub(t.world.Origin.Start)
-					t.guards.first = errorAt(forbidden.Line, "%s: %s", refOf(got), describeViolation(elapsed, forbidden.Data, got))
-					t.guards.explain = func() string { return t.historyUntil(refOf(got), t.guards.at) }
-					t.guards.at = t.world.Loop.Now()
+				if env.neverChecks.first == nil && matches(forbidden.Data, got) {
+					elapsed := env.world.Loop.Now().Sub(env.world.Origin.Start)
+					env.neverChecks.first = errorAt(forbidden.Line, "%s: %s", refOf(got), describeViolation(elapsed, forbidden.Data, got))
+					env.neverChecks.explain = func() string { return env.historyUntil(refOf(got), env.neverChecks.at) }
+					env.neverChecks.at = env.world.Loop.Now()
 				}
 			}
 		}
 		for _, forbidden := range *n {
-			look(forbidden)
+			check(forbidden)
 			kind := (&unstructured.Unstructured{Object: forbidden.Data.(object)}).GroupVersionKind().GroupKind()
-			t.guards.stops = append(t.guards.stops, t.world.WatchClosely(func(c *world.Cluster, change apiserver.Change) {
-				if c == t.cluster && change.Ref.GroupKind() == kind {
-					look(forbidden)
+			env.neverChecks.stops = append(env.neverChecks.stops, env.world.WatchClosely(func(c *world.Cluster, change apiserver.Change) {
+				if c == env.cluster && change.Ref.GroupKind() == kind {
+					check(forbidden)
 				}
 			}))
 		}
@@ -45,7 +45,7 @@ func (n *Never) play(t target) error {
 }
 
 // neverChecks is the state of a scenario's never steps. The world lock guards it.
-type guards struct {
+type neverChecks struct {
 	stops   []func()
 	first   *Error
 	at      time.Time
@@ -53,20 +53,20 @@ type guards struct {
 }
 
 // violation returns an error for the first violation of a never step, or nil if there has been none.
-func (g *guards) breach(w *world.World) (err error) {
-	if len(g.stops) == 0 {
+func (n *neverChecks) violation(w *world.World) (err error) {
+	if len(n.stops) == 0 {
 		return nil
 	}
 	return w.Do(func() error {
-		if g.first == nil {
+		if n.first == nil {
 			return nil
 		}
-		return errorAt(g.first.Line, "%w%s", g.first.Err, g.explain())
+		return errorAt(n.first.Line, "%w%s", n.first.Err, n.explain())
 	})
 }
 
-func (g *guards) dismiss(w *world.World) {
-	for _, stop := range g.stops {
+func (n *neverChecks) stopWatching(w *world.World) {
+	for _, stop := range n.stops {
 		_ = w.Loop.Do(stop) // it makes no writes, so there is no error to report
 	}
 }

@@ -17,9 +17,9 @@ import (
 
 const (
 	// apiVersion is the apiVersion of a scenario file.
-	APIVersion = "gitopsim.dev/v1alpha1"
+	apiVersion = "gitopsim.dev/v1alpha1"
 	// scenarioKind is the kind of a scenario file.
-	Kind = "Scenario"
+	scenarioKind = "Scenario"
 	// maxSize is the size limit of a scenario file, in bytes.
 	maxSize = 32 << 20
 )
@@ -39,7 +39,7 @@ func Parse(file string, data []byte) (*Scenario, error) {
 	s := &Scenario{File: file}
 	root, err := decode(data, s)
 	if err == nil {
-		err = s.check(root)
+		err = s.validate(root)
 	}
 	if err != nil {
 		return nil, locate(file, 0, err)
@@ -52,7 +52,7 @@ func ParseSteps(file string, data []byte) (*Scenario, error) {
 	s := &Scenario{File: file}
 	root, err := decode(data, &s.Steps)
 	if err == nil {
-		err = checkSteps(s.Steps, root)
+		err = validateSteps(s.Steps, root)
 	}
 	if err != nil {
 		return nil, locate(file, 0, err)
@@ -67,7 +67,7 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 		return nil, fmt.Errorf("the file is larger than %d MiB", maxSize>>20)
 	}
 	if err := yamltext.Check(data); err != nil {
-		return nil, reword(err)
+		return nil, explainYAMLError(err)
 	}
 	var root *yaml.Node
 	nodes, values := yaml.NewDecoder(bytes.NewReader(data)), yaml.NewDecoder(bytes.NewReader(data))
@@ -80,7 +80,7 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, reword(fmt.Errorf("%w%s", err, yamltext.Hint(data)))
+			return nil, explainYAMLError(fmt.Errorf("%w%s", err, yamltext.Hint(data)))
 		}
 		into := value
 		switch node := document.Content[0]; {
@@ -93,27 +93,27 @@ func decode(data []byte, value any) (*yaml.Node, error) {
 			// Decoding the whole document applies the library's limit on aliases. Partial objects are decoded one by one,
 			// and would escape that limit.
 			if err := node.Decode(new(any)); err != nil {
-				return nil, reword(err)
+				return nil, explainYAMLError(err)
 			}
 		}
 		if err := values.Decode(into); err != nil {
-			return nil, reword(err)
+			return nil, explainYAMLError(err)
 		}
 	}
 }
 
-func (s *Scenario) check(root *yaml.Node) error {
+func (s *Scenario) validate(root *yaml.Node) error {
 	switch {
-	case s.APIVersion != APIVersion:
-		return errorAt(child(root, "apiVersion").Line, "apiVersion is %q, but must be %s", s.APIVersion, APIVersion)
-	case s.Kind != Kind:
-		return errorAt(child(root, "kind").Line, "kind is %q, but must be %s", s.Kind, Kind)
+	case s.APIVersion != apiVersion:
+		return errorAt(child(root, "apiVersion").Line, "apiVersion is %q, but must be %s", s.APIVersion, apiVersion)
+	case s.Kind != scenarioKind:
+		return errorAt(child(root, "kind").Line, "kind is %q, but must be %s", s.Kind, scenarioKind)
 	case s.Profile != "" && s.Profile != reconciler.Strict && s.Profile != reconciler.Stock:
 		return errorAt(child(root, "profile").Line, "unknown profile %q; use strict or stock", s.Profile)
 	case len(s.Steps) == 0:
 		return errorAt(child(root, "steps").Line, "there are no steps")
 	}
-	return checkSteps(s.Steps, child(root, "steps"))
+	return validateSteps(s.Steps, child(root, "steps"))
 }
 
 // child returns the value of a key in a YAML map. If the key is missing, it returns the map itself.
@@ -126,7 +126,7 @@ func child(node *yaml.Node, key string) *yaml.Node {
 	return node
 }
 
-func checkSteps(steps []Step, list *yaml.Node) error {
+func validateSteps(steps []Step, list *yaml.Node) error {
 	if list.Kind != yaml.SequenceNode {
 		return errorAt(list.Line, "steps must be written as a YAML list")
 	}
@@ -140,7 +140,7 @@ func checkSteps(steps []Step, list *yaml.Node) error {
 		if err != nil {
 			return &Error{Line: node.Line, Err: err}
 		}
-		if err := action.check(); err != nil {
+		if err := action.validate(); err != nil {
 			return locate("", node.Line, fmt.Errorf("%s: %w", verb, err))
 		}
 	}

@@ -10,21 +10,21 @@ import (
 )
 
 // stepEnv is the environment that a step runs in.
-type target struct {
+type stepEnv struct {
 	ctx     context.Context
 	world   *world.World
 	cluster *world.Cluster
 	// folder is the base of the scenario's relative paths.
 	folder string
 	// included lists the included files that are being played, to detect cycles.
-	included []string
-	terse    bool
-	guards   *guards
+	included    []string
+	omitHistory bool
+	neverChecks *neverChecks
 }
 
 // write runs work with the world lock held, and gives it a client that writes as the field manager.
-func (t target) write(manager string, work func(apiserver.Client) error) error {
-	return t.world.Do(func() error { return work(t.cluster.API.Client(manager)) })
+func (env stepEnv) write(manager string, work func(apiserver.Client) error) error {
+	return env.world.Do(func() error { return work(env.cluster.API.Client(manager)) })
 }
 
 // Origin returns the seed, start time and profile of the world that the scenario needs.
@@ -38,13 +38,13 @@ func (s *Scenario) Play(ctx context.Context, w *world.World) error {
 }
 
 // playWith is like Play, but calls play to run each step.
-func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, target) error) error {
-	t := target{ctx: ctx, world: w, folder: filepath.Dir(s.File), terse: s.Terse, guards: &guards{}}
-	defer t.guards.dismiss(w)
+func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, stepEnv) error) error {
+	env := stepEnv{ctx: ctx, world: w, folder: filepath.Dir(s.File), omitHistory: s.Terse, neverChecks: &neverChecks{}}
+	defer env.neverChecks.stopWatching(w)
 	for _, step := range s.Steps {
-		err := play(step, t)
-		if breach := t.guards.breach(w); breach != nil {
-			err = breach
+		err := play(step, env)
+		if violation := env.neverChecks.violation(w); violation != nil {
+			err = violation
 		}
 		if err != nil {
 			return locate(s.File, step.Line, err)
@@ -55,20 +55,20 @@ func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step,
 
 // Play runs a single step.
 func (s Step) Play(ctx context.Context, w *world.World) error {
-	return s.play(target{ctx: ctx, world: w, guards: &guards{}})
+	return s.play(stepEnv{ctx: ctx, world: w, neverChecks: &neverChecks{}})
 }
 
-func (s Step) play(t target) error {
+func (s Step) play(env stepEnv) error {
 	verb, action, err := s.action()
 	if err != nil {
 		return err
 	}
-	if t.cluster, err = t.world.Cluster(s.Cluster); err != nil {
+	if env.cluster, err = env.world.Cluster(s.Cluster); err != nil {
 		return err
 	}
-	err = action.play(t)
+	err = action.play(env)
 	if s.writesObjects() {
-		if err := t.world.Loop.Do(func() { recordOutcome(t.world, s, err) }); err != nil {
+		if err := env.world.Loop.Do(func() { recordPlayed(env.world, s, err) }); err != nil {
 			return err
 		}
 	}
@@ -92,20 +92,20 @@ func (s Step) passesTime() bool { return s.Advance != nil || s.Settle != nil || 
 func (s Step) asserts() bool { return s.Expect != nil || s.Absent != nil || s.Never != nil }
 
 // advanceStep advances the clock by its duration.
-type Advance struct{ Duration }
+type advanceStep struct{ Duration }
 
-func (a *Advance) check() error { return nil }
+func (a *advanceStep) validate() error { return nil }
 
-func (a *Advance) play(t target) error { return t.world.Advance(t.ctx, a.Duration.Duration) }
+func (a *advanceStep) play(env stepEnv) error { return env.world.Advance(env.ctx, a.Duration.Duration) }
 
 // settleStep advances the clock until the world has settled. It fails if that takes longer than its duration.
-type Settle struct{ Duration }
+type settleStep struct{ Duration }
 
-func (s *Settle) check() error { return nil }
+func (s *settleStep) validate() error { return nil }
 
-func (s *Settle) play(t target) error { return t.world.Settle(t.ctx, s.Duration.Duration) }
+func (s *settleStep) play(env stepEnv) error { return env.world.Settle(env.ctx, s.Duration.Duration) }
 
-func need(field string, given bool) error {
+func require(field string, given bool) error {
 	if !given {
 		return fmt.Errorf("%s is missing", field)
 	}

@@ -40,13 +40,13 @@ func (in input) text() string {
 		return in.Step
 	}
 	manifest, _ := sigsyaml.JSONToYAML(in.Created) // all JSON is valid YAML
-	return encode([]Step{{Create: new(Create(manifest)), Cluster: in.Cluster}})
+	return encode([]Step{{Create: new(createStep(manifest)), Cluster: in.Cluster}})
 }
 
 // recordStep stores a step as an input. The caller must hold the world lock.
-func record(w *world.World, step Step) { remember(w, func() input { return inputOf(step) }) }
+func recordStep(w *world.World, step Step) { storeInput(w, func() input { return inputOf(step) }) }
 
-func remember(w *world.World, describe func() input) {
+func storeInput(w *world.World, describe func() input) {
 	inputs := store.RecordsIn[input](w.Store, inputsTable)
 	if n := inputs.Len(); n <= maxInputs {
 		in := describe()
@@ -57,24 +57,24 @@ func remember(w *world.World, describe func() input) {
 
 // recordPlayed stores a step that has been played, with its error if it failed. A failed step is stored
 // because it may have made some of its writes.
-func recordOutcome(w *world.World, step Step, failure error) {
+func recordPlayed(w *world.World, step Step, failure error) {
 	if step.Fails = nil; failure != nil {
 		step.Fails = new(failure.Error())
 	}
-	record(w, step)
+	recordStep(w, step)
 }
 
 // RecordPush stores a push as commit steps. The caller must hold the world lock.
 func RecordPush(w *world.World, updates []repos.Update) {
 	for _, update := range updates {
-		commits, ok := w.Repos.Replay(update)
+		commits, ok := w.Repos.CommitsFor(update)
 		if !ok {
-			remember(w, func() input {
+			storeInput(w, func() input {
 				return input{Step: fmt.Sprintf("# Not recorded: a push of %q to %q.\n", update.Ref, update.Repository)}
 			})
 		}
 		for i, c := range commits {
-			record(w, Step{Commit: &Commit{
+			recordStep(w, Step{Commit: &Commit{
 				Repo: c.URL, Branch: c.Branch, Message: c.Message, Author: c.Author, Committer: c.Committer, Files: c.Files,
 				Notify: i == len(commits)-1 && w.NotifiesOfPushes(),
 			}})
@@ -93,12 +93,12 @@ func Recording(w *world.World) ([]byte, error) {
 	if inputs.Len() > maxInputs {
 		return nil, fmt.Errorf("this cluster has had more than %d external changes, which is too many to record; reproduce the incident in a new cluster", maxInputs)
 	}
-	header := encode(Scenario{APIVersion: APIVersion, Kind: Kind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start})
+	header := encode(Scenario{APIVersion: apiVersion, Kind: scenarioKind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start})
 	text := []string{strings.Replace(header, "steps: []", "steps:", 1)}
 	now := w.Origin.Start
 	advanceTo := func(t time.Time) {
 		if t.After(now) {
-			text, now = append(text, encode([]Step{{Advance: &Advance{Duration{t.Sub(now)}}}})), t
+			text, now = append(text, encode([]Step{{Advance: &advanceStep{Duration{t.Sub(now)}}}})), t
 		}
 	}
 	for _, in := range inputs.All("") {
@@ -106,7 +106,7 @@ func Recording(w *world.World) ([]byte, error) {
 		text = append(text, in.text())
 	}
 	advanceTo(loop.TimeAt(view))
-	return []byte(strings.Join(append(text, encode(outcome(w, view))), "")), nil
+	return []byte(strings.Join(append(text, encode(finalExpectations(w, view))), "")), nil
 }
 
 func encode(value any) string {

@@ -13,7 +13,7 @@ import (
 )
 
 // recordedFields lists, for each kind, the fields that the expect steps at the end of a recording check.
-var telling = []struct {
+var recordedFields = []struct {
 	kind   schema.GroupKind
 	fields []string
 }{
@@ -24,15 +24,15 @@ var telling = []struct {
 }
 
 // finalExpectations returns an expect step for each cluster that has an object of a kind in recordedFields.
-func outcome(w *world.World, view *store.View) []Step {
+func finalExpectations(w *world.World, view *store.View) []Step {
 	var steps []Step
 	for _, c := range w.Clusters() {
-		var expect Expect
+		var expect expectStep
 		reader := c.API.At(view)
-		for _, t := range telling {
-			for _, live := range reader.List(t.kind, "") {
+		for _, recorded := range recordedFields {
+			for _, live := range reader.List(recorded.kind, "") {
 				if content, err := reader.Unstructured(live, ""); err == nil {
-					expect = append(expect, Value{Data: excerpt(content, t.fields)})
+					expect = append(expect, yamlValue{Data: partialOf(content, recorded.fields)})
 				}
 			}
 		}
@@ -52,7 +52,7 @@ func spokeName(w *world.World, c *world.Cluster) string {
 }
 
 // partialOf returns a partial object that has a live object's identity and the given fields.
-func excerpt(live *unstructured.Unstructured, fields []string) object {
+func partialOf(live *unstructured.Unstructured, fields []string) object {
 	ref := apiserver.RefTo(live)
 	partial := object{"apiVersion": live.GetAPIVersion(), "kind": ref.Kind, "metadata": object{"namespace": ref.Namespace, "name": ref.Name}}
 	for _, field := range fields {

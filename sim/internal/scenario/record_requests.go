@@ -23,7 +23,7 @@ func RecordRequests(w *world.World) {
 		if !change.External || change.Ref.Kind == "Event" || change.Ref.Kind == "Lease" {
 			return
 		}
-		remember(w, func() input {
+		storeInput(w, func() input {
 			in, err := inputFor(c.API.Reader, change, spokeName(w, c))
 			if err != nil {
 				return input{Step: fmt.Sprintf("# Not recorded: a change to %q: %q.\n", change.Ref, err)}
@@ -35,7 +35,7 @@ func RecordRequests(w *world.World) {
 
 func inputFor(reader apiserver.Reader, change apiserver.Change, cluster string) (input, error) {
 	if change.Old == nil && !appliedByKubectl(change) {
-		created, err := asSent(reader, change.New)
+		created, err := clientJSON(reader, change.New)
 		return input{Created: created, Cluster: cluster}, err
 	}
 	step, err := stepFor(reader, change)
@@ -52,30 +52,30 @@ func stepFor(reader apiserver.Reader, change apiserver.Change) (Step, error) {
 	named := Named{Namespace: ref.Namespace, Resource: strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name}
 	switch {
 	case change.Old != nil && change.Old.GetDeletionTimestamp() == nil && (change.New == nil || change.New.GetDeletionTimestamp() != nil):
-		return Step{Delete: &Delete{Named: named, Cascade: cascadeOf(change.Latest())}}, nil
+		return Step{Delete: &deleteStep{Named: named, Cascade: cascadeOf(change.Latest())}}, nil
 	case change.New == nil && len(change.Old.GetFinalizers()) > 0:
-		return Step{Patch: &Patch{Named: named, Merge: &Value{Data: object{"metadata": object{"finalizers": nil}}}}}, nil
+		return Step{Patch: &patchStep{Named: named, Merge: &yamlValue{Data: object{"metadata": object{"finalizers": nil}}}}}, nil
 	case change.New == nil:
-		return Step{Delete: &Delete{Named: named}}, nil
+		return Step{Delete: &deleteStep{Named: named}}, nil
 	case change.Subresource == "scale":
 		scale, err := reader.Scale(ref)
 		if err != nil {
 			return Step{}, err
 		}
-		return Step{Scale: &Scale{Named: named, Replicas: &scale.Spec.Replicas}}, nil
+		return Step{Scale: &scaleStep{Named: named, Replicas: &scale.Spec.Replicas}}, nil
 	case appliedByKubectl(change):
 		text, err := yaml.JSONToYAML([]byte(lastApplied(change.New)))
 		return Step{Apply: new(Manifests(text))}, err
 	}
-	after, err := asSent(reader, change.New)
+	after, err := clientJSON(reader, change.New)
 	if err != nil {
 		return Step{}, err
 	}
-	patch := &Patch{Named: named, Manager: change.Actor, Merge: &Value{}}
+	patch := &patchStep{Named: named, Manager: change.Actor, Merge: &yamlValue{}}
 	if change.Subresource == "status" {
 		patch.Subresource = change.Subresource
 	}
-	before, err := asSent(reader, change.Old)
+	before, err := clientJSON(reader, change.Old)
 	if err != nil {
 		return Step{}, err
 	}
@@ -104,7 +104,7 @@ func lastApplied(live apiserver.Object) string {
 }
 
 // clientJSON returns an object's JSON in its preferred version, without the metadata that the server sets.
-func asSent(reader apiserver.Reader, live apiserver.Object) (data []byte, err error) {
+func clientJSON(reader apiserver.Reader, live apiserver.Object) (data []byte, err error) {
 	kind := live.GetObjectKind().GroupVersionKind()
 	sent := live.DeepCopyObject().(apiserver.Object)
 	if preferred, _ := reader.Resource(kind.GroupKind().WithVersion("")); preferred.Kind != kind {

@@ -28,24 +28,24 @@ type Scenario struct {
 
 // Step is one step of a scenario. Exactly one of its actions, from Commit to Never, is set.
 type Step struct {
-	Commit     *Commit     `yaml:"commit,omitempty"`
-	Apply      *Manifests  `yaml:"apply,omitempty"`
-	Create     *Create     `yaml:"create,omitempty"`
-	Patch      *Patch      `yaml:"patch,omitempty"`
-	Scale      *Scale      `yaml:"scale,omitempty"`
-	Delete     *Delete     `yaml:"delete,omitempty"`
-	Refresh    *Refresh    `yaml:"refresh,omitempty"`
-	Sync       *Sync       `yaml:"sync,omitempty"`
-	Terminate  *Terminate  `yaml:"terminate,omitempty"`
-	Rollback   *Rollback   `yaml:"rollback,omitempty"`
-	Fault      *Fault      `yaml:"fault,omitempty"`
-	Include    *Include    `yaml:"include,omitempty"`
-	Advance    *Advance    `yaml:"advance,omitempty"`
-	Settle     *Settle     `yaml:"settle,omitempty"`
-	Expect     *Expect     `yaml:"expect,omitempty"`
-	Absent     *Absent     `yaml:"absent,omitempty"`
-	Eventually *Eventually `yaml:"eventually,omitempty"`
-	Never      *Never      `yaml:"never,omitempty"`
+	Commit     *Commit         `yaml:"commit,omitempty"`
+	Apply      *Manifests      `yaml:"apply,omitempty"`
+	Create     *createStep     `yaml:"create,omitempty"`
+	Patch      *patchStep      `yaml:"patch,omitempty"`
+	Scale      *scaleStep      `yaml:"scale,omitempty"`
+	Delete     *deleteStep     `yaml:"delete,omitempty"`
+	Refresh    *refreshStep    `yaml:"refresh,omitempty"`
+	Sync       *syncStep       `yaml:"sync,omitempty"`
+	Terminate  *terminateStep  `yaml:"terminate,omitempty"`
+	Rollback   *rollbackStep   `yaml:"rollback,omitempty"`
+	Fault      *faultStep      `yaml:"fault,omitempty"`
+	Include    *includeStep    `yaml:"include,omitempty"`
+	Advance    *advanceStep    `yaml:"advance,omitempty"`
+	Settle     *settleStep     `yaml:"settle,omitempty"`
+	Expect     *expectStep     `yaml:"expect,omitempty"`
+	Absent     *absentStep     `yaml:"absent,omitempty"`
+	Eventually *eventuallyStep `yaml:"eventually,omitempty"`
+	Never      *neverStep      `yaml:"never,omitempty"`
 
 	// Cluster runs the step in another cluster that is registered with Argo CD, instead of the home cluster.
 	Cluster string `yaml:"cluster,omitempty"`
@@ -58,8 +58,8 @@ type Step struct {
 // action is what a step does. Each type of step implements it.
 type action interface {
 	// validate checks the step as it is written, without a world.
-	check() error
-	play(target) error
+	validate() error
+	play(stepEnv) error
 }
 
 // Error is a mistake in a scenario file or a step that failed, with its location.

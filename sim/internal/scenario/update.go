@@ -14,24 +14,24 @@ import (
 // unchanged. Any other failure is returned as an error.
 func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (string, error) {
 	var rewritten []Step
-	err := s.playWith(ctx, w, func(step Step, t target) error {
-		failure := step.play(t)
+	err := s.playWith(ctx, w, func(step Step, env stepEnv) error {
+		failure := step.play(env)
 		if failure == nil || step.Expect == nil || step.Fails != nil {
 			return failure
 		}
-		t.cluster, _ = w.Cluster(step.Cluster)
-		truth := slices.Clone(*step.Expect)
-		for i, want := range truth {
-			if t.cluster == nil {
+		env.cluster, _ = w.Cluster(step.Cluster)
+		corrected := slices.Clone(*step.Expect)
+		for i, want := range corrected {
+			if env.cluster == nil {
 				return failure
 			}
-			_, found, err := t.find(want)
+			_, found, err := env.find(want)
 			if err != nil || len(found) == 0 {
-				return (&Expect{want}).play(t)
+				return (&expectStep{want}).play(env)
 			}
-			truth[i].Data = restate(want.Data, found[closest(want.Data, found)])
+			corrected[i].Data = withActualValues(want.Data, found[closest(want.Data, found)])
 		}
-		step.Expect = &truth
+		step.Expect = &corrected
 		rewritten = append(rewritten, step)
 		return nil
 	})
@@ -48,14 +48,14 @@ func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (str
 }
 
 // withActualValues is like project, but keeps a field that is missing from got, and expects it to be null.
-func restate(want, got any) any {
+func withActualValues(want, got any) any {
 	view := project(want, got)
 	fields, isMap := view.(object)
-	wanted, _ := want.(object)
+	wantFields, _ := want.(object)
 	actual, _ := got.(object)
 	if isMap && !matches(want, got) {
-		for key, value := range wanted {
-			fields[key] = restate(value, actual[key])
+		for key, value := range wantFields {
+			fields[key] = withActualValues(value, actual[key])
 		}
 	}
 	return view
@@ -67,14 +67,14 @@ func replaceStep(lines []string, step Step) ([]string, error) {
 	if first >= len(lines) || !strings.HasPrefix(strings.TrimLeft(lines[first], " "), "- ") {
 		return nil, errors.New("cannot rewrite this step: its line must start with \"- \", and the file must be UTF-8")
 	}
-	margin := strings.Index(lines[first], "-")
+	indent := strings.Index(lines[first], "-")
 	last := first
 	for i := first + 1; i < len(lines); i++ {
 		content := strings.TrimLeft(lines[i], " ")
 		if strings.TrimSpace(content) == "" || strings.HasPrefix(content, "#") {
 			continue
 		}
-		if len(lines[i])-len(content) <= margin {
+		if len(lines[i])-len(content) <= indent {
 			break
 		}
 		last = i
@@ -84,7 +84,7 @@ func replaceStep(lines []string, step Step) ([]string, error) {
 		if strings.HasSuffix(lines[0], "\r\n") {
 			line = strings.TrimSuffix(line, "\n") + "\r\n"
 		}
-		replacement = append(replacement, strings.Repeat(" ", margin)+line)
+		replacement = append(replacement, strings.Repeat(" ", indent)+line)
 	}
 	return slices.Replace(lines, first, last+1, replacement...), nil
 }

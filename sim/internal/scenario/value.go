@@ -3,20 +3,20 @@ package scenario
 import "go.yaml.in/yaml/v3"
 
 // yamlValue is free-form YAML, decoded to JSON's types, with the line that it starts on.
-type Value struct {
+type yamlValue struct {
 	Data any
 	Line int
 }
 
 // UnmarshalYAML decodes map keys and dates as strings, as Kubernetes does.
-func (v *Value) UnmarshalYAML(node *yaml.Node) error {
+func (v *yamlValue) UnmarshalYAML(node *yaml.Node) error {
 	keepAsText(node)
 	v.Line = node.Line
 	return node.Decode(&v.Data)
 }
 
 // MarshalYAML writes what UnmarshalYAML reads.
-func (v Value) MarshalYAML() (any, error) { return v.Data, nil }
+func (v yamlValue) MarshalYAML() (any, error) { return v.Data, nil }
 
 func keepAsText(node *yaml.Node) {
 	if node.Tag == "!!timestamp" {

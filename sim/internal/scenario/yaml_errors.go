@@ -18,7 +18,7 @@ var (
 
 // explainYAMLError rewrites the YAML library's first error without the names of Go types, and extracts its
 // line.
-func reword(err error) error {
+func explainYAMLError(err error) error {
 	if located := new(Error); errors.As(err, &located) {
 		return located
 	}

@@ -14,6 +14,6 @@ func init() {
 	// Otherwise kubectl would zip, unzip and parse its translations at every start, whichever command is run.
 	_ = i18n.SetLoadTranslationsFunc(func() error { return nil }) // it fails only if they are already loaded
 	if os.Getenv("GOGC") == "" {
-		paceCollector()
+		tuneGC()
 	}
 }

@@ -8,12 +8,12 @@ import (
 
 // tuneGC sets the GC percentage from the size of the live heap, and runs again after each collection. A small
 // cluster keeps a small heap. A medium one uses more memory, and collects a third as often.
-func paceCollector() {
-	const least, comfortable = 32 << 20, 400 << 20
+func tuneGC() {
+	const minHeadroom, mediumHeap = 32 << 20, 400 << 20
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(int64(sample[0].Value.Uint64()), 4<<20)
-	room := max(least, min(3*(live-least), comfortable-live), live*3/4)
-	debug.SetGCPercent(int(100 * room / live))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+	headroom := max(minHeadroom, min(3*(live-minHeadroom), mediumHeap-live), live*3/4)
+	debug.SetGCPercent(int(100 * headroom / live))
+	runtime.AddCleanup(new(*byte), func(struct{}) { tuneGC() }, struct{}{})
 }
