@@ -1,5 +1,5 @@
-// Package infra lists what a cluster has beneath its workloads: nodes, the
-// scheduler, the kubelet, storage, networking and housekeeping.
+// Package infra lists the controllers that workloads depend on: nodes, the scheduler, the kubelet, storage,
+// networking, namespaces, quotas and garbage collection.
 package infra
 
 import (
@@ -23,7 +23,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// Controllers returns them in the order in which they hear of a change.
+// Controllers returns the infrastructure controllers, in the order in which they observe a change.
 func Controllers() []kube.Spec {
 	return []kube.Spec{
 		namespaces.Furnisher(),
@@ -43,14 +43,14 @@ func Controllers() []kube.Spec {
 	}
 }
 
-// Pods returns what answers for a cluster's containers.
+// Pods returns the source of a cluster's container logs and resource usage.
 func Pods(cluster *kube.Cluster) apiserver.Pods { return kubelet.Pods(cluster) }
 
-// Index gives the terms by which these controllers look objects up.
+// Index returns the index terms under which these controllers look an object up.
 func Index(object apiserver.Object) []string { return index.Terms(object) }
 
-// Bootstrap creates the nodes, the default StorageClass and the PodBehavior
-// CRD, and gives the namespaces that exist their default service accounts.
+// Bootstrap creates the nodes, the default StorageClass and the PodBehavior CRD, and gives each existing
+// namespace its default service account and root CA ConfigMap.
 func Bootstrap(client apiserver.Client) error {
 	definition, err := behavior.Definition()
 	if err == nil {

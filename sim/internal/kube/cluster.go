@@ -11,8 +11,8 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// A failed Reconcile is retried after 10 ms, 20 ms, 40 ms and so on, as by a
-// controller's work queue. Past routineRetry it no longer counts as pending.
+// A failed Reconcile is retried after 10 ms, 20 ms, 40 ms and so on, as by a controller's work queue. Once
+// the delay reaches routineRetryDelay, the retry no longer keeps the world from being settled.
 const (
 	routineRetry = time.Minute
 	longestRetry = 1000 * time.Second
@@ -36,7 +36,7 @@ type running struct {
 	env *Env
 }
 
-// Env returns the handle that the named controller has, or would have.
+// Env returns the handle for the named controller. The controller need not have been added.
 func (c *Cluster) Env(name, manager string) *Env {
 	client := c.Server.Client(cmp.Or(manager, "kube-controller-manager"))
 	client.Actor = name
@@ -44,7 +44,7 @@ func (c *Cluster) Env(name, manager string) *Env {
 	return &Env{API: client, name: name, task: c.Name + "/" + name, cluster: c}
 }
 
-// Add starts controllers. It returns, by name, the handlers of their timers.
+// Add starts controllers. It returns the handlers for their timers, keyed by timer name.
 func (c *Cluster) Add(specs ...Spec) map[string]loop.Handler {
 	handlers := map[string]loop.Handler{}
 	for _, spec := range specs {
@@ -66,6 +66,7 @@ func (c *Cluster) Observe(change apiserver.Change) {
 	}
 }
 
+// run reconciles the object that a timer names, and schedules a retry if that fails.
 func (r running) run(task loop.Task) {
 	ref := decodeRef(task.Key)
 	failures := Memory[int](r.env, "failures")

@@ -13,23 +13,23 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Timestamp is the virtual time as the API stores it, in whole seconds. A finer
-// time in an object would not survive a restart.
+// Timestamp returns the virtual time in whole seconds, which is how the API stores it. A more precise time in
+// an object would not survive a restart.
 func (e *Env) Timestamp() metav1.Time { return metav1.NewTime(e.Now().Truncate(time.Second)) }
 
-// Event records an Event about an object, folding repeats as client-go's recorder does.
+// Event records an Event about an object. It aggregates repeats as client-go's event recorder does.
 func (e *Env) Event(about apiserver.Object, eventType, reason, message string) {
 	e.ContainerEvent(about, "", eventType, reason, message)
 }
 
-// ContainerEvent is Event for a part of an object, such as "spec.containers{main}".
+// ContainerEvent records an Event about a part of an object, such as "spec.containers{main}".
 func (e *Env) ContainerEvent(about apiserver.Object, fieldPath, eventType, reason, message string) {
 	event := e.newEvent(about, fieldPath, eventType, reason)
 	subject := subjectOf(event)
 	past, _ := e.ledgers().Get(event.Namespace, subject)
 	next, verdict := past.record(remark{Reason: reason, FieldPath: fieldPath, Message: message}, e.Now())
 	if !verdict.dropped {
-		// The series is the ledger's last, and record made that slice afresh.
+		// record puts the current series last, in a new slice that is safe to modify.
 		series := &next.Series[len(next.Series)-1]
 		if series.Event == "" {
 			series.Event = e.freeEventName(event)
@@ -40,7 +40,7 @@ func (e *Env) ContainerEvent(about apiserver.Object, fieldPath, eventType, reaso
 			next.Latest = series.Event
 		}
 	}
-	// A ledger goes when its latest Event does, so one without any is not kept.
+	// A correlator is deleted together with its latest Event, so a correlator with no Event is not stored.
 	if next.Latest != "" {
 		e.ledgers().Put(event.Namespace, subject, next)
 	}
@@ -67,8 +67,8 @@ func (e *Env) newEvent(about apiserver.Object, fieldPath, eventType, reason stri
 	}
 }
 
-// freeEventName names an Event after its object and the time. Virtual time
-// stands still within a step, so later Events take the next free nanosecond.
+// freeEventName names an Event after its object and the current time. Virtual time does not advance during a
+// Reconcile, so further Events take the next unused nanosecond.
 func (e *Env) freeEventName(event *corev1.Event) string {
 	const suffix = len(".0123456789abcdef")
 	prefix := event.InvolvedObject.Name
@@ -99,7 +99,7 @@ func (e *Env) ledgers() store.Records[ledger] {
 	return store.RecordsIn[ledger](e.cluster.Store, e.cluster.Name+"/event-ledgers")
 }
 
-// subjectOf names the ledger that an Event belongs to.
+// correlatorKey identifies the correlator that an Event belongs to.
 func subjectOf(event *corev1.Event) string {
 	return string(event.InvolvedObject.UID) + "/" + event.Source.Component + "/" + event.Type
 }

@@ -15,14 +15,14 @@ import (
 
 const (
 	eventLifetime = time.Hour
-	// eventSweep spaces the sweeps out, so that one timer serves many Events.
+	// minSweepInterval spaces the sweeps out, so that one timer deletes many Events.
 	eventSweep = time.Minute
-	// maxEvents bounds a cluster's Events; beyond it the stalest go early.
+	// maxEvents limits the number of Events in a cluster. Above the limit, the oldest are deleted early.
 	maxEvents = 20_000
 )
 
-// EventExpiry removes every Event, whoever made it, an hour after its last
-// write, as etcd's leases do.
+// EventExpiry returns the controller that deletes each Event an hour after its last write, whoever created
+// the Event. In a real cluster, etcd's leases do this.
 func EventExpiry() Spec {
 	return Spec{
 		Name:    "event-expiry",
@@ -31,12 +31,12 @@ func EventExpiry() Spec {
 	}
 }
 
-// allEvents is the one thing that the expiry controller reconciles.
+// allEvents is the only key that the expiry controller reconciles.
 func allEvents() apiserver.Ref { return apiserver.RefIn(Event, "", "") }
 
 type expiry struct {
 	env    *Env
-	leases store.Records[lease] // in order of writing, and so of expiry
+	leases store.Records[lease] // sorted by the Event's resourceVersion, and therefore by expiry time
 }
 
 type lease struct {

@@ -5,23 +5,23 @@ import (
 	"time"
 )
 
-// The correlator's limits are client-go's.
+// These are the limits of client-go's event correlator.
 const (
-	similarLimit  = 10 // different messages with one reason, before they are combined
+	similarLimit  = 10 // Events are combined once a reason has this many different messages
 	similarWindow = 10 * time.Minute
 	spamBurst     = 25
-	spamInterval  = 5 * time.Minute // after the burst, one Event in this time
-	seriesLimit   = 64              // per ledger; client-go bounds them per process
+	spamInterval  = 5 * time.Minute // after the burst, one Event is allowed per interval
+	seriesLimit   = 64              // per correlator; client-go's limit is per process
 )
 
-// remark is what an Event says. The combined series of a reason has no message.
+// eventKey identifies Events that repeat one another. Message is empty for a reason's combined Event.
 type remark struct {
 	Reason    string `json:"reason"`
 	FieldPath string `json:"fieldPath,omitempty"`
 	Message   string `json:"message,omitempty"`
 }
 
-// series counts the repeats of one remark, which share an Event.
+// eventSeries counts the repeats of one eventKey, which share a single Event object.
 type series struct {
 	remark
 	Event string    `json:"event,omitempty"`
@@ -29,31 +29,32 @@ type series struct {
 	First time.Time `json:"first"`
 }
 
-// streak holds the recent different messages with one reason.
+// similarEvents holds the distinct messages that were recently recorded with one reason.
 type streak struct {
 	Reason   string    `json:"reason"`
 	Messages []string  `json:"messages"`
 	Last     time.Time `json:"last"`
 }
 
-// ledger is what one component has said about one object, in Events of one type.
+// eventCorrelator aggregates and rate-limits the Events of one type that one component records about one
+// object.
 type ledger struct {
-	Series  []series `json:"series"` // the most recent last
+	Series  []series `json:"series"` // the most recent is last
 	Streaks []streak `json:"streaks"`
-	// Refilled is when the spam filter will have its whole burst again.
+	// BurstRefilledAt is when the spam filter will allow a whole burst again.
 	Refilled time.Time `json:"refilled"`
-	// Latest names the Event written last.
+	// LatestEvent is the name of the Event that was written last.
 	Latest string `json:"latest"`
 }
 
-// verdict is what becomes of a remark.
+// correlationResult says which message an Event gets, and whether the spam filter drops the Event.
 type verdict struct {
 	message string
 	dropped bool
 }
 
-// record returns the ledger with one more remark in it. Even a dropped remark
-// is counted, and shows in the count when the next one gets through.
+// record returns the correlator's state after one more Event. A dropped Event is still counted, so the count
+// is right when the next repeat gets through.
 func (l ledger) record(said remark, now time.Time) (ledger, verdict) {
 	result := verdict{message: said.Message}
 	var combined bool
@@ -84,7 +85,8 @@ func (l ledger) record(said remark, now time.Time) (ledger, verdict) {
 	return l, result
 }
 
-// extendStreak notes a message, and reports whether it is one too many of its reason.
+// addSimilar remembers a message, and reports whether its reason now has enough distinct messages for the
+// Events to be combined.
 func extendStreak(streaks []streak, said remark, now time.Time) ([]streak, bool) {
 	next := make([]streak, 0, len(streaks)+1)
 	var messages []string

@@ -1,5 +1,5 @@
-// Package kube is what the simulated Kubernetes controllers have in common: the
-// contract they meet, and the cluster as they see it.
+// Package kube is the framework for the simulated Kubernetes controllers. It defines the interface that they
+// implement, and gives them access to the API server, timers, Events and persistent state.
 package kube
 
 import (
@@ -12,27 +12,28 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Reaction is how long a controller takes to act on a change.
+// ReactionDelay is how long a controller takes to act on a change.
 const Reaction = 10 * time.Millisecond
 
-// Controller is level-triggered: changes only say what to look at, and
-// Reconcile works from what is stored. It keeps no state outside [Memory].
+// Controller is a level-triggered controller: a change only says which object to look at, and Reconcile works
+// from the stored objects. A controller must keep all its state in a [StateTable].
 type Controller interface {
-	// Observe is told of each change to a watched kind as it is stored. It may
-	// read, wake and remember, but must not write objects.
+	// Observe is called for each change to a watched kind, as the change is stored. It may read objects, enqueue
+	// them and update its state tables, but must not write objects.
 	Observe(change apiserver.Change)
-	// Reconcile takes one step for an object, which may be gone. After an error
-	// it is called again, with a growing delay.
+	// Reconcile takes one step for an object, which may have been deleted. If it returns an error, it is retried
+	// with exponential backoff.
 	Reconcile(ref apiserver.Ref) error
 }
 
-// Spec describes a controller to the cluster that runs it.
+// ControllerSpec describes a controller to the cluster that runs it.
 type Spec struct {
-	// Name is the source of its events and its actor in the journal: "deployment-controller".
+	// Name is the source of the controller's Events and its actor in the journal, such as
+	// "deployment-controller".
 	Name string
-	// Manager is its field manager; empty means "kube-controller-manager".
+	// FieldManager is the name under which the controller owns fields. The default is "kube-controller-manager".
 	Manager string
-	// Watches lists the kinds that it observes; nil means all.
+	// Watches lists the kinds that the controller observes. Nil means all kinds.
 	Watches []schema.GroupKind
 	New     func(*Env) Controller
 }
@@ -42,46 +43,46 @@ type Env struct {
 	API apiserver.Client
 
 	name    string
-	task    string // the name of its timers, and the prefix of its tables
+	task    string // identifies the controller's timers, and prefixes the names of its state tables
 	cluster *Cluster
 }
 
-// Now is the virtual time.
+// Now returns the virtual time.
 func (e *Env) Now() time.Time { return e.cluster.Loop.Now() }
 
 // Rand returns a seeded random number.
 func (e *Env) Rand(purpose, subject string) uint64 { return e.cluster.Loop.Rand(purpose, subject) }
 
-// Enqueue asks for Reconcile after the usual [Reaction].
+// Enqueue schedules a Reconcile of the object after [ReactionDelay].
 func (e *Env) Enqueue(ref apiserver.Ref) { e.Wake(ref, Reaction) }
 
-// Wake asks for Reconcile after a delay. Only an object's earliest wake-up is
-// kept, so every Reconcile asks again for the later ones that it still needs.
+// EnqueueAfter schedules a Reconcile of the object after a delay. Only the earliest timer for an object is
+// kept, so each Reconcile must schedule again any later run that it still needs.
 func (e *Env) Wake(ref apiserver.Ref, after time.Duration) {
 	e.cluster.Loop.Wake(e.taskFor(ref), after)
 }
 
-// Poll is Wake for routine or endless work, such as an HPA's period or a
-// CronJob's next run, which does not keep the cluster from being settled.
+// EnqueueRoutine is like EnqueueAfter, but the timer does not keep the world from being settled. It is for
+// work that never ends, such as an HPA's periodic evaluation or a CronJob's next run.
 func (e *Env) Poll(ref apiserver.Ref, after time.Duration) {
 	e.cluster.Loop.Poll(e.taskFor(ref), after)
 }
 
-// Cancel drops an object's wake-up, such as a deadline that has been met.
+// Cancel removes the object's timer, for example when a deadline no longer applies.
 func (e *Env) Cancel(ref apiserver.Ref) { e.cluster.Loop.Cancel(e.taskFor(ref)) }
 
-// Notice says aloud that an object relies on something that is not modelled.
+// Notice tells the user that an object relies on something that is not modelled.
 func (e *Env) Notice(about apiserver.Ref, text string) { e.cluster.OnNotice(about, text) }
 
-// Pods tells what containers use and print.
+// Pods returns the source of container logs and resource usage.
 func (e *Env) Pods() apiserver.Pods { return e.cluster.Pods }
 
 func (e *Env) taskFor(ref apiserver.Ref) loop.Task {
 	return loop.Task{Controller: e.task, Key: encodeRef(ref)}
 }
 
-// Memory returns a table in which a controller remembers things, by namespace
-// and name, across restarts and forks.
+// StateTable returns a table, keyed by namespace and name, in which a controller keeps state that must
+// survive restarts and forks.
 func Memory[T any](e *Env, name string) store.Records[T] {
 	return store.RecordsIn[T](e.cluster.Store, e.task+"/"+name)
 }
@@ -92,7 +93,7 @@ func Get[T apiserver.Object](e *Env, ref apiserver.Ref) T {
 	return object
 }
 
-// Only returns those of the objects that are of type T.
+// OfType returns the objects that are of type T.
 func Only[T apiserver.Object](objects []apiserver.Object) []T {
 	typed := make([]T, 0, len(objects))
 	for _, object := range objects {

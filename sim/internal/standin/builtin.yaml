@@ -1,4 +1,4 @@
-# The spec of each built-in OperatorStandIn. One with no status only names kinds that belong to its group.
+# The spec of each built-in OperatorStandIn. An entry with no status only lists kinds that belong to its group.
 - group: cert-manager.io
   kinds: [Certificate]
   after: 5s

@@ -16,17 +16,20 @@ import (
 const (
 	name = "operator-stand-in"
 
-	// madeFor is the annotation that names the object for which another was created.
+	// madeForAnnotation is set on each object that a stand-in creates. It names the custom resource for which the
+	// object was created.
 	madeFor = "gitopsim.dev/made-for"
 )
 
-// Controllers returns the one controller that plays every operator.
+// Controllers returns a single controller, which runs all the stand-ins.
 func Controllers() []kube.Spec {
 	return []kube.Spec{{Name: name, Manager: name, New: func(env *kube.Env) kube.Controller { return operator{env} }}}
 }
 
 type operator struct{ *kube.Env }
 
+// catalog returns the built-in stand-ins, unless they are switched off, followed by the cluster's
+// OperatorStandIns.
 func (o operator) catalog() (catalog Catalog) {
 	if !switches.NoStandIns.On(o.Env) {
 		catalog = Builtin()
@@ -53,7 +56,7 @@ func (o operator) Observe(change apiserver.Change) {
 	case before == nil || !reflect.DeepEqual(before.Object["spec"], after.Object["spec"]):
 		o.wake(o.catalog(), change.Ref)
 	case !reflect.DeepEqual(before.Object["status"], after.Object["status"]):
-		o.Cancel(change.Ref) // someone else plays the operator
+		o.Cancel(change.Ref) // another client wrote the status, so it is acting as the operator
 	}
 }
 
@@ -87,6 +90,7 @@ func (o operator) Reconcile(ref apiserver.Ref) error {
 	return err
 }
 
+// apply creates the stand-in's objects for a custom resource, and then writes the resource's status.
 func (o operator) act(spec *Spec, object *unstructured.Unstructured) error {
 	for _, product := range spec.Products(object, o.Now()) {
 		if err := o.make(product, object, spec.Keep); err != nil {
@@ -105,7 +109,8 @@ func (o operator) act(spec *Spec, object *unstructured.Unstructured) error {
 	return err
 }
 
-// make creates or updates a product, but leaves alone an object of that name that is someone else's.
+// createOrUpdate writes a generated object. It leaves an existing object of that name alone, unless that
+// object was created for the same custom resource.
 func (o operator) make(product, maker *unstructured.Unstructured, keep bool) error {
 	mark := apiserver.RefTo(maker).String()
 	existing := o.API.Get(apiserver.RefTo(product))

@@ -15,16 +15,16 @@ import (
 
 const (
 	placeholder = "placeholder"
-	// maxCopies bounds what nested uses of $each can multiply to.
+	// maxCopies limits the total number of list items that $each generates, since nested uses multiply.
 	maxCopies = 1000
 )
 
 var reference = regexp.MustCompile(`\$\(([^()]+)\)`)
 
-// filler fills a template in from an object's fields. Templates are data and
-// not programs, because they may come from a stranger's pull request.
+// expander expands a template with the fields of an object. Templates are data and not programs, because they
+// may come from an untrusted pull request.
 type filler struct {
-	fields map[string]any // the object's, with "now" and "item"
+	fields map[string]any // the object's fields, plus "now" and "item"
 	copies int
 }
 
@@ -34,7 +34,8 @@ func newFiller(object *unstructured.Unstructured, now time.Time) *filler {
 	return &filler{fields: fields}
 }
 
-// fill returns a value that shares nothing with the template or the object, or nil for one to leave out.
+// expand returns the template's value, which shares no memory with the template or the object. It returns nil
+// if the value is to be omitted.
 func (f *filler) fill(template any) any {
 	switch t := template.(type) {
 	case string:
@@ -110,7 +111,8 @@ func (f *filler) mapping(template map[string]any) any {
 	return filled
 }
 
-// lookup returns the first of the choices in "spec.name|metadata.name|1" that is there. A whole number is itself.
+// lookup returns the first alternative that has a value, given a list such as "spec.name|metadata.name|1". An
+// integer is a literal.
 func (f *filler) lookup(choices string) any {
 	for choice := range strings.SplitSeq(choices, "|") {
 		if number, err := strconv.ParseInt(choice, 10, 64); err == nil {
@@ -123,7 +125,7 @@ func (f *filler) lookup(choices string) any {
 	return nil
 }
 
-// descend follows a path, in which * stands for each item of a list.
+// valueAt follows a field path. A * in the path selects every item of a list.
 func descend(value any, path []string) any {
 	if len(path) == 0 {
 		return value

@@ -1,5 +1,5 @@
-// Package standin does, from a description in data, what an operator would do:
-// it gives a custom resource a status, and creates the objects that follow from it.
+// Package standin simulates operators. A stand-in is a declarative description of what an operator would do
+// with its custom resources: the status that it would report, and the objects that it would create.
 package standin
 
 import (
@@ -19,7 +19,7 @@ import (
 
 const defaultDelay = 2 * time.Second
 
-// Kind is that of the objects by which users add stand-ins of their own.
+// Kind is the kind OperatorStandIn, with which users define their own stand-ins.
 var Kind = schema.GroupKind{Group: "gitopsim.dev", Kind: "OperatorStandIn"}
 
 var (
@@ -40,10 +40,10 @@ type Spec struct {
 	Keep          bool             `json:"keep"`
 }
 
-// Catalog is a list of stand-ins, of which the last for a kind wins.
+// Catalog is a list of stand-ins. If several cover the same kind, the last one wins.
 type Catalog []Spec
 
-// Builtin returns the stand-ins that gitopsim ships. They are shared: never change one.
+// Builtin returns the stand-ins that gitopsim ships. The result is shared and must not be modified.
 var Builtin = sync.OnceValue(func() Catalog {
 	var catalog Catalog
 	if err := yaml.Unmarshal(builtinSpecs, &catalog); err != nil {
@@ -52,7 +52,8 @@ var Builtin = sync.OnceValue(func() Catalog {
 	return slices.Clip(catalog)
 })
 
-// With returns the catalog with one more OperatorStandIn, unless that is malformed, which its schema prevents in a cluster.
+// With returns the catalog with an OperatorStandIn added. A malformed one is ignored; in a cluster, the CRD's
+// schema rejects it earlier.
 func (c Catalog) With(standIn *unstructured.Unstructured) Catalog {
 	var parsed struct {
 		Spec Spec `json:"spec"`
@@ -73,7 +74,7 @@ func (c Catalog) For(kind schema.GroupKind) *Spec {
 	return nil
 }
 
-// Acts reports whether the stand-in, which may be nil, does anything.
+// HasEffect reports whether the stand-in writes a status or creates objects. The receiver may be nil.
 func (s *Spec) Acts() bool { return s != nil && (s.Status != nil || len(s.Creates) > 0) }
 
 func (s *Spec) delay() time.Duration {
@@ -83,7 +84,8 @@ func (s *Spec) delay() time.Duration {
 	return s.After.Duration
 }
 
-// Products returns what is created for an object. A manifest that gets no name is left out.
+// GeneratedObjects returns the objects that the stand-in creates for a custom resource. A manifest whose name
+// expands to nothing is omitted.
 func (s *Spec) Products(object *unstructured.Unstructured, now time.Time) []*unstructured.Unstructured {
 	var products []*unstructured.Unstructured
 	for _, template := range s.Creates {

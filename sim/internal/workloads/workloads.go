@@ -13,7 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/statefulset"
 )
 
-// Controllers returns them in the order in which they hear of a change.
+// Controllers returns the workload controllers, in the order in which they observe a change.
 func Controllers() []kube.Spec {
 	return []kube.Spec{
 		deployment.Controller(),

@@ -62,7 +62,8 @@ func TestSettlingWaitsForTheStabilizationWindow(t *testing.T) {
 	c.Expect("default", "deployment/web", "status: {replicas: 1}")
 }
 
-// A scripted load anywhere in the cluster keeps every autoscaler polling, which gives the answer to compare with.
+// A PodBehavior with load steps, anywhere in the cluster, stops every HPA from being parked. That run gives
+// the statuses to compare with.
 func TestRestingChangesNoAnswer(t *testing.T) {
 	statuses := func(bystander string) []any {
 		c := sim.Start(t, sim.Options{})

@@ -1,5 +1,5 @@
-// Package addresses stands in for a cloud's load balancers and for every
-// ingress controller, by giving Services and Ingresses an address.
+// Package addresses gives LoadBalancer Services and Ingresses an address, as a cloud provider and an ingress
+// controller would.
 package addresses
 
 import (
@@ -20,11 +20,12 @@ import (
 const (
 	delay = 2 * time.Second
 
-	// ingressAddress is shared by all Ingresses. Load balancers follow it, in a range that is never routed.
+	// ingressAddress is shared by all Ingresses. Load balancers get the addresses that follow it, in a range that
+	// is reserved and never routed.
 	ingressAddress = "198.18.0.1"
 )
 
-// Controller gives out the addresses.
+// Controller returns the controller that allocates the addresses.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "service-controller",

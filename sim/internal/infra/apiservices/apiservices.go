@@ -1,4 +1,4 @@
-// Package apiservices says whether the Service behind an aggregated API could answer.
+// Package apiservices reports whether the Service behind an aggregated API is available.
 package apiservices
 
 import (
@@ -18,7 +18,8 @@ import (
 
 const name = "apiservice-availability-controller"
 
-// Controller keeps the Available condition of APIServices that name a Service.
+// Controller returns the controller that maintains the Available condition of APIServices that name a
+// Service.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    name,

@@ -1,5 +1,5 @@
-// Package behavior is the PodBehavior API: its definition, and how the
-// behaviours that match a pod add up to what each of its containers does.
+// Package behavior implements the PodBehavior API. It holds the CRD, and merges the PodBehaviors that match a
+// pod into a description of what each container does.
 package behavior
 
 import (
@@ -22,14 +22,14 @@ import (
 //go:embed crd.yaml
 var definition []byte
 
-// Definition returns the CustomResourceDefinition of PodBehavior.
+// CRD returns the CustomResourceDefinition of PodBehavior.
 func Definition() (*unstructured.Unstructured, error) {
 	crd := &unstructured.Unstructured{}
 	return crd, yaml.Unmarshal(definition, crd)
 }
 
-// Spec is a PodBehavior's spec; crd.yaml describes its fields. An effect that
-// is nil is left to other behaviours, or to the default.
+// Spec is a PodBehavior's spec; crd.yaml describes its fields. An effect that is nil takes its value from
+// another matching PodBehavior, or from the default.
 type Spec struct {
 	Image     string                `json:"image"`
 	Namespace string                `json:"namespace"`
@@ -50,18 +50,18 @@ type Spec struct {
 	Logs       []string           `json:"logs"`
 }
 
-// Step is a change of load.
+// LoadStep changes the load some time after the PodBehavior's spec was last changed.
 type Step struct {
 	After  metav1.Duration    `json:"after"`
 	CPU    *resource.Quantity `json:"cpu"`
 	Memory *resource.Quantity `json:"memory"`
 }
 
-// Behavior is a PodBehavior made ready for matching.
+// Behavior is a parsed PodBehavior, with its image pattern and selector compiled.
 type Behavior struct {
 	Spec
 	Name string
-	// Since is when the spec was last changed, which its load steps count from.
+	// SpecChangedAt is when the spec was last changed. Load steps are timed from it.
 	Since time.Time
 
 	image    *regexp.Regexp
@@ -92,8 +92,8 @@ func Parse(object *unstructured.Unstructured) (Behavior, error) {
 	return b, nil
 }
 
-// Rank sorts behaviours so that each overrides those before it: by how many
-// ways of matching they give, and then by name.
+// SortByPrecedence sorts PodBehaviors so that each overrides the earlier ones: first by how many of image,
+// namespace, container and selector they set, and then by name.
 func Rank(behaviors []Behavior) {
 	slices.SortFunc(behaviors, func(a, b Behavior) int {
 		return cmp.Or(cmp.Compare(a.specificity(), b.specificity()), cmp.Compare(a.Name, b.Name))
@@ -110,7 +110,7 @@ func (b *Behavior) specificity() int {
 	return count
 }
 
-// loadAt returns the load in force, either part of which may be nil.
+// loadAt returns the CPU and memory load at a time. Either may be nil.
 func (b *Behavior) loadAt(now time.Time) (cpu, memory *resource.Quantity) {
 	cpu, memory = b.CPU, b.Memory
 	for _, step := range b.Load {
@@ -121,7 +121,7 @@ func (b *Behavior) loadAt(now time.Time) (cpu, memory *resource.Quantity) {
 	return cpu, memory
 }
 
-// NextStep returns how long it is until the load next changes, if it does.
+// NextLoadStep returns the time until the load next changes, or false if it never will.
 func (b *Behavior) NextStep(now time.Time) (time.Duration, bool) {
 	for _, step := range b.Load {
 		if wait := b.Since.Add(step.After.Duration).Sub(now); wait > 0 {

@@ -44,7 +44,7 @@ func scriptFor(t *testing.T, after time.Duration, specs ...string) Script {
 func TestWhichContainersFail(t *testing.T) {
 	for name, test := range map[string]struct {
 		specs []string
-		want  []int32 // of migrate, web and proxy
+		want  []int32 // the exit codes of migrate, web and proxy
 	}{
 		"all but init containers":  {[]string{"exitCode: 1"}, []int32{0, 1, 1}},
 		"a glob crosses slashes":   {[]string{`image: "*web:?", exitCode: 1`}, []int32{0, 1, 0}},

@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Conduct is what one container does, all behaviours taken together. Whatever is nil has its default.
+// ContainerBehavior is what one container does, merged from all matching PodBehaviors. A nil field means the
+// default.
 type Conduct struct {
 	ReadyAfter, RunFor, StopAfter *metav1.Duration
 
@@ -23,35 +24,35 @@ type Conduct struct {
 	Logs       []string
 }
 
-// Fault is something that goes wrong. The zero value never does.
+// Failure describes a failing image pull or container run. The zero value never fails.
 type Fault struct {
-	Source string // the behaviour that causes it
-	Times  int    // how many attempts it spoils; 0 means all
+	Source string // the name of the PodBehavior that causes the failure
+	Times  int    // how many attempts fail; 0 means all
 }
 
-// Spoils reports whether the fault strikes after so many failed attempts.
+// AppliesAfter reports whether the next attempt fails, given the number of attempts that have failed already.
 func (f Fault) Spoils(failures int) bool {
 	return f.Source != "" && (f.Times == 0 || failures < f.Times)
 }
 
-// Endless reports whether the fault strikes every time.
+// Permanent reports whether every attempt fails.
 func (f Fault) Endless() bool { return f.Source != "" && f.Times == 0 }
 
-// Load is a CPU load of which a pod takes a share. The zero value is no load.
+// Load is a CPU load that is divided among the matching pods. The zero value is no load.
 type Load struct {
-	Source    string // the behaviour that gives it
+	Source    string // the name of the PodBehavior that sets the load
 	Total     resource.Quantity
-	Container int // the one that bears it
+	Container int // the index of the container that uses the CPU
 }
 
-// Script is what a pod does.
+// Resolved is what a pod does, merged from all matching PodBehaviors.
 type Script struct {
-	// Containers is in the order of [Containers].
+	// Containers has the same order as the result of [Containers].
 	Containers []Conduct
 	Load       Load
 }
 
-// Containers lists a pod's init containers and then its others.
+// Containers lists a pod's init containers, followed by its regular containers.
 func Containers(pod *corev1.Pod) []*corev1.Container {
 	all := make([]*corev1.Container, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))
 	for i := range pod.Spec.InitContainers {
@@ -63,7 +64,7 @@ func Containers(pod *corev1.Pod) []*corev1.Container {
 	return all
 }
 
-// ScriptFor adds up the ranked behaviours that match a pod.
+// Resolve merges the PodBehaviors that match a pod. They must be sorted by [SortByPrecedence].
 func ScriptFor(pod *corev1.Pod, ranked []Behavior, now time.Time) Script {
 	script := Script{Containers: make([]Conduct, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))}
 	for i := range ranked {
@@ -74,10 +75,10 @@ func ScriptFor(pod *corev1.Pod, ranked []Behavior, now time.Time) Script {
 	return script
 }
 
-// Matches reports whether the behaviour concerns a pod.
+// Matches reports whether the PodBehavior applies to any container of a pod.
 func (b *Behavior) Matches(pod *corev1.Pod) bool { return len(b.match(pod)) > 0 }
 
-// match returns the positions of the containers that match, in order.
+// matchingContainers returns the indexes of the containers that match, in ascending order.
 func (b *Behavior) match(pod *corev1.Pod) []int {
 	if (b.Namespace != "" && b.Namespace != pod.Namespace) || !b.selector.Matches(labels.Set(pod.Labels)) {
 		return nil
@@ -95,7 +96,8 @@ func (s *Script) add(b *Behavior, matched []int, inits int, now time.Time) {
 	for _, i := range matched {
 		b.setFault(&s.Containers[i].Pull, b.PullFails)
 	}
-	// Init containers often share the application's image. They are meant only when nothing else matches.
+	// Init containers often use the application's image. Apart from pull failures, a PodBehavior therefore
+	// applies to them only if it matches no regular container.
 	if first := slices.IndexFunc(matched, func(i int) bool { return i >= inits }); first >= 0 {
 		matched = matched[first:]
 		if b.Container == "" {

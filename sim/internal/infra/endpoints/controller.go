@@ -1,4 +1,4 @@
-// Package endpoints keeps the Endpoints and EndpointSlices of Services that have a selector.
+// Package endpoints maintains the Endpoints and EndpointSlices of Services that have a selector.
 package endpoints
 
 import (
@@ -22,11 +22,12 @@ import (
 const (
 	name = "endpoint-controller"
 
-	// batch is how long changes to pods are gathered, so that a whole ReplicaSet turning ready costs one write.
+	// batchPeriod is how long pod changes are collected, so that all the pods of a ReplicaSet becoming ready
+	// cause one write.
 	batch = 100 * time.Millisecond
 )
 
-// Controller does the work of the Endpoints and EndpointSlice controllers.
+// Controller returns a controller that does the work of Kubernetes' Endpoints and EndpointSlice controllers.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    name,
@@ -70,13 +71,14 @@ func (p publisher) Observe(change apiserver.Change) {
 	}
 }
 
-// alike reports whether two versions of a pod make the same endpoint.
+// sameEndpoint reports whether two versions of a pod result in the same endpoint.
 func alike(a, b *corev1.Pod) bool {
 	return a.Status.PodIP == b.Status.PodIP && podutil.IsPodReady(a) == podutil.IsPodReady(b) &&
 		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && labels.Equals(a.Labels, b.Labels)
 }
 
-// Reconcile takes a Service, or the Endpoints of one that was deleted. Its slices go with their owner.
+// Reconcile is given either a Service or the Endpoints of a deleted Service. The garbage collector deletes
+// the EndpointSlices of a deleted Service.
 func (p publisher) Reconcile(ref apiserver.Ref) error {
 	service := kube.Get[*corev1.Service](p.Env, apiserver.RefIn(kube.Service, ref.Namespace, ref.Name))
 	if ref.GroupKind() == kube.Endpoints && service == nil && p.API.Get(ref) != nil {
@@ -112,7 +114,8 @@ func (p publisher) writeEndpoints(wanted *corev1.Endpoints) (err error) {
 	return err
 }
 
-// writeSlices reuses the slices that exist, in order of name.
+// writeSlices makes the Service's EndpointSlices match the desired ones. It reuses existing slices, in order
+// of name.
 func (p publisher) writeSlices(service *corev1.Service, wanted []*discoveryv1.EndpointSlice) error {
 	stored := slices.DeleteFunc(index.SlicesOf(p.Env, service.Namespace, service.Name), func(slice *discoveryv1.EndpointSlice) bool {
 		return slice.Labels[discoveryv1.LabelManagedBy] != sliceManager || !metav1.IsControlledBy(slice, service) || slice.DeletionTimestamp != nil

@@ -21,13 +21,13 @@ const (
 	mostPerEndpoints = 1000
 )
 
-// group is the pods for which a Service's target ports come to the same numbers.
+// portGroup is a set of pods for which a Service's target ports resolve to the same numbers.
 type group struct {
-	targets []int32 // in the order of the Service's ports; 0 if the pods have no port of that name
+	targets []int32 // in the order of the Service's ports; 0 if the pods have no port with that name
 	pods    []*corev1.Pod
 }
 
-// listed reports whether a pod, which may be nil, appears among endpoints at all.
+// hasEndpoint reports whether a pod, which may be nil, is listed as an endpoint, whether ready or not.
 func listed(pod *corev1.Pod) bool { return index.Occupies(pod) && pod.Status.PodIP != "" }
 
 func groupByPorts(service *corev1.Service, pods []*corev1.Pod) []group {
@@ -103,7 +103,8 @@ func endpointsFor(service *corev1.Service, groups []group) *corev1.Endpoints {
 	return endpoints
 }
 
-// slicesFor returns at least one slice, so that a Service without pods can be told from one not yet seen.
+// slicesFor returns the desired EndpointSlices. There is always at least one, so that a Service with no pods
+// can be distinguished from a Service that has not been reconciled yet.
 func slicesFor(service *corev1.Service, groups []group, zoneOf func(node string) string) []*discoveryv1.EndpointSlice {
 	var all []*discoveryv1.EndpointSlice
 	for _, g := range groups {

@@ -1,5 +1,5 @@
-// Package garbage deletes objects whose owners are gone, and carries out
-// foreground and orphaning deletions.
+// Package garbagecollector deletes objects whose owners are gone, and implements foreground and orphan
+// deletion.
 package garbage
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Controller is the garbage collector.
+// Controller returns the garbage collector.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name: "generic-garbage-collector",
@@ -29,8 +29,8 @@ func Controller() kube.Spec {
 
 type collector struct {
 	*kube.Env
-	// departed holds, by the UIDs of dependent and owner, the custom resources
-	// that were seen to go: their kind may go too before they can be looked for.
+	// deletedOwners records owners that were custom resources and have been deleted, keyed by the dependent's UID
+	// and the owner's. Their CRD may be deleted too before the collector can look them up.
 	departed store.Records[bool]
 }
 
@@ -87,7 +87,8 @@ func (c collector) Reconcile(ref apiserver.Ref) error {
 	return nil
 }
 
-// collect deletes an object that no owner keeps, or else drops its references to those that are going.
+// deleteIfUnowned deletes an object if all its owners are gone or are being deleted in the foreground. If
+// only some are, it removes the references to those.
 func (c collector) collect(object apiserver.Object) error {
 	var leaving []types.UID
 	var awaited bool
@@ -111,7 +112,7 @@ func (c collector) collect(object apiserver.Object) error {
 	case awaited && len(dependents) > 0:
 		policy = metav1.DeletePropagationForeground
 		if slices.ContainsFunc(dependents, func(d apiserver.Object) bool { return held(d, metav1.FinalizerDeleteDependents) }) {
-			if err := c.unblock(object); err != nil { // in case the owners form a cycle
+			if err := c.unblock(object); err != nil { // avoids a deadlock if the owner references form a cycle
 				return err
 			}
 		}
@@ -179,15 +180,15 @@ func (c collector) edit(object apiserver.Object, change func(apiserver.Object)) 
 	return err
 }
 
-// ownerState is what has become of the object that an owner reference names.
+// ownerState is the state of the object that an owner reference names.
 type ownerState int
 
 const (
 	present     ownerState = iota
-	absent                 // gone, or replaced by another of the same name
+	absent                 // deleted, or replaced by another object of the same name
 	waiting                // being deleted in the foreground
-	unknown                // of a kind that is not served, so it may yet appear
-	unreachable            // namespaced, while its dependent is not
+	unknown                // its kind is not served, so it may still appear
+	unreachable            // namespaced, although its dependent is cluster-scoped
 )
 
 func (c collector) lookUp(dependent apiserver.Object, owner metav1.OwnerReference) (apiserver.Ref, ownerState) {
@@ -214,7 +215,7 @@ func (c collector) lookUp(dependent apiserver.Object, owner metav1.OwnerReferenc
 	return ref, present
 }
 
-// held reports whether an object's deletion waits for a finalizer.
+// waitsForFinalizer reports whether an object is being deleted and still has the finalizer.
 func held(object apiserver.Object, finalizer string) bool {
 	return object.GetDeletionTimestamp() != nil && slices.Contains(object.GetFinalizers(), finalizer)
 }

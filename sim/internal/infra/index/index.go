@@ -1,5 +1,5 @@
-// Package index holds the terms by which the infrastructure controllers find
-// objects without scanning a kind, and the look-ups that use them.
+// Package index defines the index terms with which the infrastructure controllers find objects without
+// listing a whole kind, and the lookups that use those terms.
 package index
 
 import (
@@ -22,23 +22,23 @@ const (
 	onNode      = "pod-on-node:"
 	usesClaim   = "pod-uses-claim:"
 	holdsPort   = "pod-holds-port:"
-	repels      = "pod-repels-in:" // a namespace, or nothing if it may be any
+	repels      = "pod-repels-in:" // followed by a namespace, or by nothing if the pod's term names or selects namespaces
 	selects     = "service-selects:"
 	sliceOf     = "slice-of:"
 	tokenOf     = "token-of:"
-	volumeFor   = "volume-for:" // a claim, or nothing if it is free
+	volumeFor   = "volume-for:" // followed by a claim, or by nothing if the volume is free
 	servedBy    = "api-served-by:"
 	unbound     = "claim-unbound"
 	aggregating = "role-aggregates"
 )
 
-// Terms gives the terms under which an object is found.
+// Terms returns the index terms of an object.
 func Terms(object apiserver.Object) []string {
 	switch o := object.(type) {
 	case *corev1.Pod:
 		return podTerms(o)
 	case *corev1.Service:
-		// A selected pod has every label of the selector, so any one of them leads here.
+		// A selected pod has every label in the selector, so it is enough to index one of them.
 		if len(o.Spec.Selector) > 0 {
 			key := slices.Min(slices.Collect(maps.Keys(o.Spec.Selector)))
 			return []string{selects + o.Namespace + "/" + key + "=" + o.Spec.Selector[key]}
@@ -101,10 +101,10 @@ func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// Occupies reports whether a pod, which may be nil, takes up room on a node.
+// OccupiesNode reports whether a pod, which may be nil, is bound to a node and has not finished.
 func Occupies(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" && !Finished(pod) }
 
-// ClaimsOf names the claims that a pod mounts, those of its ephemeral volumes included.
+// ClaimsOf returns the names of the claims that a pod mounts, including those of its ephemeral volumes.
 func ClaimsOf(pod *corev1.Pod) []string {
 	var names []string
 	for i := range pod.Spec.Volumes {
@@ -118,7 +118,7 @@ func ClaimsOf(pod *corev1.Pod) []string {
 	return names
 }
 
-// HostPorts returns the ports that a pod holds on its node.
+// HostPorts returns the container ports of a pod that have a hostPort.
 func HostPorts(pod *corev1.Pod) []corev1.ContainerPort {
 	var ports []corev1.ContainerPort
 	for i := range pod.Spec.Containers {
@@ -139,12 +139,13 @@ func PodsUsing(env *kube.Env, namespace, claim string) []*corev1.Pod {
 	return find[*corev1.Pod](env, usesClaim+namespace+"/"+claim)
 }
 
-// PodsHolding returns the pods that hold a host port of that number, on any node.
+// PodsWithHostPort returns the pods that use a host port number, on any node.
 func PodsHolding(env *kube.Env, port int32) []*corev1.Pod {
 	return find[*corev1.Pod](env, holdsPort+strconv.Itoa(int(port)))
 }
 
-// PodsRepelling returns the placed pods whose required anti-affinity may reach into a namespace.
+// PodsWithAntiAffinity returns the scheduled pods whose required anti-affinity may apply to pods in a
+// namespace.
 func PodsRepelling(env *kube.Env, namespace string) []*corev1.Pod {
 	return append(find[*corev1.Pod](env, repels+namespace), find[*corev1.Pod](env, repels)...)
 }
@@ -177,7 +178,7 @@ func VolumesFor(env *kube.Env, namespace, claim string) []*corev1.PersistentVolu
 	return find[*corev1.PersistentVolume](env, volumeFor+namespace+"/"+claim)
 }
 
-// FreeVolumes returns the volumes that name no claim.
+// FreeVolumes returns the volumes that have no claimRef.
 func FreeVolumes(env *kube.Env) []*corev1.PersistentVolume {
 	return find[*corev1.PersistentVolume](env, volumeFor)
 }

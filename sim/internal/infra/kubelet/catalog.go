@@ -13,17 +13,19 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// catalog keeps the cluster's behaviours parsed for as long as they are the very objects in the store.
+// behaviorCache holds the cluster's PodBehaviors, parsed and sorted. Stored objects are immutable, so the
+// cache is valid as long as the store lists the same pointers.
 type catalog struct {
 	objects []apiserver.Object
 	ranked  []behavior.Behavior
 }
 
+// resolve merges the PodBehaviors that match a pod.
 func (c *catalog) scriptFor(env *kube.Env, pod *corev1.Pod) behavior.Script {
 	if objects := env.API.List(kube.PodBehavior, ""); !slices.Equal(objects, c.objects) {
 		c.objects, c.ranked = objects, nil
 		for _, object := range objects {
-			if b, err := parse(env, object); err == nil { // the kubelet has reported the others
+			if b, err := parse(env, object); err == nil { // reconcileBehavior reports the invalid ones
 				c.ranked = append(c.ranked, b)
 			}
 		}
@@ -38,7 +40,8 @@ func parse(env *kube.Env, object apiserver.Object) (behavior.Behavior, error) {
 	return b, err
 }
 
-// observeBehavior wakes the pods that a behaviour matched; Reconcile wakes those that it matches now.
+// observeBehavior enqueues the pods that the old version of a PodBehavior matched. reconcileBehavior enqueues
+// those that the new version matches.
 func (k *kubelet) observeBehavior(change apiserver.Change) {
 	name := change.Ref.Name
 	if change.Old != nil {
@@ -59,7 +62,7 @@ func (k *kubelet) observeBehavior(change apiserver.Change) {
 	k.Wake(change.Ref, 0)
 }
 
-// reconcileBehavior runs when a behaviour is edited and at each step of its load.
+// reconcileBehavior runs when a PodBehavior is edited, and at each of its load steps.
 func (k *kubelet) reconcileBehavior(ref apiserver.Ref) {
 	object := k.API.Get(ref)
 	if object == nil {
@@ -85,8 +88,8 @@ func (k *kubelet) wakeMatching(b *behavior.Behavior) {
 	}
 }
 
-// countEarlierPods gives failTimes its meaning for containers that get a single
-// attempt: the attempts before theirs are those of earlier pods.
+// countEarlierPods applies failTimes to containers that are never restarted, such as a Job's. Each pod is one
+// attempt, so a container's earlier failures are those of earlier pods.
 func (k *kubelet) countEarlierPods(l *life, p plan) {
 	taken := map[string]int{}
 	for i := range p.containers {
@@ -103,5 +106,5 @@ func (k *kubelet) countEarlierPods(l *life, p plan) {
 	}
 }
 
-// edits holds when each behaviour's spec last changed.
+// specChangeTimes records when each PodBehavior's spec last changed.
 func edits(env *kube.Env) store.Records[time.Time] { return kube.Memory[time.Time](env, "edits") }

@@ -8,13 +8,14 @@ import (
 	"k8s.io/kubernetes/pkg/util/parsers"
 )
 
-// A back-off doubles from the first to the longest, and is forgotten after a good run.
+// A back-off doubles from initialBackOff up to maxBackOff. It is reset once a container has run for
+// backOffResetAfter.
 const (
 	firstBackOff   = 10 * time.Second
 	longestBackOff = 5 * time.Minute
 	goodRun        = 10 * time.Minute
 
-	// pullErrorShows is how long ErrImagePull is seen before ImagePullBackOff.
+	// pullErrorDuration is how long the status shows ErrImagePull before it shows ImagePullBackOff.
 	pullErrorShows = 3 * time.Second
 )
 
@@ -41,8 +42,8 @@ func (s *step) runContainer(c *container, p *containerPlan) {
 	}
 }
 
-// start tries to start a waiting container. A back-off whose cause has been
-// edited away ends at once, so that a repair is seen without a wait of minutes.
+// start tries to start a waiting container. A back-off ends at once if its cause has been removed, so that
+// the user does not wait minutes to see the effect of a fix.
 func (s *step) start(c *container, p *containerPlan) bool {
 	if fault := p.crash(); c.Waiting == reasonCrashLoop && fault.Source != "" && !s.reached(c.RetryAt, fault.Endless()) {
 		return false
@@ -69,7 +70,7 @@ func (s *step) start(c *container, p *containerPlan) bool {
 	return true
 }
 
-// refuse makes a container wait for something that time alone will not bring.
+// failToStart makes a container wait because of an error that a retry alone will not fix.
 func (s *step) refuse(c *container, p *containerPlan, reason, message string) {
 	if c.Waiting != reason || c.Message != message {
 		s.warn(p, "Failed", "Error: "+message)
@@ -77,8 +78,8 @@ func (s *step) refuse(c *container, p *containerPlan, reason, message string) {
 	c.Waiting, c.Message = reason, message
 }
 
-// pull reports whether the image is there. Retries show only in the events: the
-// status stays at ImagePullBackOff, as a real one does nearly all of the time.
+// pull reports whether the image has been pulled. Retries show only in Events. The status stays at
+// ImagePullBackOff, as it does nearly all of the time in a real cluster.
 func (s *step) pull(c *container, p *containerPlan) bool {
 	if _, _, _, err := parsers.ParseImageName(c.Image); err != nil {
 		s.refuse(c, p, reasonInvalidImage, fmt.Sprintf("Failed to apply default image tag %q: %v", c.Image, err))
@@ -135,7 +136,8 @@ func (s *step) exit(c *container, p *containerPlan, code int32, reason string) {
 	s.warn(p, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", p.spec.Name, pod))
 }
 
-// probe decides whether a running container is ready. Raising readyAfter does not take readiness back.
+// probe decides whether a running container is ready. Raising readyAfter does not make a ready container
+// unready again.
 func (s *step) probe(r *run, p *containerPlan, routine bool) {
 	if p.NeverReady && !r.Unready {
 		s.warn(p, "Unhealthy", "Readiness probe failed: a PodBehavior says neverReady")

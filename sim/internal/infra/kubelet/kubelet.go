@@ -1,8 +1,8 @@
-// Package kubelet plays out the life of each pod on its node, as PodBehaviors
-// script it, and answers for the logs and the usage of containers that never run.
+// Package kubelet simulates the lifecycle of each pod on its node, as the PodBehaviors describe it. It also
+// provides logs and resource usage, although no container runs.
 //
-// planFor turns the behaviours into a plan, advance moves a pod's remembered
-// life along that plan, and report words the life as a status.
+// A pod is synced in three steps: planFor turns its PodBehaviors into a podPlan, advance moves its stored
+// podState along that plan, and writeStatus turns the state into a pod status.
 package kubelet
 
 import (
@@ -24,7 +24,7 @@ import (
 
 const name = "kubelet"
 
-// Controller is the kubelet of every node.
+// Controller returns a single controller that acts as the kubelet of every node.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    name,
@@ -39,9 +39,9 @@ type kubelet struct {
 	catalog catalog
 
 	lives   store.Records[life]
-	blocked store.Records[bool] // the pods that wait for another object
-	sharers store.Records[int]  // by behaviour, the running pods that share its load
-	spoiled store.Records[int]  // by behaviour, the pods that have counted towards its failTimes
+	blocked store.Records[bool] // the pods that wait for a ConfigMap, a Secret or a claim
+	sharers store.Records[int]  // for each PodBehavior, how many running pods share its load
+	spoiled store.Records[int]  // for each PodBehavior, how many pods have counted towards its failTimes
 	lastIP  store.Records[netip.Addr]
 }
 
@@ -103,14 +103,14 @@ func (k *kubelet) Reconcile(ref apiserver.Ref) error {
 	}
 	node := kube.Get[*corev1.Node](k.Env, apiserver.RefIn(kube.Node, "", pod.Spec.NodeName))
 	if !nodes.Ready(node) {
-		return nil // its kubelet is down
+		return nil // the node's kubelet is down
 	}
 	if !index.Finished(pod) {
 		if stopped, err := k.run(pod, nodes.Address(node)); err != nil || !stopped {
 			return err
 		}
 	} else if l, ok := k.lives.Get(ref.Namespace, ref.Name); ok && l.Shares != "" {
-		k.share(&l, "") // someone else has written the final phase
+		k.share(&l, "") // another client wrote the final phase
 		k.lives.Put(ref.Namespace, ref.Name, l)
 	}
 	if pod.DeletionTimestamp == nil {
@@ -119,7 +119,7 @@ func (k *kubelet) Reconcile(ref apiserver.Ref) error {
 	return k.API.Delete(ref, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
 }
 
-// run moves a pod along, and reports whether all its containers have stopped for good.
+// syncPod advances a pod to the present, and reports whether all its containers have stopped permanently.
 func (k *kubelet) run(pod *corev1.Pod, hostIP string) (stopped bool, err error) {
 	script := k.catalog.scriptFor(k.Env, pod)
 	p := planFor(pod, script)
@@ -148,9 +148,9 @@ func (k *kubelet) run(pod *corev1.Pod, hostIP string) (stopped bool, err error) 
 		}
 	}
 	if pod.DeletionTimestamp != nil && len(pod.Finalizers) == 0 {
-		return s.life.Stopped, nil // it is gone the instant that it stops, so nobody would see the status
+		return s.life.Stopped, nil // the pod is removed as soon as it stops, so nobody would see the status
 	}
-	status := pod.Status // report replaces fields and edits none in place
+	status := pod.Status // a shallow copy is enough: writeStatus replaces fields and modifies none in place
 	s.report(&status, hostIP)
 	if status.Phase != pod.Status.Phase || !equality.Semantic.DeepEqual(&status, &pod.Status) {
 		next := *pod
@@ -160,6 +160,8 @@ func (k *kubelet) run(pod *corev1.Pod, hostIP string) (stopped bool, err error) 
 	return s.life.Stopped, err
 }
 
+// saveState stores the pod's state, and updates the tables that are derived from it. load names the
+// PodBehavior whose load applies to the pod.
 func (k *kubelet) remember(s *step, load string) {
 	pod, l := s.pod, &s.life
 	if pod.DeletionTimestamp != nil || !slices.ContainsFunc(l.Containers[s.plan.inits:], func(c container) bool { return c.Run.running() }) {
@@ -174,7 +176,8 @@ func (k *kubelet) remember(s *step, load string) {
 	}
 }
 
-// share moves a pod from the sharers of one behaviour's load to those of another; "" is none.
+// setLoadSource counts a pod among those that share the named PodBehavior's load, and no longer among those
+// of the previous one. An empty name means no load.
 func (k *kubelet) share(l *life, load string) {
 	add := func(behavior string, pods int) {
 		if count, _ := k.sharers.Get("", behavior); count+pods > 0 {
@@ -192,7 +195,7 @@ func (k *kubelet) share(l *life, load string) {
 	l.Shares = load
 }
 
-// nextIP counts up from 10.244.0.1, and wraps round within 10.128.0.0/9.
+// nextIP allocates pod IPs upwards from 10.244.0.1, and wraps around within 10.128.0.0/9.
 func (k *kubelet) nextIP() string {
 	ip, ok := k.lastIP.Get("", "")
 	if !ok {

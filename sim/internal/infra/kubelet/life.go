@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Why a container waits, or why it ended.
+// The reasons for a container's waiting and terminated states.
 const (
 	reasonCreating     = "ContainerCreating"
 	reasonInitializing = "PodInitializing"
@@ -20,8 +20,8 @@ const (
 	reasonOOMKilled    = "OOMKilled"
 )
 
-// life is what has happened to a pod on its node. Its status and its logs are
-// both told from this. Every time in it is an age, counted from Scheduled.
+// podState is what has happened to a pod on its node. The pod's status and logs are both derived from it.
+// Every time in it is an age: a duration since Scheduled.
 type life struct {
 	Scheduled  time.Time   `json:"scheduled"`
 	Containers []container `json:"containers"`
@@ -29,20 +29,20 @@ type life struct {
 	Mounted    bool   `json:"mounted,omitempty"`
 	MountError string `json:"mountError,omitempty"`
 	IP         string `json:"ip,omitempty"`
-	// Initialized is how many init containers have let the next one start.
+	// Initialized is how many init containers have completed or, if they are sidecars, started.
 	Initialized int `json:"initialized,omitempty"`
 
-	Deleted  *time.Duration `json:"deleted,omitempty"` // when it was told to stop
+	Deleted  *time.Duration `json:"deleted,omitempty"` // when the pod was told to stop
 	Stopped  bool           `json:"stopped,omitempty"`
 	TimedOut bool           `json:"timedOut,omitempty"`
 
-	// Shares names the behaviour among whose running pods this one is counted.
+	// LoadSource names the PodBehavior whose load this pod shares, if any.
 	Shares string `json:"shares,omitempty"`
 }
 
 type container struct {
-	Image string `json:"image,omitempty"` // as last tried
-	// Run is the present run or, if it has ended, the final one. Without it, the container waits.
+	Image string `json:"image,omitempty"` // the image of the last attempt
+	// Run is the current run or, if it has ended, the final one. If it has not begun, the container is waiting.
 	Run      run   `json:"run,omitzero"`
 	Previous run   `json:"previous,omitzero"`
 	Restarts int32 `json:"restarts,omitempty"`
@@ -50,25 +50,25 @@ type container struct {
 	Waiting string        `json:"waiting,omitempty"`
 	Message string        `json:"message,omitempty"`
 	RetryAt time.Duration `json:"retryAt,omitempty"`
-	BackOff time.Duration `json:"backOff,omitempty"` // the last one
+	BackOff time.Duration `json:"backOff,omitempty"` // the most recent delay
 
 	FailedPulls int `json:"failedPulls,omitempty"`
-	// Failures counts failed runs; for a container that is not restarted, those of the pods before it.
+	// Failures counts failed runs. For a container that is never restarted, it counts the earlier pods instead.
 	Failures int  `json:"failures,omitempty"`
-	Counted  bool `json:"counted,omitempty"` // whether those pods have been counted
+	Counted  bool `json:"counted,omitempty"` // whether Failures includes the earlier pods yet
 }
 
-// run is a container's life from one start to one exit. The zero value has not begun.
+// containerRun is one run of a container, from start to exit. The zero value has not begun.
 type run struct {
 	Begun    bool          `json:"begun"`
 	Started  time.Duration `json:"started"`
 	Ready    bool          `json:"ready,omitempty"`
 	WasReady bool          `json:"wasReady,omitempty"`
-	Unready  bool          `json:"unready,omitempty"` // its probe has been reported as failing
+	Unready  bool          `json:"unready,omitempty"` // the failing readiness probe has been reported
 	ReadyAt  time.Duration `json:"readyAt,omitempty"`
 	Ended    time.Duration `json:"ended,omitempty"`
 	ExitCode int32         `json:"exitCode,omitempty"`
-	Reason   string        `json:"reason,omitempty"` // set once it has ended
+	Reason   string        `json:"reason,omitempty"` // set once the run has ended
 }
 
 func (r run) ended() bool   { return r.Reason != "" }
@@ -78,7 +78,7 @@ func (r *run) end(at time.Duration, code int32, reason string) {
 	r.Ready, r.Ended, r.ExitCode, r.Reason = false, at, code, reason
 }
 
-// phase sums the containers up, of which the first inits are init containers.
+// phase derives the pod's phase from its containers, the first inits of which are init containers.
 func (l *life) phase(inits int) corev1.PodPhase {
 	if l.TimedOut {
 		return corev1.PodFailed
@@ -108,7 +108,7 @@ func (l *life) phase(inits int) corev1.PodPhase {
 	return corev1.PodSucceeded
 }
 
-// lacksConfig reports whether the pod waits for a ConfigMap, a Secret or a claim.
+// missingDependency reports whether the pod waits for a ConfigMap, a Secret or a claim.
 func (l *life) lacksConfig() bool {
 	for _, c := range l.Containers {
 		if c.Waiting == reasonConfigError {

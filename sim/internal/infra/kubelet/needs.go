@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// reference is a pod's use of a ConfigMap or a Secret, or of some of its keys.
+// configReference is a pod's reference to a ConfigMap or a Secret, or to some of its keys.
 type reference struct {
 	kind     schema.GroupKind
 	name     string
@@ -68,7 +68,7 @@ func envReferences(container *corev1.Container) []reference {
 	return all
 }
 
-// clusterNeeds looks for what a pod needs in the cluster.
+// clusterDependencies looks a pod's dependencies up in the cluster.
 type clusterNeeds struct {
 	env *kube.Env
 	pod *corev1.Pod
@@ -89,7 +89,7 @@ func (n clusterNeeds) mountError() string {
 			}
 		}
 	}
-	// Only a pod that names its own node gets here with an unbound claim.
+	// Only a pod that sets its own nodeName, and so bypasses the scheduler, gets here with an unbound claim.
 	for _, name := range index.ClaimsOf(n.pod) {
 		claim := kube.Get[*corev1.PersistentVolumeClaim](n.env, apiserver.RefIn(kube.PersistentVolumeClaim, n.pod.Namespace, name))
 		if claim == nil || claim.Status.Phase != corev1.ClaimBound {
@@ -110,7 +110,8 @@ func (n clusterNeeds) configError(container *corev1.Container) string {
 	return ""
 }
 
-// find says that a required object is not found, or else names a key that it lacks.
+// check returns an error message if a required object does not exist, or else the first required key that the
+// object lacks.
 func (n clusterNeeds) find(r reference) (notFound, missingKey string) {
 	if ptr.Deref(r.optional, false) {
 		return "", ""
@@ -132,16 +133,18 @@ func (n clusterNeeds) find(r reference) (notFound, missingKey string) {
 	return "", ""
 }
 
-// AnyKey is the annotation that makes a Secret or ConfigMap whose contents cannot be known seem to have every key.
+// AnyKeyAnnotation makes a Secret or ConfigMap appear to have every key. It marks objects whose contents
+// cannot be known.
 const AnyKey = "gitopsim.dev/any-key"
 
-// Need is a ConfigMap or Secret without which a pod cannot start, and the keys that it must have.
+// ConfigDependency is a ConfigMap or Secret without which a pod cannot start, and the keys that it must have.
 type Need struct {
 	Ref  apiserver.Ref
 	Keys []string
 }
 
-// Needs lists those of a pod in a namespace. One may be listed several times.
+// ConfigDependencies lists the ConfigMaps and Secrets that a pod in a namespace requires. The same object may
+// be listed several times.
 func Needs(namespace string, pod *corev1.PodSpec) []Need {
 	var references []reference
 	for i := range pod.Volumes {
@@ -163,7 +166,7 @@ func Needs(namespace string, pod *corev1.PodSpec) []Need {
 	return needs
 }
 
-// HasKey reports whether a pod finds a key in a ConfigMap or Secret.
+// HasKey reports whether a ConfigMap or Secret has a key, or is annotated to have every key.
 func HasKey(object apiserver.Object, key string) bool {
 	var text, binary bool
 	switch o := object.(type) {

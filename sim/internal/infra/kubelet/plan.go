@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// What a pod does when no PodBehavior says otherwise.
+// These defaults apply when no PodBehavior overrides them.
 const (
 	defaultReadyAfter = 2 * time.Second
 	defaultRunFor     = 5 * time.Second
@@ -23,26 +23,26 @@ const (
 	exitTerminated = 143
 )
 
-// plan is a pod's script, with the defaults filled in and the restart policy applied.
+// podPlan is a pod's resolved behavior, with the defaults filled in and the restart policy applied.
 type plan struct {
 	// startAfter is how long pulling images and creating containers takes.
 	startAfter time.Duration
 	stopAfter  time.Duration
 	containers []containerPlan
-	inits      int // how many of them are init containers
+	inits      int // how many of the containers are init containers
 }
 
 type containerPlan struct {
 	behavior.Conduct
 	spec *corev1.Container
 
-	init     bool // it has to finish before the next one starts
-	sidecar  bool // it has to start before the next one does
-	finishes bool // it exits of its own accord
-	restarts bool // after a failure
+	init     bool // it must finish before the next container starts
+	sidecar  bool // it must start before the next container starts
+	finishes bool // it exits by itself
+	restarts bool // it is restarted after a failure
 
-	// Behaviours count from scheduling, but these count from the container's
-	// start, so that whatever holds a container up postpones the rest.
+	// A PodBehavior's times count from scheduling, but these count from the container's start. Anything that
+	// delays the start therefore delays readiness and exit too.
 	readyIn, exitsIn time.Duration
 }
 
@@ -88,7 +88,7 @@ func ownedByJob(pod *corev1.Pod) bool {
 	return owner != nil && owner.Kind == kube.Job.Kind
 }
 
-// crash returns the fault that ends the container, which may be none.
+// crash returns the failure that ends the container, or the zero value if there is none.
 func (c *containerPlan) crash() behavior.Fault {
 	if c.OOM.Source != "" {
 		return c.OOM
@@ -96,7 +96,8 @@ func (c *containerPlan) crash() behavior.Fault {
 	return c.Exit
 }
 
-// exit says how a run ends that follows so many failures, if it ends at all.
+// exit returns how the next run ends, given the number of earlier failures. exits is false if the container
+// keeps running.
 func (c *containerPlan) exit(failures int) (code int32, reason string, exits bool) {
 	switch {
 	case c.OOM.Spoils(failures):
@@ -107,7 +108,7 @@ func (c *containerPlan) exit(failures int) (code int32, reason string, exits boo
 	return 0, reasonCompleted, c.finishes
 }
 
-// field is the container's path in an event.
+// fieldPath returns the path by which an Event refers to the container.
 func (c *containerPlan) field() string {
 	if c.init || c.sidecar {
 		return "spec.initContainers{" + c.spec.Name + "}"

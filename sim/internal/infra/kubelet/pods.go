@@ -15,14 +15,14 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// What a running pod uses when no PodBehavior says otherwise.
+// A running pod uses this much when no PodBehavior sets a load.
 const (
 	idleNanoCores = 1_000_000
 	idleBytes     = 10 << 20
 )
 
-// Pods answers for a cluster's containers from what its kubelet remembers. The
-// cluster need not have its server yet.
+// Pods returns the source of a cluster's container logs and resource usage, which it derives from the
+// kubelet's state. It may be called before the cluster's Server is set.
 func Pods(cluster *kube.Cluster) apiserver.Pods { return &pods{cluster: cluster} }
 
 type pods struct {
@@ -48,8 +48,8 @@ func (p *pods) Usage(pod *corev1.Pod) map[string]corev1.ResourceList {
 	return usage(pod, &l, script, sharers)
 }
 
-// usage puts the pod's share of the load on the container that bears it, and
-// what an idle pod uses on the first that runs.
+// usage returns what each running container uses. The pod's share of the CPU load goes to the container that
+// the PodBehavior matched. The idle defaults go to the first running container.
 func usage(pod *corev1.Pod, l *life, script behavior.Script, sharers int) map[string]corev1.ResourceList {
 	inits := len(pod.Spec.InitContainers)
 	first := slices.IndexFunc(l.Containers[inits:], func(c container) bool { return c.Run.running() })
@@ -59,7 +59,7 @@ func usage(pod *corev1.Pod, l *life, script behavior.Script, sharers int) map[st
 	first += inits
 	bearer, load := first, resource.NewScaledQuantity(idleNanoCores, resource.Nano)
 	if script.Load.Source != "" && l.Deleted == nil {
-		// Nanocores, the metrics API's own unit, would overflow for an absurd load.
+		// Microcores are used because nanocores, the unit of the metrics API, would overflow for a huge load.
 		bearer = script.Load.Container
 		load = resource.NewScaledQuantity(script.Load.Total.ScaledValue(resource.Micro)/int64(max(sharers, 1)), resource.Micro)
 	}
@@ -111,7 +111,8 @@ func (p *pods) Log(pod *corev1.Pod, containerName string, previous bool) ([]apis
 	return nil, apierrors.NewBadRequest(fmt.Sprintf("container %q in pod %q is waiting to start: %s", containerName, pod.Name, reason))
 }
 
-// log returns the scripted lines or, without any, the story of a run.
+// log returns the lines that a PodBehavior gives or, if there are none, generated lines that describe the
+// run.
 func (l *life) log(r run, image string, scripted []string) []apiserver.LogLine {
 	var lines []apiserver.LogLine
 	say := func(age time.Duration, text string) {

@@ -19,7 +19,7 @@ const (
 	messageDeadline = "Pod was active on the node longer than the specified deadline"
 )
 
-// report writes the pod's life into a status, keeping what others have put there.
+// writeStatus writes the pod's state into a status, keeping the fields and conditions that others have set.
 func (s *step) report(status *corev1.PodStatus, hostIP string) {
 	l := &s.life
 	status.ObservedGeneration = s.pod.Generation
@@ -46,7 +46,7 @@ func (s *step) report(status *corev1.PodStatus, hostIP string) {
 	status.Conditions = s.conditions(status)
 }
 
-// timeAt gives an age as the API keeps times, in whole seconds.
+// timeAt converts an age to a timestamp in whole seconds, which is how the API stores times.
 func (l *life) timeAt(age time.Duration) metav1.Time {
 	return metav1.NewTime(l.Scheduled.Add(age).Truncate(time.Second))
 }
@@ -108,7 +108,7 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// conditions returns the pod's conditions: those of others first, then the kubelet's.
+// conditions returns the pod's conditions: first those that others have set, and then the kubelet's.
 func (s *step) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 	containersReady := s.containersReady(status.Phase)
 	ready := containersReady
@@ -175,7 +175,7 @@ func (s *step) containersReady(phase corev1.PodPhase) corev1.PodCondition {
 	return condition(corev1.ContainersReady, true, "", "")
 }
 
-// closedGates describes the readiness gates that are not yet True.
+// unmetReadinessGates returns a message for each readiness gate whose condition is not True.
 func closedGates(pod *corev1.Pod) []string {
 	var closed []string
 	for _, gate := range pod.Spec.ReadinessGates {

@@ -7,7 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// needs says, in the kubelet's words, what a pod lacks; "" if nothing.
+// dependencies checks the objects that a pod depends on. Each method returns the kubelet's error message, or
+// "" if nothing is missing.
 type needs interface {
 	mountError() string
 	configError(*corev1.Container) string
@@ -15,13 +16,13 @@ type needs interface {
 
 type event struct{ field, kind, reason, message string }
 
-// alarm is an age at which a pod has to be looked at again.
+// timer is an age at which the pod must be synced again.
 type alarm struct {
 	at      time.Duration
-	routine bool // it is part of a failure that will never end
+	routine bool // the timer belongs to a permanent failure or a deadline, and does not keep the world from being settled
 }
 
-// step is the working out of what a pod has done by a given age.
+// podSync computes a pod's state at a given age, with the Events and timers that result.
 type step struct {
 	pod   *corev1.Pod
 	plan  plan
@@ -33,7 +34,7 @@ type step struct {
 	alarms []alarm
 }
 
-// advance brings a life up to the present. It changes nothing that it is given.
+// advance brings a pod's state up to the present. It does not modify its arguments.
 func advance(pod *corev1.Pod, p plan, l life, lacks needs, now time.Time) *step {
 	l.Containers = slices.Clone(l.Containers)
 	s := &step{pod: pod, plan: p, needs: lacks, age: now.Sub(l.Scheduled), life: l}
@@ -51,7 +52,7 @@ func advance(pod *corev1.Pod, p plan, l life, lacks needs, now time.Time) *step 
 	return s
 }
 
-// reached reports whether the pod is that old, and otherwise sets an alarm for when it is.
+// reached reports whether the pod has reached an age. If not, it sets a timer for that age.
 func (s *step) reached(age time.Duration, routine bool) bool {
 	if s.age < age {
 		s.alarms = append(s.alarms, alarm{age, routine})
@@ -83,11 +84,11 @@ func (s *step) runContainers() {
 		}
 	}
 	if phase := s.life.phase(s.plan.inits); phase == corev1.PodSucceeded || phase == corev1.PodFailed {
-		s.stopAll(false) // the sidecars
+		s.stopAll(false) // stop the sidecars
 	}
 }
 
-// shutDown lets a deleted pod take its time to stop, within its grace period.
+// shutDown stops a deleted pod after its stopAfter, or kills it at the end of its grace period.
 func (s *step) shutDown() {
 	if s.life.Deleted == nil {
 		s.life.Deleted = new(s.age)
@@ -106,7 +107,8 @@ func (s *step) shutDown() {
 	}
 }
 
-// stopAll ends the pod. Servers exit cleanly; work that is cut short does not.
+// stopAll ends every running container. Unless it is killed, a long-running container exits with 0, and a
+// container that was interrupted before it could finish exits with 143.
 func (s *step) stopAll(kill bool) {
 	for i := range s.life.Containers {
 		switch r := &s.life.Containers[i].Run; {

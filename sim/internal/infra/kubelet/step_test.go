@@ -24,7 +24,8 @@ func onePod(policy corev1.RestartPolicy) *corev1.Pod {
 	return &corev1.Pod{Spec: corev1.PodSpec{RestartPolicy: policy, Containers: []corev1.Container{{Name: "main", Image: "app"}}}}
 }
 
-// play follows a pod's alarms until only routine ones are left, and tells what its status said at each.
+// simulate follows a pod's timers until only routine ones are left, and returns a summary of its status at
+// each.
 func play(pod *corev1.Pod, conduct behavior.Conduct) (story []string, l life) {
 	p := planFor(pod, behavior.Script{Containers: []behavior.Conduct{conduct}})
 	l.Containers = make([]container, 1)

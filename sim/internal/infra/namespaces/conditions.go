@@ -9,14 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// remains is what is left in a namespace after an attempt to empty it.
+// remainingContent is what is left in a namespace after an attempt to delete its content.
 type remains struct {
-	resources  map[string]int // by plural and group, such as "configmaps."
+	resources  map[string]int // counts by plural and group, such as "configmaps."
 	finalizers map[string]int
-	failures   []error // the first for each kind
+	failures   []error // the first error for each kind
 }
 
-// conditions returns a terminating namespace's conditions, each of which is True when something is wrong.
+// conditions returns the conditions of a terminating namespace. Each is True when something is wrong.
 func (r remains) conditions(old []corev1.NamespaceCondition, now metav1.Time) []corev1.NamespaceCondition {
 	all := []corev1.NamespaceCondition{
 		fine(corev1.NamespaceDeletionDiscoveryFailure, "ResourcesDiscovered", "All resources successfully discovered"),
@@ -42,7 +42,7 @@ func fine(kind corev1.NamespaceConditionType, reason, message string) corev1.Nam
 	return corev1.NamespaceCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
 }
 
-// unless turns a condition into a complaint if there are any problems.
+// withProblems sets a condition to True and lists the problems in its message, if there are any.
 func unless(c corev1.NamespaceCondition, reason, preface string, problems []string) corev1.NamespaceCondition {
 	if len(problems) > 0 {
 		slices.Sort(problems)

@@ -1,5 +1,5 @@
-// Package namespaces gives each namespace what it starts with, fills in service
-// account tokens, and empties a namespace that is deleted.
+// Package namespaces creates the default objects in each namespace, populates service account token Secrets,
+// and deletes the content of a deleted namespace.
 package namespaces
 
 import (
@@ -15,10 +15,10 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// grace is how long the real controller leaves a deleted namespace alone.
+// deletionDelay is how long Kubernetes' namespace controller waits before it acts on a deleted namespace.
 const grace = 5 * time.Second
 
-// Deleter is the namespace controller.
+// DeletionController returns the controller that deletes the content of a terminating namespace.
 func Deleter() kube.Spec {
 	return kube.Spec{Name: "namespace-controller", New: func(env *kube.Env) kube.Controller { return deleter{env} }}
 }
@@ -47,7 +47,7 @@ func (d deleter) Reconcile(ref apiserver.Ref) error {
 		d.Wake(ref, wait)
 		return nil
 	}
-	// Pods go first, so that none outlives the policies that confine it.
+	// Pods are deleted first, so that no pod outlives the policies that restrict it.
 	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
 	d.empty(namespace.Name, kube.Pod, "pods", &left)
 	if len(left.resources) == 0 {
@@ -68,7 +68,7 @@ func (d deleter) Reconcile(ref apiserver.Ref) error {
 	return d.API.Finalize(namespace.Name)
 }
 
-// empty deletes a kind's objects, and notes what would not go.
+// deleteAll deletes the objects of one kind, and adds those that remain to left.
 func (d deleter) empty(namespace string, kind schema.GroupKind, plural string, left *remains) {
 	var failure error
 	for _, object := range d.API.List(kind, namespace) {

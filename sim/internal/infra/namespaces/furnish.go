@@ -16,8 +16,8 @@ const (
 	defaultAccount = "default"
 	rootCAName     = "kube-root-ca.crt"
 
-	// rootCA is a well-formed certificate that has signed nothing. No container
-	// reads it, and the serving certificate differs from one run to the next.
+	// rootCA is a well-formed placeholder certificate that has signed nothing. No container reads it. The real
+	// serving certificate is not used because it differs from one run to the next.
 	rootCA = `-----BEGIN CERTIFICATE-----
 MIIBVTCCAQegAwIBAgIUXMuYC+9biHCAKBz7qHAIy/ffD9YwBQYDK2VwMB8xHTAb
 BgNVBAMMFGdpdG9wc2ltLXBsYWNlaG9sZGVyMCAXDTI2MTIyNTE0MjEyOVoYDzIx
@@ -31,7 +31,8 @@ qHzKXUqKgMlWHzaXNrkwDwYDVR0TAQH/BAUwAwEB/zAFBgMrZXADQQDMaPFcFYmq
 `
 )
 
-// Bootstrap furnishes the namespaces that exist, so that pods can be created before the clock has moved.
+// Bootstrap creates the default objects in the existing namespaces, so that pods can be created before the
+// clock has advanced.
 func Bootstrap(client apiserver.Client) error {
 	var errs []error
 	for _, namespace := range client.List(kube.Namespace, "") {
@@ -40,7 +41,8 @@ func Bootstrap(client apiserver.Client) error {
 	return errors.Join(errs...)
 }
 
-// Furnisher keeps a default service account and kube-root-ca.crt in every namespace.
+// DefaultsController returns the controller that keeps the default service account and kube-root-ca.crt in
+// every namespace.
 func Furnisher() kube.Spec {
 	return kube.Spec{
 		Name:    "service-account-controller",
@@ -54,7 +56,8 @@ type furnisher struct{ *kube.Env }
 func (f furnisher) Observe(change apiserver.Change) {
 	ref := change.Ref
 	if ref.GroupKind() == kube.Namespace {
-		// Sooner than other controllers react, so that their first pods are not refused.
+		// Run before the other controllers react, so that their first pods are not rejected for lack of a service
+		// account.
 		f.Wake(ref, 0)
 	} else if change.Old != nil && (ref.Name == defaultAccount || ref.Name == rootCAName) {
 		f.Enqueue(apiserver.RefIn(kube.Namespace, "", ref.Namespace))

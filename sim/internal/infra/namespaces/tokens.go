@@ -12,7 +12,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// Tokens fills in Secrets of type kubernetes.io/service-account-token, and deletes those that have no account.
+// TokenController returns the controller that populates Secrets of type kubernetes.io/service-account-token,
+// and deletes those whose service account does not exist.
 func Tokens() kube.Spec {
 	return kube.Spec{
 		Name:    "tokens-controller",
@@ -52,7 +53,7 @@ func (t tokens) Reconcile(ref apiserver.Ref) error {
 	}
 	secret.Data[corev1.ServiceAccountRootCAKey], secret.Data[corev1.ServiceAccountNamespaceKey] = []byte(rootCA), []byte(ref.Namespace)
 	if len(secret.Data[corev1.ServiceAccountTokenKey]) == 0 {
-		// Whatever is stored follows from the seed, so a token that worked could be guessed.
+		// Stored values are derived from the seed, so a working token could be guessed.
 		secret.Data[corev1.ServiceAccountTokenKey] = fmt.Appendf(nil, "placeholder-%s", secret.UID)
 		t.Notice(ref, "holds a placeholder that the API does not accept; for a token that works, run kubectl create token "+account.GetName())
 	}

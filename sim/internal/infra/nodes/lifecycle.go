@@ -17,10 +17,11 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// quarantine is how long pods outlive their node, in case it comes back.
+// orphanedPodDelay is how long the pods of a deleted node are kept, in case the node comes back.
 const quarantine = 40 * time.Second
 
-// Controller does the work of the node lifecycle, taint eviction and orphaned pod controllers.
+// Controller returns a controller that does the work of Kubernetes' node lifecycle and taint eviction
+// controllers, and deletes orphaned pods as its pod garbage collector does.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "node-controller",
@@ -33,8 +34,8 @@ func Controller() kube.Spec {
 
 type lifecycle struct {
 	*kube.Env
-	missing store.Records[time.Time] // by node, since when
-	tainted store.Records[time.Time] // by node and pod, since when its tolerations have been running out
+	missing store.Records[time.Time] // for each deleted node that has pods, when it was first found missing
+	tainted store.Records[time.Time] // by node name and pod UID, when the pod's tolerationSeconds began to count
 }
 
 func (c lifecycle) Observe(change apiserver.Change) {
@@ -106,7 +107,7 @@ func (c lifecycle) evictWhenDue(pod *corev1.Pod, node *corev1.Node) error {
 	return c.API.Delete(apiserver.RefTo(pod), metav1.DeleteOptions{})
 }
 
-// clearOrphans removes the pods of a node that does not exist.
+// deleteOrphanedPods deletes the pods of a node that does not exist, after orphanedPodDelay.
 func (c lifecycle) clearOrphans(node apiserver.Ref) error {
 	pods := index.PodsOn(c.Env, node.Name)
 	since, known := c.missing.Get("", node.Name)
@@ -136,7 +137,7 @@ func disruption(reason, message string) corev1.PodCondition {
 	return corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message}
 }
 
-// mark sets a pod's phase and one of its conditions.
+// updatePodStatus sets a pod's phase and one of its conditions.
 func (c lifecycle) mark(pod *corev1.Pod, phase corev1.PodPhase, condition corev1.PodCondition) error {
 	pod = kube.Get[*corev1.Pod](c.Env, apiserver.RefTo(pod)).DeepCopy()
 	pod.Status.Phase = phase

@@ -1,5 +1,5 @@
-// Package nodes makes a cluster's first nodes, brings up those that users add,
-// and clears pods off nodes that are tainted, down or gone.
+// Package nodes creates a cluster's initial nodes, initializes the nodes that users add, and evicts pods from
+// nodes that are tainted, not ready or deleted.
 package nodes
 
 import (
@@ -36,10 +36,10 @@ func Bootstrap(client apiserver.Client) error {
 	return nil
 }
 
-// Ready reports whether a node, which may be nil, is up.
+// Ready reports whether a node, which may be nil, has a Ready condition that is True.
 func Ready(node *corev1.Node) bool { return node != nil && readiness(node) == corev1.ConditionTrue }
 
-// readiness is the status of the Ready condition, or "" if there is none yet.
+// readyStatus returns the status of the Ready condition, or "" if there is none yet.
 func readiness(node *corev1.Node) corev1.ConditionStatus {
 	for i := range node.Status.Conditions {
 		if c := &node.Status.Conditions[i]; c.Type == corev1.NodeReady {
@@ -49,7 +49,7 @@ func readiness(node *corev1.Node) corev1.ConditionStatus {
 	return ""
 }
 
-// Address is a node's internal IP address, or "".
+// Address returns a node's internal IP address, or "".
 func Address(node *corev1.Node) string {
 	for _, address := range node.Status.Addresses {
 		if address.Type == corev1.NodeInternalIP {
@@ -67,7 +67,8 @@ func standardLabels(name string) labels.Set {
 	return all
 }
 
-// bringUp does what a kubelet does on joining, keeping whatever the node already says of itself.
+// initializeNode fills in a node's status, labels and taints, as when a kubelet registers. It keeps the
+// status fields and labels that are already set.
 func bringUp(client apiserver.Client, node *corev1.Node, now time.Time) error {
 	node = node.DeepCopy()
 	status := &node.Status

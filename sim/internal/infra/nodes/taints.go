@@ -9,7 +9,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// conditionTaints returns a node's taints, with those that mirror its readiness and its cordon put right.
+// conditionTaints returns a node's taints, updated to reflect its Ready condition and spec.unschedulable.
 func conditionTaints(node *corev1.Node, now time.Time) []corev1.Taint {
 	notReady, unreachable := readiness(node) == corev1.ConditionFalse, readiness(node) == corev1.ConditionUnknown
 	taints := slices.Clone(node.Spec.Taints)
@@ -32,7 +32,8 @@ func conditionTaints(node *corev1.Node, now time.Time) []corev1.Taint {
 
 func evicts(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
 
-// stay returns how long a pod may remain under these taints, unless that is for ever.
+// tolerationTime returns how long a pod may stay on a node with these taints. limited is false if it may stay
+// forever.
 func stay(pod *corev1.Pod, taints []corev1.Taint) (shortest time.Duration, limited bool) {
 	for _, taint := range taints {
 		if !evicts(taint) {

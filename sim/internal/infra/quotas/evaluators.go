@@ -16,7 +16,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// evaluators returns Kubernetes' own measures of the kinds that a quota limits.
+// evaluators returns Kubernetes' own usage evaluators for the kinds that a quota limits.
 func evaluators(env *kube.Env, hard corev1.ResourceList) []quota.Evaluator {
 	all := []quota.Evaluator{
 		core.NewPodEvaluator(listerOf(env, kube.Pod), virtualClock{env: env}),
@@ -46,7 +46,7 @@ func listerOf(env *kube.Env, kind schema.GroupKind) quota.ListerForResourceFunc 
 	}
 }
 
-// lister lists a namespace, which is all that an evaluator asks of one.
+// lister lists the objects of one namespace. The evaluators call no other method of a GenericLister.
 type lister struct {
 	cache.GenericLister
 	env       *kube.Env
@@ -67,7 +67,7 @@ func (l lister) List(selector labels.Selector) ([]runtime.Object, error) {
 	return objects, nil
 }
 
-// virtualClock tells the pod evaluator the time, which is all that it asks.
+// virtualClock gives the pod evaluator the virtual time. The evaluator calls only Now.
 type virtualClock struct {
 	clock.Clock
 	env *kube.Env

@@ -1,5 +1,5 @@
-// Package quotas recounts what each ResourceQuota has used. Admission charges
-// for what is created; only a recount gives back what is freed.
+// Package quotas recalculates the usage of each ResourceQuota. Admission adds to the usage when an object is
+// created; only a recalculation subtracts what has been freed.
 package quotas
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// Controller is the ResourceQuota controller.
+// Controller returns the ResourceQuota controller.
 func Controller() kube.Spec {
 	return kube.Spec{Name: "resourcequota-controller", New: func(env *kube.Env) kube.Controller { return counter{env} }}
 }
@@ -21,7 +21,8 @@ func Controller() kube.Spec {
 type counter struct{ *kube.Env }
 
 func (c counter) Observe(change apiserver.Change) {
-	// A definition has no namespace, and so reaches every quota: any may count its kind.
+	// A CRD has no namespace, so its change enqueues the quotas of all namespaces. Any of them may count its
+	// kind.
 	definition := change.Ref.GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	if definition || (change.Ref.Namespace != "" && movesUsage(change)) {
 		for _, q := range c.API.List(kube.ResourceQuota, change.Ref.Namespace) {
@@ -30,7 +31,7 @@ func (c counter) Observe(change apiserver.Change) {
 	}
 }
 
-// movesUsage reports whether a change may do more to a quota than admission has seen to.
+// affectsUsage reports whether a change may affect a quota in a way that admission has not accounted for.
 func movesUsage(change apiserver.Change) bool {
 	switch old := change.Old.(type) {
 	case *corev1.Event:

@@ -1,4 +1,4 @@
-// Package roles fills in the rules of ClusterRoles that aggregate others.
+// Package roleaggregation fills in the rules of ClusterRoles that have an aggregationRule.
 package roles
 
 import (
@@ -17,7 +17,7 @@ import (
 
 const name = "clusterrole-aggregation-controller"
 
-// Controller is the ClusterRole aggregation controller.
+// Controller returns the ClusterRole aggregation controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    name,
@@ -55,7 +55,8 @@ func (a aggregator) Reconcile(ref apiserver.Ref) error {
 	return err
 }
 
-// aggregate gathers the distinct rules of the roles that match, by selector and then in the order given.
+// aggregate returns the distinct rules of the matching roles, ordered by selector and then by position in
+// all.
 func aggregate(role *rbacv1.ClusterRole, all []*rbacv1.ClusterRole) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	seen := map[string]bool{}

@@ -14,11 +14,11 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// census counts the placed pods that matter to one that is not.
+// podCounter counts the scheduled pods that affect where a pending pod may go.
 type census struct {
 	*kube.Env
 	pod   *corev1.Pod
-	nodes []*corev1.Node // by name
+	nodes []*corev1.Node // sorted by name
 }
 
 func (s scheduler) neighboursOf(pod *corev1.Pod, nodes []*corev1.Node) neighbours {
@@ -52,7 +52,7 @@ func (s scheduler) neighboursOf(pod *corev1.Pod, nodes []*corev1.Node) neighbour
 	return n
 }
 
-// nodeOf returns the node that a pod takes up room on, or nil.
+// nodeOf returns the node that a pod occupies, or nil.
 func (c census) nodeOf(pod *corev1.Pod) *corev1.Node {
 	i, found := slices.BinarySearchFunc(c.nodes, pod.Spec.NodeName, func(node *corev1.Node, name string) int {
 		return strings.Compare(node.Name, name)
@@ -94,7 +94,8 @@ func (c census) hostility() []domains {
 	return all
 }
 
-// covers reports whether a term of owner's matches the pod being placed.
+// matchesPendingPod reports whether an affinity term of the pod owner matches the pod that is being
+// scheduled.
 func (c census) covers(term corev1.PodAffinityTerm, owner *corev1.Pod) bool {
 	return selectorOf(term.LabelSelector).Matches(labels.Set(c.pod.Labels)) && slices.Contains(c.namespaces(term, owner), c.pod.Namespace)
 }
@@ -138,7 +139,8 @@ func (c census) spread(constraint corev1.TopologySpreadConstraint) spread {
 			s.add(node, 1)
 		}
 	}
-	// With counts of 2, 2 and 1 and a skew of 1, a pod that counts itself may join only a domain of 1.
+	// With counts of 2, 2 and 1 and a maxSkew of 1, a pod that matches its own selector may only join the domain
+	// that has 1.
 	s.limit = int64(constraint.MaxSkew)
 	if len(s.counts) >= int(ptr.Deref(constraint.MinDomains, 1)) {
 		s.limit += slices.Min(slices.Collect(maps.Values(s.counts)))

@@ -11,26 +11,27 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// candidate is a node and what its pods request.
+// candidate is a node and the total that its pods request.
 type candidate struct {
 	*corev1.Node
 	requested amounts
 }
 
-// misfit is why a node will not do. Without reasons, it will.
+// unschedulableReason says why a pod does not fit a node. If reasons is empty, the pod fits.
 type misfit struct {
 	node    string
 	reasons []string
-	crowded bool // it might if other pods left
+	crowded bool // the pod might fit if other pods left the node
 }
 
 func unsuited(reason string) misfit { return misfit{reasons: []string{reason}} }
 func crowded(reason string) misfit  { return misfit{reasons: []string{reason}, crowded: true} }
 
-// choose returns the best node for a pod or, if none will do, what is wrong with each.
+// selectNode returns the best node for a pod, and why the pod does not fit each rejected node. best is nil if
+// no node fits.
 func choose(pod *corev1.Pod, candidates []candidate, storage storageNeeds, company neighbours) (best *corev1.Node, misfits []misfit) {
 	requests := requestsOf(pod)
-	// As in kube-scheduler, a node is reported for the first of these that it fails.
+	// As in kube-scheduler, only the first filter that a node fails is reported.
 	filters := []func(candidate) misfit{
 		func(c candidate) misfit { return admits(c.Node, pod) },
 		company.ports,
@@ -49,7 +50,7 @@ candidates:
 				continue candidates
 			}
 		}
-		// Each of these only breaks the ties of those before it.
+		// Each score only breaks ties between the scores before it.
 		score := []int64{
 			-discouragement(c.Node, pod),
 			preference(c.Node, pod) + company.preference(c),
@@ -63,7 +64,7 @@ candidates:
 	return best, misfits
 }
 
-// admits checks what depends on the node and the pod alone.
+// filterNode applies the filters that depend only on the node and the pod.
 func admits(node *corev1.Node, pod *corev1.Pod) misfit {
 	switch {
 	case node.Spec.Unschedulable && !tolerates(pod, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}):
@@ -117,7 +118,7 @@ const (
 	nothingToEvict = "Preemption is not helpful for scheduling"
 )
 
-// explain words a FailedScheduling event.
+// failedSchedulingMessage returns the message of a FailedScheduling Event.
 func explain(misfits []misfit) string {
 	if len(misfits) == 0 {
 		return noNodes
@@ -136,7 +137,8 @@ func explain(misfits []misfit) string {
 	return verdict(len(misfits), histogram(reasons), histogram(preemption))
 }
 
-// refusedOutright is explain for a problem that no choice of node would solve.
+// preFilterMessage returns the message of a FailedScheduling Event for a problem that no choice of node would
+// solve.
 func refusedOutright(nodes int, problem string) string {
 	if nodes == 0 {
 		return noNodes

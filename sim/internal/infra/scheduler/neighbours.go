@@ -2,19 +2,21 @@ package scheduler
 
 import corev1 "k8s.io/api/core/v1"
 
-// neighbours is what the pods that are already placed mean for a new one. The zero value is nothing.
+// interPodState holds the constraints and preferences that scheduled pods put on a pending pod. The zero
+// value has none.
 type neighbours struct {
-	portTaken  map[string]bool // by node
-	attractors []domains       // the pod's required affinity
-	repellers  []domains       // its required anti-affinity
-	hostile    []domains       // the required anti-affinity of others
-	preferred  []domains       // with weights for counts
+	portTaken  map[string]bool // by node name
+	attractors []domains       // the pending pod's required affinity
+	repellers  []domains       // the pending pod's required anti-affinity
+	hostile    []domains       // the required anti-affinity of scheduled pods
+	preferred  []domains       // the pending pod's preferred terms; each count is multiplied by the term's weight
 	spreads    []spread
-	// founder is set for the first of a group of pods that have affinity to one another.
+	// firstInGroup is set if no scheduled pod matches the pod's required affinity, but the pod itself does. Such
+	// a pod may go anywhere, or the group could never start.
 	founder bool
 }
 
-// domains counts pods by the value that their node has for a topology key.
+// topologyCounts counts pods by topology domain: the value of a label on their node.
 type domains struct {
 	key    string
 	counts map[string]int64
@@ -31,7 +33,7 @@ func (d domains) add(node *corev1.Node, n int64) {
 	}
 }
 
-// at returns the count in a node's domain, and whether it is in one at all.
+// at returns the count in a node's domain, and whether the node has the topology label.
 func (d domains) at(node *corev1.Node) (int64, bool) {
 	value, ok := node.Labels[d.key]
 	if !ok {
@@ -40,11 +42,11 @@ func (d domains) at(node *corev1.Node) (int64, bool) {
 	return d.counts[value], true
 }
 
-// spread is a topology spread constraint and the pods that it counts.
+// spreadConstraint is a topology spread constraint, with the counts of the pods that it selects.
 type spread struct {
 	domains
 	required bool
-	// limit is the most that a domain may hold before the pod is added.
+	// limit is the most pods that a domain may already hold for the pending pod to join it.
 	limit int64
 }
 

@@ -9,11 +9,11 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 )
 
-// amounts holds resources as whole numbers: CPU in thousandths, and "pods" as a count.
+// resourceAmounts holds resources as integers. CPU is in millicores, and "pods" is a count.
 type amounts map[corev1.ResourceName]int64
 
 func amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
-	// The cap keeps an absurd request from overflowing into one that fits.
+	// The cap keeps a huge request from overflowing into a request that fits.
 	const most = 1 << 52
 	switch {
 	case quantity.CmpInt64(most) > 0:
@@ -43,7 +43,7 @@ func (a amounts) plus(other amounts, sign int64) amounts {
 	return sum
 }
 
-// shortages says which of a pod's requests a node has no room for.
+// filterResources rejects a node that has too little left of any resource that the pod requests.
 func shortages(requests amounts, c candidate) misfit {
 	m := misfit{crowded: true}
 	for name, wanted := range requests {

@@ -1,7 +1,7 @@
-// Package scheduler binds pods to nodes, or says in kube-scheduler's words why no node will do.
+// Package scheduler binds pods to nodes. If no node fits, it reports why, with kube-scheduler's messages.
 //
-// It remembers what is requested on each node, so a pod without affinity to
-// other pods costs the same to place however many there are.
+// It keeps a running total of the requests on each node. Scheduling a pod that has no inter-pod constraints
+// therefore takes the same time however many pods there are.
 package scheduler
 
 import (
@@ -22,10 +22,10 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// retryAfter is the pause before refused pods are tried again, which lets a burst of changes cost one round.
+// retryDelay is the delay before unschedulable pods are retried, so that a burst of changes causes one retry.
 const retryAfter = time.Second
 
-// Controller is the default scheduler.
+// Controller returns the default scheduler.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    corev1.DefaultSchedulerName,
@@ -39,12 +39,14 @@ func Controller() kube.Spec {
 
 type scheduler struct {
 	*kube.Env
-	requested store.Records[amounts] // by node
-	// refused holds the pods that fit nowhere, and whether the arrival of another pod could change that.
+	requested store.Records[amounts] // by node name
+	// unschedulable holds the pods that fit no node. The value is true if scheduling another pod could make the
+	// pod fit.
 	refused store.Records[bool]
 }
 
-// The work that concerns no single object: trying all refused pods again, or those that other pods may attract.
+// These keys name no object. The first retries all unschedulable pods, and the second only those with pod
+// affinity or topology spread constraints.
 const (
 	retryAll      = "RefusedPods"
 	retrySociable = "RefusedPodsWithAffinity"
@@ -143,7 +145,7 @@ func (s scheduler) schedule(pod *corev1.Pod) error {
 		return s.refuse(pod, explain(misfits))
 	}
 	if len(storage.unbound) > 0 {
-		return s.reserve(storage.unbound, node) // their binding brings the pod back here
+		return s.reserve(storage.unbound, node) // the pod is enqueued again when the claims are bound
 	}
 	if err := s.API.Bind(apiserver.RefTo(pod), node.Name); err != nil {
 		return err

@@ -15,14 +15,15 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// storageNeeds is what a pod's claims ask of its node.
+// volumeConstraints is what a pod's claims require of its node.
 type storageNeeds struct {
 	bound   []*corev1.PersistentVolume
 	unbound []volumes.Prospects // the claims that wait for their first consumer
-	inUse   bool                // another pod has a claim that only one may have
+	inUse   bool                // another pod uses one of the ReadWriteOncePod claims
 }
 
-// storageFor looks a pod's claims up, or gives the reason why it cannot go anywhere yet.
+// volumeConstraintsFor looks up a pod's claims. problem is not empty if the pod cannot be scheduled on any
+// node yet.
 func (s scheduler) storageFor(pod *corev1.Pod) (needs storageNeeds, problem string) {
 	for _, name := range index.ClaimsOf(pod) {
 		claim := kube.Get[*corev1.PersistentVolumeClaim](s.Env, apiserver.RefIn(kube.PersistentVolumeClaim, pod.Namespace, name))
@@ -75,7 +76,7 @@ func (n storageNeeds) fit(c candidate) misfit {
 	return misfit{}
 }
 
-// reserve tells the binder on which node the claims are wanted.
+// setSelectedNode annotates the claims with the chosen node, which tells the volume controller to bind them.
 func (s scheduler) reserve(unbound []volumes.Prospects, node *corev1.Node) error {
 	for _, prospects := range unbound {
 		claim := kube.Get[*corev1.PersistentVolumeClaim](s.Env, apiserver.RefTo(prospects.Claim)).DeepCopy()

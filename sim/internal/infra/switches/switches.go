@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// Where the switches are kept. The ConfigMap need not exist.
+// The ConfigMap that holds the switches. It need not exist.
 const (
 	Namespace = "kube-system"
 	Name      = "gitopsim"
@@ -26,7 +26,7 @@ type Switch string
 const (
 	// NoAddresses leaves Ingresses and LoadBalancer Services without an address.
 	NoAddresses Switch = "noAddresses"
-	// NoStandIns leaves the custom resources that the built-in stand-ins for operators know without a status.
+	// NoStandIns turns off the built-in operator stand-ins, so their custom resources get no status.
 	NoStandIns Switch = "noStandIns"
 	// AssumeConfig lets a pod start although a Secret or ConfigMap that it needs is missing.
 	AssumeConfig Switch = "assumeSecretsAndConfigMaps"
@@ -40,16 +40,17 @@ func (s Switch) On(env *kube.Env) bool {
 	if settings == nil {
 		return false
 	}
-	on, _ := strconv.ParseBool(settings.Data[string(s)]) // the checker reports a bad value
+	on, _ := strconv.ParseBool(settings.Data[string(s)]) // the validator reports an invalid value
 	return on
 }
 
-// Changed reports whether a change is to the switches.
+// Changed reports whether a change is to the ConfigMap that holds the switches.
 func Changed(change apiserver.Change) bool { return change.Ref == ref() }
 
 func ref() apiserver.Ref { return apiserver.RefIn(kube.ConfigMap, Namespace, Name) }
 
-// Checker is the controller that reports a misspelt switch, which would otherwise be ignored in silence.
+// Validator returns the controller that reports unknown switches and invalid values, which would otherwise be
+// silently ignored.
 func Checker() kube.Spec {
 	return kube.Spec{
 		Name:    "switch-checker",

@@ -17,7 +17,7 @@ import (
 
 const claimProtection = "kubernetes.io/pvc-protection"
 
-// reconcileClaim takes one step. A write to the claim brings it back for the next.
+// reconcileClaim takes one step. Writing the claim enqueues it again for the next step.
 func (b binder) reconcileClaim(claim *corev1.PersistentVolumeClaim) error {
 	switch {
 	case claim.DeletionTimestamp != nil:
@@ -41,7 +41,7 @@ func (b binder) reconcileClaim(claim *corev1.PersistentVolumeClaim) error {
 	return b.findVolume(ProspectsOf(b.Env, claim))
 }
 
-// defaultClass names the newest default StorageClass, if there is one.
+// defaultClass returns the name of the newest default StorageClass, or "".
 func (b binder) defaultClass() string {
 	var newest *storagev1.StorageClass
 	for _, class := range kube.Only[*storagev1.StorageClass](b.API.List(kube.StorageClass, "")) {
@@ -66,7 +66,7 @@ func (b binder) findVolume(p Prospects) error {
 		return b.bind(claim, pv)
 	}
 	switch {
-	case selected != "" && (node == nil || !p.provisions()): // the scheduler has to choose again
+	case selected != "" && (node == nil || !p.provisions()): // the scheduler must choose a node again
 		claim = claim.DeepCopy()
 		delete(claim.Annotations, volume.AnnSelectedNode)
 		_, err := b.API.Update(claim)
@@ -103,7 +103,7 @@ func (b binder) provision(p Prospects) error {
 	return b.bind(claim, created.(*corev1.PersistentVolume))
 }
 
-// keepBound looks after a claim that names its volume, whether a user or the binder put the name there.
+// reconcileNamedVolume handles a claim that has a volumeName, whether a user or this controller set it.
 func (b binder) keepBound(claim *corev1.PersistentVolumeClaim) error {
 	pv := kube.Get[*corev1.PersistentVolume](b.Env, apiserver.RefIn(kube.PersistentVolume, "", claim.Spec.VolumeName))
 	wasBound := metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted)
@@ -127,7 +127,7 @@ func (b binder) keepBound(claim *corev1.PersistentVolumeClaim) error {
 	return b.bind(claim, pv)
 }
 
-// mismatch says why a claim cannot have the volume that it names, or "".
+// mismatch returns why a claim cannot bind to the volume that it names, or "" if it can.
 func mismatch(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) string {
 	switch {
 	case pv.DeletionTimestamp != nil:
@@ -144,7 +144,7 @@ func mismatch(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) 
 	return ""
 }
 
-// bind makes a claim and a volume point at each other, and grows the volume if the claim has been expanded.
+// bind makes a claim and a volume refer to each other, and resizes the volume if the claim has been expanded.
 func (b binder) bind(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {
 	claim, pv = claim.DeepCopy(), pv.DeepCopy()
 	if pv.Spec.ClaimRef == nil {

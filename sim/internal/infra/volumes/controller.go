@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// Controller looks after claims and volumes.
+// Controller returns the controller for PersistentVolumeClaims and PersistentVolumes.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "persistentvolume-controller",
@@ -34,7 +34,7 @@ func (b binder) Observe(change apiserver.Change) {
 		}
 		if owner := metav1.GetControllerOfNoCopy(object); change.New == nil && owner != nil && owner.Kind == kube.Pod.Kind {
 			for _, pod := range index.PodsUsing(b.Env, object.Namespace, object.Name) {
-				b.Enqueue(apiserver.RefTo(pod)) // a successor of the same name may be waiting for its own claim
+				b.Enqueue(apiserver.RefTo(pod)) // a new pod with the same name may be waiting for its own ephemeral claim
 			}
 		}
 	case *corev1.PersistentVolume:
@@ -98,7 +98,7 @@ func (b binder) createEphemeralClaims(pod *corev1.Pod) error {
 	return nil
 }
 
-// protect adds or removes a protection finalizer.
+// setFinalizer adds or removes a finalizer.
 func (b binder) protect(object apiserver.Object, finalizer string, wanted bool) error {
 	if slices.Contains(object.GetFinalizers(), finalizer) == wanted {
 		return nil

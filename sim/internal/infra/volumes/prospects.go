@@ -1,7 +1,7 @@
-// Package volumes binds claims to volumes, provisions, expands and reclaims
-// volumes, and keeps both from being deleted while they are in use.
+// Package volumes binds claims to volumes. It provisions, expands and reclaims volumes, and protects claims
+// and volumes from deletion while they are in use.
 //
-// It stands in for every provisioner, so any StorageClass that names one works.
+// It acts as every provisioner, so a StorageClass works whichever provisioner it names.
 package volumes
 
 import (
@@ -39,21 +39,21 @@ func ordinaryClass(name string) *storagev1.StorageClass {
 	}
 }
 
-// Prospects is what an unbound claim could be bound to.
+// BindOptions holds the StorageClass and the volumes that an unbound claim could use.
 type Prospects struct {
 	Claim *corev1.PersistentVolumeClaim
 
-	class   *storagev1.StorageClass // nil if it names none that exists
-	assumed bool                    // the class does not exist, but is taken to
+	class   *storagev1.StorageClass // nil if the claim names no class, or a class that does not exist
+	assumed bool                    // the class does not exist, but the assumeStorageClasses switch supplies it
 	volumes []*corev1.PersistentVolume
 }
 
-// ProspectsOf looks up a claim's class and the volumes that are free or reserved for it.
+// BindOptionsFor looks up a claim's StorageClass, and the volumes that are free or reserved for the claim.
 func ProspectsOf(env *kube.Env, claim *corev1.PersistentVolumeClaim) Prospects {
 	p := Prospects{Claim: claim, volumes: append(index.VolumesFor(env, claim.Namespace, claim.Name), index.FreeVolumes(env)...)}
 	name := volume.GetPersistentVolumeClaimClass(claim)
 	p.class = kube.Get[*storagev1.StorageClass](env, apiserver.RefIn(kube.StorageClass, "", name))
-	// A class name may be no more than the label that pairs a claim with a static volume.
+	// A class name may only serve to pair a claim with a static volume. In that case no class is assumed.
 	if p.class == nil && name != "" && switches.AssumeStorageClasses.On(env) && p.match(nil) == nil {
 		p.class, p.assumed = ordinaryClass(name), true
 	}
@@ -66,7 +66,7 @@ func (p Prospects) WaitsForConsumer() bool {
 		ptr.Deref(p.class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 }
 
-// CanBindOn reports whether a volume exists, or can be made, for a pod on that node.
+// CanBindOn reports whether a suitable volume exists, or can be provisioned, for a pod on the node.
 func (p Prospects) CanBindOn(node *corev1.Node) bool {
 	if selected := p.Claim.Annotations[volume.AnnSelectedNode]; selected != "" && selected != node.Name {
 		return false
@@ -74,11 +74,12 @@ func (p Prospects) CanBindOn(node *corev1.Node) bool {
 	return p.match(node) != nil || (p.provisions() && inTopology(p.class, node))
 }
 
-// match returns the smallest volume that suits the claim, on a node if one is given.
+// findMatchingVolume returns the smallest volume that satisfies the claim, or nil. If node is not nil, the
+// volume must be accessible from it.
 func (p Prospects) match(node *corev1.Node) *corev1.PersistentVolume {
 	found, _ := volume.FindMatchingVolume(p.Claim, slices.DeleteFunc(slices.Clone(p.volumes), func(pv *corev1.PersistentVolume) bool {
 		return !volume.CheckAccessModes(p.Claim, pv)
-	}), node, nil, node == nil && p.WaitsForConsumer(), true) // it fails only on a selector that validation refuses
+	}), node, nil, node == nil && p.WaitsForConsumer(), true) // the only possible error is an invalid selector, which validation rejects
 	return found
 }
 
@@ -94,7 +95,7 @@ func inTopology(class *storagev1.StorageClass, node *corev1.Node) bool {
 	})
 }
 
-// newVolume returns the volume that the claim's class would make for it.
+// newVolume returns the volume that the claim's StorageClass would provision.
 func (p Prospects) newVolume() *corev1.PersistentVolume {
 	claim := p.Claim.DeepCopy()
 	name := "pvc-" + string(claim.UID)

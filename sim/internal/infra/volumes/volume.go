@@ -12,7 +12,7 @@ import (
 
 const volumeProtection = "kubernetes.io/pv-protection"
 
-// reconcileVolume takes one step. A write to the volume brings it back for the next.
+// reconcileVolume takes one step. Writing the volume enqueues it again for the next step.
 func (b binder) reconcileVolume(pv *corev1.PersistentVolume) error {
 	var claim *corev1.PersistentVolumeClaim
 	if ref := pv.Spec.ClaimRef; ref != nil {
@@ -41,7 +41,8 @@ func (b binder) reconcileVolume(pv *corev1.PersistentVolume) error {
 	return err
 }
 
-// phaseOf gives a volume's phase; claim is whatever now has the name that the volume refers to, or nil.
+// phaseOf returns a volume's phase. claim is the claim that currently has the name in the volume's claimRef,
+// or nil.
 func phaseOf(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) corev1.PersistentVolumePhase {
 	switch ref := pv.Spec.ClaimRef; {
 	case ref == nil || ref.UID == "":

@@ -22,10 +22,10 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
 )
 
-// lag is how long after its start time a Job is created.
+// startDelay is how long after its scheduled time a Job is created.
 const lag = 100 * time.Millisecond
 
-// Controller runs CronJobs.
+// Controller returns the CronJob controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "cronjob-controller",
@@ -36,12 +36,12 @@ func Controller() kube.Spec {
 
 type controller struct{ env *kube.Env }
 
-// tick is one step's view of a CronJob.
+// cronJobSync holds the state of one Reconcile of a CronJob.
 type tick struct {
 	env    *kube.Env
 	cron   *batchv1.CronJob
 	jobs   []*batchv1.Job
-	status *batchv1.CronJobStatus // what the status will be
+	status *batchv1.CronJobStatus // the status to be written
 }
 
 func (c controller) Observe(change apiserver.Change) {
@@ -78,7 +78,7 @@ func (t *tick) event(eventType, reason, format string, args ...any) {
 	t.env.Event(t.cron, eventType, reason, fmt.Sprintf(format, args...))
 }
 
-// review takes the Jobs that have finished or gone off the active list.
+// updateActive removes finished and deleted Jobs from status.active, and updates lastSuccessfulTime.
 func (t *tick) review() {
 	for _, j := range t.jobs {
 		listed := slices.ContainsFunc(t.status.Active, func(active corev1.ObjectReference) bool { return active.UID == j.UID })
@@ -107,7 +107,7 @@ func (t *tick) jobNamed(name string) *batchv1.Job {
 	return kube.Get[*batchv1.Job](t.env, apiserver.RefIn(kube.Job, t.cron.Namespace, name))
 }
 
-// trim deletes the oldest Jobs with one outcome, beyond a limit.
+// trimHistory deletes the oldest Jobs that have the given outcome, until at most limit of them remain.
 func (t *tick) trim(outcome batchv1.JobConditionType, limit *int32) error {
 	if limit == nil {
 		return nil
@@ -131,7 +131,7 @@ func (t *tick) delete(jobs ...*batchv1.Job) error {
 	return nil
 }
 
-// startIfDue starts the latest run that has not been started, and asks to be woken for the next.
+// startIfDue starts the most recent run that is due, and sets a timer for the next run.
 func (t *tick) startIfDue() error {
 	spec, now := &t.cron.Spec, t.env.Now()
 	if t.cron.DeletionTimestamp != nil || ptr.Deref(spec.Suspend, false) {
@@ -190,7 +190,7 @@ func (t *tick) start(due time.Time) error {
 	case owner.Doomed(err):
 		return nil
 	case apierrors.IsAlreadyExists(err):
-		// Either an earlier step made it and then failed to say so, or it is someone else's.
+		// Either an earlier Reconcile created the Job and failed to update the status, or the Job has another owner.
 		j = t.jobNamed(name)
 		if !metav1.IsControlledBy(j, t.cron) || slices.ContainsFunc(t.status.Active, func(a corev1.ObjectReference) bool { return a.UID == j.UID }) {
 			return nil

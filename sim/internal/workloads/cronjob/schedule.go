@@ -8,11 +8,11 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 )
 
-// manyMissed is how many missed start times earn a warning.
+// maxMissed is how many start times may be missed before a warning is recorded.
 const manyMissed = 100
 
-// parseSchedule reads a CronJob's schedule. Without a zone it follows that of
-// the times it is given, which are always UTC.
+// parseSchedule parses a CronJob's schedule. Without a timeZone, the schedule uses the zone of the times that
+// it is given, which is always UTC.
 func parseSchedule(spec *batchv1.CronJobSpec) (cron.Schedule, error) {
 	if spec.TimeZone != nil {
 		return cron.ParseStandard("TZ=" + *spec.TimeZone + " " + spec.Schedule)
@@ -20,14 +20,14 @@ func parseSchedule(spec *batchv1.CronJobSpec) (cron.Schedule, error) {
 	return cron.ParseStandard(spec.Schedule)
 }
 
-// timetable is where an instant lies in a schedule. A zero time means that there is none.
+// startTimes holds the start times on either side of the present. A zero time means that there is none.
 type timetable struct {
-	due     time.Time // the latest start time that has passed
+	due     time.Time // the most recent start time that has passed
 	next    time.Time
-	tooMany bool // more than manyMissed have passed
+	tooMany bool // more than maxMissed start times have passed
 }
 
-// consult looks at the start times later than after.
+// findStartTimes returns the start times around now, ignoring those that are not later than after.
 func consult(schedule cron.Schedule, after, now time.Time) timetable {
 	t := timetable{next: schedule.Next(after.UTC())}
 	for missed := 0; !t.next.IsZero() && !t.next.After(now); missed++ {
@@ -39,7 +39,8 @@ func consult(schedule cron.Schedule, after, now time.Time) timetable {
 	return t
 }
 
-// recentStart finds a start time shortly before now without walking through all that came earlier.
+// recentStartFast returns a start time shortly before now. It is a shortcut past the earlier start times,
+// which is safe because only the most recent one is run.
 func recentStart(schedule cron.Schedule, now time.Time) time.Time {
 	for back := time.Minute; ; back *= 2 {
 		if start := schedule.Next(now.Add(-back)); !start.After(now) {

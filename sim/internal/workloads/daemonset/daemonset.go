@@ -1,4 +1,4 @@
-// Package daemonset runs one pod of each DaemonSet on every node that suits it.
+// Package daemonset runs one pod of each DaemonSet on every eligible node.
 package daemonset
 
 import (
@@ -24,7 +24,7 @@ import (
 
 const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
 
-// Controller runs DaemonSets.
+// Controller returns the DaemonSet controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "daemonset-controller",
@@ -43,11 +43,11 @@ type controller struct {
 	revision.Workloads[*appsv1.DaemonSet]
 }
 
-// step is one step's view of a DaemonSet.
+// daemonSetSync holds the state of one Reconcile of a DaemonSet.
 type step struct {
 	env *kube.Env
 	set *appsv1.DaemonSet
-	// hash is the latest revision's, and template what its pods are made from.
+	// hash and template are those of the latest revision, from which new pods are created.
 	hash         string
 	template     corev1.PodTemplateSpec
 	availability pods.Availability
@@ -94,7 +94,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	} else if err != nil {
 		return owner.UnlessDoomed(err)
 	}
-	generation, _ := daemonutil.GetTemplateGeneration(set) // without one, pods just lack its label
+	generation, _ := daemonutil.GetTemplateGeneration(set) // on an error, the pods only lack the generation label
 	s.hash = latest.Labels[hashLabel]
 	s.template = daemonutil.CreatePodTemplate(set.Spec.Template, generation, s.hash)
 
@@ -114,13 +114,13 @@ func (s step) pace(nodes int) pace {
 	if s.set.Spec.UpdateStrategy.Type != appsv1.RollingUpdateDaemonSetStrategyType {
 		return pace{}
 	}
-	// Validation has refused whatever these could fail on.
+	// Validation has already rejected the values that would cause an error here.
 	surge, _ := daemonutil.SurgeCount(s.set, nodes)
 	unavailable, _ := daemonutil.UnavailableCount(s.set, nodes)
 	return pace{rolling: true, surge: surge, unavailable: max(1, unavailable)}
 }
 
-// status counts nodes, each by its oldest pod.
+// status computes the DaemonSet's status. It counts nodes, and judges each node by its oldest pod.
 func (s step) status(posts []post) appsv1.DaemonSetStatus {
 	old := s.set.Status.DeepCopy()
 	status := appsv1.DaemonSetStatus{ObservedGeneration: s.set.Generation, CollisionCount: old.CollisionCount, Conditions: old.Conditions}

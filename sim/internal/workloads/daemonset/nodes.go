@@ -19,7 +19,8 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// survey returns a post for each node, and for each vanished node that a pod is still meant for.
+// nodeStates groups the pods by node. It returns an entry for each node, and for each deleted node that a pod
+// still targets.
 func (s step) survey(claimed []*corev1.Pod) []post {
 	slices.SortStableFunc(claimed, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	daemons := map[string][]daemon{}
@@ -44,9 +45,10 @@ func (s step) survey(claimed []*corev1.Pod) []post {
 	return posts
 }
 
-// suits reports whether a node should get a pod, and whether it may keep one that it has.
+// nodeShouldRunPod reports whether a node should get a pod, and whether it may keep a pod that it already
+// has.
 func suits(spec *corev1.PodSpec, node *corev1.Node) (wanted, tolerated bool) {
-	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec}).Match(node) // a bad term matches nothing
+	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec}).Match(node) // a malformed term matches nothing
 	if !matches || spec.NodeName != "" && spec.NodeName != node.Name {
 		return false, false
 	}
@@ -81,18 +83,19 @@ func (s step) act(next moves) error {
 
 const longestBackoff = 15 * time.Minute
 
-// backoff keeps a DaemonSet from replacing a pod as fast as its node rejects it.
+// backoff keeps a DaemonSet from replacing a failed pod as fast as its node rejects it.
 type backoff struct {
-	// Generation is the DaemonSet's: an edit may be the cure, and starts afresh.
+	// Generation is the DaemonSet's generation. An edit may fix the failure, so it resets the backoff.
 	Generation int64         `json:"generation"`
 	Delay      time.Duration `json:"delay"`
 	Until      time.Time     `json:"until"`
 }
 
-// failures holds backoffs by the DaemonSet's UID and the node.
+// backoffs returns the table of backoffs, keyed by the DaemonSet's UID and the node's name.
 func failures(env *kube.Env) store.Records[backoff] { return kube.Memory[backoff](env, "backoffs") }
 
-// mayReplace reports whether a pod that has exited is to be deleted now. If not, it asks to be woken for that.
+// mayReplace reports whether a finished pod may be deleted now. If not, it sets a timer for the end of the
+// backoff.
 func (s step) mayReplace(pod *corev1.Pod) bool {
 	where := fmt.Sprintf("daemon pod %s/%s on node %s", pod.Namespace, pod.Name, pod.Spec.NodeName)
 	if pod.Status.Phase == corev1.PodSucceeded {

@@ -2,33 +2,34 @@ package daemonset
 
 import "slices"
 
-// daemon is a pod as the plan sees it.
+// daemonPod holds the facts about a pod that plan needs.
 type daemon struct {
 	name                                       string
 	updated, ready, available, leaving, exited bool
 }
 
-// post is a node and the DaemonSet's pods on it, oldest first.
+// nodeState is a node and the DaemonSet's pods on it, oldest first.
 type post struct {
 	node string
-	// wanted says that the node should get a pod, and tolerated that it may keep one.
+	// shouldRun means that the node should get a pod, and mayKeep that it may keep a pod that it already has.
 	wanted, tolerated bool
 	daemons           []daemon
 }
 
-// pace is how a DaemonSet replaces outdated pods. With a surge, the new pod
-// starts beside the old one; without, after it.
+// updateStrategy says how a DaemonSet replaces outdated pods. With a surge, the new pod starts while the old
+// pod still runs. Without one, it starts after the old pod is gone.
 type pace struct {
 	rolling            bool
 	surge, unavailable int
 }
 
-// moves lists the nodes to create pods on and the pods to delete.
+// actions lists the nodes to create pods on and the pods to delete.
 type moves struct {
 	create, remove []string
 }
 
-// plan gives each node the one pod it should have and, when that is so, advances the update.
+// plan first gives each eligible node exactly one pod. When nothing is left to do for that, it advances the
+// rolling update.
 func plan(p pace, posts []post) moves {
 	var m moves
 	for _, at := range posts {
@@ -44,11 +45,12 @@ func plan(p pace, posts []post) moves {
 	return replace(p.unavailable, posts)
 }
 
+// syncNode creates a node's missing pod, and deletes its finished, duplicate or disallowed pods.
 func (m *moves) staff(p pace, at post) {
 	if at.wanted && len(at.daemons) == 0 {
 		m.create = append(m.create, at.node)
 	}
-	kept := map[bool]bool{} // a surge lets an old and an updated pod share the node
+	kept := map[bool]bool{} // with a surge, one old pod and one updated pod may share the node
 	for _, d := range at.daemons {
 		switch slot := p.surge > 0 && d.updated; {
 		case d.leaving:
@@ -60,7 +62,7 @@ func (m *moves) staff(p pace, at post) {
 	}
 }
 
-// pair returns the old and the updated pod that are staying on a node; either may be nil.
+// oldAndUpdated returns the node's old pod and its updated pod, ignoring terminating pods. Either may be nil.
 func (at post) pair() (old, updated *daemon) {
 	for _, d := range at.daemons {
 		switch {
@@ -74,7 +76,7 @@ func (at post) pair() (old, updated *daemon) {
 	return old, updated
 }
 
-// replace deletes the old pods that are broken anyway, and as many others as may be unavailable.
+// planReplace deletes the old pods that are already unavailable, and as many others as maxUnavailable allows.
 func replace(budget int, posts []post) moves {
 	var m moves
 	var serving []string
@@ -92,7 +94,8 @@ func replace(budget int, posts []post) moves {
 	return m
 }
 
-// surge starts updated pods beside old ones, and deletes each old one once it has been relieved.
+// planSurge starts updated pods next to old pods, and deletes each old pod once its replacement is available
+// or the old pod is no longer ready.
 func surge(budget int, posts []post) moves {
 	var m moves
 	var waiting []string

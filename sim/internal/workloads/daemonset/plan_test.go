@@ -7,7 +7,8 @@ import (
 )
 
 func TestPlan(t *testing.T) {
-	// A word per node, a letter per pod. A node with ~ may keep its pods, and one with ! may not.
+	// Each word is a node and each letter a pod. A node with ~ gets no new pod but may keep its pods. A node with
+	// ! may not keep them.
 	letters := map[rune]daemon{
 		'U': {updated: true, ready: true, available: true}, 'u': {updated: true},
 		'O': {ready: true, available: true}, 'o': {},

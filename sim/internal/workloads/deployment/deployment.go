@@ -18,7 +18,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
 )
 
-// Controller runs Deployments.
+// Controller returns the Deployment controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "deployment-controller",
@@ -36,16 +36,16 @@ type controller struct {
 	owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]
 }
 
-// rollout is one step's view of a Deployment.
+// rollout holds the state of one Reconcile of a Deployment.
 type rollout struct {
 	env    *kube.Env
 	d      *appsv1.Deployment
 	bounds bounds
-	// sets are its ReplicaSets, oldest first, kept up to date as they are written.
+	// sets are the Deployment's ReplicaSets, oldest first. Each is replaced here when it is written.
 	sets []*appsv1.ReplicaSet
-	// current names the one with the Deployment's template, if there is one.
+	// current is the name of the ReplicaSet that has the Deployment's template, or "" if there is none.
 	current string
-	status  *appsv1.DeploymentStatus // what the status will be
+	status  *appsv1.DeploymentStatus // the status to be written
 }
 
 func (c controller) Reconcile(ref apiserver.Ref) error {
@@ -68,7 +68,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	return errors.Join(owner.UnlessDoomed(err), r.publish())
 }
 
-// step makes one move, and brings the status up to date.
+// step scales the ReplicaSets by one step, and computes the new status.
 func (r *rollout) step() error {
 	if r.d.DeletionTimestamp != nil {
 		r.count()
@@ -111,7 +111,7 @@ func (r *rollout) roll() error {
 	return r.apply(roll(r.bounds, memberOf(r.set(r.current)), members(r.old())))
 }
 
-// recreate starts the new pods only when the last of the old has stopped.
+// recreate starts the new pods only after all the old pods have stopped.
 func (r *rollout) recreate() error {
 	if active := withPods(r.old()); len(active) > 0 {
 		return r.apply(emptied(active))
@@ -119,7 +119,7 @@ func (r *rollout) recreate() error {
 	for _, set := range r.old() {
 		running := func(pod *corev1.Pod) bool { return !pods.Finished(pod) }
 		if set.Status.Replicas > 0 || slices.ContainsFunc(owner.Children[*corev1.Pod](r.env, set), running) {
-			return nil // the ReplicaSet's count of terminating pods will bring us back
+			return nil // the Deployment is enqueued again when the ReplicaSet's terminatingReplicas changes
 		}
 	}
 	if r.current == "" {
@@ -128,7 +128,7 @@ func (r *rollout) recreate() error {
 	return r.apply([]resize{{r.current, r.bounds.want}})
 }
 
-// rescaled reports whether the replica count has changed since the ReplicaSets were last sized.
+// isScalingEvent reports whether spec.replicas has changed since the ReplicaSets were last resized.
 func (r *rollout) rescaled() bool {
 	return slices.ContainsFunc(withPods(r.sets), func(set *appsv1.ReplicaSet) bool {
 		sizedFor, ok := number(set, desiredAnnotation)
@@ -136,7 +136,7 @@ func (r *rollout) rescaled() bool {
 	})
 }
 
-// scale follows the replica count without advancing the rollout.
+// scale applies a change of spec.replicas without advancing the rollout.
 func (r *rollout) scale() error {
 	active := withPods(r.sets)
 	switch {
@@ -154,7 +154,7 @@ func (r *rollout) scale() error {
 	return nil
 }
 
-// saturated reports whether the current ReplicaSet alone already serves the whole Deployment.
+// saturated reports whether the current ReplicaSet alone has all the desired replicas available.
 func (r *rollout) saturated() bool {
 	set := r.set(r.current)
 	if set == nil {
@@ -165,8 +165,8 @@ func (r *rollout) saturated() bool {
 	return sizedFor == r.bounds.want && current.size == r.bounds.want && current.available == r.bounds.want
 }
 
-// publish writes the status, and with it the revision annotation, which in
-// this way does not raise the generation.
+// updateStatus writes the status. It writes the revision annotation in the same request, because a status
+// update does not increase the generation.
 func (r *rollout) publish() error {
 	revision := r.d.Annotations[revisionAnnotation]
 	if set := r.set(r.current); set != nil {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// bounds is how many pods a Deployment wants, and how far a rollout may stray from that.
-// They are 64 bits wide because a surge may carry the largest replica count past 32.
+// bounds holds a Deployment's desired replicas, maxSurge and maxUnavailable, as pod counts. They are int64
+// because adding the surge to the largest replica count overflows an int32.
 type bounds struct {
 	want, surge, unavailable int64
 }
@@ -21,11 +21,11 @@ func boundsOf(spec *appsv1.DeploymentSpec) bounds {
 	if spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType || rolling == nil {
 		return b
 	}
-	// Validation has refused whatever these could fail on.
+	// Validation has already rejected the values that would cause an error here.
 	surge, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxSurge, int(b.want), true)
 	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, int(b.want), false)
 	if surge == 0 && unavailable == 0 {
-		unavailable = 1 // rounding must not leave a rollout without room to move
+		unavailable = 1 // if both round to zero, the rollout could never advance
 	}
 	b.surge, b.unavailable = int64(surge), min(int64(unavailable), b.want)
 	return b
@@ -34,15 +34,16 @@ func boundsOf(spec *appsv1.DeploymentSpec) bounds {
 func (b bounds) ceiling() int64 { return b.want + b.surge }
 func (b bounds) floor() int64   { return b.want - b.unavailable }
 
-// member is a ReplicaSet as the arithmetic sees it.
+// replicaSetSize holds the numbers of a ReplicaSet that the rollout arithmetic needs.
 type member struct {
 	name            string
 	size, available int64
-	// ceiling is the Deployment's when this member was last resized, or 0 if unknown.
+	// maxReplicas is the Deployment's desired replicas plus its surge when this ReplicaSet was last resized, or 0
+	// if unknown.
 	ceiling int64
 }
 
-// resize sets a member's size.
+// resize sets a ReplicaSet's replica count.
 type resize struct {
 	name string
 	to   int64
@@ -55,23 +56,24 @@ func totalSize(members []member) (total int64) {
 	return total
 }
 
-// surgeTo returns the size that the current member may have beside the old ones.
+// maxCurrentSize returns how many replicas the current ReplicaSet may have, given the old ones and the surge.
 func surgeTo(b bounds, current member, old []member) int64 {
 	room := max(0, b.ceiling()-current.size-totalSize(old))
 	return min(current.size+room, b.want)
 }
 
-// roll returns the next move of a rolling update, given the old members oldest
-// first. It grows the current member if there is room, and otherwise shrinks
-// the old ones: first by their broken pods, then by as many as availability allows.
+// planRollingUpdate returns the next step of a rolling update, given the old ReplicaSets oldest first. It
+// scales the current ReplicaSet up if the surge allows. Otherwise it scales the old ones down: first by their
+// unavailable pods, and then by as many pods as maxUnavailable allows.
 //
-// With 10 wanted, a surge of 3 and 2 unavailable, the floor is 8. At old 8 and
-// current 5, none of them ready, nothing moves. Once 2 are ready, old goes to 6.
+// With 10 replicas, maxSurge 3 and maxUnavailable 2, at least 8 pods must be available. If the old ReplicaSet
+// has 8 pods and the current one has 5 that are not ready, nothing changes. Once 2 of those are ready, the
+// old ReplicaSet is scaled to 6.
 func roll(b bounds, current member, old []member) []resize {
 	if size := surgeTo(b, current, old); size != current.size {
 		return []resize{{current.name, size}}
 	}
-	// The current member's unready pods may never be ready, so they free nothing.
+	// The current ReplicaSet's unavailable pods may never become ready, so they do not allow any old pod to go.
 	allowance := totalSize(old) + current.available - b.floor()
 	if allowance <= 0 {
 		return nil
@@ -89,7 +91,7 @@ func roll(b bounds, current member, old []member) []resize {
 	spare := current.available - b.floor()
 	for i, m := range old {
 		if m.available > m.size {
-			return moves // it has yet to act on its last resize, so its count would mislead
+			return moves // this ReplicaSet has not acted on its last resize yet, so its available count is stale
 		}
 		allowance -= shrink(&old[i], min(allowance, m.size-m.available))
 		spare += m.available
@@ -100,11 +102,11 @@ func roll(b bounds, current member, old []member) []resize {
 	return moves
 }
 
-// spread shares a change of replica count among the members that have pods,
-// given oldest first, so that scaling does not advance a rollout.
+// scaleProportionally divides a change of spec.replicas among the ReplicaSets that have pods, given oldest
+// first, so that scaling does not advance a rollout.
 //
-// Members of 8 and 5 under a ceiling of 13 that becomes 18 are given
-// 8×18/13 ≈ 11 and 5×18/13 ≈ 7. What rounding leaves over goes to the largest.
+// If ReplicaSets have 8 and 5 pods and the maximum rises from 13 to 18, they get 8×18/13 ≈ 11 and 5×18/13
+// ≈ 7. Any remainder from rounding goes to the largest.
 func spread(b bounds, active []member) []resize {
 	ceiling := b.ceiling()
 	if b.want == 0 {
@@ -114,7 +116,7 @@ func spread(b bounds, active []member) []resize {
 	left := ceiling - total
 	active = slices.Clone(active)
 	if left > 0 {
-		slices.Reverse(active) // among equals, the newer gains and the older loses
+		slices.Reverse(active) // of two equally large ReplicaSets, the newer is scaled up first and the older is scaled down first
 	}
 	slices.SortStableFunc(active, func(a, b member) int { return cmp.Compare(b.size, a.size) })
 

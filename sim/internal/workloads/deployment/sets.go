@@ -29,7 +29,7 @@ const (
 
 	hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
 
-	// longestHistory bounds the text of historyAnnotation.
+	// maxHistoryLength limits the length of historyAnnotation's value, in bytes.
 	longestHistory = 2000
 )
 
@@ -68,7 +68,7 @@ func emptied(sets []*appsv1.ReplicaSet) []resize {
 	return moves
 }
 
-// set returns the ReplicaSet of that name, or nil.
+// replicaSet returns the Deployment's ReplicaSet with that name, or nil.
 func (r *rollout) set(name string) *appsv1.ReplicaSet {
 	for _, set := range r.sets {
 		if set.Name == name {
@@ -89,7 +89,7 @@ func (r *rollout) hasTemplate(set *appsv1.ReplicaSet) bool {
 	return equality.Semantic.DeepEqual(&ours, &theirs)
 }
 
-// create makes the ReplicaSet for the Deployment's template.
+// createReplicaSet creates the ReplicaSet for the Deployment's template.
 func (r *rollout) create(size int64) error {
 	hash, err := revision.TemplateHash(&r.d.Spec.Template, r.status.CollisionCount)
 	if err != nil {
@@ -127,8 +127,8 @@ func (r *rollout) create(size int64) error {
 	return err
 }
 
-// promote makes the current ReplicaSet the latest revision, which after a
-// rollback it is not, and passes on what a Deployment may change without a rollout.
+// syncCurrent gives the current ReplicaSet the highest revision number, which it lacks after a rollback. It
+// also copies the annotations and minReadySeconds, which a Deployment can change without a rollout.
 func (r *rollout) promote() error {
 	set := r.set(r.current)
 	if set == nil {
@@ -146,7 +146,8 @@ func (r *rollout) promote() error {
 	return r.update(set)
 }
 
-// annotate returns the annotations that the current ReplicaSet should have, given those that it has.
+// currentAnnotations returns the annotations that the current ReplicaSet should have, given its existing
+// ones.
 func (r *rollout) annotate(has map[string]string) map[string]string {
 	annotations := labels.Merge(has, nil)
 	for key, value := range r.d.Annotations {
@@ -170,7 +171,8 @@ func (r *rollout) annotate(has map[string]string) map[string]string {
 	return annotations
 }
 
-// extendHistory adds to a list of revisions, dropping the oldest to make room.
+// extendHistory appends to a comma-separated list of revisions, dropping the oldest if the list gets too
+// long.
 func extendHistory(history, former string) string {
 	history = strings.TrimPrefix(history+","+former, ",")
 	for len(history) > longestHistory {
@@ -179,7 +181,8 @@ func extendHistory(history, former string) string {
 	return history
 }
 
-// size sets a ReplicaSet's size, and notes on it the bounds that this was worked out for.
+// setReplicas sets a ReplicaSet's replica count, and annotates it with the Deployment's desired and maximum
+// replicas.
 func (r *rollout) size(set *appsv1.ReplicaSet, to int64) {
 	set.Spec.Replicas = new(int32(min(to, math.MaxInt32)))
 	metav1.SetMetaDataAnnotation(&set.ObjectMeta, desiredAnnotation, strconv.FormatInt(r.bounds.want, 10))
@@ -223,7 +226,7 @@ func (r *rollout) announce(name string, from, to int64) {
 		fmt.Sprintf("Scaled %s replica set %s from %d to %d", direction, name, from, to))
 }
 
-// trimHistory deletes the oldest revisions beyond the limit, once they are empty.
+// trimHistory deletes the oldest ReplicaSets beyond revisionHistoryLimit, once they have no pods.
 func (r *rollout) trimHistory() error {
 	old := slices.DeleteFunc(r.old(), func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
 	slices.SortStableFunc(old, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })

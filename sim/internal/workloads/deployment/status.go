@@ -13,14 +13,14 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// The reasons of the Progressing condition that later steps depend on.
+// These reasons of the Progressing condition are read again by later reconciles.
 const (
 	reasonComplete = "NewReplicaSetAvailable"
 	reasonTimedOut = "ProgressDeadlineExceeded"
 	reasonPaused   = "DeploymentPaused"
 )
 
-// count sums the ReplicaSets' statuses into the Deployment's.
+// calculateStatus sums the ReplicaSets' statuses into the Deployment's, and sets the Available condition.
 func (r *rollout) count() {
 	s := appsv1.DeploymentStatus{
 		ObservedGeneration: r.d.Generation, TerminatingReplicas: new(int32),
@@ -49,7 +49,7 @@ func (r *rollout) complete() bool {
 	return r.status.Replicas == want && r.status.UpdatedReplicas == want && r.status.AvailableReplicas == want
 }
 
-// advanced reports whether a rollout got anywhere between two statuses.
+// madeProgress reports whether a rollout advanced between two statuses.
 func advanced(before, after *appsv1.DeploymentStatus) bool {
 	return after.UpdatedReplicas > before.UpdatedReplicas ||
 		after.Replicas-after.UpdatedReplicas < before.Replicas-before.UpdatedReplicas ||
@@ -57,13 +57,15 @@ func advanced(before, after *appsv1.DeploymentStatus) bool {
 		after.AvailableReplicas > before.AvailableReplicas
 }
 
-// deadline is how long a rollout may go without advancing. The largest value means for ever.
+// progressDeadline returns how long a rollout may go without progress. The largest int32 means that there is
+// no deadline.
 func (r *rollout) deadline() (time.Duration, bool) {
 	seconds := ptr.Deref(r.d.Spec.ProgressDeadlineSeconds, math.MaxInt32)
 	return time.Duration(seconds) * time.Second, seconds != math.MaxInt32
 }
 
-// notePause stops the deadline's clock while the Deployment is paused, unless it has run out.
+// syncPausedCondition suspends the progress deadline while the Deployment is paused, unless the deadline has
+// already been exceeded.
 func (r *rollout) notePause() {
 	switch reason := r.progressReason(); {
 	case reason == reasonTimedOut:
@@ -74,8 +76,8 @@ func (r *rollout) notePause() {
 	}
 }
 
-// noteProgress keeps the Progressing condition, and asks to be woken at the
-// deadline. A step that does not ask again has thereby dropped that timer.
+// syncProgressingCondition updates the Progressing condition, and sets a timer for the progress deadline.
+// Each Reconcile replaces the previous timer, so returning early cancels it.
 func (r *rollout) noteProgress() {
 	deadline, ok := r.deadline()
 	if !ok {
@@ -83,7 +85,7 @@ func (r *rollout) noteProgress() {
 		return
 	}
 	if r.progressReason() == reasonComplete && r.status.Replicas == r.status.UpdatedReplicas {
-		return // pods that fail or are added after a rollout do not reopen it
+		return // pods that fail or are added after a completed rollout do not restart it
 	}
 	subject := fmt.Sprintf("ReplicaSet %q", r.current)
 	if r.current == "" {
@@ -107,7 +109,8 @@ func (r *rollout) noteProgress() {
 	}
 }
 
-// noteReplicaFailure repeats a ReplicaSet's failure, the current one's before any other.
+// syncReplicaFailureCondition copies a ReplicaSet's ReplicaFailure condition, preferring the current
+// ReplicaSet's.
 func (r *rollout) noteReplicaFailure() {
 	sets := r.old()
 	if set := r.set(r.current); set != nil {
@@ -146,7 +149,7 @@ func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message 
 	}
 }
 
-// setCondition changes a condition if its status or its reason is new.
+// setCondition updates a condition if its status or its reason has changed.
 func (r *rollout) setCondition(kind appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) {
 	if old := r.condition(kind); old == nil || old.Status != status || old.Reason != reason {
 		r.putCondition(r.newCondition(kind, status, reason, message))

@@ -1,5 +1,5 @@
-// Package disruption keeps the status of PodDisruptionBudgets, by which the API
-// server allows or refuses evictions.
+// Package disruption maintains the status of PodDisruptionBudgets, which the API server uses to allow or
+// refuse evictions.
 package disruption
 
 import (
@@ -23,10 +23,10 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
 )
 
-// evictionTimeout is how long a pod whose eviction was allowed is expected to be deleted within.
+// evictionTimeout is how soon a pod is expected to be deleted after its eviction was allowed.
 const evictionTimeout = 2 * time.Minute
 
-// Controller runs PodDisruptionBudgets.
+// Controller returns the PodDisruptionBudget controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "disruption-controller",
@@ -97,9 +97,10 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	return errors.Join(err, statusErr)
 }
 
-// allowance returns how many pods must stay healthy and how many may be disrupted. Percentages round up.
+// calculateBudget returns how many pods must stay healthy and how many may be disrupted. Percentages round
+// up.
 func allowance(spec *policyv1.PodDisruptionBudgetSpec, expected, healthy int32) (desired, allowed int32) {
-	// Validation has refused whatever these could fail on.
+	// Validation has already rejected the values that would cause an error here.
 	if spec.MaxUnavailable != nil {
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.MaxUnavailable, int(expected), true)
 		desired = max(0, expected-int32(unavailable))
@@ -113,8 +114,8 @@ func allowance(spec *policyv1.PodDisruptionBudgetSpec, expected, healthy int32) 
 	return desired, max(0, healthy-desired)
 }
 
-// expected is how many pods there should be. Unless the budget is a plain
-// minimum, that is the sum of the replica counts of the pods' workloads.
+// expectedPods returns how many pods there should be. For an integer minAvailable, that is the number of
+// selected pods. Otherwise it is the sum of the replica counts of their workloads.
 func (c controller) expected(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) (int32, error) {
 	switch spec := budget.Spec; {
 	case spec.MaxUnavailable != nil:
@@ -149,7 +150,7 @@ func (c controller) expected(budget *policyv1.PodDisruptionBudget, covered []*co
 	return total, nil
 }
 
-// workloadOf names what controls a pod, looking through a Deployment's ReplicaSet.
+// workloadOf returns a pod's controller or, if that is a Deployment's ReplicaSet, the Deployment.
 func (c controller) workloadOf(pod *corev1.Pod) (apiserver.Ref, bool) {
 	parent, managed := owner.Of(pod)
 	if managed && parent.GroupKind() == kube.ReplicaSet {
@@ -162,7 +163,8 @@ func (c controller) workloadOf(pod *corev1.Pod) (apiserver.Ref, bool) {
 	return parent, managed
 }
 
-// stillDisrupted returns the pods whose eviction was allowed but has not shown yet, and asks to be woken when it should have.
+// stillDisrupted returns the pods whose eviction was allowed but that have not been deleted yet, and sets a
+// timer for their timeout.
 func (c controller) stillDisrupted(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) map[string]metav1.Time {
 	disrupted := map[string]metav1.Time{}
 	for _, pod := range covered {

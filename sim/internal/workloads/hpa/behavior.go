@@ -9,24 +9,24 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// defaultDownWindow is kube-controller-manager's stabilisation window for scaling down, in seconds.
+// defaultDownWindow is kube-controller-manager's stabilization window for scaling down, in seconds.
 const defaultDownWindow = 300
 
-// mark is a number of replicas at a time.
+// timedReplicas is a replica count with a timestamp.
 type mark struct {
 	Replicas int32     `json:"replicas"`
 	At       time.Time `json:"at"`
 }
 
-// history is what an autoscaler has lately wanted and done.
+// history holds an HPA's recent proposals and scaling changes.
 type history struct {
-	// Proposals holds, of each run of equal proposals, the last.
+	// Proposals holds the proposed replica counts. Of consecutive equal proposals, only the last is kept.
 	Proposals []mark `json:"proposals,omitempty"`
-	// Changes holds the replicas added or, if negative, removed.
+	// Changes holds the number of replicas added by each rescale, which is negative for a scale down.
 	Changes []mark `json:"changes,omitempty"`
 }
 
-// note is a reason and a message for a condition.
+// conditionReason is the reason and the message of a condition.
 type note struct{ reason, message string }
 
 var (
@@ -47,7 +47,7 @@ func within(marks []mark, window time.Duration, now time.Time) []mark {
 	return slices.DeleteFunc(slices.Clone(marks), func(m mark) bool { return now.Sub(m.At) >= window })
 }
 
-// windows returns the stabilisation windows for scaling up and down.
+// stabilizationWindows returns the stabilization windows for scaling up and down.
 func windows(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) (up, down time.Duration) {
 	if behavior == nil {
 		return 0, seconds(defaultDownWindow)
@@ -56,7 +56,7 @@ func windows(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) (up, down 
 		seconds(ptr.Deref(behavior.ScaleDown.StabilizationWindowSeconds, defaultDownWindow))
 }
 
-// proposing returns the history with one more proposal, and without what no longer matters.
+// withProposal returns the history with a proposal added, and without the entries that are too old to matter.
 func (h history) proposing(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, replicas int32, now time.Time) history {
 	proposals := within(h.Proposals, max(windows(behavior)), now)
 	if n := len(proposals); n > 0 && proposals[n-1].Replicas == replicas {
@@ -71,7 +71,7 @@ func (h history) proposing(behavior *autoscalingv2.HorizontalPodAutoscalerBehavi
 	return history{append(proposals, mark{replicas, now}), within(h.Changes, seconds(longest), now)}
 }
 
-// stabilize moves only as far as every proposal in the window agrees.
+// stabilize changes the replica count only as far as every proposal in the stabilization window agrees.
 func (h history) stabilize(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, current, proposal int32, now time.Time) (int32, note) {
 	upWindow, downWindow := windows(behavior)
 	lowest, highest := proposal, proposal
@@ -81,7 +81,7 @@ func (h history) stabilize(behavior *autoscalingv2.HorizontalPodAutoscalerBehavi
 	for _, m := range within(h.Proposals, downWindow, now) {
 		highest = max(highest, m.Replicas)
 	}
-	stable := highest // without a behavior, an earlier proposal may even scale up
+	stable := highest // without spec.behavior, an earlier and higher proposal may even cause a scale up
 	if behavior != nil {
 		stable = min(max(current, lowest), highest)
 	}
@@ -94,7 +94,7 @@ func (h history) stabilize(behavior *autoscalingv2.HorizontalPodAutoscalerBehavi
 	return stable, readyForScale
 }
 
-// limit holds a replica count to the autoscaler's range and to its rates of change.
+// limit clamps a replica count to minReplicas and maxReplicas, and to the allowed rate of change.
 func (h history) limit(spec *autoscalingv2.HorizontalPodAutoscalerSpec, current, wanted int32, now time.Time) (int32, note) {
 	least, most := ptr.Deref(spec.MinReplicas, 1), spec.MaxReplicas
 	floor, ceiling := int64(0), max(2*int64(current), 4)
@@ -115,8 +115,8 @@ func (h history) limit(spec *autoscalingv2.HorizontalPodAutoscalerSpec, current,
 	return wanted, withinRange
 }
 
-// reach is how many replicas the policies let go now in one direction, +1 or -1.
-// Each policy counts from the size at the start of its period.
+// maxChange returns how many replicas the scaling policies allow to be added (direction +1) or removed
+// (direction -1) now. Each policy counts from the replica count at the start of its period.
 func (h history) reach(rules *autoscalingv2.HPAScalingRules, direction int64, current int32, now time.Time) int64 {
 	var reaches []int64
 	for _, policy := range rules.Policies {

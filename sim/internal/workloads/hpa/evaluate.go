@@ -18,19 +18,19 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// evaluation is one period's work for one autoscaler.
+// evaluation holds the state of one periodic evaluation of an HPA.
 type evaluation struct {
 	controller
 	hpa    *autoscalingv2.HorizontalPodAutoscaler
-	status *autoscalingv2.HorizontalPodAutoscalerStatus // what the status will be
+	status *autoscalingv2.HorizontalPodAutoscalerStatus // the status to be written
 	memory memory
 
 	target  apiserver.Ref
 	current int32
 	pods    []*corev1.Pod
 
-	warned bool // it recorded a warning, which the next period will repeat
-	moving bool // it scaled, or will when a stabilisation window has passed
+	warned bool // a warning was recorded, which the next evaluation will repeat
+	moving bool // the target was scaled, or will be once a stabilization window or a rate limit allows
 }
 
 func (e *evaluation) run() {
@@ -47,7 +47,8 @@ func (e *evaluation) run() {
 		e.status.ObservedGeneration = new(e.hpa.Generation)
 	}
 	if e.memory.Proposals == nil {
-		// Found at this size, the target is not scaled down before a whole window has passed.
+		// On the first evaluation, record the current size, so that the target is not scaled down before a whole
+		// window has passed.
 		e.memory.Proposals = []mark{{e.current, e.env.Now()}}
 	}
 
@@ -102,7 +103,7 @@ func (e *evaluation) followMetrics(selector string) error {
 	e.set(autoscalingv2.AbleToScale, true, stability)
 	e.set(autoscalingv2.ScalingLimited, limit != withinRange, limit)
 
-	// With no history to hold it back, where would it go?
+	// Scaling is still under way if the target would be resized without the history's restrictions.
 	eventual, _ := history{}.limit(spec, e.current, highest.replicas, now)
 	e.moving = eventual != e.current
 	var why string
@@ -139,7 +140,7 @@ func (e *evaluation) findPods(text string) error {
 	return nil
 }
 
-// rival names another autoscaler that selects some of the same pods, if there is one.
+// overlappingHPA returns the name of another HPA that selects some of the same pods, or "".
 func (e *evaluation) rival() string {
 	for key, other := range e.memories.All(e.hpa.Namespace) {
 		if key.Name == e.hpa.Name || other.Selector == "" {
@@ -153,7 +154,8 @@ func (e *evaluation) rival() string {
 	return ""
 }
 
-// poll returns the highest of the metrics' opinions. While one of them fails, the others may only scale up.
+// highestProposal returns the highest replica count that any metric proposes. While one metric fails, the
+// others may only scale up.
 func (e *evaluation) poll() (opinion, error) {
 	metrics := e.hpa.Spec.Metrics
 	e.status.CurrentMetrics = make([]autoscalingv2.MetricStatus, len(metrics))
@@ -197,7 +199,7 @@ func (e *evaluation) rescale(desired int32, why string) {
 	e.env.Event(e.hpa, corev1.EventTypeNormal, "SuccessfulRescale", summary)
 	e.set(autoscalingv2.AbleToScale, true, note{"SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", desired)})
 	e.status.DesiredReplicas, e.status.LastScaleTime, e.moving = desired, new(e.env.Timestamp()), true
-	const longestPeriod = 1800 // that validation lets a policy have
+	const longestPeriod = 1800 // the longest periodSeconds that validation allows
 	e.memory.Changes = append(within(e.memory.Changes, seconds(longestPeriod), e.env.Now()), mark{desired - e.current, e.env.Now()})
 }
 

@@ -1,4 +1,4 @@
-// Package hpa scales workloads to their load, as HorizontalPodAutoscalers ask.
+// Package hpa implements HorizontalPodAutoscalers, which scale workloads according to their load.
 package hpa
 
 import (
@@ -17,16 +17,16 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// period is the time between evaluations, and before the first.
+// syncPeriod is the time between evaluations, and before the first one.
 const period = 15 * time.Second
 
-// watched holds all that the evaluation of a built-in target depends on.
+// watchedKinds lists every kind that the evaluation of a built-in target depends on.
 var watched = []schema.GroupKind{
 	kube.HorizontalPodAutoscaler, kube.Pod, kube.PodBehavior,
 	kube.Deployment, kube.ReplicaSet, kube.StatefulSet, kube.ReplicationController,
 }
 
-// Controller runs HorizontalPodAutoscalers.
+// Controller returns the HorizontalPodAutoscaler controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "horizontal-pod-autoscaler",
@@ -40,15 +40,15 @@ func Controller() kube.Spec {
 type controller struct {
 	env      *kube.Env
 	memories store.Records[memory]
-	// resting holds the autoscalers whose evaluations would all come out the same
-	// until something changes, with the time of their last. They have no timer.
+	// parked holds the HPAs that have no timer, each with the time of its last evaluation. Parking is a shortcut:
+	// an HPA is parked when every evaluation would give the same result until a watched object changes.
 	resting store.Records[time.Time]
 }
 
-// memory is what the controller knows of an autoscaler beyond its status.
+// hpaState is what the controller stores about an HPA in addition to its status.
 type memory struct {
 	history
-	// Selector is its target's, by which two autoscalers of the same pods find each other.
+	// Selector is the target's pod selector. It is used to detect two HPAs that select the same pods.
 	Selector string `json:"selector,omitempty"`
 }
 
@@ -70,7 +70,8 @@ func (c controller) Observe(change apiserver.Change) {
 	}
 }
 
-// rouse puts the resting autoscalers back on their beat, as if they had never left it.
+// unparkAll gives the parked HPAs the timers and proposals that they would have if they had been evaluated in
+// every period.
 func (c controller) rouse() {
 	if c.resting.Len() == 0 {
 		return
@@ -88,7 +89,8 @@ func (c controller) rouse() {
 	c.resting.Clear("")
 }
 
-// Reconcile never fails: what goes wrong is in the status, and the next period is the retry.
+// Reconcile never returns an error. Failures are reported in the status, and the next evaluation is the
+// retry.
 func (c controller) Reconcile(ref apiserver.Ref) error {
 	hpa := kube.Get[*autoscalingv2.HorizontalPodAutoscaler](c.env, ref)
 	if hpa == nil {
@@ -100,7 +102,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	e.run()
 	c.memories.Put(ref.Namespace, ref.Name, e.memory)
 	if e.memory.Selector != before {
-		c.rouse() // it may now share its pods with one that rests
+		c.rouse() // the HPA may now select the same pods as a parked one
 	}
 
 	changed := !equality.Semantic.DeepEqual(e.status, &hpa.Status)
@@ -122,7 +124,8 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	return nil
 }
 
-// steady reports whether time alone can change nothing that the evaluation saw.
+// canPark reports whether the evaluation's result can only change when a watched object changes, and not
+// through the passing of time.
 func (e *evaluation) steady() bool {
 	scripted := func(behavior *unstructured.Unstructured) bool {
 		_, found, _ := unstructured.NestedFieldNoCopy(behavior.Object, "spec", "load")

@@ -17,22 +17,24 @@ import (
 )
 
 const (
-	// During cpuWarmUp, an unready pod's CPU is put down to its start. Later that
-	// holds only if it was never ready, which is to say unready since its first firstReadiness.
+	// The CPU usage of an unready pod is ignored during its first cpuInitializationPeriod. After that it is
+	// ignored only if the pod has never been ready, which means that it became unready within
+	// initialReadinessDelay of its start.
 	cpuWarmUp      = 5 * time.Minute
 	firstReadiness = 30 * time.Second
 
 	noCustomMetrics = "unable to fetch metrics from custom metrics API: no custom metrics API (custom.metrics.k8s.io) registered"
 )
 
-// opinion is what one metric asks for.
+// replicaProposal is the replica count that one metric asks for.
 type opinion struct {
 	replicas int32
-	source   string // "cpu resource utilization (percentage of request)"
+	source   string // such as "cpu resource utilization (percentage of request)"
 	status   autoscalingv2.MetricStatus
 }
 
-// ask evaluates one metric. If that fails, it also says what the metric is called in the summary of failures.
+// evaluateMetric evaluates one metric. It also returns the metric's name, as the summary of failures gives
+// it.
 func (e *evaluation) ask(metric autoscalingv2.MetricSpec) (answer opinion, called string, err error) {
 	var current autoscalingv2.MetricValueStatus
 	switch metric.Type {
@@ -93,7 +95,7 @@ func (e *evaluation) askResource(name corev1.ResourceName, container string, tar
 	return answer, value, nil
 }
 
-// sample measures the target's pods, leaving out those that have failed or are being deleted.
+// samplePods measures the target's pods, omitting those that have failed or are being deleted.
 func (e *evaluation) sample(name corev1.ResourceName, container string, g goal) ([]sample, error) {
 	var samples []sample
 	var anyUsage bool
@@ -122,7 +124,7 @@ func (e *evaluation) sample(name corev1.ResourceName, container string, g goal) 
 		return nil, fmt.Errorf("unable to get metrics for resource %s: no metrics returned from resource metrics API", name)
 	}
 	if g.read(samples).pods == 0 {
-		return samples, nil // having nothing to measure is the first complaint
+		return samples, nil // the lack of measured pods is reported in preference to a missing request
 	}
 	return samples, requestErr
 }

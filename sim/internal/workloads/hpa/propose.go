@@ -5,38 +5,39 @@ import (
 	"math"
 )
 
-// standing is how far a pod's usage can be believed.
+// sampleState says whether a pod's usage can be relied on.
 type standing int
 
 const (
 	measured standing = iota
-	unready           // starting up, so its usage says little
-	missing           // running, but with no usage reported
+	unready           // the pod is starting, so its usage is not representative
+	missing           // the pod is running, but reports no usage
 )
 
-// sample is one pod's usage and request of a resource, in thousandths.
+// sample is one pod's usage and request of a resource, in milli-units.
 type sample struct {
 	standing       standing
 	usage, request int64
 }
 
-// goal is what a metric should be: a percentage of the pods' requests, or else an average in thousandths.
+// metricTarget is a metric's target: either a percentage of the pods' requests, or an average in milli-units.
 type goal struct {
 	utilization int32
 	average     int64
 }
 
-// tolerance is how far below and above its goal a metric may be without scaling.
+// tolerance is how far below and above its target a metric may be without causing scaling, as fractions of
+// the target.
 type tolerance struct{ down, up float64 }
 
 func (t tolerance) covers(ratio float64) bool { return 1-t.down <= ratio && ratio <= 1+t.up }
 
-// reading is a metric over a number of pods.
+// measurement is the value of a metric across the measured pods.
 type reading struct {
 	pods        int64
 	average     int64
 	utilization int32
-	ratio       float64 // to the goal
+	ratio       float64 // the value divided by the target
 }
 
 func (g goal) read(samples []sample) reading {
@@ -64,11 +65,11 @@ func (r reading) replicas() int32 {
 	return int32(min(math.Ceil(r.ratio*float64(r.pods)), math.MaxInt32))
 }
 
-// propose returns the replica count that would bring a metric to its goal.
+// proposeReplicas returns the replica count that would bring a metric to its target.
 //
-// Pods without a believable usage are assumed to argue against the move. Two
-// pods at 100% of a goal of 50% ask for 4; with two more still starting, which
-// are taken to use nothing, the average is 50% and the count stays.
+// Pods with no reliable usage are given the usage that most opposes the change. Two pods at 100% with a
+// target of 50% ask for 4 replicas. If two more pods are still starting, they are assumed to use nothing, so
+// the average is 50% and the count does not change.
 func propose(samples []sample, g goal, slack tolerance, current int32) (int32, reading, error) {
 	seen := g.read(samples)
 	if seen.pods == 0 {
@@ -95,7 +96,7 @@ func propose(samples []sample, g goal, slack tolerance, current int32) (int32, r
 	return proposal, seen, nil
 }
 
-// busy is the usage assumed of an unmeasured pod when scaling down.
+// fallbackUsage returns the usage that is assumed for an unmeasured pod when scaling down.
 func (g goal) busy(request int64) int64 {
 	if g.utilization == 0 {
 		return g.average

@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// indexes is a set of completion indexes, as sorted spans that do not touch.
+// indexSet is a set of completion indexes, stored as sorted intervals that neither overlap nor touch.
 type indexes []span
 
 type span struct{ first, last int }
 
-// parseIndexes reads a validated list such as "1,3-5", keeping what is below limit.
+// parseIndexes parses a validated list such as "1,3-5", keeping only the indexes below limit.
 func parseIndexes(text string, limit int) indexes {
 	var set indexes
 	for part := range strings.SplitSeq(text, ",") {
@@ -30,7 +30,7 @@ func parseIndexes(text string, limit int) indexes {
 	return set
 }
 
-// extend appends a span that starts no earlier than the last one does.
+// extend appends an interval, which must not start before the set's last interval.
 func (set indexes) extend(s span) indexes {
 	if n := len(set); n > 0 && s.first <= set[n-1].last+1 {
 		set[n-1].last = max(set[n-1].last, s.last)
@@ -61,7 +61,7 @@ func (set indexes) count() (n int) {
 	return n
 }
 
-// shared counts the indexes that are in both sets.
+// countCommon counts the indexes that are in both sets.
 func (set indexes) shared(other indexes) (n int) {
 	for _, a := range set {
 		for _, b := range other {
@@ -71,7 +71,7 @@ func (set indexes) shared(other indexes) (n int) {
 	return n
 }
 
-// String writes a range only for three or more in a row, as a Job's status does.
+// String formats the set as a Job's status does, with a range only for three or more consecutive indexes.
 func (set indexes) String() string {
 	parts := make([]string, len(set))
 	for i, s := range set {

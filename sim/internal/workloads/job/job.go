@@ -1,4 +1,4 @@
-// Package job runs Jobs to their end, and deletes them when their time to live is up.
+// Package job runs Jobs to completion, and deletes finished Jobs when their TTL expires.
 package job
 
 import (
@@ -21,10 +21,10 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// batchPeriod is how long the controller gathers changes to a Job's pods before it acts.
+// batchPeriod is how long the controller collects changes to a Job's pods before it acts.
 const batchPeriod = time.Second
 
-// Controller runs Jobs.
+// Controller returns the Job controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "job-controller",
@@ -46,22 +46,22 @@ type controller struct {
 	memories store.Records[memory]
 }
 
-// memory is what the controller knows of a Job beyond its status.
+// jobState is what the controller stores about a Job in addition to its status.
 type memory struct {
-	// Counted are the pods that the status includes but that may still have their finalizer.
+	// Counted lists the pods that the status already counts, but that may still have the tracking finalizer.
 	Counted  []types.UID    `json:"counted,omitempty"`
 	Failures streak         `json:"failures,omitzero"`
 	PerIndex map[int]streak `json:"perIndex,omitempty"`
 }
 
-// run is one step's view of a Job.
+// jobSync holds the state of one Reconcile of a Job.
 type run struct {
 	env    *kube.Env
 	job    *batchv1.Job
 	pods   []*corev1.Pod
-	status *batchv1.JobStatus // what the status will be
+	status *batchv1.JobStatus // the status to be written
 	memory memory
-	// For an Indexed Job, the indexes that are done with.
+	// succeeded and failed are the finished indexes of an Indexed Job.
 	succeeded, failed indexes
 }
 
@@ -83,7 +83,7 @@ func (c controller) Observe(change apiserver.Change) {
 	}
 }
 
-// stranded reports whether a pod has the tracking finalizer but no Job to remove it.
+// hasOrphanedFinalizer reports whether a pod has the tracking finalizer but no Job that would remove it.
 func (c controller) stranded(pod *corev1.Pod) bool {
 	if !tracked(pod) {
 		return false
@@ -127,7 +127,8 @@ func (c controller) reconcile(job *batchv1.Job) error {
 	if err := r.publish(); err != nil {
 		return errors.Join(stepErr, err)
 	}
-	// A pod may vanish only once it is in the status, and is never counted again.
+	// The finalizer is removed only after the status counts the pod and the state ensures that it is not counted
+	// twice.
 	c.memories.Put(job.Namespace, job.Name, r.memory)
 	done := pods.Where(owner.Children[*corev1.Pod](c.Env, job), func(pod *corev1.Pod) bool {
 		return job.DeletionTimestamp != nil || r.verdict() != nil || slices.Contains(r.memory.Counted, pod.UID)
@@ -135,7 +136,8 @@ func (c controller) reconcile(job *batchv1.Job) error {
 	return errors.Join(stepErr, release(c.Env, done...))
 }
 
-// step counts what has finished, decides the Job's fate if it can, and starts or stops pods.
+// step counts the finished pods, decides whether the Job has succeeded or failed, and creates or deletes
+// pods.
 func (r *run) step() error {
 	if r.status.StartTime == nil && !r.suspended() {
 		r.status.StartTime = new(r.env.Timestamp())
@@ -185,12 +187,12 @@ func (r *run) indexed() bool {
 	return ptr.Deref(r.job.Spec.CompletionMode, "") == batchv1.IndexedCompletion
 }
 
-// tracked reports whether a pod is held back from vanishing until its Job has counted it.
+// hasTrackingFinalizer reports whether a pod has the finalizer that keeps it until its Job has counted it.
 func tracked(pod *corev1.Pod) bool {
 	return slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
 }
 
-// release removes the tracking finalizer from those pods that have it.
+// removeTrackingFinalizers removes the tracking finalizer from the pods that have it.
 func release(env *kube.Env, all ...*corev1.Pod) error {
 	for _, pod := range pods.Where(all, tracked) {
 		pod = pod.DeepCopy()

@@ -17,7 +17,8 @@ import (
 
 const indexVariable = "JOB_COMPLETION_INDEX"
 
-// stop deletes the pods of a Job that has its verdict. Those of a failed Job count as failures.
+// stopPods deletes the running pods of a Job whose outcome is decided. If the Job is failing, they count as
+// failed.
 func (r *run) stop() error {
 	for _, pod := range pods.Where(r.pods, func(pod *corev1.Pod) bool { return !pods.Finished(pod) }) {
 		if pods.Active(pod) {
@@ -33,7 +34,7 @@ func (r *run) stop() error {
 	return nil
 }
 
-// staff brings the number of running pods towards what the Job should have.
+// managePods creates or deletes pods to approach the number that the Job should be running.
 func (r *run) staff() error {
 	active := pods.Where(r.pods, pods.Active)
 	want := wantActive(&r.job.Spec, r.status.Succeeded, int32(len(active)))
@@ -55,7 +56,8 @@ func (r *run) staff() error {
 	return nil
 }
 
-// backingOff reports whether failures delay the next pod, and if so asks to be woken for it.
+// backingOff reports whether earlier failures delay the next pod. If so, it sets a timer for the end of the
+// delay.
 func (r *run) backingOff(failures streak) bool {
 	wait := failures.wait(r.env.Now())
 	if wait > 0 {
@@ -64,7 +66,7 @@ func (r *run) backingOff(failures streak) bool {
 	return wait > 0
 }
 
-// surplus returns the pods beyond the number wanted, and any whose index is invalid or taken.
+// surplusPods returns the pods beyond the desired number, and any whose index is invalid or duplicated.
 func (r *run) surplus(active []*corev1.Pod, want int) []*corev1.Pod {
 	var surplus []*corev1.Pod
 	kept, taken := 0, map[int]bool{}
@@ -79,7 +81,7 @@ func (r *run) surplus(active []*corev1.Pod, want int) []*corev1.Pod {
 	return surplus
 }
 
-// dismiss deletes pods without counting them as failures.
+// deleteSurplus deletes pods without counting them as failures.
 func (r *run) dismiss(surplus []*corev1.Pod) error {
 	if err := release(r.env, surplus...); err != nil {
 		return err
@@ -97,7 +99,8 @@ func (r *run) indexOf(pod *corev1.Pod) (index int, valid bool) {
 	return index, r.indexed() && err == nil && index >= 0 && index < int(*r.job.Spec.Completions)
 }
 
-// newPods returns up to count pods to create; for an Indexed Job, those of the lowest indexes still to do.
+// newPods returns up to count pods to create. For an Indexed Job, they have the lowest indexes that still
+// need a pod.
 func (r *run) newPods(count int, running []*corev1.Pod) []*corev1.Pod {
 	var created []*corev1.Pod
 	if !r.indexed() {
@@ -116,7 +119,7 @@ func (r *run) newPods(count int, running []*corev1.Pod) []*corev1.Pod {
 		if taken[index] || r.succeeded.has(index) || r.failed.has(index) {
 			continue
 		}
-		count-- // an index that is backing off keeps its place
+		count-- // an index that is backing off still takes up one of the parallel slots
 		if !r.backingOff(r.memory.PerIndex[index]) {
 			created = append(created, r.newIndexedPod(index))
 		}

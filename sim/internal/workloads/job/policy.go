@@ -17,10 +17,10 @@ const (
 	longestBackoff = 10 * time.Minute
 )
 
-// streak is a run of failures, of a Job or of one of its indexes.
+// failureHistory counts the consecutive failures of a Job, or of one of its indexes.
 type streak struct {
 	Counted int32     `json:"counted,omitempty"`
-	Ignored int32     `json:"ignored,omitempty"` // by the pod failure policy; they still delay the next pod
+	Ignored int32     `json:"ignored,omitempty"` // ignored by the pod failure policy, but they still delay the next pod
 	Last    time.Time `json:"last,omitzero"`
 }
 
@@ -34,7 +34,8 @@ func (s streak) after(failed *corev1.Pod, action batchv1.PodFailurePolicyAction)
 	return s
 }
 
-// wait is what remains of the delay before the next pod: 10 s after one failure, then 20 s, 40 s and so on.
+// remainingBackoff returns what is left of the delay before the next pod. The delay is 10 s after one
+// failure, then 20 s, 40 s and so on.
 func (s streak) wait(now time.Time) time.Duration {
 	failures := s.Counted + s.Ignored
 	if failures == 0 {
@@ -43,7 +44,7 @@ func (s streak) wait(now time.Time) time.Duration {
 	return max(0, s.Last.Add(min(firstBackoff<<min(failures-1, 10), longestBackoff)).Sub(now))
 }
 
-// finishTime is the best evidence of when a pod stopped.
+// finishTime returns the best estimate of when a pod stopped.
 func finishTime(pod *corev1.Pod) time.Time {
 	var last time.Time
 	for _, container := range containers(pod) {
@@ -67,7 +68,7 @@ func containers(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses)
 }
 
-// awaitsTermination reports whether a Job replaces a deleted pod only once it has stopped.
+// awaitsTermination reports whether a Job replaces a deleted pod only after the pod has stopped.
 func awaitsTermination(spec *batchv1.JobSpec) bool {
 	return spec.PodFailurePolicy != nil || ptr.Deref(spec.PodReplacementPolicy, "") == batchv1.Failed
 }
@@ -76,7 +77,8 @@ func hasFailed(spec *batchv1.JobSpec, pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed || pods.Terminating(pod) && !awaitsTermination(spec)
 }
 
-// judgeFailure returns the action of the first rule that matches a failed pod, and why it matches.
+// matchPodFailurePolicy returns the action of the first rule that matches a failed pod, and a message that
+// says why it matches.
 func judgeFailure(policy *batchv1.PodFailurePolicy, pod *corev1.Pod) (batchv1.PodFailurePolicyAction, string) {
 	if policy != nil {
 		for i, rule := range policy.Rules {
@@ -110,7 +112,8 @@ func matchRule(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) (evidence str
 	return ""
 }
 
-// restartedTooOften is the backoff limit for pods whose containers restart in place.
+// restartedTooOften applies backoffLimit to pods with restartPolicy OnFailure, whose containers restart in
+// place.
 func restartedTooOften(spec *batchv1.JobSpec, all []*corev1.Pod) bool {
 	if spec.Template.Spec.RestartPolicy != corev1.RestartPolicyOnFailure {
 		return false
@@ -127,7 +130,7 @@ func restartedTooOften(spec *batchv1.JobSpec, all []*corev1.Pod) bool {
 	return restarts >= max(1, *spec.BackoffLimit)
 }
 
-// successRule returns the position of the first rule of the success policy that is met, or -1.
+// matchSuccessPolicy returns the index of the first rule of the success policy that is met, or -1.
 func successRule(spec *batchv1.JobSpec, succeeded indexes) int {
 	if spec.SuccessPolicy == nil {
 		return -1
@@ -145,7 +148,7 @@ func successRule(spec *batchv1.JobSpec, succeeded indexes) int {
 	})
 }
 
-// wantActive is how many pods a Job should be running.
+// desiredActive returns how many pods a Job should be running.
 func wantActive(spec *batchv1.JobSpec, succeeded, active int32) int32 {
 	switch {
 	case ptr.Deref(spec.Suspend, false):
@@ -153,7 +156,7 @@ func wantActive(spec *batchv1.JobSpec, succeeded, active int32) int32 {
 	case spec.Completions != nil:
 		return max(0, min(*spec.Parallelism, *spec.Completions-succeeded))
 	case succeeded > 0:
-		return active // a work queue is drained: the rest may finish, but none is added
+		return active // in a work queue Job, one success means that the other pods may finish but no new pod starts
 	}
 	return *spec.Parallelism
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// housekeeping is the time to live beyond which a deletion is no longer part of
-// what the Job set off, and a cluster counts as settled without it.
+// maxPendingTTL is the longest remaining TTL that settling waits for. A later deletion counts as routine
+// work, and not as an effect of the Job.
 const housekeeping = 10 * time.Minute
 
-// TTL deletes finished Jobs after their ttlSecondsAfterFinished.
+// TTLController returns the controller that deletes finished Jobs after their ttlSecondsAfterFinished.
 func TTL() kube.Spec {
 	return kube.Spec{
 		Name:    "ttl-after-finished-controller",
@@ -26,7 +26,7 @@ func TTL() kube.Spec {
 
 type ttl struct{ env *kube.Env }
 
-// expiry returns when a Job is to be deleted, if it is.
+// expiryTime returns when a Job is to be deleted, or false if it is not.
 func expiry(object apiserver.Object) (time.Time, bool) {
 	job, ok := object.(*batchv1.Job)
 	if !ok || job.DeletionTimestamp != nil || job.Spec.TTLSecondsAfterFinished == nil || Outcome(job) == nil {

@@ -15,12 +15,13 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
 )
 
-// Outcome returns the Complete or Failed condition of a finished Job, or nil.
+// FinishedCondition returns the Complete or Failed condition of a finished Job, or nil.
 func Outcome(job *batchv1.Job) *batchv1.JobCondition {
 	return holding(&job.Status, batchv1.JobComplete, batchv1.JobFailed)
 }
 
-// verdict returns the condition that says how the Job will end once its pods have stopped, or nil.
+// interimCondition returns the SuccessCriteriaMet or FailureTarget condition, or nil. It says how the Job
+// will end once its pods have stopped.
 func (r *run) verdict() *batchv1.JobCondition {
 	return holding(r.status, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget)
 }
@@ -34,7 +35,8 @@ func holding(status *batchv1.JobStatus, kinds ...batchv1.JobConditionType) *batc
 	return nil
 }
 
-// tally adds the pods that have finished since the last step to the status, in the order that they did.
+// countFinishedPods adds the pods that have finished since the last Reconcile to the status, in the order in
+// which they finished.
 func (r *run) tally() {
 	spec := &r.job.Spec
 	if r.indexed() {
@@ -95,7 +97,7 @@ func (r *run) countFailure(pod *corev1.Pod, index int) {
 	}
 }
 
-// judge decides the Job's fate if a limit or its success policy has been reached.
+// checkLimits sets the interim condition if the Job has reached a limit or has met its success policy.
 func (r *run) judge() {
 	spec := &r.job.Spec
 	left, hasDeadline := r.timeLeft()
@@ -114,9 +116,10 @@ func (r *run) judge() {
 	}
 }
 
-// timeLeft is what remains of activeDeadlineSeconds, if that clock is running.
+// timeLeft returns what remains of activeDeadlineSeconds, or false if the Job has no deadline or is
+// suspended.
 func (r *run) timeLeft() (time.Duration, bool) {
-	const century = 100 * 365 * 24 * 3600 // a Duration overflows at about three
+	const century = 100 * 365 * 24 * 3600 // a Duration overflows at about three centuries
 	seconds := r.job.Spec.ActiveDeadlineSeconds
 	if seconds == nil || r.suspended() {
 		return 0, false
@@ -124,14 +127,15 @@ func (r *run) timeLeft() (time.Duration, bool) {
 	return r.status.StartTime.Add(time.Duration(min(*seconds, century)) * time.Second).Sub(r.env.Now()), true
 }
 
-// decide gives the verdict, unless one has been given.
+// setInterimCondition decides the Job's outcome, unless it is already decided.
 func (r *run) decide(kind batchv1.JobConditionType, reason, message string) {
 	if r.verdict() == nil {
 		r.setCondition(kind, corev1.ConditionTrue, reason, message)
 	}
 }
 
-// conclude ends a Job that has its verdict and no pod left running.
+// finishIfDone marks a Job Complete or Failed once its outcome is decided and no pod is left running. While
+// the outcome is open, it maintains the Suspended condition and the timer for the deadline.
 func (r *run) conclude() {
 	if r.status.Active == 0 && r.status.Succeeded >= ptr.Deref(r.job.Spec.Completions, 1) {
 		r.decide(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonCompletionsReached, "Reached expected number of succeeded pods")
@@ -151,7 +155,7 @@ func (r *run) conclude() {
 	}
 }
 
-// noteSuspension keeps the Suspended condition. A resumed Job's deadline starts afresh.
+// syncSuspendedCondition updates the Suspended condition. A resumed Job's deadline starts again from zero.
 func (r *run) noteSuspension() {
 	switch was := holding(r.status, batchv1.JobSuspended) != nil; {
 	case r.suspended() && !was:

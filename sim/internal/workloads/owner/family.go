@@ -1,5 +1,5 @@
-// Package owner is the bond between a workload and what it controls: hearing of
-// changes to either, adopting and releasing, and making and removing pods.
+// Package owner handles the controller references between a workload and its children. It maps changes to the
+// affected workloads, adopts and releases children, and creates and deletes pods.
 package owner
 
 import (
@@ -16,23 +16,25 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// Family ties parents of type P to the children of type C that they select.
+// RefManager manages the controller references from children of type C to the parents of type P that select
+// them, like Kubernetes' ControllerRefManager.
 type Family[P, C apiserver.Object] struct {
 	Env           *kube.Env
 	Parent, Child schema.GroupKind
 	Selector      func(P) *metav1.LabelSelector
-	// Fits, if set, is a further condition for being a parent's child.
+	// Filter, if set, is a condition that a child must meet in addition to matching the selector.
 	Fits func(P, C) bool
 }
 
-// Observe enqueues the parents that a change to a parent or a child concerns.
+// Observe enqueues the parents that are affected by a change to a parent or a child.
 func (f Family[P, C]) Observe(change apiserver.Change) {
 	for _, parent := range f.Concerned(change) {
 		f.Env.Enqueue(parent)
 	}
 }
 
-// Concerned returns the parents that a change concerns. It must be told of every change to a child.
+// AffectedParents returns the parents that a change affects. It also tracks orphans, so it must be called for
+// every change to a child.
 func (f Family[P, C]) Concerned(change apiserver.Change) []apiserver.Ref {
 	switch change.Ref.GroupKind() {
 	case f.Parent:
@@ -46,7 +48,8 @@ func (f Family[P, C]) Concerned(change apiserver.Change) []apiserver.Ref {
 	return nil
 }
 
-// OwnStatus reports whether a change is the controller's own write of a status, which is no news to it.
+// IsOwnStatusWrite reports whether a change is the controller's own status update, which it need not react
+// to.
 func OwnStatus(env *kube.Env, change apiserver.Change) bool {
 	return change.Subresource == "status" && !change.External && change.Actor == env.API.Actor
 }
@@ -65,7 +68,7 @@ func Parents(change apiserver.Change, kind schema.GroupKind) []apiserver.Ref {
 	return slices.Compact(parents)
 }
 
-// Of names the object that controls child, if any does.
+// ControllerOf returns the object that controls child, if there is one.
 func Of(child apiserver.Object) (apiserver.Ref, bool) {
 	controller := metav1.GetControllerOfNoCopy(child)
 	if controller == nil {
@@ -87,13 +90,13 @@ func References(parent apiserver.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(parent, parent.GetObjectKind().GroupVersionKind())}
 }
 
-// orphans lists the children that nothing controls, so that looking for one to
-// adopt costs nothing when, as nearly always, there are none.
+// orphans returns the table of children that have no controller. It is nearly always empty, so looking for a
+// child to adopt costs almost nothing.
 func (f Family[P, C]) orphans() store.Records[bool] {
 	return kube.Memory[bool](f.Env, "orphans/"+f.Child.Kind)
 }
 
-// trackOrphan keeps that list, and returns the parents that could now adopt the child.
+// trackOrphan updates the table of orphans, and returns the parents that could now adopt the child.
 func (f Family[P, C]) trackOrphan(change apiserver.Change) []apiserver.Ref {
 	was, is := orphaned(change.Old), orphaned(change.New)
 	if was && !is {
@@ -123,8 +126,8 @@ func (f Family[P, C]) matcher(parent P) func(C) bool {
 	}
 }
 
-// Claim returns a parent's children, after releasing those that it no longer
-// selects and adopting the orphans that it does. A parent that is being deleted does neither.
+// Claim returns a parent's children. First it releases those that the parent no longer selects, and adopts
+// the orphans that it does select. A parent that is being deleted neither releases nor adopts.
 func (f Family[P, C]) Claim(parent P) ([]C, error) {
 	matches := f.matcher(parent)
 	children := Children[C](f.Env, parent)
@@ -162,7 +165,7 @@ func (f Family[P, C]) orphansIn(namespace string) []C {
 	return found
 }
 
-// relink replaces a child's references to parent.
+// setReferences replaces a child's owner references to parent.
 func (f Family[P, C]) relink(child C, parent P, links []metav1.OwnerReference) (C, error) {
 	child = child.DeepCopyObject().(C)
 	others := slices.DeleteFunc(child.GetOwnerReferences(), func(link metav1.OwnerReference) bool {
@@ -172,7 +175,7 @@ func (f Family[P, C]) relink(child C, parent P, links []metav1.OwnerReference) (
 	return Stored[C](f.Env.API.Update(child))
 }
 
-// Stored gives the result of a write its type.
+// Typed converts the object that a write returns to type T.
 func Stored[T apiserver.Object](object apiserver.Object, err error) (T, error) {
 	typed, _ := object.(T)
 	return typed, err

@@ -9,11 +9,11 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// Burst is the most pods that a workload creates or deletes in one step. It
-// keeps a huge replica count from holding the turn.
+// BurstReplicas is the most pods that a workload creates or deletes in one Reconcile. It keeps a huge replica
+// count from holding the world lock for long.
 const Burst = 500
 
-// NewPod returns a pod of parent's, made from a template, for the API server to name.
+// NewPod builds a pod from a template, with parent as its controller. The API server generates its name.
 func NewPod(parent apiserver.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
 	template = template.DeepCopy()
 	return &corev1.Pod{
@@ -52,7 +52,7 @@ func DeletePod(env *kube.Env, parent apiserver.Object, pod *corev1.Pod) error {
 	return nil
 }
 
-// Delete deletes an object that may be gone already, leaving its dependents to the garbage collector.
+// Delete deletes an object, leaving its dependents to the garbage collector. It ignores NotFound.
 func Delete(env *kube.Env, object apiserver.Object) error {
 	err := env.API.Delete(apiserver.RefTo(object), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 	if apierrors.IsNotFound(err) {
@@ -61,11 +61,11 @@ func Delete(env *kube.Env, object apiserver.Object) error {
 	return err
 }
 
-// Doomed reports whether a creation was refused because the namespace is being
-// deleted. The parent is about to go too, so that is worth neither an Event nor a retry.
+// IsNamespaceTerminating reports whether a create was rejected because the namespace is being deleted. The
+// parent is about to be deleted too, so the error needs neither an Event nor a retry.
 func Doomed(err error) bool { return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) }
 
-// UnlessDoomed returns err, or nil if it is [Doomed].
+// IgnoreNamespaceTerminating returns nil if [IsNamespaceTerminating] is true of err, and err otherwise.
 func UnlessDoomed(err error) error {
 	if Doomed(err) {
 		return nil

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// CheapestFirst returns the pods in the order in which a workload gives them
-// up. Among equals, those on a node that holds many of the neighbours go first.
+// SortForDeletion returns the candidates in the order in which a workload deletes them when it scales down.
+// Other things being equal, pods on a node with many of the related pods come first.
 func CheapestFirst(candidates, neighbours []*corev1.Pod, now time.Time) []*corev1.Pod {
 	crowd := map[string]int64{}
 	for _, pod := range neighbours {
@@ -26,7 +26,8 @@ func CheapestFirst(candidates, neighbours []*corev1.Pod, now time.Time) []*corev
 	})
 }
 
-// worth lists the reasons to keep a pod, the weightiest first.
+// keepScore returns a pod's scores, the most significant first. The pod with the lowest scores is deleted
+// first.
 func worth(pod *corev1.Pod, crowd int64, now time.Time) []int64 {
 	var scheduled, phase, ready, readyFor, restarts int64
 	if pod.Spec.NodeName != "" {
@@ -44,9 +45,9 @@ func worth(pod *corev1.Pod, crowd int64, now time.Time) []int64 {
 	for _, container := range pod.Status.ContainerStatuses {
 		restarts = max(restarts, int64(container.RestartCount))
 	}
-	cost, _ := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32) // absent means 0
+	cost, _ := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32) // a missing annotation means 0
 	return []int64{scheduled, phase, ready, cost, -crowd, readyFor, -restarts, magnitude(now.Sub(pod.CreationTimestamp.Time))}
 }
 
-// magnitude makes ages within a power of two of each other count as equal.
+// logAge returns the binary logarithm of an age, so that similar ages compare as equal.
 func magnitude(age time.Duration) int64 { return int64(bits.Len64(uint64(max(age, 0)))) }

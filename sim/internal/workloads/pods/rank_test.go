@@ -11,7 +11,7 @@ import (
 func TestCheapestFirst(t *testing.T) {
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	ago := func(d time.Duration) metav1.Time { return metav1.NewTime(now.Add(-d)) }
-	// Each flaw outweighs all those after it.
+	// Each criterion takes precedence over all the later ones.
 	flaws := []struct {
 		name  string
 		spoil func(*corev1.Pod)

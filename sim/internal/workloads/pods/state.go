@@ -1,5 +1,4 @@
-// Package pods reads the state of pods the way workload controllers do, and
-// ranks them for removal.
+// Package pods reads the state of pods as workload controllers do, and ranks pods for deletion.
 package pods
 
 import (
@@ -35,7 +34,7 @@ func Ready(pod *corev1.Pod) bool {
 	return ready != nil && ready.Status == corev1.ConditionTrue
 }
 
-// Where returns the pods that pass a test.
+// Filter returns the pods that satisfy a predicate.
 func Where(all []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
 	var passed []*corev1.Pod
 	for _, pod := range all {
@@ -46,7 +45,7 @@ func Where(all []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
 	return passed
 }
 
-// Count returns how many pods pass a test.
+// Count returns how many pods satisfy a predicate.
 func Count(all []*corev1.Pod, test func(*corev1.Pod) bool) int32 {
 	var count int32
 	for _, pod := range all {
@@ -57,16 +56,17 @@ func Count(all []*corev1.Pod, test func(*corev1.Pod) bool) int32 {
 	return count
 }
 
-// Availability judges pods by a workload's minReadySeconds, at one instant.
+// Availability decides which pods are available at one time, given a workload's minReadySeconds.
 type Availability struct {
 	MinReadySeconds int32
 	Now             time.Time
 }
 
-// Available reports whether a pod has been ready for long enough.
+// Available reports whether a pod has been ready for minReadySeconds.
 func (a Availability) Available(pod *corev1.Pod) bool { return Ready(pod) && a.wait(pod) <= 0 }
 
-// Next returns how long it is until another of the pods becomes available, if one is on its way.
+// NextAvailable returns the time until the next ready pod becomes available, or false if no pod is waiting
+// for that.
 func (a Availability) Next(all []*corev1.Pod) (soonest time.Duration, ok bool) {
 	for _, pod := range all {
 		if !Ready(pod) {

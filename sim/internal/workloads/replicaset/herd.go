@@ -12,7 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
 )
 
-// herd is a number of interchangeable pods, whichever kind of object asks for them.
+// podSet is a set of interchangeable pods, which a ReplicaSet or a ReplicationController manages.
 type herd struct {
 	env             *kube.Env
 	parent          apiserver.Object
@@ -21,19 +21,19 @@ type herd struct {
 	minReadySeconds int32
 }
 
-// census counts a herd's pods.
+// podCounts holds the counts for the status of a podSet's parent.
 type census struct {
 	active, labelled, ready, available, terminating int32
 }
 
-// failure is why a herd is not the size that it should be; the zero value is none.
+// scaleFailure says why pods could not be created or deleted. There is no failure if err is nil.
 type failure struct {
 	reason string
 	err    error
 }
 
-// tend moves the herd towards its size. It counts the pods as it found them:
-// those that it creates or deletes bring it back for another look.
+// manageReplicas creates or deletes pods to approach the desired count. It returns the counts from before
+// those writes, which enqueue the parent again.
 func (h herd) tend(claimed []*corev1.Pod) (census, failure) {
 	active := pods.Where(claimed, pods.Active)
 	availability := pods.Availability{MinReadySeconds: h.minReadySeconds, Now: h.env.Now()}
@@ -76,8 +76,8 @@ func (h herd) shrink(active []*corev1.Pod, by int32) error {
 	return nil
 }
 
-// relatives returns the active pods of all the ReplicaSets of the same
-// Deployment, so that scaling down leaves the whole of it well spread.
+// relatedPods returns the active pods of all the ReplicaSets of the same Deployment, so that scaling down
+// leaves the whole Deployment evenly spread.
 func (h herd) relatives() []*corev1.Pod {
 	grandparent := metav1.GetControllerOfNoCopy(h.parent)
 	if grandparent == nil {

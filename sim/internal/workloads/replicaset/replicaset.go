@@ -1,4 +1,4 @@
-// Package replicaset keeps the right number of pods for ReplicaSets and ReplicationControllers.
+// Package replicaset maintains the desired number of pods for ReplicaSets and ReplicationControllers.
 package replicaset
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
 )
 
-// Controller runs ReplicaSets.
+// Controller returns the ReplicaSet controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "replicaset-controller",

@@ -14,7 +14,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
 )
 
-// Replication runs ReplicationControllers, which are ReplicaSets in older types.
+// ReplicationController returns the controller for ReplicationControllers, which behave like ReplicaSets but
+// have older API types.
 func Replication() kube.Spec {
 	return kube.Spec{
 		Name:    "replication-controller",

@@ -14,10 +14,10 @@ import (
 	hashutil "k8s.io/kubernetes/pkg/util/hash"
 )
 
-// TemplateHash is a Deployment's pod-template-hash and a DaemonSet's controller-revision-hash.
+// TemplateHash returns a Deployment's pod-template-hash or a DaemonSet's controller-revision-hash.
 func TemplateHash(template *corev1.PodTemplateSpec, collisions *int32) (string, error) {
-	// The hash sees Go's representation, down to a quantity's cached text, so it
-	// is taken of the template as a real controller has it: fresh from protobuf.
+	// The hash depends on the Go representation, including a quantity's cached string. The template therefore
+	// makes a round trip through protobuf, which is how a real controller receives it.
 	wire, err := template.Marshal()
 	if err != nil {
 		return "", fmt.Errorf("encoding the pod template: %w", err)
@@ -36,7 +36,7 @@ func TemplateHash(template *corev1.PodTemplateSpec, collisions *int32) (string, 
 
 func spell(sum uint32) string { return rand.SafeEncodeString(strconv.FormatUint(uint64(sum), 10)) }
 
-// Name joins a workload's name and a hash, cutting the former if the whole would be too long.
+// Name joins a workload's name and a hash, truncating the name if the result would be too long.
 func Name(workload, hash string) string {
 	return workload[:min(len(workload), validation.DNS1123SubdomainMaxLength-len(hash)-1)] + "-" + hash
 }

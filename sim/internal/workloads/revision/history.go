@@ -28,7 +28,7 @@ type History struct {
 	revisions []*appsv1.ControllerRevision
 }
 
-// Named returns a revision, or nil.
+// Get returns the revision with that name, or nil.
 func (h *History) Named(name string) *appsv1.ControllerRevision {
 	for _, revision := range h.revisions {
 		if revision.Name == name {
@@ -40,14 +40,14 @@ func (h *History) Named(name string) *appsv1.ControllerRevision {
 
 // Naming says how a kind of workload names a new revision.
 type Naming struct {
-	// Label is the key under which a revision has its hash.
+	// Label is the key of the label that holds a revision's hash.
 	Label string
-	// Hash is given the revision's data.
+	// Hash computes the hash, given the revision's data.
 	Hash func(data []byte) (string, error)
 }
 
-// Record makes a template the latest revision: an earlier one that has it is
-// renumbered, and otherwise one is created. An AlreadyExists error is a collision of hashes.
+// Record makes a template the latest revision. It renumbers an earlier revision that has the same template,
+// or else creates a revision. An AlreadyExists error means a hash collision.
 func (h *History) Record(template *corev1.PodTemplateSpec, naming Naming) (*appsv1.ControllerRevision, error) {
 	data, err := encode(template)
 	if err != nil {
@@ -106,7 +106,7 @@ func (h *History) Trim(limit int32, inUse func(*appsv1.ControllerRevision) bool)
 	return nil
 }
 
-// DataHash is the hash in the name of a StatefulSet's revision.
+// DataHash returns the hash in the name of a StatefulSet's revision.
 func DataHash(data []byte, collisions int32) string {
 	hash := fnv.New32()
 	hash.Write(data)
@@ -114,7 +114,8 @@ func DataHash(data []byte, collisions int32) string {
 	return spell(hash.Sum32())
 }
 
-// encode returns a revision's data: the patch by which kubectl rolls a workload back to the template.
+// encode returns a revision's data, which is the patch that kubectl applies to roll a workload back to the
+// template.
 func encode(template *corev1.PodTemplateSpec) ([]byte, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
 	if err != nil {

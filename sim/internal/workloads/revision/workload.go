@@ -13,26 +13,26 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
 )
 
-// Workloads ties the workloads of type P to their pods and their revisions.
+// RefManager manages the controller references from pods and ControllerRevisions to workloads of type P.
 type Workloads[P apiserver.Object] struct {
 	pods      owner.Family[P, *corev1.Pod]
 	revisions owner.Family[P, *appsv1.ControllerRevision]
 }
 
-// Beside returns workloads that select their revisions as they do their pods.
+// NewRefManager returns a RefManager that selects ControllerRevisions with the same selector as pods.
 func Beside[P apiserver.Object](pods owner.Family[P, *corev1.Pod]) Workloads[P] {
 	return Workloads[P]{pods, owner.Family[P, *appsv1.ControllerRevision]{
 		Env: pods.Env, Parent: pods.Parent, Child: kube.ControllerRevision, Selector: pods.Selector,
 	}}
 }
 
-// Observe enqueues the workloads that a change concerns.
+// Observe enqueues the workloads that a change affects.
 func (w Workloads[P]) Observe(change apiserver.Change) {
 	w.pods.Observe(change)
 	w.revisions.Observe(change)
 }
 
-// Claim returns a workload's pods and its history.
+// Claim returns a workload's pods and its revision history, after adopting and releasing both.
 func (w Workloads[P]) Claim(parent P) ([]*corev1.Pod, *History, error) {
 	pods, podsErr := w.pods.Claim(parent)
 	revisions, err := w.revisions.Claim(parent)

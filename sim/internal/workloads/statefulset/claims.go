@@ -23,7 +23,7 @@ func (s step) claim(template *corev1.PersistentVolumeClaim, pod *corev1.Pod) *co
 	return kube.Get[*corev1.PersistentVolumeClaim](s.env, apiserver.RefIn(kube.PersistentVolumeClaim, pod.Namespace, claimName(template, pod)))
 }
 
-// createClaims makes those of a pod's claims that do not exist.
+// createClaims creates a pod's missing PersistentVolumeClaims.
 func (s step) createClaims(pod *corev1.Pod) error {
 	for _, template := range s.set.Spec.VolumeClaimTemplates {
 		name := claimName(&template, pod)
@@ -47,8 +47,8 @@ func (s step) createClaims(pod *corev1.Pod) error {
 	return nil
 }
 
-// awaitOldClaims fails while a claim still belongs to an earlier pod of this
-// name, since the garbage collector is about to take it.
+// checkStaleClaims returns an error while a claim is still owned by an earlier pod with this name, because
+// the garbage collector is about to delete that claim.
 func (s step) awaitOldClaims(pod *corev1.Pod) error {
 	for _, template := range s.set.Spec.VolumeClaimTemplates {
 		claim := s.claim(&template, pod)
@@ -63,8 +63,8 @@ func naming(kind, name string) func(metav1.OwnerReference) bool {
 	return func(link metav1.OwnerReference) bool { return link.Kind == kind && link.Name == name }
 }
 
-// retainClaims carries out the retention policy by giving a pod's claims the
-// owner that they are to be deleted with: the pod, the set or none.
+// applyRetentionPolicy gives a pod's claims the owner with which they are to be deleted: the pod, the
+// StatefulSet, or none.
 func (s step) retainClaims(pod *corev1.Pod) error {
 	var owners []metav1.OwnerReference
 	switch policy := s.set.Spec.PersistentVolumeClaimRetentionPolicy; {

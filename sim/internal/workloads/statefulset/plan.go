@@ -7,29 +7,30 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
 )
 
-// shape is what a StatefulSet asks for.
+// desiredState holds the parts of a StatefulSet's spec that plan needs.
 type shape struct {
-	first, end int // its ordinals, end excluded
+	first, end int // the range of ordinals, excluding end
 	ordered    bool
-	// A rolling update replaces the pods from partition on, maxUnavailable at a time.
+	// A rolling update replaces the pods whose ordinal is at least partition, maxUnavailable at a time.
 	rolling                   bool
 	partition, maxUnavailable int
 }
 
-// replica is a pod as the plan sees it.
+// replica holds the facts about a pod that plan needs.
 type replica struct {
 	available, terminating, finished, outdated bool
 }
 
-// moves lists the ordinals to act on.
+// actions lists the ordinals of the pods to create and to delete.
 type moves struct {
 	create, remove []int
 }
 
-// plan returns the next moves, given the pods by ordinal: first fill the gaps,
-// then remove the surplus, then update. An ordered set goes no further than the
-// first pod that is not available, which is why a rollout of a broken template
-// stays stuck, even after a fix, until that pod is deleted by hand.
+// plan returns the next actions, given the pods by ordinal. It first creates missing pods, then deletes
+// surplus pods, and then updates outdated pods.
+//
+// With OrderedReady, it stops at the first pod that is not available. This is why a rollout of a broken
+// template stays stuck, even after a fix, until the broken pod is deleted by hand.
 func plan(s shape, replicas map[int]replica) moves {
 	var m moves
 	unavailable := 0
@@ -51,7 +52,7 @@ func plan(s shape, replicas map[int]replica) moves {
 	ordinals := slices.Sorted(maps.Keys(replicas))
 	surplus := slices.DeleteFunc(slices.Clone(ordinals), s.includes)
 	if s.ordered && len(surplus) > 0 {
-		// Of several unavailable pods, none may go before those below it have recovered.
+		// An unavailable surplus pod is not deleted until the surplus pods with lower ordinals are available.
 		last := surplus[len(surplus)-1]
 		firstBroken := slices.IndexFunc(surplus, func(ordinal int) bool { return !replicas[ordinal].available })
 		if r := replicas[last]; !r.terminating && (r.available || surplus[firstBroken] == last) {
@@ -67,7 +68,7 @@ func plan(s shape, replicas map[int]replica) moves {
 		case !s.includes(ordinal):
 			m.remove = append(m.remove, ordinal)
 		case !s.rolling || !r.outdated || r.finished || ordinal < s.partition:
-		case !r.available: // it costs no availability to replace
+		case !r.available: // replacing this pod does not reduce availability
 			m.remove = append(m.remove, ordinal)
 		case budget > 0:
 			m.remove, budget = append(m.remove, ordinal), budget-1

@@ -6,7 +6,7 @@ import (
 )
 
 func TestPlan(t *testing.T) {
-	// A pod per letter, by ordinal; a dash is a gap.
+	// Each letter is a pod, in order of ordinal. A dash is a missing pod.
 	letters := map[rune]replica{
 		'U': {available: true}, 'u': {},
 		'O': {available: true, outdated: true}, 'o': {outdated: true},

@@ -19,7 +19,7 @@ func podName(set *appsv1.StatefulSet, ordinal int) string {
 	return set.Name + "-" + strconv.Itoa(ordinal)
 }
 
-// ordinalOf returns the number that ends a pod's name; 0 if none does.
+// ordinalOf returns the number at the end of a pod's name, or 0 if there is none.
 func ordinalOf(pod *corev1.Pod) int {
 	ordinal, _ := strconv.Atoi(pod.Name[strings.LastIndex(pod.Name, "-")+1:])
 	return ordinal
@@ -29,7 +29,7 @@ func identity(name string, ordinal int) labels.Set {
 	return labels.Set{appsv1.StatefulSetPodNameLabel: name, appsv1.PodIndexLabel: strconv.Itoa(ordinal)}
 }
 
-// create makes the pod of an ordinal, after its claims.
+// createPod creates the claims for an ordinal, and then its pod.
 func (s step) create(ordinal int) error {
 	pod, err := s.newPod(ordinal)
 	if err != nil {
@@ -43,7 +43,7 @@ func (s step) create(ordinal int) error {
 	}
 	created, err := owner.Stored[*corev1.Pod](s.env.API.Create(pod))
 	if apierrors.IsAlreadyExists(err) {
-		return err // a namesake, such as the pod of a deleted set, has yet to go
+		return err // a pod with this name still exists, such as the pod of a deleted StatefulSet
 	}
 	if err == nil {
 		err = s.retainClaims(created)
@@ -77,7 +77,7 @@ func (s step) newPod(ordinal int) (*corev1.Pod, error) {
 	return pod, nil
 }
 
-// maintain restores what an existing pod should have: its claims, their owners, and its identity.
+// repairPod restores an existing pod's claims, the owners of those claims, and the pod's identity labels.
 func (s step) maintain(pod *corev1.Pod) error {
 	if err := s.retainClaims(pod); err != nil {
 		return err
@@ -100,7 +100,7 @@ func (s step) maintain(pod *corev1.Pod) error {
 	return s.report("Update", pod.Name, err)
 }
 
-// report records the outcome of a write to a pod in an Event, and returns it.
+// recordPodEvent records the outcome of a write to a pod in an Event, and returns err.
 func (s step) report(verb, pod string, err error) error {
 	subject := fmt.Sprintf("%s Pod %s in StatefulSet %s", verb, pod, s.set.Name)
 	if err == nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/revision"
 )
 
-// Controller runs StatefulSets.
+// Controller returns the StatefulSet controller.
 func Controller() kube.Spec {
 	return kube.Spec{
 		Name:    "statefulset-controller",
@@ -42,13 +42,13 @@ type controller struct {
 	revision.Workloads[*appsv1.StatefulSet]
 }
 
-// step is one step's view of a StatefulSet.
+// statefulSetSync holds the state of one Reconcile of a StatefulSet.
 type step struct {
 	env          *kube.Env
 	set          *appsv1.StatefulSet
 	shape        shape
 	availability pods.Availability
-	// current is the revision that a rollout started from, and update the one it leads to.
+	// current is the revision that a rollout started from, and update is the revision that it leads to.
 	current, update *appsv1.ControllerRevision
 }
 
@@ -101,14 +101,14 @@ func shapeOf(spec *appsv1.StatefulSetSpec) shape {
 	s.end, s.partition = s.first+int(*spec.Replicas), s.first
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		s.partition += int(ptr.Deref(rolling.Partition, 0))
-		// It fails only when there is no value, which means 1.
+		// This fails only when maxUnavailable is not set, and the default is 1.
 		limit, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, int(*spec.Replicas), false)
 		s.maxUnavailable = max(1, limit)
 	}
 	return s
 }
 
-// at returns a test for the pods of a revision.
+// hasRevision returns a predicate that matches the pods of a revision.
 func at(r *appsv1.ControllerRevision) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool { return pod.Labels[appsv1.StatefulSetRevisionLabel] == r.Name }
 }

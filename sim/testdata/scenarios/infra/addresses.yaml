@@ -1,7 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: >-
-  Load balancers and Ingresses get an address after 2 s, unless that is switched off.
+description: LoadBalancer Services and Ingresses get an address after 2 s, unless the noAddresses switch is on.
 steps:
 - apply: |
     apiVersion: v1

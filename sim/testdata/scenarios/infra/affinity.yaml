@@ -1,7 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  Pods attract and repel one another, and a node that is added takes the replica that fitted nowhere.
+  Pod affinity and anti-affinity decide where pods go, and a replica that fitted no node is scheduled when a
+  node is added.
 steps:
 - apply: |
     apiVersion: apps/v1

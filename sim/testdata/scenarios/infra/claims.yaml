@@ -1,8 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  A claim of the default class binds when a pod mounts it, can be expanded, outlives that pod, and takes its
-  volume with it.
+  A claim of the default StorageClass binds when a pod mounts it, and can be expanded. Deleting the claim waits
+  for that pod to go, and then deletes the volume too.
 steps:
 - apply: |
     apiVersion: v1

@@ -1,7 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  A crashing container backs off for up to 5 minutes, and recovers as soon as the behaviour is removed.
+  A crashing container backs off for up to 5 minutes, and recovers as soon as the PodBehavior is deleted.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1
@@ -59,7 +59,7 @@ steps:
     metadata: {name: once, namespace: default}
     status:
       phase: Failed
-# A behaviour also reaches pods that are already running.
+# A PodBehavior also applies to pods that are already running.
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1
     kind: PodBehavior

@@ -1,7 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: >-
-  A Service's Endpoints and EndpointSlice follow its pods, and go with it.
+description: A Service's Endpoints and EndpointSlice track its pods, and are deleted with the Service.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

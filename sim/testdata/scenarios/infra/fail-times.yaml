@@ -1,7 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: >-
-  failTimes counts a restarted container's attempts, and the pods of a Job.
+description: failTimes counts the runs of a container that is restarted. For a Job, it counts pods.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

@@ -1,7 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  Dependents go after their owner, or before it in the foreground, or are orphaned.
+  Background deletion deletes dependents after their owner, foreground deletion deletes them first, and orphan
+  deletion keeps them.
 steps:
 - apply: |
     apiVersion: apps/v1
@@ -53,7 +54,7 @@ steps:
   - apiVersion: v1
     kind: ConfigMap
     metadata: {name: early, namespace: default}
-# The collector deletes an object that has lost its owner by the policy that its finalizer names.
+# When the garbage collector deletes a dependent, the dependent's own finalizer sets the propagation policy.
 - patch: {resource: deployment/fore, merge: {metadata: {finalizers: [foregroundDeletion], ownerReferences: [{apiVersion: v1, kind: Secret, name: gone, uid: "1"}]}}}
 - patch: {resource: deployment/kept, merge: {metadata: {finalizers: [orphan], ownerReferences: [{apiVersion: v1, kind: Secret, name: gone, uid: "1"}]}}}
 - delete: {resource: deployment/back}

@@ -1,8 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  Init containers run in order and hold the others up. A sidecar runs alongside them and stops when they have
-  finished.
+  Init containers run in order, before the regular containers start. A sidecar runs alongside the regular
+  containers and stops when they have finished.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

@@ -1,8 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  Pods leave a node that is tainted NoExecute at once, one that is deleted after 40 s, and one that is down
-  after 5 minutes.
+  Pods are evicted at once from a node that is tainted NoExecute, after 40 s from a deleted node, and after 5
+  minutes from a node that is not ready.
 steps:
 - apply: |
     apiVersion: v1

@@ -1,7 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: >-
-  A container is OOMKilled when its memory, which may grow over time, passes its limit.
+description: A container is OOMKilled when its memory usage, which may grow over time, exceeds its limit.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

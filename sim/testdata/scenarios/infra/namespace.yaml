@@ -1,7 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  A namespace is furnished when it is created. Its deletion waits for finalizers inside it, and says so.
+  A new namespace gets its default objects. Its deletion waits for the finalizers of the objects in it, and its
+  conditions report that.
 steps:
 - apply: |
     apiVersion: v1

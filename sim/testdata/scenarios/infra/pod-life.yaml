@@ -1,7 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  By default a pod is ready after 2 s, finishes after 5 s if it is meant to, and is gone 1 s after its deletion.
+  By default a pod is ready after 2 s, finishes after 5 s if it runs to completion, and is gone 1 s after its
+  deletion.
 steps:
 - apply: |
     apiVersion: v1

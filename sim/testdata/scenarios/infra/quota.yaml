@@ -1,7 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  A quota counts what was there before it, and gives back what finishes or is deleted.
+  A ResourceQuota counts objects that existed before it, and stops counting those that finish or are deleted.
 steps:
 - apply: |
     apiVersion: v1

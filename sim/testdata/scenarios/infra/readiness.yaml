@@ -1,7 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: >-
-  readyAfter delays readiness and neverReady withholds it. The more specific of two behaviours wins.
+description: readyAfter delays readiness and neverReady prevents it. The more specific of two PodBehaviors wins.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

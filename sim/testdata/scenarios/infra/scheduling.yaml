@@ -1,7 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  The scheduler honours requests, selectors, taints, cordons and gates, and tries again when they change.
+  The scheduler respects resource requests, node selectors, taints, cordons and scheduling gates, and retries
+  when they change.
 steps:
 - patch: {resource: node/node-1, merge: {spec: {unschedulable: true}}}
 - patch: {resource: node/node-2, merge: {spec: {taints: [{key: gpu, effect: NoSchedule}]}}}

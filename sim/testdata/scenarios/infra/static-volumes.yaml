@@ -1,8 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  A claim takes the smallest volume that suits it, a local volume draws its pod to its node, and a retained
-  volume is released.
+  A claim binds to the smallest matching volume, a pod is scheduled on the node of its local volume, and a
+  volume with the Retain policy becomes Released.
 steps:
 - apply: |
     apiVersion: v1

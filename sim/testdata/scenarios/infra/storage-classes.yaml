@@ -1,7 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
 description: >-
-  A claim whose class does not exist waits until the class is created or assumed.
+  A claim whose StorageClass does not exist stays Pending until the class is created or assumed to exist.
 steps:
 - apply: |
     apiVersion: v1

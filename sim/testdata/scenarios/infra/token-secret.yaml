@@ -1,7 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: >-
-  A token Secret is filled in, and goes with its service account.
+description: A service account token Secret is populated, and is deleted with its service account.
 steps:
 - apply: |
     apiVersion: v1

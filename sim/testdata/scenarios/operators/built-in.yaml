@@ -1,6 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: The built-in stand-ins report a status and make Secrets, until a switch turns them off.
+description: >-
+  The built-in operator stand-ins write a status and create Secrets, unless the noStandIns switch is on.
 steps:
 - apply: |
     apiVersion: apiextensions.k8s.io/v1

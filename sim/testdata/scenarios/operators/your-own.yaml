@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An OperatorStandIn acts after its delay, and makes again what is deleted.
+description: An OperatorStandIn acts after its delay, and recreates a generated object that is deleted.
 steps:
 - apply: |
     apiVersion: apiextensions.k8s.io/v1

@@ -1,6 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: NoSchedule keeps a daemon from arriving and NoExecute also drives it away, unless it tolerates them. A cordon does neither.
+description: >-
+  A NoSchedule taint keeps new DaemonSet pods off a node, and NoExecute also evicts existing ones, unless they
+  tolerate the taint. A cordon does neither.
 steps:
 - patch: {resource: node/node-1, merge: {spec: {taints: [{key: pool, value: gpu, effect: NoSchedule}]}}}
 - patch: {resource: node/node-3, merge: {spec: {unschedulable: true}}}

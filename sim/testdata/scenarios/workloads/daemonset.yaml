@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A DaemonSet updates a node at a time, surges if asked to, and follows its node selector.
+description: A DaemonSet updates one node at a time, supports maxSurge, and follows its node selector.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A paused Deployment scales but does not roll, and minReadySeconds delays availability.
+description: A paused Deployment scales but does not roll out, and minReadySeconds delays availability.
 steps:
 - apply: |
     apiVersion: apps/v1

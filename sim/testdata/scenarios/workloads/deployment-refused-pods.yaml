@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Refused pods show as ReplicaFailure until a retry gets through.
+description: A Deployment whose pods are rejected has the ReplicaFailure condition until a retry succeeds.
 steps:
 - apply: |
     apiVersion: apps/v1

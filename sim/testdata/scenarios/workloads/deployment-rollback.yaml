@@ -1,6 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An old template comes back as the latest revision, and history beyond the limit goes.
+description: >-
+  Restoring an old template makes its ReplicaSet the latest revision, and ReplicaSets beyond
+  revisionHistoryLimit are deleted.
 steps:
 - apply: |
     apiVersion: apps/v1

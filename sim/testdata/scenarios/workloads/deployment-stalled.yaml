@@ -1,6 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A stalled rollout is scaled in proportion, times out, and recovers with a good image.
+description: >-
+  A stalled rollout is scaled proportionally, exceeds its progress deadline, and recovers with a working image.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

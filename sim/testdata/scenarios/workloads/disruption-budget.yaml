@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A budget allows disruptions only while enough pods are healthy.
+description: A PodDisruptionBudget allows disruptions only while enough pods are healthy.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Similar Events are combined, a flood is cut off, and all expire after an hour.
+description: Similar Events are combined, a flood of Events is rate-limited, and all Events expire after an hour.
 steps:
 - apply: |
     apiVersion: v1

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An HPA follows a scripted load on one container at the rate its behavior allows.
+description: An HPA follows the load steps of one container, at the rate that its spec.behavior allows.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

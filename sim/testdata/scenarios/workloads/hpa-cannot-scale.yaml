@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An HPA says why it cannot scale.
+description: An HPA that cannot scale reports why.
 steps:
 - apply: |
     apiVersion: apps/v1

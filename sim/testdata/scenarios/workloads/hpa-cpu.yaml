@@ -1,6 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An HPA at most doubles, stops at its maximum, and after idle hours still waits five minutes to scale down.
+description: >-
+  An HPA at most doubles the replicas in one step and stops at maxReplicas. Even after hours with no change, it
+  waits five minutes before it scales down.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

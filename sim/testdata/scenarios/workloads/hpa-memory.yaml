@@ -1,6 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: More pods do not each use less memory, so an HPA on memory climbs to its maximum, and comes down only when they shrink.
+description: >-
+  Adding pods does not reduce each pod's memory usage, so an HPA on memory scales up to maxReplicas. It scales
+  down only when the usage falls.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1
@@ -26,7 +28,7 @@ steps:
       scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
       maxReplicas: 6
       metrics: [{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 50}}}]
-# 75% against 50% takes 2 pods to 3, then to 5, and would take them to 8.
+# Usage of 75% with a target of 50% scales 2 pods to 3 and then to 5. The next step would be 8.
 - advance: 20s
 - expect:
   - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 3}}
@@ -47,7 +49,7 @@ steps:
       currentReplicas: 6
       currentMetrics: [{resource: {name: memory, current: {averageUtilization: 75}}}]
       conditions: [{type: AbleToScale}, {type: ScalingActive}, {type: ScalingLimited, reason: TooManyReplicas}]
-# 25% against 50% halves them, after the window of five minutes.
+# Usage of 25% with a target of 50% halves the replicas, after the stabilization window of five minutes.
 - patch: {resource: podbehavior/heavy, merge: {spec: {memory: 50Mi}}}
 - advance: 4m30s
 - expect:

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Failed pods are replaced after 10 s and then 20 s, until the limit is passed.
+description: A Job's failed pods are replaced after 10 s and then 20 s, until backoffLimit is exceeded.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

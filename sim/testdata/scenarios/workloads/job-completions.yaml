@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An Indexed Job works through its indexes two at a time, and is deleted after its time to live.
+description: An Indexed Job runs its indexes two at a time, and is deleted after ttlSecondsAfterFinished.
 steps:
 - apply: |
     apiVersion: batch/v1

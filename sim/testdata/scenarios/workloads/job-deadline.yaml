@@ -1,6 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Suspending stops the pods and the deadline without counting a failure.
+description: >-
+  Suspending a Job deletes its pods without counting a failure, and stops activeDeadlineSeconds from counting.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: The pods of a deleted Job are not held by its finalizer.
+description: The tracking finalizer does not block the deletion of a deleted Job's pods.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

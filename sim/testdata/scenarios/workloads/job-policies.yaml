@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A failure policy, a limit per index and a success policy each end a Job early.
+description: podFailurePolicy, backoffLimitPerIndex and successPolicy can each end a Job early.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1

@@ -1,6 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A ReplicaSet adopts a matching pod, releases a relabelled one, and gives up the cheapest first.
+description: >-
+  A ReplicaSet adopts a matching pod, releases a relabelled pod, and deletes the pod with the lowest deletion
+  cost first.
 steps:
 - apply: |
     apiVersion: v1

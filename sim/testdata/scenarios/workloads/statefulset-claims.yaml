@@ -1,6 +1,8 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Claims outlive their pods until the retention policy says otherwise, and OnDelete leaves pods alone.
+description: >-
+  A StatefulSet's claims outlive their pods unless the retention policy deletes them, and OnDelete does not
+  replace running pods.
 steps:
 - apply: |
     apiVersion: apps/v1

@@ -1,6 +1,7 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: An ordered rollout stops at its partition, and stays stuck on a broken pod until that is deleted.
+description: >-
+  An OrderedReady rollout stops at its partition, and stays stuck on a broken pod until that pod is deleted.
 steps:
 - apply: |
     apiVersion: gitopsim.dev/v1alpha1
