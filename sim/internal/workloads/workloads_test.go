@@ -82,6 +82,6 @@ func TestRestingChangesNoAnswer(t *testing.T) {
 		return seen
 	}
 	if diff := cmp.Diff(statuses("image: none, load: [{after: 1s, cpu: 1m}]"), statuses("image: none")); diff != "" {
-		t.Errorf("(-polling +resting):\n%s", diff)
+		t.Errorf("(-polling +parked):\n%s", diff)
 	}
 }

@@ -48,12 +48,12 @@ func TestWhichContainersFail(t *testing.T) {
 	}{
 		"all but init containers":  {[]string{"exitCode: 1"}, []int32{0, 1, 1}},
 		"a glob crosses slashes":   {[]string{`image: "*web:?", exitCode: 1`}, []int32{0, 1, 0}},
-		"a dot is only a dot":      {[]string{`image: "env.y", exitCode: 1`}, []int32{0, 0, 0}},
-		"an init container named":  {[]string{"container: migrate, exitCode: 1"}, []int32{1, 0, 0}},
-		"all must match":           {[]string{"namespace: shop, selector: {matchLabels: {app: db}}, exitCode: 1"}, []int32{0, 0, 0}},
+		"a dot is literal":      {[]string{`image: "env.y", exitCode: 1`}, []int32{0, 0, 0}},
+		"a named init container":  {[]string{"container: migrate, exitCode: 1"}, []int32{1, 0, 0}},
+		"all criteria must match":           {[]string{"namespace: shop, selector: {matchLabels: {app: db}}, exitCode: 1"}, []int32{0, 0, 0}},
 		"the more specific wins":   {[]string{"image: envoy, exitCode: 0", "exitCode: 2"}, []int32{0, 2, 0}},
-		"then the last by name":    {[]string{"exitCode: 1", "exitCode: 2"}, []int32{0, 2, 2}},
-		"unset fields leave alone": {[]string{"exitCode: 1", "readyAfter: 5s"}, []int32{0, 1, 1}},
+		"ties go to the last name":    {[]string{"exitCode: 1", "exitCode: 2"}, []int32{0, 2, 2}},
+		"unset fields are kept": {[]string{"exitCode: 1", "readyAfter: 5s"}, []int32{0, 1, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []int32

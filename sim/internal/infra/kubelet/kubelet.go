@@ -211,12 +211,12 @@ func (k *kubelet) nextIP() string {
 func (k *kubelet) noticeUnmodelled(pod *corev1.Pod) {
 	ref := apiserver.RefTo(pod)
 	if len(closedGates(pod)) > 0 {
-		k.Notice(ref, "has a readiness gate, and no simulated controller opens one; set its condition in the pod's status")
+		k.Notice(ref, "has a readiness gate whose condition no simulated controller sets; set the condition in the pod's status yourself")
 	}
 	if len(pod.Spec.EphemeralContainers) > 0 {
 		k.Notice(ref, "has an ephemeral container, which is not modelled and never starts")
 	}
 	if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.RestartPolicy != nil }) {
-		k.Notice(ref, "has a container with its own restartPolicy, which is not modelled; the pod's is used")
+		k.Notice(ref, "has a container with its own restartPolicy, which is not modelled; the pod's restartPolicy is used")
 	}
 }

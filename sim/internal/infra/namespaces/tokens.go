@@ -55,7 +55,7 @@ func (t tokens) Reconcile(ref apiserver.Ref) error {
 	if len(secret.Data[corev1.ServiceAccountTokenKey]) == 0 {
 		// Stored values are derived from the seed, so a working token could be guessed.
 		secret.Data[corev1.ServiceAccountTokenKey] = fmt.Appendf(nil, "placeholder-%s", secret.UID)
-		t.Notice(ref, "holds a placeholder that the API does not accept; for a token that works, run kubectl create token "+account.GetName())
+		t.Notice(ref, "holds a placeholder token that the API server does not accept; for a token that works, run kubectl create token "+account.GetName())
 	}
 	_, err := t.API.Update(secret)
 	return err

@@ -15,8 +15,8 @@ func TestStay(t *testing.T) {
 		limited     bool
 	}{
 		"one is not tolerated": {[]corev1.Toleration{{Key: "a"}}, 0, true},
-		"both for ever":        {[]corev1.Toleration{{Key: "a"}, {Key: "b"}}, 0, false},
-		"the shorter counts":   {[]corev1.Toleration{{Key: "a", TolerationSeconds: new(int64(60))}, {Key: "b", TolerationSeconds: new(int64(5))}}, 5 * time.Second, true},
+		"both tolerated forever":        {[]corev1.Toleration{{Key: "a"}, {Key: "b"}}, 0, false},
+		"the shorter time wins":   {[]corev1.Toleration{{Key: "a", TolerationSeconds: new(int64(60))}, {Key: "b", TolerationSeconds: new(int64(5))}}, 5 * time.Second, true},
 	} {
 		got, limited := stay(&corev1.Pod{Spec: corev1.PodSpec{Tolerations: test.tolerations}}, taints)
 		if got != test.want || limited != test.limited {

@@ -83,7 +83,7 @@ func mistakes(data map[string]string) []string {
 		if !slices.Contains(known, Switch(key)) {
 			found = append(found, fmt.Sprintf("%q is not a switch and is ignored; the switches are %q", key, known))
 		} else if _, err := strconv.ParseBool(data[key]); err != nil {
-			found = append(found, fmt.Sprintf("%s is %q, which is taken as off; write \"true\" or \"false\"", key, data[key]))
+			found = append(found, fmt.Sprintf("%s is %q, which is not a boolean, so the switch is off; write \"true\" or \"false\"", key, data[key]))
 		}
 	}
 	return found

@@ -94,7 +94,7 @@ func (b binder) provision(p Prospects) error {
 		return err
 	}
 	if p.class.Provisioner != provisioner {
-		b.Notice(apiserver.RefIn(kube.StorageClass, "", p.class.Name), fmt.Sprintf("its provisioner %s does not run; volumes are made as if it did", p.class.Provisioner))
+		b.Notice(apiserver.RefIn(kube.StorageClass, "", p.class.Name), fmt.Sprintf("its provisioner %s does not run; volumes are provisioned as if it did", p.class.Provisioner))
 	}
 	b.Event(p.Claim, corev1.EventTypeNormal, "ProvisioningSucceeded", "Successfully provisioned volume "+created.GetName())
 	claim := p.Claim.DeepCopy()

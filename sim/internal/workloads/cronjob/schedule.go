@@ -6,6 +6,8 @@ import (
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // maxMissed is how many start times may be missed before a warning is recorded.
@@ -32,7 +34,10 @@ func consult(schedule cron.Schedule, after, now time.Time) timetable {
 	t := timetable{next: schedule.Next(after.UTC())}
 	for missed := 0; !t.next.IsZero() && !t.next.After(now); missed++ {
 		if missed == manyMissed {
-			t.tooMany, t.next = true, recentStart(schedule, now)
+			t.tooMany = true
+			if shortcuts.Enabled() {
+				t.next = recentStart(schedule, now)
+			}
 		}
 		t.due, t.next = t.next, schedule.Next(t.next)
 	}

@@ -20,8 +20,8 @@ func TestPlan(t *testing.T) {
 		pace                  pace
 		nodes, create, remove string
 	}{
-		{"staffs empty nodes", replacing, "- U ~ !", "0", ""},
-		{"leaves only where it must", replacing, "~U !U", "", "1U"},
+		{"creates pods on eligible empty nodes", replacing, "- U ~ !", "0", ""},
+		{"deletes only the pods that may not stay", replacing, "~U !U", "", "1U"},
 		{"keeps the oldest of two", replacing, "Uu", "", "0u"},
 		{"removes a failed pod", replacing, "f", "", "0f"},
 		{"updates one node", replacing, "O O O", "", "0O"},
@@ -31,7 +31,7 @@ func TestPlan(t *testing.T) {
 		{"OnDelete", pace{}, "O O", "", ""},
 		{"surges on one node", surging, "O O", "0", ""},
 		{"waits for the surge", surging, "Ou O", "", ""},
-		{"then relieves the old pod and goes on", surging, "OU O", "1", "0O"},
+		{"deletes the replaced pod and surges on the next node", surging, "OU O", "1", "0O"},
 	} {
 		var posts []post
 		for i, word := range strings.Fields(test.nodes) {

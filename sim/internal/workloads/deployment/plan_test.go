@@ -42,14 +42,14 @@ func TestRoll(t *testing.T) {
 		want    []resize
 	}{
 		{"surges first", set("new", 0, 0), []member{set("old", 10, 10)}, []resize{{"new", 3}}},
-		{"then gives up what may be unavailable", set("new", 3, 0), []member{set("old", 10, 10)}, []resize{{"old", 8}}},
+		{"scales down by maxUnavailable", set("new", 3, 0), []member{set("old", 10, 10)}, []resize{{"old", 8}}},
 		{"waits for new pods", set("new", 5, 0), []member{set("old", 8, 8)}, nil},
-		{"follows them", set("new", 5, 2), []member{set("old", 8, 8)}, []resize{{"old", 6}}},
-		{"distrusts a stale count", set("new", 5, 3), []member{set("old", 8, 10)}, nil},
-		{"drops broken pods before sound ones", set("new", 0, 0), []member{set("good", 8, 8), set("bad", 5, 0)}, []resize{{"bad", 0}}},
+		{"scales down as new pods become available", set("new", 5, 2), []member{set("old", 8, 8)}, []resize{{"old", 6}}},
+		{"waits while an available count is stale", set("new", 5, 3), []member{set("old", 8, 10)}, nil},
+		{"removes unavailable pods first", set("new", 0, 0), []member{set("good", 8, 8), set("bad", 5, 0)}, []resize{{"bad", 0}}},
 		{"drains the oldest first", set("new", 5, 5), []member{set("a", 3, 3), set("b", 5, 5)}, []resize{{"a", 0}, {"b", 3}}},
 		{"shrinks an oversized set", set("new", 12, 12), nil, []resize{{"new", 10}}},
-		{"rests when done", set("new", 10, 10), []member{set("old", 0, 0)}, nil},
+		{"does nothing when complete", set("new", 10, 10), []member{set("old", 0, 0)}, nil},
 	} {
 		if got := roll(bounds{10, 3, 2}, test.current, test.old); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", test.name, got, test.want)
@@ -69,7 +69,7 @@ func TestSpread(t *testing.T) {
 	}{
 		{"up", bounds{want: 15, surge: 3}, pair(8, 5, 13), []resize{{"old", 11}, {"new", 7}}},
 		{"down", bounds{want: 4, surge: 1}, pair(8, 5, 13), []resize{{"old", 3}, {"new", 2}}},
-		{"to nothing", bounds{surge: 3}, pair(8, 5, 13), []resize{{"old", 0}, {"new", 0}}},
+		{"to zero", bounds{surge: 3}, pair(8, 5, 13), []resize{{"old", 0}, {"new", 0}}},
 		{"a tie favours the newer", bounds{want: 5}, pair(2, 2, 4), []resize{{"new", 3}, {"old", 2}}},
 		{"without annotations", bounds{want: 8}, pair(3, 1, 0), []resize{{"old", 6}, {"new", 2}}},
 	} {

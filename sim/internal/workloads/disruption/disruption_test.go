@@ -14,10 +14,10 @@ func TestAllowance(t *testing.T) {
 		spec                                spec
 		expected, healthy, desired, allowed int32
 	}{
-		{"a minimum", spec{MinAvailable: new(intstr.Parse("2"))}, 3, 3, 2, 1},
-		{"already broken", spec{MinAvailable: new(intstr.Parse("2"))}, 3, 1, 2, 0},
-		{"a minimum rounds up", spec{MinAvailable: new(intstr.Parse("50%"))}, 7, 7, 4, 3},
-		{"so does a maximum", spec{MaxUnavailable: new(intstr.Parse("10%"))}, 3, 3, 2, 1},
+		{"minAvailable", spec{MinAvailable: new(intstr.Parse("2"))}, 3, 3, 2, 1},
+		{"already below minAvailable", spec{MinAvailable: new(intstr.Parse("2"))}, 3, 1, 2, 0},
+		{"minAvailable rounds up", spec{MinAvailable: new(intstr.Parse("50%"))}, 7, 7, 4, 3},
+		{"maxUnavailable rounds up", spec{MaxUnavailable: new(intstr.Parse("10%"))}, 3, 3, 2, 1},
 		{"only unmanaged pods", spec{MaxUnavailable: new(intstr.Parse("1"))}, 0, 3, 0, 0},
 	} {
 		if desired, allowed := allowance(&test.spec, test.expected, test.healthy); desired != test.desired || allowed != test.allowed {

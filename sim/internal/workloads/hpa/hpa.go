@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/owner"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/pods"
@@ -116,7 +117,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	switch {
 	case e.moving:
 		c.env.Wake(ref, period)
-	case !changed && e.steady():
+	case shortcuts.Enabled() && !changed && e.steady():
 		c.resting.Put(ref.Namespace, ref.Name, c.env.Now())
 	default:
 		c.env.Poll(ref, period)

@@ -104,7 +104,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 		}
 	case *batchv1.Job:
 		if manager := ptr.Deref(object.Spec.ManagedBy, batchv1.JobControllerName); manager != batchv1.JobControllerName {
-			c.Env.Notice(ref, "spec.managedBy leaves this Job to "+manager+", which does not run here, so it gets no pods")
+			c.Env.Notice(ref, "spec.managedBy assigns this Job to "+manager+", which does not run here, so the Job gets no pods")
 			return nil
 		}
 		return c.reconcile(object)

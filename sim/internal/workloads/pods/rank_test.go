@@ -19,12 +19,12 @@ func TestCheapestFirst(t *testing.T) {
 		{"unscheduled", func(p *corev1.Pod) { p.Spec.NodeName = "" }},
 		{"pending", func(p *corev1.Pod) { p.Status.Phase = corev1.PodPending }},
 		{"unready", func(p *corev1.Pod) { p.Status.Conditions = nil }},
-		{"cheap", func(p *corev1.Pod) { p.Annotations = map[string]string{corev1.PodDeletionCost: "-1"} }},
-		{"crowded", func(p *corev1.Pod) { p.Spec.NodeName = "busy" }},
-		{"lately ready", func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime = ago(time.Second) }},
+		{"low deletion cost", func(p *corev1.Pod) { p.Annotations = map[string]string{corev1.PodDeletionCost: "-1"} }},
+		{"on a crowded node", func(p *corev1.Pod) { p.Spec.NodeName = "busy" }},
+		{"recently ready", func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime = ago(time.Second) }},
 		{"restarted", func(p *corev1.Pod) { p.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}} }},
 		{"young", func(p *corev1.Pod) { p.CreationTimestamp = ago(time.Minute) }},
-		{"sound", func(*corev1.Pod) {}},
+		{"healthy", func(*corev1.Pod) {}},
 	}
 	var candidates []*corev1.Pod
 	for _, flaw := range flaws {
@@ -41,7 +41,7 @@ func TestCheapestFirst(t *testing.T) {
 	neighbours := []*corev1.Pod{{Spec: corev1.PodSpec{NodeName: "busy"}}}
 	for i, pod := range CheapestFirst(candidates, neighbours, now) {
 		if pod.Name != flaws[i].name {
-			t.Errorf("place %d: got the %s pod, want the %s one", i, pod.Name, flaws[i].name)
+			t.Errorf("position %d: got pod %q, want %q", i, pod.Name, flaws[i].name)
 		}
 	}
 }

@@ -20,18 +20,18 @@ func TestPlan(t *testing.T) {
 		pods  string
 		want  moves
 	}{
-		{"starts with the first", ordered, "", moves{create: []int{0}}},
-		{"waits for it", ordered, "u", moves{}},
+		{"creates the first pod first", ordered, "", moves{create: []int{0}}},
+		{"waits for the first pod", ordered, "u", moves{}},
 		{"fills a gap before shrinking", ordered, "U-UU", moves{create: []int{1}}},
 		{"replaces a failed pod", ordered, "Uf", moves{remove: []int{1}}},
 		{"shrinks from the top", ordered, "UUUUU", moves{remove: []int{4}}},
-		{"one at a time", ordered, "UUUUt", moves{}},
-		{"not past a second broken pod", ordered, "UUUuu", moves{}},
+		{"shrinks one pod at a time", ordered, "UUUUt", moves{}},
+		{"does not shrink past a second broken pod", ordered, "UUUuu", moves{}},
 		{"updates from the top", ordered, "OOU", moves{remove: []int{1}}},
 		{"is stuck on a broken pod, even an outdated one", ordered, "UUo", moves{}},
 		{"stops at the partition", shape{end: 3, ordered: true, rolling: true, partition: 2, maxUnavailable: 1}, "OOU", moves{}},
 		{"OnDelete", shape{end: 3, ordered: true, maxUnavailable: 1}, "OOO", moves{}},
-		{"two at a time", shape{end: 3, ordered: true, rolling: true, maxUnavailable: 2}, "OOO", moves{remove: []int{2, 1}}},
+		{"updates two at a time", shape{end: 3, ordered: true, rolling: true, maxUnavailable: 2}, "OOO", moves{remove: []int{2, 1}}},
 		{"a later first ordinal", shape{first: 1, end: 3, ordered: true}, "UUU", moves{remove: []int{0}}},
 		{"parallel starts and stops all", parallel, "-u-UU", moves{create: []int{0, 2}, remove: []int{4, 3}}},
 		{"parallel still updates one at a time", parallel, "OOu", moves{}},

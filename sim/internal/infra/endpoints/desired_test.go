@@ -24,7 +24,7 @@ func TestSizes(t *testing.T) {
 		"no pods":          {nil, []int{0}, nil},
 		"no address yet":   {[]*corev1.Pod{{}}, []int{0}, nil},
 		"two target ports": {append(serving(2, 80), serving(1, 8080)...), []int{2, 1}, []int{2, 1}},
-		"too many for one": {serving(1001, 80), append(slices.Repeat([]int{100}, 10), 1), []int{1000}},
+		"over both limits": {serving(1001, 80), append(slices.Repeat([]int{100}, 10), 1), []int{1000}},
 	} {
 		groups := groupByPorts(service, test.pods)
 		var inSlices, inSubsets []int

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/behavior"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/store"
@@ -22,7 +23,7 @@ type catalog struct {
 
 // resolve merges the PodBehaviors that match a pod.
 func (c *catalog) scriptFor(env *kube.Env, pod *corev1.Pod) behavior.Script {
-	if objects := env.API.List(kube.PodBehavior, ""); !slices.Equal(objects, c.objects) {
+	if objects := env.API.List(kube.PodBehavior, ""); !shortcuts.Enabled() || !slices.Equal(objects, c.objects) {
 		c.objects, c.ranked = objects, nil
 		for _, object := range objects {
 			if b, err := parse(env, object); err == nil { // reconcileBehavior reports the invalid ones

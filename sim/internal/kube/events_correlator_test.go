@@ -19,18 +19,18 @@ func TestLedger(t *testing.T) {
 		count   int32
 	}{
 		{"repeats are counted", 3, 0, same, verdict{message: "again"}, 3},
-		{"nine messages stay apart", 9, 0, different, verdict{message: "pod 9"}, 1},
-		{"from the tenth they are combined", 12, 0, different, verdict{message: "(combined from similar events): pod 12"}, 3},
-		{"unless they are far apart", 12, 11 * time.Minute, different, verdict{message: "pod 12"}, 1},
+		{"nine distinct messages are not combined", 9, 0, different, verdict{message: "pod 9"}, 1},
+		{"messages are combined from the tenth", 12, 0, different, verdict{message: "(combined from similar events): pod 12"}, 3},
+		{"messages far apart in time are not combined", 12, 11 * time.Minute, different, verdict{message: "pod 12"}, 1},
 		{"a burst of 25 passes", 25, 0, same, verdict{message: "again"}, 25},
-		{"the next is dropped but counted", 26, 0, same, verdict{message: "again", dropped: true}, 26},
+		{"the 26th is dropped but counted", 26, 0, same, verdict{message: "again", dropped: true}, 26},
 		{"one more passes after five minutes", 31, 10 * time.Second, same, verdict{message: "again"}, 31},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			var l ledger
 			var got verdict
 			for i := range test.remarks {
-				l, got = l.record(remark{Reason: "Said", Message: test.message(i + 1)}, start.Add(time.Duration(i)*test.apart))
+				l, got = l.record(remark{Reason: "Tested", Message: test.message(i + 1)}, start.Add(time.Duration(i)*test.apart))
 			}
 			if count := l.Series[len(l.Series)-1].Count; got != test.want || count != test.count {
 				t.Errorf("got %+v with count %d, want %+v with count %d", got, count, test.want, test.count)
