@@ -10,13 +10,13 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/infra/apiservices"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/behavior"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/endpoints"
-	"github.com/gitopsim/gitopsim/sim/internal/infra/garbage"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/garbagecollector"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/index"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/namespaces"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/nodes"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/quotas"
-	"github.com/gitopsim/gitopsim/sim/internal/infra/roles"
+	"github.com/gitopsim/gitopsim/sim/internal/infra/roleaggregation"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/scheduler"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/volumes"
@@ -24,14 +24,14 @@ import (
 )
 
 // Controllers returns the infrastructure controllers, in the order in which they observe a change.
-func Controllers() []kube.Spec {
-	return []kube.Spec{
-		namespaces.Furnisher(),
-		namespaces.Deleter(),
-		namespaces.Tokens(),
+func Controllers() []kube.ControllerSpec {
+	return []kube.ControllerSpec{
+		namespaces.DefaultsController(),
+		namespaces.DeletionController(),
+		namespaces.TokenController(),
 		quotas.Controller(),
-		roles.Controller(),
-		garbage.Controller(),
+		roleaggregation.Controller(),
+		garbagecollector.Controller(),
 		nodes.Controller(),
 		volumes.Controller(),
 		scheduler.Controller(),
@@ -39,7 +39,7 @@ func Controllers() []kube.Spec {
 		endpoints.Controller(),
 		addresses.Controller(),
 		apiservices.Controller(),
-		switches.Checker(),
+		switches.Validator(),
 	}
 }
 
@@ -52,9 +52,9 @@ func Index(object apiserver.Object) []string { return index.Terms(object) }
 // Bootstrap creates the nodes, the default StorageClass and the PodBehavior CRD, and gives each existing
 // namespace its default service account and root CA ConfigMap.
 func Bootstrap(client apiserver.Client) error {
-	definition, err := behavior.Definition()
+	crd, err := behavior.CRD()
 	if err == nil {
-		_, err = client.Create(definition)
+		_, err = client.Create(crd)
 	}
 	return errors.Join(err, nodes.Bootstrap(client), volumes.Bootstrap(client), namespaces.Bootstrap(client))
 }

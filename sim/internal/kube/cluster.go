@@ -14,8 +14,8 @@ import (
 // A failed Reconcile is retried after 10 ms, 20 ms, 40 ms and so on, as by a controller's work queue. Once
 // the delay reaches routineRetryDelay, the retry no longer keeps the world from being settled.
 const (
-	routineRetry = time.Minute
-	longestRetry = 1000 * time.Second
+	routineRetryDelay = time.Minute
+	maxRetryDelay     = 1000 * time.Second
 )
 
 // Cluster runs a set of controllers against one API server.
@@ -27,31 +27,31 @@ type Cluster struct {
 	Pods     apiserver.Pods
 	OnNotice func(about apiserver.Ref, text string)
 
-	running []running
+	controllers []runningController
 }
 
-type running struct {
-	Spec
+type runningController struct {
+	ControllerSpec
 	Controller
 	env *Env
 }
 
 // Env returns the handle for the named controller. The controller need not have been added.
-func (c *Cluster) Env(name, manager string) *Env {
-	client := c.Server.Client(cmp.Or(manager, "kube-controller-manager"))
+func (c *Cluster) Env(name, fieldManager string) *Env {
+	client := c.Server.Client(cmp.Or(fieldManager, "kube-controller-manager"))
 	client.Actor = name
 	client.User = "system:serviceaccount:kube-system:" + name
-	return &Env{API: client, name: name, task: c.Name + "/" + name, cluster: c}
+	return &Env{API: client, name: name, timerName: c.Name + "/" + name, cluster: c}
 }
 
 // Add starts controllers. It returns the handlers for their timers, keyed by timer name.
-func (c *Cluster) Add(specs ...Spec) map[string]loop.Handler {
+func (c *Cluster) Add(specs ...ControllerSpec) map[string]loop.Handler {
 	handlers := map[string]loop.Handler{}
 	for _, spec := range specs {
-		env := c.Env(spec.Name, spec.Manager)
-		r := running{Spec: spec, Controller: spec.New(env), env: env}
-		c.running = append(c.running, r)
-		handlers[env.task] = r.run
+		env := c.Env(spec.Name, spec.FieldManager)
+		r := runningController{ControllerSpec: spec, Controller: spec.New(env), env: env}
+		c.controllers = append(c.controllers, r)
+		handlers[env.timerName] = r.run
 	}
 	return handlers
 }
@@ -59,7 +59,7 @@ func (c *Cluster) Add(specs ...Spec) map[string]loop.Handler {
 // Observe passes a change to the controllers that watch its kind.
 func (c *Cluster) Observe(change apiserver.Change) {
 	kind := change.Ref.GroupKind()
-	for _, r := range c.running {
+	for _, r := range c.controllers {
 		if r.Watches == nil || slices.Contains(r.Watches, kind) {
 			r.Observe(change)
 		}
@@ -67,9 +67,9 @@ func (c *Cluster) Observe(change apiserver.Change) {
 }
 
 // run reconciles the object that a timer names, and schedules a retry if that fails.
-func (r running) run(task loop.Task) {
+func (r runningController) run(task loop.Task) {
 	ref := decodeRef(task.Key)
-	failures := Memory[int](r.env, "failures")
+	failures := StateTable[int](r.env, "failures")
 	count, failedBefore := failures.Get("", task.Key)
 	if r.Reconcile(ref) == nil {
 		if failedBefore {
@@ -78,10 +78,10 @@ func (r running) run(task loop.Task) {
 		return
 	}
 	failures.Put("", task.Key, count+1)
-	if delay := min(Reaction<<min(count, 20), longestRetry); delay < routineRetry {
-		r.env.Wake(ref, delay)
+	if delay := min(Reaction<<min(count, 20), maxRetryDelay); delay < routineRetryDelay {
+		r.env.EnqueueAfter(ref, delay)
 	} else {
-		r.env.Poll(ref, delay)
+		r.env.EnqueueRoutine(ref, delay)
 	}
 }
 

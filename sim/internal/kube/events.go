@@ -25,24 +25,24 @@ func (e *Env) Event(about apiserver.Object, eventType, reason, message string) {
 // ContainerEvent records an Event about a part of an object, such as "spec.containers{main}".
 func (e *Env) ContainerEvent(about apiserver.Object, fieldPath, eventType, reason, message string) {
 	event := e.newEvent(about, fieldPath, eventType, reason)
-	subject := subjectOf(event)
-	past, _ := e.ledgers().Get(event.Namespace, subject)
-	next, verdict := past.record(remark{Reason: reason, FieldPath: fieldPath, Message: message}, e.Now())
-	if !verdict.dropped {
+	key := correlatorKey(event)
+	previous, _ := e.correlators().Get(event.Namespace, key)
+	next, result := previous.record(eventKey{Reason: reason, FieldPath: fieldPath, Message: message}, e.Now())
+	if !result.dropped {
 		// record puts the current series last, in a new slice that is safe to modify.
 		series := &next.Series[len(next.Series)-1]
 		if series.Event == "" {
 			series.Event = e.freeEventName(event)
 		}
-		event.Name, event.Message = series.Event, verdict.message
+		event.Name, event.Message = series.Event, result.message
 		event.Count, event.FirstTimestamp = series.Count, metav1.NewTime(series.First.Truncate(time.Second))
 		if e.writeEvent(event) == nil {
-			next.Latest = series.Event
+			next.LatestEvent = series.Event
 		}
 	}
 	// A correlator is deleted together with its latest Event, so a correlator with no Event is not stored.
-	if next.Latest != "" {
-		e.ledgers().Put(event.Namespace, subject, next)
+	if next.LatestEvent != "" {
+		e.correlators().Put(event.Namespace, key, next)
 	}
 }
 
@@ -95,11 +95,11 @@ func (e *Env) writeEvent(event *corev1.Event) error {
 	return err
 }
 
-func (e *Env) ledgers() store.Records[ledger] {
-	return store.RecordsIn[ledger](e.cluster.Store, e.cluster.Name+"/event-ledgers")
+func (e *Env) correlators() store.Records[eventCorrelator] {
+	return store.RecordsIn[eventCorrelator](e.cluster.Store, e.cluster.Name+"/event-ledgers")
 }
 
 // correlatorKey identifies the correlator that an Event belongs to.
-func subjectOf(event *corev1.Event) string {
+func correlatorKey(event *corev1.Event) string {
 	return string(event.InvolvedObject.UID) + "/" + event.Source.Component + "/" + event.Type
 }

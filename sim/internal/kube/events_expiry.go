@@ -14,74 +14,74 @@ import (
 )
 
 const (
-	eventLifetime = time.Hour
+	eventTTL = time.Hour
 	// minSweepInterval spaces the sweeps out, so that one timer deletes many Events.
-	eventSweep = time.Minute
+	minSweepInterval = time.Minute
 	// maxEvents limits the number of Events in a cluster. Above the limit, the oldest are deleted early.
 	maxEvents = 20_000
 )
 
 // EventExpiry returns the controller that deletes each Event an hour after its last write, whoever created
 // the Event. In a real cluster, etcd's leases do this.
-func EventExpiry() Spec {
-	return Spec{
+func EventExpiry() ControllerSpec {
+	return ControllerSpec{
 		Name:    "event-expiry",
 		Watches: []schema.GroupKind{Event},
-		New:     func(env *Env) Controller { return expiry{env, Memory[lease](env, "leases")} },
+		New:     func(env *Env) Controller { return eventExpirer{env, StateTable[lease](env, "leases")} },
 	}
 }
 
 // allEvents is the only key that the expiry controller reconciles.
 func allEvents() apiserver.Ref { return apiserver.RefIn(Event, "", "") }
 
-type expiry struct {
+type eventExpirer struct {
 	env    *Env
 	leases store.Records[lease] // sorted by the Event's resourceVersion, and therefore by expiry time
 }
 
 type lease struct {
-	Event apiserver.Ref `json:"event"`
-	Ends  time.Time     `json:"ends"`
+	Event   apiserver.Ref `json:"event"`
+	Expires time.Time     `json:"ends"`
 }
 
 func leaseKey(event apiserver.Object) string { return fmt.Sprintf("%020s", event.GetResourceVersion()) }
 
-func (x expiry) Observe(change apiserver.Change) {
+func (x eventExpirer) Observe(change apiserver.Change) {
 	if change.Old != nil {
 		x.leases.Delete("", leaseKey(change.Old))
 	}
 	if change.New == nil {
 		if event, ok := change.Old.(*corev1.Event); ok {
-			x.closeLedger(event)
+			x.deleteCorrelator(event)
 		}
 		return
 	}
-	x.leases.Put("", leaseKey(change.New), lease{change.Ref, x.env.Now().Add(eventLifetime)})
+	x.leases.Put("", leaseKey(change.New), lease{change.Ref, x.env.Now().Add(eventTTL)})
 	switch x.leases.Len() {
 	case 1:
-		x.env.Poll(allEvents(), eventLifetime)
+		x.env.EnqueueRoutine(allEvents(), eventTTL)
 	case maxEvents + 1:
-		x.env.Poll(allEvents(), Reaction)
+		x.env.EnqueueRoutine(allEvents(), Reaction)
 	}
 }
 
-func (x expiry) closeLedger(event *corev1.Event) {
-	subject := subjectOf(event)
-	if past, ok := x.env.ledgers().Get(event.Namespace, subject); ok && past.Latest == event.Name {
-		x.env.ledgers().Delete(event.Namespace, subject)
+func (x eventExpirer) deleteCorrelator(event *corev1.Event) {
+	key := correlatorKey(event)
+	if previous, ok := x.env.correlators().Get(event.Namespace, key); ok && previous.LatestEvent == event.Name {
+		x.env.correlators().Delete(event.Namespace, key)
 	}
 }
 
-func (x expiry) Reconcile(apiserver.Ref) error {
+func (x eventExpirer) Reconcile(apiserver.Ref) error {
 	var keys []string
 	var events []apiserver.Ref
 	excess := x.leases.Len() - maxEvents
-	for key, held := range x.leases.All("") {
-		if left := held.Ends.Sub(x.env.Now()); left > 0 && len(keys) >= excess {
-			x.env.Poll(allEvents(), max(left, eventSweep))
+	for key, entry := range x.leases.All("") {
+		if left := entry.Expires.Sub(x.env.Now()); left > 0 && len(keys) >= excess {
+			x.env.EnqueueRoutine(allEvents(), max(left, minSweepInterval))
 			break
 		}
-		keys, events = append(keys, key.Name), append(events, held.Event)
+		keys, events = append(keys, key.Name), append(events, entry.Event)
 	}
 	for i, event := range events {
 		if err := x.env.API.Delete(event, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {

@@ -27,12 +27,12 @@ type Controller interface {
 }
 
 // ControllerSpec describes a controller to the cluster that runs it.
-type Spec struct {
+type ControllerSpec struct {
 	// Name is the source of the controller's Events and its actor in the journal, such as
 	// "deployment-controller".
 	Name string
 	// FieldManager is the name under which the controller owns fields. The default is "kube-controller-manager".
-	Manager string
+	FieldManager string
 	// Watches lists the kinds that the controller observes. Nil means all kinds.
 	Watches []schema.GroupKind
 	New     func(*Env) Controller
@@ -42,29 +42,29 @@ type Spec struct {
 type Env struct {
 	API apiserver.Client
 
-	name    string
-	task    string // identifies the controller's timers, and prefixes the names of its state tables
-	cluster *Cluster
+	name      string
+	timerName string // identifies the controller's timers, and prefixes the names of its state tables
+	cluster   *Cluster
 }
 
 // Now returns the virtual time.
 func (e *Env) Now() time.Time { return e.cluster.Loop.Now() }
 
 // Rand returns a seeded random number.
-func (e *Env) Rand(purpose, subject string) uint64 { return e.cluster.Loop.Rand(purpose, subject) }
+func (e *Env) Rand(purpose, key string) uint64 { return e.cluster.Loop.Rand(purpose, key) }
 
 // Enqueue schedules a Reconcile of the object after [ReactionDelay].
-func (e *Env) Enqueue(ref apiserver.Ref) { e.Wake(ref, Reaction) }
+func (e *Env) Enqueue(ref apiserver.Ref) { e.EnqueueAfter(ref, Reaction) }
 
 // EnqueueAfter schedules a Reconcile of the object after a delay. Only the earliest timer for an object is
 // kept, so each Reconcile must schedule again any later run that it still needs.
-func (e *Env) Wake(ref apiserver.Ref, after time.Duration) {
+func (e *Env) EnqueueAfter(ref apiserver.Ref, after time.Duration) {
 	e.cluster.Loop.Wake(e.taskFor(ref), after)
 }
 
 // EnqueueRoutine is like EnqueueAfter, but the timer does not keep the world from being settled. It is for
 // work that never ends, such as an HPA's periodic evaluation or a CronJob's next run.
-func (e *Env) Poll(ref apiserver.Ref, after time.Duration) {
+func (e *Env) EnqueueRoutine(ref apiserver.Ref, after time.Duration) {
 	e.cluster.Loop.Poll(e.taskFor(ref), after)
 }
 
@@ -78,13 +78,13 @@ func (e *Env) Notice(about apiserver.Ref, text string) { e.cluster.OnNotice(abou
 func (e *Env) Pods() apiserver.Pods { return e.cluster.Pods }
 
 func (e *Env) taskFor(ref apiserver.Ref) loop.Task {
-	return loop.Task{Controller: e.task, Key: encodeRef(ref)}
+	return loop.Task{Controller: e.timerName, Key: encodeRef(ref)}
 }
 
 // StateTable returns a table, keyed by namespace and name, in which a controller keeps state that must
 // survive restarts and forks.
-func Memory[T any](e *Env, name string) store.Records[T] {
-	return store.RecordsIn[T](e.cluster.Store, e.task+"/"+name)
+func StateTable[T any](e *Env, name string) store.Records[T] {
+	return store.RecordsIn[T](e.cluster.Store, e.timerName+"/"+name)
 }
 
 // Get returns the object of type T that ref names, or nil.

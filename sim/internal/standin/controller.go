@@ -14,86 +14,86 @@ import (
 )
 
 const (
-	name = "operator-stand-in"
+	controllerName = "operator-stand-in"
 
 	// madeForAnnotation is set on each object that a stand-in creates. It names the custom resource for which the
 	// object was created.
-	madeFor = "gitopsim.dev/made-for"
+	madeForAnnotation = "gitopsim.dev/made-for"
 )
 
 // Controllers returns a single controller, which runs all the stand-ins.
-func Controllers() []kube.Spec {
-	return []kube.Spec{{Name: name, Manager: name, New: func(env *kube.Env) kube.Controller { return operator{env} }}}
+func Controllers() []kube.ControllerSpec {
+	return []kube.ControllerSpec{{Name: controllerName, FieldManager: controllerName, New: func(env *kube.Env) kube.Controller { return controller{env} }}}
 }
 
-type operator struct{ *kube.Env }
+type controller struct{ *kube.Env }
 
 // catalog returns the built-in stand-ins, unless they are switched off, followed by the cluster's
 // OperatorStandIns.
-func (o operator) catalog() (catalog Catalog) {
-	if !switches.NoStandIns.On(o.Env) {
+func (c controller) catalog() (catalog Catalog) {
+	if !switches.NoStandIns.Enabled(c.Env) {
 		catalog = Builtin()
 	}
-	for _, standIn := range kube.Only[*unstructured.Unstructured](o.API.List(Kind, "")) {
+	for _, standIn := range kube.Only[*unstructured.Unstructured](c.API.List(Kind, "")) {
 		catalog = catalog.With(standIn)
 	}
 	return catalog
 }
 
-func (o operator) Observe(change apiserver.Change) {
+func (c controller) Observe(change apiserver.Change) {
 	before, _ := change.Old.(*unstructured.Unstructured)
 	after, _ := change.New.(*unstructured.Unstructured)
 	switch {
-	case change.Actor == name && before != nil:
+	case change.Actor == controllerName && before != nil:
 	case change.Ref.GroupKind() == Kind || switches.Changed(change):
-		o.wakeAll()
-	case change.New == nil && change.Old.GetAnnotations()[madeFor] != "":
+		c.enqueueAll()
+	case change.New == nil && change.Old.GetAnnotations()[madeForAnnotation] != "":
 		if owner := metav1.GetControllerOf(change.Old); owner != nil {
 			kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
-			o.wake(o.catalog(), apiserver.RefIn(kind, change.Ref.Namespace, owner.Name))
+			c.enqueue(c.catalog(), apiserver.RefIn(kind, change.Ref.Namespace, owner.Name))
 		}
 	case after == nil:
 	case before == nil || !reflect.DeepEqual(before.Object["spec"], after.Object["spec"]):
-		o.wake(o.catalog(), change.Ref)
+		c.enqueue(c.catalog(), change.Ref)
 	case !reflect.DeepEqual(before.Object["status"], after.Object["status"]):
-		o.Cancel(change.Ref) // another client wrote the status, so it is acting as the operator
+		c.Cancel(change.Ref) // another client wrote the status, so it is acting as the operator
 	}
 }
 
-func (o operator) wake(catalog Catalog, ref apiserver.Ref) {
+func (c controller) enqueue(catalog Catalog, ref apiserver.Ref) {
 	if spec := catalog.For(ref.GroupKind()); spec.Acts() {
-		o.Wake(ref, spec.delay())
+		c.EnqueueAfter(ref, spec.delay())
 	}
 }
 
-func (o operator) wakeAll() {
-	catalog := o.catalog()
+func (c controller) enqueueAll() {
+	catalog := c.catalog()
 	for _, spec := range catalog {
 		for _, kind := range spec.Kinds {
-			for _, object := range kube.Only[*unstructured.Unstructured](o.API.List(schema.GroupKind{Group: spec.Group, Kind: kind}, "")) {
-				o.wake(catalog, apiserver.RefTo(object))
+			for _, object := range kube.Only[*unstructured.Unstructured](c.API.List(schema.GroupKind{Group: spec.Group, Kind: kind}, "")) {
+				c.enqueue(catalog, apiserver.RefTo(object))
 			}
 		}
 	}
 }
 
-func (o operator) Reconcile(ref apiserver.Ref) error {
-	object, spec := kube.Get[*unstructured.Unstructured](o.Env, ref), o.catalog().For(ref.GroupKind())
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	object, spec := kube.Get[*unstructured.Unstructured](c.Env, ref), c.catalog().For(ref.GroupKind())
 	if object == nil || object.GetDeletionTimestamp() != nil || !spec.Acts() {
 		return nil
 	}
-	o.Notice(ref, "its operator does not run; a stand-in acts for it")
-	err := o.act(spec, object)
+	c.Notice(ref, "its operator does not run; a stand-in acts for it")
+	err := c.apply(spec, object)
 	if err != nil {
-		o.Notice(ref, "the stand-in for its operator failed: "+err.Error())
+		c.Notice(ref, "the stand-in for its operator failed: "+err.Error())
 	}
 	return err
 }
 
 // apply creates the stand-in's objects for a custom resource, and then writes the resource's status.
-func (o operator) act(spec *Spec, object *unstructured.Unstructured) error {
-	for _, product := range spec.Products(object, o.Now()) {
-		if err := o.make(product, object, spec.Keep); err != nil {
+func (c controller) apply(spec *Spec, object *unstructured.Unstructured) error {
+	for _, generated := range spec.Products(object, c.Now()) {
+		if err := c.createOrUpdate(generated, object, spec.Keep); err != nil {
 			return err
 		}
 	}
@@ -101,33 +101,33 @@ func (o operator) act(spec *Spec, object *unstructured.Unstructured) error {
 		return nil
 	}
 	reported := object.DeepCopy()
-	reported.Object["status"] = newFiller(object, o.Now()).fill(spec.Status)
-	_, err := o.API.UpdateStatus(reported.DeepCopy())
+	reported.Object["status"] = newExpander(object, c.Now()).expand(spec.Status)
+	_, err := c.API.UpdateStatus(reported.DeepCopy())
 	if apierrors.IsNotFound(err) { // the kind has no status subresource
-		_, err = o.API.Update(reported)
+		_, err = c.API.Update(reported)
 	}
 	return err
 }
 
 // createOrUpdate writes a generated object. It leaves an existing object of that name alone, unless that
 // object was created for the same custom resource.
-func (o operator) make(product, maker *unstructured.Unstructured, keep bool) error {
-	mark := apiserver.RefTo(maker).String()
-	existing := o.API.Get(apiserver.RefTo(product))
-	if existing != nil && existing.GetAnnotations()[madeFor] != mark {
+func (c controller) createOrUpdate(generated, source *unstructured.Unstructured, keep bool) error {
+	sourceRef := apiserver.RefTo(source).String()
+	existing := c.API.Get(apiserver.RefTo(generated))
+	if existing != nil && existing.GetAnnotations()[madeForAnnotation] != sourceRef {
 		return nil
 	}
-	if err := unstructured.SetNestedField(product.Object, mark, "metadata", "annotations", madeFor); err != nil {
+	if err := unstructured.SetNestedField(generated.Object, sourceRef, "metadata", "annotations", madeForAnnotation); err != nil {
 		return err
 	}
 	if !keep {
-		product.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(maker, maker.GroupVersionKind())})
+		generated.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(source, source.GroupVersionKind())})
 	}
 	if existing == nil {
-		_, err := o.API.Create(product)
+		_, err := c.API.Create(generated)
 		return err
 	}
-	product.SetResourceVersion(existing.GetResourceVersion())
-	_, err := o.API.Update(product)
+	generated.SetResourceVersion(existing.GetResourceVersion())
+	_, err := c.API.Update(generated)
 	return err
 }

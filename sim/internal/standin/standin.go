@@ -24,7 +24,7 @@ var Kind = schema.GroupKind{Group: "gitopsim.dev", Kind: "OperatorStandIn"}
 
 var (
 	//go:embed crd.yaml
-	definition []byte
+	crdYAML []byte
 	//go:embed builtin.yaml
 	builtinSpecs []byte
 )
@@ -87,25 +87,25 @@ func (s *Spec) delay() time.Duration {
 // GeneratedObjects returns the objects that the stand-in creates for a custom resource. A manifest whose name
 // expands to nothing is omitted.
 func (s *Spec) Products(object *unstructured.Unstructured, now time.Time) []*unstructured.Unstructured {
-	var products []*unstructured.Unstructured
+	var objects []*unstructured.Unstructured
 	for _, template := range s.Creates {
-		fields, _ := newFiller(object, now).fill(template).(map[string]any)
-		product := &unstructured.Unstructured{Object: fields}
-		if product.GetName() == "" {
+		fields, _ := newExpander(object, now).expand(template).(map[string]any)
+		generated := &unstructured.Unstructured{Object: fields}
+		if generated.GetName() == "" {
 			continue
 		}
-		if product.GetNamespace() == "" {
-			product.SetNamespace(object.GetNamespace())
+		if generated.GetNamespace() == "" {
+			generated.SetNamespace(object.GetNamespace())
 		}
-		products = append(products, product)
+		objects = append(objects, generated)
 	}
-	return products
+	return objects
 }
 
 // Bootstrap creates the OperatorStandIn CRD.
 func Bootstrap(client apiserver.Client) error {
 	crd := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal(definition, crd); err != nil {
+	if err := yaml.Unmarshal(crdYAML, crd); err != nil {
 		return err
 	}
 	_, err := client.Create(crd)

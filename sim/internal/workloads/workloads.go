@@ -14,15 +14,15 @@ import (
 )
 
 // Controllers returns the workload controllers, in the order in which they observe a change.
-func Controllers() []kube.Spec {
-	return []kube.Spec{
+func Controllers() []kube.ControllerSpec {
+	return []kube.ControllerSpec{
 		deployment.Controller(),
 		replicaset.Controller(),
-		replicaset.Replication(),
+		replicaset.ReplicationController(),
 		statefulset.Controller(),
 		daemonset.Controller(),
 		job.Controller(),
-		job.TTL(),
+		job.TTLController(),
 		cronjob.Controller(),
 		hpa.Controller(),
 		disruption.Controller(),

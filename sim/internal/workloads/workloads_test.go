@@ -37,7 +37,7 @@ func behavior(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: gitopsim.dev/v1alpha1, kind: PodBehavior, metadata: {name: %s}, spec: {%s}}", name, spec)
 }
 
-func TestHugeReplicaCountMeetsTheObjectLimit(t *testing.T) {
+func TestHugeReplicaCountStopsAtTheObjectLimit(t *testing.T) {
 	c := sim.Start(t, sim.Options{MaxObjects: 400})
 	c.Apply(fmt.Sprintf(web, 2147483647))
 	c.Advance(time.Second)
@@ -64,10 +64,10 @@ func TestSettlingWaitsForTheStabilizationWindow(t *testing.T) {
 
 // A PodBehavior with load steps, anywhere in the cluster, stops every HPA from being parked. That run gives
 // the statuses to compare with.
-func TestRestingChangesNoAnswer(t *testing.T) {
-	statuses := func(bystander string) []any {
+func TestParkingAnHPADoesNotChangeItsStatus(t *testing.T) {
+	statuses := func(unrelatedSpec string) []any {
 		c := sim.Start(t, sim.Options{})
-		c.Apply(behavior("bystander", bystander))
+		c.Apply(behavior("unrelated", unrelatedSpec))
 		c.Apply(fmt.Sprintf(web, 1))
 		c.Apply(autoscaler)
 		var seen []any

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	delay = 2 * time.Second
+	allocationDelay = 2 * time.Second
 
 	// ingressAddress is shared by all Ingresses. Load balancers get the addresses that follow it, in a range that
 	// is reserved and never routed.
@@ -26,35 +26,37 @@ const (
 )
 
 // Controller returns the controller that allocates the addresses.
-func Controller() kube.Spec {
-	return kube.Spec{
-		Name:    "service-controller",
-		Manager: "cloud-controller-manager",
-		Watches: []schema.GroupKind{kube.Service, kube.Ingress, kube.ConfigMap},
-		New:     func(env *kube.Env) kube.Controller { return giver{env, kube.Memory[netip.Addr](env, "last")} },
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
+		Name:         "service-controller",
+		FieldManager: "cloud-controller-manager",
+		Watches:      []schema.GroupKind{kube.Service, kube.Ingress, kube.ConfigMap},
+		New: func(env *kube.Env) kube.Controller {
+			return addressAllocator{env, kube.StateTable[netip.Addr](env, "last")}
+		},
 	}
 }
 
-type giver struct {
+type addressAllocator struct {
 	*kube.Env
-	last store.Records[netip.Addr]
+	lastAddress store.Records[netip.Addr]
 }
 
-func (g giver) Observe(change apiserver.Change) {
+func (a addressAllocator) Observe(change apiserver.Change) {
 	objects := []apiserver.Object{change.New}
 	if switches.Changed(change) {
-		objects = slices.Concat(g.API.List(kube.Service, ""), g.API.List(kube.Ingress, ""))
+		objects = slices.Concat(a.API.List(kube.Service, ""), a.API.List(kube.Ingress, ""))
 	} else if change.New == nil {
-		g.Cancel(change.Ref)
+		a.Cancel(change.Ref)
 	}
 	for _, object := range objects {
-		if waits(object) && !switches.NoAddresses.On(g.Env) {
-			g.Wake(apiserver.RefTo(object), delay)
+		if needsAddress(object) && !switches.NoAddresses.Enabled(a.Env) {
+			a.EnqueueAfter(apiserver.RefTo(object), allocationDelay)
 		}
 	}
 }
 
-func waits(object apiserver.Object) bool {
+func needsAddress(object apiserver.Object) bool {
 	switch o := object.(type) {
 	case *corev1.Service:
 		return o.Spec.Type == corev1.ServiceTypeLoadBalancer && len(o.Status.LoadBalancer.Ingress) == 0
@@ -64,31 +66,31 @@ func waits(object apiserver.Object) bool {
 	return false
 }
 
-func (g giver) Reconcile(ref apiserver.Ref) error {
-	object := g.API.Get(ref)
-	if !waits(object) || switches.NoAddresses.On(g.Env) {
+func (a addressAllocator) Reconcile(ref apiserver.Ref) error {
+	object := a.API.Get(ref)
+	if !needsAddress(object) || switches.NoAddresses.Enabled(a.Env) {
 		return nil
 	}
 	object = object.DeepCopyObject().(apiserver.Object)
 	switch o := object.(type) {
 	case *corev1.Service:
-		o.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: g.addressFor(o).String()}}
-		g.Event(o, corev1.EventTypeNormal, "EnsuredLoadBalancer", "Ensured load balancer")
+		o.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: a.addressFor(o).String()}}
+		a.Event(o, corev1.EventTypeNormal, "EnsuredLoadBalancer", "Ensured load balancer")
 	case *networkingv1.Ingress:
 		o.Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{IP: ingressAddress}}
 	}
-	_, err := g.API.UpdateStatus(object)
+	_, err := a.API.UpdateStatus(object)
 	return err
 }
 
-func (g giver) addressFor(service *corev1.Service) netip.Addr {
-	if asked, err := netip.ParseAddr(service.Spec.LoadBalancerIP); err == nil {
-		return asked
+func (a addressAllocator) addressFor(service *corev1.Service) netip.Addr {
+	if requested, err := netip.ParseAddr(service.Spec.LoadBalancerIP); err == nil {
+		return requested
 	}
-	last, given := g.last.Get("", "")
-	if !given {
+	last, found := a.lastAddress.Get("", "")
+	if !found {
 		last = netip.MustParseAddr(ingressAddress)
 	}
-	g.last.Put("", "", last.Next())
+	a.lastAddress.Put("", "", last.Next())
 	return last.Next()
 }

@@ -16,46 +16,46 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-const name = "apiservice-availability-controller"
+const controllerName = "apiservice-availability-controller"
 
 // Controller returns the controller that maintains the Available condition of APIServices that name a
 // Service.
-func Controller() kube.Spec {
-	return kube.Spec{
-		Name:    name,
-		Manager: "kube-apiserver",
-		Watches: []schema.GroupKind{{Group: registration.GroupName, Kind: "APIService"}, kube.Service, kube.EndpointSlice},
-		New:     func(env *kube.Env) kube.Controller { return prober{env} },
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
+		Name:         controllerName,
+		FieldManager: "kube-apiserver",
+		Watches:      []schema.GroupKind{{Group: registration.GroupName, Kind: "APIService"}, kube.Service, kube.EndpointSlice},
+		New:          func(env *kube.Env) kube.Controller { return controller{env} },
 	}
 }
 
-type prober struct{ *kube.Env }
+type controller struct{ *kube.Env }
 
-func (p prober) Observe(change apiserver.Change) {
+func (c controller) Observe(change apiserver.Change) {
 	service := change.Ref.Name
 	switch object := change.Latest().(type) {
 	case *registration.APIService:
-		if object.Spec.Service != nil && change.Actor != name {
-			p.Wake(change.Ref, 0)
+		if object.Spec.Service != nil && change.Actor != controllerName {
+			c.EnqueueAfter(change.Ref, 0)
 		}
 		return
 	case *discoveryv1.EndpointSlice:
 		service = object.Labels[discoveryv1.LabelServiceName]
 	}
-	for _, api := range index.APIsServedBy(p.Env, change.Ref.Namespace, service) {
-		p.Enqueue(apiserver.RefTo(api))
+	for _, api := range index.APIsServedBy(c.Env, change.Ref.Namespace, service) {
+		c.Enqueue(apiserver.RefTo(api))
 	}
 }
 
-func (p prober) Reconcile(ref apiserver.Ref) error {
-	api := kube.Get[*registration.APIService](p.Env, ref)
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	api := kube.Get[*registration.APIService](c.Env, ref)
 	if api == nil || api.Spec.Service == nil {
 		return nil
 	}
 	target := *api.Spec.Service
-	service := kube.Get[*corev1.Service](p.Env, apiserver.RefIn(kube.Service, target.Namespace, target.Name))
-	condition := registration.APIServiceCondition{Type: registration.Available, Status: registration.ConditionFalse, LastTransitionTime: p.Timestamp()}
-	if condition.Reason, condition.Message = probe(target, service, index.SlicesOf(p.Env, target.Namespace, target.Name)); condition.Reason == passed {
+	service := kube.Get[*corev1.Service](c.Env, apiserver.RefIn(kube.Service, target.Namespace, target.Name))
+	condition := registration.APIServiceCondition{Type: registration.Available, Status: registration.ConditionFalse, LastTransitionTime: c.Timestamp()}
+	if condition.Reason, condition.Message = checkAvailability(target, service, index.SlicesOf(c.Env, target.Namespace, target.Name)); condition.Reason == reasonPassed {
 		condition.Status = registration.ConditionTrue
 	}
 	if old := api.Status.Conditions; len(old) > 0 && old[0].Status == condition.Status {
@@ -63,19 +63,19 @@ func (p prober) Reconcile(ref apiserver.Ref) error {
 	}
 	api = api.DeepCopy()
 	api.Status.Conditions = []registration.APIServiceCondition{condition}
-	_, err := p.API.UpdateStatus(api)
+	_, err := c.API.UpdateStatus(api)
 	return err
 }
 
-const passed = "Passed"
+const reasonPassed = "Passed"
 
-func probe(target registration.ServiceReference, service *corev1.Service, endpoints []*discoveryv1.EndpointSlice) (reason, message string) {
+func checkAvailability(target registration.ServiceReference, service *corev1.Service, endpoints []*discoveryv1.EndpointSlice) (reason, message string) {
 	subject := fmt.Sprintf("service/%s in %q", target.Name, target.Namespace)
 	if service == nil {
 		return "ServiceNotFound", subject + " is not present"
 	}
 	if service.Spec.Type != corev1.ServiceTypeClusterIP {
-		return passed, "all checks passed"
+		return reasonPassed, "all checks passed"
 	}
 	number := ptr.Deref(target.Port, 443)
 	i := slices.IndexFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == number })
@@ -89,7 +89,7 @@ func probe(target registration.ServiceReference, service *corev1.Service, endpoi
 	for _, slice := range endpoints {
 		if slices.ContainsFunc(slice.Ports, func(port discoveryv1.EndpointPort) bool { return ptr.Deref(port.Name, "") == portName }) &&
 			slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }) {
-			return passed, "all checks passed"
+			return reasonPassed, "all checks passed"
 		}
 	}
 	return "MissingEndpoints", fmt.Sprintf("endpointslices for %s have no addresses with port name %q", subject, portName)

@@ -20,12 +20,12 @@ import (
 )
 
 //go:embed crd.yaml
-var definition []byte
+var crdYAML []byte
 
 // CRD returns the CustomResourceDefinition of PodBehavior.
-func Definition() (*unstructured.Unstructured, error) {
+func CRD() (*unstructured.Unstructured, error) {
 	crd := &unstructured.Unstructured{}
-	return crd, yaml.Unmarshal(definition, crd)
+	return crd, yaml.Unmarshal(crdYAML, crd)
 }
 
 // Spec is a PodBehavior's spec; crd.yaml describes its fields. An effect that is nil takes its value from
@@ -46,12 +46,12 @@ type Spec struct {
 	FailTimes  int                `json:"failTimes"`
 	CPU        *resource.Quantity `json:"cpu"`
 	Memory     *resource.Quantity `json:"memory"`
-	Load       []Step             `json:"load"`
+	Load       []LoadStep         `json:"load"`
 	Logs       []string           `json:"logs"`
 }
 
 // LoadStep changes the load some time after the PodBehavior's spec was last changed.
-type Step struct {
+type LoadStep struct {
 	After  metav1.Duration    `json:"after"`
 	CPU    *resource.Quantity `json:"cpu"`
 	Memory *resource.Quantity `json:"memory"`
@@ -62,7 +62,7 @@ type Behavior struct {
 	Spec
 	Name string
 	// SpecChangedAt is when the spec was last changed. Load steps are timed from it.
-	Since time.Time
+	SpecChangedAt time.Time
 
 	image    *regexp.Regexp
 	selector labels.Selector
@@ -75,7 +75,7 @@ func Parse(object *unstructured.Unstructured) (Behavior, error) {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &b.Spec); err != nil {
 		return b, fmt.Errorf("spec: %w", err)
 	}
-	slices.SortStableFunc(b.Load, func(x, y Step) int { return cmp.Compare(x.After.Duration, y.After.Duration) })
+	slices.SortStableFunc(b.Load, func(x, y LoadStep) int { return cmp.Compare(x.After.Duration, y.After.Duration) })
 
 	var err error
 	if b.Selector != nil {
@@ -94,7 +94,7 @@ func Parse(object *unstructured.Unstructured) (Behavior, error) {
 
 // SortByPrecedence sorts PodBehaviors so that each overrides the earlier ones: first by how many of image,
 // namespace, container and selector they set, and then by name.
-func Rank(behaviors []Behavior) {
+func SortByPrecedence(behaviors []Behavior) {
 	slices.SortFunc(behaviors, func(a, b Behavior) int {
 		return cmp.Or(cmp.Compare(a.specificity(), b.specificity()), cmp.Compare(a.Name, b.Name))
 	})
@@ -102,8 +102,8 @@ func Rank(behaviors []Behavior) {
 
 func (b *Behavior) specificity() int {
 	count := 0
-	for _, given := range []bool{b.Image != "", b.Namespace != "", b.Container != "", b.Selector != nil} {
-		if given {
+	for _, isSet := range []bool{b.Image != "", b.Namespace != "", b.Container != "", b.Selector != nil} {
+		if isSet {
 			count++
 		}
 	}
@@ -114,7 +114,7 @@ func (b *Behavior) specificity() int {
 func (b *Behavior) loadAt(now time.Time) (cpu, memory *resource.Quantity) {
 	cpu, memory = b.CPU, b.Memory
 	for _, step := range b.Load {
-		if !now.Before(b.Since.Add(step.After.Duration)) {
+		if !now.Before(b.SpecChangedAt.Add(step.After.Duration)) {
 			cpu, memory = cmp.Or(step.CPU, cpu), cmp.Or(step.Memory, memory)
 		}
 	}
@@ -122,9 +122,9 @@ func (b *Behavior) loadAt(now time.Time) (cpu, memory *resource.Quantity) {
 }
 
 // NextLoadStep returns the time until the load next changes, or false if it never will.
-func (b *Behavior) NextStep(now time.Time) (time.Duration, bool) {
+func (b *Behavior) NextLoadStep(now time.Time) (time.Duration, bool) {
 	for _, step := range b.Load {
-		if wait := b.Since.Add(step.After.Duration).Sub(now); wait > 0 {
+		if wait := b.SpecChangedAt.Add(step.After.Duration).Sub(now); wait > 0 {
 			return wait, true
 		}
 	}

@@ -21,24 +21,24 @@ func parse(t *testing.T, name, spec string) (Behavior, error) {
 	return Parse(object)
 }
 
-func scriptFor(t *testing.T, after time.Duration, specs ...string) Script {
+func resolve(t *testing.T, after time.Duration, specs ...string) Resolved {
 	t.Helper()
-	var ranked []Behavior
+	var sorted []Behavior
 	for i, spec := range specs {
 		b, err := parse(t, string(rune('a'+i)), spec)
 		if err != nil {
 			t.Fatal(err)
 		}
-		ranked = append(ranked, b)
+		sorted = append(sorted, b)
 	}
-	Rank(ranked)
-	return ScriptFor(&corev1.Pod{
+	SortByPrecedence(sorted)
+	return Resolve(&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Labels: map[string]string{"app": "web"}},
 		Spec: corev1.PodSpec{
 			InitContainers: []corev1.Container{{Name: "migrate", Image: "example.com/team/web:1"}},
 			Containers:     []corev1.Container{{Name: "web", Image: "example.com/team/web:1"}, {Name: "proxy", Image: "envoy"}},
 		},
-	}, ranked, time.Time{}.Add(after))
+	}, sorted, time.Time{}.Add(after))
 }
 
 func TestWhichContainersFail(t *testing.T) {
@@ -48,16 +48,16 @@ func TestWhichContainersFail(t *testing.T) {
 	}{
 		"all but init containers":  {[]string{"exitCode: 1"}, []int32{0, 1, 1}},
 		"a glob crosses slashes":   {[]string{`image: "*web:?", exitCode: 1`}, []int32{0, 1, 0}},
-		"a dot is literal":      {[]string{`image: "env.y", exitCode: 1`}, []int32{0, 0, 0}},
-		"a named init container":  {[]string{"container: migrate, exitCode: 1"}, []int32{1, 0, 0}},
-		"all criteria must match":           {[]string{"namespace: shop, selector: {matchLabels: {app: db}}, exitCode: 1"}, []int32{0, 0, 0}},
+		"a dot is literal":         {[]string{`image: "env.y", exitCode: 1`}, []int32{0, 0, 0}},
+		"a named init container":   {[]string{"container: migrate, exitCode: 1"}, []int32{1, 0, 0}},
+		"all criteria must match":  {[]string{"namespace: shop, selector: {matchLabels: {app: db}}, exitCode: 1"}, []int32{0, 0, 0}},
 		"the more specific wins":   {[]string{"image: envoy, exitCode: 0", "exitCode: 2"}, []int32{0, 2, 0}},
-		"ties go to the last name":    {[]string{"exitCode: 1", "exitCode: 2"}, []int32{0, 2, 2}},
-		"unset fields are kept": {[]string{"exitCode: 1", "readyAfter: 5s"}, []int32{0, 1, 1}},
+		"ties go to the last name": {[]string{"exitCode: 1", "exitCode: 2"}, []int32{0, 2, 2}},
+		"unset fields are kept":    {[]string{"exitCode: 1", "readyAfter: 5s"}, []int32{0, 1, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []int32
-			for _, c := range scriptFor(t, 0, test.specs...).Containers {
+			for _, c := range resolve(t, 0, test.specs...).Containers {
 				got = append(got, c.ExitCode)
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" {
@@ -70,13 +70,13 @@ func TestWhichContainersFail(t *testing.T) {
 func TestLoadOverTime(t *testing.T) {
 	const spec = "cpu: 100m, load: [{after: 2m, cpu: 3}, {after: 1m, cpu: 500m}, {after: 3m, memory: 1Gi}]"
 	for after, want := range map[time.Duration]string{0: "100m", time.Minute: "500m", 2 * time.Minute: "3", time.Hour: "3"} {
-		if load := scriptFor(t, after, spec).Load; load.Total.String() != want {
+		if load := resolve(t, after, spec).Load; load.Total.String() != want {
 			t.Errorf("after %v the load is %v, want %s", after, &load.Total, want)
 		}
 	}
 }
 
-func TestParseNamesABadSelector(t *testing.T) {
+func TestParseReportsAnInvalidSelector(t *testing.T) {
 	_, err := parse(t, "a", "selector: {matchExpressions: [{key: app, operator: In}]}")
 	if err == nil || !strings.HasPrefix(err.Error(), "spec.selector: ") {
 		t.Errorf("got %v, want an error about spec.selector", err)

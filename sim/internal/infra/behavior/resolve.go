@@ -12,31 +12,31 @@ import (
 
 // ContainerBehavior is what one container does, merged from all matching PodBehaviors. A nil field means the
 // default.
-type Conduct struct {
+type ContainerBehavior struct {
 	ReadyAfter, RunFor, StopAfter *metav1.Duration
 
 	NeverReady bool
-	Pull       Fault
-	Exit       Fault
+	Pull       Failure
+	Exit       Failure
 	ExitCode   int32
-	OOM        Fault
+	OOM        Failure
 	Memory     *resource.Quantity
 	Logs       []string
 }
 
 // Failure describes a failing image pull or container run. The zero value never fails.
-type Fault struct {
+type Failure struct {
 	Source string // the name of the PodBehavior that causes the failure
 	Times  int    // how many attempts fail; 0 means all
 }
 
 // AppliesAfter reports whether the next attempt fails, given the number of attempts that have failed already.
-func (f Fault) Spoils(failures int) bool {
+func (f Failure) AppliesAfter(failures int) bool {
 	return f.Source != "" && (f.Times == 0 || failures < f.Times)
 }
 
 // Permanent reports whether every attempt fails.
-func (f Fault) Endless() bool { return f.Source != "" && f.Times == 0 }
+func (f Failure) Permanent() bool { return f.Source != "" && f.Times == 0 }
 
 // Load is a CPU load that is divided among the matching pods. The zero value is no load.
 type Load struct {
@@ -46,9 +46,9 @@ type Load struct {
 }
 
 // Resolved is what a pod does, merged from all matching PodBehaviors.
-type Script struct {
+type Resolved struct {
 	// Containers has the same order as the result of [Containers].
-	Containers []Conduct
+	Containers []ContainerBehavior
 	Load       Load
 }
 
@@ -65,21 +65,21 @@ func Containers(pod *corev1.Pod) []*corev1.Container {
 }
 
 // Resolve merges the PodBehaviors that match a pod. They must be sorted by [SortByPrecedence].
-func ScriptFor(pod *corev1.Pod, ranked []Behavior, now time.Time) Script {
-	script := Script{Containers: make([]Conduct, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))}
-	for i := range ranked {
-		if matched := ranked[i].match(pod); len(matched) > 0 {
-			script.add(&ranked[i], matched, len(pod.Spec.InitContainers), now)
+func Resolve(pod *corev1.Pod, sorted []Behavior, now time.Time) Resolved {
+	resolved := Resolved{Containers: make([]ContainerBehavior, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))}
+	for i := range sorted {
+		if matched := sorted[i].matchingContainers(pod); len(matched) > 0 {
+			resolved.merge(&sorted[i], matched, len(pod.Spec.InitContainers), now)
 		}
 	}
-	return script
+	return resolved
 }
 
 // Matches reports whether the PodBehavior applies to any container of a pod.
-func (b *Behavior) Matches(pod *corev1.Pod) bool { return len(b.match(pod)) > 0 }
+func (b *Behavior) Matches(pod *corev1.Pod) bool { return len(b.matchingContainers(pod)) > 0 }
 
 // matchingContainers returns the indexes of the containers that match, in ascending order.
-func (b *Behavior) match(pod *corev1.Pod) []int {
+func (b *Behavior) matchingContainers(pod *corev1.Pod) []int {
 	if (b.Namespace != "" && b.Namespace != pod.Namespace) || !b.selector.Matches(labels.Set(pod.Labels)) {
 		return nil
 	}
@@ -92,58 +92,58 @@ func (b *Behavior) match(pod *corev1.Pod) []int {
 	return matched
 }
 
-func (s *Script) add(b *Behavior, matched []int, inits int, now time.Time) {
+func (r *Resolved) merge(b *Behavior, matched []int, inits int, now time.Time) {
 	for _, i := range matched {
-		b.setFault(&s.Containers[i].Pull, b.PullFails)
+		b.setFailure(&r.Containers[i].Pull, b.PullFails)
 	}
 	// Init containers often use the application's image. Apart from pull failures, a PodBehavior therefore
 	// applies to them only if it matches no regular container.
 	if first := slices.IndexFunc(matched, func(i int) bool { return i >= inits }); first >= 0 {
 		matched = matched[first:]
 		if b.Container == "" {
-			for i := inits; i < len(s.Containers); i++ {
-				b.setTimes(&s.Containers[i])
+			for i := inits; i < len(r.Containers); i++ {
+				b.setTimes(&r.Containers[i])
 			}
 		}
 	}
 	for _, i := range matched {
-		b.setTimes(&s.Containers[i])
-		b.setOutcome(&s.Containers[i])
+		b.setTimes(&r.Containers[i])
+		b.setOutcome(&r.Containers[i])
 	}
 	cpu, memory := b.loadAt(now)
 	if cpu != nil {
-		s.Load = Load{Source: b.Name, Total: *cpu, Container: matched[0]}
+		r.Load = Load{Source: b.Name, Total: *cpu, Container: matched[0]}
 	}
-	override(&s.Containers[matched[0]].Memory, memory)
+	override(&r.Containers[matched[0]].Memory, memory)
 }
 
-func (b *Behavior) setTimes(c *Conduct) {
+func (b *Behavior) setTimes(c *ContainerBehavior) {
 	override(&c.ReadyAfter, b.ReadyAfter)
 	override(&c.RunFor, b.RunFor)
 	override(&c.StopAfter, b.StopAfter)
 }
 
-func (b *Behavior) setOutcome(c *Conduct) {
+func (b *Behavior) setOutcome(c *ContainerBehavior) {
 	if b.NeverReady != nil {
 		c.NeverReady = *b.NeverReady
 	}
 	if b.ExitCode != nil {
 		c.ExitCode = *b.ExitCode
-		b.setFault(&c.Exit, new(c.ExitCode != 0))
+		b.setFailure(&c.Exit, new(c.ExitCode != 0))
 	}
-	b.setFault(&c.OOM, b.OOMKilled)
+	b.setFailure(&c.OOM, b.OOMKilled)
 	if b.Logs != nil {
 		c.Logs = b.Logs
 	}
 }
 
-func (b *Behavior) setFault(fault *Fault, on *bool) {
+func (b *Behavior) setFailure(failure *Failure, on *bool) {
 	switch {
 	case on == nil:
 	case *on:
-		*fault = Fault{Source: b.Name, Times: b.FailTimes}
+		*failure = Failure{Source: b.Name, Times: b.FailTimes}
 	default:
-		*fault = Fault{}
+		*failure = Failure{}
 	}
 }
 

@@ -20,118 +20,118 @@ import (
 )
 
 const (
-	name = "endpoint-controller"
+	controllerName = "endpoint-controller"
 
 	// batchPeriod is how long pod changes are collected, so that all the pods of a ReplicaSet becoming ready
 	// cause one write.
-	batch = 100 * time.Millisecond
+	batchPeriod = 100 * time.Millisecond
 )
 
 // Controller returns a controller that does the work of Kubernetes' Endpoints and EndpointSlice controllers.
-func Controller() kube.Spec {
-	return kube.Spec{
-		Name:    name,
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
+		Name:    controllerName,
 		Watches: []schema.GroupKind{kube.Service, kube.Pod, kube.Endpoints, kube.EndpointSlice},
-		New:     func(env *kube.Env) kube.Controller { return publisher{env} },
+		New:     func(env *kube.Env) kube.Controller { return controller{env} },
 	}
 }
 
-type publisher struct{ *kube.Env }
+type controller struct{ *kube.Env }
 
-func (p publisher) Observe(change apiserver.Change) {
-	if change.Actor == name {
+func (c controller) Observe(change apiserver.Change) {
+	if change.Actor == controllerName {
 		return
 	}
 	switch object := change.Latest().(type) {
 	case *corev1.Pod:
 		old, _ := change.Old.(*corev1.Pod)
 		pod, _ := change.New.(*corev1.Pod)
-		if listed(old) && listed(pod) && alike(old, pod) {
+		if hasEndpoint(old) && hasEndpoint(pod) && sameEndpoint(old, pod) {
 			return
 		}
 		for _, version := range []*corev1.Pod{old, pod} {
-			if listed(version) {
-				for _, service := range index.ServicesSelecting(p.Env, version) {
-					p.Wake(apiserver.RefTo(service), batch)
+			if hasEndpoint(version) {
+				for _, service := range index.ServicesSelecting(c.Env, version) {
+					c.EnqueueAfter(apiserver.RefTo(service), batchPeriod)
 				}
 			}
 		}
 	case *corev1.Service:
 		if change.New == nil {
-			p.Enqueue(apiserver.RefIn(kube.Endpoints, object.Namespace, object.Name))
+			c.Enqueue(apiserver.RefIn(kube.Endpoints, object.Namespace, object.Name))
 		} else if change.Subresource != "status" && len(object.Spec.Selector) > 0 {
-			p.Enqueue(change.Ref)
+			c.Enqueue(change.Ref)
 		}
 	case *corev1.Endpoints:
-		p.Enqueue(apiserver.RefIn(kube.Service, object.Namespace, object.Name))
+		c.Enqueue(apiserver.RefIn(kube.Service, object.Namespace, object.Name))
 	case *discoveryv1.EndpointSlice:
 		if object.Labels[discoveryv1.LabelManagedBy] == sliceManager {
-			p.Wake(apiserver.RefIn(kube.Service, object.Namespace, object.Labels[discoveryv1.LabelServiceName]), batch)
+			c.EnqueueAfter(apiserver.RefIn(kube.Service, object.Namespace, object.Labels[discoveryv1.LabelServiceName]), batchPeriod)
 		}
 	}
 }
 
 // sameEndpoint reports whether two versions of a pod result in the same endpoint.
-func alike(a, b *corev1.Pod) bool {
+func sameEndpoint(a, b *corev1.Pod) bool {
 	return a.Status.PodIP == b.Status.PodIP && podutil.IsPodReady(a) == podutil.IsPodReady(b) &&
 		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && labels.Equals(a.Labels, b.Labels)
 }
 
 // Reconcile is given either a Service or the Endpoints of a deleted Service. The garbage collector deletes
 // the EndpointSlices of a deleted Service.
-func (p publisher) Reconcile(ref apiserver.Ref) error {
-	service := kube.Get[*corev1.Service](p.Env, apiserver.RefIn(kube.Service, ref.Namespace, ref.Name))
-	if ref.GroupKind() == kube.Endpoints && service == nil && p.API.Get(ref) != nil {
-		return p.API.Delete(ref, metav1.DeleteOptions{})
+func (c controller) Reconcile(ref apiserver.Ref) error {
+	service := kube.Get[*corev1.Service](c.Env, apiserver.RefIn(kube.Service, ref.Namespace, ref.Name))
+	if ref.GroupKind() == kube.Endpoints && service == nil && c.API.Get(ref) != nil {
+		return c.API.Delete(ref, metav1.DeleteOptions{})
 	}
 	if service == nil || len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName || service.DeletionTimestamp != nil {
 		return nil
 	}
-	if namespace := p.API.Get(apiserver.RefIn(kube.Namespace, "", ref.Namespace)); namespace == nil || namespace.GetDeletionTimestamp() != nil {
+	if namespace := c.API.Get(apiserver.RefIn(kube.Namespace, "", ref.Namespace)); namespace == nil || namespace.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	pods := kube.Only[*corev1.Pod](p.API.Select(kube.Pod, service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
+	pods := kube.Only[*corev1.Pod](c.API.Select(kube.Pod, service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
 	groups := groupByPorts(service, pods)
-	return errors.Join(p.writeEndpoints(endpointsFor(service, groups)), p.writeSlices(service, slicesFor(service, groups, p.zoneOf)))
+	return errors.Join(c.writeEndpoints(endpointsFor(service, groups)), c.writeSlices(service, slicesFor(service, groups, c.zoneOf)))
 }
 
-func (p publisher) zoneOf(nodeName string) string {
-	if node := p.API.Get(apiserver.RefIn(kube.Node, "", nodeName)); node != nil {
+func (c controller) zoneOf(nodeName string) string {
+	if node := c.API.Get(apiserver.RefIn(kube.Node, "", nodeName)); node != nil {
 		return node.GetLabels()[corev1.LabelTopologyZone]
 	}
 	return ""
 }
 
-func (p publisher) writeEndpoints(wanted *corev1.Endpoints) (err error) {
-	switch stored := kube.Get[*corev1.Endpoints](p.Env, apiserver.RefIn(kube.Endpoints, wanted.Namespace, wanted.Name)); {
+func (c controller) writeEndpoints(desired *corev1.Endpoints) (err error) {
+	switch stored := kube.Get[*corev1.Endpoints](c.Env, apiserver.RefIn(kube.Endpoints, desired.Namespace, desired.Name)); {
 	case stored == nil:
-		_, err = p.API.Create(wanted)
-	case !labels.Equals(stored.Labels, wanted.Labels) || !equality.Semantic.DeepEqual(stored.Subsets, wanted.Subsets):
-		next := &corev1.Endpoints{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Subsets: wanted.Subsets}
-		next.Labels = wanted.Labels
-		_, err = p.API.Update(next)
+		_, err = c.API.Create(desired)
+	case !labels.Equals(stored.Labels, desired.Labels) || !equality.Semantic.DeepEqual(stored.Subsets, desired.Subsets):
+		next := &corev1.Endpoints{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Subsets: desired.Subsets}
+		next.Labels = desired.Labels
+		_, err = c.API.Update(next)
 	}
 	return err
 }
 
 // writeSlices makes the Service's EndpointSlices match the desired ones. It reuses existing slices, in order
 // of name.
-func (p publisher) writeSlices(service *corev1.Service, wanted []*discoveryv1.EndpointSlice) error {
-	stored := slices.DeleteFunc(index.SlicesOf(p.Env, service.Namespace, service.Name), func(slice *discoveryv1.EndpointSlice) bool {
+func (c controller) writeSlices(service *corev1.Service, desired []*discoveryv1.EndpointSlice) error {
+	stored := slices.DeleteFunc(index.SlicesOf(c.Env, service.Namespace, service.Name), func(slice *discoveryv1.EndpointSlice) bool {
 		return slice.Labels[discoveryv1.LabelManagedBy] != sliceManager || !metav1.IsControlledBy(slice, service) || slice.DeletionTimestamp != nil
 	})
-	errs := make([]error, max(len(stored), len(wanted)))
+	errs := make([]error, max(len(stored), len(desired)))
 	for i := range errs {
 		switch {
-		case i >= len(wanted):
-			errs[i] = p.API.Delete(apiserver.RefTo(stored[i]), metav1.DeleteOptions{})
+		case i >= len(desired):
+			errs[i] = c.API.Delete(apiserver.RefTo(stored[i]), metav1.DeleteOptions{})
 		case i >= len(stored):
-			_, errs[i] = p.API.Create(wanted[i])
-		case !sameSlice(stored[i], wanted[i]):
-			next := *wanted[i]
+			_, errs[i] = c.API.Create(desired[i])
+		case !sameSlice(stored[i], desired[i]):
+			next := *desired[i]
 			next.ObjectMeta = *stored[i].ObjectMeta.DeepCopy()
-			next.Labels = wanted[i].Labels
-			_, errs[i] = p.API.Update(&next)
+			next.Labels = desired[i].Labels
+			_, errs[i] = c.API.Update(&next)
 		}
 	}
 	return errors.Join(errs...)

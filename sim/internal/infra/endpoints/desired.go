@@ -17,80 +17,80 @@ import (
 const (
 	sliceManager = "endpointslice-controller.k8s.io"
 
-	mostPerSlice     = 100
-	mostPerEndpoints = 1000
+	maxEndpointsPerSlice     = 100
+	maxAddressesPerEndpoints = 1000
 )
 
 // portGroup is a set of pods for which a Service's target ports resolve to the same numbers.
-type group struct {
-	targets []int32 // in the order of the Service's ports; 0 if the pods have no port with that name
-	pods    []*corev1.Pod
+type portGroup struct {
+	targetPorts []int32 // in the order of the Service's ports; 0 if the pods have no port with that name
+	pods        []*corev1.Pod
 }
 
 // hasEndpoint reports whether a pod, which may be nil, is listed as an endpoint, whether ready or not.
-func listed(pod *corev1.Pod) bool { return index.Occupies(pod) && pod.Status.PodIP != "" }
+func hasEndpoint(pod *corev1.Pod) bool { return index.OccupiesNode(pod) && pod.Status.PodIP != "" }
 
-func groupByPorts(service *corev1.Service, pods []*corev1.Pod) []group {
-	var groups []group
+func groupByPorts(service *corev1.Service, pods []*corev1.Pod) []portGroup {
+	var groups []portGroup
 	for _, pod := range pods {
-		if !listed(pod) {
+		if !hasEndpoint(pod) {
 			continue
 		}
-		targets := make([]int32, len(service.Spec.Ports))
+		targetPorts := make([]int32, len(service.Spec.Ports))
 		for i, port := range service.Spec.Ports {
-			targets[i] = target(pod, port)
+			targetPorts[i] = resolveTargetPort(pod, port)
 		}
-		if i := slices.IndexFunc(groups, func(g group) bool { return slices.Equal(g.targets, targets) }); i >= 0 {
+		if i := slices.IndexFunc(groups, func(g portGroup) bool { return slices.Equal(g.targetPorts, targetPorts) }); i >= 0 {
 			groups[i].pods = append(groups[i].pods, pod)
 		} else {
-			groups = append(groups, group{targets, []*corev1.Pod{pod}})
+			groups = append(groups, portGroup{targetPorts, []*corev1.Pod{pod}})
 		}
 	}
 	return groups
 }
 
-func target(pod *corev1.Pod, port corev1.ServicePort) int32 {
+func resolveTargetPort(pod *corev1.Pod, port corev1.ServicePort) int32 {
 	if port.TargetPort.Type == intstr.Int {
 		return port.TargetPort.IntVal
 	}
 	for container := range podutil.ContainerIter(&pod.Spec, podutil.Containers|podutil.InitContainers) {
-		for _, offered := range container.Ports {
-			if offered.Name == port.TargetPort.StrVal && offered.Protocol == port.Protocol {
-				return offered.ContainerPort
+		for _, containerPort := range container.Ports {
+			if containerPort.Name == port.TargetPort.StrVal && containerPort.Protocol == port.Protocol {
+				return containerPort.ContainerPort
 			}
 		}
 	}
 	return 0
 }
 
-func (g group) ports(service *corev1.Service) []corev1.EndpointPort {
+func (g portGroup) ports(service *corev1.Service) []corev1.EndpointPort {
 	var ports []corev1.EndpointPort
 	for i, port := range service.Spec.Ports {
-		if g.targets[i] != 0 {
-			ports = append(ports, corev1.EndpointPort{Name: port.Name, Port: g.targets[i], Protocol: port.Protocol, AppProtocol: port.AppProtocol})
+		if g.targetPorts[i] != 0 {
+			ports = append(ports, corev1.EndpointPort{Name: port.Name, Port: g.targetPorts[i], Protocol: port.Protocol, AppProtocol: port.AppProtocol})
 		}
 	}
 	return ports
 }
 
-func endpointsFor(service *corev1.Service, groups []group) *corev1.Endpoints {
+func endpointsFor(service *corev1.Service, groups []portGroup) *corev1.Endpoints {
 	endpoints := &corev1.Endpoints{ObjectMeta: metav1.ObjectMeta{
 		Namespace: service.Namespace, Name: service.Name,
-		Labels: labelsFor(service, labels.Set{"endpoints.kubernetes.io/managed-by": name}),
+		Labels: labelsFor(service, labels.Set{"endpoints.kubernetes.io/managed-by": controllerName}),
 	}}
-	room, everyPod := mostPerEndpoints, service.Spec.PublishNotReadyAddresses
+	remaining, publishNotReady := maxAddressesPerEndpoints, service.Spec.PublishNotReadyAddresses
 	for _, g := range groups {
 		subset := corev1.EndpointSubset{Ports: g.ports(service)}
 		if len(subset.Ports) == 0 && len(service.Spec.Ports) > 0 {
 			continue
 		}
 		for _, pod := range g.pods {
-			if room == 0 || (pod.DeletionTimestamp != nil && !everyPod) {
+			if remaining == 0 || (pod.DeletionTimestamp != nil && !publishNotReady) {
 				continue
 			}
-			room--
+			remaining--
 			address := corev1.EndpointAddress{IP: pod.Status.PodIP, NodeName: new(pod.Spec.NodeName), Hostname: hostname(service, pod), TargetRef: referenceTo(pod)}
-			if everyPod || podutil.IsPodReady(pod) {
+			if publishNotReady || podutil.IsPodReady(pod) {
 				subset.Addresses = append(subset.Addresses, address)
 			} else {
 				subset.NotReadyAddresses = append(subset.NotReadyAddresses, address)
@@ -105,10 +105,10 @@ func endpointsFor(service *corev1.Service, groups []group) *corev1.Endpoints {
 
 // slicesFor returns the desired EndpointSlices. There is always at least one, so that a Service with no pods
 // can be distinguished from a Service that has not been reconciled yet.
-func slicesFor(service *corev1.Service, groups []group, zoneOf func(node string) string) []*discoveryv1.EndpointSlice {
+func slicesFor(service *corev1.Service, groups []portGroup, zoneOf func(node string) string) []*discoveryv1.EndpointSlice {
 	var all []*discoveryv1.EndpointSlice
 	for _, g := range groups {
-		for pods := range slices.Chunk(g.pods, mostPerSlice) {
+		for pods := range slices.Chunk(g.pods, maxEndpointsPerSlice) {
 			slice := emptySlice(service)
 			for _, port := range g.ports(service) {
 				slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port, Protocol: &port.Protocol, AppProtocol: port.AppProtocol})

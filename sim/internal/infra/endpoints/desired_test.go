@@ -8,14 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-func serving(count int, port int32) []*corev1.Pod {
+func podsWithPort(count int, port int32) []*corev1.Pod {
 	return slices.Repeat([]*corev1.Pod{{
 		Spec:   corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: port}}}}},
 		Status: corev1.PodStatus{PodIP: "10.244.0.1"},
 	}}, count)
 }
 
-func TestSizes(t *testing.T) {
+func TestSliceAndSubsetSizes(t *testing.T) {
 	service := &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{TargetPort: intstr.FromString("http")}}}}
 	for name, test := range map[string]struct {
 		pods            []*corev1.Pod
@@ -23,8 +23,8 @@ func TestSizes(t *testing.T) {
 	}{
 		"no pods":          {nil, []int{0}, nil},
 		"no address yet":   {[]*corev1.Pod{{}}, []int{0}, nil},
-		"two target ports": {append(serving(2, 80), serving(1, 8080)...), []int{2, 1}, []int{2, 1}},
-		"over both limits": {serving(1001, 80), append(slices.Repeat([]int{100}, 10), 1), []int{1000}},
+		"two target ports": {append(podsWithPort(2, 80), podsWithPort(1, 8080)...), []int{2, 1}, []int{2, 1}},
+		"over both limits": {podsWithPort(1001, 80), append(slices.Repeat([]int{100}, 10), 1), []int{1000}},
 	} {
 		groups := groupByPorts(service, test.pods)
 		var inSlices, inSubsets []int

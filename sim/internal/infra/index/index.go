@@ -19,17 +19,17 @@ import (
 )
 
 const (
-	onNode      = "pod-on-node:"
-	usesClaim   = "pod-uses-claim:"
-	holdsPort   = "pod-holds-port:"
-	repels      = "pod-repels-in:" // followed by a namespace, or by nothing if the pod's term names or selects namespaces
-	selects     = "service-selects:"
-	sliceOf     = "slice-of:"
-	tokenOf     = "token-of:"
-	volumeFor   = "volume-for:" // followed by a claim, or by nothing if the volume is free
-	servedBy    = "api-served-by:"
-	unbound     = "claim-unbound"
-	aggregating = "role-aggregates"
+	termPodOnNode       = "pod-on-node:"
+	termPodUsesClaim    = "pod-uses-claim:"
+	termPodHostPort     = "pod-holds-port:"
+	termPodAntiAffinity = "pod-repels-in:" // followed by a namespace, or by nothing if the pod's term names or selects namespaces
+	termServiceSelects  = "service-selects:"
+	termSliceOf         = "slice-of:"
+	termTokenOf         = "token-of:"
+	termVolumeFor       = "volume-for:" // followed by a claim, or by nothing if the volume is free
+	termAPIServedBy     = "api-served-by:"
+	termClaimUnbound    = "claim-unbound"
+	termRoleAggregates  = "role-aggregates"
 )
 
 // Terms returns the index terms of an object.
@@ -41,30 +41,30 @@ func Terms(object apiserver.Object) []string {
 		// A selected pod has every label in the selector, so it is enough to index one of them.
 		if len(o.Spec.Selector) > 0 {
 			key := slices.Min(slices.Collect(maps.Keys(o.Spec.Selector)))
-			return []string{selects + o.Namespace + "/" + key + "=" + o.Spec.Selector[key]}
+			return []string{termServiceSelects + o.Namespace + "/" + key + "=" + o.Spec.Selector[key]}
 		}
 	case *discoveryv1.EndpointSlice:
-		return []string{sliceOf + o.Namespace + "/" + o.Labels[discoveryv1.LabelServiceName]}
+		return []string{termSliceOf + o.Namespace + "/" + o.Labels[discoveryv1.LabelServiceName]}
 	case *corev1.Secret:
 		if o.Type == corev1.SecretTypeServiceAccountToken {
-			return []string{tokenOf + o.Namespace + "/" + o.Annotations[corev1.ServiceAccountNameKey]}
+			return []string{termTokenOf + o.Namespace + "/" + o.Annotations[corev1.ServiceAccountNameKey]}
 		}
 	case *corev1.PersistentVolume:
 		if claim := o.Spec.ClaimRef; claim != nil {
-			return []string{volumeFor + claim.Namespace + "/" + claim.Name}
+			return []string{termVolumeFor + claim.Namespace + "/" + claim.Name}
 		}
-		return []string{volumeFor}
+		return []string{termVolumeFor}
 	case *corev1.PersistentVolumeClaim:
 		if o.Status.Phase != corev1.ClaimBound {
-			return []string{unbound}
+			return []string{termClaimUnbound}
 		}
 	case *registration.APIService:
 		if service := o.Spec.Service; service != nil {
-			return []string{servedBy + service.Namespace + "/" + service.Name}
+			return []string{termAPIServedBy + service.Namespace + "/" + service.Name}
 		}
 	case *rbacv1.ClusterRole:
 		if o.AggregationRule != nil {
-			return []string{aggregating}
+			return []string{termRoleAggregates}
 		}
 	}
 	return nil
@@ -73,23 +73,23 @@ func Terms(object apiserver.Object) []string {
 func podTerms(pod *corev1.Pod) []string {
 	var terms []string
 	for _, claim := range ClaimsOf(pod) {
-		terms = append(terms, usesClaim+pod.Namespace+"/"+claim)
+		terms = append(terms, termPodUsesClaim+pod.Namespace+"/"+claim)
 	}
 	if pod.Spec.NodeName != "" {
-		terms = append(terms, onNode+pod.Spec.NodeName)
+		terms = append(terms, termPodOnNode+pod.Spec.NodeName)
 	}
-	if !Occupies(pod) {
+	if !OccupiesNode(pod) {
 		return terms
 	}
 	for _, port := range HostPorts(pod) {
-		terms = append(terms, holdsPort+strconv.Itoa(int(port.HostPort)))
+		terms = append(terms, termPodHostPort+strconv.Itoa(int(port.HostPort)))
 	}
 	if affinity := pod.Spec.Affinity; affinity != nil && affinity.PodAntiAffinity != nil {
 		for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 			if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
-				terms = append(terms, repels+pod.Namespace)
+				terms = append(terms, termPodAntiAffinity+pod.Namespace)
 			} else {
-				terms = append(terms, repels)
+				terms = append(terms, termPodAntiAffinity)
 			}
 		}
 	}
@@ -102,7 +102,9 @@ func Finished(pod *corev1.Pod) bool {
 }
 
 // OccupiesNode reports whether a pod, which may be nil, is bound to a node and has not finished.
-func Occupies(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" && !Finished(pod) }
+func OccupiesNode(pod *corev1.Pod) bool {
+	return pod != nil && pod.Spec.NodeName != "" && !Finished(pod)
+}
 
 // ClaimsOf returns the names of the claims that a pod mounts, including those of its ephemeral volumes.
 func ClaimsOf(pod *corev1.Pod) []string {
@@ -132,29 +134,31 @@ func HostPorts(pod *corev1.Pod) []corev1.ContainerPort {
 }
 
 // PodsOn returns the pods that are bound to a node.
-func PodsOn(env *kube.Env, node string) []*corev1.Pod { return find[*corev1.Pod](env, onNode+node) }
+func PodsOn(env *kube.Env, node string) []*corev1.Pod {
+	return find[*corev1.Pod](env, termPodOnNode+node)
+}
 
 // PodsUsing returns the pods that mount a claim.
 func PodsUsing(env *kube.Env, namespace, claim string) []*corev1.Pod {
-	return find[*corev1.Pod](env, usesClaim+namespace+"/"+claim)
+	return find[*corev1.Pod](env, termPodUsesClaim+namespace+"/"+claim)
 }
 
 // PodsWithHostPort returns the pods that use a host port number, on any node.
-func PodsHolding(env *kube.Env, port int32) []*corev1.Pod {
-	return find[*corev1.Pod](env, holdsPort+strconv.Itoa(int(port)))
+func PodsWithHostPort(env *kube.Env, port int32) []*corev1.Pod {
+	return find[*corev1.Pod](env, termPodHostPort+strconv.Itoa(int(port)))
 }
 
 // PodsWithAntiAffinity returns the scheduled pods whose required anti-affinity may apply to pods in a
 // namespace.
-func PodsRepelling(env *kube.Env, namespace string) []*corev1.Pod {
-	return append(find[*corev1.Pod](env, repels+namespace), find[*corev1.Pod](env, repels)...)
+func PodsWithAntiAffinity(env *kube.Env, namespace string) []*corev1.Pod {
+	return append(find[*corev1.Pod](env, termPodAntiAffinity+namespace), find[*corev1.Pod](env, termPodAntiAffinity)...)
 }
 
 // ServicesSelecting returns the Services whose selector matches a pod.
 func ServicesSelecting(env *kube.Env, pod *corev1.Pod) []*corev1.Service {
 	var services []*corev1.Service
 	for _, key := range slices.Sorted(maps.Keys(pod.Labels)) {
-		for _, service := range find[*corev1.Service](env, selects+pod.Namespace+"/"+key+"="+pod.Labels[key]) {
+		for _, service := range find[*corev1.Service](env, termServiceSelects+pod.Namespace+"/"+key+"="+pod.Labels[key]) {
 			if labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
 				services = append(services, service)
 			}
@@ -165,37 +169,37 @@ func ServicesSelecting(env *kube.Env, pod *corev1.Pod) []*corev1.Service {
 
 // SlicesOf returns a Service's EndpointSlices, whoever manages them.
 func SlicesOf(env *kube.Env, namespace, service string) []*discoveryv1.EndpointSlice {
-	return find[*discoveryv1.EndpointSlice](env, sliceOf+namespace+"/"+service)
+	return find[*discoveryv1.EndpointSlice](env, termSliceOf+namespace+"/"+service)
 }
 
 // TokensOf returns a service account's token Secrets.
 func TokensOf(env *kube.Env, namespace, account string) []*corev1.Secret {
-	return find[*corev1.Secret](env, tokenOf+namespace+"/"+account)
+	return find[*corev1.Secret](env, termTokenOf+namespace+"/"+account)
 }
 
 // VolumesFor returns the volumes that are reserved for, or bound to, a claim of that name.
 func VolumesFor(env *kube.Env, namespace, claim string) []*corev1.PersistentVolume {
-	return find[*corev1.PersistentVolume](env, volumeFor+namespace+"/"+claim)
+	return find[*corev1.PersistentVolume](env, termVolumeFor+namespace+"/"+claim)
 }
 
 // FreeVolumes returns the volumes that have no claimRef.
 func FreeVolumes(env *kube.Env) []*corev1.PersistentVolume {
-	return find[*corev1.PersistentVolume](env, volumeFor)
+	return find[*corev1.PersistentVolume](env, termVolumeFor)
 }
 
 // UnboundClaims returns the claims that are Pending or Lost.
 func UnboundClaims(env *kube.Env) []*corev1.PersistentVolumeClaim {
-	return find[*corev1.PersistentVolumeClaim](env, unbound)
+	return find[*corev1.PersistentVolumeClaim](env, termClaimUnbound)
 }
 
 // AggregatingRoles returns the ClusterRoles that have an aggregation rule.
 func AggregatingRoles(env *kube.Env) []*rbacv1.ClusterRole {
-	return find[*rbacv1.ClusterRole](env, aggregating)
+	return find[*rbacv1.ClusterRole](env, termRoleAggregates)
 }
 
 // APIsServedBy returns the APIServices that name a Service.
 func APIsServedBy(env *kube.Env, namespace, service string) []*registration.APIService {
-	return find[*registration.APIService](env, servedBy+namespace+"/"+service)
+	return find[*registration.APIService](env, termAPIServedBy+namespace+"/"+service)
 }
 
 func find[T apiserver.Object](env *kube.Env, term string) []T {

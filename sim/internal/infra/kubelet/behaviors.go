@@ -16,28 +16,28 @@ import (
 
 // behaviorCache holds the cluster's PodBehaviors, parsed and sorted. Stored objects are immutable, so the
 // cache is valid as long as the store lists the same pointers.
-type catalog struct {
+type behaviorCache struct {
 	objects []apiserver.Object
-	ranked  []behavior.Behavior
+	sorted  []behavior.Behavior
 }
 
 // resolve merges the PodBehaviors that match a pod.
-func (c *catalog) scriptFor(env *kube.Env, pod *corev1.Pod) behavior.Script {
+func (c *behaviorCache) resolve(env *kube.Env, pod *corev1.Pod) behavior.Resolved {
 	if objects := env.API.List(kube.PodBehavior, ""); !shortcuts.Enabled() || !slices.Equal(objects, c.objects) {
-		c.objects, c.ranked = objects, nil
+		c.objects, c.sorted = objects, nil
 		for _, object := range objects {
-			if b, err := parse(env, object); err == nil { // reconcileBehavior reports the invalid ones
-				c.ranked = append(c.ranked, b)
+			if b, err := parseBehavior(env, object); err == nil { // reconcileBehavior reports the invalid ones
+				c.sorted = append(c.sorted, b)
 			}
 		}
-		behavior.Rank(c.ranked)
+		behavior.SortByPrecedence(c.sorted)
 	}
-	return behavior.ScriptFor(pod, c.ranked, env.Now())
+	return behavior.Resolve(pod, c.sorted, env.Now())
 }
 
-func parse(env *kube.Env, object apiserver.Object) (behavior.Behavior, error) {
+func parseBehavior(env *kube.Env, object apiserver.Object) (behavior.Behavior, error) {
 	b, err := behavior.Parse(object.(*unstructured.Unstructured))
-	b.Since, _ = edits(env).Get("", b.Name)
+	b.SpecChangedAt, _ = specChangeTimes(env).Get("", b.Name)
 	return b, err
 }
 
@@ -49,18 +49,18 @@ func (k *kubelet) observeBehavior(change apiserver.Change) {
 		if change.New != nil && change.New.GetGeneration() == change.Old.GetGeneration() {
 			return
 		}
-		if old, err := parse(k.Env, change.Old); err == nil {
-			k.wakeMatching(&old)
+		if old, err := parseBehavior(k.Env, change.Old); err == nil {
+			k.enqueueMatching(&old)
 		}
 	}
-	k.spoiled.Delete("", name)
+	k.failTimesCounts.Delete("", name)
 	if change.New == nil {
-		edits(k.Env).Delete("", name)
+		specChangeTimes(k.Env).Delete("", name)
 		k.Cancel(change.Ref)
 		return
 	}
-	edits(k.Env).Put("", name, k.Now())
-	k.Wake(change.Ref, 0)
+	specChangeTimes(k.Env).Put("", name, k.Now())
+	k.EnqueueAfter(change.Ref, 0)
 }
 
 // reconcileBehavior runs when a PodBehavior is edited, and at each of its load steps.
@@ -69,19 +69,19 @@ func (k *kubelet) reconcileBehavior(ref apiserver.Ref) {
 	if object == nil {
 		return
 	}
-	b, err := parse(k.Env, object)
+	b, err := parseBehavior(k.Env, object)
 	if err != nil {
 		k.Notice(ref, "is ignored until it is corrected: "+err.Error())
 		k.Event(object, corev1.EventTypeWarning, "Invalid", err.Error())
 		return
 	}
-	k.wakeMatching(&b)
-	if wait, more := b.NextStep(k.Now()); more {
-		k.Wake(ref, wait)
+	k.enqueueMatching(&b)
+	if wait, more := b.NextLoadStep(k.Now()); more {
+		k.EnqueueAfter(ref, wait)
 	}
 }
 
-func (k *kubelet) wakeMatching(b *behavior.Behavior) {
+func (k *kubelet) enqueueMatching(b *behavior.Behavior) {
 	for _, pod := range kube.Only[*corev1.Pod](k.API.List(kube.Pod, b.Namespace)) {
 		if pod.Spec.NodeName != "" && b.Matches(pod) {
 			k.Enqueue(apiserver.RefTo(pod))
@@ -91,21 +91,23 @@ func (k *kubelet) wakeMatching(b *behavior.Behavior) {
 
 // countEarlierPods applies failTimes to containers that are never restarted, such as a Job's. Each pod is one
 // attempt, so a container's earlier failures are those of earlier pods.
-func (k *kubelet) countEarlierPods(l *life, p plan) {
+func (k *kubelet) countEarlierPods(state *podState, p podPlan) {
 	taken := map[string]int{}
 	for i := range p.containers {
-		fault := p.containers[i].crash()
-		if fault.Times == 0 || p.containers[i].restarts || l.Containers[i].Counted {
+		failure := p.containers[i].crash()
+		if failure.Times == 0 || p.containers[i].restarts || state.Containers[i].Counted {
 			continue
 		}
-		if _, done := taken[fault.Source]; !done {
-			taken[fault.Source], _ = k.spoiled.Get("", fault.Source)
-			k.spoiled.Put("", fault.Source, taken[fault.Source]+1)
+		if _, done := taken[failure.Source]; !done {
+			taken[failure.Source], _ = k.failTimesCounts.Get("", failure.Source)
+			k.failTimesCounts.Put("", failure.Source, taken[failure.Source]+1)
 		}
-		l.Containers = slices.Clone(l.Containers)
-		l.Containers[i].Failures, l.Containers[i].Counted = taken[fault.Source], true
+		state.Containers = slices.Clone(state.Containers)
+		state.Containers[i].Failures, state.Containers[i].Counted = taken[failure.Source], true
 	}
 }
 
 // specChangeTimes records when each PodBehavior's spec last changed.
-func edits(env *kube.Env) store.Records[time.Time] { return kube.Memory[time.Time](env, "edits") }
+func specChangeTimes(env *kube.Env) store.Records[time.Time] {
+	return kube.StateTable[time.Time](env, "edits")
+}

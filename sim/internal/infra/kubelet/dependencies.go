@@ -16,42 +16,42 @@ import (
 )
 
 // configReference is a pod's reference to a ConfigMap or a Secret, or to some of its keys.
-type reference struct {
+type configReference struct {
 	kind     schema.GroupKind
 	name     string
 	optional *bool
 	keys     []corev1.KeyToPath
 }
 
-func volumeReferences(volume *corev1.Volume) []reference {
-	var all []reference
+func volumeReferences(volume *corev1.Volume) []configReference {
+	var all []configReference
 	if v := volume.ConfigMap; v != nil {
-		all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, v.Items})
+		all = append(all, configReference{kube.ConfigMap, v.Name, v.Optional, v.Items})
 	}
 	if v := volume.Secret; v != nil {
-		all = append(all, reference{kube.Secret, v.SecretName, v.Optional, v.Items})
+		all = append(all, configReference{kube.Secret, v.SecretName, v.Optional, v.Items})
 	}
 	if volume.Projected != nil {
 		for _, source := range volume.Projected.Sources {
 			if v := source.ConfigMap; v != nil {
-				all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, v.Items})
+				all = append(all, configReference{kube.ConfigMap, v.Name, v.Optional, v.Items})
 			}
 			if v := source.Secret; v != nil {
-				all = append(all, reference{kube.Secret, v.Name, v.Optional, v.Items})
+				all = append(all, configReference{kube.Secret, v.Name, v.Optional, v.Items})
 			}
 		}
 	}
 	return all
 }
 
-func envReferences(container *corev1.Container) []reference {
-	var all []reference
+func envReferences(container *corev1.Container) []configReference {
+	var all []configReference
 	for _, source := range container.EnvFrom {
 		if v := source.ConfigMapRef; v != nil {
-			all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, nil})
+			all = append(all, configReference{kube.ConfigMap, v.Name, v.Optional, nil})
 		}
 		if v := source.SecretRef; v != nil {
-			all = append(all, reference{kube.Secret, v.Name, v.Optional, nil})
+			all = append(all, configReference{kube.Secret, v.Name, v.Optional, nil})
 		}
 	}
 	for _, variable := range container.Env {
@@ -59,26 +59,26 @@ func envReferences(container *corev1.Container) []reference {
 			continue
 		}
 		if v := variable.ValueFrom.ConfigMapKeyRef; v != nil {
-			all = append(all, reference{kube.ConfigMap, v.Name, v.Optional, []corev1.KeyToPath{{Key: v.Key}}})
+			all = append(all, configReference{kube.ConfigMap, v.Name, v.Optional, []corev1.KeyToPath{{Key: v.Key}}})
 		}
 		if v := variable.ValueFrom.SecretKeyRef; v != nil {
-			all = append(all, reference{kube.Secret, v.Name, v.Optional, []corev1.KeyToPath{{Key: v.Key}}})
+			all = append(all, configReference{kube.Secret, v.Name, v.Optional, []corev1.KeyToPath{{Key: v.Key}}})
 		}
 	}
 	return all
 }
 
 // clusterDependencies looks a pod's dependencies up in the cluster.
-type clusterNeeds struct {
+type clusterDependencies struct {
 	env *kube.Env
 	pod *corev1.Pod
 }
 
-func (n clusterNeeds) mountError() string {
-	for i := range n.pod.Spec.Volumes {
-		volume := &n.pod.Spec.Volumes[i]
+func (d clusterDependencies) mountError() string {
+	for i := range d.pod.Spec.Volumes {
+		volume := &d.pod.Spec.Volumes[i]
 		for _, r := range volumeReferences(volume) {
-			problem, key := n.find(r)
+			problem, key := d.check(r)
 			if key != "" && r.kind == kube.Secret {
 				problem = "references non-existent secret key: " + key
 			} else if key != "" {
@@ -90,21 +90,21 @@ func (n clusterNeeds) mountError() string {
 		}
 	}
 	// Only a pod that sets its own nodeName, and so bypasses the scheduler, gets here with an unbound claim.
-	for _, name := range index.ClaimsOf(n.pod) {
-		claim := kube.Get[*corev1.PersistentVolumeClaim](n.env, apiserver.RefIn(kube.PersistentVolumeClaim, n.pod.Namespace, name))
+	for _, name := range index.ClaimsOf(d.pod) {
+		claim := kube.Get[*corev1.PersistentVolumeClaim](d.env, apiserver.RefIn(kube.PersistentVolumeClaim, d.pod.Namespace, name))
 		if claim == nil || claim.Status.Phase != corev1.ClaimBound {
-			return fmt.Sprintf("Unable to attach or mount volumes: error processing PVC %s/%s: PVC is not bound", n.pod.Namespace, name)
+			return fmt.Sprintf("Unable to attach or mount volumes: error processing PVC %s/%s: PVC is not bound", d.pod.Namespace, name)
 		}
 	}
 	return ""
 }
 
-func (n clusterNeeds) configError(container *corev1.Container) string {
+func (d clusterDependencies) configError(container *corev1.Container) string {
 	for _, r := range envReferences(container) {
-		if problem, key := n.find(r); problem != "" {
+		if problem, key := d.check(r); problem != "" {
 			return problem
 		} else if key != "" {
-			return fmt.Sprintf("couldn't find key %s in %s %s/%s", key, r.kind.Kind, n.pod.Namespace, r.name)
+			return fmt.Sprintf("couldn't find key %s in %s %s/%s", key, r.kind.Kind, d.pod.Namespace, r.name)
 		}
 	}
 	return ""
@@ -112,15 +112,15 @@ func (n clusterNeeds) configError(container *corev1.Container) string {
 
 // check returns an error message if a required object does not exist, or else the first required key that the
 // object lacks.
-func (n clusterNeeds) find(r reference) (notFound, missingKey string) {
+func (d clusterDependencies) check(r configReference) (notFound, missingKey string) {
 	if ptr.Deref(r.optional, false) {
 		return "", ""
 	}
-	ref := apiserver.RefIn(r.kind, n.pod.Namespace, r.name)
-	object := n.env.API.Get(ref)
+	ref := apiserver.RefIn(r.kind, d.pod.Namespace, r.name)
+	object := d.env.API.Get(ref)
 	if object == nil {
-		if switches.AssumeConfig.On(n.env) {
-			n.env.Notice(apiserver.RefTo(n.pod), fmt.Sprintf("assumed that %s exists: the pod needs it, and nothing has created it", ref))
+		if switches.AssumeConfig.Enabled(d.env) {
+			d.env.Notice(apiserver.RefTo(d.pod), fmt.Sprintf("assumed that %s exists: the pod needs it, and nothing has created it", ref))
 			return "", ""
 		}
 		return fmt.Sprintf("%s %q not found", strings.ToLower(r.kind.Kind), r.name), ""
@@ -146,24 +146,24 @@ type Need struct {
 // ConfigDependencies lists the ConfigMaps and Secrets that a pod in a namespace requires. The same object may
 // be listed several times.
 func Needs(namespace string, pod *corev1.PodSpec) []Need {
-	var references []reference
+	var references []configReference
 	for i := range pod.Volumes {
 		references = append(references, volumeReferences(&pod.Volumes[i])...)
 	}
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		references = append(references, envReferences(&container)...)
 	}
-	var needs []Need
+	var all []Need
 	for _, r := range references {
-		need := Need{Ref: apiserver.RefIn(r.kind, namespace, r.name)}
+		dependency := Need{Ref: apiserver.RefIn(r.kind, namespace, r.name)}
 		for _, item := range r.keys {
-			need.Keys = append(need.Keys, item.Key)
+			dependency.Keys = append(dependency.Keys, item.Key)
 		}
 		if !ptr.Deref(r.optional, false) {
-			needs = append(needs, need)
+			all = append(all, dependency)
 		}
 	}
-	return needs
+	return all
 }
 
 // HasKey reports whether a ConfigMap or Secret has a key, or is annotated to have every key.

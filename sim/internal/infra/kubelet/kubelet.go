@@ -22,37 +22,37 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-const name = "kubelet"
+const controllerName = "kubelet"
 
 // Controller returns a single controller that acts as the kubelet of every node.
-func Controller() kube.Spec {
-	return kube.Spec{
-		Name:    name,
-		Manager: name,
-		Watches: []schema.GroupKind{kube.Pod, kube.PodBehavior, kube.Node, kube.ConfigMap, kube.Secret, kube.PersistentVolumeClaim},
-		New:     func(env *kube.Env) kube.Controller { return newKubelet(env) },
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
+		Name:         controllerName,
+		FieldManager: controllerName,
+		Watches:      []schema.GroupKind{kube.Pod, kube.PodBehavior, kube.Node, kube.ConfigMap, kube.Secret, kube.PersistentVolumeClaim},
+		New:          func(env *kube.Env) kube.Controller { return newKubelet(env) },
 	}
 }
 
 type kubelet struct {
 	*kube.Env
-	catalog catalog
+	behaviors behaviorCache
 
-	lives   store.Records[life]
-	blocked store.Records[bool] // the pods that wait for a ConfigMap, a Secret or a claim
-	sharers store.Records[int]  // for each PodBehavior, how many running pods share its load
-	spoiled store.Records[int]  // for each PodBehavior, how many pods have counted towards its failTimes
-	lastIP  store.Records[netip.Addr]
+	states          store.Records[podState]
+	blocked         store.Records[bool] // the pods that wait for a ConfigMap, a Secret or a claim
+	loadSharers     store.Records[int]  // for each PodBehavior, how many running pods share its load
+	failTimesCounts store.Records[int]  // for each PodBehavior, how many pods have counted towards its failTimes
+	lastIP          store.Records[netip.Addr]
 }
 
 func newKubelet(env *kube.Env) *kubelet {
 	return &kubelet{
-		Env:     env,
-		lives:   kube.Memory[life](env, "lives"),
-		blocked: kube.Memory[bool](env, "blocked"),
-		sharers: kube.Memory[int](env, "sharers"),
-		spoiled: kube.Memory[int](env, "spoiled"),
-		lastIP:  kube.Memory[netip.Addr](env, "last-ip"),
+		Env:             env,
+		states:          kube.StateTable[podState](env, "lives"),
+		blocked:         kube.StateTable[bool](env, "blocked"),
+		loadSharers:     kube.StateTable[int](env, "sharers"),
+		failTimesCounts: kube.StateTable[int](env, "spoiled"),
+		lastIP:          kube.StateTable[netip.Addr](env, "last-ip"),
 	}
 }
 
@@ -61,7 +61,7 @@ func (k *kubelet) Observe(change apiserver.Change) {
 	case *corev1.Pod:
 		if change.New == nil {
 			k.forget(change.Ref)
-		} else if object.Spec.NodeName != "" && change.Actor != name {
+		} else if object.Spec.NodeName != "" && change.Actor != controllerName {
 			k.Enqueue(change.Ref)
 		}
 	case *corev1.Node:
@@ -84,9 +84,9 @@ func (k *kubelet) Observe(change apiserver.Change) {
 }
 
 func (k *kubelet) forget(ref apiserver.Ref) {
-	if l, ok := k.lives.Get(ref.Namespace, ref.Name); ok {
-		k.share(&l, "")
-		k.lives.Delete(ref.Namespace, ref.Name)
+	if state, ok := k.states.Get(ref.Namespace, ref.Name); ok {
+		k.setLoadSource(&state, "")
+		k.states.Delete(ref.Namespace, ref.Name)
 		k.blocked.Delete(ref.Namespace, ref.Name)
 	}
 	k.Cancel(ref)
@@ -106,12 +106,12 @@ func (k *kubelet) Reconcile(ref apiserver.Ref) error {
 		return nil // the node's kubelet is down
 	}
 	if !index.Finished(pod) {
-		if stopped, err := k.run(pod, nodes.Address(node)); err != nil || !stopped {
+		if stopped, err := k.syncPod(pod, nodes.Address(node)); err != nil || !stopped {
 			return err
 		}
-	} else if l, ok := k.lives.Get(ref.Namespace, ref.Name); ok && l.Shares != "" {
-		k.share(&l, "") // another client wrote the final phase
-		k.lives.Put(ref.Namespace, ref.Name, l)
+	} else if state, ok := k.states.Get(ref.Namespace, ref.Name); ok && state.LoadSource != "" {
+		k.setLoadSource(&state, "") // another client wrote the final phase
+		k.states.Put(ref.Namespace, ref.Name, state)
 	}
 	if pod.DeletionTimestamp == nil {
 		return nil
@@ -120,56 +120,56 @@ func (k *kubelet) Reconcile(ref apiserver.Ref) error {
 }
 
 // syncPod advances a pod to the present, and reports whether all its containers have stopped permanently.
-func (k *kubelet) run(pod *corev1.Pod, hostIP string) (stopped bool, err error) {
-	script := k.catalog.scriptFor(k.Env, pod)
-	p := planFor(pod, script)
-	l, known := k.lives.Get(pod.Namespace, pod.Name)
+func (k *kubelet) syncPod(pod *corev1.Pod, hostIP string) (stopped bool, err error) {
+	resolved := k.behaviors.resolve(k.Env, pod)
+	p := planFor(pod, resolved)
+	state, known := k.states.Get(pod.Namespace, pod.Name)
 	if !known {
-		l = life{Scheduled: k.Now(), Containers: make([]container, len(p.containers))}
+		state = podState{Scheduled: k.Now(), Containers: make([]containerState, len(p.containers))}
 	}
-	k.countEarlierPods(&l, p)
+	k.countEarlierPods(&state, p)
 	k.noticeUnmodelled(pod)
 
-	s := advance(pod, p, l, clusterNeeds{k.Env, pod}, k.Now())
+	s := advance(pod, p, state, clusterDependencies{k.Env, pod}, k.Now())
 	if pod.Spec.HostNetwork {
-		s.life.IP = hostIP
-	} else if s.life.Mounted && s.life.IP == "" {
-		s.life.IP = k.nextIP()
+		s.state.IP = hostIP
+	} else if s.state.Mounted && s.state.IP == "" {
+		s.state.IP = k.nextIP()
 	}
-	k.remember(s, script.Load.Source)
+	k.saveState(s, resolved.Load.Source)
 	for _, e := range s.events {
-		k.ContainerEvent(pod, e.field, e.kind, e.reason, e.message)
+		k.ContainerEvent(pod, e.fieldPath, e.eventType, e.reason, e.message)
 	}
-	for _, a := range s.alarms {
-		if a.routine {
-			k.Poll(apiserver.RefTo(pod), a.at-s.age)
+	for _, t := range s.timers {
+		if t.routine {
+			k.EnqueueRoutine(apiserver.RefTo(pod), t.at-s.age)
 		} else {
-			k.Wake(apiserver.RefTo(pod), a.at-s.age)
+			k.EnqueueAfter(apiserver.RefTo(pod), t.at-s.age)
 		}
 	}
 	if pod.DeletionTimestamp != nil && len(pod.Finalizers) == 0 {
-		return s.life.Stopped, nil // the pod is removed as soon as it stops, so nobody would see the status
+		return s.state.Stopped, nil // the pod is removed as soon as it stops, so nobody would see the status
 	}
 	status := pod.Status // a shallow copy is enough: writeStatus replaces fields and modifies none in place
-	s.report(&status, hostIP)
+	s.writeStatus(&status, hostIP)
 	if status.Phase != pod.Status.Phase || !equality.Semantic.DeepEqual(&status, &pod.Status) {
 		next := *pod
 		next.Status = status
 		_, err = k.API.UpdateStatus(&next)
 	}
-	return s.life.Stopped, err
+	return s.state.Stopped, err
 }
 
 // saveState stores the pod's state, and updates the tables that are derived from it. load names the
 // PodBehavior whose load applies to the pod.
-func (k *kubelet) remember(s *step, load string) {
-	pod, l := s.pod, &s.life
-	if pod.DeletionTimestamp != nil || !slices.ContainsFunc(l.Containers[s.plan.inits:], func(c container) bool { return c.Run.running() }) {
+func (k *kubelet) saveState(s *podSync, load string) {
+	pod, state := s.pod, &s.state
+	if pod.DeletionTimestamp != nil || !slices.ContainsFunc(state.Containers[s.plan.inits:], func(c containerState) bool { return c.Run.running() }) {
 		load = ""
 	}
-	k.share(l, load)
-	k.lives.Put(pod.Namespace, pod.Name, *l)
-	if l.lacksConfig() {
+	k.setLoadSource(state, load)
+	k.states.Put(pod.Namespace, pod.Name, *state)
+	if state.missingDependency() {
 		k.blocked.Put(pod.Namespace, pod.Name, true)
 	} else {
 		k.blocked.Delete(pod.Namespace, pod.Name)
@@ -178,21 +178,21 @@ func (k *kubelet) remember(s *step, load string) {
 
 // setLoadSource counts a pod among those that share the named PodBehavior's load, and no longer among those
 // of the previous one. An empty name means no load.
-func (k *kubelet) share(l *life, load string) {
-	add := func(behavior string, pods int) {
-		if count, _ := k.sharers.Get("", behavior); count+pods > 0 {
-			k.sharers.Put("", behavior, count+pods)
+func (k *kubelet) setLoadSource(state *podState, load string) {
+	add := func(behavior string, delta int) {
+		if count, _ := k.loadSharers.Get("", behavior); count+delta > 0 {
+			k.loadSharers.Put("", behavior, count+delta)
 		} else {
-			k.sharers.Delete("", behavior)
+			k.loadSharers.Delete("", behavior)
 		}
 	}
-	if l.Shares != load && l.Shares != "" {
-		add(l.Shares, -1)
+	if state.LoadSource != load && state.LoadSource != "" {
+		add(state.LoadSource, -1)
 	}
-	if l.Shares != load && load != "" {
+	if state.LoadSource != load && load != "" {
 		add(load, 1)
 	}
-	l.Shares = load
+	state.LoadSource = load
 }
 
 // nextIP allocates pod IPs upwards from 10.244.0.1, and wraps around within 10.128.0.0/9.
@@ -210,7 +210,7 @@ func (k *kubelet) nextIP() string {
 
 func (k *kubelet) noticeUnmodelled(pod *corev1.Pod) {
 	ref := apiserver.RefTo(pod)
-	if len(closedGates(pod)) > 0 {
+	if len(unmetReadinessGates(pod)) > 0 {
 		k.Notice(ref, "has a readiness gate whose condition no simulated controller sets; set the condition in the pod's status yourself")
 	}
 	if len(pod.Spec.EphemeralContainers) > 0 {

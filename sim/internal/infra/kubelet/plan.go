@@ -24,7 +24,7 @@ const (
 )
 
 // podPlan is a pod's resolved behavior, with the defaults filled in and the restart policy applied.
-type plan struct {
+type podPlan struct {
 	// startAfter is how long pulling images and creating containers takes.
 	startAfter time.Duration
 	stopAfter  time.Duration
@@ -33,7 +33,7 @@ type plan struct {
 }
 
 type containerPlan struct {
-	behavior.Conduct
+	behavior.ContainerBehavior
 	spec *corev1.Container
 
 	init     bool // it must finish before the next container starts
@@ -46,41 +46,41 @@ type containerPlan struct {
 	readyIn, exitsIn time.Duration
 }
 
-func planFor(pod *corev1.Pod, script behavior.Script) plan {
-	p := plan{startAfter: defaultReadyAfter, inits: len(pod.Spec.InitContainers)}
+func planFor(pod *corev1.Pod, resolved behavior.Resolved) podPlan {
+	p := podPlan{startAfter: defaultReadyAfter, inits: len(pod.Spec.InitContainers)}
 	for i, spec := range behavior.Containers(pod) {
-		c := containerPlan{Conduct: script.Containers[i], spec: spec}
+		c := containerPlan{ContainerBehavior: resolved.Containers[i], spec: spec}
 		c.sidecar = i < p.inits && spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
 		c.init = i < p.inits && !c.sidecar
 		c.finishes = c.init || (!c.sidecar && pod.Spec.RestartPolicy != corev1.RestartPolicyAlways)
 		c.restarts = c.sidecar || (pod.Spec.RestartPolicy != corev1.RestartPolicyNever && !ownedByJob(pod))
 		if limit, ok := spec.Resources.Limits[corev1.ResourceMemory]; ok && !limit.IsZero() && c.Memory != nil && c.Memory.Cmp(limit) > 0 {
-			c.OOM = behavior.Fault{Source: "the memory limit"}
+			c.OOM = behavior.Failure{Source: "the memory limit"}
 		}
-		p.startAfter = min(p.startAfter, or(c.ReadyAfter, defaultReadyAfter))
+		p.startAfter = min(p.startAfter, durationOr(c.ReadyAfter, defaultReadyAfter))
 		if c.finishes {
-			p.startAfter = min(p.startAfter, or(c.RunFor, defaultRunFor))
+			p.startAfter = min(p.startAfter, durationOr(c.RunFor, defaultRunFor))
 		}
 		if i >= p.inits {
-			p.stopAfter = max(p.stopAfter, or(c.StopAfter, defaultStopAfter))
+			p.stopAfter = max(p.stopAfter, durationOr(c.StopAfter, defaultStopAfter))
 		}
 		p.containers = append(p.containers, c)
 	}
 	for i := range p.containers {
 		c := &p.containers[i]
-		c.readyIn = or(c.ReadyAfter, 0) - p.startAfter
-		if c.exitsIn = or(c.RunFor, 0) - p.startAfter; c.finishes && !c.init {
-			c.exitsIn = or(c.RunFor, defaultRunFor) - p.startAfter
+		c.readyIn = durationOr(c.ReadyAfter, 0) - p.startAfter
+		if c.exitsIn = durationOr(c.RunFor, 0) - p.startAfter; c.finishes && !c.init {
+			c.exitsIn = durationOr(c.RunFor, defaultRunFor) - p.startAfter
 		}
 	}
 	return p
 }
 
-func or(given *metav1.Duration, otherwise time.Duration) time.Duration {
-	if given == nil {
-		return otherwise
+func durationOr(override *metav1.Duration, fallback time.Duration) time.Duration {
+	if override == nil {
+		return fallback
 	}
-	return given.Duration
+	return override.Duration
 }
 
 func ownedByJob(pod *corev1.Pod) bool {
@@ -89,7 +89,7 @@ func ownedByJob(pod *corev1.Pod) bool {
 }
 
 // crash returns the failure that ends the container, or the zero value if there is none.
-func (c *containerPlan) crash() behavior.Fault {
+func (c *containerPlan) crash() behavior.Failure {
 	if c.OOM.Source != "" {
 		return c.OOM
 	}
@@ -100,16 +100,16 @@ func (c *containerPlan) crash() behavior.Fault {
 // keeps running.
 func (c *containerPlan) exit(failures int) (code int32, reason string, exits bool) {
 	switch {
-	case c.OOM.Spoils(failures):
+	case c.OOM.AppliesAfter(failures):
 		return exitKilled, reasonOOMKilled, true
-	case c.Exit.Spoils(failures):
+	case c.Exit.AppliesAfter(failures):
 		return c.ExitCode, reasonError, true
 	}
 	return 0, reasonCompleted, c.finishes
 }
 
 // fieldPath returns the path by which an Event refers to the container.
-func (c *containerPlan) field() string {
+func (c *containerPlan) fieldPath() string {
 	if c.init || c.sidecar {
 		return "spec.initContainers{" + c.spec.Name + "}"
 	}

@@ -23,57 +23,57 @@ const (
 
 // Pods returns the source of a cluster's container logs and resource usage, which it derives from the
 // kubelet's state. It may be called before the cluster's Server is set.
-func Pods(cluster *kube.Cluster) apiserver.Pods { return &pods{cluster: cluster} }
+func Pods(cluster *kube.Cluster) apiserver.Pods { return &podRuntime{cluster: cluster} }
 
-type pods struct {
+type podRuntime struct {
 	cluster *kube.Cluster
 	reader  *kubelet
 }
 
-func (p *pods) kubelet() *kubelet {
+func (p *podRuntime) kubelet() *kubelet {
 	if p.reader == nil {
-		p.reader = newKubelet(p.cluster.Env(name, name))
+		p.reader = newKubelet(p.cluster.Env(controllerName, controllerName))
 	}
 	return p.reader
 }
 
-func (p *pods) Usage(pod *corev1.Pod) map[string]corev1.ResourceList {
+func (p *podRuntime) Usage(pod *corev1.Pod) map[string]corev1.ResourceList {
 	k := p.kubelet()
-	l, known := k.lives.Get(pod.Namespace, pod.Name)
+	state, known := k.states.Get(pod.Namespace, pod.Name)
 	if !known || pod.Status.Phase != corev1.PodRunning {
 		return nil
 	}
-	script := k.catalog.scriptFor(k.Env, pod)
-	sharers, _ := k.sharers.Get("", script.Load.Source)
-	return usage(pod, &l, script, sharers)
+	resolved := k.behaviors.resolve(k.Env, pod)
+	sharers, _ := k.loadSharers.Get("", resolved.Load.Source)
+	return usage(pod, &state, resolved, sharers)
 }
 
 // usage returns what each running container uses. The pod's share of the CPU load goes to the container that
 // the PodBehavior matched. The idle defaults go to the first running container.
-func usage(pod *corev1.Pod, l *life, script behavior.Script, sharers int) map[string]corev1.ResourceList {
+func usage(pod *corev1.Pod, state *podState, resolved behavior.Resolved, sharers int) map[string]corev1.ResourceList {
 	inits := len(pod.Spec.InitContainers)
-	first := slices.IndexFunc(l.Containers[inits:], func(c container) bool { return c.Run.running() })
+	first := slices.IndexFunc(state.Containers[inits:], func(c containerState) bool { return c.Run.running() })
 	if first < 0 {
 		return nil
 	}
 	first += inits
-	bearer, load := first, resource.NewScaledQuantity(idleNanoCores, resource.Nano)
-	if script.Load.Source != "" && l.Deleted == nil {
+	loaded, load := first, resource.NewScaledQuantity(idleNanoCores, resource.Nano)
+	if resolved.Load.Source != "" && state.Deleted == nil {
 		// Microcores are used because nanocores, the unit of the metrics API, would overflow for a huge load.
-		bearer = script.Load.Container
-		load = resource.NewScaledQuantity(script.Load.Total.ScaledValue(resource.Micro)/int64(max(sharers, 1)), resource.Micro)
+		loaded = resolved.Load.Container
+		load = resource.NewScaledQuantity(resolved.Load.Total.ScaledValue(resource.Micro)/int64(max(sharers, 1)), resource.Micro)
 	}
-	all := make(map[string]corev1.ResourceList, len(l.Containers))
+	all := make(map[string]corev1.ResourceList, len(state.Containers))
 	for i, spec := range behavior.Containers(pod) {
-		if !l.Containers[i].Run.running() {
+		if !state.Containers[i].Run.running() {
 			continue
 		}
 		var cpu, memory resource.Quantity
-		if i == bearer {
+		if i == loaded {
 			cpu = *load
 		}
-		if given := script.Containers[i].Memory; given != nil {
-			memory = given.DeepCopy()
+		if override := resolved.Containers[i].Memory; override != nil {
+			memory = override.DeepCopy()
 		} else if i == first {
 			memory = *resource.NewQuantity(idleBytes, resource.BinarySI)
 		}
@@ -82,7 +82,7 @@ func usage(pod *corev1.Pod, l *life, script behavior.Script, sharers int) map[st
 	return all
 }
 
-func (p *pods) Log(pod *corev1.Pod, containerName string, previous bool) ([]apiserver.LogLine, error) {
+func (p *podRuntime) Log(pod *corev1.Pod, containerName string, previous bool) ([]apiserver.LogLine, error) {
 	i := slices.IndexFunc(behavior.Containers(pod), func(c *corev1.Container) bool { return c.Name == containerName })
 	if i < 0 {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("container %s is not valid for pod %s", containerName, pod.Name))
@@ -91,10 +91,10 @@ func (p *pods) Log(pod *corev1.Pod, containerName string, previous bool) ([]apis
 		return nil, nil
 	}
 	k := p.kubelet()
-	var c container
-	l, known := k.lives.Get(pod.Namespace, pod.Name)
+	var c containerState
+	state, known := k.states.Get(pod.Namespace, pod.Name)
 	if known {
-		c = l.Containers[i]
+		c = state.Containers[i]
 	}
 	r := c.Run
 	if previous || !r.Begun {
@@ -102,7 +102,7 @@ func (p *pods) Log(pod *corev1.Pod, containerName string, previous bool) ([]apis
 	}
 	switch {
 	case r.Begun:
-		return l.log(r, c.Image, k.catalog.scriptFor(k.Env, pod).Containers[i].Logs), nil
+		return state.log(r, c.Image, k.behaviors.resolve(k.Env, pod).Containers[i].Logs), nil
 	case previous:
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("previous terminated container %q in pod %q not found", containerName, pod.Name))
 	}
@@ -113,28 +113,28 @@ func (p *pods) Log(pod *corev1.Pod, containerName string, previous bool) ([]apis
 
 // log returns the lines that a PodBehavior gives or, if there are none, generated lines that describe the
 // run.
-func (l *life) log(r run, image string, scripted []string) []apiserver.LogLine {
+func (state *podState) log(r containerRun, image string, configured []string) []apiserver.LogLine {
 	var lines []apiserver.LogLine
-	say := func(age time.Duration, text string) {
-		lines = append(lines, apiserver.LogLine{Time: l.Scheduled.Add(age), Text: text})
+	addLine := func(age time.Duration, text string) {
+		lines = append(lines, apiserver.LogLine{Time: state.Scheduled.Add(age), Text: text})
 	}
-	if scripted != nil {
-		for _, text := range scripted {
-			say(r.Started, text)
+	if configured != nil {
+		for _, text := range configured {
+			addLine(r.Started, text)
 		}
 		return lines
 	}
-	say(r.Started, "started "+image+" (simulated: no container runs)")
+	addLine(r.Started, "started "+image+" (simulated: no container runs)")
 	if r.WasReady {
-		say(r.ReadyAt, "ready")
+		addLine(r.ReadyAt, "ready")
 	}
-	if l.Deleted != nil && (r.running() || r.Ended >= *l.Deleted) {
-		say(*l.Deleted, "received SIGTERM, shutting down")
+	if state.Deleted != nil && (r.running() || r.Ended >= *state.Deleted) {
+		addLine(*state.Deleted, "received SIGTERM, shutting down")
 	}
 	if r.Reason == reasonOOMKilled {
-		say(r.Ended, "killed: out of memory")
+		addLine(r.Ended, "killed: out of memory")
 	} else if r.ended() {
-		say(r.Ended, fmt.Sprintf("exited with code %d", r.ExitCode))
+		addLine(r.Ended, fmt.Sprintf("exited with code %d", r.ExitCode))
 	}
 	return lines
 }

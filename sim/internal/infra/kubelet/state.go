@@ -22,9 +22,9 @@ const (
 
 // podState is what has happened to a pod on its node. The pod's status and logs are both derived from it.
 // Every time in it is an age: a duration since Scheduled.
-type life struct {
-	Scheduled  time.Time   `json:"scheduled"`
-	Containers []container `json:"containers"`
+type podState struct {
+	Scheduled  time.Time        `json:"scheduled"`
+	Containers []containerState `json:"containers"`
 
 	Mounted    bool   `json:"mounted,omitempty"`
 	MountError string `json:"mountError,omitempty"`
@@ -37,15 +37,15 @@ type life struct {
 	TimedOut bool           `json:"timedOut,omitempty"`
 
 	// LoadSource names the PodBehavior whose load this pod shares, if any.
-	Shares string `json:"shares,omitempty"`
+	LoadSource string `json:"shares,omitempty"`
 }
 
-type container struct {
+type containerState struct {
 	Image string `json:"image,omitempty"` // the image of the last attempt
 	// Run is the current run or, if it has ended, the final one. If it has not begun, the container is waiting.
-	Run      run   `json:"run,omitzero"`
-	Previous run   `json:"previous,omitzero"`
-	Restarts int32 `json:"restarts,omitempty"`
+	Run      containerRun `json:"run,omitzero"`
+	Previous containerRun `json:"previous,omitzero"`
+	Restarts int32        `json:"restarts,omitempty"`
 
 	Waiting string        `json:"waiting,omitempty"`
 	Message string        `json:"message,omitempty"`
@@ -59,7 +59,7 @@ type container struct {
 }
 
 // containerRun is one run of a container, from start to exit. The zero value has not begun.
-type run struct {
+type containerRun struct {
 	Begun    bool          `json:"begun"`
 	Started  time.Duration `json:"started"`
 	Ready    bool          `json:"ready,omitempty"`
@@ -71,34 +71,34 @@ type run struct {
 	Reason   string        `json:"reason,omitempty"` // set once the run has ended
 }
 
-func (r run) ended() bool   { return r.Reason != "" }
-func (r run) running() bool { return r.Begun && !r.ended() }
+func (r containerRun) ended() bool   { return r.Reason != "" }
+func (r containerRun) running() bool { return r.Begun && !r.ended() }
 
-func (r *run) end(at time.Duration, code int32, reason string) {
+func (r *containerRun) end(at time.Duration, code int32, reason string) {
 	r.Ready, r.Ended, r.ExitCode, r.Reason = false, at, code, reason
 }
 
 // phase derives the pod's phase from its containers, the first inits of which are init containers.
-func (l *life) phase(inits int) corev1.PodPhase {
-	if l.TimedOut {
+func (state *podState) phase(inits int) corev1.PodPhase {
+	if state.TimedOut {
 		return corev1.PodFailed
 	}
-	if l.Initialized < inits {
-		if l.Stopped || l.Containers[l.Initialized].Run.ExitCode != 0 {
+	if state.Initialized < inits {
+		if state.Stopped || state.Containers[state.Initialized].Run.ExitCode != 0 {
 			return corev1.PodFailed
 		}
 		return corev1.PodPending
 	}
-	var unborn, alive, failed bool
-	for _, c := range l.Containers[inits:] {
-		unborn = unborn || (!c.Run.Begun && !c.Previous.Begun)
+	var notStarted, alive, failed bool
+	for _, c := range state.Containers[inits:] {
+		notStarted = notStarted || (!c.Run.Begun && !c.Previous.Begun)
 		alive = alive || !c.Run.ended()
 		failed = failed || c.Run.ExitCode != 0
 	}
 	switch {
-	case l.Stopped && alive:
+	case state.Stopped && alive:
 		return corev1.PodFailed
-	case unborn:
+	case notStarted:
 		return corev1.PodPending
 	case alive:
 		return corev1.PodRunning
@@ -109,11 +109,11 @@ func (l *life) phase(inits int) corev1.PodPhase {
 }
 
 // missingDependency reports whether the pod waits for a ConfigMap, a Secret or a claim.
-func (l *life) lacksConfig() bool {
-	for _, c := range l.Containers {
+func (state *podState) missingDependency() bool {
+	for _, c := range state.Containers {
 		if c.Waiting == reasonConfigError {
 			return true
 		}
 	}
-	return l.MountError != ""
+	return state.MountError != ""
 }

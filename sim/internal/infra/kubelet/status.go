@@ -20,22 +20,22 @@ const (
 )
 
 // writeStatus writes the pod's state into a status, keeping the fields and conditions that others have set.
-func (s *step) report(status *corev1.PodStatus, hostIP string) {
-	l := &s.life
+func (s *podSync) writeStatus(status *corev1.PodStatus, hostIP string) {
+	state := &s.state
 	status.ObservedGeneration = s.pod.Generation
-	status.Phase = l.phase(s.plan.inits)
-	status.StartTime = new(l.timeAt(0))
-	if l.TimedOut {
+	status.Phase = state.phase(s.plan.inits)
+	status.StartTime = new(state.timeAt(0))
+	if state.TimedOut {
 		status.Reason, status.Message = reasonDeadline, messageDeadline
 	}
 	if hostIP != "" {
 		status.HostIP, status.HostIPs = hostIP, []corev1.HostIP{{IP: hostIP}}
 	}
-	if l.IP != "" {
-		status.PodIP, status.PodIPs = l.IP, []corev1.PodIP{{IP: l.IP}}
+	if state.IP != "" {
+		status.PodIP, status.PodIPs = state.IP, []corev1.PodIP{{IP: state.IP}}
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
-	for i := range l.Containers {
+	for i := range state.Containers {
 		if i < s.plan.inits {
 			status.InitContainerStatuses = append(status.InitContainerStatuses, s.containerStatus(i))
 		} else {
@@ -47,12 +47,12 @@ func (s *step) report(status *corev1.PodStatus, hostIP string) {
 }
 
 // timeAt converts an age to a timestamp in whole seconds, which is how the API stores times.
-func (l *life) timeAt(age time.Duration) metav1.Time {
-	return metav1.NewTime(l.Scheduled.Add(age).Truncate(time.Second))
+func (state *podState) timeAt(age time.Duration) metav1.Time {
+	return metav1.NewTime(state.Scheduled.Add(age).Truncate(time.Second))
 }
 
-func (s *step) containerStatus(i int) corev1.ContainerStatus {
-	c, p := s.life.Containers[i], &s.plan.containers[i]
+func (s *podSync) containerStatus(i int) corev1.ContainerStatus {
+	c, p := s.state.Containers[i], &s.plan.containers[i]
 	status := corev1.ContainerStatus{
 		Name:         p.spec.Name,
 		Image:        p.spec.Image,
@@ -61,15 +61,15 @@ func (s *step) containerStatus(i int) corev1.ContainerStatus {
 		RestartCount: c.Restarts,
 	}
 	if c.Run.Begun || c.Previous.Begun {
-		status.ImageID = "sha256:" + digest(p.spec.Image)
+		status.ImageID = "sha256:" + sha256Hex(p.spec.Image)
 		status.ContainerID = s.containerID(p, c.Restarts)
 	}
 	previousID := status.ContainerID
 	switch {
 	case c.Run.ended():
-		status.State.Terminated = s.life.terminated(c.Run, status.ContainerID)
+		status.State.Terminated = s.state.terminated(c.Run, status.ContainerID)
 	case c.Run.Begun:
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: s.life.timeAt(c.Run.Started)}
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: s.state.timeAt(c.Run.Started)}
 	default:
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.waitingReason(s.plan.inits), Message: c.Message}
 	}
@@ -77,12 +77,12 @@ func (s *step) containerStatus(i int) corev1.ContainerStatus {
 		if c.Run.Begun {
 			previousID = s.containerID(p, c.Restarts-1)
 		}
-		status.LastTerminationState.Terminated = s.life.terminated(c.Previous, previousID)
+		status.LastTerminationState.Terminated = s.state.terminated(c.Previous, previousID)
 	}
 	return status
 }
 
-func (c *container) waitingReason(inits int) string {
+func (c *containerState) waitingReason(inits int) string {
 	switch {
 	case c.Waiting != "":
 		return c.Waiting
@@ -92,39 +92,39 @@ func (c *container) waitingReason(inits int) string {
 	return reasonCreating
 }
 
-func (l *life) terminated(r run, id string) *corev1.ContainerStateTerminated {
+func (state *podState) terminated(r containerRun, id string) *corev1.ContainerStateTerminated {
 	return &corev1.ContainerStateTerminated{
 		ExitCode: r.ExitCode, Reason: r.Reason, ContainerID: id,
-		StartedAt: l.timeAt(r.Started), FinishedAt: l.timeAt(r.Ended),
+		StartedAt: state.timeAt(r.Started), FinishedAt: state.timeAt(r.Ended),
 	}
 }
 
-func (s *step) containerID(p *containerPlan, restarts int32) string {
-	return "gitopsim://" + digest(string(s.pod.UID)+p.spec.Name+"/"+strconv.Itoa(int(restarts)))
+func (s *podSync) containerID(p *containerPlan, restarts int32) string {
+	return "gitopsim://" + sha256Hex(string(s.pod.UID)+p.spec.Name+"/"+strconv.Itoa(int(restarts)))
 }
 
-func digest(text string) string {
+func sha256Hex(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
 
 // conditions returns the pod's conditions: first those that others have set, and then the kubelet's.
-func (s *step) conditions(status *corev1.PodStatus) []corev1.PodCondition {
+func (s *podSync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 	containersReady := s.containersReady(status.Phase)
 	ready := containersReady
 	ready.Type = corev1.PodReady
-	if closed := closedGates(s.pod); ready.Status == corev1.ConditionTrue && len(closed) > 0 {
-		ready = condition(corev1.PodReady, false, "ReadinessGatesNotReady", strings.Join(closed, ", "))
+	if unmet := unmetReadinessGates(s.pod); ready.Status == corev1.ConditionTrue && len(unmet) > 0 {
+		ready = condition(corev1.PodReady, false, "ReadinessGatesNotReady", strings.Join(unmet, ", "))
 	}
 	own := []corev1.PodCondition{
-		condition(corev1.PodReadyToStartContainers, s.life.Mounted && !s.life.Stopped, "", ""),
+		condition(corev1.PodReadyToStartContainers, s.state.Mounted && !s.state.Stopped, "", ""),
 		s.initialized(status.Phase),
 		ready,
 		containersReady,
 		condition(corev1.PodScheduled, true, "", ""),
 	}
 	for i := range own {
-		own[i].ObservedGeneration, own[i].LastTransitionTime = s.pod.Generation, s.life.timeAt(s.age)
+		own[i].ObservedGeneration, own[i].LastTransitionTime = s.pod.Generation, s.state.timeAt(s.age)
 		if _, old := podutil.GetPodCondition(status, own[i].Type); old != nil && old.Status == own[i].Status {
 			own[i].LastTransitionTime = old.LastTransitionTime
 		}
@@ -135,17 +135,17 @@ func (s *step) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 	return append(others, own...)
 }
 
-func condition(kind corev1.PodConditionType, holds bool, reason, message string) corev1.PodCondition {
-	c := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
-	if holds {
+func condition(conditionType corev1.PodConditionType, isTrue bool, reason, message string) corev1.PodCondition {
+	c := corev1.PodCondition{Type: conditionType, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+	if isTrue {
 		c.Status = corev1.ConditionTrue
 	}
 	return c
 }
 
-func (s *step) initialized(phase corev1.PodPhase) corev1.PodCondition {
+func (s *podSync) initialized(phase corev1.PodPhase) corev1.PodCondition {
 	var incomplete []string
-	for i := s.life.Initialized; i < s.plan.inits; i++ {
+	for i := s.state.Initialized; i < s.plan.inits; i++ {
 		incomplete = append(incomplete, s.plan.containers[i].spec.Name)
 	}
 	switch {
@@ -157,10 +157,10 @@ func (s *step) initialized(phase corev1.PodPhase) corev1.PodCondition {
 	return condition(corev1.PodInitialized, true, "", "")
 }
 
-func (s *step) containersReady(phase corev1.PodPhase) corev1.PodCondition {
+func (s *podSync) containersReady(phase corev1.PodPhase) corev1.PodCondition {
 	var unready []string
 	for i := range s.plan.containers {
-		if p := &s.plan.containers[i]; !p.init && !s.life.Containers[i].Run.Ready {
+		if p := &s.plan.containers[i]; !p.init && !s.state.Containers[i].Run.Ready {
 			unready = append(unready, p.spec.Name)
 		}
 	}
@@ -176,15 +176,15 @@ func (s *step) containersReady(phase corev1.PodPhase) corev1.PodCondition {
 }
 
 // unmetReadinessGates returns a message for each readiness gate whose condition is not True.
-func closedGates(pod *corev1.Pod) []string {
-	var closed []string
+func unmetReadinessGates(pod *corev1.Pod) []string {
+	var unmet []string
 	for _, gate := range pod.Spec.ReadinessGates {
 		switch _, c := podutil.GetPodCondition(&pod.Status, gate.ConditionType); {
 		case c == nil:
-			closed = append(closed, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType))
+			unmet = append(unmet, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType))
 		case c.Status != corev1.ConditionTrue:
-			closed = append(closed, fmt.Sprintf("the status of pod readiness gate %q is not \"True\", but %v", gate.ConditionType, c.Status))
+			unmet = append(unmet, fmt.Sprintf("the status of pod readiness gate %q is not \"True\", but %v", gate.ConditionType, c.Status))
 		}
 	}
-	return closed
+	return unmet
 }

@@ -10,23 +10,23 @@ import (
 )
 
 // remainingContent is what is left in a namespace after an attempt to delete its content.
-type remains struct {
+type remainingContent struct {
 	resources  map[string]int // counts by plural and group, such as "configmaps."
 	finalizers map[string]int
 	failures   []error // the first error for each kind
 }
 
 // conditions returns the conditions of a terminating namespace. Each is True when something is wrong.
-func (r remains) conditions(old []corev1.NamespaceCondition, now metav1.Time) []corev1.NamespaceCondition {
+func (r remainingContent) conditions(old []corev1.NamespaceCondition, now metav1.Time) []corev1.NamespaceCondition {
 	all := []corev1.NamespaceCondition{
-		fine(corev1.NamespaceDeletionDiscoveryFailure, "ResourcesDiscovered", "All resources successfully discovered"),
-		fine(corev1.NamespaceDeletionGVParsingFailure, "ParsedGroupVersions", "All legacy kube types successfully parsed"),
-		unless(fine(corev1.NamespaceDeletionContentFailure, "ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
-			"ContentDeletionFailed", fmt.Sprintf("Failed to delete all resource types, %d remaining: ", len(r.failures)), texts(r.failures)),
-		unless(fine(corev1.NamespaceContentRemaining, "ContentRemoved", "All content successfully removed"),
-			"SomeResourcesRemain", "Some resources are remaining: ", instances(r.resources, "has")),
-		unless(fine(corev1.NamespaceFinalizersRemaining, "ContentHasNoFinalizers", "All content-preserving finalizers finished"),
-			"SomeFinalizersRemain", "Some content in the namespace has finalizers remaining: ", instances(r.finalizers, "in")),
+		okCondition(corev1.NamespaceDeletionDiscoveryFailure, "ResourcesDiscovered", "All resources successfully discovered"),
+		okCondition(corev1.NamespaceDeletionGVParsingFailure, "ParsedGroupVersions", "All legacy kube types successfully parsed"),
+		withProblems(okCondition(corev1.NamespaceDeletionContentFailure, "ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
+			"ContentDeletionFailed", fmt.Sprintf("Failed to delete all resource types, %d remaining: ", len(r.failures)), errorMessages(r.failures)),
+		withProblems(okCondition(corev1.NamespaceContentRemaining, "ContentRemoved", "All content successfully removed"),
+			"SomeResourcesRemain", "Some resources are remaining: ", describeCounts(r.resources, "has")),
+		withProblems(okCondition(corev1.NamespaceFinalizersRemaining, "ContentHasNoFinalizers", "All content-preserving finalizers finished"),
+			"SomeFinalizersRemain", "Some content in the namespace has finalizers remaining: ", describeCounts(r.finalizers, "in")),
 	}
 	for i := range all {
 		c := &all[i]
@@ -38,20 +38,20 @@ func (r remains) conditions(old []corev1.NamespaceCondition, now metav1.Time) []
 	return all
 }
 
-func fine(kind corev1.NamespaceConditionType, reason, message string) corev1.NamespaceCondition {
-	return corev1.NamespaceCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+func okCondition(conditionType corev1.NamespaceConditionType, reason, message string) corev1.NamespaceCondition {
+	return corev1.NamespaceCondition{Type: conditionType, Status: corev1.ConditionFalse, Reason: reason, Message: message}
 }
 
 // withProblems sets a condition to True and lists the problems in its message, if there are any.
-func unless(c corev1.NamespaceCondition, reason, preface string, problems []string) corev1.NamespaceCondition {
+func withProblems(c corev1.NamespaceCondition, reason, prefix string, problems []string) corev1.NamespaceCondition {
 	if len(problems) > 0 {
 		slices.Sort(problems)
-		c.Status, c.Reason, c.Message = corev1.ConditionTrue, reason, preface+strings.Join(problems, ", ")
+		c.Status, c.Reason, c.Message = corev1.ConditionTrue, reason, prefix+strings.Join(problems, ", ")
 	}
 	return c
 }
 
-func instances(counts map[string]int, verb string) []string {
+func describeCounts(counts map[string]int, verb string) []string {
 	var all []string
 	for name, count := range counts {
 		all = append(all, fmt.Sprintf("%s %s %d resource instances", name, verb, count))
@@ -59,7 +59,7 @@ func instances(counts map[string]int, verb string) []string {
 	return all
 }
 
-func texts(errs []error) []string {
+func errorMessages(errs []error) []string {
 	all := make([]string, len(errs))
 	for i, err := range errs {
 		all[i] = err.Error()

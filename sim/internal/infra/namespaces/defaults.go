@@ -36,42 +36,42 @@ qHzKXUqKgMlWHzaXNrkwDwYDVR0TAQH/BAUwAwEB/zAFBgMrZXADQQDMaPFcFYmq
 func Bootstrap(client apiserver.Client) error {
 	var errs []error
 	for _, namespace := range client.List(kube.Namespace, "") {
-		errs = append(errs, furnish(client, namespace.GetName()))
+		errs = append(errs, createDefaults(client, namespace.GetName()))
 	}
 	return errors.Join(errs...)
 }
 
 // DefaultsController returns the controller that keeps the default service account and kube-root-ca.crt in
 // every namespace.
-func Furnisher() kube.Spec {
-	return kube.Spec{
+func DefaultsController() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "service-account-controller",
 		Watches: []schema.GroupKind{kube.Namespace, kube.ServiceAccount, kube.ConfigMap},
-		New:     func(env *kube.Env) kube.Controller { return furnisher{env} },
+		New:     func(env *kube.Env) kube.Controller { return namespaceDefaults{env} },
 	}
 }
 
-type furnisher struct{ *kube.Env }
+type namespaceDefaults struct{ *kube.Env }
 
-func (f furnisher) Observe(change apiserver.Change) {
+func (d namespaceDefaults) Observe(change apiserver.Change) {
 	ref := change.Ref
 	if ref.GroupKind() == kube.Namespace {
 		// Run before the other controllers react, so that their first pods are not rejected for lack of a service
 		// account.
-		f.Wake(ref, 0)
+		d.EnqueueAfter(ref, 0)
 	} else if change.Old != nil && (ref.Name == defaultAccount || ref.Name == rootCAName) {
-		f.Enqueue(apiserver.RefIn(kube.Namespace, "", ref.Namespace))
+		d.Enqueue(apiserver.RefIn(kube.Namespace, "", ref.Namespace))
 	}
 }
 
-func (f furnisher) Reconcile(ref apiserver.Ref) error {
-	if namespace := f.API.Get(ref); namespace == nil || namespace.GetDeletionTimestamp() != nil {
+func (d namespaceDefaults) Reconcile(ref apiserver.Ref) error {
+	if namespace := d.API.Get(ref); namespace == nil || namespace.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return furnish(f.API, ref.Name)
+	return createDefaults(d.API, ref.Name)
 }
 
-func furnish(client apiserver.Client, namespace string) error {
+func createDefaults(client apiserver.Client, namespace string) error {
 	var accountErr, caErr error
 	if client.Get(apiserver.RefIn(kube.ServiceAccount, namespace, defaultAccount)) == nil {
 		_, accountErr = client.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: defaultAccount}})

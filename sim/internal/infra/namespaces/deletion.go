@@ -16,16 +16,16 @@ import (
 )
 
 // deletionDelay is how long Kubernetes' namespace controller waits before it acts on a deleted namespace.
-const grace = 5 * time.Second
+const deletionDelay = 5 * time.Second
 
 // DeletionController returns the controller that deletes the content of a terminating namespace.
-func Deleter() kube.Spec {
-	return kube.Spec{Name: "namespace-controller", New: func(env *kube.Env) kube.Controller { return deleter{env} }}
+func DeletionController() kube.ControllerSpec {
+	return kube.ControllerSpec{Name: "namespace-controller", New: func(env *kube.Env) kube.Controller { return deletionController{env} }}
 }
 
-type deleter struct{ *kube.Env }
+type deletionController struct{ *kube.Env }
 
-func (d deleter) Observe(change apiserver.Change) {
+func (d deletionController) Observe(change apiserver.Change) {
 	ref := change.Ref
 	if ref.GroupKind() != kube.Namespace {
 		if ref.Namespace == "" || (change.New != nil && change.New.GetDeletionTimestamp() == nil) {
@@ -38,24 +38,24 @@ func (d deleter) Observe(change apiserver.Change) {
 	}
 }
 
-func (d deleter) Reconcile(ref apiserver.Ref) error {
+func (d deletionController) Reconcile(ref apiserver.Ref) error {
 	namespace := kube.Get[*corev1.Namespace](d.Env, ref)
 	if namespace == nil || namespace.DeletionTimestamp == nil || !slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return nil
 	}
-	if wait := namespace.DeletionTimestamp.Add(grace).Sub(d.Now()); wait > 0 {
-		d.Wake(ref, wait)
+	if wait := namespace.DeletionTimestamp.Add(deletionDelay).Sub(d.Now()); wait > 0 {
+		d.EnqueueAfter(ref, wait)
 		return nil
 	}
 	// Pods are deleted first, so that no pod outlives the policies that restrict it.
-	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
-	d.empty(namespace.Name, kube.Pod, "pods", &left)
+	left := remainingContent{resources: map[string]int{}, finalizers: map[string]int{}}
+	d.deleteAll(namespace.Name, kube.Pod, "pods", &left)
 	if len(left.resources) == 0 {
 		seen := map[schema.GroupKind]bool{}
 		for _, resource := range d.API.Resources() {
 			if kind := resource.Kind.GroupKind(); resource.Namespaced && !seen[kind] {
 				seen[kind] = true
-				d.empty(namespace.Name, kind, resource.Plural, &left)
+				d.deleteAll(namespace.Name, kind, resource.Plural, &left)
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (d deleter) Reconcile(ref apiserver.Ref) error {
 }
 
 // deleteAll deletes the objects of one kind, and adds those that remain to left.
-func (d deleter) empty(namespace string, kind schema.GroupKind, plural string, left *remains) {
+func (d deletionController) deleteAll(namespace string, kind schema.GroupKind, plural string, left *remainingContent) {
 	var failure error
 	for _, object := range d.API.List(kind, namespace) {
 		ref := apiserver.RefTo(object)

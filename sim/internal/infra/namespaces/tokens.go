@@ -14,17 +14,17 @@ import (
 
 // TokenController returns the controller that populates Secrets of type kubernetes.io/service-account-token,
 // and deletes those whose service account does not exist.
-func Tokens() kube.Spec {
-	return kube.Spec{
+func TokenController() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "tokens-controller",
 		Watches: []schema.GroupKind{kube.Secret, kube.ServiceAccount},
-		New:     func(env *kube.Env) kube.Controller { return tokens{env} },
+		New:     func(env *kube.Env) kube.Controller { return tokenController{env} },
 	}
 }
 
-type tokens struct{ *kube.Env }
+type tokenController struct{ *kube.Env }
 
-func (t tokens) Observe(change apiserver.Change) {
+func (t tokenController) Observe(change apiserver.Change) {
 	switch object := change.Latest().(type) {
 	case *corev1.Secret:
 		if object.Type == corev1.SecretTypeServiceAccountToken {
@@ -37,7 +37,7 @@ func (t tokens) Observe(change apiserver.Change) {
 	}
 }
 
-func (t tokens) Reconcile(ref apiserver.Ref) error {
+func (t tokenController) Reconcile(ref apiserver.Ref) error {
 	secret := kube.Get[*corev1.Secret](t.Env, ref)
 	if secret == nil || secret.Type != corev1.SecretTypeServiceAccountToken || secret.DeletionTimestamp != nil {
 		return nil

@@ -29,7 +29,7 @@ func Bootstrap(client apiserver.Client) error {
 			return err
 		}
 		node := created.(*corev1.Node)
-		if err := bringUp(client, node, node.CreationTimestamp.Time); err != nil {
+		if err := initializeNode(client, node, node.CreationTimestamp.Time); err != nil {
 			return err
 		}
 	}
@@ -37,10 +37,10 @@ func Bootstrap(client apiserver.Client) error {
 }
 
 // Ready reports whether a node, which may be nil, has a Ready condition that is True.
-func Ready(node *corev1.Node) bool { return node != nil && readiness(node) == corev1.ConditionTrue }
+func Ready(node *corev1.Node) bool { return node != nil && readyStatus(node) == corev1.ConditionTrue }
 
 // readyStatus returns the status of the Ready condition, or "" if there is none yet.
-func readiness(node *corev1.Node) corev1.ConditionStatus {
+func readyStatus(node *corev1.Node) corev1.ConditionStatus {
 	for i := range node.Status.Conditions {
 		if c := &node.Status.Conditions[i]; c.Type == corev1.NodeReady {
 			return c.Status
@@ -69,7 +69,7 @@ func standardLabels(name string) labels.Set {
 
 // initializeNode fills in a node's status, labels and taints, as when a kubelet registers. It keeps the
 // status fields and labels that are already set.
-func bringUp(client apiserver.Client, node *corev1.Node, now time.Time) error {
+func initializeNode(client apiserver.Client, node *corev1.Node, now time.Time) error {
 	node = node.DeepCopy()
 	status := &node.Status
 	status.Capacity = withDefaults(status.Capacity, corev1.ResourceList{
@@ -91,7 +91,7 @@ func bringUp(client apiserver.Client, node *corev1.Node, now time.Time) error {
 			OSImage: "gitopsim", KernelVersion: "simulated", ContainerRuntimeVersion: "gitopsim://simulated",
 		}
 	}
-	if readiness(node) == "" {
+	if readyStatus(node) == "" {
 		status.Conditions = healthyConditions(metav1.NewTime(now.Truncate(time.Second)))
 	}
 	stored, err := client.UpdateStatus(node)

@@ -11,32 +11,32 @@ import (
 
 // conditionTaints returns a node's taints, updated to reflect its Ready condition and spec.unschedulable.
 func conditionTaints(node *corev1.Node, now time.Time) []corev1.Taint {
-	notReady, unreachable := readiness(node) == corev1.ConditionFalse, readiness(node) == corev1.ConditionUnknown
+	notReady, unreachable := readyStatus(node) == corev1.ConditionFalse, readyStatus(node) == corev1.ConditionUnknown
 	taints := slices.Clone(node.Spec.Taints)
-	mirror := func(key string, effect corev1.TaintEffect, wanted bool) {
+	setTaint := func(key string, effect corev1.TaintEffect, present bool) {
 		taint := corev1.Taint{Key: key, Effect: effect, TimeAdded: new(metav1.NewTime(now.Truncate(time.Second)))}
 		i := slices.IndexFunc(taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
-		if wanted && i < 0 {
+		if present && i < 0 {
 			taints = append(taints, taint)
-		} else if !wanted && i >= 0 {
+		} else if !present && i >= 0 {
 			taints = slices.Delete(taints, i, i+1)
 		}
 	}
-	mirror(corev1.TaintNodeUnschedulable, corev1.TaintEffectNoSchedule, node.Spec.Unschedulable)
-	mirror(corev1.TaintNodeNotReady, corev1.TaintEffectNoSchedule, notReady)
-	mirror(corev1.TaintNodeNotReady, corev1.TaintEffectNoExecute, notReady)
-	mirror(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule, unreachable)
-	mirror(corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute, unreachable)
+	setTaint(corev1.TaintNodeUnschedulable, corev1.TaintEffectNoSchedule, node.Spec.Unschedulable)
+	setTaint(corev1.TaintNodeNotReady, corev1.TaintEffectNoSchedule, notReady)
+	setTaint(corev1.TaintNodeNotReady, corev1.TaintEffectNoExecute, notReady)
+	setTaint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule, unreachable)
+	setTaint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute, unreachable)
 	return taints
 }
 
-func evicts(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
+func isNoExecute(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
 
 // tolerationTime returns how long a pod may stay on a node with these taints. limited is false if it may stay
 // forever.
-func stay(pod *corev1.Pod, taints []corev1.Taint) (shortest time.Duration, limited bool) {
+func tolerationTime(pod *corev1.Pod, taints []corev1.Taint) (shortest time.Duration, limited bool) {
 	for _, taint := range taints {
-		if !evicts(taint) {
+		if !isNoExecute(taint) {
 			continue
 		}
 		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {

@@ -14,17 +14,17 @@ import (
 )
 
 // Controller returns the ResourceQuota controller.
-func Controller() kube.Spec {
-	return kube.Spec{Name: "resourcequota-controller", New: func(env *kube.Env) kube.Controller { return counter{env} }}
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{Name: "resourcequota-controller", New: func(env *kube.Env) kube.Controller { return controller{env} }}
 }
 
-type counter struct{ *kube.Env }
+type controller struct{ *kube.Env }
 
-func (c counter) Observe(change apiserver.Change) {
+func (c controller) Observe(change apiserver.Change) {
 	// A CRD has no namespace, so its change enqueues the quotas of all namespaces. Any of them may count its
 	// kind.
-	definition := change.Ref.GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
-	if definition || (change.Ref.Namespace != "" && movesUsage(change)) {
+	isCRD := change.Ref.GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	if isCRD || (change.Ref.Namespace != "" && affectsUsage(change)) {
 		for _, q := range c.API.List(kube.ResourceQuota, change.Ref.Namespace) {
 			c.Enqueue(apiserver.RefTo(q))
 		}
@@ -32,7 +32,7 @@ func (c counter) Observe(change apiserver.Change) {
 }
 
 // affectsUsage reports whether a change may affect a quota in a way that admission has not accounted for.
-func movesUsage(change apiserver.Change) bool {
+func affectsUsage(change apiserver.Change) bool {
 	switch old := change.Old.(type) {
 	case *corev1.Event:
 		return false
@@ -45,7 +45,7 @@ func movesUsage(change apiserver.Change) bool {
 	return change.New == nil || change.Ref.GroupKind() == kube.ResourceQuota
 }
 
-func (c counter) Reconcile(ref apiserver.Ref) error {
+func (c controller) Reconcile(ref apiserver.Ref) error {
 	q := kube.Get[*corev1.ResourceQuota](c.Env, ref)
 	if q == nil {
 		return nil

@@ -15,59 +15,59 @@ import (
 )
 
 // podCounter counts the scheduled pods that affect where a pending pod may go.
-type census struct {
+type podCounter struct {
 	*kube.Env
 	pod   *corev1.Pod
 	nodes []*corev1.Node // sorted by name
 }
 
-func (s scheduler) neighboursOf(pod *corev1.Pod, nodes []*corev1.Node) neighbours {
-	c := census{s.Env, pod, nodes}
-	n := neighbours{portTaken: c.takenPorts(), hostile: c.hostility()}
+func (s scheduler) interPodStateFor(pod *corev1.Pod, nodes []*corev1.Node) interPodState {
+	c := podCounter{s.Env, pod, nodes}
+	state := interPodState{portConflict: c.nodesWithPortConflict(), existingAntiAffinity: c.existingAntiAffinity()}
 	for _, constraint := range pod.Spec.TopologySpreadConstraints {
-		n.spreads = append(n.spreads, c.spread(constraint))
+		state.spreads = append(state.spreads, c.spread(constraint))
 	}
 	if pod.Spec.Affinity == nil {
-		return n
+		return state
 	}
 	if affinity := pod.Spec.Affinity.PodAffinity; affinity != nil {
-		n.founder = true
+		state.firstInGroup = true
 		for _, term := range affinity.RequiredDuringSchedulingIgnoredDuringExecution {
 			found := c.count(term, 1)
-			n.attractors = append(n.attractors, found)
-			n.founder = n.founder && len(found.counts) == 0 && c.covers(term, pod)
+			state.requiredAffinity = append(state.requiredAffinity, found)
+			state.firstInGroup = state.firstInGroup && len(found.counts) == 0 && c.matchesPendingPod(term, pod)
 		}
 		for _, term := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
-			n.preferred = append(n.preferred, c.count(term.PodAffinityTerm, int64(term.Weight)))
+			state.preferred = append(state.preferred, c.count(term.PodAffinityTerm, int64(term.Weight)))
 		}
 	}
-	if aversion := pod.Spec.Affinity.PodAntiAffinity; aversion != nil {
-		for _, term := range aversion.RequiredDuringSchedulingIgnoredDuringExecution {
-			n.repellers = append(n.repellers, c.count(term, 1))
+	if antiAffinity := pod.Spec.Affinity.PodAntiAffinity; antiAffinity != nil {
+		for _, term := range antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			state.requiredAntiAffinity = append(state.requiredAntiAffinity, c.count(term, 1))
 		}
-		for _, term := range aversion.PreferredDuringSchedulingIgnoredDuringExecution {
-			n.preferred = append(n.preferred, c.count(term.PodAffinityTerm, -int64(term.Weight)))
+		for _, term := range antiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			state.preferred = append(state.preferred, c.count(term.PodAffinityTerm, -int64(term.Weight)))
 		}
 	}
-	return n
+	return state
 }
 
 // nodeOf returns the node that a pod occupies, or nil.
-func (c census) nodeOf(pod *corev1.Pod) *corev1.Node {
+func (c podCounter) nodeOf(pod *corev1.Pod) *corev1.Node {
 	i, found := slices.BinarySearchFunc(c.nodes, pod.Spec.NodeName, func(node *corev1.Node, name string) int {
 		return strings.Compare(node.Name, name)
 	})
-	if !found || !index.Occupies(pod) {
+	if !found || !index.OccupiesNode(pod) {
 		return nil
 	}
 	return c.nodes[i]
 }
 
-func (c census) takenPorts() map[string]bool {
+func (c podCounter) nodesWithPortConflict() map[string]bool {
 	taken := map[string]bool{}
-	for _, wanted := range index.HostPorts(c.pod) {
-		for _, other := range index.PodsHolding(c.Env, wanted.HostPort) {
-			if slices.ContainsFunc(index.HostPorts(other), func(held corev1.ContainerPort) bool { return clash(wanted, held) }) {
+	for _, requested := range index.HostPorts(c.pod) {
+		for _, other := range index.PodsWithHostPort(c.Env, requested.HostPort) {
+			if slices.ContainsFunc(index.HostPorts(other), func(used corev1.ContainerPort) bool { return portsConflict(requested, used) }) {
 				taken[other.Spec.NodeName] = true
 			}
 		}
@@ -75,19 +75,19 @@ func (c census) takenPorts() map[string]bool {
 	return taken
 }
 
-func clash(a, b corev1.ContainerPort) bool {
-	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
-	return a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP))
+func portsConflict(a, b corev1.ContainerPort) bool {
+	isWildcard := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
+	return a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || isWildcard(a.HostIP) || isWildcard(b.HostIP))
 }
 
-func (c census) hostility() []domains {
-	var all []domains
-	for _, other := range index.PodsRepelling(c.Env, c.pod.Namespace) {
+func (c podCounter) existingAntiAffinity() []topologyCounts {
+	var all []topologyCounts
+	for _, other := range index.PodsWithAntiAffinity(c.Env, c.pod.Namespace) {
 		for _, term := range other.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-			if c.covers(term, other) {
-				d := newDomains(term.TopologyKey)
-				d.add(c.nodeOf(other), 1)
-				all = append(all, d)
+			if c.matchesPendingPod(term, other) {
+				topology := newTopologyCounts(term.TopologyKey)
+				topology.add(c.nodeOf(other), 1)
+				all = append(all, topology)
 			}
 		}
 	}
@@ -96,11 +96,11 @@ func (c census) hostility() []domains {
 
 // matchesPendingPod reports whether an affinity term of the pod owner matches the pod that is being
 // scheduled.
-func (c census) covers(term corev1.PodAffinityTerm, owner *corev1.Pod) bool {
+func (c podCounter) matchesPendingPod(term corev1.PodAffinityTerm, owner *corev1.Pod) bool {
 	return selectorOf(term.LabelSelector).Matches(labels.Set(c.pod.Labels)) && slices.Contains(c.namespaces(term, owner), c.pod.Namespace)
 }
 
-func (c census) namespaces(term corev1.PodAffinityTerm, owner *corev1.Pod) []string {
+func (c podCounter) namespaces(term corev1.PodAffinityTerm, owner *corev1.Pod) []string {
 	if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
 		return []string{owner.Namespace}
 	}
@@ -112,23 +112,23 @@ func (c census) namespaces(term corev1.PodAffinityTerm, owner *corev1.Pod) []str
 	return slices.Compact(names)
 }
 
-func (c census) count(term corev1.PodAffinityTerm, weight int64) domains {
-	d := newDomains(term.TopologyKey)
+func (c podCounter) count(term corev1.PodAffinityTerm, weight int64) topologyCounts {
+	topology := newTopologyCounts(term.TopologyKey)
 	for _, namespace := range c.namespaces(term, c.pod) {
 		for _, other := range kube.Only[*corev1.Pod](c.API.Select(kube.Pod, namespace, selectorOf(term.LabelSelector))) {
-			d.add(c.nodeOf(other), weight)
+			topology.add(c.nodeOf(other), weight)
 		}
 	}
-	return d
+	return topology
 }
 
-func (c census) spread(constraint corev1.TopologySpreadConstraint) spread {
+func (c podCounter) spread(constraint corev1.TopologySpreadConstraint) spreadConstraint {
 	const honor, ignore = corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore
-	s := spread{domains: newDomains(constraint.TopologyKey), required: constraint.WhenUnsatisfiable == corev1.DoNotSchedule}
+	s := spreadConstraint{topologyCounts: newTopologyCounts(constraint.TopologyKey), required: constraint.WhenUnsatisfiable == corev1.DoNotSchedule}
 	eligible := map[*corev1.Node]bool{}
 	for _, node := range c.nodes {
-		if (ptr.Deref(constraint.NodeAffinityPolicy, honor) == ignore || selects(c.pod, node)) &&
-			(ptr.Deref(constraint.NodeTaintsPolicy, ignore) == ignore || !barred(node, c.pod)) {
+		if (ptr.Deref(constraint.NodeAffinityPolicy, honor) == ignore || matchesNodeAffinity(c.pod, node)) &&
+			(ptr.Deref(constraint.NodeTaintsPolicy, ignore) == ignore || !hasUntoleratedTaint(node, c.pod)) {
 			eligible[node] = true
 			s.add(node, 0)
 		}

@@ -23,33 +23,33 @@ import (
 )
 
 // retryDelay is the delay before unschedulable pods are retried, so that a burst of changes causes one retry.
-const retryAfter = time.Second
+const retryDelay = time.Second
 
 // Controller returns the default scheduler.
-func Controller() kube.Spec {
-	return kube.Spec{
-		Name:    corev1.DefaultSchedulerName,
-		Manager: "kube-scheduler",
-		Watches: []schema.GroupKind{kube.Pod, kube.Node, kube.PersistentVolumeClaim, kube.PersistentVolume, kube.StorageClass, kube.ConfigMap, kube.Namespace},
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
+		Name:         corev1.DefaultSchedulerName,
+		FieldManager: "kube-scheduler",
+		Watches:      []schema.GroupKind{kube.Pod, kube.Node, kube.PersistentVolumeClaim, kube.PersistentVolume, kube.StorageClass, kube.ConfigMap, kube.Namespace},
 		New: func(env *kube.Env) kube.Controller {
-			return scheduler{env, kube.Memory[amounts](env, "requested"), kube.Memory[bool](env, "refused")}
+			return scheduler{env, kube.StateTable[resourceAmounts](env, "requested"), kube.StateTable[bool](env, "refused")}
 		},
 	}
 }
 
 type scheduler struct {
 	*kube.Env
-	requested store.Records[amounts] // by node name
+	requested store.Records[resourceAmounts] // by node name
 	// unschedulable holds the pods that fit no node. The value is true if scheduling another pod could make the
 	// pod fit.
-	refused store.Records[bool]
+	unschedulable store.Records[bool]
 }
 
 // These keys name no object. The first retries all unschedulable pods, and the second only those with pod
 // affinity or topology spread constraints.
 const (
-	retryAll      = "RefusedPods"
-	retrySociable = "RefusedPodsWithAffinity"
+	retryAll          = "RefusedPods"
+	retryWithAffinity = "RefusedPodsWithAffinity"
 )
 
 func (s scheduler) Observe(change apiserver.Change) {
@@ -63,7 +63,7 @@ func (s scheduler) Observe(change apiserver.Change) {
 			}
 		}
 	case kube.Namespace:
-		s.retry(retrySociable)
+		s.retry(retryWithAffinity)
 	default:
 		if change.Ref.GroupKind() != kube.ConfigMap || switches.Changed(change) {
 			s.retry(retryAll)
@@ -74,43 +74,43 @@ func (s scheduler) Observe(change apiserver.Change) {
 func (s scheduler) observePod(change apiserver.Change) {
 	old, _ := change.Old.(*corev1.Pod)
 	pod, _ := change.New.(*corev1.Pod)
-	held, holds := index.Occupies(old), index.Occupies(pod)
+	occupied, occupies := index.OccupiesNode(old), index.OccupiesNode(pod)
 	switch {
-	case held != holds || (holds && old.Generation != pod.Generation):
-		if held {
-			s.account(old, -1)
+	case occupied != occupies || (occupies && old.Generation != pod.Generation):
+		if occupied {
+			s.addRequests(old, -1)
 			s.retry(retryAll)
 		}
-		if holds {
-			s.account(pod, +1)
-			s.retry(retrySociable)
+		if occupies {
+			s.addRequests(pod, +1)
+			s.retry(retryWithAffinity)
 		}
-	case holds && s.refused.Len() > 0 && !labels.Equals(old.Labels, pod.Labels):
+	case occupies && s.unschedulable.Len() > 0 && !labels.Equals(old.Labels, pod.Labels):
 		s.retry(retryAll)
 	}
 	if pod == nil || pod.Spec.NodeName != "" {
-		s.refused.Delete(change.Ref.Namespace, change.Ref.Name)
+		s.unschedulable.Delete(change.Ref.Namespace, change.Ref.Name)
 	} else if change.Subresource != "status" {
 		s.Enqueue(change.Ref)
 	}
 }
 
-func (s scheduler) account(pod *corev1.Pod, sign int64) {
+func (s scheduler) addRequests(pod *corev1.Pod, sign int64) {
 	before, _ := s.requested.Get("", pod.Spec.NodeName)
 	s.requested.Put("", pod.Spec.NodeName, before.plus(requestsOf(pod), sign))
 }
 
 func (s scheduler) retry(which string) {
-	if s.refused.Len() > 0 {
-		s.Wake(apiserver.Ref{Kind: which}, retryAfter)
+	if s.unschedulable.Len() > 0 {
+		s.EnqueueAfter(apiserver.Ref{Kind: which}, retryDelay)
 	}
 }
 
 func (s scheduler) Reconcile(ref apiserver.Ref) error {
 	if ref.GroupKind() != kube.Pod {
-		for key, sociable := range s.refused.All("") {
-			if sociable || ref.Kind == retryAll {
-				s.Wake(apiserver.RefIn(kube.Pod, key.Namespace, key.Name), 0)
+		for key, dependsOnPods := range s.unschedulable.All("") {
+			if dependsOnPods || ref.Kind == retryAll {
+				s.EnqueueAfter(apiserver.RefIn(kube.Pod, key.Namespace, key.Name), 0)
 			}
 		}
 		return nil
@@ -130,22 +130,22 @@ func (s scheduler) Reconcile(ref apiserver.Ref) error {
 
 func (s scheduler) schedule(pod *corev1.Pod) error {
 	nodes := kube.Only[*corev1.Node](s.API.List(kube.Node, ""))
-	storage, problem := s.storageFor(pod)
+	storage, problem := s.volumeConstraintsFor(pod)
 	if problem != "" {
-		return s.refuse(pod, refusedOutright(len(nodes), problem))
+		return s.markUnschedulable(pod, preFilterMessage(len(nodes), problem))
 	}
 	candidates := make([]candidate, len(nodes))
 	for i, node := range nodes {
 		candidates[i].Node = node
 		candidates[i].requested, _ = s.requested.Get("", node.Name)
 	}
-	node, misfits := choose(pod, candidates, storage, s.neighboursOf(pod, nodes))
+	node, rejections := selectNode(pod, candidates, storage, s.interPodStateFor(pod, nodes))
 	if node == nil {
-		s.noticePreemption(pod, misfits)
-		return s.refuse(pod, explain(misfits))
+		s.noticePreemption(pod, rejections)
+		return s.markUnschedulable(pod, failedSchedulingMessage(rejections))
 	}
 	if len(storage.unbound) > 0 {
-		return s.reserve(storage.unbound, node) // the pod is enqueued again when the claims are bound
+		return s.setSelectedNode(storage.unbound, node) // the pod is enqueued again when the claims are bound
 	}
 	if err := s.API.Bind(apiserver.RefTo(pod), node.Name); err != nil {
 		return err
@@ -154,9 +154,9 @@ func (s scheduler) schedule(pod *corev1.Pod) error {
 	return nil
 }
 
-func (s scheduler) refuse(pod *corev1.Pod, message string) error {
+func (s scheduler) markUnschedulable(pod *corev1.Pod, message string) error {
 	affinity := pod.Spec.Affinity
-	s.refused.Put(pod.Namespace, pod.Name, len(pod.Spec.TopologySpreadConstraints) > 0 || (affinity != nil && affinity.PodAffinity != nil))
+	s.unschedulable.Put(pod.Namespace, pod.Name, len(pod.Spec.TopologySpreadConstraints) > 0 || (affinity != nil && affinity.PodAffinity != nil))
 
 	condition := corev1.PodCondition{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message,
@@ -178,14 +178,16 @@ func (s scheduler) refuse(pod *corev1.Pod, message string) error {
 	return err
 }
 
-func (s scheduler) noticePreemption(pod *corev1.Pod, misfits []misfit) {
+func (s scheduler) noticePreemption(pod *corev1.Pod, rejections []unschedulableReason) {
 	priority := helpers.PodPriority(pod)
 	if priority <= 0 || (pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == corev1.PreemptNever) {
 		return
 	}
-	lesser := func(other *corev1.Pod) bool { return index.Occupies(other) && helpers.PodPriority(other) < priority }
-	for _, m := range misfits {
-		if m.crowded && slices.ContainsFunc(index.PodsOn(s.Env, m.node), lesser) {
+	lowerPriority := func(other *corev1.Pod) bool {
+		return index.OccupiesNode(other) && helpers.PodPriority(other) < priority
+	}
+	for _, rejection := range rejections {
+		if rejection.preemptionMayHelp && slices.ContainsFunc(index.PodsOn(s.Env, rejection.node), lowerPriority) {
 			s.Notice(apiserver.RefTo(pod), "might preempt pods of lower priority, but preemption is not modelled")
 			return
 		}

@@ -34,9 +34,9 @@ const (
 	AssumeStorageClasses Switch = "assumeStorageClasses"
 )
 
-// On reports whether the switch is set.
-func (s Switch) On(env *kube.Env) bool {
-	settings := kube.Get[*corev1.ConfigMap](env, ref())
+// Enabled reports whether the switch is set.
+func (s Switch) Enabled(env *kube.Env) bool {
+	settings := kube.Get[*corev1.ConfigMap](env, configMapRef())
 	if settings == nil {
 		return false
 	}
@@ -45,46 +45,46 @@ func (s Switch) On(env *kube.Env) bool {
 }
 
 // Changed reports whether a change is to the ConfigMap that holds the switches.
-func Changed(change apiserver.Change) bool { return change.Ref == ref() }
+func Changed(change apiserver.Change) bool { return change.Ref == configMapRef() }
 
-func ref() apiserver.Ref { return apiserver.RefIn(kube.ConfigMap, Namespace, Name) }
+func configMapRef() apiserver.Ref { return apiserver.RefIn(kube.ConfigMap, Namespace, Name) }
 
 // Validator returns the controller that reports unknown switches and invalid values, which would otherwise be
 // silently ignored.
-func Checker() kube.Spec {
-	return kube.Spec{
+func Validator() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "switch-checker",
 		Watches: []schema.GroupKind{kube.ConfigMap},
-		New:     func(env *kube.Env) kube.Controller { return checker{env} },
+		New:     func(env *kube.Env) kube.Controller { return validator{env} },
 	}
 }
 
-type checker struct{ *kube.Env }
+type validator struct{ *kube.Env }
 
-func (c checker) Observe(change apiserver.Change) {
+func (v validator) Observe(change apiserver.Change) {
 	if Changed(change) {
-		c.Enqueue(change.Ref)
+		v.Enqueue(change.Ref)
 	}
 }
 
-func (c checker) Reconcile(ref apiserver.Ref) error {
-	if settings := kube.Get[*corev1.ConfigMap](c.Env, ref); settings != nil {
-		for _, mistake := range mistakes(settings.Data) {
-			c.Notice(ref, mistake)
+func (v validator) Reconcile(ref apiserver.Ref) error {
+	if settings := kube.Get[*corev1.ConfigMap](v.Env, ref); settings != nil {
+		for _, problem := range validate(settings.Data) {
+			v.Notice(ref, problem)
 		}
 	}
 	return nil
 }
 
-func mistakes(data map[string]string) []string {
+func validate(data map[string]string) []string {
 	known := []Switch{AssumeConfig, AssumeStorageClasses, NoAddresses, NoStandIns}
-	var found []string
+	var problems []string
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if !slices.Contains(known, Switch(key)) {
-			found = append(found, fmt.Sprintf("%q is not a switch and is ignored; the switches are %q", key, known))
+			problems = append(problems, fmt.Sprintf("%q is not a switch and is ignored; the switches are %q", key, known))
 		} else if _, err := strconv.ParseBool(data[key]); err != nil {
-			found = append(found, fmt.Sprintf("%s is %q, which is not a boolean, so the switch is off; write \"true\" or \"false\"", key, data[key]))
+			problems = append(problems, fmt.Sprintf("%s is %q, which is not a boolean, so the switch is off; write \"true\" or \"false\"", key, data[key]))
 		}
 	}
-	return found
+	return problems
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-const claimProtection = "kubernetes.io/pvc-protection"
+const claimProtectionFinalizer = "kubernetes.io/pvc-protection"
 
 // reconcileClaim takes one step. Writing the claim enqueues it again for the next step.
 func (b binder) reconcileClaim(claim *corev1.PersistentVolumeClaim) error {
@@ -24,11 +24,11 @@ func (b binder) reconcileClaim(claim *corev1.PersistentVolumeClaim) error {
 		if slices.ContainsFunc(index.PodsUsing(b.Env, claim.Namespace, claim.Name), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }) {
 			return nil
 		}
-		return b.protect(claim, claimProtection, false)
-	case !slices.Contains(claim.Finalizers, claimProtection):
-		return b.protect(claim, claimProtection, true)
+		return b.setFinalizer(claim, claimProtectionFinalizer, false)
+	case !slices.Contains(claim.Finalizers, claimProtectionFinalizer):
+		return b.setFinalizer(claim, claimProtectionFinalizer, true)
 	case claim.Spec.VolumeName != "":
-		return b.keepBound(claim)
+		return b.reconcileNamedVolume(claim)
 	}
 	if !volume.PersistentVolumeClaimHasClass(claim) {
 		if class := b.defaultClass(); class != "" {
@@ -38,7 +38,7 @@ func (b binder) reconcileClaim(claim *corev1.PersistentVolumeClaim) error {
 			return err
 		}
 	}
-	return b.findVolume(ProspectsOf(b.Env, claim))
+	return b.findVolume(BindOptionsFor(b.Env, claim))
 }
 
 // defaultClass returns the name of the newest default StorageClass, or "".
@@ -55,61 +55,61 @@ func (b binder) defaultClass() string {
 	return newest.Name
 }
 
-func (b binder) findVolume(p Prospects) error {
-	claim, class := p.Claim, volume.GetPersistentVolumeClaimClass(p.Claim)
-	if p.assumed {
+func (b binder) findVolume(o BindOptions) error {
+	claim, class := o.Claim, volume.GetPersistentVolumeClaimClass(o.Claim)
+	if o.assumed {
 		b.Notice(apiserver.RefTo(claim), fmt.Sprintf("assumed that StorageClass %s exists and binds on first consumer: nothing has created it", class))
 	}
 	selected := claim.Annotations[volume.AnnSelectedNode]
 	node := kube.Get[*corev1.Node](b.Env, apiserver.RefIn(kube.Node, "", selected))
-	if pv := p.match(node); pv != nil {
+	if pv := o.findMatchingVolume(node); pv != nil {
 		return b.bind(claim, pv)
 	}
 	switch {
-	case selected != "" && (node == nil || !p.provisions()): // the scheduler must choose a node again
+	case selected != "" && (node == nil || !o.canProvision()): // the scheduler must choose a node again
 		claim = claim.DeepCopy()
 		delete(claim.Annotations, volume.AnnSelectedNode)
 		_, err := b.API.Update(claim)
 		return err
 	case class == "":
 		b.Event(claim, corev1.EventTypeNormal, "FailedBinding", "no persistent volumes available for this claim and no storage class is set")
-	case p.class == nil:
+	case o.class == nil:
 		b.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed", fmt.Sprintf("storageclass.storage.k8s.io %q not found", class))
-	case p.WaitsForConsumer() && node == nil:
+	case o.WaitsForConsumer() && node == nil:
 		b.Event(claim, corev1.EventTypeNormal, "WaitForFirstConsumer", "waiting for first consumer to be created before binding")
-	case !p.provisions():
-		b.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed", "no volume plugin matched name: "+p.class.Provisioner)
+	case !o.canProvision():
+		b.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed", "no volume plugin matched name: "+o.class.Provisioner)
 	case claim.Spec.Selector != nil:
 		b.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: claim Selector is not supported", class))
 	default:
-		return b.provision(p)
+		return b.provision(o)
 	}
 	return nil
 }
 
-func (b binder) provision(p Prospects) error {
-	created, err := b.API.Create(p.newVolume())
+func (b binder) provision(o BindOptions) error {
+	created, err := b.API.Create(o.newVolume())
 	if err != nil {
-		b.Event(p.Claim, corev1.EventTypeWarning, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: %v", p.class.Name, err))
+		b.Event(o.Claim, corev1.EventTypeWarning, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: %v", o.class.Name, err))
 		return err
 	}
-	if p.class.Provisioner != provisioner {
-		b.Notice(apiserver.RefIn(kube.StorageClass, "", p.class.Name), fmt.Sprintf("its provisioner %s does not run; volumes are provisioned as if it did", p.class.Provisioner))
+	if o.class.Provisioner != provisioner {
+		b.Notice(apiserver.RefIn(kube.StorageClass, "", o.class.Name), fmt.Sprintf("its provisioner %s does not run; volumes are provisioned as if it did", o.class.Provisioner))
 	}
-	b.Event(p.Claim, corev1.EventTypeNormal, "ProvisioningSucceeded", "Successfully provisioned volume "+created.GetName())
-	claim := p.Claim.DeepCopy()
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnStorageProvisioner, p.class.Provisioner)
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnBetaStorageProvisioner, p.class.Provisioner)
+	b.Event(o.Claim, corev1.EventTypeNormal, "ProvisioningSucceeded", "Successfully provisioned volume "+created.GetName())
+	claim := o.Claim.DeepCopy()
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnStorageProvisioner, o.class.Provisioner)
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnBetaStorageProvisioner, o.class.Provisioner)
 	return b.bind(claim, created.(*corev1.PersistentVolume))
 }
 
 // reconcileNamedVolume handles a claim that has a volumeName, whether a user or this controller set it.
-func (b binder) keepBound(claim *corev1.PersistentVolumeClaim) error {
+func (b binder) reconcileNamedVolume(claim *corev1.PersistentVolumeClaim) error {
 	pv := kube.Get[*corev1.PersistentVolume](b.Env, apiserver.RefIn(kube.PersistentVolume, "", claim.Spec.VolumeName))
 	wasBound := metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted)
 	switch {
 	case pv == nil && wasBound:
-		return b.lose(claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
+		return b.markLost(claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
 	case pv == nil:
 		return nil
 	case pv.Spec.ClaimRef == nil && !wasBound:
@@ -119,7 +119,7 @@ func (b binder) keepBound(claim *corev1.PersistentVolumeClaim) error {
 		}
 	case pv.Spec.ClaimRef == nil || volume.IsVolumeBoundToClaim(pv, claim):
 	case wasBound:
-		return b.lose(claim, "ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")
+		return b.markLost(claim, "ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")
 	default:
 		b.Event(claim, corev1.EventTypeWarning, "FailedBinding", fmt.Sprintf("volume %q already bound to a different claim.", pv.Name))
 		return nil
@@ -151,9 +151,9 @@ func (b binder) bind(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentV
 		metav1.SetMetaDataAnnotation(&pv.ObjectMeta, volume.AnnBoundByController, "yes")
 	}
 	pv.Spec.ClaimRef = referenceTo(claim)
-	wanted := claim.Spec.Resources.Requests.Storage()
-	if claim.Status.Phase == corev1.ClaimBound && pv.Spec.Capacity.Storage().Cmp(*wanted) < 0 {
-		pv.Spec.Capacity[corev1.ResourceStorage] = *wanted
+	requested := claim.Spec.Resources.Requests.Storage()
+	if claim.Status.Phase == corev1.ClaimBound && pv.Spec.Capacity.Storage().Cmp(*requested) < 0 {
+		pv.Spec.Capacity[corev1.ResourceStorage] = *requested
 		b.Event(claim, corev1.EventTypeNormal, "VolumeResizeSuccessful", "Resize volume succeeded")
 	}
 	if _, err := b.API.Update(pv.DeepCopy()); err != nil {
@@ -175,7 +175,7 @@ func (b binder) bind(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentV
 	return err
 }
 
-func (b binder) lose(claim *corev1.PersistentVolumeClaim, reason, message string) error {
+func (b binder) markLost(claim *corev1.PersistentVolumeClaim, reason, message string) error {
 	if claim.Status.Phase == corev1.ClaimLost {
 		return nil
 	}

@@ -15,8 +15,8 @@ import (
 )
 
 // Controller returns the controller for PersistentVolumeClaims and PersistentVolumes.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "persistentvolume-controller",
 		Watches: []schema.GroupKind{kube.PersistentVolumeClaim, kube.PersistentVolume, kube.StorageClass, kube.Pod, kube.Node, kube.ConfigMap},
 		New:     func(env *kube.Env) kube.Controller { return binder{env} },
@@ -42,7 +42,7 @@ func (b binder) Observe(change apiserver.Change) {
 		if claim := object.Spec.ClaimRef; claim != nil {
 			b.Enqueue(apiserver.RefIn(kube.PersistentVolumeClaim, claim.Namespace, claim.Name))
 		} else {
-			b.wakeUnbound()
+			b.enqueueUnbound()
 		}
 	case *corev1.Pod:
 		if change.New == nil {
@@ -54,12 +54,12 @@ func (b binder) Observe(change apiserver.Change) {
 		}
 	default:
 		if change.Ref.GroupKind() != kube.ConfigMap || switches.Changed(change) {
-			b.wakeUnbound()
+			b.enqueueUnbound()
 		}
 	}
 }
 
-func (b binder) wakeUnbound() {
+func (b binder) enqueueUnbound() {
 	for _, claim := range index.UnboundClaims(b.Env) {
 		b.Enqueue(apiserver.RefTo(claim))
 	}
@@ -99,12 +99,12 @@ func (b binder) createEphemeralClaims(pod *corev1.Pod) error {
 }
 
 // setFinalizer adds or removes a finalizer.
-func (b binder) protect(object apiserver.Object, finalizer string, wanted bool) error {
-	if slices.Contains(object.GetFinalizers(), finalizer) == wanted {
+func (b binder) setFinalizer(object apiserver.Object, finalizer string, present bool) error {
+	if slices.Contains(object.GetFinalizers(), finalizer) == present {
 		return nil
 	}
 	object = object.DeepCopyObject().(apiserver.Object)
-	if wanted {
+	if present {
 		object.SetFinalizers(append(object.GetFinalizers(), finalizer))
 	} else {
 		object.SetFinalizers(slices.DeleteFunc(object.GetFinalizers(), func(f string) bool { return f == finalizer }))

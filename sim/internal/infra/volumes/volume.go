@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-const volumeProtection = "kubernetes.io/pv-protection"
+const volumeProtectionFinalizer = "kubernetes.io/pv-protection"
 
 // reconcileVolume takes one step. Writing the volume enqueues it again for the next step.
 func (b binder) reconcileVolume(pv *corev1.PersistentVolume) error {
@@ -27,10 +27,10 @@ func (b binder) reconcileVolume(pv *corev1.PersistentVolume) error {
 		_, err = b.API.UpdateStatus(pv)
 	case pv.DeletionTimestamp != nil:
 		if phase != corev1.VolumeBound {
-			err = b.protect(pv, volumeProtection, false)
+			err = b.setFinalizer(pv, volumeProtectionFinalizer, false)
 		}
-	case !slices.Contains(pv.Finalizers, volumeProtection):
-		err = b.protect(pv, volumeProtection, true)
+	case !slices.Contains(pv.Finalizers, volumeProtectionFinalizer):
+		err = b.setFinalizer(pv, volumeProtectionFinalizer, true)
 	case phase == corev1.VolumeReleased && policy == corev1.PersistentVolumeReclaimDelete:
 		err = b.API.Delete(apiserver.RefTo(pv), metav1.DeleteOptions{})
 	case phase == corev1.VolumeReleased && policy == corev1.PersistentVolumeReclaimRecycle:

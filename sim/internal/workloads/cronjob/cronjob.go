@@ -23,11 +23,11 @@ import (
 )
 
 // startDelay is how long after its scheduled time a Job is created.
-const lag = 100 * time.Millisecond
+const startDelay = 100 * time.Millisecond
 
 // Controller returns the CronJob controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "cronjob-controller",
 		Watches: []schema.GroupKind{kube.CronJob, kube.Job},
 		New:     func(env *kube.Env) kube.Controller { return controller{env} },
@@ -37,7 +37,7 @@ func Controller() kube.Spec {
 type controller struct{ env *kube.Env }
 
 // cronJobSync holds the state of one Reconcile of a CronJob.
-type tick struct {
+type cronJobSync struct {
 	env    *kube.Env
 	cron   *batchv1.CronJob
 	jobs   []*batchv1.Job
@@ -45,7 +45,7 @@ type tick struct {
 }
 
 func (c controller) Observe(change apiserver.Change) {
-	if change.Ref.GroupKind() == kube.CronJob && !owner.OwnStatus(c.env, change) {
+	if change.Ref.GroupKind() == kube.CronJob && !owner.IsOwnStatusWrite(c.env, change) {
 		c.env.Enqueue(change.Ref)
 	}
 	for _, parent := range owner.Parents(change, kube.CronJob) {
@@ -58,44 +58,44 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if cron == nil {
 		return nil
 	}
-	t := &tick{env: c.env, cron: cron, jobs: owner.Children[*batchv1.Job](c.env, cron), status: cron.Status.DeepCopy()}
-	t.review()
+	s := &cronJobSync{env: c.env, cron: cron, jobs: owner.Children[*batchv1.Job](c.env, cron), status: cron.Status.DeepCopy()}
+	s.updateActive()
 	err := errors.Join(
-		t.trim(batchv1.JobComplete, cron.Spec.SuccessfulJobsHistoryLimit),
-		t.trim(batchv1.JobFailed, cron.Spec.FailedJobsHistoryLimit),
-		t.startIfDue(),
+		s.trimHistory(batchv1.JobComplete, cron.Spec.SuccessfulJobsHistoryLimit),
+		s.trimHistory(batchv1.JobFailed, cron.Spec.FailedJobsHistoryLimit),
+		s.startIfDue(),
 	)
-	if equality.Semantic.DeepEqual(t.status, &cron.Status) {
+	if equality.Semantic.DeepEqual(s.status, &cron.Status) {
 		return err
 	}
 	cron = cron.DeepCopy()
-	cron.Status = *t.status
+	cron.Status = *s.status
 	_, statusErr := c.env.API.UpdateStatus(cron)
 	return errors.Join(err, statusErr)
 }
 
-func (t *tick) event(eventType, reason, format string, args ...any) {
-	t.env.Event(t.cron, eventType, reason, fmt.Sprintf(format, args...))
+func (s *cronJobSync) event(eventType, reason, format string, args ...any) {
+	s.env.Event(s.cron, eventType, reason, fmt.Sprintf(format, args...))
 }
 
 // updateActive removes finished and deleted Jobs from status.active, and updates lastSuccessfulTime.
-func (t *tick) review() {
-	for _, j := range t.jobs {
-		listed := slices.ContainsFunc(t.status.Active, func(active corev1.ObjectReference) bool { return active.UID == j.UID })
-		if !listed && job.Outcome(j) == nil && j.DeletionTimestamp == nil {
-			t.event(corev1.EventTypeWarning, "UnexpectedJob", "Saw a job that the controller did not create or forgot: %s", j.Name)
+func (s *cronJobSync) updateActive() {
+	for _, j := range s.jobs {
+		listed := slices.ContainsFunc(s.status.Active, func(active corev1.ObjectReference) bool { return active.UID == j.UID })
+		if !listed && job.FinishedCondition(j) == nil && j.DeletionTimestamp == nil {
+			s.event(corev1.EventTypeWarning, "UnexpectedJob", "Saw a job that the controller did not create or forgot: %s", j.Name)
 		}
-		if done := j.Status.CompletionTime; done != nil && (t.status.LastSuccessfulTime == nil || t.status.LastSuccessfulTime.Before(done)) {
-			t.status.LastSuccessfulTime = done.DeepCopy()
+		if done := j.Status.CompletionTime; done != nil && (s.status.LastSuccessfulTime == nil || s.status.LastSuccessfulTime.Before(done)) {
+			s.status.LastSuccessfulTime = done.DeepCopy()
 		}
 	}
-	t.status.Active = slices.DeleteFunc(t.status.Active, func(active corev1.ObjectReference) bool {
-		j := t.jobNamed(active.Name)
+	s.status.Active = slices.DeleteFunc(s.status.Active, func(active corev1.ObjectReference) bool {
+		j := s.jobNamed(active.Name)
 		switch {
 		case j == nil:
-			t.event(corev1.EventTypeNormal, "MissingJob", "Active job went missing: %s", active.Name)
-		case job.Outcome(j) != nil:
-			t.event(corev1.EventTypeNormal, "SawCompletedJob", "Saw completed job: %s, condition: %s", j.Name, job.Outcome(j).Type)
+			s.event(corev1.EventTypeNormal, "MissingJob", "Active job went missing: %s", active.Name)
+		case job.FinishedCondition(j) != nil:
+			s.event(corev1.EventTypeNormal, "SawCompletedJob", "Saw completed job: %s, condition: %s", j.Name, job.FinishedCondition(j).Type)
 		default:
 			return false
 		}
@@ -103,106 +103,106 @@ func (t *tick) review() {
 	})
 }
 
-func (t *tick) jobNamed(name string) *batchv1.Job {
-	return kube.Get[*batchv1.Job](t.env, apiserver.RefIn(kube.Job, t.cron.Namespace, name))
+func (s *cronJobSync) jobNamed(name string) *batchv1.Job {
+	return kube.Get[*batchv1.Job](s.env, apiserver.RefIn(kube.Job, s.cron.Namespace, name))
 }
 
 // trimHistory deletes the oldest Jobs that have the given outcome, until at most limit of them remain.
-func (t *tick) trim(outcome batchv1.JobConditionType, limit *int32) error {
+func (s *cronJobSync) trimHistory(outcome batchv1.JobConditionType, limit *int32) error {
 	if limit == nil {
 		return nil
 	}
-	finished := slices.DeleteFunc(slices.Clone(t.jobs), func(j *batchv1.Job) bool {
-		return j.DeletionTimestamp != nil || job.Outcome(j) == nil || job.Outcome(j).Type != outcome
+	finished := slices.DeleteFunc(slices.Clone(s.jobs), func(j *batchv1.Job) bool {
+		return j.DeletionTimestamp != nil || job.FinishedCondition(j) == nil || job.FinishedCondition(j).Type != outcome
 	})
 	started := func(j *batchv1.Job) time.Time { return cmp.Or(j.Status.StartTime, &j.CreationTimestamp).Time }
 	slices.SortStableFunc(finished, func(a, b *batchv1.Job) int { return started(a).Compare(started(b)) })
-	return t.delete(finished[:max(0, len(finished)-int(*limit))]...)
+	return s.deleteJobs(finished[:max(0, len(finished)-int(*limit))]...)
 }
 
-func (t *tick) delete(jobs ...*batchv1.Job) error {
+func (s *cronJobSync) deleteJobs(jobs ...*batchv1.Job) error {
 	for _, j := range jobs {
-		if err := owner.Delete(t.env, j); err != nil {
-			t.event(corev1.EventTypeWarning, "FailedDelete", "Deleted job: %v", err)
+		if err := owner.Delete(s.env, j); err != nil {
+			s.event(corev1.EventTypeWarning, "FailedDelete", "Deleted job: %v", err)
 			return err
 		}
-		t.event(corev1.EventTypeNormal, "SuccessfulDelete", "Deleted job %s", j.Name)
+		s.event(corev1.EventTypeNormal, "SuccessfulDelete", "Deleted job %s", j.Name)
 	}
 	return nil
 }
 
 // startIfDue starts the most recent run that is due, and sets a timer for the next run.
-func (t *tick) startIfDue() error {
-	spec, now := &t.cron.Spec, t.env.Now()
-	if t.cron.DeletionTimestamp != nil || ptr.Deref(spec.Suspend, false) {
+func (s *cronJobSync) startIfDue() error {
+	spec, now := &s.cron.Spec, s.env.Now()
+	if s.cron.DeletionTimestamp != nil || ptr.Deref(spec.Suspend, false) {
 		return nil
 	}
 	schedule, err := parseSchedule(spec)
 	if err != nil {
-		t.event(corev1.EventTypeWarning, "UnparseableSchedule", "unparseable schedule: %q : %v", spec.Schedule, err)
+		s.event(corev1.EventTypeWarning, "UnparseableSchedule", "unparseable schedule: %q : %v", spec.Schedule, err)
 		return nil
 	}
-	after := cmp.Or(t.status.LastScheduleTime, &t.cron.CreationTimestamp).Time
+	after := cmp.Or(s.status.LastScheduleTime, &s.cron.CreationTimestamp).Time
 	if deadline := spec.StartingDeadlineSeconds; deadline != nil && now.Sub(after).Seconds() > float64(*deadline) {
 		after = now.Add(-time.Duration(*deadline) * time.Second)
 	}
-	times := consult(schedule, after, now)
+	times := findStartTimes(schedule, after, now)
 	if !times.next.IsZero() {
-		t.env.Poll(apiserver.RefTo(t.cron), times.next.Sub(now)+lag)
+		s.env.EnqueueRoutine(apiserver.RefTo(s.cron), times.next.Sub(now)+startDelay)
 	}
 	if times.tooMany {
-		t.event(corev1.EventTypeWarning, "TooManyMissedTimes", "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew")
+		s.event(corev1.EventTypeWarning, "TooManyMissedTimes", "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew")
 	}
 	switch {
 	case times.due.IsZero():
 		return nil
-	case spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(t.status.Active) > 0:
-		t.event(corev1.EventTypeNormal, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
+	case spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(s.status.Active) > 0:
+		s.event(corev1.EventTypeNormal, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
 		return nil
 	case spec.ConcurrencyPolicy == batchv1.ReplaceConcurrent:
-		for ; len(t.status.Active) > 0; t.status.Active = t.status.Active[1:] {
-			if err := t.delete(t.jobNamed(t.status.Active[0].Name)); err != nil {
+		for ; len(s.status.Active) > 0; s.status.Active = s.status.Active[1:] {
+			if err := s.deleteJobs(s.jobNamed(s.status.Active[0].Name)); err != nil {
 				return err
 			}
 		}
 	}
-	return t.start(times.due)
+	return s.createJob(times.due)
 }
 
-func (t *tick) start(due time.Time) error {
-	name := fmt.Sprintf("%s-%d", t.cron.Name, due.Unix()/60)
-	template := t.cron.Spec.JobTemplate.DeepCopy()
+func (s *cronJobSync) createJob(due time.Time) error {
+	name := fmt.Sprintf("%s-%d", s.cron.Name, due.Unix()/60)
+	template := s.cron.Spec.JobTemplate.DeepCopy()
 	j := &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: name, Namespace: t.cron.Namespace, Labels: template.Labels, Annotations: template.Annotations,
-			OwnerReferences: owner.References(t.cron),
+			Name: name, Namespace: s.cron.Namespace, Labels: template.Labels, Annotations: template.Annotations,
+			OwnerReferences: owner.References(s.cron),
 		},
 		Spec: template.Spec,
 	}
-	zone, err := time.LoadLocation(ptr.Deref(t.cron.Spec.TimeZone, "UTC"))
+	zone, err := time.LoadLocation(ptr.Deref(s.cron.Spec.TimeZone, "UTC"))
 	if err != nil {
 		return err
 	}
 	metav1.SetMetaDataAnnotation(&j.ObjectMeta, batchv1.CronJobScheduledTimestampAnnotation, due.In(zone).Format(time.RFC3339))
 
-	j, err = owner.Stored[*batchv1.Job](t.env.API.Create(j))
+	j, err = owner.Typed[*batchv1.Job](s.env.API.Create(j))
 	switch {
-	case owner.Doomed(err):
+	case owner.IsNamespaceTerminating(err):
 		return nil
 	case apierrors.IsAlreadyExists(err):
 		// Either an earlier Reconcile created the Job and failed to update the status, or the Job has another owner.
-		j = t.jobNamed(name)
-		if !metav1.IsControlledBy(j, t.cron) || slices.ContainsFunc(t.status.Active, func(a corev1.ObjectReference) bool { return a.UID == j.UID }) {
+		j = s.jobNamed(name)
+		if !metav1.IsControlledBy(j, s.cron) || slices.ContainsFunc(s.status.Active, func(a corev1.ObjectReference) bool { return a.UID == j.UID }) {
 			return nil
 		}
 	case err != nil:
-		t.event(corev1.EventTypeWarning, "FailedCreate", "Error creating job: %v", err)
+		s.event(corev1.EventTypeWarning, "FailedCreate", "Error creating job: %v", err)
 		return err
 	default:
-		t.event(corev1.EventTypeNormal, "SuccessfulCreate", "Created job %s", name)
+		s.event(corev1.EventTypeNormal, "SuccessfulCreate", "Created job %s", name)
 	}
-	t.status.LastScheduleTime = new(metav1.NewTime(due))
-	t.status.Active = append(t.status.Active, corev1.ObjectReference{
+	s.status.LastScheduleTime = new(metav1.NewTime(due))
+	s.status.Active = append(s.status.Active, corev1.ObjectReference{
 		APIVersion: j.APIVersion, Kind: j.Kind, Namespace: j.Namespace, Name: j.Name, UID: j.UID,
 	})
 	return nil

@@ -7,7 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 )
 
-func TestConsult(t *testing.T) {
+func TestFindStartTimes(t *testing.T) {
 	const layout = "Jan 2 15:04"
 	now := time.Date(2026, 3, 10, 12, 7, 0, 0, time.UTC)
 	for _, test := range []struct {
@@ -26,13 +26,13 @@ func TestConsult(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		spell := func(at time.Time) string {
+		format := func(at time.Time) string {
 			if at.IsZero() {
 				return ""
 			}
 			return at.Format(layout)
 		}
-		if got := consult(schedule, now.Add(-test.since), now); spell(got.due) != test.due || spell(got.next) != test.next || got.tooMany != test.tooMany {
+		if got := findStartTimes(schedule, now.Add(-test.since), now); format(got.due) != test.due || format(got.next) != test.next || got.tooMany != test.tooMany {
 			t.Errorf("%+v: got %+v", test, got)
 		}
 	}

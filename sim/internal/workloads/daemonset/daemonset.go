@@ -25,12 +25,12 @@ import (
 const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
 
 // Controller returns the DaemonSet controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "daemonset-controller",
 		Watches: []schema.GroupKind{kube.DaemonSet, kube.Pod, kube.ControllerRevision, kube.Node},
 		New: func(env *kube.Env) kube.Controller {
-			return controller{env, revision.Beside(owner.Family[*appsv1.DaemonSet, *corev1.Pod]{
+			return controller{env, revision.NewRefManager(owner.RefManager[*appsv1.DaemonSet, *corev1.Pod]{
 				Env: env, Parent: kube.DaemonSet, Child: kube.Pod,
 				Selector: func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector },
 			})}
@@ -40,11 +40,11 @@ func Controller() kube.Spec {
 
 type controller struct {
 	env *kube.Env
-	revision.Workloads[*appsv1.DaemonSet]
+	revision.RefManager[*appsv1.DaemonSet]
 }
 
 // daemonSetSync holds the state of one Reconcile of a DaemonSet.
-type step struct {
+type daemonSetSync struct {
 	env *kube.Env
 	set *appsv1.DaemonSet
 	// hash and template are those of the latest revision, from which new pods are created.
@@ -54,10 +54,10 @@ type step struct {
 }
 
 func (c controller) Observe(change apiserver.Change) {
-	c.Workloads.Observe(change)
+	c.RefManager.Observe(change)
 	switch kind := change.Ref.GroupKind(); {
 	case kind == kube.DaemonSet && change.New == nil:
-		failures(c.env).Clear(string(change.Old.GetUID()))
+		backoffs(c.env).Clear(string(change.Old.GetUID()))
 	case kind == kube.Node && affectsPlacement(change):
 		for _, set := range c.env.API.List(kube.DaemonSet, "") {
 			c.env.Enqueue(apiserver.RefTo(set))
@@ -80,7 +80,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if err != nil {
 		return err
 	}
-	s := step{env: c.env, set: set, availability: pods.Availability{MinReadySeconds: set.Spec.MinReadySeconds, Now: c.env.Now()}}
+	s := daemonSetSync{env: c.env, set: set, availability: pods.Availability{MinReadySeconds: set.Spec.MinReadySeconds, Now: c.env.Now()}}
 	latest, err := history.Record(&set.Spec.Template, revision.Naming{
 		Label: hashLabel,
 		Hash: func([]byte) (string, error) {
@@ -90,38 +90,38 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if apierrors.IsAlreadyExists(err) {
 		status := *set.Status.DeepCopy()
 		status.CollisionCount = new(ptr.Deref(status.CollisionCount, 0) + 1)
-		return errors.Join(err, s.publish(status))
+		return errors.Join(err, s.updateStatus(status))
 	} else if err != nil {
-		return owner.UnlessDoomed(err)
+		return owner.IgnoreNamespaceTerminating(err)
 	}
 	generation, _ := daemonutil.GetTemplateGeneration(set) // on an error, the pods only lack the generation label
 	s.hash = latest.Labels[hashLabel]
 	s.template = daemonutil.CreatePodTemplate(set.Spec.Template, generation, s.hash)
 
-	posts := s.survey(claimed)
-	status := s.status(posts)
-	err = s.act(plan(s.pace(int(status.DesiredNumberScheduled)), posts))
-	if wait, ok := s.availability.Next(claimed); ok {
-		c.env.Wake(ref, wait)
+	nodes := s.nodeStates(claimed)
+	status := s.status(nodes)
+	err = s.apply(plan(s.updateStrategy(int(status.DesiredNumberScheduled)), nodes))
+	if wait, ok := s.availability.NextAvailable(claimed); ok {
+		c.env.EnqueueAfter(ref, wait)
 	}
 	inUse := func(r *appsv1.ControllerRevision) bool {
 		return r == latest || slices.ContainsFunc(claimed, func(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == r.Labels[hashLabel] })
 	}
-	return errors.Join(err, s.publish(status), history.Trim(*set.Spec.RevisionHistoryLimit, inUse))
+	return errors.Join(err, s.updateStatus(status), history.Trim(*set.Spec.RevisionHistoryLimit, inUse))
 }
 
-func (s step) pace(nodes int) pace {
+func (s daemonSetSync) updateStrategy(desiredNodes int) updateStrategy {
 	if s.set.Spec.UpdateStrategy.Type != appsv1.RollingUpdateDaemonSetStrategyType {
-		return pace{}
+		return updateStrategy{}
 	}
 	// Validation has already rejected the values that would cause an error here.
-	surge, _ := daemonutil.SurgeCount(s.set, nodes)
-	unavailable, _ := daemonutil.UnavailableCount(s.set, nodes)
-	return pace{rolling: true, surge: surge, unavailable: max(1, unavailable)}
+	maxSurge, _ := daemonutil.SurgeCount(s.set, desiredNodes)
+	maxUnavailable, _ := daemonutil.UnavailableCount(s.set, desiredNodes)
+	return updateStrategy{rolling: true, maxSurge: maxSurge, maxUnavailable: max(1, maxUnavailable)}
 }
 
 // status computes the DaemonSet's status. It counts nodes, and judges each node by its oldest pod.
-func (s step) status(posts []post) appsv1.DaemonSetStatus {
+func (s daemonSetSync) status(nodes []nodeState) appsv1.DaemonSetStatus {
 	old := s.set.Status.DeepCopy()
 	status := appsv1.DaemonSetStatus{ObservedGeneration: s.set.Generation, CollisionCount: old.CollisionCount, Conditions: old.Conditions}
 	count := func(total *int32, counts bool) {
@@ -129,22 +129,22 @@ func (s step) status(posts []post) appsv1.DaemonSetStatus {
 			*total++
 		}
 	}
-	for _, at := range posts {
-		count(&status.DesiredNumberScheduled, at.wanted)
-		if len(at.daemons) == 0 {
+	for _, state := range nodes {
+		count(&status.DesiredNumberScheduled, state.shouldRun)
+		if len(state.pods) == 0 {
 			continue
 		}
-		count(&status.NumberMisscheduled, !at.wanted)
-		count(&status.CurrentNumberScheduled, at.wanted)
-		count(&status.NumberReady, at.wanted && at.daemons[0].ready)
-		count(&status.NumberAvailable, at.wanted && at.daemons[0].available)
-		count(&status.UpdatedNumberScheduled, at.wanted && at.daemons[0].updated)
+		count(&status.NumberMisscheduled, !state.shouldRun)
+		count(&status.CurrentNumberScheduled, state.shouldRun)
+		count(&status.NumberReady, state.shouldRun && state.pods[0].ready)
+		count(&status.NumberAvailable, state.shouldRun && state.pods[0].available)
+		count(&status.UpdatedNumberScheduled, state.shouldRun && state.pods[0].updated)
 	}
 	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
 	return status
 }
 
-func (s step) publish(status appsv1.DaemonSetStatus) error {
+func (s daemonSetSync) updateStatus(status appsv1.DaemonSetStatus) error {
 	if equality.Semantic.DeepEqual(status, s.set.Status) {
 		return nil
 	}

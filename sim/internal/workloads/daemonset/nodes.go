@@ -21,47 +21,47 @@ import (
 
 // nodeStates groups the pods by node. It returns an entry for each node, and for each deleted node that a pod
 // still targets.
-func (s step) survey(claimed []*corev1.Pod) []post {
+func (s daemonSetSync) nodeStates(claimed []*corev1.Pod) []nodeState {
 	slices.SortStableFunc(claimed, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	daemons := map[string][]daemon{}
+	podsByNode := map[string][]daemonPod{}
 	for _, pod := range claimed {
 		if node, err := daemonutil.GetTargetNodeName(pod); err == nil {
-			daemons[node] = append(daemons[node], daemon{
+			podsByNode[node] = append(podsByNode[node], daemonPod{
 				name: pod.Name, updated: pod.Labels[hashLabel] == s.hash,
 				ready: pods.Ready(pod), available: s.availability.Available(pod),
-				leaving: pod.DeletionTimestamp != nil, exited: pods.Finished(pod),
+				terminating: pod.DeletionTimestamp != nil, finished: pods.Finished(pod),
 			})
 		}
 	}
-	var posts []post
+	var nodes []nodeState
 	for _, node := range kube.Only[*corev1.Node](s.env.API.List(kube.Node, "")) {
-		wanted, tolerated := suits(&s.template.Spec, node)
-		posts = append(posts, post{node.Name, wanted, tolerated, daemons[node.Name]})
-		delete(daemons, node.Name)
+		shouldRun, mayKeep := nodeShouldRunPod(&s.template.Spec, node)
+		nodes = append(nodes, nodeState{node.Name, shouldRun, mayKeep, podsByNode[node.Name]})
+		delete(podsByNode, node.Name)
 	}
-	for _, node := range slices.Sorted(maps.Keys(daemons)) {
-		posts = append(posts, post{node: node, daemons: daemons[node]})
+	for _, node := range slices.Sorted(maps.Keys(podsByNode)) {
+		nodes = append(nodes, nodeState{node: node, pods: podsByNode[node]})
 	}
-	return posts
+	return nodes
 }
 
 // nodeShouldRunPod reports whether a node should get a pod, and whether it may keep a pod that it already
 // has.
-func suits(spec *corev1.PodSpec, node *corev1.Node) (wanted, tolerated bool) {
+func nodeShouldRunPod(spec *corev1.PodSpec, node *corev1.Node) (shouldRun, mayKeep bool) {
 	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec}).Match(node) // a malformed term matches nothing
 	if !matches || spec.NodeName != "" && spec.NodeName != node.Name {
 		return false, false
 	}
-	repelled := func(effect corev1.TaintEffect) bool {
+	hasUntoleratedTaint := func(effect corev1.TaintEffect) bool {
 		_, found := schedulinghelper.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations,
 			func(taint *corev1.Taint) bool { return taint.Effect == effect }, false)
 		return found
 	}
-	tolerated = !repelled(corev1.TaintEffectNoExecute)
-	return tolerated && !repelled(corev1.TaintEffectNoSchedule), tolerated
+	mayKeep = !hasUntoleratedTaint(corev1.TaintEffectNoExecute)
+	return mayKeep && !hasUntoleratedTaint(corev1.TaintEffectNoSchedule), mayKeep
 }
 
-func (s step) act(next moves) error {
+func (s daemonSetSync) apply(next actions) error {
 	for _, name := range next.remove {
 		pod := kube.Get[*corev1.Pod](s.env, apiserver.RefIn(kube.Pod, s.set.Namespace, name))
 		if pod == nil || pods.Finished(pod) && !s.mayReplace(pod) {
@@ -71,17 +71,17 @@ func (s step) act(next moves) error {
 			return err
 		}
 	}
-	for _, node := range next.create[:min(len(next.create), owner.Burst)] {
+	for _, node := range next.create[:min(len(next.create), owner.BurstReplicas)] {
 		pod := owner.NewPod(s.set, &s.template)
 		pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, node)
 		if _, err := owner.CreatePod(s.env, s.set, pod); err != nil {
-			return owner.UnlessDoomed(err)
+			return owner.IgnoreNamespaceTerminating(err)
 		}
 	}
 	return nil
 }
 
-const longestBackoff = 15 * time.Minute
+const maxBackoff = 15 * time.Minute
 
 // backoff keeps a DaemonSet from replacing a failed pod as fast as its node rejects it.
 type backoff struct {
@@ -92,30 +92,30 @@ type backoff struct {
 }
 
 // backoffs returns the table of backoffs, keyed by the DaemonSet's UID and the node's name.
-func failures(env *kube.Env) store.Records[backoff] { return kube.Memory[backoff](env, "backoffs") }
+func backoffs(env *kube.Env) store.Records[backoff] { return kube.StateTable[backoff](env, "backoffs") }
 
 // mayReplace reports whether a finished pod may be deleted now. If not, it sets a timer for the end of the
 // backoff.
-func (s step) mayReplace(pod *corev1.Pod) bool {
+func (s daemonSetSync) mayReplace(pod *corev1.Pod) bool {
 	where := fmt.Sprintf("daemon pod %s/%s on node %s", pod.Namespace, pod.Name, pod.Spec.NodeName)
 	if pod.Status.Phase == corev1.PodSucceeded {
 		s.env.Event(s.set, corev1.EventTypeNormal, "SucceededDaemonPod", "Found succeeded "+where+", will try to delete it")
 		return true
 	}
 	now := s.env.Now()
-	last, _ := failures(s.env).Get(string(s.set.UID), pod.Spec.NodeName)
+	last, _ := backoffs(s.env).Get(string(s.set.UID), pod.Spec.NodeName)
 	if last.Generation != s.set.Generation {
 		last = backoff{}
 	}
 	if last.Until.After(now) {
-		s.env.Wake(apiserver.RefTo(s.set), last.Until.Sub(now))
+		s.env.EnqueueAfter(apiserver.RefTo(s.set), last.Until.Sub(now))
 		return false
 	}
 	delay := time.Second
-	if now.Sub(last.Until) < longestBackoff {
-		delay = min(2*last.Delay, longestBackoff)
+	if now.Sub(last.Until) < maxBackoff {
+		delay = min(2*last.Delay, maxBackoff)
 	}
-	failures(s.env).Put(string(s.set.UID), pod.Spec.NodeName, backoff{s.set.Generation, delay, now.Add(delay)})
+	backoffs(s.env).Put(string(s.set.UID), pod.Spec.NodeName, backoff{s.set.Generation, delay, now.Add(delay)})
 	s.env.Event(s.set, corev1.EventTypeWarning, "FailedDaemonPod", "Found failed "+where+", will try to kill it")
 	return true
 }

@@ -3,59 +3,59 @@ package daemonset
 import "slices"
 
 // daemonPod holds the facts about a pod that plan needs.
-type daemon struct {
-	name                                       string
-	updated, ready, available, leaving, exited bool
+type daemonPod struct {
+	name                                             string
+	updated, ready, available, terminating, finished bool
 }
 
 // nodeState is a node and the DaemonSet's pods on it, oldest first.
-type post struct {
+type nodeState struct {
 	node string
 	// shouldRun means that the node should get a pod, and mayKeep that it may keep a pod that it already has.
-	wanted, tolerated bool
-	daemons           []daemon
+	shouldRun, mayKeep bool
+	pods               []daemonPod
 }
 
 // updateStrategy says how a DaemonSet replaces outdated pods. With a surge, the new pod starts while the old
 // pod still runs. Without one, it starts after the old pod is gone.
-type pace struct {
-	rolling            bool
-	surge, unavailable int
+type updateStrategy struct {
+	rolling                  bool
+	maxSurge, maxUnavailable int
 }
 
 // actions lists the nodes to create pods on and the pods to delete.
-type moves struct {
+type actions struct {
 	create, remove []string
 }
 
 // plan first gives each eligible node exactly one pod. When nothing is left to do for that, it advances the
 // rolling update.
-func plan(p pace, posts []post) moves {
-	var m moves
-	for _, at := range posts {
-		m.staff(p, at)
+func plan(strategy updateStrategy, nodes []nodeState) actions {
+	var a actions
+	for _, state := range nodes {
+		a.syncNode(strategy, state)
 	}
-	if !p.rolling || len(m.create)+len(m.remove) > 0 {
-		return m
+	if !strategy.rolling || len(a.create)+len(a.remove) > 0 {
+		return a
 	}
-	posts = slices.DeleteFunc(slices.Clone(posts), func(at post) bool { return !at.wanted })
-	if p.surge > 0 {
-		return surge(p.surge, posts)
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(state nodeState) bool { return !state.shouldRun })
+	if strategy.maxSurge > 0 {
+		return planSurge(strategy.maxSurge, nodes)
 	}
-	return replace(p.unavailable, posts)
+	return planReplace(strategy.maxUnavailable, nodes)
 }
 
 // syncNode creates a node's missing pod, and deletes its finished, duplicate or disallowed pods.
-func (m *moves) staff(p pace, at post) {
-	if at.wanted && len(at.daemons) == 0 {
-		m.create = append(m.create, at.node)
+func (a *actions) syncNode(strategy updateStrategy, state nodeState) {
+	if state.shouldRun && len(state.pods) == 0 {
+		a.create = append(a.create, state.node)
 	}
 	kept := map[bool]bool{} // with a surge, one old pod and one updated pod may share the node
-	for _, d := range at.daemons {
-		switch slot := p.surge > 0 && d.updated; {
-		case d.leaving:
-		case !at.tolerated || d.exited || kept[slot]:
-			m.remove = append(m.remove, d.name)
+	for _, d := range state.pods {
+		switch slot := strategy.maxSurge > 0 && d.updated; {
+		case d.terminating:
+		case !state.mayKeep || d.finished || kept[slot]:
+			a.remove = append(a.remove, d.name)
 		default:
 			kept[slot] = true
 		}
@@ -63,10 +63,10 @@ func (m *moves) staff(p pace, at post) {
 }
 
 // oldAndUpdated returns the node's old pod and its updated pod, ignoring terminating pods. Either may be nil.
-func (at post) pair() (old, updated *daemon) {
-	for _, d := range at.daemons {
+func (state nodeState) oldAndUpdated() (old, updated *daemonPod) {
+	for _, d := range state.pods {
 		switch {
-		case d.leaving:
+		case d.terminating:
 		case d.updated:
 			updated = &d
 		default:
@@ -77,41 +77,41 @@ func (at post) pair() (old, updated *daemon) {
 }
 
 // planReplace deletes the old pods that are already unavailable, and as many others as maxUnavailable allows.
-func replace(budget int, posts []post) moves {
-	var m moves
+func planReplace(budget int, nodes []nodeState) actions {
+	var a actions
 	var serving []string
-	for _, at := range posts {
-		switch old, updated := at.pair(); {
+	for _, state := range nodes {
+		switch old, updated := state.oldAndUpdated(); {
 		case old != nil && old.available:
 			serving = append(serving, old.name)
 		case old != nil:
-			m.remove, budget = append(m.remove, old.name), budget-1
+			a.remove, budget = append(a.remove, old.name), budget-1
 		case updated == nil || !updated.available:
 			budget--
 		}
 	}
-	m.remove = append(m.remove, serving[:max(0, min(budget, len(serving)))]...)
-	return m
+	a.remove = append(a.remove, serving[:max(0, min(budget, len(serving)))]...)
+	return a
 }
 
 // planSurge starts updated pods next to old pods, and deletes each old pod once its replacement is available
 // or the old pod is no longer ready.
-func surge(budget int, posts []post) moves {
-	var m moves
+func planSurge(budget int, nodes []nodeState) actions {
+	var a actions
 	var waiting []string
-	for _, at := range posts {
-		switch old, updated := at.pair(); {
+	for _, state := range nodes {
+		switch old, updated := state.oldAndUpdated(); {
 		case old == nil:
 		case updated == nil && old.available:
-			waiting = append(waiting, at.node)
+			waiting = append(waiting, state.node)
 		case updated == nil:
-			m.create = append(m.create, at.node)
+			a.create = append(a.create, state.node)
 		case updated.available || !old.ready:
-			m.remove = append(m.remove, old.name)
+			a.remove = append(a.remove, old.name)
 		default:
 			budget--
 		}
 	}
-	m.create = append(m.create, waiting[:max(0, min(budget, len(waiting)))]...)
-	return m
+	a.create = append(a.create, waiting[:max(0, min(budget, len(waiting)))]...)
+	return a
 }

@@ -9,15 +9,15 @@ import (
 func TestPlan(t *testing.T) {
 	// Each word is a node and each letter a pod. A node with ~ gets no new pod but may keep its pods. A node with
 	// ! may not keep them.
-	letters := map[rune]daemon{
+	letters := map[rune]daemonPod{
 		'U': {updated: true, ready: true, available: true}, 'u': {updated: true},
 		'O': {ready: true, available: true}, 'o': {},
-		't': {leaving: true}, 'f': {updated: true, exited: true},
+		't': {terminating: true}, 'f': {updated: true, finished: true},
 	}
-	replacing, surging := pace{rolling: true, unavailable: 1}, pace{rolling: true, surge: 1}
+	replacing, surging := updateStrategy{rolling: true, maxUnavailable: 1}, updateStrategy{rolling: true, maxSurge: 1}
 	for _, test := range []struct {
 		name                  string
-		pace                  pace
+		strategy              updateStrategy
 		nodes, create, remove string
 	}{
 		{"creates pods on eligible empty nodes", replacing, "- U ~ !", "0", ""},
@@ -28,23 +28,23 @@ func TestPlan(t *testing.T) {
 		{"waits for the old pod to go", replacing, "t O O", "", ""},
 		{"waits for the new pod", replacing, "u O O", "", ""},
 		{"replaces all broken pods", replacing, "O o o", "", "1o 2o"},
-		{"OnDelete", pace{}, "O O", "", ""},
+		{"OnDelete", updateStrategy{}, "O O", "", ""},
 		{"surges on one node", surging, "O O", "0", ""},
 		{"waits for the surge", surging, "Ou O", "", ""},
 		{"deletes the replaced pod and surges on the next node", surging, "OU O", "1", "0O"},
 	} {
-		var posts []post
+		var nodes []nodeState
 		for i, word := range strings.Fields(test.nodes) {
-			at := post{node: fmt.Sprint(i), wanted: !strings.ContainsAny(word, "~!"), tolerated: !strings.Contains(word, "!")}
+			state := nodeState{node: fmt.Sprint(i), shouldRun: !strings.ContainsAny(word, "~!"), mayKeep: !strings.Contains(word, "!")}
 			for _, letter := range word {
 				if d, exists := letters[letter]; exists {
-					d.name = at.node + string(letter)
-					at.daemons = append(at.daemons, d)
+					d.name = state.node + string(letter)
+					state.pods = append(state.pods, d)
 				}
 			}
-			posts = append(posts, at)
+			nodes = append(nodes, state)
 		}
-		if got := plan(test.pace, posts); strings.Join(got.create, " ") != test.create || strings.Join(got.remove, " ") != test.remove {
+		if got := plan(test.strategy, nodes); strings.Join(got.create, " ") != test.create || strings.Join(got.remove, " ") != test.remove {
 			t.Errorf("%s: got %+v, want to create on %q and remove %q", test.name, got, test.create, test.remove)
 		}
 	}

@@ -19,12 +19,12 @@ import (
 )
 
 // Controller returns the Deployment controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "deployment-controller",
 		Watches: []schema.GroupKind{kube.Deployment, kube.ReplicaSet},
 		New: func(env *kube.Env) kube.Controller {
-			return controller{owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]{
+			return controller{owner.RefManager[*appsv1.Deployment, *appsv1.ReplicaSet]{
 				Env: env, Parent: kube.Deployment, Child: kube.ReplicaSet,
 				Selector: func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector },
 			}}
@@ -33,7 +33,7 @@ func Controller() kube.Spec {
 }
 
 type controller struct {
-	owner.Family[*appsv1.Deployment, *appsv1.ReplicaSet]
+	owner.RefManager[*appsv1.Deployment, *appsv1.ReplicaSet]
 }
 
 // rollout holds the state of one Reconcile of a Deployment.
@@ -65,36 +65,36 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 		r.current = sets[i].Name
 	}
 	err = r.step()
-	return errors.Join(owner.UnlessDoomed(err), r.publish())
+	return errors.Join(owner.IgnoreNamespaceTerminating(err), r.updateStatus())
 }
 
 // step scales the ReplicaSets by one step, and computes the new status.
 func (r *rollout) step() error {
 	if r.d.DeletionTimestamp != nil {
-		r.count()
+		r.calculateStatus()
 		return nil
 	}
-	r.notePause()
-	if err := r.promote(); err != nil {
+	r.syncPausedCondition()
+	if err := r.syncCurrent(); err != nil {
 		return err
 	}
 	var err error
-	scaling := r.d.Spec.Paused || r.rescaled()
+	scaling := r.d.Spec.Paused || r.isScalingEvent()
 	switch {
 	case scaling:
 		err = r.scale()
 	case r.d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
 		err = r.recreate()
 	default:
-		err = r.roll()
+		err = r.rollingUpdate()
 	}
 	if err != nil {
 		return err
 	}
-	r.count()
+	r.calculateStatus()
 	if !scaling {
-		r.noteProgress()
-		r.noteReplicaFailure()
+		r.syncProgressingCondition()
+		r.syncReplicaFailureCondition()
 	}
 	if r.d.Spec.Paused || r.complete() {
 		return r.trimHistory()
@@ -102,74 +102,74 @@ func (r *rollout) step() error {
 	return nil
 }
 
-func (r *rollout) roll() error {
+func (r *rollout) rollingUpdate() error {
 	if r.current == "" {
-		if err := r.create(surgeTo(r.bounds, member{}, members(r.old()))); err != nil {
+		if err := r.createReplicaSet(maxCurrentSize(r.bounds, replicaSetSize{}, sizesOf(r.oldReplicaSets()))); err != nil {
 			return err
 		}
 	}
-	return r.apply(roll(r.bounds, memberOf(r.set(r.current)), members(r.old())))
+	return r.apply(planRollingUpdate(r.bounds, sizeOf(r.replicaSet(r.current)), sizesOf(r.oldReplicaSets())))
 }
 
 // recreate starts the new pods only after all the old pods have stopped.
 func (r *rollout) recreate() error {
-	if active := withPods(r.old()); len(active) > 0 {
-		return r.apply(emptied(active))
+	if active := activeReplicaSets(r.oldReplicaSets()); len(active) > 0 {
+		return r.apply(scaleToZero(active))
 	}
-	for _, set := range r.old() {
+	for _, set := range r.oldReplicaSets() {
 		running := func(pod *corev1.Pod) bool { return !pods.Finished(pod) }
 		if set.Status.Replicas > 0 || slices.ContainsFunc(owner.Children[*corev1.Pod](r.env, set), running) {
 			return nil // the Deployment is enqueued again when the ReplicaSet's terminatingReplicas changes
 		}
 	}
 	if r.current == "" {
-		return r.create(r.bounds.want)
+		return r.createReplicaSet(r.bounds.desired)
 	}
-	return r.apply([]resize{{r.current, r.bounds.want}})
+	return r.apply([]resize{{r.current, r.bounds.desired}})
 }
 
 // isScalingEvent reports whether spec.replicas has changed since the ReplicaSets were last resized.
-func (r *rollout) rescaled() bool {
-	return slices.ContainsFunc(withPods(r.sets), func(set *appsv1.ReplicaSet) bool {
-		sizedFor, ok := number(set, desiredAnnotation)
-		return ok && sizedFor != r.bounds.want
+func (r *rollout) isScalingEvent() bool {
+	return slices.ContainsFunc(activeReplicaSets(r.sets), func(set *appsv1.ReplicaSet) bool {
+		sizedFor, ok := intAnnotation(set, desiredAnnotation)
+		return ok && sizedFor != r.bounds.desired
 	})
 }
 
 // scale applies a change of spec.replicas without advancing the rollout.
 func (r *rollout) scale() error {
-	active := withPods(r.sets)
+	active := activeReplicaSets(r.sets)
 	switch {
 	case len(r.sets) == 0:
 		return nil
 	case len(active) == 0:
-		return r.apply([]resize{{cmp.Or(r.current, r.sets[len(r.sets)-1].Name), r.bounds.want}})
+		return r.apply([]resize{{cmp.Or(r.current, r.sets[len(r.sets)-1].Name), r.bounds.desired}})
 	case len(active) == 1:
-		return r.apply([]resize{{active[0].Name, r.bounds.want}})
+		return r.apply([]resize{{active[0].Name, r.bounds.desired}})
 	case r.saturated():
-		return r.apply(emptied(withPods(r.old())))
+		return r.apply(scaleToZero(activeReplicaSets(r.oldReplicaSets())))
 	case r.d.Spec.Strategy.Type == appsv1.RollingUpdateDeploymentStrategyType:
-		return r.apply(spread(r.bounds, members(active)))
+		return r.apply(scaleProportionally(r.bounds, sizesOf(active)))
 	}
 	return nil
 }
 
 // saturated reports whether the current ReplicaSet alone has all the desired replicas available.
 func (r *rollout) saturated() bool {
-	set := r.set(r.current)
+	set := r.replicaSet(r.current)
 	if set == nil {
 		return false
 	}
-	sizedFor, _ := number(set, desiredAnnotation)
-	current := memberOf(set)
-	return sizedFor == r.bounds.want && current.size == r.bounds.want && current.available == r.bounds.want
+	sizedFor, _ := intAnnotation(set, desiredAnnotation)
+	current := sizeOf(set)
+	return sizedFor == r.bounds.desired && current.replicas == r.bounds.desired && current.available == r.bounds.desired
 }
 
 // updateStatus writes the status. It writes the revision annotation in the same request, because a status
 // update does not increase the generation.
-func (r *rollout) publish() error {
+func (r *rollout) updateStatus() error {
 	revision := r.d.Annotations[revisionAnnotation]
-	if set := r.set(r.current); set != nil {
+	if set := r.replicaSet(r.current); set != nil {
 		revision = set.Annotations[revisionAnnotation]
 	}
 	if revision == r.d.Annotations[revisionAnnotation] && equality.Semantic.DeepEqual(r.status, &r.d.Status) {

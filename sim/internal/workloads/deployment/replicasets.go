@@ -22,54 +22,54 @@ import (
 )
 
 const (
-	revisionAnnotation = "deployment.kubernetes.io/revision"
-	historyAnnotation  = "deployment.kubernetes.io/revision-history"
-	desiredAnnotation  = "deployment.kubernetes.io/desired-replicas"
-	ceilingAnnotation  = "deployment.kubernetes.io/max-replicas"
+	revisionAnnotation    = "deployment.kubernetes.io/revision"
+	historyAnnotation     = "deployment.kubernetes.io/revision-history"
+	desiredAnnotation     = "deployment.kubernetes.io/desired-replicas"
+	maxReplicasAnnotation = "deployment.kubernetes.io/max-replicas"
 
 	hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
 
 	// maxHistoryLength limits the length of historyAnnotation's value, in bytes.
-	longestHistory = 2000
+	maxHistoryLength = 2000
 )
 
-func number(set *appsv1.ReplicaSet, annotation string) (int64, bool) {
+func intAnnotation(set *appsv1.ReplicaSet, annotation string) (int64, bool) {
 	n, err := strconv.ParseInt(set.Annotations[annotation], 10, 64)
 	return n, err == nil
 }
 
 func revisionOf(set *appsv1.ReplicaSet) int64 {
-	n, _ := number(set, revisionAnnotation)
+	n, _ := intAnnotation(set, revisionAnnotation)
 	return n
 }
 
-func memberOf(set *appsv1.ReplicaSet) member {
-	ceiling, _ := number(set, ceilingAnnotation)
-	return member{set.Name, int64(*set.Spec.Replicas), int64(set.Status.AvailableReplicas), ceiling}
+func sizeOf(set *appsv1.ReplicaSet) replicaSetSize {
+	maxReplicas, _ := intAnnotation(set, maxReplicasAnnotation)
+	return replicaSetSize{set.Name, int64(*set.Spec.Replicas), int64(set.Status.AvailableReplicas), maxReplicas}
 }
 
-func members(sets []*appsv1.ReplicaSet) []member {
-	all := make([]member, len(sets))
+func sizesOf(sets []*appsv1.ReplicaSet) []replicaSetSize {
+	all := make([]replicaSetSize, len(sets))
 	for i, set := range sets {
-		all[i] = memberOf(set)
+		all[i] = sizeOf(set)
 	}
 	return all
 }
 
-func withPods(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
+func activeReplicaSets(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 	return slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return *set.Spec.Replicas == 0 })
 }
 
-func emptied(sets []*appsv1.ReplicaSet) []resize {
-	moves := make([]resize, len(sets))
+func scaleToZero(sets []*appsv1.ReplicaSet) []resize {
+	resizes := make([]resize, len(sets))
 	for i, set := range sets {
-		moves[i] = resize{name: set.Name}
+		resizes[i] = resize{name: set.Name}
 	}
-	return moves
+	return resizes
 }
 
 // replicaSet returns the Deployment's ReplicaSet with that name, or nil.
-func (r *rollout) set(name string) *appsv1.ReplicaSet {
+func (r *rollout) replicaSet(name string) *appsv1.ReplicaSet {
 	for _, set := range r.sets {
 		if set.Name == name {
 			return set
@@ -78,7 +78,7 @@ func (r *rollout) set(name string) *appsv1.ReplicaSet {
 	return nil
 }
 
-func (r *rollout) old() []*appsv1.ReplicaSet {
+func (r *rollout) oldReplicaSets() []*appsv1.ReplicaSet {
 	return slices.DeleteFunc(slices.Clone(r.sets), func(set *appsv1.ReplicaSet) bool { return set.Name == r.current })
 }
 
@@ -90,7 +90,7 @@ func (r *rollout) hasTemplate(set *appsv1.ReplicaSet) bool {
 }
 
 // createReplicaSet creates the ReplicaSet for the Deployment's template.
-func (r *rollout) create(size int64) error {
+func (r *rollout) createReplicaSet(size int64) error {
 	hash, err := revision.TemplateHash(&r.d.Spec.Template, r.status.CollisionCount)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (r *rollout) create(size int64) error {
 	set := &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: name, Namespace: r.d.Namespace, Labels: maps.Clone(spec.Template.Labels),
-			Annotations: r.annotate(nil), OwnerReferences: owner.References(r.d),
+			Annotations: r.currentAnnotations(nil), OwnerReferences: owner.References(r.d),
 		},
 		Spec: appsv1.ReplicaSetSpec{
 			MinReadySeconds: spec.MinReadySeconds,
@@ -108,20 +108,20 @@ func (r *rollout) create(size int64) error {
 			Template:        spec.Template,
 		},
 	}
-	r.size(set, size)
+	r.setReplicas(set, size)
 
-	set, err = owner.Stored[*appsv1.ReplicaSet](r.env.API.Create(set))
+	set, err = owner.Typed[*appsv1.ReplicaSet](r.env.API.Create(set))
 	switch {
 	case apierrors.IsAlreadyExists(err):
 		r.status.CollisionCount = new(ptr.Deref(r.status.CollisionCount, 0) + 1)
-	case owner.Doomed(err):
+	case owner.IsNamespaceTerminating(err):
 	case err != nil:
 		message := fmt.Sprintf("Failed to create new replica set %q: %v", name, err)
 		r.setProgressing(corev1.ConditionFalse, "ReplicaSetCreateError", message)
 		r.env.Event(r.d, corev1.EventTypeWarning, "ReplicaSetCreateError", message)
 	default:
 		r.sets, r.current = append(r.sets, set), name
-		r.announce(name, 0, size)
+		r.recordScalingEvent(name, 0, size)
 		r.setProgressing(corev1.ConditionTrue, "NewReplicaSetCreated", fmt.Sprintf("Created new replica set %q", name))
 	}
 	return err
@@ -129,43 +129,43 @@ func (r *rollout) create(size int64) error {
 
 // syncCurrent gives the current ReplicaSet the highest revision number, which it lacks after a rollback. It
 // also copies the annotations and minReadySeconds, which a Deployment can change without a rollout.
-func (r *rollout) promote() error {
-	set := r.set(r.current)
+func (r *rollout) syncCurrent() error {
+	set := r.replicaSet(r.current)
 	if set == nil {
 		return nil
 	}
 	if r.condition(appsv1.DeploymentProgressing) == nil {
 		r.setProgressing(corev1.ConditionTrue, "FoundNewReplicaSet", fmt.Sprintf("Found new replica set %q", set.Name))
 	}
-	annotations := r.annotate(set.Annotations)
+	annotations := r.currentAnnotations(set.Annotations)
 	if maps.Equal(annotations, set.Annotations) && set.Spec.MinReadySeconds == r.d.Spec.MinReadySeconds {
 		return nil
 	}
 	set = set.DeepCopy()
 	set.Annotations, set.Spec.MinReadySeconds = annotations, r.d.Spec.MinReadySeconds
-	return r.update(set)
+	return r.updateReplicaSet(set)
 }
 
 // currentAnnotations returns the annotations that the current ReplicaSet should have, given its existing
 // ones.
-func (r *rollout) annotate(has map[string]string) map[string]string {
-	annotations := labels.Merge(has, nil)
+func (r *rollout) currentAnnotations(existing map[string]string) map[string]string {
+	annotations := labels.Merge(existing, nil)
 	for key, value := range r.d.Annotations {
 		switch key {
 		case corev1.LastAppliedConfigAnnotation, appsv1.DeprecatedRollbackTo,
-			revisionAnnotation, historyAnnotation, desiredAnnotation, ceilingAnnotation:
+			revisionAnnotation, historyAnnotation, desiredAnnotation, maxReplicasAnnotation:
 		default:
 			annotations[key] = value
 		}
 	}
 	latest := int64(1)
-	for _, set := range r.old() {
+	for _, set := range r.oldReplicaSets() {
 		latest = max(latest, revisionOf(set)+1)
 	}
-	if was, _ := strconv.ParseInt(has[revisionAnnotation], 10, 64); was < latest {
+	if was, _ := strconv.ParseInt(existing[revisionAnnotation], 10, 64); was < latest {
 		annotations[revisionAnnotation] = strconv.FormatInt(latest, 10)
-		if former := has[revisionAnnotation]; former != "" {
-			annotations[historyAnnotation] = extendHistory(has[historyAnnotation], former)
+		if former := existing[revisionAnnotation]; former != "" {
+			annotations[historyAnnotation] = extendHistory(existing[historyAnnotation], former)
 		}
 	}
 	return annotations
@@ -175,7 +175,7 @@ func (r *rollout) annotate(has map[string]string) map[string]string {
 // long.
 func extendHistory(history, former string) string {
 	history = strings.TrimPrefix(history+","+former, ",")
-	for len(history) > longestHistory {
+	for len(history) > maxHistoryLength {
 		_, history, _ = strings.Cut(history, ",")
 	}
 	return history
@@ -183,38 +183,38 @@ func extendHistory(history, former string) string {
 
 // setReplicas sets a ReplicaSet's replica count, and annotates it with the Deployment's desired and maximum
 // replicas.
-func (r *rollout) size(set *appsv1.ReplicaSet, to int64) {
+func (r *rollout) setReplicas(set *appsv1.ReplicaSet, to int64) {
 	set.Spec.Replicas = new(int32(min(to, math.MaxInt32)))
-	metav1.SetMetaDataAnnotation(&set.ObjectMeta, desiredAnnotation, strconv.FormatInt(r.bounds.want, 10))
-	metav1.SetMetaDataAnnotation(&set.ObjectMeta, ceilingAnnotation, strconv.FormatInt(r.bounds.ceiling(), 10))
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, desiredAnnotation, strconv.FormatInt(r.bounds.desired, 10))
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, maxReplicasAnnotation, strconv.FormatInt(r.bounds.maxReplicas(), 10))
 }
 
-func (r *rollout) apply(moves []resize) error {
-	for _, move := range moves {
-		set := r.set(move.name)
+func (r *rollout) apply(resizes []resize) error {
+	for _, change := range resizes {
+		set := r.replicaSet(change.name)
 		from := int64(*set.Spec.Replicas)
-		if sizedFor, _ := number(set, desiredAnnotation); from == move.to && sizedFor == r.bounds.want {
+		if sizedFor, _ := intAnnotation(set, desiredAnnotation); from == change.to && sizedFor == r.bounds.desired {
 			continue
 		}
 		set = set.DeepCopy()
-		r.size(set, move.to)
-		if err := r.update(set); err != nil {
+		r.setReplicas(set, change.to)
+		if err := r.updateReplicaSet(set); err != nil {
 			return err
 		}
-		r.announce(move.name, from, move.to)
+		r.recordScalingEvent(change.name, from, change.to)
 	}
 	return nil
 }
 
-func (r *rollout) update(set *appsv1.ReplicaSet) error {
-	set, err := owner.Stored[*appsv1.ReplicaSet](r.env.API.Update(set))
+func (r *rollout) updateReplicaSet(set *appsv1.ReplicaSet) error {
+	set, err := owner.Typed[*appsv1.ReplicaSet](r.env.API.Update(set))
 	if err == nil {
-		r.sets[slices.Index(r.sets, r.set(set.Name))] = set
+		r.sets[slices.Index(r.sets, r.replicaSet(set.Name))] = set
 	}
 	return err
 }
 
-func (r *rollout) announce(name string, from, to int64) {
+func (r *rollout) recordScalingEvent(name string, from, to int64) {
 	if from == to {
 		return
 	}
@@ -228,7 +228,7 @@ func (r *rollout) announce(name string, from, to int64) {
 
 // trimHistory deletes the oldest ReplicaSets beyond revisionHistoryLimit, once they have no pods.
 func (r *rollout) trimHistory() error {
-	old := slices.DeleteFunc(r.old(), func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
+	old := slices.DeleteFunc(r.oldReplicaSets(), func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
 	slices.SortStableFunc(old, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	excess := len(old) - int(ptr.Deref(r.d.Spec.RevisionHistoryLimit, math.MaxInt32))
 	for _, set := range old[:max(0, excess)] {

@@ -21,7 +21,7 @@ const (
 )
 
 // calculateStatus sums the ReplicaSets' statuses into the Deployment's, and sets the Available condition.
-func (r *rollout) count() {
+func (r *rollout) calculateStatus() {
 	s := appsv1.DeploymentStatus{
 		ObservedGeneration: r.d.Generation, TerminatingReplicas: new(int32),
 		CollisionCount: r.status.CollisionCount, Conditions: r.status.Conditions,
@@ -35,9 +35,9 @@ func (r *rollout) count() {
 			s.UpdatedReplicas = set.Status.Replicas
 		}
 	}
-	s.UnavailableReplicas = int32(min(max(0, totalSize(members(r.sets))-int64(s.AvailableReplicas)), math.MaxInt32))
+	s.UnavailableReplicas = int32(min(max(0, totalReplicas(sizesOf(r.sets))-int64(s.AvailableReplicas)), math.MaxInt32))
 	r.status = &s
-	if int64(s.AvailableReplicas) >= r.bounds.floor() {
+	if int64(s.AvailableReplicas) >= r.bounds.minAvailable() {
 		r.setCondition(appsv1.DeploymentAvailable, corev1.ConditionTrue, "MinimumReplicasAvailable", "Deployment has minimum availability.")
 	} else {
 		r.setCondition(appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
@@ -50,7 +50,7 @@ func (r *rollout) complete() bool {
 }
 
 // madeProgress reports whether a rollout advanced between two statuses.
-func advanced(before, after *appsv1.DeploymentStatus) bool {
+func madeProgress(before, after *appsv1.DeploymentStatus) bool {
 	return after.UpdatedReplicas > before.UpdatedReplicas ||
 		after.Replicas-after.UpdatedReplicas < before.Replicas-before.UpdatedReplicas ||
 		after.ReadyReplicas > before.ReadyReplicas ||
@@ -59,14 +59,14 @@ func advanced(before, after *appsv1.DeploymentStatus) bool {
 
 // progressDeadline returns how long a rollout may go without progress. The largest int32 means that there is
 // no deadline.
-func (r *rollout) deadline() (time.Duration, bool) {
+func (r *rollout) progressDeadline() (time.Duration, bool) {
 	seconds := ptr.Deref(r.d.Spec.ProgressDeadlineSeconds, math.MaxInt32)
 	return time.Duration(seconds) * time.Second, seconds != math.MaxInt32
 }
 
 // syncPausedCondition suspends the progress deadline while the Deployment is paused, unless the deadline has
 // already been exceeded.
-func (r *rollout) notePause() {
+func (r *rollout) syncPausedCondition() {
 	switch reason := r.progressReason(); {
 	case reason == reasonTimedOut:
 	case r.d.Spec.Paused:
@@ -78,8 +78,8 @@ func (r *rollout) notePause() {
 
 // syncProgressingCondition updates the Progressing condition, and sets a timer for the progress deadline.
 // Each Reconcile replaces the previous timer, so returning early cancels it.
-func (r *rollout) noteProgress() {
-	deadline, ok := r.deadline()
+func (r *rollout) syncProgressingCondition() {
+	deadline, ok := r.progressDeadline()
 	if !ok {
 		r.removeCondition(appsv1.DeploymentProgressing)
 		return
@@ -95,7 +95,7 @@ func (r *rollout) noteProgress() {
 		r.setProgressing(corev1.ConditionTrue, reasonComplete, subject+" has successfully progressed.")
 		return
 	}
-	if advanced(&r.d.Status, r.status) {
+	if madeProgress(&r.d.Status, r.status) {
 		r.putCondition(r.newCondition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated", subject+" is progressing."))
 	}
 	progress := r.condition(appsv1.DeploymentProgressing)
@@ -103,7 +103,7 @@ func (r *rollout) noteProgress() {
 		return
 	}
 	if left := progress.LastUpdateTime.Add(deadline).Sub(r.env.Now()); left >= 0 {
-		r.env.Wake(apiserver.RefTo(r.d), left+time.Second)
+		r.env.EnqueueAfter(apiserver.RefTo(r.d), left+time.Second)
 	} else {
 		r.setProgressing(corev1.ConditionFalse, reasonTimedOut, subject+" has timed out progressing.")
 	}
@@ -111,9 +111,9 @@ func (r *rollout) noteProgress() {
 
 // syncReplicaFailureCondition copies a ReplicaSet's ReplicaFailure condition, preferring the current
 // ReplicaSet's.
-func (r *rollout) noteReplicaFailure() {
-	sets := r.old()
-	if set := r.set(r.current); set != nil {
+func (r *rollout) syncReplicaFailureCondition() {
+	sets := r.oldReplicaSets()
+	if set := r.replicaSet(r.current); set != nil {
 		sets = slices.Insert(sets, 0, set)
 	}
 	for _, set := range sets {
@@ -127,9 +127,9 @@ func (r *rollout) noteReplicaFailure() {
 	r.removeCondition(appsv1.DeploymentReplicaFailure)
 }
 
-func (r *rollout) condition(kind appsv1.DeploymentConditionType) *appsv1.DeploymentCondition {
+func (r *rollout) condition(conditionType appsv1.DeploymentConditionType) *appsv1.DeploymentCondition {
 	for _, c := range r.status.Conditions {
-		if c.Type == kind {
+		if c.Type == conditionType {
 			return &c
 		}
 	}
@@ -144,22 +144,22 @@ func (r *rollout) progressReason() string {
 }
 
 func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message string) {
-	if _, ok := r.deadline(); ok {
+	if _, ok := r.progressDeadline(); ok {
 		r.setCondition(appsv1.DeploymentProgressing, status, reason, message)
 	}
 }
 
 // setCondition updates a condition if its status or its reason has changed.
-func (r *rollout) setCondition(kind appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) {
-	if old := r.condition(kind); old == nil || old.Status != status || old.Reason != reason {
-		r.putCondition(r.newCondition(kind, status, reason, message))
+func (r *rollout) setCondition(conditionType appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) {
+	if old := r.condition(conditionType); old == nil || old.Status != status || old.Reason != reason {
+		r.putCondition(r.newCondition(conditionType, status, reason, message))
 	}
 }
 
-func (r *rollout) newCondition(kind appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) appsv1.DeploymentCondition {
+func (r *rollout) newCondition(conditionType appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) appsv1.DeploymentCondition {
 	now := r.env.Timestamp()
-	c := appsv1.DeploymentCondition{Type: kind, Status: status, Reason: reason, Message: message, LastUpdateTime: now, LastTransitionTime: now}
-	if old := r.condition(kind); old != nil && old.Status == status {
+	c := appsv1.DeploymentCondition{Type: conditionType, Status: status, Reason: reason, Message: message, LastUpdateTime: now, LastTransitionTime: now}
+	if old := r.condition(conditionType); old != nil && old.Status == status {
 		c.LastTransitionTime = old.LastTransitionTime
 	}
 	return c
@@ -170,6 +170,6 @@ func (r *rollout) putCondition(c appsv1.DeploymentCondition) {
 	r.status.Conditions = append(r.status.Conditions, c)
 }
 
-func (r *rollout) removeCondition(kind appsv1.DeploymentConditionType) {
-	r.status.Conditions = slices.DeleteFunc(r.status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == kind })
+func (r *rollout) removeCondition(conditionType appsv1.DeploymentConditionType) {
+	r.status.Conditions = slices.DeleteFunc(r.status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == conditionType })
 }

@@ -27,8 +27,8 @@ import (
 const evictionTimeout = 2 * time.Minute
 
 // Controller returns the PodDisruptionBudget controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "disruption-controller",
 		Watches: []schema.GroupKind{kube.PodDisruptionBudget, kube.Pod},
 		New:     func(env *kube.Env) kube.Controller { return controller{env} },
@@ -39,15 +39,15 @@ type controller struct{ env *kube.Env }
 
 func (c controller) Observe(change apiserver.Change) {
 	if change.Ref.GroupKind() == kube.PodDisruptionBudget {
-		if !owner.OwnStatus(c.env, change) {
+		if !owner.IsOwnStatusWrite(c.env, change) {
 			c.env.Enqueue(change.Ref)
 		}
 		return
 	}
 	for _, budget := range kube.Only[*policyv1.PodDisruptionBudget](c.env.API.List(kube.PodDisruptionBudget, change.Ref.Namespace)) {
 		selector := selectorOf(budget)
-		covered := func(pod apiserver.Object) bool { return pod != nil && selector.Matches(labels.Set(pod.GetLabels())) }
-		if covered(change.Old) || covered(change.New) {
+		selects := func(pod apiserver.Object) bool { return pod != nil && selector.Matches(labels.Set(pod.GetLabels())) }
+		if selects(change.Old) || selects(change.New) {
 			c.env.Enqueue(apiserver.RefTo(budget))
 		}
 	}
@@ -66,24 +66,24 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if budget == nil {
 		return nil
 	}
-	covered := kube.Only[*corev1.Pod](c.env.API.Select(kube.Pod, ref.Namespace, selectorOf(budget)))
-	if len(covered) == 0 {
+	selected := kube.Only[*corev1.Pod](c.env.API.Select(kube.Pod, ref.Namespace, selectorOf(budget)))
+	if len(selected) == 0 {
 		c.env.Event(budget, corev1.EventTypeNormal, "NoPods", "No matching pods found")
 	}
 	next := budget.DeepCopy()
 	status := &next.Status
 	allowed := metav1.Condition{Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, LastTransitionTime: c.env.Timestamp()}
-	expected, err := c.expected(budget, covered)
+	expected, err := c.expectedPods(budget, selected)
 	if err != nil {
 		c.env.Event(budget, corev1.EventTypeWarning, "CalculateExpectedPodCountFailed", "Failed to calculate the number of expected pods: "+err.Error())
 		status.DisruptionsAllowed, allowed.Reason, allowed.Message = 0, policyv1.SyncFailedReason, err.Error()
 	} else {
-		status.ObservedGeneration, status.DisruptedPods = budget.Generation, c.stillDisrupted(budget, covered)
-		status.ExpectedPods, status.CurrentHealthy = expected, pods.Count(covered, func(pod *corev1.Pod) bool {
+		status.ObservedGeneration, status.DisruptedPods = budget.Generation, c.stillDisrupted(budget, selected)
+		status.ExpectedPods, status.CurrentHealthy = expected, pods.Count(selected, func(pod *corev1.Pod) bool {
 			_, disrupted := status.DisruptedPods[pod.Name]
 			return pod.DeletionTimestamp == nil && !disrupted && pods.Ready(pod)
 		})
-		status.DesiredHealthy, status.DisruptionsAllowed = allowance(&budget.Spec, expected, status.CurrentHealthy)
+		status.DesiredHealthy, status.DisruptionsAllowed = calculateBudget(&budget.Spec, expected, status.CurrentHealthy)
 		if allowed.Reason = policyv1.InsufficientPodsReason; status.DisruptionsAllowed > 0 {
 			allowed.Status, allowed.Reason = metav1.ConditionTrue, policyv1.SufficientPodsReason
 		}
@@ -99,7 +99,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 
 // calculateBudget returns how many pods must stay healthy and how many may be disrupted. Percentages round
 // up.
-func allowance(spec *policyv1.PodDisruptionBudgetSpec, expected, healthy int32) (desired, allowed int32) {
+func calculateBudget(spec *policyv1.PodDisruptionBudgetSpec, expected, healthy int32) (desired, allowed int32) {
 	// Validation has already rejected the values that would cause an error here.
 	if spec.MaxUnavailable != nil {
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.MaxUnavailable, int(expected), true)
@@ -116,18 +116,18 @@ func allowance(spec *policyv1.PodDisruptionBudgetSpec, expected, healthy int32) 
 
 // expectedPods returns how many pods there should be. For an integer minAvailable, that is the number of
 // selected pods. Otherwise it is the sum of the replica counts of their workloads.
-func (c controller) expected(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) (int32, error) {
+func (c controller) expectedPods(budget *policyv1.PodDisruptionBudget, selected []*corev1.Pod) (int32, error) {
 	switch spec := budget.Spec; {
 	case spec.MaxUnavailable != nil:
 	case spec.MinAvailable == nil:
 		return 0, nil
 	case spec.MinAvailable.Type == intstr.Int:
-		return int32(len(covered)), nil
+		return int32(len(selected)), nil
 	}
 	var workloads []apiserver.Ref
 	var total int32
 	var unmanaged bool
-	for _, pod := range covered {
+	for _, pod := range selected {
 		workload, managed := c.workloadOf(pod)
 		if unmanaged = unmanaged || !managed; !managed || slices.Contains(workloads, workload) {
 			continue
@@ -152,10 +152,10 @@ func (c controller) expected(budget *policyv1.PodDisruptionBudget, covered []*co
 
 // workloadOf returns a pod's controller or, if that is a Deployment's ReplicaSet, the Deployment.
 func (c controller) workloadOf(pod *corev1.Pod) (apiserver.Ref, bool) {
-	parent, managed := owner.Of(pod)
+	parent, managed := owner.ControllerOf(pod)
 	if managed && parent.GroupKind() == kube.ReplicaSet {
 		if set := c.env.API.Get(parent); set != nil {
-			if grandparent, ok := owner.Of(set); ok && grandparent.GroupKind() == kube.Deployment {
+			if grandparent, ok := owner.ControllerOf(set); ok && grandparent.GroupKind() == kube.Deployment {
 				return grandparent, true
 			}
 		}
@@ -165,16 +165,16 @@ func (c controller) workloadOf(pod *corev1.Pod) (apiserver.Ref, bool) {
 
 // stillDisrupted returns the pods whose eviction was allowed but that have not been deleted yet, and sets a
 // timer for their timeout.
-func (c controller) stillDisrupted(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) map[string]metav1.Time {
+func (c controller) stillDisrupted(budget *policyv1.PodDisruptionBudget, selected []*corev1.Pod) map[string]metav1.Time {
 	disrupted := map[string]metav1.Time{}
-	for _, pod := range covered {
+	for _, pod := range selected {
 		since, listed := budget.Status.DisruptedPods[pod.Name]
 		if !listed || pod.DeletionTimestamp != nil {
 			continue
 		}
 		if left := since.Add(evictionTimeout).Sub(c.env.Now()); left > 0 {
 			disrupted[pod.Name] = since
-			c.env.Wake(apiserver.RefTo(budget), left)
+			c.env.EnqueueAfter(apiserver.RefTo(budget), left)
 		} else {
 			c.env.Event(pod, corev1.EventTypeWarning, "NotDeleted",
 				fmt.Sprintf("Pod was expected by PDB %s/%s to be deleted but it wasn't", budget.Namespace, budget.Name))

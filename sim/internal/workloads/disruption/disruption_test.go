@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-func TestAllowance(t *testing.T) {
+func TestCalculateBudget(t *testing.T) {
 	type spec = policyv1.PodDisruptionBudgetSpec
 	for _, test := range []struct {
 		name                                string
@@ -20,7 +20,7 @@ func TestAllowance(t *testing.T) {
 		{"maxUnavailable rounds up", spec{MaxUnavailable: new(intstr.Parse("10%"))}, 3, 3, 2, 1},
 		{"only unmanaged pods", spec{MaxUnavailable: new(intstr.Parse("1"))}, 0, 3, 0, 0},
 	} {
-		if desired, allowed := allowance(&test.spec, test.expected, test.healthy); desired != test.desired || allowed != test.allowed {
+		if desired, allowed := calculateBudget(&test.spec, test.expected, test.healthy); desired != test.desired || allowed != test.allowed {
 			t.Errorf("%s: got %d healthy and %d allowed, want %d and %d", test.name, desired, allowed, test.desired, test.allowed)
 		}
 	}

@@ -23,45 +23,45 @@ type evaluation struct {
 	controller
 	hpa    *autoscalingv2.HorizontalPodAutoscaler
 	status *autoscalingv2.HorizontalPodAutoscalerStatus // the status to be written
-	memory memory
+	state  hpaState
 
 	target  apiserver.Ref
 	current int32
 	pods    []*corev1.Pod
 
-	warned bool // a warning was recorded, which the next evaluation will repeat
-	moving bool // the target was scaled, or will be once a stabilization window or a rate limit allows
+	warned  bool // a warning was recorded, which the next evaluation will repeat
+	scaling bool // the target was scaled, or will be once a stabilization window or a rate limit allows
 }
 
 func (e *evaluation) run() {
 	scale, err := e.readScale()
 	if err != nil {
 		e.warn("FailedGetScale", err.Error())
-		e.set(autoscalingv2.AbleToScale, false, note{"FailedGetScale", "the HPA controller was unable to get the target's current scale: " + err.Error()})
+		e.setCondition(autoscalingv2.AbleToScale, false, conditionReason{"FailedGetScale", "the HPA controller was unable to get the target's current scale: " + err.Error()})
 		return
 	}
-	e.set(autoscalingv2.AbleToScale, true, note{"SucceededGetScale", "the HPA controller was able to get the target's current scale"})
+	e.setCondition(autoscalingv2.AbleToScale, true, conditionReason{"SucceededGetScale", "the HPA controller was able to get the target's current scale"})
 	e.current = scale.Spec.Replicas
 	e.status.CurrentReplicas, e.status.CurrentMetrics = e.current, nil
 	if e.hpa.Generation > 0 {
 		e.status.ObservedGeneration = new(e.hpa.Generation)
 	}
-	if e.memory.Proposals == nil {
+	if e.state.Proposals == nil {
 		// On the first evaluation, record the current size, so that the target is not scaled down before a whole
 		// window has passed.
-		e.memory.Proposals = []mark{{e.current, e.env.Now()}}
+		e.state.Proposals = []timedReplicas{{e.current, e.env.Now()}}
 	}
 
-	switch least := ptr.Deref(e.hpa.Spec.MinReplicas, 1); {
+	switch minReplicas := ptr.Deref(e.hpa.Spec.MinReplicas, 1); {
 	case e.current == 0:
-		e.set(autoscalingv2.ScalingActive, false, note{"ScalingDisabled", "scaling is disabled since the replica count of the target is zero"})
+		e.setCondition(autoscalingv2.ScalingActive, false, conditionReason{"ScalingDisabled", "scaling is disabled since the replica count of the target is zero"})
 		e.status.DesiredReplicas = 0
 	case e.current > e.hpa.Spec.MaxReplicas:
 		e.rescale(e.hpa.Spec.MaxReplicas, "Current number of replicas above Spec.MaxReplicas")
-	case e.current < least:
-		e.rescale(least, "Current number of replicas below Spec.MinReplicas")
+	case e.current < minReplicas:
+		e.rescale(minReplicas, "Current number of replicas below Spec.MinReplicas")
 	default:
-		if err := e.followMetrics(scale.Status.Selector); err != nil {
+		if err := e.scaleByMetrics(scale.Status.Selector); err != nil {
 			e.warn("FailedComputeMetricsReplicas", err.Error())
 		}
 	}
@@ -86,26 +86,26 @@ func (e *evaluation) readScale() (*autoscalingv1.Scale, error) {
 	return e.env.API.Scale(e.target)
 }
 
-func (e *evaluation) followMetrics(selector string) error {
+func (e *evaluation) scaleByMetrics(selector string) error {
 	if err := e.findPods(selector); err != nil {
 		return err
 	}
-	highest, err := e.poll()
+	highest, err := e.highestProposal()
 	if err != nil {
 		return err
 	}
-	e.set(autoscalingv2.ScalingActive, true, note{"ValidMetricFound", "the HPA was able to successfully calculate a replica count from " + highest.source})
+	e.setCondition(autoscalingv2.ScalingActive, true, conditionReason{"ValidMetricFound", "the HPA was able to successfully calculate a replica count from " + highest.source})
 
 	spec, now := &e.hpa.Spec, e.env.Now()
-	e.memory.history = e.memory.proposing(spec.Behavior, highest.replicas, now)
-	stable, stability := e.memory.stabilize(spec.Behavior, e.current, highest.replicas, now)
-	desired, limit := e.memory.limit(spec, e.current, stable, now)
-	e.set(autoscalingv2.AbleToScale, true, stability)
-	e.set(autoscalingv2.ScalingLimited, limit != withinRange, limit)
+	e.state.history = e.state.withProposal(spec.Behavior, highest.replicas, now)
+	stable, stability := e.state.stabilize(spec.Behavior, e.current, highest.replicas, now)
+	desired, limit := e.state.limit(spec, e.current, stable, now)
+	e.setCondition(autoscalingv2.AbleToScale, true, stability)
+	e.setCondition(autoscalingv2.ScalingLimited, limit != withinRange, limit)
 
 	// Scaling is still under way if the target would be resized without the history's restrictions.
 	eventual, _ := history{}.limit(spec, e.current, highest.replicas, now)
-	e.moving = eventual != e.current
+	e.scaling = eventual != e.current
 	var why string
 	if highest.replicas > e.current {
 		why = highest.source + " above target"
@@ -117,32 +117,32 @@ func (e *evaluation) followMetrics(selector string) error {
 }
 
 func (e *evaluation) findPods(text string) error {
-	refuse := func(event string, condition note, problem string) error {
+	fail := func(event string, condition conditionReason, problem string) error {
 		e.warn(event, problem)
-		e.set(autoscalingv2.ScalingActive, false, condition)
+		e.setCondition(autoscalingv2.ScalingActive, false, condition)
 		return errors.New(problem)
 	}
 	if text == "" {
-		return refuse("SelectorRequired", note{"InvalidSelector", "the HPA target's scale is missing a selector"}, "selector is required")
+		return fail("SelectorRequired", conditionReason{"InvalidSelector", "the HPA target's scale is missing a selector"}, "selector is required")
 	}
 	selector, err := labels.Parse(text)
 	if err != nil {
 		problem := "couldn't convert selector into a corresponding internal selector object: " + err.Error()
-		return refuse("InvalidSelector", note{"InvalidSelector", problem}, problem)
+		return fail("InvalidSelector", conditionReason{"InvalidSelector", problem}, problem)
 	}
-	e.memory.Selector = text
+	e.state.Selector = text
 	e.pods = kube.Only[*corev1.Pod](e.env.API.Select(kube.Pod, e.hpa.Namespace, selector))
-	if rival := e.rival(); rival != "" {
-		pair := []string{e.hpa.Namespace + "/" + min(rival, e.hpa.Name), e.hpa.Namespace + "/" + max(rival, e.hpa.Name)}
+	if other := e.overlappingHPA(); other != "" {
+		pair := []string{e.hpa.Namespace + "/" + min(other, e.hpa.Name), e.hpa.Namespace + "/" + max(other, e.hpa.Name)}
 		problem := fmt.Sprintf("pods by selector %s are controlled by more than one HPA (e.g. %v)", text, pair)
-		return refuse("AmbiguousSelector", note{"AmbiguousSelector", problem}, problem)
+		return fail("AmbiguousSelector", conditionReason{"AmbiguousSelector", problem}, problem)
 	}
 	return nil
 }
 
 // overlappingHPA returns the name of another HPA that selects some of the same pods, or "".
-func (e *evaluation) rival() string {
-	for key, other := range e.memories.All(e.hpa.Namespace) {
+func (e *evaluation) overlappingHPA() string {
+	for key, other := range e.states.All(e.hpa.Namespace) {
 		if key.Name == e.hpa.Name || other.Selector == "" {
 			continue
 		}
@@ -156,30 +156,30 @@ func (e *evaluation) rival() string {
 
 // highestProposal returns the highest replica count that any metric proposes. While one metric fails, the
 // others may only scale up.
-func (e *evaluation) poll() (opinion, error) {
+func (e *evaluation) highestProposal() (replicaProposal, error) {
 	metrics := e.hpa.Spec.Metrics
 	e.status.CurrentMetrics = make([]autoscalingv2.MetricStatus, len(metrics))
-	var highest opinion
+	var highest replicaProposal
 	var failures []error
-	var firstFailure note
+	var firstFailure conditionReason
 	for i, metric := range metrics {
-		answer, called, err := e.ask(metric)
+		proposal, metricName, err := e.evaluateMetric(metric)
 		if err == nil {
-			e.status.CurrentMetrics[i] = answer.status
-			if highest.source == "" || answer.replicas > highest.replicas {
-				highest = answer
+			e.status.CurrentMetrics[i] = proposal.status
+			if highest.source == "" || proposal.replicas > highest.replicas {
+				highest = proposal
 			}
 			continue
 		}
 		reason := "FailedGet" + string(metric.Type) + "Metric"
 		e.warn(reason, err.Error())
 		if failures == nil {
-			firstFailure = note{reason, "the HPA was unable to compute the replica count: " + err.Error()}
+			firstFailure = conditionReason{reason, "the HPA was unable to compute the replica count: " + err.Error()}
 		}
-		failures = append(failures, fmt.Errorf("failed to get %s metric value: %w", called, err))
+		failures = append(failures, fmt.Errorf("failed to get %s metric value: %w", metricName, err))
 	}
 	if failures != nil && highest.replicas < e.current {
-		e.set(autoscalingv2.ScalingActive, false, firstFailure)
+		e.setCondition(autoscalingv2.ScalingActive, false, firstFailure)
 		return highest, fmt.Errorf("invalid metrics (%d invalid out of %d), first error is: %w", len(failures), len(metrics), failures[0])
 	}
 	return highest, nil
@@ -193,14 +193,14 @@ func (e *evaluation) rescale(desired int32, why string) {
 	summary := fmt.Sprintf("New size: %d; reason: %s", desired, why)
 	if err := e.env.API.SetScale(e.target, desired); err != nil {
 		e.warn("FailedRescale", summary+"; error: "+err.Error())
-		e.set(autoscalingv2.AbleToScale, false, note{"FailedUpdateScale", "the HPA controller was unable to update the target scale: " + err.Error()})
+		e.setCondition(autoscalingv2.AbleToScale, false, conditionReason{"FailedUpdateScale", "the HPA controller was unable to update the target scale: " + err.Error()})
 		return
 	}
 	e.env.Event(e.hpa, corev1.EventTypeNormal, "SuccessfulRescale", summary)
-	e.set(autoscalingv2.AbleToScale, true, note{"SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", desired)})
-	e.status.DesiredReplicas, e.status.LastScaleTime, e.moving = desired, new(e.env.Timestamp()), true
+	e.setCondition(autoscalingv2.AbleToScale, true, conditionReason{"SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", desired)})
+	e.status.DesiredReplicas, e.status.LastScaleTime, e.scaling = desired, new(e.env.Timestamp()), true
 	const longestPeriod = 1800 // the longest periodSeconds that validation allows
-	e.memory.Changes = append(within(e.memory.Changes, seconds(longestPeriod), e.env.Now()), mark{desired - e.current, e.env.Now()})
+	e.state.Changes = append(withinWindow(e.state.Changes, seconds(longestPeriod), e.env.Now()), timedReplicas{desired - e.current, e.env.Now()})
 }
 
 func (e *evaluation) warn(reason, message string) {
@@ -208,14 +208,14 @@ func (e *evaluation) warn(reason, message string) {
 	e.env.Event(e.hpa, corev1.EventTypeWarning, reason, message)
 }
 
-func (e *evaluation) set(kind autoscalingv2.HorizontalPodAutoscalerConditionType, holds bool, why note) {
+func (e *evaluation) setCondition(conditionType autoscalingv2.HorizontalPodAutoscalerConditionType, isTrue bool, why conditionReason) {
 	next := autoscalingv2.HorizontalPodAutoscalerCondition{
-		Type: kind, Status: corev1.ConditionFalse, Reason: why.reason, Message: why.message, LastTransitionTime: e.env.Timestamp(),
+		Type: conditionType, Status: corev1.ConditionFalse, Reason: why.reason, Message: why.message, LastTransitionTime: e.env.Timestamp(),
 	}
-	if holds {
+	if isTrue {
 		next.Status = corev1.ConditionTrue
 	}
-	i := slices.IndexFunc(e.status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == kind })
+	i := slices.IndexFunc(e.status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == conditionType })
 	if i < 0 {
 		e.status.Conditions = append(e.status.Conditions, next)
 		return

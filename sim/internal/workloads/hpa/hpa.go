@@ -19,35 +19,35 @@ import (
 )
 
 // syncPeriod is the time between evaluations, and before the first one.
-const period = 15 * time.Second
+const syncPeriod = 15 * time.Second
 
 // watchedKinds lists every kind that the evaluation of a built-in target depends on.
-var watched = []schema.GroupKind{
+var watchedKinds = []schema.GroupKind{
 	kube.HorizontalPodAutoscaler, kube.Pod, kube.PodBehavior,
 	kube.Deployment, kube.ReplicaSet, kube.StatefulSet, kube.ReplicationController,
 }
 
 // Controller returns the HorizontalPodAutoscaler controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "horizontal-pod-autoscaler",
-		Watches: watched,
+		Watches: watchedKinds,
 		New: func(env *kube.Env) kube.Controller {
-			return controller{env, kube.Memory[memory](env, "autoscalers"), kube.Memory[time.Time](env, "resting")}
+			return controller{env, kube.StateTable[hpaState](env, "autoscalers"), kube.StateTable[time.Time](env, "resting")}
 		},
 	}
 }
 
 type controller struct {
-	env      *kube.Env
-	memories store.Records[memory]
+	env    *kube.Env
+	states store.Records[hpaState]
 	// parked holds the HPAs that have no timer, each with the time of its last evaluation. Parking is a shortcut:
 	// an HPA is parked when every evaluation would give the same result until a watched object changes.
-	resting store.Records[time.Time]
+	parked store.Records[time.Time]
 }
 
 // hpaState is what the controller stores about an HPA in addition to its status.
-type memory struct {
+type hpaState struct {
 	history
 	// Selector is the target's pod selector. It is used to detect two HPAs that select the same pods.
 	Selector string `json:"selector,omitempty"`
@@ -55,39 +55,39 @@ type memory struct {
 
 func (c controller) Observe(change apiserver.Change) {
 	if change.Ref.GroupKind() != kube.HorizontalPodAutoscaler {
-		c.rouse()
+		c.unparkAll()
 		return
 	}
-	if owner.OwnStatus(c.env, change) {
+	if owner.IsOwnStatusWrite(c.env, change) {
 		return
 	}
-	c.rouse()
+	c.unparkAll()
 	switch {
 	case change.New == nil:
-		c.memories.Delete(change.Ref.Namespace, change.Ref.Name)
+		c.states.Delete(change.Ref.Namespace, change.Ref.Name)
 		c.env.Cancel(change.Ref)
 	case change.Old == nil:
-		c.env.Wake(change.Ref, period)
+		c.env.EnqueueAfter(change.Ref, syncPeriod)
 	}
 }
 
 // unparkAll gives the parked HPAs the timers and proposals that they would have if they had been evaluated in
 // every period.
-func (c controller) rouse() {
-	if c.resting.Len() == 0 {
+func (c controller) unparkAll() {
+	if c.parked.Len() == 0 {
 		return
 	}
 	now := c.env.Now()
-	for key, since := range c.resting.All("") {
-		skipped := since.Add(now.Sub(since).Truncate(period))
-		m, _ := c.memories.Get(key.Namespace, key.Name)
-		if len(m.Proposals) > 0 {
-			m.Proposals = []mark{{m.Proposals[0].Replicas, skipped}}
-			c.memories.Put(key.Namespace, key.Name, m)
+	for key, since := range c.parked.All("") {
+		skipped := since.Add(now.Sub(since).Truncate(syncPeriod))
+		state, _ := c.states.Get(key.Namespace, key.Name)
+		if len(state.Proposals) > 0 {
+			state.Proposals = []timedReplicas{{state.Proposals[0].Replicas, skipped}}
+			c.states.Put(key.Namespace, key.Name, state)
 		}
-		c.env.Poll(apiserver.RefIn(kube.HorizontalPodAutoscaler, key.Namespace, key.Name), skipped.Add(period).Sub(now))
+		c.env.EnqueueRoutine(apiserver.RefIn(kube.HorizontalPodAutoscaler, key.Namespace, key.Name), skipped.Add(syncPeriod).Sub(now))
 	}
-	c.resting.Clear("")
+	c.parked.Clear("")
 }
 
 // Reconcile never returns an error. Failures are reported in the status, and the next evaluation is the
@@ -98,12 +98,12 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 		return nil
 	}
 	e := &evaluation{controller: c, hpa: hpa, status: hpa.Status.DeepCopy()}
-	e.memory, _ = c.memories.Get(ref.Namespace, ref.Name)
-	before := e.memory.Selector
+	e.state, _ = c.states.Get(ref.Namespace, ref.Name)
+	before := e.state.Selector
 	e.run()
-	c.memories.Put(ref.Namespace, ref.Name, e.memory)
-	if e.memory.Selector != before {
-		c.rouse() // the HPA may now select the same pods as a parked one
+	c.states.Put(ref.Namespace, ref.Name, e.state)
+	if e.state.Selector != before {
+		c.unparkAll() // the HPA may now select the same pods as a parked one
 	}
 
 	changed := !equality.Semantic.DeepEqual(e.status, &hpa.Status)
@@ -115,25 +115,25 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 		}
 	}
 	switch {
-	case e.moving:
-		c.env.Wake(ref, period)
-	case shortcuts.Enabled() && !changed && e.steady():
-		c.resting.Put(ref.Namespace, ref.Name, c.env.Now())
+	case e.scaling:
+		c.env.EnqueueAfter(ref, syncPeriod)
+	case shortcuts.Enabled() && !changed && e.canPark():
+		c.parked.Put(ref.Namespace, ref.Name, c.env.Now())
 	default:
-		c.env.Poll(ref, period)
+		c.env.EnqueueRoutine(ref, syncPeriod)
 	}
 	return nil
 }
 
 // canPark reports whether the evaluation's result can only change when a watched object changes, and not
 // through the passing of time.
-func (e *evaluation) steady() bool {
-	scripted := func(behavior *unstructured.Unstructured) bool {
+func (e *evaluation) canPark() bool {
+	hasLoadSteps := func(behavior *unstructured.Unstructured) bool {
 		_, found, _ := unstructured.NestedFieldNoCopy(behavior.Object, "spec", "load")
 		return found
 	}
-	return !e.warned && len(e.memory.Changes) == 0 && len(e.memory.Proposals) == 1 && e.memory.Proposals[0].At.Equal(e.env.Now()) &&
-		slices.Contains(watched, e.target.GroupKind()) &&
+	return !e.warned && len(e.state.Changes) == 0 && len(e.state.Proposals) == 1 && e.state.Proposals[0].At.Equal(e.env.Now()) &&
+		slices.Contains(watchedKinds, e.target.GroupKind()) &&
 		int(pods.Count(e.pods, pods.Ready)) == len(e.pods) &&
-		!slices.ContainsFunc(kube.Only[*unstructured.Unstructured](e.env.API.List(kube.PodBehavior, "")), scripted)
+		!slices.ContainsFunc(kube.Only[*unstructured.Unstructured](e.env.API.List(kube.PodBehavior, "")), hasLoadSteps)
 }

@@ -20,14 +20,14 @@ const (
 	// The CPU usage of an unready pod is ignored during its first cpuInitializationPeriod. After that it is
 	// ignored only if the pod has never been ready, which means that it became unready within
 	// initialReadinessDelay of its start.
-	cpuWarmUp      = 5 * time.Minute
-	firstReadiness = 30 * time.Second
+	cpuInitializationPeriod = 5 * time.Minute
+	initialReadinessDelay   = 30 * time.Second
 
 	noCustomMetrics = "unable to fetch metrics from custom metrics API: no custom metrics API (custom.metrics.k8s.io) registered"
 )
 
 // replicaProposal is the replica count that one metric asks for.
-type opinion struct {
+type replicaProposal struct {
 	replicas int32
 	source   string // such as "cpu resource utilization (percentage of request)"
 	status   autoscalingv2.MetricStatus
@@ -35,68 +35,68 @@ type opinion struct {
 
 // evaluateMetric evaluates one metric. It also returns the metric's name, as the summary of failures gives
 // it.
-func (e *evaluation) ask(metric autoscalingv2.MetricSpec) (answer opinion, called string, err error) {
+func (e *evaluation) evaluateMetric(metric autoscalingv2.MetricSpec) (proposal replicaProposal, metricName string, err error) {
 	var current autoscalingv2.MetricValueStatus
 	switch metric.Type {
 	case autoscalingv2.ResourceMetricSourceType:
 		m := metric.Resource
-		answer, current, err = e.askResource(m.Name, "", m.Target)
-		answer.status = autoscalingv2.MetricStatus{Type: metric.Type, Resource: &autoscalingv2.ResourceMetricStatus{Name: m.Name, Current: current}}
-		return answer, string(m.Name) + " resource", err
+		proposal, current, err = e.evaluateResourceMetric(m.Name, "", m.Target)
+		proposal.status = autoscalingv2.MetricStatus{Type: metric.Type, Resource: &autoscalingv2.ResourceMetricStatus{Name: m.Name, Current: current}}
+		return proposal, string(m.Name) + " resource", err
 	case autoscalingv2.ContainerResourceMetricSourceType:
 		m := metric.ContainerResource
-		answer, current, err = e.askResource(m.Name, m.Container, m.Target)
-		answer.status = autoscalingv2.MetricStatus{
+		proposal, current, err = e.evaluateResourceMetric(m.Name, m.Container, m.Target)
+		proposal.status = autoscalingv2.MetricStatus{
 			Type:              metric.Type,
 			ContainerResource: &autoscalingv2.ContainerResourceMetricStatus{Name: m.Name, Container: m.Container, Current: current},
 		}
-		return answer, m.Container + " container", err
+		return proposal, m.Container + " container", err
 	}
 
 	e.env.Notice(apiserver.RefTo(e.hpa), fmt.Sprintf(
 		"metrics of type %s are not modelled, and fail as on a cluster with no metrics adapter; only Resource and ContainerResource metrics scale", metric.Type))
 	switch metric.Type {
 	case autoscalingv2.PodsMetricSourceType:
-		return answer, "pods", fmt.Errorf("unable to get metric %s: %s", metric.Pods.Metric.Name, noCustomMetrics)
+		return proposal, "pods", fmt.Errorf("unable to get metric %s: %s", metric.Pods.Metric.Name, noCustomMetrics)
 	case autoscalingv2.ObjectMetricSourceType:
 		m := metric.Object
-		return answer, "object", fmt.Errorf("unable to get metric %s: %s on %s %s/%s",
+		return proposal, "object", fmt.Errorf("unable to get metric %s: %s on %s %s/%s",
 			m.Metric.Name, m.DescribedObject.Kind, e.hpa.Namespace, m.DescribedObject.Name, noCustomMetrics)
 	}
 	m := metric.External.Metric
-	return answer, m.Name + " external", fmt.Errorf("unable to get external metric %s/%s/%v: unable to fetch metrics from external metrics API: "+
+	return proposal, m.Name + " external", fmt.Errorf("unable to get external metric %s/%s/%v: unable to fetch metrics from external metrics API: "+
 		"the server could not find the requested resource (get %s.external.metrics.k8s.io)", e.hpa.Namespace, m.Name, m.Selector, m.Name)
 }
 
-func (e *evaluation) askResource(name corev1.ResourceName, container string, target autoscalingv2.MetricTarget) (opinion, autoscalingv2.MetricValueStatus, error) {
-	g, measure, source := goal{utilization: ptr.Deref(target.AverageUtilization, 0)}, "utilization", "resource utilization (percentage of request)"
+func (e *evaluation) evaluateResourceMetric(name corev1.ResourceName, container string, spec autoscalingv2.MetricTarget) (replicaProposal, autoscalingv2.MetricValueStatus, error) {
+	target, measureName, source := metricTarget{utilization: ptr.Deref(spec.AverageUtilization, 0)}, "utilization", "resource utilization (percentage of request)"
 	switch {
-	case target.AverageValue != nil:
-		g, measure, source = goal{average: target.AverageValue.MilliValue()}, "usage", "resource"
+	case spec.AverageValue != nil:
+		target, measureName, source = metricTarget{average: spec.AverageValue.MilliValue()}, "usage", "resource"
 	case container != "":
 		source = "container " + source
 	}
-	answer := opinion{source: fmt.Sprintf("%s %s", name, source)}
-	var seen reading
-	samples, err := e.sample(name, container, g)
+	proposal := replicaProposal{source: fmt.Sprintf("%s %s", name, source)}
+	var actual measurement
+	samples, err := e.samplePods(name, container, target)
 	if err == nil {
-		answer.replicas, seen, err = propose(samples, g, toleranceOf(e.hpa.Spec.Behavior), e.current)
+		proposal.replicas, actual, err = proposeReplicas(samples, target, toleranceOf(e.hpa.Spec.Behavior), e.current)
 	}
 	if err != nil {
-		return answer, autoscalingv2.MetricValueStatus{}, fmt.Errorf("failed to get %s %s: %w", name, measure, err)
+		return proposal, autoscalingv2.MetricValueStatus{}, fmt.Errorf("failed to get %s %s: %w", name, measureName, err)
 	}
-	value := autoscalingv2.MetricValueStatus{AverageValue: resource.NewMilliQuantity(seen.average, resource.DecimalSI)}
+	value := autoscalingv2.MetricValueStatus{AverageValue: resource.NewMilliQuantity(actual.average, resource.DecimalSI)}
 	if name == corev1.ResourceMemory {
 		value.AverageValue.Format = resource.BinarySI
 	}
-	if g.utilization > 0 {
-		value.AverageUtilization = &seen.utilization
+	if target.utilization > 0 {
+		value.AverageUtilization = &actual.utilization
 	}
-	return answer, value, nil
+	return proposal, value, nil
 }
 
 // samplePods measures the target's pods, omitting those that have failed or are being deleted.
-func (e *evaluation) sample(name corev1.ResourceName, container string, g goal) ([]sample, error) {
+func (e *evaluation) samplePods(name corev1.ResourceName, container string, target metricTarget) ([]sample, error) {
 	var samples []sample
 	var anyUsage bool
 	var requestErr error
@@ -105,41 +105,41 @@ func (e *evaluation) sample(name corev1.ResourceName, container string, g goal) 
 		var reported bool
 		s.usage, reported = usageOf(e.env.Pods().Usage(pod), name, container)
 		anyUsage = anyUsage || reported
-		if g.utilization > 0 && requestErr == nil {
+		if target.utilization > 0 && requestErr == nil {
 			s.request, requestErr = requestOf(pod, name, container)
 		}
 		switch {
 		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed:
 			continue
 		case pod.Status.Phase == corev1.PodPending:
-			s.standing = unready
+			s.state = unready
 		case !reported:
-			s.standing = missing
+			s.state = missing
 		case name == corev1.ResourceCPU && warmingUp(pod, e.env.Now()):
-			s.standing = unready
+			s.state = unready
 		}
 		samples = append(samples, s)
 	}
 	if !anyUsage {
 		return nil, fmt.Errorf("unable to get metrics for resource %s: no metrics returned from resource metrics API", name)
 	}
-	if g.read(samples).pods == 0 {
+	if target.measure(samples).pods == 0 {
 		return samples, nil // the lack of measured pods is reported in preference to a missing request
 	}
 	return samples, requestErr
 }
 
-func usageOf(containers map[string]corev1.ResourceList, name corev1.ResourceName, only string) (total int64, reported bool) {
+func usageOf(containers map[string]corev1.ResourceList, name corev1.ResourceName, containerName string) (total int64, reported bool) {
 	for container, used := range containers {
-		if amount, ok := used[name]; ok && (only == "" || only == container) {
+		if amount, ok := used[name]; ok && (containerName == "" || containerName == container) {
 			total, reported = total+amount.MilliValue(), true
 		}
 	}
 	return total, reported
 }
 
-func requestOf(pod *corev1.Pod, name corev1.ResourceName, only string) (int64, error) {
-	if only == "" && resourcehelper.IsPodLevelRequestsSet(pod) {
+func requestOf(pod *corev1.Pod, name corev1.ResourceName, containerName string) (int64, error) {
+	if containerName == "" && resourcehelper.IsPodLevelRequestsSet(pod) {
 		amount, ok := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})[name]
 		if !ok {
 			return 0, fmt.Errorf("missing pod-level request for %s in Pod %s", name, pod.Name)
@@ -150,9 +150,9 @@ func requestOf(pod *corev1.Pod, name corev1.ResourceName, only string) (int64, e
 		return ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways
 	})
 	var total int64
-	err := errors.New("container " + only + " not found in Pod " + pod.Name)
+	err := errors.New("container " + containerName + " not found in Pod " + pod.Name)
 	for _, container := range slices.Concat(pod.Spec.Containers, sidecars) {
-		if only != "" && only != container.Name {
+		if containerName != "" && containerName != container.Name {
 			continue
 		}
 		amount, ok := container.Resources.Requests[name]
@@ -170,5 +170,5 @@ func warmingUp(pod *corev1.Pod, now time.Time) bool {
 		return true
 	}
 	return ready.Status == corev1.ConditionFalse &&
-		(now.Sub(started.Time) < cpuWarmUp || ready.LastTransitionTime.Sub(started.Time) < firstReadiness)
+		(now.Sub(started.Time) < cpuInitializationPeriod || ready.LastTransitionTime.Sub(started.Time) < initialReadinessDelay)
 }

@@ -6,22 +6,22 @@ import (
 )
 
 // sampleState says whether a pod's usage can be relied on.
-type standing int
+type sampleState int
 
 const (
-	measured standing = iota
-	unready           // the pod is starting, so its usage is not representative
-	missing           // the pod is running, but reports no usage
+	measured sampleState = iota
+	unready              // the pod is starting, so its usage is not representative
+	missing              // the pod is running, but reports no usage
 )
 
 // sample is one pod's usage and request of a resource, in milli-units.
 type sample struct {
-	standing       standing
+	state          sampleState
 	usage, request int64
 }
 
 // metricTarget is a metric's target: either a percentage of the pods' requests, or an average in milli-units.
-type goal struct {
+type metricTarget struct {
 	utilization int32
 	average     int64
 }
@@ -33,36 +33,36 @@ type tolerance struct{ down, up float64 }
 func (t tolerance) covers(ratio float64) bool { return 1-t.down <= ratio && ratio <= 1+t.up }
 
 // measurement is the value of a metric across the measured pods.
-type reading struct {
+type measurement struct {
 	pods        int64
 	average     int64
 	utilization int32
 	ratio       float64 // the value divided by the target
 }
 
-func (g goal) read(samples []sample) reading {
-	var r reading
+func (target metricTarget) measure(samples []sample) measurement {
+	var m measurement
 	var usage, requests float64
 	for _, s := range samples {
-		if s.standing == measured {
-			r.pods, usage, requests = r.pods+1, usage+float64(s.usage), requests+float64(s.request)
+		if s.state == measured {
+			m.pods, usage, requests = m.pods+1, usage+float64(s.usage), requests+float64(s.request)
 		}
 	}
-	if r.pods == 0 {
-		return r
+	if m.pods == 0 {
+		return m
 	}
-	r.average = int64(usage / float64(r.pods))
-	if g.utilization == 0 {
-		r.ratio = float64(r.average) / float64(g.average)
+	m.average = int64(usage / float64(m.pods))
+	if target.utilization == 0 {
+		m.ratio = float64(m.average) / float64(target.average)
 	} else if requests > 0 {
-		r.utilization = int32(min(usage*100/requests, math.MaxInt32))
-		r.ratio = float64(r.utilization) / float64(g.utilization)
+		m.utilization = int32(min(usage*100/requests, math.MaxInt32))
+		m.ratio = float64(m.utilization) / float64(target.utilization)
 	}
-	return r
+	return m
 }
 
-func (r reading) replicas() int32 {
-	return int32(min(math.Ceil(r.ratio*float64(r.pods)), math.MaxInt32))
+func (m measurement) replicas() int32 {
+	return int32(min(math.Ceil(m.ratio*float64(m.pods)), math.MaxInt32))
 }
 
 // proposeReplicas returns the replica count that would bring a metric to its target.
@@ -70,36 +70,36 @@ func (r reading) replicas() int32 {
 // Pods with no reliable usage are given the usage that most opposes the change. Two pods at 100% with a
 // target of 50% ask for 4 replicas. If two more pods are still starting, they are assumed to use nothing, so
 // the average is 50% and the count does not change.
-func propose(samples []sample, g goal, slack tolerance, current int32) (int32, reading, error) {
-	seen := g.read(samples)
-	if seen.pods == 0 {
-		return 0, seen, errors.New("did not receive metrics for targeted pods (pods might be unready)")
+func proposeReplicas(samples []sample, target metricTarget, tol tolerance, current int32) (int32, measurement, error) {
+	actual := target.measure(samples)
+	if actual.pods == 0 {
+		return 0, actual, errors.New("did not receive metrics for targeted pods (pods might be unready)")
 	}
-	guesses, guessed := make([]sample, len(samples)), false
+	adjusted, assumed := make([]sample, len(samples)), false
 	for i, s := range samples {
 		switch {
-		case s.standing == measured:
-		case seen.ratio > 1:
-			s, guessed = sample{request: s.request}, true
-		case s.standing == missing:
-			s, guessed = sample{usage: g.busy(s.request), request: s.request}, true
+		case s.state == measured:
+		case actual.ratio > 1:
+			s, assumed = sample{request: s.request}, true
+		case s.state == missing:
+			s, assumed = sample{usage: target.fallbackUsage(s.request), request: s.request}, true
 		}
-		guesses[i] = s
+		adjusted[i] = s
 	}
-	cautious := g.read(guesses)
-	proposal := cautious.replicas()
-	up := seen.ratio > 1
-	reversed := up != (cautious.ratio > 1) || up != (proposal > current) || seen.ratio == 1
-	if slack.covers(cautious.ratio) || guessed && reversed {
-		return current, seen, nil
+	conservative := target.measure(adjusted)
+	proposal := conservative.replicas()
+	up := actual.ratio > 1
+	reversed := up != (conservative.ratio > 1) || up != (proposal > current) || actual.ratio == 1
+	if tol.covers(conservative.ratio) || assumed && reversed {
+		return current, actual, nil
 	}
-	return proposal, seen, nil
+	return proposal, actual, nil
 }
 
 // fallbackUsage returns the usage that is assumed for an unmeasured pod when scaling down.
-func (g goal) busy(request int64) int64 {
-	if g.utilization == 0 {
-		return g.average
+func (target metricTarget) fallbackUsage(request int64) int64 {
+	if target.utilization == 0 {
+		return target.average
 	}
-	return request * int64(max(100, g.utilization)) / 100
+	return request * int64(max(100, target.utilization)) / 100
 }

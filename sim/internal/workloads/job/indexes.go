@@ -8,13 +8,13 @@ import (
 )
 
 // indexSet is a set of completion indexes, stored as sorted intervals that neither overlap nor touch.
-type indexes []span
+type indexSet []interval
 
-type span struct{ first, last int }
+type interval struct{ first, last int }
 
 // parseIndexes parses a validated list such as "1,3-5", keeping only the indexes below limit.
-func parseIndexes(text string, limit int) indexes {
-	var set indexes
+func parseIndexes(text string, limit int) indexSet {
+	var set indexSet
 	for part := range strings.SplitSeq(text, ",") {
 		from, to, isRange := strings.Cut(part, "-")
 		first, err := strconv.Atoi(from)
@@ -25,13 +25,13 @@ func parseIndexes(text string, limit int) indexes {
 		if isRange {
 			last, _ = strconv.Atoi(to)
 		}
-		set = set.extend(span{first, min(last, limit-1)})
+		set = set.extend(interval{first, min(last, limit-1)})
 	}
 	return set
 }
 
 // extend appends an interval, which must not start before the set's last interval.
-func (set indexes) extend(s span) indexes {
+func (set indexSet) extend(s interval) indexSet {
 	if n := len(set); n > 0 && s.first <= set[n-1].last+1 {
 		set[n-1].last = max(set[n-1].last, s.last)
 		return set
@@ -39,22 +39,22 @@ func (set indexes) extend(s span) indexes {
 	return append(set, s)
 }
 
-func (set indexes) with(index int) indexes {
-	spans := append(slices.Clone(set), span{index, index})
-	slices.SortFunc(spans, func(a, b span) int { return a.first - b.first })
-	var merged indexes
-	for _, s := range spans {
+func (set indexSet) with(index int) indexSet {
+	intervals := append(slices.Clone(set), interval{index, index})
+	slices.SortFunc(intervals, func(a, b interval) int { return a.first - b.first })
+	var merged indexSet
+	for _, s := range intervals {
 		merged = merged.extend(s)
 	}
 	return merged
 }
 
-func (set indexes) has(index int) bool {
-	i, _ := slices.BinarySearchFunc(set, index, func(s span, index int) int { return s.last - index })
+func (set indexSet) has(index int) bool {
+	i, _ := slices.BinarySearchFunc(set, index, func(s interval, index int) int { return s.last - index })
 	return i < len(set) && set[i].first <= index
 }
 
-func (set indexes) count() (n int) {
+func (set indexSet) count() (n int) {
 	for _, s := range set {
 		n += s.last - s.first + 1
 	}
@@ -62,7 +62,7 @@ func (set indexes) count() (n int) {
 }
 
 // countCommon counts the indexes that are in both sets.
-func (set indexes) shared(other indexes) (n int) {
+func (set indexSet) countCommon(other indexSet) (n int) {
 	for _, a := range set {
 		for _, b := range other {
 			n += max(0, min(a.last, b.last)-max(a.first, b.first)+1)
@@ -72,7 +72,7 @@ func (set indexes) shared(other indexes) (n int) {
 }
 
 // String formats the set as a Job's status does, with a range only for three or more consecutive indexes.
-func (set indexes) String() string {
+func (set indexSet) String() string {
 	parts := make([]string, len(set))
 	for i, s := range set {
 		switch s.last - s.first {

@@ -19,38 +19,38 @@ const indexVariable = "JOB_COMPLETION_INDEX"
 
 // stopPods deletes the running pods of a Job whose outcome is decided. If the Job is failing, they count as
 // failed.
-func (r *run) stop() error {
-	for _, pod := range pods.Where(r.pods, func(pod *corev1.Pod) bool { return !pods.Finished(pod) }) {
+func (s *jobSync) stopPods() error {
+	for _, pod := range pods.Filter(s.pods, func(pod *corev1.Pod) bool { return !pods.Finished(pod) }) {
 		if pods.Active(pod) {
-			if err := owner.DeletePod(r.env, r.job, pod); err != nil {
+			if err := owner.DeletePod(s.env, s.job, pod); err != nil {
 				return err
 			}
 		}
-		if r.verdict().Type == batchv1.JobFailureTarget && tracked(pod) && !slices.Contains(r.memory.Counted, pod.UID) {
-			r.status.Failed++
-			r.memory.Counted = append(r.memory.Counted, pod.UID)
+		if s.interimCondition().Type == batchv1.JobFailureTarget && hasTrackingFinalizer(pod) && !slices.Contains(s.state.Counted, pod.UID) {
+			s.status.Failed++
+			s.state.Counted = append(s.state.Counted, pod.UID)
 		}
 	}
 	return nil
 }
 
 // managePods creates or deletes pods to approach the number that the Job should be running.
-func (r *run) staff() error {
-	active := pods.Where(r.pods, pods.Active)
-	want := wantActive(&r.job.Spec, r.status.Succeeded, int32(len(active)))
-	if surplus := r.surplus(active, int(want)); len(surplus) > 0 {
-		return r.dismiss(surplus[:min(len(surplus), owner.Burst)])
+func (s *jobSync) managePods() error {
+	active := pods.Filter(s.pods, pods.Active)
+	want := desiredActive(&s.job.Spec, s.status.Succeeded, int32(len(active)))
+	if surplus := s.surplusPods(active, int(want)); len(surplus) > 0 {
+		return s.deleteSurplus(surplus[:min(len(surplus), owner.BurstReplicas)])
 	}
-	if awaitsTermination(&r.job.Spec) {
-		active = append(active, pods.Where(r.pods, pods.Terminating)...)
+	if awaitsTermination(&s.job.Spec) {
+		active = append(active, pods.Filter(s.pods, pods.Terminating)...)
 	}
-	missing := min(int(want)-len(active), owner.Burst)
-	if missing <= 0 || r.backingOff(r.memory.Failures) {
+	missing := min(int(want)-len(active), owner.BurstReplicas)
+	if missing <= 0 || s.backingOff(s.state.Failures) {
 		return nil
 	}
-	for _, pod := range r.newPods(missing, active) {
-		if _, err := owner.CreatePod(r.env, r.job, pod); err != nil {
-			return owner.UnlessDoomed(err)
+	for _, pod := range s.newPods(missing, active) {
+		if _, err := owner.CreatePod(s.env, s.job, pod); err != nil {
+			return owner.IgnoreNamespaceTerminating(err)
 		}
 	}
 	return nil
@@ -58,21 +58,21 @@ func (r *run) staff() error {
 
 // backingOff reports whether earlier failures delay the next pod. If so, it sets a timer for the end of the
 // delay.
-func (r *run) backingOff(failures streak) bool {
-	wait := failures.wait(r.env.Now())
+func (s *jobSync) backingOff(failures failureHistory) bool {
+	wait := failures.remainingBackoff(s.env.Now())
 	if wait > 0 {
-		r.env.Wake(apiserver.RefTo(r.job), wait)
+		s.env.EnqueueAfter(apiserver.RefTo(s.job), wait)
 	}
 	return wait > 0
 }
 
 // surplusPods returns the pods beyond the desired number, and any whose index is invalid or duplicated.
-func (r *run) surplus(active []*corev1.Pod, want int) []*corev1.Pod {
+func (s *jobSync) surplusPods(active []*corev1.Pod, want int) []*corev1.Pod {
 	var surplus []*corev1.Pod
 	kept, taken := 0, map[int]bool{}
-	for _, pod := range slices.Backward(pods.CheapestFirst(active, nil, r.env.Now())) {
-		index, valid := r.indexOf(pod)
-		if kept == want || r.indexed() && (!valid || taken[index]) {
+	for _, pod := range slices.Backward(pods.SortForDeletion(active, nil, s.env.Now())) {
+		index, valid := s.indexOf(pod)
+		if kept == want || s.indexed() && (!valid || taken[index]) {
 			surplus = append(surplus, pod)
 		} else {
 			kept, taken[index] = kept+1, true
@@ -82,79 +82,79 @@ func (r *run) surplus(active []*corev1.Pod, want int) []*corev1.Pod {
 }
 
 // deleteSurplus deletes pods without counting them as failures.
-func (r *run) dismiss(surplus []*corev1.Pod) error {
-	if err := release(r.env, surplus...); err != nil {
+func (s *jobSync) deleteSurplus(surplus []*corev1.Pod) error {
+	if err := removeTrackingFinalizers(s.env, surplus...); err != nil {
 		return err
 	}
 	for _, pod := range surplus {
-		if err := owner.DeletePod(r.env, r.job, pod); err != nil {
+		if err := owner.DeletePod(s.env, s.job, pod); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) indexOf(pod *corev1.Pod) (index int, valid bool) {
+func (s *jobSync) indexOf(pod *corev1.Pod) (index int, valid bool) {
 	index, err := strconv.Atoi(pod.Annotations[batchv1.JobCompletionIndexAnnotation])
-	return index, r.indexed() && err == nil && index >= 0 && index < int(*r.job.Spec.Completions)
+	return index, s.indexed() && err == nil && index >= 0 && index < int(*s.job.Spec.Completions)
 }
 
 // newPods returns up to count pods to create. For an Indexed Job, they have the lowest indexes that still
 // need a pod.
-func (r *run) newPods(count int, running []*corev1.Pod) []*corev1.Pod {
+func (s *jobSync) newPods(count int, running []*corev1.Pod) []*corev1.Pod {
 	var created []*corev1.Pod
-	if !r.indexed() {
+	if !s.indexed() {
 		for range count {
-			created = append(created, r.newPod())
+			created = append(created, s.newPod())
 		}
 		return created
 	}
 	taken := map[int]bool{}
 	for _, pod := range running {
-		if index, valid := r.indexOf(pod); valid {
+		if index, valid := s.indexOf(pod); valid {
 			taken[index] = true
 		}
 	}
-	for index := 0; count > 0 && index < int(*r.job.Spec.Completions); index++ {
-		if taken[index] || r.succeeded.has(index) || r.failed.has(index) {
+	for index := 0; count > 0 && index < int(*s.job.Spec.Completions); index++ {
+		if taken[index] || s.succeeded.has(index) || s.failed.has(index) {
 			continue
 		}
 		count-- // an index that is backing off still takes up one of the parallel slots
-		if !r.backingOff(r.memory.PerIndex[index]) {
-			created = append(created, r.newIndexedPod(index))
+		if !s.backingOff(s.state.PerIndex[index]) {
+			created = append(created, s.newIndexedPod(index))
 		}
 	}
 	return created
 }
 
-func (r *run) newPod() *corev1.Pod {
-	pod := owner.NewPod(r.job, &r.job.Spec.Template)
-	if !tracked(pod) {
+func (s *jobSync) newPod() *corev1.Pod {
+	pod := owner.NewPod(s.job, &s.job.Spec.Template)
+	if !hasTrackingFinalizer(pod) {
 		pod.Finalizers = append(pod.Finalizers, batchv1.JobTrackingFinalizer)
 	}
 	return pod
 }
 
-func (r *run) newIndexedPod(index int) *corev1.Pod {
-	pod, text := r.newPod(), strconv.Itoa(index)
+func (s *jobSync) newIndexedPod(index int) *corev1.Pod {
+	pod, text := s.newPod(), strconv.Itoa(index)
 	suffix := "-" + text + "-"
-	pod.GenerateName = r.job.Name[:min(len(r.job.Name), names.MaxGeneratedNameLength-len(suffix))] + suffix
-	pod.Spec.Hostname = r.job.Name + "-" + text
+	pod.GenerateName = s.job.Name[:min(len(s.job.Name), names.MaxGeneratedNameLength-len(suffix))] + suffix
+	pod.Spec.Hostname = s.job.Name + "-" + text
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, batchv1.JobCompletionIndexAnnotation, text)
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, batchv1.JobCompletionIndexAnnotation, text)
-	if r.job.Spec.BackoffLimitPerIndex != nil {
-		failures := r.memory.PerIndex[index]
+	if s.job.Spec.BackoffLimitPerIndex != nil {
+		failures := s.state.PerIndex[index]
 		pod.Annotations[batchv1.JobIndexFailureCountAnnotation] = fmt.Sprint(failures.Counted)
 		if failures.Ignored > 0 {
 			pod.Annotations[batchv1.JobIndexIgnoredFailureCountAnnotation] = fmt.Sprint(failures.Ignored)
 		}
 	}
-	exposeIndex(pod.Spec.InitContainers)
-	exposeIndex(pod.Spec.Containers)
+	addIndexVariable(pod.Spec.InitContainers)
+	addIndexVariable(pod.Spec.Containers)
 	return pod
 }
 
-func exposeIndex(containers []corev1.Container) {
+func addIndexVariable(containers []corev1.Container) {
 	for i, container := range containers {
 		if slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == indexVariable }) {
 			continue

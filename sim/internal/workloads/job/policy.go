@@ -13,41 +13,41 @@ import (
 )
 
 const (
-	firstBackoff   = 10 * time.Second
-	longestBackoff = 10 * time.Minute
+	initialBackoff = 10 * time.Second
+	maxBackoff     = 10 * time.Minute
 )
 
 // failureHistory counts the consecutive failures of a Job, or of one of its indexes.
-type streak struct {
+type failureHistory struct {
 	Counted int32     `json:"counted,omitempty"`
 	Ignored int32     `json:"ignored,omitempty"` // ignored by the pod failure policy, but they still delay the next pod
 	Last    time.Time `json:"last,omitzero"`
 }
 
-func (s streak) after(failed *corev1.Pod, action batchv1.PodFailurePolicyAction) streak {
+func (h failureHistory) withFailure(failed *corev1.Pod, action batchv1.PodFailurePolicyAction) failureHistory {
 	if action == batchv1.PodFailurePolicyActionIgnore {
-		s.Ignored++
+		h.Ignored++
 	} else {
-		s.Counted++
+		h.Counted++
 	}
-	s.Last = finishTime(failed)
-	return s
+	h.Last = finishTime(failed)
+	return h
 }
 
 // remainingBackoff returns what is left of the delay before the next pod. The delay is 10 s after one
 // failure, then 20 s, 40 s and so on.
-func (s streak) wait(now time.Time) time.Duration {
-	failures := s.Counted + s.Ignored
+func (h failureHistory) remainingBackoff(now time.Time) time.Duration {
+	failures := h.Counted + h.Ignored
 	if failures == 0 {
 		return 0
 	}
-	return max(0, s.Last.Add(min(firstBackoff<<min(failures-1, 10), longestBackoff)).Sub(now))
+	return max(0, h.Last.Add(min(initialBackoff<<min(failures-1, 10), maxBackoff)).Sub(now))
 }
 
 // finishTime returns the best estimate of when a pod stopped.
 func finishTime(pod *corev1.Pod) time.Time {
 	var last time.Time
-	for _, container := range containers(pod) {
+	for _, container := range containerStatuses(pod) {
 		if ended := container.State.Terminated; ended != nil && ended.FinishedAt.After(last) {
 			last = ended.FinishedAt.Time
 		}
@@ -64,7 +64,7 @@ func finishTime(pod *corev1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-func containers(pod *corev1.Pod) []corev1.ContainerStatus {
+func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses)
 }
 
@@ -79,18 +79,18 @@ func hasFailed(spec *batchv1.JobSpec, pod *corev1.Pod) bool {
 
 // matchPodFailurePolicy returns the action of the first rule that matches a failed pod, and a message that
 // says why it matches.
-func judgeFailure(policy *batchv1.PodFailurePolicy, pod *corev1.Pod) (batchv1.PodFailurePolicyAction, string) {
+func matchPodFailurePolicy(policy *batchv1.PodFailurePolicy, pod *corev1.Pod) (batchv1.PodFailurePolicyAction, string) {
 	if policy != nil {
 		for i, rule := range policy.Rules {
-			if evidence := matchRule(rule, pod); evidence != "" {
-				return rule.Action, fmt.Sprintf("%s matching %s rule at index %d", evidence, rule.Action, i)
+			if message := matchRule(rule, pod); message != "" {
+				return rule.Action, fmt.Sprintf("%s matching %s rule at index %d", message, rule.Action, i)
 			}
 		}
 	}
 	return batchv1.PodFailurePolicyActionCount, ""
 }
 
-func matchRule(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) (evidence string) {
+func matchRule(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) (message string) {
 	for _, pattern := range rule.OnPodConditions {
 		if condition := pods.Condition(pod, pattern.Type); condition != nil && condition.Status == pattern.Status {
 			return fmt.Sprintf("Pod %s/%s has condition %s", pod.Namespace, pod.Name, condition.Type)
@@ -100,7 +100,7 @@ func matchRule(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) (evidence str
 	if codes == nil {
 		return ""
 	}
-	for _, container := range containers(pod) {
+	for _, container := range containerStatuses(pod) {
 		ended := container.State.Terminated
 		if ended == nil || ended.ExitCode == 0 || ptr.Deref(codes.ContainerName, container.Name) != container.Name {
 			continue
@@ -123,7 +123,7 @@ func restartedTooOften(spec *batchv1.JobSpec, all []*corev1.Pod) bool {
 		if pods.Finished(pod) {
 			continue
 		}
-		for _, container := range containers(pod) {
+		for _, container := range containerStatuses(pod) {
 			restarts += container.RestartCount
 		}
 	}
@@ -131,7 +131,7 @@ func restartedTooOften(spec *batchv1.JobSpec, all []*corev1.Pod) bool {
 }
 
 // matchSuccessPolicy returns the index of the first rule of the success policy that is met, or -1.
-func successRule(spec *batchv1.JobSpec, succeeded indexes) int {
+func matchSuccessPolicy(spec *batchv1.JobSpec, succeeded indexSet) int {
 	if spec.SuccessPolicy == nil {
 		return -1
 	}
@@ -139,7 +139,7 @@ func successRule(spec *batchv1.JobSpec, succeeded indexes) int {
 		have, need := succeeded.count(), 0
 		if rule.SucceededIndexes != nil {
 			listed := parseIndexes(*rule.SucceededIndexes, int(*spec.Completions))
-			have, need = succeeded.shared(listed), listed.count()
+			have, need = succeeded.countCommon(listed), listed.count()
 		}
 		if rule.SucceededCount != nil {
 			need = int(*rule.SucceededCount)
@@ -149,7 +149,7 @@ func successRule(spec *batchv1.JobSpec, succeeded indexes) int {
 }
 
 // desiredActive returns how many pods a Job should be running.
-func wantActive(spec *batchv1.JobSpec, succeeded, active int32) int32 {
+func desiredActive(spec *batchv1.JobSpec, succeeded, active int32) int32 {
 	switch {
 	case ptr.Deref(spec.Suspend, false):
 		return 0

@@ -32,13 +32,13 @@ func TestIndexes(t *testing.T) {
 func TestBackoff(t *testing.T) {
 	failed := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for failures, want := range map[int32]time.Duration{0: 0, 1: 9 * time.Second, 3: 39 * time.Second, 100: 599 * time.Second} {
-		if got := (streak{Counted: failures, Last: failed}).wait(failed.Add(time.Second)); got != want {
+		if got := (failureHistory{Counted: failures, Last: failed}).remainingBackoff(failed.Add(time.Second)); got != want {
 			t.Errorf("a second after failure %d: got %v, want %v", failures, got, want)
 		}
 	}
 }
 
-func TestJudgeFailure(t *testing.T) {
+func TestMatchPodFailurePolicy(t *testing.T) {
 	policy := &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{
 		{Action: "Ignore", OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: "True"}}},
 		{Action: "FailJob", OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{ContainerName: new("main"), Operator: "NotIn", Values: []int32{1}}},
@@ -62,20 +62,20 @@ func TestJudgeFailure(t *testing.T) {
 				{Name: test.container, State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: test.code}}},
 			},
 		}}
-		if action, why := judgeFailure(policy, pod); action != test.action || why != test.why {
+		if action, why := matchPodFailurePolicy(policy, pod); action != test.action || why != test.why {
 			t.Errorf("%+v: got %s, %q", test, action, why)
 		}
 	}
 }
 
-func TestSuccessRule(t *testing.T) {
+func TestMatchSuccessPolicy(t *testing.T) {
 	spec := &batchv1.JobSpec{Completions: new(int32(10)), SuccessPolicy: &batchv1.SuccessPolicy{Rules: []batchv1.SuccessPolicyRule{
 		{SucceededIndexes: new("0,1")},
 		{SucceededIndexes: new("5-9"), SucceededCount: new(int32(2))},
 		{SucceededCount: new(int32(4))},
 	}}}
 	for succeeded, want := range map[string]int{"": -1, "0,2,5": -1, "0,1": 0, "5,9": 1, "1-4": 2} {
-		if got := successRule(spec, parseIndexes(succeeded, 10)); got != want {
+		if got := matchSuccessPolicy(spec, parseIndexes(succeeded, 10)); got != want {
 			t.Errorf("%q: got rule %d, want %d", succeeded, got, want)
 		}
 	}

@@ -16,19 +16,19 @@ import (
 )
 
 // FinishedCondition returns the Complete or Failed condition of a finished Job, or nil.
-func Outcome(job *batchv1.Job) *batchv1.JobCondition {
-	return holding(&job.Status, batchv1.JobComplete, batchv1.JobFailed)
+func FinishedCondition(job *batchv1.Job) *batchv1.JobCondition {
+	return findTrueCondition(&job.Status, batchv1.JobComplete, batchv1.JobFailed)
 }
 
 // interimCondition returns the SuccessCriteriaMet or FailureTarget condition, or nil. It says how the Job
 // will end once its pods have stopped.
-func (r *run) verdict() *batchv1.JobCondition {
-	return holding(r.status, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget)
+func (s *jobSync) interimCondition() *batchv1.JobCondition {
+	return findTrueCondition(s.status, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget)
 }
 
-func holding(status *batchv1.JobStatus, kinds ...batchv1.JobConditionType) *batchv1.JobCondition {
+func findTrueCondition(status *batchv1.JobStatus, conditionTypes ...batchv1.JobConditionType) *batchv1.JobCondition {
 	for _, c := range status.Conditions {
-		if c.Status == corev1.ConditionTrue && slices.Contains(kinds, c.Type) {
+		if c.Status == corev1.ConditionTrue && slices.Contains(conditionTypes, c.Type) {
 			return &c
 		}
 	}
@@ -37,143 +37,143 @@ func holding(status *batchv1.JobStatus, kinds ...batchv1.JobConditionType) *batc
 
 // countFinishedPods adds the pods that have finished since the last Reconcile to the status, in the order in
 // which they finished.
-func (r *run) tally() {
-	spec := &r.job.Spec
-	if r.indexed() {
-		r.succeeded = parseIndexes(r.status.CompletedIndexes, int(*spec.Completions))
-		r.failed = parseIndexes(ptr.Deref(r.status.FailedIndexes, ""), int(*spec.Completions))
+func (s *jobSync) countFinishedPods() {
+	spec := &s.job.Spec
+	if s.indexed() {
+		s.succeeded = parseIndexes(s.status.CompletedIndexes, int(*spec.Completions))
+		s.failed = parseIndexes(ptr.Deref(s.status.FailedIndexes, ""), int(*spec.Completions))
 	}
 	var counted []types.UID
 	var finished []*corev1.Pod
-	for _, pod := range pods.Where(r.pods, tracked) {
-		if slices.Contains(r.memory.Counted, pod.UID) {
+	for _, pod := range pods.Filter(s.pods, hasTrackingFinalizer) {
+		if slices.Contains(s.state.Counted, pod.UID) {
 			counted = append(counted, pod.UID)
 		} else if pod.Status.Phase == corev1.PodSucceeded || hasFailed(spec, pod) {
 			counted, finished = append(counted, pod.UID), append(finished, pod)
 		}
 	}
-	r.memory.Counted, r.memory.PerIndex = counted, maps.Clone(r.memory.PerIndex)
+	s.state.Counted, s.state.PerIndex = counted, maps.Clone(s.state.PerIndex)
 	slices.SortStableFunc(finished, func(a, b *corev1.Pod) int { return finishTime(a).Compare(finishTime(b)) })
 	for _, pod := range finished {
-		index, valid := r.indexOf(pod)
+		index, valid := s.indexOf(pod)
 		switch {
-		case r.indexed() && !valid:
+		case s.indexed() && !valid:
 		case pod.Status.Phase != corev1.PodSucceeded:
-			r.countFailure(pod, index)
-		case r.indexed() && !r.failed.has(index):
-			r.succeeded, r.memory.Failures = r.succeeded.with(index), streak{}
+			s.countFailure(pod, index)
+		case s.indexed() && !s.failed.has(index):
+			s.succeeded, s.state.Failures = s.succeeded.with(index), failureHistory{}
 		default:
-			r.status.Succeeded, r.memory.Failures = r.status.Succeeded+1, streak{}
+			s.status.Succeeded, s.state.Failures = s.status.Succeeded+1, failureHistory{}
 		}
 	}
-	if r.indexed() {
-		r.status.Succeeded, r.status.CompletedIndexes = int32(r.succeeded.count()), r.succeeded.String()
+	if s.indexed() {
+		s.status.Succeeded, s.status.CompletedIndexes = int32(s.succeeded.count()), s.succeeded.String()
 	}
 	if spec.BackoffLimitPerIndex != nil {
-		r.status.FailedIndexes = new(r.failed.String())
+		s.status.FailedIndexes = new(s.failed.String())
 	}
 }
 
-func (r *run) countFailure(pod *corev1.Pod, index int) {
-	action, why := judgeFailure(r.job.Spec.PodFailurePolicy, pod)
+func (s *jobSync) countFailure(pod *corev1.Pod, index int) {
+	action, why := matchPodFailurePolicy(s.job.Spec.PodFailurePolicy, pod)
 	if action != batchv1.PodFailurePolicyActionIgnore {
-		r.status.Failed++
+		s.status.Failed++
 	}
 	if action == batchv1.PodFailurePolicyActionFailJob {
-		r.decide(batchv1.JobFailureTarget, batchv1.JobReasonPodFailurePolicy, why)
+		s.setInterimCondition(batchv1.JobFailureTarget, batchv1.JobReasonPodFailurePolicy, why)
 	}
-	limit := r.job.Spec.BackoffLimitPerIndex
+	limit := s.job.Spec.BackoffLimitPerIndex
 	if limit == nil {
-		r.memory.Failures = r.memory.Failures.after(pod, action)
+		s.state.Failures = s.state.Failures.withFailure(pod, action)
 		return
 	}
-	if r.memory.PerIndex == nil {
-		r.memory.PerIndex = map[int]streak{}
+	if s.state.PerIndex == nil {
+		s.state.PerIndex = map[int]failureHistory{}
 	}
-	failures := r.memory.PerIndex[index].after(pod, action)
-	r.memory.PerIndex[index] = failures
-	if !r.succeeded.has(index) && (failures.Counted > *limit || action == batchv1.PodFailurePolicyActionFailIndex) {
-		r.failed = r.failed.with(index)
+	failures := s.state.PerIndex[index].withFailure(pod, action)
+	s.state.PerIndex[index] = failures
+	if !s.succeeded.has(index) && (failures.Counted > *limit || action == batchv1.PodFailurePolicyActionFailIndex) {
+		s.failed = s.failed.with(index)
 	}
 }
 
 // checkLimits sets the interim condition if the Job has reached a limit or has met its success policy.
-func (r *run) judge() {
-	spec := &r.job.Spec
-	left, hasDeadline := r.timeLeft()
-	failed, rule := r.failed.count(), successRule(spec, r.succeeded)
+func (s *jobSync) checkLimits() {
+	spec := &s.job.Spec
+	left, hasDeadline := s.timeLeft()
+	failed, rule := s.failed.count(), matchSuccessPolicy(spec, s.succeeded)
 	switch {
-	case r.status.Failed > *spec.BackoffLimit || restartedTooOften(spec, r.pods):
-		r.decide(batchv1.JobFailureTarget, batchv1.JobReasonBackoffLimitExceeded, "Job has reached the specified backoff limit")
+	case s.status.Failed > *spec.BackoffLimit || restartedTooOften(spec, s.pods):
+		s.setInterimCondition(batchv1.JobFailureTarget, batchv1.JobReasonBackoffLimitExceeded, "Job has reached the specified backoff limit")
 	case hasDeadline && left <= 0:
-		r.decide(batchv1.JobFailureTarget, batchv1.JobReasonDeadlineExceeded, "Job was active longer than specified deadline")
+		s.setInterimCondition(batchv1.JobFailureTarget, batchv1.JobReasonDeadlineExceeded, "Job was active longer than specified deadline")
 	case spec.MaxFailedIndexes != nil && failed > int(*spec.MaxFailedIndexes):
-		r.decide(batchv1.JobFailureTarget, batchv1.JobReasonMaxFailedIndexesExceeded, "Job has exceeded the specified maximal number of failed indexes")
-	case failed > 0 && failed+r.succeeded.count() >= int(*spec.Completions):
-		r.decide(batchv1.JobFailureTarget, batchv1.JobReasonFailedIndexes, "Job has failed indexes")
+		s.setInterimCondition(batchv1.JobFailureTarget, batchv1.JobReasonMaxFailedIndexesExceeded, "Job has exceeded the specified maximal number of failed indexes")
+	case failed > 0 && failed+s.succeeded.count() >= int(*spec.Completions):
+		s.setInterimCondition(batchv1.JobFailureTarget, batchv1.JobReasonFailedIndexes, "Job has failed indexes")
 	case rule >= 0:
-		r.decide(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonSuccessPolicy, fmt.Sprintf("Matched rules at index %d", rule))
+		s.setInterimCondition(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonSuccessPolicy, fmt.Sprintf("Matched rules at index %d", rule))
 	}
 }
 
 // timeLeft returns what remains of activeDeadlineSeconds, or false if the Job has no deadline or is
 // suspended.
-func (r *run) timeLeft() (time.Duration, bool) {
+func (s *jobSync) timeLeft() (time.Duration, bool) {
 	const century = 100 * 365 * 24 * 3600 // a Duration overflows at about three centuries
-	seconds := r.job.Spec.ActiveDeadlineSeconds
-	if seconds == nil || r.suspended() {
+	seconds := s.job.Spec.ActiveDeadlineSeconds
+	if seconds == nil || s.suspended() {
 		return 0, false
 	}
-	return r.status.StartTime.Add(time.Duration(min(*seconds, century)) * time.Second).Sub(r.env.Now()), true
+	return s.status.StartTime.Add(time.Duration(min(*seconds, century)) * time.Second).Sub(s.env.Now()), true
 }
 
 // setInterimCondition decides the Job's outcome, unless it is already decided.
-func (r *run) decide(kind batchv1.JobConditionType, reason, message string) {
-	if r.verdict() == nil {
-		r.setCondition(kind, corev1.ConditionTrue, reason, message)
+func (s *jobSync) setInterimCondition(conditionType batchv1.JobConditionType, reason, message string) {
+	if s.interimCondition() == nil {
+		s.setCondition(conditionType, corev1.ConditionTrue, reason, message)
 	}
 }
 
 // finishIfDone marks a Job Complete or Failed once its outcome is decided and no pod is left running. While
 // the outcome is open, it maintains the Suspended condition and the timer for the deadline.
-func (r *run) conclude() {
-	if r.status.Active == 0 && r.status.Succeeded >= ptr.Deref(r.job.Spec.Completions, 1) {
-		r.decide(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonCompletionsReached, "Reached expected number of succeeded pods")
+func (s *jobSync) finishIfDone() {
+	if s.status.Active == 0 && s.status.Succeeded >= ptr.Deref(s.job.Spec.Completions, 1) {
+		s.setInterimCondition(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonCompletionsReached, "Reached expected number of succeeded pods")
 	}
-	switch verdict := r.verdict(); {
-	case verdict == nil:
-		r.noteSuspension()
-		if left, ok := r.timeLeft(); ok {
-			r.env.Wake(apiserver.RefTo(r.job), left)
+	switch interim := s.interimCondition(); {
+	case interim == nil:
+		s.syncSuspendedCondition()
+		if left, ok := s.timeLeft(); ok {
+			s.env.EnqueueAfter(apiserver.RefTo(s.job), left)
 		}
-	case r.status.Active > 0 || *r.status.Terminating > 0:
-	case verdict.Type == batchv1.JobFailureTarget:
-		r.setCondition(batchv1.JobFailed, corev1.ConditionTrue, verdict.Reason, verdict.Message)
+	case s.status.Active > 0 || *s.status.Terminating > 0:
+	case interim.Type == batchv1.JobFailureTarget:
+		s.setCondition(batchv1.JobFailed, corev1.ConditionTrue, interim.Reason, interim.Message)
 	default:
-		r.setCondition(batchv1.JobComplete, corev1.ConditionTrue, verdict.Reason, verdict.Message)
-		r.status.CompletionTime = new(r.env.Timestamp())
+		s.setCondition(batchv1.JobComplete, corev1.ConditionTrue, interim.Reason, interim.Message)
+		s.status.CompletionTime = new(s.env.Timestamp())
 	}
 }
 
 // syncSuspendedCondition updates the Suspended condition. A resumed Job's deadline starts again from zero.
-func (r *run) noteSuspension() {
-	switch was := holding(r.status, batchv1.JobSuspended) != nil; {
-	case r.suspended() && !was:
-		r.setCondition(batchv1.JobSuspended, corev1.ConditionTrue, "JobSuspended", "Job suspended")
-		r.env.Event(r.job, corev1.EventTypeNormal, "Suspended", "Job suspended")
-		r.status.StartTime = nil
-	case !r.suspended() && was:
-		r.setCondition(batchv1.JobSuspended, corev1.ConditionFalse, "JobResumed", "Job resumed")
-		r.env.Event(r.job, corev1.EventTypeNormal, "Resumed", "Job resumed")
+func (s *jobSync) syncSuspendedCondition() {
+	switch was := findTrueCondition(s.status, batchv1.JobSuspended) != nil; {
+	case s.suspended() && !was:
+		s.setCondition(batchv1.JobSuspended, corev1.ConditionTrue, "JobSuspended", "Job suspended")
+		s.env.Event(s.job, corev1.EventTypeNormal, "Suspended", "Job suspended")
+		s.status.StartTime = nil
+	case !s.suspended() && was:
+		s.setCondition(batchv1.JobSuspended, corev1.ConditionFalse, "JobResumed", "Job resumed")
+		s.env.Event(s.job, corev1.EventTypeNormal, "Resumed", "Job resumed")
 	}
 }
 
-func (r *run) setCondition(kind batchv1.JobConditionType, status corev1.ConditionStatus, reason, message string) {
-	now := r.env.Timestamp()
-	condition := batchv1.JobCondition{Type: kind, Status: status, Reason: reason, Message: message, LastProbeTime: now, LastTransitionTime: now}
-	if i := slices.IndexFunc(r.status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == kind }); i >= 0 {
-		r.status.Conditions[i] = condition
+func (s *jobSync) setCondition(conditionType batchv1.JobConditionType, status corev1.ConditionStatus, reason, message string) {
+	now := s.env.Timestamp()
+	condition := batchv1.JobCondition{Type: conditionType, Status: status, Reason: reason, Message: message, LastProbeTime: now, LastTransitionTime: now}
+	if i := slices.IndexFunc(s.status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == conditionType }); i >= 0 {
+		s.status.Conditions[i] = condition
 	} else {
-		r.status.Conditions = append(r.status.Conditions, condition)
+		s.status.Conditions = append(s.status.Conditions, condition)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // BurstReplicas is the most pods that a workload creates or deletes in one Reconcile. It keeps a huge replica
 // count from holding the world lock for long.
-const Burst = 500
+const BurstReplicas = 500
 
 // NewPod builds a pod from a template, with parent as its controller. The API server generates its name.
 func NewPod(parent apiserver.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
@@ -31,11 +31,11 @@ func NewPod(parent apiserver.Object, template *corev1.PodTemplateSpec) *corev1.P
 
 // CreatePod creates a pod and reports the outcome in an Event about its parent.
 func CreatePod(env *kube.Env, parent apiserver.Object, pod *corev1.Pod) (*corev1.Pod, error) {
-	created, err := Stored[*corev1.Pod](env.API.Create(pod))
+	created, err := Typed[*corev1.Pod](env.API.Create(pod))
 	switch {
 	case err == nil:
 		env.Event(parent, corev1.EventTypeNormal, "SuccessfulCreate", "Created pod: "+created.Name)
-	case !Doomed(err):
+	case !IsNamespaceTerminating(err):
 		env.Event(parent, corev1.EventTypeWarning, "FailedCreate", "Error creating: "+err.Error())
 	}
 	return created, err
@@ -63,11 +63,13 @@ func Delete(env *kube.Env, object apiserver.Object) error {
 
 // IsNamespaceTerminating reports whether a create was rejected because the namespace is being deleted. The
 // parent is about to be deleted too, so the error needs neither an Event nor a retry.
-func Doomed(err error) bool { return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) }
+func IsNamespaceTerminating(err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
 
 // IgnoreNamespaceTerminating returns nil if [IsNamespaceTerminating] is true of err, and err otherwise.
-func UnlessDoomed(err error) error {
-	if Doomed(err) {
+func IgnoreNamespaceTerminating(err error) error {
+	if IsNamespaceTerminating(err) {
 		return nil
 	}
 	return err

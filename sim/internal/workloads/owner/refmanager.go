@@ -18,39 +18,39 @@ import (
 
 // RefManager manages the controller references from children of type C to the parents of type P that select
 // them, like Kubernetes' ControllerRefManager.
-type Family[P, C apiserver.Object] struct {
+type RefManager[P, C apiserver.Object] struct {
 	Env           *kube.Env
 	Parent, Child schema.GroupKind
 	Selector      func(P) *metav1.LabelSelector
 	// Filter, if set, is a condition that a child must meet in addition to matching the selector.
-	Fits func(P, C) bool
+	Filter func(P, C) bool
 }
 
 // Observe enqueues the parents that are affected by a change to a parent or a child.
-func (f Family[P, C]) Observe(change apiserver.Change) {
-	for _, parent := range f.Concerned(change) {
-		f.Env.Enqueue(parent)
+func (m RefManager[P, C]) Observe(change apiserver.Change) {
+	for _, parent := range m.AffectedParents(change) {
+		m.Env.Enqueue(parent)
 	}
 }
 
 // AffectedParents returns the parents that a change affects. It also tracks orphans, so it must be called for
 // every change to a child.
-func (f Family[P, C]) Concerned(change apiserver.Change) []apiserver.Ref {
+func (m RefManager[P, C]) AffectedParents(change apiserver.Change) []apiserver.Ref {
 	switch change.Ref.GroupKind() {
-	case f.Parent:
-		if OwnStatus(f.Env, change) {
+	case m.Parent:
+		if IsOwnStatusWrite(m.Env, change) {
 			return nil
 		}
 		return []apiserver.Ref{change.Ref}
-	case f.Child:
-		return append(Parents(change, f.Parent), f.trackOrphan(change)...)
+	case m.Child:
+		return append(Parents(change, m.Parent), m.trackOrphan(change)...)
 	}
 	return nil
 }
 
 // IsOwnStatusWrite reports whether a change is the controller's own status update, which it need not react
 // to.
-func OwnStatus(env *kube.Env, change apiserver.Change) bool {
+func IsOwnStatusWrite(env *kube.Env, change apiserver.Change) bool {
 	return change.Subresource == "status" && !change.External && change.Actor == env.API.Actor
 }
 
@@ -61,7 +61,7 @@ func Parents(change apiserver.Change, kind schema.GroupKind) []apiserver.Ref {
 		if child == nil {
 			continue
 		}
-		if parent, ok := Of(child); ok && parent.GroupKind() == kind {
+		if parent, ok := ControllerOf(child); ok && parent.GroupKind() == kind {
 			parents = append(parents, parent)
 		}
 	}
@@ -69,7 +69,7 @@ func Parents(change apiserver.Change, kind schema.GroupKind) []apiserver.Ref {
 }
 
 // ControllerOf returns the object that controls child, if there is one.
-func Of(child apiserver.Object) (apiserver.Ref, bool) {
+func ControllerOf(child apiserver.Object) (apiserver.Ref, bool) {
 	controller := metav1.GetControllerOfNoCopy(child)
 	if controller == nil {
 		return apiserver.Ref{}, false
@@ -92,45 +92,45 @@ func References(parent apiserver.Object) []metav1.OwnerReference {
 
 // orphans returns the table of children that have no controller. It is nearly always empty, so looking for a
 // child to adopt costs almost nothing.
-func (f Family[P, C]) orphans() store.Records[bool] {
-	return kube.Memory[bool](f.Env, "orphans/"+f.Child.Kind)
+func (m RefManager[P, C]) orphans() store.Records[bool] {
+	return kube.StateTable[bool](m.Env, "orphans/"+m.Child.Kind)
 }
 
 // trackOrphan updates the table of orphans, and returns the parents that could now adopt the child.
-func (f Family[P, C]) trackOrphan(change apiserver.Change) []apiserver.Ref {
+func (m RefManager[P, C]) trackOrphan(change apiserver.Change) []apiserver.Ref {
 	was, is := orphaned(change.Old), orphaned(change.New)
 	if was && !is {
-		f.orphans().Delete(change.Ref.Namespace, change.Ref.Name)
+		m.orphans().Delete(change.Ref.Namespace, change.Ref.Name)
 	}
 	if !is || was && maps.Equal(change.Old.GetLabels(), change.New.GetLabels()) {
 		return nil
 	}
-	f.orphans().Put(change.Ref.Namespace, change.Ref.Name, true)
-	var suitors []apiserver.Ref
-	for _, parent := range kube.Only[P](f.Env.API.List(f.Parent, change.Ref.Namespace)) {
-		if child, ok := change.New.(C); ok && f.matcher(parent)(child) {
-			suitors = append(suitors, apiserver.RefTo(parent))
+	m.orphans().Put(change.Ref.Namespace, change.Ref.Name, true)
+	var adopters []apiserver.Ref
+	for _, parent := range kube.Only[P](m.Env.API.List(m.Parent, change.Ref.Namespace)) {
+		if child, ok := change.New.(C); ok && m.matcher(parent)(child) {
+			adopters = append(adopters, apiserver.RefTo(parent))
 		}
 	}
-	return suitors
+	return adopters
 }
 
 func orphaned(child apiserver.Object) bool {
 	return child != nil && child.GetDeletionTimestamp() == nil && metav1.GetControllerOfNoCopy(child) == nil
 }
 
-func (f Family[P, C]) matcher(parent P) func(C) bool {
-	selector, err := metav1.LabelSelectorAsSelector(f.Selector(parent))
+func (m RefManager[P, C]) matcher(parent P) func(C) bool {
+	selector, err := metav1.LabelSelectorAsSelector(m.Selector(parent))
 	return func(child C) bool {
-		return err == nil && selector.Matches(labels.Set(child.GetLabels())) && (f.Fits == nil || f.Fits(parent, child))
+		return err == nil && selector.Matches(labels.Set(child.GetLabels())) && (m.Filter == nil || m.Filter(parent, child))
 	}
 }
 
 // Claim returns a parent's children. First it releases those that the parent no longer selects, and adopts
 // the orphans that it does select. A parent that is being deleted neither releases nor adopts.
-func (f Family[P, C]) Claim(parent P) ([]C, error) {
-	matches := f.matcher(parent)
-	children := Children[C](f.Env, parent)
+func (m RefManager[P, C]) Claim(parent P) ([]C, error) {
+	matches := m.matcher(parent)
+	children := Children[C](m.Env, parent)
 	if parent.GetDeletionTimestamp() != nil {
 		return slices.DeleteFunc(children, func(child C) bool { return !matches(child) }), nil
 	}
@@ -138,15 +138,15 @@ func (f Family[P, C]) Claim(parent P) ([]C, error) {
 	for _, child := range children {
 		if matches(child) {
 			claimed = append(claimed, child)
-		} else if _, err := f.relink(child, parent, nil); err != nil {
+		} else if _, err := m.setReferences(child, parent, nil); err != nil {
 			return nil, fmt.Errorf("releasing %v: %w", apiserver.RefTo(child), err)
 		}
 	}
-	for _, orphan := range f.orphansIn(parent.GetNamespace()) {
+	for _, orphan := range m.orphansIn(parent.GetNamespace()) {
 		if !matches(orphan) {
 			continue
 		}
-		child, err := f.relink(orphan, parent, References(parent))
+		child, err := m.setReferences(orphan, parent, References(parent))
 		if err != nil {
 			return nil, fmt.Errorf("adopting %v: %w", apiserver.RefTo(orphan), err)
 		}
@@ -155,10 +155,10 @@ func (f Family[P, C]) Claim(parent P) ([]C, error) {
 	return claimed, nil
 }
 
-func (f Family[P, C]) orphansIn(namespace string) []C {
+func (m RefManager[P, C]) orphansIn(namespace string) []C {
 	var found []C
-	for key := range f.orphans().All(namespace) {
-		if orphan, ok := f.Env.API.Get(apiserver.RefIn(f.Child, key.Namespace, key.Name)).(C); ok {
+	for key := range m.orphans().All(namespace) {
+		if orphan, ok := m.Env.API.Get(apiserver.RefIn(m.Child, key.Namespace, key.Name)).(C); ok {
 			found = append(found, orphan)
 		}
 	}
@@ -166,17 +166,17 @@ func (f Family[P, C]) orphansIn(namespace string) []C {
 }
 
 // setReferences replaces a child's owner references to parent.
-func (f Family[P, C]) relink(child C, parent P, links []metav1.OwnerReference) (C, error) {
+func (m RefManager[P, C]) setReferences(child C, parent P, references []metav1.OwnerReference) (C, error) {
 	child = child.DeepCopyObject().(C)
-	others := slices.DeleteFunc(child.GetOwnerReferences(), func(link metav1.OwnerReference) bool {
-		return link.UID == parent.GetUID()
+	others := slices.DeleteFunc(child.GetOwnerReferences(), func(reference metav1.OwnerReference) bool {
+		return reference.UID == parent.GetUID()
 	})
-	child.SetOwnerReferences(append(others, links...))
-	return Stored[C](f.Env.API.Update(child))
+	child.SetOwnerReferences(append(others, references...))
+	return Typed[C](m.Env.API.Update(child))
 }
 
 // Typed converts the object that a write returns to type T.
-func Stored[T apiserver.Object](object apiserver.Object, err error) (T, error) {
+func Typed[T apiserver.Object](object apiserver.Object, err error) (T, error) {
 	typed, _ := object.(T)
 	return typed, err
 }

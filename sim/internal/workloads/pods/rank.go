@@ -12,23 +12,23 @@ import (
 
 // SortForDeletion returns the candidates in the order in which a workload deletes them when it scales down.
 // Other things being equal, pods on a node with many of the related pods come first.
-func CheapestFirst(candidates, neighbours []*corev1.Pod, now time.Time) []*corev1.Pod {
-	crowd := map[string]int64{}
-	for _, pod := range neighbours {
-		crowd[pod.Spec.NodeName]++
+func SortForDeletion(candidates, related []*corev1.Pod, now time.Time) []*corev1.Pod {
+	podsOnNode := map[string]int64{}
+	for _, pod := range related {
+		podsOnNode[pod.Spec.NodeName]++
 	}
-	worths := make(map[*corev1.Pod][]int64, len(candidates))
+	scores := make(map[*corev1.Pod][]int64, len(candidates))
 	for _, pod := range candidates {
-		worths[pod] = worth(pod, crowd[pod.Spec.NodeName], now)
+		scores[pod] = keepScore(pod, podsOnNode[pod.Spec.NodeName], now)
 	}
 	return slices.SortedFunc(slices.Values(candidates), func(a, b *corev1.Pod) int {
-		return cmp.Or(slices.Compare(worths[a], worths[b]), cmp.Compare(a.UID, b.UID))
+		return cmp.Or(slices.Compare(scores[a], scores[b]), cmp.Compare(a.UID, b.UID))
 	})
 }
 
 // keepScore returns a pod's scores, the most significant first. The pod with the lowest scores is deleted
 // first.
-func worth(pod *corev1.Pod, crowd int64, now time.Time) []int64 {
+func keepScore(pod *corev1.Pod, relatedOnNode int64, now time.Time) []int64 {
 	var scheduled, phase, ready, readyFor, restarts int64
 	if pod.Spec.NodeName != "" {
 		scheduled = 1
@@ -40,14 +40,14 @@ func worth(pod *corev1.Pod, crowd int64, now time.Time) []int64 {
 		phase = 2
 	}
 	if Ready(pod) {
-		ready, readyFor = 1, magnitude(now.Sub(Condition(pod, corev1.PodReady).LastTransitionTime.Time))
+		ready, readyFor = 1, logAge(now.Sub(Condition(pod, corev1.PodReady).LastTransitionTime.Time))
 	}
 	for _, container := range pod.Status.ContainerStatuses {
 		restarts = max(restarts, int64(container.RestartCount))
 	}
 	cost, _ := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32) // a missing annotation means 0
-	return []int64{scheduled, phase, ready, cost, -crowd, readyFor, -restarts, magnitude(now.Sub(pod.CreationTimestamp.Time))}
+	return []int64{scheduled, phase, ready, cost, -relatedOnNode, readyFor, -restarts, logAge(now.Sub(pod.CreationTimestamp.Time))}
 }
 
 // logAge returns the binary logarithm of an age, so that similar ages compare as equal.
-func magnitude(age time.Duration) int64 { return int64(bits.Len64(uint64(max(age, 0)))) }
+func logAge(age time.Duration) int64 { return int64(bits.Len64(uint64(max(age, 0)))) }

@@ -8,13 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func TestCheapestFirst(t *testing.T) {
+func TestSortForDeletion(t *testing.T) {
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	ago := func(d time.Duration) metav1.Time { return metav1.NewTime(now.Add(-d)) }
 	// Each criterion takes precedence over all the later ones.
-	flaws := []struct {
+	criteria := []struct {
 		name  string
-		spoil func(*corev1.Pod)
+		apply func(*corev1.Pod)
 	}{
 		{"unscheduled", func(p *corev1.Pod) { p.Spec.NodeName = "" }},
 		{"pending", func(p *corev1.Pod) { p.Status.Phase = corev1.PodPending }},
@@ -27,21 +27,21 @@ func TestCheapestFirst(t *testing.T) {
 		{"healthy", func(*corev1.Pod) {}},
 	}
 	var candidates []*corev1.Pod
-	for _, flaw := range flaws {
+	for _, criterion := range criteria {
 		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: flaw.name, CreationTimestamp: ago(time.Hour)},
+			ObjectMeta: metav1.ObjectMeta{Name: criterion.name, CreationTimestamp: ago(time.Hour)},
 			Spec:       corev1.PodSpec{NodeName: "quiet"},
 			Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
 				{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: ago(time.Minute)},
 			}},
 		}
-		flaw.spoil(pod)
+		criterion.apply(pod)
 		candidates = append([]*corev1.Pod{pod}, candidates...)
 	}
-	neighbours := []*corev1.Pod{{Spec: corev1.PodSpec{NodeName: "busy"}}}
-	for i, pod := range CheapestFirst(candidates, neighbours, now) {
-		if pod.Name != flaws[i].name {
-			t.Errorf("position %d: got pod %q, want %q", i, pod.Name, flaws[i].name)
+	related := []*corev1.Pod{{Spec: corev1.PodSpec{NodeName: "busy"}}}
+	for i, pod := range SortForDeletion(candidates, related, now) {
+		if pod.Name != criteria[i].name {
+			t.Errorf("position %d: got pod %q, want %q", i, pod.Name, criteria[i].name)
 		}
 	}
 }

@@ -19,9 +19,9 @@ func Active(pod *corev1.Pod) bool { return !Finished(pod) && pod.DeletionTimesta
 func Terminating(pod *corev1.Pod) bool { return !Finished(pod) && pod.DeletionTimestamp != nil }
 
 // Condition returns a pod's condition of that type, or nil.
-func Condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+func Condition(pod *corev1.Pod, conditionType corev1.PodConditionType) *corev1.PodCondition {
 	for i := range pod.Status.Conditions {
-		if pod.Status.Conditions[i].Type == kind {
+		if pod.Status.Conditions[i].Type == conditionType {
 			return &pod.Status.Conditions[i]
 		}
 	}
@@ -35,21 +35,21 @@ func Ready(pod *corev1.Pod) bool {
 }
 
 // Filter returns the pods that satisfy a predicate.
-func Where(all []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
-	var passed []*corev1.Pod
+func Filter(all []*corev1.Pod, predicate func(*corev1.Pod) bool) []*corev1.Pod {
+	var matching []*corev1.Pod
 	for _, pod := range all {
-		if test(pod) {
-			passed = append(passed, pod)
+		if predicate(pod) {
+			matching = append(matching, pod)
 		}
 	}
-	return passed
+	return matching
 }
 
 // Count returns how many pods satisfy a predicate.
-func Count(all []*corev1.Pod, test func(*corev1.Pod) bool) int32 {
+func Count(all []*corev1.Pod, predicate func(*corev1.Pod) bool) int32 {
 	var count int32
 	for _, pod := range all {
-		if test(pod) {
+		if predicate(pod) {
 			count++
 		}
 	}
@@ -63,23 +63,25 @@ type Availability struct {
 }
 
 // Available reports whether a pod has been ready for minReadySeconds.
-func (a Availability) Available(pod *corev1.Pod) bool { return Ready(pod) && a.wait(pod) <= 0 }
+func (a Availability) Available(pod *corev1.Pod) bool {
+	return Ready(pod) && a.timeUntilAvailable(pod) <= 0
+}
 
 // NextAvailable returns the time until the next ready pod becomes available, or false if no pod is waiting
 // for that.
-func (a Availability) Next(all []*corev1.Pod) (soonest time.Duration, ok bool) {
+func (a Availability) NextAvailable(all []*corev1.Pod) (soonest time.Duration, ok bool) {
 	for _, pod := range all {
 		if !Ready(pod) {
 			continue
 		}
-		if wait := a.wait(pod); wait > 0 && (!ok || wait < soonest) {
+		if wait := a.timeUntilAvailable(pod); wait > 0 && (!ok || wait < soonest) {
 			soonest, ok = wait, true
 		}
 	}
 	return soonest, ok
 }
 
-func (a Availability) wait(ready *corev1.Pod) time.Duration {
+func (a Availability) timeUntilAvailable(ready *corev1.Pod) time.Duration {
 	if a.MinReadySeconds == 0 {
 		return 0
 	}

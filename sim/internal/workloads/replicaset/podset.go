@@ -13,35 +13,35 @@ import (
 )
 
 // podSet is a set of interchangeable pods, which a ReplicaSet or a ReplicationController manages.
-type herd struct {
+type podSet struct {
 	env             *kube.Env
 	parent          apiserver.Object
 	template        *corev1.PodTemplateSpec
-	want            int32
+	desired         int32
 	minReadySeconds int32
 }
 
 // podCounts holds the counts for the status of a podSet's parent.
-type census struct {
+type podCounts struct {
 	active, labelled, ready, available, terminating int32
 }
 
 // scaleFailure says why pods could not be created or deleted. There is no failure if err is nil.
-type failure struct {
+type scaleFailure struct {
 	reason string
 	err    error
 }
 
 // manageReplicas creates or deletes pods to approach the desired count. It returns the counts from before
 // those writes, which enqueue the parent again.
-func (h herd) tend(claimed []*corev1.Pod) (census, failure) {
-	active := pods.Where(claimed, pods.Active)
-	availability := pods.Availability{MinReadySeconds: h.minReadySeconds, Now: h.env.Now()}
-	if wait, ok := availability.Next(active); ok {
-		h.env.Wake(apiserver.RefTo(h.parent), wait)
+func (s podSet) manageReplicas(claimed []*corev1.Pod) (podCounts, scaleFailure) {
+	active := pods.Filter(claimed, pods.Active)
+	availability := pods.Availability{MinReadySeconds: s.minReadySeconds, Now: s.env.Now()}
+	if wait, ok := availability.NextAvailable(active); ok {
+		s.env.EnqueueAfter(apiserver.RefTo(s.parent), wait)
 	}
-	labelled := labels.ValidatedSetSelector(h.template.Labels)
-	count := census{
+	labelled := labels.ValidatedSetSelector(s.template.Labels)
+	count := podCounts{
 		active:      int32(len(active)),
 		labelled:    pods.Count(active, func(pod *corev1.Pod) bool { return labelled.Matches(labels.Set(pod.Labels)) }),
 		ready:       pods.Count(active, pods.Ready),
@@ -49,27 +49,27 @@ func (h herd) tend(claimed []*corev1.Pod) (census, failure) {
 		terminating: pods.Count(claimed, pods.Terminating),
 	}
 	switch {
-	case h.parent.GetDeletionTimestamp() != nil || count.active == h.want:
-		return count, failure{}
-	case count.active < h.want:
-		return count, failure{"FailedCreate", h.grow(h.want - count.active)}
+	case s.parent.GetDeletionTimestamp() != nil || count.active == s.desired:
+		return count, scaleFailure{}
+	case count.active < s.desired:
+		return count, scaleFailure{"FailedCreate", s.createPods(s.desired - count.active)}
 	default:
-		return count, failure{"FailedDelete", h.shrink(active, count.active-h.want)}
+		return count, scaleFailure{"FailedDelete", s.deletePods(active, count.active-s.desired)}
 	}
 }
 
-func (h herd) grow(by int32) error {
-	for range min(by, owner.Burst) {
-		if _, err := owner.CreatePod(h.env, h.parent, owner.NewPod(h.parent, h.template)); err != nil {
-			return owner.UnlessDoomed(err)
+func (s podSet) createPods(by int32) error {
+	for range min(by, owner.BurstReplicas) {
+		if _, err := owner.CreatePod(s.env, s.parent, owner.NewPod(s.parent, s.template)); err != nil {
+			return owner.IgnoreNamespaceTerminating(err)
 		}
 	}
 	return nil
 }
 
-func (h herd) shrink(active []*corev1.Pod, by int32) error {
-	for _, pod := range pods.CheapestFirst(active, h.relatives(), h.env.Now())[:min(by, owner.Burst)] {
-		if err := owner.DeletePod(h.env, h.parent, pod); err != nil {
+func (s podSet) deletePods(active []*corev1.Pod, by int32) error {
+	for _, pod := range pods.SortForDeletion(active, s.relatedPods(), s.env.Now())[:min(by, owner.BurstReplicas)] {
+		if err := owner.DeletePod(s.env, s.parent, pod); err != nil {
 			return err
 		}
 	}
@@ -78,14 +78,14 @@ func (h herd) shrink(active []*corev1.Pod, by int32) error {
 
 // relatedPods returns the active pods of all the ReplicaSets of the same Deployment, so that scaling down
 // leaves the whole Deployment evenly spread.
-func (h herd) relatives() []*corev1.Pod {
-	grandparent := metav1.GetControllerOfNoCopy(h.parent)
+func (s podSet) relatedPods() []*corev1.Pod {
+	grandparent := metav1.GetControllerOfNoCopy(s.parent)
 	if grandparent == nil {
 		return nil
 	}
 	var related []*corev1.Pod
-	for _, sibling := range kube.Only[*appsv1.ReplicaSet](h.env.API.Owned(grandparent.UID)) {
-		related = append(related, pods.Where(owner.Children[*corev1.Pod](h.env, sibling), pods.Active)...)
+	for _, sibling := range kube.Only[*appsv1.ReplicaSet](s.env.API.Owned(grandparent.UID)) {
+		related = append(related, pods.Filter(owner.Children[*corev1.Pod](s.env, sibling), pods.Active)...)
 	}
 	return related
 }

@@ -17,12 +17,12 @@ import (
 )
 
 // Controller returns the ReplicaSet controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "replicaset-controller",
 		Watches: []schema.GroupKind{kube.ReplicaSet, kube.Pod},
 		New: func(env *kube.Env) kube.Controller {
-			return replicaSets{owner.Family[*appsv1.ReplicaSet, *corev1.Pod]{
+			return replicaSetController{owner.RefManager[*appsv1.ReplicaSet, *corev1.Pod]{
 				Env: env, Parent: kube.ReplicaSet, Child: kube.Pod,
 				Selector: func(set *appsv1.ReplicaSet) *metav1.LabelSelector { return set.Spec.Selector },
 			}}
@@ -30,11 +30,11 @@ func Controller() kube.Spec {
 	}
 }
 
-type replicaSets struct {
-	owner.Family[*appsv1.ReplicaSet, *corev1.Pod]
+type replicaSetController struct {
+	owner.RefManager[*appsv1.ReplicaSet, *corev1.Pod]
 }
 
-func (c replicaSets) Reconcile(ref apiserver.Ref) error {
+func (c replicaSetController) Reconcile(ref apiserver.Ref) error {
 	set := kube.Get[*appsv1.ReplicaSet](c.Env, ref)
 	if set == nil {
 		return nil
@@ -43,8 +43,8 @@ func (c replicaSets) Reconcile(ref apiserver.Ref) error {
 	if err != nil {
 		return err
 	}
-	group := herd{c.Env, set, &set.Spec.Template, *set.Spec.Replicas, set.Spec.MinReadySeconds}
-	count, failed := group.tend(claimed)
+	managed := podSet{c.Env, set, &set.Spec.Template, *set.Spec.Replicas, set.Spec.MinReadySeconds}
+	count, failed := managed.manageReplicas(claimed)
 
 	status := appsv1.ReplicaSetStatus{
 		ObservedGeneration: set.Generation, Replicas: count.active, FullyLabeledReplicas: count.labelled,

@@ -16,12 +16,12 @@ import (
 
 // ReplicationController returns the controller for ReplicationControllers, which behave like ReplicaSets but
 // have older API types.
-func Replication() kube.Spec {
-	return kube.Spec{
+func ReplicationController() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "replication-controller",
 		Watches: []schema.GroupKind{kube.ReplicationController, kube.Pod},
 		New: func(env *kube.Env) kube.Controller {
-			return replication{owner.Family[*corev1.ReplicationController, *corev1.Pod]{
+			return replicationController{owner.RefManager[*corev1.ReplicationController, *corev1.Pod]{
 				Env: env, Parent: kube.ReplicationController, Child: kube.Pod,
 				Selector: func(rc *corev1.ReplicationController) *metav1.LabelSelector {
 					return &metav1.LabelSelector{MatchLabels: rc.Spec.Selector}
@@ -31,11 +31,11 @@ func Replication() kube.Spec {
 	}
 }
 
-type replication struct {
-	owner.Family[*corev1.ReplicationController, *corev1.Pod]
+type replicationController struct {
+	owner.RefManager[*corev1.ReplicationController, *corev1.Pod]
 }
 
-func (c replication) Reconcile(ref apiserver.Ref) error {
+func (c replicationController) Reconcile(ref apiserver.Ref) error {
 	rc := kube.Get[*corev1.ReplicationController](c.Env, ref)
 	if rc == nil {
 		return nil
@@ -44,8 +44,8 @@ func (c replication) Reconcile(ref apiserver.Ref) error {
 	if err != nil {
 		return err
 	}
-	group := herd{c.Env, rc, rc.Spec.Template, *rc.Spec.Replicas, rc.Spec.MinReadySeconds}
-	count, failed := group.tend(claimed)
+	managed := podSet{c.Env, rc, rc.Spec.Template, *rc.Spec.Replicas, rc.Spec.MinReadySeconds}
+	count, failed := managed.manageReplicas(claimed)
 
 	status := corev1.ReplicationControllerStatus{
 		ObservedGeneration: rc.Generation, Replicas: count.active, FullyLabeledReplicas: count.labelled,

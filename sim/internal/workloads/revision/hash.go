@@ -31,10 +31,10 @@ func TemplateHash(template *corev1.PodTemplateSpec, collisions *int32) (string, 
 	if collisions != nil {
 		hash.Write(binary.LittleEndian.AppendUint64(nil, uint64(uint32(*collisions))))
 	}
-	return spell(hash.Sum32()), nil
+	return encodeHash(hash.Sum32()), nil
 }
 
-func spell(sum uint32) string { return rand.SafeEncodeString(strconv.FormatUint(uint64(sum), 10)) }
+func encodeHash(sum uint32) string { return rand.SafeEncodeString(strconv.FormatUint(uint64(sum), 10)) }
 
 // Name joins a workload's name and a hash, truncating the name if the result would be too long.
 func Name(workload, hash string) string {

@@ -27,7 +27,7 @@ func TestTemplateHash(t *testing.T) {
 	}
 }
 
-func TestNameFits(t *testing.T) {
+func TestNameIsTruncated(t *testing.T) {
 	if got, want := Name(strings.Repeat("a", 253), "bcd"), strings.Repeat("a", 249)+"-bcd"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

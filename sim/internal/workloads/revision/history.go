@@ -29,7 +29,7 @@ type History struct {
 }
 
 // Get returns the revision with that name, or nil.
-func (h *History) Named(name string) *appsv1.ControllerRevision {
+func (h *History) Get(name string) *appsv1.ControllerRevision {
 	for _, revision := range h.revisions {
 		if revision.Name == name {
 			return revision
@@ -58,7 +58,7 @@ func (h *History) Record(template *corev1.PodTemplateSpec, naming Naming) (*apps
 		next += h.revisions[n-1].Revision
 	}
 	for i, revision := range slices.Backward(h.revisions) {
-		if !holds(revision, template, data) {
+		if !hasTemplate(revision, template, data) {
 			continue
 		}
 		if i == len(h.revisions)-1 {
@@ -85,7 +85,7 @@ func (h *History) Record(template *corev1.PodTemplateSpec, naming Naming) (*apps
 }
 
 func (h *History) append(written apiserver.Object, err error) (*appsv1.ControllerRevision, error) {
-	revision, err := owner.Stored[*appsv1.ControllerRevision](written, err)
+	revision, err := owner.Typed[*appsv1.ControllerRevision](written, err)
 	if err == nil {
 		h.revisions = append(h.revisions, revision)
 	}
@@ -111,7 +111,7 @@ func DataHash(data []byte, collisions int32) string {
 	hash := fnv.New32()
 	hash.Write(data)
 	hash.Write([]byte(strconv.Itoa(int(collisions))))
-	return spell(hash.Sum32())
+	return encodeHash(hash.Sum32())
 }
 
 // encode returns a revision's data, which is the patch that kubectl applies to roll a workload back to the
@@ -138,10 +138,10 @@ func Template(revision *appsv1.ControllerRevision) (*corev1.PodTemplateSpec, err
 	return &patch.Spec.Template, nil
 }
 
-func holds(revision *appsv1.ControllerRevision, template *corev1.PodTemplateSpec, data []byte) bool {
+func hasTemplate(revision *appsv1.ControllerRevision, template *corev1.PodTemplateSpec, data []byte) bool {
 	if bytes.Equal(revision.Data.Raw, data) {
 		return true
 	}
-	held, err := Template(revision)
-	return err == nil && equality.Semantic.DeepEqual(held, template)
+	stored, err := Template(revision)
+	return err == nil && equality.Semantic.DeepEqual(stored, template)
 }

@@ -19,12 +19,12 @@ func claimName(template *corev1.PersistentVolumeClaim, pod *corev1.Pod) string {
 	return template.Name + "-" + pod.Name
 }
 
-func (s step) claim(template *corev1.PersistentVolumeClaim, pod *corev1.Pod) *corev1.PersistentVolumeClaim {
+func (s statefulSetSync) claim(template *corev1.PersistentVolumeClaim, pod *corev1.Pod) *corev1.PersistentVolumeClaim {
 	return kube.Get[*corev1.PersistentVolumeClaim](s.env, apiserver.RefIn(kube.PersistentVolumeClaim, pod.Namespace, claimName(template, pod)))
 }
 
 // createClaims creates a pod's missing PersistentVolumeClaims.
-func (s step) createClaims(pod *corev1.Pod) error {
+func (s statefulSetSync) createClaims(pod *corev1.Pod) error {
 	for _, template := range s.set.Spec.VolumeClaimTemplates {
 		name := claimName(&template, pod)
 		if existing := s.claim(&template, pod); existing != nil {
@@ -49,27 +49,27 @@ func (s step) createClaims(pod *corev1.Pod) error {
 
 // checkStaleClaims returns an error while a claim is still owned by an earlier pod with this name, because
 // the garbage collector is about to delete that claim.
-func (s step) awaitOldClaims(pod *corev1.Pod) error {
+func (s statefulSetSync) checkStaleClaims(pod *corev1.Pod) error {
 	for _, template := range s.set.Spec.VolumeClaimTemplates {
 		claim := s.claim(&template, pod)
-		if claim != nil && slices.ContainsFunc(claim.OwnerReferences, naming("Pod", pod.Name)) {
+		if claim != nil && slices.ContainsFunc(claim.OwnerReferences, refersTo("Pod", pod.Name)) {
 			return fmt.Errorf("claim %s of the previous pod %s has not been deleted yet", claim.Name, pod.Name)
 		}
 	}
 	return nil
 }
 
-func naming(kind, name string) func(metav1.OwnerReference) bool {
-	return func(link metav1.OwnerReference) bool { return link.Kind == kind && link.Name == name }
+func refersTo(kind, name string) func(metav1.OwnerReference) bool {
+	return func(reference metav1.OwnerReference) bool { return reference.Kind == kind && reference.Name == name }
 }
 
 // applyRetentionPolicy gives a pod's claims the owner with which they are to be deleted: the pod, the
 // StatefulSet, or none.
-func (s step) retainClaims(pod *corev1.Pod) error {
+func (s statefulSetSync) applyRetentionPolicy(pod *corev1.Pod) error {
 	var owners []metav1.OwnerReference
 	switch policy := s.set.Spec.PersistentVolumeClaimRetentionPolicy; {
 	case policy == nil:
-	case policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType && !s.shape.includes(ordinalOf(pod)):
+	case policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType && !s.desired.includes(ordinalOf(pod)):
 		owners = owner.References(pod)
 	case policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType:
 		owners = owner.References(s.set)
@@ -79,19 +79,19 @@ func (s step) retainClaims(pod *corev1.Pod) error {
 		if claim == nil {
 			continue
 		}
-		links := slices.DeleteFunc(slices.Clone(claim.OwnerReferences), naming("Pod", pod.Name))
-		links = slices.DeleteFunc(links, naming("StatefulSet", s.set.Name))
-		if metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: links}) == nil {
-			links = append(links, owners...)
+		references := slices.DeleteFunc(slices.Clone(claim.OwnerReferences), refersTo("Pod", pod.Name))
+		references = slices.DeleteFunc(references, refersTo("StatefulSet", s.set.Name))
+		if metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: references}) == nil {
+			references = append(references, owners...)
 		} else if owners != nil {
 			s.env.Event(s.set, corev1.EventTypeWarning, "ConflictingController", "PersistentVolumeClaim "+claim.Name+
 				" has a conflicting OwnerReference that acts as a manging controller, the retention policy is ignored for this claim")
 		}
-		if equality.Semantic.DeepEqual(links, claim.OwnerReferences) {
+		if equality.Semantic.DeepEqual(references, claim.OwnerReferences) {
 			continue
 		}
 		claim = claim.DeepCopy()
-		claim.OwnerReferences = links
+		claim.OwnerReferences = references
 		if _, err := s.env.API.Update(claim); err != nil {
 			return fmt.Errorf("could not update claim %s for delete policy ownerRefs: %w", claim.Name, err)
 		}

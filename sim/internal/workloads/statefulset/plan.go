@@ -8,7 +8,7 @@ import (
 )
 
 // desiredState holds the parts of a StatefulSet's spec that plan needs.
-type shape struct {
+type desiredState struct {
 	first, end int // the range of ordinals, excluding end
 	ordered    bool
 	// A rolling update replaces the pods whose ordinal is at least partition, maxUnavailable at a time.
@@ -22,7 +22,7 @@ type replica struct {
 }
 
 // actions lists the ordinals of the pods to create and to delete.
-type moves struct {
+type actions struct {
 	create, remove []int
 }
 
@@ -31,50 +31,50 @@ type moves struct {
 //
 // With OrderedReady, it stops at the first pod that is not available. This is why a rollout of a broken
 // template stays stuck, even after a fix, until the broken pod is deleted by hand.
-func plan(s shape, replicas map[int]replica) moves {
-	var m moves
+func plan(desired desiredState, replicas map[int]replica) actions {
+	var a actions
 	unavailable := 0
-	for ordinal := s.first; ordinal < s.end; ordinal++ {
+	for ordinal := desired.first; ordinal < desired.end; ordinal++ {
 		r, exists := replicas[ordinal]
 		if !exists {
-			m.create = append(m.create, ordinal)
+			a.create = append(a.create, ordinal)
 		} else if r.finished && !r.terminating {
-			m.remove = append(m.remove, ordinal)
+			a.remove = append(a.remove, ordinal)
 		}
 		if !r.available {
 			unavailable++
 		}
-		if s.ordered && unavailable > 0 || len(m.create) == owner.Burst {
-			return m
+		if desired.ordered && unavailable > 0 || len(a.create) == owner.BurstReplicas {
+			return a
 		}
 	}
 
 	ordinals := slices.Sorted(maps.Keys(replicas))
-	surplus := slices.DeleteFunc(slices.Clone(ordinals), s.includes)
-	if s.ordered && len(surplus) > 0 {
+	surplus := slices.DeleteFunc(slices.Clone(ordinals), desired.includes)
+	if desired.ordered && len(surplus) > 0 {
 		// An unavailable surplus pod is not deleted until the surplus pods with lower ordinals are available.
 		last := surplus[len(surplus)-1]
 		firstBroken := slices.IndexFunc(surplus, func(ordinal int) bool { return !replicas[ordinal].available })
 		if r := replicas[last]; !r.terminating && (r.available || surplus[firstBroken] == last) {
-			m.remove = append(m.remove, last)
+			a.remove = append(a.remove, last)
 		}
-		return m
+		return a
 	}
 
-	budget := s.maxUnavailable - unavailable
+	budget := desired.maxUnavailable - unavailable
 	for _, ordinal := range slices.Backward(ordinals) {
 		switch r := replicas[ordinal]; {
 		case r.terminating:
-		case !s.includes(ordinal):
-			m.remove = append(m.remove, ordinal)
-		case !s.rolling || !r.outdated || r.finished || ordinal < s.partition:
+		case !desired.includes(ordinal):
+			a.remove = append(a.remove, ordinal)
+		case !desired.rolling || !r.outdated || r.finished || ordinal < desired.partition:
 		case !r.available: // replacing this pod does not reduce availability
-			m.remove = append(m.remove, ordinal)
+			a.remove = append(a.remove, ordinal)
 		case budget > 0:
-			m.remove, budget = append(m.remove, ordinal), budget-1
+			a.remove, budget = append(a.remove, ordinal), budget-1
 		}
 	}
-	return m
+	return a
 }
 
-func (s shape) includes(ordinal int) bool { return s.first <= ordinal && ordinal < s.end }
+func (d desiredState) includes(ordinal int) bool { return d.first <= ordinal && ordinal < d.end }

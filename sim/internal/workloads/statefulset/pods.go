@@ -25,35 +25,35 @@ func ordinalOf(pod *corev1.Pod) int {
 	return ordinal
 }
 
-func identity(name string, ordinal int) labels.Set {
+func identityLabels(name string, ordinal int) labels.Set {
 	return labels.Set{appsv1.StatefulSetPodNameLabel: name, appsv1.PodIndexLabel: strconv.Itoa(ordinal)}
 }
 
 // createPod creates the claims for an ordinal, and then its pod.
-func (s step) create(ordinal int) error {
+func (s statefulSetSync) createPod(ordinal int) error {
 	pod, err := s.newPod(ordinal)
 	if err != nil {
 		return err
 	}
-	if err := s.awaitOldClaims(pod); err != nil {
+	if err := s.checkStaleClaims(pod); err != nil {
 		return err
 	}
 	if err := s.createClaims(pod); err != nil {
-		return s.report("Create", pod.Name, err)
+		return s.recordPodEvent("Create", pod.Name, err)
 	}
-	created, err := owner.Stored[*corev1.Pod](s.env.API.Create(pod))
+	created, err := owner.Typed[*corev1.Pod](s.env.API.Create(pod))
 	if apierrors.IsAlreadyExists(err) {
 		return err // a pod with this name still exists, such as the pod of a deleted StatefulSet
 	}
 	if err == nil {
-		err = s.retainClaims(created)
+		err = s.applyRetentionPolicy(created)
 	}
-	return s.report("Create", pod.Name, err)
+	return s.recordPodEvent("Create", pod.Name, err)
 }
 
-func (s step) newPod(ordinal int) (*corev1.Pod, error) {
+func (s statefulSetSync) newPod(ordinal int) (*corev1.Pod, error) {
 	source := s.update
-	if ordinal < s.shape.partition {
+	if ordinal < s.desired.partition {
 		source = s.current
 	}
 	template, err := revision.Template(source)
@@ -62,7 +62,7 @@ func (s step) newPod(ordinal int) (*corev1.Pod, error) {
 	}
 	pod := owner.NewPod(s.set, template)
 	pod.Name = podName(s.set, ordinal)
-	pod.Labels = labels.Merge(pod.Labels, identity(pod.Name, ordinal))
+	pod.Labels = labels.Merge(pod.Labels, identityLabels(pod.Name, ordinal))
 	pod.Labels[appsv1.StatefulSetRevisionLabel] = source.Name
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, s.set.Spec.ServiceName
 
@@ -78,12 +78,12 @@ func (s step) newPod(ordinal int) (*corev1.Pod, error) {
 }
 
 // repairPod restores an existing pod's claims, the owners of those claims, and the pod's identity labels.
-func (s step) maintain(pod *corev1.Pod) error {
-	if err := s.retainClaims(pod); err != nil {
+func (s statefulSetSync) repairPod(pod *corev1.Pod) error {
+	if err := s.applyRetentionPolicy(pod); err != nil {
 		return err
 	}
 	ordinal := ordinalOf(pod)
-	if pod.DeletionTimestamp != nil || !s.shape.includes(ordinal) {
+	if pod.DeletionTimestamp != nil || !s.desired.includes(ordinal) {
 		return nil
 	}
 	if pod.Status.Phase == corev1.PodPending {
@@ -95,17 +95,17 @@ func (s step) maintain(pod *corev1.Pod) error {
 		return nil
 	}
 	pod = pod.DeepCopy()
-	pod.Labels = labels.Merge(pod.Labels, identity(pod.Name, ordinal))
+	pod.Labels = labels.Merge(pod.Labels, identityLabels(pod.Name, ordinal))
 	_, err := s.env.API.Update(pod)
-	return s.report("Update", pod.Name, err)
+	return s.recordPodEvent("Update", pod.Name, err)
 }
 
 // recordPodEvent records the outcome of a write to a pod in an Event, and returns err.
-func (s step) report(verb, pod string, err error) error {
+func (s statefulSetSync) recordPodEvent(verb, pod string, err error) error {
 	subject := fmt.Sprintf("%s Pod %s in StatefulSet %s", verb, pod, s.set.Name)
 	if err == nil {
 		s.env.Event(s.set, corev1.EventTypeNormal, "Successful"+verb, subject+" successful")
-	} else if !owner.Doomed(err) {
+	} else if !owner.IsNamespaceTerminating(err) {
 		s.env.Event(s.set, corev1.EventTypeWarning, "Failed"+verb, subject+" failed error: "+err.Error())
 	}
 	return err

@@ -23,15 +23,15 @@ import (
 )
 
 // Controller returns the StatefulSet controller.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name:    "statefulset-controller",
 		Watches: []schema.GroupKind{kube.StatefulSet, kube.Pod, kube.ControllerRevision},
 		New: func(env *kube.Env) kube.Controller {
-			return controller{env, revision.Beside(owner.Family[*appsv1.StatefulSet, *corev1.Pod]{
+			return controller{env, revision.NewRefManager(owner.RefManager[*appsv1.StatefulSet, *corev1.Pod]{
 				Env: env, Parent: kube.StatefulSet, Child: kube.Pod,
 				Selector: func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector },
-				Fits:     func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
+				Filter:   func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return pod.Name == podName(set, ordinalOf(pod)) },
 			})}
 		},
 	}
@@ -39,14 +39,14 @@ func Controller() kube.Spec {
 
 type controller struct {
 	env *kube.Env
-	revision.Workloads[*appsv1.StatefulSet]
+	revision.RefManager[*appsv1.StatefulSet]
 }
 
 // statefulSetSync holds the state of one Reconcile of a StatefulSet.
-type step struct {
+type statefulSetSync struct {
 	env          *kube.Env
 	set          *appsv1.StatefulSet
-	shape        shape
+	desired      desiredState
 	availability pods.Availability
 	// current is the revision that a rollout started from, and update is the revision that it leads to.
 	current, update *appsv1.ControllerRevision
@@ -61,7 +61,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if err != nil {
 		return err
 	}
-	s := step{env: c.env, set: set, shape: shapeOf(&set.Spec)}
+	s := statefulSetSync{env: c.env, set: set, desired: desiredStateOf(&set.Spec)}
 	s.availability = pods.Availability{MinReadySeconds: set.Spec.MinReadySeconds, Now: c.env.Now()}
 	collisions := ptr.Deref(set.Status.CollisionCount, 0)
 	s.update, err = history.Record(&set.Spec.Template, revision.Naming{
@@ -71,49 +71,49 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if apierrors.IsAlreadyExists(err) {
 		status := *set.Status.DeepCopy()
 		status.CollisionCount = new(collisions + 1)
-		return errors.Join(err, s.publish(status))
+		return errors.Join(err, s.updateStatus(status))
 	} else if err != nil {
-		return owner.UnlessDoomed(err)
+		return owner.IgnoreNamespaceTerminating(err)
 	}
-	s.current = cmp.Or(history.Named(set.Status.CurrentRevision), s.update)
+	s.current = cmp.Or(history.Get(set.Status.CurrentRevision), s.update)
 
-	err = owner.UnlessDoomed(s.act(claimed))
+	err = owner.IgnoreNamespaceTerminating(s.syncPods(claimed))
 	claimed = owner.Children[*corev1.Pod](c.env, set)
-	if wait, ok := s.availability.Next(claimed); ok {
-		c.env.Wake(ref, wait)
+	if wait, ok := s.availability.NextAvailable(claimed); ok {
+		c.env.EnqueueAfter(ref, wait)
 	}
 	status := s.status(claimed)
 	inUse := func(r *appsv1.ControllerRevision) bool {
-		return r.Name == status.CurrentRevision || r == s.update || slices.ContainsFunc(claimed, at(r))
+		return r.Name == status.CurrentRevision || r == s.update || slices.ContainsFunc(claimed, hasRevision(r))
 	}
-	return errors.Join(err, s.publish(status), history.Trim(*set.Spec.RevisionHistoryLimit, inUse))
+	return errors.Join(err, s.updateStatus(status), history.Trim(*set.Spec.RevisionHistoryLimit, inUse))
 }
 
-func shapeOf(spec *appsv1.StatefulSetSpec) shape {
-	s := shape{
+func desiredStateOf(spec *appsv1.StatefulSetSpec) desiredState {
+	desired := desiredState{
 		ordered:        spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		rolling:        spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType,
 		maxUnavailable: 1,
 	}
 	if spec.Ordinals != nil {
-		s.first = int(spec.Ordinals.Start)
+		desired.first = int(spec.Ordinals.Start)
 	}
-	s.end, s.partition = s.first+int(*spec.Replicas), s.first
+	desired.end, desired.partition = desired.first+int(*spec.Replicas), desired.first
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil {
-		s.partition += int(ptr.Deref(rolling.Partition, 0))
+		desired.partition += int(ptr.Deref(rolling.Partition, 0))
 		// This fails only when maxUnavailable is not set, and the default is 1.
 		limit, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, int(*spec.Replicas), false)
-		s.maxUnavailable = max(1, limit)
+		desired.maxUnavailable = max(1, limit)
 	}
-	return s
+	return desired
 }
 
 // hasRevision returns a predicate that matches the pods of a revision.
-func at(r *appsv1.ControllerRevision) func(*corev1.Pod) bool {
+func hasRevision(r *appsv1.ControllerRevision) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool { return pod.Labels[appsv1.StatefulSetRevisionLabel] == r.Name }
 }
 
-func (s step) act(claimed []*corev1.Pod) error {
+func (s statefulSetSync) syncPods(claimed []*corev1.Pod) error {
 	byOrdinal, replicas := map[int]*corev1.Pod{}, map[int]replica{}
 	var errs []error
 	for _, pod := range claimed {
@@ -121,33 +121,33 @@ func (s step) act(claimed []*corev1.Pod) error {
 		byOrdinal[ordinal] = pod
 		replicas[ordinal] = replica{
 			available:   pods.Active(pod) && s.availability.Available(pod),
-			terminating: pod.DeletionTimestamp != nil, finished: pods.Finished(pod), outdated: !at(s.update)(pod),
+			terminating: pod.DeletionTimestamp != nil, finished: pods.Finished(pod), outdated: !hasRevision(s.update)(pod),
 		}
-		errs = append(errs, s.maintain(pod))
+		errs = append(errs, s.repairPod(pod))
 	}
-	next := plan(s.shape, replicas)
+	next := plan(s.desired, replicas)
 	for _, ordinal := range next.remove {
-		errs = append(errs, s.report("Delete", byOrdinal[ordinal].Name, owner.Delete(s.env, byOrdinal[ordinal])))
+		errs = append(errs, s.recordPodEvent("Delete", byOrdinal[ordinal].Name, owner.Delete(s.env, byOrdinal[ordinal])))
 	}
 	for _, ordinal := range next.create {
-		if err := s.create(ordinal); err != nil {
+		if err := s.createPod(ordinal); err != nil {
 			return errors.Join(append(errs, err)...)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (s step) status(all []*corev1.Pod) appsv1.StatefulSetStatus {
-	staying := pods.Where(all, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
+func (s statefulSetSync) status(all []*corev1.Pod) appsv1.StatefulSetStatus {
+	notTerminating := pods.Filter(all, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: s.set.Generation,
 		Replicas:           int32(len(all)),
 		ReadyReplicas:      pods.Count(all, pods.Ready),
 		AvailableReplicas:  pods.Count(all, s.availability.Available),
 		CurrentRevision:    s.current.Name,
-		CurrentReplicas:    pods.Count(staying, at(s.current)),
+		CurrentReplicas:    pods.Count(notTerminating, hasRevision(s.current)),
 		UpdateRevision:     s.update.Name,
-		UpdatedReplicas:    pods.Count(staying, at(s.update)),
+		UpdatedReplicas:    pods.Count(notTerminating, hasRevision(s.update)),
 		CollisionCount:     new(ptr.Deref(s.set.Status.CollisionCount, 0)),
 		Conditions:         slices.Clone(s.set.Status.Conditions),
 	}
@@ -157,7 +157,7 @@ func (s step) status(all []*corev1.Pod) appsv1.StatefulSetStatus {
 	return status
 }
 
-func (s step) publish(status appsv1.StatefulSetStatus) error {
+func (s statefulSetSync) updateStatus(status appsv1.StatefulSetStatus) error {
 	if equality.Semantic.DeepEqual(status, s.set.Status) {
 		return nil
 	}

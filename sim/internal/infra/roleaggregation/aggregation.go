@@ -1,5 +1,5 @@
 // Package roleaggregation fills in the rules of ClusterRoles that have an aggregationRule.
-package roles
+package roleaggregation
 
 import (
 	"slices"
@@ -15,15 +15,15 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-const name = "clusterrole-aggregation-controller"
+const controllerName = "clusterrole-aggregation-controller"
 
 // Controller returns the ClusterRole aggregation controller.
-func Controller() kube.Spec {
-	return kube.Spec{
-		Name:    name,
-		Manager: name,
-		Watches: []schema.GroupKind{kube.ClusterRole},
-		New:     func(env *kube.Env) kube.Controller { return aggregator{env} },
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
+		Name:         controllerName,
+		FieldManager: controllerName,
+		Watches:      []schema.GroupKind{kube.ClusterRole},
+		New:          func(env *kube.Env) kube.Controller { return aggregator{env} },
 	}
 }
 
@@ -31,10 +31,10 @@ type aggregator struct{ *kube.Env }
 
 func (a aggregator) Observe(change apiserver.Change) {
 	for _, role := range index.AggregatingRoles(a.Env) {
-		concerned := slices.ContainsFunc(selectors(role), func(s labels.Selector) bool {
+		affected := slices.ContainsFunc(selectors(role), func(s labels.Selector) bool {
 			return s.Matches(labels.Set(change.Latest().GetLabels())) || (change.Old != nil && s.Matches(labels.Set(change.Old.GetLabels())))
 		})
-		if concerned || (role.Name == change.Ref.Name && change.Actor != name) {
+		if affected || (role.Name == change.Ref.Name && change.Actor != controllerName) {
 			a.Enqueue(apiserver.RefTo(role))
 		}
 	}

@@ -1,6 +1,6 @@
 // Package garbagecollector deletes objects whose owners are gone, and implements foreground and orphan
 // deletion.
-package garbage
+package garbagecollector
 
 import (
 	"errors"
@@ -20,10 +20,10 @@ import (
 )
 
 // Controller returns the garbage collector.
-func Controller() kube.Spec {
-	return kube.Spec{
+func Controller() kube.ControllerSpec {
+	return kube.ControllerSpec{
 		Name: "generic-garbage-collector",
-		New:  func(env *kube.Env) kube.Controller { return collector{env, kube.Memory[bool](env, "departed")} },
+		New:  func(env *kube.Env) kube.Controller { return collector{env, kube.StateTable[bool](env, "departed")} },
 	}
 }
 
@@ -31,7 +31,7 @@ type collector struct {
 	*kube.Env
 	// deletedOwners records owners that were custom resources and have been deleted, keyed by the dependent's UID
 	// and the owner's. Their CRD may be deleted too before the collector can look them up.
-	departed store.Records[bool]
+	deletedOwners store.Records[bool]
 }
 
 func (c collector) Observe(change apiserver.Change) {
@@ -43,31 +43,33 @@ func (c collector) Observe(change apiserver.Change) {
 		before = change.Old.GetOwnerReferences()
 	}
 	if change.New == nil {
-		c.observeDeparture(change.Old)
-	} else if after = change.New.GetOwnerReferences(); held(change.New, metav1.FinalizerDeleteDependents) || held(change.New, metav1.FinalizerOrphanDependents) {
+		c.observeDeletion(change.Old)
+	} else if after = change.New.GetOwnerReferences(); waitsForFinalizer(change.New, metav1.FinalizerDeleteDependents) || waitsForFinalizer(change.New, metav1.FinalizerOrphanDependents) {
 		c.Enqueue(change.Ref)
 	}
-	if slices.EqualFunc(before, after, func(a, b metav1.OwnerReference) bool { return a.UID == b.UID && blocks(a) == blocks(b) }) {
+	if slices.EqualFunc(before, after, func(a, b metav1.OwnerReference) bool {
+		return a.UID == b.UID && blocksOwnerDeletion(a) == blocksOwnerDeletion(b)
+	}) {
 		return
 	}
 	for _, owner := range before {
-		if ref, state := c.lookUp(change.Old, owner); state == waiting {
+		if ref, state := c.lookUpOwner(change.Old, owner); state == ownerWaiting {
 			c.Enqueue(ref)
 		}
 	}
 	for _, owner := range after {
-		if _, state := c.lookUp(change.New, owner); state != present {
+		if _, state := c.lookUpOwner(change.New, owner); state != ownerPresent {
 			c.Enqueue(change.Ref)
 		}
 	}
 }
 
-func (c collector) observeDeparture(object apiserver.Object) {
-	c.departed.Clear(string(object.GetUID()))
+func (c collector) observeDeletion(object apiserver.Object) {
+	c.deletedOwners.Clear(string(object.GetUID()))
 	_, custom := object.(*unstructured.Unstructured)
 	for _, dependent := range c.API.Owned(object.GetUID()) {
 		if custom {
-			c.departed.Put(string(dependent.GetUID()), string(object.GetUID()), true)
+			c.deletedOwners.Put(string(dependent.GetUID()), string(object.GetUID()), true)
 		}
 		c.Enqueue(apiserver.RefTo(dependent))
 	}
@@ -77,42 +79,42 @@ func (c collector) Reconcile(ref apiserver.Ref) error {
 	switch object := c.API.Get(ref); {
 	case object == nil:
 		return nil
-	case held(object, metav1.FinalizerOrphanDependents):
+	case waitsForFinalizer(object, metav1.FinalizerOrphanDependents):
 		return c.orphanDependents(object)
-	case held(object, metav1.FinalizerDeleteDependents):
+	case waitsForFinalizer(object, metav1.FinalizerDeleteDependents):
 		return c.awaitDependents(object)
 	case object.GetDeletionTimestamp() == nil:
-		return c.collect(object)
+		return c.deleteIfUnowned(object)
 	}
 	return nil
 }
 
 // deleteIfUnowned deletes an object if all its owners are gone or are being deleted in the foreground. If
 // only some are, it removes the references to those.
-func (c collector) collect(object apiserver.Object) error {
-	var leaving []types.UID
-	var awaited bool
+func (c collector) deleteIfUnowned(object apiserver.Object) error {
+	var goneOwners []types.UID
+	var ownerIsWaiting bool
 	for _, owner := range object.GetOwnerReferences() {
-		switch _, state := c.lookUp(object, owner); state {
-		case absent, waiting:
-			leaving, awaited = append(leaving, owner.UID), awaited || state == waiting
-		case unreachable:
+		switch _, state := c.lookUpOwner(object, owner); state {
+		case ownerAbsent, ownerWaiting:
+			goneOwners, ownerIsWaiting = append(goneOwners, owner.UID), ownerIsWaiting || state == ownerWaiting
+		case ownerInvalidNamespace:
 			c.Event(object, corev1.EventTypeWarning, "OwnerRefInvalidNamespace", fmt.Sprintf(
 				"ownerRef [%s/%s, namespace: , name: %s, uid: %s] does not exist in namespace \"\"", owner.APIVersion, owner.Kind, owner.Name, owner.UID))
 		}
 	}
-	if len(leaving) == 0 {
+	if len(goneOwners) == 0 {
 		return nil
 	}
-	if len(leaving) < len(object.GetOwnerReferences()) {
-		return c.disown(object, leaving...)
+	if len(goneOwners) < len(object.GetOwnerReferences()) {
+		return c.removeOwnerReferences(object, goneOwners...)
 	}
 	policy := metav1.DeletePropagationBackground
 	switch dependents := c.API.Owned(object.GetUID()); {
-	case awaited && len(dependents) > 0:
+	case ownerIsWaiting && len(dependents) > 0:
 		policy = metav1.DeletePropagationForeground
-		if slices.ContainsFunc(dependents, func(d apiserver.Object) bool { return held(d, metav1.FinalizerDeleteDependents) }) {
-			if err := c.unblock(object); err != nil { // avoids a deadlock if the owner references form a cycle
+		if slices.ContainsFunc(dependents, func(d apiserver.Object) bool { return waitsForFinalizer(d, metav1.FinalizerDeleteDependents) }) {
+			if err := c.unblockOwnerReferences(object); err != nil { // avoids a deadlock if the owner references form a cycle
 				return err
 			}
 		}
@@ -127,12 +129,12 @@ func (c collector) collect(object apiserver.Object) error {
 func (c collector) orphanDependents(owner apiserver.Object) error {
 	var errs []error
 	for _, dependent := range c.API.Owned(owner.GetUID()) {
-		errs = append(errs, c.disown(dependent, owner.GetUID()))
+		errs = append(errs, c.removeOwnerReferences(dependent, owner.GetUID()))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	return c.release(owner, metav1.FinalizerOrphanDependents)
+	return c.removeFinalizer(owner, metav1.FinalizerOrphanDependents)
 }
 
 func (c collector) awaitDependents(owner apiserver.Object) error {
@@ -142,23 +144,23 @@ func (c collector) awaitDependents(owner apiserver.Object) error {
 			c.Enqueue(apiserver.RefTo(dependent))
 		}
 		blocked = blocked || (dependent != owner && slices.ContainsFunc(dependent.GetOwnerReferences(), func(r metav1.OwnerReference) bool {
-			return r.UID == owner.GetUID() && blocks(r)
+			return r.UID == owner.GetUID() && blocksOwnerDeletion(r)
 		}))
 	}
 	if blocked {
 		return nil
 	}
-	return c.release(owner, metav1.FinalizerDeleteDependents)
+	return c.removeFinalizer(owner, metav1.FinalizerDeleteDependents)
 }
 
-func (c collector) disown(object apiserver.Object, owners ...types.UID) error {
-	return c.edit(object, func(o apiserver.Object) {
+func (c collector) removeOwnerReferences(object apiserver.Object, owners ...types.UID) error {
+	return c.update(object, func(o apiserver.Object) {
 		o.SetOwnerReferences(slices.DeleteFunc(o.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return slices.Contains(owners, r.UID) }))
 	})
 }
 
-func (c collector) unblock(object apiserver.Object) error {
-	return c.edit(object, func(o apiserver.Object) {
+func (c collector) unblockOwnerReferences(object apiserver.Object) error {
+	return c.update(object, func(o apiserver.Object) {
 		owners := o.GetOwnerReferences()
 		for i := range owners {
 			owners[i].BlockOwnerDeletion = new(false)
@@ -167,13 +169,13 @@ func (c collector) unblock(object apiserver.Object) error {
 	})
 }
 
-func (c collector) release(object apiserver.Object, finalizer string) error {
-	return c.edit(object, func(o apiserver.Object) {
+func (c collector) removeFinalizer(object apiserver.Object, finalizer string) error {
+	return c.update(object, func(o apiserver.Object) {
 		o.SetFinalizers(slices.DeleteFunc(o.GetFinalizers(), func(f string) bool { return f == finalizer }))
 	})
 }
 
-func (c collector) edit(object apiserver.Object, change func(apiserver.Object)) error {
+func (c collector) update(object apiserver.Object, change func(apiserver.Object)) error {
 	object = object.DeepCopyObject().(apiserver.Object)
 	change(object)
 	_, err := c.API.Update(object)
@@ -184,40 +186,42 @@ func (c collector) edit(object apiserver.Object, change func(apiserver.Object)) 
 type ownerState int
 
 const (
-	present     ownerState = iota
-	absent                 // deleted, or replaced by another object of the same name
-	waiting                // being deleted in the foreground
-	unknown                // its kind is not served, so it may still appear
-	unreachable            // namespaced, although its dependent is cluster-scoped
+	ownerPresent          ownerState = iota
+	ownerAbsent                      // deleted, or replaced by another object of the same name
+	ownerWaiting                     // being deleted in the foreground
+	ownerKindUnknown                 // its kind is not served, so it may still appear
+	ownerInvalidNamespace            // namespaced, although its dependent is cluster-scoped
 )
 
-func (c collector) lookUp(dependent apiserver.Object, owner metav1.OwnerReference) (apiserver.Ref, ownerState) {
+func (c collector) lookUpOwner(dependent apiserver.Object, owner metav1.OwnerReference) (apiserver.Ref, ownerState) {
 	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
 	ref := apiserver.RefIn(kind, dependent.GetNamespace(), owner.Name)
 	resource, served := c.API.Resource(kind.WithVersion(""))
 	switch {
 	case !served:
-		if _, gone := c.departed.Get(string(dependent.GetUID()), string(owner.UID)); gone {
-			return ref, absent
+		if _, gone := c.deletedOwners.Get(string(dependent.GetUID()), string(owner.UID)); gone {
+			return ref, ownerAbsent
 		}
-		return ref, unknown
+		return ref, ownerKindUnknown
 	case !resource.Namespaced:
 		ref.Namespace = ""
 	case ref.Namespace == "":
-		return ref, unreachable
+		return ref, ownerInvalidNamespace
 	}
 	switch object := c.API.Get(ref); {
 	case object == nil || object.GetUID() != owner.UID:
-		return ref, absent
-	case held(object, metav1.FinalizerDeleteDependents):
-		return ref, waiting
+		return ref, ownerAbsent
+	case waitsForFinalizer(object, metav1.FinalizerDeleteDependents):
+		return ref, ownerWaiting
 	}
-	return ref, present
+	return ref, ownerPresent
 }
 
 // waitsForFinalizer reports whether an object is being deleted and still has the finalizer.
-func held(object apiserver.Object, finalizer string) bool {
+func waitsForFinalizer(object apiserver.Object, finalizer string) bool {
 	return object.GetDeletionTimestamp() != nil && slices.Contains(object.GetFinalizers(), finalizer)
 }
 
-func blocks(owner metav1.OwnerReference) bool { return ptr.Deref(owner.BlockOwnerDeletion, false) }
+func blocksOwnerDeletion(owner metav1.OwnerReference) bool {
+	return ptr.Deref(owner.BlockOwnerDeletion, false)
+}
