@@ -1,41 +1,52 @@
-// Package checkout presents a folder, and the git history that it may have, as
-// a repository at one revision or another. It never writes to either, runs no
-// program, and follows no link out of the folder.
+// Package checkout reads a folder, and the git history that it may have, as a
+// repository at any revision.
+//
+// A git checkout is read with the git program, and a plain folder without it.
+// No program that the repository names is run, and no symlink is followed out of
+// the folder. Nothing is written to the folder or its .git, except for the
+// objects that a partial clone has to fetch. (When git expands a sparse index, it
+// also updates the modification time of the object files that hold its trees.)
 package checkout
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/go-git/go-billy/v5/osfs"
-	"github.com/go-git/go-git/v5"
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 )
 
-// Checkout is a working tree.
+// Checkout is a working tree and its repository. It is safe for concurrent use, and needs no closing.
 type Checkout struct {
 	// Folder is the repository's root, and Scope the path in it that was asked for, or ".".
 	Folder, Scope string
-	// Remotes are the URLs of its remotes.
+	// Remotes are the URLs of its remotes, both as configured and as url.*.insteadOf rewrites them.
 	Remotes []string
-	// Partial is set for a clone that may lack branches, tags or commits of its origin.
+	// Partial is set for a clone that may lack branches, tags or commits of its origin,
+	// such as a shallow or single-branch clone. A clone made with --filter lacks none of these.
 	Partial bool
+	// Filtered lists, sorted by path, the files whose uncommitted edits the working tree's revision lacks.
+	Filtered []FilteredFile
 
-	repository *git.Repository // nil for a plain folder
+	repository *repository // nil for a plain folder
 	objects    *objects
 	work       *Revision
 }
 
-// Open reads the working tree that dir is in. A folder of which git sees nothing stands alone.
-func Open(dir string) (*Checkout, error) {
+// Options says how a checkout is read.
+type Options struct {
+	// Offline forbids fetching the objects that a partial clone lacks. Needing one is then an [ErrMissingObjects].
+	Offline bool
+}
+
+// Open is [OpenWith] with the default options.
+func Open(dir string) (*Checkout, error) { return OpenWith(context.Background(), dir, Options{}) }
+
+// OpenWith reads the working tree that dir is in. If dir is in no repository, or git would
+// stage nothing in it, it is read as a plain folder. Cancelling ctx stops a partial clone's
+// fetches, including those that later reads start.
+func OpenWith(ctx context.Context, dir string, options Options) (*Checkout, error) {
 	folder, err := Resolve(dir)
 	if err != nil {
 		return nil, err
@@ -43,36 +54,69 @@ func Open(dir string) (*Checkout, error) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder; to check one file, name it with --root", dir)
 	}
-	repository, err := git.PlainOpenWithOptions(folder, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
-	if errors.Is(err, git.ErrRepositoryNotExists) {
+	root, found := findRoot(folder)
+	if !found {
 		return OpenPlain(folder, "")
 	}
-	c := &Checkout{}
-	if err == nil {
-		err = c.attach(repository, folder)
-	}
-	if err == nil {
-		err = c.readWorkingTree("")
-	}
-	if err != nil {
+	c := &Checkout{Folder: root}
+	c.Scope, _ = c.Locate(folder)
+	if err := c.readRepository(ctx, options); err != nil {
 		return nil, fmt.Errorf("reading the checkout %s: %w", dir, err)
 	}
-	if c.Scope != "." && !c.work.IsFolder(c.Scope) {
+	if !c.work.IsFolder(c.Scope) {
 		return OpenPlain(folder, "")
 	}
 	return c, nil
 }
 
-// OpenPlain reads a folder without regard to git: all of it, or only the file of the given name.
+// findRoot returns the nearest folder, from the given one upwards, that has a .git.
+func findRoot(folder string) (root string, found bool) {
+	for {
+		// In a linked worktree or a submodule, .git is a file that names the real folder.
+		for _, name := range []string{".git", ".git/HEAD"} {
+			if info, err := os.Stat(filepath.Join(folder, name)); err == nil && info.Mode().IsRegular() {
+				return folder, true
+			}
+		}
+		if filepath.Dir(folder) == folder {
+			return "", false
+		}
+		folder = filepath.Dir(folder)
+	}
+}
+
+func (c *Checkout) readRepository(ctx context.Context, options Options) (err error) {
+	if c.repository, err = openRepository(c.Folder); err != nil {
+		return err
+	}
+	if c.Remotes, err = c.repository.remoteURLs(); err != nil {
+		return err
+	}
+	c.Partial = c.repository.shallow || c.repository.config.omitsBranches()
+	c.objects = newObjects(c.Folder)
+	c.objects.database = newDatabase(c.repository, newFetcher(ctx, c.repository, options.Offline))
+	var files entries
+	if files, c.Filtered, err = stageWorkingTree(c.repository, c.objects); err != nil {
+		return err
+	}
+	c.work, err = commitInMemory(c.objects, files)
+	return err
+}
+
+// OpenPlain reads a folder without git: all of it that its .gitignore files allow, or only the file of the given name.
 func OpenPlain(folder, only string) (*Checkout, error) {
-	c := &Checkout{Folder: folder, Scope: ".", objects: newObjects(folder, nil)}
-	if err := c.readWorkingTree(only); err != nil {
+	c := &Checkout{Folder: folder, Scope: ".", objects: newObjects(folder)}
+	files, err := scanPlainFolder(c.objects, only)
+	if err == nil {
+		c.work, err = commitInMemory(c.objects, files)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", folder, err)
 	}
 	return c, nil
 }
 
-// Resolve returns the absolute path, without links, of something that exists.
+// Resolve returns the absolute path, without symlinks, of something that exists.
 func Resolve(name string) (string, error) {
 	absolute, err := filepath.Abs(name)
 	if err != nil {
@@ -85,64 +129,31 @@ func Resolve(name string) (string, error) {
 	return resolved, err
 }
 
-func (c *Checkout) attach(repository *git.Repository, folder string) error {
-	worktree, err := repository.Worktree()
-	if err != nil {
-		return err
-	}
-	// Opened again, so that a clone that borrows objects from another can find them.
-	storage := filesystem.NewStorageWithOptions(repository.Storer.(*filesystem.Storage).Filesystem(), cache.NewObjectLRUDefault(),
-		filesystem.Options{AlternatesFS: osfs.New("/")})
-	repository.Storer = storage
-	c.Folder, c.repository = worktree.Filesystem.Root(), repository
-	c.Scope, _ = c.Locate(folder)
-	c.objects = newObjects(c.Folder, storage)
-	lenders, _ := dotgit.NewWithOptions(storage.Filesystem(), dotgit.Options{AlternatesFS: osfs.New("/")}).Alternates() // most clones have none
-	for _, lender := range lenders {
-		c.objects.borrowed = append(c.objects.borrowed, filesystem.NewObjectStorage(lender, cache.NewObjectLRUDefault()))
-	}
-
-	settings, err := repository.Config()
-	if err != nil {
-		return err
-	}
-	shallow, _ := storage.Shallow() // a list that cannot be read shows when a commit is missed
-	c.Partial = len(shallow) > 0
-	for _, remote := range settings.Remotes {
-		c.Remotes = append(c.Remotes, remote.URLs...)
-		c.Partial = c.Partial || len(remote.Fetch) == 1 && !remote.Fetch[0].IsWildcard()
-	}
-	slices.Sort(c.Remotes)
-	return nil
-}
-
 // Locate turns a resolved path into one from the repository's root, if it is inside.
 func (c *Checkout) Locate(resolved string) (path string, inside bool) {
 	relative, err := filepath.Rel(c.Folder, resolved)
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
-// WorkingTree is the files as they are, with uncommitted edits and without what git ignores.
+// WorkingTree returns the files as "git add --all" would stage them.
 func (c *Checkout) WorkingTree() *Revision { return c.work }
 
-// At returns a committed revision, which is named as git would name it.
+// At returns a committed revision. The name has git's syntax, such as main~2 or
+// main@{upstream}, and A...B means the merge base of A and B.
 func (c *Checkout) At(name string) (*Revision, error) {
 	if c.repository == nil {
 		return nil, fmt.Errorf("%s is not in a git repository, so it has no revision %s", c.Folder, name)
 	}
-	hash, err := c.repository.ResolveRevision(plumbing.Revision(name))
-	if err != nil && !strings.Contains(name, "/") { // CI often has a branch only as its origin's
-		hash, err = c.repository.ResolveRevision(plumbing.Revision("origin/" + name))
-	}
+	commit, err := c.repository.resolveCommit(name)
 	if err != nil {
-		return nil, fmt.Errorf("unknown revision %q; fetch it first, since a clone made for CI often has only the last commit", name)
+		reason := " (" + err.Error() + ")"
+		if strings.HasSuffix(err.Error(), "rev-parse: Needed a single revision") { // git's words for "unknown"
+			reason = ""
+		}
+		return nil, fmt.Errorf("unknown revision %q%s; fetch it first, since a clone made for CI often has only the last commit", name, reason)
 	}
-	commit, err := object.GetCommit(c.objects, *hash)
+	revision, err := readRevision(c.objects, commit)
 	if err != nil {
-		return nil, fmt.Errorf("reading revision %s: %w", name, err)
-	}
-	revision := &Revision{Commit: commit.Hash, objects: c.objects, files: map[string]object.TreeEntry{}}
-	if err := revision.list(commit.TreeHash, ""); err != nil {
 		return nil, fmt.Errorf("reading revision %s: %w", name, err)
 	}
 	return revision, nil

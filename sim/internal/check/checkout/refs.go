@@ -6,15 +6,11 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/storage/memory"
 )
 
-// historyWalked bounds the search for a branch's tip among the ancestors of HEAD.
-const historyWalked = 2000
-
-// Refs says which of the checkout's names follow the change, and where the others stay.
+// Refs says which branches follow the change, and where the other branches and the tags stay.
 type Refs struct {
 	// Following are the branches that the change could be merged into.
 	Following []string
@@ -26,121 +22,134 @@ func (r Refs) Follows(revision string) bool {
 	return revision == "" || revision == "HEAD" || slices.Contains(r.Following, strings.TrimPrefix(revision, "refs/heads/"))
 }
 
-// Refs sorts the branches out. Those that are named follow the change, as do the
-// current and the default one, and any that has no commits of its own.
+// Refs decides which branches follow the change: the named ones, the current and
+// the default branch, and any branch that has no commits of its own.
 func (c *Checkout) Refs(named ...string) (Refs, error) {
-	refs := Refs{fixed: map[plumbing.ReferenceName]plumbing.Hash{}}
+	var all refList
+	if c.repository != nil {
+		var err error
+		if all, err = c.repository.listRefs(); err != nil {
+			return Refs{}, err
+		}
+	}
 	following := map[string]bool{}
-	for _, name := range named {
+	for _, name := range slices.Concat(named, all.heads) {
 		following[name] = true
 	}
-	tips, err := c.readRefs(refs.fixed, following)
-	if err != nil {
-		return refs, err
-	}
 	usual := []string{"main", "master"}
-	guess := c.Partial || !slices.ContainsFunc(usual, func(name string) bool { return !tips[name].IsZero() })
+	guess := c.Partial || !slices.ContainsFunc(usual, func(name string) bool { return !all.branches[name].IsZero() })
 	for _, name := range usual {
-		if guess || !tips[name].IsZero() {
+		if guess || !all.branches[name].IsZero() {
 			following[name] = true
 		}
 	}
-	maps.DeleteFunc(tips, func(name string, _ plumbing.Hash) bool { return following[name] })
-	if len(tips) > 0 {
-		merged := c.ancestors()
-		for name, tip := range tips {
-			if merged[tip] {
-				following[name] = true
-			} else {
-				refs.fixed[plumbing.NewBranchReferenceName(name)] = tip
-			}
+	fixed := map[plumbing.ReferenceName]plumbing.Hash{}
+	maps.Copy(fixed, all.tags)
+	for name, tip := range all.branches {
+		if following[name] || all.merged[tip] {
+			following[name] = true
+		} else {
+			fixed[plumbing.NewBranchReferenceName(name)] = tip
 		}
 	}
-	refs.Following = slices.Sorted(maps.Keys(following))
-	return refs, nil
+	return Refs{Following: slices.Sorted(maps.Keys(following)), fixed: fixed}, nil
 }
 
-// readRefs fills in the tags and the branches that a HEAD names, and returns each branch's tip. A remote's wins.
-func (c *Checkout) readRefs(tags map[plumbing.ReferenceName]plumbing.Hash, heads map[string]bool) (map[string]plumbing.Hash, error) {
-	tips := map[string]plumbing.Hash{}
-	if c.repository == nil {
-		return tips, nil
-	}
-	all, err := c.repository.Storer.IterReferences()
+// refList is a repository's branches and tags.
+type refList struct {
+	tags map[plumbing.ReferenceName]plumbing.Hash
+	// branches has each branch's tip. Origin's tip is preferred to another remote's, and that to the local one.
+	branches map[string]plumbing.Hash
+	// heads are the branches that HEAD and the remotes' HEADs name.
+	heads []string
+	// merged has the tips that are HEAD or its ancestors.
+	merged map[plumbing.Hash]bool
+}
+
+func (r *repository) listRefs() (refList, error) {
+	all := refList{tags: map[plumbing.ReferenceName]plumbing.Hash{}, branches: map[string]plumbing.Hash{}}
+	output, err := r.git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes", "refs/tags")
 	if err != nil {
+		return all, err
+	}
+	onOrigin := map[string]bool{}
+	for line := range strings.Lines(output) { // sorted by name, so local branches come first
+		name, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		hash, target, _ := strings.Cut(rest, " ")
+		switch branch := branchOf(name); {
+		case plumbing.ReferenceName(name).IsTag():
+			all.tags[plumbing.ReferenceName(name)] = plumbing.NewHash(hash)
+		case target != "":
+			all.heads = append(all.heads, branchOf(target))
+		case branch != "" && !onOrigin[branch]:
+			all.branches[branch], onOrigin[branch] = plumbing.NewHash(hash), strings.HasPrefix(name, "refs/remotes/origin/")
+		}
+	}
+	if current, err := r.git.run("symbolic-ref", "--quiet", "HEAD"); err == nil {
+		all.heads = append(all.heads, branchOf(current))
+	} else if !isAnswerNo(err) { // no means that HEAD is detached
+		return all, err
+	}
+	all.merged, err = r.mergedTips()
+	return all, err
+}
+
+func (r *repository) mergedTips() (map[plumbing.Hash]bool, error) {
+	head, err := r.git.run("rev-parse", "--quiet", "--verify", "HEAD")
+	if isAnswerNo(err) {
+		return nil, nil // the branch has no commit yet
+	} else if err != nil {
 		return nil, err
 	}
-	return tips, all.ForEach(func(ref *plumbing.Reference) error {
-		switch name := ref.Name(); {
-		case ref.Type() == plumbing.SymbolicReference:
-			heads[branchOf(ref.Target())] = true
-		case name.IsTag():
-			tags[name] = ref.Hash()
-		case name.IsRemote() || name.IsBranch() && tips[branchOf(name)].IsZero():
-			tips[branchOf(name)] = ref.Hash()
-		}
-		return nil
-	})
+	output, err := r.git.run("for-each-ref", "--format=%(objectname)", "--merged="+head, "refs/heads", "refs/remotes")
+	merged := map[plumbing.Hash]bool{}
+	for hash := range strings.FieldsSeq(output) {
+		merged[plumbing.NewHash(hash)] = true
+	}
+	return merged, err
 }
 
-func branchOf(name plumbing.ReferenceName) string {
-	if remote, ok := strings.CutPrefix(name.String(), "refs/remotes/"); ok {
-		_, branch, _ := strings.Cut(remote, "/")
+// branchOf returns main for refs/heads/main and for refs/remotes/origin/main, and "" for a ref that is no branch.
+func branchOf(ref string) string {
+	if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
 		return branch
 	}
-	return strings.TrimPrefix(name.String(), "refs/heads/")
+	rest, ok := strings.CutPrefix(ref, "refs/remotes/")
+	if !ok {
+		return ""
+	}
+	_, branch, _ := strings.Cut(rest, "/")
+	return branch
 }
 
-// BranchNamed returns the branch that a revision such as origin/main names, or nothing.
+// BranchNamed returns the branch that a revision such as origin/main or @{upstream} names, or nothing.
 func (c *Checkout) BranchNamed(revision string) []string {
-	for _, prefix := range []string{"refs/heads/", "refs/remotes/", "refs/remotes/origin/"} {
-		if name := plumbing.ReferenceName(prefix + revision); c.repository != nil && revision != "" {
-			if _, err := c.repository.Storer.Reference(name); err == nil {
-				return []string{branchOf(name)}
-			}
+	if c.repository == nil || revision == "" {
+		return nil
+	}
+	// The full names come first, because git gives no answer for a branch that has the same name as a tag.
+	for _, name := range []string{"refs/heads/" + revision, "refs/remotes/" + revision, revision, "refs/remotes/origin/" + revision} {
+		ref, _ := c.repository.git.run("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name) // a failure means no such branch
+		if branch := branchOf(ref); branch != "" {
+			return []string{branch}
 		}
 	}
 	return nil
 }
 
-// Lacks reports whether a revision is surely not among the ancestors of HEAD.
+// Lacks reports whether a revision is certainly neither HEAD nor one of its ancestors. A shallow clone cannot tell.
 func (c *Checkout) Lacks(revision *Revision) bool {
-	merged := c.ancestors()
-	if merged[revision.Commit] || c.Partial {
+	if c.repository == nil || c.repository.shallow {
 		return false
 	}
-	if len(merged) < historyWalked {
-		return true
+	if _, err := c.repository.git.run("rev-parse", "--quiet", "--verify", "HEAD"); isAnswerNo(err) {
+		return true // the branch has no commit yet
 	}
-	// The walk was cut short, but what is later than HEAD does not come before it.
-	head, err := c.repository.Head()
-	if err != nil {
-		return false
-	}
-	ours, ourErr := object.GetCommit(c.objects, head.Hash())
-	theirs, theirErr := object.GetCommit(c.objects, revision.Commit)
-	return ourErr == nil && theirErr == nil && theirs.Committer.When.After(ours.Committer.When)
+	_, err := c.repository.git.run("merge-base", "--is-ancestor", revision.Commit.String(), "HEAD")
+	return isAnswerNo(err)
 }
 
-func (c *Checkout) ancestors() map[plumbing.Hash]bool {
-	seen := map[plumbing.Hash]bool{}
-	head, err := c.repository.Head()
-	if err != nil {
-		return seen
-	}
-	for queue := []plumbing.Hash{head.Hash()}; len(queue) > 0 && len(seen) < historyWalked; queue = queue[1:] {
-		if seen[queue[0]] {
-			continue
-		}
-		seen[queue[0]] = true
-		if commit, err := object.GetCommit(c.objects, queue[0]); err == nil { // a shallow clone lacks some
-			queue = append(queue, commit.ParentHashes...)
-		}
-	}
-	return seen
-}
-
-// Repository returns the repository as it is when HEAD, and the branches that follow, are at the revision.
+// Repository returns a read-only repository in which HEAD, and the branches that follow the change, are at the revision.
 func (r *Revision) Repository(refs Refs) storer.Storer {
 	names := memory.ReferenceStorage{plumbing.HEAD: plumbing.NewHashReference(plumbing.HEAD, r.Commit)}
 	for name, hash := range refs.fixed {

@@ -1,198 +1,212 @@
 package checkout
 
 import (
-	"io"
-	"io/fs"
+	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
-	"sort"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
-// scan makes git's objects of a working tree, as "git add --all" would.
-type scan struct {
-	root    *os.Root
-	objects *objects
-	only    string
-	// tracked has the index's paths and their folders, which no pattern can ignore.
-	tracked map[string]bool
-	// absent has, by folder, the submodules and what a sparse checkout leaves out.
-	absent map[string][]object.TreeEntry
+// stagingKeys are the settings that decide what "git add" stages. None of them names a program.
+var stagingKeys = []string{
+	"core.attributesfile", "core.autocrlf", "core.checkroundtripencoding", "core.checkstat", "core.eol", "core.excludesfile",
+	"core.filemode", "core.ignorecase", "core.longpaths", "core.precomposeunicode", "core.protecthfs", "core.protectntfs",
+	"core.symlinks", "core.trustctime",
 }
 
-func (c *Checkout) readWorkingTree(only string) error {
-	root, err := os.OpenRoot(c.Folder)
+// stager finds out what "git add --all" would stage, using a copy of the index.
+//
+// It does not run "git add" itself. That command runs "git status" in each submodule, with
+// the submodule's filters, and updates the time of each object file that it finds to exist.
+type stager struct {
+	repository *repository
+	scratch    *scratchRepository
+	root       *os.Root
+	objects    *objects
+}
+
+// stageWorkingTree returns the working tree's files, and makes their content available in objects.
+func stageWorkingTree(r *repository, objects *objects) (entries, []FilteredFile, error) {
+	root, err := os.OpenRoot(objects.folder)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	defer root.Close()
-	s := scan{root: root, objects: c.objects, only: only, tracked: map[string]bool{}, absent: map[string][]object.TreeEntry{}}
-	signature := object.Signature{Name: "gitopsim", When: time.Unix(0, 0).UTC()}
-	commit := &object.Commit{Author: signature, Committer: signature, Message: "The working tree\n"}
-	var ignored []gitignore.Pattern
-	if c.repository != nil {
-		if ignored, err = s.readIndex(c.repository.Storer.(*filesystem.Storage)); err != nil {
-			return err
-		}
+	settings := r.config.filter(func(s setting) bool { return slices.Contains(stagingKeys, s.key) })
+	scratch, err := newScratchRepository(r, append(settings, setting{key: "core.safecrlf", value: "false"}))
+	if err != nil {
+		return nil, nil, err
 	}
-	if commit.TreeHash, _, err = s.folder(".", ignored); err != nil {
-		return err
+	defer scratch.remove()
+	err = errors.Join(scratch.copyIndex(r), scratch.copyFrom(r.commonDir, "info/exclude"), scratch.copyFrom(r.commonDir, "info/attributes"))
+	if err != nil {
+		return nil, nil, err
 	}
-	c.work = &Revision{objects: c.objects, files: map[string]object.TreeEntry{}}
-	if c.work.Commit, err = s.add(commit); err != nil {
-		return err
-	}
-	return c.work.list(commit.TreeHash, "")
+	return stager{repository: r, scratch: scratch, root: root, objects: objects}.stage()
 }
 
-// readIndex also returns the patterns of .git/info/exclude.
-func (s scan) readIndex(storage *filesystem.Storage) ([]gitignore.Pattern, error) {
-	index, err := storage.Index()
+func (s stager) stage() (entries, []FilteredFile, error) {
+	dirty, deleted, err := s.findChanges()
+	if err != nil {
+		return nil, nil, err
+	}
+	before, err := s.readIndex()
+	if err != nil {
+		return nil, nil, err
+	}
+	// This comes before any update of the index, which would erase the recorded size of a recently written file.
+	filtered, err := s.applyFilters(dirty, before)
+	if err != nil {
+		return nil, nil, err
+	}
+	dirty = slices.DeleteFunc(dirty, filtered.covers)
+	files := maps.Clone(before)
+	if len(dirty)+len(deleted) > 0 {
+		if err := errors.Join(s.updateIndex(deleted, "--force-remove"), s.updateIndex(dirty, "--info-only")); err != nil {
+			return nil, nil, err
+		}
+		if files, err = s.readIndex(); err != nil {
+			return nil, nil, err
+		}
+	}
+	edited := slices.DeleteFunc(dirty, func(name string) bool { return files[name].hash == before[name].hash })
+	if err := s.loadContent(edited, deleted, files); err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(files, filtered.staged)
+	return files, filtered.unreadFiles(), s.fetchMissing(files)
+}
+
+// findChanges returns the paths that are new or may have been edited, and those that are gone. As for
+// "git add", an entry that is marked skip-worktree or assume-unchanged is in neither list.
+func (s stager) findChanges() (dirty, deleted []string, err error) {
+	output, err := s.scratch.git.run("diff-files", "--name-status", "-z", "--ignore-submodules=dirty")
+	if err != nil {
+		return nil, nil, err
+	}
+	for record := range slices.Chunk(splitNUL(output), 2) {
+		if status, name := record[0], record[len(record)-1]; status == "D" || status == "U" && !s.canStage(name) {
+			deleted = append(deleted, name)
+		} else {
+			dirty = append(dirty, name)
+		}
+	}
+	// The scratch repository is in the working tree if $TMPDIR is.
+	output, err = s.scratch.git.run("ls-files", "-z", "--others", "--exclude-standard", "--exclude=/"+stateFolder+"/", "--exclude="+filepath.Base(s.scratch.dir)+"/")
+	for _, name := range splitNUL(output) {
+		if isOtherRepository := strings.HasSuffix(name, "/"); !isOtherRepository {
+			dirty = append(dirty, name)
+		}
+	}
+	slices.Sort(dirty)
+	return slices.Compact(dirty), deleted, err // an unmerged path is listed twice
+}
+
+// canStage reports whether a file, a symlink or a checked-out submodule is at a path.
+func (s stager) canStage(name string) bool {
+	info, err := s.root.Lstat(name)
+	if err == nil && info.IsDir() {
+		_, err = s.root.Lstat(path.Join(name, ".git"))
+	}
+	return err == nil
+}
+
+func (s stager) updateIndex(paths []string, options ...string) error {
+	_, err := s.scratch.git.runOnPaths(paths, slices.Concat([]string{"update-index", "--add", "--remove", "--replace"}, options, []string{"-z", "--stdin"})...)
+	return err
+}
+
+// readIndex returns the index's entries. For an unmerged path it prefers our side.
+func (s stager) readIndex() (entries, error) {
+	output, err := s.scratch.git.run("ls-files", "--stage", "-z")
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range index.Entries {
-		for name := entry.Name; name != "." && name != "/" && !s.tracked[name]; name = path.Dir(name) {
-			s.tracked[name] = true
-			if entry.SkipWorktree && name != entry.Name {
-				s.leaveOut(name, filemode.Dir, plumbing.ZeroHash)
-			}
+	const theirSide = "3"
+	all := entries{}
+	for _, record := range splitNUL(output) {
+		header, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(header) // mode, hash and merge stage
+		if len(fields) != 3 {
+			return nil, fmt.Errorf("unexpected output of git ls-files: %q", record)
 		}
-		if entry.Mode == filemode.Submodule || entry.SkipWorktree {
-			s.leaveOut(entry.Name, entry.Mode, entry.Hash)
-		}
-	}
-	exclude, err := storage.Filesystem().Open("info/exclude")
-	if err != nil {
-		return nil, nil //nolint:nilerr // the file is optional
-	}
-	defer exclude.Close()
-	text, err := io.ReadAll(exclude)
-	return patterns(text, "."), err
-}
-
-func (s scan) leaveOut(name string, mode filemode.FileMode, hash plumbing.Hash) {
-	s.absent[path.Dir(name)] = append(s.absent[path.Dir(name)], object.TreeEntry{Name: path.Base(name), Mode: mode, Hash: hash})
-}
-
-func patterns(text []byte, dir string) (all []gitignore.Pattern) {
-	var domain []string
-	if dir != "." {
-		domain = strings.Split(dir, "/")
-	}
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			all = append(all, gitignore.ParsePattern(line, domain))
-		}
-	}
-	return all
-}
-
-// folder returns a folder's tree, and whether anything is in it.
-func (s scan) folder(dir string, ignored []gitignore.Pattern) (plumbing.Hash, bool, error) {
-	listed, err := fs.ReadDir(s.root.FS(), dir)
-	if err != nil && len(s.absent[dir]) == 0 {
-		return plumbing.ZeroHash, false, err
-	}
-	var entries []object.TreeEntry
-	for _, item := range listed {
-		if item.Name() == ".gitignore" && item.Type().IsRegular() {
-			text, _ := s.root.ReadFile(path.Join(dir, item.Name())) // a failure shows when the file is hashed
-			ignored = slices.Concat(ignored, patterns(text, dir))
-		}
-	}
-	for _, item := range listed {
-		if s.wanted(dir, item, ignored) {
-			mode, _ := filemode.NewFromOSFileMode(item.Type()) // sockets and devices get none, and are left out
-			entries = append(entries, object.TreeEntry{Name: item.Name(), Mode: mode})
-		}
-	}
-	for _, entry := range s.absent[dir] {
-		i := slices.IndexFunc(entries, func(e object.TreeEntry) bool { return e.Name == entry.Name })
-		if i < 0 {
-			entries = append(entries, entry)
-		} else if entry.Mode == filemode.Submodule {
-			entries[i] = entry
-		}
-	}
-	for i := range entries {
-		if entries[i].Hash.IsZero() {
-			if entries[i].Hash, err = s.hash(path.Join(dir, entries[i].Name), entries[i].Mode, ignored); err != nil {
-				return plumbing.ZeroHash, false, err
-			}
-		}
-	}
-	entries = slices.DeleteFunc(entries, func(e object.TreeEntry) bool { return e.Hash.IsZero() })
-	sort.Sort(object.TreeEntrySorter(entries))
-	hash, err := s.add(&object.Tree{Entries: entries})
-	return hash, len(entries) > 0, err
-}
-
-func (s scan) wanted(dir string, item fs.DirEntry, ignored []gitignore.Pattern) bool {
-	name := path.Join(dir, item.Name())
-	switch {
-	case s.only != "":
-		return name == s.only
-	case item.Name() == ".git" || name == ".gitopsim" && item.IsDir():
-		return false
-	case s.tracked[name]:
-		return true
-	case item.IsDir():
-		if _, err := s.root.Lstat(path.Join(name, ".git")); err == nil {
-			return false // another repository
-		}
-	}
-	return !gitignore.NewMatcher(ignored).Match(strings.Split(name, "/"), item.IsDir())
-}
-
-// hash returns the zero hash for what git would not keep.
-func (s scan) hash(name string, mode filemode.FileMode, ignored []gitignore.Pattern) (plumbing.Hash, error) {
-	switch mode {
-	case filemode.Dir:
-		if hash, filled, err := s.folder(name, ignored); filled || err != nil {
-			return hash, err
-		}
-	case filemode.Symlink:
-		target, err := s.root.Readlink(name)
+		mode, err := filemode.New(fields[0])
 		if err != nil {
-			return plumbing.ZeroHash, err
+			return nil, err
 		}
-		blob, _ := inMemory(plumbing.BlobObject, io.NopCloser(strings.NewReader(target))) // reading a string cannot fail
-		return s.objects.SetEncodedObject(blob)
-	case filemode.Regular:
-		return s.file(name)
+		if _, seen := all[name]; !seen || fields[2] != theirSide {
+			all[name] = entry{mode: mode, hash: plumbing.NewHash(fields[1])}
+		}
 	}
-	return plumbing.ZeroHash, nil
+	return all, nil
 }
 
-func (s scan) file(name string) (plumbing.Hash, error) {
-	file, err := s.root.Open(name)
-	if err != nil {
-		return plumbing.ZeroHash, err
+// loadContent makes the blobs of edited files available, since so far git has only hashed them.
+func (s stager) loadContent(edited, deleted []string, files entries) error {
+	converted := map[plumbing.Hash]string{}
+	for _, name := range edited {
+		staged, ok := files[name]
+		if !ok || staged.mode == filemode.Submodule {
+			continue
+		}
+		onDisk, err := s.objects.addFile(s.root, name)
+		if err != nil {
+			return err
+		}
+		if onDisk.hash != staged.hash {
+			converted[staged.hash] = name
+		}
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return plumbing.ZeroHash, err
-	}
-	hasher := plumbing.NewHasher(plumbing.BlobObject, info.Size())
-	_, err = io.Copy(hasher, file)
-	s.objects.paths[hasher.Sum()] = name
-	return hasher.Sum(), err
+	return s.loadConverted(converted, deleted)
 }
 
-func (s scan) add(value object.Object) (plumbing.Hash, error) {
-	encoded := &plumbing.MemoryObject{}
-	if err := value.Encode(encoded); err != nil {
-		return plumbing.ZeroHash, err
+// loadConverted keeps in memory the blobs that differ from their files in line endings, encoding
+// or $Id$. Git writes those that the user's repository lacks to the scratch repository.
+func (s stager) loadConverted(paths map[plumbing.Hash]string, deleted []string) error {
+	missing, err := s.scratch.missing(slices.Collect(maps.Keys(paths)))
+	if err != nil || len(missing) == 0 {
+		return err
 	}
-	return s.objects.SetEncodedObject(encoded)
+	var names []string
+	for _, hash := range missing {
+		names = append(names, paths[hash])
+	}
+	// The index is reset, because git skips a file whose entry is up to date.
+	if err := errors.Join(s.scratch.copyIndex(s.repository), s.updateIndex(deleted, "--force-remove"), s.updateIndex(names)); err != nil {
+		return err
+	}
+	reader := &objectReader{git: s.scratch.git}
+	defer reader.stop()
+	for _, hash := range missing {
+		blob, err := reader.read(hash)
+		if errors.Is(err, plumbing.ErrObjectNotFound) {
+			return editedError(paths[hash])
+		} else if err != nil {
+			return err
+		}
+		s.objects.add(blob)
+	}
+	return nil
+}
+
+// fetchMissing fetches the files that a partial clone lacks because they are outside its sparse checkout.
+func (s stager) fetchMissing(files entries) error {
+	fetcher := s.objects.database.fetcher
+	if fetcher == nil {
+		return nil
+	}
+	stored := map[plumbing.Hash]bool{}
+	for _, file := range files {
+		if file.mode != filemode.Submodule && !s.objects.isAdded(file.hash) {
+			stored[file.hash] = true
+		}
+	}
+	return fetcher.fetchAll(func() ([]plumbing.Hash, error) { return s.scratch.missing(slices.Collect(maps.Keys(stored))) })
 }
