@@ -56,7 +56,7 @@ func TestAnEngineWithoutRulesKeepsTheFastPaths(t *testing.T) {
 		t.Error("the update did not take the fast path")
 	}
 	b.equal(b.canSetCRDStatusFast(b.crdFor(gadget.GroupKind())), true)
-	b.equal(b.Watched(), false)
+	b.equal(b.WritesObserved(), false)
 }
 
 func TestFastPathsDoNotBypassAMutatingEngine(t *testing.T) {
@@ -68,7 +68,7 @@ func TestFastPathsDoNotBypassAMutatingEngine(t *testing.T) {
 	after := b.must(b.setStatusText(gadget, "ready"))
 	// On the fast path, both versions would share one spec, and the engine would have changed the old version too.
 	b.equal([]string{textOf(before, "spec"), textOf(after, "spec")}, []string{"a", "mutated"})
-	b.equal(b.Watched(), true)
+	b.equal(b.WritesObserved(), true)
 }
 
 func TestFastPathsDoNotBypassAValidatingEngine(t *testing.T) {
@@ -83,7 +83,7 @@ func TestFastPathsDoNotBypassAValidatingEngine(t *testing.T) {
 	_, err := b.setStatusText(gadget, "bad")
 	b.refused(err, "the engine denies this status")
 	b.equal(textOf(b.Get(gadget), "status"), "good")
-	b.equal(b.Watched(), true)
+	b.equal(b.WritesObserved(), true)
 }
 
 func TestAnEngineSeesTheSchemaOfACRDThatIsBeingEstablished(t *testing.T) {

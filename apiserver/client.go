@@ -45,13 +45,13 @@ type Client struct {
 	// External treats a write as if it came over HTTP.
 	External bool
 	// DeferredUpdates, if set, makes one update count as several that were deferred.
-	Backlog Backlog
+	DeferredUpdates DeferredUpdates
 }
 
 // DeferredUpdates describes a series of updates that were not made, because each would have overwritten the
 // one before. The single write that replaces them advances metadata.generation by Updates, and records Last
 // as its time in managedFields.
-type Backlog struct {
+type DeferredUpdates struct {
 	Updates int64     `json:"updates"`
 	Last    time.Time `json:"last"`
 }
@@ -204,7 +204,7 @@ func (c Client) Finalize(namespace string) error {
 }
 
 // TypeConverter returns the schema that server-side apply and managedFields use for a kind.
-func (r Reader) Types(resource Resource) (managedfields.TypeConverter, error) {
+func (r Reader) TypeConverter(resource Resource) (managedfields.TypeConverter, error) {
 	found := r.byKind(resource.Kind)
 	if found == nil {
 		return nil, noSuchKind(resource.Kind)
@@ -238,12 +238,12 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 	req := &request{
 		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
 		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, fieldValidation: metav1.FieldValidationIgnore,
-		external: c.External, deferred: c.Backlog,
+		external: c.External, deferred: c.DeferredUpdates,
 	}
 	if c.Strict {
 		req.fieldValidation = metav1.FieldValidationStrict
 	}
-	if interfere := c.server.config.Interfere; interfere != nil {
+	if interfere := c.server.config.InjectFault; interfere != nil {
 		return req, interfere(verb, req.actor, resource.GroupResource(), name)
 	}
 	return req, nil

@@ -28,7 +28,7 @@ type request struct {
 	manager  string
 	actor    string
 	external bool
-	deferred Backlog
+	deferred DeferredUpdates
 
 	dryRun          bool
 	fieldValidation string // what to do about unknown fields: Ignore, Warn or Strict

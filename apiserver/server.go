@@ -82,7 +82,7 @@ type Config struct {
 	CallWebhooks bool
 	// InjectFault, if set, is called before each write by a Client. If it returns an error, the write fails with
 	// that error.
-	Interfere func(verb, actor string, resource schema.GroupResource, name string) error
+	InjectFault func(verb, actor string, resource schema.GroupResource, name string) error
 
 	// policyEngines creates the policy engines that run in process, as part of the admission chain.
 	policyEngines []func(admit.Cluster) admit.Engine
@@ -121,7 +121,7 @@ func (s *Server) At(snapshot *store.View) Reader {
 
 // WritesObserved reports whether a watch or admission could see each individual write. If nothing could, a
 // caller may merge several updates into one; see [DeferredUpdates]. The caller must hold the world lock.
-func (s *Server) Watched() bool {
+func (s *Server) WritesObserved() bool {
 	return s.watches.Load() > 0 || s.admission().MayObserve()
 }
 

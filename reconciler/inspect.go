@@ -101,7 +101,7 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 		return nil, err
 	}
 	scope := inspection.Scope
-	report := &Report{Server: scope.Cluster.Server, Fault: NewSourceError(inspection.Unloaded), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
+	report := &Report{Server: scope.Cluster.Server, Fault: NewSourceError(inspection.LoadError), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
 	if inspection.Comparison != nil {
 		if report.Resources, err = resources(scope, inspection.Comparison); err != nil {
 			return nil, err
@@ -122,7 +122,7 @@ func NewSourceError(err error) *SourceError {
 	if located, ok := errors.AsType[*source.Error](err); ok {
 		sourceErr.File, sourceErr.Line = located.File, located.Line
 	}
-	if missing := source.Missing(err); missing != nil {
+	if missing := source.AsMissing(err); missing != nil {
 		sourceErr.Missing = string(missing.Reason)
 	}
 	return sourceErr
@@ -152,12 +152,12 @@ func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) 
 }
 
 func newResource(scope compare.Scope, r *compare.Resource) (Resource, error) {
-	parsed, sensitive := r.Marks(), scope.Settings.SensitiveAnnotations
+	parsed, sensitive := r.Annotations(), scope.Settings.SensitiveAnnotations
 	report := Resource{
 		Ref: r.Ref, Differs: r.Differs, Sync: r.Status.Status, RequiresPruning: r.Status.RequiresPruning && !parsed.IsHook,
 		Hook: parsed.IsHook, Phases: slices.Concat(parsed.SyncHooks, parsed.DeleteHooks), Wave: parsed.Wave,
 	}
-	desired, live, err := scope.Sides(r)
+	desired, live, err := scope.DesiredAndLive(r)
 	if err != nil {
 		return report, err
 	}
@@ -189,7 +189,7 @@ func nodes(scope compare.Scope, treeNodes []tree.Node) []Node {
 
 func newTask(task *sync.Task, awaited bool) Task {
 	return Task{
-		Ref: task.Ref, Phase: task.Phase, Wave: task.Wave, Hook: task.Marks.IsHook, Prune: task.Desired == nil,
+		Ref: task.Ref, Phase: task.Phase, Wave: task.Wave, Hook: task.Annotations.IsHook, Prune: task.Desired == nil,
 		State: task.Result.HookPhase, Result: task.Result.Status, Message: task.Result.Message, Awaited: awaited,
 	}
 }

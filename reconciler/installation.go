@@ -40,7 +40,7 @@ func (i *installation) data(name string) map[string]string {
 // Settings returns the profile's defaults, overridden by the ConfigMaps.
 func (i *installation) Settings() *settings.Settings {
 	if i.settings == nil {
-		i.settings, _ = settings.Parse(i.profile, i.data(settings.ConfigMapName), i.data(settings.ParamsName))
+		i.settings, _ = settings.Parse(i.profile, i.data(settings.ConfigMapName), i.data(settings.ParamsConfigMapName))
 	}
 	return i.settings
 }
@@ -52,7 +52,7 @@ func (i *installation) Credentials() source.Credentials {
 		for _, object := range i.home.List(schema.GroupKind{Kind: "Secret"}, api.Namespace) {
 			secrets = append(secrets, object.(*corev1.Secret))
 		}
-		i.credentials = new(source.ParseCredentials(secrets, i.configMap(source.KnownHostsConfigMap), i.configMap(source.CertificatesConfigMap)))
+		i.credentials = new(source.ParseCredentials(secrets, i.configMap(source.KnownHostsConfigMap), i.configMap(source.TLSCertsConfigMap)))
 	}
 	return *i.credentials
 }
@@ -68,7 +68,7 @@ func (i *installation) observe(ref apiserver.Ref) bool {
 		return false
 	}
 	i.credentials = nil
-	if ref != configMapRef(settings.ConfigMapName) && ref != configMapRef(settings.ParamsName) {
+	if ref != configMapRef(settings.ConfigMapName) && ref != configMapRef(settings.ParamsConfigMapName) {
 		return false
 	}
 	i.settings = nil
@@ -81,8 +81,8 @@ func (i *installation) reportIgnoredSettings(host Host) {
 	for _, warning := range configWarnings {
 		host.Notice(configMapRef(settings.ConfigMapName), warning.String())
 	}
-	_, paramsWarnings := settings.Parse(i.profile, nil, i.data(settings.ParamsName))
+	_, paramsWarnings := settings.Parse(i.profile, nil, i.data(settings.ParamsConfigMapName))
 	for _, warning := range paramsWarnings {
-		host.Notice(configMapRef(settings.ParamsName), warning.String())
+		host.Notice(configMapRef(settings.ParamsConfigMapName), warning.String())
 	}
 }

@@ -41,10 +41,10 @@ type Host interface {
 	Now() time.Time
 	// Rand is the only source of randomness.
 	Rand(purpose, subject string) uint64
-	// Wake schedules a call of Run(task) after a delay. A task has one timer: the earliest.
-	Wake(task string, after time.Duration)
-	// Poll schedules periodic work, which does not keep the world from settling.
-	Poll(task string, after time.Duration)
+	// Schedule schedules a call of Run(task) after a delay. A task has one timer: the earliest.
+	Schedule(task string, after time.Duration)
+	// SchedulePoll schedules periodic work, which does not keep the world from settling.
+	SchedulePoll(task string, after time.Duration)
 	// Unlocked releases the world lock while slow work runs. The clock stands still, but objects may change.
 	Unlocked(work func())
 	// Cluster returns the cluster whose address is server. If there is none, Cluster creates it with the given
@@ -52,9 +52,9 @@ type Host interface {
 	Cluster(server, name string) (*apiserver.Server, error)
 	// Notice tells the user that an object relies on something that is not modelled.
 	Notice(about apiserver.Ref, text string)
-	// Watched reports whether anything could see, or interfere with, an individual write to an Application. While
+	// WritesObserved reports whether anything could see, or interfere with, an individual write to an Application. While
 	// it is false, idle polls may defer their writes.
-	Watched() bool
+	WritesObserved() bool
 }
 
 // Repositories opens the git repositories that need no network.
@@ -129,7 +129,7 @@ func Index(object apiserver.Object) []string { return app.Index(object) }
 func (r *Reconciler) Observe(server string, change apiserver.Change) {
 	if server == api.InClusterServer {
 		if r.installation.observe(change.Ref) {
-			r.host.Wake(settingsTask, 0)
+			r.host.Schedule(settingsTask, 0)
 		}
 		r.spokes.observe(change)
 		r.sets.Observe(change)
@@ -139,7 +139,7 @@ func (r *Reconciler) Observe(server string, change apiserver.Change) {
 
 // FlushDeferredWrites makes the writes that idle polls have deferred. The host must call it before anything but
 // [Reconciler.Run] takes the world lock.
-func (r *Reconciler) FlushDeferredWrites() { r.apps.CatchUp() }
+func (r *Reconciler) FlushDeferredWrites() { r.apps.FlushDeferredWrites() }
 
 // LongestPoll returns the longest time that a commit can go unnoticed: first in the ref cache, and then between
 // polls.

@@ -34,6 +34,6 @@ func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceError) {
 
 // WaveAndHooks returns a manifest's sync wave and, if it is a hook, its hook types.
 func WaveAndHooks(manifest *unstructured.Unstructured) (wave int, hooks []api.HookType) {
-	parsed := annotations.Of(manifest)
+	parsed := annotations.Parse(manifest)
 	return parsed.Wave, slices.Concat(parsed.SyncHooks, parsed.DeleteHooks)
 }

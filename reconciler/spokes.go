@@ -17,7 +17,7 @@ type spokes struct {
 
 func (s spokes) observe(change apiserver.Change) {
 	if clusters.IsSecret(change.New) {
-		s.host.Wake(spokeTaskPrefix+change.Ref.Name, 0)
+		s.host.Schedule(spokeTaskPrefix+change.Ref.Name, 0)
 	}
 }
 

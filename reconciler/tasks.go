@@ -24,7 +24,7 @@ func (r *Reconciler) Run(task string) {
 	switch {
 	case task == settingsTask:
 		r.installation.reportIgnoredSettings(r.host)
-		r.apps.Reconfigured()
+		r.apps.SettingsChanged()
 	case strings.HasPrefix(task, spokeTaskPrefix):
 		r.spokes.ensure(strings.TrimPrefix(task, spokeTaskPrefix))
 	case strings.HasPrefix(task, appset.TaskPrefix):

@@ -41,7 +41,7 @@ type Windows struct {
 // returned as the error.
 func (r *Reconciler) Windows(app *api.Application) (Windows, error) {
 	var assigned project.Windows
-	if p := project.Admit(r.installation.home, r.installation.Settings(), app).Project; p != nil {
+	if p := project.Validate(r.installation.home, r.installation.Settings(), app).Project; p != nil {
 		assigned = p.Windows(app)
 	}
 	automated, _ := assigned.Permit(r.host.Now(), false, time.Time{})

@@ -40,7 +40,7 @@ func (c *Cluster) Advance(ctx context.Context, d time.Duration) error { return c
 // changed only timestamps. If that has not happened by the horizon, Settle returns an error that lists what is
 // still changing. A horizon of 0 means an hour.
 func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) error {
-	err := c.world.Settle(ctx, cmp.Or(horizon, world.Horizon))
+	err := c.world.Settle(ctx, cmp.Or(horizon, world.DefaultHorizon))
 	if unsettled, ok := errors.AsType[*world.UnsettledError](err); ok {
 		return fmt.Errorf("%w %s", ErrUnsettled, unsettled.Details())
 	}
@@ -51,10 +51,10 @@ func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) error {
 func (c *Cluster) Step(ctx context.Context) error { return c.world.Step(ctx) }
 
 // Speed returns the clock's speed.
-func (c *Cluster) Speed() Speed { return Speed(c.pacer.Pace()) }
+func (c *Cluster) Speed() Speed { return Speed(c.pacer.Speed()) }
 
 // SetSpeed changes the clock's speed.
-func (c *Cluster) SetSpeed(speed Speed) error { return c.pacer.Set(string(speed)) }
+func (c *Cluster) SetSpeed(speed Speed) error { return c.pacer.SetSpeed(string(speed)) }
 
 // Resume returns to the speed that the clock had before it was paused, or to Real if it has never run.
 func (c *Cluster) Resume() error { return c.pacer.Resume() }

@@ -67,7 +67,7 @@ func newCluster(w *world.World, options Options) *Cluster {
 // Close stops the clock and the API server, and releases the state folder. A cluster that has used none of these
 // does not need to be closed.
 func (c *Cluster) Close() error {
-	err := c.pacer.Set(pace.Paused)
+	err := c.pacer.SetSpeed(pace.Paused)
 	c.serverMu.Lock()
 	defer c.serverMu.Unlock()
 	if c.server != nil {
@@ -100,7 +100,7 @@ func (c *Cluster) Commit(url string, files Files, remove ...string) (sha string,
 	for _, path := range remove {
 		commit.Files[path] = nil
 	}
-	return commit.Make(c.world)
+	return commit.Apply(c.world)
 }
 
 // Apply applies one or more YAML documents, as kubectl apply does.

@@ -112,7 +112,7 @@ func TestNeverCatchesATransientState(t *testing.T) {
 - never: [{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, status: {readyReplicas: '<3'}}]
 - scale: {resource: deployment/web, replicas: 2}
 - advance: 1m`)
-	if err == nil || !strings.HasPrefix(err.Error(), "steps:2: Deployment default/web matched at") {
+	if err == nil || !strings.HasPrefix(err.Error(), "steps:2: Deployment default/web: at ") {
 		t.Errorf("got %v", err)
 	}
 	c.Expect("default", "deployment/web", "status: {readyReplicas: 3}")

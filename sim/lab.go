@@ -152,7 +152,7 @@ func (c *Cluster) VerifyLab(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	solved.Terse = true
+	solved.OmitHistory = true
 	fork, err := c.world.Fork()
 	if err != nil {
 		return err

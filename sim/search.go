@@ -165,14 +165,14 @@ func (s *Scenario) trySeed(ctx context.Context, options Options, withFaults bool
 	if _, failure, err := run(nil, s.parsed.Play); failure != "" || err != nil || !withFaults {
 		return trial{failure: failure}, err
 	}
-	w, failure, err := run(nil, s.parsed.Endure)
+	w, failure, err := run(nil, s.parsed.PlayUnderFaults)
 	if failure != "" || err != nil {
 		return trial{failure: failure}, err
 	}
 	baseline := search.NewBaseline(w)
 	t := trial{baseline: baseline, faults: search.RandomFaults(options.Seed, search.ChangeTimes(w, w.Origin.Start))}
 	t.rerun = func(faults []world.Fault) (string, error) {
-		w, failure, err := run(faults, s.parsed.Endure)
+		w, failure, err := run(faults, s.parsed.PlayUnderFaults)
 		if failure != "" || err != nil {
 			return failure, err
 		}

@@ -30,7 +30,7 @@ func (c *Cluster) Rewind(ctx context.Context, d time.Duration) error { return c.
 
 // Earliest returns the earliest time that Rewind can go back to.
 func (c *Cluster) Earliest() (earliest time.Time) {
-	_ = c.world.Loop.Do(func() { earliest = c.world.Loop.Earliest() }) // only a failed write to disk is an error, and this writes nothing
+	_ = c.world.Loop.Do(func() { earliest = c.world.Loop.EarliestRewind() }) // only a failed write to disk is an error, and this writes nothing
 	return earliest
 }
 

@@ -54,7 +54,7 @@ func execute(root *cobra.Command) int {
 	if err == nil {
 		return 0
 	}
-	if status, ok := errors.AsType[argocd.Exit](err); ok {
+	if status, ok := errors.AsType[argocd.ExitStatus](err); ok {
 		return int(status)
 	}
 	exit := exitError{exitCannotRun, err}

@@ -4,7 +4,7 @@ import "k8s.io/apimachinery/pkg/api/equality"
 
 // Normalized returns the spec as the controllers store it: empty blocks are removed, and an empty project
 // becomes "default". Pointers to blocks that need no change are kept, so callers can compare them by address.
-func (s *ApplicationSpec) Tidied() ApplicationSpec {
+func (s *ApplicationSpec) Normalized() ApplicationSpec {
 	spec := *s
 	spec.Project, spec.SyncPolicy = s.ProjectName(), nilIfEmpty(s.SyncPolicy)
 	if s.Source != nil && len(s.Sources) == 0 {

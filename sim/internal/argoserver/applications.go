@@ -38,7 +38,7 @@ type CreateRequest struct {
 // Create creates an Application. If an identical one exists, Create returns [Unchanged] and no error.
 func (s Server) Create(request CreateRequest) (Outcome, error) {
 	given := request.Application
-	app := &api.Application{Spec: given.Spec.Tidied(), ObjectMeta: metav1.ObjectMeta{
+	app := &api.Application{Spec: given.Spec.Normalized(), ObjectMeta: metav1.ObjectMeta{
 		Namespace: cmp.Or(given.Namespace, api.Namespace), Name: given.Name,
 		Labels: given.Labels, Annotations: given.Annotations, Finalizers: given.Finalizers,
 	}}
@@ -52,7 +52,7 @@ func (s Server) Create(request CreateRequest) (Outcome, error) {
 	updated := *existing
 	updated.Spec, updated.Finalizers = app.Spec, app.Finalizers
 	updated.Labels, updated.Annotations = labels.Merge(existing.Labels, app.Labels), labels.Merge(existing.Annotations, app.Annotations)
-	switch existing.Spec = existing.Spec.Tidied(); {
+	switch existing.Spec = existing.Spec.Normalized(); {
 	case equality.Semantic.DeepEqual(*existing, updated):
 		return Unchanged, nil
 	case !request.Upsert:
@@ -74,7 +74,7 @@ func (s Server) Update(ref apiserver.Ref, request UpdateRequest) error {
 	if err != nil {
 		return err
 	}
-	app.Spec = request.Spec.Tidied()
+	app.Spec = request.Spec.Normalized()
 	if err := s.validate(app, request.Validate); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s Server) Update(ref apiserver.Ref, request UpdateRequest) error {
 	if app, err = s.getApp(ref); err != nil {
 		return err
 	}
-	app.Spec = request.Spec.Tidied()
+	app.Spec = request.Spec.Normalized()
 	return s.write(s.Client.Update, app, "ResourceUpdated", "updated application spec")
 }
 

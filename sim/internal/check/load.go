@@ -64,7 +64,7 @@ func (r *rehearsal) scaledIn(a *act) (all []scaled) {
 			if !given || cluster == nil {
 				continue
 			}
-			for _, hpa := range kube.Only[*autoscalingv2.HorizontalPodAutoscaler](cluster.API.List(kube.HorizontalPodAutoscaler, o.Ref.Namespace)) {
+			for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](cluster.API.List(kube.HorizontalPodAutoscaler, o.Ref.Namespace)) {
 				target := hpa.Spec.ScaleTargetRef
 				ref := apiserver.RefIn(schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind(), hpa.Namespace, target.Name)
 				if ref == o.Ref && replicas > 0 && int64(hpa.Spec.MaxReplicas) > replicas { // at zero, an autoscaler rests

@@ -24,7 +24,7 @@ func (p *Plan) Rehearse(ctx context.Context, seed uint64, hook func(*world.World
 		return nil, err
 	}
 	r := &rehearsal{Plan: p}
-	if r.stage, err = stage.New(w, cmp.Or(p.options.Horizon, world.Horizon)); err != nil {
+	if r.stage, err = stage.New(w, cmp.Or(p.options.Horizon, world.DefaultHorizon)); err != nil {
 		return nil, err
 	}
 	var dropped []survey.Object

@@ -12,7 +12,7 @@ import (
 
 // Repositories returns the names of the hosted repositories. A name is a URL
 // without its scheme, user, port or ".git": "git.example.com/team/app".
-func (c Console) Repositories() []string { return c.world.Repos.Hosted() }
+func (c Console) Repositories() []string { return c.world.Repos.HostedNames() }
 
 // ServeGit answers one request of git's smart HTTP protocol for a hosted repository. The service is
 // "git-upload-pack" or "git-receive-pack". If request is nil, ServeGit writes that service's list of refs.
@@ -22,9 +22,9 @@ func (c Console) Repositories() []string { return c.world.Repos.Hosted() }
 func (c Console) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
 	switch {
 	case request == nil:
-		err = c.world.Repos.Advertise(response, repository, service)
+		err = c.world.Repos.AdvertiseRefs(response, repository, service)
 	case service == repos.UploadPack:
-		err = c.world.Repos.Upload(response, repository, io.LimitReader(request, repos.MaxPush))
+		err = c.world.Repos.ServeUploadPack(response, repository, io.LimitReader(request, repos.MaxPushBytes))
 	case service == repos.ReceivePack:
 		err = c.push(response, repository, request)
 	default:
@@ -37,18 +37,18 @@ func (c Console) ServeGit(response io.Writer, repository, service string, reques
 }
 
 func (c Console) push(response io.Writer, repository string, request io.Reader) error {
-	limited := &io.LimitedReader{R: request, N: repos.MaxPush}
-	push, err := c.world.Repos.Receive(repository, limited)
+	limited := &io.LimitedReader{R: request, N: repos.MaxPushBytes}
+	push, err := c.world.Repos.ReadPush(repository, limited)
 	if limited.N == 0 {
-		return fmt.Errorf("the push is larger than %d MiB; use --repo for a large repository", repos.MaxPush>>20)
+		return fmt.Errorf("the push is larger than %d MiB; use --repo for a large repository", repos.MaxPushBytes>>20)
 	} else if err != nil {
 		return err
 	}
 	var webhookErr error
 	err = c.world.Loop.Do(func() {
-		updates := c.world.Repos.Accept(push)
+		updates := c.world.Repos.ApplyPush(push)
 		scenario.RecordPush(c.world, updates)
-		webhookErr = c.world.Moved(updates, c.world.NotifiesOfPushes())
+		webhookErr = c.world.RecordRefUpdates(updates, c.world.PushWebhookEnabled())
 	})
 	if webhookErr != nil {
 		c.warn("refreshing after a push: " + webhookErr.Error())
@@ -56,5 +56,5 @@ func (c Console) push(response io.Writer, repository string, request io.Reader) 
 	if err != nil {
 		return err
 	}
-	return push.Report(response)
+	return push.WriteReport(response)
 }

@@ -82,8 +82,8 @@ func (e Entry) String() string {
 type Head struct {
 	Sequence uint64 `json:"sequence"` // the sequence number of the last entry
 	// LastChanged is the last time that anything other than a timestamp or an Event changed.
-	Moved  time.Time `json:"moved"`
-	Digest [32]byte  `json:"digest"`
+	LastChanged time.Time `json:"moved"`
+	Digest      [32]byte  `json:"digest"`
 }
 
 // Journal gives access to the entries. Only a Journal returned by [In] can append to them.
@@ -103,7 +103,7 @@ func At(v *store.View) Journal {
 }
 
 // EntryFor returns the entry for a write. The caller must fill in its time, cluster and cause.
-func Describe(change apiserver.Change) Entry {
+func EntryFor(change apiserver.Change) Entry {
 	entry := Entry{Actor: change.Actor, Ref: change.Ref}
 	event, isEvent := change.New.(*corev1.Event)
 	switch {
@@ -133,7 +133,7 @@ func (j Journal) Append(entry Entry) uint64 {
 	head.Digest = entry.digest(head.Digest)
 	head.Sequence++
 	if entry.Verb != Reported {
-		head.Moved = entry.Time
+		head.LastChanged = entry.Time
 	}
 	j.head.Put("", "", head)
 

@@ -30,7 +30,7 @@ func TestAnUpdateNamesItsFields(t *testing.T) {
 		{Path: "spec.replicas", From: "5", To: "2"},
 		{Path: "spec.template.spec.containers[0].image", From: `"web:1"`, To: `"web:2"`},
 	}
-	if diff := cmp.Diff(want, journal.Describe(apiserver.Change{Old: old, New: next}).Fields); diff != "" {
+	if diff := cmp.Diff(want, journal.EntryFor(apiserver.Change{Old: old, New: next}).Fields); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -40,7 +40,7 @@ func TestAnUpdateOfOnlyTimestampsIsSkipped(t *testing.T) {
 		return &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"reconciledAt": when}}}
 	}
 	j := journal.In(store.New())
-	entry := journal.Describe(apiserver.Change{Old: at("noon"), New: at("one")})
+	entry := journal.EntryFor(apiserver.Change{Old: at("noon"), New: at("one")})
 	entry.Time = time.Unix(1, 0)
 	j.Append(entry)
 	if head := j.Head(); head != (journal.Head{}) {
@@ -54,7 +54,7 @@ func TestSecretValuesAreHidden(t *testing.T) {
 	}
 	j := journal.In(store.New())
 	ref := apiserver.Ref{Kind: "Secret", Name: "db"}
-	entry, _ := j.Get(j.Append(journal.Describe(apiserver.Change{Actor: "kubectl", Ref: ref, Old: secret("a"), New: secret("b")})))
+	entry, _ := j.Get(j.Append(journal.EntryFor(apiserver.Change{Actor: "kubectl", Ref: ref, Old: secret("a"), New: secret("b")})))
 	if got, want := entry.String(), `kubectl updated Secret db: data.password "(hidden)" → "(hidden)"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -78,7 +78,7 @@ func (r runningController) run(task loop.Task) {
 		return
 	}
 	failures.Put("", task.Key, count+1)
-	if delay := min(Reaction<<min(count, 20), maxRetryDelay); delay < routineRetryDelay {
+	if delay := min(ReactionDelay<<min(count, 20), maxRetryDelay); delay < routineRetryDelay {
 		r.env.EnqueueAfter(ref, delay)
 	} else {
 		r.env.EnqueueRoutine(ref, delay)

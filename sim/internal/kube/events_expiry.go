@@ -61,7 +61,7 @@ func (x eventExpirer) Observe(change apiserver.Change) {
 	case 1:
 		x.env.EnqueueRoutine(allEvents(), eventTTL)
 	case maxEvents + 1:
-		x.env.EnqueueRoutine(allEvents(), Reaction)
+		x.env.EnqueueRoutine(allEvents(), ReactionDelay)
 	}
 }
 

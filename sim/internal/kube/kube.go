@@ -13,7 +13,7 @@ import (
 )
 
 // ReactionDelay is how long a controller takes to act on a change.
-const Reaction = 10 * time.Millisecond
+const ReactionDelay = 10 * time.Millisecond
 
 // Controller is a level-triggered controller: a change only says which object to look at, and Reconcile works
 // from the stored objects. A controller must keep all its state in a [StateTable].
@@ -54,18 +54,18 @@ func (e *Env) Now() time.Time { return e.cluster.Loop.Now() }
 func (e *Env) Rand(purpose, key string) uint64 { return e.cluster.Loop.Rand(purpose, key) }
 
 // Enqueue schedules a Reconcile of the object after [ReactionDelay].
-func (e *Env) Enqueue(ref apiserver.Ref) { e.EnqueueAfter(ref, Reaction) }
+func (e *Env) Enqueue(ref apiserver.Ref) { e.EnqueueAfter(ref, ReactionDelay) }
 
 // EnqueueAfter schedules a Reconcile of the object after a delay. Only the earliest timer for an object is
 // kept, so each Reconcile must schedule again any later run that it still needs.
 func (e *Env) EnqueueAfter(ref apiserver.Ref, after time.Duration) {
-	e.cluster.Loop.Wake(e.taskFor(ref), after)
+	e.cluster.Loop.Schedule(e.taskFor(ref), after)
 }
 
 // EnqueueRoutine is like EnqueueAfter, but the timer does not keep the world from being settled. It is for
 // work that never ends, such as an HPA's periodic evaluation or a CronJob's next run.
 func (e *Env) EnqueueRoutine(ref apiserver.Ref, after time.Duration) {
-	e.cluster.Loop.Poll(e.taskFor(ref), after)
+	e.cluster.Loop.ScheduleRoutine(e.taskFor(ref), after)
 }
 
 // Cancel removes the object's timer, for example when a deadline no longer applies.
@@ -94,7 +94,7 @@ func Get[T apiserver.Object](e *Env, ref apiserver.Ref) T {
 }
 
 // OfType returns the objects that are of type T.
-func Only[T apiserver.Object](objects []apiserver.Object) []T {
+func OfType[T apiserver.Object](objects []apiserver.Object) []T {
 	typed := make([]T, 0, len(objects))
 	for _, object := range objects {
 		if t, ok := object.(T); ok {

@@ -89,10 +89,10 @@ func TimeAt(v *store.View) time.Time {
 func (l *Loop) Cause() uint64 { return l.cause }
 
 // InTimer reports whether the running code was started by a timer, and not by an external request.
-func (l *Loop) Ticking() bool { return l.inTimer }
+func (l *Loop) InTimer() bool { return l.inTimer }
 
 // WithCause calls fn, during which [Loop.Cause] returns cause.
-func (l *Loop) Because(cause uint64, fn func()) {
+func (l *Loop) WithCause(cause uint64, fn func()) {
 	defer func(outer uint64) { l.cause = outer }(l.cause)
 	l.cause = cause
 	fn()
@@ -208,7 +208,7 @@ func (l *Loop) runRecovering(cause uint64, work func()) (err error) {
 			err = fmt.Errorf("%w: %v\n%s", ErrPanic, failure, debug.Stack())
 		}
 	}()
-	l.Because(cause, work)
+	l.WithCause(cause, work)
 	return nil
 }
 

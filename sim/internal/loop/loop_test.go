@@ -46,10 +46,10 @@ func (r *testLoop) advance(d time.Duration, want ...string) {
 
 func TestTimersRunByTimeAndThenInTheOrderSet(t *testing.T) {
 	r := newTestLoop(t, store.New())
-	r.Wake(task("late"), time.Hour)
-	r.Wake(task("z"), time.Second)
-	r.Wake(task("a"), time.Second)
-	r.Wake(task("cancelled"), time.Second)
+	r.Schedule(task("late"), time.Hour)
+	r.Schedule(task("z"), time.Second)
+	r.Schedule(task("a"), time.Second)
+	r.Schedule(task("cancelled"), time.Second)
 	r.Cancel(task("cancelled"))
 	r.advance(time.Minute, "z@1s", "a@1s")
 	r.advance(59*time.Minute, "late@1h0m0s")
@@ -58,18 +58,18 @@ func TestTimersRunByTimeAndThenInTheOrderSet(t *testing.T) {
 func TestATaskKeepsItsEarliestTimer(t *testing.T) {
 	r := newTestLoop(t, store.New())
 	for _, after := range []time.Duration{5 * time.Second, 2 * time.Second, 9 * time.Second} {
-		r.Wake(task("a"), after)
+		r.Schedule(task("a"), after)
 	}
 	r.advance(time.Minute, "a@2s")
 }
 
 func TestARoutineTimerIsPendingOnlyOnceItsTaskIsScheduled(t *testing.T) {
 	r := newTestLoop(t, store.New())
-	r.Poll(task("a"), time.Second)
+	r.ScheduleRoutine(task("a"), time.Second)
 	if pending := r.Pending(5); len(pending) != 0 {
 		t.Errorf("a poll is pending: %v", pending)
 	}
-	r.Wake(task("a"), time.Minute)
+	r.Schedule(task("a"), time.Minute)
 	if pending := r.Pending(5); len(pending) != 1 || !pending[0].Due.Equal(start.Add(time.Second)) {
 		t.Errorf("got %v, want the poll's timer", pending)
 	}
@@ -88,8 +88,8 @@ func TestACopyRerunsTheRunningTask(t *testing.T) {
 			})
 		})
 	}
-	r.Wake(task("a"), time.Second)
-	r.Wake(task("b"), 2*time.Second)
+	r.Schedule(task("a"), time.Second)
+	r.Schedule(task("b"), 2*time.Second)
 	r.advance(time.Minute, "a@1s", "b@2s")
 	newTestLoop(t, store.From(copied)).advance(time.Minute, "a@1s", "b@2s")
 }
@@ -101,8 +101,8 @@ func TestAPanicSkipsOnlyItsTask(t *testing.T) {
 			panic("boom")
 		}
 	}
-	r.Wake(task("bad"), time.Second)
-	r.Wake(task("good"), 2*time.Second)
+	r.Schedule(task("bad"), time.Second)
+	r.Schedule(task("good"), 2*time.Second)
 	if err := r.Advance(t.Context(), time.Minute); !errors.Is(err, loop.ErrPanic) {
 		t.Errorf("got %v, want ErrPanic", err)
 	}

@@ -54,7 +54,7 @@ func (l *Loop) checkpoint() {
 }
 
 // EarliestRewind returns the earliest time that Rewind can go back to.
-func (l *Loop) Earliest() time.Time {
+func (l *Loop) EarliestRewind() time.Time {
 	if len(l.history.checkpoints) == 0 {
 		return l.clock.Now
 	}
@@ -91,7 +91,7 @@ func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) er
 			failure = fmt.Errorf("cannot rewind by %s: give a positive duration", d)
 			return
 		}
-		if earliest := l.Earliest(); target.Before(earliest) {
+		if earliest := l.EarliestRewind(); target.Before(earliest) {
 			failure = fmt.Errorf("cannot rewind by %s: the past is kept for only %s; to keep a state for longer, save a snapshot", d, l.clock.Now.Sub(earliest))
 			return
 		}

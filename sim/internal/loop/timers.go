@@ -20,13 +20,15 @@ type Timer struct {
 
 // Schedule runs a task after a delay. A task has only one timer, which is the earliest that was requested. So
 // each run of the task must schedule any later run that it still needs.
-func (l *Loop) Wake(task Task, after time.Duration) {
+func (l *Loop) Schedule(task Task, after time.Duration) {
 	l.set(Timer{Task: task, Cause: l.cause}, after+l.jitter(task, after))
 }
 
 // ScheduleRoutine is like Schedule, for work that continues in a settled world, such as polling. The timer
 // has no cause and no jitter.
-func (l *Loop) Poll(task Task, after time.Duration) { l.set(Timer{Task: task, Routine: true}, after) }
+func (l *Loop) ScheduleRoutine(task Task, after time.Duration) {
+	l.set(Timer{Task: task, Routine: true}, after)
+}
 
 func (l *Loop) set(timer Timer, after time.Duration) {
 	timer.Due = l.clock.Now.Add(max(after, 0))

@@ -69,7 +69,7 @@ func New(w *world.World, onError func(error)) *Pacer {
 }
 
 // Speed returns the current speed.
-func (p *Pacer) Pace() string {
+func (p *Pacer) Speed() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.speed
@@ -80,11 +80,11 @@ func (p *Pacer) Resume() error {
 	p.mu.Lock()
 	speed := p.resumeSpeed
 	p.mu.Unlock()
-	return p.Set(speed)
+	return p.SetSpeed(speed)
 }
 
 // SetSpeed changes the speed. Once it has returned, the clock no longer advances at the old speed.
-func (p *Pacer) Set(speed string) error {
+func (p *Pacer) SetSpeed(speed string) error {
 	factor, err := Factor(speed)
 	if err != nil {
 		return err

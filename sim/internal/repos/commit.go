@@ -33,7 +33,7 @@ type Commit struct {
 }
 
 // RefUpdate is a change to a ref. Old is zero if the ref was created, and New is zero if it was deleted.
-type Update struct {
+type RefUpdate struct {
 	Repository string
 	Ref        plumbing.ReferenceName
 	Old, New   plumbing.Hash
@@ -43,11 +43,11 @@ type Update struct {
 
 // Commit makes a commit, and creates the repository if it does not exist. It returns the update of the
 // branch, followed by that of any tag. The caller must hold the world lock.
-func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
+func (s *Set) Commit(commit Commit, now time.Time) ([]RefUpdate, error) {
 	if err := s.checkNotLocal(commit.URL); err != nil {
 		return nil, err
 	}
-	h := hostedIn(s.store, Name(commit.URL))
+	h := hostedIn(s.store, NormalizeURL(commit.URL))
 	branch := plumbing.NewBranchReferenceName(cmp.Or(commit.Branch, plumbing.Main.Short()))
 	refs := []plumbing.ReferenceName{branch}
 	if commit.Tag != "" {
@@ -67,7 +67,7 @@ func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
 	if commit.Password != "" {
 		h.passwords.Put(h.name, "", commit.Password)
 	}
-	var updates []Update
+	var updates []RefUpdate
 	for _, ref := range refs {
 		updates = append(updates, h.updateRef(ref, hash, plumbing.Main))
 	}
@@ -76,11 +76,11 @@ func (s *Set) Commit(commit Commit, now time.Time) ([]Update, error) {
 
 // updateRef points a ref at a hash, or deletes the ref if the hash is zero. If the repository is new, head
 // becomes its default branch.
-func (h hostedRepo) updateRef(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing.ReferenceName) Update {
+func (h hostedRepo) updateRef(ref plumbing.ReferenceName, to plumbing.Hash, head plumbing.ReferenceName) RefUpdate {
 	if !h.exists() {
 		_ = h.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, head)) // storing a record cannot fail
 	}
-	update := Update{Repository: h.name, Ref: ref, Old: h.hashOf(ref), New: to, Default: h.isDefault(ref)}
+	update := RefUpdate{Repository: h.name, Ref: ref, Old: h.hashOf(ref), New: to, Default: h.isDefault(ref)}
 	if to.IsZero() {
 		h.refs.Delete(h.name, ref.String())
 	} else {
@@ -105,7 +105,7 @@ func decodeSignature(stored string, now time.Time) object.Signature {
 }
 
 func (c Commit) validate(refs []plumbing.ReferenceName) error {
-	if Name(c.URL) == "" {
+	if NormalizeURL(c.URL) == "" {
 		return errors.New("a commit needs the URL of a repository")
 	}
 	for _, ref := range refs {

@@ -26,7 +26,7 @@ const (
 var ErrNoRepository = errors.New("no such repository")
 
 func (s *Set) published(name string) (hostedRepo, error) {
-	h := hostedAt(s.store.Published(), Name(name))
+	h := hostedAt(s.store.Published(), NormalizeURL(name))
 	if !h.exists() {
 		return h, fmt.Errorf("%w: %s; push to it to create it", ErrNoRepository, h.name)
 	}
@@ -34,7 +34,7 @@ func (s *Set) published(name string) (hostedRepo, error) {
 }
 
 // AdvertiseRefs writes the list of a repository's refs for a service. It does not need the world lock.
-func (s *Set) Advertise(out io.Writer, name, service string) error {
+func (s *Set) AdvertiseRefs(out io.Writer, name, service string) error {
 	if err := s.checkNotLocal(name); err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (h hostedRepo) readFetch(in io.Reader) (request fetchRequest, err error) {
 
 // ServeUploadPack answers one round of a fetch. It acknowledges the client's commits that the repository also
 // has and, once the client sends "done", sends the missing objects. It does not need the world lock.
-func (s *Set) Upload(out io.Writer, name string, in io.Reader) error {
+func (s *Set) ServeUploadPack(out io.Writer, name string, in io.Reader) error {
 	h, err := s.published(name)
 	if err != nil {
 		return err

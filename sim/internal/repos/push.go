@@ -22,7 +22,7 @@ import (
 
 // The limits on one push. They exist because hosted repositories are kept in memory.
 const (
-	MaxPush          = 128 << 20 // as sent
+	MaxPushBytes     = 128 << 20 // as sent
 	maxUnpackedBytes = 512 << 20 // after unpacking
 	maxPushedObjects = 1_000_000
 )
@@ -38,11 +38,11 @@ type Push struct {
 }
 
 // ReadPush reads and unpacks a git-receive-pack request. It does not need the world lock.
-func (s *Set) Receive(name string, in io.Reader) (*Push, error) {
+func (s *Set) ReadPush(name string, in io.Reader) (*Push, error) {
 	if err := s.checkNotLocal(name); err != nil {
 		return nil, err
 	}
-	push := &Push{name: Name(name), objects: &memory.NewStorage().ObjectStorage}
+	push := &Push{name: NormalizeURL(name), objects: &memory.NewStorage().ObjectStorage}
 	body := bufio.NewReader(in)
 	if start, _ := body.Peek(len(pktline.FlushPkt)); bytes.Equal(start, pktline.FlushPkt) {
 		return push, nil // before a large push, git sends an empty request to check its credentials
@@ -115,14 +115,14 @@ func checkSize(pack []byte) error {
 
 // ApplyPush applies the valid commands of a push, and notes the result of each for [Push.WriteReport]. The
 // caller must hold the world lock.
-func (s *Set) Accept(push *Push) []Update {
+func (s *Set) ApplyPush(push *Push) []RefUpdate {
 	h := hostedIn(s.store, push.name)
 	head := plumbing.Main
 	if first := slices.IndexFunc(push.commands, func(c *packp.Command) bool { return c.Name.IsBranch() }); first >= 0 &&
 		!slices.ContainsFunc(push.commands, func(c *packp.Command) bool { return c.Name == plumbing.Main }) {
 		head = push.commands[first].Name
 	}
-	var updates []Update
+	var updates []RefUpdate
 	for _, command := range push.commands {
 		status := &packp.CommandStatus{ReferenceName: command.Name, Status: "ok"}
 		push.report.CommandStatuses = append(push.report.CommandStatuses, status)
@@ -189,7 +189,7 @@ func (h hostedRepo) conflictsWithRef(name plumbing.ReferenceName) bool {
 }
 
 // WriteReport sends the client the result of each command.
-func (p *Push) Report(out io.Writer) error {
+func (p *Push) WriteReport(out io.Writer) error {
 	if p.report == nil {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 // CommitsFor returns the commits that reproduce a ref update when they are passed to [Set.Commit]. The branch
 // gets the same files, and also the same SHA if the pushed history is linear. It returns false for an update
 // that commits cannot reproduce, such as a tag or a deletion. The caller must hold the world lock.
-func (s *Set) CommitsFor(update Update) ([]Commit, bool) {
+func (s *Set) CommitsFor(update RefUpdate) ([]Commit, bool) {
 	h := hostedIn(s.store, update.Repository)
 	tip, err := object.GetCommit(h, update.New)
 	if err != nil || !update.Ref.IsBranch() {

@@ -24,7 +24,7 @@ import (
 //   - git@Example.com:team/app.git
 //   - https://example.com/team/app/
 //   - http://127.0.0.1:8080/git/example.com/team/app.git, where gitopsim serves it
-func Name(url string) string {
+func NormalizeURL(url string) string {
 	name := strings.TrimSpace(url)
 	if endpoint, err := transport.NewEndpoint(name); err == nil && endpoint.Host != "" {
 		name = endpoint.Host + "/" + strings.TrimPrefix(endpoint.Path, "/")
@@ -47,7 +47,7 @@ func New(s *store.Store, folders map[string]string) (*Set, error) {
 		if _, err := openFolder(folder); err != nil {
 			return nil, fmt.Errorf("repository %s: %w", url, err)
 		}
-		set.folders[Name(url)] = folder
+		set.folders[NormalizeURL(url)] = folder
 	}
 	return set, nil
 }
@@ -55,10 +55,10 @@ func New(s *store.Store, folders map[string]string) (*Set, error) {
 // Open returns the repository for a URL, or nil if there is none. A hosted repository is read from the
 // store's sealed state. It does not need the world lock.
 func (s *Set) Open(url string) (storer.Storer, error) {
-	if folder, ok := s.folders[Name(url)]; ok {
+	if folder, ok := s.folders[NormalizeURL(url)]; ok {
 		return openFolder(folder)
 	}
-	if h := hostedAt(s.store.Sealed(), Name(url)); h.exists() {
+	if h := hostedAt(s.store.Sealed(), NormalizeURL(url)); h.exists() {
 		return h, nil
 	}
 	return nil, nil
@@ -66,7 +66,7 @@ func (s *Set) Open(url string) (storer.Storer, error) {
 
 // HostedNames returns the sorted names of the hosted repositories in the store's published state. It does not
 // need the world lock.
-func (s *Set) Hosted() []string {
+func (s *Set) HostedNames() []string {
 	var names []string
 	for key := range store.RecordsAt[string](s.store.Published(), refsTable).All("") {
 		if key.Name == plumbing.HEAD.String() {
@@ -78,7 +78,7 @@ func (s *Set) Hosted() []string {
 
 // checkNotLocal returns an error if the URL is mapped to a local folder, which gitopsim never writes to.
 func (s *Set) checkNotLocal(url string) error {
-	if folder, ok := s.folders[Name(url)]; ok {
+	if folder, ok := s.folders[NormalizeURL(url)]; ok {
 		return fmt.Errorf("%s is read from the local folder %s; commit in that folder with git", url, folder)
 	}
 	return nil

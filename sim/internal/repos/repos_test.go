@@ -18,7 +18,7 @@ const url = "https://example.com/team/app.git"
 
 func TestEveryFormOfAURLGivesTheSameName(t *testing.T) {
 	for _, form := range []string{url, "git@Example.com:team/app", "ssh://git@example.com:22/team/app.git/", "http://me@example.com/team/app"} {
-		if got := repos.Name(form); got != "example.com/team/app" {
+		if got := repos.NormalizeURL(form); got != "example.com/team/app" {
 			t.Errorf("%s: got %s", form, got)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -68,12 +67,9 @@ func (m *Manifests) sendAll(env stepEnv, manager string, send func(apiserver.Cli
 	})
 }
 
-// tempFileName matches the name of the manifest's temporary file in the errors of package kubectl.
-var tempFileName = regexp.MustCompile(`"/dev/shm/\d+"`)
-
-// fromStdin rewrites an error to call its input "STDIN", as kubectl does when it reads "-".
+// fromStdin words an error as kubectl does when it reads its manifests from "-".
 func fromStdin(err error, isNew bool) error {
-	text := tempFileName.ReplaceAllString(err.Error(), `"STDIN"`)
+	text := err.Error()
 	if _, fromServer := statusOf(err); fromServer && isNew {
 		text = `error when creating "STDIN": ` + text
 	}

@@ -23,7 +23,7 @@ type object = map[string]any
 func (a appTarget) withServer(env stepEnv, manager string, work func(argoserver.Server, apiserver.Ref) error) error {
 	env.cluster = env.world.Home
 	return env.write(manager, func(client apiserver.Client) error {
-		return work(argoserver.Server{Client: client, Reconciler: env.world.Reconciler, Now: env.world.Loop.Now()}, argoserver.AppRef(a.App))
+		return work(env.world.ArgoCD.Server(client), argoserver.AppRef(a.App))
 	})
 }
 

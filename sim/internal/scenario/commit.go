@@ -40,12 +40,12 @@ func (c *Commit) play(env stepEnv) error {
 		maps.Copy(files, c.Files)
 		commit.From, commit.Files = "", files
 	}
-	_, err := commit.Make(env.world)
+	_, err := commit.Apply(env.world)
 	return err
 }
 
 // Apply commits c.Files, and returns the commit's SHA. It does not read c.From.
-func (c *Commit) Make(w *world.World) (sha string, err error) {
+func (c *Commit) Apply(w *world.World) (sha string, err error) {
 	err = w.Do(func() error {
 		updates, err := w.Repos.Commit(repos.Commit{
 			URL: c.Repo, Files: c.Files, Branch: c.Branch, Tag: c.Tag, Message: c.Message, Author: c.Author, Committer: c.Committer,
@@ -56,7 +56,7 @@ func (c *Commit) Make(w *world.World) (sha string, err error) {
 		}
 		sha = updates[0].New.String()
 		recordStep(w, Step{Commit: c})
-		return w.Moved(updates, c.Notify)
+		return w.RecordRefUpdates(updates, c.Notify)
 	})
 	return sha, err
 }

@@ -37,9 +37,9 @@ func (f *faultStep) play(env stepEnv) error {
 // change when things happen, so expect and absent steps are skipped, and failed steps are ignored. The result
 // is an error only if a never step is violated, a controller panics or ctx ends. The caller must check
 // whether the world settled.
-func (s *Scenario) Endure(ctx context.Context, w *world.World) error {
+func (s *Scenario) PlayUnderFaults(ctx context.Context, w *world.World) error {
 	withSettle := *s
-	withSettle.Steps = append(slices.Clip(s.Steps), Step{Settle: &settleStep{Duration{world.Horizon}}})
+	withSettle.Steps = append(slices.Clip(s.Steps), Step{Settle: &settleStep{Duration{world.DefaultHorizon}}})
 	return withSettle.playWith(ctx, w, func(step Step, env stepEnv) error {
 		if step.Expect != nil || step.Absent != nil {
 			return nil

@@ -35,7 +35,7 @@ func (n *neverStep) play(env stepEnv) error {
 		for _, forbidden := range *n {
 			check(forbidden)
 			kind := (&unstructured.Unstructured{Object: forbidden.Data.(object)}).GroupVersionKind().GroupKind()
-			env.neverChecks.stops = append(env.neverChecks.stops, env.world.WatchClosely(func(c *world.Cluster, change apiserver.Change) {
+			env.neverChecks.stops = append(env.neverChecks.stops, env.world.WatchEveryWrite(func(c *world.Cluster, change apiserver.Change) {
 				if c == env.cluster && change.Ref.GroupKind() == kind {
 					check(forbidden)
 				}

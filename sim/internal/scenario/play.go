@@ -39,7 +39,7 @@ func (s *Scenario) Play(ctx context.Context, w *world.World) error {
 
 // playWith is like Play, but calls play to run each step.
 func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, stepEnv) error) error {
-	env := stepEnv{ctx: ctx, world: w, folder: filepath.Dir(s.File), omitHistory: s.Terse, neverChecks: &neverChecks{}}
+	env := stepEnv{ctx: ctx, world: w, folder: filepath.Dir(s.File), omitHistory: s.OmitHistory, neverChecks: &neverChecks{}}
 	defer env.neverChecks.stopWatching(w)
 	for _, step := range s.Steps {
 		err := play(step, env)

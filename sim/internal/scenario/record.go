@@ -65,7 +65,7 @@ func recordPlayed(w *world.World, step Step, failure error) {
 }
 
 // RecordPush stores a push as commit steps. The caller must hold the world lock.
-func RecordPush(w *world.World, updates []repos.Update) {
+func RecordPush(w *world.World, updates []repos.RefUpdate) {
 	for _, update := range updates {
 		commits, ok := w.Repos.CommitsFor(update)
 		if !ok {
@@ -76,7 +76,7 @@ func RecordPush(w *world.World, updates []repos.Update) {
 		for i, c := range commits {
 			recordStep(w, Step{Commit: &Commit{
 				Repo: c.URL, Branch: c.Branch, Message: c.Message, Author: c.Author, Committer: c.Committer, Files: c.Files,
-				Notify: i == len(commits)-1 && w.NotifiesOfPushes(),
+				Notify: i == len(commits)-1 && w.PushWebhookEnabled(),
 			}})
 		}
 	}

@@ -23,7 +23,7 @@ type Scenario struct {
 
 	File string `yaml:"-"`
 	// OmitHistory leaves an object's recent changes out of failure messages.
-	Terse bool `yaml:"-"`
+	OmitHistory bool `yaml:"-"`
 }
 
 // Step is one step of a scenario. Exactly one of its actions, from Commit to Never, is set.

@@ -34,7 +34,7 @@ func (c controller) catalog() (catalog Catalog) {
 	if !switches.NoStandIns.Enabled(c.Env) {
 		catalog = Builtin()
 	}
-	for _, standIn := range kube.Only[*unstructured.Unstructured](c.API.List(Kind, "")) {
+	for _, standIn := range kube.OfType[*unstructured.Unstructured](c.API.List(Kind, "")) {
 		catalog = catalog.With(standIn)
 	}
 	return catalog
@@ -61,7 +61,7 @@ func (c controller) Observe(change apiserver.Change) {
 }
 
 func (c controller) enqueue(catalog Catalog, ref apiserver.Ref) {
-	if spec := catalog.For(ref.GroupKind()); spec.Acts() {
+	if spec := catalog.For(ref.GroupKind()); spec.HasEffect() {
 		c.EnqueueAfter(ref, spec.delay())
 	}
 }
@@ -70,7 +70,7 @@ func (c controller) enqueueAll() {
 	catalog := c.catalog()
 	for _, spec := range catalog {
 		for _, kind := range spec.Kinds {
-			for _, object := range kube.Only[*unstructured.Unstructured](c.API.List(schema.GroupKind{Group: spec.Group, Kind: kind}, "")) {
+			for _, object := range kube.OfType[*unstructured.Unstructured](c.API.List(schema.GroupKind{Group: spec.Group, Kind: kind}, "")) {
 				c.enqueue(catalog, apiserver.RefTo(object))
 			}
 		}
@@ -79,7 +79,7 @@ func (c controller) enqueueAll() {
 
 func (c controller) Reconcile(ref apiserver.Ref) error {
 	object, spec := kube.Get[*unstructured.Unstructured](c.Env, ref), c.catalog().For(ref.GroupKind())
-	if object == nil || object.GetDeletionTimestamp() != nil || !spec.Acts() {
+	if object == nil || object.GetDeletionTimestamp() != nil || !spec.HasEffect() {
 		return nil
 	}
 	c.Notice(ref, "its operator does not run; a stand-in acts for it")
@@ -92,7 +92,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 
 // apply creates the stand-in's objects for a custom resource, and then writes the resource's status.
 func (c controller) apply(spec *Spec, object *unstructured.Unstructured) error {
-	for _, generated := range spec.Products(object, c.Now()) {
+	for _, generated := range spec.GeneratedObjects(object, c.Now()) {
 		if err := c.createOrUpdate(generated, object, spec.Keep); err != nil {
 			return err
 		}

@@ -75,7 +75,7 @@ func (c Catalog) For(kind schema.GroupKind) *Spec {
 }
 
 // HasEffect reports whether the stand-in writes a status or creates objects. The receiver may be nil.
-func (s *Spec) Acts() bool { return s != nil && (s.Status != nil || len(s.Creates) > 0) }
+func (s *Spec) HasEffect() bool { return s != nil && (s.Status != nil || len(s.Creates) > 0) }
 
 func (s *Spec) delay() time.Duration {
 	if s.After == nil {
@@ -86,7 +86,7 @@ func (s *Spec) delay() time.Duration {
 
 // GeneratedObjects returns the objects that the stand-in creates for a custom resource. A manifest whose name
 // expands to nothing is omitted.
-func (s *Spec) Products(object *unstructured.Unstructured, now time.Time) []*unstructured.Unstructured {
+func (s *Spec) GeneratedObjects(object *unstructured.Unstructured, now time.Time) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
 	for _, template := range s.Creates {
 		fields, _ := newExpander(object, now).expand(template).(map[string]any)

@@ -69,7 +69,7 @@ func (w *World) attachCluster(id clusterID) *Cluster {
 		Store: w.Store, Name: id.Name, Host: apiHost{w.Loop}, Pods: pods, Index: index,
 		OnChange: func(change apiserver.Change) { w.observe(c, change) }, OnNotice: notice,
 		MaxObjects: w.config.MaxObjects, CallWebhooks: w.config.CallWebhooks,
-		Interfere: func(verb, actor string, resource schema.GroupResource, name string) error {
+		InjectFault: func(verb, actor string, resource schema.GroupResource, name string) error {
 			return w.injectedWriteError(c, verb, actor, resource, name)
 		},
 	})

@@ -28,7 +28,7 @@ func (d *deferredWrites) Register(controller string, flush func()) {
 // interfere with it.
 func (d *deferredWrites) Allowed() bool {
 	w := d.world
-	return shortcuts.Enabled() && !w.Home.API.Watched() && w.faults().Len() == 0 &&
+	return shortcuts.Enabled() && !w.Home.API.WritesObserved() && w.faults().Len() == 0 &&
 		!slices.ContainsFunc(w.watchers, func(w *watcher) bool { return w.everyWrite })
 }
 

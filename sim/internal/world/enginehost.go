@@ -34,11 +34,11 @@ func (h engineHost) Now() time.Time { return h.world.Loop.Now() }
 func (h engineHost) Rand(purpose, subject string) uint64 { return h.world.Loop.Rand(purpose, subject) }
 
 func (h engineHost) Schedule(task string, after time.Duration) {
-	h.world.Loop.Wake(loop.Task{Controller: h.name, Key: task}, after)
+	h.world.Loop.Schedule(loop.Task{Controller: h.name, Key: task}, after)
 }
 
 func (h engineHost) SchedulePoll(task string, after time.Duration) {
-	h.world.Loop.Poll(loop.Task{Controller: h.name, Key: task}, after)
+	h.world.Loop.ScheduleRoutine(loop.Task{Controller: h.name, Key: task}, after)
 }
 
 func (h engineHost) Unlocked(work func()) { h.world.Loop.UnlockedNoFlush(work) }
@@ -66,11 +66,11 @@ func (w *World) runningEngines() []engine.Engine {
 func (w *World) runEngineTask(e engine.Engine, task loop.Task) {
 	if w.config.NoReconciler {
 		// Keep the task queued, in case the state folder is opened later with the engines on.
-		w.Loop.Poll(task, time.Minute)
+		w.Loop.ScheduleRoutine(task, time.Minute)
 		return
 	}
 	if restart, down := activeFault(w.faults(), faultReconcilerRestart, ""); down {
-		w.Loop.Wake(task, max(restart.Until.Sub(w.Loop.Now()), 0)+kube.Reaction)
+		w.Loop.Schedule(task, max(restart.Until.Sub(w.Loop.Now()), 0)+kube.ReactionDelay)
 		return
 	}
 	e.Run(task.Key)

@@ -20,8 +20,6 @@ func resolveProfile(profile Profile) (Profile, error) { return argocd.ResolvePro
 // adapters gives access to each engine's own features, such as Argo CD's rollback.
 type adapters struct {
 	ArgoCD *argocd.Engine
-	// Reconciler is ArgoCD.Reconciler.
-	Reconciler *argocd.Reconciler
 }
 
 // attachEngines creates the engines over the world's store.
@@ -32,7 +30,6 @@ func (w *World) attachEngines() (err error) {
 	if err != nil {
 		return err
 	}
-	w.Reconciler = w.ArgoCD.Reconciler
 	w.engines = []engine.Engine{w.ArgoCD}
 	for _, e := range w.engines {
 		w.handlers[e.Name()] = func(task loop.Task) { w.runEngineTask(e, task) }
@@ -45,7 +42,6 @@ func (w *World) reloadEngines() (err error) {
 	for _, e := range w.engines {
 		err = errors.Join(err, e.Reload())
 	}
-	w.Reconciler = w.ArgoCD.Reconciler
 	return err
 }
 

@@ -74,7 +74,7 @@ func (w *World) faults() store.Records[faultRecord] {
 func (w *World) Inject(fault Fault) {
 	id := strconv.FormatUint(w.Loop.Rand("fault", string(fault.Kind)), 36)
 	w.faults().Put("", id, faultRecord{Fault: fault})
-	w.Loop.Wake(loop.Task{Controller: faultController, Key: id}, fault.After)
+	w.Loop.Schedule(loop.Task{Controller: faultController, Key: id}, fault.After)
 }
 
 // runFaultTask begins a scheduled fault, or ends an active fault.
@@ -90,7 +90,7 @@ func (w *World) runFaultTask(task loop.Task) {
 	if ending {
 		entry.Verb = journal.Deleted
 	}
-	w.Loop.Because(w.record(entry), func() {
+	w.Loop.WithCause(w.record(entry), func() {
 		client := c.API.Client(faultActor)
 		if ending {
 			err = w.endFault(client, fault)
@@ -99,7 +99,7 @@ func (w *World) runFaultTask(task loop.Task) {
 		fault.Until = w.Loop.Now().Add(fault.For)
 		fault.DeletedNode, err = w.beginFault(client, fault.Kind)
 		w.faults().Put("", task.Key, fault)
-		w.Loop.Wake(task, fault.For)
+		w.Loop.Schedule(task, fault.For)
 	})
 	if err != nil {
 		w.addNotice(Notice{Cluster: c.Name, About: entry.Ref, Text: "could not be carried out: " + err.Error()})
@@ -154,7 +154,7 @@ func activeFault(faults store.Records[faultRecord], kind FaultKind, cluster stri
 // injectedWriteError returns the error that an active fault gives a write, or nil. Faults affect only the
 // simulated controllers and engines, never a request from outside.
 func (w *World) injectedWriteError(c *Cluster, verb, actor string, resource schema.GroupResource, name string) error {
-	if !w.Loop.Ticking() || actor == faultActor {
+	if !w.Loop.InTimer() || actor == faultActor {
 		return nil
 	}
 	fails := func(kind FaultKind) bool {

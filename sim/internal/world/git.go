@@ -15,7 +15,7 @@ func repositoryRef(name string) apiserver.Ref {
 }
 
 // RecordRefUpdates records moved git refs in the journal. If notify is true, it also sends the engines a push webhook.
-func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
+func (w *World) RecordRefUpdates(updates []repos.RefUpdate, notify bool) (err error) {
 	for _, update := range updates {
 		note := update.Ref.Short() + " is now " + update.New.String()[:7]
 		if update.New.IsZero() {
@@ -26,10 +26,10 @@ func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 			continue
 		}
 		push := engine.Push{
-			MatchesURL: func(url string) bool { return repos.Name(url) == update.Repository },
+			MatchesURL: func(url string) bool { return repos.NormalizeURL(url) == update.Repository },
 			Ref:        update.Ref.String(), DefaultBranch: update.Default,
 		}
-		w.Loop.Because(cause, func() {
+		w.Loop.WithCause(cause, func() {
 			for _, e := range w.engines {
 				err = errors.Join(err, e.NotifyPush(push))
 			}
@@ -39,4 +39,4 @@ func (w *World) Moved(updates []repos.Update, notify bool) (err error) {
 }
 
 // PushWebhookEnabled reports whether a git push should be followed by a webhook to the engines.
-func (w *World) NotifiesOfPushes() bool { return !w.config.NoPushWebhook }
+func (w *World) PushWebhookEnabled() bool { return !w.config.NoPushWebhook }

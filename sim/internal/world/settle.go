@@ -15,7 +15,7 @@ import (
 
 const (
 	// DefaultHorizon is how long Settle waits by default.
-	Horizon = time.Hour
+	DefaultHorizon = time.Hour
 
 	// minQuietPeriod is longer than the longest crash back-off, which matters when the engines poll often.
 	minQuietPeriod = 6 * time.Minute
@@ -76,7 +76,7 @@ func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 // lock itself.
 func (w *World) Step(ctx context.Context) error {
 	last := func() uint64 { return journal.At(w.Store.Published()).Head().Sequence }
-	end := w.Now().Add(Horizon)
+	end := w.Now().Add(DefaultHorizon)
 	for before := last(); last() == before && w.Now().Before(end); {
 		due := end
 		err := w.Loop.Do(func() {
@@ -98,7 +98,7 @@ func (w *World) unsettledReasons(since time.Time) (reasons []string, quietSince 
 	for _, timer := range w.Loop.Pending(maxReasons) {
 		reasons = append(reasons, fmt.Sprintf("%s in %s", w.describeTask(timer.Task), roundDelay(timer.Due.Sub(w.Loop.Now()))))
 	}
-	quietSince = w.Journal.Head().Moved
+	quietSince = w.Journal.Head().LastChanged
 	if len(reasons) > 0 {
 		quietSince = w.Loop.Now()
 	}

@@ -9,12 +9,12 @@ import (
 
 // observe is the one path from a write to the watchers, the journal, the controllers and the engines.
 func (w *World) observe(c *Cluster, change apiserver.Change) {
-	entry := journal.Describe(change)
+	entry := journal.EntryFor(change)
 	entry.Cluster = c.Name
 	for _, watcher := range w.watchers {
 		watcher.onChange(c, change)
 	}
-	w.Loop.Because(w.record(entry), func() {
+	w.Loop.WithCause(w.record(entry), func() {
 		c.controllers.Observe(change)
 		for _, e := range w.runningEngines() {
 			e.Observe(c.Server, change)
@@ -34,7 +34,7 @@ func (w *World) Watch(onChange func(*Cluster, apiserver.Change)) (stop func()) {
 }
 
 // WatchEveryWrite is like Watch, but each idle poll arrives as a write of its own.
-func (w *World) WatchClosely(onChange func(*Cluster, apiserver.Change)) (stop func()) {
+func (w *World) WatchEveryWrite(onChange func(*Cluster, apiserver.Change)) (stop func()) {
 	return w.addWatcher(&watcher{onChange: onChange, everyWrite: true})
 }
 

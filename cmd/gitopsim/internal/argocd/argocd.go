@@ -32,19 +32,19 @@ type APIError interface {
 
 // ExitStatus is the error of a command that has already printed its output. The program should exit with this
 // status and print nothing more.
-type Exit int
+type ExitStatus int
 
-func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+func (e ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // The exit statuses of the real argocd CLI.
 const (
-	exitFailure Exit = 1  // invalid arguments, a failed sync, or a diff that is not empty
-	exitError   Exit = 20 // a rejected request or a timeout
+	exitFailure ExitStatus = 1  // invalid arguments, a failed sync, or a diff that is not empty
+	exitError   ExitStatus = 20 // a rejected request or a timeout
 )
 
 // fatalError is an error that the real argocd CLI logs at level "fatal" before it exits.
 type fatalError struct {
-	status  Exit
+	status  ExitStatus
 	message string
 }
 

@@ -42,7 +42,7 @@ func diffCommand() command {
 			printDiff(s.out, yamlLines(cmp.Or(r.Normalized, r.Live)), yamlLines(cmp.Or(r.Predicted, r.Desired)))
 		}
 		if len(resources) > 0 && *useExitCode {
-			return Exit(*status)
+			return ExitStatus(*status)
 		}
 		return nil
 	}

@@ -31,7 +31,7 @@ type Parsed struct {
 }
 
 // Parse parses an object's annotations.
-func Of(object metav1.Object) Parsed {
+func Parse(object metav1.Object) Parsed {
 	annotations := object.GetAnnotations()
 	parsed := Parsed{
 		Wave:           parseWave(annotations),

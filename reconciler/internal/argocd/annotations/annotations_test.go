@@ -47,7 +47,7 @@ func TestParse(t *testing.T) {
 		"a malformed wave falls back to the weight": {annotations{api.AnnotationSyncWave: "two", "helm.sh/hook-weight": "9"}, Parsed{Wave: 9}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(test.want, Of(&metav1.ObjectMeta{Annotations: test.annotations}), cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(test.want, Parse(&metav1.ObjectMeta{Annotations: test.annotations}), cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})

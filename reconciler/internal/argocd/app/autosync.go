@@ -109,7 +109,7 @@ func (c *Controller) autoSync(app *application, scope compare.Scope) {
 		if app.Status.Sync.Status == api.OutOfSync {
 			c.logf(app, info, "Sync prevented by sync window")
 		}
-		if scope.Settings.Rigour.DegradeOnFailedSync {
+		if scope.Settings.StrictOptions.DegradeOnFailedSync {
 			setCondition(&app.Status, api.SyncError, failure, c.timestamp())
 		}
 		return
@@ -123,7 +123,7 @@ func (c *Controller) autoSync(app *application, scope compare.Scope) {
 	case decision.Start != nil:
 		app.Operation, app.Status.OperationState = decision.Start, nil
 	case decision.Wait > 0:
-		c.host.Wake(taskFor(backoffTask, app.ref), decision.Wait)
+		c.host.Schedule(taskFor(backoffTask, app.ref), decision.Wait)
 	}
 	if decision.Skipped != "" {
 		c.logf(app, info, "Skipping auto-sync: %s", decision.Skipped)
@@ -133,7 +133,7 @@ func (c *Controller) autoSync(app *application, scope compare.Scope) {
 // unresolvedFailure returns the message of the failed sync attempt that keeps an Application Degraded under
 // the strict profile, or "". The failure is forgotten once the Application is Synced.
 func (c *Controller) unresolvedFailure(app *application) string {
-	if app.Status.Sync.Status == api.Synced || !c.Settings().Rigour.DegradeOnFailedSync {
+	if app.Status.Sync.Status == api.Synced || !c.Settings().StrictOptions.DegradeOnFailedSync {
 		c.updateInternalState(app.ref, func(s *internalState) { s.FailedAttempt = "" })
 	}
 	return c.internalStateOf(app.ref).FailedAttempt

@@ -41,11 +41,11 @@ const (
 // Host is the world that the controller runs in. Package reconciler's Host describes the methods.
 type Host interface {
 	repocache.Host
-	Wake(task string, after time.Duration)
-	Poll(task string, after time.Duration)
+	Schedule(task string, after time.Duration)
+	SchedulePoll(task string, after time.Duration)
 	Cluster(server, name string) (*apiserver.Server, error)
 	Notice(about apiserver.Ref, text string)
-	Watched() bool
+	WritesObserved() bool
 }
 
 // Installation gives Argo CD's current configuration. Settings returns the same pointer until the settings
@@ -75,7 +75,7 @@ type Controller struct {
 	sources        *source.Service
 	internalStates store.Records[internalState]
 	// deferredWrites holds the writes of reconciledAt that idle polls have not made yet.
-	deferredWrites store.Records[apiserver.Backlog]
+	deferredWrites store.Records[apiserver.DeferredUpdates]
 	log            logRing
 	serverDiffs    store.Records[serverDiff]
 	// readOnly is set in a copy of the controller that must not change the simulation.
@@ -111,7 +111,7 @@ func New(config Config) *Controller {
 		repos:          repocache.New(config.Store, config.Host, config.Sources),
 		sources:        config.Sources,
 		internalStates: store.RecordsIn[internalState](config.Store, "argocd/applications"),
-		deferredWrites: store.RecordsIn[apiserver.Backlog](config.Store, "argocd/backlogs"),
+		deferredWrites: store.RecordsIn[apiserver.DeferredUpdates](config.Store, "argocd/backlogs"),
 		serverDiffs:    store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
 		log:            newLogRing(config.Store),
 		shuffle:        config.Shuffle,

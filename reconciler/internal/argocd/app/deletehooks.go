@@ -114,7 +114,7 @@ func cleanUpHooks(hook api.HookType) func(*Controller, *application, compare.Sco
 			combined = health.Worst(combined, hookHealth.Status)
 		}
 		toDelete := slices.DeleteFunc(live, func(object apiserver.Object) bool {
-			parsed := annotations.Of(object)
+			parsed := annotations.Parse(object)
 			matches := combined == api.Healthy && parsed.HasDeletePolicy(api.HookSucceeded) || combined == api.Degraded && parsed.HasDeletePolicy(api.HookFailed)
 			return !matches
 		})
@@ -123,5 +123,5 @@ func cleanUpHooks(hook api.HookType) func(*Controller, *application, compare.Sco
 }
 
 func liveHooks(scope compare.Scope, hook api.HookType) []apiserver.Object {
-	return slices.DeleteFunc(scope.Tracked(), func(object apiserver.Object) bool { return !annotations.Of(object).IsDeleteHook(hook) })
+	return slices.DeleteFunc(scope.Tracked(), func(object apiserver.Object) bool { return !annotations.Parse(object).IsDeleteHook(hook) })
 }

@@ -55,18 +55,18 @@ func (c *Controller) finalize(app *application) {
 }
 
 func (c *Controller) advanceDeletion(app *application) error {
-	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
-	if admission.Project == nil {
-		return c.projectError(app, admission)
+	validation := project.Validate(c.home.Reader, c.Settings(), &app.Application)
+	if validation.Project == nil {
+		return c.projectError(app, validation)
 	}
 	for _, stage := range deletionStages() {
-		if admission.Cluster.Server == "" {
+		if validation.Cluster.Server == "" {
 			stage.removeFinalizers(app) // nothing can be deleted in an unknown cluster
 		}
 		if !slices.ContainsFunc(app.Finalizers, stage.hasFinalizer) {
 			continue
 		}
-		scope := c.scope(app, admission)
+		scope := c.scope(app, validation)
 		if scope.Unreachable != nil {
 			return scope.Unreachable
 		}
@@ -99,7 +99,7 @@ func (c *Controller) deleteNextWave(app *application, scope compare.Scope) (bool
 func nextToDelete(scope compare.Scope, tracked []apiserver.Object) (toDelete []apiserver.Object, blocked string) {
 	app, highest := scope.App, 0
 	for _, object := range tracked {
-		ref, parsed := apiserver.RefTo(object), annotations.Of(object)
+		ref, parsed := apiserver.RefTo(object), annotations.Parse(object)
 		kept := parsed.HelmKeep || parsed.SyncOptions.Value("Delete", annotations.Options(app.Spec.SyncPolicy.Options())) == "false"
 		switch {
 		case object.GetUID() == app.UID:

@@ -17,7 +17,7 @@ type Inspection struct {
 	// Comparison is nil if the Application's spec is invalid.
 	Comparison *compare.Result
 	// LoadError is set if the manifests could not be fetched or rendered.
-	Unloaded      error
+	LoadError     error
 	Tree, Orphans []tree.Node
 	// Plan has the tasks of the running operation or, if there is none, of a full sync.
 	Plan []*sync.Task
@@ -32,20 +32,20 @@ func (c *Controller) Inspect(ref apiserver.Ref, revisions []string) (Inspection,
 	if app == nil {
 		return Inspection{}, fmt.Errorf("application %s/%s not found", ref.Namespace, ref.Name)
 	}
-	admission := project.Admit(c.home.Reader, c.Settings(), &app.Application)
-	if len(admission.Conditions) > 0 {
+	validation := project.Validate(c.home.Reader, c.Settings(), &app.Application)
+	if len(validation.Conditions) > 0 {
 		return Inspection{}, nil
 	}
 	view := *c
-	view.repos, view.readOnly = c.repos.Onlooker(), true
-	scope, target := c.scope(app, admission), specTarget(&app.Application)
+	view.repos, view.readOnly = c.repos.ReadOnly(), true
+	scope, target := c.scope(app, validation), specTarget(&app.Application)
 	if len(revisions) > 0 {
 		target.Revisions, target.Local = revisions, nil
 	} else if sourcesUnchanged(&app.Application) {
 		target.Revisions = comparedRevisions(&app.Application)
 	}
 	loaded := view.loadManifests(app, scope, target, refreshTrigger{level: levelRecent})
-	inspection := Inspection{Scope: scope, Comparison: view.compareWith(scope, loaded), Unloaded: loaded.err}
+	inspection := Inspection{Scope: scope, Comparison: view.compareWith(scope, loaded), LoadError: loaded.err}
 	if scope.Unreachable != nil {
 		return inspection, nil
 	}

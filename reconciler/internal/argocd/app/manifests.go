@@ -106,9 +106,9 @@ func (c *Controller) loadManifests(app *application, scope compare.Scope, t rend
 		request.MaxAge = 0
 	}
 	for i, src := range t.pinnedSources() {
-		revision, err := c.repos.Resolve(src, request.Credentials.In(request.Project), refsAge)
+		revision, err := c.repos.Resolve(src, request.Credentials.ForProject(request.Project), refsAge)
 		if err != nil {
-			return loadResult{err: source.Blame(i, len(t.Sources), err)}
+			return loadResult{err: source.NewError(i, len(t.Sources), err)}
 		}
 		request.Revisions = append(request.Revisions, revision)
 	}
@@ -135,7 +135,7 @@ func (c *Controller) renderRequest(scope compare.Scope, t renderTarget) repocach
 	if app.Namespace != api.Namespace {
 		request.AppNamespace = app.Namespace
 	}
-	return repocache.Request{Request: request, Cluster: scope.Kinds.Hash, MaxAge: scope.Settings.Timers.ManifestCache}
+	return repocache.Request{Request: request, APIVersionsDigest: scope.Kinds.Hash, MaxAge: scope.Settings.Timers.ManifestCache}
 }
 
 // prepareKey holds everything besides the render that prepared manifests depend on.
@@ -156,7 +156,7 @@ func (cache *appCache) prepareManifests(scope compare.Scope, render *repocache.R
 		for _, object := range rendered.Manifests {
 			manifest, err := scope.Prepare(object.Object)
 			if err != nil {
-				sourceErr := source.Blame(i, len(render.Sources), err)
+				sourceErr := source.NewError(i, len(render.Sources), err)
 				sourceErr.File, sourceErr.Line = object.File, object.Line
 				return loadResult{err: sourceErr}
 			}

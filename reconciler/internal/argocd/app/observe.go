@@ -52,7 +52,7 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	case kind == api.ApplicationKind && server == api.InClusterServer:
 		c.observeApplication(change)
 	case kind == api.AppProjectKind && server == api.InClusterServer && change.Latest().GetDeletionTimestamp() != nil:
-		c.host.Wake(projectTask+"/"+change.Ref.Name, reactionDelay)
+		c.host.Schedule(projectTask+"/"+change.Ref.Name, reactionDelay)
 	}
 	before, after := c.managingApp(change.Old), c.managingApp(change.New)
 	if before == "" && after == "" {
@@ -83,7 +83,7 @@ func (c *Controller) managingApp(object apiserver.Object) string {
 func (c *Controller) scheduleRefresh(app apiserver.Ref, level refreshLevel) {
 	if stored, ok := c.home.Get(app).(*unstructured.Unstructured); ok && c.storedProject(stored) != nil {
 		c.requestRefresh(app, level)
-		c.host.Wake(taskFor(refreshTask, app), batchDelay)
+		c.host.Schedule(taskFor(refreshTask, app), batchDelay)
 	}
 }
 
@@ -105,7 +105,7 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	after, _ := change.New.(*unstructured.Unstructured)
 	if before != nil && (after == nil || projectOf(before) != projectOf(after)) {
 		if p := c.storedProject(before); p != nil && p.GetDeletionTimestamp() != nil {
-			c.host.Wake(projectTask+"/"+p.GetName(), reactionDelay)
+			c.host.Schedule(projectTask+"/"+p.GetName(), reactionDelay)
 		}
 	}
 	switch {
@@ -121,7 +121,7 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	case automationLevel(after) > automationLevel(before):
 		c.requestRefresh(ref, levelLatest)
 	}
-	c.host.Wake(taskFor(refreshTask, ref), reactionDelay)
+	c.host.Schedule(taskFor(refreshTask, ref), reactionDelay)
 }
 
 // automationLevel returns 0 for manual sync, 1 for automated sync, and 2 for automated sync with selfHeal.
@@ -147,10 +147,10 @@ func (c *Controller) observeUnmanaged(server string, change apiserver.Change) {
 	}
 	if owners := change.Latest().GetOwnerReferences(); len(owners) > 0 && (isPod || change.Ref.Kind == "Ingress") {
 		owner := ownerRef(owners[0], change.Ref.Namespace)
-		c.host.Wake(strings.Join([]string{ownerTask, owner.Group, owner.Kind, owner.Namespace, owner.Name, server}, "/"), batchDelay)
+		c.host.Schedule(strings.Join([]string{ownerTask, owner.Group, owner.Kind, owner.Namespace, owner.Name, server}, "/"), batchDelay)
 	}
 	if namespace := change.Ref.Namespace; namespace != "" && len(c.home.Indexed(orphansTerm)) > 0 {
-		c.host.Wake(orphansTask+"/"+namespace, batchDelay)
+		c.host.Schedule(orphansTask+"/"+namespace, batchDelay)
 	}
 }
 

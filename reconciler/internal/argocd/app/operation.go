@@ -21,7 +21,7 @@ func (c *Controller) processOperation(ref apiserver.Ref) {
 		return
 	}
 	if wait := c.internalStateOf(ref).NextWave.Sub(c.host.Now()); wait > 0 {
-		c.host.Wake(taskFor(operateTask, ref), wait)
+		c.host.Schedule(taskFor(operateTask, ref), wait)
 		return
 	}
 	c.updateInternalState(ref, func(s *internalState) { s.NextWave = time.Time{} })
@@ -48,21 +48,21 @@ func (c *Controller) checkTimeout(app *application, state *api.OperationState) b
 	timeout := c.Settings().Timers.SyncTimeout
 	left := state.StartedAt.Add(timeout).Sub(c.host.Now())
 	if timeout > 0 && left > 0 {
-		c.host.Poll(taskFor(timeoutTask, app.ref), left) // Poll does not keep the world from settling, and the operation usually ends first
+		c.host.SchedulePoll(taskFor(timeoutTask, app.ref), left) // Poll does not keep the world from settling, and the operation usually ends first
 	}
 	return timeout > 0 && left <= 0
 }
 
 // retry starts the next attempt of an operation once its backoff has passed.
 func (c *Controller) retry(app *application, state api.OperationState) {
-	due, err := retryAt(&state, c.Settings().Rigour)
+	due, err := retryAt(&state, c.Settings().StrictOptions)
 	if err != nil {
 		state.Phase, state.Message = api.OperationError, err.Error()
 		c.saveOperationState(app, state)
 		return
 	}
 	if wait := due.Sub(c.host.Now()); wait > 0 {
-		c.host.Wake(taskFor(backoffTask, app.ref), wait)
+		c.host.Schedule(taskFor(backoffTask, app.ref), wait)
 		return
 	}
 	latest := ""
@@ -98,7 +98,7 @@ func (c *Controller) continueAttempt(app *application, state api.OperationState)
 		if timedOut {
 			state.Message += ", triggered by controller sync timeout"
 		}
-		if realSync && !terminated && c.Settings().Rigour.DegradeOnFailedSync {
+		if realSync && !terminated && c.Settings().StrictOptions.DegradeOnFailedSync {
 			c.updateInternalState(app.ref, func(s *internalState) { s.FailedAttempt = describeFailure(&state) })
 			c.requestRefresh(app.ref, levelRecent)
 		}
@@ -136,7 +136,7 @@ func (c *Controller) saveOperationState(app *application, state api.OperationSta
 	default:
 		c.requestRefresh(app.ref, levelForceResolve)
 	}
-	c.host.Wake(taskFor(refreshTask, app.ref), reactionDelay)
+	c.host.Schedule(taskFor(refreshTask, app.ref), reactionDelay)
 }
 
 // describeFailure returns the SyncError message of the strict profile. That is Argo CD's own message,

@@ -16,7 +16,7 @@ func (c *Controller) poll(app apiserver.Ref) {
 	}
 	c.schedulePoll(app)
 	if !c.pollFast(app) {
-		c.CatchUp()
+		c.FlushDeferredWrites()
 		c.refresh(app)
 	}
 }
@@ -36,17 +36,17 @@ func (c *Controller) schedulePoll(app apiserver.Ref) {
 	if timers.Jitter >= time.Millisecond {
 		wait += time.Duration(c.host.Rand("jitter", task)%uint64(timers.Jitter.Milliseconds())) * time.Millisecond
 	}
-	c.host.Poll(task, wait)
+	c.host.SchedulePoll(task, wait)
 }
 
 // SettingsChanged applies new settings to the existing Applications: polling may have been turned on, or
 // another namespace may now be watched.
-func (c *Controller) Reconfigured() {
+func (c *Controller) SettingsChanged() {
 	for _, object := range c.home.List(api.ApplicationKind, "") {
 		ref := apiserver.RefTo(object)
 		c.schedulePoll(ref)
 		if app := c.read(ref); app != nil && app.Status.Sync.Status == "" {
-			c.host.Wake(taskFor(refreshTask, ref), reactionDelay)
+			c.host.Schedule(taskFor(refreshTask, ref), reactionDelay)
 		}
 	}
 }

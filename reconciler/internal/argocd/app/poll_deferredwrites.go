@@ -21,11 +21,11 @@ import (
 // deferWrite counts the write of an idle poll without making it.
 func (c *Controller) deferWrite(ref apiserver.Ref) {
 	deferred, _ := c.deferredWrites.Get(ref.Namespace, ref.Name)
-	c.deferredWrites.Put(ref.Namespace, ref.Name, apiserver.Backlog{Updates: deferred.Updates + 1, Last: c.host.Now()})
+	c.deferredWrites.Put(ref.Namespace, ref.Name, apiserver.DeferredUpdates{Updates: deferred.Updates + 1, Last: c.host.Now()})
 }
 
 // FlushDeferredWrites makes the writes of reconciledAt that idle polls have deferred.
-func (c *Controller) CatchUp() {
+func (c *Controller) FlushDeferredWrites() {
 	// A write may call a webhook, which releases the world lock, and the next holder of the lock flushes too. So
 	// start a new iteration after every write.
 	for c.deferredWrites.Len() > 0 {
@@ -39,7 +39,7 @@ func (c *Controller) CatchUp() {
 
 // writeReconciledAt sets status.reconciledAt to the time of the last deferred write, and changes nothing
 // else.
-func (c *Controller) writeReconciledAt(ref apiserver.Ref, deferred apiserver.Backlog) {
+func (c *Controller) writeReconciledAt(ref apiserver.Ref, deferred apiserver.DeferredUpdates) {
 	app := c.read(ref)
 	if app == nil {
 		return
@@ -48,7 +48,7 @@ func (c *Controller) writeReconciledAt(ref apiserver.Ref, deferred apiserver.Bac
 	fields, status := maps.Clone(app.stored.Object), maps.Clone(nestedMap(app.stored.Object, "status"))
 	fields["status"], status["reconciledAt"] = status, at.UTC().Format(time.RFC3339)
 	client, changeCount := c.home, c.changeCount
-	client.Backlog = deferred
+	client.DeferredUpdates = deferred
 	stored := c.update(client, app, &unstructured.Unstructured{Object: fields})
 	if stored == nil || c.changeCount != changeCount || nestedString(stored, "status", "reconciledAt") != status["reconciledAt"] {
 		app.cache.lastComparison = nil // the write was rejected, or admission changed it

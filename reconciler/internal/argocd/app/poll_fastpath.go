@@ -31,7 +31,7 @@ type lastComparison struct {
 
 // cacheable reports whether the refresh that has just finished would have the same result at any later time.
 func cacheable(app *application, scope compare.Scope) bool {
-	scripted := func(r api.ResourceStatus) bool { return scope.HealthChecker.Scripted(refOf(r).GroupKind()) }
+	scripted := func(r api.ResourceStatus) bool { return scope.HealthChecker.HasScript(refOf(r).GroupKind()) }
 	return app.Status.Sync.Status != api.SyncUnknown && !app.operatingOrDeleting() &&
 		(app.Status.Sync.Status == api.Synced || !app.Spec.SyncPolicy.IsAutomated()) && // the selfHeal backoff depends on the time
 		len(scope.Project.Spec.SyncWindows) == 0 &&
@@ -59,15 +59,15 @@ func (c *Controller) pollFast(ref apiserver.Ref) bool {
 		return false
 	}
 	for i, src := range last.sources {
-		revision, err := c.repos.Resolve(src, c.Credentials().In(last.project), timers.RefCache)
+		revision, err := c.repos.Resolve(src, c.Credentials().ForProject(last.project), timers.RefCache)
 		if err != nil || revision != last.revisions[i] || last.changeCount != c.changeCount { // a fetch releases the world lock, so check the count again
 			return false
 		}
 	}
 	last.reconciledAt = c.timestamp().Time
 	c.deferWrite(ref)
-	if last.hasParent || c.host.Watched() {
-		c.CatchUp()
+	if last.hasParent || c.host.WritesObserved() {
+		c.FlushDeferredWrites()
 	}
 	return true
 }

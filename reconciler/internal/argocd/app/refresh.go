@@ -26,7 +26,7 @@ func (c *Controller) refresh(ref apiserver.Ref) bool {
 		return false
 	}
 	if app.operatingOrDeleting() {
-		c.host.Wake(taskFor(operateTask, ref), reactionDelay)
+		c.host.Schedule(taskFor(operateTask, ref), reactionDelay)
 	}
 	trigger := triggerFor(&app.Application, c.internalStateOf(ref).Requested, c.Settings().Timers, c.host.Now())
 	if trigger.level != levelNone {
@@ -42,8 +42,8 @@ func (c *Controller) reportMissingReferences(ref apiserver.Ref) {
 	if app == nil {
 		return
 	}
-	if admission := project.Admit(c.home.Reader, c.Settings(), &app.Application); admission.Project == nil || admission.Cluster.Server == "" {
-		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.timestamp(), specConditions...)
+	if validation := project.Validate(c.home.Reader, c.Settings(), &app.Application); validation.Project == nil || validation.Cluster.Server == "" {
+		app.Status.Conditions = replaceConditions(app.Status.Conditions, validation.Conditions, c.timestamp(), specConditions...)
 		c.save(app)
 	}
 }
@@ -55,15 +55,15 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 	}
 
 	var comparison *lastComparison
-	switch admission, changeCount := project.Admit(c.home.Reader, c.Settings(), &app.Application), c.changeCount; {
-	case len(admission.Conditions) > 0:
-		app.Status.Conditions = replaceConditions(app.Status.Conditions, admission.Conditions, c.timestamp(), specConditions...)
+	switch validation, changeCount := project.Validate(c.home.Reader, c.Settings(), &app.Application), c.changeCount; {
+	case len(validation.Conditions) > 0:
+		app.Status.Conditions = replaceConditions(app.Status.Conditions, validation.Conditions, c.timestamp(), specConditions...)
 		app.Status.Sync.Status, app.Status.Health.Status = api.SyncUnknown, api.HealthUnknown
 	case trigger.level == levelTree:
-		c.updateSummary(app, c.scope(app, admission))
+		c.updateSummary(app, c.scope(app, validation))
 	default:
-		app.Spec = app.Spec.Tidied()
-		scope, target := c.scope(app, admission), specTarget(&app.Application)
+		app.Spec = app.Spec.Normalized()
+		scope, target := c.scope(app, validation), specTarget(&app.Application)
 		if trigger.level == levelRecent {
 			target.Revisions = comparedRevisions(&app.Application)
 		}

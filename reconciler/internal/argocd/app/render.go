@@ -29,13 +29,13 @@ func (c *Controller) latestRevisions(request source.Request) ([]string, error) {
 		var refs source.Refs
 		var err error
 		if source.NeedsRefs(src) {
-			refs, err = c.sources.Refs(src, request.Credentials.In(request.Project))
+			refs, err = c.sources.Refs(src, request.Credentials.ForProject(request.Project))
 		}
 		if err == nil {
 			revisions[i], err = source.Resolve(src, refs)
 		}
 		if err != nil {
-			return nil, source.Blame(i, len(revisions), err)
+			return nil, source.NewError(i, len(revisions), err)
 		}
 	}
 	return revisions, nil

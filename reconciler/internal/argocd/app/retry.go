@@ -65,9 +65,9 @@ func awaitsRetry(state *api.OperationState) bool {
 //
 // Argo CD increments the retry count before it computes the wait. So with duration 10s and factor 2, it
 // announces waits of 10, 20 and 40 s, but waits 20, 40 and 80 s.
-func retryAt(state *api.OperationState, rigour settings.Rigour) (time.Time, error) {
+func retryAt(state *api.OperationState, strict settings.StrictOptions) (time.Time, error) {
 	exponent := state.RetryCount
-	if rigour.RetryFromDuration {
+	if strict.RetryFromDuration {
 		exponent--
 	}
 	wait, err := backoffWait(state.Operation.Retry.Backoff, exponent)

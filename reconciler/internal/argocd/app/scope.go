@@ -12,9 +12,9 @@ import (
 
 // scope connects to an Application's destination cluster and returns everything that a comparison needs. The
 // admission must have found both the project and the cluster.
-func (c *Controller) scope(app *application, admission project.Admission) compare.Scope {
+func (c *Controller) scope(app *application, validation project.Validation) compare.Scope {
 	scope := compare.Scope{
-		App: &app.Application, Project: admission.Project, Cluster: admission.Cluster,
+		App: &app.Application, Project: validation.Project, Cluster: validation.Cluster,
 		Settings: c.Settings(), HealthChecker: c.Health(), Now: c.host.Now(), DiffCache: &app.cache.diffs,
 	}
 	err := scope.Cluster.ConnectionError()

@@ -24,15 +24,15 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 		state.Phase, state.Message = phase, message
 		return true
 	}
-	admission, requested := project.Admit(c.home.Reader, c.Settings(), &app.Application), state.Operation.Sync
+	validation, requested := project.Validate(c.home.Reader, c.Settings(), &app.Application), state.Operation.Sync
 	switch {
-	case admission.Project == nil:
-		return stop(api.OperationError, "Failed to load application project: "+c.projectError(app, admission).Error())
+	case validation.Project == nil:
+		return stop(api.OperationError, "Failed to load application project: "+c.projectError(app, validation).Error())
 	case requested == nil:
 		return stop(api.OperationError, "Invalid operation request: no operation specified")
 	}
 	state.SyncResult = currentSyncResult(&app.Spec, state)
-	if reason := c.syncWindowBlockReason(app, admission.Project, state); reason != "" {
+	if reason := c.syncWindowBlockReason(app, validation.Project, state); reason != "" {
 		if state.Phase == api.OperationRunning {
 			state.Message = reason
 		}
@@ -42,7 +42,7 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 		return stop(api.OperationError, err.Error())
 	}
 
-	scope, target := c.scope(app, admission), attemptedTarget(state.SyncResult)
+	scope, target := c.scope(app, validation), attemptedTarget(state.SyncResult)
 	target.Local = requested.Manifests
 	loaded := c.loadManifests(app, scope, target, refreshTrigger{level: levelForceResolve})
 	if c.isStale(app) {
@@ -114,7 +114,7 @@ func syncRequest(scope compare.Scope, result *compare.Result, state *api.Operati
 		NamespaceMetadata: compare.NamespaceMetadata(app),
 		PruneApproved:     deletionApproved(app, state.StartedAt.Time),
 		MigrateFrom:       cmp.Or(app.Annotations[api.AnnotationMigrationManager], kubectl.ClientSideManager),
-		RejectUnknown:     scope.Settings.Rigour.RefuseUnknown,
+		RejectUnknown:     scope.Settings.StrictOptions.RefuseUnknown,
 	}
 }
 
@@ -138,11 +138,11 @@ func currentSyncResult(spec *api.ApplicationSpec, state *api.OperationState) *ap
 	return result
 }
 
-func (c *Controller) projectError(app *application, admission project.Admission) error {
+func (c *Controller) projectError(app *application, validation project.Validation) error {
 	if _, err := project.Load(c.home.Reader, c.Settings(), clusters.Registry{}, app.Spec.ProjectName()); err != nil {
 		return err
 	}
-	return errors.New(admission.Conditions[0].Message)
+	return errors.New(validation.Conditions[0].Message)
 }
 
 // syncWindowBlockReason returns the message for an operation that a sync window blocks, or "" if the

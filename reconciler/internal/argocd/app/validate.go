@@ -21,9 +21,9 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 	if namespace := candidate.Namespace; namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(namespace) {
 		return fmt.Errorf("namespace '%s' is not permitted", namespace)
 	}
-	admission := project.Admit(c.home.Reader, c.Settings(), candidate)
-	if len(admission.Conditions) > 0 {
-		return errors.New(formatErrors(admission.Conditions))
+	validation := project.Validate(c.home.Reader, c.Settings(), candidate)
+	if len(validation.Conditions) > 0 {
+		return errors.New(formatErrors(validation.Conditions))
 	}
 	if !render {
 		return nil
@@ -32,8 +32,8 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 	var err error
 	if target.Revisions, err = c.Resolve(candidate, nil); err == nil {
 		view := *c
-		view.repos = c.repos.Onlooker()
-		err = view.loadManifests(app, c.scope(app, admission), target, refreshTrigger{level: levelRecent}).err
+		view.repos = c.repos.ReadOnly()
+		err = view.loadManifests(app, c.scope(app, validation), target, refreshTrigger{level: levelRecent}).err
 	}
 	sourceErr, isSourceErr := errors.AsType[*source.Error](err)
 	switch {
@@ -41,7 +41,7 @@ func (c *Controller) Validate(candidate *api.Application, render bool) error {
 		return nil
 	case !isSourceErr:
 		return fmt.Errorf("%s: %w", api.InvalidSpecError, err)
-	case source.Missing(err) != nil:
+	case source.AsMissing(err) != nil:
 		return fmt.Errorf("%s: repository not accessible: %w", api.InvalidSpecError, sourceErr.Err)
 	}
 	return fmt.Errorf("%s: Unable to generate manifests in %s: rpc error: code = Unknown desc = %w",
@@ -56,8 +56,8 @@ func (c *Controller) Resolve(app *api.Application, revisions []string) ([]string
 	resolved := make([]string, len(sources))
 	for i, src := range sources {
 		var err error
-		if resolved[i], err = c.repos.Onlooker().Resolve(src, c.Credentials().In(app.Spec.ProjectName()), bypassRefCache); err != nil {
-			return nil, source.Blame(i, len(sources), err)
+		if resolved[i], err = c.repos.ReadOnly().Resolve(src, c.Credentials().ForProject(app.Spec.ProjectName()), bypassRefCache); err != nil {
+			return nil, source.NewError(i, len(sources), err)
 		}
 	}
 	return resolved, nil

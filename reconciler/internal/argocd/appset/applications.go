@@ -53,7 +53,7 @@ func (p *reconcilePass) createOrUpdateAll(live, desired []*api.Application) erro
 	current := byName(live)
 	var first error
 	for _, app := range desired {
-		app.Spec = app.Spec.Tidied()
+		app.Spec = app.Spec.Normalized()
 		if existing := current[app.Name]; existing == nil {
 			first = cmp.Or(first, p.create(app))
 		} else if p.policy().Updates() {
@@ -92,7 +92,7 @@ func (p *reconcilePass) create(app *api.Application) error {
 }
 
 func (p *reconcilePass) update(live, desired *api.Application) error {
-	live.Spec = live.Spec.Tidied()
+	live.Spec = live.Spec.Normalized()
 	patch, err := p.mergePatch(managedPart(live), p.withPreservedFields(live, desired))
 	if patch == nil {
 		return err
@@ -162,7 +162,7 @@ func (p *reconcilePass) specDiffers(live, desired *api.Application) (bool, error
 		return false, nil
 	}
 	before, after := managedPart(live), managedPart(live)
-	before.Spec, after.Spec = live.Spec.Tidied(), desired.Spec.Tidied()
+	before.Spec, after.Spec = live.Spec.Normalized(), desired.Spec.Normalized()
 	patch, err := p.mergePatch(before, after)
 	return patch != nil, err
 }

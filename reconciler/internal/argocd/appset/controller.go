@@ -51,8 +51,8 @@ const (
 // Host is the part of the reconciler's Host that this controller uses.
 type Host interface {
 	repocache.Host
-	Wake(task string, after time.Duration)
-	Poll(task string, after time.Duration)
+	Schedule(task string, after time.Duration)
+	SchedulePoll(task string, after time.Duration)
 	Notice(about apiserver.Ref, text string)
 }
 
@@ -115,14 +115,14 @@ func (c *Controller) Observe(change apiserver.Change) {
 		c.observeApplication(change)
 	case kind == api.ApplicationSetKind:
 		if change.Subresource != "status" {
-			c.host.Wake(taskName(verbSync, ref.Namespace, ref.Name), reactionDelay)
+			c.host.Schedule(taskName(verbSync, ref.Namespace, ref.Name), reactionDelay)
 		}
 	case kind == api.GeneratorAnswerKind:
-		c.host.Wake(TaskPrefix+verbAnswers, reactionDelay)
+		c.host.Schedule(TaskPrefix+verbAnswers, reactionDelay)
 	case clusters.IsSecret(change.Old) || clusters.IsSecret(change.New):
-		c.host.Wake(TaskPrefix+verbClusters, reactionDelay)
-	case ref == apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: settings.ParamsName}:
-		c.host.Wake(TaskPrefix+verbSettings, reactionDelay)
+		c.host.Schedule(TaskPrefix+verbClusters, reactionDelay)
+	case ref == apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: settings.ParamsConfigMapName}:
+		c.host.Schedule(TaskPrefix+verbSettings, reactionDelay)
 	}
 }
 
@@ -140,10 +140,10 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 	switch {
 	case change.New == nil, differs("spec"),
 		differs("metadata", "labels"), differs("metadata", "annotations"), differs("metadata", "finalizers"):
-		c.host.Wake(taskName(verbSync, change.Ref.Namespace, owner.Name), reactionDelay)
+		c.host.Schedule(taskName(verbSync, change.Ref.Namespace, owner.Name), reactionDelay)
 	case differs("status", "health", "status"), differs("status", "sync", "status"),
 		differs("status", "operationState", "phase"), differs("status", "operationState", "startedAt"):
-		c.host.Wake(taskName(verbStatus, change.Ref.Namespace, owner.Name), statusDelay)
+		c.host.Schedule(taskName(verbStatus, change.Ref.Namespace, owner.Name), statusDelay)
 	}
 }
 
@@ -174,7 +174,7 @@ func (c *Controller) Run(name string) {
 func (c *Controller) scheduleSetsUsing(test func(api.Generator) bool) {
 	for _, object := range c.client.List(api.ApplicationSetKind, "") {
 		if set, err := api.Decode[api.ApplicationSet](object); err == nil && generate.Uses(set.Spec.Generators, test) {
-			c.host.Wake(taskName(verbSync, set.Namespace, set.Name), 0)
+			c.host.Schedule(taskName(verbSync, set.Namespace, set.Name), 0)
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (r *gitReader) Files(at generate.Revision, include func(path string) bool) 
 }
 
 func (r *gitReader) read(at generate.Revision, read func(commit string, credentials source.Credentials) error) error {
-	credentials, maxRefAge := r.installation.Credentials().In(at.Project), r.installation.Settings().Timers.RefCache
+	credentials, maxRefAge := r.installation.Credentials().ForProject(at.Project), r.installation.Settings().Timers.RefCache
 	if r.fresh {
 		maxRefAge = 0
 	}

@@ -141,7 +141,7 @@ func (p *reconcilePass) generatorRun(fresh bool) *generate.Run {
 func (p *reconcilePass) failGeneration(f failure) {
 	if missingAnswer, ok := errors.AsType[*generate.MissingAnswerError](f.err); ok {
 		p.host.Notice(p.ref, missingAnswer.Error())
-	} else if missing := source.Missing(f.err); missing != nil {
+	} else if missing := source.AsMissing(f.err); missing != nil {
 		p.host.Notice(p.ref, missing.Error())
 	} else if errors.Is(f.err, generate.ErrTooManyParams) || errors.Is(f.err, expand.ErrLimitExceeded) {
 		p.host.Notice(p.ref, f.err.Error())

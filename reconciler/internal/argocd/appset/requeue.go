@@ -36,9 +36,9 @@ func (p *reconcilePass) retryOnError(err error) {
 }
 
 func (p *reconcilePass) schedule(verb string, after time.Duration) {
-	p.host.Wake(taskName(verb, p.ref.Namespace, p.ref.Name), after)
+	p.host.Schedule(taskName(verb, p.ref.Namespace, p.ref.Name), after)
 }
 
 func (p *reconcilePass) schedulePoll(after time.Duration) {
-	p.host.Poll(taskName(verbPoll, p.ref.Namespace, p.ref.Name), after)
+	p.host.SchedulePoll(taskName(verbPoll, p.ref.Namespace, p.ref.Name), after)
 }

@@ -55,7 +55,7 @@ type Resource struct {
 }
 
 // Annotations returns the parsed annotations of the desired object or, if there is none, of the live object.
-func (r *Resource) Marks() annotations.Parsed {
+func (r *Resource) Annotations() annotations.Parsed {
 	if r.Desired != nil {
 		return r.Desired.Annotations
 	}
@@ -219,7 +219,7 @@ func (s Scope) pairResources(manifests []*Manifest, live map[apiserver.Ref]apise
 		if r.Live == nil {
 			continue
 		}
-		r.LiveAnnotations = annotations.Of(r.Live)
+		r.LiveAnnotations = annotations.Parse(r.Live)
 		if owner := s.Tracker().AppOf(r.Live); owner != "" && owner != s.App.InstanceName() {
 			result.addCondition(api.SharedResourceWarning, "%s/%s is part of applications %s and %s",
 				r.Ref.Kind, r.Ref.Name, s.App.QualifiedName(), strings.ReplaceAll(owner, "_", "/"))

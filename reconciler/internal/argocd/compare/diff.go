@@ -67,7 +67,7 @@ func (s Scope) computeDiff(newDiffer func() (*diff.Differ, error), r *Resource) 
 }
 
 func (s Scope) diffOptions() diff.Options {
-	compareOptions := annotations.Of(s.App).CompareOptions
+	compareOptions := annotations.Parse(s.App).CompareOptions
 	options := diff.Options{
 		Settings: s.Settings, Ignore: s.App.Spec.IgnoreDifferences,
 		ServerSideApply:        s.App.Spec.SyncPolicy.Options().Has("ServerSideApply=true"),
@@ -75,7 +75,7 @@ func (s Scope) diffOptions() diff.Options {
 		Types: func(kind schema.GroupVersionKind) (managedfields.TypeConverter, error) {
 			resource, _ := s.Client.Resource(kind)
 			resource.Kind = kind
-			return s.Client.Types(resource)
+			return s.Client.TypeConverter(resource)
 		},
 	}
 	if s.UsesServerSideDiff() {
@@ -88,13 +88,13 @@ func (s Scope) diffOptions() diff.Options {
 
 // UsesServerSideDiff reports whether the Application's diffs are computed by server-side dry runs.
 func (s Scope) UsesServerSideDiff() bool {
-	compareOptions := annotations.Of(s.App).CompareOptions
+	compareOptions := annotations.Parse(s.App).CompareOptions
 	return (s.Settings.Compare.ServerSideDiff || compareOptions.Has("ServerSideDiff=true")) && !compareOptions.Has("ServerSideDiff=false")
 }
 
 // DesiredAndLive returns a resource's manifest and a copy of its live object. The copy is in the manifest's
 // API version if that version is served. Either result may be nil.
-func (s Scope) Sides(r *Resource) (desired, live *unstructured.Unstructured, err error) {
+func (s Scope) DesiredAndLive(r *Resource) (desired, live *unstructured.Unstructured, err error) {
 	version := ""
 	if r.Desired != nil {
 		desired = r.Desired.Object
@@ -109,7 +109,7 @@ func (s Scope) Sides(r *Resource) (desired, live *unstructured.Unstructured, err
 }
 
 func (s Scope) diff(differ *diff.Differ, r *Resource) (diff.Result, error) {
-	desired, live, err := s.Sides(r)
+	desired, live, err := s.DesiredAndLive(r)
 	if err != nil {
 		return diff.Result{}, err
 	}
@@ -137,7 +137,7 @@ func (s Scope) RespectIgnored(result *Result) error {
 		if r.Desired == nil || r.Live == nil {
 			continue
 		}
-		desired, live, err := s.Sides(r)
+		desired, live, err := s.DesiredAndLive(r)
 		if err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func (s Scope) sameForDiff(a, b apiserver.Object) bool {
 	}
 	// Binding a pod to a node changes its spec without incrementing its generation.
 	hasGeneration := a.GetGeneration() > 0 && a.GetObjectKind().GroupVersionKind().Kind != "Pod"
-	return s.Settings.Compare.IgnoreStatus == settings.StatusOfAll && hasGeneration &&
+	return s.Settings.Compare.IgnoreStatus == settings.IgnoreStatusAll && hasGeneration &&
 		a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && sameMetadata(a, b) && reflect.DeepEqual(managedFieldsWithoutStatus(a), managedFieldsWithoutStatus(b))
 }
 

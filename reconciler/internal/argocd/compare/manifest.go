@@ -60,7 +60,7 @@ func (s Scope) Prepare(rendered map[string]any) (*Manifest, error) {
 }
 
 func manifestOf(object *unstructured.Unstructured) *Manifest {
-	return &Manifest{Ref: apiserver.RefTo(object), Object: object, Annotations: annotations.Of(object)}
+	return &Manifest{Ref: apiserver.RefTo(object), Object: object, Annotations: annotations.Parse(object)}
 }
 
 // ManagedNamespace returns the Namespace that CreateNamespace=true applies.

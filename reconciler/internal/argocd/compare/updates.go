@@ -16,7 +16,7 @@ func IgnorableUpdate(s *settings.Settings, change apiserver.Change) bool {
 	if change.Old == nil || change.New == nil || !s.Compare.IgnoreUpdates {
 		return false
 	}
-	statusIgnored := s.Compare.IgnoreDifferencesOnUpdates && s.Compare.IgnoreStatus == settings.StatusOfAll
+	statusIgnored := s.Compare.IgnoreDifferencesOnUpdates && s.Compare.IgnoreStatus == settings.IgnoreStatusAll
 	// Fast path: a write to the status subresource needs no comparison if the whole status is ignored.
 	if shortcuts.Enabled() && change.Subresource == "status" && statusIgnored && sameMetadata(change.Old, change.New) {
 		return true

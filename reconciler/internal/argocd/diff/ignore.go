@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/budget"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/scriptlimit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
@@ -71,9 +71,9 @@ func compileRules(entries []api.ResourceIgnoreDifferences, s *settings.Settings)
 		add(selector{kind: c.GroupKind()}, c.IgnoreDifferences.JSONPointers, c.IgnoreDifferences.JQPathExpressions)
 	}
 	switch s.Compare.IgnoreStatus {
-	case settings.StatusOfAll:
+	case settings.IgnoreStatusAll:
 		add(selector{kind: schema.GroupKind{Group: "*", Kind: "*"}}, []string{"/status"}, nil)
-	case settings.StatusOfCRDs:
+	case settings.IgnoreStatusCRDs:
 		add(selector{kind: crdKind}, []string{"/status"}, nil)
 	}
 	return rules, errors.Join(problems...)
@@ -143,7 +143,7 @@ func runQuery(query *gojq.Code, o object) (object, error) {
 	if err := json.Unmarshal(data, &input); err != nil {
 		return nil, err
 	}
-	return budget.Run(func(meter *budget.Meter) (result object, err error) {
+	return scriptlimit.Run(func(meter *scriptlimit.Meter) (result object, err error) {
 		output, _ := query.RunWithContext(meter, input).Next()
 		if _, ok := output.(object); !ok {
 			return nil, errors.New("the query failed or left no object")

@@ -12,7 +12,7 @@ func UpdateNeedsRefresh(s *settings.Settings, before, after *unstructured.Unstru
 	if !s.Compare.IgnoreUpdates {
 		return true
 	}
-	var ignores []settings.Ignore
+	var ignores []settings.IgnoreRules
 	id := objectSelector(after.Object)
 	for _, c := range s.Customizations {
 		if (selector{kind: c.GroupKind()}).matches(id) {
@@ -22,9 +22,9 @@ func UpdateNeedsRefresh(s *settings.Settings, before, after *unstructured.Unstru
 			}
 		}
 	}
-	if s.Compare.IgnoreDifferencesOnUpdates && (s.Compare.IgnoreStatus == settings.StatusOfAll ||
-		s.Compare.IgnoreStatus == settings.StatusOfCRDs && id.kind == crdKind) {
-		ignores = append(ignores, settings.Ignore{JSONPointers: []string{"/status"}})
+	if s.Compare.IgnoreDifferencesOnUpdates && (s.Compare.IgnoreStatus == settings.IgnoreStatusAll ||
+		s.Compare.IgnoreStatus == settings.IgnoreStatusCRDs && id.kind == crdKind) {
+		ignores = append(ignores, settings.IgnoreRules{JSONPointers: []string{"/status"}})
 	}
 	rules := make([]ignoreRule, len(ignores))
 	for i, ignore := range ignores {

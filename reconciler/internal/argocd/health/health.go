@@ -29,7 +29,7 @@ type Checker struct {
 }
 
 // HasScript reports whether a kind's health check is a Lua script.
-func (c Checker) Scripted(kind schema.GroupKind) bool {
+func (c Checker) HasScript(kind schema.GroupKind) bool {
 	_, found := c.script(kind)
 	return found
 }
@@ -75,7 +75,7 @@ func (c Checker) script(kind schema.GroupKind) (script, bool) {
 }
 
 func (c Checker) builtinCheck(kind schema.GroupKind) builtinCheck {
-	if kind == applicationKind && c.Settings.Rigour.AwaitChildApplications {
+	if kind == applicationKind && c.Settings.StrictOptions.AwaitChildApplications {
 		return typedCheck(childApplication)
 	}
 	return builtinChecks()[keyOf(kind)]

@@ -13,7 +13,7 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/budget"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/scriptlimit"
 )
 
 // script is a health check written in Lua. It reads the object from the global obj, and returns a table with
@@ -54,7 +54,7 @@ func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
 	if err != nil {
 		return nil, err
 	}
-	return budget.Run(func(meter *budget.Meter) (*api.HealthStatus, error) {
+	return scriptlimit.Run(func(meter *scriptlimit.Meter) (*api.HealthStatus, error) {
 		vm := newSandbox(s.openLibs, now)
 		defer vm.Close()
 		vm.SetGlobal("obj", toLua(vm, fields))

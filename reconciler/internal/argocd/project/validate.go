@@ -12,7 +12,7 @@ import (
 )
 
 // Validation is the result of checking an Application's spec against its project.
-type Admission struct {
+type Validation struct {
 	// Project is nil if the project does not exist, is malformed, or does not permit the Application's namespace.
 	Project *Project
 	// Cluster is the destination cluster. Its Server is empty if the cluster was not found.
@@ -23,11 +23,11 @@ type Admission struct {
 }
 
 // Validate looks up an Application's project and destination cluster, and checks its spec against them.
-func Admit(home apiserver.Reader, config *settings.Settings, app *api.Application) Admission {
+func Validate(home apiserver.Reader, config *settings.Settings, app *api.Application) Validation {
 	registry := clusters.Read(home, config)
 	cluster, clusterErr := registry.Find(app.Spec.Destination)
-	validation := Admission{Cluster: cluster}
-	withConditions := func(kind api.ConditionType, messages ...string) Admission {
+	validation := Validation{Cluster: cluster}
+	withConditions := func(kind api.ConditionType, messages ...string) Validation {
 		for _, message := range messages {
 			validation.Conditions = append(validation.Conditions, api.ApplicationCondition{Type: kind, Message: message})
 		}

@@ -29,7 +29,7 @@ const (
 type Request struct {
 	source.Request
 	// APIVersionsDigest changes whenever APIVersions does, and stands for it in the cache key.
-	Cluster string
+	APIVersionsDigest string
 	// MaxAge is how old a cached render may be. Zero forces a new render.
 	MaxAge time.Duration
 }
@@ -67,7 +67,7 @@ func (r Request) key() string {
 		Revisions                   []string
 		Project, Namespace, Cluster string
 		Settings                    source.Settings
-	}{sources, r.Revisions, r.Project, r.Namespace, r.Cluster, r.Settings})
+	}{sources, r.Revisions, r.Project, r.Namespace, r.APIVersionsDigest, r.Settings})
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
@@ -80,7 +80,7 @@ func (c *Cache) Render(app string, request Request) (*Render, error) {
 			return c.materialize(app, request, last)
 		}
 		if last.Failures >= failuresBeforePause && !c.readOnly && now.Sub(last.At) < failurePause {
-			err := source.Blame(last.Source, len(request.Sources), fmt.Errorf("%s: %s", "Manifest generation error (cached)", last.Error))
+			err := source.NewError(last.Source, len(request.Sources), fmt.Errorf("%s: %s", "Manifest generation error (cached)", last.Error))
 			err.Reads = c.failedReads[app][key]
 			return nil, err
 		}
@@ -94,7 +94,7 @@ func (c *Cache) Render(app string, request Request) (*Render, error) {
 	if err == nil {
 		request.Revisions = render.Revisions()
 		next.Keys = slices.Compact(append(next.Keys, request.key()))
-	} else if sourceErr, ok := errors.AsType[*source.Error](err); ok && source.Missing(err) == nil {
+	} else if sourceErr, ok := errors.AsType[*source.Error](err); ok && source.AsMissing(err) == nil {
 		next.Failures, next.Error, next.Source = last.Failures%failuresBeforePause+1, sourceErr.Err.Error(), sourceErr.Source
 		failedReads = sourceErr.Reads
 	} else {

@@ -54,7 +54,7 @@ func New(s *store.Store, host Host, service *source.Service) *Cache {
 }
 
 // ReadOnly returns a view of the cache that does not change the simulation's state.
-func (c *Cache) Onlooker() *Cache {
+func (c *Cache) ReadOnly() *Cache {
 	view := *c
 	view.readOnly = true
 	return &view

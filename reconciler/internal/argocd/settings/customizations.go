@@ -19,13 +19,13 @@ type Customization struct {
 	Key               string
 	HealthLua         string
 	UseOpenLibs       bool
-	IgnoreDifferences Ignore
-	IgnoreUpdates     Ignore
+	IgnoreDifferences IgnoreRules
+	IgnoreUpdates     IgnoreRules
 	KnownTypeFields   []KnownTypeField
 }
 
 // IgnoreRules selects the fields to ignore.
-type Ignore struct {
+type IgnoreRules struct {
 	JSONPointers          []string `json:"jsonPointers"`
 	JQPathExpressions     []string `json:"jqPathExpressions"`
 	ManagedFieldsManagers []string `json:"managedFieldsManagers"`

@@ -11,7 +11,7 @@ func Defaults(profile Profile) *Settings {
 			RepoErrorGrace: 3 * time.Minute, RefCache: 3 * time.Minute, ManifestCache: 24 * time.Hour,
 		},
 		SelfHeal: SelfHeal{Base: 2 * time.Second, Factor: 3, Cap: 5 * time.Minute},
-		Compare:  Compare{IgnoreStatus: StatusOfAll, IgnoreUpdates: true, IgnoreDifferencesOnUpdates: true},
+		Compare:  Compare{IgnoreStatus: IgnoreStatusAll, IgnoreUpdates: true, IgnoreDifferencesOnUpdates: true},
 		Build: Build{
 			HelmValuesFileSchemes: []string{"https", "http"},
 			HelmEnabled:           true, KustomizeEnabled: true, JsonnetEnabled: true,
@@ -23,7 +23,7 @@ func Defaults(profile Profile) *Settings {
 	}
 	if profile != Stock {
 		s.Tracking.Method = TrackByAnnotationAndLabel
-		s.Rigour = Rigour{DegradeOnFailedSync: true, RefuseUnknown: true, AwaitChildApplications: true, RetryFromDuration: true}
+		s.StrictOptions = StrictOptions{DegradeOnFailedSync: true, RefuseUnknown: true, AwaitChildApplications: true, RetryFromDuration: true}
 	}
 	return s
 }
@@ -56,7 +56,7 @@ func stockCustomizations() []Customization {
 		argo       = annotation + "argocd.argoproj.io~1"
 	)
 	ignoreUpdates := func(key string, pointers ...string) Customization {
-		return Customization{Key: key, IgnoreUpdates: Ignore{JSONPointers: pointers}}
+		return Customization{Key: key, IgnoreUpdates: IgnoreRules{JSONPointers: pointers}}
 	}
 	return []Customization{
 		ignoreUpdates(AllKinds, "/status"),

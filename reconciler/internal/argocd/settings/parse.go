@@ -23,7 +23,7 @@ func Parse(profile Profile, config, params map[string]string) (*Settings, []Warn
 	s.ApplicationSets.PolicyOverride = params["applicationsetcontroller.policy"] == ""
 	return s, slices.Concat(
 		readAll(ConfigMapName, config, s.configKeys()),
-		readAll(ParamsName, params, s.paramKeys()),
+		readAll(ParamsConfigMapName, params, s.paramKeys()),
 	)
 }
 
@@ -62,10 +62,10 @@ func (s *Settings) configKeys() keyParsers {
 	customKustomize := alwaysWarn("this setting is not modelled: every Application is built by the one built-in Kustomize, with kustomize.buildOptions")
 	return keyParsers{
 		exact: map[string]valueParser{
-			"gitopsim.dev.degradeOnFailedSync":    boolValue(&s.Rigour.DegradeOnFailedSync),
-			"gitopsim.dev.refuseUnknown":          boolValue(&s.Rigour.RefuseUnknown),
-			"gitopsim.dev.awaitChildApplications": boolValue(&s.Rigour.AwaitChildApplications),
-			"gitopsim.dev.retryFromDuration":      boolValue(&s.Rigour.RetryFromDuration),
+			"gitopsim.dev.degradeOnFailedSync":    boolValue(&s.StrictOptions.DegradeOnFailedSync),
+			"gitopsim.dev.refuseUnknown":          boolValue(&s.StrictOptions.RefuseUnknown),
+			"gitopsim.dev.awaitChildApplications": boolValue(&s.StrictOptions.AwaitChildApplications),
+			"gitopsim.dev.retryFromDuration":      boolValue(&s.StrictOptions.RetryFromDuration),
 
 			"application.resourceTrackingMethod": oneOf(&s.Tracking.Method, TrackByAnnotation, TrackByLabel, TrackByAnnotationAndLabel),
 			"application.instanceLabelKey":       unlessEmpty(stringValue(&s.Tracking.LabelKey)),
@@ -159,7 +159,7 @@ func alwaysWarn(problem string) func(rest, value string) error {
 }
 
 func wrongConfigMap(string, string) error {
-	return errors.New("this setting has no effect in " + ConfigMapName + "; move it to " + ParamsName)
+	return errors.New("this setting has no effect in " + ConfigMapName + "; move it to " + ParamsConfigMapName)
 }
 
 // readPoll parses timeout.reconciliation. It also sets the lifetime of cached refs, because Argo CD's repo
@@ -186,5 +186,5 @@ func (s *Settings) readCompareOptions(value string) error {
 	if options.IgnoreStatus == "off" || options.IgnoreStatus == "false" { // YAML parses an unquoted off as false
 		options.IgnoreStatus = string(IgnoreStatusNone)
 	}
-	return errors.Join(err, oneOf(&s.Compare.IgnoreStatus, StatusOfAll, StatusOfCRDs, IgnoreStatusNone)(options.IgnoreStatus))
+	return errors.Join(err, oneOf(&s.Compare.IgnoreStatus, IgnoreStatusAll, IgnoreStatusCRDs, IgnoreStatusNone)(options.IgnoreStatus))
 }

@@ -19,7 +19,7 @@ func TestEachProfileDifferenceCanBeConfigured(t *testing.T) {
 			"gitopsim.dev.awaitChildApplications": on, "gitopsim.dev.retryFromDuration": on,
 		}
 	}
-	if Defaults(Stock).Rigour != (Rigour{}) || Defaults(Stock).Tracking.Method != TrackByAnnotation {
+	if Defaults(Stock).StrictOptions != (StrictOptions{}) || Defaults(Stock).Tracking.Method != TrackByAnnotation {
 		t.Errorf("stock is %+v", Defaults(Stock))
 	}
 	loosened, _ := Parse(Strict, config("annotation", "false"), nil)

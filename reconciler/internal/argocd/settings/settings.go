@@ -6,8 +6,8 @@ import "time"
 
 // The names of the ConfigMaps, which are in Argo CD's namespace.
 const (
-	ConfigMapName = "argocd-cm"
-	ParamsName    = "argocd-cmd-params-cm"
+	ConfigMapName       = "argocd-cm"
+	ParamsConfigMapName = "argocd-cmd-params-cm"
 )
 
 // Profile is a named set of default settings. Stock behaves like an unmodified Argo CD. Strict also enables
@@ -23,7 +23,7 @@ const (
 // Settings is Argo CD's parsed configuration. Values are shared, so they must not be modified.
 type Settings struct {
 	Tracking        Tracking
-	Rigour          Rigour
+	StrictOptions   StrictOptions
 	Timers          Timers
 	SelfHeal        SelfHeal
 	Compare         Compare
@@ -66,7 +66,7 @@ type Tracking struct {
 
 // StrictOptions holds the differences between the profiles, apart from the tracking method. All options are
 // enabled in Strict and disabled in Stock.
-type Rigour struct {
+type StrictOptions struct {
 	// DegradeOnFailedSync makes an Application Degraded, with a SyncError condition, as soon as one sync attempt
 	// fails.
 	DegradeOnFailedSync bool
@@ -125,8 +125,8 @@ type StatusScope string
 
 // The values of ignoreResourceStatusField.
 const (
-	StatusOfAll      StatusScope = "all"
-	StatusOfCRDs     StatusScope = "crd"
+	IgnoreStatusAll  StatusScope = "all"
+	IgnoreStatusCRDs StatusScope = "crd"
 	IgnoreStatusNone StatusScope = "none"
 )
 

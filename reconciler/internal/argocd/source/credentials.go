@@ -14,8 +14,8 @@ import (
 
 // The ConfigMaps in which Argo CD keeps SSH host keys and trusted TLS certificates.
 const (
-	KnownHostsConfigMap   = "argocd-ssh-known-hosts-cm"
-	CertificatesConfigMap = "argocd-tls-certs-cm"
+	KnownHostsConfigMap = "argocd-ssh-known-hosts-cm"
+	TLSCertsConfigMap   = "argocd-tls-certs-cm"
 )
 
 // Credentials holds the content of Argo CD's repository Secrets and credential templates. The zero value has none.
@@ -51,7 +51,7 @@ func ParseCredentials(secrets []*corev1.Secret, configMaps ...*corev1.ConfigMap)
 		case configMap == nil:
 		case configMap.Name == KnownHostsConfigMap:
 			c.knownHosts = configMap.Data["ssh_known_hosts"]
-		case configMap.Name == CertificatesConfigMap:
+		case configMap.Name == TLSCertsConfigMap:
 			c.caCertificates = configMap.Data
 		}
 	}
@@ -76,7 +76,7 @@ func parseSecret(data map[string][]byte) repoSecret {
 }
 
 // ForProject returns the credentials that an app in a project may use, which include those scoped to that project.
-func (c Credentials) In(project string) Credentials {
+func (c Credentials) ForProject(project string) Credentials {
 	c.project = project
 	return c
 }
@@ -85,7 +85,7 @@ func (c Credentials) In(project string) Credentials {
 func (c Credentials) plain() remote.Credentials {
 	return remote.Credentials{
 		LoginFor: c.LoginFor, KnownHosts: c.knownHosts, CACertificates: c.caCertificates,
-		Origins: remote.Origins{Login: "repository Secret", SSHKey: "sshPrivateKey", KnownHosts: KnownHostsConfigMap, CACertificates: CertificatesConfigMap},
+		Origins: remote.Origins{Login: "repository Secret", SSHKey: "sshPrivateKey", KnownHosts: KnownHostsConfigMap, CACertificates: TLSCertsConfigMap},
 	}
 }
 

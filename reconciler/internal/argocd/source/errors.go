@@ -9,7 +9,7 @@ import (
 )
 
 // AsMissing returns the missing input that caused an error of this package. It returns nil if the source itself is broken.
-func Missing(err error) *fetch.MissingError { return fetch.AsMissing(err) }
+func AsMissing(err error) *fetch.MissingError { return fetch.AsMissing(err) }
 
 // Error is the failure of one of an app's sources. Its text is what follows "Failed to load target state: " in Argo
 // CD's ComparisonError.
@@ -28,7 +28,7 @@ func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.Err }
 
 // NewError attributes an error to the source at an index, out of count sources, in Argo CD's words.
-func Blame(index, count int, err error) *Error {
+func NewError(index, count int, err error) *Error {
 	e, code := &Error{Source: index, Err: err}, "Unknown"
 	if inner, ok := errors.AsType[*manifestError](err); ok {
 		e.File, e.Line = inner.file, inner.line

@@ -93,7 +93,7 @@ func TestGitOverHTTPSWithAPassword(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	authority := configMapWith(source.CertificatesConfigMap, "127.0.0.1", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	authority := configMapWith(source.TLSCertsConfigMap, "127.0.0.1", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	login := func(password string, more ...string) []*corev1.Secret {
 		return []*corev1.Secret{secret("repo-creds", append(more, "url", server.URL, "username", "deploy", "password", password)...)}
 	}

@@ -66,7 +66,7 @@ func (s *Service) Render(request Request) ([]Rendered, error) {
 	if err := checkRefNames(request.Sources); err != nil {
 		return nil, fmt.Errorf("failed to get ref sources: %w", err)
 	}
-	request.Credentials = request.Credentials.In(request.Project)
+	request.Credentials = request.Credentials.ForProject(request.Project)
 	all := make([]Rendered, len(request.Sources))
 	for i := range all {
 		var err *Error
@@ -82,7 +82,7 @@ func (s *Service) Render(request Request) ([]Rendered, error) {
 func (s *Service) renderAndCheck(request *Request, i int) (Rendered, *Error) {
 	rendered, err := s.renderSource(request, i)
 	if err != nil {
-		return rendered, Blame(i, len(request.Sources), err)
+		return rendered, NewError(i, len(request.Sources), err)
 	}
 	for _, m := range rendered.Manifests {
 		if err := checkKind(m); err != nil {

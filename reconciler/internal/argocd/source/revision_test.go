@@ -124,7 +124,7 @@ func TestCredentialPrecedence(t *testing.T) {
 		{"", "https://git.example.com/x/y", "host"}, {"", "ssh://git@git.example.com/org/shop", "ssh"},
 		{"", "https://other.example.com/x", ""}, {"", "https://git.example.com.example.org/x", ""},
 	} {
-		if got := all.In(c.project).LoginFor(c.url).Password; got != c.want {
+		if got := all.ForProject(c.project).LoginFor(c.url).Password; got != c.want {
 			t.Errorf("%s in project %q has the password %q, want %q", c.url, c.project, got, c.want)
 		}
 	}

@@ -105,13 +105,13 @@ func resolveAndRender(service *source.Service, r source.Request) ([]source.Rende
 		var refs source.Refs
 		var err error
 		if source.NeedsRefs(src) {
-			if refs, err = service.Refs(src, r.Credentials.In(r.Project)); err != nil {
-				return nil, source.Blame(i, len(r.Sources), err)
+			if refs, err = service.Refs(src, r.Credentials.ForProject(r.Project)); err != nil {
+				return nil, source.NewError(i, len(r.Sources), err)
 			}
 		}
 		revision, err := source.Resolve(src, refs)
 		if err != nil {
-			return nil, source.Blame(i, len(r.Sources), err)
+			return nil, source.NewError(i, len(r.Sources), err)
 		}
 		r.Revisions = append(r.Revisions, revision)
 	}
@@ -192,7 +192,7 @@ func (want outcome) expectError(t *testing.T, err error) {
 		t.Fatalf("error is %v, want one with %q", err, want.err)
 	}
 	var reason fetch.MissingReason
-	if missing := source.Missing(err); missing != nil {
+	if missing := source.AsMissing(err); missing != nil {
 		reason = missing.Reason
 	}
 	if reason != want.missing {

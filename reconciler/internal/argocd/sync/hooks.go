@@ -32,7 +32,7 @@ func (p *syncPass) terminateHook(hook *Task) bool {
 	if !p.removeHookFinalizer(hook) {
 		return false
 	}
-	if phase == api.OperationRunning || phase == api.OperationError || hook.Marks.HasDeletePolicy(api.HookFailed) {
+	if phase == api.OperationRunning || phase == api.OperationError || hook.Annotations.HasDeletePolicy(api.HookFailed) {
 		if err := p.delete(hook); err != nil && !apierrors.IsNotFound(err) {
 			p.record(hook, api.OperationFailed, "Failed to delete: "+err.Error())
 			return false
@@ -65,7 +65,7 @@ func (p *syncPass) hookOutcome(hook *Task) (api.OperationPhase, string) {
 // replacesHook reports whether the hook's object from an earlier sync must be deleted before the hook is
 // created.
 func (t *Task) replacesHook() bool {
-	return t.pending() && t.Live != nil && t.Marks.HasDeletePolicy(api.BeforeHookCreation)
+	return t.pending() && t.Live != nil && t.Annotations.HasDeletePolicy(api.BeforeHookCreation)
 }
 
 func (p *syncPass) removeFinishedHookFinalizers() {
@@ -94,7 +94,7 @@ func (p *syncPass) removeHookFinalizer(hook *Task) bool {
 // deleteHooks deletes the hooks that have the given delete policy and are not running.
 func (p *syncPass) deleteHooks(policy api.HookDeletePolicy) {
 	for _, task := range p.tasks {
-		if task.Live == nil || task.running() || !task.Marks.HasDeletePolicy(policy) {
+		if task.Live == nil || task.running() || !task.Annotations.HasDeletePolicy(policy) {
 			continue
 		}
 		if err := p.delete(task); err != nil && !apierrors.IsNotFound(err) {

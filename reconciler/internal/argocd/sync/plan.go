@@ -71,7 +71,7 @@ type Task struct {
 	// Live is nil if the object does not exist.
 	Live apiserver.Object
 	// Annotations are those of the desired object or, for a prune, of the live object.
-	Marks annotations.Parsed
+	Annotations annotations.Parsed
 	// Result is the task's entry in status.operationState.syncResult.resources. Its HookPhase is empty until the
 	// task has run.
 	Result api.ResourceResult
@@ -82,7 +82,7 @@ type Task struct {
 }
 
 func (t *Task) isPrune() bool    { return t.Desired == nil }
-func (t *Task) isHook() bool     { return t.Marks.IsHook }
+func (t *Task) isHook() bool     { return t.Annotations.IsHook }
 func (t *Task) pending() bool    { return t.Result.HookPhase == "" }
 func (t *Task) running() bool    { return t.Result.HookPhase == api.OperationRunning }
 func (t *Task) syncFailed() bool { return t.Result.Status == api.ResultSyncFailed }
@@ -100,7 +100,7 @@ func Plan(request Request, results []api.ResourceResult) []*Task {
 	live := make(map[apiserver.Ref]apiserver.Object, len(request.Resources))
 	for _, resource := range request.Resources {
 		live[resource.Ref] = resource.Live
-		if parsed := resource.Marks(); request.selects(resource.Ref) && !resource.HasCopiedID && !parsed.IsHook && !parsed.Skipped {
+		if parsed := resource.Annotations(); request.selects(resource.Ref) && !resource.HasCopiedID && !parsed.IsHook && !parsed.Skipped {
 			tasks = append(tasks, resourceTask(resource))
 		}
 	}
@@ -129,10 +129,10 @@ func Plan(request Request, results []api.ResourceResult) []*Task {
 
 func resourceTask(resource compare.Resource) *Task {
 	task := &Task{
-		Ref: resource.Ref, Phase: api.PhaseSync, Live: resource.Live, Marks: resource.Marks(),
+		Ref: resource.Ref, Phase: api.PhaseSync, Live: resource.Live, Annotations: resource.Annotations(),
 		liveOptions: resource.LiveAnnotations.SyncOptions,
 	}
-	task.Wave, task.Result.Version = task.Marks.Wave, resource.Version
+	task.Wave, task.Result.Version = task.Annotations.Wave, resource.Version
 	if resource.Desired != nil {
 		task.Desired = resource.Desired.Object
 		task.unchanged = resource.Live != nil && !resource.Differs
@@ -154,8 +154,8 @@ func hookTask(request Request, hook *compare.Manifest, phase api.SyncPhase) *Tas
 }
 
 func desiredTask(object *unstructured.Unstructured, phase api.SyncPhase) *Task {
-	task := &Task{Ref: apiserver.RefTo(object), Phase: phase, Desired: object, Marks: annotations.Of(object)}
-	task.Wave, task.Result.Version = task.Marks.Wave, object.GroupVersionKind().Version
+	task := &Task{Ref: apiserver.RefTo(object), Phase: phase, Desired: object, Annotations: annotations.Parse(object)}
+	task.Wave, task.Result.Version = task.Annotations.Wave, object.GroupVersionKind().Version
 	return task
 }
 

@@ -29,7 +29,7 @@ func manifest(apiVersion, kind, name string, pairs ...string) *compare.Manifest 
 		values[pairs[i]] = pairs[i+1]
 	}
 	object.SetAnnotations(values)
-	return &compare.Manifest{Ref: apiserver.RefTo(object), Object: object, Annotations: annotations.Of(object)}
+	return &compare.Manifest{Ref: apiserver.RefTo(object), Object: object, Annotations: annotations.Parse(object)}
 }
 
 func desired(m *compare.Manifest) compare.Resource { return compare.Resource{Ref: m.Ref, Desired: m} }

@@ -79,7 +79,7 @@ func (p *syncPass) validateTask(task *Task, definedByCRD, first bool) (reason, d
 
 // hasOption reports whether a sync option is set on the operation or on the task's own object.
 func (p *syncPass) hasOption(task *Task, option string) bool {
-	return p.options().Has(option) || task.Marks.SyncOptions.Has(option)
+	return p.options().Has(option) || task.Annotations.SyncOptions.Has(option)
 }
 
 func unknownFields(task *Task, paths []string) string {

@@ -135,7 +135,7 @@ func (p *syncPass) apply(task *Task, dryRun bool) outcome {
 
 // runKubectl runs the kubectl command that the sync options ask for.
 func (p *syncPass) runKubectl(task *Task, dryRun bool) (string, error) {
-	taskOptions := task.Marks.SyncOptions
+	taskOptions := task.Annotations.SyncOptions
 	force := p.Sync.SyncStrategy.Force() || taskOptions.Has("Force=true") || task.liveOptions.Has("Force=true")
 	switch kind := task.Ref.GroupKind(); {
 	case !p.hasOption(task, "Replace=true") && !task.liveOptions.Has("Replace=true"):

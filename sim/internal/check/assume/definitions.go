@@ -105,7 +105,7 @@ func (c cluster) siblings(of schema.GroupKind, u usage, defined map[schema.Group
 	for _, operator := range c.standIns {
 		for _, name := range operator.Kinds {
 			kind := schema.GroupKind{Group: operator.Group, Kind: name}
-			if _, inGit := defined[kind]; kind.Group == of.Group && !operator.Acts() && !inGit && u.versions[kind] == nil && !c.Empty && c.Base == nil {
+			if _, inGit := defined[kind]; kind.Group == of.Group && !operator.HasEffect() && !inGit && u.versions[kind] == nil && !c.Empty && c.Base == nil {
 				u.versions[kind] = u.versions[of]
 				givens = append(givens, Given{Server: c.server, Object: c.definition(kind, u.versions[of])})
 			}

@@ -50,8 +50,8 @@ func (c cluster) stockOf(s *survey.Survey, clusters registry) stock {
 		for _, o := range objects {
 			st.items = append(st.items, item{o, app, survey.PodSpec(o.Unstructured)})
 			st.made[o.Ref], st.manifests[o.Ref] = append(st.made[o.Ref], app), o
-			if operator := c.standIns.For(o.Ref.GroupKind()); operator.Acts() {
-				for _, product := range operator.Products(o.Placed(), time.Time{}) {
+			if operator := c.standIns.For(o.Ref.GroupKind()); operator.HasEffect() {
+				for _, product := range operator.GeneratedObjects(o.Placed(), time.Time{}) {
 					st.made[apiserver.RefTo(product)] = append(st.made[apiserver.RefTo(product)], app)
 				}
 			}
@@ -74,7 +74,7 @@ func (c cluster) stockOf(s *survey.Survey, clusters registry) stock {
 }
 
 // Needs lists the objects without which a workload's pods cannot be created or started.
-func Needs(workload *unstructured.Unstructured, namespace string, pod *corev1.PodSpec) []kubelet.Need {
+func Needs(workload *unstructured.Unstructured, namespace string, pod *corev1.PodSpec) []kubelet.ConfigDependency {
 	templates, _, _ := unstructured.NestedSlice(workload.Object, "spec", "volumeClaimTemplates")
 	pod = new(*pod)
 	pod.Volumes = slices.DeleteFunc(slices.Clone(pod.Volumes), func(volume corev1.Volume) bool {
@@ -83,9 +83,9 @@ func Needs(workload *unstructured.Unstructured, namespace string, pod *corev1.Po
 			return (&unstructured.Unstructured{Object: content}).GetName() == volume.Name
 		})
 	})
-	needs := kubelet.Needs(namespace, pod)
+	needs := kubelet.ConfigDependencies(namespace, pod)
 	add := func(group, kind, namespace, name string) {
-		needs = append(needs, kubelet.Need{Ref: apiserver.Ref{Group: group, Kind: kind, Namespace: namespace, Name: name}})
+		needs = append(needs, kubelet.ConfigDependency{Ref: apiserver.Ref{Group: group, Kind: kind, Namespace: namespace, Name: name}})
 	}
 	add("", "ServiceAccount", namespace, cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount))
 	add("scheduling.k8s.io", "PriorityClass", "", pod.PriorityClassName)
@@ -97,7 +97,7 @@ func Needs(workload *unstructured.Unstructured, namespace string, pod *corev1.Po
 			add("", "PersistentVolumeClaim", namespace, claim.ClaimName)
 		}
 	}
-	return slices.DeleteFunc(needs, func(n kubelet.Need) bool {
+	return slices.DeleteFunc(needs, func(n kubelet.ConfigDependency) bool {
 		return n.Ref.Name == "" || n.Ref.Name == "kube-root-ca.crt" || n.Ref.Kind == "ServiceAccount" && n.Ref.Name == "default"
 	})
 }
@@ -184,7 +184,7 @@ func (c cluster) madeUp(apps []apiserver.Ref) bool {
 func placeholder(ref apiserver.Ref) *unstructured.Unstructured {
 	switch ref.Kind {
 	case "Secret", "ConfigMap":
-		return object("v1", ref, fields{"metadata": fields{"annotations": fields{kubelet.AnyKey: "true"}}})
+		return object("v1", ref, fields{"metadata": fields{"annotations": fields{kubelet.AnyKeyAnnotation: "true"}}})
 	case "PersistentVolumeClaim":
 		return object("v1", ref, fields{"spec": fields{"accessModes": []any{"ReadWriteMany"}, "resources": fields{"requests": fields{"storage": "1Gi"}}}})
 	case "PriorityClass":

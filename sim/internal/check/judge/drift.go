@@ -51,7 +51,7 @@ func (h *hearing) rival(ref apiserver.Ref, fields func(path string) bool) (actor
 			}
 		}
 	}
-	for _, hpa := range kube.Only[*autoscalingv2.HorizontalPodAutoscaler](h.cluster.API.List(kube.HorizontalPodAutoscaler, ref.Namespace)) {
+	for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](h.cluster.API.List(kube.HorizontalPodAutoscaler, ref.Namespace)) {
 		if target := hpa.Spec.ScaleTargetRef; actor != "" && field == "spec.replicas" && target.Kind == ref.Kind && target.Name == ref.Name {
 			actor = "HorizontalPodAutoscaler " + hpa.Name
 		}

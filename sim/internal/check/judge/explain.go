@@ -59,7 +59,7 @@ func (h *hearing) why(live apiserver.Object) reason {
 		if survey.IsApp(ref) {
 			return h.whyChild(ref)
 		}
-		if !h.StandIns.For(ref.GroupKind()).Acts() {
+		if !h.StandIns.For(ref.GroupKind()).HasEffect() {
 			return reason{text: ", whose operator does not run here", unknown: true, remedy: "say what its operator does, under operators in .gitopsim.yaml"}
 		}
 		return reason{remedy: "give its stand-in, under operators in .gitopsim.yaml, the status that its health check wants", unknown: true}

@@ -61,7 +61,7 @@ func isIdle(workload *unstructured.Unstructured) bool {
 	return given && replicas == 0 || suspended
 }
 
-func needsOf(workload *unstructured.Unstructured, namespace string) []kubelet.Need {
+func needsOf(workload *unstructured.Unstructured, namespace string) []kubelet.ConfigDependency {
 	if pod := survey.PodSpec(workload); pod != nil {
 		return assume.Needs(workload, namespace, pod)
 	}

@@ -59,7 +59,7 @@ func New(c *checkout.Checkout, refs checkout.Refs, also []string, folders map[st
 }
 
 // name also knows "git@example.com/team/app", which git does not but Argo CD does.
-func name(url string) string { return strings.TrimPrefix(repos.Name(url), "git@") }
+func name(url string) string { return strings.TrimPrefix(repos.NormalizeURL(url), "git@") }
 
 // IsOwn reports whether a URL means the checkout.
 func (m *Map) IsOwn(url string) bool {

@@ -168,7 +168,7 @@ func (s *Scout) entry(app *api.Application, files *checkout.Revision) string {
 func (s *Scout) expand(app *App) error {
 	if app.Ref.GroupKind() == api.ApplicationKind {
 		if app.Application, _ = api.Decode[api.Application](app.Placed()); app.Application != nil {
-			app.Application.Spec = app.Application.Spec.Tidied() // an empty block chooses no tool
+			app.Application.Spec = app.Application.Spec.Normalized() // an empty block chooses no tool
 			app.Objects, app.Fault = s.render(app.Application)
 		}
 		return nil

@@ -19,9 +19,6 @@ const Name = "argocd"
 // Profile is a set of defaults for Argo CD's settings.
 type Profile = reconciler.Profile
 
-// Reconciler is the simulated Argo CD itself.
-type Reconciler = reconciler.Reconciler
-
 // ResolveProfile returns the given profile, or the default profile if none is given.
 func ResolveProfile(profile Profile) (Profile, error) {
 	switch profile {
@@ -61,7 +58,7 @@ type DeferredWrites interface {
 type Engine struct {
 	// Reconciler answers the questions that only Argo CD has. The caller must hold the world lock, and must
 	// not keep the value: Reload replaces it.
-	Reconciler *Reconciler
+	Reconciler *reconciler.Reconciler
 
 	config reconciler.Config
 }

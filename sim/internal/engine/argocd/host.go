@@ -1,8 +1,6 @@
 package argocd
 
 import (
-	"time"
-
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 )
 
@@ -12,8 +10,4 @@ type reconcilerHost struct {
 	deferredWrites DeferredWrites
 }
 
-func (h reconcilerHost) Wake(task string, after time.Duration) { h.Host.Schedule(task, after) }
-
-func (h reconcilerHost) Poll(task string, after time.Duration) { h.Host.SchedulePoll(task, after) }
-
-func (h reconcilerHost) Watched() bool { return !h.deferredWrites.Allowed() }
+func (h reconcilerHost) WritesObserved() bool { return !h.deferredWrites.Allowed() }

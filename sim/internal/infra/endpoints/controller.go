@@ -90,7 +90,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if namespace := c.API.Get(apiserver.RefIn(kube.Namespace, "", ref.Namespace)); namespace == nil || namespace.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	pods := kube.Only[*corev1.Pod](c.API.Select(kube.Pod, service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
+	pods := kube.OfType[*corev1.Pod](c.API.Select(kube.Pod, service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
 	groups := groupByPorts(service, pods)
 	return errors.Join(c.writeEndpoints(endpointsFor(service, groups)), c.writeSlices(service, slicesFor(service, groups, c.zoneOf)))
 }

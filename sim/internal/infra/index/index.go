@@ -203,5 +203,5 @@ func APIsServedBy(env *kube.Env, namespace, service string) []*registration.APIS
 }
 
 func find[T apiserver.Object](env *kube.Env, term string) []T {
-	return kube.Only[T](env.API.Indexed(term))
+	return kube.OfType[T](env.API.Indexed(term))
 }

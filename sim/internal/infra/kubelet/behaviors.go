@@ -82,7 +82,7 @@ func (k *kubelet) reconcileBehavior(ref apiserver.Ref) {
 }
 
 func (k *kubelet) enqueueMatching(b *behavior.Behavior) {
-	for _, pod := range kube.Only[*corev1.Pod](k.API.List(kube.Pod, b.Namespace)) {
+	for _, pod := range kube.OfType[*corev1.Pod](k.API.List(kube.Pod, b.Namespace)) {
 		if pod.Spec.NodeName != "" && b.Matches(pod) {
 			k.Enqueue(apiserver.RefTo(pod))
 		}

@@ -135,17 +135,17 @@ func (d clusterDependencies) check(r configReference) (notFound, missingKey stri
 
 // AnyKeyAnnotation makes a Secret or ConfigMap appear to have every key. It marks objects whose contents
 // cannot be known.
-const AnyKey = "gitopsim.dev/any-key"
+const AnyKeyAnnotation = "gitopsim.dev/any-key"
 
 // ConfigDependency is a ConfigMap or Secret without which a pod cannot start, and the keys that it must have.
-type Need struct {
+type ConfigDependency struct {
 	Ref  apiserver.Ref
 	Keys []string
 }
 
 // ConfigDependencies lists the ConfigMaps and Secrets that a pod in a namespace requires. The same object may
 // be listed several times.
-func Needs(namespace string, pod *corev1.PodSpec) []Need {
+func ConfigDependencies(namespace string, pod *corev1.PodSpec) []ConfigDependency {
 	var references []configReference
 	for i := range pod.Volumes {
 		references = append(references, volumeReferences(&pod.Volumes[i])...)
@@ -153,9 +153,9 @@ func Needs(namespace string, pod *corev1.PodSpec) []Need {
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		references = append(references, envReferences(&container)...)
 	}
-	var all []Need
+	var all []ConfigDependency
 	for _, r := range references {
-		dependency := Need{Ref: apiserver.RefIn(r.kind, namespace, r.name)}
+		dependency := ConfigDependency{Ref: apiserver.RefIn(r.kind, namespace, r.name)}
 		for _, item := range r.keys {
 			dependency.Keys = append(dependency.Keys, item.Key)
 		}
@@ -176,5 +176,5 @@ func HasKey(object apiserver.Object, key string) bool {
 	case *corev1.Secret:
 		_, binary = o.Data[key]
 	}
-	return text || binary || object.GetAnnotations()[AnyKey] == "true"
+	return text || binary || object.GetAnnotations()[AnyKeyAnnotation] == "true"
 }

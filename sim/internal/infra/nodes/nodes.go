@@ -113,7 +113,7 @@ func withDefaults(given, defaults corev1.ResourceList) corev1.ResourceList {
 
 func freeAddress(client apiserver.Client) string {
 	taken := map[string]bool{}
-	for _, node := range kube.Only[*corev1.Node](client.List(kube.Node, "")) {
+	for _, node := range kube.OfType[*corev1.Node](client.List(kube.Node, "")) {
 		taken[Address(node)] = true
 	}
 	ip := netip.AddrFrom4([4]byte{172, 18, 0, 2})

@@ -45,7 +45,7 @@ func (a aggregator) Reconcile(ref apiserver.Ref) error {
 	if role == nil || role.AggregationRule == nil {
 		return nil
 	}
-	rules := aggregate(role, kube.Only[*rbacv1.ClusterRole](a.API.List(kube.ClusterRole, "")))
+	rules := aggregate(role, kube.OfType[*rbacv1.ClusterRole](a.API.List(kube.ClusterRole, "")))
 	if equality.Semantic.DeepEqual(rules, role.Rules) {
 		return nil
 	}

@@ -115,7 +115,7 @@ func (c podCounter) namespaces(term corev1.PodAffinityTerm, owner *corev1.Pod) [
 func (c podCounter) count(term corev1.PodAffinityTerm, weight int64) topologyCounts {
 	topology := newTopologyCounts(term.TopologyKey)
 	for _, namespace := range c.namespaces(term, c.pod) {
-		for _, other := range kube.Only[*corev1.Pod](c.API.Select(kube.Pod, namespace, selectorOf(term.LabelSelector))) {
+		for _, other := range kube.OfType[*corev1.Pod](c.API.Select(kube.Pod, namespace, selectorOf(term.LabelSelector))) {
 			topology.add(c.nodeOf(other), weight)
 		}
 	}
@@ -134,7 +134,7 @@ func (c podCounter) spread(constraint corev1.TopologySpreadConstraint) spreadCon
 		}
 	}
 	selector := selectorOf(constraint.LabelSelector)
-	for _, other := range kube.Only[*corev1.Pod](c.API.Select(kube.Pod, c.pod.Namespace, selector)) {
+	for _, other := range kube.OfType[*corev1.Pod](c.API.Select(kube.Pod, c.pod.Namespace, selector)) {
 		if node := c.nodeOf(other); eligible[node] && other.DeletionTimestamp == nil {
 			s.add(node, 1)
 		}

@@ -129,7 +129,7 @@ func (s scheduler) Reconcile(ref apiserver.Ref) error {
 }
 
 func (s scheduler) schedule(pod *corev1.Pod) error {
-	nodes := kube.Only[*corev1.Node](s.API.List(kube.Node, ""))
+	nodes := kube.OfType[*corev1.Node](s.API.List(kube.Node, ""))
 	storage, problem := s.volumeConstraintsFor(pod)
 	if problem != "" {
 		return s.markUnschedulable(pod, preFilterMessage(len(nodes), problem))

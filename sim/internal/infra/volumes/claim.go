@@ -44,7 +44,7 @@ func (b binder) reconcileClaim(claim *corev1.PersistentVolumeClaim) error {
 // defaultClass returns the name of the newest default StorageClass, or "".
 func (b binder) defaultClass() string {
 	var newest *storagev1.StorageClass
-	for _, class := range kube.Only[*storagev1.StorageClass](b.API.List(kube.StorageClass, "")) {
+	for _, class := range kube.OfType[*storagev1.StorageClass](b.API.List(kube.StorageClass, "")) {
 		if storageutil.IsDefaultAnnotation(class.ObjectMeta) && (newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
 			newest = class
 		}

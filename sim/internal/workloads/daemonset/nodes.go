@@ -34,7 +34,7 @@ func (s daemonSetSync) nodeStates(claimed []*corev1.Pod) []nodeState {
 		}
 	}
 	var nodes []nodeState
-	for _, node := range kube.Only[*corev1.Node](s.env.API.List(kube.Node, "")) {
+	for _, node := range kube.OfType[*corev1.Node](s.env.API.List(kube.Node, "")) {
 		shouldRun, mayKeep := nodeShouldRunPod(&s.template.Spec, node)
 		nodes = append(nodes, nodeState{node.Name, shouldRun, mayKeep, podsByNode[node.Name]})
 		delete(podsByNode, node.Name)

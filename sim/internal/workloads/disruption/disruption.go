@@ -44,7 +44,7 @@ func (c controller) Observe(change apiserver.Change) {
 		}
 		return
 	}
-	for _, budget := range kube.Only[*policyv1.PodDisruptionBudget](c.env.API.List(kube.PodDisruptionBudget, change.Ref.Namespace)) {
+	for _, budget := range kube.OfType[*policyv1.PodDisruptionBudget](c.env.API.List(kube.PodDisruptionBudget, change.Ref.Namespace)) {
 		selector := selectorOf(budget)
 		selects := func(pod apiserver.Object) bool { return pod != nil && selector.Matches(labels.Set(pod.GetLabels())) }
 		if selects(change.Old) || selects(change.New) {
@@ -66,7 +66,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	if budget == nil {
 		return nil
 	}
-	selected := kube.Only[*corev1.Pod](c.env.API.Select(kube.Pod, ref.Namespace, selectorOf(budget)))
+	selected := kube.OfType[*corev1.Pod](c.env.API.Select(kube.Pod, ref.Namespace, selectorOf(budget)))
 	if len(selected) == 0 {
 		c.env.Event(budget, corev1.EventTypeNormal, "NoPods", "No matching pods found")
 	}

@@ -131,7 +131,7 @@ func (e *evaluation) findPods(text string) error {
 		return fail("InvalidSelector", conditionReason{"InvalidSelector", problem}, problem)
 	}
 	e.state.Selector = text
-	e.pods = kube.Only[*corev1.Pod](e.env.API.Select(kube.Pod, e.hpa.Namespace, selector))
+	e.pods = kube.OfType[*corev1.Pod](e.env.API.Select(kube.Pod, e.hpa.Namespace, selector))
 	if other := e.overlappingHPA(); other != "" {
 		pair := []string{e.hpa.Namespace + "/" + min(other, e.hpa.Name), e.hpa.Namespace + "/" + max(other, e.hpa.Name)}
 		problem := fmt.Sprintf("pods by selector %s are controlled by more than one HPA (e.g. %v)", text, pair)

@@ -135,5 +135,5 @@ func (e *evaluation) canPark() bool {
 	return !e.warned && len(e.state.Changes) == 0 && len(e.state.Proposals) == 1 && e.state.Proposals[0].At.Equal(e.env.Now()) &&
 		slices.Contains(watchedKinds, e.target.GroupKind()) &&
 		int(pods.Count(e.pods, pods.Ready)) == len(e.pods) &&
-		!slices.ContainsFunc(kube.Only[*unstructured.Unstructured](e.env.API.List(kube.PodBehavior, "")), hasLoadSteps)
+		!slices.ContainsFunc(kube.OfType[*unstructured.Unstructured](e.env.API.List(kube.PodBehavior, "")), hasLoadSteps)
 }

@@ -66,7 +66,7 @@ type jobSync struct {
 }
 
 func (c controller) Observe(change apiserver.Change) {
-	delay := kube.Reaction
+	delay := kube.ReactionDelay
 	if change.Ref.GroupKind() == kube.Pod {
 		delay = batchPeriod
 		if pod, ok := change.New.(*corev1.Pod); ok && c.hasOrphanedFinalizer(pod) {

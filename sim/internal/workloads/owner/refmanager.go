@@ -80,7 +80,7 @@ func ControllerOf(child apiserver.Object) (apiserver.Ref, bool) {
 
 // Children returns the objects of type C that parent controls, in order of name.
 func Children[C apiserver.Object](env *kube.Env, parent apiserver.Object) []C {
-	return slices.DeleteFunc(kube.Only[C](env.API.Owned(parent.GetUID())), func(child C) bool {
+	return slices.DeleteFunc(kube.OfType[C](env.API.Owned(parent.GetUID())), func(child C) bool {
 		return child.GetNamespace() != parent.GetNamespace() || !metav1.IsControlledBy(child, parent)
 	})
 }
@@ -107,7 +107,7 @@ func (m RefManager[P, C]) trackOrphan(change apiserver.Change) []apiserver.Ref {
 	}
 	m.orphans().Put(change.Ref.Namespace, change.Ref.Name, true)
 	var adopters []apiserver.Ref
-	for _, parent := range kube.Only[P](m.Env.API.List(m.Parent, change.Ref.Namespace)) {
+	for _, parent := range kube.OfType[P](m.Env.API.List(m.Parent, change.Ref.Namespace)) {
 		if child, ok := change.New.(C); ok && m.matcher(parent)(child) {
 			adopters = append(adopters, apiserver.RefTo(parent))
 		}

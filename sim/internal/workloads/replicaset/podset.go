@@ -84,7 +84,7 @@ func (s podSet) relatedPods() []*corev1.Pod {
 		return nil
 	}
 	var related []*corev1.Pod
-	for _, sibling := range kube.Only[*appsv1.ReplicaSet](s.env.API.Owned(grandparent.UID)) {
+	for _, sibling := range kube.OfType[*appsv1.ReplicaSet](s.env.API.Owned(grandparent.UID)) {
 		related = append(related, pods.Filter(owner.Children[*corev1.Pod](s.env, sibling), pods.Active)...)
 	}
 	return related

@@ -1,9 +1,9 @@
-// Package budget stops a user's Lua or jq script that runs too long or uses too much memory.
+// Package scriptlimit stops a user's Lua or jq script that runs too long or uses too much memory.
 //
 // Time is counted in instructions, so a script that is stopped on one machine is stopped on every machine.
 // This relies on the interpreter calling Done on its context before each instruction, as gopher-lua and gojq
 // do.
-package budget
+package scriptlimit
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package budget
+package scriptlimit
 
 import (
 	"context"
