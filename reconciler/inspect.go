@@ -1,16 +1,15 @@
 package reconciler
 
 import (
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/app"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/sync"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
@@ -20,8 +19,8 @@ import (
 type Report struct {
 	// Server is the address of the destination cluster.
 	Server string `json:"server,omitempty"`
-	// Fault is set if the sources could not be fetched or rendered.
-	Fault *SourceError `json:"fault,omitempty"`
+	// SourceError is set if the sources could not be fetched or rendered.
+	SourceError *SourceError `json:"fault,omitempty"`
 	// Resources lists the objects in status.resources, followed by the hooks that do not exist.
 	Resources []Resource `json:"resources,omitempty"`
 	// Tree holds the live resources and their dependents, down to pods.
@@ -30,15 +29,6 @@ type Report struct {
 	Orphans []Node `json:"orphans,omitempty"`
 	// Plan lists, in order, the tasks of the running operation or, if none is running, of a full sync.
 	Plan []Task `json:"plan,omitempty"`
-}
-
-// SourceError says why an Application's sources could not be fetched or rendered.
-type SourceError struct {
-	Message string `json:"message"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	// Missing says why an input could not be fetched. If it is set, the source itself may be correct.
-	Missing string `json:"missing,omitempty"`
 }
 
 // Resource is one managed object. A Secret's values are masked throughout.
@@ -101,7 +91,7 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 		return nil, err
 	}
 	scope := inspection.Scope
-	report := &Report{Server: scope.Cluster.Server, Fault: NewSourceError(inspection.LoadError), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
+	report := &Report{Server: scope.Cluster.Server, SourceError: SourceErrorOf(inspection.LoadError), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
 	if inspection.Comparison != nil {
 		if report.Resources, err = resources(scope, inspection.Comparison); err != nil {
 			return nil, err
@@ -111,21 +101,6 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 		report.Plan = append(report.Plan, newTask(task, slices.Contains(inspection.Awaited, task)))
 	}
 	return report, nil
-}
-
-// NewSourceError describes an error from fetching or rendering a source. It returns nil for a nil error.
-func NewSourceError(err error) *SourceError {
-	if err == nil {
-		return nil
-	}
-	sourceErr := &SourceError{Message: err.Error()}
-	if located, ok := errors.AsType[*source.Error](err); ok {
-		sourceErr.File, sourceErr.Line = located.File, located.Line
-	}
-	if missing := source.AsMissing(err); missing != nil {
-		sourceErr.Missing = string(missing.Reason)
-	}
-	return sourceErr
 }
 
 func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) {
@@ -193,3 +168,10 @@ func newTask(task *sync.Task, awaited bool) Task {
 		State: task.Result.HookPhase, Result: task.Result.Status, Message: task.Result.Message, Awaited: awaited,
 	}
 }
+
+// MaxObjectSize is the size of the largest object that a cluster stores, which limits an Application's status.
+const MaxObjectSize = app.MaxObjectSize
+
+// StatusTooLarge reports whether the controller has given up on an Application because its status would exceed
+// [MaxObjectSize].
+func (r *Reconciler) StatusTooLarge(app apiserver.Ref) bool { return r.apps.StatusTooLarge(app) }

@@ -50,6 +50,8 @@ type Host interface {
 	// Cluster returns the cluster whose address is server. If there is none, Cluster creates it with the given
 	// name. It must not be called from Observe.
 	Cluster(server, name string) (*apiserver.Server, error)
+	// FindCluster returns the cluster whose address is server, or nil if there is none.
+	FindCluster(server string) *apiserver.Server
 	// Notice tells the user that an object relies on something that is not modelled.
 	Notice(about apiserver.Ref, text string)
 	// WritesObserved reports whether anything could see, or interfere with, an individual write to an Application. While
@@ -88,6 +90,15 @@ type Config struct {
 	// Shuffle applies the objects of one kind in a wave in random order, and not by name, because the real
 	// controller applies them concurrently.
 	Shuffle bool
+	// SourceCache, if set, is shared with other Reconcilers.
+	SourceCache *SourceCache
+	// HoldSync, if set, is called with the world lock held before a requested operation starts. If it returns true,
+	// the operation does not start, and HoldSync is called again one virtual second later. It may write objects, and
+	// may call the Reconciler's methods that release the lock.
+	HoldSync func(app apiserver.Ref) bool
+	// OpenSyncWindows syncs every Application as it will be synced when its windows next allow that. Windows that are
+	// malformed, or that allow no such sync within a year, still block it.
+	OpenSyncWindows bool
 }
 
 // Reconciler is one installation of Argo CD. The caller of its methods must hold the world lock.
@@ -107,7 +118,7 @@ func New(config Config) (*Reconciler, error) {
 	}
 	sources := source.New(source.Options{
 		Repositories: config.Repositories, CacheDir: config.CacheDir, Offline: config.Offline,
-		Mirrors: config.Mirrors, AllowHost: config.AllowHost, Outage: config.Outage,
+		Mirrors: config.Mirrors, AllowHost: config.AllowHost, Outage: config.Outage, Shared: config.SourceCache.internal(),
 	})
 	r := &Reconciler{
 		host:         config.Host,
@@ -116,6 +127,7 @@ func New(config Config) (*Reconciler, error) {
 	}
 	r.apps = app.New(app.Config{
 		Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources, Shuffle: config.Shuffle,
+		HoldSync: config.HoldSync, OpenSyncWindows: config.OpenSyncWindows,
 	})
 	r.sets = appset.New(appset.Config{Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources})
 	return r, nil

@@ -1,12 +1,14 @@
 package reconciler
 
 import (
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 )
 
 // Manifest is an object as its source renders it: with no default namespace, tracking annotation or masking. It
@@ -18,18 +20,58 @@ type Manifest struct {
 	Line int
 }
 
-// Render renders an Application's sources for the home cluster, ignoring its project and destination. The
-// Application need not be stored. Render does not change the simulation, but releases the world lock while it
-// works.
-func (r *Reconciler) Render(app *api.Application) ([]Manifest, *SourceError) {
+// Rendering is the result of [Reconciler.Render].
+type Rendering struct {
+	Manifests []Manifest
+	// Error is set if the sources could not be fetched or rendered. There are then no manifests.
+	Error *SourceError
+	// Reads lists the files that can affect the result. After an error, it has the files that were read until then.
+	Reads []FilesRead
+	// UnknownValues lists the Helm values that the Application sets and that its charts do not know.
+	UnknownValues []UnknownValue
+}
+
+// FilesRead lists files of the repository at a URL, by their paths from its root. Do not modify the list.
+type FilesRead struct {
+	URL   string
+	Files []string
+}
+
+// UnknownValue is a key that neither a chart's defaults, its schema, its subcharts nor its templates know.
+type UnknownValue struct {
+	// URL and File name the repository and the values file. Both are empty for inline values.
+	URL, File string
+	// Key is the dotted path of the outermost key that is unknown, such as "image.tga".
+	Key string
+}
+
+// Render renders an Application's sources at their latest revisions. The Application need not be stored, or permitted
+// by its project. Charts see the API versions of the destination cluster or, if that does not exist, of the home
+// cluster. They get the same random values and the same time at every call.
+//
+// Render does not change the simulation, but releases the world lock while it works.
+func (r *Reconciler) Render(app *api.Application) Rendering {
 	sources, err := r.apps.Render(app)
-	var manifests []Manifest
-	for _, source := range sources {
-		for _, m := range source.Manifests {
-			manifests = append(manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
+	rendering, reads := Rendering{Error: SourceErrorOf(err)}, source.AllReads(sources)
+	if failed, ok := errors.AsType[*source.Error](err); ok {
+		reads = failed.Reads
+	}
+	for _, read := range reads {
+		if read.Chart == "" && len(read.Files) > 0 {
+			rendering.Reads = append(rendering.Reads, FilesRead{read.RepoURL, read.Files})
 		}
 	}
-	return manifests, NewSourceError(err)
+	for _, rendered := range sources {
+		for _, m := range rendered.Manifests {
+			rendering.Manifests = append(rendering.Manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
+		}
+	}
+	return rendering
+}
+
+// Destination returns the address of the registered cluster that a destination refers to, or "" if there is none.
+func (r *Reconciler) Destination(destination api.ApplicationDestination) (server string) {
+	return r.apps.Destination(destination)
 }
 
 // WaveAndHooks returns a manifest's sync wave and, if it is a hook, its hook types.

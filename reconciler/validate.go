@@ -38,13 +38,13 @@ type Windows struct {
 }
 
 // Windows evaluates the sync windows of an Application's project. A malformed window allows no sync, and is
-// returned as the error.
+// returned as the error. Under [Config.OpenSyncWindows], the answer is whether a sync may start within a year.
 func (r *Reconciler) Windows(app *api.Application) (Windows, error) {
 	var assigned project.Windows
 	if p := project.Validate(r.installation.home, r.installation.Settings(), app).Project; p != nil {
 		assigned = p.Windows(app)
 	}
-	automated, _ := assigned.Permit(r.host.Now(), false, time.Time{})
-	manual, err := assigned.Permit(r.host.Now(), true, time.Time{})
+	automated, _ := r.apps.WindowsPermit(assigned, false, time.Time{})
+	manual, err := r.apps.WindowsPermit(assigned, true, time.Time{})
 	return Windows{Assigned: assigned, Automated: automated, Manual: manual}, err
 }

@@ -41,6 +41,10 @@ const (
 	BuildFailed Failure = "BuildFailed"
 	// HelmDisabled is a kustomization with charts, in a build that does not enable Helm.
 	HelmDisabled Failure = "HelmDisabled"
+	// PluginsDisabled is a kustomization with an external plugin, in a build that does not enable plugins.
+	PluginsDisabled Failure = "PluginsDisabled"
+	// LoadRestricted is a kustomization that reads a file outside its directory, in a build that does not allow that.
+	LoadRestricted Failure = "LoadRestricted"
 	// InvalidReplicaCount is an edit whose replica count, given in Subject, is not an integer.
 	InvalidReplicaCount Failure = "InvalidReplicaCount"
 )

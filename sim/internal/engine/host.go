@@ -39,6 +39,8 @@ type Host interface {
 	// Cluster returns the cluster whose address is server. If there is none, Cluster creates a spoke with
 	// the given name. It must not be called from [Controller.Observe].
 	Cluster(server, name string) (*apiserver.Server, error)
+	// FindCluster returns the cluster whose address is server, or nil if there is none.
+	FindCluster(server string) *apiserver.Server
 	// Notice tells the user that an object relies on something that is not modelled.
 	Notice(about apiserver.Ref, text string)
 }
@@ -55,6 +57,14 @@ type Sources struct {
 	Mirrors map[string]string
 	// AllowHost, if set, reports whether a host may be contacted.
 	AllowHost func(host string) bool
+	// Cache, if set, holds downloads and renders that several worlds share.
+	Cache SourceCache
+}
+
+// SourceCache is a cache that an engine's own package creates. An engine ignores a cache that is not of its type.
+type SourceCache interface {
+	// Wait returns when the cache has no work running in the background.
+	Wait()
 }
 
 // Repositories opens local git repositories.

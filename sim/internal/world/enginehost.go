@@ -51,6 +51,15 @@ func (h engineHost) Cluster(server, name string) (*apiserver.Server, error) {
 	return c.API, nil
 }
 
+func (h engineHost) FindCluster(server string) *apiserver.Server {
+	for _, c := range h.world.Clusters() {
+		if c.Server == server {
+			return c.API
+		}
+	}
+	return nil
+}
+
 func (h engineHost) Notice(about apiserver.Ref, text string) {
 	h.world.addNotice(Notice{Cluster: HomeName, About: about, Text: text})
 }

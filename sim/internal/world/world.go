@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
@@ -41,6 +42,11 @@ type Config struct {
 	MaxObjects   int
 	// NoPushWebhook turns off the webhook after a push, so that the engines find the commit by polling.
 	NoPushWebhook bool
+	// HoldSync, if set, is called with the world lock held before an app's sync starts. While it returns true, the
+	// sync waits and HoldSync is called again every virtual second. A fork of the world calls it too.
+	HoldSync func(app apiserver.Ref) bool
+	// OpenSyncWindows syncs every app as it will be synced when its sync windows next allow that.
+	OpenSyncWindows bool
 	// OnNotice is called once for each distinct notice.
 	OnNotice func(Notice)
 }

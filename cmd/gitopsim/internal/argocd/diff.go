@@ -60,8 +60,8 @@ func (s *session) comparedResources(inspection *sim.Inspection, flags *revisionF
 	switch {
 	case err != nil:
 		return nil, err
-	case inspection.Report.Fault != nil:
-		return nil, errorf("%s", inspection.Report.Fault.Message)
+	case inspection.Report.SourceError != nil:
+		return nil, errorf("%s", inspection.Report.SourceError.Message)
 	case inspection.Report.Server == "":
 		reasons := mapToStrings(app.Status.Conditions, func(c api.ApplicationCondition) string { return c.Message })
 		return nil, errorf("application spec for %s is invalid: %s", app.Name, strings.Join(reasons, ";"))

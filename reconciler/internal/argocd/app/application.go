@@ -22,6 +22,8 @@ type application struct {
 	stored   *unstructured.Unstructured
 	original *api.Application // the stored object, decoded
 	cache    *appCache
+	// manifests is set once a refresh or a sync has loaded them.
+	manifests []*compare.Manifest
 }
 
 // appCache holds the results that shortcuts reuse for one Application. Dropping it changes no answer.
@@ -98,20 +100,19 @@ func (c *Controller) save(app *application) bool {
 		c.logf(app, warning, updateFailed, err)
 		return false
 	}
-	return object == nil || c.update(c.home, app, object) != nil
+	if object == nil {
+		return true
+	}
+	if _, err = c.home.Update(object); err != nil {
+		c.logf(app, warning, updateFailed, err)
+	}
+	if isTooLarge(err) {
+		c.giveUpOnSize(app)
+	}
+	return err == nil
 }
 
 const updateFailed = "Error updating application: %v"
-
-// update returns the Application as stored, or nil if the API server rejected the write.
-func (c *Controller) update(client apiserver.Client, app *application, object *unstructured.Unstructured) *unstructured.Unstructured {
-	stored, err := client.Update(object)
-	if err != nil {
-		c.logf(app, warning, updateFailed, err)
-		return nil
-	}
-	return stored.(*unstructured.Unstructured)
-}
 
 // encode returns the object to store, or nil if nothing has changed.
 //

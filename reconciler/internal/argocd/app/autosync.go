@@ -105,7 +105,7 @@ func (c *Controller) autoSync(app *application, scope compare.Scope) {
 	if failure != "" {
 		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
 	}
-	if open, _ := scope.Project.Windows(&app.Application).Permit(c.host.Now(), false, time.Time{}); !open {
+	if open, _ := c.WindowsPermit(scope.Project.Windows(&app.Application), false, time.Time{}); !open {
 		if app.Status.Sync.Status == api.OutOfSync {
 			c.logf(app, info, "Sync prevented by sync window")
 		}

@@ -44,6 +44,7 @@ type Host interface {
 	Schedule(task string, after time.Duration)
 	SchedulePoll(task string, after time.Duration)
 	Cluster(server, name string) (*apiserver.Server, error)
+	FindCluster(server string) *apiserver.Server
 	Notice(about apiserver.Ref, text string)
 	WritesObserved() bool
 }
@@ -64,6 +65,9 @@ type Config struct {
 	Installation Installation
 	Sources      *source.Service
 	Shuffle      bool
+	// Package reconciler's Config describes HoldSync and OpenSyncWindows.
+	HoldSync        func(app apiserver.Ref) bool
+	OpenSyncWindows bool
 }
 
 // Controller reconciles every Application. The caller of any method must hold the world lock.
@@ -81,7 +85,9 @@ type Controller struct {
 	// readOnly is set in a copy of the controller that must not change the simulation.
 	readOnly bool
 	// shuffle randomizes the order in which objects of one kind are applied.
-	shuffle bool
+	shuffle         bool
+	holdSync        func(app apiserver.Ref) bool
+	openSyncWindows bool
 
 	// The remaining fields serve shortcuts, and change no answer.
 	caches map[apiserver.Ref]*appCache
@@ -100,23 +106,28 @@ type internalState struct {
 	NextWave time.Time `json:"nextWave,omitzero"`
 	// FailedAttempt describes the last sync attempt, from when it fails until the Application recovers.
 	FailedAttempt string `json:"failedAttempt,omitempty"`
+	// TooLargeAt is set while the status is too large to store. It is the hash of the spec and the manifests that
+	// made it so.
+	TooLargeAt string `json:"tooLargeAt,omitempty"`
 }
 
 // New returns a controller that continues from the state in the store.
 func New(config Config) *Controller {
 	return &Controller{
-		Installation:   config.Installation,
-		host:           config.Host,
-		home:           config.Home.Client(statusManager),
-		repos:          repocache.New(config.Store, config.Host, config.Sources),
-		sources:        config.Sources,
-		internalStates: store.RecordsIn[internalState](config.Store, "argocd/applications"),
-		deferredWrites: store.RecordsIn[apiserver.DeferredUpdates](config.Store, "argocd/backlogs"),
-		serverDiffs:    store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
-		log:            newLogRing(config.Store),
-		shuffle:        config.Shuffle,
-		caches:         map[apiserver.Ref]*appCache{},
-		kinds:          map[string]*compare.ServedKinds{},
+		Installation:    config.Installation,
+		host:            config.Host,
+		home:            config.Home.Client(statusManager),
+		repos:           repocache.New(config.Store, config.Host, config.Sources),
+		sources:         config.Sources,
+		internalStates:  store.RecordsIn[internalState](config.Store, "argocd/applications"),
+		deferredWrites:  store.RecordsIn[apiserver.DeferredUpdates](config.Store, "argocd/backlogs"),
+		serverDiffs:     store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
+		log:             newLogRing(config.Store),
+		shuffle:         config.Shuffle,
+		holdSync:        config.HoldSync,
+		openSyncWindows: config.OpenSyncWindows,
+		caches:          map[apiserver.Ref]*appCache{},
+		kinds:           map[string]*compare.ServedKinds{},
 	}
 }
 

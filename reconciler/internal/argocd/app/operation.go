@@ -30,7 +30,7 @@ func (c *Controller) processOperation(ref apiserver.Ref) {
 		c.finalize(app)
 	case app.Operation == nil:
 	case last == nil || last.Phase.Completed():
-		c.saveOperationState(app, api.OperationState{Operation: *app.Operation, Phase: api.OperationRunning, StartedAt: c.timestamp()})
+		c.startOperation(app)
 	case last.Phase != api.OperationTerminating && c.checkTimeout(app, last):
 		state := *last
 		state.Phase, state.Message = api.OperationTerminating, timeoutMessage
@@ -40,6 +40,28 @@ func (c *Controller) processOperation(ref apiserver.Ref) {
 	default:
 		c.continueAttempt(app, *last)
 	}
+}
+
+// holdInterval is how long an operation is held before the hook HoldSync is asked again.
+const holdInterval = time.Second
+
+// startOperation sets a requested operation to Running, unless the hook HoldSync holds it.
+func (c *Controller) startOperation(app *application) {
+	if c.holdSync != nil {
+		if c.holdSync(app.ref) {
+			c.host.Schedule(taskFor(operateTask, app.ref), holdInterval)
+			return
+		}
+		// The hook may have written to the Application or released the world lock. Any such write has scheduled
+		// whatever else it calls for.
+		if app = c.loadManaged(app.ref); app == nil || app.Operation == nil {
+			return
+		}
+		if last := app.Status.OperationState; last != nil && !last.Phase.Completed() {
+			return
+		}
+	}
+	c.saveOperationState(app, api.OperationState{Operation: *app.Operation, Phase: api.OperationRunning, StartedAt: c.timestamp()})
 }
 
 // checkTimeout reports whether an operation has exceeded the sync timeout. If it has not yet, checkTimeout

@@ -49,8 +49,12 @@ func (c *Controller) writeReconciledAt(ref apiserver.Ref, deferred apiserver.Def
 	fields["status"], status["reconciledAt"] = status, at.UTC().Format(time.RFC3339)
 	client, changeCount := c.home, c.changeCount
 	client.DeferredUpdates = deferred
-	stored := c.update(client, app, &unstructured.Unstructured{Object: fields})
-	if stored == nil || c.changeCount != changeCount || nestedString(stored, "status", "reconciledAt") != status["reconciledAt"] {
+	updated, err := client.Update(&unstructured.Unstructured{Object: fields})
+	if err != nil {
+		c.logf(app, warning, updateFailed, err)
+	}
+	stored, _ := updated.(*unstructured.Unstructured)
+	if err != nil || c.changeCount != changeCount || nestedString(stored, "status", "reconciledAt") != status["reconciledAt"] {
 		app.cache.lastComparison = nil // the write was rejected, or admission changed it
 		return
 	}

@@ -75,6 +75,10 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 		if c.withinRepoErrorGrace(app, loaded.err, trigger) {
 			return
 		}
+		if app.manifests = loaded.manifests; c.stillTooLarge(app) {
+			c.updateTooLargeStatus(app, target, loaded, trigger)
+			break
+		}
 		c.updateStatus(app, scope, target, loaded, trigger)
 		if trigger.level == levelLatest && loaded.render != nil && !app.Status.ReconciledAt.Equal(app.original.Status.ReconciledAt) && cacheable(app, scope) {
 			comparison = &lastComparison{

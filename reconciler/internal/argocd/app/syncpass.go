@@ -48,6 +48,7 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 	if c.isStale(app) {
 		return false
 	}
+	app.manifests = loaded.manifests
 	result := c.compareWith(scope, loaded)
 	state.SyncResult.Revision, state.SyncResult.Revisions = loaded.revisions(target)
 	conditions := syncConditions(app.Status.Conditions, result.Conditions)
@@ -100,6 +101,7 @@ func (c *Controller) runSyncStep(app *application, scope compare.Scope, result *
 	c.logResults(app, earlier, progress.Results)
 	// The sync may have applied its own Application, so read that again.
 	if current := c.read(app.ref); current != nil {
+		current.manifests = app.manifests
 		*app = *current
 	}
 }
@@ -145,11 +147,21 @@ func (c *Controller) projectError(app *application, validation project.Validatio
 	return errors.New(validation.Conditions[0].Message)
 }
 
+// WindowsPermit reports whether sync windows allow a sync now or, under the option OpenSyncWindows, within a year.
+// started is the time at which the sync began, or zero if it has not begun.
+func (c *Controller) WindowsPermit(windows project.Windows, manual bool, started time.Time) (bool, error) {
+	open, err := windows.Permit(c.host.Now(), manual, started)
+	if !open && err == nil && c.openSyncWindows {
+		return windows.PermitWithinYear(c.host.Now(), manual), nil
+	}
+	return open, err
+}
+
 // syncWindowBlockReason returns the message for an operation that a sync window blocks, or "" if the
 // operation may run.
 func (c *Controller) syncWindowBlockReason(app *application, p *project.Project, state *api.OperationState) string {
 	const blocked = "Sync operation blocked by sync window"
-	switch open, err := p.Windows(&app.Application).Permit(c.host.Now(), !state.Operation.InitiatedBy.Automated, state.StartedAt.Time); {
+	switch open, err := c.WindowsPermit(p.Windows(&app.Application), !state.Operation.InitiatedBy.Automated, state.StartedAt.Time); {
 	case err != nil:
 		return blocked + ": " + err.Error()
 	case !open:
@@ -158,14 +170,19 @@ func (c *Controller) syncWindowBlockReason(app *application, p *project.Project,
 	return ""
 }
 
+// NotPermittedError says that an Application's project forbids an object.
+type NotPermittedError struct{ message string }
+
+func (e *NotPermittedError) Error() string { return e.message }
+
 // permissionCheck returns a function that checks an object against the Application's project.
 func permissionCheck(scope compare.Scope) func(apiserver.Ref, bool) error {
 	return func(ref apiserver.Ref, namespaced bool) error {
 		switch p := scope.Project; {
 		case !p.PermitsKind(ref.GroupKind(), ref.Name, namespaced):
-			return fmt.Errorf("resource %s:%s is not permitted in project %s", ref.Group, ref.Kind, p.Name)
+			return &NotPermittedError{fmt.Sprintf("resource %s:%s is not permitted in project %s", ref.Group, ref.Kind, p.Name)}
 		case namespaced && !p.PermitsDestination(scope.Cluster, ref.Namespace):
-			return fmt.Errorf("namespace %s is not permitted in project '%s'", ref.Namespace, p.Name)
+			return &NotPermittedError{fmt.Sprintf("namespace %s is not permitted in project '%s'", ref.Namespace, p.Name)}
 		}
 		return nil
 	}

@@ -107,6 +107,18 @@ func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
 	return result
 }
 
+// Pair matches manifests with live objects as [Scope.Compare] does, but computes no diff, status or health.
+func (s Scope) Pair(manifests []*Manifest) (*Result, error) {
+	result := &Result{}
+	manifests = s.dropExcludedAndRepeated(manifests, result)
+	live, err := s.liveObjects(manifests)
+	if err != nil {
+		return nil, err
+	}
+	s.pairResources(manifests, live, result)
+	return result, nil
+}
+
 // Tracker returns the tracker for the configured resource tracking method.
 func (s Scope) Tracker() tracking.Tracker { return tracking.Tracker(s.Settings.Tracking) }
 

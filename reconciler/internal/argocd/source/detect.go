@@ -16,6 +16,9 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 )
 
+// ErrPathNotFound is wrapped by the error for a source whose path does not exist.
+var ErrPathNotFound = errors.New("app path does not exist")
+
 // appDir validates a source's path, and returns it cleaned.
 func appDir(files *filetree.Tree, name string) (string, error) {
 	dir := path.Clean(name)
@@ -26,7 +29,7 @@ func appDir(files *filetree.Tree, name string) (string, error) {
 	case errors.Is(err, filetree.ErrOutside):
 		return "", fmt.Errorf("%s: app path outside root", name)
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%s: app path does not exist", name)
+		return "", fmt.Errorf("%s: %w", name, ErrPathNotFound)
 	case err == nil && entry.Kind != filetree.Dir:
 		return "", fmt.Errorf("%s: app path is not a directory", name)
 	}

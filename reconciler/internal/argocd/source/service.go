@@ -27,6 +27,8 @@ type Options struct {
 	Outage func() error
 	// Timeout bounds each download and each source's render. Zero means 90 seconds, as in Argo CD.
 	Timeout time.Duration
+	// Shared, if set, is used in place of a cache of the service's own.
+	Shared *SharedCache
 }
 
 // Service fetches and renders the sources of Applications.
@@ -42,7 +44,7 @@ func New(options Options) *Service {
 	return &Service{
 		localRepos:  options.Repositories,
 		outage:      options.Outage,
-		renderCache: lru.New[hash, *cachedRender](maxCachedObjects),
+		renderCache: cmp.Or(options.Shared, NewSharedCache()).renders,
 		network: remote.Network{
 			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,
 			Timeout: cmp.Or(options.Timeout, 90*time.Second),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 // inlinePlugins replaces a list of generators, transformers or validators with their inline configurations, so that
@@ -52,7 +53,7 @@ func (b *build) builtinPluginConfig(dir string, configuration *resource.Resource
 	case b.Flags.EnablePlugins:
 		return nil, fetch.Missingf(fetch.Plugin, kind, "the Kustomize plugin %s is never run by gitopsim", kind)
 	default:
-		return nil, types.NewErrOnlyBuiltinPluginsAllowed(kind)
+		return nil, render.NewError(render.PluginsDisabled, types.NewErrOnlyBuiltinPluginsAllowed(kind))
 	}
 	fields, err := configuration.Map()
 	if err == nil && kind != "HelmChartInflationGenerator" {
@@ -120,7 +121,7 @@ func (b *build) load(dir, name string) ([]byte, error) {
 		return nil, err
 	}
 	if !b.Flags.NoLoadRestrictions && !isUnder(entry.Path, dir) {
-		return nil, fmt.Errorf("security; file '%s' is not in or below '%s'", entry.Path, dir)
+		return nil, render.NewError(render.LoadRestricted, fmt.Errorf("security; file '%s' is not in or below '%s'", entry.Path, dir))
 	}
 	return b.fs.ReadFile(entry.Path)
 }

@@ -117,7 +117,7 @@ func (h *hearing) spec() (findings []report.Finding) {
 }
 
 func (h *hearing) comparison() (findings []report.Finding) {
-	if fault := h.seen.Fault; fault != nil {
+	if fault := h.seen.SourceError; fault != nil {
 		if h.surveyed != nil && fault.Missing != "" {
 			fault = cmp.Or(h.surveyed.Fault, fault) // only the survey may fetch, so it knows why something is not in the cache
 		}

@@ -86,7 +86,7 @@ func (j *Judge) app(ref apiserver.Ref) *report.App {
 		}
 		c := &hearing{Judge: j, ref: ref, app: decoded, surveyed: surveyed, place: app.Place, progress: j.Stage.Progress(ref), settled: map[apiserver.Ref]bool{}}
 		app.Findings, app.Manual, app.Pinned, app.Removed = c.findings(), j.Stage.Manual(decoded), j.pin(decoded), decoded.DeletionTimestamp != nil
-		if c.seen != nil && c.seen.Fault != nil && strings.Contains(c.seen.Fault.Message, unresolved) {
+		if c.seen != nil && c.seen.SourceError != nil && strings.Contains(c.seen.SourceError.Message, unresolved) {
 			app.Pinned = "" // it cannot stay where it has never been
 		}
 	}
@@ -232,7 +232,7 @@ func (j *Judge) sourceFault(fault *reconciler.SourceError, place report.Place, a
 	}
 	switch {
 	case fault.Missing != "":
-		f.Rule, f.Verdict, f.Remedy = "missing-input", report.Unknown, remedyForMissing(fault.Missing)
+		f.Rule, f.Verdict, f.Remedy = "missing-input", report.Unknown, remedyForMissing(string(fault.Missing))
 	case j.unfetched(fault) && (app == nil || j.pin(app) != ""):
 		f.Rule, f.Verdict, f.Remedy = "missing-input", report.Unknown, "this clone is partial: fetch that revision, or list it under branches in .gitopsim.yaml"
 	case strings.Contains(fault.Message, unresolved):

@@ -71,7 +71,8 @@ func (s *Scout) render(app *api.Application) ([]Object, *reconciler.SourceError)
 		return nil, fault.(*reconciler.SourceError)
 	}
 	s.Progress("rendering " + app.Name)
-	manifests, fault := s.World.ArgoCD.Reconciler.Render(app)
+	rendering := s.World.ArgoCD.Reconciler.Render(app)
+	manifests, fault := rendering.Manifests, rendering.Error
 	if fault != nil && fault.Missing == "unreachable" {
 		s.unreachable.Store(string(key), fault)
 	}
@@ -178,7 +179,7 @@ func (s *Scout) expand(app *App) error {
 		return nil
 	}
 	generated, err := s.World.ArgoCD.Reconciler.Generate(set)
-	app.Fault = reconciler.NewSourceError(err)
+	app.Fault = reconciler.SourceErrorOf(err)
 	for _, child := range generated {
 		object, err := api.Encode(child)
 		if err != nil {

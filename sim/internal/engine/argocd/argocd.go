@@ -44,6 +44,9 @@ type Options struct {
 	HealthChecks string
 	// DeferredWrites lets idle polls put off their writes of status.reconciledAt.
 	DeferredWrites DeferredWrites
+	// HoldSync and OpenSyncWindows are described in [reconciler.Config].
+	HoldSync        func(app apiserver.Ref) bool
+	OpenSyncWindows bool
 }
 
 // DeferredWrites is the world's support for controllers that batch writes which nothing can observe.
@@ -72,11 +75,13 @@ func New(config engine.Config, options Options) (*Engine, error) {
 		return nil, err
 	}
 	sources := config.Sources
+	cache, _ := sources.Cache.(*reconciler.SourceCache)
 	e := &Engine{config: reconciler.Config{
 		Store: config.Store, Home: config.Home, Host: reconcilerHost{config.Host, options.DeferredWrites},
 		Profile: profile, HealthChecks: options.HealthChecks, Shuffle: config.Shuffle, Outage: config.GitOutage,
 		Repositories: sources.Repositories, CacheDir: sources.CacheDir, Offline: sources.Offline,
-		Mirrors: sources.Mirrors, AllowHost: sources.AllowHost,
+		Mirrors: sources.Mirrors, AllowHost: sources.AllowHost, SourceCache: cache,
+		HoldSync: options.HoldSync, OpenSyncWindows: options.OpenSyncWindows,
 	}}
 	if err := e.Reload(); err != nil {
 		return nil, err

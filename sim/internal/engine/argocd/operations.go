@@ -23,7 +23,7 @@ func (e *Engine) DesiredObjects(app apiserver.Ref) ([]engine.DesiredObject, erro
 	if err != nil {
 		return nil, err
 	}
-	if failed := report.Fault; failed != nil {
+	if failed := report.SourceError; failed != nil {
 		return nil, &engine.Failure{Reason: engine.SourceFailed, Message: failed.Message, File: failed.File, Line: failed.Line}
 	}
 	var objects []engine.DesiredObject
