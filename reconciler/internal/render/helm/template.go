@@ -122,7 +122,7 @@ func (r Release) capabilities(helmVersion string) (*common.Capabilities, error) 
 func (t *Templater) execute(ctx context.Context, loaded *chart.Chart, r Release, dot common.Values) ([]Document, error) {
 	functions := limitedFunctions(ctx)
 	maps.Copy(functions, t.seeded.functions())
-	files, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, loaded, dot)
+	files, err := engine.Engine{CustomTemplateFuncs: functions}.Render(loaded, dot)
 	if err != nil {
 		return nil, err
 	}
