@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -68,7 +69,7 @@ func (d *differ) compareStructs(a, b reflect.Value) {
 		return
 	}
 	for i, name := range names {
-		if first, second := a.Field(i), b.Field(i); name != "-" && !(d.fast && identicalFast(first, second)) {
+		if first, second := a.Field(i), b.Field(i); name != "-" && name != "resourceVersion" && !(d.fast && identicalFast(first, second)) {
 			d.descend(name, first, second)
 		}
 	}
@@ -117,7 +118,7 @@ func (d *differ) compareSlices(a, b reflect.Value) {
 
 // descend compares the values of one field or map key. An empty name means an inlined struct.
 func (d *differ) descend(name string, a, b reflect.Value) {
-	if name == "resourceVersion" || (string(d.path) == "metadata" && (name == "managedFields" || name == "generation")) {
+	if d.changesWithEveryWrite(name) {
 		return
 	}
 	parent := len(d.path)
@@ -127,6 +128,18 @@ func (d *differ) descend(name string, a, b reflect.Value) {
 	d.path = append(d.path, name...)
 	d.compare(a, b)
 	d.path = d.path[:parent]
+}
+
+// changesWithEveryWrite reports whether a key at the current path is one that the API server maintains, or a
+// status's copy of a resourceVersion. A key of the same name elsewhere, as in a ConfigMap's data, is a user's.
+func (d *differ) changesWithEveryWrite(name string) bool {
+	switch name {
+	case "resourceVersion":
+		return string(d.path) == "metadata" || bytes.HasPrefix(d.path, []byte("status"))
+	case "managedFields", "generation":
+		return string(d.path) == "metadata"
+	}
+	return false
 }
 
 func (d *differ) report(a, b reflect.Value) {

@@ -36,14 +36,10 @@ func (f Field) String() string {
 	return f.Path + " " + truncate(cmp.Or(f.From, "(none)"), shown) + " → " + truncate(cmp.Or(f.To, "(none)"), shown)
 }
 
-func (f Field) isTimestamp() bool {
-	return strings.HasSuffix(f.Path, "Time") || strings.HasSuffix(f.Path, "At")
-}
-
 // isBookkeeping reports whether the field is one of those that rarely explain why an object was written.
 func (f Field) isBookkeeping() bool {
 	return strings.HasPrefix(f.Path, "metadata.annotations") || strings.HasPrefix(f.Path, "status.resources") ||
-		strings.HasSuffix(f.Path, "bservedGeneration")
+		strings.HasPrefix(f.Path, "status.") && strings.HasSuffix(f.Path, "bservedGeneration")
 }
 
 // fieldsToStore limits the number and the length of the fields that an entry stores, and hides a Secret's

@@ -62,9 +62,9 @@ func (e Entry) String() string {
 	if e.Note != "" {
 		details = append(details, e.Note)
 	}
-	hasSignificant := slices.ContainsFunc(e.Fields, func(f Field) bool { return !f.isTimestamp() && !f.isBookkeeping() })
+	hasSignificant := slices.ContainsFunc(e.Fields, func(f Field) bool { return !e.isTimestamp(f) && !f.isBookkeeping() })
 	for _, field := range e.Fields {
-		if !field.isTimestamp() && (!hasSignificant || !field.isBookkeeping()) {
+		if !e.isTimestamp(field) && (!hasSignificant || !field.isBookkeeping()) {
 			details = append(details, field.String())
 		}
 	}
@@ -151,7 +151,7 @@ func (e Entry) skipped() bool {
 		return e.Ref.Group == "" && e.Ref.Kind == "Event"
 	}
 	for _, field := range e.Fields {
-		if !field.isTimestamp() {
+		if !e.isTimestamp(field) {
 			return false
 		}
 	}

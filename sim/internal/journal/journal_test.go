@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -40,11 +41,46 @@ func TestAnUpdateOfOnlyTimestampsIsSkipped(t *testing.T) {
 		return &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"reconciledAt": when}}}
 	}
 	j := journal.In(store.New())
-	entry := journal.EntryFor(apiserver.Change{Old: at("noon"), New: at("one")})
+	entry := journal.EntryFor(apiserver.Change{Old: at("2026-01-01T12:00:00Z"), New: at("2026-01-01T13:00:00Z")})
 	entry.Time = time.Unix(1, 0)
 	j.Append(entry)
 	if head := j.Head(); head != (journal.Head{}) {
 		t.Errorf("got %+v", head)
+	}
+}
+
+func TestOnlyAControllersTimesAreTimestamps(t *testing.T) {
+	const noon, one = "2026-01-01T12:00:00Z", "2026-01-01T13:00:00Z"
+	for _, test := range []struct {
+		group, path, from, to string
+		recorded              bool
+	}{
+		{"", "data/startTime", noon, one, true},
+		{"", "data/resourceVersion", "1", "2", true},
+		{"apps", "spec/template/metadata/annotations/restartedAt", noon, one, true},
+		{"example.com", "spec/expiresAt", noon, one, true},
+		{"example.com", "spec/resourceVersion", "1", "2", true},
+		{"example.com", "status/responseTime", "5ms", "9s", true},
+		{"example.com", "status/lastSyncTime", noon, one, false},
+		{"example.com", "status/source/resourceVersion", "1", "2", false},
+		{"example.com", "metadata/resourceVersion", "1", "2", false},
+		{"coordination.k8s.io", "spec/renewTime", "2026-01-01T12:00:00.000000Z", one, false},
+	} {
+		with := func(value string) apiserver.Object {
+			content := map[string]any{}
+			if err := unstructured.SetNestedField(content, value, strings.Split(test.path, "/")...); err != nil {
+				t.Fatal(err)
+			}
+			return &unstructured.Unstructured{Object: content}
+		}
+		j := journal.In(store.New())
+		entry := journal.EntryFor(apiserver.Change{Ref: apiserver.Ref{Group: test.group}, Old: with(test.from), New: with(test.to)})
+		entry.Time = time.Unix(1, 0)
+		stored, _ := j.Get(j.Append(entry))
+		moved, shown := j.Head().LastChanged.Equal(entry.Time), strings.Contains(stored.String(), test.to)
+		if moved != test.recorded || shown != test.recorded {
+			t.Errorf("%s: counts as a change: %t, is shown: %t; want both to be %t", test.path, moved, shown, test.recorded)
+		}
 	}
 }
 
