@@ -74,6 +74,9 @@ func (e *Env) Cancel(ref apiserver.Ref) { e.cluster.Loop.Cancel(e.taskFor(ref)) 
 // Notice tells the user that an object relies on something that is not modelled.
 func (e *Env) Notice(about apiserver.Ref, text string) { e.cluster.OnNotice(about, text) }
 
+// MaxObjects returns how many objects the cluster can hold.
+func (e *Env) MaxObjects() int { return e.cluster.Server.MaxObjects() }
+
 // Pods returns the source of container logs and resource usage.
 func (e *Env) Pods() apiserver.Pods { return e.cluster.Pods }
 

@@ -48,6 +48,9 @@ func (s *jobSync) managePods() error {
 	if missing <= 0 || s.backingOff(s.state.Failures) {
 		return nil
 	}
+	if err := owner.CheckPodCount(s.env, s.job, podsNeeded(&s.job.Spec, want)); err != nil {
+		return err
+	}
 	for _, pod := range s.newPods(missing, active) {
 		if _, err := owner.CreatePod(s.env, s.job, pod); err != nil {
 			return owner.IgnoreNamespaceTerminating(err)

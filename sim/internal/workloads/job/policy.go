@@ -160,3 +160,12 @@ func desiredActive(spec *batchv1.JobSpec, succeeded, active int32) int32 {
 	}
 	return *spec.Parallelism
 }
+
+// podsNeeded returns how many pods a Job needs in order to succeed, given how many it should be running. Finished
+// pods stay in the cluster, so each completion needs one, unless a success policy can end the Job earlier.
+func podsNeeded(spec *batchv1.JobSpec, running int32) int32 {
+	if spec.Completions == nil || spec.SuccessPolicy != nil {
+		return running
+	}
+	return *spec.Completions
+}

@@ -59,12 +59,26 @@ func (s podSet) manageReplicas(claimed []*corev1.Pod) (podCounts, scaleFailure) 
 }
 
 func (s podSet) createPods(by int32) error {
+	if err := owner.CheckPodCount(s.env, s.parent, s.workloadReplicas()); err != nil {
+		return err
+	}
 	for range min(by, owner.BurstReplicas) {
 		if _, err := owner.CreatePod(s.env, s.parent, owner.NewPod(s.parent, s.template)); err != nil {
 			return owner.IgnoreNamespaceTerminating(err)
 		}
 	}
 	return nil
+}
+
+// workloadReplicas returns how many pods the whole workload asks for. During a rollout, a Deployment divides
+// them among its ReplicaSets.
+func (s podSet) workloadReplicas() int32 {
+	if ref, ok := owner.ControllerOf(s.parent); ok {
+		if deployment := kube.Get[*appsv1.Deployment](s.env, ref); deployment != nil {
+			return max(s.desired, *deployment.Spec.Replicas)
+		}
+	}
+	return s.desired
 }
 
 func (s podSet) deletePods(active []*corev1.Pod, by int32) error {

@@ -31,6 +31,9 @@ func identityLabels(name string, ordinal int) labels.Set {
 
 // createPod creates the claims for an ordinal, and then its pod.
 func (s statefulSetSync) createPod(ordinal int) error {
+	if err := owner.CheckPodCount(s.env, s.set, *s.set.Spec.Replicas); err != nil {
+		return err
+	}
 	pod, err := s.newPod(ordinal)
 	if err != nil {
 		return err
