@@ -37,11 +37,8 @@ func (c Console) ServeGit(response io.Writer, repository, service string, reques
 }
 
 func (c Console) push(response io.Writer, repository string, request io.Reader) error {
-	limited := &io.LimitedReader{R: request, N: repos.MaxPushBytes}
-	push, err := c.world.Repos.ReadPush(repository, limited)
-	if limited.N == 0 {
-		return fmt.Errorf("the push is larger than %d MiB; use --repo for a large repository", repos.MaxPushBytes>>20)
-	} else if err != nil {
+	push, err := c.world.Repos.ReadPush(repository, request)
+	if err != nil {
 		return err
 	}
 	var webhookErr error
@@ -54,7 +51,7 @@ func (c Console) push(response io.Writer, repository string, request io.Reader) 
 		c.warn("refreshing after a push: " + webhookErr.Error())
 	}
 	if err != nil {
-		return err
+		push.Fail(err)
 	}
 	return push.WriteReport(response)
 }

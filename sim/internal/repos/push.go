@@ -27,6 +27,8 @@ const (
 	maxPushedObjects = 1_000_000
 )
 
+var errPackTooLarge = fmt.Errorf("the push is larger than the limit of %d MiB; use --repo for a large repository", MaxPushBytes>>20)
+
 var errTooLarge = fmt.Errorf("the push is too large: the limits are %d MiB unpacked and %d objects; use --repo for a large repository", maxUnpackedBytes>>20, maxPushedObjects)
 
 // Push is a git push that has been read and unpacked, but not yet applied.
@@ -38,28 +40,56 @@ type Push struct {
 }
 
 // ReadPush reads and unpacks a git-receive-pack request. It does not need the world lock.
+//
+// A push that is too large or malformed is not an error here: [Push.WriteReport] tells the client. git shows its
+// user that report, but not the text of an HTTP error.
 func (s *Set) ReadPush(name string, in io.Reader) (*Push, error) {
 	if err := s.checkNotLocal(name); err != nil {
 		return nil, err
 	}
 	push := &Push{name: NormalizeURL(name), objects: &memory.NewStorage().ObjectStorage}
-	body := bufio.NewReader(in)
+	limited := &io.LimitedReader{R: in, N: MaxPushBytes + 1}
+	body := bufio.NewReader(limited)
 	if start, _ := body.Peek(len(pktline.FlushPkt)); bytes.Equal(start, pktline.FlushPkt) {
 		return push, nil // before a large push, git sends an empty request to check its credentials
 	}
-	request := packp.NewReferenceUpdateRequest()
-	if err := request.Decode(body); err != nil {
-		return nil, fmt.Errorf("reading the push: %w", err)
+	push.report = &packp.ReportStatus{UnpackStatus: "ok"}
+	pack, err := push.readRequest(body)
+	if limited.N == 0 {
+		err = errPackTooLarge
+	} else if err == nil {
+		err = unpack(pack, push.objects)
 	}
-	push.commands, push.report = request.Commands, &packp.ReportStatus{UnpackStatus: "ok"}
-	pack, err := io.ReadAll(request.Packfile)
+	if err != nil {
+		push.Fail(err)
+	}
+	// git reads the report only after it has sent the whole request.
+	_, _ = io.Copy(io.Discard, in) // this fails only if the client is gone, or if reading has already failed
+	return push, nil
+}
+
+// readRequest reads the commands of a push, and returns the pack that follows them.
+func (p *Push) readRequest(body io.Reader) (pack []byte, err error) {
+	request := packp.NewReferenceUpdateRequest()
+	if err = request.Decode(body); err == nil {
+		p.commands = request.Commands
+		pack, err = io.ReadAll(request.Packfile)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the push: %w", err)
 	}
-	if err := unpack(pack, push.objects); err != nil {
-		push.report.UnpackStatus = err.Error()
+	return pack, nil
+}
+
+// Fail makes the report say that the whole push has failed, and why.
+func (p *Push) Fail(cause error) {
+	if p.report == nil {
+		return
 	}
-	return push, nil
+	p.report.UnpackStatus, _, _ = strings.Cut(cause.Error(), "\n")
+	for _, status := range p.report.CommandStatuses {
+		status.Status = "unpacker error"
+	}
 }
 
 func unpack(pack []byte, into storer.EncodedObjectStorer) error {

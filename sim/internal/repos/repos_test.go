@@ -1,6 +1,7 @@
 package repos_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -79,4 +80,16 @@ func contents(t *testing.T, repository storer.Storer, name plumbing.ReferenceNam
 		return err
 	})
 	return texts
+}
+
+func TestAMalformedPushIsReportedToGit(t *testing.T) {
+	set, _ := repos.New(store.New(), nil)
+	push, err := set.ReadPush(url, strings.NewReader("0009hello"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var report strings.Builder
+	if updates := set.ApplyPush(push); len(updates) > 0 || push.WriteReport(&report) != nil || !strings.Contains(report.String(), "unpack reading the push: ") {
+		t.Errorf("got the updates %v and the report %q", updates, report.String())
+	}
 }
