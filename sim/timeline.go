@@ -95,5 +95,10 @@ func newChange(entry journal.Entry) Change {
 }
 
 // Record returns a scenario file that repeats everything that has been done to this cluster, at the same virtual
-// times, and then expects the cluster's current state.
-func (c *Cluster) Record() ([]byte, error) { return scenario.Recording(c.world) }
+// times, and then expects the cluster's current state. Placeholders stand in for the values of Secrets.
+func (c *Cluster) Record() ([]byte, error) { return scenario.Recording(c.world, scenario.HideSecrets) }
+
+// RecordWithSecrets is like Record, but the scenario has the real values of Secrets.
+func (c *Cluster) RecordWithSecrets() ([]byte, error) {
+	return scenario.Recording(c.world, scenario.ShowSecrets)
+}

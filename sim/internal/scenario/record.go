@@ -82,9 +82,27 @@ func RecordPush(w *world.World, updates []repos.RefUpdate) {
 	}
 }
 
+// HasInputs reports whether anything has been done to a world since it was created.
+func HasInputs(view *store.View) bool { return view.Len(inputsTable) > 0 }
+
+// SecretMode says what a recording has in place of the values of Secrets.
+type SecretMode int
+
+// HideSecrets writes placeholders, and ShowSecrets writes the real values.
+const (
+	HideSecrets SecretMode = iota
+	ShowSecrets
+)
+
+// recordedStep is the YAML text of a step in a recording, and the virtual time at which the step runs.
+type recordedStep struct {
+	at   time.Time
+	text string
+}
+
 // Recording returns a scenario that repeats all of the world's inputs at the same virtual times, and then
 // expects the world's current state.
-func Recording(w *world.World) ([]byte, error) {
+func Recording(w *world.World, secrets SecretMode) ([]byte, error) {
 	view, err := w.Snapshot()
 	if err != nil {
 		return nil, err
@@ -93,20 +111,30 @@ func Recording(w *world.World) ([]byte, error) {
 	if inputs.Len() > maxInputs {
 		return nil, fmt.Errorf("this cluster has had more than %d external changes, which is too many to record; reproduce the incident in a new cluster", maxInputs)
 	}
+	var steps []recordedStep
+	for _, in := range inputs.All("") {
+		steps = append(steps, recordedStep{in.Time, in.text()})
+	}
+	end := recordedStep{at: loop.TimeAt(view)}
+	if expectations := finalExpectations(w, view); len(expectations) > 0 {
+		end.text = encode(expectations)
+	}
+	steps = append(steps, end)
+	if secrets == HideSecrets {
+		if err := hideSecrets(w, view, steps); err != nil {
+			return nil, err
+		}
+	}
 	header := encode(Scenario{APIVersion: apiVersion, Kind: scenarioKind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start})
 	text := []string{strings.Replace(header, "steps: []", "steps:", 1)}
 	now := w.Origin.Start
-	advanceTo := func(t time.Time) {
-		if t.After(now) {
-			text, now = append(text, encode([]Step{{Advance: &advanceStep{Duration{t.Sub(now)}}}})), t
+	for _, step := range steps {
+		if step.at.After(now) {
+			text, now = append(text, encode([]Step{{Advance: &advanceStep{Duration{step.at.Sub(now)}}}})), step.at
 		}
+		text = append(text, step.text)
 	}
-	for _, in := range inputs.All("") {
-		advanceTo(in.Time)
-		text = append(text, in.text())
-	}
-	advanceTo(loop.TimeAt(view))
-	return []byte(strings.Join(append(text, encode(finalExpectations(w, view))), "")), nil
+	return []byte(strings.Join(text, "")), nil
 }
 
 func encode(value any) string {

@@ -17,9 +17,11 @@ import (
 )
 
 // RecordRequests makes the world store each HTTP write as a step that has the same effect. Writes of Events
-// and Leases are skipped, because they are frequent and are not part of an incident.
+// and Leases are skipped, because they are frequent and are not part of an incident. The world also remembers
+// the values of its Secrets, so that a recording can hide them.
 func RecordRequests(w *world.World) {
 	w.Watch(func(c *world.Cluster, change apiserver.Change) {
+		rememberSecret(w, change.New)
 		if !change.External || change.Ref.Kind == "Event" || change.Ref.Kind == "Lease" {
 			return
 		}
