@@ -29,7 +29,6 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/sim/internal/serve"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
-	"github.com/gitopsim/gitopsim/store"
 )
 
 // ErrNotFound is wrapped by errors about something that does not exist, such as those of [Cluster.Get].
@@ -45,8 +44,8 @@ type Cluster struct {
 	serverMu sync.Mutex
 	server   *serve.Server
 
-	snapshotsMu sync.Mutex
-	snapshots   map[string]*store.View // used only when there is no state folder
+	snapshotsMu sync.Mutex // may be taken with the world lock held, so its holder must not wait for that lock
+	snapshots   snapshotStorage
 }
 
 // New returns the cluster that is saved in options.Dir, or a new cluster if none is saved there.
@@ -61,7 +60,7 @@ func New(options Options) (*Cluster, error) {
 func newCluster(w *world.World, options Options) *Cluster {
 	scenario.RecordRequests(w)
 	pacer := pace.New(w, func(err error) { options.warn(err.Error()) })
-	return &Cluster{world: w, options: options, pacer: pacer, snapshots: map[string]*store.View{}}
+	return &Cluster{world: w, options: options, pacer: pacer, snapshots: newSnapshotStorage(options.Dir)}
 }
 
 // Close stops the clock and the API server, and releases the state folder. A cluster that has used none of these

@@ -110,7 +110,7 @@ func (c *Cluster) currentLab() (labRecord, bool) {
 }
 
 // SetScene sets the cluster up for a lab, unless that has already been done. A cluster can hold only one lab. If
-// the scene fails, the cluster is left as it was.
+// the scene fails, the cluster is left as it was. Afterwards a rewind cannot go back past the scene's last write.
 func (c *Cluster) SetScene(ctx context.Context, lab *Lab) error {
 	switch current, started := c.currentLab(); {
 	case lab.scene == nil:
@@ -118,16 +118,36 @@ func (c *Cluster) SetScene(ctx context.Context, lab *Lab) error {
 	case started && current.Lab.Name != lab.Name:
 		return fmt.Errorf("this cluster holds the lab %s; give %s a state folder of its own", current.Lab.Name, lab.Name)
 	case !started:
-		before, err := c.world.Snapshot()
-		if err != nil {
+		if err := c.playScene(ctx, lab); err != nil {
 			return err
-		}
-		if err := lab.scene.parsed.Play(ctx, c.world); err != nil {
-			return errors.Join(fmt.Errorf("setting the scene of lab %s: %w", lab.Name, err), c.world.Restore(before))
 		}
 	}
 	record := labRecord{Lab: Lab{Name: lab.Name, Summary: lab.Summary, Task: lab.Task, Hint: lab.Hint}, SolvedFile: lab.solved.File, Solved: lab.solved.text}
-	return c.world.Loop.Do(func() { store.RecordsIn[labRecord](c.world.Store, labTable).Put("", "", record) })
+	put := func(s *store.Store) { store.RecordsIn[labRecord](s, labTable).Put("", "", record) }
+	if _, started := c.currentLab(); started {
+		return c.world.Loop.Do(func() { put(c.world.Store) })
+	}
+	return c.world.Loop.Do(func() { c.world.Loop.Pin(put) })
+}
+
+// playScene plays a lab's scene, and undoes it if it fails. A scene may overwrite what a user has done to the
+// cluster, so that is first kept as a snapshot.
+func (c *Cluster) playScene(ctx context.Context, lab *Lab) error {
+	before, err := c.world.Snapshot()
+	if err != nil {
+		return err
+	}
+	if scenario.HasInputs(before) {
+		if err := c.backUpAs(BeforeLab)(before); err != nil {
+			return err
+		}
+		c.options.warn("the lab is set up in a cluster that has been used; its earlier state is kept as the snapshot " + BeforeLab)
+	}
+	if err := lab.scene.parsed.Play(ctx, c.world); err != nil {
+		noBackup := func(*store.View) error { return nil }
+		return errors.Join(fmt.Errorf("setting the scene of lab %s: %w", lab.Name, err), c.world.Restore(before, noBackup))
+	}
+	return nil
 }
 
 var errNoLab = errors.New("this cluster has no lab; start one with 'gitopsim up --lab NAME'")

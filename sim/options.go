@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -15,8 +14,6 @@ import (
 
 // KubernetesVersion is the Kubernetes release that is modelled.
 const KubernetesVersion = apiserver.KubernetesVersion
-
-const stateFile = "state.db"
 
 // Options configures a cluster. The zero value gives an offline, in-memory cluster with the strict profile and
 // seed 1, which starts at noon UTC on 1 January 2026.
@@ -78,7 +75,11 @@ func (o Options) newWorld() (*world.World, error) {
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("%w; use another folder for the state", err)
 	}
-	w, err := world.Open(filepath.Join(o.Dir, stateFile), origin, o.worldConfig())
+	folder := stateFolder(o.Dir)
+	if err := folder.checkNoForeignFiles(); err != nil {
+		return nil, err
+	}
+	w, err := world.Open(folder.path(stateFile), origin, o.worldConfig())
 	switch {
 	case errors.Is(err, store.ErrInUse):
 		return nil, fmt.Errorf("%w; stop that gitopsim, or use another folder", err)
@@ -86,6 +87,11 @@ func (o Options) newWorld() (*world.World, error) {
 		return nil, fmt.Errorf("%w; upgrade gitopsim, or use another folder", err)
 	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrForeign):
 		return nil, fmt.Errorf("%w; it has not been changed: restore it from a copy, or move it away to start afresh", err)
+	case err != nil:
+		return nil, err
 	}
-	return w, err
+	if err := errors.Join(folder.ignoreInGit(o.warn), folder.removeTemporaryFiles()); err != nil {
+		return nil, errors.Join(err, w.Store.Close())
+	}
+	return w, nil
 }

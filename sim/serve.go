@@ -15,8 +15,6 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/serve"
 )
 
-const credentialFile = "credential.json"
-
 // RESTConfig returns a configuration for client-go. Unless [Cluster.Serve] has
 // been called, it starts the API server on a free loopback port.
 func (c *Cluster) RESTConfig() (*rest.Config, error) {
@@ -94,7 +92,12 @@ func (c *Cluster) WriteKubeconfig(path string) error {
 	}
 	return c.world.Do(func() error {
 		c.world.OnClustersChanged(func() {
-			if err := write(); err != nil {
+			// With KUBECONFIG set, other tools add their clusters to this file.
+			err := checkOwnFile(path, serve.IsKubeconfig)
+			if err == nil {
+				err = write()
+			}
+			if err != nil {
 				c.options.warn("updating the kubeconfig: " + err.Error())
 			}
 		})

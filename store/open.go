@@ -26,6 +26,12 @@ var (
 // lockTimeout is how long Open waits for the file lock, which a process that was just killed may still hold.
 const lockTimeout = 500 * time.Millisecond
 
+// TemporaryFiles matches the names that [Open] and [Save] give a file until it is complete. If the process is
+// killed, such a file may be left in the folder of the path that they were given.
+const TemporaryFiles = temporaryPrefix + "[0-9]*"
+
+const temporaryPrefix = ".state-"
+
 // Decoder turns a saved object back into the value and the tags that were passed to Put. The data is JSON
 // unless the object was a [Marshaler].
 type Decoder func(key Key, data []byte) (object any, tags []string, err error)
@@ -38,11 +44,7 @@ func Open(path string, decode Decoder) (*Store, error) {
 		}
 	}
 	// Opening a bbolt file for writing can modify it, so the file is first verified read-only.
-	readOnly, err := openVerified(path, true)
-	if err != nil {
-		return nil, err
-	}
-	if err := readOnly.db.Close(); err != nil {
+	if err := Verify(path); err != nil {
 		return nil, err
 	}
 	f, err := openVerified(path, false)
@@ -54,6 +56,15 @@ func Open(path string, decode Decoder) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("%s %w: %w", path, ErrDamaged, err), f.db.Close())
 	}
 	return s, nil
+}
+
+// Verify returns an error unless the file at path is an undamaged state file. It does not modify the file.
+func Verify(path string) error {
+	f, err := openVerified(path, true)
+	if err != nil {
+		return err
+	}
+	return f.db.Close()
 }
 
 // Close flushes what has been sealed and releases the file. Any goroutine may call it.
@@ -68,7 +79,7 @@ func (s *Store) Close() error {
 // create builds an empty state file under a temporary name and then links it to path. So path never names an
 // incomplete file, and if two processes race, both end up with the same file.
 func create(path string) (err error) {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".state-*")
+	temp, err := os.CreateTemp(filepath.Dir(path), temporaryPrefix)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ func (s *Store) Restore(snapshot *View, withRevision func(object any, revision i
 	s.unsealed.changes, s.unsealed.hasGap = nil, true
 }
 
-// Save writes a snapshot to a file that [Open] can read. It replaces any file at path.
+// Save writes a snapshot to a file that [Open] can read. It replaces any file at path, but only once the new
+// one is complete. Until then the new file is named path + ".draft".
 func Save(snapshot *View, path string) error {
 	temp := path + ".draft"
 	_ = os.Remove(temp) // a crash may have left one behind

@@ -10,12 +10,14 @@ import (
 
 type snapshotRequest struct {
 	Name string `json:"name"`
+	// Force lets a save replace the snapshot that has the name.
+	Force bool `json:"force"`
 }
 
 func historyRoutes(cluster *sim.Cluster) http.Handler {
-	snapshots := func(act func(name string) error) http.HandlerFunc {
+	snapshots := func(act func(snapshotRequest) error) http.HandlerFunc {
 		return jsonHandler(func(q snapshotRequest) ([]string, error) {
-			if err := act(q.Name); err != nil {
+			if err := act(q); err != nil {
 				return nil, err
 			}
 			return cluster.Snapshots()
@@ -24,12 +26,21 @@ func historyRoutes(cluster *sim.Cluster) http.Handler {
 	r := chi.NewRouter()
 	r.Post("/timeline", jsonHandler(func(filter sim.Filter) ([]sim.Change, error) { return cluster.Timeline(filter), nil }))
 	r.Post("/why", jsonHandler(cluster.Why))
-	r.Get("/recording", jsonHandler(func(struct{}) (string, error) {
-		recording, err := cluster.Record()
-		return string(recording), err
+	r.Get("/recording", func(w http.ResponseWriter, r *http.Request) {
+		record := cluster.Record
+		if r.URL.Query().Get("showSecrets") == "true" {
+			record = cluster.RecordWithSecrets
+		}
+		recording, err := record()
+		respond(w, string(recording), err)
+	})
+	r.Get("/snapshots", snapshots(func(snapshotRequest) error { return nil }))
+	r.Post("/snapshots/save", snapshots(func(q snapshotRequest) error {
+		if q.Force {
+			return cluster.ReplaceSnapshot(q.Name)
+		}
+		return cluster.SaveSnapshot(q.Name)
 	}))
-	r.Get("/snapshots", snapshots(func(string) error { return nil }))
-	r.Post("/snapshots/save", snapshots(cluster.SaveSnapshot))
-	r.Post("/snapshots/restore", snapshots(cluster.RestoreSnapshot))
+	r.Post("/snapshots/restore", snapshots(func(q snapshotRequest) error { return cluster.RestoreSnapshot(q.Name) }))
 	return r
 }

@@ -60,6 +60,8 @@ func respond(w http.ResponseWriter, body any, err error) {
 		writeError(w, int(statusErr.Status().Code), err)
 	case errors.Is(err, sim.ErrNotFound):
 		writeError(w, http.StatusNotFound, err)
+	case errors.Is(err, sim.ErrSnapshotExists):
+		writeError(w, http.StatusConflict, err)
 	case err != nil:
 		writeError(w, http.StatusBadRequest, err)
 	default:

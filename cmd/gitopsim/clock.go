@@ -44,8 +44,8 @@ func clockCommand() *cobra.Command {
 		Use: "step", Short: "Advance the clock to the next change, or by an hour if there is none", Example: "  gitopsim clock step", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return clock.post(cmd, "step", clockRequest{}) },
 	}, &cobra.Command{
-		Use: "rewind DURATION", Short: "Return the cluster to its state of DURATION ago, and discard what happened since", Example: "  gitopsim clock rewind 5m", Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return clock.postDuration(cmd, "rewind", args[0]) },
+		Use: "rewind DURATION", Short: "Return the cluster to its state of DURATION ago, and keep the current state as the snapshot before-rewind", Example: "  gitopsim clock rewind 5m", Args: arguments(1, 1),
+		RunE: clock.rewind,
 	}, &cobra.Command{
 		Use: "pause", Short: "Pause the clock", Example: "  gitopsim clock pause", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -77,6 +77,14 @@ func (c remoteClock) now(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), state.Now.Format(time.RFC3339))
+	return nil
+}
+
+func (c remoteClock) rewind(cmd *cobra.Command, args []string) error {
+	if err := c.postDuration(cmd, "rewind", args[0]); err != nil {
+		return err
+	}
+	printBackup(cmd, sim.BeforeRewind)
 	return nil
 }
 

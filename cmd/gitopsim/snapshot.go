@@ -1,11 +1,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/sim"
 )
+
+type snapshotRequest struct {
+	Name  string `json:"name"`
+	Force bool   `json:"force,omitempty"`
+}
 
 func snapshotCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -14,23 +22,7 @@ func snapshotCommand() *cobra.Command {
 		Example: "  gitopsim snapshot save before\n  gitopsim snapshot restore before",
 	}
 	dir := dirFlag(cmd)
-	post := func(verb, done string) func(*cobra.Command, []string) error {
-		return func(cmd *cobra.Command, args []string) error {
-			request := map[string]string{"name": args[0]}
-			if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/"+verb, request, new([]string)); err != nil {
-				return err
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "snapshot %q %s\n", args[0], done)
-			return nil
-		}
-	}
-	return withSubcommands(cmd, &cobra.Command{
-		Use: "save NAME", Short: "Save the current state, replacing any snapshot with the same name", Example: "  gitopsim snapshot save before",
-		Args: arguments(1, 1), RunE: post("save", "saved"),
-	}, &cobra.Command{
-		Use: "restore NAME", Short: "Restore the objects, timers, hosted repositories and clock from a snapshot", Example: "  gitopsim snapshot restore before",
-		Args: arguments(1, 1), RunE: post("restore", "restored"),
-	}, &cobra.Command{
+	return withSubcommands(cmd, saveSnapshotCommand(dir), restoreSnapshotCommand(dir), &cobra.Command{
 		Use: "list", Short: "List the snapshots", Example: "  gitopsim snapshot list", Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var names []string
@@ -41,4 +33,43 @@ func snapshotCommand() *cobra.Command {
 			return err
 		},
 	})
+}
+
+func saveSnapshotCommand(dir *string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "save NAME", Short: "Save the current state as a snapshot", Example: "  gitopsim snapshot save before", Args: arguments(1, 1),
+	}
+	force := cmd.Flags().Bool("force", false, "replace the snapshot that has this name")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/save", snapshotRequest{args[0], *force}, new([]string))
+		if apiErr, ok := errors.AsType[apiError](err); ok && apiErr.status == http.StatusConflict {
+			return fmt.Errorf("%w; use another name, or replace it with --force", err)
+		} else if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "snapshot %q saved\n", args[0])
+		return nil
+	}
+	return cmd
+}
+
+func restoreSnapshotCommand(dir *string) *cobra.Command {
+	return &cobra.Command{
+		Use: "restore NAME", Short: "Restore the objects, timers, hosted repositories and clock from a snapshot",
+		Example: "  gitopsim snapshot restore before", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/restore", snapshotRequest{Name: args[0]}, new([]string)); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "snapshot %q restored\n", args[0])
+			printBackup(cmd, sim.BeforeRestore)
+			return nil
+		},
+	}
+}
+
+// printBackup names the snapshot that keeps the state that a command has replaced. It writes to standard error, so
+// that a script can still parse the command's output.
+func printBackup(cmd *cobra.Command, name string) {
+	fmt.Fprintf(cmd.ErrOrStderr(), "The state that this replaced is kept as a snapshot. To go back to it: gitopsim snapshot restore %s\n", name)
 }

@@ -84,6 +84,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 
 	// Scripts wait for the kubeconfig to appear, so remove the old one until the API is being served.
+	// sim.New has checked that it is not a user's own.
 	kubeconfig := filepath.Join(flags.Dir, kubeconfigFile)
 	_ = os.Remove(kubeconfig)
 	if lab != nil {

@@ -61,17 +61,44 @@ func (l *Loop) EarliestRewind() time.Time {
 	return l.history.checkpoints[0].at
 }
 
+// Pin protects the external writes so far from being undone: a rewind can go back to the instant of the last one,
+// and no further. It also applies write to the store and to the checkpoints, so that no rewind undoes that either.
+// write must change only records that no timer reads.
+func (l *Loop) Pin(write func(*store.Store)) {
+	p := &l.history
+	if p.externalWrite {
+		p.checkpoints = nil
+	}
+	for i, c := range slices.Backward(p.checkpoints) {
+		amended := store.From(c.state)
+		write(amended)
+		p.checkpoints[i].state = amended.Snapshot()
+		if !c.periodic {
+			p.checkpoints = slices.Delete(p.checkpoints, 0, i)
+			break
+		}
+	}
+	write(l.store)
+}
+
 // Restorer loads a snapshot into the store and into everything that uses the store. It is called with the
 // world lock held.
 type Restorer func(*store.View) error
 
+// Backup saves the state that a restore or a rewind is about to replace. It is called with the world lock held,
+// so no write can come in between. If it fails, the state is not replaced.
+type Backup func(*store.View) error
+
 // Restore replaces the world's state with a snapshot. Afterwards Rewind cannot go back past that snapshot.
 // The caller must not hold the world lock.
-func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
+func (l *Loop) Restore(snapshot *store.View, backup Backup, restore Restorer) error {
 	l.advanceMu.Lock()
 	defer l.advanceMu.Unlock()
 	var failure error
 	err := l.Do(func() {
+		if failure = backup(l.Snapshot()); failure != nil {
+			return
+		}
 		failure = restore(snapshot)
 		l.load()
 		l.history = history{externalWrite: true}
@@ -81,7 +108,7 @@ func (l *Loop) Restore(snapshot *store.View, restore Restorer) error {
 
 // Rewind returns the world to its state of d ago, and discards everything after that. The caller must not
 // hold the world lock.
-func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) error {
+func (l *Loop) Rewind(ctx context.Context, d time.Duration, backup Backup, restore Restorer) error {
 	l.advanceMu.Lock()
 	defer l.advanceMu.Unlock()
 	var failure error
@@ -93,6 +120,9 @@ func (l *Loop) Rewind(ctx context.Context, d time.Duration, restore Restorer) er
 		}
 		if earliest := l.EarliestRewind(); target.Before(earliest) {
 			failure = fmt.Errorf("cannot rewind by %s: the past is kept for only %s; to keep a state for longer, save a snapshot", d, l.clock.Now.Sub(earliest))
+			return
+		}
+		if failure = backup(l.Snapshot()); failure != nil {
 			return
 		}
 		l.history.checkpoints = slices.DeleteFunc(l.history.checkpoints, func(c checkpoint) bool { return c.at.After(target) })

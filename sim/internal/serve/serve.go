@@ -22,6 +22,9 @@ import (
 // spokePrefix, followed by the name of a spoke cluster, is the URL path of that cluster's API.
 const spokePrefix = "/clusters/"
 
+// home is the name of the home cluster, its context and its user in a kubeconfig.
+const home = "gitopsim"
+
 // Server serves the home cluster at its root, and each spoke cluster under /clusters/NAME.
 type Server struct {
 	URL        string
@@ -84,7 +87,6 @@ func (s *Server) RESTConfig() *rest.Config {
 // Kubeconfig returns a kubeconfig with the context "gitopsim" for the home cluster, and a context named after
 // each spoke cluster.
 func (s *Server) Kubeconfig() ([]byte, error) {
-	const home = "gitopsim"
 	config := clientcmdapi.NewConfig()
 	config.CurrentContext = home
 	config.AuthInfos[home] = &clientcmdapi.AuthInfo{Token: s.Credential.Token}
@@ -100,4 +102,19 @@ func (s *Server) Kubeconfig() ([]byte, error) {
 		config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: home}
 	}
 	return clientcmd.Write(*config)
+}
+
+// IsKubeconfig reports whether [Server.Kubeconfig] wrote data. kubectl may have edited it since, but must not have
+// added another server's cluster.
+func IsKubeconfig(data []byte) bool {
+	config, err := clientcmd.Load(data)
+	if err != nil || config.Clusters[home] == nil {
+		return false
+	}
+	for _, cluster := range config.Clusters {
+		if url := config.Clusters[home].Server; cluster.Server != url && !strings.HasPrefix(cluster.Server, url+spokePrefix) {
+			return false
+		}
+	}
+	return true
 }

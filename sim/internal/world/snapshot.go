@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -26,17 +27,17 @@ func LoadSnapshot(path string) (*store.View, error) {
 }
 
 // Restore returns the world to the state in a snapshot. It takes the world lock itself.
-func (w *World) Restore(snapshot *store.View) error {
+func (w *World) Restore(snapshot *store.View, backup loop.Backup) error {
 	origin, _ := store.RecordsAt[Origin](snapshot, originTable).Get("", "")
 	if origin.Seed != w.Origin.Seed || origin.Profile != w.Origin.Profile || !origin.Start.Equal(w.Origin.Start) {
 		return errors.New("that is a snapshot of another cluster; to run it, copy it into an empty folder as state.db")
 	}
-	return w.Loop.Restore(snapshot, w.restore)
+	return w.Loop.Restore(snapshot, backup, w.restore)
 }
 
 // Rewind returns the world to the state that it had d ago. It takes the world lock itself.
-func (w *World) Rewind(ctx context.Context, d time.Duration) error {
-	return w.Loop.Rewind(ctx, d, w.restore)
+func (w *World) Rewind(ctx context.Context, d time.Duration, backup loop.Backup) error {
+	return w.Loop.Rewind(ctx, d, backup, w.restore)
 }
 
 func (w *World) restore(snapshot *store.View) error {
