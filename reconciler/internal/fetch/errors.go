@@ -22,6 +22,7 @@ const (
 	InvalidArchive
 	IllegalPath    // the path in the archive
 	SymlinkOutside // the symlink's path
+	BadSubmodule   // the submodule's path
 )
 
 // Error is a failure that GitOps engines word differently. Its own text belongs to no engine.
@@ -65,6 +66,8 @@ func (e *Error) summary() string {
 		return fmt.Sprintf("the path %q is outside the archive or too deeply nested", e.Subject)
 	case SymlinkOutside:
 		return fmt.Sprintf("the symlink %q points outside the repository", e.Subject)
+	case BadSubmodule:
+		return fmt.Sprintf("cannot check out the submodule %q", e.Subject)
 	default:
 		return "fetch failed"
 	}

@@ -18,8 +18,9 @@ const (
 	NotModelled     MissingReason = "not modelled"
 )
 
-// ErrSubmodule is the error for a path inside a git submodule. It counts as a missing input.
-var ErrSubmodule = errors.New("git submodules are not fetched")
+// ErrSubmodule is part of the error for a path inside a git submodule that could not be fetched. The error also has
+// the [*MissingError] that says why.
+var ErrSubmodule = errors.New("the git submodule could not be fetched")
 
 // MissingError reports that an input is unavailable to the simulator. It does not mean that the user's manifests are
 // wrong: whether they are is unknown.
@@ -39,11 +40,6 @@ func Missingf(reason MissingReason, input, format string, args ...any) error {
 
 // AsMissing returns the missing input that caused an error, or nil if the cause is something else.
 func AsMissing(err error) *MissingError {
-	if missing, ok := errors.AsType[*MissingError](err); ok {
-		return missing
-	}
-	if errors.Is(err, ErrSubmodule) {
-		return &MissingError{Reason: NotModelled, Input: "git submodule", Err: err}
-	}
-	return nil
+	missing, _ := errors.AsType[*MissingError](err)
+	return missing
 }

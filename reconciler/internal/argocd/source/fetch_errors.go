@@ -56,6 +56,8 @@ func fetchMessage(e *fetch.Error) string {
 		return "illegal filepath in archive: " + e.Subject
 	case fetch.SymlinkOutside:
 		return "repository contains out-of-bounds symlinks. file: " + e.Subject
+	case fetch.BadSubmodule:
+		return "failed to update submodules: " + e.Subject
 	default:
 		return "failed to fetch"
 	}

@@ -99,7 +99,8 @@ func (p fileRef) glob() ([]fileRef, error) {
 	root, _ := doublestar.SplitPattern(p.name)
 	var matches []fileRef
 	err := filetree.Walk(p.files, root, func(entry filetree.Entry) error {
-		if entry.Kind == filetree.Submodule {
+		// A submodule may be unavailable, so it is entered only if the pattern reaches deeper than its path.
+		if entry.Kind == filetree.Submodule && !strings.Contains(p.name, "**") && strings.Count(p.name, "/") <= strings.Count(entry.Path, "/") {
 			return fs.SkipDir
 		}
 		if doublestar.MatchUnvalidated(p.name, entry.Path) && filetree.IsFile(p.files, entry.Path) {

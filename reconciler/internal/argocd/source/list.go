@@ -9,7 +9,7 @@ import (
 )
 
 // Directories lists the directories at a resolved git revision, in lexical order. It leaves out the root and hidden
-// directories.
+// directories, and those inside a submodule that could not be fetched.
 func (s *Service) Directories(repoURL, revision string, credentials Credentials) ([]string, error) {
 	c, err := s.checkout(api.ApplicationSource{RepoURL: repoURL}, revision, credentials)
 	if err != nil {
@@ -21,8 +21,13 @@ func (s *Service) Directories(repoURL, revision string, credentials Credentials)
 		if visible && (entry.Kind == filetree.Dir || entry.Kind == filetree.Submodule) {
 			dirs = append(dirs, entry.Path)
 		}
-		if !visible || entry.Kind == filetree.Submodule {
+		if !visible {
 			return fs.SkipDir
+		}
+		if entry.Kind == filetree.Submodule {
+			if _, err := c.files.Stat(entry.Path); err != nil {
+				return fs.SkipDir
+			}
 		}
 		return nil
 	})

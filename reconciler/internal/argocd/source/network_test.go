@@ -237,6 +237,7 @@ func TestServersThatMisbehave(t *testing.T) {
 		}, outcome{err: "the host localhost is not allowed", missing: fetch.HostNotAllowed}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel() // a failing server is retried after a wait
 			options := source.Options{}
 			if strings.HasPrefix(name, "hangs") {
 				options.Timeout = 50 * time.Millisecond

@@ -67,6 +67,7 @@ func (s *Service) Render(request Request) ([]Rendered, error) {
 		return nil, fmt.Errorf("failed to get ref sources: %w", err)
 	}
 	request.Credentials = request.Credentials.ForProject(request.Project)
+	s.memory.beforeRender(&request)
 	all := make([]Rendered, len(request.Sources))
 	for i := range all {
 		var err *Error

@@ -33,6 +33,7 @@ type Options struct {
 
 // Service fetches and renders the sources of Applications.
 type Service struct {
+	memory      *downloadMemory
 	localRepos  git.LocalRepositories
 	network     remote.Network
 	outage      func() error
@@ -41,13 +42,15 @@ type Service struct {
 
 // New returns a service. It touches neither the disk nor the network.
 func New(options Options) *Service {
+	memory := newDownloadMemory(options.Shared)
 	return &Service{
+		memory:      memory,
 		localRepos:  options.Repositories,
 		outage:      options.Outage,
 		renderCache: cmp.Or(options.Shared, NewSharedCache()).renders,
 		network: remote.Network{
 			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,
-			Timeout: cmp.Or(options.Timeout, 90*time.Second),
+			Timeout: cmp.Or(options.Timeout, 90*time.Second), Memory: memory.Memory,
 		},
 	}
 }

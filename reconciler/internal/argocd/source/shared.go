@@ -4,12 +4,14 @@ import (
 	"sync"
 
 	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 )
 
 // SharedCache is what several services share. Package reconciler's SourceCache describes it.
 type SharedCache struct {
-	renders    *lru.Cache[hash, *cachedRender]
-	background sync.WaitGroup
+	downloadMemory remote.Memory
+	renders        *lru.Cache[hash, *cachedRender]
+	background     sync.WaitGroup
 }
 
 // NewSharedCache returns an empty cache.

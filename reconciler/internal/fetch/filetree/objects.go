@@ -1,6 +1,7 @@
 package filetree
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -26,12 +27,34 @@ var (
 	blobCache    = lru.New[plumbing.Hash, []byte](32 << 20)
 )
 
+// emptyTree is the hash of a directory without entries. A repository need not store that object.
+var emptyTree = plumbing.ComputeHash(plumbing.TreeObject, nil)
+
 // objectReader decodes git objects through the caches.
-type objectReader struct{ from storer.EncodedObjectStorer }
+type objectReader struct {
+	// stores has the objects of a repository, and then those of its submodules.
+	stores []storer.EncodedObjectStorer
+}
+
+func (o objectReader) find(kind plumbing.ObjectType, hash plumbing.Hash) (found plumbing.EncodedObject, err error) {
+	for _, store := range o.stores {
+		if found, err = store.EncodedObject(kind, hash); !errors.Is(err, plumbing.ErrObjectNotFound) {
+			break
+		}
+	}
+	return found, err
+}
 
 func (o objectReader) list(hash plumbing.Hash) ([]Entry, error) {
+	if hash == emptyTree {
+		return nil, nil
+	}
 	return listingCache.Fill(hash, func() ([]Entry, int, error) {
-		decoded, err := object.GetTree(o.from, hash)
+		var decoded object.Tree
+		encoded, err := o.find(plumbing.TreeObject, hash)
+		if err == nil {
+			err = decoded.Decode(encoded)
+		}
 		if err != nil {
 			return nil, 0, fmt.Errorf("git tree %s: %w", hash, err)
 		}
@@ -62,7 +85,7 @@ func kindOf(mode filemode.FileMode) Kind {
 
 func (o objectReader) blob(hash plumbing.Hash) ([]byte, error) {
 	return blobCache.Fill(hash, func() ([]byte, int, error) {
-		encoded, err := o.from.EncodedObject(plumbing.BlobObject, hash)
+		encoded, err := o.find(plumbing.BlobObject, hash)
 		if err != nil {
 			return nil, 0, fmt.Errorf("git blob %s: %w", hash, err)
 		}

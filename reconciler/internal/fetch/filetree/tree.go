@@ -2,7 +2,6 @@ package filetree
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/storer"
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
 // maxSymlinks is how many symlinks one path may pass through, as on Linux.
@@ -35,6 +33,8 @@ func (notExistError) Is(target error) bool { return target == fs.ErrNotExist }
 type Tree struct {
 	objects objectReader
 	root    plumbing.Hash
+	// submodules has the mounted submodules by path, nested ones included.
+	submodules map[string]mount
 
 	// mu guards log, because a render that has timed out may go on reading while its caller takes the log.
 	mu  sync.Mutex
@@ -43,11 +43,13 @@ type Tree struct {
 
 // New returns the tree whose root is a git tree object.
 func New(from storer.EncodedObjectStorer, root plumbing.Hash) *Tree {
-	return &Tree{objects: objectReader{from}, root: root, log: Log{}}
+	return &Tree{objects: objectReader{[]storer.EncodedObjectStorer{from}}, root: root, log: Log{}}
 }
 
 // WithEmptyLog returns another tree of the same files, in which nothing has been accessed yet.
-func (t *Tree) WithEmptyLog() *Tree { return New(t.objects.from, t.root) }
+func (t *Tree) WithEmptyLog() *Tree {
+	return &Tree{objects: t.objects, root: t.root, submodules: t.submodules, log: Log{}}
+}
 
 // Hash implements [FS].
 func (t *Tree) Hash() plumbing.Hash { return t.root }
@@ -107,7 +109,7 @@ func (t *Tree) open(a access) (Entry, error) {
 // resolution is the outcome of following a path.
 type resolution struct {
 	entry Entry
-	// links has the symlinks that were followed, and the submodule that ended the search, if one did.
+	// links has the symlinks that were followed, and the submodules that were entered.
 	links []string
 	// missing is where the entry would have been, if it does not exist.
 	missing string
@@ -141,6 +143,13 @@ func (t *Tree) resolve(name string) resolution {
 			continue
 		}
 		links = append(links, next.Path)
+		if next.Kind == Submodule {
+			if next, err = t.enter(next); err != nil {
+				return failed(err)
+			}
+			stack = append(stack, next)
+			continue
+		}
 		target, err := t.linkTarget(next, len(links))
 		if err != nil {
 			return failed(err)
@@ -150,11 +159,8 @@ func (t *Tree) resolve(name string) resolution {
 	return resolution{entry: stack[len(stack)-1], links: links}
 }
 
-// linkTarget returns the target of the nth link on a path. A submodule cannot be followed.
+// linkTarget returns the target of the nth link on a path.
 func (t *Tree) linkTarget(link Entry, n int) (string, error) {
-	if link.Kind == Submodule {
-		return "", fmt.Errorf("%s: %w", link.Path, fetch.ErrSubmodule)
-	}
 	if n > maxSymlinks {
 		return "", errSymlinkLoop
 	}

@@ -20,7 +20,7 @@ const (
 
 // dirStats summarises a directory and everything under it.
 type dirStats struct {
-	entries, depth int
+	entries, depth, submodules int
 	// levelsUp is how many levels above the directory its symlinks reach, and symlink is the one that reaches highest.
 	levelsUp int
 	symlink  string
@@ -51,6 +51,7 @@ func (o objectReader) dirStats(dir plumbing.Hash) (dirStats, error) {
 				return dirStats{}, 0, err
 			}
 			total.entries += stats.entries
+			total.submodules += stats.submodules
 			total.depth = max(total.depth, stats.depth)
 			if stats.levelsUp > total.levelsUp {
 				total.levelsUp, total.symlink = stats.levelsUp, path.Join(entry.Path, stats.symlink)
@@ -74,6 +75,8 @@ func (o objectReader) entryStats(entry Entry) (dirStats, error) {
 	case Symlink:
 		target, err := o.blob(entry.Hash)
 		return dirStats{levelsUp: levelsUp(string(target))}, err
+	case Submodule:
+		return dirStats{submodules: 1}, nil
 	default:
 		return dirStats{}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
@@ -23,23 +24,25 @@ type passwordProtected interface{ Password() string }
 
 // Repository is a local or remote git repository. It is not safe for concurrent use.
 type Repository struct {
-	local    storer.Storer
+	url      string
+	local    storer.Storer // nil for a remote repository
 	endpoint remote.Endpoint
+	// locals is where the repository's submodules are looked for first.
+	locals LocalRepositories
 }
 
 // Open returns the repository at a URL, without using the network. The argument locals may be nil.
 func Open(url string, locals LocalRepositories, access remote.Access) (Repository, error) {
-	if locals != nil {
-		if local, err := locals.Open(url); local != nil || err != nil {
-			if protected, ok := local.(passwordProtected); ok && protected.Password() != "" {
-				if endpoint := access.Endpoint(url); endpoint.Login.Password != protected.Password() {
-					return Repository{}, &fetch.Error{Failure: fetch.ListRefsFailed, Err: endpoint.AuthError()}
-				}
-			}
-			return Repository{local: local}, err
-		}
+	r := Repository{url: url, endpoint: access.Endpoint(url), locals: locals}
+	if locals == nil {
+		return r, nil
 	}
-	return Repository{endpoint: access.Endpoint(url)}, nil
+	var err error
+	r.local, err = locals.Open(url)
+	if protected, ok := r.local.(passwordProtected); ok && protected.Password() != "" && r.endpoint.Login.Password != protected.Password() {
+		return Repository{}, &fetch.Error{Failure: fetch.ListRefsFailed, Err: r.endpoint.AuthError()}
+	}
+	return r, err
 }
 
 // IsLocal reports whether the repository is read without a network.
@@ -55,7 +58,7 @@ func (r Repository) Refs() (Refs, error) {
 	if err != nil {
 		return nil, &fetch.Error{Failure: fetch.ListRefsFailed, Err: err}
 	}
-	text, err := r.endpoint.FetchMutable("refs", server.listRefs)
+	text, err := r.endpoint.FetchMutable("refs", func(e remote.Endpoint) ([]byte, error) { return server.through(e).listRefs() })
 	if err == nil {
 		err = json.Unmarshal(text, &refs)
 	}
@@ -65,21 +68,31 @@ func (r Repository) Refs() (Refs, error) {
 	return refs, nil
 }
 
-// Checkout returns the files at a full or abbreviated commit hash, and the full hash.
+// Checkout returns the files at a full or abbreviated commit hash, with those of its submodules, and the full hash.
 func (r Repository) Checkout(revision string) (*filetree.Tree, string, error) {
+	objects, commit, err := r.commit(revision)
+	if err != nil {
+		return nil, "", err
+	}
+	files := filetree.New(objects, commit.TreeHash)
+	if err = files.Validate(); err == nil {
+		err = r.mountSubmodules(files, ".", new(int))
+	}
+	return files, commit.Hash.String(), err
+}
+
+// commit returns a commit, and a store that has its files.
+func (r Repository) commit(revision string) (storer.Storer, *object.Commit, error) {
 	objects := r.local
 	if !r.IsLocal() {
 		var err error
 		if objects, err = downloadCommit(r.endpoint, revision); err != nil {
-			return nil, "", err
+			return nil, nil, err
 		}
 	}
 	commit, err := findCommit(objects, revision)
 	if errors.Is(err, plumbing.ErrObjectNotFound) {
-		return nil, "", &fetch.Error{Failure: fetch.UnknownRevision, Subject: revision}
-	} else if err != nil {
-		return nil, "", err
+		err = &fetch.Error{Failure: fetch.UnknownRevision, Subject: revision}
 	}
-	files := filetree.New(objects, commit.TreeHash)
-	return files, commit.Hash.String(), files.Validate()
+	return objects, commit, err
 }

@@ -43,6 +43,12 @@ func newServer(endpoint remote.Endpoint) (server, error) {
 	return server{endpoint, address}, nil
 }
 
+// through returns the server with an endpoint that the download cache has prepared.
+func (s server) through(endpoint remote.Endpoint) server {
+	address := *s.address // go-git changes the address when it follows a redirect
+	return server{endpoint, &address}
+}
+
 // session is an open connection to a server that has advertised its refs.
 type session struct {
 	transport.UploadPackSession
@@ -51,12 +57,10 @@ type session struct {
 
 // withSession connects to the server and calls use, all within the endpoint's timeout.
 func (s server) withSession(use func(context.Context, session) error) error {
-	ctx, cancel := context.WithTimeoutCause(context.Background(), s.Timeout, fmt.Errorf("%s: timeout after %s", s.Name, s.Timeout))
-	defer cancel()
-	_, err := limit.Run(ctx, func() (struct{}, error) {
+	return s.run(func(ctx context.Context) error {
 		opened, err := s.connect()
 		if err != nil {
-			return struct{}{}, err
+			return err
 		}
 		// Only closing the connection interrupts a read from an SSH server that has stopped responding.
 		context.AfterFunc(ctx, func() { _ = opened.Close() })
@@ -67,8 +71,15 @@ func (s server) withSession(use func(context.Context, session) error) error {
 		if err == nil {
 			err = use(ctx, session{opened, advertised})
 		}
-		return struct{}{}, err
+		return err
 	})
+}
+
+// run calls a function that talks to the server, within the endpoint's timeout. Any error becomes a missing input.
+func (s server) run(talk func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), s.Timeout, fmt.Errorf("%s: timeout after %s", s.Name, s.Timeout))
+	defer cancel()
+	_, err := limit.Run(ctx, func() (struct{}, error) { return struct{}{}, talk(ctx) })
 	if errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrAuthorizationFailed) ||
 		err != nil && strings.Contains(err.Error(), "ssh: unable to authenticate") {
 		return s.AuthError()
@@ -90,18 +101,29 @@ func (s server) connect() (transport.UploadPackSession, error) {
 		}
 		return gitssh.NewClient(nil).NewUploadPackSession(s.address, auth)
 	}
-	var auth transport.AuthMethod
-	if s.Login.BearerToken != "" {
-		auth = &githttp.TokenAuth{Token: s.Login.BearerToken}
-	} else if s.Login.Password != "" {
-		auth = &githttp.BasicAuth{Username: cmp.Or(s.Login.Username, "x-access-token"), Password: s.Login.Password}
+	return githttp.NewClient(s.Client()).NewUploadPackSession(s.address, s.httpAuth())
+}
+
+// httpAuth returns the login as a token or a password, or nil if it has neither.
+func (s server) httpAuth() githttp.AuthMethod {
+	switch {
+	case s.Login.BearerToken != "":
+		return &githttp.TokenAuth{Token: s.Login.BearerToken}
+	case s.Login.Password != "":
+		return &githttp.BasicAuth{Username: cmp.Or(s.Login.Username, "x-access-token"), Password: s.Login.Password}
+	default:
+		return nil
 	}
-	return githttp.NewClient(s.Client()).NewUploadPackSession(s.address, auth)
+}
+
+// sshAddress returns the host and port of an SSH server.
+func (s server) sshAddress() string {
+	return net.JoinHostPort(strings.Trim(s.address.Host, "[]"), strconv.Itoa(cmp.Or(s.address.Port, gitssh.DefaultPort)))
 }
 
 // sshAuth authenticates with the login's key only, never with the user's own keys or SSH agent. If the credentials
 // have no host keys, the user's known_hosts file is used, in place of the list that a GitOps engine ships with.
-func (s server) sshAuth() (transport.AuthMethod, error) {
+func (s server) sshAuth() (gitssh.AuthMethod, error) {
 	if s.Login.SSHKey == "" {
 		return nil, transport.ErrAuthenticationRequired
 	}
@@ -122,7 +144,7 @@ func (s server) sshAuth() (transport.AuthMethod, error) {
 		return nil, fmt.Errorf("%s: %w", s.Credentials.Origins.KnownHosts, err)
 	}
 	auth.HostKeyCallback = known.HostKeyCallback()
-	auth.HostKeyAlgorithms = known.HostKeyAlgorithms(net.JoinHostPort(s.address.Host, strconv.Itoa(cmp.Or(s.address.Port, gitssh.DefaultPort))))
+	auth.HostKeyAlgorithms = known.HostKeyAlgorithms(s.sshAddress())
 	return auth, nil
 }
 

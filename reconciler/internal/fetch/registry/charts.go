@@ -4,25 +4,17 @@ package registry
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/gitopsim/gitopsim/internal/lru"
-	"github.com/gitopsim/gitopsim/internal/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 )
 
-// These caches hold parsed downloads, keyed by the hash of the download.
-var (
-	indexCache   = lru.New[[sha256.Size]byte, index](256 << 20)
-	archiveCache = lru.New[archiveKey, *filetree.Tree](8 << 20)
-)
+// archiveCache holds unpacked downloads, keyed by the hash of the download.
+var archiveCache = lru.New[archiveKey, *filetree.Tree](8 << 20)
 
 type archiveKey struct {
 	archive [sha256.Size]byte
@@ -70,104 +62,85 @@ func (c Chart) Versions(ctx context.Context) ([]string, error) {
 		}
 		return tags, nil
 	}
-	entries, err := c.indexEntries(ctx)
-	var versions []string
-	for _, r := range entries {
-		versions = append(versions, r.Version)
-	}
-	return versions, err
+	entries, err := c.indexEntries(ctx, remote.Endpoint.Get)
+	return versionsOf(entries), err
 }
 
-// Pull returns the files of one version, with Chart.yaml at their root.
+// Pull returns the files of one version, with Chart.yaml at their root. It selects the version as "helm pull" does: in
+// a Helm repository "1.2" means the highest 1.2.x, and in an OCI registry it is a tag.
 func (c Chart) Pull(ctx context.Context, version string) (*filetree.Tree, error) {
-	if artifact, ok := c.artifact(); ok {
-		return artifact.Pull(ctx, version)
+	archive, err := c.archive(ctx, version)
+	if err != nil {
+		return nil, err
 	}
-	archive, err := c.indexEndpoint().FetchImmutable("chart "+c.Name+" "+version, func() ([]byte, error) {
-		archive, err := c.download(ctx, version)
+	return unpack(archive, true)
+}
+
+func (c Chart) archive(ctx context.Context, version string) ([]byte, error) {
+	if artifact, ok := c.artifact(); ok {
+		return artifact.chartArchive(ctx, version)
+	}
+	archive, err := c.indexEndpoint().FetchOnce("chart "+c.Name+" "+version, func(endpoint remote.Endpoint) ([]byte, error) {
+		recorded := c
+		recorded.Access = endpoint.Access
+		archive, err := recorded.download(ctx, version)
 		if err == nil {
-			// Validate the archive before it is cached for good: the server may have sent a login page.
+			// Validate the archive before it is cached: the server may have sent a login page.
 			_, err = unpack(archive, true)
 		}
 		return archive, err
 	})
 	if missing := fetch.AsMissing(err); missing != nil {
 		return nil, fetch.Missingf(missing.Reason, fetch.Redact(c.Repository), "chart %s %s: %w", c.Name, version, err)
-	} else if err != nil {
-		return nil, err
 	}
-	return unpack(archive, true)
+	return archive, err
 }
 
+// download looks a version up in the index. It fetches the archive unless the cache has one with the index's digest.
 func (c Chart) download(ctx context.Context, version string) ([]byte, error) {
-	entries, err := c.indexEntries(ctx)
+	remembered := c.indexEndpoint().HasFile()
+	entry, err := c.findVersion(ctx, version, remote.Endpoint.GetOnce)
+	if err != nil && remembered {
+		// The version may have been published since the index was downloaded.
+		entry, err = c.findVersion(ctx, version, remote.Endpoint.Get)
+	}
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(entries, func(r indexEntry) bool { return r.Version == version })
-	if i < 0 {
-		i = slices.IndexFunc(entries, func(r indexEntry) bool { return sameVersion(r.Version, version) })
-	}
-	if i < 0 || len(entries[i].URLs) == 0 {
-		return nil, fmt.Errorf("chart %q version %q not found in %s repository", c.Name, version, fetch.Redact(c.Repository))
-	}
-	base, err := url.Parse(strings.TrimSuffix(c.Repository, "/") + "/")
+	base, err := url.Parse(c.indexURL())
 	if err != nil {
 		return nil, err
 	}
-	location, err := base.Parse(entries[i].URLs[0])
+	location, err := archiveURL(base, entry.URLs[0])
 	if err != nil {
 		return nil, err
 	}
 	if name, tag, tagged := strings.Cut(location.Path, ":"); location.Scheme == "oci" && tagged {
-		return NewArtifact(c.Access, location.Host+name).archive(ctx, tag)
+		return NewArtifact(c.Access, location.Host+name).chartArchive(ctx, tag)
 	}
-	file := c.Access.Endpoint(location.String())
+	file, login := c.Access.Endpoint(location.String()), c.indexEndpoint().Login
 	if location.Host == base.Host && location.Scheme == base.Scheme || c.PassCredentials {
-		file.Login = c.indexEndpoint().Login
+		file.Login = login
 	}
-	return file.Download(ctx)
-}
-
-// sameVersion treats "v1.2.3" and "1.2.3" as equal, as Helm does.
-func sameVersion(a, b string) bool {
-	x, errX := semver.NewVersion(a)
-	y, errY := semver.NewVersion(b)
-	return errX == nil && errY == nil && x.Equal(y)
-}
-
-// index is the part of a repository's index.yaml that is needed here.
-type index struct {
-	Entries map[string][]indexEntry `json:"entries"`
-}
-
-type indexEntry struct {
-	Version string   `json:"version"`
-	URLs    []string `json:"urls"`
-}
-
-func (c Chart) indexEndpoint() remote.Endpoint {
-	endpoint := c.Access.Endpoint(strings.TrimSuffix(c.Repository, "/") + "/index.yaml")
-	endpoint.Login = c.Access.Credentials.Login(c.Repository)
-	return endpoint
-}
-
-func (c Chart) indexEntries(ctx context.Context) ([]indexEntry, error) {
-	endpoint := c.indexEndpoint()
-	text, err := endpoint.Get(ctx)
-	if err != nil {
-		return nil, &fetch.Error{Failure: fetch.GetIndexFailed, Subject: endpoint.Name, Err: err}
+	// Helm skips verification for every host that the repository leads to.
+	file.Login.Insecure = file.Login.Insecure || login.Insecure
+	if entry.Digest == "" {
+		return file.Download(ctx)
 	}
-	parsed, err := indexCache.Fill(sha256.Sum256(text), func() (parsed index, weight int, err error) {
-		err = yamltext.Unmarshal(text, &parsed)
-		return parsed, len(text), err
+	return file.FetchImmutable(remote.Immutable{
+		Kind: "archive", Digest: "sha256:" + strings.TrimPrefix(entry.Digest, "sha256:"),
+		Download: func(file remote.Endpoint) ([]byte, error) { return file.Download(ctx) },
+		Head:     func(file remote.Endpoint) error { return file.Head(ctx) },
 	})
-	if err != nil {
-		return nil, endpoint.UnreachableError(fmt.Errorf("%s is not the index of a chart repository: %w", endpoint.Name, err))
+}
+
+// archiveURL resolves a URL in an index. As in Helm, a relative URL gets the query of the repository's URL.
+func archiveURL(index *url.URL, reference string) (*url.URL, error) {
+	location, err := url.Parse(reference)
+	if err != nil || location.IsAbs() {
+		return location, err
 	}
-	entries, ok := parsed.Entries[c.Name]
-	if !ok {
-		return nil, &fetch.Error{Failure: fetch.ChartNotInIndex, Subject: c.Name}
-	}
-	return entries, nil
+	location = index.ResolveReference(location)
+	location.RawQuery = index.RawQuery
+	return location, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,9 @@ import (
 const (
 	scheme         = "oci://"
 	chartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-	maxTags        = 100_000
+	// legacyChartLayerType was written by Helm before 3.7. Helm still pulls it, but it is not an OCI source's type.
+	legacyChartLayerType = "application/tar+gzip"
+	maxTags              = 100_000
 )
 
 // IsOCI reports whether a URL has the scheme of an OCI registry.
@@ -48,7 +51,7 @@ func NewArtifact(access remote.Access, url string) Artifact {
 
 // Tags lists the tags as versions. A tag cannot contain "+", so Helm writes "_" in its place, which Tags reverses.
 func (a Artifact) Tags(ctx context.Context) ([]string, error) {
-	text, err := a.endpoint.FetchMutable("tags", a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
+	text, err := a.endpoint.FetchMutable("tags", withClient(func(repository *orasremote.Repository) ([]byte, error) {
 		var all []string
 		err := repository.Tags(ctx, "", func(page []string) error {
 			if all = append(all, page...); len(all) > maxTags {
@@ -63,7 +66,7 @@ func (a Artifact) Tags(ctx context.Context) ([]string, error) {
 
 // Digest returns the digest that a tag points to.
 func (a Artifact) Digest(ctx context.Context, tag string) (string, error) {
-	digest, err := a.endpoint.FetchMutable("digest "+tag, a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
+	digest, err := a.endpoint.FetchMutable("digest "+tag, withClient(func(repository *orasremote.Repository) ([]byte, error) {
 		found, err := repository.Resolve(ctx, asTag(tag))
 		return []byte(found.Digest), a.classify(err)
 	}))
@@ -72,9 +75,13 @@ func (a Artifact) Digest(ctx context.Context, tag string) (string, error) {
 
 func asTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
-// Pull returns the files of the artifact with a digest, tag or chart version.
+// Pull returns the files of the artifact with a digest or tag.
 func (a Artifact) Pull(ctx context.Context, reference string) (*filetree.Tree, error) {
-	layer, err := a.layer(ctx, reference)
+	manifest, err := a.manifest(ctx, reference)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := contentLayer(manifest)
 	if err != nil {
 		return nil, err
 	}
@@ -85,27 +92,43 @@ func (a Artifact) Pull(ctx context.Context, reference string) (*filetree.Tree, e
 	return unpack(archive, layer.MediaType == chartLayerType)
 }
 
-func (a Artifact) archive(ctx context.Context, reference string) ([]byte, error) {
-	layer, err := a.layer(ctx, reference)
+// chartArchive returns the chart that "helm pull" would download. Helm takes the last chart layer and ignores the rest.
+func (a Artifact) chartArchive(ctx context.Context, version string) ([]byte, error) {
+	manifest, err := a.manifest(ctx, version)
 	if err != nil {
 		return nil, err
 	}
-	return a.blob(ctx, layer)
+	for _, layer := range slices.Backward(manifest.Layers) {
+		if layer.MediaType == chartLayerType || layer.MediaType == legacyChartLayerType {
+			return a.blob(ctx, layer)
+		}
+	}
+	return nil, fmt.Errorf("manifest does not contain a layer with mediatype %s", chartLayerType)
 }
 
-// layer returns the layer that holds the artifact's files. There must be exactly one.
-func (a Artifact) layer(ctx context.Context, reference string) (ocispec.Descriptor, error) {
-	text, err := a.endpoint.FetchImmutable("manifest "+reference, a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
+// manifest returns the manifest with a digest or tag. A tag can be pushed again, so the registry is asked for it.
+func (a Artifact) manifest(ctx context.Context, reference string) (manifest ocispec.Manifest, err error) {
+	download := withClient(func(repository *orasremote.Repository) ([]byte, error) {
 		_, text, err := oras.FetchBytes(ctx, repository, asTag(reference), oras.DefaultFetchBytesOptions)
 		return text, a.classify(err)
-	}))
-	var manifest ocispec.Manifest
+	})
+	var text []byte
+	if IsDigest(reference) {
+		text, err = a.endpoint.FetchImmutable(remote.Immutable{
+			Kind: "manifest", Digest: reference, Download: download,
+			Head: head(ctx, reference, func(r *orasremote.Repository) content.Resolver { return r.Manifests() }),
+		})
+	} else {
+		text, err = a.endpoint.FetchOnce("manifest "+reference, download)
+	}
 	if err == nil {
 		err = json.Unmarshal(text, &manifest)
 	}
-	if err != nil {
-		return ocispec.Descriptor{}, err
-	}
+	return manifest, err
+}
+
+// contentLayer returns the layer that holds an artifact's files. There must be exactly one.
+func contentLayer(manifest ocispec.Manifest) (ocispec.Descriptor, error) {
 	var archives []ocispec.Descriptor
 	for _, layer := range manifest.Layers {
 		for _, suffix := range []string{"tar+gzip", "tar.gzip", "tar"} {
@@ -129,32 +152,55 @@ func (a Artifact) blob(ctx context.Context, layer ocispec.Descriptor) ([]byte, e
 	if layer.Size > remote.MaxFileSize {
 		return nil, a.endpoint.UnreachableError(&limit.SizeError{What: a.endpoint.Name, Size: remote.MaxFileSize})
 	}
-	return a.endpoint.FetchImmutable("blob "+string(layer.Digest), a.withClient(func(repository *orasremote.Repository) ([]byte, error) {
-		archive, err := content.FetchAll(ctx, repository, layer)
-		return archive, a.classify(err)
-	}))
+	return a.endpoint.FetchImmutable(remote.Immutable{
+		Kind: "blob", Digest: string(layer.Digest),
+		Download: withClient(func(repository *orasremote.Repository) ([]byte, error) {
+			archive, err := content.FetchAll(ctx, repository, layer)
+			return archive, a.classify(err)
+		}),
+		Head: head(ctx, string(layer.Digest), func(r *orasremote.Repository) content.Resolver { return r.Blobs() }),
+	})
 }
 
-// withClient returns a download function for the cache, so that the registry client is created only if it is needed. A
-// mirror whose URL begins with http:// is a registry without TLS.
-func (a Artifact) withClient(download func(*orasremote.Repository) ([]byte, error)) func() ([]byte, error) {
-	return func() ([]byte, error) {
-		protocol, name, hasScheme := strings.Cut(a.endpoint.URL, "://")
-		if !hasScheme {
-			name = a.endpoint.URL
+// head returns a function that asks whether a repository's store of manifests or blobs has a digest.
+func head(ctx context.Context, digest string, store func(*orasremote.Repository) content.Resolver) func(remote.Endpoint) error {
+	return func(endpoint remote.Endpoint) error {
+		repository, err := newClient(endpoint)
+		if err == nil {
+			_, err = store(repository).Resolve(ctx, digest)
 		}
-		repository, err := orasremote.NewRepository(name)
+		return err
+	}
+}
+
+// withClient returns a download function for the cache, so that the registry client is created only if it is needed.
+func withClient(download func(*orasremote.Repository) ([]byte, error)) remote.Download {
+	return func(endpoint remote.Endpoint) ([]byte, error) {
+		repository, err := newClient(endpoint)
 		if err != nil {
 			return nil, err
 		}
-		login := a.endpoint.Login
-		repository.PlainHTTP = login.PlainHTTP || protocol == "http"
-		repository.Client = &auth.Client{
-			Client:     a.endpoint.Client(),
-			Credential: auth.StaticCredential(repository.Reference.Registry, auth.Credential{Username: login.Username, Password: login.Password}),
-		}
 		return download(repository)
 	}
+}
+
+// newClient returns a client for a repository. A mirror whose URL begins with http:// is a registry without TLS.
+func newClient(endpoint remote.Endpoint) (*orasremote.Repository, error) {
+	protocol, name, hasScheme := strings.Cut(endpoint.URL, "://")
+	if !hasScheme {
+		name = endpoint.URL
+	}
+	repository, err := orasremote.NewRepository(name)
+	if err != nil {
+		return nil, err
+	}
+	login := endpoint.Login
+	repository.PlainHTTP = login.PlainHTTP || protocol == "http"
+	repository.Client = &auth.Client{
+		Client:     endpoint.Client(),
+		Credential: auth.StaticCredential(repository.Reference.Registry, auth.Credential{Username: login.Username, Password: login.Password}),
+	}
+	return repository, nil
 }
 
 // classify turns an error into a missing input, unless it shows that the user's reference is wrong.

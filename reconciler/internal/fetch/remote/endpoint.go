@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
@@ -16,10 +17,16 @@ type Network struct {
 	Offline  bool
 	// Mirrors maps a URL prefix to the prefix that is fetched in its place.
 	Mirrors map[string]string
-	// AllowHost, if set, is called before a host is contacted, and may forbid that.
+	// AllowHost, if set, is called before a host is contacted, and may forbid that. It is also called for the hosts
+	// that a cached download came from.
 	AllowHost func(host string) bool
 	// Timeout bounds each download.
 	Timeout time.Duration
+	// Memory, if set, has the downloads that need not be checked with their servers again.
+	Memory *Memory
+
+	// onHost, if set, is told of every host that AllowHost would be asked about.
+	onHost func(host string)
 }
 
 // Access combines the network policy with the credentials of one app.
@@ -52,13 +59,36 @@ func (a Access) Endpoint(address string) Endpoint {
 	return e
 }
 
+// Host returns the name of the endpoint's host, or "" if its URL has none.
+func (e Endpoint) Host() string {
+	address, err := transport.NewEndpoint(e.URL)
+	if err != nil {
+		return ""
+	}
+	return strings.Trim(address.Host, "[]")
+}
+
 // CheckHost returns an error if the policy forbids contacting a host. Offline, it does so for every host.
 func (e Endpoint) CheckHost(host string) error {
-	switch {
-	case e.Offline:
+	err := e.checkAllowed(host)
+	if e.Offline {
 		return fetch.Missingf(fetch.Offline, e.Name, "%s is not in the download cache and gitopsim is offline; fetch it once while online", e.Name)
-	case e.AllowHost != nil && !e.AllowHost(host):
-		return fetch.Missingf(fetch.HostNotAllowed, e.Name, "%s was not fetched: the host %s is not allowed", e.Name, host)
+	}
+	return err
+}
+
+// checkAllowed asks AllowHost about each host in turn, until one is refused.
+func (e Endpoint) checkAllowed(hosts ...string) error {
+	for _, host := range hosts {
+		if host == "" {
+			continue
+		}
+		if e.onHost != nil {
+			e.onHost(host)
+		}
+		if e.AllowHost != nil && !e.AllowHost(host) {
+			return fetch.Missingf(fetch.HostNotAllowed, e.Name, "%s was not fetched: the host %s is not allowed", e.Name, host)
+		}
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"time"
 
+	"oras.land/oras-go/v2/registry/remote/retry"
+
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
@@ -25,7 +27,8 @@ const (
 	responseTimeout = 15 * time.Second
 )
 
-// Client returns an HTTP client that applies the network policy to every request, including redirects.
+// Client returns an HTTP client that applies the network policy to every request, including redirects. It repeats a
+// request that the server refuses for the time being.
 func (e Endpoint) Client() *http.Client {
 	return &http.Client{Transport: policyTransport{e}, Timeout: e.Timeout}
 }
@@ -48,7 +51,8 @@ func (t policyTransport) RoundTrip(request *http.Request) (*http.Response, error
 		ResponseHeaderTimeout: responseTimeout,
 		DisableKeepAlives:     true,
 	}
-	response, err := transport.RoundTrip(request)
+	retrying := retry.Transport{Base: transport, Policy: func() retry.Policy { return &retryPolicy{} }}
+	response, err := retrying.RoundTrip(request.Clone(request.Context()))
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +90,19 @@ func (e Endpoint) tlsConfig(host string) (*tls.Config, error) {
 }
 
 // Download fetches the endpoint over HTTP, bypassing the cache.
-func (e Endpoint) Download(ctx context.Context) ([]byte, error) {
+func (e Endpoint) Download(ctx context.Context) ([]byte, error) { return e.send(ctx, http.MethodGet) }
+
+// Head returns an error unless the server offers the endpoint's file.
+func (e Endpoint) Head(ctx context.Context) error {
+	_, err := e.send(ctx, http.MethodHead)
+	return err
+}
+
+func (e Endpoint) send(ctx context.Context, method string) ([]byte, error) {
 	if !fetch.IsHTTP(e.URL) {
 		return nil, fmt.Errorf("%s is not an http or https URL", e.Name)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.URL, nil)
+	request, err := http.NewRequestWithContext(ctx, method, e.URL, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -129,5 +141,15 @@ func (e Endpoint) StatusError(status int, err error) error {
 
 // Get downloads the endpoint over HTTP and caches it. Offline, it returns the cached copy.
 func (e Endpoint) Get(ctx context.Context) ([]byte, error) {
-	return e.FetchMutable("file", func() ([]byte, error) { return e.Download(ctx) })
+	return e.FetchMutable(fileItem, func(e Endpoint) ([]byte, error) { return e.Download(ctx) })
 }
+
+// GetOnce is like [Endpoint.Get], but returns the cached copy if the network's [Memory] has the file.
+func (e Endpoint) GetOnce(ctx context.Context) ([]byte, error) {
+	return e.FetchOnce(fileItem, func(e Endpoint) ([]byte, error) { return e.Download(ctx) })
+}
+
+// HasFile reports whether [Endpoint.GetOnce] would return the cached copy.
+func (e Endpoint) HasFile() bool { return e.Memory.has(e.MemoryKey(fileItem)) }
+
+const fileItem = "file"
