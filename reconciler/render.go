@@ -51,7 +51,7 @@ type UnknownValue struct {
 //
 // Render does not change the simulation, but releases the world lock while it works.
 func (r *Reconciler) Render(app *api.Application) Rendering {
-	sources, err := r.apps.Render(app)
+	sources, unknown, err := r.apps.Render(app)
 	rendering, reads := Rendering{Error: SourceErrorOf(err)}, source.AllReads(sources)
 	if failed, ok := errors.AsType[*source.Error](err); ok {
 		reads = failed.Reads
@@ -65,6 +65,9 @@ func (r *Reconciler) Render(app *api.Application) Rendering {
 		for _, m := range rendered.Manifests {
 			rendering.Manifests = append(rendering.Manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
 		}
+	}
+	for _, value := range unknown {
+		rendering.UnknownValues = append(rendering.UnknownValues, UnknownValue(value))
 	}
 	return rendering
 }

@@ -21,8 +21,10 @@ type Fetcher interface {
 // Result is the output of a render.
 type Result struct {
 	Manifests []Manifest
-	// Notices describe the checks that the render had to skip.
+	// Notices describe what the render had to skip or make up.
 	Notices []string
 	// UsedSeed is true if the manifests depend on the seed or the time in the options.
 	UsedSeed bool
+	// UsedHelm is true if a chart was rendered. Only then can the manifests depend on the API versions in the options.
+	UsedHelm bool
 }

@@ -22,8 +22,8 @@ type application struct {
 	stored   *unstructured.Unstructured
 	original *api.Application // the stored object, decoded
 	cache    *appCache
-	// manifests is set once a refresh or a sync has loaded them.
-	manifests []*compare.Manifest
+	// comparison is set once a refresh or a sync has paired the manifests with the live objects.
+	comparison *compare.Result
 }
 
 // appCache holds the results that shortcuts reuse for one Application. Dropping it changes no answer.

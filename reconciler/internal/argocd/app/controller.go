@@ -93,7 +93,8 @@ type Controller struct {
 	caches map[apiserver.Ref]*appCache
 	kinds  map[string]*compare.ServedKinds // by the cluster's server URL
 	// changeCount counts the observed writes, except for Events and for the writes of idle polls.
-	changeCount uint64
+	changeCount   uint64
+	prefetchQueue []apiserver.Ref
 }
 
 // internalState is what the controller remembers about an Application outside its status.
@@ -106,8 +107,7 @@ type internalState struct {
 	NextWave time.Time `json:"nextWave,omitzero"`
 	// FailedAttempt describes the last sync attempt, from when it fails until the Application recovers.
 	FailedAttempt string `json:"failedAttempt,omitempty"`
-	// TooLargeAt is set while the status is too large to store. It is the hash of the spec and the manifests that
-	// made it so.
+	// TooLargeAt is set while the status is too large to store. It is the hash of the inputs that made it so.
 	TooLargeAt string `json:"tooLargeAt,omitempty"`
 }
 
@@ -158,6 +158,7 @@ func (c *Controller) Run(task string) {
 	app := apiserver.RefIn(api.ApplicationKind, first, rest)
 	switch verb {
 	case refreshTask:
+		c.startPrefetches()
 		if !c.refresh(app) {
 			c.reportMissingReferences(app)
 		}

@@ -108,6 +108,9 @@ func (c *Controller) observeApplication(change apiserver.Change) {
 			c.host.Schedule(projectTask+"/"+p.GetName(), reactionDelay)
 		}
 	}
+	if after != nil {
+		c.queuePrefetch(before, after)
+	}
 	switch {
 	case after == nil:
 		c.internalStates.Delete(ref.Namespace, ref.Name)

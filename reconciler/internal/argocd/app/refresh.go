@@ -75,7 +75,7 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 		if c.withinRepoErrorGrace(app, loaded.err, trigger) {
 			return
 		}
-		if app.manifests = loaded.manifests; c.stillTooLarge(app) {
+		if c.stillTooLarge(app, scope, loaded) {
 			c.updateTooLargeStatus(app, target, loaded, trigger)
 			break
 		}
@@ -117,6 +117,7 @@ func (c *Controller) withinRepoErrorGrace(app *application, err error, trigger r
 // runs automated sync.
 func (c *Controller) updateStatus(app *application, scope compare.Scope, target renderTarget, loaded loadResult, trigger refreshTrigger) {
 	result, status, now := c.compareWith(scope, loaded), &app.Status, c.timestamp()
+	app.comparison = result
 	status.Conditions = replaceConditions(status.Conditions, result.Conditions, now, slices.Concat(specConditions, comparisonConditions)...)
 	status.Sync = api.SyncStatus{Status: result.Sync, ComparedTo: comparedTo(&app.Spec, target)}
 	status.Sync.Revision, status.Sync.Revisions = loaded.revisions(target)

@@ -35,31 +35,13 @@ func (c *Controller) previewRequest(app *api.Application) source.Request {
 
 // Render renders an Application, which need not be stored or permitted by its project. It bypasses Argo CD's
 // simulated caches, and uses the same random values and time in every call. It releases the world lock while it works.
-func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, err error) {
+func (c *Controller) Render(app *api.Application) (rendered []source.Rendered, unknown []source.UnknownValue, err error) {
 	request := c.previewRequest(app)
 	c.host.Unlocked(func() {
-		if request.Revisions, err = c.latestRevisions(request); err == nil {
+		if request.Revisions, err = c.sources.LatestRevisions(request); err == nil {
 			rendered, err = c.sources.Render(request)
+			unknown = c.sources.UnknownValues(request, rendered)
 		}
 	})
-	return rendered, err
-}
-
-// latestRevisions resolves the revision of each source. It may be called without the world lock.
-func (c *Controller) latestRevisions(request source.Request) ([]string, error) {
-	revisions := make([]string, len(request.Sources))
-	for i, src := range request.Sources {
-		var refs source.Refs
-		var err error
-		if source.NeedsRefs(src) {
-			refs, err = c.sources.Refs(src, request.Credentials.ForProject(request.Project))
-		}
-		if err == nil {
-			revisions[i], err = source.Resolve(src, refs)
-		}
-		if err != nil {
-			return nil, source.NewError(i, len(revisions), err)
-		}
-	}
-	return revisions, nil
+	return rendered, unknown, err
 }

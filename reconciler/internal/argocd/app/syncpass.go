@@ -48,8 +48,8 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 	if c.isStale(app) {
 		return false
 	}
-	app.manifests = loaded.manifests
 	result := c.compareWith(scope, loaded)
+	app.comparison = &compare.Result{Resources: slices.Clone(result.Resources), Hooks: result.Hooks} // RespectIgnored changes result
 	state.SyncResult.Revision, state.SyncResult.Revisions = loaded.revisions(target)
 	conditions := syncConditions(app.Status.Conditions, result.Conditions)
 	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })
@@ -101,7 +101,7 @@ func (c *Controller) runSyncStep(app *application, scope compare.Scope, result *
 	c.logResults(app, earlier, progress.Results)
 	// The sync may have applied its own Application, so read that again.
 	if current := c.read(app.ref); current != nil {
-		current.manifests = app.manifests
+		current.comparison = app.comparison
 		*app = *current
 	}
 }

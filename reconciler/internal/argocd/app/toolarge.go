@@ -11,11 +11,13 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
 
 // An Application's status lists each of its objects, and so does the result of a sync. With several thousand objects
 // the Application no longer fits in etcd. The real controller then repeats its work, and the failing write, without
-// end. This controller ends the sync, reports the limit, and waits until the spec or the manifests change.
+// end. This controller ends the sync, reports the limit, and waits until the spec, the manifests or the
+// objects to prune change.
 
 // MaxObjectSize is etcd's default limit on the size of one object.
 const MaxObjectSize = "1.5 MiB"
@@ -33,22 +35,36 @@ func (c *Controller) StatusTooLarge(ref apiserver.Ref) bool {
 	return c.internalStateOf(ref).TooLargeAt != ""
 }
 
-// inputHash identifies the spec and the loaded manifests.
+// inputHash identifies the spec, the manifests and the objects to prune.
 func (a *application) inputHash() string {
 	hash := sha256.New()
 	encoder := json.NewEncoder(hash)
 	_ = encoder.Encode(a.Spec.Normalized()) // plain data cannot fail to encode
-	for _, manifest := range a.manifests {
-		_ = encoder.Encode(manifest.Object.Object)
+	if a.comparison != nil {
+		for _, resource := range a.comparison.Resources {
+			if resource.Desired != nil {
+				_ = encoder.Encode(resource.Desired.Object.Object)
+			} else if !resource.LiveAnnotations.IsHook && !resource.HasCopiedID {
+				_ = encoder.Encode(resource.Ref)
+			}
+		}
+		for _, hook := range a.comparison.Hooks {
+			_ = encoder.Encode(hook.Object.Object)
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
-// stillTooLarge reports whether the controller has given up on the Application with its current spec and manifests.
-// If it gave up with other ones, that is forgotten.
-func (c *Controller) stillTooLarge(app *application) bool {
-	if hash := c.internalStateOf(app.ref).TooLargeAt; hash == "" || hash == app.inputHash() {
-		return hash != ""
+// stillTooLarge reports whether the controller has given up on the Application as it is now. If the Application has
+// changed since then, the controller tries again.
+func (c *Controller) stillTooLarge(app *application, scope compare.Scope, loaded loadResult) bool {
+	hash := c.internalStateOf(app.ref).TooLargeAt
+	if hash == "" {
+		return false
+	}
+	var err error
+	if app.comparison, err = scope.Pair(loaded.manifests); err == nil && loaded.err == nil && hash == app.inputHash() {
+		return true
 	}
 	c.updateInternalState(app.ref, func(s *internalState) { s.TooLargeAt = "" })
 	return false

@@ -10,7 +10,7 @@ import (
 // expandEnv substitutes the variables of Argo CD's build environment. It never reads the process's environment.
 func (j *job) expandEnv(text string) string {
 	revision := func(length int) string {
-		j.narrowScope(sameRequest)
+		j.used.revisions = true
 		return j.revision[:min(length, len(j.revision))]
 	}
 	return os.Expand(text, func(name string) string {

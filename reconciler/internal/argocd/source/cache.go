@@ -3,30 +3,18 @@ package source
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"reflect"
 	"slices"
+	"time"
 
+	"github.com/gitopsim/gitopsim/internal/lru"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
 // maxCachedObjects limits the total number of objects in a service's render cache.
 const maxCachedObjects = 50_000
-
-// cacheScope says when the result of a render may be reused.
-type cacheScope int
-
-const (
-	// sameFiles allows reuse at any revision in which the files that were accessed are unchanged.
-	sameFiles cacheScope = iota
-	// sameRequest allows reuse only for the same revisions, nonce and time. The render used the revision's name,
-	// a random value, the time or a download.
-	sameRequest
-	// uncacheable forbids reuse. The render followed a ref of another local repository, which may move at any moment.
-	uncacheable
-)
-
-// narrowScope records that the render has used something which limits its reuse.
-func (j *job) narrowScope(scope cacheScope) { j.scope = max(j.scope, scope) }
 
 type hash [sha256.Size]byte
 
@@ -35,69 +23,134 @@ func hashOf(parts ...any) (hash, error) {
 	return sha256.Sum256(text), err
 }
 
-// cachedRender is the last render of a source, with what it depended on.
-type cachedRender struct {
-	result      Rendered
-	requestHash hash
-	scope       cacheScope
-	// logs and paths have an item for each checkout, in the order of job.opened. Only a result with the scope
-	// sameFiles has them.
-	logs  []filetree.Log
-	paths []filetree.Paths
+// renderCache holds the latest renders of each source, newest first.
+type renderCache struct {
+	renders *lru.Cache[hash, []*cachedRender]
+	// versions is how many renders of one source are kept.
+	versions int
 }
 
-// renderCached is a shortcut: it renders only if something has changed that the source's last render depended on.
-// A commit to a repository of a thousand apps therefore renders only the apps that it touches.
+func newRenderCache(maxObjects, versions int) *renderCache {
+	return &renderCache{lru.New[hash, []*cachedRender](maxObjects), versions}
+}
+
+// put makes a render the newest of its source.
+func (c *renderCache) put(key hash, newest *cachedRender) {
+	older, _ := c.renders.Get(key)
+	kept, weight := []*cachedRender{newest}, newest.weight()
+	for _, r := range older {
+		if r != newest && len(kept) < c.versions && weight+r.weight() <= maxCachedObjects {
+			kept, weight = append(kept, r), weight+r.weight()
+		}
+	}
+	c.renders.Put(key, kept, weight)
+}
+
+// usedInputs says which inputs a render has used, among those that are not in its cache key and are not files.
+type usedInputs struct {
+	// revisions is set if the render used the name of a revision, and seed if it used a random value or the time.
+	revisions, seed          bool
+	apiVersions, credentials bool
+	bases                    []remoteBase
+}
+
+// cachedRender is the outcome of a render, with what it depended on.
+type cachedRender struct {
+	result Rendered
+	err    error
+
+	used        usedInputs
+	revisions   []string
+	nonce       uint64
+	time        time.Time
+	apiVersions []string
+	credentials Credentials
+	// logs and paths have an item for the source's own checkout and for each of its ref sources.
+	logs  []filetree.Log
+	paths []filetree.Paths
+	// baseReads is what was read in remote bases.
+	baseReads []Reads
+}
+
+func (r *cachedRender) weight() int { return len(r.result.Manifests) + 1 }
+
+// renderCached is a shortcut: it renders only if something has changed that the source's cached renders depended on.
+// A commit to a repository of a thousand apps therefore renders only the apps that it touches. If the render fails,
+// the result still has its Reads.
 func (j *job) renderCached() (Rendered, error) {
 	if !shortcuts.Enabled() {
-		return j.renderUncached()
+		result, _, err := j.renderUncached()
+		return result, err
 	}
-	key, err := hashOf(j.src, j.instanceName(), j.Project, j.Namespace, j.KubeVersion, j.APIVersions, j.Settings)
+	checkouts := slices.Clone(j.opened)
+	var urls []string
+	for _, c := range checkouts {
+		urls = append(urls, c.repoURL)
+	}
+	key, err := hashOf(j.src, urls, j.instanceName(), j.Project, j.Namespace, j.KubeVersion, j.Settings, j.service.network.Mirrors, j.checksValues)
 	if err != nil {
 		return Rendered{}, err
 	}
-	requestHash, err := hashOf(j.Sources, j.Revisions, j.Nonce, j.Time.UnixNano())
-	if err != nil {
-		return Rendered{}, err
+	cache, shared := j.service.renderCache, j.service.shared
+	if shared != nil {
+		defer shared.lock(key)()
 	}
-	if cached, ok := j.service.renderCache.Get(key); ok {
-		if cached.requestHash == requestHash {
-			return cached.result, nil
-		}
-		if cached.matches(j.opened) {
-			return cached.resultAt(j.opened), nil
-		}
+	candidates, _ := cache.renders.Get(key)
+	if i := slices.IndexFunc(candidates, j.canReuse); i >= 0 {
+		cache.put(key, candidates[i])
+		return candidates[i].resultAt(checkouts), candidates[i].err
 	}
-	result, err := j.renderUncached()
-	if err == nil && j.scope != uncacheable {
-		j.service.renderCache.Put(key, j.newCachedRender(result, requestHash), len(result.Manifests)+1)
+	result, timedOut, err := j.renderUncached()
+	// A failure is kept only in a shared cache. A missing input is not, because it may be available to another service.
+	if !timedOut && !j.uncacheable && (err == nil || shared != nil && AsMissing(err) == nil) {
+		cache.put(key, j.newCachedRender(result, err, len(checkouts)))
 	}
 	return result, err
 }
 
-func (j *job) renderUncached() (Rendered, error) {
-	result, err := j.renderWithTimeout()
-	if err != nil {
-		return Rendered{}, err
+// renderUncached renders within the service's timeout. A render that has timed out may still be using the job.
+func (j *job) renderUncached() (result Rendered, timedOut bool, err error) {
+	ctx, cancel := j.service.withTimeout()
+	defer cancel()
+	j.ctx = ctx
+	if result, err = limit.Run(ctx, j.render); err != nil {
+		result = Rendered{}
 	}
 	result.Revision, result.Reads = j.revision, mergeReads(j.readsSoFar())
-	return result, nil
+	return result, ctx.Err() != nil, err
 }
 
-func (j *job) newCachedRender(result Rendered, requestHash hash) *cachedRender {
-	cached := &cachedRender{result: result, requestHash: requestHash, scope: j.scope}
-	if j.scope == sameFiles {
-		for _, c := range j.opened {
-			log := c.files.Log()
+// newCachedRender describes the job's outcome. The job had opened a number of checkouts before it began to render.
+func (j *job) newCachedRender(result Rendered, err error, checkouts int) *cachedRender {
+	cached := &cachedRender{
+		result: result, err: err, used: j.used, revisions: j.Revisions, nonce: j.Nonce, time: j.Time,
+		apiVersions: j.APIVersions, credentials: j.Credentials,
+	}
+	for i, c := range j.opened {
+		if log := c.files.Log(); i < checkouts {
 			cached.logs, cached.paths = append(cached.logs, log), append(cached.paths, log.Paths())
+		} else {
+			cached.baseReads = append(cached.baseReads, c.reads(log.Paths()))
 		}
 	}
 	return cached
 }
 
-// matches reports whether the render would give the same result with other checkouts of its source and ref sources.
-func (r *cachedRender) matches(checkouts []checkout) bool {
-	return r.scope == sameFiles && slices.EqualFunc(checkouts, r.logs, func(c checkout, log filetree.Log) bool { return c.files.Matches(log) })
+// canReuse reports whether the job would have the same outcome as a cached render of its source.
+func (j *job) canReuse(r *cachedRender) bool {
+	switch {
+	case r.used.revisions && !slices.Equal(r.revisions, j.Revisions),
+		r.used.seed && (r.nonce != j.Nonce || !r.time.Equal(j.Time)),
+		r.used.apiVersions && !slices.Equal(r.apiVersions, j.APIVersions),
+		r.used.credentials && !reflect.DeepEqual(r.credentials, j.Credentials):
+		return false
+	}
+	moved := func(base remoteBase) bool {
+		_, now, err := j.resolveBase(base.url, base.ref)
+		return err != nil || now != base
+	}
+	sameFiles := func(c checkout, log filetree.Log) bool { return c.files.Matches(log) }
+	return slices.EqualFunc(j.opened, r.logs, sameFiles) && !slices.ContainsFunc(r.used.bases, moved)
 }
 
 // resultAt returns the cached result, labelled with the revisions of checkouts that it matches.
@@ -107,6 +160,6 @@ func (r *cachedRender) resultAt(checkouts []checkout) Rendered {
 		reads[i] = c.reads(r.paths[i])
 	}
 	result := r.result
-	result.Revision, result.Reads = checkouts[0].revision, mergeReads(reads)
+	result.Revision, result.Reads = checkouts[0].revision, mergeReads(append(reads, r.baseReads...))
 	return result
 }

@@ -24,28 +24,21 @@ func (c checkout) reads(paths filetree.Paths) Reads {
 
 // checkout returns a source's files at a resolved revision.
 func (s *Service) checkout(src api.ApplicationSource, revision string, credentials Credentials) (checkout, error) {
-	access := s.access(credentials)
-	if repoTypeOf(src) == gitRepo {
-		repository, err := git.Open(src.RepoURL, s.localRepos, access)
-		if err != nil {
-			return checkout{}, rewordFetchError(err)
-		}
-		return checkoutCommit(repository, src.RepoURL, revision)
-	}
-	c, pull := checkout{repoURL: src.RepoURL, revision: revision}, registry.NewArtifact(access, src.RepoURL).Pull
-	if repoTypeOf(src) == helmRepo {
-		c.chart, pull = src.Chart, chartOf(src, access).Pull
-	}
-	ctx, cancel := s.withTimeout()
-	defer cancel()
+	c := checkout{repoURL: src.RepoURL, revision: revision}
 	var err error
-	c.files, err = pull(ctx, revision)
-	return c, rewordFetchError(err)
-}
-
-func checkoutCommit(repository git.Repository, url, commit string) (checkout, error) {
-	files, commit, err := repository.Checkout(commit)
-	return checkout{repoURL: url, revision: commit, files: files}, rewordFetchError(err)
+	switch repoTypeOf(src) {
+	case helmRepo:
+		c.chart = src.Chart
+		c.files, err = s.pullChart(chartOf(src, s.access(credentials)), revision, credentials)
+	case ociRepo:
+		c.files, err = s.pullArtifact(src.RepoURL, revision, credentials)
+	default:
+		var repository git.Repository
+		if repository, err = s.openGit(src.RepoURL, credentials); err == nil {
+			return s.gitCheckout(repository, src.RepoURL, revision, credentials)
+		}
+	}
+	return c, err
 }
 
 // repoType is the type of repository that a source's files come from.

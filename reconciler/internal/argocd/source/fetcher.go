@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -12,19 +13,30 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/registry"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/versions"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 )
 
 // The methods in this file implement [render.Fetcher], with the app's credentials.
 
-// Get downloads a file. As in Argo CD, the request carries no repository credentials.
+// startDownload records that the render downloads something, and returns an error if the render has timed out.
+func (j *job) startDownload() error {
+	j.used.credentials = true
+	if j.service.shared == nil {
+		// What is downloaded may change at any time, so only the very same request may reuse the result.
+		j.used.revisions, j.used.seed = true, true
+	}
+	return context.Cause(j.ctx)
+}
+
+// Get downloads a file.
 func (j *job) Get(url string) ([]byte, error) {
-	j.narrowScope(sameRequest)
-	endpoint := j.service.access(j.Credentials).Endpoint(url)
-	endpoint.Login = remote.Login{}
-	content, err := endpoint.Get(j.ctx)
+	if err := j.startDownload(); err != nil {
+		return nil, err
+	}
+	content, err := j.service.getFile(url, j.Credentials)
+	// A render goes on without a schema that it cannot download.
+	j.uncacheable = j.uncacheable || forbiddenByPolicy(err)
 	if err == nil {
 		err = yamltext.Check(content)
 	}
@@ -33,7 +45,9 @@ func (j *job) Get(url string) ([]byte, error) {
 
 // Chart downloads the highest version of a chart that meets a constraint.
 func (j *job) Chart(repository, name, constraint string) (filetree.FS, error) {
-	j.narrowScope(sameRequest)
+	if err := j.startDownload(); err != nil {
+		return nil, err
+	}
 	if alias, ok := helm.RepositoryAlias(repository); ok {
 		if repository = j.Credentials.urlOfNamedRepository(alias); repository == "" {
 			return nil, fetch.Missingf(fetch.Unreachable, "@"+alias, "no repository definition for @%s: no repository Secret has that name", alias)
@@ -51,9 +65,9 @@ func (j *job) Chart(repository, name, constraint string) (filetree.FS, error) {
 	if err != nil {
 		return nil, fmt.Errorf("dependency %q has an invalid version/constraint format: %w", name, err)
 	}
-	available, err := chart.Versions(j.ctx)
+	available, err := j.service.chartVersions(chart, j.Credentials)
 	if err != nil {
-		return nil, rewordFetchError(err)
+		return nil, err
 	}
 	version, err := versions.Highest(parsed, "", available)
 	if err != nil {
@@ -63,37 +77,50 @@ func (j *job) Chart(repository, name, constraint string) (filetree.FS, error) {
 }
 
 func (j *job) pull(chart registry.Chart, version string) (filetree.FS, error) {
-	files, err := chart.Pull(j.ctx, version)
+	files, err := j.service.pullChart(chart, version, j.Credentials)
 	if err != nil {
-		return nil, rewordFetchError(err)
+		return nil, err
 	}
 	return files, nil
 }
 
 // Checkout returns the files of a git repository at a branch, tag or commit.
 func (j *job) Checkout(url, ref string) (filetree.FS, error) {
-	repository, err := git.Open(url, j.service.localRepos, j.service.access(j.Credentials))
-	if err != nil {
-		return nil, rewordFetchError(err)
+	if err := j.startDownload(); err != nil {
+		return nil, err
 	}
-	j.narrowScope(sameRequest)
-	commit := ref
-	if !git.IsSHA(ref) {
-		if repository.IsLocal() {
-			j.narrowScope(uncacheable)
-		}
-		refs, err := repository.Refs()
-		if err != nil {
-			return nil, rewordFetchError(err)
-		}
-		var found bool
-		if commit, found = refs.Lookup(cmp.Or(ref, "HEAD")); !found {
-			return nil, unknownRevisionError(cmp.Or(ref, "HEAD"))
-		}
-	}
-	c, err := j.track(checkoutCommit(repository, url, commit))
+	repository, base, err := j.resolveBase(url, ref)
 	if err != nil {
+		j.uncacheable = true
+		return nil, err
+	}
+	if repository.IsLocal() || j.service.shared != nil { // only then is it cheap to resolve the ref again
+		j.used.bases = append(j.used.bases, base)
+	}
+	c, err := j.track(j.service.gitCheckout(repository, url, base.commit, j.Credentials))
+	if err != nil {
+		j.uncacheable = true
 		return nil, err
 	}
 	return c.files, nil
+}
+
+// remoteBase is a ref of a repository that a kustomization includes, and the commit that the ref pointed to.
+type remoteBase struct{ url, ref, commit string }
+
+func (j *job) resolveBase(url, ref string) (git.Repository, remoteBase, error) {
+	base := remoteBase{url: url, ref: ref, commit: ref}
+	repository, err := j.service.openGit(url, j.Credentials)
+	if err != nil || git.IsSHA(ref) {
+		return repository, base, err
+	}
+	refs, err := j.service.gitRefs(repository, url, j.Credentials)
+	if err != nil {
+		return repository, base, err
+	}
+	var found bool
+	if base.commit, found = refs.Lookup(cmp.Or(ref, "HEAD")); !found {
+		err = unknownRevisionError(cmp.Or(ref, "HEAD"))
+	}
+	return repository, base, err
 }

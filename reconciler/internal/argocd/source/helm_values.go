@@ -140,11 +140,7 @@ func (j *job) mergeValues(dir string, files []fileRef, spec api.ApplicationSourc
 			return nil, &manifestError{message: err.Error(), file: file.name, line: render.YAMLErrorLine(err), cause: err}
 		}
 	}
-	inline := []byte(spec.Values)
-	if spec.ValuesObject != nil && spec.ValuesObject.Raw != nil {
-		inline = spec.ValuesObject.Raw
-	}
-	if err := values.Merge("source.helm.values", inline); err != nil {
+	if err := values.Merge("source.helm.values", inlineValues(spec)); err != nil {
 		return nil, err
 	}
 	if err := setParameters(values, spec.Parameters); err != nil {
@@ -164,6 +160,13 @@ func (j *job) mergeValues(dir string, files []fileRef, spec api.ApplicationSourc
 		}
 	}
 	return values, nil
+}
+
+func inlineValues(spec api.ApplicationSourceHelm) []byte {
+	if spec.ValuesObject != nil && spec.ValuesObject.Raw != nil {
+		return spec.ValuesObject.Raw
+	}
+	return []byte(spec.Values)
 }
 
 // setParameters applies every --set before any --set-string, as Helm does.

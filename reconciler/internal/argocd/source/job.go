@@ -9,7 +9,6 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
@@ -24,7 +23,9 @@ type job struct {
 	// refSources has the checkouts of the other sources that this one refers to, by "$name".
 	refSources map[string]checkout
 	notices    []string
-	scope      cacheScope
+	used       usedInputs
+	// uncacheable is set if the outcome depends on something that used cannot describe.
+	uncacheable bool
 
 	// mu guards opened, because a render that has timed out may still be running when its reads are collected.
 	mu sync.Mutex
@@ -42,14 +43,10 @@ func (s *Service) renderSource(request *Request, i int) (Rendered, error) {
 	if j.checkout, err = j.track(s.checkout(j.src, request.Revisions[i], request.Credentials)); err == nil {
 		j.refSources, err = j.checkoutRefSources()
 	}
-	var rendered Rendered
-	if err == nil {
-		rendered, err = j.renderCached()
-	}
 	if err != nil {
 		return Rendered{Reads: j.readsSoFar()}, err
 	}
-	return rendered, nil
+	return j.renderCached()
 }
 
 // track records a checkout, so that its reads are reported. It returns its arguments.
@@ -78,13 +75,6 @@ func (j *job) readsSoFar() []Reads {
 	return reads
 }
 
-func (j *job) renderWithTimeout() (Rendered, error) {
-	var cancel context.CancelFunc
-	j.ctx, cancel = j.service.withTimeout()
-	defer cancel()
-	return limit.Run(j.ctx, j.render)
-}
-
 // render returns the source's type, manifests and notices.
 func (j *job) render() (Rendered, error) {
 	dir := "."
@@ -99,18 +89,25 @@ func (j *job) render() (Rendered, error) {
 		return Rendered{}, err
 	}
 	j.src = expandSource(j.src, j.expandEnv)
-	result, err := j.runRenderer(sourceType, dir)
-	if err != nil {
-		return Rendered{}, err
+	if j.checksValues {
+		checked, err := j.checkValues(sourceType, dir)
+		return Rendered{checkedValues: checked}, err
 	}
-	if result.UsedSeed {
-		j.narrowScope(sameRequest)
+
+	result, err := j.runRenderer(sourceType, dir)
+	j.used.seed, j.used.apiVersions = j.used.seed || result.UsedSeed, result.UsedHelm
+	if err != nil {
+		// A renderer that fails does not say what it has used.
+		if sourceType == api.SourceHelm || sourceType == api.SourceKustomize {
+			j.used.seed, j.used.apiVersions = true, true
+		}
+		return Rendered{}, err
 	}
 	for _, notice := range result.Notices {
 		j.addNotice(notice)
 	}
 	manifests, err := render.Flatten(result.Manifests)
-	return Rendered{Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices)}, rewordRenderError(err, (*render.Error).Error)
+	return Rendered{Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices), usedHelm: result.UsedHelm}, rewordRenderError(err, (*render.Error).Error)
 }
 
 func (j *job) runRenderer(sourceType api.SourceType, dir string) (render.Result, error) {

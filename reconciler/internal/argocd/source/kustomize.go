@@ -33,6 +33,10 @@ func (j *job) renderKustomize(dir string) (render.Result, error) {
 	if options.Flags, err = parseBuildOptions(j.Settings.KustomizeBuildOptions); err != nil {
 		return render.Result{}, rewordRenderError(render.NewError(render.BuildFailed, err), word)
 	}
+	if j.inBackground {
+		j.service.shared.backgroundKustomize.Lock()
+		defer j.service.shared.backgroundKustomize.Unlock()
+	}
 	result, err := kustomize.Build(j.ctx, j.files, dir, options, j)
 	return result, rewordRenderError(err, word)
 }

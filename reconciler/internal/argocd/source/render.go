@@ -32,6 +32,11 @@ type Request struct {
 	// Nonce seeds Helm's random functions, and Time is the result of Helm's function now.
 	Nonce uint64
 	Time  time.Time
+
+	// inBackground is set by [Service.Prefetch].
+	inBackground bool
+	// checksValues is set by [Service.UnknownValues], which looks at the values files in place of rendering.
+	checksValues bool
 }
 
 // Settings are the keys of argocd-cm that affect rendering. The field names are hashed into stored cache keys.
@@ -55,6 +60,9 @@ type Rendered struct {
 	Notices []string
 	// Reads is what the render accessed, in each repository. It is the same whether or not the result was cached.
 	Reads []Reads
+
+	usedHelm      bool
+	checkedValues []checkedValues
 }
 
 // Render renders each source. Lists are flattened, and no tracking labels or annotations are added. The same request

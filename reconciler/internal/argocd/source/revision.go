@@ -55,26 +55,39 @@ func (s *Service) Refs(src api.ApplicationSource, credentials Credentials) (refs
 			return refs, err
 		}
 	}
-	access := s.access(credentials)
 	switch repoTypeOf(src) {
 	case ociRepo:
-		ctx, cancel := s.withTimeout()
-		defer cancel()
-		if refs.Digest, err = resolveDigest(ctx, registry.NewArtifact(access, src.RepoURL), src.TargetRevision); err != nil {
+		if refs.Digest, err = s.artifactDigest(src.RepoURL, src.TargetRevision, credentials); err != nil {
 			err = fmt.Errorf("failed to resolve revision %q: %w", src.TargetRevision, err)
 		}
-		return refs, err
 	case helmRepo:
-		ctx, cancel := s.withTimeout()
-		defer cancel()
-		refs.Versions, err = chartOf(src, access).Versions(ctx)
+		refs.Versions, err = s.chartVersions(chartOf(src, s.access(credentials)), credentials)
 	default:
 		var repository git.Repository
-		if repository, err = git.Open(src.RepoURL, s.localRepos, access); err == nil {
-			refs.Git, err = repository.Refs()
+		if repository, err = s.openGit(src.RepoURL, credentials); err == nil {
+			refs.Git, err = s.gitRefs(repository, src.RepoURL, credentials)
 		}
 	}
-	return refs, rewordFetchError(err)
+	return refs, err
+}
+
+// LatestRevisions resolves the target revision of each source of a request. The error is an [*Error].
+func (s *Service) LatestRevisions(request Request) ([]string, error) {
+	revisions := make([]string, len(request.Sources))
+	for i, src := range request.Sources {
+		var refs Refs
+		var err error
+		if NeedsRefs(src) {
+			refs, err = s.Refs(src, request.Credentials.ForProject(request.Project))
+		}
+		if err == nil {
+			revisions[i], err = Resolve(src, refs)
+		}
+		if err != nil {
+			return nil, NewError(i, len(revisions), err)
+		}
+	}
+	return revisions, nil
 }
 
 // Resolve returns the commit, chart version or digest for a source's target revision. An abbreviated commit hash stays

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gitopsim/gitopsim/internal/lru"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 )
@@ -37,17 +36,23 @@ type Service struct {
 	localRepos  git.LocalRepositories
 	network     remote.Network
 	outage      func() error
-	renderCache *lru.Cache[hash, *cachedRender]
+	renderCache *renderCache
+	shared      *SharedCache // may be nil
 }
 
 // New returns a service. It touches neither the disk nor the network.
 func New(options Options) *Service {
 	memory := newDownloadMemory(options.Shared)
+	cache := newRenderCache(maxCachedObjects, 1)
+	if options.Shared != nil {
+		cache = options.Shared.renders
+	}
 	return &Service{
 		memory:      memory,
 		localRepos:  options.Repositories,
 		outage:      options.Outage,
-		renderCache: cmp.Or(options.Shared, NewSharedCache()).renders,
+		renderCache: cache,
+		shared:      options.Shared,
 		network: remote.Network{
 			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,
 			Timeout: cmp.Or(options.Timeout, 90*time.Second), Memory: memory.Memory,

@@ -1,23 +1,120 @@
 package source
 
 import (
+	"fmt"
 	"sync"
 
-	"github.com/gitopsim/gitopsim/internal/lru"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
+)
+
+const (
+	// maxBackgroundRenders limits how many Applications are fetched and rendered in the background at once.
+	maxBackgroundRenders = 8
+	// sharedVersions is how many renders of one source a shared cache keeps. They may differ in their revision,
+	// their cluster or their random values.
+	sharedVersions = 12
 )
 
 // SharedCache is what several services share. Package reconciler's SourceCache describes it.
 type SharedCache struct {
+	renders *renderCache
+	// locks has a *sync.Mutex for each key of a render or a download.
+	locks sync.Map
+	// downloads has a rememberedDownload for each downloadKey.
+	downloads sync.Map
+	// downloadMemory is what the fetch packages remember, such as the indexes that they have checked.
 	downloadMemory remote.Memory
-	renders        *lru.Cache[hash, *cachedRender]
-	background     sync.WaitGroup
+
+	background      sync.WaitGroup
+	backgroundSlots chan struct{}
+	// backgroundKustomize is held by the one background render that may build a kustomization. The process runs one
+	// build at a time, so a longer queue could make a build in the foreground time out.
+	backgroundKustomize sync.Mutex
 }
 
 // NewSharedCache returns an empty cache.
 func NewSharedCache() *SharedCache {
-	return &SharedCache{renders: lru.New[hash, *cachedRender](maxCachedObjects)}
+	return &SharedCache{renders: newRenderCache(2*maxCachedObjects, sharedVersions), backgroundSlots: make(chan struct{}, maxBackgroundRenders)}
 }
 
 // Wait returns when no background work is running.
 func (c *SharedCache) Wait() { c.background.Wait() }
+
+// lock waits until no other goroutine works on a key.
+func (c *SharedCache) lock(key any) (unlock func()) {
+	stored, _ := c.locks.LoadOrStore(key, new(sync.Mutex))
+	mutex := stored.(*sync.Mutex)
+	mutex.Lock()
+	return mutex.Unlock
+}
+
+// CanPrefetch reports whether the service has the shared cache that [Service.Prefetch] needs.
+func (s *Service) CanPrefetch() bool { return s.shared != nil }
+
+// Prefetch starts rendering a request's sources at their latest revisions, only to fill the shared cache.
+func (s *Service) Prefetch(request Request) {
+	request.inBackground = true
+	s.shared.background.Go(func() {
+		s.shared.backgroundSlots <- struct{}{}
+		defer func() { <-s.shared.backgroundSlots }()
+		var err error
+		if request.Revisions, err = s.LatestRevisions(request); err == nil {
+			_, _ = s.Render(request) // whoever needs the render gets its error too
+		}
+	})
+}
+
+// downloadKey identifies a download, with everything that can affect its outcome.
+type downloadKey struct {
+	url, item, access string
+	// offline is set for what an offline service has read from the disk, which may be out of date.
+	offline bool
+}
+
+type rememberedDownload struct {
+	value any
+	err   error
+}
+
+// download identifies an item, such as "refs", at a URL.
+func (s *Service) download(url, item string, credentials Credentials) downloadKey {
+	login, knownHosts := credentials.LoginFor(url), ""
+	if login.SSHKey != "" {
+		knownHosts = credentials.knownHosts
+	}
+	return downloadKey{url: url, item: item, access: fmt.Sprintf("%#v %q %q %q", login, knownHosts, credentials.caCertificates, s.network.Mirrors)}
+}
+
+// remember calls download, unless the service's shared cache has the outcome of an earlier call. The value is shared
+// and must not be modified.
+func remember[T any](s *Service, key downloadKey, download func() (T, error)) (T, error) {
+	return rememberIf(s, key, func(T) bool { return true }, download)
+}
+
+// rememberIf is like remember, but keeps only the outcomes whose value satisfies keep.
+func rememberIf[T any](s *Service, key downloadKey, keep func(T) bool, download func() (T, error)) (T, error) {
+	if s.shared == nil {
+		return download()
+	}
+	defer s.shared.lock(key)()
+	own := key
+	own.offline = s.network.Offline
+	for _, candidate := range []downloadKey{key, own} {
+		if stored, ok := s.shared.downloads.Load(candidate); ok {
+			return stored.(rememberedDownload).value.(T), stored.(rememberedDownload).err
+		}
+	}
+	value, err := download()
+	if keep(value) && !forbiddenByPolicy(err) {
+		s.shared.downloads.Store(own, rememberedDownload{value, err})
+	}
+	return value, err
+}
+
+// forbiddenByPolicy reports whether a download failed without being tried. Another service, or the same one later, may
+// be allowed to try it.
+func forbiddenByPolicy(err error) bool {
+	missing := fetch.AsMissing(err)
+	return missing != nil && (missing.Reason == fetch.Offline || missing.Reason == fetch.HostNotAllowed)
+}

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/apiserver/kubectl"
@@ -73,8 +75,37 @@ func (p *syncPass) serverDryRun(task *Task, definedByCRD bool) error {
 	}
 	// A sync would delete the live object first. The API server looks for a duplicate name last, so that error means
 	// that the new object is valid.
-	if _, err := resourceops.Create(p.Client, task.Desired, false); !apierrors.IsAlreadyExists(err) {
+	if _, err := resourceops.Create(p.Client, withoutHeldAddresses(task.Desired, p.Client.Get(task.Ref)), false); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil
+}
+
+// withoutHeldAddresses removes from a Service the cluster IP and the node ports that its live object holds. Deleting
+// that object would free them, but a dry run finds them taken. Any other object is returned as it is.
+func withoutHeldAddresses(desired *unstructured.Unstructured, live apiserver.Object) *unstructured.Unstructured {
+	service, ok := live.(*corev1.Service)
+	if !ok {
+		return desired
+	}
+	desired = desired.DeepCopy()
+	spec, _ := desired.Object["spec"].(map[string]any)
+	if address := service.Spec.ClusterIP; address != corev1.ClusterIPNone && spec["clusterIP"] == address {
+		delete(spec, "clusterIP")
+		delete(spec, "clusterIPs")
+	}
+	removeIfHeld := func(fields map[string]any, name string) {
+		port, _ := fields[name].(int64)
+		isHeld := func(held corev1.ServicePort) bool { return int64(held.NodePort) == port }
+		if port != 0 && (slices.ContainsFunc(service.Spec.Ports, isHeld) || int64(service.Spec.HealthCheckNodePort) == port) {
+			delete(fields, name)
+		}
+	}
+	removeIfHeld(spec, "healthCheckNodePort")
+	ports, _ := spec["ports"].([]any)
+	for _, port := range ports {
+		fields, _ := port.(map[string]any)
+		removeIfHeld(fields, "nodePort")
+	}
+	return desired
 }

@@ -26,9 +26,10 @@ func missingDependencies(loaded *chart.Chart) []string {
 	return missing
 }
 
-// buildDependencies adds the subcharts that the chart in dir declares but does not include. It uses the versions in
+// BuildDependencies adds the subcharts that the chart declares but does not include. It uses the versions in
 // Chart.lock, if there is one.
-func buildDependencies(loaded *chart.Chart, files filetree.FS, dir string, fetcher render.Fetcher) error {
+func (c *Chart) BuildDependencies(fetcher render.Fetcher) error {
+	loaded := c.root
 	missing := missingDependencies(loaded)
 	if len(missing) == 0 {
 		return nil
@@ -45,14 +46,17 @@ func buildDependencies(loaded *chart.Chart, files filetree.FS, dir string, fetch
 		if dependency == nil || !slices.Contains(missing, dependency.Name) {
 			continue
 		}
-		subchart, err := loadDependency(dependency, files, dir, fetcher)
+		subchart, err := loadDependency(dependency, c.files, c.dir, fetcher)
 		if err != nil {
 			return err
 		}
 		// The same chart may be declared several times, under different aliases.
-		if id := subchart.Name() + " " + subchart.Metadata.Version; !added[id] {
+		if id := subchart.root.Name() + " " + subchart.root.Metadata.Version; !added[id] {
 			added[id] = true
-			loaded.AddDependency(subchart)
+			loaded.AddDependency(subchart.root)
+			if subchart.files == c.files {
+				c.folders = append(c.folders, subchart.folders...)
+			}
 		}
 	}
 	return nil
@@ -77,7 +81,7 @@ func RepositoryAlias(repository string) (string, bool) {
 	return strings.CutPrefix(repository, "alias:")
 }
 
-func loadDependency(dependency *chart.Dependency, files filetree.FS, dir string, fetcher render.Fetcher) (*chart.Chart, error) {
+func loadDependency(dependency *chart.Dependency, files filetree.FS, dir string, fetcher render.Fetcher) (*Chart, error) {
 	if dependency.Repository == "" {
 		return nil, fmt.Errorf("directory %s not found", path.Join("charts", dependency.Name))
 	}
@@ -97,8 +101,8 @@ func loadDependency(dependency *chart.Dependency, files filetree.FS, dir string,
 	if err != nil {
 		return nil, fmt.Errorf("dependency %s at %s: %w", dependency.Name, dependency.Repository, err)
 	}
-	if dependency.Version != "" && !chartutil.IsCompatibleRange(dependency.Version, subchart.Metadata.Version) {
-		return nil, fmt.Errorf("can't get a valid version for dependency %s: %s does not meet %q", dependency.Name, subchart.Metadata.Version, dependency.Version)
+	if dependency.Version != "" && !chartutil.IsCompatibleRange(dependency.Version, subchart.root.Metadata.Version) {
+		return nil, fmt.Errorf("can't get a valid version for dependency %s: %s does not meet %q", dependency.Name, subchart.root.Metadata.Version, dependency.Version)
 	}
 	return subchart, nil
 }

@@ -23,8 +23,20 @@ const (
 	fileOverhead = 512
 )
 
+// Chart is a loaded chart, with its subcharts.
+type Chart struct {
+	root  *chart.Chart
+	files filetree.FS
+	dir   string
+	// folders has the root chart and each subchart that is a folder in files.
+	folders []chartFolder
+}
+
 // Load reads the chart in a directory, with the subcharts that it includes.
-func Load(files filetree.FS, dir string) (*chart.Chart, error) {
+//
+// Helm loads every file in the directory, but most charts never look at files such as a README. Those files are
+// logged as read only when the chart is rendered, and only if it uses .Files.
+func Load(files filetree.FS, dir string) (*Chart, error) {
 	reader := chartReader{files: files, dir: dir, rules: ignore.Empty()}
 	if text, err := files.ReadFile(path.Join(dir, ignore.HelmIgnore)); err == nil {
 		if reader.rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
@@ -40,7 +52,7 @@ func Load(files filetree.FS, dir string) (*chart.Chart, error) {
 		return nil, err
 	}
 	sortSubcharts(loaded)
-	return loaded, nil
+	return &Chart{root: loaded, files: files, dir: dir, folders: foldersOf(loaded, dir)}, nil
 }
 
 // sortSubcharts makes the order of subcharts deterministic: Helm loads them in map order.
@@ -92,10 +104,24 @@ func (r *chartReader) read(relative string) error {
 }
 
 func (r *chartReader) add(name, location string) error {
-	content, err := r.files.ReadFile(location)
+	read := r.files.ReadFile
+	if !isAlwaysUsed(name) {
+		read = r.readUnlogged
+	}
+	content, err := read(location)
 	r.size += len(content)
 	r.found = append(r.found, &archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(content, []byte("\ufeff"))})
 	return err
+}
+
+// readUnlogged reads a file without logging that, unless it fails. The log still has the file's hash, from Stat.
+func (r *chartReader) readUnlogged(location string) ([]byte, error) {
+	if tree, ok := r.files.(*filetree.Tree); ok {
+		if content, err := tree.WithEmptyLog().ReadFile(location); err == nil {
+			return content, nil
+		}
+	}
+	return r.files.ReadFile(location)
 }
 
 // fileInfo implements only IsDir, the one method that .helmignore rules call.

@@ -7,7 +7,6 @@ import (
 	"path"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
@@ -50,48 +49,37 @@ type Environment struct {
 func Render(ctx context.Context, files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
 	loaded, err := Load(files, dir)
 	if err != nil {
-		return render.Result{}, templateError(files, dir, err)
+		return render.Result{}, render.NewError(render.TemplateFailed, err)
 	}
-	if err := buildDependencies(loaded, files, dir, fetcher); err != nil {
+	if err := loaded.BuildDependencies(fetcher); err != nil {
 		return render.Result{}, render.NewError(render.DependencyBuildFailed, err).At(path.Join(dir, "Chart.yaml"), 0)
 	}
 	templater := NewTemplater(options.Environment, fetcher)
 	documents, err := templater.Template(ctx, loaded, options.Release)
 	if err != nil {
-		return render.Result{}, templateError(files, dir, err)
+		return render.Result{}, templateError(loaded, err)
 	}
 	var manifests []render.Manifest
 	for _, document := range documents {
-		file := chartFile(files, dir, document.Source)
 		decoded, err := render.Split([]byte(document.Text))
 		if err != nil {
-			return render.Result{}, &render.Error{Failure: render.InvalidManifest, Message: err.Error(), Subject: document.Source, File: file}
+			return render.Result{}, &render.Error{Failure: render.InvalidManifest, Message: err.Error(), Subject: document.Source, File: document.File}
 		}
 		// A line in a template's output says nothing about the line in the template, so Line stays 0.
 		for _, m := range decoded {
-			manifests = append(manifests, render.Manifest{Object: m.Object, File: file})
+			manifests = append(manifests, render.Manifest{Object: m.Object, File: document.File})
 		}
 	}
 	return templater.Result(manifests), nil
 }
 
-// chartFile converts Helm's name for a file, which begins with the chart's name, to its path in the tree. It returns
-// "" if the tree has no such file, as with a downloaded subchart.
-func chartFile(files filetree.FS, dir, name string) string {
-	_, relative, _ := strings.Cut(name, "/")
-	if name = path.Join(dir, relative); filetree.IsFile(files, name) {
-		return name
-	}
-	return ""
-}
-
 // templateLocation matches a template and an optional line in Helm's messages: "shop/templates/web.yaml:6".
 var templateLocation = regexp.MustCompile(`([^\s():"]+/templates/[^\s():"]+)(?::(\d+))?`)
 
-func templateError(files filetree.FS, dir string, cause error) error {
+func templateError(loaded *Chart, cause error) error {
 	err := render.NewError(render.TemplateFailed, cause)
 	if match := templateLocation.FindStringSubmatch(err.Message); match != nil {
-		err.File = chartFile(files, dir, match[1])
+		err.File = loaded.filePaths()[match[1]]
 		err.Line, _ = strconv.Atoi(match[2]) // 0 if Helm gave no line
 	}
 	return err

@@ -31,6 +31,7 @@ type Templater struct {
 	seeded      *seededFuncs
 	fetcher     render.Fetcher
 	notices     []string
+	used        bool
 }
 
 // NewTemplater returns a templater. The fetcher downloads the schemas that a values.schema.json refers to.
@@ -40,26 +41,34 @@ func NewTemplater(environment Environment, fetcher render.Fetcher) *Templater {
 
 // Result combines a render's manifests with the notices, and the use of the seed, of all its charts.
 func (t *Templater) Result(manifests []render.Manifest) render.Result {
-	return render.Result{Manifests: manifests, Notices: t.notices, UsedSeed: t.seeded.used}
+	return render.Result{Manifests: manifests, Notices: t.notices, UsedSeed: t.seeded.used, UsedHelm: t.used}
 }
 
 // Document is one rendered manifest or hook, or one file of CRDs.
 type Document struct {
 	// Source is the file's name as in Helm's "# Source:" comments, such as "shop/templates/web.yaml".
 	Source string
-	Text   string
+	// File is the path of that file in the chart's tree, or "" if it is in a downloaded or packaged subchart.
+	File string
+	Text string
 }
 
 // Template renders a loaded chart. It modifies the chart, which cannot be rendered again. CRDs come first and hooks
 // last.
-func (t *Templater) Template(ctx context.Context, loaded *chart.Chart, r Release) ([]Document, error) {
-	values, err := t.prepare(loaded, r)
+func (t *Templater) Template(ctx context.Context, loaded *Chart, r Release) ([]Document, error) {
+	t.used = true
+	loaded.logFilesUsed(r.Values)
+	values, err := t.prepare(loaded.root, r)
 	if err != nil {
 		return nil, err
 	}
-	documents, err := t.execute(ctx, loaded, r, values)
+	documents, err := t.execute(ctx, loaded.root, r, values)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n\nUse --debug flag to render out invalid YAML", err)
+	}
+	paths := loaded.filePaths()
+	for i := range documents {
+		documents[i].File = paths[documents[i].Source]
 	}
 	return documents, nil
 }
@@ -150,18 +159,18 @@ func (r Release) documents(loaded *chart.Chart, manifests []releaseutil.Manifest
 	var documents []Document
 	if r.IncludeCRDs {
 		for _, crd := range loaded.CRDObjects() {
-			documents = append(documents, Document{filepath.ToSlash(crd.Filename), string(crd.File.Data) + "\n"})
+			documents = append(documents, Document{Source: filepath.ToSlash(crd.Filename), Text: string(crd.File.Data) + "\n"})
 		}
 	}
 	for _, m := range manifests {
-		documents = append(documents, Document{m.Name, m.Content + "\n"})
+		documents = append(documents, Document{Source: m.Name, Text: m.Content + "\n"})
 	}
 	if last := len(documents) - 1; last >= 0 {
 		documents[last].Text = strings.TrimRightFunc(documents[last].Text, unicode.IsSpace) + "\n"
 	}
 	for _, hook := range hooks {
 		if skipped := r.SkipHooks || r.SkipTests && slices.Contains(hook.Events, release.HookTest); !skipped {
-			documents = append(documents, Document{hook.Path, hook.Manifest + "\n"})
+			documents = append(documents, Document{Source: hook.Path, Text: hook.Manifest + "\n"})
 		}
 	}
 	return documents

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -36,6 +37,9 @@ type build struct {
 	namespaces map[string]string
 	// pluginDirs has the directories of plugin configurations that are being built, to detect cycles.
 	pluginDirs map[string]bool
+	// referrers has, for each path that a kustomization refers to, the directories of those kustomizations.
+	referrers map[string][]string
+	notices   []string
 	// customSchema is true if a kustomization sets the library's global schema, which must then be reset.
 	customSchema bool
 	// rewriteErr is the first error from rewriting a kustomization. The library would report it as a missing file.
@@ -47,7 +51,7 @@ type build struct {
 func Build(ctx context.Context, files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
 	b := &build{
 		Options: options, ctx: ctx, fetcher: fetcher, templater: helm.NewTemplater(options.HelmEnvironment, fetcher),
-		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{},
+		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{}, referrers: map[string][]string{},
 	}
 	b.fs = newFileSystem(ctx, files, b.rewriteKustomization)
 	text, err := b.output()
@@ -59,15 +63,38 @@ func Build(ctx context.Context, files filetree.FS, dir string, options Options, 
 		return render.Result{}, err
 	}
 	b.fs.locateManifests(manifests)
-	return b.templater.Result(manifests), nil
+	result := b.templater.Result(manifests)
+	result.Notices = append(result.Notices, b.notices...)
+	return result, nil
 }
 
 func (b *build) buildError(cause error) error {
 	err := render.NewError(render.BuildFailed, cause).At(b.fs.locateError(cause))
 	if typed, ok := errors.AsType[*render.Error](cause); ok {
 		err.Failure, err.Subject = typed.Failure, typed.Subject
+		if typed.File != "" {
+			err.File, err.Line = typed.File, typed.Line
+		}
+	} else if b.rewriteErr == nil && b.stoppedAtRestrictedFile() {
+		err.Failure = render.LoadRestricted
 	}
 	return err
+}
+
+// addReference records that the kustomization in a directory refers to a path.
+func (b *build) addReference(dir, name string) {
+	name = path.Join(dir, name)
+	b.referrers[name] = append(b.referrers[name], dir)
+}
+
+// stoppedAtRestrictedFile reports whether the last path that the library resolved is a file which the load restrictions
+// forbid. The library's error for that has no type.
+func (b *build) stoppedAtRestrictedFile() bool {
+	if b.Flags.NoLoadRestrictions || b.fs.lastFile == "" {
+		return false
+	}
+	entry, err := b.fs.stat(b.fs.lastFile)
+	return err == nil && slices.ContainsFunc(b.referrers[b.fs.lastFile], func(dir string) bool { return !isUnder(entry.Path, dir) })
 }
 
 // output runs the build under the lock, and returns its YAML.

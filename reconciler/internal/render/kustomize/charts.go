@@ -32,16 +32,7 @@ func (b *build) inflate(dir string, config chartConfig) ([]byte, error) {
 	if !b.Flags.EnableHelm {
 		return nil, &render.Error{Failure: render.HelmDisabled, Message: "trouble configuring builtin HelmChartInflationGenerator: must specify --enable-helm"}
 	}
-	files, chartDir, err := b.findChart(dir, config)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := helm.Load(files, chartDir)
-	if err != nil {
-		return nil, err
-	}
-	defaults, _ := files.ReadFile(path.Join(chartDir, "values.yaml")) // a chart may have none
-	values, err := b.chartValues(dir, config.HelmChart, defaults)
+	loaded, values, inTree, err := b.loadChart(dir, config)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +48,29 @@ func (b *build) inflate(dir string, config chartConfig) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, document := range documents {
+		if inTree && document.File != "" {
+			manifests, _ := render.Split([]byte(document.Text)) // the library reports an invalid document
+			for _, m := range manifests {
+				b.fs.generated = append(b.fs.generated, render.Manifest{Object: m.Object, File: document.File})
+			}
+		}
+	}
 	return annotateAsHelmGenerated(documents)
+}
+
+// loadChart returns a chart and its values. inTree is true if the chart is in the tree that is being built.
+func (b *build) loadChart(dir string, config chartConfig) (loaded *helm.Chart, values helm.Values, inTree bool, err error) {
+	files, chartDir, err := b.findChart(dir, config)
+	if err != nil {
+		return nil, nil, false, err
+	}
+	if loaded, err = helm.Load(files, chartDir); err != nil {
+		return nil, nil, false, err
+	}
+	defaults, _ := files.ReadFile(path.Join(chartDir, "values.yaml")) // a chart may have none
+	values, err = b.chartValues(dir, config.HelmChart, defaults)
+	return loaded, values, files == b.fs.mounts[Root], err
 }
 
 // findChart returns the tree and directory of a chart. It downloads the chart only if chartHome has no copy.

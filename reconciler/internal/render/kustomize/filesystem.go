@@ -38,6 +38,10 @@ type fileSystem struct {
 	// filesRead lists the files that were read under Root, in order.
 	filesRead []string
 	lastRead  string
+	// generated has the objects that the build has made from files under Root, such as a chart's templates.
+	generated []render.Manifest
+	// lastFile is the path that the library last resolved, if that path is a file.
+	lastFile string
 	// lastMissing is the path that the library last resolved, if that path does not exist.
 	lastMissing string
 	// readErr is the reason that a file which may exist could not be read. It is kept here because the library
@@ -97,6 +101,15 @@ func (f *fileSystem) stat(name string) (filetree.Entry, error) {
 	return entry, nil
 }
 
+// treePath returns the path of a file in the tree that is being built, without symlinks. It returns "" for anything else.
+func (f *fileSystem) treePath(name string) string {
+	entry, err := f.stat(name)
+	if relative, inTree := strings.CutPrefix(entry.Path, Root+"/"); err == nil && inTree && entry.Kind == filetree.File && f.added[entry.Path] == nil {
+		return relative
+	}
+	return ""
+}
+
 func (f *fileSystem) Exists(name string) bool {
 	_, err := f.stat(name)
 	return err == nil
@@ -109,12 +122,13 @@ func (f *fileSystem) IsDir(name string) bool {
 
 func (f *fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 	entry, err := f.stat(name)
-	if f.lastMissing = ""; err != nil {
+	if f.lastMissing, f.lastFile = "", ""; err != nil {
 		f.lastMissing = path.Join("/", filepath.ToSlash(name))
 		return "", "", fmt.Errorf("evalsymlink failure on '%s' : %w", name, err)
 	}
 	dir, file := entry.Path, ""
 	if entry.Kind == filetree.File {
+		f.lastFile = path.Join("/", filepath.ToSlash(name))
 		if isKustomization(name) {
 			// Keep the symlink's own name: under its target's name, the kustomization would not be rewritten.
 			entry.Path = filepath.ToSlash(name)

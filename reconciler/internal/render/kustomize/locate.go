@@ -33,6 +33,9 @@ func (f *fileSystem) locateError(err error) (file string, line int) {
 // name. The first such object wins a tie.
 func (f *fileSystem) locateManifests(built []render.Manifest) {
 	candidates := map[string][]render.Manifest{}
+	for _, m := range f.generated {
+		candidates[m.Kind()] = append(candidates[m.Kind()], m)
+	}
 	for _, name := range f.filesRead {
 		content, err := f.mounts[Root].ReadFile(name)
 		if extension := path.Ext(name); err != nil || isKustomization(name) || extension != ".yaml" && extension != ".yml" {

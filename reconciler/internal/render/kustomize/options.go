@@ -22,8 +22,8 @@ type Options struct {
 // Flags are the flags of kustomize build that affect its output. The zero value has the defaults.
 type Flags struct {
 	EnableHelm bool
-	// EnablePlugins is --enable-alpha-plugins. External plugins are never run: with this flag one is a missing input,
-	// and without it one is an error.
+	// EnablePlugins is --enable-alpha-plugins. External plugins are never run. With this flag, a sops generator gives
+	// placeholders and any other plugin is a missing input. Without it, each is an error.
 	EnablePlugins     bool
 	AddManagedByLabel bool
 	// NoLoadRestrictions is --load-restrictor LoadRestrictionsNone.

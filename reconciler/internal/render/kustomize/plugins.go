@@ -17,31 +17,51 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
-// inlinePlugins replaces a list of generators, transformers or validators with their inline configurations, so that
-// the library runs only plugins that were checked here. Chart generators are returned separately.
-func (b *build) inlinePlugins(dir string, entries []string) (inline []string, charts []chartConfig, err error) {
+// inlinedPlugins takes the place of a list of generators, transformers or validators.
+type inlinedPlugins struct {
+	// inline has the configurations of built-in plugins, for the library to run.
+	inline []string
+	charts []chartConfig
+	// resources has the files in which the output of other plugins was placed.
+	resources []string
+}
+
+// inlinePlugins replaces a list of plugins with their inline configurations, so that the library runs only plugins that
+// were checked here.
+func (b *build) inlinePlugins(dir string, entries []string, areGenerators bool) (*inlinedPlugins, error) {
+	plugins := &inlinedPlugins{}
 	for _, entry := range entries {
 		configurations, err := b.readPluginConfigs(dir, entry)
 		if err != nil {
-			return nil, nil, fmt.Errorf("accumulating resources from '%s': %w", fetch.Redact(entry), err)
+			return nil, fmt.Errorf("accumulating resources from '%s': %w", fetch.Redact(entry), err)
 		}
 		for _, configuration := range configurations.Resources() {
-			text, err := b.builtinPluginConfig(dir, configuration)
+			if areGenerators && b.Flags.EnablePlugins && isSopsGenerator(configuration) {
+				err = b.addSopsGenerator(plugins, dir, entry, configuration)
+			} else {
+				err = b.addBuiltinPlugin(plugins, dir, configuration)
+			}
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
-			if configuration.GetKind() != "HelmChartInflationGenerator" {
-				inline = append(inline, string(text))
-				continue
-			}
-			var chart chartConfig
-			if err := json.Unmarshal(text, &chart); err != nil {
-				return nil, nil, err
-			}
-			charts = append(charts, chart)
 		}
 	}
-	return inline, charts, nil
+	return plugins, nil
+}
+
+func (b *build) addBuiltinPlugin(plugins *inlinedPlugins, dir string, configuration *resource.Resource) error {
+	text, err := b.builtinPluginConfig(dir, configuration)
+	if err != nil {
+		return err
+	}
+	if configuration.GetKind() != "HelmChartInflationGenerator" {
+		plugins.inline = append(plugins.inline, string(text))
+		return nil
+	}
+	var chart chartConfig
+	err = json.Unmarshal(text, &chart)
+	plugins.charts = append(plugins.charts, chart)
+	return err
 }
 
 // builtinPluginConfig returns a plugin's configuration as JSON, with its URLs replaced by local copies. It returns an

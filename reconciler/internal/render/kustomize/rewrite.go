@@ -71,6 +71,9 @@ func (b *build) isTop(dir string) bool {
 // configurations.
 func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 	namespace := cmp.Or(k.Namespace, b.namespaces[dir])
+	for _, entry := range k.Resources {
+		b.addReference(dir, entry)
+	}
 	for _, entries := range [][]string{k.Resources, k.Components} {
 		for i := range entries {
 			var err error
@@ -87,11 +90,11 @@ func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 	}
 	k.HelmCharts, k.HelmGlobals = nil, nil
 	for _, entries := range []*[]string{&k.Generators, &k.Transformers, &k.Validators} {
-		inline, more, err := b.inlinePlugins(dir, *entries)
+		plugins, err := b.inlinePlugins(dir, *entries, entries == &k.Generators)
 		if err != nil {
 			return err
 		}
-		*entries, charts = inline, append(charts, more...)
+		*entries, charts, k.Resources = plugins.inline, append(charts, plugins.charts...), append(k.Resources, plugins.resources...)
 	}
 	for _, chart := range charts {
 		text, err := b.inflate(dir, chart)
@@ -146,6 +149,8 @@ func (b *build) fetchField(dir, field string, value any) (any, error) {
 		if isFileField(field) && fetch.IsHTTP(url) {
 			content, err := b.fetcher.Get(url)
 			return key + b.fs.addFile(dir, content), err
+		} else if isFileField(field) {
+			b.addReference(dir, url)
 		}
 	}
 	return value, nil
