@@ -10,7 +10,6 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/search"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
-	"github.com/gitopsim/gitopsim/store"
 )
 
 // CheckOptions says what [Check] should check. The zero value means the current folder, with no base revision.
@@ -27,6 +26,19 @@ type (
 	PlanStep = report.Step
 	// Verdict summarizes an [AppReport].
 	Verdict = report.Verdict
+	// CheckOutcome summarizes a [Report].
+	CheckOutcome = report.Outcome
+	// Impact lists what a change does to the clusters.
+	Impact = report.Impact
+	// ChangedFile says which apps a changed file reaches, and whether it was judged.
+	ChangedFile = report.File
+)
+
+// The outcomes.
+const (
+	OutcomePass       = report.Pass
+	OutcomeFail       = report.Fail
+	OutcomeIncomplete = report.Incomplete
 )
 
 // The verdicts.
@@ -47,8 +59,7 @@ type Rehearsal struct {
 	// Search is set if a seed search was requested.
 	Search *Finds `json:"search,omitempty"`
 
-	end    *store.View
-	redact func(string) string
+	run *check.Rehearsal
 }
 
 // Check simulates the deployment of a repository, or of the change from a base revision to the working tree. It
@@ -70,67 +81,83 @@ func Check(ctx context.Context, options CheckOptions, seedSearch Search) (Rehear
 	if err != nil {
 		return Rehearsal{}, err
 	}
-	result, seed := Rehearsal{redact: plan.Hider()}, options.Seed
-	var faults []world.Fault
-	if seedSearch != (Search{}) {
-		result.Search, _, err = seedSearch.run(ctx, seed, func(seed uint64) (trial, error) {
-			return tryPlan(ctx, plan, seed, seedSearch.Faults)
-		})
-		if err != nil {
-			return Rehearsal{}, err
-		}
-		if len(result.Search.Failing) > 0 {
-			seed, faults = result.Search.Failing[0], result.Search.faults
+	result := Rehearsal{Report: plan.First.Report, run: plan.First}
+	if seedSearch == (Search{}) {
+		return result, nil
+	}
+	result.Search, _, err = seedSearch.run(ctx, options.Seed, func(seed uint64) (trial, error) { return tryPlan(ctx, plan, seed, seedSearch.Faults) })
+	if err == nil && len(result.Search.Failing) > 0 {
+		if result.run, err = runPlan(ctx, plan, result.Search.Failing[0], result.Search.faults); err == nil {
+			result.Report = result.run.Report
 		}
 	}
-	run, err := runPlan(ctx, plan, seed, faults)
 	if err != nil {
 		return Rehearsal{}, err
 	}
-	result.Report, result.end = run.report, run.world.Store.Published()
 	return result, nil
 }
 
-// Timeline lists what changed during the run, oldest first. Secret values are masked.
+// Timeline lists what changed during the run, oldest first and one environment after another. If there are
+// several environments, each cluster's name begins with that of its environment. Secret values are masked.
 func (r Rehearsal) Timeline() []Change {
 	changes := []Change{}
-	for entry := range journal.At(r.end).Since(0) {
-		changes = append(changes, newChange(entry.Redacted(r.redact)))
+	var earlier uint64 // the last sequence number of the environments so far
+	for _, environment := range r.run.Environments {
+		entries := journal.At(environment.World.Store.Published())
+		for entry := range entries.Since(0) {
+			change := newChange(entry.Redacted(r.run.Hide))
+			if change.Sequence += earlier; change.Cause != 0 {
+				change.Cause += earlier
+			}
+			if environment.Name != "" && change.Cluster != "" {
+				change.Cluster = environment.Name + "/" + change.Cluster
+			}
+			changes = append(changes, change)
+		}
+		earlier += entries.Head().Sequence
 	}
 	return changes
 }
 
-type planRun struct {
-	report *Report
-	world  *world.World
-	// commitTime is when the change was committed. The faults' delays count from then.
-	commitTime time.Time
-}
-
-func runPlan(ctx context.Context, plan *check.Plan, seed uint64, faults []world.Fault) (run planRun, err error) {
-	run.report, err = plan.Rehearse(ctx, seed, func(w *world.World) error {
-		run.world, run.commitTime = w, w.Now()
-		return injectFaults(w, faults)
-	})
-	return run, err
-}
-
-func (p planRun) failure() string {
-	if p.report == nil || p.report.Passed {
-		return ""
+// runPlan rehearses a plan with a seed. Every environment gets the same faults.
+func runPlan(ctx context.Context, plan *check.Plan, seed uint64, faults []world.Fault) (*check.Rehearsal, error) {
+	if seed == plan.First.Report.Seed && len(faults) == 0 {
+		return plan.First, nil
 	}
-	return "the check fails"
+	return plan.Rehearse(ctx, seed, func(w *world.World) error { return injectFaults(w, faults) })
+}
+
+// failureOf says how a rehearsal fails a seed search, or returns "". What the first seed could not judge is
+// missing for every seed, and so tells none apart.
+func failureOf(plan *check.Plan, run *check.Rehearsal) string {
+	switch {
+	case run.Report.Outcome == OutcomeFail:
+		return "the check fails"
+	case !run.Report.Passed && plan.First.Report.Passed:
+		return "the check is incomplete"
+	}
+	return ""
 }
 
 func tryPlan(ctx context.Context, plan *check.Plan, seed uint64, withFaults bool) (trial, error) {
 	withoutFaults, err := runPlan(ctx, plan, seed, nil)
-	if err != nil || !withoutFaults.report.Passed || !withFaults {
-		return trial{failure: withoutFaults.failure()}, err
+	if err != nil {
+		return trial{}, err
 	}
-	t := trial{faults: search.RandomFaults(seed, search.ChangeTimes(withoutFaults.world, withoutFaults.commitTime))}
+	if failure := failureOf(plan, withoutFaults); failure != "" || !withFaults {
+		return trial{failure: failure}, nil
+	}
+	var changeTimes []time.Duration
+	for _, environment := range withoutFaults.Environments {
+		changeTimes = append(changeTimes, search.ChangeTimes(environment.World, environment.Committed)...)
+	}
+	t := trial{faults: search.RandomFaults(seed, changeTimes)}
 	t.rerun = func(faults []world.Fault) (string, error) {
 		run, err := runPlan(ctx, plan, seed, faults)
-		return run.failure(), err
+		if err != nil {
+			return "", err
+		}
+		return failureOf(plan, run), nil
 	}
 	t.failure, err = t.rerun(t.faults)
 	return t, err

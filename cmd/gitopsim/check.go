@@ -23,7 +23,10 @@ func checkCommand() *cobra.Command {
 		Short: "Rehearse a repository, or a change to it, before it is merged",
 		Long: `Sync the repository's Applications in a simulated cluster, and say of each whether
 it converges. With --base, converge that revision first and then commit the working
-tree. The exit status is 1 for a new problem, and 2 if the check could not run.`,
+tree.
+
+The exit status is 0 for a pass, 1 for a new problem, 2 if the check could not run,
+and 3 if no problem was found but some of the change could not be judged.`,
 		Example: `  gitopsim check
   gitopsim check --base origin/main -o github
   gitopsim check --root bootstrap/prod.yaml --app 'shop-*'`,
@@ -34,8 +37,9 @@ tree. The exit status is 1 for a new problem, and 2 if the check could not run.`
 	f.StringArrayVar(&options.Roots, "root", nil, "a `file` or folder that a person would apply by hand (repeatable; default: found)")
 	f.StringVar(&options.App, "app", "", "report only on the apps whose names match a `glob`")
 	f.VarP(oneOf(&format, "text", "json", "junit", "markdown", "github"), "output", "o", "format of the report")
-	f.BoolVarP(&verbose, "verbose", "v", false, "in text, show every plan, diff and chain of events in full")
-	f.BoolVar(&options.FailOnUnknown, "fail-on-unknown", false, "fail also where an input is missing")
+	f.BoolVarP(&verbose, "verbose", "v", false, "in text, show every app, plan, diff and chain of events in full")
+	f.BoolVar(&options.FailOnUnknown, "fail-on-unknown", false, "exit with status 1, and not 3, if some of the change cannot be judged")
+	f.BoolVar(&options.AllowIncomplete, "allow-incomplete", false, "exit with status 0, and not 3, if some of the change cannot be judged")
 	f.BoolVar(&options.EmptyCluster, "empty-cluster", false, "assume no CRD, Secret or anything else that is not in git or in .gitopsim.yaml")
 	f.BoolVar(&options.Offline, "offline", false, "fetch nothing, and use only the cache")
 	f.StringArrayVar(&options.AllowHosts, "allow-host", nil, "let the change fetch from hosts that match a `glob`, although its base does not (repeatable)")
@@ -68,8 +72,11 @@ tree. The exit status is 1 for a new problem, and 2 if the check could not run.`
 		if err := writeCheck(cmd.OutOrStdout(), result, format, verbose); err != nil || result.Passed {
 			return err
 		}
-		if result.Search != nil {
+		if result.Search != nil && len(result.Search.Failing) > 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), describeFinds(result.Search))
+		}
+		if result.Outcome == sim.OutcomeIncomplete {
+			return exitError{status: exitIncomplete}
 		}
 		return exitError{status: exitFailed}
 	}

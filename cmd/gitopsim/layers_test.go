@@ -46,7 +46,9 @@ var engineNeutral = []struct {
 	{"sim", []string{
 		"sim/argocd.go",
 		"sim/internal/argoserver",
-		"sim/internal/check",
+		"sim/internal/check/argocd",
+		"sim/internal/check/check.go", // it makes the options and the source cache that the engine is given
+		"sim/internal/check/redact.go",
 		"sim/internal/engine/argocd",
 		"sim/internal/scenario", // it has steps for Argo CD
 	}},

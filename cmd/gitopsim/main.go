@@ -18,8 +18,9 @@ import (
 
 // The exit statuses.
 const (
-	exitFailed    = 1 // a scenario, a check, a lab or a clock command failed
-	exitCannotRun = 2
+	exitFailed     = 1 // a scenario, a check, a lab or a clock command failed
+	exitCannotRun  = 2
+	exitIncomplete = 3 // a check found no problem, but could not judge everything
 )
 
 // exitError makes the program exit with a given status. If cause is nil, no error is printed.

@@ -45,12 +45,12 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		},
 		"Recreate dips": {
 			change: files{"shop/web.yaml": edit(web, "web:1", "web:2", "replicas: 2", "replicas: 2\n  strategy: {type: Recreate}")},
-			want:   []string{"dip {Deployment shop/web 2 0 2}", "passed=true"},
+			want:   []string{"dip {Deployment shop/web 2 0 2}", "outcome=pass"},
 		},
 		"an old problem does not fail, but a new one beside it does": {
 			base:   files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")},
 			change: files{"shop/s.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 70000}]}\n"},
-			want:   []string{"shop: refused", "apply new=true shop/s.yaml:4", "passed=false"},
+			want:   []string{"shop: refused", "apply new=true shop/s.yaml:4", "outcome=fail"},
 		},
 		"a value of the wrong type is named, although the server does not": {
 			change: files{"shop/web.yaml": deployment("env: [{name: PORT, value: 80}]", "")},
@@ -59,7 +59,7 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		"an edit of an ignored field is never applied": {
 			base:   files{"apps/shop.yaml": shop + "  ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]\n"},
 			change: files{"shop/web.yaml": edit(web, "replicas: 2", "replicas: 3")},
-			want:   []string{"shop: converges", "not applied Deployment shop/web Argo CD sees no difference", "passed=true"},
+			want:   []string{"shop: converges", "not applied Deployment shop/web Argo CD sees no difference", "outcome=pass"},
 		},
 		"nor is a new hook": {
 			change: files{"shop/db.yaml": edit(secret, "name: db", "name: db, annotations: {argocd.argoproj.io/hook: PreSync}")},
@@ -67,20 +67,20 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		},
 		"an old problem alone": {
 			base: files{"shop/web.yaml": deployment("imagePulPolicy: Always", "")}, change: files{"README.md": "more"},
-			want: []string{"shop: drifts", "drift new=false", "passed=true"},
+			want: []string{"shop: drifts", "drift new=false", "outcome=pass"},
 		},
 		"pruning a claim fails": {
 			base: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim}, change: files{"shop/web.yaml": web, "shop/data.yaml": ""},
-			want: []string{"shop: converges", "deletion new=true shop/data.yaml:1: PersistentVolumeClaim shop/data is deleted", "passed=false"},
+			want: []string{"shop: converges", "deletion new=true shop/data.yaml:1: PersistentVolumeClaim shop/data will be deleted", "outcome=fail"},
 		},
 		"unless that is accepted": {
 			base:   files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim},
 			change: files{"shop/web.yaml": web, "shop/data.yaml": "", ".gitopsim.yaml": "accept: [{rule: deletion, object: '* shop/data', reason: moved}]"},
-			want:   []string{"deletion", "passed=true"},
+			want:   []string{"deletion", "outcome=pass"},
 		},
 		"removing an app cascades": {
 			base: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim}, change: files{"apps/shop.yaml": "", "apps/other.yaml": application("other", automated), "other/web.yaml": web},
-			want: []string{"PersistentVolumeClaim shop/data is deleted", "passed=false"},
+			want: []string{"PersistentVolumeClaim shop/data will be deleted", "outcome=fail"},
 		},
 		"a Secret from nowhere is assumed": {
 			base: files{"shop/web.yaml": deployment(password, "")},
@@ -92,11 +92,11 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		},
 		"nor when the change removes it": {
 			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": secret}, change: files{"shop/db.yaml": ""},
-			want: []string{"shop: degraded", "cannot start its next pod: it needs Secret db, which has been deleted", "!first-password", "passed=false"},
+			want: []string{"shop: degraded", "cannot start its next pod: it needs Secret db, which has been deleted", "!first-password", "outcome=fail"},
 		},
 		"nor when it comes in a later wave": {
 			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": edit(secret, "name: db", "name: db, annotations: {argocd.argoproj.io/sync-wave: '1'}")},
-			want: []string{"it needs Secret db, which comes only in wave 1", "passed=false"},
+			want: []string{"it needs Secret db, which comes only in wave 1", "outcome=fail"},
 		},
 		"a stand-in makes the Secret": {
 			base: files{"shop/web.yaml": deployment(password, ""), "shop/db.yaml": external},
@@ -117,17 +117,21 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		"nor any CRD in an empty cluster": {
 			base: files{"shop/w.yaml": widget}, options: check.Options{EmptyCluster: true}, want: []string{"shop: refused"},
 		},
-		"a ConfigMap that only the change needs is not assumed": {
+		"a reference that moves from one guess to another is not judged": {
 			base: files{"shop/web.yaml": deployment("envFrom: [{configMapRef: {name: one}}]", "")}, change: files{"shop/web.yaml": deployment("envFrom: [{configMapRef: {name: on1}}]", "")},
-			want: []string{"shop: degraded", "ConfigMap on1", "ConfigMap shop/one exists"},
+			want: []string{"shop: unknown", "now needs ConfigMap shop/on1, in place of ConfigMap shop/one", "ConfigMap shop/one exists", "outcome=incomplete"},
+		},
+		"a ConfigMap that only the change needs is not assumed": {
+			change: files{"shop/web.yaml": deployment("envFrom: [{configMapRef: {name: one}}]", "")},
+			want:   []string{"shop: degraded", "it needs ConfigMap one, which does not exist", "outcome=fail"},
 		},
 		"a remote chart that is not at hand is unknown": {
 			base: files{"apps/db.yaml": edit(application("db", automated), remote, "https://charts.example.com", "main, path: db", "1.0.0, chart: db")},
-			want: []string{"db: unknown", "charts.example.com", "shop: converges", "passed=true"},
+			want: []string{"db: unknown", "charts.example.com", "shop: converges", "outcome=incomplete"},
 		},
 		"and fails on request": {
 			base:    files{"apps/db.yaml": edit(application("db", automated), "path: db", "path: shop, plugin: {name: p}")},
-			options: check.Options{FailOnUnknown: true}, want: []string{"db: unknown", "passed=false"},
+			options: check.Options{FailOnUnknown: true}, want: []string{"db: unknown", "outcome=fail"},
 		},
 		"every spelling of the remote is the checkout": {
 			base: files{"apps/shop.yaml": edit(shop, remote, "git@GIT.example.com:team/deploy")}, want: []string{"shop: converges"},
@@ -160,11 +164,11 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		"a fix waits behind the base's sync": {
 			base:   files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": edit(claim, "name: data", "name: data, annotations: {argocd.argoproj.io/sync-wave: '-1'}")},
 			change: files{"shop/data.yaml": claim},
-			want:   []string{"shop: stalls", "blocked new=false", "passed=true"},
+			want:   []string{"shop: stalls", "blocked new=false", "outcome=pass"},
 		},
 		"a new claim in an early wave deadlocks": {
 			change: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": edit(claim, "name: data", "name: data, annotations: {argocd.argoproj.io/sync-wave: '-1'}")},
-			want:   []string{"shop: stalls", "which binds only when Deployment web in wave 0 mounts it", "passed=false"},
+			want:   []string{"shop: stalls", "which binds only when Deployment web in wave 0 mounts it", "outcome=fail"},
 		},
 		"a base's hook finds what earlier syncs left": {
 			base: files{"shop/web.yaml": deployment("", mounts), "shop/data.yaml": claim, "shop/hook.yaml": "apiVersion: v1\nkind: Pod\n" +
@@ -173,7 +177,7 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 			want:   []string{"shop: converges", "PreSync 0 hook Pod shop/h", "is there from a sync before the base"},
 		},
 		"a root that is broken": {
-			change: files{"apps/shop.yaml": shop + "  oops: [\n"}, want: []string{"apps/shop.yaml: invalid", "passed=false", "!is deleted"},
+			change: files{"apps/shop.yaml": shop + "  oops: [\n"}, want: []string{"apps/shop.yaml: invalid", "outcome=fail", "!will be deleted"},
 		},
 		"a folder without an Application is wrapped": {
 			base: files{"apps/shop.yaml": "", "package.json": "{}"}, change: files{"shop/web.yaml": edit(web, "app: web", "app: site")},
@@ -243,8 +247,8 @@ func TestVerdictsAndAssumptions(t *testing.T) {
 		"nodes are assumed to have a device": {
 			base: files{"shop/web.yaml": deployment(gpu, "")}, want: []string{"shop: converges", "there are nodes with nvidia.com/gpu"},
 		},
-		"but not one that only the change asks for": {
-			change: files{"shop/web.yaml": deployment(gpu, "")}, want: []string{"shop: unknown", "Insufficient nvidia.com/gpu"},
+		"but one that only the change asks for is not judged": {
+			change: files{"shop/web.yaml": deployment(gpu, "")}, want: []string{"shop: unknown", "now needs nodes with nvidia.com/gpu", "outcome=incomplete"},
 		},
 		"unless the configuration lists it": {
 			change: files{"shop/web.yaml": deployment(gpu, ""), ".gitopsim.yaml": "assume: {nodes: [{nvidia.com/gpu: '1'}]}"}, want: []string{"shop: converges"},
@@ -295,7 +299,7 @@ func TestAFightThatOnlyLoadWouldStart(t *testing.T) {
 		"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 5}\n"
 	web := deployment("resources: {requests: {cpu: 100m}}", "")
 	base := files{"apps/shop.yaml": application("shop", automated), "shop/web.yaml": web, "shop/hpa.yaml": hpa}
-	rehearse(t, base, nil, check.Options{}, "shop: converges", "fight-under-load new=true shop/web.yaml:1: selfHeal and HorizontalPodAutoscaler h will fight", "passed=true")
+	rehearse(t, base, nil, check.Options{}, "shop: converges", "fight-under-load new=true shop/web.yaml:5: selfHeal and HorizontalPodAutoscaler h will fight", "outcome=pass")
 	for _, cure := range []files{
 		{"shop/web.yaml": edit(web, "  replicas: 2\n", "")},
 		{"apps/shop.yaml": application("shop", automated+"\n  ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]")},
@@ -322,10 +326,10 @@ func TestACoinThatTheBaseTossesIsNoNewProblem(t *testing.T) {
 	const coin = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: coin}\ndata: {side: '{{ randInt 0 2 }}'}\n"
 	base := files{"apps/shop.yaml": application("shop", automated), "shop/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}", "shop/templates/coin.yaml": coin}
 	for seed := range uint64(12) {
-		rehearse(t, base, files{"README.md": "more"}, check.Options{Seed: seed + 1}, "passed=true")
+		rehearse(t, base, files{"README.md": "more"}, check.Options{Seed: seed + 1}, "outcome=pass")
 	}
 	base["shop/templates/coin.yaml"] = edit(coin, "{{ randInt 0 2 }}", "heads")
-	rehearse(t, base, files{"shop/templates/coin.yaml": edit(coin, "0 2", "0 1000000")}, check.Options{}, "unstable-render new=true", "passed=false")
+	rehearse(t, base, files{"shop/templates/coin.yaml": edit(coin, "0 2", "0 1000000")}, check.Options{}, "unstable-render new=true", "outcome=fail")
 }
 
 func TestNoSecretValueIsReported(t *testing.T) {

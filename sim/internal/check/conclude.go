@@ -1,196 +1,147 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/gobwas/glob"
 
-	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/reconciler"
-	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
-	"github.com/gitopsim/gitopsim/sim/internal/check/effects"
-	"github.com/gitopsim/gitopsim/sim/internal/check/judge"
+	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
-	"github.com/gitopsim/gitopsim/sim/internal/check/survey"
+	"github.com/gitopsim/gitopsim/sim/internal/check/rules"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 )
 
-// report sets the end of a rehearsal against its base.
-func (r *rehearsal) report() (*report.Report, error) {
-	result := &report.Report{Passed: true, Seed: r.stage.World.Origin.Seed, Roots: []string{}, Apps: []report.App{}}
-	for _, root := range r.head.survey.Roots {
-		result.Roots = append(result.Roots, root.Path)
+// conclude judges each environment, and joins the results in one report.
+func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, error) {
+	r := &report.Report{Seed: seed, Files: []report.File{}, Apps: []report.App{}}
+	change := rules.Change{HeadFiles: p.head.files, Config: p.config, FailOnUnknown: p.options.FailOnUnknown}
+	if p.base != nil {
+		r.Base, change.BaseFiles, change.Files = p.base.files.Commit.String(), p.base.files, p.head.files.Changed(p.base.files)
 	}
-	if r.base != nil {
-		result.Base = r.base.files.Commit.String()
-		r.addRemoved()
-		r.addLosses()
-		r.addNewAssumptions()
-	}
-	r.addEffects()
-	selected := glob.MustCompile(cmp.Or(r.options.App, "*")) // Prepare has checked it
-	for _, app := range r.after {
-		// A root that cannot be read may hold any app.
-		if selected.Match(app.Name) || app.Kind == "Root" && app.Verdict != report.Unknown {
-			r.weigh(&app)
-			result.Apps, result.Passed = append(result.Apps, app), result.Passed && !app.Fails()
+	var results []rules.Result
+	for _, e := range environments {
+		own := change
+		own.Base, own.Head, own.Writes = e.Base, e.Head, &e.Writes
+		result := rules.Judge(&own, p.selects)
+		for _, app := range result.Apps {
+			app.Environment = e.Name
+			r.Apps = append(r.Apps, app)
+		}
+		if results = append(results, result); e.Name != "" {
+			r.Environments = append(r.Environments, e.Name)
 		}
 	}
-	if len(result.Apps) == 0 && r.options.App != "" {
-		return nil, fmt.Errorf("no app matches %q; leave --app out to see them all", r.options.App)
+	r.Roots = p.rootPaths(environments)
+	switch {
+	case len(r.Apps) == 0 && p.options.App != "":
+		return nil, fmt.Errorf("no app matches %q; leave --app out to see them all", p.options.App)
+	case len(r.Apps) == 0:
+		return nil, fmt.Errorf("there is nothing to check: %s gave no Application; name the roots with --root, and a chart by one of its values files", strings.Join(r.Roots, ", "))
 	}
-	if len(result.Apps) == 0 {
-		return nil, fmt.Errorf("there is nothing to check: %s gave no Application; name the roots with --root, and a chart by one of its values files", strings.Join(result.Roots, ", "))
+	slices.SortStableFunc(r.Apps, func(a, b report.App) int { return strings.Compare(a.Name, b.Name) })
+	for i, file := range change.Files {
+		if joined := p.joinFile(results, i); len(joined.Apps) > 0 || p.options.App == "" && discover.Within(file, p.checkout.Scope) {
+			r.Files = append(r.Files, joined)
+		}
 	}
-	slices.SortStableFunc(result.Apps, func(a, b report.App) int { return strings.Compare(a.Name, b.Name) })
-	result.Assumptions = r.assumptions(result.Apps)
-	r.redact(result)
-	return result, nil
+	p.addFiltered(r, environments)
+	r.Impact = joinImpacts(results)
+	r.Outcome, r.Passed = p.outcomeOf(r.Apps)
+	r.Assumptions = p.assumptions(environments, r.Apps)
+	secrets := secretValues(environments)
+	redact(r, secrets)
+	return &Rehearsal{Report: r, Environments: environments, Hide: hider(secrets, shortestSecret)}, nil
 }
 
-func find(apps []report.App, kind, name string) *report.App {
-	if i := slices.IndexFunc(apps, func(a report.App) bool { return a.Kind == kind && a.Name == name }); i >= 0 {
-		return &apps[i]
-	}
-	return nil
+// selects reports whether an app belongs in the report. A root that cannot be read always does, since it may
+// hold any app.
+func (p *Plan) selects(app *state.App) bool {
+	return p.options.App == "" || glob.MustCompile(p.options.App).Match(app.Name) || app.Role == state.Root && app.Error != nil && !app.Error.Missing
 }
 
-func (r *rehearsal) appFor(s *survey.Survey, ref apiserver.Ref) *report.App {
-	return find(r.after, ref.Kind, judge.Name(s, ref))
-}
-
-// addRemoved lists the apps that the change deletes.
-func (r *rehearsal) addRemoved() {
-	home := r.stage.World.Home.API.At(r.stage.World.Store.Published())
-	for _, app := range r.base.survey.Apps {
-		if app.Application != nil && r.appFor(r.base.survey, app.Ref) == nil && home.Get(app.Ref) == nil {
-			r.after = append(r.after, report.App{Name: judge.Name(r.base.survey, app.Ref), Kind: app.Ref.Kind, Removed: true})
-		}
-	}
-}
-
-func (r *rehearsal) addEffects() {
-	describe := func(a *act, app *survey.App) {
-		var before *survey.App
-		if r.base != nil {
-			before = r.base.survey.App(app.Ref)
-		}
-		after, entry := r.head.survey.App(app.Ref), r.appFor(a.survey, app.Ref)
-		if entry != nil && app.Application != nil && (after == nil || after.Fault == nil) {
-			r.effects.Describe(entry, a.setup.Server(app.Application), before, after, r.base != nil)
-		}
-	}
-	for _, app := range r.head.survey.Apps {
-		describe(r.head, app)
-	}
-	for i := 0; r.base != nil && i < len(r.base.survey.Apps); i++ {
-		if app := r.base.survey.Apps[i]; r.head.survey.App(app.Ref) == nil {
-			describe(r.base, app)
-		}
-	}
-}
-
-func (r *rehearsal) addLosses() {
-	for _, loss := range r.effects.Losses {
-		f := report.Finding{
-			Rule: report.Deletion, Object: loss.Ref.String(), Cause: fmt.Sprintf("%s is deleted, and whatever it holds", loss.Ref),
-			Remedy: "to keep it, annotate it with argocd.argoproj.io/sync-options: Prune=false,Delete=false in an earlier change; " +
-				"if it is meant to go, list the finding under accept in .gitopsim.yaml",
-		}
-		owner, manifest := r.ownerOf(loss)
-		if f.Place = manifest.Place; manifest.Unstructured != nil {
-			if _, hooks := reconciler.WaveAndHooks(manifest.Unstructured); len(hooks) > 0 && loss.Ref.Kind != "Namespace" {
-				f.Cause += ": it is a hook, and is made anew at each sync"
-			}
-		} else if loss.Actor != "argocd-controller" {
-			f.Cause = fmt.Sprintf("%s is deleted by the %s, and whatever it holds", loss.Ref, loss.Actor)
-		}
-		var entry *report.App
-		if owner != nil {
-			entry = r.appFor(r.base.survey, owner.Ref)
-		}
-		if name := cmp.Or(manifest.Root, "."); entry == nil {
-			if find(r.after, "Root", name) == nil {
-				r.after = append(r.after, report.App{Name: name, Kind: "Root"})
-			}
-			entry = find(r.after, "Root", name)
-		}
-		entry.Findings = append(entry.Findings, f)
-	}
-}
-
-// ownerOf returns the app that deployed what was lost, or else one that deployed to its namespace. Either result may be empty.
-func (r *rehearsal) ownerOf(loss effects.Loss) (neighbour *survey.App, _ survey.Object) {
-	for _, app := range r.base.survey.Apps {
-		if app.Application == nil || r.base.setup.Server(app.Application) != loss.Server {
-			continue
-		}
-		if manifest, ok := app.Find(loss.Ref); ok {
-			return app, manifest
-		}
-		if neighbour == nil && app.Application.Spec.Destination.Namespace == cmp.Or(loss.Ref.Namespace, loss.Ref.Name) {
-			neighbour = app
-		}
-	}
-	for _, o := range r.base.survey.Applied {
-		if o.Ref == loss.Ref && loss.Server == api.InClusterServer {
-			return nil, o
-		}
-	}
-	return neighbour, survey.Object{}
-}
-
-// addNewAssumptions warns each app of what only the change relies on, which the base gives no reason to believe in.
-func (r *rehearsal) addNewAssumptions() {
-	old := r.base.setup.All()
-	for _, given := range r.head.setup.All() {
-		if given.Text == "" || slices.ContainsFunc(old, func(other assume.Given) bool { return other.Text == given.Text }) {
-			continue
-		}
-		for _, ref := range given.Apps {
-			if app := r.appFor(r.head.survey, ref); app != nil {
-				app.Findings = append(app.Findings, report.Finding{Rule: "new-assumption", Cause: "the change works only if " + given.Text, Detail: given.Text, Place: app.Place})
+func (p *Plan) rootPaths(environments []Environment) []string {
+	var paths []string
+	for _, e := range environments {
+		for _, app := range e.Head.Apps {
+			if root := p.head.found.Root(app.Ref.Name); app.Role == state.Root && root != nil {
+				paths = append(paths, root.Path)
+			} else if app.Role == state.Root {
+				paths = append(paths, app.Name)
 			}
 		}
 	}
+	return sortedSet(paths)
 }
 
-// weigh says of each finding whether it is new, and whether it fails the run.
-func (r *rehearsal) weigh(app *report.App) {
-	app.Decide()
-	before := cmp.Or(find(r.before, app.Kind, app.Name), &report.App{})
-	app.BaseVerdict = before.Verdict
-	for i := range app.Findings {
-		f := &app.Findings[i]
-		f.New = f.Rule != judge.Blocked && !slices.ContainsFunc(before.Findings, f.Same) && !r.unstableAtBase(app, *f)
-		serious := f.Rule == report.Deletion || f.Verdict != "" && (f.Verdict != report.Unknown || r.options.FailOnUnknown)
-		if serious {
-			f.Accepted = r.config.Accepts(app.Name, f.Rule, f.Object)
+func (p *Plan) joinFile(results []rules.Result, i int) report.File {
+	file := report.File{Path: results[0].Files[i].Path, Checked: true}
+	for _, result := range results {
+		if own := result.Files[i]; len(own.Apps) > 0 {
+			file.Apps, file.Checked = append(file.Apps, own.Apps...), file.Checked && own.Checked
 		}
-		inherited := f.Rule == judge.NotCreated && f.Verdict == report.Stalls && r.base == nil // the parent's finding fails the run
-		f.Fails = serious && f.New && f.Accepted == "" && !inherited
 	}
+	file.Apps = sortedSet(file.Apps)
+	file.Checked, file.Manifest = file.Checked && len(file.Apps) > 0, p.head.found.Layout.IsManifest(file.Path)
+	return file
 }
 
-// unstableAtBase reports whether a finding is of a random render that the change has not touched.
-// One with few outcomes, such as the order of a map's keys, may have come out the same twice at the base.
-func (r *rehearsal) unstableAtBase(app *report.App, f report.Finding) bool {
-	if f.Rule != judge.Unstable || r.base == nil {
-		return false
-	}
-	for _, now := range r.head.survey.Apps {
-		if now.Ref.Kind != app.Kind || judge.Name(r.head.survey, now.Ref) != app.Name {
-			continue
-		}
-		// Both surveys draw the same random numbers.
-		return slices.ContainsFunc(now.Objects, func(o survey.Object) bool {
-			old, had := r.base.survey.App(now.Ref).Find(o.Ref)
-			return o.Ref.String() == f.Object && had && reflect.DeepEqual(old.Object, o.Object)
+// addFiltered accounts for the edits that git would pass through a filter, such as git-crypt, before it committed
+// them. No filter is run, so the rehearsal saw those files as the index has them.
+func (p *Plan) addFiltered(r *report.Report, environments []Environment) {
+	for _, file := range p.checkout.Filtered {
+		isRead := slices.ContainsFunc(environments, func(e Environment) bool {
+			return slices.ContainsFunc(e.Head.Apps, func(app *state.App) bool { return app.ReadsFile(file.Path) })
 		})
+		if !isRead && !(discover.IsDocument(file.Path) && discover.Within(file.Path, p.checkout.Scope)) {
+			continue
+		}
+		f := report.Finding{
+			Rule: string(state.NotJudged), Verdict: report.Unknown, Place: report.Place{File: file.Path}, New: true, Incomplete: true,
+			Cause:  fmt.Sprintf("the edit of this file is not rehearsed, because git would pass it through the filter %s, which is never run", file.Filter),
+			Remedy: "run git add on the file", Accepted: p.config.Accepts(file.Path, string(state.NotJudged), ""),
+		}
+		f.Fails = p.options.FailOnUnknown && f.Accepted == ""
+		r.Apps = append(r.Apps, report.App{Name: file.Path, Kind: "Root", Verdict: report.Unknown, Changed: true, Findings: []report.Finding{f}})
+		r.Files = append(slices.DeleteFunc(r.Files, func(other report.File) bool { return other.Path == file.Path }), report.File{Path: file.Path, Apps: []string{file.Path}})
 	}
-	return false
+}
+
+func joinImpacts(results []rules.Result) report.Impact {
+	join := func(list func(report.Impact) []string) []string {
+		var names []string
+		for _, result := range results {
+			names = append(names, list(result.Impact)...)
+		}
+		return sortedSet(names)
+	}
+	return report.Impact{
+		AppsAdded:   join(func(i report.Impact) []string { return i.AppsAdded }),
+		AppsRemoved: join(func(i report.Impact) []string { return i.AppsRemoved }),
+		AppsChanged: join(func(i report.Impact) []string { return i.AppsChanged }),
+		Deleted:     join(func(i report.Impact) []string { return i.Deleted }),
+		Recreated:   join(func(i report.Impact) []string { return i.Recreated }),
+		Outages:     join(func(i report.Impact) []string { return i.Outages }),
+	}
+}
+
+// sortedSet never returns nil, so that JSON shows an empty list.
+func sortedSet(names []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
+}
+
+func (p *Plan) outcomeOf(apps []report.App) (outcome report.Outcome, passed bool) {
+	outcome, passed = report.Pass, true
+	for _, app := range apps {
+		for _, f := range app.Findings {
+			if f.Fails {
+				return report.Fail, false
+			}
+			if f.Incomplete {
+				outcome, passed = report.Incomplete, passed && (p.options.AllowIncomplete || f.Accepted != "")
+			}
+		}
+	}
+	return outcome, passed
 }

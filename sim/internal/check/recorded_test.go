@@ -22,11 +22,11 @@ type recordedCase struct {
 }
 
 func fault(changes int, want ...string) recordedCase {
-	return recordedCase{changes, append(want, "passed=false")}
+	return recordedCase{changes, append(want, "outcome=fail")}
 }
 
 func sound(changes int, want ...string) recordedCase {
-	return recordedCase{changes, append(want, "passed=true", "!: unknown")}
+	return recordedCase{changes, append(want, "outcome=pass", "!: unknown")}
 }
 
 // recordedCases has those that are not simply sound.
@@ -42,7 +42,7 @@ func recordedCases() map[string]recordedCase {
 		"claim-deadlock":         fault(0, ": stalls", "app/data-persistentvolumeclaim.yaml:1: wave -1 waits for PersistentVolumeClaim data, which binds only when Deployment web in wave 0 mounts it"),
 		"crd-with-object":        fault(1, ": refused", "is invalid"),
 		"create-namespace":       fault(0, ": refused", "not found"),
-		"custom-health":          {0, []string{": unknown", "whose operator does not run here", "passed=true"}},
+		"custom-health":          {0, []string{": unknown", "whose operator does not run here", "outcome=incomplete"}},
 		"default-retries":        fault(0, ": refused"),
 		"drift-stays":            sound(1),
 		"env-number":             fault(0, ": refused", "cannot unmarshal number"),
@@ -53,7 +53,7 @@ func recordedCases() map[string]recordedCase {
 		"hook-reruns":            sound(1),
 		"hpa-fight":              fault(0, ": fights", "selfHeal and HorizontalPodAutoscaler web fight over Deployment web", "spec.replicas"),
 		"immutable-job":          fault(1, ": refused", "field is immutable"),
-		"immutable-selector":     fault(1, ": refused", "app/web-deployment.yaml:7: ", "spec.selector", "field is immutable", "not applied Deployment"),
+		"immutable-selector":     fault(1, ": refused", "app/web-deployment.yaml:9: ", "spec.selector", "field is immutable", "not applied Deployment"),
 		"job-ttl":                fault(0, ": drifts", "ttl-after-finished-controller"),
 		"kustomize":              sound(1, "create ConfigMap", "restarts Deployment"),
 		"missing-crd":            sound(0, "the CRD of VaultSecret"),
@@ -124,7 +124,7 @@ func asRepository(t *testing.T, s *scenario.Scenario, changes int) (repository, 
 			}
 			if deployed {
 				options.Base, changes = "HEAD", changes-1
-				r.write(filesOf(step.Commit))
+				r.write(filesOf(step.Commit.Files))
 			} else {
 				r.replay(step.Commit)
 			}
@@ -143,9 +143,9 @@ func asRepository(t *testing.T, s *scenario.Scenario, changes int) (repository, 
 	return own, options
 }
 
-func filesOf(commit *scenario.Commit) files {
+func filesOf(texts map[string]*string) files {
 	all := files{}
-	for name, text := range commit.Files {
+	for name, text := range texts {
 		if all[name] = ""; text != nil {
 			all[name] = *text + "\n"
 		}
@@ -154,7 +154,7 @@ func filesOf(commit *scenario.Commit) files {
 }
 
 func (r repository) replay(commit *scenario.Commit) {
-	hash := r.commit(filesOf(commit))
+	hash := r.commit(filesOf(commit.Files))
 	if commit.Tag != "" {
 		_, err := r.git.CreateTag(commit.Tag, hash, nil)
 		must(r, err)

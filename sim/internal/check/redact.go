@@ -10,7 +10,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
-	"github.com/gitopsim/gitopsim/sim/internal/check/survey"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 )
 
 // A value that is shorter is hidden only in what is said of a Secret, since elsewhere it is far more likely to be an ordinary word.
@@ -18,20 +18,8 @@ const shortestSecret = 6
 
 var credentialsInURL = regexp.MustCompile(`(\w+://)[^/@\s:]+:[^/@\s]+@`)
 
-// Hider returns what hides the values of the repository's Secrets in a text.
-func (p *Plan) Hider() func(string) string { return hider(p.secrets(), shortestSecret) }
-
-func (p *Plan) secrets() []string {
-	objects := p.head.survey.Objects()
-	if p.base != nil {
-		objects = append(objects, p.base.survey.Objects()...)
-	}
-	return secretValues(objects)
-}
-
 // redact hides the values of Secrets wherever a message or another object's diff repeats them.
-func (r *rehearsal) redact(result *report.Report) {
-	values := r.secrets()
+func redact(result *report.Report, values []string) {
 	anywhere, ofSecret := hider(values, shortestSecret), hider(values, 2)
 	for i := range result.Assumptions {
 		result.Assumptions[i] = anywhere(result.Assumptions[i])
@@ -54,7 +42,15 @@ func (r *rehearsal) redact(result *report.Report) {
 }
 
 // secretValues returns each in the forms in which it may be printed, longest first. One that is also a name is no secret.
-func secretValues(objects []survey.Object) (values []string) {
+func secretValues(environments []Environment) (values []string) {
+	var objects []state.Object
+	for _, e := range environments {
+		for _, snapshot := range []*state.Snapshot{e.Base, e.Head} {
+			for i := 0; snapshot != nil && i < len(snapshot.Apps); i++ {
+				objects = append(objects, snapshot.Apps[i].Objects...)
+			}
+		}
+	}
 	names := map[string]bool{}
 	for _, o := range objects {
 		names[o.Ref.Name], names[o.Ref.Namespace] = true, true

@@ -3,154 +3,258 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
-	"github.com/gitopsim/gitopsim/sim/internal/check/effects"
-	"github.com/gitopsim/gitopsim/sim/internal/check/judge"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/argocd"
+	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
+	"github.com/gitopsim/gitopsim/sim/internal/check/config"
+	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
-	"github.com/gitopsim/gitopsim/sim/internal/check/stage"
-	"github.com/gitopsim/gitopsim/sim/internal/check/survey"
+	"github.com/gitopsim/gitopsim/sim/internal/check/run"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Rehearse plays the plan out with a seed; 0 means that of the options. If hook is
-// set, it is called without the turn just before the change is committed or, if
-// there is no base, the roots are applied. Several rehearsals may run at once.
-func (p *Plan) Rehearse(ctx context.Context, seed uint64, hook func(*world.World) error) (*report.Report, error) {
-	view := p.origins.View(cmp.Or(p.base, p.head).files)
-	w, err := p.newWorld(cmp.Or(seed, p.options.Seed), view, true)
-	if err != nil {
-		return nil, err
-	}
-	r := &rehearsal{Plan: p}
-	if r.stage, err = stage.New(w, cmp.Or(p.options.Horizon, world.DefaultHorizon)); err != nil {
-		return nil, err
-	}
-	var dropped []survey.Object
-	if p.base != nil {
-		if err := r.stage.Give(ctx, p.base.setup); err != nil {
-			return nil, err
-		}
-		if r.before, err = r.play(ctx, p.base, nil, "converging the base"); err != nil {
-			return nil, err
-		}
-		dropped = p.base.survey.Dropped(p.head.survey)
-	}
-	if err := r.stage.Give(ctx, p.head.setup); err != nil {
-		return nil, err
-	}
-	if hook != nil {
-		if err := hook(w); err != nil {
-			return nil, err
-		}
-	}
-	view.MoveTo(p.head.files)
-	if err := w.Loop.Do(func() { w.Watch(r.effects.Hear) }); err != nil {
-		return nil, err
-	}
-	if r.after, err = r.play(ctx, p.head, dropped, "rehearsing"); err != nil {
-		return nil, err
-	}
-	return r.report()
+// maxCorrections bounds how often a revision is rehearsed again with a better choice of roots.
+const maxCorrections = 6
+
+// revision is the base or the working tree, with its roots.
+type revision struct {
+	files        *checkout.Revision
+	finder       *argocd.Finder
+	found        *discover.Found
+	environments []*discover.Environment
 }
 
-// rehearsal is one playing of a plan.
-type rehearsal struct {
+// Rehearsal is one run of every environment, with one seed.
+type Rehearsal struct {
+	Report       *report.Report
+	Environments []Environment
+	// Hide replaces the values of the repository's Secrets in a text.
+	Hide func(string) string
+}
+
+// Environment is the world in which one environment was rehearsed.
+type Environment struct {
+	// Name is empty if there is no other environment.
+	Name string
+	// Committed is when the change was committed or, with no base, when the roots were applied.
+	Committed time.Time
+	*run.Runner
+}
+
+// attempt holds the settings of one rehearsal.
+type attempt struct {
 	*Plan
-	stage   *stage.Stage
-	effects effects.Recorder
-	// before has the apps at the base, and after at the end.
-	before, after []report.App
-	// fostered names the apps that were applied by hand in their parent's stead.
-	fostered []string
+	config config.Config
+	seed   uint64
+	// beforeChange, if it is set, is called for each world just before the change. The world lock is not held.
+	beforeChange func(*world.World) error
 }
 
-func (r *rehearsal) play(ctx context.Context, a *act, dropped []survey.Object, doing string) ([]report.App, error) {
-	first := a == r.base || r.base == nil
-	r.stage.Established = first && !r.options.EmptyCluster
-	if err := r.stage.Begin(a.survey.Applied, dropped); err != nil {
-		return nil, err
-	}
-	apps, err := r.outcome(ctx, a, doing)
-	if err == nil && first {
-		err = r.foster(ctx, a, apps, doing)
-	}
+// Rehearse runs the plan again, with no network and with the first rehearsal's roots and guesses. It calls
+// beforeChange for each environment's world just before the change. Several rehearsals may run at once.
+func (p *Plan) Rehearse(ctx context.Context, seed uint64, beforeChange func(*world.World) error) (*Rehearsal, error) {
+	a := attempt{Plan: p, config: p.config, seed: seed, beforeChange: beforeChange}
+	bases, err := a.rehearseBase(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return apps, r.warnOfLoad(a, apps)
-}
-
-// outcome lets an act settle, and judges it.
-func (r *rehearsal) outcome(ctx context.Context, a *act, doing string) (apps []report.App, err error) {
-	err = r.stage.Play(ctx, func(lasted time.Duration) {
-		r.options.Progress(doing + ": " + lasted.Round(time.Second).String() + " simulated")
-	})
+	environments, err := a.rehearseHead(ctx, bases)
 	if err != nil {
 		return nil, err
 	}
-	j := judge.Judge{
-		Stage: r.stage, Survey: a.survey, Origins: r.origins, Files: a.files, StandIns: a.setup.StandIns,
-		KnownNodes: r.options.EmptyCluster || len(r.config.Assume.Nodes) > 0,
-	}
-	err = r.stage.World.Loop.Do(func() { apps = j.Apps() })
-	return apps, err
+	return p.conclude(seed, environments)
 }
 
-// foster rehearses the apps that a parent in trouble never creates, and revises their
-// entries. Otherwise one fault near the root would hide all that is below it. The other
-// apps keep the verdicts that they had earned without this help.
-func (r *rehearsal) foster(ctx context.Context, a *act, apps []report.App, doing string) error {
-	var later []report.App
-	for untried := slices.Clone(a.survey.Apps); ; {
-		fostered, err := r.stage.Foster(untried)
+// rehearseFirst finds the roots and rehearses them, again and again while that corrects the choice of roots.
+func (p *Plan) rehearseFirst(ctx context.Context, trusted config.Config) (*Rehearsal, error) {
+	named, err := p.namedRoots()
+	if err != nil {
+		return nil, err
+	}
+	a, corrections := attempt{Plan: p, config: p.config, seed: p.options.Seed}, discover.NewCorrections()
+	var bases []*run.Runner
+	var baseFound *discover.Found
+	if p.base != nil {
+		if bases, err = a.prepareBase(ctx, named, trusted, corrections); err != nil {
+			return nil, err
+		}
+		baseFound = p.base.found
+	}
+	if err := p.find(ctx, p.head, named, baseFound); err != nil {
+		return nil, err
+	}
+	if len(p.head.found.Roots) == 0 && len(bases) == 0 {
+		return nil, errors.New("there is nothing to check: no Application, chart, kustomization or manifest is in " + p.options.Dir + "; name the roots with --root")
+	}
+	for round := 0; ; round++ {
+		if p.head.environments = p.head.found.Environments(corrections); p.base != nil {
+			p.head.environments = p.head.found.EnvironmentsAfter(baseFound, p.base.environments, corrections)
+		}
+		environments, err := a.rehearseHead(ctx, bases)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if len(fostered) == 0 {
-			break
+		if round == maxCorrections || !corrections.Learn(p.head.found, baseFound, headsOf(environments)) {
+			return p.conclude(a.seed, environments)
 		}
-		for _, app := range fostered {
-			r.fostered = append(r.fostered, judge.Name(a.survey, app.Ref))
-		}
-		untried = slices.DeleteFunc(untried, func(app *survey.App) bool { return slices.Contains(fostered, app) })
-		if later, err = r.outcome(ctx, a, doing); err != nil {
-			return err
+		if bases, err = a.rehearseBase(ctx); err != nil {
+			return nil, err
 		}
 	}
-	for i, app := range apps {
-		if revised := find(later, app.Kind, app.Name); revised != nil {
-			apps[i] = revise(app, *revised, a == r.base)
-		}
-	}
-	return nil
 }
 
-// revise joins what became of an app before and after the fostering.
-func revise(earlier, later report.App, isBase bool) report.App {
-	notCreated := func(f report.Finding) bool { return f.Rule == judge.NotCreated }
-	absence := slices.IndexFunc(earlier.Findings, notCreated)
-	fostered := absence >= 0 && !slices.ContainsFunc(later.Findings, notCreated)
-	switch {
-	case fostered && isBase: // a cluster that has grown has it from before its parent broke
-		return later
-	case fostered:
-		later.Findings = append(later.Findings, despite(earlier.Findings[absence], later.Verdict))
-		later.Decide()
-		return later
-	case isBase: // what the fostered apps do to the others is not the change's doing
-		earlier.Findings = slices.Concat(earlier.Findings, later.Findings)
+// prepareBase converges the base, and fixes the hosts that may be fetched from. Until then any host may be,
+// so nothing of the change's configuration takes part.
+func (a attempt) prepareBase(ctx context.Context, named []discover.Source, trusted config.Config, corrections *discover.Corrections) ([]*run.Runner, error) {
+	closeHosts := func() {
+		a.cache.Wait()
+		a.hosts.Close(a.base.files, slices.Collect(maps.Values(a.sources.Mirrors)))
 	}
-	return earlier
+	defer closeHosts()
+	ofBase := named
+	if len(a.options.Roots) == 0 {
+		ofBase = configuredRoots(trusted)
+	}
+	if !trusted.SameRehearsal(a.config) && !a.options.Offline {
+		untouched := a
+		untouched.config = trusted
+		if _, err := untouched.convergeBase(ctx, ofBase, discover.NewCorrections()); err != nil && ctx.Err() != nil {
+			return nil, err // any other error is the base's own, which the change's configuration may mend
+		}
+		closeHosts()
+	}
+	if len(ofBase) == 0 {
+		ofBase = named
+	}
+	return a.convergeBase(ctx, ofBase, corrections)
 }
 
-// despite words the absence of an app that has since been fostered. It is the verdict only if the app has none of its own.
-func despite(absence report.Finding, own report.Verdict) report.Finding {
-	if own == report.Converges {
-		absence.Cause += "; applied by hand, it converges"
-	} else {
-		absence.Verdict, absence.Cause, absence.Remedy = "", absence.Cause+"; it was applied by hand to be rehearsed", ""
+func (a attempt) convergeBase(ctx context.Context, named []discover.Source, corrections *discover.Corrections) ([]*run.Runner, error) {
+	if err := a.find(ctx, a.base, named, nil); err != nil {
+		return nil, err
 	}
-	return absence
+	for round := 0; ; round++ {
+		a.base.environments = a.base.found.Environments(corrections)
+		runners, err := a.rehearseBase(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var snapshots []*state.Snapshot
+		for _, runner := range runners {
+			snapshots = append(snapshots, runner.Base)
+		}
+		if round == maxCorrections || !corrections.Learn(a.base.found, nil, snapshots) {
+			return runners, nil
+		}
+	}
+}
+
+func (p *Plan) find(ctx context.Context, r *revision, named []discover.Source, base *discover.Found) (err error) {
+	p.options.Progress("looking for the roots")
+	r.finder = &argocd.Finder{
+		View: p.origins.View(r.files), Files: r.files,
+		Scope: p.checkout.Scope, Name: filepath.Base(filepath.Join(p.checkout.Folder, p.checkout.Scope)),
+	}
+	sources := p.sources
+	sources.Repositories = r.finder.View
+	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile}, world.Config{Sources: sources}); err != nil {
+		return err
+	}
+	r.found, err = r.finder.Find(ctx, named, base)
+	return err
+}
+
+// rehearseBase converges each environment of the base, if there is one, in a new world.
+func (a attempt) rehearseBase(ctx context.Context) ([]*run.Runner, error) {
+	if a.base == nil {
+		return nil, nil
+	}
+	runners := make([]*run.Runner, len(a.base.environments))
+	return runners, sideBySide(ctx, len(runners), func(ctx context.Context, i int) (err error) {
+		if runners[i], err = a.newRunner(i); err != nil {
+			return err
+		}
+		return runners[i].Rehearse(ctx, a.base.stage(assume.Base, i))
+	})
+}
+
+// rehearseHead deploys the working tree over the bases. An environment that has no base gets a new world.
+func (a attempt) rehearseHead(ctx context.Context, bases []*run.Runner) ([]Environment, error) {
+	environments := make([]Environment, len(a.head.environments))
+	return environments, sideBySide(ctx, len(environments), func(ctx context.Context, i int) (err error) {
+		e, stage := &environments[i], assume.Change
+		if i < len(bases) {
+			e.Runner = bases[i]
+		} else if e.Runner, err = a.newRunner(i); err != nil {
+			return err
+		} else {
+			stage = assume.FirstSync
+		}
+		if e.Committed = e.World.Now(); len(environments) > 1 {
+			e.Name = cmp.Or(a.head.environments[i].Name, "default")
+		}
+		if a.beforeChange != nil {
+			if err := a.beforeChange(e.World); err != nil {
+				return err
+			}
+		}
+		return e.Rehearse(ctx, a.head.stage(stage, i))
+	})
+}
+
+func (r *revision) stage(stage assume.Stage, environment int) run.Revision {
+	return run.Revision{Stage: stage, Found: r.found, Environment: r.environments[environment], ReadManifests: r.finder.ReadManifests}
+}
+
+func (a attempt) newRunner(environment int) (*run.Runner, error) {
+	options := run.Options{Config: a.config, EmptyCluster: a.options.EmptyCluster, Horizon: a.options.Horizon}
+	options.Progress = func(stage assume.Stage, lasted time.Duration) {
+		doing := "rehearsing"
+		if stage == assume.Base {
+			doing = "converging the base"
+		}
+		a.options.Progress(doing + ": " + lasted.Round(time.Second).String() + " simulated")
+	}
+	view, sources := a.origins.View(cmp.Or(a.base, a.head).files), a.sources
+	if sources.Repositories = view; a.First != nil {
+		sources.Offline, options.Earlier = true, a.First.Environments[environment].Runner
+	}
+	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, run.Engine, error) {
+		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile},
+			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true})
+		if err != nil {
+			return nil, nil, err
+		}
+		engine, err := argocd.NewEngine(w, view, a.config, a.options.EmptyCluster)
+		return w, engine, err
+	}
+	return run.New(options)
+}
+
+// sideBySide does some work for each of n environments, on every core.
+func sideBySide(ctx context.Context, n int, work func(context.Context, int) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		workers.Go(func() error { return work(ctx, i) })
+	}
+	return workers.Wait()
+}
+
+func headsOf(environments []Environment) (snapshots []*state.Snapshot) {
+	for _, e := range environments {
+		snapshots = append(snapshots, e.Head)
+	}
+	return snapshots
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,20 +77,13 @@ func (r repository) try(options check.Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Rehearse(r.Context(), 0, nil)
+	return plan.First.Report, nil
 }
 
 func (r repository) check(options check.Options) *report.Report {
 	r.Helper()
 	result, err := r.try(options)
 	must(r, err)
-	for _, app := range result.Apps {
-		for _, finding := range app.Findings {
-			if !slices.Contains(report.Rules(), finding.Rule) {
-				r.Errorf("the rule %q is not listed, and so cannot be accepted", finding.Rule)
-			}
-		}
-	}
 	return result
 }
 
@@ -99,7 +91,7 @@ func (r repository) check(options check.Options) *report.Report {
 func digest(result *report.Report) string {
 	var out strings.Builder
 	for _, app := range result.Apps {
-		fmt.Fprintf(&out, "%s: %s\n", app.Name, app.Verdict)
+		fmt.Fprintf(&out, "%s: %s\n", strings.TrimSuffix(app.Name+" in "+app.Environment, " in "), app.Verdict)
 		for _, f := range app.Findings {
 			fmt.Fprintf(&out, "  %s new=%t %s: %s\n", f.Rule, f.New, f.Location(), f.Cause)
 		}
@@ -113,7 +105,7 @@ func digest(result *report.Report) string {
 			fmt.Fprintf(&out, "  dip %v\n", dip)
 		}
 	}
-	fmt.Fprintf(&out, "passed=%t\nroots=%v\n%s\n", result.Passed, result.Roots, strings.Join(result.Assumptions, "\n"))
+	fmt.Fprintf(&out, "outcome=%s\nroots=%v\n%s\n", result.Outcome, result.Roots, strings.Join(result.Assumptions, "\n"))
 	return out.String()
 }
 

@@ -7,13 +7,13 @@ import (
 
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
-	"github.com/gitopsim/gitopsim/sim/internal/check/survey"
+	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
 )
 
-// roots returns those that a flag or else the configuration names.
-func (p *Plan) roots(c *checkout.Checkout) (roots []survey.Root, err error) {
+// namedRoots returns the roots that a flag, or else the configuration, names.
+func (p *Plan) namedRoots() (roots []discover.Source, err error) {
 	for _, name := range p.options.Roots {
-		root, err := p.namedRoot(c, name)
+		root, err := p.namedRoot(p.checkout, name)
 		if err != nil {
 			return nil, fmt.Errorf("root %s: %w", name, err)
 		}
@@ -30,16 +30,16 @@ func (p *Plan) roots(c *checkout.Checkout) (roots []survey.Root, err error) {
 	return configuredRoots(p.config), nil
 }
 
-func configuredRoots(c config.Config) (roots []survey.Root) {
+func configuredRoots(c config.Config) (roots []discover.Source) {
 	for _, root := range c.Roots {
-		roots = append(roots, survey.Root{Path: root.Path, Namespace: root.Namespace, ValueFiles: root.ValueFiles, Values: root.Values})
+		roots = append(roots, discover.Source{Path: root.Path, Namespace: root.Namespace, ValueFiles: root.ValueFiles, Values: root.Values})
 	}
 	return roots
 }
 
 // namedRoot looks in the checked folder first, and then from the current one. What is
 // not in the checkout, or is ignored there, is the same at the base and after the change.
-func (p *Plan) namedRoot(c *checkout.Checkout, name string) (survey.Root, error) {
+func (p *Plan) namedRoot(c *checkout.Checkout, name string) (discover.Source, error) {
 	nearby := filepath.Join(c.Folder, c.Scope, name)
 	if filepath.IsAbs(name) {
 		nearby = name
@@ -48,7 +48,7 @@ func (p *Plan) namedRoot(c *checkout.Checkout, name string) (survey.Root, error)
 	for _, candidate := range []string{nearby, fromHere} {
 		// Links are left to the renderer, which keeps them inside the checkout.
 		if path, inside := c.Locate(candidate); inside && (p.head.files.Has(path) || p.base != nil && p.base.files.Has(path)) {
-			return survey.Root{Path: path}, nil
+			return discover.Source{Path: path}, nil
 		}
 	}
 	resolved, err := checkout.Resolve(name)
@@ -56,26 +56,26 @@ func (p *Plan) namedRoot(c *checkout.Checkout, name string) (survey.Root, error)
 		resolved, err = checkout.Resolve(nearby)
 	}
 	if err != nil {
-		return survey.Root{}, err
+		return discover.Source{}, err
 	}
 	path, inside := c.Locate(resolved)
 	if inside && p.head.files.Has(path) {
-		return survey.Root{Path: path}, nil
+		return discover.Source{Path: path}, nil
 	}
 	if _, seemsInside := c.Locate(nearby); seemsInside && !inside {
 		if _, missing := os.Lstat(nearby); missing == nil {
-			return survey.Root{}, fmt.Errorf("a link leads out of the checkout, to %s", resolved)
+			return discover.Source{}, fmt.Errorf("a link leads out of the checkout, to %s", resolved)
 		}
 	}
-	root, folder, only := survey.Root{Path: "."}, resolved, ""
+	root, folder, only := discover.Source{Path: "."}, resolved, ""
 	if info, err := os.Stat(resolved); err == nil && !info.IsDir() {
 		folder, only = filepath.Split(resolved)
 		root.Path = only
 	}
 	outside, err := checkout.OpenPlain(folder, only)
 	if err != nil {
-		return survey.Root{}, err
+		return discover.Source{}, err
 	}
-	root.Outside, root.URL = outside.WorkingTree(), p.origins.Lend(outside.WorkingTree())
+	root.Outside, root.URL = outside.WorkingTree(), p.origins.AddFolder(outside.WorkingTree())
 	return root, nil
 }

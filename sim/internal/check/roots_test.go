@@ -38,34 +38,34 @@ func TestAChartOfApplicationsGetsItsValues(t *testing.T) {
 		base, change files
 		want         []string
 	}{
-		"production's, and the others are said to be left out": {
-			base: environments, want: []string{"shop: converges", "roots=[envs/values-prod.yaml]", "other-values", "not with envs/values-dev.yaml", "passed=true"},
+		"each environment's, in a cluster of its own": {
+			base: environments, want: []string{"shop in dev: converges", "shop in prod: converges", "roots=[envs/values-dev.yaml envs/values-prod.yaml]", "outcome=pass"},
 		},
-		"those that the change edits": {
-			base: environments, change: files{"envs/values-dev.yaml": "env: gone"}, want: []string{"shop: invalid", "roots=[envs/values-dev.yaml]", "passed=false"},
+		"so that an edit fails only one": {
+			base: environments, change: files{"envs/values-dev.yaml": "env: gone"}, want: []string{"shop in dev: invalid", "shop in prod: converges", "outcome=fail"},
 		},
-		"the base's, when the change adds an environment": {
-			base: environments, change: files{"envs/values-a-prod.yaml": "env: gone"}, want: []string{"shop: converges", "roots=[envs/values-prod.yaml]"},
+		"also when the change adds an environment": {
+			base: environments, change: files{"envs/values-test.yaml": "env: gone"}, want: []string{"shop in test: invalid", "shop in prod: converges", "outcome=fail"},
 		},
 		"or breaks the chart": {
 			base: merged(environments, files{"envs/values.yaml": "env: dev"}), change: files{"envs/templates/x.yaml": "{{ .Values.a.b }}"},
-			want: []string{"envs: invalid", "envs/templates/x.yaml:1", "!prune", "passed=false"},
+			want: []string{"envs in envs: invalid", "envs/values-dev.yaml in dev: invalid", "envs/templates/x.yaml:1", "!prune", "outcome=fail"},
 		},
-		"its defaults, if they are complete": {
-			base: merged(environments, files{"envs/values.yaml": "env: dev"}), want: []string{"shop: converges", "roots=[envs]"},
+		"its defaults too, if they are complete": {
+			base: merged(environments, files{"envs/values.yaml": "env: dev"}), want: []string{"shop in envs: converges", "roots=[envs envs/values-dev.yaml envs/values-prod.yaml]"},
 		},
 		"and then a fault is a fault": {
-			base: merged(chart, files{"envs/values.yaml": "env: gone"}), want: []string{"shop: invalid", "passed=false"},
+			base: merged(chart, files{"envs/values.yaml": "env: gone"}), want: []string{"shop: invalid", "outcome=fail"},
 		},
 		"none, if they come from outside git": {
-			base: merged(chart, files{"envs/values.yaml": "env:"}), want: []string{"envs: unknown", "nothing sets env", "!shop: invalid", "passed=true"},
+			base: merged(chart, files{"envs/values.yaml": "env:"}), want: []string{"shop: unknown", "nothing sets env", "outcome=incomplete"},
 		},
 		"as they must without a values.yaml": {
-			base: chart, want: []string{"envs: unknown", "it has no values.yaml", "passed=true"},
+			base: chart, want: []string{"envs: unknown", "it has no values.yaml", "outcome=incomplete"},
 		},
 		"or those of the app that deploys it": {
 			base: merged(environments, files{"root.yaml": edit(application("envs", automated), "path: envs", "path: envs, helm: {valueFiles: [values-dev.yaml]}")}),
-			want: []string{"shop: converges", "roots=[root.yaml]", "!other-values", "!is not deployed"},
+			want: []string{"shop: converges", "roots=[root.yaml]", "!is not deployed"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -109,7 +109,7 @@ func TestArgoCDsNamespace(t *testing.T) {
 	rehearse(t, base, nil, check.Options{}, "gitops/a: invalid", "Argo CD ignores it", "b: converges")
 
 	base["c.yaml"] = in("gitops", "c")
-	rehearse(t, base, nil, check.Options{}, "a: converges", "c: converges", "b.yaml: unknown", "other-installation")
+	rehearse(t, base, nil, check.Options{}, "a in gitops: converges", "c in gitops: converges", "b in argocd: converges")
 }
 
 func TestAppsBelowAFaultAreStillRehearsed(t *testing.T) {
@@ -120,15 +120,15 @@ func TestAppsBelowAFaultAreStillRehearsed(t *testing.T) {
 		"apps/shop.yaml": application("shop", automated), "shop/web.yaml": web,
 		"apps/blog.yaml": application("blog", automated), "blog/web.yaml": deployment("imagePulPolicy: Always", ""),
 	}
-	rehearse(t, base, nil, check.Options{}, "apps: refused", "shop: stalls", "applied by hand, it converges", "blog: drifts", "!unknown", "passed=false")
+	rehearse(t, base, nil, check.Options{}, "apps: refused", "shop: stalls", "applied by hand, it converges", "blog: drifts", "!unknown", "outcome=fail")
 	rehearse(t, base, files{"shop/web.yaml": edit(web, "web:1", "web:2")}, check.Options{},
-		"shop: converges", "restarts Deployment shop/web", "are there from an earlier sync", "passed=true")
-	rehearse(t, base, files{"shop/web.yaml": edit(web, "app: web", "app: site")}, check.Options{}, "shop: refused", "passed=false")
-	rehearse(t, base, files{"apps/wiki.yaml": application("wiki", automated), "wiki/web.yaml": web}, check.Options{}, "wiki: stalls", "not-created new=true", "passed=false")
+		"shop: converges", "restarts Deployment shop/web", "are there from an earlier sync", "outcome=pass")
+	rehearse(t, base, files{"shop/web.yaml": edit(web, "app: web", "app: site")}, check.Options{}, "shop: refused", "outcome=fail")
+	rehearse(t, base, files{"apps/wiki.yaml": application("wiki", automated), "wiki/web.yaml": web}, check.Options{}, "wiki: stalls", "not-created new=true", "outcome=fail")
 
 	// The twin, once it is applied by hand, fights an app that was at peace.
 	base["twin.yaml"] = edit(application("shop", automated), "{name: shop,", "{name: twin,")
-	rehearse(t, base, files{"README.md": "more"}, check.Options{}, "twin: fights", "passed=true")
+	rehearse(t, base, files{"README.md": "more"}, check.Options{}, "twin: fights", "outcome=pass")
 }
 
 func TestAnAppDoesNotRaceAnothersWebhook(t *testing.T) {

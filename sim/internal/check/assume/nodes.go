@@ -1,84 +1,42 @@
 package assume
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// maxPools bounds the pools that are assumed, since each node runs every DaemonSet.
-const maxPools = 16
+const (
+	// maxPools bounds the pools that are guessed in one environment, because every node runs every DaemonSet.
+	maxPools = 16
+	// manyDevices is how many of a device, such as a GPU, each guessed node has.
+	manyDevices = "1000"
+)
 
-// nodes gives a pool of three to each set of labels and devices that pods insist on and no node has.
-func (c cluster) nodes() (givens []Given) {
-	var pools []labels.Set
-	devices := labels.Set{}
-	for _, it := range slices.Concat(c.stock.items, c.after.items) {
-		maps.Copy(devices, devicesOf(it.pod))
+// poolOf returns the node labels and the devices that a workload insists on. A DaemonSet insists on none,
+// since it is content with no node.
+func poolOf(workload state.Object) labels.Set {
+	if workload.Pod == nil || workload.Ref.Kind == "DaemonSet" {
+		return nil
 	}
-	add := func(pool labels.Set, text string, apps []apiserver.Ref) {
-		pools = append(pools, pool)
-		capacity := fields{}
-		for key, count := range pool {
-			if devices.Has(key) {
-				capacity[key] = count
-			}
-		}
-		for _, zone := range []string{"a", "b", "c"} {
-			node := object("v1", apiserver.Ref{Kind: "Node", Name: "pool-" + shortHash(pool.String()) + "-" + zone}, fields{"status": fields{"capacity": capacity}})
-			node.SetLabels(labels.Merge(labels.Set{corev1.LabelTopologyZone: "local-" + zone}, pool))
-			givens = append(givens, Given{Server: c.server, Object: node, Text: text, Apps: apps, IfAbsent: true})
-		}
-	}
-	for _, pool := range c.Config.Assume.Nodes {
-		add(pool, "", nil)
-	}
-	if len(pools) > 0 || c.Empty || c.Base != nil {
-		return givens
-	}
-	for _, node := range c.New.List(kube.Node, "") {
-		pools = append(pools, node.GetLabels())
-	}
-	var needed demand[string]
-	wanted := map[string]labels.Set{}
-	for _, it := range c.stock.items {
-		if it.pod != nil && it.Ref.Kind != "DaemonSet" {
-			pool := labels.Merge(requiredLabels(it.pod), devicesOf(it.pod))
-			wanted[pool.String()] = pool
-			needed.add(pool.String(), it.app)
-		}
-	}
-	for _, key := range needed.order {
-		served := false
-		for _, pool := range pools {
-			served = served || labels.SelectorFromValidatedSet(wanted[key]).Matches(pool)
-		}
-		hasDevices := slices.ContainsFunc(slices.Collect(maps.Keys(wanted[key])), devices.Has)
-		if !served && len(pools) < maxPools && (hasDevices || c.presumed(needed.apps[key])) {
-			add(wanted[key], fmt.Sprintf("there are nodes with %s", key), needed.apps[key])
-		}
-	}
-	return givens
+	return labels.Merge(requiredLabels(&workload.Pod.Spec), devicesOf(&workload.Pod.Spec))
 }
 
-// devicesOf returns plenty of each extended resource, such as a GPU, that a pod asks for. The pod may be nil.
+// devicesOf returns the extended resources, such as nvidia.com/gpu, that a pod asks for.
 func devicesOf(pod *corev1.PodSpec) labels.Set {
-	const plenty = "1000"
 	devices := labels.Set{}
-	if pod == nil {
-		return devices
-	}
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
-		for name := range container.Resources.Limits { // one cannot be requested without a limit
+		for name := range container.Resources.Limits { // a device cannot be requested without a limit
 			if strings.Contains(string(name), "/") {
-				devices[string(name)] = plenty
+				devices[string(name)] = manyDevices
 			}
 		}
 	}
@@ -102,4 +60,36 @@ func requiredLabels(pod *corev1.PodSpec) labels.Set {
 		}
 	}
 	return required
+}
+
+func hasPool(cluster apiserver.Reader, pool labels.Set) bool {
+	return slices.ContainsFunc(cluster.List(kube.Node, ""), func(node apiserver.Object) bool {
+		for key, wanted := range pool {
+			if value, has := node.GetLabels()[key]; !has || wanted != "" && value != wanted {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func guessNodes(_ *Assumer, need Need, _ apiserver.Reader) []*unstructured.Unstructured {
+	devices := devicesOf(&need.By.Pod.Spec)
+	return nodesWith(poolOf(need.By), devices.Has)
+}
+
+// nodesWith returns a node in each of three zones. The keys for which isDevice is true become capacity too.
+func nodesWith(pool labels.Set, isDevice func(key string) bool) (nodes []*unstructured.Unstructured) {
+	capacity := fields{}
+	for key, count := range pool {
+		if isDevice(key) {
+			capacity[key] = count
+		}
+	}
+	for _, zone := range []string{"a", "b", "c"} {
+		node := NewObject("v1", apiserver.Ref{Kind: "Node", Name: "pool-" + ShortHash(pool.String()) + "-" + zone}, fields{"status": fields{"capacity": capacity}})
+		node.SetLabels(labels.Merge(labels.Set{corev1.LabelTopologyZone: "local-" + zone}, pool))
+		nodes = append(nodes, node)
+	}
+	return nodes
 }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
-	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 )
 
 // FileName is the file's name, in the folder that is checked or at the repository's root.
@@ -44,7 +44,9 @@ type Config struct {
 	Webhooks  []Spec `yaml:"webhooks"`
 	Answers   []Spec `yaml:"answers"`
 
-	Accept []Acceptance `yaml:"accept"`
+	// Protect has more kinds whose deletion fails the run, written like "example.com/Ledger".
+	Protect []string     `yaml:"protect"`
+	Accept  []Acceptance `yaml:"accept"`
 }
 
 // Root is a file, a folder, a kustomization or a chart that a person applies by hand.
@@ -89,11 +91,12 @@ type Acceptance struct {
 
 var (
 	goType        = regexp.MustCompile(`field (\S+) not found in type \S+`)
-	assumedObject = regexp.MustCompile(`^(ConfigMap|Secret|ServiceAccount|PersistentVolumeClaim) [^/ ]+/[^/ ]+$`)
+	assumedObject = regexp.MustCompile(`^((ConfigMap|Secret|ServiceAccount|PersistentVolumeClaim) [^/ ]+/|(PersistentVolume|StorageClass|PriorityClass|RuntimeClass) )[^/ ]+$`)
+	protectedKind = regexp.MustCompile(`^([a-z0-9.-]*/)?[A-Z]\w*$`)
 )
 
-// Parse reads and checks the file's text.
-func Parse(text []byte) (Config, error) {
+// Parse reads and checks the file's text. An accept entry must name one of the given rules.
+func Parse(text []byte, rules []string) (Config, error) {
 	if err := yamltext.Check(text); err != nil {
 		return Config{}, err
 	}
@@ -105,7 +108,7 @@ func Parse(text []byte) (Config, error) {
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF):
-			return config, config.check()
+			return config, config.check(rules)
 		case err != nil:
 			return Config{}, errors.New(goType.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), `unknown key "$1"`) + yamltext.Hint(text))
 		case document != nil && seen:
@@ -125,11 +128,11 @@ func (r *Root) UnmarshalYAML(decode func(any) error) error {
 	return decode((*fields)(r))
 }
 
-func (c Config) check() error {
-	var faults []error
+func (c Config) check(rules []string) error {
+	var errs []error
 	need := func(holds bool, format string, args ...any) {
 		if !holds {
-			faults = append(faults, fmt.Errorf(format, args...))
+			errs = append(errs, fmt.Errorf(format, args...))
 		}
 	}
 	for _, root := range c.Roots {
@@ -148,18 +151,21 @@ func (c Config) check() error {
 		need(strings.Contains(kind.Group, ".") && kind.Version != "" && kind.Kind != "", "assume.crds: write %q like cert-manager.io/v1/Certificate", crd)
 	}
 	for _, object := range c.Assume.Objects {
-		need(assumedObject.MatchString(object), `assume.objects: %q must be a ConfigMap, Secret, ServiceAccount or PersistentVolumeClaim, written like "ConfigMap shop/settings"`, object)
+		need(assumedObject.MatchString(object), `assume.objects: %q must be a ConfigMap, Secret, ServiceAccount, claim, volume or class, written like "ConfigMap shop/settings" or "StorageClass fast"`, object)
+	}
+	for _, kind := range c.Protect {
+		need(protectedKind.MatchString(kind), "protect: write %q as GROUP/KIND, like example.com/Ledger, or as KIND alone for the core group", kind)
 	}
 	for i, a := range c.Accept {
 		need(a.Reason != "", "accept: entry %d needs a reason", i+1)
 		need(a.App != "" || a.Rule != "" || a.Object != "", "accept: entry %d needs an app, a rule or an object", i+1)
-		need(a.Rule == "" || slices.Contains(report.Rules(), a.Rule), "accept: there is no rule %q; use one of %s", a.Rule, strings.Join(report.Rules(), ", "))
+		need(a.Rule == "" || slices.Contains(rules, a.Rule), "accept: there is no rule %q; use one of %s", a.Rule, strings.Join(rules, ", "))
 		for _, pattern := range []string{a.App, a.Object} {
 			_, err := glob.Compile(pattern)
 			need(err == nil, "accept: %q is not a glob", pattern)
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // ParseKind reads "cert-manager.io/v1/Certificate". What it cannot read gives the zero value.
@@ -182,4 +188,15 @@ func (c Config) Accepts(app, rule, object string) string {
 		}
 	}
 	return ""
+}
+
+// Protects reports whether a kind is listed under protect.
+func (c Config) Protects(kind schema.GroupKind) bool {
+	return slices.Contains(c.Protect, kind.Group+"/"+kind.Kind) || kind.Group == "" && slices.Contains(c.Protect, kind.Kind)
+}
+
+// SameRehearsal reports whether two configurations differ only in how the findings are judged.
+func (c Config) SameRehearsal(other Config) bool {
+	c.Accept, c.Protect, other.Accept, other.Protect = nil, nil, nil, nil
+	return reflect.DeepEqual(c, other)
 }

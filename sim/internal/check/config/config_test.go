@@ -18,7 +18,7 @@ accept: [{app: "shop-*", rule: deletion, reason: moved}]
 
 func TestASampleAsPeopleSaveIt(t *testing.T) {
 	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"), "---\n" + sample + "---\n"} {
-		c, err := Parse([]byte(text))
+		c, err := Parse([]byte(text), []string{"deletion", "drift"})
 		if err != nil || c.Roots[0].Path != "bootstrap/root.yaml" || c.Roots[1].ValueFiles[0] != "values-prod.yaml" {
 			t.Fatalf("got %+v, %v", c, err)
 		}
@@ -45,7 +45,7 @@ func mistakes() map[string]string {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range mistakes() {
-		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse([]byte(text), []string{"deletion", "drift"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -57,7 +57,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		c, err := Parse([]byte(text))
+		c, err := Parse([]byte(text), []string{"deletion", "drift"})
 		if err != nil {
 			return
 		}

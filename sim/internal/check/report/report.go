@@ -1,5 +1,4 @@
-// Package report holds what a rehearsal found. Its JSON form is the output of
-// "gitopsim check -o json".
+// Package report holds the result of a check. Its JSON form is the output of "gitopsim check -o json".
 package report
 
 import (
@@ -8,7 +7,20 @@ import (
 	"strconv"
 )
 
-// Verdict is what becomes of an app.
+// Outcome sums up a whole check.
+type Outcome string
+
+// The outcomes.
+const (
+	// Pass means that everything the change reaches was judged, and that nothing new is wrong.
+	Pass Outcome = "pass"
+	// Fail means that there is a new problem.
+	Fail Outcome = "fail"
+	// Incomplete means that no new problem was found, but that some of the change could not be judged.
+	Incomplete Outcome = "incomplete"
+)
+
+// Verdict says what becomes of an app.
 type Verdict string
 
 // The verdicts.
@@ -23,31 +35,62 @@ const (
 	Unknown   Verdict = "unknown"
 )
 
-// Verdicts lists them all. Where several fit, the first after Converges wins.
+// Verdicts lists every verdict. If several apply to an app, the first one after Converges wins.
 func Verdicts() []Verdict {
 	return []Verdict{Converges, Invalid, Refused, Stalls, Degraded, Drifts, Fights, Unknown}
 }
 
-// Report is the outcome of one rehearsal.
+// Report is the result of one rehearsal of every environment.
 type Report struct {
-	// Passed is set unless a finding fails the run.
+	Outcome Outcome `json:"outcome"`
+	// Passed is true if the exit status is 0: the outcome is Pass, or it is Incomplete and that is allowed.
 	Passed bool `json:"passed"`
 	// Base is the commit that was converged first, if there was one.
-	Base string `json:"base,omitempty"`
-	Seed uint64 `json:"seed"`
+	Base   string `json:"base,omitempty"`
+	Seed   uint64 `json:"seed"`
+	Impact Impact `json:"impact"`
+	// Files has the files that differ from the base.
+	Files []File `json:"files"`
 	// Roots are the files and folders that were applied by hand.
-	Roots       []string `json:"roots"`
-	Apps        []App    `json:"apps"`
-	Assumptions []string `json:"assumptions"`
+	Roots []string `json:"roots"`
+	// Environments names the installations that were rehearsed apart. It is empty if there is only one.
+	Environments []string `json:"environments,omitempty"`
+	Apps         []App    `json:"apps"`
+	Assumptions  []string `json:"assumptions"`
 }
 
-// Place is where something was written, from the repository's root. It may be empty, or lack its line.
+// Impact lists what the change does to the clusters. Every list is sorted. Without a base, all are empty.
+type Impact struct {
+	AppsAdded   []string `json:"appsAdded"`
+	AppsRemoved []string `json:"appsRemoved"`
+	AppsChanged []string `json:"appsChanged"`
+	// Deleted has the objects that are gone at the end, written like "Deployment shop/web".
+	Deleted []string `json:"deleted"`
+	// Recreated has the objects that are deleted and created again.
+	Recreated []string `json:"recreated"`
+	// Outages has the workloads that the outage rule reports.
+	Outages []string `json:"outages"`
+}
+
+// File is a file that the change adds, edits or removes.
+type File struct {
+	Path string `json:"path"`
+	// Apps names the apps that read the file, or would have if they could be rendered.
+	Apps []string `json:"apps"`
+	// Checked is true if the file has apps, and all of its changed objects were judged.
+	Checked bool `json:"checked"`
+	// Manifest is true if the file is in the working tree and holds Kubernetes objects, a kustomization or
+	// a part of a chart. Such a file is worth a mention when no app reads it.
+	Manifest bool `json:"manifest,omitempty"`
+}
+
+// Place locates a line, by a path from the repository's root. It may be empty, or lack its line.
 type Place struct {
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 }
 
-// Location gives "app/web.yaml:12".
+// Location returns "app/web.yaml:12".
 func (p Place) Location() string {
 	if p.Line == 0 {
 		return p.File
@@ -59,13 +102,17 @@ func (p Place) Location() string {
 type App struct {
 	Name string `json:"name"`
 	// Kind is Application, ApplicationSet or Root.
-	Kind    string  `json:"kind"`
-	Verdict Verdict `json:"verdict"`
+	Kind string `json:"kind"`
+	// Environment is one of [Report.Environments], if there are several.
+	Environment string  `json:"environment,omitempty"`
+	Verdict     Verdict `json:"verdict"`
 	// BaseVerdict is empty without a base, and for an app that the change adds.
 	BaseVerdict Verdict `json:"baseVerdict,omitempty"`
-	// Removed is set if the change deletes the app.
+	// Changed is true if the change adds, removes or edits the app, or edits a file that decides its objects.
+	Changed bool `json:"changed,omitempty"`
+	// Removed is true if the change deletes the app.
 	Removed bool `json:"removed,omitempty"`
-	// Manual is set if the app is synced only when a person asks.
+	// Manual is true if the app is synced only when a person asks.
 	Manual bool `json:"manual,omitempty"`
 	// Pinned is the revision of the checkout at which the app stays, in spite of the change.
 	Pinned string `json:"pinned,omitempty"`
@@ -78,21 +125,12 @@ type App struct {
 	Dips     []Dip    `json:"dips,omitempty"`
 }
 
-// Rules returns every [Finding.Rule], sorted.
-func Rules() []string {
-	return []string{
-		"apply", "blocked", "compare", "deletion", "drift", "fight", "fight-under-load", "generates-nothing", "generator", "hook",
-		"ignored", "missing-dependency", "missing-input", "new-assumption", "not-created", "not-pruned", "not-synced",
-		"other-installation", "other-values", "render", "same-name", "spec", "stuck", "suspended", "sync-window",
-		"unexplained", "unhealthy", "unstable-render", "wait", "warning",
-	}
-}
-
 // Finding is one thing that is wrong, or worth knowing.
 type Finding struct {
-	// Rule names the sort of finding, and is what a configuration accepts.
+	// Rule names the rule that reports the finding. An accept entry refers to it.
 	Rule string `json:"rule"`
-	// Verdict is the one that the finding calls for. A deletion and a warning have none.
+	// Verdict is the verdict that the finding gives its app. A warning has none, and neither has a finding
+	// about an effect, such as a deletion, that Argo CD would not notice.
 	Verdict Verdict `json:"verdict,omitempty"`
 	// Object is like "Deployment shop/web".
 	Object string `json:"object,omitempty"`
@@ -100,37 +138,30 @@ type Finding struct {
 	Place
 	Events []string `json:"events,omitempty"`
 	Remedy string   `json:"remedy,omitempty"`
-	// New is set unless the base had the same finding.
+	// New is true unless the base had the same finding.
 	New bool `json:"new"`
-	// Accepted is the reason that the configuration gives for accepting it.
+	// Accepted is the reason that the configuration gives for accepting the finding.
 	Accepted string `json:"accepted,omitempty"`
-	// Fails is set if the finding fails the run.
+	// Fails is true if the finding fails the run.
 	Fails bool `json:"fails"`
-
-	// Detail tells apart findings of one rule about one object, and is the same at any revision.
-	Detail string `json:"-"`
-}
-
-// Deletion is the rule of a finding that data may be lost. It fails a run, although it has no verdict.
-const Deletion = "deletion"
-
-// Same reports whether two findings are of one problem.
-func (f Finding) Same(other Finding) bool {
-	return f.Rule == other.Rule && f.Object == other.Object && f.Detail == other.Detail && f.Verdict == other.Verdict
+	// Incomplete is true if the finding says why some of the change could not be judged.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Action is what a sync does to an object.
 type Action string
 
-// The actions. Blocked is for a change in git that never reached the cluster, and Kept for such a removal.
+// The actions.
 const (
 	Create  Action = "create"
 	Update  Action = "update"
 	Replace Action = "replace"
 	Prune   Action = "prune"
 	RunHook Action = "hook"
-	Blocked Action = "not applied"
-	Kept    Action = "not pruned"
+	// NotApplied is for an edit in git that never reaches the cluster.
+	NotApplied Action = "not applied"
+	// NotPruned is for an object that leaves git and stays in the cluster.
+	NotPruned Action = "not pruned"
 )
 
 // Step is one object in a plan.
@@ -141,7 +172,7 @@ type Step struct {
 	Object string `json:"object"`
 	// Note says why a step is not taken, if no finding does.
 	Note string `json:"note,omitempty"`
-	// Diff is between the rendered manifests, in unified form and with a Secret's values hidden.
+	// Diff compares the rendered manifests, in unified form and with a Secret's values hidden.
 	Diff string `json:"diff,omitempty"`
 }
 
@@ -153,18 +184,20 @@ type Dip struct {
 	After  int32  `json:"after"`
 }
 
-// Decide puts the findings in order of weight, and takes the verdict from the first.
-func (a *App) Decide() {
-	rank := func(f Finding) int {
-		if f.Verdict == "" {
-			return len(Verdicts())
-		}
-		return slices.Index(Verdicts(), f.Verdict)
+// Rank orders verdicts, worst first. The empty verdict comes last.
+func (v Verdict) Rank() int {
+	if v == "" || v == Converges {
+		return len(Verdicts())
 	}
-	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(rank(x), rank(y)) })
+	return slices.Index(Verdicts(), v)
+}
+
+// Decide sorts the findings, worst verdict first, and takes the app's verdict from the first.
+func (a *App) Decide() {
+	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(x.Verdict.Rank(), y.Verdict.Rank()) })
 	a.Verdict = Converges
 	if len(a.Findings) == 0 {
-		a.Findings = []Finding{} // for JSON
+		a.Findings = []Finding{} // JSON shows an empty list, and not null
 	} else {
 		a.Verdict = cmp.Or(a.Findings[0].Verdict, Converges)
 	}

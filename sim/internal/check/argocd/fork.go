@@ -1,0 +1,171 @@
+package argocd
+
+import (
+	"fmt"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/run"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// This file has the two experiments that need writes, and so are made in a fork of the world: the dry run of
+// what no sync reached, and scaling up as an autoscaler would under load.
+
+func (d *diagnoser) tryInFork() error {
+	unsent, scaled := map[*appDiagnosis]map[apiserver.Ref]bool{}, map[*appDiagnosis][]autoscaled{}
+	err := d.world.Do(func() error {
+		for _, a := range d.compared {
+			if refs := a.unsentObjects(); len(refs) > 0 {
+				unsent[a] = refs
+			}
+			if workloads := a.autoscaledWorkloads(); len(workloads) > 0 {
+				scaled[a] = workloads
+			}
+		}
+		return nil
+	})
+	if err != nil || len(unsent)+len(scaled) == 0 {
+		return err
+	}
+	fork, err := d.world.Fork()
+	if err != nil {
+		return err
+	}
+	return fork.Do(func() error {
+		for _, a := range d.compared {
+			if unsent[a] != nil {
+				a.createPrerequisites(clusterOf(fork, a.app.Server))
+			}
+		}
+		for _, a := range d.compared {
+			a.sendAsDryRun(fork, unsent[a])
+		}
+		for _, a := range d.compared {
+			a.scaleUp(fork, scaled[a])
+		}
+		return nil
+	})
+}
+
+func clusterOf(w *world.World, server string) *world.Cluster {
+	clusters := w.Clusters()
+	return clusters[slices.IndexFunc(clusters, func(c *world.Cluster) bool { return c.Server == server })]
+}
+
+// unsentObjects returns the objects that the API server has not seen as git has them: those behind a stall or a
+// failure, and edits that start no sync, such as one of a hook alone.
+func (a *appDiagnosis) unsentObjects() map[apiserver.Ref]bool {
+	synced, refused := map[apiserver.Ref]bool{}, map[apiserver.Ref]bool{}
+	for _, r := range a.inspection.Resources {
+		synced[r.Ref] = r.Sync == api.Synced
+	}
+	for _, p := range a.app.Problems {
+		refused[p.Object] = refused[p.Object] || p.Rule == state.Apply || p.Rule == state.Compare
+	}
+	unsent := map[apiserver.Ref]bool{}
+	for _, o := range a.app.Objects {
+		if !refused[o.Ref] && (a.app.Unfinished && !synced[o.Ref] || a.isEditedAndUnsent(o)) {
+			unsent[o.Ref] = true
+		}
+	}
+	return unsent
+}
+
+// createPrerequisites creates what the API server looks up while it admits the app's other objects, and what
+// the sync would have created by then.
+func (a *appDiagnosis) createPrerequisites(cluster *world.Cluster) {
+	for _, key := range a.app.Creates {
+		if assume.Type(key.Ref.Kind) == assume.Namespace && cluster.API.Get(key.Ref) == nil {
+			_ = run.Apply(cluster, assume.NewObject("v1", key.Ref, nil)) // the dry runs show a namespace that is missing
+		}
+	}
+	for _, kind := range []assume.Type{assume.Namespace, assume.CRD, assume.PriorityClass, assume.RuntimeClass, assume.ServiceAccount} {
+		for _, o := range a.app.Objects {
+			if assume.Type(o.Ref.Kind) == kind && (kind == assume.CRD || cluster.API.Get(o.Ref) == nil) {
+				_ = run.Apply(cluster, o.Placed()) // its own dry run shows a refusal
+			}
+		}
+	}
+	for _, namespace := range cluster.API.List(kube.Namespace, "") { // no controller runs in the fork
+		account := apiserver.Ref{Kind: string(assume.ServiceAccount), Namespace: namespace.GetName(), Name: "default"}
+		if cluster.API.Get(account) == nil {
+			_ = run.Apply(cluster, assume.NewObject("v1", account, nil)) // a namespace that is being deleted refuses it
+		}
+	}
+}
+
+func (a *appDiagnosis) sendAsDryRun(fork *world.World, unsent map[apiserver.Ref]bool) {
+	if len(unsent) == 0 {
+		return
+	}
+	cluster := clusterOf(fork, a.app.Server)
+	answers := a.dryRun(fork.ArgoCD.Reconciler, cluster.API, unsent, nil)
+	a.app.Unanswered = map[apiserver.Ref]string{}
+	for _, o := range a.app.Objects {
+		if !unsent[o.Ref] {
+			continue
+		}
+		delete(unsent, o.Ref)
+		switch p, sent := answers[o.Ref]; {
+		case !sent:
+			a.app.Unanswered[o.Ref] = "Argo CD never sends it to the cluster"
+		case p.Reason == state.ServerError:
+			a.app.Unanswered[o.Ref] = "no sync reaches it, and its dry run fails: " + p.Cause
+		case p.Rule != "":
+			p.Cause += " (no sync reaches it; this is the answer to a dry run)"
+			a.app.Problems = append(a.app.Problems, p)
+		}
+	}
+}
+
+// autoscaled is a workload to which both git and an autoscaler give a number of replicas.
+type autoscaled struct {
+	manifest state.Object
+	hpa      *autoscalingv2.HorizontalPodAutoscaler
+}
+
+// autoscaledWorkloads returns those of an app that heals itself.
+func (a *appDiagnosis) autoscaledWorkloads() (all []autoscaled) {
+	if policy := a.live.Spec.SyncPolicy; !policy.IsAutomated() || !policy.Automated.SelfHeals() {
+		return nil
+	}
+	for _, o := range a.app.Objects {
+		replicas, _, _ := unstructured.NestedInt64(o.Object, "spec", "replicas")
+		if replicas <= 0 || a.explained[o.Ref] { // an autoscaler leaves a workload at zero alone
+			continue
+		}
+		for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](a.cluster.API.List(kube.HorizontalPodAutoscaler, o.Ref.Namespace)) {
+			target := hpa.Spec.ScaleTargetRef
+			if apiserver.RefIn(schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind(), hpa.Namespace, target.Name) == o.Ref && int64(hpa.Spec.MaxReplicas) > replicas {
+				all = append(all, autoscaled{o, hpa})
+			}
+		}
+	}
+	return all
+}
+
+// scaleUp finds the fights that an idle cluster hides, because an autoscaler at its minimum may agree with git.
+func (a *appDiagnosis) scaleUp(fork *world.World, workloads []autoscaled) {
+	for _, w := range workloads {
+		if clusterOf(fork, a.app.Server).API.Client("kube-controller-manager").SetScale(w.manifest.Ref, w.hpa.Spec.MaxReplicas) != nil {
+			continue // it was never created, or cannot be scaled
+		}
+		seen, err := fork.ArgoCD.Reconciler.Inspect(a.app.Ref)
+		if err == nil && slices.ContainsFunc(seen.Resources, func(r reconciler.Resource) bool { return r.Ref == w.manifest.Ref && r.Sync == api.OutOfSync }) {
+			a.app.Problems = append(a.app.Problems, state.Problem{
+				Rule: state.FightUnderLoad, Object: w.manifest.Ref, Place: w.manifest.Place, Field: "spec.replicas", Remedy: replicasRemedy,
+				Cause: fmt.Sprintf("selfHeal and HorizontalPodAutoscaler %s will fight over spec.replicas of %s as soon as there is load", w.hpa.Name, state.ShortName(w.manifest.Ref)),
+			})
+		}
+	}
+}

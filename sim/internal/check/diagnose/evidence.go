@@ -1,0 +1,61 @@
+// Package diagnose explains what went wrong with Kubernetes objects: why the API server refuses one, and why
+// another never becomes ready. It knows no particular GitOps engine.
+package diagnose
+
+import (
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/standin"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// Evidence is what a diagnosis looks at, once a stage of the rehearsal has settled.
+type Evidence struct {
+	World    *world.World
+	Snapshot *state.Snapshot
+	// Base is nil unless the stage is a change.
+	Base    *state.Snapshot
+	Writes  *state.Writes
+	History *History
+
+	StandIns standin.Catalog
+	// Guessed reports whether an object is in its cluster only because of a guess.
+	Guessed func(state.Key) bool
+	// Awaited reports whether an object that does not exist would, if every sync had finished.
+	Awaited func(state.Key) bool
+	// KnownNodes is true if the nodes are as the user says, so that a pod which fits none is at fault.
+	KnownNodes bool
+}
+
+// Cluster is the evidence about one cluster. Its methods need the world lock.
+type Cluster struct {
+	*Evidence
+	*world.Cluster
+}
+
+// At returns the evidence about the cluster at an address, and whether there is such a cluster.
+func (e *Evidence) At(server string) (Cluster, bool) {
+	for _, cluster := range e.World.Clusters() {
+		if cluster.Server == server {
+			return Cluster{e, cluster}, true
+		}
+	}
+	return Cluster{Evidence: e}, false
+}
+
+// Key names one of the cluster's objects.
+func (c Cluster) Key(ref apiserver.Ref) state.Key { return state.Key{Server: c.Server, Ref: ref} }
+
+// Explanation says why an object is unhealthy, or is still waited for.
+type Explanation struct {
+	// Text continues a sentence that ends with the object's name. It starts with ", which" or ": ".
+	Text, Remedy string
+	Reason       state.Reason
+	Subject      string
+	// Unknown is true if the trouble comes of a guess, or of something that the rehearsal lacks.
+	Unknown bool
+	// Witness is the pod or ReplicaSet whose Events show the trouble.
+	Witness apiserver.Ref
+	// Related is the object that is missing.
+	Related apiserver.Ref
+}

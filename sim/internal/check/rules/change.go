@@ -1,0 +1,135 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
+	"github.com/gitopsim/gitopsim/sim/internal/check/config"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+)
+
+// Change is what the rehearsal of one environment showed.
+type Change struct {
+	// Base is nil if there is no base, or if the change adds the environment.
+	Base, Head *state.Snapshot
+	Writes     *state.Writes
+
+	// BaseFiles is nil if there is no base.
+	BaseFiles, HeadFiles *checkout.Revision
+	// Files has the paths that differ between the two.
+	Files []string
+
+	Config config.Config
+	// FailOnUnknown makes a failure of whatever could not be judged.
+	FailOnUnknown bool
+
+	// problems has what the rules have found, by app. The engine's own problems are in the apps.
+	problems map[apiserver.Ref][]state.Problem
+	edits    map[apiserver.Ref]*appEdits
+	edited   map[string][]editedLine
+}
+
+// edit is one object that differs between the base and the change. Either side may be empty.
+type edit struct {
+	before, after state.Object
+}
+
+// appEdits is what the change does to one app in git.
+type appEdits struct {
+	added, specEdited bool
+	objects           []edit
+	byRef             map[apiserver.Ref]edit
+	// files has the changed files that the app reads, or would have.
+	files []string
+	// known is true if the app's objects are known on both sides, so that objects is complete.
+	known bool
+}
+
+// reached reports whether the change can make any difference to the app.
+func (e *appEdits) reached() bool {
+	return e.added || e.specEdited || len(e.objects) > 0 || !e.known && len(e.files) > 0
+}
+
+func (c *Change) editsOf(ref apiserver.Ref) *appEdits {
+	if known := c.edits[ref]; known != nil {
+		return known
+	}
+	before, after := c.Base.App(ref), c.Head.App(ref)
+	e := &appEdits{added: before == nil, byRef: map[apiserver.Ref]edit{}, known: (before == nil || before.Rendered()) && (after == nil || after.Rendered())}
+	c.edits[ref] = e
+	if before != nil && after != nil && after.Manifest.Unstructured != nil {
+		e.specEdited = !after.Manifest.Same(before.Manifest)
+	}
+	for _, file := range c.Files {
+		if before.ReadsFile(file) || after.ReadsFile(file) {
+			e.files = append(e.files, file)
+		}
+	}
+	if after != nil && !after.Rendered() {
+		return e // nothing of it is synced or pruned
+	}
+	for _, app := range []*state.App{after, before} {
+		for i := 0; app != nil && i < len(app.Objects); i++ {
+			object := app.Objects[i].Ref
+			var change edit
+			change.before, _ = c.Base.Manifest(ref, object)
+			change.after, _ = c.Head.Manifest(ref, object)
+			moved := before != nil && after != nil && before.Server != after.Server
+			if _, seen := e.byRef[object]; !seen && (moved || !change.after.Same(change.before)) {
+				e.objects, e.byRef[object] = append(e.objects, change), change
+			}
+		}
+	}
+	return e
+}
+
+// apps returns the apps at the end of the change, and then those that it removes.
+func (c *Change) apps() []*state.App {
+	apps := slices.Clone(c.Head.Apps)
+	for i := 0; c.Base != nil && i < len(c.Base.Apps); i++ {
+		if c.isRemoved(c.Base.Apps[i]) {
+			apps = append(apps, c.Base.Apps[i])
+		}
+	}
+	return apps
+}
+
+func (c *Change) isRemoved(app *state.App) bool { return c.Head.App(app.Ref) == nil }
+
+// problemsOf returns all that is known to be wrong with an app at the end of the change.
+func (c *Change) problemsOf(app *state.App) []state.Problem {
+	if current := c.Head.App(app.Ref); current != nil {
+		return slices.Concat(current.Problems, c.problems[app.Ref])
+	}
+	return c.problems[app.Ref]
+}
+
+// isNew reports whether the change brings a problem about.
+func (c *Change) isNew(app *state.App, p state.Problem) bool {
+	before := c.Base.App(app.Ref)
+	if p.Inherited || before == nil {
+		return !p.Inherited
+	}
+	// Mending one render error can uncover the next, in a file that the change leaves alone.
+	if p.Rule == state.Render && before.Error != nil && before.Error.Reason == p.Reason && !slices.Contains(c.Files, p.Subject) {
+		return false
+	}
+	return !slices.ContainsFunc(before.Problems, p.Same)
+}
+
+// pendingPrunes returns the objects that have left git, and that a sync which has not finished would delete.
+func (c *Change) pendingPrunes() (pending []state.Desired) {
+	for _, app := range c.Head.Apps {
+		if c.Base.App(app.Ref) == nil {
+			continue
+		}
+		for _, change := range c.editsOf(app.Ref).objects {
+			key := state.Key{Server: app.Server, Ref: change.before.Ref}
+			if change.after.Unstructured == nil && app.WouldPrune(change.before) && c.Head.Desired(key) == nil && !c.Writes.At(key).Deleted {
+				pending = append(pending, state.Desired{Object: change.before, App: app})
+			}
+		}
+	}
+	return pending
+}

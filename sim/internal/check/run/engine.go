@@ -1,0 +1,64 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
+	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// Revision is what one stage of a rehearsal deploys to one environment.
+type Revision struct {
+	Stage       assume.Stage
+	Found       *discover.Found
+	Environment *discover.Environment
+	// ReadManifests returns the objects in one plain file of the revision.
+	ReadManifests func(file string) []state.Object
+}
+
+// Engine is what a rehearsal asks of a GitOps engine, beyond what the world does. The caller must hold the
+// world lock, except where a method says otherwise.
+type Engine interface {
+	// Begin starts a stage. It prepares the engine's installation, and tells the engine of the new revision as
+	// a git server's webhook would.
+	Begin(Revision) error
+	// Observe is called for every write.
+	Observe(*world.Cluster, apiserver.Change)
+
+	// IsApp reports whether an object is an app, or generates apps.
+	IsApp(apiserver.Ref) bool
+	// App returns an app that is in the cluster with what it renders to now, or nil. Apps returns them all.
+	// The caller may change the results' fields. Both may release the world lock while they render.
+	App(apiserver.Ref) *state.App
+	Apps() []*state.App
+	// Declared describes the app that one of a parent's objects declares, without rendering it. It returns nil
+	// if the object declares no app that the engine would look after.
+	Declared(parent *state.App, object state.Object) *state.App
+
+	// Needs lists the projects, clusters and settings that an app needs.
+	Needs(*state.App) []assume.Need
+	// Configure is called before an app's objects are applied, and takes the engine's own settings from them.
+	Configure(*state.App)
+	// IsEssential reports whether the engine cannot run without an object, so that nobody would delete it.
+	IsEssential(apiserver.Ref) bool
+	// Refresh has the engine look at an app again, because something that it needs has been supplied.
+	Refresh(*state.App) error
+
+	// Activity says when an app last changed, and whether any is busy. It leaves out apps that fight for ever.
+	Activity() (lastChange time.Time, busy bool)
+	// SyncManualApps syncs, as a person would, the apps that are out of sync and have no automation.
+	SyncManualApps() error
+	// Interventions lists what a person might try once everything is quiet. Each takes the world lock itself,
+	// and reports whether it set anything in motion.
+	Interventions() []func(context.Context) (bool, error)
+
+	// Diagnose fills in each app's diagnosis. It takes the world lock itself.
+	Diagnose(diagnose.Evidence) error
+	// Assumptions says what the interventions took for granted.
+	Assumptions() []string
+}

@@ -1,0 +1,198 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/world"
+)
+
+// reviewDelay is how long no new app must have appeared before the open needs are decided. Until then, an app
+// that meets them may be about to be created.
+const reviewDelay = 10 * time.Second
+
+// supplier holds the state of making assumptions on demand. A sync that needs something which its cluster
+// lacks is held. Once no more apps appear, a review decides what to supply, and lets the syncs go on.
+type supplier struct {
+	held map[apiserver.Ref]bool
+	// reviewDue is true if something has happened since the last review, most recently at lastNewWork.
+	reviewDue   bool
+	lastNewWork time.Time
+
+	// everywhere has the objects that every cluster is given, and prepared the clusters that have them.
+	everywhere []*unstructured.Unstructured
+	prepared   map[*world.Cluster]bool
+	// waiting has the assumed objects whose namespace does not exist yet.
+	waiting []placement
+	// supplying is true while the writes are those of an assumption, and so are no effect of the change.
+	supplying bool
+}
+
+type placement struct {
+	cluster *world.Cluster
+	object  *unstructured.Unstructured
+}
+
+func (s *supplier) begin(now time.Time, everywhere []*unstructured.Unstructured) {
+	s.held, s.everywhere, s.prepared = map[apiserver.Ref]bool{}, everywhere, map[*world.Cluster]bool{}
+	s.noteNewWork(now)
+}
+
+func (s *supplier) noteNewWork(now time.Time) { s.reviewDue, s.lastNewWork = true, now }
+
+// holdSync is called by the engine before it starts a sync, and reports whether the sync must wait.
+func (r *Runner) holdSync(ref apiserver.Ref) bool {
+	if r.supplier.held[ref] {
+		return true
+	}
+	app := r.engine.App(ref)
+	if !app.Rendered() {
+		return false
+	}
+	_ = r.prepareClusters() // the home cluster has accepted the same objects
+	r.replaceGuesses(app)
+	r.engine.Configure(app)
+	open := r.assumer.Open(app, r.clusters())
+	switch {
+	case len(open) == 0:
+		return false
+	case r.options.EmptyCluster: // nothing is guessed, so there is nothing to wait for, and the apps race
+		r.assumer.Decide(r.snapshot(), open, r.supply)
+		return false
+	case r.assumer.Awaited(r.snapshot, open):
+		return false
+	}
+	r.supplier.held[ref], r.supplier.reviewDue = true, true
+	return true
+}
+
+// supplyWhatIsNeeded is the runner's periodic work. It reviews the open needs if it is time to.
+func (r *Runner) supplyWhatIsNeeded(horizon time.Time) error {
+	waiting, now := r.supplier.waiting, r.World.Loop.Now()
+	r.supplier.waiting = nil
+	for _, w := range waiting {
+		r.place(w)
+	}
+	r.applyDeferredRoots(false)
+	if !r.supplier.reviewDue || now.Sub(r.supplier.lastNewWork) < reviewDelay && now.Before(horizon) {
+		return nil
+	}
+	return r.review()
+}
+
+func (r *Runner) review() error {
+	if err := r.prepareClusters(); err != nil {
+		return err
+	}
+	s := r.snapshot()
+	var open, ofParents []assume.Need
+	for _, app := range s.Apps {
+		if app.Absent {
+			continue
+		}
+		needs := r.assumer.Open(app, s.Clusters)
+		open = append(open, needs...)
+		isParent := app.Role != state.Root && slices.ContainsFunc(app.Objects, func(o state.Object) bool { return s.App(o.Ref) != nil && s.App(o.Ref).Absent })
+		for _, need := range needs {
+			if isParent || need.Placeholder != nil {
+				ofParents = append(ofParents, need)
+			}
+		}
+	}
+	// Whatever lets more apps be created or rendered comes first, since those apps may meet the other needs.
+	if len(ofParents) > 0 {
+		open = ofParents
+	}
+	r.assumer.Decide(s, open, r.supply)
+	r.applyDeferredRoots(false)
+	clear(r.supplier.held)
+	if r.supplier.reviewDue = false; len(open) > 0 { // a new CRD or setting can change what the apps render
+		r.supplier.noteNewWork(r.World.Loop.Now())
+	}
+	var errs []error
+	refreshed := map[*state.App]bool{}
+	for _, need := range open {
+		if need.Placeholder != nil && !refreshed[need.App] {
+			refreshed[need.App], errs = true, append(errs, r.engine.Refresh(need.App))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *Runner) supply(assumption assume.Assumption) {
+	if assumption.ByHand.Unstructured != nil {
+		r.byHand = append(r.byHand, &handApplied{Object: assumption.ByHand, server: assumption.Target.Server, edited: true})
+	}
+	for _, object := range assumption.Objects {
+		r.place(placement{r.clusterAt(assumption.Target.Server), object})
+	}
+}
+
+// awaited returns a function that reports whether an object is only waiting for some sync to get further.
+func (r *Runner) awaited(s *state.Snapshot) func(state.Key) bool {
+	made := r.assumer.MadeBy(s)
+	return func(key state.Key) bool {
+		return made(key) || slices.ContainsFunc(r.supplier.waiting, func(p placement) bool {
+			return p.cluster.Server == key.Server && apiserver.RefTo(p.object) == key.Ref
+		})
+	}
+}
+
+func (r *Runner) clusterAt(server string) *world.Cluster {
+	clusters := r.World.Clusters()
+	return clusters[slices.IndexFunc(clusters, func(c *world.Cluster) bool { return c.Server == server })]
+}
+
+// place puts an assumed object into its cluster, or keeps it until its namespace exists.
+func (r *Runner) place(p placement) {
+	if namespace := p.object.GetNamespace(); namespace != "" && p.cluster.API.Get(apiserver.Ref{Kind: "Namespace", Name: namespace}) == nil {
+		r.supplier.waiting = append(r.supplier.waiting, p)
+		return
+	}
+	r.supplier.supplying = true
+	_ = Replace(p.cluster, p.object) // what the API server refuses stays missing, and whatever needs it says so
+	r.supplier.supplying = false
+}
+
+// replaceGuesses puts an app's own manifests in place of the placeholders that were guessed before the app was
+// known. A sync could not update those, since a Secret's type, a claim's spec and the like are immutable.
+func (r *Runner) replaceGuesses(app *state.App) {
+	for _, manifest := range r.assumer.Superseded(app) {
+		r.supplier.waiting = slices.DeleteFunc(r.supplier.waiting, func(p placement) bool {
+			return p.cluster.Server == app.Server && apiserver.RefTo(p.object) == manifest.Ref
+		})
+		if cluster := r.clusterAt(app.Server); manifest.Ref.Kind != string(assume.Namespace) && cluster.API.Get(manifest.Ref) != nil {
+			r.place(placement{cluster, manifest.Placed()})
+		}
+	}
+}
+
+// prepareClusters gives each cluster that lacks them the configured objects and the simulation's settings.
+func (r *Runner) prepareClusters() error {
+	r.supplier.supplying = true
+	defer func() { r.supplier.supplying = false }()
+	configured := len(r.assumer.Configured())
+	for _, cluster := range r.World.Clusters() {
+		if r.supplier.prepared[cluster] {
+			continue
+		}
+		r.supplier.prepared[cluster] = true
+		for i, object := range r.supplier.everywhere {
+			if object.GetKind() == string(assume.CRD) && cluster.API.Get(apiserver.RefTo(object)) != nil {
+				continue // an app may have deployed the real one since
+			}
+			// A root reports the refusal of its own objects.
+			if err := Apply(cluster, object); err != nil && i < configured {
+				return fmt.Errorf("the configuration: %w", err)
+			}
+		}
+	}
+	return nil
+}
