@@ -92,6 +92,10 @@ type Files map[string]string
 // Commit writes files to the main branch of a hosted repository, removes the paths in remove, and returns the
 // commit's SHA. It creates the repository if necessary. Argo CD finds the commit at its next poll or refresh.
 func (c *Cluster) Commit(url string, files Files, remove ...string) (sha string, err error) {
+	return newCommit(url, files, remove).Apply(c.world)
+}
+
+func newCommit(url string, files Files, remove []string) *scenario.Commit {
 	commit := &scenario.Commit{Repo: url, Files: map[string]*string{}}
 	for path, text := range files {
 		commit.Files[path] = &text
@@ -99,7 +103,7 @@ func (c *Cluster) Commit(url string, files Files, remove ...string) (sha string,
 	for _, path := range remove {
 		commit.Files[path] = nil
 	}
-	return commit.Apply(c.world)
+	return commit
 }
 
 // Apply applies one or more YAML documents, as kubectl apply does.
@@ -107,12 +111,14 @@ func (c *Cluster) Apply(manifests string) error {
 	return scenario.Step{Apply: (*scenario.Manifests)(&manifests)}.Play(context.Background(), c.world)
 }
 
-// Play runs scenario steps, written as the YAML list under "steps" in a scenario file.
+// Play runs scenario steps, written as the YAML list under "steps" in a scenario file. A never or an always
+// step holds until the last of these steps. To make one hold for longer, use [Test.Play].
 func (c *Cluster) Play(ctx context.Context, steps string) error {
 	s, err := scenario.ParseSteps("steps", []byte(steps))
 	if err != nil {
 		return err
 	}
+	s.AllowUnreadRepos = true
 	return s.Play(ctx, c.world)
 }
 

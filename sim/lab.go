@@ -88,6 +88,10 @@ func readLab(files fs.FS, folder string) (*Lab, error) {
 	if err := errors.Join(sceneErr, solvedErr); err != nil {
 		return nil, err
 	}
+	if !solved.parsed.CanFail() {
+		return nil, fmt.Errorf("%s checks nothing, so the lab would always be solved; add an expect step", solved.File)
+	}
+	scene.parsed.AllowUnreadRepos = true // the task may be to create the app
 	return &Lab{
 		Name: filepath.Base(folder), Summary: strings.TrimSpace(scene.Description),
 		Task: strings.TrimSpace(text[taskFile]), Hint: strings.TrimSpace(text[hintFile]), scene: scene, solved: solved,
@@ -178,6 +182,9 @@ func (c *Cluster) VerifyLab(ctx context.Context) error {
 		return err
 	}
 	if failure, failed := errors.AsType[*scenario.Error](solved.Play(ctx, fork)); failed && ctx.Err() == nil {
+		if errors.Is(failure, scenario.ErrMistake) {
+			return fmt.Errorf("the lab's check has a mistake: %w", failure)
+		}
 		return fmt.Errorf("%w. %s\n%w", ErrUnsolved, strings.TrimSpace(solved.Description), failure.Err)
 	}
 	return ctx.Err()

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,18 +49,15 @@ type Result struct {
 	end *store.View
 }
 
-// LoadScenarios reads scenario files. For a folder, it reads every .yaml and .yml file below it. The error reports
-// every malformed file, with the line of the mistake.
+// LoadScenarios reads scenario files. For a folder, it reads the scenarios among the .yaml and .yml files below it,
+// and passes over manifests, charts and other files. The error reports every malformed scenario, with the line of
+// the mistake.
 func LoadScenarios(paths ...string) ([]*Scenario, error) {
 	var scenarios []*Scenario
 	var errs []error
 	for _, path := range paths {
-		files, err := scenarioFiles(path)
-		errs = append(errs, err)
-		for _, file := range files {
-			s, err := loadScenario(file)
-			scenarios, errs = append(scenarios, s), append(errs, err)
-		}
+		found, err := loadPath(path)
+		scenarios, errs = append(scenarios, found...), append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -67,14 +65,58 @@ func LoadScenarios(paths ...string) ([]*Scenario, error) {
 	return scenarios, nil
 }
 
-func scenarioFiles(path string) ([]string, error) {
+func loadPath(path string) ([]*Scenario, error) {
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s does not exist; name a scenario file, or a folder of them", path)
 	} else if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
-		return []string{path}, nil
+	} else if info.IsDir() {
+		return loadFolder(path)
 	}
+	s, err := loadScenario(path)
+	return []*Scenario{s}, err
+}
+
+func loadFolder(folder string) ([]*Scenario, error) {
+	files, err := yamlFiles(folder)
+	errs := []error{err}
+	var scenarios []*Scenario
+	for _, file := range files {
+		data, err := scenario.ReadFile(file)
+		if err == nil && scenario.Recognize(data) {
+			var s *Scenario
+			s, err = parseScenario(file, data)
+			scenarios = append(scenarios, s)
+		}
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	if len(scenarios) == 0 {
+		return nil, fmt.Errorf("%s holds no scenarios: none of its .yaml and .yml files has kind: Scenario", folder)
+	}
+	return withoutSharedInvariants(scenarios), nil
+}
+
+// withoutSharedInvariants drops each scenario that has only never and always steps, if another one includes it.
+// On its own it would fail, because its objects do not exist.
+func withoutSharedInvariants(scenarios []*Scenario) []*Scenario {
+	included := map[string]bool{}
+	for _, s := range scenarios {
+		for _, step := range s.parsed.Steps {
+			if step.Include != nil {
+				included[filepath.Join(filepath.Dir(s.File), string(*step.Include))] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(scenarios, func(s *Scenario) bool {
+		return included[s.File] && !slices.ContainsFunc(s.parsed.Steps, func(step scenario.Step) bool { return !step.IsInvariant() })
+	})
+}
+
+// yamlFiles lists the .yaml and .yml files below a folder, except for hidden ones.
+func yamlFiles(path string) ([]string, error) {
 	var files []string
 	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch extension := strings.ToLower(filepath.Ext(name)); {

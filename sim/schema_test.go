@@ -42,9 +42,9 @@ func hasFields(t *testing.T, schema *jsonschema.Schema, of reflect.Type) {
 	}
 	for field := range of.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		case name == "-", !field.IsExported() && !field.Anonymous:
 		case name == "":
 			hasFields(t, schema, field.Type)
-		case name == "-":
 		case schema.Properties[name] == nil:
 			t.Errorf("the schema lacks %q of %s", name, of)
 		default:

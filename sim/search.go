@@ -102,13 +102,13 @@ func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (tr
 
 // nothingToCheck is the failure of a search whose faults could not have made any seed fail.
 const nothingToCheck = "the faults test nothing in this scenario: expect and absent steps are not checked under faults, " +
-	"and no app, Deployment, StatefulSet or DaemonSet is ready at its end; add one or a never step, or run it without faults"
+	"and no app, Deployment, StatefulSet or DaemonSet is ready at its end; add one, or a never or always step, or run it without faults"
 
 // Search runs the scenario with many seeds, on all cores. The Result is for the first seed that fails or, if
 // none fails, for the first seed.
 //
-// With faults, every never step must hold, and the apps that end up ready without faults must end up ready
-// with them. If no app does, the workloads are compared instead. If that leaves nothing to check with any
+// With faults, every never and always step must hold, and the apps that end up ready without faults must end up
+// ready with them. If no app does, the workloads are compared instead. If that leaves nothing to check with any
 // seed, the Result is a failure, and its Search field is nil.
 func (s *Scenario) Search(ctx context.Context, options Options, seedSearch Search) (Result, error) {
 	options = s.withFileDefaults(options)
@@ -127,7 +127,7 @@ func (s *Scenario) Search(ctx context.Context, options Options, seedSearch Searc
 	}
 	if failure != "" {
 		options.Seed = finds.Failing[0]
-	} else if seedSearch.Faults && !anyBaseline.Load() && !s.hasNeverStep() {
+	} else if seedSearch.Faults && !anyBaseline.Load() && !s.hasInvariant() {
 		failure, finds = nothingToCheck, nil
 	}
 	result, err := s.Run(ctx, options)
@@ -135,14 +135,15 @@ func (s *Scenario) Search(ctx context.Context, options Options, seedSearch Searc
 	return result, err
 }
 
-// hasNeverStep also looks in included files. The scenario must have run successfully, which rules out a cycle of includes.
-func (s *Scenario) hasNeverStep() bool {
+// hasInvariant reports whether the scenario or a file that it includes has a never or an always step. The scenario
+// must have run successfully, which rules out a cycle of includes.
+func (s *Scenario) hasInvariant() bool {
 	return slices.ContainsFunc(s.parsed.Steps, func(step scenario.Step) bool {
 		if step.Include == nil {
-			return step.Never != nil
+			return step.IsInvariant()
 		}
 		included, err := loadScenario(filepath.Join(filepath.Dir(s.File), string(*step.Include)))
-		return err == nil && included.hasNeverStep()
+		return err == nil && included.hasInvariant()
 	})
 }
 

@@ -30,6 +30,7 @@ func TestFaultSearchWithoutApps(t *testing.T) {
 	}{
 		{"nothing to check", configMap, 2, "the faults test nothing in this scenario"},
 		{"a never step", never + configMap, 2, ""},
+		{"an always step", configMap + "- always: [{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}]\n", 2, ""},
 		{"an included never step", "- include: never.yaml\n" + configMap, 2, ""},
 		{"a workload that recovers", deployment(""), 10, ""},
 		{"a workload that does not recover", barePod + deployment(affinity), 40, "Deployment default/web has 0 of 1 pods ready; without faults it converges"},

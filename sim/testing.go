@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,9 +23,15 @@ type TB interface {
 
 // Test wraps a [Cluster] for use in a test: any error fails the test immediately. For a method that Test does not
 // have, use the Cluster field.
+//
+// The assertions name an object as kubectl does, and take partial YAML that is matched by the rules of a
+// scenario. When the test ends, it fails if an assertion passed only because it checked nothing.
 type Test struct {
 	Cluster *Cluster
 	t       TB
+	session *scenario.Session
+	// stopped is true once an error has been reported.
+	stopped atomic.Bool
 }
 
 // Start returns a new cluster that is closed when the test ends.
@@ -33,7 +41,8 @@ func Start(t TB, options Options) *Test {
 	return newTest(t, c, err)
 }
 
-// Fork returns an independent copy for another test, such as a subtest.
+// Fork returns an independent copy for another test, such as a subtest. [Test.Never] and [Test.Always] do not
+// carry over to the copy.
 func (s *Test) Fork(t TB) *Test {
 	t.Helper()
 	c, err := s.Cluster.Fork()
@@ -42,9 +51,20 @@ func (s *Test) Fork(t TB) *Test {
 
 func newTest(t TB, c *Cluster, err error) *Test {
 	t.Helper()
-	s := &Test{Cluster: c, t: t}
-	s.must(err)
-	t.Cleanup(func() { s.must(c.Close()) })
+	if err != nil {
+		t.Fatalf("%v", err)
+		return nil
+	}
+	s := &Test{Cluster: c, t: t, session: scenario.NewSession(c.world)}
+	t.Cleanup(func() {
+		t.Helper()
+		if err := s.session.End(); err != nil && !s.stopped.Load() {
+			t.Errorf("%v", err)
+		}
+		if err := c.Close(); err != nil {
+			t.Errorf("%v", err)
+		}
+	})
 	return s
 }
 
@@ -64,10 +84,11 @@ func Replay(t TB, paths ...string) {
 	}
 }
 
-// Commit commits files, removes the paths in remove, and returns the commit's SHA.
+// Commit commits files, removes the paths in remove, and returns the commit's SHA. If an assertion follows, an
+// app must read the repository by the end of the test. [Cluster.Commit] does not require that.
 func (s *Test) Commit(url string, files Files, remove ...string) string {
 	s.t.Helper()
-	sha, err := s.Cluster.Commit(url, files, remove...)
+	sha, err := s.session.Commit(newCommit(url, files, remove))
 	s.must(err)
 	return sha
 }
@@ -78,10 +99,14 @@ func (s *Test) Apply(manifests string) {
 	s.must(s.Cluster.Apply(manifests))
 }
 
-// Play runs scenario steps.
+// Play runs scenario steps. A never or an always step holds until the test ends.
 func (s *Test) Play(steps string) {
 	s.t.Helper()
-	s.must(s.Cluster.Play(s.t.Context(), steps))
+	parsed, err := scenario.ParseSteps("steps", []byte(steps))
+	if err == nil {
+		err = s.session.Play(s.t.Context(), parsed)
+	}
+	s.must(err)
 }
 
 // Advance lets virtual time pass.
@@ -109,8 +134,41 @@ func (s *Test) Get(namespace, resource string) *unstructured.Unstructured {
 //	c.Expect("shop", "deployment/web", "status: {readyReplicas: 5}")
 func (s *Test) Expect(namespace, resource, partial string) {
 	s.t.Helper()
-	named := scenario.Named{Namespace: namespace, Resource: resource}
-	s.must(named.Expect(s.Cluster.world, partial))
+	s.must(s.session.Expect(s.t.Context(), assertion(namespace, resource, partial)))
+}
+
+// Absent checks that an object does not exist.
+func (s *Test) Absent(namespace, resource string) {
+	s.t.Helper()
+	s.must(s.session.Absent(s.t.Context(), scenario.Named{Namespace: namespace, Resource: resource}))
+}
+
+// Eventually lets virtual time pass until an object matches partial YAML, which must take no longer than within.
+func (s *Test) Eventually(within time.Duration, namespace, resource, partial string) {
+	s.t.Helper()
+	s.must(s.session.Eventually(s.t.Context(), within, assertion(namespace, resource, partial)))
+}
+
+// Never checks that an object does not match partial YAML at any instant from now until the test ends. If
+// partial is empty, the object must never exist.
+//
+//	c.Never("shop", "deployment/web", "status: {availableReplicas: 0}")
+func (s *Test) Never(namespace, resource, partial string) {
+	s.t.Helper()
+	s.must(s.session.Never(s.t.Context(), assertion(namespace, resource, partial)))
+}
+
+// Always checks that an object matches partial YAML at every instant from now until the test ends. If partial is
+// empty, it checks only that the object is never deleted.
+//
+//	c.Always("shop", "pvc/data", "")
+func (s *Test) Always(namespace, resource, partial string) {
+	s.t.Helper()
+	s.must(s.session.Always(s.t.Context(), assertion(namespace, resource, partial)))
+}
+
+func assertion(namespace, resource, partial string) scenario.Assertion {
+	return scenario.Assertion{Named: scenario.Named{Namespace: namespace, Resource: resource}, Partial: partial}
 }
 
 // RESTConfig returns a configuration for client-go.
@@ -121,9 +179,11 @@ func (s *Test) RESTConfig() *rest.Config {
 	return config
 }
 
+// must fails the test if a call has violated a never or an always step, or has returned an error.
 func (s *Test) must(err error) {
 	s.t.Helper()
-	if err != nil {
+	if err = cmp.Or(s.session.Violation(), err); err != nil {
+		s.stopped.Store(true)
 		s.t.Fatalf("%v", err)
 	}
 }

@@ -122,7 +122,10 @@ func TestAWebhookMutatesACustomResource(t *testing.T) {
 	})), ""))
 
 	c.Apply(`{apiVersion: gitopsim.dev/v1alpha1, kind: PodBehavior, metadata: {name: shop, labels: {webhook: "yes"}}, spec: {}}`)
-	c.Expect("", "podbehavior/shop", "spec: {image: mutated, unknown: null}")
+	c.Expect("", "podbehavior/shop", "spec: {image: mutated}")
+	if spec := c.Get("", "podbehavior/shop").Object["spec"].(map[string]any); spec["unknown"] != nil {
+		t.Errorf("the unknown field was kept: %v", spec)
+	}
 }
 
 func TestABrokenWebhookFollowsItsFailurePolicy(t *testing.T) {

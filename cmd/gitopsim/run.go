@@ -27,6 +27,7 @@ func runCommand() *cobra.Command {
 		Use:   "run FILE|DIR...",
 		Short: "Run scenario files, each in a new in-memory cluster",
 		Long: `Run each scenario in a new in-memory cluster, and check its expectations.
+In a folder, files that are not scenarios, such as manifests and charts, are skipped.
 The exit status is 1 if a scenario fails, and 2 if a scenario file is invalid.`,
 		Example: `  gitopsim run incident.yaml
   gitopsim run incident.yaml --seeds 200 --faults

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
@@ -37,6 +38,7 @@ func NormalizeURL(url string) string {
 type Set struct {
 	store   *store.Store
 	folders map[string]string // by normalized URL
+	opened  sync.Map          // the names of the hosted repositories that Open has returned
 }
 
 // New returns a Set with the repositories hosted in s and the local ones. folders maps each URL to its
@@ -59,9 +61,17 @@ func (s *Set) Open(url string) (storer.Storer, error) {
 		return openFolder(folder)
 	}
 	if h := hostedAt(s.store.Sealed(), NormalizeURL(url)); h.exists() {
+		s.opened.Store(h.name, true)
 		return h, nil
 	}
 	return nil, nil
+}
+
+// WasOpened reports whether this Set has opened the hosted repository at a URL. That is not part of the
+// simulated state, so a fork or a restart forgets it.
+func (s *Set) WasOpened(url string) bool {
+	_, opened := s.opened.Load(NormalizeURL(url))
+	return opened
 }
 
 // HostedNames returns the sorted names of the hosted repositories in the store's published state. It does not

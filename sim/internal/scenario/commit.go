@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 
 	"github.com/gitopsim/gitopsim/sim/internal/repos"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
@@ -23,6 +22,8 @@ type Commit struct {
 	Password string `yaml:"password,omitempty"`
 	// Notify sends a webhook, which refreshes the Applications that track the branch.
 	Notify bool `yaml:"notify,omitempty"`
+	// Unread says that no app is meant to read the repository. Otherwise that is taken for a misspelt URL.
+	Unread bool `yaml:"unread,omitempty"`
 	// From is a folder whose files are committed, relative to the scenario file. Entries in Files override them.
 	From  string             `yaml:"from,omitempty"`
 	Files map[string]*string `yaml:"files,omitempty"`
@@ -33,15 +34,21 @@ func (c *Commit) validate() error { return require("repo", c.Repo != "") }
 func (c *Commit) play(env stepEnv) error {
 	commit := *c
 	if c.From != "" {
-		files, err := readFolder(filepath.Join(env.folder, filepath.FromSlash(c.From)))
+		files, err := readFolder(env.path(c.From))
 		if err != nil {
 			return fmt.Errorf("from: %w", err)
 		}
 		maps.Copy(files, c.Files)
 		commit.From, commit.Files = "", files
 	}
-	_, err := commit.Apply(env.world)
-	return err
+	if _, err := commit.Apply(env.world); err != nil {
+		return err
+	}
+	// A commit that names its committer replays a real push, as in a recording, so nobody typed its URL.
+	if !c.Unread && c.Committer == "" && !env.allowUnreadRepos {
+		env.session.addCommit(c.Repo, env.file, env.line)
+	}
+	return nil
 }
 
 // Apply commits c.Files, and returns the commit's SHA. It does not read c.From.

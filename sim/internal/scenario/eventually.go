@@ -20,7 +20,14 @@ type eventuallyStep struct {
 }
 
 func (e *eventuallyStep) validate() error {
-	return cmp.Or(require("within", e.Within.Duration > 0), validatePartials(append(e.Expect[:len(e.Expect):len(e.Expect)], e.Absent...)))
+	err := cmp.Or(require("within", e.Within.Duration > 0), require("a list of objects", len(e.Expect)+len(e.Absent) > 0))
+	if len(e.Expect) > 0 {
+		err = cmp.Or(err, e.Expect.validate())
+	}
+	if len(e.Absent) > 0 {
+		err = cmp.Or(err, e.Absent.validate())
+	}
+	return err
 }
 
 func (e *eventuallyStep) play(env stepEnv) error {
@@ -28,8 +35,8 @@ func (e *eventuallyStep) play(env stepEnv) error {
 	for seen := int64(-1); env.world.Now().Before(deadline); {
 		// As a shortcut, the expectations are checked again only if an object has changed.
 		if revision := env.world.Store.Published().Revision(); revision != seen || !shortcuts.Enabled() {
-			if seen = revision; e.Expect.holds(env) && e.Absent.play(env) == nil {
-				return nil
+			if seen = revision; e.Expect.holds(env) && e.Absent.holds(env) {
+				break
 			}
 		}
 		if err := env.world.Advance(env.ctx, min(eventuallyInterval, deadline.Sub(env.world.Now()))); err != nil {
@@ -37,7 +44,7 @@ func (e *eventuallyStep) play(env stepEnv) error {
 		}
 	}
 	err := cmp.Or(e.Expect.play(env), e.Absent.play(env))
-	if located := new(Error); errors.As(err, &located) {
+	if located := new(Error); errors.As(err, &located) && !isMistake(err) {
 		located.Err = fmt.Errorf("after %s, %w", e.Within, located.Err)
 	}
 	return err

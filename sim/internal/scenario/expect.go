@@ -1,20 +1,14 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
-	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
 const maxHistoryEntries = 8
@@ -25,49 +19,42 @@ type expectStep []yamlValue
 func (e *expectStep) validate() error { return validatePartials(*e) }
 
 func (e *expectStep) play(env stepEnv) error {
-	for _, want := range *e {
-		ref, found, err := env.find(want)
-		switch {
-		case err != nil:
-			return &Error{Line: want.Line, Err: err}
-		case len(found) == 0:
-			return errorAt(want.Line, "%s was not found%s", describe(ref, want), env.history(ref))
-		case !slices.ContainsFunc(found, func(got any) bool { return matches(want.Data, got) }):
-			got := found[closest(want.Data, found)]
-			diff := cmp.Diff(diffLines(want.Data), diffLines(project(want.Data, got)))
-			return errorAt(want.Line, "%s does not match (-want +got):\n%s%s", describe(ref, want), strings.TrimRight(diff, "\n"), env.history(refOf(got)))
+	reader := env.reader()
+	for _, partial := range *e {
+		t := targetOf(partial)
+		want, err := env.checkSchema(reader, t)
+		if err != nil {
+			return err
 		}
+		found, err := t.find(reader)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(found, func(got any) bool { return matches(want, got) })
+		switch {
+		case len(found) == 0:
+			return errorAt(t.Line, "%s was not found%s%s", t.describe(reader), t.suggest(reader), env.history(t.ref(reader)))
+		case i < 0:
+			got := found[closest(want, found)]
+			return errorAt(t.Line, "%s does not match:%s%s", refOf(got), describeMismatches(want, got), env.history(refOf(got)))
+		}
+		// A misspelt key passes if it is expected to be missing.
+		keys := keySpelling{}
+		keys.observe("", want, found[i])
+		env.checkAtEnd(func() error { return keys.mistake(env, t) })
 	}
 	return nil
 }
 
 // holds reports whether every partial object matches. Unlike play, it does not build a failure message.
 func (e *expectStep) holds(env stepEnv) bool {
-	return !slices.ContainsFunc(*e, func(want yamlValue) bool {
-		_, found, _ := env.find(want)
-		return !slices.ContainsFunc(found, func(got any) bool { return matches(want.Data, got) })
+	reader := env.reader()
+	return !slices.ContainsFunc(*e, func(partial yamlValue) bool {
+		t := targetOf(partial)
+		want, _ := env.checkSchema(reader, t) // play reports these errors
+		found, _ := t.find(reader)
+		return !slices.ContainsFunc(found, func(got any) bool { return matches(want, got) })
 	})
-}
-
-// Expect checks that the named object in the home cluster matches a partial object, which is given as YAML.
-func (n Named) Expect(w *world.World, partial string) error {
-	ref, resource, err := n.Resolve(w.Home.API.At(w.Store.Published()))
-	if err != nil {
-		return err
-	}
-	var want yamlValue
-	if _, err := decode([]byte(partial), &want); err != nil {
-		return locate("expectation", 0, err)
-	}
-	content, ok := want.Data.(object)
-	if !ok {
-		return fmt.Errorf("the expectation %q is not a map of fields", partial)
-	}
-	identity := unstructured.Unstructured{Object: content}
-	identity.SetGroupVersionKind(resource.Kind)
-	identity.SetNamespace(ref.Namespace)
-	identity.SetName(ref.Name)
-	return errors.Unwrap((&expectStep{want}).play(stepEnv{world: w, cluster: w.Home}))
 }
 
 // absentStep lists objects that must not exist.
@@ -82,7 +69,7 @@ func (a *absentStep) validate() error {
 	for _, partial := range *a {
 		for _, key := range slices.Sorted(maps.Keys(partial.Data.(object))) {
 			if key != "apiVersion" && key != "kind" && key != "metadata" {
-				return errorAt(partial.Line, "an absent step selects objects only by name or labels, so it would ignore %q; use a never step to forbid a field value", key)
+				return errorAt(partial.Line, "an absent step selects objects only by their metadata, so it would ignore %q; use a never step to forbid a field value", key)
 			}
 		}
 	}
@@ -90,89 +77,44 @@ func (a *absentStep) validate() error {
 }
 
 func (a *absentStep) play(env stepEnv) error {
+	reader := env.reader()
 	for _, partial := range *a {
-		_, found, err := env.find(partial)
-		if err != nil {
-			return &Error{Line: partial.Line, Err: err}
+		t := targetOf(partial)
+		if _, err := env.checkSchema(reader, t); err != nil {
+			return err
 		}
-		if len(found) > 0 {
-			ref := refOf(found[0])
-			return errorAt(partial.Line, "%s exists%s", ref, env.history(ref))
+		switch got, err := firstPresent(reader, t); {
+		case err != nil:
+			return err
+		case got != nil:
+			return errorAt(t.Line, "%s exists%s", refOf(got), env.history(refOf(got)))
 		}
+		similar := lookalikes{}
+		for _, live := range reader.List(t.kind.GroupKind(), "") {
+			similar.observe(env, reader, t, live, t.fields())
+		}
+		env.checkAtEnd(func() error { return similar.mistake(env, t) })
 	}
 	return nil
 }
 
-func validatePartials(partials []yamlValue) error {
-	for _, partial := range partials {
-		content, _ := partial.Data.(object)
-		identity := unstructured.Unstructured{Object: content}
-		if _, ok := content["metadata"].(object); !ok || identity.GetAPIVersion() == "" || identity.GetKind() == "" {
-			return errorAt(partial.Line, "an object needs apiVersion, kind and metadata")
+// holds reports whether none of the objects exists. Unlike play, it does not build a failure message.
+func (a *absentStep) holds(env stepEnv) bool {
+	return !slices.ContainsFunc(*a, func(partial yamlValue) bool {
+		got, _ := firstPresent(env.reader(), targetOf(partial)) // play reports the error
+		return got != nil
+	})
+}
+
+// firstPresent returns an object that an absent step forbids, or nil. An exact name is enough to identify one.
+func firstPresent(reader apiserver.Reader, t target) (any, error) {
+	found, err := t.find(reader)
+	for _, got := range found {
+		if t.namesOneObject() || (matcher{forbidding: true}).matches(t.fields(), got) {
+			return got, nil
 		}
-		if _, _, err := unstructured.NestedString(content, "metadata", "name"); err != nil {
-			return errorAt(partial.Line, "metadata.name must be a string; put it in quotes")
-		}
-		if _, _, err := unstructured.NestedStringMap(content, "metadata", "labels"); err != nil && identity.GetName() == "" {
-			return errorAt(partial.Line, "label values must be strings; put them in quotes")
-		}
 	}
-	return require("a list of objects", len(partials) > 0)
-}
-
-// find returns the published objects with the kind, namespace and name of a partial object. If the partial
-// object has no name, its labels select the objects.
-func (env stepEnv) find(partial yamlValue) (apiserver.Ref, []any, error) {
-	return env.findIn(env.cluster.API.At(env.world.Store.Published()), partial)
-}
-
-func (env stepEnv) findIn(reader apiserver.Reader, partial yamlValue) (apiserver.Ref, []any, error) {
-	identity := &unstructured.Unstructured{Object: partial.Data.(object)}
-	ref := apiserver.RefTo(identity)
-	resource, served := reader.Resource(identity.GroupVersionKind())
-	if !served {
-		return ref, nil, nil
-	}
-	ref.Namespace = namespaceFor(resource, ref.Namespace)
-	var stored []apiserver.Object
-	if ref.Name == "" {
-		stored = reader.Select(ref.GroupKind(), ref.Namespace, labels.SelectorFromSet(identity.GetLabels()))
-	} else if live := reader.Get(ref); live != nil {
-		stored = append(stored, live)
-	}
-	var found []any
-	for _, live := range stored {
-		content, err := reader.Unstructured(live, identity.GetAPIVersion())
-		if err != nil {
-			return ref, nil, err
-		}
-		found = append(found, content.Object)
-	}
-	return ref, found, nil
-}
-
-func refOf(content any) apiserver.Ref {
-	return apiserver.RefTo(&unstructured.Unstructured{Object: content.(object)})
-}
-
-func describe(ref apiserver.Ref, partial yamlValue) string {
-	if ref.Name != "" {
-		return ref.String()
-	}
-	identity := unstructured.Unstructured{Object: partial.Data.(object)}
-	return fmt.Sprintf("%s{%s}", ref, labels.Set(identity.GetLabels()))
-}
-
-// diffLine is a line of YAML. It is a named type so that go-cmp diffs a list of lines item by item, instead
-// of printing them as one quoted block.
-type diffLine string
-
-func diffLines(value any) []diffLine {
-	var all []diffLine
-	for l := range strings.Lines(encode(value)) {
-		all = append(all, diffLine(strings.TrimSuffix(l, "\n")))
-	}
-	return all
+	return nil, err
 }
 
 // history returns the latest journal entries for an object, as text to append to a failure message.

@@ -35,12 +35,14 @@ func (f *faultStep) play(env stepEnv) error {
 
 // PlayUnderFaults plays the scenario in a world with injected faults, and then lets the world settle. Faults
 // change when things happen, so expect and absent steps are skipped, and failed steps are ignored. The result
-// is an error only if a never step is violated, a controller panics or ctx ends. The caller must check
-// whether the world settled.
+// is an error only if a never or always step is violated, a controller panics or ctx ends. The caller must
+// check whether the world settled.
 func (s *Scenario) PlayUnderFaults(ctx context.Context, w *world.World) error {
 	withSettle := *s
 	withSettle.Steps = append(slices.Clip(s.Steps), Step{Settle: &settleStep{Duration{world.DefaultHorizon}}})
-	return withSettle.playWith(ctx, w, func(step Step, env stepEnv) error {
+	session := NewSession(w)
+	session.underFaults = true
+	return withSettle.playWith(ctx, session, func(step Step, env stepEnv) error {
 		if step.Expect != nil || step.Absent != nil {
 			return nil
 		}

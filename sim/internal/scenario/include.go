@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 )
 
@@ -13,7 +12,7 @@ type includeStep string
 func (i *includeStep) validate() error { return require("a file", *i != "") }
 
 func (i *includeStep) play(env stepEnv) error {
-	file := filepath.Join(env.folder, filepath.FromSlash(string(*i)))
+	file := env.path(string(*i))
 	if slices.Contains(env.included, file) {
 		return fmt.Errorf("%s includes itself", file)
 	}
@@ -25,7 +24,7 @@ func (i *includeStep) play(env stepEnv) error {
 	if err != nil {
 		return flatten(err)
 	}
-	env.folder, env.included = filepath.Dir(file), append(slices.Clip(env.included), file)
+	env.file, env.included = file, append(slices.Clip(env.included), file)
 	for _, step := range other.Steps {
 		if err := step.play(env); err != nil {
 			return flatten(locate(file, step.Line, err))
@@ -34,6 +33,11 @@ func (i *includeStep) play(env stepEnv) error {
 	return nil
 }
 
-// flatten turns an error in an included file into plain text. Otherwise [locate] would report its line as a
-// line of the including file.
-func flatten(err error) error { return errors.New(err.Error()) }
+// flatten turns an error in an included file into plain text. [locate] then puts the line of the include step
+// before it.
+func flatten(err error) error {
+	if isMistake(err) {
+		return mistake{errors.New(err.Error())}
+	}
+	return errors.New(err.Error())
+}

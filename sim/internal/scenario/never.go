@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
 // neverStep lists partial objects that no object may match, from this step until the end of the scenario.
@@ -20,68 +18,66 @@ type neverStep []yamlValue
 func (n *neverStep) validate() error { return validatePartials(*n) }
 
 func (n *neverStep) play(env stepEnv) error {
-	return env.world.Loop.Do(func() {
-		check := func(forbidden yamlValue) {
-			_, found, _ := env.findIn(env.cluster.API.Reader, forbidden)
-			for _, got := range found {
-				if env.neverChecks.first == nil && matches(forbidden.Data, got) {
-					elapsed := env.world.Loop.Now().Sub(env.world.Origin.Start)
-					env.neverChecks.first = errorAt(forbidden.Line, "%s: %s", refOf(got), describeViolation(elapsed, forbidden.Data, got))
-					env.neverChecks.explain = func() string { return env.historyUntil(refOf(got), env.neverChecks.at) }
-					env.neverChecks.at = env.world.Loop.Now()
-				}
-			}
-		}
-		for _, forbidden := range *n {
-			check(forbidden)
-			kind := (&unstructured.Unstructured{Object: forbidden.Data.(object)}).GroupVersionKind().GroupKind()
-			env.neverChecks.stops = append(env.neverChecks.stops, env.world.WatchEveryWrite(func(c *world.Cluster, change apiserver.Change) {
-				if c == env.cluster && change.Ref.GroupKind() == kind {
-					check(forbidden)
-				}
-			}))
-		}
+	return env.startWatches(*n, func(w *watch) invariant {
+		return &neverInvariant{watch: w, similar: lookalikes{}, keys: keySpelling{}}
 	})
 }
 
-// neverChecks is the state of a scenario's never steps. The world lock guards it.
-type neverChecks struct {
-	stops   []func()
-	first   *Error
-	at      time.Time
-	explain func() string
+// neverInvariant checks one partial object of a never step.
+type neverInvariant struct {
+	*watch
+	// selectedAny is true once there has been an object that the partial object is about.
+	selectedAny bool
+	similar     lookalikes
+	keys        keySpelling
 }
 
-// violation returns an error for the first violation of a never step, or nil if there has been none.
-func (n *neverChecks) violation(w *world.World) (err error) {
-	if len(n.stops) == 0 {
-		return nil
+func (n *neverInvariant) start(reader apiserver.Reader) {
+	for _, live := range reader.List(n.target.kind.GroupKind(), "") {
+		n.observe(reader, apiserver.Change{New: live})
 	}
-	return w.Do(func() error {
-		if n.first == nil {
-			return nil
-		}
-		return errorAt(n.first.Line, "%w%s", n.first.Err, n.explain())
-	})
 }
 
-func (n *neverChecks) stopWatching(w *world.World) {
-	for _, stop := range n.stops {
-		_ = w.Loop.Do(stop) // it makes no writes, so there is no error to report
+func (n *neverInvariant) observe(reader apiserver.Reader, change apiserver.Change) {
+	live := change.Latest()
+	if !n.target.selects(live) {
+		n.similar.observe(n.env, reader, n.target, live, n.want)
+		return
 	}
+	got, err := n.target.content(reader, live)
+	if err != nil {
+		return // the version is not served, which the schema check reports
+	}
+	if change.New == nil && live.GetDeletionTimestamp() == nil {
+		// An object without finalizers is removed without ever getting a deletionTimestamp.
+		_ = unstructured.SetNestedField(got, n.env.world.Loop.Now().UTC().Format(time.RFC3339), "metadata", "deletionTimestamp") // metadata is a map
+	}
+	n.selectedAny = true
+	n.keys.observe("", n.want, got)
+	if (matcher{forbidding: true}).matches(n.want, got) {
+		n.violate(refOf(got), describeViolation(n.elapsed(), n.want, got))
+	}
+}
+
+func (n *neverInvariant) finish() error {
+	if err := n.similar.mistake(n.env, n.target); err != nil {
+		return err
+	}
+	if forbidsExistence := len(n.want) == 0; !forbidsExistence && !n.selectedAny && !n.env.everExisted(n.target) {
+		reader := n.env.reader()
+		return errorAt(n.target.Line, "%s never existed, so this `never` step checked nothing%s", n.target.describe(reader), n.target.suggest(reader))
+	}
+	return n.keys.mistake(n.env, n.target)
 }
 
 // describeViolation says what an object looked like when it matched a forbidden partial object. For example:
 // "at 8m8s status.availableReplicas was 1, which a `never` step forbids".
 func describeViolation(elapsed time.Duration, forbidden, got any) string {
-	if elapsed > time.Minute {
-		elapsed = elapsed.Truncate(time.Second)
-	}
 	facts := strings.Join(describeFields("", forbidden, got), " and ")
 	if facts == "" {
 		facts = "it existed"
 	}
-	return fmt.Sprintf("at %s %s, which a `never` step forbids", elapsed, facts)
+	return fmt.Sprintf("at %s %s, which a `never` step forbids", roundElapsed(elapsed), facts)
 }
 
 // describeFields gives the actual value of each field that want mentions below path, except for the fields that
@@ -91,15 +87,18 @@ func describeFields(path string, want, got any) []string {
 	case "apiVersion", "kind", "metadata.name", "metadata.namespace":
 		return nil
 	}
+	if items, ok := containedItems(want, got); ok {
+		want = items
+	}
 	switch want := want.(type) {
 	case object:
-		if len(want) == 0 && path != "metadata" {
+		if len(want) == 0 && path != "metadata" && path != "" {
 			return []string{path + " was set"}
 		}
 		actual, _ := got.(object)
 		var facts []string
 		for _, key := range slices.Sorted(maps.Keys(want)) {
-			facts = append(facts, describeFields(strings.TrimPrefix(path+"."+key, "."), want[key], actual[key])...)
+			facts = append(facts, describeFields(joinPath(path, key), want[key], actual[key])...)
 		}
 		return facts
 	case []any:
@@ -110,12 +109,4 @@ func describeFields(path string, want, got any) []string {
 		return []string{path + " was not set"}
 	}
 	return []string{path + " was " + compactJSON(got)}
-}
-
-func compactJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it cannot fail, because the value matched an object's JSON
-	return strings.TrimSpace(text.String())
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -140,6 +141,9 @@ func validateSteps(steps []Step, list *yaml.Node) error {
 		if err != nil {
 			return &Error{Line: node.Line, Err: err}
 		}
+		if steps[i].manifestsFile = manifestsFileOf(node); steps[i].manifestsFile != "" {
+			continue
+		}
 		if err := action.validate(); err != nil {
 			return locate("", node.Line, fmt.Errorf("%s: %w", verb, err))
 		}
@@ -152,6 +156,9 @@ func (s Step) action() (string, action, error) {
 	var known, given []string
 	var found action
 	for field, value := range reflect.ValueOf(s).Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		if a, ok := value.Interface().(action); ok {
 			verb, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 			known = append(known, verb)
@@ -169,10 +176,10 @@ func (s Step) action() (string, action, error) {
 	return "", nil, fmt.Errorf("a step can have only one action, but this one has %s; make each a separate list item", strings.Join(given, " and "))
 }
 
-// locate returns err as an [*Error] in the given file. It uses the given line unless err already has one.
+// locate returns err as an [*Error] with the given file and line, unless err already has its own.
 func locate(file string, line int, err error) *Error {
 	if located := new(Error); errors.As(err, &located) {
-		return &Error{File: file, Line: located.Line, Err: located.Err}
+		return &Error{File: cmp.Or(located.File, file), Line: located.Line, Err: located.Err}
 	}
 	return &Error{File: file, Line: line, Err: err}
 }

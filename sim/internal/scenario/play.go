@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
@@ -14,12 +15,25 @@ type stepEnv struct {
 	ctx     context.Context
 	world   *world.World
 	cluster *world.Cluster
-	// folder is the base of the scenario's relative paths.
-	folder string
+	session *Session
+	// file and line locate the step. Relative paths start from the file's folder.
+	file string
+	line int
 	// included lists the included files that are being played, to detect cycles.
-	included    []string
-	omitHistory bool
-	neverChecks *neverChecks
+	included         []string
+	omitHistory      bool
+	allowUnreadRepos bool
+}
+
+// reader reads the step's cluster as last published.
+func (env stepEnv) reader() apiserver.Reader { return env.cluster.API.At(env.world.Store.Published()) }
+
+// path returns the file that a path in the scenario refers to.
+func (env stepEnv) path(name string) string {
+	if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(env.file), name)
 }
 
 // write runs work with the world lock held, and gives it a client that writes as the field manager.
@@ -34,37 +48,37 @@ func (s *Scenario) Origin() world.Origin {
 
 // Play runs the steps in order, and stops at the first that fails. Any error is an [*Error].
 func (s *Scenario) Play(ctx context.Context, w *world.World) error {
-	return s.playWith(ctx, w, Step.play)
+	return s.playWith(ctx, NewSession(w), Step.play)
 }
 
-// playWith is like Play, but calls play to run each step.
-func (s *Scenario) playWith(ctx context.Context, w *world.World, play func(Step, stepEnv) error) error {
-	env := stepEnv{ctx: ctx, world: w, folder: filepath.Dir(s.File), omitHistory: s.OmitHistory, neverChecks: &neverChecks{}}
-	defer env.neverChecks.stopWatching(w)
-	for _, step := range s.Steps {
-		err := play(step, env)
-		if violation := env.neverChecks.violation(w); violation != nil {
-			err = violation
-		}
-		if err != nil {
-			return locate(s.File, step.Line, err)
-		}
+// playWith is like Play, but calls play to run each step. It ends the session.
+func (s *Scenario) playWith(ctx context.Context, session *Session, play func(Step, stepEnv) error) error {
+	if err := session.play(ctx, s, play); err != nil {
+		session.stopWatching()
+		return err
 	}
-	return nil
+	return session.End()
 }
 
-// Play runs a single step.
+// Play runs a single step that asserts nothing.
 func (s Step) Play(ctx context.Context, w *world.World) error {
-	return s.play(stepEnv{ctx: ctx, world: w, neverChecks: &neverChecks{}})
+	return s.play(stepEnv{ctx: ctx, world: w, session: NewSession(w)})
 }
 
 func (s Step) play(env stepEnv) error {
+	s, err := s.withManifestsRead(env)
+	if err != nil {
+		return err
+	}
 	verb, action, err := s.action()
 	if err != nil {
 		return err
 	}
 	if env.cluster, err = env.world.Cluster(s.Cluster); err != nil {
 		return err
+	}
+	if env.line = s.Line; s.asserts() {
+		env.session.noteAssertion()
 	}
 	err = action.play(env)
 	if s.writesObjects() {
@@ -73,7 +87,7 @@ func (s Step) play(env stepEnv) error {
 		}
 	}
 	switch {
-	case s.Fails == nil:
+	case s.Fails == nil, isMistake(err):
 		return err
 	case err == nil:
 		return fmt.Errorf("%s succeeded, but should have failed with %q", verb, *s.Fails)
@@ -89,7 +103,19 @@ func (s Step) writesObjects() bool {
 
 func (s Step) passesTime() bool { return s.Advance != nil || s.Settle != nil || s.Eventually != nil }
 
-func (s Step) asserts() bool { return s.Expect != nil || s.Absent != nil || s.Never != nil }
+func (s Step) asserts() bool {
+	return s.Expect != nil || s.Absent != nil || s.Eventually != nil || s.IsInvariant()
+}
+
+// IsInvariant reports whether the step is a never or an always step, which holds until the scenario ends.
+func (s Step) IsInvariant() bool { return s.Never != nil || s.Always != nil }
+
+// CanFail reports whether any step checks the cluster's state, or includes steps that may.
+func (s *Scenario) CanFail() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool {
+		return step.asserts() || step.Fails != nil || step.Settle != nil || step.Include != nil
+	})
+}
 
 // advanceStep advances the clock by its duration.
 type advanceStep struct{ Duration }

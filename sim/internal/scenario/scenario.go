@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,9 +25,12 @@ type Scenario struct {
 	File string `yaml:"-"`
 	// OmitHistory leaves an object's recent changes out of failure messages.
 	OmitHistory bool `yaml:"-"`
+	// AllowUnreadRepos lets the steps commit to repositories that no app reads, because the apps may be created
+	// after the scenario has ended.
+	AllowUnreadRepos bool `yaml:"-"`
 }
 
-// Step is one step of a scenario. Exactly one of its actions, from Commit to Never, is set.
+// Step is one step of a scenario. Exactly one of its actions, from Commit to Always, is set.
 type Step struct {
 	Commit     *Commit         `yaml:"commit,omitempty"`
 	Apply      *Manifests      `yaml:"apply,omitempty"`
@@ -46,6 +50,7 @@ type Step struct {
 	Absent     *absentStep     `yaml:"absent,omitempty"`
 	Eventually *eventuallyStep `yaml:"eventually,omitempty"`
 	Never      *neverStep      `yaml:"never,omitempty"`
+	Always     *alwaysStep     `yaml:"always,omitempty"`
 
 	// Cluster runs the step in another cluster that is registered with Argo CD, instead of the home cluster.
 	Cluster string `yaml:"cluster,omitempty"`
@@ -53,6 +58,8 @@ type Step struct {
 	Fails *string `yaml:"fails,omitempty"`
 
 	Line int `yaml:"-"`
+	// manifestsFile is set if Apply or Create is written as {file: PATH}. The file is read when the step is played.
+	manifestsFile string
 }
 
 // action is what a step does. Each type of step implements it.
@@ -82,6 +89,20 @@ func (e *Error) Unwrap() error { return e.Err }
 func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Err: fmt.Errorf(format, args...)}
 }
+
+// ErrMistake is matched by the error of an assertion that is written wrongly, such as one with a misspelt field.
+// No state of the cluster could make such an assertion meaningful.
+var ErrMistake = errors.New("the assertion is written wrongly")
+
+type mistake struct{ error }
+
+func (mistake) Is(target error) bool { return target == ErrMistake }
+
+func mistakeAt(line int, format string, args ...any) *Error {
+	return &Error{Line: line, Err: mistake{fmt.Errorf(format, args...)}}
+}
+
+func isMistake(err error) bool { return errors.Is(err, ErrMistake) }
 
 // Duration is a time.Duration that is written in Go's syntax, such as 90s or 1h30m.
 type Duration struct{ time.Duration }

@@ -14,9 +14,9 @@ import (
 // unchanged. Any other failure is returned as an error.
 func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (string, error) {
 	var rewritten []Step
-	err := s.playWith(ctx, w, func(step Step, env stepEnv) error {
+	err := s.playWith(ctx, NewSession(w), func(step Step, env stepEnv) error {
 		failure := step.play(env)
-		if failure == nil || step.Expect == nil || step.Fails != nil {
+		if failure == nil || step.Expect == nil || step.Fails != nil || isMistake(failure) {
 			return failure
 		}
 		env.cluster, _ = w.Cluster(step.Cluster)
@@ -25,9 +25,13 @@ func (s *Scenario) Update(ctx context.Context, w *world.World, text string) (str
 			if env.cluster == nil {
 				return failure
 			}
-			_, found, err := env.find(want)
-			if err != nil || len(found) == 0 {
-				return (&expectStep{want}).play(env)
+			failure := (&expectStep{want}).play(env)
+			if failure == nil {
+				continue
+			}
+			found, err := targetOf(want).find(env.reader())
+			if err != nil || len(found) == 0 || isMistake(failure) {
+				return failure
 			}
 			corrected[i].Data = withActualValues(want.Data, found[closest(want.Data, found)])
 		}
@@ -53,12 +57,68 @@ func withActualValues(want, got any) any {
 	fields, isMap := view.(object)
 	wantFields, _ := want.(object)
 	actual, _ := got.(object)
-	if isMap && !matches(want, got) {
+	if isMap && actual != nil && !matches(want, got) {
 		for key, value := range wantFields {
 			fields[key] = withActualValues(value, actual[key])
 		}
 	}
 	return view
+}
+
+// project reduces got to the fields that want mentions, and replaces each part that matches with the part
+// from want.
+func project(want, got any) any {
+	if matches(want, got) {
+		return want
+	}
+	if wanted, ok := containedItems(want, got); ok {
+		items, _ := got.([]any)
+		if len(items) == 0 {
+			return nil
+		}
+		return object{containsKey: projectList(wanted, items)[:min(len(wanted), len(items))]}
+	}
+	switch want := want.(type) {
+	case object:
+		if fields, ok := got.(object); ok {
+			view := object{}
+			for key, value := range want {
+				if _, present := fields[key]; present || value == nil {
+					view[key] = project(value, fields[key])
+				}
+			}
+			return view
+		}
+	case []any:
+		if items, ok := got.([]any); ok {
+			return projectList(want, items)
+		}
+	}
+	return got
+}
+
+// projectList is project for lists. Each unpaired item of want is compared with the most similar unpaired
+// item of got.
+func projectList(want, got []any) []any {
+	partner := matcher{}.pairItems(want, got)
+	var left []any
+	for j, item := range got {
+		if !slices.Contains(partner, j) {
+			left = append(left, item)
+		}
+	}
+	view := []any{}
+	for i, item := range want {
+		switch {
+		case partner[i] != unpaired:
+			view = append(view, item)
+		case len(left) > 0:
+			best := closest(item, left)
+			view = append(view, project(item, left[best]))
+			left = slices.Delete(left, best, best+1)
+		}
+	}
+	return append(view, left...)
 }
 
 // replaceStep replaces the YAML list item that starts at step.Line with the step.

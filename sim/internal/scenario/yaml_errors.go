@@ -51,13 +51,14 @@ func describeTag(tag string) string {
 // describeGoType says what to write in YAML for a Go type, which is named as the YAML library prints it.
 func describeGoType(name string) string {
 	switch {
-	case strings.HasPrefix(name, "[]"), name == "scenario.expectStep", name == "scenario.absentStep", name == "scenario.neverStep":
+	case strings.HasPrefix(name, "[]"), name == "scenario.expectStep", name == "scenario.absentStep", name == "scenario.neverStep",
+		name == "scenario.alwaysStep":
 		return "a list"
 	case strings.Contains(name, "int"):
 		return "an integer"
 	case name == "bool":
 		return "true or false"
-	case name == "string", name == "scenario.Manifests", name == "scenario.createStep", name == "scenario.includeStep",
+	case name == "string", name == "scenario.includeStep",
 		name == "reconciler.Profile", name == "world.FaultKind":
 		return "a string"
 	}
