@@ -103,6 +103,7 @@ func failedAttemptMessage(result *api.SyncOperationResult, message string) strin
 func (c *Controller) autoSync(app *application, scope compare.Scope) {
 	failure := c.unresolvedFailure(app)
 	if failure != "" {
+		c.host.Notice(app.ref, strictFailedSyncNotice)
 		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
 	}
 	if open, _ := c.WindowsPermit(scope.Project.Windows(&app.Application), false, time.Time{}); !open {

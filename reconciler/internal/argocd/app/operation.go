@@ -87,6 +87,7 @@ func (c *Controller) retry(app *application, state api.OperationState) {
 		c.host.Schedule(taskFor(backoffTask, app.ref), wait)
 		return
 	}
+	c.noticeStrictRetry(app, &state, due)
 	latest := ""
 	if state.Operation.Retry.Refresh && state.Operation.Sync != nil {
 		unpinned := *state.Operation.Sync

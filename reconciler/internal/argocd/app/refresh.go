@@ -139,6 +139,7 @@ func (c *Controller) updateStatus(app *application, scope compare.Scope, target 
 	if trigger.level >= levelLatest {
 		c.noticeUnmodelled(app, scope, loaded, result)
 	}
+	c.noticeStrictHealth(app, scope, result)
 	c.updateSummary(app, scope)
 	c.autoSync(app, scope)
 }

@@ -99,6 +99,7 @@ func (c *Controller) runSyncStep(app *application, scope compare.Scope, result *
 		c.updateInternalState(app.ref, func(s *internalState) { s.NextWave = c.host.Now().Add(scope.Settings.Timers.WaveDelay) })
 	}
 	c.logResults(app, earlier, progress.Results)
+	c.noticeStrictSync(app, scope, progress)
 	// The sync may have applied its own Application, so read that again.
 	if current := c.read(app.ref); current != nil {
 		current.comparison = app.comparison

@@ -24,6 +24,10 @@ type Progress struct {
 	Results []api.ResourceResult
 	// DelayNextWave asks the caller to wait for the delay between waves before the next pass.
 	DelayNextWave bool
+	// RejectedUnknownField and RejectedUnknownKind say why [Request.RejectUnknown] failed the attempt, if it did.
+	RejectedUnknownField, RejectedUnknownKind bool
+	// AwaitsApplication is true if the attempt waits for a child Application to become healthy.
+	AwaitsApplication bool
 }
 
 // syncPass is one pass over the tasks of a sync attempt.

@@ -62,6 +62,7 @@ func (p *syncPass) validateTask(task *Task, definedByCRD, first bool) (reason, d
 			return "", ""
 		}
 		if strict {
+			p.RejectedUnknownKind = true
 			reason = fmt.Sprintf("resource mapping not found for name: %q namespace: %q: no matches for kind %q in version %q",
 				task.Ref.Name, task.Ref.Namespace, task.Ref.Kind, task.kind().GroupVersion())
 			return reason, reason
@@ -73,6 +74,7 @@ func (p *syncPass) validateTask(task *Task, definedByCRD, first bool) (reason, d
 	}
 	if strict && first && !definedByCRD {
 		reason = unknownFields(task, p.Client.UnknownFields(task.Desired))
+		p.RejectedUnknownField = p.RejectedUnknownField || reason != ""
 	}
 	return reason, reason
 }

@@ -50,6 +50,7 @@ func (r Request) remaining(task *Task) bool {
 func (p *syncPass) waiting() bool {
 	if awaited := unfinished(p.tasks); len(awaited) > 0 {
 		for _, task := range awaited {
+			p.AwaitsApplication = p.AwaitsApplication || task.Ref.GroupKind() == api.ApplicationKind && task.Live != nil && !task.isHook()
 			if task.Live == nil && p.Client.Get(task.Ref) == nil {
 				task.Result.Status = api.ResultSyncFailed
 				p.record(task, api.OperationError, fmt.Sprintf("Resource %s is missing, it might have been deleted", task))
