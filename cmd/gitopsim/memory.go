@@ -16,8 +16,8 @@ import (
 // heapCheckInterval is how often --max-memory is checked. The heap cannot grow by much in this time.
 const heapCheckInterval = 20 * time.Millisecond
 
-// withMemoryLimit adds --max-memory to a command. Helm templates and Jsonnet run in this process and cannot
-// be interrupted, so the only way to stop one that uses too much memory is to exit.
+// withMemoryLimit adds --max-memory to a command. It limits this process, which holds the simulated clusters.
+// Renders and scripts run in worker processes, which have limits of their own.
 func withMemoryLimit(cmd *cobra.Command) *cobra.Command {
 	limit := resource.QuantityValue{Quantity: resource.MustParse("4Gi")}
 	cmd.Flags().Var(&limit, "max-memory", "stop with an error if the heap grows past this size")
@@ -36,7 +36,7 @@ func withMemoryLimit(cmd *cobra.Command) *cobra.Command {
 			case <-ticks:
 			}
 			if metrics.Read(heap); heap[0].Value.Uint64() > uint64(limit.Value()) {
-				return fmt.Errorf("stopped after using more than %s of memory: look for a Helm template or a Jsonnet file with very large output, or raise --max-memory", &limit)
+				return fmt.Errorf("stopped after using more than %s of memory: simulate fewer or smaller objects, or raise --max-memory", &limit)
 			}
 		}
 	}

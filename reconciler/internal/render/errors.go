@@ -12,6 +12,10 @@ const (
 	InvalidManifest Failure = "InvalidManifest"
 	// InvalidList is a List with an item that is not an object.
 	InvalidList Failure = "InvalidList"
+	// LimitExceeded is a render that was stopped at a limit on time, memory, stack or output, or that crashed.
+	LimitExceeded Failure = "LimitExceeded"
+	// Unfinished is a render that ended through no fault of its source, as when its worker process is killed.
+	Unfinished Failure = "Unfinished"
 )
 
 // Failures of the directory renderer.
@@ -24,13 +28,14 @@ const (
 	JsonnetFailed        Failure = "JsonnetFailed"
 	JsonnetLibOutside    Failure = "JsonnetLibOutside" // Subject is the library's path
 	JsonnetOutputInvalid Failure = "JsonnetOutputInvalid"
-	JsonnetOutputTooBig  Failure = "JsonnetOutputTooBig"
 )
 
 // Failures of the Helm renderer.
 const (
 	// DependencyBuildFailed is what helm dependency build would fail with.
 	DependencyBuildFailed Failure = "DependencyBuildFailed"
+	// InvalidValues is a values file or a parameter that cannot be parsed.
+	InvalidValues Failure = "InvalidValues"
 	// TemplateFailed is what helm template would fail with.
 	TemplateFailed Failure = "TemplateFailed"
 )

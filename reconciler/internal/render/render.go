@@ -3,6 +3,7 @@
 //
 // A renderer knows no GitOps engine. It takes options that are plain data, reads files only through a [filetree.FS],
 // and downloads only through a [Fetcher]. It returns a [Result] or an [*Error], which are plain data too.
+// Renderers have no limits of their own on time or memory: package guard runs them in worker processes that do.
 package render
 
 import "github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
@@ -16,6 +17,11 @@ type Fetcher interface {
 	Chart(repository, name, constraint string) (filetree.FS, error)
 	// Checkout returns the files of a git repository at a branch, tag or commit. An empty ref means HEAD.
 	Checkout(url, ref string) (filetree.FS, error)
+}
+
+// UnloggedReader is a [filetree.FS] that can read a file without recording that the render depends on it.
+type UnloggedReader interface {
+	ReadUnlogged(name string) ([]byte, error)
 }
 
 // Result is the output of a render.

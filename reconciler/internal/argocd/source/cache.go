@@ -1,8 +1,11 @@
 package source
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -11,6 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 // maxCachedObjects limits the total number of objects in a service's render cache.
@@ -44,6 +48,15 @@ func (c *renderCache) put(key hash, newest *cachedRender) {
 		}
 	}
 	c.renders.Put(key, kept, weight)
+}
+
+// stoppedRenders holds the renders that exceeded a limit. Each has cost up to the whole time limit, so every service in
+// the process reuses them.
+var stoppedRenders = newRenderCache(maxCachedObjects, sharedVersions)
+
+func exceededLimit(err error) bool {
+	failed, ok := errors.AsType[*render.Error](err)
+	return ok && failed.Failure == render.LimitExceeded
 }
 
 // usedInputs says which inputs a render has used, among those that are not in its cache key and are not files.
@@ -87,7 +100,7 @@ func (j *job) renderCached() (Rendered, error) {
 	for _, c := range checkouts {
 		urls = append(urls, c.repoURL)
 	}
-	key, err := hashOf(j.src, urls, j.instanceName(), j.Project, j.Namespace, j.KubeVersion, j.Settings, j.service.network.Mirrors, j.checksValues)
+	key, err := hashOf(j.src, urls, j.instanceName(), j.Project, j.Namespace, j.KubeVersion, j.Settings, j.service.network.Mirrors, j.checksValues, j.service.limits)
 	if err != nil {
 		return Rendered{}, err
 	}
@@ -95,24 +108,35 @@ func (j *job) renderCached() (Rendered, error) {
 	if shared != nil {
 		defer shared.lock(key)()
 	}
-	candidates, _ := cache.renders.Get(key)
-	if i := slices.IndexFunc(candidates, j.canReuse); i >= 0 {
-		cache.put(key, candidates[i])
-		return candidates[i].resultAt(checkouts), candidates[i].err
+	for _, kept := range []*renderCache{cache, stoppedRenders} {
+		candidates, _ := kept.renders.Get(key)
+		if i := slices.IndexFunc(candidates, j.canReuse); i >= 0 {
+			kept.put(key, candidates[i])
+			return candidates[i].resultAt(checkouts), candidates[i].err
+		}
 	}
 	result, timedOut, err := j.renderUncached()
-	// A failure is kept only in a shared cache. A missing input is not, because it may be available to another service.
+	if exceededLimit(err) && !j.uncacheable {
+		// Otherwise a source could have itself rendered at every poll, just by using a random value.
+		j.used.seed, j.used.apiVersions = false, false
+		stoppedRenders.put(key, j.newCachedRender(result, err, len(checkouts)))
+		return result, err
+	}
+	// Any other failure is kept only in a shared cache. A missing input is not, because it may be available to another
+	// service.
 	if !timedOut && !j.uncacheable && (err == nil || shared != nil && AsMissing(err) == nil) {
 		cache.put(key, j.newCachedRender(result, err, len(checkouts)))
 	}
 	return result, err
 }
 
-// renderUncached renders within the service's timeout. A render that has timed out may still be using the job.
+// renderUncached renders the source. If the work before the renderer has timed out, it may still be using the job.
 func (j *job) renderUncached() (result Rendered, timedOut bool, err error) {
-	ctx, cancel := j.service.withTimeout()
-	defer cancel()
-	j.ctx = ctx
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	timeout := j.service.network.Timeout
+	j.ctx, j.timer = ctx, time.AfterFunc(timeout, func() { cancel(fmt.Errorf("timeout after %s", timeout)) })
+	defer j.timer.Stop()
 	if result, err = limit.Run(ctx, j.render); err != nil {
 		result = Rendered{}
 	}

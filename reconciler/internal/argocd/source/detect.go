@@ -14,6 +14,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
 // ErrPathNotFound is wrapped by the error for a source whose path does not exist.
@@ -93,9 +94,17 @@ func explicitTypes(src api.ApplicationSource) []string {
 	return explicit
 }
 
+// maxOverrideSize limits an override file, which is parsed outside a worker process.
+const maxOverrideSize = 1 << 20
+
 // applyOverrideFile merges a file into a source. The file cannot change the repository, path, chart or revision.
 func applyOverrideFile(files *filetree.Tree, name string, src api.ApplicationSource) (api.ApplicationSource, error) {
-	content, err := files.ReadFile(name)
+	content, err := files.ReadUnchecked(name)
+	if len(content) > maxOverrideSize {
+		return src, &limit.SizeError{What: "the file", Size: maxOverrideSize}
+	} else if err == nil {
+		content, err = filetree.CheckYAML(name, content)
+	}
 	if err != nil {
 		return src, err
 	}

@@ -19,7 +19,7 @@ const (
 
 func (j *job) renderDirectory(dir string) (render.Result, error) {
 	spec := orZero(j.src.Directory)
-	result, err := directory.Render(j.ctx, j.files, dir, directory.Options{
+	result, err := j.guarded(dir).Directory(directory.Options{
 		Recurse: spec.Recurse, Include: spec.Include, Exclude: spec.Exclude,
 		SkipMarker: skipFileMarker, MaxCombinedSize: maxCombinedManifestSize, SkipJsonnet: j.Settings.DisableJsonnet,
 		Jsonnet: directory.JsonnetOptions{ExtVars: jsonnetVars(spec.Jsonnet.ExtVars), TLAs: jsonnetVars(spec.Jsonnet.TLAs), Libs: spec.Jsonnet.Libs},
@@ -48,6 +48,8 @@ func directoryError(e *render.Error) error {
 		err.message = collecting + e.Message
 	case render.FileUnreadable:
 		err.message = collecting + fmt.Sprintf("invalid manifest file %q: %s", e.File, e.Message)
+	case render.LimitExceeded, render.Unfinished:
+		err.message = e.Message
 	case render.FilesTooLarge:
 		err.message = collecting + "exceeded max combined manifest file size"
 	default:

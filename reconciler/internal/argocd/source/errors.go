@@ -74,5 +74,8 @@ func rewordRenderError(err error, word func(*render.Error) string) error {
 	if !ok {
 		return err
 	}
+	if typed.Failure == render.LimitExceeded || typed.Failure == render.Unfinished {
+		return err // Argo CD has no words for these
+	}
 	return &manifestError{message: word(typed), file: typed.File, line: typed.Line, cause: err}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/gitopsim/gitopsim/internal/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
@@ -37,9 +36,6 @@ func (j *job) Get(url string) ([]byte, error) {
 	content, err := j.service.getFile(url, j.Credentials)
 	// A render goes on without a schema that it cannot download.
 	j.uncacheable = j.uncacheable || forbiddenByPolicy(err)
-	if err == nil {
-		err = yamltext.Check(content)
-	}
 	return content, err
 }
 

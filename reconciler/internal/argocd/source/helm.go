@@ -30,13 +30,14 @@ func (j *job) renderHelm(dir string) (render.Result, error) {
 	if err != nil {
 		return render.Result{}, fmt.Errorf("error resolving helm value files: %w", err)
 	}
-	if release.Values, err = j.mergeValues(dir, valueFiles, spec); err == nil {
+	flags, err := j.valueFlags(dir, valueFiles, spec)
+	if err == nil {
 		err = j.checkChartExists(dir)
 	}
 	if err != nil {
 		return render.Result{}, fmt.Errorf("%s%w", helmTemplatePrefix(release, valueFiles), err)
 	}
-	result, err := helm.Render(j.ctx, j.files, dir, helm.Options{Release: release, Environment: j.helmEnvironment()}, j)
+	result, err := j.guarded(dir).Helm(helm.Options{Release: release, ValueFlags: flags, Environment: j.helmEnvironment()})
 	if repoTypeOf(j.src) != gitRepo {
 		clearFiles(result.Manifests, err)
 	}
@@ -55,7 +56,7 @@ func clearFiles(manifests []render.Manifest, err error) {
 	for i := range manifests {
 		manifests[i].File = ""
 	}
-	if typed, ok := errors.AsType[*render.Error](err); ok {
+	if typed, ok := errors.AsType[*render.Error](err); ok && typed.Failure != render.InvalidValues {
 		typed.File = ""
 	}
 }

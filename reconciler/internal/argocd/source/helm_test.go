@@ -93,8 +93,6 @@ func TestHelmCharts(t *testing.T) {
 		{name: "file dependency outside", files: parent("[{name: lib, version: 1.x, repository: 'file://../../lib'}]"), source: app, outcome: outcome{err: "outside the repository", file: "app/Chart.yaml"}},
 		{name: "stale lock", files: with(parent("[{name: lib, version: 1.x, repository: 'file://../lib'}]"), "app/Chart.lock", "digest: sha256:0"), source: app, outcome: outcome{err: "out of sync"}},
 		{name: "remote dependency offline", files: parent("[{name: web, version: 1.0.0, repository: 'https://charts.example.com'}]"), source: app, outcome: outcome{err: "chart web 1.0.0", missing: fetch.Offline}},
-		{name: "endless count", files: chartOf("{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"), source: app, outcome: outcome{err: "counts past the limit"}},
-		{name: "doubling string", files: chartOf(`{{ $s := "x" }}{{ range until 60 }}{{ $s = print $s $s }}{{ end }}`), source: app, outcome: outcome{err: "larger than the limit"}},
 		{name: "virtual time", files: chartOf(`t: {{ now | date "2006-01-02 15h" }} {{ toDate "2006-01-02" "2030-01-02" | ago }} {{ encryptAES "k" "plain" | decryptAES "k" }}`), source: app,
 			outcome: outcome{names: "a", has: "data: {t: 2030-01-02 03h 3h4m5s plain}"}},
 	})

@@ -6,8 +6,6 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/kustomize"
 )
 
 // UnknownValue is a key that a chart does not know. URL and File are empty for an Application's inline values.
@@ -28,7 +26,7 @@ func (s *Service) UnknownValues(request Request, rendered []Rendered) []UnknownV
 	var all []checkedValues
 	for i := range rendered {
 		if rendered[i].usedHelm {
-			result, _ := s.renderSource(&request, i) // the source has just been rendered, so only a timeout is left to fail
+			result, _ := s.renderSource(&request, i) // the source has just been rendered, so only a limit is left to fail
 			all = append(all, result.checkedValues...)
 		}
 	}
@@ -51,7 +49,7 @@ func (j *job) checkValues(sourceType api.SourceType, dir string) ([]checkedValue
 	if sourceType == api.SourceHelm {
 		return j.checkHelmValues(dir)
 	}
-	files, err := kustomize.CheckValues(j.ctx, j.files, dir, j)
+	files, err := j.guarded(dir).CheckKustomizeValues()
 	checked := make([]checkedValues, len(files))
 	for i, file := range files {
 		checked[i] = checkedValues{fetch.Redact(j.repoURL), file.Name, file.Inline, file.UnknownKeys}
@@ -65,30 +63,22 @@ func (j *job) checkHelmValues(dir string) ([]checkedValues, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := j.mergeValues(dir, valueFiles, spec)
+	flags, err := j.valueFlags(dir, valueFiles, spec)
 	if err != nil {
 		return nil, err
 	}
-	chart, err := helm.Load(j.files, dir)
-	if err == nil {
-		err = chart.BuildDependencies(j)
-	}
+	unknown, err := j.guarded(dir).CheckHelmValues(flags)
 	if err != nil {
 		return nil, err
 	}
-	known := chart.KnownValues(all)
 	var checked []checkedValues
-	for _, file := range valueFiles {
+	for n, file := range valueFiles {
 		i := slices.IndexFunc(j.opened, func(c checkout) bool { return c.files == file.files })
 		if i < 0 {
 			continue // it was downloaded from a URL
 		}
-		text, err := j.readFile(file)
-		if err != nil {
-			return nil, err
-		}
 		entry, _ := file.files.Stat(file.name) // it has just been read
-		checked = append(checked, checkedValues{fetch.Redact(j.opened[i].repoURL), entry.Path, false, known.UnknownKeys(text)})
+		checked = append(checked, checkedValues{fetch.Redact(j.opened[i].repoURL), entry.Path, false, unknown[n]})
 	}
-	return append(checked, checkedValues{inline: true, unknown: known.UnknownKeys(inlineValues(spec))}), nil
+	return append(checked, checkedValues{inline: true, unknown: unknown[len(valueFiles)]}), nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 )
 
@@ -116,50 +116,51 @@ func (p fileRef) glob() ([]fileRef, error) {
 	return matches, err
 }
 
+// maxValuesSize limits the files that are read for one chart's values, together.
+const maxValuesSize = 100 << 20
+
+// readFile does not check the limits on YAML. The renderer does that when it parses the content.
 func (j *job) readFile(p fileRef) ([]byte, error) {
 	if p.files == nil {
 		return j.Get(p.name)
 	}
-	content, err := p.files.ReadFile(p.name)
+	content, err := p.files.ReadUnchecked(p.name)
 	if err != nil {
 		return nil, fmt.Errorf("open %s/%s: %w", cachedSource, p.name, errors.Unwrap(err))
 	}
 	return content, nil
 }
 
-// mergeValues merges the values in rising precedence: value files, then valuesObject (or values, if there is no
+// valueFlags lists the values in rising precedence: value files, then valuesObject (or values, if there is no
 // valuesObject), then parameters, then file parameters.
-func (j *job) mergeValues(dir string, files []fileRef, spec api.ApplicationSourceHelm) (helm.Values, error) {
-	values := helm.Values{}
+func (j *job) valueFlags(dir string, files []fileRef, spec api.ApplicationSourceHelm) (helm.ValueFlags, error) {
+	var flags helm.ValueFlags
+	size := 0
+	addFile := func(kind helm.FlagKind, name string, file fileRef) error {
+		content, err := j.readFile(file)
+		if size += len(content); size > maxValuesSize {
+			return &limit.SizeError{What: "the total of the values files", Size: maxValuesSize}
+		}
+		flags = append(flags, helm.ValueFlag{Kind: kind, Name: name, Content: content})
+		return err
+	}
 	for _, file := range files {
-		text, err := j.readFile(file)
-		if err != nil {
+		if err := addFile(helm.ValuesFile, file.name, file); err != nil {
 			return nil, err
 		}
-		if err := values.Merge(fetch.Redact(file.name), text); err != nil {
-			return nil, &manifestError{message: err.Error(), file: file.name, line: render.YAMLErrorLine(err), cause: err}
-		}
 	}
-	if err := values.Merge("source.helm.values", inlineValues(spec)); err != nil {
-		return nil, err
-	}
-	if err := setParameters(values, spec.Parameters); err != nil {
-		return nil, err
-	}
+	flags = append(flags, helm.ValueFlag{Kind: helm.InlineValues, Name: "source.helm.values", Content: inlineValues(spec)})
+	flags = append(flags, parameterFlags(spec.Parameters)...)
 	for _, parameter := range spec.FileParameters {
 		file, err := j.resolveFile(dir, parameter.Path)
 		if err != nil {
 			return nil, fmt.Errorf("error resolving helm value file path: %w", err)
 		}
-		content, err := j.readFile(file)
-		if err != nil {
+		if err := addFile(helm.SetFile, parameter.Name, file); err != nil {
 			return nil, fmt.Errorf("failed parsing --set-file data: %w", err)
 		}
-		if err := values.SetFile(parameter.Name, content); err != nil {
-			return nil, err
-		}
 	}
-	return values, nil
+	return flags, nil
 }
 
 func inlineValues(spec api.ApplicationSourceHelm) []byte {
@@ -169,23 +170,17 @@ func inlineValues(spec api.ApplicationSourceHelm) []byte {
 	return []byte(spec.Values)
 }
 
-// setParameters applies every --set before any --set-string, as Helm does.
-func setParameters(values helm.Values, parameters []api.HelmParameter) error {
+// parameterFlags puts every --set before any --set-string, as Helm does.
+func parameterFlags(parameters []api.HelmParameter) helm.ValueFlags {
+	var typed, texts helm.ValueFlags
 	for _, p := range parameters {
-		if !p.ForceString {
-			if err := values.Set(p.Name, escapeCommas(p.Value)); err != nil {
-				return err
-			}
+		if value := []byte(escapeCommas(p.Value)); p.ForceString {
+			texts = append(texts, helm.ValueFlag{Kind: helm.SetString, Name: p.Name, Content: value})
+		} else {
+			typed = append(typed, helm.ValueFlag{Kind: helm.Set, Name: p.Name, Content: value})
 		}
 	}
-	for _, p := range parameters {
-		if p.ForceString {
-			if err := values.SetString(p.Name, escapeCommas(p.Value)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return append(typed, texts...)
 }
 
 var comma = regexp.MustCompile(`\\?,`)

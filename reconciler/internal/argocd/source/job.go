@@ -6,18 +6,22 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/guard"
 )
 
 // job is the render of one source.
 type job struct {
 	*Request
 	service *Service
-	ctx     context.Context
-	src     api.ApplicationSource
+	// ctx ends when timer fires. The timer covers the work before the renderer, which has limits of its own.
+	ctx   context.Context
+	timer *time.Timer
+	src   api.ApplicationSource
 	// checkout is the source's own files.
 	checkout
 	// refSources has the checkouts of the other sources that this one refers to, by "$name".
@@ -123,6 +127,12 @@ func (j *job) runRenderer(sourceType api.SourceType, dir string) (render.Result,
 	default:
 		return j.renderDirectory(dir)
 	}
+}
+
+// guarded returns the renderers for a directory of the source, and leaves the time limit to them.
+func (j *job) guarded(dir string) guard.Source {
+	j.timer.Stop()
+	return guard.Source{Files: j.files, Dir: dir, Fetcher: j, Limits: j.service.limits}
 }
 
 func (j *job) addNotice(text string) {

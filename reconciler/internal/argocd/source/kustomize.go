@@ -33,11 +33,7 @@ func (j *job) renderKustomize(dir string) (render.Result, error) {
 	if options.Flags, err = parseBuildOptions(j.Settings.KustomizeBuildOptions); err != nil {
 		return render.Result{}, rewordRenderError(render.NewError(render.BuildFailed, err), word)
 	}
-	if j.inBackground {
-		j.service.shared.backgroundKustomize.Lock()
-		defer j.service.shared.backgroundKustomize.Unlock()
-	}
-	result, err := kustomize.Build(j.ctx, j.files, dir, options, j)
+	result, err := j.guarded(dir).Kustomize(options)
 	return result, rewordRenderError(err, word)
 }
 

@@ -23,7 +23,6 @@ func TestOversizedSourcesAreRejected(t *testing.T) {
 		{name: "values", files: with(chartOf(), "app/values.yaml", wide), source: app, outcome: expands},
 		{name: "inline values", files: chartOf(), source: "{path: app, helm: {values: 'a: &a [*a]'}}", outcome: nests},
 		{name: "template's output", files: chartOf(`s: &s {{ repeat 1000000 "x" }}`, `l: [{{ repeat 4000 "*s, " }}]`), source: app, outcome: expands},
-		{name: "list that doubles", files: chartOf(`{{ $l := list 1 }}{{ range until 40 }}{{ $l = concat $l $l }}{{ end }}`), source: app, outcome: outcome{err: "longer than the limit"}},
 	})
 }
 

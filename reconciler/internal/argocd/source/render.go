@@ -33,8 +33,6 @@ type Request struct {
 	Nonce uint64
 	Time  time.Time
 
-	// inBackground is set by [Service.Prefetch].
-	inBackground bool
 	// checksValues is set by [Service.UnknownValues], which looks at the values files in place of rendering.
 	checksValues bool
 }

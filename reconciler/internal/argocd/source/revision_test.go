@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-git/go-git/v5/storage/memory"
 	"github.com/google/go-cmp/cmp"
@@ -83,14 +82,6 @@ func TestACommitRendersOnlyWhatItTouches(t *testing.T) {
 			t.Errorf("%s: render reused is %t, want %t", c.name, same, c.same)
 		}
 	}
-}
-
-func TestEndlessRendersTimeOut(t *testing.T) {
-	repos := localRepos{}
-	repos.commit(t, shopURL, with(chartOf(`{{ range 1000000000000 }}{{ print "" }}{{ end }}`), "loop/a.jsonnet", "local f(n) = f(n + 1) tailstrict; f(0)"))
-	service := source.New(source.Options{Repositories: repos, Timeout: 20 * time.Millisecond})
-	outcome{err: "timeout after 20ms"}.expect(t, service, request(t, "path: app"))
-	outcome{err: "timeout after 20ms"}.expect(t, service, request(t, "path: loop"))
 }
 
 func TestListDirectoriesAndFiles(t *testing.T) {

@@ -1,8 +1,8 @@
 // Package source does the work of Argo CD's repo server: it resolves revisions, and renders an Application's sources
 // into objects. It adapts the fetch and render packages to Argo CD's types, Secrets and error messages.
 //
-// Its calls block, are safe for concurrent use, and use neither the store nor the virtual clock. They run no programs,
-// and read nothing but the sources.
+// Its calls block, are safe for concurrent use, and use neither the store nor the virtual clock. They run no other
+// programs, and read nothing but the sources.
 package source
 
 import (
@@ -13,6 +13,8 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/guard"
+	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
 )
 
 // Options configure a service. The fields without a comment are described in the reconciler's Config.
@@ -24,8 +26,10 @@ type Options struct {
 	AllowHost    func(host string) bool
 	// Outage, if set, is called before refs are listed. An error from it simulates an outage of the repositories.
 	Outage func() error
-	// Timeout bounds each download and each source's render. Zero means 90 seconds, as in Argo CD.
+	// Timeout bounds each download. Zero means 90 seconds, as in Argo CD.
 	Timeout time.Duration
+	// RenderLimits bound each source's render. Zero means [guard.DefaultLimits].
+	RenderLimits worker.Limits
 	// Shared, if set, is used in place of a cache of the service's own.
 	Shared *SharedCache
 }
@@ -36,6 +40,7 @@ type Service struct {
 	localRepos  git.LocalRepositories
 	network     remote.Network
 	outage      func() error
+	limits      worker.Limits
 	renderCache *renderCache
 	shared      *SharedCache // may be nil
 }
@@ -51,6 +56,7 @@ func New(options Options) *Service {
 		memory:      memory,
 		localRepos:  options.Repositories,
 		outage:      options.Outage,
+		limits:      cmp.Or(options.RenderLimits, guard.DefaultLimits),
 		renderCache: cache,
 		shared:      options.Shared,
 		network: remote.Network{

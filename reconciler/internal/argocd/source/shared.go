@@ -28,9 +28,6 @@ type SharedCache struct {
 
 	background      sync.WaitGroup
 	backgroundSlots chan struct{}
-	// backgroundKustomize is held by the one background render that may build a kustomization. The process runs one
-	// build at a time, so a longer queue could make a build in the foreground time out.
-	backgroundKustomize sync.Mutex
 }
 
 // NewSharedCache returns an empty cache.
@@ -54,7 +51,6 @@ func (s *Service) CanPrefetch() bool { return s.shared != nil }
 
 // Prefetch starts rendering a request's sources at their latest revisions, only to fill the shared cache.
 func (s *Service) Prefetch(request Request) {
-	request.inBackground = true
 	s.shared.background.Go(func() {
 		s.shared.backgroundSlots <- struct{}{}
 		defer func() { <-s.shared.backgroundSlots }()

@@ -59,6 +59,24 @@ func (t *Tree) Stat(name string) (Entry, error) { return t.open(access{opStat, n
 
 // ReadFile implements [FS].
 func (t *Tree) ReadFile(name string) ([]byte, error) {
+	content, err := t.ReadUnchecked(name)
+	if err != nil {
+		return nil, err
+	}
+	return CheckYAML(name, content)
+}
+
+// CheckYAML returns a file's content, or an error if it exceeds the limits on YAML. Helm and Kustomize parse files of
+// any name as YAML, so every file is checked.
+func CheckYAML(name string, content []byte) ([]byte, error) {
+	if err := yamltext.Check(content); err != nil {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
+	}
+	return content, nil
+}
+
+// ReadUnchecked is ReadFile without [CheckYAML], which can use much memory for a large file.
+func (t *Tree) ReadUnchecked(name string) ([]byte, error) {
 	entry, err := t.open(access{opReadFile, name})
 	if err != nil {
 		return nil, err
@@ -67,10 +85,6 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errIsDir}
 	}
 	content, err := t.objects.blob(entry.Hash)
-	if err == nil {
-		// Helm and Kustomize parse files of any name as YAML, so this is the only place where all YAML can be checked.
-		err = yamltext.Check(content)
-	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}

@@ -3,7 +3,6 @@ package directory
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,7 +30,7 @@ type Options struct {
 }
 
 // Render returns the objects in the files of a directory, in lexical order of the files. The error is a [*render.Error].
-func Render(ctx context.Context, files filetree.FS, dir string, options Options) (render.Result, error) {
+func Render(files filetree.FS, dir string, options Options) (render.Result, error) {
 	selected, err := selectFiles(files, dir, options)
 	if err != nil {
 		return render.Result{}, err
@@ -40,7 +39,7 @@ func Render(ctx context.Context, files filetree.FS, dir string, options Options)
 	for _, f := range selected {
 		var manifests []render.Manifest
 		if path.Ext(f.path) == ".jsonnet" {
-			manifests, err = evaluateJsonnet(ctx, files, dir, f.path, options.Jsonnet)
+			manifests, err = evaluateJsonnet(files, dir, f.path, options.Jsonnet)
 		} else {
 			manifests, err = f.decode()
 		}

@@ -1,7 +1,6 @@
 package directory
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,16 +10,12 @@ import (
 	"strings"
 
 	"github.com/google/go-jsonnet"
-	"github.com/google/go-jsonnet/ast"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
-
-const maxJsonnetOutput = 100 << 20
 
 // JsonnetOptions are the inputs of Jsonnet files.
 type JsonnetOptions struct {
@@ -37,8 +32,8 @@ type JsonnetVar struct {
 }
 
 // evaluateJsonnet evaluates a Jsonnet file, which must produce an object or an array of objects.
-func evaluateJsonnet(ctx context.Context, files filetree.FS, dir, name string, options JsonnetOptions) ([]render.Manifest, error) {
-	imports := &importer{ctx: ctx, files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{checkpointImport: jsonnet.MakeContents("")}}
+func evaluateJsonnet(files filetree.FS, dir, name string, options JsonnetOptions) ([]render.Manifest, error) {
+	imports := &importer{files: files, search: []string{dir}, loaded: map[string]jsonnet.Contents{}}
 	for _, lib := range options.Libs {
 		libDir := path.Join(".", lib)
 		if filetree.Escapes(libDir) {
@@ -51,13 +46,9 @@ func evaluateJsonnet(ctx context.Context, files filetree.FS, dir, name string, o
 	vm.SetTraceOut(io.Discard)
 	bind(options.TLAs, vm.TLAVar, vm.TLACode)
 	bind(options.ExtVars, vm.ExtVar, vm.ExtCode)
-	addCheckpoints(vm, "", name, map[ast.Node]bool{})
 	output, err := vm.EvaluateFile(name)
 	if err != nil {
 		return nil, render.NewError(render.JsonnetFailed, err).At(name, lineInTrace(name, err))
-	}
-	if len(output) > maxJsonnetOutput {
-		return nil, render.NewError(render.JsonnetOutputTooBig, &limit.SizeError{What: "the output of " + name, Size: maxJsonnetOutput}).At(name, 0)
 	}
 	if !strings.HasPrefix(output, "[") {
 		output = "[" + output + "]"
@@ -95,7 +86,6 @@ func bind(variables []JsonnetVar, text, code func(name, value string)) {
 
 // importer resolves an import next to the importing file and then along the search path. It never leaves the tree.
 type importer struct {
-	ctx    context.Context
 	files  filetree.FS
 	search []string
 	// loaded holds the files imported so far. The interpreter requires the same Contents for every import of a file.
@@ -103,12 +93,6 @@ type importer struct {
 }
 
 func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
-	if i.ctx.Err() != nil {
-		return jsonnet.Contents{}, "", context.Cause(i.ctx)
-	}
-	if name == checkpointImport {
-		return i.loaded[checkpointImport], checkpointImport, nil
-	}
 	if path.IsAbs(name) {
 		return jsonnet.Contents{}, "", fmt.Errorf("couldn't open import %q: %w", name, filetree.ErrOutside)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 const (
@@ -116,8 +117,8 @@ func (r *chartReader) add(name, location string) error {
 
 // readUnlogged reads a file without logging that, unless it fails. The log still has the file's hash, from Stat.
 func (r *chartReader) readUnlogged(location string) ([]byte, error) {
-	if tree, ok := r.files.(*filetree.Tree); ok {
-		if content, err := tree.WithEmptyLog().ReadFile(location); err == nil {
+	if tree, ok := r.files.(render.UnloggedReader); ok {
+		if content, err := tree.ReadUnlogged(location); err == nil {
 			return content, nil
 		}
 	}

@@ -3,7 +3,6 @@
 package helm
 
 import (
-	"context"
 	"path"
 	"regexp"
 	"strconv"
@@ -15,7 +14,9 @@ import (
 
 // Options are the arguments of [Render].
 type Options struct {
-	Release     Release
+	Release Release
+	// ValueFlags, if there are any, are parsed and replace Release.Values.
+	ValueFlags  ValueFlags
 	Environment Environment
 }
 
@@ -46,7 +47,13 @@ type Environment struct {
 
 // Render renders the chart in a directory, after fetching the dependencies that it does not include. CRDs come first
 // and hooks last. The error is a [*render.Error].
-func Render(ctx context.Context, files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
+func Render(files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
+	if len(options.ValueFlags) > 0 {
+		var err error
+		if options.Release.Values, err = options.ValueFlags.parse(); err != nil {
+			return render.Result{}, err
+		}
+	}
 	loaded, err := Load(files, dir)
 	if err != nil {
 		return render.Result{}, render.NewError(render.TemplateFailed, err)
@@ -55,7 +62,7 @@ func Render(ctx context.Context, files filetree.FS, dir string, options Options,
 		return render.Result{}, render.NewError(render.DependencyBuildFailed, err).At(path.Join(dir, "Chart.yaml"), 0)
 	}
 	templater := NewTemplater(options.Environment, fetcher)
-	documents, err := templater.Template(ctx, loaded, options.Release)
+	documents, err := templater.Template(loaded, options.Release)
 	if err != nil {
 		return render.Result{}, templateError(loaded, err)
 	}

@@ -27,7 +27,7 @@ func TestTemplatesSeeTheRevisionAndAction(t *testing.T) {
 		"v1-true-false": {Name: "web", Revision: 1},
 		"v3-false-true": {Name: "web", Revision: 3, IsUpgrade: true},
 	} {
-		result, err := Render(t.Context(), files, ".", Options{Release: release}, nil)
+		result, err := Render(files, ".", Options{Release: release}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,7 +38,7 @@ func TestTemplatesSeeTheRevisionAndAction(t *testing.T) {
 }
 
 func TestErrorsSurviveSerialisation(t *testing.T) {
-	_, err := Render(t.Context(), chartWith(t, "\n{{ fail \"no\" }}"), ".", Options{Release: Release{Name: "web"}}, nil)
+	_, err := Render(chartWith(t, "\n{{ fail \"no\" }}"), ".", Options{Release: Release{Name: "web"}}, nil)
 	text, marshalErr := json.Marshal(err)
 	var decoded render.Error
 	if err := errors.Join(marshalErr, json.Unmarshal(text, &decoded)); err != nil {

@@ -10,6 +10,7 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/Masterminds/sprig/v3"
 	"github.com/google/uuid"
 )
 
@@ -60,7 +61,6 @@ func (s *seededFuncs) functions() template.FuncMap {
 }
 
 func (s *seededFuncs) randomBytes(n int) []byte {
-	checkStringSize(float64(n))
 	s.used = true
 	random := make([]byte, n)
 	_, _ = s.source.Read(random) // it never fails
@@ -68,7 +68,6 @@ func (s *seededFuncs) randomBytes(n int) []byte {
 }
 
 func (s *seededFuncs) randomString(n int, alphabet string) string {
-	checkStringSize(float64(n))
 	random, text := s.rng(), make([]byte, max(n, 0))
 	for i := range text {
 		text[i] = alphabet[random.IntN(len(alphabet))]
@@ -127,7 +126,7 @@ func (s *seededFuncs) timeFunctions() template.FuncMap {
 			if since, ok := duration.(time.Time); ok {
 				duration = fmt.Sprint(s.now().Sub(since))
 			}
-			return sprigFuncs()["durationRound"].(func(any) string)(duration)
+			return sprig.TxtFuncMap()["durationRound"].(func(any) string)(duration)
 		},
 	}
 }

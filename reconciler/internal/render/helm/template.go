@@ -2,7 +2,6 @@ package helm
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -19,11 +18,8 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
-
-const maxOutputSize = 100 << 20
 
 // Templater renders the charts of one render. They draw from one random stream, in the order in which they are rendered.
 type Templater struct {
@@ -55,14 +51,14 @@ type Document struct {
 
 // Template renders a loaded chart. It modifies the chart, which cannot be rendered again. CRDs come first and hooks
 // last.
-func (t *Templater) Template(ctx context.Context, loaded *Chart, r Release) ([]Document, error) {
+func (t *Templater) Template(loaded *Chart, r Release) ([]Document, error) {
 	t.used = true
 	loaded.logFilesUsed(r.Values)
 	values, err := t.prepare(loaded.root, r)
 	if err != nil {
 		return nil, err
 	}
-	documents, err := t.execute(ctx, loaded.root, r, values)
+	documents, err := t.execute(loaded.root, r, values)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n\nUse --debug flag to render out invalid YAML", err)
 	}
@@ -128,23 +124,17 @@ func (r Release) capabilities(helmVersion string) (*common.Capabilities, error) 
 	return capabilities, nil
 }
 
-func (t *Templater) execute(ctx context.Context, loaded *chart.Chart, r Release, dot common.Values) ([]Document, error) {
-	functions := limitedFunctions(ctx)
-	maps.Copy(functions, t.seeded.functions())
-	files, err := engine.Engine{CustomTemplateFuncs: functions}.Render(loaded, dot)
+func (t *Templater) execute(loaded *chart.Chart, r Release, dot common.Values) ([]Document, error) {
+	files, err := engine.Engine{CustomTemplateFuncs: t.seeded.functions()}.Render(loaded, dot)
 	if err != nil {
 		return nil, err
 	}
-	size := 0
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if size += len(files[name]); strings.HasSuffix(name, "NOTES.txt") {
+		if strings.HasSuffix(name, "NOTES.txt") {
 			delete(files, name)
 		} else if err := yamltext.Check([]byte(files[name])); err != nil {
 			return nil, fmt.Errorf("YAML parse error on %s: %w", name, err)
 		}
-	}
-	if size > maxOutputSize {
-		return nil, &limit.SizeError{What: "the chart's output", Size: maxOutputSize}
 	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {

@@ -6,7 +6,6 @@
 package kustomize
 
 import (
-	"context"
 	"errors"
 	"path"
 	"slices"
@@ -21,14 +20,9 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 )
 
-// buildLock is held during each build, because the library keeps its OpenAPI schema in a global variable. It is a
-// channel so that waiting for it can time out.
-var buildLock = make(chan struct{}, 1)
-
 // build is the state of one run of kustomize build.
 type build struct {
 	Options
-	ctx       context.Context
 	fetcher   render.Fetcher
 	templater *helm.Templater
 	fs        *fileSystem
@@ -48,12 +42,14 @@ type build struct {
 
 // Build renders the kustomization in a directory. The error is a [*render.Error]. In its message, the paths of the
 // tree's files begin with [Root].
-func Build(ctx context.Context, files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
+//
+// A process may run only one build at a time, because the library keeps its OpenAPI schema in a global variable.
+func Build(files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
 	b := &build{
-		Options: options, ctx: ctx, fetcher: fetcher, templater: helm.NewTemplater(options.HelmEnvironment, fetcher),
+		Options: options, fetcher: fetcher, templater: helm.NewTemplater(options.HelmEnvironment, fetcher),
 		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{}, referrers: map[string][]string{},
 	}
-	b.fs = newFileSystem(ctx, files, b.rewriteKustomization)
+	b.fs = newFileSystem(files, b.rewriteKustomization)
 	text, err := b.output()
 	if err != nil {
 		return render.Result{}, b.buildError(err)
@@ -97,18 +93,12 @@ func (b *build) stoppedAtRestrictedFile() bool {
 	return err == nil && slices.ContainsFunc(b.referrers[b.fs.lastFile], func(dir string) bool { return !isUnder(entry.Path, dir) })
 }
 
-// output runs the build under the lock, and returns its YAML.
+// output runs the build, and returns its YAML.
 func (b *build) output() ([]byte, error) {
-	select {
-	case buildLock <- struct{}{}:
-	case <-b.ctx.Done():
-		return nil, context.Cause(b.ctx)
-	}
 	defer func() {
 		if b.customSchema {
 			openapi.ResetOpenAPI()
 		}
-		<-buildLock
 	}()
 	order := krusty.ReorderOptionUnspecified
 	if b.Flags.Reorder != nil {

@@ -44,7 +44,7 @@ func (b *build) inflate(dir string, config chartConfig) ([]byte, error) {
 	if len(release.APIVersions) == 0 {
 		release.APIVersions = config.ApiVersions
 	}
-	documents, err := b.templater.Template(b.ctx, loaded, release)
+	documents, err := b.templater.Template(loaded, release)
 	if err != nil {
 		return nil, err
 	}

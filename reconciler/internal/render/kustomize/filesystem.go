@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,23 +17,17 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
-const (
-	// Root is the directory in which the library sees the tree that is being built.
-	Root = "/cached-source"
-	// maxReads stops a build whose bases include each other an exponential number of times.
-	maxReads = 100_000
-)
+// Root is the directory in which the library sees the tree that is being built.
+const Root = "/cached-source"
 
 // fileSystem is the file system that the library sees. Each top-level directory is a repository, and the build adds
 // files for downloads and rendered charts.
 type fileSystem struct {
 	// FileSystem is empty. It implements the methods that a build does not use.
 	filesys.FileSystem
-	ctx       context.Context
-	mounts    map[string]filetree.FS
-	added     map[string][]byte
-	rewrite   func(dir string, kustomization []byte) ([]byte, error)
-	readCount int
+	mounts  map[string]filetree.FS
+	added   map[string][]byte
+	rewrite func(dir string, kustomization []byte) ([]byte, error)
 	// filesRead lists the files that were read under Root, in order.
 	filesRead []string
 	lastRead  string
@@ -49,9 +42,9 @@ type fileSystem struct {
 	readErr error
 }
 
-func newFileSystem(ctx context.Context, files filetree.FS, rewrite func(string, []byte) ([]byte, error)) *fileSystem {
+func newFileSystem(files filetree.FS, rewrite func(string, []byte) ([]byte, error)) *fileSystem {
 	return &fileSystem{
-		FileSystem: filesys.MakeEmptyDirInMemory(), ctx: ctx, rewrite: rewrite,
+		FileSystem: filesys.MakeEmptyDirInMemory(), rewrite: rewrite,
 		mounts: map[string]filetree.FS{Root: files}, added: map[string][]byte{},
 	}
 }
@@ -156,13 +149,6 @@ func (f *fileSystem) ReadFile(name string) ([]byte, error) {
 
 // readOriginal returns a copy of a file as it is in its repository, without rewriting.
 func (f *fileSystem) readOriginal(name string) ([]byte, error) {
-	if f.readCount++; f.readCount > maxReads {
-		f.readErr = fmt.Errorf("the build reads more than %d files", maxReads)
-		return nil, f.readErr
-	}
-	if f.ctx.Err() != nil {
-		return nil, context.Cause(f.ctx)
-	}
 	mount, files, relative, err := f.split(name)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"path"
 	"slices"
@@ -26,9 +25,9 @@ type ValuesFile struct {
 
 // CheckValues examines the values of the helmCharts in a kustomization that builds, and in its local bases and
 // components. It renders nothing.
-func CheckValues(ctx context.Context, files filetree.FS, dir string, fetcher render.Fetcher) ([]ValuesFile, error) {
-	b := &build{Options: Options{Flags: Flags{NoLoadRestrictions: true}}, ctx: ctx, fetcher: fetcher}
-	b.fs = newFileSystem(ctx, files, func(_ string, text []byte) ([]byte, error) { return text, nil })
+func CheckValues(files filetree.FS, dir string, fetcher render.Fetcher) ([]ValuesFile, error) {
+	b := &build{Options: Options{Flags: Flags{NoLoadRestrictions: true}}, fetcher: fetcher}
+	b.fs = newFileSystem(files, func(_ string, text []byte) ([]byte, error) { return text, nil })
 	var checked []ValuesFile
 	seen := map[string]bool{}
 	for queue := []string{path.Join(Root, dir)}; len(queue) > 0; queue = queue[1:] {

@@ -1,0 +1,136 @@
+// Package guard runs the renderers in worker processes, so that a source which recurses, loops or allocates without
+// end fails alone. Engines render only through this package.
+//
+// A worker holds no files and no credentials. It asks its parent for each file and each download, so the parent's
+// record of the files read is complete even if the worker is stopped.
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/directory"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/kustomize"
+	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
+)
+
+// DefaultLimits are the limits on one render. The time is Argo CD's.
+var DefaultLimits = worker.Limits{Time: 90 * time.Second, Memory: 1 << 30, Stack: 256 << 20}
+
+// Source is a directory to render. The error of each method is a [*render.Error].
+type Source struct {
+	Files   *filetree.Tree
+	Dir     string
+	Fetcher render.Fetcher
+	Limits  worker.Limits
+}
+
+// Helm runs [helm.Render].
+func (s Source) Helm(options helm.Options) (render.Result, error) {
+	done, err := s.run(task{Helm: &options})
+	return done.Result, err
+}
+
+// Kustomize runs [kustomize.Build].
+func (s Source) Kustomize(options kustomize.Options) (render.Result, error) {
+	done, err := s.run(task{Kustomize: &options})
+	return done.Result, err
+}
+
+// Directory runs [directory.Render]. It needs no worker for a small directory of plain manifests.
+func (s Source) Directory(options directory.Options) (render.Result, error) {
+	// Matching a glob can take exponential time.
+	if options.Include == "" && options.Exclude == "" {
+		files := &plainTree{Tree: s.Files}
+		if result, err := directory.Render(files, s.Dir, options); !files.refused {
+			return result, err
+		}
+	}
+	done, err := s.run(task{Directory: &options})
+	return done.Result, err
+}
+
+// CheckHelmValues runs [helm.CheckValues].
+func (s Source) CheckHelmValues(flags helm.ValueFlags) ([][]string, error) {
+	done, err := s.run(task{HelmValues: &helm.Options{ValueFlags: flags}})
+	return done.UnknownKeys, err
+}
+
+// CheckKustomizeValues runs [kustomize.CheckValues].
+func (s Source) CheckKustomizeValues() ([]kustomize.ValuesFile, error) {
+	done, err := s.run(task{KustomizeValues: true})
+	return done.ValuesFiles, err
+}
+
+// task is what a worker is asked to do.
+type task struct {
+	Root        treeRef
+	Dir         string
+	NoShortcuts bool
+
+	// Exactly one of these is set.
+	Helm, HelmValues *helm.Options
+	Kustomize        *kustomize.Options
+	KustomizeValues  bool
+	Directory        *directory.Options
+}
+
+// outcome has the error of a task, or the result of its kind.
+type outcome struct {
+	Err         *render.Error
+	Result      render.Result
+	UnknownKeys [][]string
+	ValuesFiles []kustomize.ValuesFile
+}
+
+var pool = worker.NewPool("render", runTask)
+
+func init() { pool.ServeIfWorker() }
+
+func (s Source) run(t task) (outcome, error) {
+	files := &fileServer{fetcher: s.Fetcher, charts: map[question]answer{}}
+	t.Root, t.Dir, t.NoShortcuts = files.add(s.Files), s.Dir, !shortcuts.Enabled()
+	done, err := pool.Run(s.Limits, t, files.answer)
+	if _, exceeded := errors.AsType[*worker.LimitError](err); exceeded {
+		return outcome{}, render.NewError(render.LimitExceeded, fmt.Errorf("rendering %w", err))
+	} else if err != nil {
+		// The source may well be correct.
+		return outcome{}, render.NewError(render.Unfinished, fetch.Missingf(fetch.NotModelled, s.Dir, "rendering did not finish: %w", err))
+	}
+	if done.Err != nil {
+		return done, done.Err
+	}
+	return done, nil
+}
+
+// runTask runs in a worker.
+func runTask(t task, parent *worker.Parent) (done outcome) {
+	if t.NoShortcuts {
+		defer shortcuts.Disable()()
+	}
+	fetcher := fileClient{parent}
+	files := fetcher.open(t.Root)
+	var err error
+	switch {
+	case t.Helm != nil:
+		done.Result, err = helm.Render(files, t.Dir, *t.Helm, fetcher)
+	case t.HelmValues != nil:
+		done.UnknownKeys, err = helm.CheckValues(files, t.Dir, t.HelmValues.ValueFlags, fetcher)
+	case t.Kustomize != nil:
+		done.Result, err = kustomize.Build(files, t.Dir, *t.Kustomize, fetcher)
+	case t.KustomizeValues:
+		done.ValuesFiles, err = kustomize.CheckValues(files, t.Dir, fetcher)
+	default:
+		done.Result, err = directory.Render(files, t.Dir, *t.Directory)
+	}
+	if err != nil && !errors.As(err, &done.Err) {
+		done.Err = render.NewError(render.BuildFailed, err)
+	}
+	return done
+}
