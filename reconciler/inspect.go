@@ -44,6 +44,9 @@ type Resource struct {
 	// Differs is true if both sides exist and differ. Fields then has the JSON pointers of the differences.
 	Differs bool     `json:"differs,omitempty"`
 	Fields  []string `json:"fields,omitempty"`
+	// DiffError says why the diff cannot be computed. Argo CD's cache of server-side diffs can hide that error from
+	// the Application's status.
+	DiffError string `json:"diffError,omitempty"`
 	// Sync is empty for a hook and for a skipped object.
 	Sync            api.SyncStatusCode `json:"sync,omitempty"`
 	RequiresPruning bool               `json:"requiresPruning,omitempty"`
@@ -145,8 +148,11 @@ func newResource(scope compare.Scope, r *compare.Resource) (Resource, error) {
 	} else if r.Health != nil {
 		report.Health = *r.Health
 	}
-	// A diff that fails is reported by the Application's ComparisonError.
-	if compared, err := scope.Diff(r); err == nil && !parsed.IsHook {
+	switch compared, err := scope.Diff(r); {
+	case parsed.IsHook:
+	case err != nil && r.Desired != nil && r.Live != nil: // a comparison computes no other diff
+		report.DiffError = err.Error()
+	case err == nil:
 		masked := compared.Masked(sensitive)
 		report.Predicted, report.Normalized, report.Fields = masked.Predicted, masked.Live, compared.Paths()
 	}

@@ -16,6 +16,8 @@ type installation struct {
 	home    apiserver.Reader
 	profile settings.Profile
 	checks  *health.Folder
+	// Config describes optInProgressiveSyncs.
+	optInProgressiveSyncs bool
 
 	settings    *settings.Settings
 	credentials *source.Credentials
@@ -41,6 +43,9 @@ func (i *installation) data(name string) map[string]string {
 func (i *installation) Settings() *settings.Settings {
 	if i.settings == nil {
 		i.settings, _ = settings.Parse(i.profile, i.data(settings.ConfigMapName), i.data(settings.ParamsConfigMapName))
+		if i.optInProgressiveSyncs {
+			i.settings.ApplicationSets.ProgressiveSyncs = settings.EnablesProgressiveSyncs(i.data(settings.ParamsConfigMapName))
+		}
 	}
 	return i.settings
 }

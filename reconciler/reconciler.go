@@ -15,6 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/app"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/appset/generate"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
@@ -99,6 +100,8 @@ type Config struct {
 	// OpenSyncWindows syncs every Application as it will be synced when its windows next allow that. Windows that are
 	// malformed, or that allow no such sync within a year, still block it.
 	OpenSyncWindows bool
+	// OptInProgressiveSyncs leaves RollingSync off, as Argo CD does, unless argocd-cmd-params-cm turns it on.
+	OptInProgressiveSyncs bool
 }
 
 // Reconciler is one installation of Argo CD. The caller of its methods must hold the world lock.
@@ -123,7 +126,7 @@ func New(config Config) (*Reconciler, error) {
 	r := &Reconciler{
 		host:         config.Host,
 		spokes:       spokes{config.Host, config.Home.Reader},
-		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks},
+		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks, optInProgressiveSyncs: config.OptInProgressiveSyncs},
 	}
 	r.apps = app.New(app.Config{
 		Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources, Shuffle: config.Shuffle,
@@ -159,6 +162,22 @@ func (r *Reconciler) LongestPoll() time.Duration {
 	timers := r.installation.Settings().Timers
 	return timers.RefCache + 2*timers.Poll + timers.Jitter
 }
+
+// ProgressiveSyncs reports whether the ApplicationSet controller follows a RollingSync strategy.
+func (r *Reconciler) ProgressiveSyncs() bool {
+	return r.installation.Settings().ApplicationSets.ProgressiveSyncs
+}
+
+// UnreadableKey is a key of argocd-cm whose value Argo CD cannot load.
+type UnreadableKey = settings.UnreadableKey
+
+// UnreadableSettings returns the keys of argocd-cm that stop every comparison.
+func (r *Reconciler) UnreadableSettings() []UnreadableKey {
+	return r.installation.Settings().Unreadable
+}
+
+// GeneratorPanic is the error of [Reconciler.Generate] for generators that make Argo CD's controller panic.
+type GeneratorPanic = generate.PanicError
 
 // Restart drops the state that the real application controller keeps only in memory.
 func (r *Reconciler) Restart() { r.apps.Restart() }

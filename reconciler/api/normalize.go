@@ -9,12 +9,27 @@ func (s *ApplicationSpec) Normalized() ApplicationSpec {
 	spec.Project, spec.SyncPolicy = s.ProjectName(), nilIfEmpty(s.SyncPolicy)
 	if s.Source != nil && len(s.Sources) == 0 {
 		source := *s.Source
-		source.Helm, source.Kustomize, source.Directory = nilIfEmpty(source.Helm), nilIfEmpty(source.Kustomize), nilIfEmpty(source.Directory)
+		source.Helm, source.Kustomize, source.Directory = nilIfEmpty(source.Helm), source.Kustomize.nilIfNoEdits(), nilIfEmpty(source.Directory)
 		if source.Helm != s.Source.Helm || source.Kustomize != s.Source.Kustomize || source.Directory != s.Source.Directory {
 			spec.Source = &source
 		}
 	}
 	return spec
+}
+
+// nilIfNoEdits returns nil for a block that has at most the options that modify commonLabels and
+// commonAnnotations.
+func (k *ApplicationSourceKustomize) nilIfNoEdits() *ApplicationSourceKustomize {
+	if k == nil {
+		return nil
+	}
+	edits := *k
+	edits.ForceCommonLabels, edits.LabelWithoutSelector, edits.LabelIncludeTemplates = false, false, false
+	edits.ForceCommonAnnotations, edits.CommonAnnotationsEnvsubst = false, false
+	if nilIfEmpty(&edits) == nil {
+		return nil
+	}
+	return k
 }
 
 func nilIfEmpty[T any](block *T) *T {

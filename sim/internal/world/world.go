@@ -47,6 +47,8 @@ type Config struct {
 	HoldSync func(app apiserver.Ref) bool
 	// OpenSyncWindows syncs every app as it will be synced when its sync windows next allow that.
 	OpenSyncWindows bool
+	// OptInProgressiveSyncs leaves RollingSync off unless argocd-cmd-params-cm turns it on.
+	OptInProgressiveSyncs bool
 	// OnNotice is called once for each distinct notice.
 	OnNotice func(Notice)
 }

@@ -116,18 +116,21 @@ const updateFailed = "Error updating application: %v"
 
 // encode returns the object to store, or nil if nothing has changed.
 //
-// The spec normally stays as its author wrote it. It is encoded from the Go types, which drops zero values,
-// only when Argo CD does the same: when it normalizes the spec, and when it starts an operation.
+// The spec stays as its author wrote it, apart from the blocks that normalizing removes. It is encoded from the
+// Go types, which drops every zero value, only when Argo CD does the same: when it starts an operation.
 func (a *application) encode() (*unstructured.Unstructured, error) {
-	if a.Spec.Project != a.original.Spec.Project || a.Spec.Source != a.original.Spec.Source || a.Spec.SyncPolicy != a.original.Spec.SyncPolicy ||
-		a.Operation != nil && a.original.Operation == nil {
+	if a.Operation != nil && a.original.Operation == nil {
 		return api.Encode(&a.Application)
 	}
-	if a.Operation == a.original.Operation && maps.Equal(a.Annotations, a.original.Annotations) &&
+	normalized := a.Spec.Project != a.original.Spec.Project || a.Spec.Source != a.original.Spec.Source || a.Spec.SyncPolicy != a.original.Spec.SyncPolicy
+	if !normalized && a.Operation == a.original.Operation && maps.Equal(a.Annotations, a.original.Annotations) &&
 		semanticEqual(a.Finalizers, a.original.Finalizers) && a.statusUnchanged() {
 		return nil, nil
 	}
 	object := withoutManagedFields(a.stored)
+	if normalized {
+		object.Object["spec"] = a.normalizedStoredSpec()
+	}
 	if a.Operation == nil {
 		delete(object.Object, "operation")
 	}
@@ -136,6 +139,24 @@ func (a *application) encode() (*unstructured.Unstructured, error) {
 	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&a.Status)
 	object.Object["status"] = status
 	return object, err
+}
+
+// normalizedStoredSpec returns a copy of the stored spec with the changes that [api.ApplicationSpec.Normalized]
+// has made to the working copy.
+func (a *application) normalizedStoredSpec() map[string]any {
+	spec := runtime.DeepCopyJSON(nestedMap(a.stored.Object, "spec"))
+	spec["project"] = a.Spec.Project
+	if a.Spec.SyncPolicy == nil {
+		delete(spec, "syncPolicy")
+	}
+	if source := a.Spec.Source; source != nil {
+		for block, removed := range map[string]bool{"helm": source.Helm == nil, "kustomize": source.Kustomize == nil, "directory": source.Directory == nil} {
+			if removed {
+				unstructured.RemoveNestedField(spec, "source", block)
+			}
+		}
+	}
+	return spec
 }
 
 func (a *application) statusUnchanged() bool {

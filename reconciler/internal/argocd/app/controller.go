@@ -107,6 +107,9 @@ type internalState struct {
 	NextWave time.Time `json:"nextWave,omitzero"`
 	// FailedAttempt describes the last sync attempt, from when it fails until the Application recovers.
 	FailedAttempt string `json:"failedAttempt,omitempty"`
+	// DeletionCached is set after the controller's first pass over a deleted Application. By then Argo CD's cache of
+	// the cluster has the deletionTimestamp too.
+	DeletionCached bool `json:"deletionCached,omitempty"`
 	// TooLargeAt is set while the status is too large to store. It is the hash of the inputs that made it so.
 	TooLargeAt string `json:"tooLargeAt,omitempty"`
 }

@@ -54,6 +54,12 @@ func (c *Controller) finalize(app *application) {
 	c.save(app)
 }
 
+func (c *Controller) markDeletionCached(app apiserver.Ref) {
+	if c.home.Get(app) != nil {
+		c.updateInternalState(app, func(s *internalState) { s.DeletionCached = true })
+	}
+}
+
 func (c *Controller) advanceDeletion(app *application) error {
 	validation := project.Validate(c.home.Reader, c.Settings(), &app.Application)
 	if validation.Project == nil {
@@ -82,7 +88,7 @@ func (c *Controller) advanceDeletion(app *application) error {
 // deleteNextWave deletes the Application's objects in the highest remaining sync wave, and reports whether
 // there was nothing left to delete.
 func (c *Controller) deleteNextWave(app *application, scope compare.Scope) (bool, error) {
-	toDelete, blocked := nextToDelete(scope, scope.Tracked())
+	toDelete, blocked := nextToDelete(scope, scope.Tracked(), c.internalStateOf(app.ref).DeletionCached)
 	if blocked != "" {
 		c.logf(app, info, "%s", blocked)
 		return false, nil
@@ -96,13 +102,16 @@ func (c *Controller) deleteNextWave(app *application, scope compare.Scope) (bool
 
 // nextToDelete returns the objects to delete now, or the reason why deletion must wait. Both are empty when
 // deletion is complete.
-func nextToDelete(scope compare.Scope, tracked []apiserver.Object) (toDelete []apiserver.Object, blocked string) {
+//
+// Deletion waits for every tracked object that is terminating. An Application that manages itself is one of them
+// once deletionCached is set, so it deletes its highest wave and then waits for itself for ever.
+func nextToDelete(scope compare.Scope, tracked []apiserver.Object, deletionCached bool) (toDelete []apiserver.Object, blocked string) {
 	app, highest := scope.App, 0
 	for _, object := range tracked {
 		ref, parsed := apiserver.RefTo(object), annotations.Parse(object)
 		kept := parsed.HelmKeep || parsed.SyncOptions.Value("Delete", annotations.Options(app.Spec.SyncPolicy.Options())) == "false"
 		switch {
-		case object.GetUID() == app.UID:
+		case object.GetUID() == app.UID && !deletionCached:
 		case object.GetDeletionTimestamp() != nil:
 			return nil, fmt.Sprintf("%d objects remaining for deletion", len(tracked))
 		case kept || ref.GroupKind() == compare.CRDKind:

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,9 +87,20 @@ func (r loadResult) revisions(t renderTarget) (revision string, revisions []stri
 	return r.render.Sources[0].Revision, nil
 }
 
+// loadForComparison is [Controller.loadManifests], except that it loads nothing while the settings are unreadable.
+func (c *Controller) loadForComparison(app *application, scope compare.Scope, t renderTarget, trigger refreshTrigger) loadResult {
+	if len(scope.Settings.Unreadable) > 0 {
+		return loadResult{}
+	}
+	return c.loadManifests(app, scope, t, trigger)
+}
+
 // loadManifests resolves and renders a target. It may release the world lock, so check [Controller.isStale]
 // afterwards.
 func (c *Controller) loadManifests(app *application, scope compare.Scope, t renderTarget, trigger refreshTrigger) loadResult {
+	if message := scope.Settings.Build.KustomizeError; message != "" && len(t.Local) == 0 {
+		return loadResult{err: errors.New("failed to get Kustomize settings: " + message)}
+	}
 	if scope.Unreachable != nil {
 		return loadResult{err: fmt.Errorf("failed to get cluster version for cluster %q: %w", scope.Cluster.Server, scope.Unreachable)}
 	}
@@ -111,6 +123,9 @@ func (c *Controller) loadManifests(app *application, scope compare.Scope, t rend
 			return loadResult{err: source.NewError(i, len(t.Sources), err)}
 		}
 		request.Revisions = append(request.Revisions, revision)
+	}
+	if app.Annotations[api.AnnotationManifestGeneratePaths] != "" {
+		request.GeneratePaths, request.LastRevisions = app.GeneratePaths, comparedRevisions(&app.Application)
 	}
 	render, err := c.repos.Render(app.QualifiedName(), request)
 	if err != nil {

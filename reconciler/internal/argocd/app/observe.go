@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/clusters"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/owners"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
 )
@@ -62,11 +63,25 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	if c.Settings().Excluded(change.Ref.GroupKind(), server) || before == after && c.ignorableUpdate(change) {
 		return
 	}
+	level := levelRecent
+	if c.onlyDependentChanged(server, change) {
+		level = levelTree
+	}
 	for _, instance := range slices.Compact([]string{before, after}) {
 		if app := instanceRef(instance); instance != "" && app != change.Ref {
-			c.scheduleRefresh(app, levelRecent)
+			c.scheduleRefresh(app, level)
 		}
 	}
+}
+
+// onlyDependentChanged reports whether a changed object has an owner, such as the StatefulSet of a claim, both
+// before and after the change. Argo CD then starts no comparison, even if the object is in git.
+func (c *Controller) onlyDependentChanged(server string, change apiserver.Change) bool {
+	cluster := c.host.FindCluster(server)
+	isRoot := func(object apiserver.Object) bool {
+		return object != nil && !owners.IsDependent(cluster.Reader, object)
+	}
+	return cluster != nil && !isRoot(change.Old) && !isRoot(change.New)
 }
 
 // managingApp returns the instance name of the Application that manages an object, or "". The object may be

@@ -20,6 +20,9 @@ func (c *Controller) processOperation(ref apiserver.Ref) {
 	if app == nil {
 		return
 	}
+	if app.DeletionTimestamp != nil {
+		defer c.markDeletionCached(ref)
+	}
 	if wait := c.internalStateOf(ref).NextWave.Sub(c.host.Now()); wait > 0 {
 		c.host.Schedule(taskFor(operateTask, ref), wait)
 		return

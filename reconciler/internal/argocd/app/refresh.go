@@ -67,7 +67,7 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 		if trigger.level == levelRecent {
 			target.Revisions = comparedRevisions(&app.Application)
 		}
-		loaded := c.loadManifests(app, scope, target, trigger)
+		loaded := c.loadForComparison(app, scope, target, trigger)
 		if c.isStale(app) {
 			c.requestRefresh(app.ref, trigger.level)
 			return
@@ -118,7 +118,13 @@ func (c *Controller) withinRepoErrorGrace(app *application, err error, trigger r
 func (c *Controller) updateStatus(app *application, scope compare.Scope, target renderTarget, loaded loadResult, trigger refreshTrigger) {
 	result, status, now := c.compareWith(scope, loaded), &app.Status, c.timestamp()
 	app.comparison = result
-	status.Conditions = replaceConditions(status.Conditions, result.Conditions, now, slices.Concat(specConditions, comparisonConditions)...)
+	c.cacheFailedDiff(scope, loaded, result)
+	evaluated := slices.Concat(specConditions, comparisonConditions)
+	if unreadable := scope.Settings.Unreadable; len(unreadable) > 0 {
+		c.logf(app, info, "Basic comparison settings cannot be loaded, using unknown comparison: %s", unreadable[0].Error)
+		evaluated = specConditions
+	}
+	status.Conditions = replaceConditions(status.Conditions, result.Conditions, now, evaluated...)
 	status.Sync = api.SyncStatus{Status: result.Sync, ComparedTo: comparedTo(&app.Spec, target)}
 	status.Sync.Revision, status.Sync.Revisions = loaded.revisions(target)
 	status.SourceType, status.SourceTypes = loaded.sourceTypes(target)
@@ -217,9 +223,6 @@ func (c *Controller) noticeUnmodelled(app *application, scope compare.Scope, loa
 	notices := scope.Project.Unmodelled()
 	if app.Spec.SourceHydrator != nil {
 		notices = append(notices, "the source hydrator is not modelled: nothing is hydrated, and the sync source's branch is read as it is")
-	}
-	if app.Annotations[api.AnnotationManifestGeneratePaths] != "" {
-		notices = append(notices, "manifest-generate-paths is not modelled: every commit is rendered, whichever paths it touches")
 	}
 	if loaded.render != nil {
 		for _, rendered := range loaded.render.Sources {

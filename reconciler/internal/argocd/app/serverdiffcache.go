@@ -46,15 +46,37 @@ func (d serverDiffCache) Put(ref apiserver.Ref, differs bool) {
 // compareWith compares the loaded manifests with the cluster, using the cache of server-side diffs if it
 // applies.
 func (c *Controller) compareWith(scope compare.Scope, loaded loadResult) *compare.Result {
-	if app := scope.App; loaded.render != nil && scope.UsesServerSideDiff() {
-		_, asked := app.Annotations[api.AnnotationRefresh]
-		inputs, _ := json.Marshal([]any{app.UID, loaded.render.Revisions(), app.Spec}) // plain data cannot fail to encode
-		scope.ServerDiffs = serverDiffCache{
-			records: c.serverDiffs, server: scope.Cluster.Server, app: app.QualifiedName(),
-			inputHash: sha256.Sum256(inputs), bypass: asked, readOnly: c.readOnly,
+	scope.ServerDiffs = c.serverDiffsFor(scope, loaded)
+	return scope.Compare(loaded.manifests, loaded.err)
+}
+
+// serverDiffsFor returns the cache for one comparison, or nil if the comparison makes no use of it.
+func (c *Controller) serverDiffsFor(scope compare.Scope, loaded loadResult) compare.ServerDiffs {
+	if loaded.render == nil || !scope.UsesServerSideDiff() {
+		return nil
+	}
+	app := scope.App
+	_, asked := app.Annotations[api.AnnotationRefresh]
+	inputs, _ := json.Marshal([]any{app.UID, loaded.render.Revisions(), app.Spec}) // plain data cannot fail to encode
+	return serverDiffCache{
+		records: c.serverDiffs, server: scope.Cluster.Server, app: app.QualifiedName(),
+		inputHash: sha256.Sum256(inputs), bypass: asked, readOnly: c.readOnly,
+	}
+}
+
+// cacheFailedDiff caches every resource as unchanged after a refresh whose diff has failed, as Argo CD does. The
+// next comparison that uses the cache then has no error: a manual sync goes ahead, and a poll reports Synced.
+func (c *Controller) cacheFailedDiff(scope compare.Scope, loaded loadResult, result *compare.Result) {
+	if !result.DiffFailed {
+		return
+	}
+	if cache := c.serverDiffsFor(scope, loaded); cache != nil {
+		for i := range result.Resources {
+			if r := &result.Resources[i]; r.Live != nil {
+				cache.Put(r.Ref, false)
+			}
 		}
 	}
-	return scope.Compare(loaded.manifests, loaded.err)
 }
 
 func (c *Controller) forgetServerDiffs(server string, changed apiserver.Ref) {

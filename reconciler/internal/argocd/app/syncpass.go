@@ -44,7 +44,7 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 
 	scope, target := c.scope(app, validation), attemptedTarget(state.SyncResult)
 	target.Local = requested.Manifests
-	loaded := c.loadManifests(app, scope, target, refreshTrigger{level: levelForceResolve})
+	loaded := c.loadForComparison(app, scope, target, refreshTrigger{level: levelForceResolve})
 	if c.isStale(app) {
 		return false
 	}
@@ -58,6 +58,9 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 	}
 	if message := formatErrors(conditions); message != "" {
 		return stop(api.OperationError, message)
+	}
+	if message := scope.Settings.OverridesError(); message != "" {
+		return stop(api.OperationError, "Failed to load resource overrides: "+message)
 	}
 	if requested.SyncOptions.Has("RespectIgnoreDifferences=true") {
 		if err := scope.RespectIgnored(result); err != nil {
@@ -86,7 +89,7 @@ func (c *Controller) runSyncStep(app *application, scope compare.Scope, result *
 	if state.Phase == api.OperationTerminating {
 		step = sync.Terminate
 	}
-	destination := sync.Destination{Client: scope.Client, Health: scope.Health, CheckPermitted: permissionCheck(scope)}
+	destination := sync.Destination{Client: scope.Client, Health: scope.Assess, CheckPermitted: permissionCheck(scope)}
 	request := syncRequest(scope, result, state)
 	if c.shuffle {
 		request.ShuffleKey = func(ref apiserver.Ref) uint64 { return c.host.Rand("apply order", ref.String()) }

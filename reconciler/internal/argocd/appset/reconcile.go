@@ -72,6 +72,11 @@ func (p *reconcilePass) reconcileApplications(statusOnly bool) {
 		p.schedule(verbSync, reactionDelay) // the set was edited or deleted during a fetch
 		return
 	}
+	if _, panicked := errors.AsType[*generate.PanicError](err); panicked {
+		p.host.Notice(p.ref, err.Error())
+		p.retryOnError(err)
+		return
+	}
 	defer p.saveStatus()
 	if err != nil {
 		p.failGeneration(failure{"ApplicationGenerationFromParamsError", err})

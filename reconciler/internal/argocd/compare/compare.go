@@ -72,6 +72,8 @@ type Result struct {
 	Hooks []*Manifest
 	// Conditions have no lastTransitionTime yet.
 	Conditions []api.ApplicationCondition
+	// DiffFailed is set if the diff of some resource could not be computed.
+	DiffFailed bool
 
 	failed bool // a step failed, so the sync status is Unknown
 }
@@ -87,8 +89,11 @@ func (r *Result) fail(step string, err error) {
 }
 
 // Compare compares manifests with the cluster. If the manifests could not be loaded, pass the error as
-// loadErr.
+// loadErr. If the settings are unreadable, the result is Unknown, with no resources and no conditions.
 func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
+	if len(s.Settings.Unreadable) > 0 {
+		return &Result{Sync: api.SyncUnknown, Health: api.HealthUnknown}
+	}
 	result := &Result{}
 	if loadErr != nil {
 		result.fail("load target state", loadErr)
@@ -100,6 +105,7 @@ func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
 	}
 	s.pairResources(manifests, live, result)
 	if err := s.diffAll(result.Resources); err != nil {
+		result.DiffFailed = true
 		result.fail("compare desired state to live state", err)
 	}
 	s.setSyncStatus(result)

@@ -107,6 +107,11 @@ func (s Scope) setHealth(result *Result) {
 
 // Health returns the health of one live object. The status is empty if the kind has no health check.
 func (s Scope) Health(object apiserver.Object) (api.HealthStatus, error) {
-	status, err := s.HealthChecker.Assess(object, s.Now)
+	status, err := s.Assess(object)
 	return ptr.Deref(status, api.HealthStatus{}), err
+}
+
+// Assess is like [Scope.Health], but returns nil if the kind has no health check.
+func (s Scope) Assess(object apiserver.Object) (*api.HealthStatus, error) {
+	return s.HealthChecker.Assess(object, s.Now)
 }

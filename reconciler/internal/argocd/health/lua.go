@@ -99,7 +99,8 @@ func toLua(vm *lua.LState, value any) lua.LValue {
 }
 
 // fromLua converts a script's result. If the result is nil, an empty table, or has a field that is not a
-// string, the health has no status. Such a health does not affect the Application's health.
+// string, the health has no status. Such a health does not affect the Application's health, but a sync
+// wave waits for it.
 func fromLua(result lua.LValue) (*api.HealthStatus, error) {
 	if result == lua.LNil {
 		return &api.HealthStatus{}, nil

@@ -50,18 +50,13 @@ func Validate(home apiserver.Reader, config *settings.Settings, app *api.Applica
 // specErrors returns a message for each problem in a spec. clusterErr is the error from looking up the
 // destination cluster, if any. The check stops at the first incomplete source.
 func (p *Project) specErrors(spec *api.ApplicationSpec, cluster clusters.Cluster, clusterErr error) []string {
-	sources := spec.AllSources()
-	if len(sources) == 0 {
-		sources = []api.ApplicationSource{{}}
+	check := p.sourceErrors
+	if spec.SourceHydrator != nil {
+		check = p.hydratorErrors
 	}
-	var messages []string
-	for _, source := range sources {
-		if message := missingFieldsMessage(source, spec.HasMultipleSources()); message != "" {
-			return append(messages, message)
-		}
-		if !p.PermitsSource(source.RepoURL) {
-			messages = append(messages, fmt.Sprintf("application repo %s is not permitted in project '%s'", source.RepoURL, p.Name))
-		}
+	messages, complete := check(spec)
+	if !complete {
+		return messages
 	}
 	destination := spec.Destination
 	if clusterErr != nil {
@@ -72,6 +67,52 @@ func (p *Project) specErrors(spec *api.ApplicationSpec, cluster clusters.Cluster
 			cmp.Or(destination.Name, cluster.Server), destination.Namespace, p.Name))
 	}
 	return messages
+}
+
+// sourceErrors checks spec.source or spec.sources. complete is false if a source lacks a required field.
+func (p *Project) sourceErrors(spec *api.ApplicationSpec) (messages []string, complete bool) {
+	sources := spec.AllSources()
+	if len(sources) == 0 {
+		sources = []api.ApplicationSource{{}}
+	}
+	for _, source := range sources {
+		if message := missingFieldsMessage(source, spec.HasMultipleSources()); message != "" {
+			return append(messages, message), false
+		}
+		if !p.PermitsSource(source.RepoURL) {
+			messages = append(messages, p.forbiddenRepoMessage("application", source.RepoURL))
+		}
+	}
+	return messages, true
+}
+
+// hydratorErrors checks spec.sourceHydrator. complete is false if it lacks a required field.
+func (p *Project) hydratorErrors(spec *api.ApplicationSpec) (messages []string, complete bool) {
+	hydrator := spec.SourceHydrator
+	dryURL, syncURL := hydrator.DrySource.RepoURL, spec.AllSources()[0].RepoURL
+	if dryURL == "" {
+		messages = append(messages, "spec.sourceHydrator.drySource.repoURL is required")
+	}
+	if hydrator.SyncSource.TargetBranch == "" {
+		messages = append(messages, "spec.sourceHydrator.syncSource.targetBranch is required")
+	}
+	if hydrator.HydrateTo != nil && hydrator.HydrateTo.TargetBranch == "" {
+		messages = append(messages, "when spec.sourceHydrator.hydrateTo is set, spec.sourceHydrator.hydrateTo.targetBranch is required")
+	}
+	if len(messages) > 0 {
+		return messages, false
+	}
+	if !p.PermitsSource(dryURL) {
+		messages = append(messages, p.forbiddenRepoMessage("application", dryURL))
+	}
+	if syncURL != dryURL && !p.PermitsSource(syncURL) {
+		messages = append(messages, p.forbiddenRepoMessage("sync source", syncURL))
+	}
+	return messages, true
+}
+
+func (p *Project) forbiddenRepoMessage(role, url string) string {
+	return fmt.Sprintf("%s repo %s is not permitted in project '%s'", role, url, p.Name)
 }
 
 // missingFieldsMessage says which required fields a source lacks, or returns "".

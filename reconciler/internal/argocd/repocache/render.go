@@ -32,6 +32,10 @@ type Request struct {
 	APIVersionsDigest string
 	// MaxAge is how old a cached render may be. Zero forces a new render.
 	MaxAge time.Duration
+	// GeneratePaths is set if the Application has the annotation manifest-generate-paths. LastRevisions then has the
+	// revisions of its last comparison.
+	GeneratePaths func(api.ApplicationSource) api.GeneratePaths
+	LastRevisions []string
 }
 
 // Render is the result of rendering an Application's sources. The same pointer is returned for as long as the render
@@ -52,6 +56,15 @@ type entry struct {
 	Failures int       `json:"failures,omitempty"`
 	Error    string    `json:"error,omitempty"`
 	Source   int       `json:"source,omitempty"` // the index of the source that failed
+	// RenderedRevisions is set if the entry was inherited from an earlier revision, at the time InheritedAt. It has
+	// the revisions that the manifests come from.
+	RenderedRevisions []string  `json:"renderedRevisions,omitempty"`
+	InheritedAt       time.Time `json:"inheritedAt,omitzero"`
+}
+
+// expired reports whether an entry is too old to use. Inheriting an entry renews it.
+func (e entry) expired(now time.Time, maxAge time.Duration) bool {
+	return now.Sub(e.At) >= maxAge && (e.InheritedAt.IsZero() || now.Sub(e.InheritedAt) >= maxAge)
 }
 
 // key hashes the same inputs as Argo CD's cache key. A branch and the commit that it points to share a key. Keys are
@@ -76,7 +89,7 @@ func (c *Cache) Render(app string, request Request) (*Render, error) {
 	key, now := request.key(), c.host.Now()
 	last, found := c.find(app, key)
 	if found && request.MaxAge > 0 {
-		if last.Failures == 0 && (c.readOnly || now.Sub(last.At) < request.MaxAge) {
+		if last.Failures == 0 && (c.readOnly || !last.expired(now, request.MaxAge)) {
 			return c.materialize(app, request, last)
 		}
 		if last.Failures >= failuresBeforePause && !c.readOnly && now.Sub(last.At) < failurePause {
@@ -88,7 +101,10 @@ func (c *Cache) Render(app string, request Request) (*Render, error) {
 	if c.readOnly {
 		return c.materialize(app, request, entry{Keys: []string{key}, At: now})
 	}
-	next := entry{Keys: []string{key}, Nonce: c.host.Rand("render", app), At: now}
+	next, inherited := c.inherit(app, request)
+	if !inherited {
+		next = entry{Keys: []string{key}, Nonce: c.host.Rand("render", app), At: now}
+	}
 	render, err := c.materialize(app, request, next)
 	var failedReads []source.Reads
 	if err == nil {
@@ -140,10 +156,19 @@ func (c *Cache) materialize(app string, request Request, e entry) (*Render, erro
 	}
 	request.Nonce, request.Time = e.Nonce, e.At
 	render := &Render{At: e.At, key: e.Keys[0], nonce: e.Nonce}
+	requested := request.Revisions
+	if e.RenderedRevisions != nil {
+		request.Revisions = e.RenderedRevisions
+	}
 	var err error
 	c.host.Unlocked(func() { render.Sources, err = c.service.Render(request.Request) })
 	if err != nil {
 		return nil, err
+	}
+	for i, revision := range e.RenderedRevisions {
+		if revision != requested[i] {
+			render.Sources[i].Revision = requested[i]
+		}
 	}
 	inMemory := c.inMemory[app]
 	c.inMemory[app] = append([]*Render{render}, inMemory[:min(len(inMemory), inMemoryPerApp-1)]...)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -53,9 +54,12 @@ func (s *Settings) customize(key string, change func(*Customization) error) erro
 // readSplitCustomization parses a key of the form resource.customizations.TYPE.GROUP_KIND. name is the part
 // after "resource.customizations.".
 func (s *Settings) readSplitCustomization(name, value string) error {
-	customizationType, kinds, _ := strings.Cut(name, ".")
+	customizationType, kinds, hasKinds := strings.Cut(name, ".")
+	if !hasKinds {
+		return errors.New("the key is ignored, because it does not end in .<type>.<group_kind> or .<type>.<kind>")
+	}
 	if kinds == "" || strings.Count(kinds, "_") > 1 {
-		return errors.New("the key must end in .<type>.<group_kind> or .<type>.<kind>")
+		return unreadableError{fmt.Errorf("group kind should be in format `resource.customizations.<type>.<group_kind>` or resource.customizations.<type>.<kind>`, got group kind: '%s'", kinds)}
 	}
 	key := strings.Replace(kinds, "_", "/", 1)
 	if key == "all" {
@@ -66,18 +70,22 @@ func (s *Settings) readSplitCustomization(name, value string) error {
 		case "health":
 			return stringValue(&c.HealthLua)(value)
 		case "useOpenLibs":
-			return boolValue(&c.UseOpenLibs)(value)
+			var err error
+			if c.UseOpenLibs, err = strconv.ParseBool(value); err != nil {
+				return unreadableError{err}
+			}
+			return nil
 		case "ignoreDifferences":
-			return yamlValue(&c.IgnoreDifferences)(value)
+			return requiredYAML(&c.IgnoreDifferences, "")(value)
 		case "ignoreResourceUpdates":
-			return yamlValue(&c.IgnoreUpdates)(value)
+			return requiredYAML(&c.IgnoreUpdates, "")(value)
 		case "knownTypeFields":
-			err := yamlValue(&c.KnownTypeFields)(value)
+			err := requiredYAML(&c.KnownTypeFields, "")(value)
 			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		case "actions":
 			return nil // actions run only on request, so they do not affect the simulation
 		}
-		return fmt.Errorf("resource customization type %s not supported", customizationType)
+		return unreadableError{fmt.Errorf("resource customization type %s not supported", customizationType)}
 	})
 }
 
@@ -94,14 +102,14 @@ type combinedCustomization struct {
 
 func (s *Settings) readCombinedCustomizations(value string) error {
 	var entries map[string]combinedCustomization
-	problems := []error{yamlValue(&entries)(value)}
+	problems := []error{requiredYAML(&entries, "")(value)}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[key]
 		err := s.customize(key, func(c *Customization) error {
 			c.HealthLua, c.UseOpenLibs, c.KnownTypeFields = entry.HealthLua, entry.UseOpenLibs, entry.KnownTypeFields
-			err := yamlValue(&c.IgnoreDifferences)(entry.IgnoreDifferences)
+			err := requiredYAML(&c.IgnoreDifferences, "")(entry.IgnoreDifferences)
 			if entry.IgnoreUpdates != "" {
-				err = errors.Join(err, yamlValue(&c.IgnoreUpdates)(entry.IgnoreUpdates))
+				err = errors.Join(err, requiredYAML(&c.IgnoreUpdates, "")(entry.IgnoreUpdates))
 			}
 			return errors.Join(err, checkKnownTypes(c.KnownTypeFields))
 		})

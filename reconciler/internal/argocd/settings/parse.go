@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,15 +17,40 @@ type Warning struct {
 func (w Warning) String() string { return w.Key + ": " + w.Problem }
 
 // Parse applies the data of argocd-cm and argocd-cmd-params-cm to a profile's defaults. Either map may be
-// nil. A key with an invalid value keeps its default.
+// nil. A key with an invalid value keeps its default, and may also be listed in [Settings.Unreadable].
 func Parse(profile Profile, config, params map[string]string) (*Settings, []Warning) {
 	s := Defaults(profile)
 	// If a policy is configured, ApplicationSets cannot override it unless enable.policy.override is also set.
 	s.ApplicationSets.PolicyOverride = params["applicationsetcontroller.policy"] == ""
+	s.Build.KustomizeError = duplicateKustomizeVersion(config)
 	return s, slices.Concat(
-		readAll(ConfigMapName, config, s.configKeys()),
-		readAll(ParamsConfigMapName, params, s.paramKeys()),
+		s.readAll(ConfigMapName, config, s.configKeys()),
+		s.readAll(ParamsConfigMapName, params, s.paramKeys()),
 	)
+}
+
+const (
+	exclusionsKey = "resource.exclusions"
+	inclusionsKey = "resource.inclusions"
+	// progressiveSyncsKey is in argocd-cmd-params-cm.
+	progressiveSyncsKey = "applicationsetcontroller.enable.progressive.syncs"
+)
+
+// EnablesProgressiveSyncs reports whether the data of argocd-cmd-params-cm turns RollingSync on in a real
+// Argo CD, where it is off by default.
+func EnablesProgressiveSyncs(params map[string]string) bool {
+	return strings.EqualFold(params[progressiveSyncsKey], "true")
+}
+
+// duplicateKustomizeVersion returns Argo CD's error for a version that is registered under both of its keys, or "".
+func duplicateKustomizeVersion(config map[string]string) string {
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		version, isVersion := strings.CutPrefix(key, "kustomize.version.")
+		if _, hasPath := config["kustomize.path."+version]; isVersion && hasPath {
+			return fmt.Sprintf("failed to add kustomize version from %q: found duplicate kustomize version: %s", key, version)
+		}
+	}
+	return ""
 }
 
 // keyParsers holds the parsers for a ConfigMap's keys, by exact key and by prefix.
@@ -35,10 +61,15 @@ type keyParsers struct {
 
 // readAll parses the keys in sorted order, so that a key such as resource.customizations.health.Pod overrides
 // resource.customizations.
-func readAll(configMap string, data map[string]string, known keyParsers) []Warning {
+func (s *Settings) readAll(configMap string, data map[string]string, known keyParsers) []Warning {
 	var warnings []Warning
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if err := known.read(key, data[key]); err != nil {
+		err := known.read(key, data[key])
+		if unreadable, ok := errors.AsType[unreadableError](err); ok {
+			s.Unreadable = append(s.Unreadable, UnreadableKey{Key: key, Error: unreadable.Error()})
+			err = fmt.Errorf("Argo CD compares no Application until this is corrected: %w", err) //nolint:staticcheck // Argo CD is a name
+		}
+		if err != nil {
 			warnings = append(warnings, Warning{ConfigMap: configMap, Key: key, Problem: err.Error()})
 		}
 	}
@@ -75,8 +106,8 @@ func (s *Settings) configKeys() keyParsers {
 			"timeout.reconciliation.jitter": durationValue(&s.Timers.Jitter),
 			"timeout.hard.reconciliation":   durationValue(&s.Timers.HardRefresh),
 
-			"resource.exclusions":                   yamlValue(&s.Exclusions),
-			"resource.inclusions":                   yamlValue(&s.Inclusions),
+			exclusionsKey:                           requiredYAML(&s.Exclusions, "error unmarshalling excluded resources "),
+			inclusionsKey:                           requiredYAML(&s.Inclusions, "error unmarshalling included resources "),
 			"resource.customizations":               s.readCombinedCustomizations,
 			"resource.compareoptions":               s.readCompareOptions,
 			"resource.ignoreResourceUpdatesEnabled": boolValue(&s.Compare.IgnoreUpdates),
@@ -84,11 +115,11 @@ func (s *Settings) configKeys() keyParsers {
 
 			"kustomize.buildOptions": stringValue(&s.Build.KustomizeOptions),
 			"helm.valuesFileSchemes": commaList(&s.Build.HelmValuesFileSchemes),
-			"kustomize.enable":       boolValue(&s.Build.KustomizeEnabled),
-			"helm.enable":            boolValue(&s.Build.HelmEnabled),
-			"jsonnet.enable":         boolValue(&s.Build.JsonnetEnabled),
+			"kustomize.enable":       onlyIfTrue(&s.Build.KustomizeEnabled),
+			"helm.enable":            onlyIfTrue(&s.Build.HelmEnabled),
+			"jsonnet.enable":         onlyIfTrue(&s.Build.JsonnetEnabled),
 
-			"cluster.inClusterEnabled": boolValue(&s.InClusterEnabled),
+			"cluster.inClusterEnabled": unlessFalse(&s.InClusterEnabled),
 			"globalProjects":           yamlValue(&s.GlobalProjects),
 
 			"application.sync.impersonation.enabled": onlyModelled("false", "syncs run as the cluster's administrator"),
@@ -127,7 +158,7 @@ func (s *Settings) paramKeys() keyParsers {
 
 		sets + "policy":                       oneOf(&s.ApplicationSets.Policy, "sync", "create-only", "create-update", "create-delete"),
 		sets + "enable.policy.override":       boolValue(&s.ApplicationSets.PolicyOverride),
-		sets + "enable.progressive.syncs":     boolValue(&s.ApplicationSets.ProgressiveSyncs),
+		progressiveSyncsKey:                   boolValue(&s.ApplicationSets.ProgressiveSyncs),
 		sets + "enable.new.git.file.globbing": boolValue(&s.ApplicationSets.NewGitFileGlobs),
 		sets + "namespaces":                   commaList(&s.ApplicationSets.Namespaces),
 		sets + "requeue.after":                durationValue(&s.ApplicationSets.RequeueAfter),
@@ -180,7 +211,7 @@ func (s *Settings) readCompareOptions(value string) error {
 		IgnoreStatus          string `json:"ignoreResourceStatusField"`
 		OnUpdates             *bool  `json:"ignoreDifferencesOnResourceUpdates"`
 	}
-	err := yamlValue(&options)(value)
+	err := requiredYAML(&options, "failed to get compare options: ")(value)
 	s.Compare.IgnoreAggregatedRoles = options.IgnoreAggregatedRoles
 	s.Compare.IgnoreDifferencesOnUpdates = options.OnUpdates == nil || *options.OnUpdates
 	if options.IgnoreStatus == "off" || options.IgnoreStatus == "false" { // YAML parses an unquoted off as false

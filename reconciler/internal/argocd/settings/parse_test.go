@@ -93,19 +93,19 @@ func TestParse(t *testing.T) {
 			want:   func(s *Settings) { s.ApplicationSets.Policy = "create-only" },
 		},
 
-		"a duration without a unit": {config: data{"timeout.reconciliation": "180"}, warning: `timeout.reconciliation: "180" is not a duration`},
-		"a negative time":           {params: data{"controller.sync.timeout.seconds": "-1"}, warning: "not a whole number of seconds"},
-		"an unknown method":         {config: data{"application.resourceTrackingMethod": "labels"}, warning: "one of [annotation label annotation+label]"},
-		"broken YAML":               {config: data{"resource.exclusions": "- ["}, warning: "cannot be parsed"},
-		"recursive YAML":            {config: data{"resource.exclusions": "&a [*a]"}, warning: "deeper than the limit"},
-		"a misspelt field":          {config: data{"resource.customizations.ignoreDifferences.all": "jsonPointer: [/a]"}, warning: `unknown field "jsonPointer"`},
-		"an unknown customization":  {config: data{"resource.customizations.helth.all": "x"}, warning: "type helth not supported"},
-		"a malformed kind":          {config: data{"resource.customizations.health.a_b_c": "x"}, warning: "must end in"},
-		"a misspelt gitopsim key":   {config: data{"gitopsim.dev.refuseUnkown": "true"}, warning: "no such setting"},
-		"a flag in the wrong place": {config: data{"controller.diff.server.side": "true"}, warning: "move it to argocd-cmd-params-cm"},
-		"another Kustomize":         {config: data{"kustomize.path.v4": "/bin/kustomize"}, warning: "not modelled"},
-		"the hydrator on":           {params: data{"hydrator.enabled": "true"}, warning: "not modelled"},
-		"the hydrator off":          {params: data{"hydrator.enabled": "false"}},
+		"a duration without a unit":       {config: data{"timeout.reconciliation": "180"}, warning: `timeout.reconciliation: "180" is not a duration`},
+		"a negative time":                 {params: data{"controller.sync.timeout.seconds": "-1"}, warning: "not a whole number of seconds"},
+		"an unknown method":               {config: data{"application.resourceTrackingMethod": "labels"}, warning: "one of [annotation label annotation+label]"},
+		"broken YAML":                     {config: data{"globalProjects": "- ["}, warning: "cannot be parsed"},
+		"recursive YAML":                  {config: data{"globalProjects": "&a [*a]"}, warning: "deeper than the limit"},
+		"a misspelt field":                {config: data{"resource.customizations.ignoreDifferences.all": "jsonPointer: [/a]"}, warning: `unknown field "jsonPointer"`},
+		"no kind":                         {config: data{"resource.customizations.health": "x"}, warning: "does not end in"},
+		"only false disables the cluster": {config: data{"cluster.inClusterEnabled": "False"}, warning: "counts as true"},
+		"a misspelt gitopsim key":         {config: data{"gitopsim.dev.refuseUnkown": "true"}, warning: "no such setting"},
+		"a flag in the wrong place":       {config: data{"controller.diff.server.side": "true"}, warning: "move it to argocd-cmd-params-cm"},
+		"another Kustomize":               {config: data{"kustomize.path.v4": "/bin/kustomize"}, warning: "not modelled"},
+		"the hydrator on":                 {params: data{"hydrator.enabled": "true"}, warning: "not modelled"},
+		"the hydrator off":                {params: data{"hydrator.enabled": "false"}},
 		"an unknown type": {
 			config: data{"resource.customizations.knownTypeFields.all": "[{field: spec, type: PodSpec}]"},
 			want: func(s *Settings) {
@@ -128,6 +128,35 @@ func TestParse(t *testing.T) {
 				t.Errorf("warnings are %v, want %q", warnings, test.warning)
 			}
 		})
+	}
+}
+
+func TestUnreadableKeys(t *testing.T) {
+	tests := []struct {
+		key, value, message string
+		stopsSyncs          bool
+	}{
+		{"resource.exclusions", "- [", "error unmarshalling excluded resources", false},
+		{"resource.inclusions", "kinds: [Pod]", "error unmarshalling included resources", false},
+		{"resource.compareoptions", "ignoreAggregatedRoles: maybe", "failed to get compare options: ", true},
+		{"resource.customizations", "[a]", "cannot unmarshal array", true},
+		{"resource.customizations", "Pod: {ignoreDifferences: {jsonPointers: [/a]}}", "cannot unmarshal object", true},
+		{"resource.customizations", "Pod: {ignoreDifferences: '- ['}", "yaml", true},
+		{"resource.customizations.helth.all", "x", "type helth not supported", true},
+		{"resource.customizations.health.a_b_c", "x", "got group kind: 'a_b_c'", true},
+		{"resource.customizations.useOpenLibs.all", "yes", `parsing "yes": invalid syntax`, true},
+		{"resource.customizations.ignoreDifferences.all", "- /spec", "cannot unmarshal array", true},
+		{"resource.customizations.ignoreResourceUpdates.all", "- /spec", "cannot unmarshal array", true},
+		{"resource.customizations.knownTypeFields.all", "field: spec", "cannot unmarshal object", true},
+	}
+	for _, test := range tests {
+		s, warnings := Parse(Stock, data{test.key: test.value}, nil)
+		if len(s.Unreadable) != 1 || s.Unreadable[0].Key != test.key || !strings.Contains(s.Unreadable[0].Error, test.message) {
+			t.Errorf("%s: %q gives %v, want %q", test.key, test.value, s.Unreadable, test.message)
+		}
+		if len(warnings) != 1 || !strings.Contains(warnings[0].Problem, "compares no Application") || (s.OverridesError() != "") != test.stopsSyncs {
+			t.Errorf("%s: %q gives the warnings %v and the error %q", test.key, test.value, warnings, s.OverridesError())
+		}
 	}
 }
 

@@ -22,6 +22,9 @@ const (
 
 // Settings is Argo CD's parsed configuration. Values are shared, so they must not be modified.
 type Settings struct {
+	// Unreadable lists the keys of argocd-cm whose values stop every comparison.
+	Unreadable []UnreadableKey
+
 	Tracking        Tracking
 	StrictOptions   StrictOptions
 	Timers          Timers
@@ -45,6 +48,23 @@ type Settings struct {
 	GlobalProjects []GlobalProject
 	// SensitiveAnnotations lists the annotations of a Secret that are masked like its data.
 	SensitiveAnnotations []string
+}
+
+// UnreadableKey is a key of argocd-cm whose value Argo CD cannot load.
+type UnreadableKey struct {
+	Key string
+	// Error is Argo CD's own message.
+	Error string
+}
+
+// OverridesError returns the error of loading the resource customizations and compare options, or "".
+func (s *Settings) OverridesError() string {
+	for _, unreadable := range s.Unreadable {
+		if unreadable.Key != exclusionsKey && unreadable.Key != inclusionsKey {
+			return unreadable.Error
+		}
+	}
+	return ""
 }
 
 // TrackingMethod is how a live object records which Application it belongs to.
@@ -147,6 +167,8 @@ type Build struct {
 	// KustomizeOptions holds the flags for "kustomize build", as one string.
 	KustomizeOptions      string
 	HelmValuesFileSchemes []string
+	// KustomizeError, if set, says why the Kustomize settings cannot be loaded. No source of any type is rendered then.
+	KustomizeError string
 	// If a tool is disabled, its folders are read as plain directories.
 	HelmEnabled, KustomizeEnabled, JsonnetEnabled bool
 }

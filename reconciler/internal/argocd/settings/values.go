@@ -54,6 +54,28 @@ func boolValue(field *bool) valueParser {
 	})
 }
 
+// onlyIfTrue parses a switch that Argo CD turns off for any value but "true", even for "True".
+func onlyIfTrue(field *bool) valueParser {
+	return func(value string) error {
+		*field = value == "" || value == "true"
+		if !*field && value != "false" {
+			return fmt.Errorf(`%q counts as false, because it is not exactly "true"`, value)
+		}
+		return nil
+	}
+}
+
+// unlessFalse parses a switch that Argo CD leaves on for any value but "false", even for "False".
+func unlessFalse(field *bool) valueParser {
+	return func(value string) error {
+		*field = value != "false"
+		if *field && value != "" && value != "true" {
+			return fmt.Errorf(`%q counts as true, because it is not exactly "false"`, value)
+		}
+		return nil
+	}
+}
+
 func countValue(field *int) valueParser {
 	return parsedValue(field, "a whole number", func(value string) (int, bool) {
 		result, err := strconv.Atoi(value)
@@ -98,12 +120,26 @@ func commaList[T ~[]string](field *T) valueParser {
 	}
 }
 
+// unreadableError is the error for a value without which Argo CD cannot compare any Application.
+type unreadableError struct{ error }
+
 // yamlValue parses YAML. An unknown field is ignored, as in Argo CD, but it is also reported.
 func yamlValue[T any](field *T) valueParser {
+	return parsedYAML(field, func(err error) error {
+		return fmt.Errorf("the value cannot be parsed, so the default applies: %w", err)
+	})
+}
+
+// requiredYAML is like yamlValue, but a value that cannot be parsed gives an unreadableError that starts with prefix.
+func requiredYAML[T any](field *T, prefix string) valueParser {
+	return parsedYAML(field, func(err error) error { return unreadableError{fmt.Errorf("%s%w", prefix, err)} })
+}
+
+func parsedYAML[T any](field *T, describe func(error) error) valueParser {
 	return func(value string) error {
 		var lenient, strict T
 		if err := yamltext.Unmarshal([]byte(value), &lenient); err != nil {
-			return fmt.Errorf("the value cannot be parsed, so the default applies: %w", err)
+			return describe(err)
 		}
 		*field = lenient
 		if err := yaml.UnmarshalStrict([]byte(value), &strict); err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -51,7 +52,7 @@ func (p *syncPass) hookOutcome(hook *Task) (api.OperationPhase, string) {
 	if err != nil {
 		return api.OperationError, "failed to get resource health: " + err.Error()
 	}
-	switch health.Status {
+	switch ptr.Deref(health, api.HealthStatus{}).Status {
 	case api.Healthy:
 		return api.OperationSucceeded, health.Message
 	case api.Progressing, api.Suspended:

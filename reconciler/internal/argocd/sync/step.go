@@ -11,8 +11,9 @@ import (
 // Destination is the cluster that a sync applies to.
 type Destination struct {
 	Client apiserver.Client
-	// Health returns the health of a live object. The status is empty if the kind has no health check.
-	Health func(apiserver.Object) (api.HealthStatus, error)
+	// Health returns the health of a live object, or nil if its kind has no health check. The status is empty if
+	// a Lua check returns none.
+	Health func(apiserver.Object) (*api.HealthStatus, error)
 	// CheckPermitted returns an error if the project forbids an object.
 	CheckPermitted func(ref apiserver.Ref, namespaced bool) error
 }
@@ -74,7 +75,9 @@ func (p *syncPass) updateRunningTasks() {
 		}
 		switch health, err := p.Health(task.Live); {
 		case err != nil:
-		case health.Status == "" || health.Status == api.Healthy:
+		case health == nil:
+			p.record(task, api.OperationSucceeded, "")
+		case health.Status == api.Healthy:
 			p.record(task, api.OperationSucceeded, health.Message)
 		case health.Status == api.Degraded:
 			p.record(task, api.OperationFailed, health.Message)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/owners"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
@@ -111,11 +112,11 @@ func (t Tracker) parseID(object apiserver.Object) (app string, named apiserver.R
 	return parts[0], named
 }
 
-// Tracked returns the objects that are tracked by an Application and have no owner references.
+// Tracked returns the objects that are tracked by an Application and have no owner.
 func (t Tracker) Tracked(cluster apiserver.Reader, app string) []apiserver.Object {
 	var tracked []apiserver.Object
 	for _, object := range t.candidates(cluster, app) {
-		if t.AppOf(object) == app && len(object.GetOwnerReferences()) == 0 {
+		if t.AppOf(object) == app && !owners.IsDependent(cluster, object) {
 			tracked = append(tracked, object)
 		}
 	}

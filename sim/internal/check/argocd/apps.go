@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"errors"
 	"path"
 	"reflect"
 	"regexp"
@@ -34,6 +35,8 @@ type renderedApp struct {
 	generated []*api.Application
 	// buildOption is the Kustomize option without which the app cannot be rendered, if there is one.
 	buildOption string
+	// panics is true for an ApplicationSet whose generators make the controller panic.
+	panics bool
 }
 
 func sameSpec(a, b apiserver.Object) bool {
@@ -223,6 +226,7 @@ func (e *Engine) generate(set *renderedApp) {
 	decoded, err := api.Decode[api.ApplicationSet](set.stored)
 	if err == nil {
 		set.generated, err = e.reconciler().Generate(decoded)
+		_, set.panics = errors.AsType[*reconciler.GeneratorPanic](err)
 	}
 	for _, child := range set.generated {
 		if object, encodeErr := api.Encode(child); encodeErr == nil {
@@ -239,7 +243,7 @@ func (e *Engine) generate(set *renderedApp) {
 
 // isManual reports whether only a person syncs an Application: neither Argo CD, nor its set's RollingSync.
 func (e *Engine) isManual(live apiserver.Object, app *api.Application) bool {
-	if owner := metav1.GetControllerOf(live); owner != nil {
+	if owner := metav1.GetControllerOf(live); owner != nil && e.reconciler().ProgressiveSyncs() {
 		if set, ok := e.home().Get(apiserver.RefIn(api.ApplicationSetKind, live.GetNamespace(), owner.Name)).(*unstructured.Unstructured); ok {
 			if strategy, _, _ := unstructured.NestedString(set.Object, "spec", "strategy", "type"); strategy == "RollingSync" {
 				return false

@@ -121,6 +121,9 @@ func (d *diagnoser) applicationProblems(app *state.App) []state.Problem {
 	if problems := a.specProblems(); len(problems) > 0 {
 		return problems
 	}
+	if problems := a.unreadableSettings(); len(problems) > 0 && !app.Deleting {
+		return problems
+	}
 	if app.Error != nil && !app.Deleting {
 		return []state.Problem{app.Error.Problem(report.Place{})}
 	}
@@ -146,7 +149,7 @@ func (d *diagnoser) applicationProblems(app *state.App) []state.Problem {
 			Rule: state.Unexplained, Cause: fmt.Sprintf("it ends %s and %s, and the rehearsal does not show why", status.Sync.Status, status.Health.Status),
 		})
 	}
-	return slices.Concat(problems, a.blocked(problems), a.repeatedApps(), a.warnings())
+	return slices.Concat(problems, a.blocked(problems), a.repeatedApps(), a.outsideGeneratePaths(), a.warnings())
 }
 
 // syncProblems explains an Application that has been rendered.
@@ -254,7 +257,13 @@ func (a *appDiagnosis) tooLarge() state.Problem {
 }
 
 func (a *appDiagnosis) comparisonProblems() (problems []state.Problem) {
-	for _, message := range a.conditions(api.ComparisonError) {
+	messages := a.conditions(api.ComparisonError)
+	// After one poll, Argo CD's cache of server-side diffs hides a failed diff, and the app is Synced without the change.
+	failed := slices.IndexFunc(a.inspection.Resources, func(r reconciler.Resource) bool { return r.DiffError != "" })
+	if failed >= 0 && len(messages) == 0 {
+		messages = []string{"Failed to compare desired state to live state: " + a.inspection.Resources[failed].DiffError}
+	}
+	for _, message := range messages {
 		problems = append(problems, a.blameComparison(state.Problem{Rule: state.Compare, Subject: tidy(message), Cause: tidy(message)}))
 	}
 	return problems

@@ -23,6 +23,8 @@ func (d *diagnoser) setProblems(app *state.App) []state.Problem {
 		return []state.Problem{{Rule: state.Stuck, Cause: "its deletion never ends"}}
 	case app.Error != nil && app.Error.Missing:
 		return []state.Problem{app.Error.Problem(report.Place{})}
+	case app.Error != nil && d.render(app.Ref).panics:
+		return []state.Problem{{Rule: state.GeneratorFails, Field: "spec.generators", Cause: app.Error.Message}}
 	case failure >= 0:
 		p := state.Problem{Rule: state.GeneratorFails, Cause: tidy(set.Status.Conditions[failure].Message), Remedy: "correct the generator or the template"}
 		if app.Error == nil { // it generates Applications, and refuses one of them
@@ -33,6 +35,23 @@ func (d *diagnoser) setProblems(app *state.App) []state.Problem {
 		return []state.Problem{{Rule: state.Ignored, Cause: d.noticeAbout(app.Ref)}}
 	}
 	app.Compared = true
+	return append(d.outputProblems(app, set), d.ignoredRollingSync(set)...)
+}
+
+// ignoredRollingSync warns of a RollingSync while progressive syncs are off, which is Argo CD's default.
+func (d *diagnoser) ignoredRollingSync(set *api.ApplicationSet) []state.Problem {
+	if strategy := set.Spec.Strategy; strategy == nil || strategy.Type != "RollingSync" || d.reconciler().ProgressiveSyncs() {
+		return nil
+	}
+	return []state.Problem{{
+		Rule: state.RollingSyncOff, Field: "spec.strategy",
+		Cause:  "its RollingSync is ignored, because nothing in git turns progressive syncs on; its apps sync in no order, as their own sync policy says",
+		Remedy: `set applicationsetcontroller.enable.progressive.syncs: "true" in ` + paramsName + ", and keep that ConfigMap in git",
+	}}
+}
+
+// outputProblems reports a set, or one of its generators, that gives no Application.
+func (d *diagnoser) outputProblems(app *state.App, set *api.ApplicationSet) []state.Problem {
 	if emptied := d.emptiedGenerators(app, set); len(emptied) > 0 {
 		return emptied
 	}

@@ -32,6 +32,8 @@ type Engine struct {
 
 	revision run.Revision
 	began    time.Time
+	// changedFiles has the files that differ from the revision of the stage before.
+	changedFiles []string
 
 	installation installation
 	rendered     renderCache
@@ -57,6 +59,9 @@ func (e *Engine) home() *apiserver.Server { return e.world.Home.API }
 
 // Begin moves the checkout to the revision, and refreshes every Application and ApplicationSet.
 func (e *Engine) Begin(revision run.Revision) error {
+	if e.revision.Found != nil {
+		e.changedFiles = revision.Found.Layout.Files.Changed(e.revision.Found.Layout.Files)
+	}
 	e.revision, e.began = revision, e.world.Loop.Now()
 	e.view.MoveTo(revision.Found.Layout.Files)
 	e.rendered.clear()
@@ -64,7 +69,9 @@ func (e *Engine) Begin(revision run.Revision) error {
 	errs := []error{e.install()}
 	for _, object := range e.liveApps() {
 		e.considerURLs(object)
-		errs = append(errs, e.refresh(apiserver.RefTo(object), false))
+		// A change outside these paths arrives late. It does arrive, so it is judged now.
+		hard := object.GetAnnotations()[api.AnnotationManifestGeneratePaths] != ""
+		errs = append(errs, e.refresh(apiserver.RefTo(object), hard))
 	}
 	return errors.Join(errs...)
 }

@@ -66,6 +66,8 @@ func Table() []Rule {
 		{Name: state.UnknownField, Find: unknownFields, Explanation: "The API server drops a field that the object's kind does not have."},
 		{Name: state.UnknownValue, Find: unknownValues, Explanation: "The change adds a Helm value that the chart does not know."},
 		{Name: state.FightUnderLoad, Explanation: "An autoscaler agrees with git only while it is idle."},
+		{Name: state.RollingSyncOff, Explanation: "An ApplicationSet has a RollingSync, which Argo CD ignores because progressive syncs are off."},
+		{Name: state.GeneratePaths, Explanation: "The change edits an app's objects from outside its manifest-generate-paths, so Argo CD is late to notice."},
 		{Name: state.Suspended, Explanation: "A workload is suspended, as git asks."},
 		{Name: state.Warning, Explanation: "Argo CD gives the app a warning condition."},
 	}

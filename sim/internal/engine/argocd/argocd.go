@@ -44,9 +44,10 @@ type Options struct {
 	HealthChecks string
 	// DeferredWrites lets idle polls put off their writes of status.reconciledAt.
 	DeferredWrites DeferredWrites
-	// HoldSync and OpenSyncWindows are described in [reconciler.Config].
-	HoldSync        func(app apiserver.Ref) bool
-	OpenSyncWindows bool
+	// HoldSync, OpenSyncWindows and OptInProgressiveSyncs are described in [reconciler.Config].
+	HoldSync              func(app apiserver.Ref) bool
+	OpenSyncWindows       bool
+	OptInProgressiveSyncs bool
 }
 
 // DeferredWrites is the world's support for controllers that batch writes which nothing can observe.
@@ -81,7 +82,7 @@ func New(config engine.Config, options Options) (*Engine, error) {
 		Profile: profile, HealthChecks: options.HealthChecks, Shuffle: config.Shuffle, Outage: config.GitOutage,
 		Repositories: sources.Repositories, CacheDir: sources.CacheDir, Offline: sources.Offline,
 		Mirrors: sources.Mirrors, AllowHost: sources.AllowHost, SourceCache: cache,
-		HoldSync: options.HoldSync, OpenSyncWindows: options.OpenSyncWindows,
+		HoldSync: options.HoldSync, OpenSyncWindows: options.OpenSyncWindows, OptInProgressiveSyncs: options.OptInProgressiveSyncs,
 	}}
 	if err := e.Reload(); err != nil {
 		return nil, err

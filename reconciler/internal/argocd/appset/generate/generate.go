@@ -58,6 +58,9 @@ func (r *Run) Parameters() ([]Output, error) {
 	total := 0
 	for i := range r.Set.Spec.Generators {
 		outputs, err := r.runEntry(&r.Set.Spec.Generators[i], nil, 0)
+		if panicked, ok := errors.AsType[*PanicError](err); ok {
+			return nil, panicked // no generator gets to add its own words to a panic
+		}
 		if err != nil {
 			return nil, err
 		}

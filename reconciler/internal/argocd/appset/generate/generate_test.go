@@ -165,7 +165,10 @@ var generatorCases = []struct{ about, generator, name, want string }{
 	{"nesting is limited to two levels", `{matrix: {generators: [{matrix: {generators: [{matrix: {generators: []}}, {}]}}, {}]}}`, "x", "!child generator generated no parameters"},
 
 	{"merge", `{merge: {mergeKeys: [name], generators: [{clusters: {values: {a: "1", b: "1"}}}, {clusters: {selector: {matchLabels: {env: prod}}, values: {a: "2"}}},
-		{list: {elements: [{name: west, values: {b: "3"}}, {name: mars}]}}]}}`, "{{.values.a}}{{.values.b}}", "11 23 11"},
+		{list: {elements: [{name: west, b: "3", values: {}}, {name: mars}]}}]}}`, "{{.values.a}}{{.values.b}}{{with .b}}{{.}}{{end}}", "11 213 11"},
+	{"a generator's values override an element's", `{merge: {mergeKeys: [name], generators: [{list: {elements: [{name: west, values: {a: "1", b: "1"}}]}}, {clusters: {values: {b: "3"}}}]}}`, "{{.values.a}}{{.values.b}}", "13"},
+	{"an element's values cannot override a generator's", `{merge: {mergeKeys: [name], generators: [{clusters: {values: {a: "1"}}}, {list: {elements: [{name: west, values: {b: "3"}}]}}]}}`, "{{.name}}", `!panics when it merges the parameter "values"`},
+	{"nor can its labels override a cluster's", `{matrix: {generators: [{list: {elements: [{metadata: {labels: {a: b}}}]}}, {clusters: {}}]}}`, "{{.name}}", `!panics when it merges the parameter "metadata.labels"`},
 	{"merge over a matrix", `{merge: {mergeKeys: [env, path], generators: [{matrix: {generators: [` + twoEnvs + `, ` + appDirs + `]}}, {list: {elements: [{env: dev, path: apps/web, x: z}]}}]}}`, "{{x}}", "{{x}} z {{x}} {{x}}"},
 	{"merge keys must be unique", `{merge: {mergeKeys: [x], generators: [` + twoEnvs + `, ` + twoEnvs + `]}}`, "x", `!Duplicate key was {"x":null}`},
 	{"merge needs keys", `{merge: {generators: [` + twoEnvs + `, ` + twoEnvs + `]}}`, "x", "!no merge keys were specified"},

@@ -43,7 +43,7 @@ func (r *Run) matrix(g *api.MatrixGenerator, depth int) ([]params, error) {
 // templates. With plain substitution that is an error.
 func (r *Run) combine(first, second params) (params, error) {
 	if r.Expander.GoTemplate {
-		return overlay(second, first), nil
+		return overlay(second, first, "")
 	}
 	joined := make(params, len(first)+len(second))
 	for key, value := range first {
@@ -82,7 +82,9 @@ func (r *Run) merge(g *api.MergeGenerator, depth int) ([]params, error) {
 			if i == 0 {
 				indexOf[identity] = j
 			} else if index, ok := indexOf[identity]; ok {
-				merged[index] = overlay(merged[index], layer[j])
+				if merged[index], err = overlay(merged[index], layer[j], ""); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}

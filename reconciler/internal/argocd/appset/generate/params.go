@@ -60,28 +60,46 @@ func (r *Run) toParams(document params) params {
 	return document
 }
 
-// overlay returns base with the entries of over added. Nested maps that both have are merged recursively.
-func overlay(base, over params) params {
-	merged := make(params, len(base)+len(over))
-	maps.Copy(merged, base)
-	for key, value := range over {
-		merged[key] = overlayValue(base[key], value)
-	}
-	return merged
+// PanicError says that Argo CD's controller would panic while it runs the generators. The controller recovers and
+// tries again, without writing the ApplicationSet's status or any Application.
+type PanicError struct {
+	// Key is the dotted path of the parameter that cannot be merged.
+	Key string
 }
 
-func overlayValue(base, over any) any {
-	baseTexts, baseOK := base.(map[string]string)
-	overTexts, overOK := over.(map[string]string)
-	if baseOK && overOK {
-		return map[string]string(labels.Merge(baseTexts, overTexts))
+func (e *PanicError) Error() string {
+	return fmt.Sprintf("Argo CD's ApplicationSet controller panics when it merges the parameter %q, so it changes no Application and reports nothing: "+
+		"a map from a list element, a file or a plugin cannot override a generator's own map of strings; rename the map in the element, file or plugin", e.Key)
+}
+
+// overlay returns base with the entries of over added. Nested maps that both have are merged recursively. The
+// error is a [*PanicError]. prefix is the dotted path of the two maps.
+func overlay(base, over params, prefix string) (params, error) {
+	merged := make(params, len(base)+len(over))
+	maps.Copy(merged, base)
+	for _, key := range sortedKeys(over) {
+		var err error
+		if merged[key], err = overlayValue(base[key], over[key], prefix+key); err != nil {
+			return nil, err
+		}
 	}
-	baseMap, baseOK := asMap(base)
-	overMap, overOK := asMap(over)
-	if baseOK && overOK {
-		return overlay(baseMap, overMap)
+	return merged, nil
+}
+
+func overlayValue(base, over any, key string) (any, error) {
+	baseMap, baseIsMap := asMap(base)
+	overMap, overIsMap := asMap(over)
+	baseTexts, baseHasTexts := base.(map[string]string)
+	overTexts, overHasTexts := over.(map[string]string)
+	switch {
+	case !baseIsMap || !overIsMap:
+		return over, nil
+	case !baseHasTexts:
+		return overlay(baseMap, overMap, key+".")
+	case overHasTexts || len(overMap) == 0:
+		return map[string]string(labels.Merge(baseTexts, overTexts)), nil
 	}
-	return over
+	return nil, &PanicError{Key: key}
 }
 
 // addValues expands a generator's values with the parameters and adds them under "values". Values cannot
