@@ -105,6 +105,9 @@ func (s Transformer) WriteList(w http.ResponseWriter, stored []catalog.Object, l
 func (s Transformer) transformList(served []catalog.Object, listMeta metav1.ListMeta, now time.Time) (runtime.Object, error) {
 	switch s.As.Kind {
 	case table:
+		if s.include == metav1.IncludeObject { // kubectl asks for whole objects when it is going to sort them
+			sortEventsByOccurrence(served)
+		}
 		return s.table(served, listMeta, now)
 	case metadata:
 		return nil, notAcceptable("you requested PartialObjectMetadata, but the requested object is a list")
