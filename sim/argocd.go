@@ -38,6 +38,8 @@ type (
 	DeleteRequest = argoserver.DeleteRequest
 	// Inspection is an Application with its diffs, resource tree, sync plan and sync windows.
 	Inspection = argoserver.Inspection
+	// OperationReport has the tasks of an Application's latest operation, and the time of its next retry.
+	OperationReport = reconciler.OperationReport
 	// Outcome is "created", "updated" or "unchanged".
 	Outcome = argoserver.Outcome
 )
@@ -79,6 +81,11 @@ func (a ArgoCD) Inspect(app string, revisions ...string) (Inspection, error) {
 	return withServer(a, func(s argoserver.Server) (Inspection, error) { return s.Inspect(argoserver.AppRef(app), revisions) })
 }
 
+// InspectOperation returns the details of an Application's running or last operation.
+func (a ArgoCD) InspectOperation(app string) (OperationReport, error) {
+	return withServer(a, func(s argoserver.Server) (OperationReport, error) { return s.InspectOperation(argoserver.AppRef(app)) })
+}
+
 // Create validates an Application's project, cluster and sources, and stores the Application.
 func (a ArgoCD) Create(request CreateRequest) (Outcome, error) {
 	return withServer(a, func(s argoserver.Server) (Outcome, error) { return s.Create(request) })
@@ -104,7 +111,7 @@ func (a ArgoCD) Rollback(app string, request RollbackRequest) error {
 	return a.do(func(s argoserver.Server) error { return s.Rollback(argoserver.AppRef(app), request) })
 }
 
-// Terminate asks the running operation to stop.
+// Terminate asks the running operation to stop, or cancels one that has not started.
 func (a ArgoCD) Terminate(app string) error {
 	return a.do(func(s argoserver.Server) error { return s.Terminate(argoserver.AppRef(app)) })
 }

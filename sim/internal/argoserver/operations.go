@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
@@ -155,13 +158,16 @@ func (s Server) SetOperation(ref apiserver.Ref, operation *api.Operation) error 
 	return s.mergePatch(ref, patchFields{"operation": operation, "status": patchFields{"operationState": nil}})
 }
 
-// Terminate asks the running operation to stop.
+// Terminate asks the operation to stop. An operation that the controller has not started, as on a paused clock,
+// then ends without applying anything. Terminating an operation a second time changes nothing.
 func (s Server) Terminate(ref apiserver.Ref) error {
 	switch app, err := s.getApp(ref); {
 	case err != nil:
 		return err
-	case app.Operation == nil || app.Status.OperationState == nil:
+	case app.Operation == nil:
 		return invalidArgument("Unable to terminate operation. No operation is in progress")
+	case app.Status.OperationState != nil && app.Status.OperationState.Phase == api.OperationTerminating:
+		return nil
 	}
 	if err := s.SetTerminating(ref); err != nil {
 		return err
@@ -173,5 +179,28 @@ func (s Server) Terminate(ref apiserver.Ref) error {
 // SetTerminating sets the operation's phase to Terminating. Unlike [Server.Terminate], it makes no checks and
 // records no Event.
 func (s Server) SetTerminating(ref apiserver.Ref) error {
+	if app, err := s.getApp(ref); err == nil && app.Operation != nil {
+		if last := app.Status.OperationState; last == nil || last.Phase.Completed() {
+			return s.terminateUnstarted(ref, app.Operation)
+		}
+	}
 	return s.mergePatch(ref, patchFields{"status": patchFields{"operationState": patchFields{"phase": api.OperationTerminating}}})
+}
+
+// terminateUnstarted writes the state that the controller would start an operation with, but as Terminating. To
+// remove the operation would not be enough, because automated sync would request it again.
+func (s Server) terminateUnstarted(ref apiserver.Ref, operation *api.Operation) error {
+	if err := s.SetOperation(ref, operation); err != nil { // this removes the state of an earlier operation
+		return err
+	}
+	state := api.OperationState{Operation: *operation, Phase: api.OperationTerminating, StartedAt: metav1.NewTime(s.Now)}
+	return s.mergePatch(ref, patchFields{"status": patchFields{"operationState": state}})
+}
+
+// InspectOperation reports on an Application's running or last operation.
+func (s Server) InspectOperation(ref apiserver.Ref) (reconciler.OperationReport, error) {
+	if _, err := s.getApp(ref); err != nil {
+		return reconciler.OperationReport{}, err
+	}
+	return s.Reconciler.InspectOperation(ref), nil
 }

@@ -112,6 +112,8 @@ type Display struct {
 	// still running, when it started.
 	LastSyncPhase string
 	LastSyncTime  time.Time
+	// LastSyncDryRun is true if the latest sync was a dry run, which applies nothing.
+	LastSyncDryRun bool
 }
 
 // DesiredObject is an object that an app's sources render to.

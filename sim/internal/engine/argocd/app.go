@@ -31,6 +31,11 @@ type partialApplication struct {
 			Message    string             `json:"message"`
 			StartedAt  metav1.Time        `json:"startedAt"`
 			FinishedAt metav1.Time        `json:"finishedAt"`
+			Operation  struct {
+				Sync struct {
+					DryRun bool `json:"dryRun"`
+				} `json:"sync"`
+			} `json:"operation"`
 		} `json:"operationState"`
 	} `json:"status"`
 }
@@ -129,11 +134,12 @@ func (a *partialApplication) failure() *engine.Failure {
 func (a *partialApplication) display() engine.Display {
 	operation := a.Status.OperationState
 	display := engine.Display{
-		Project:       a.Spec.ProjectName(),
-		Sync:          cmp.Or(string(a.Status.Sync.Status), unknown),
-		Health:        cmp.Or(string(a.Status.Health.Status), unknown),
-		LastSyncPhase: string(operation.Phase),
-		LastSyncTime:  cmp.Or(operation.FinishedAt, operation.StartedAt).Time,
+		Project:        a.Spec.ProjectName(),
+		Sync:           cmp.Or(string(a.Status.Sync.Status), unknown),
+		Health:         cmp.Or(string(a.Status.Health.Status), unknown),
+		LastSyncPhase:  string(operation.Phase),
+		LastSyncTime:   cmp.Or(operation.FinishedAt, operation.StartedAt).Time,
+		LastSyncDryRun: operation.Operation.Sync.DryRun,
 	}
 	for _, condition := range a.Status.Conditions {
 		display.Conditions = append(display.Conditions, string(condition.Type))
