@@ -23,8 +23,9 @@ type appRow struct {
 	Health     string   `json:"health"`
 	Conditions []string `json:"conditions,omitempty"`
 	// Phase is the phase of the latest sync. At is when that sync finished or, if it is running, when it started.
-	Phase string      `json:"phase,omitempty"`
-	At    metav1.Time `json:"at,omitzero"`
+	Phase  string      `json:"phase,omitempty"`
+	At     metav1.Time `json:"at,omitzero"`
+	DryRun bool        `json:"dryRun,omitempty"`
 }
 
 type destination struct {
@@ -48,7 +49,7 @@ func listApps(cluster *sim.Cluster) ([]appRow, error) {
 			RepoURL:     app.Source.RepoURL, Path: app.Source.Path, Target: app.Source.TargetRevision,
 			Automated: app.Automated, Deleting: app.Deleting,
 			Sync: display.Sync, Health: display.Health, Conditions: display.Conditions,
-			Phase: display.LastSyncPhase, At: metav1.NewTime(display.LastSyncTime),
+			Phase: display.LastSyncPhase, At: metav1.NewTime(display.LastSyncTime), DryRun: display.LastSyncDryRun,
 		}
 	}
 	return rows, nil

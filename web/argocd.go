@@ -35,6 +35,10 @@ func appRoutes(argo sim.ArgoCD) http.Handler {
 			inspection, err := argo.Inspect(appName(r), r.URL.Query()["revision"]...)
 			respond(w, inspection, err)
 		})
+		r.Get("/operation", func(w http.ResponseWriter, r *http.Request) {
+			report, err := argo.InspectOperation(appName(r))
+			respond(w, report, err)
+		})
 		r.Post("/spec", appAction(argo.Update))
 		r.Post("/sync", appAction(argo.Sync))
 		r.Post("/rollback", appAction(argo.Rollback))

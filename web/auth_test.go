@@ -44,6 +44,18 @@ func TestEveryRouteNeedsTheCredential(t *testing.T) {
 	}
 }
 
+func TestEveryRouteRefusesAnotherOrigin(t *testing.T) {
+	s := newSite(t)
+	parameter := regexp.MustCompile(`\{\w+\}|\*`)
+	must(t, chi.Walk(s.handler.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		response := s.send(method, parameter.ReplaceAllString(route, "shop"), "", "Authorization", "Bearer "+testToken, "Origin", "https://elsewhere.example")
+		if response.Code != http.StatusForbidden {
+			t.Errorf("%s %s: status %d", method, route, response.Code)
+		}
+		return nil
+	}))
+}
+
 func TestSignIn(t *testing.T) {
 	s := newSite(t)
 	if page := s.send(http.MethodGet, "/login?token=guess", ""); page.Header().Get("Set-Cookie") != "" || !strings.Contains(page.Body.String(), "gitopsim up") {
@@ -104,8 +116,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		"/api/history/timeline": `{"kind": "Secret"}`,
 		"/api/history/why":      `{"object": "secret/database"}`,
 	} {
-		if jsonHandler := s.request(path, body).Body.String(); !strings.Contains(jsonHandler, "password") || values.MatchString(jsonHandler) {
-			t.Errorf("%s should show the key and not its value: %s", path, jsonHandler)
+		if answer := s.request(path, body).Body.String(); !strings.Contains(answer, "password") || values.MatchString(answer) {
+			t.Errorf("%s should show the key and not its value: %s", path, answer)
 		}
 	}
 }

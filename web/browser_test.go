@@ -8,49 +8,86 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
-	"github.com/gitopsim/gitopsim/sim"
 )
 
 // waitTimeout makes a test fail, and not hang, if a page never shows what it should.
 const waitTimeout = time.Minute
 
+var stopChromium = func() {}
+
+// chromium starts the browser that all tests share. The tests run one at a time, because a hidden tab gets no updates.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		return nil, err
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.WindowSize(1280, 800), chromedp.DisableGPU, chromedp.WSURLReadTimeout(waitTimeout),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("force-prefers-reduced-motion", true), // without a GPU, a spinner takes a whole core
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),      // the sandbox does not start as root
+	)...)
+	first, closeFirst := chromedp.NewContext(allocator)
+	stopChromium = func() { closeFirst(); stop() }
+	return first, chromedp.Do(first)
+})
+
+func TestMain(m *testing.M) {
+	defer func() { stopChromium() }()
+	m.Run()
+}
+
 // browser is a tab of headless Chromium.
 type browser struct {
 	t   *testing.T
 	tab context.Context
+	// address is the dashboard's origin.
+	address string
 }
 
+// newBrowser opens a tab of 1280 by 800. The test fails if a script in it throws an exception.
 func newBrowser(t *testing.T) browser {
 	t.Helper()
-	path, err := exec.LookPath("chromium")
+	shared, err := chromium()
 	must(t, err)
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.WindowSize(1400, 1000), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // the sandbox does not start as root
-	)...)
-	t.Cleanup(stop)
-	tab, closeTab := chromedp.NewContext(allocator)
-	t.Cleanup(closeTab)
+	tab, closeTab := chromedp.NewContext(shared)
 	must(t, chromedp.Do(tab))
-	return browser{t, tab}
+	messages := chromedp.Console(tab)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for message, err := range messages {
+			if err == nil && message.IsException() {
+				t.Errorf("the page threw an exception: %v", message)
+			}
+		}
+	})
+	t.Cleanup(func() { closeTab(); listening.Wait() })
+	b := browser{t: t, tab: tab}
+	b.resize(1280, 800)
+	return b
 }
 
 // signIn serves a site, and opens it with the link that "gitopsim up" prints.
-func signIn(s site) (b browser, address string) {
+func signIn(s site) browser {
 	server := httptest.NewServer(s.handler)
-	s.t.Cleanup(server.Close) // runs after the browser has closed its event stream
-	b = newBrowser(s.t)
+	s.t.Cleanup(server.Close) // runs after the tab has closed its event stream
+	b := newBrowser(s.t)
+	b.address = server.URL
 	b.open(server.URL + "/login?token=" + testToken)
 	b.await(".clock time", "12:")
-	return b, server.URL
+	return b
+}
+
+// visit signs in, and goes to a page of the dashboard.
+func visit(s site, path string) browser {
+	b := signIn(s)
+	b.goTo(path)
+	return b
 }
 
 func (b browser) do(what string, action chromedp.Action[chromedp.Void]) {
@@ -65,14 +102,16 @@ func (b browser) do(what string, action chromedp.Action[chromedp.Void]) {
 
 func (b browser) open(url string) { b.t.Helper(); b.do("opening "+url, chromedp.Navigate(url)) }
 
-func (b browser) click(selector string) {
+// goTo shows another page as the Back button does, which is quicker than loading the scripts again.
+func (b browser) goTo(path string) {
 	b.t.Helper()
-	b.do("clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
+	b.until(fmt.Sprintf("(window.left = document.querySelector('main'), history.pushState(null, '', %q), dispatchEvent(new PopStateEvent('popstate')))", path))
+	b.until("!window.left.isConnected")
 }
 
-func (b browser) enter(selector, keys string) {
+func (b browser) resize(width, height int64) {
 	b.t.Helper()
-	b.do("typing in "+selector, chromedp.SendKeys(chromedp.CSS(selector), keys))
+	b.do("resizing", chromedp.EmulateViewport(width, height))
 }
 
 // until waits for a JavaScript expression to hold.
@@ -81,112 +120,67 @@ func (b browser) until(condition string) {
 	b.do("waiting until "+condition, chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingTimeout(0)))
 }
 
+// use waits until a user could reach an element that matches the selector, and then runs a script with it. It does
+// both in one frame, so a live update cannot move the element in between.
+func (b browser) use(selector, script string) {
+	b.t.Helper()
+	b.do("using "+selector, chromedp.Poll[chromedp.Void](fmt.Sprintf(`(() => {
+		const element = document.querySelector(%q);
+		if (!element || element.disabled || element.ariaDisabled === 'true') return false;
+		element.scrollIntoView({block: 'center'});
+		const {x, y, width, height} = element.getBoundingClientRect();
+		if (!element.contains(document.elementFromPoint(x + width / 2, y + height / 2))) return false;
+		%s;
+		return true;
+	})()`, selector, script), chromedp.WithPollingTimeout(0)))
+}
+
+func (b browser) click(selector string) { b.t.Helper(); b.use(selector, "element.click()") }
+
+// press clicks the button with the given text among the elements that match the selector.
+func (b browser) press(selector, text string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("[...document.querySelectorAll(%q)].some((element) => element.textContent === %q && !element.disabled && (element.click(), true))", selector, text))
+}
+
+// enter presses keys in a field.
+func (b browser) enter(selector, keys string) {
+	b.t.Helper()
+	b.use(selector, "element.focus()")
+	b.do("typing in "+selector, chromedp.KeyEvent(keys))
+}
+
+// replace selects some text in a field, and types over it.
+func (b browser) replace(selector, old, text string) {
+	b.t.Helper()
+	b.use(selector, fmt.Sprintf(`const start = element.value.indexOf(%[1]q);
+		if (start < 0) return false;
+		element.focus();
+		element.setSelectionRange(start, start + %[1]q.length)`, old))
+	b.do("typing in "+selector, chromedp.KeyEvent(text))
+}
+
 // await waits for some element that matches the selector to hold the text.
 func (b browser) await(selector, text string) {
 	b.t.Helper()
 	b.until(fmt.Sprintf("[...document.querySelectorAll(%q)].some((element) => element.textContent.includes(%q))", selector, text))
 }
 
+// awaitNone waits until no element matches the selector.
+func (b browser) awaitNone(selector string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("!document.querySelector(%q)", selector))
+}
+
 func (b browser) submit() {
 	b.t.Helper()
 	b.click("dialog [type=submit]")
-	b.until("!document.querySelector('dialog')")
+	b.awaitNone("dialog")
 }
 
-func TestConformanceCreateSyncAndHeal(t *testing.T) {
-	s := newSite(t)
-	b, _ := signIn(s)
-	b.await(".empty", "No applications yet")
-
-	b.click("#new-app")
-	b.enter("[name=name]", "shop")
-	b.enter("[name=repoURL]", shopRepo)
-	b.submit()
-	s.wait()
-	b.await(".standing", "OutOfSync")
-
-	b.click("#sync")
-	b.submit()
-	s.wait()
-	b.await(".standing", "Succeeded")
-	b.await(".node", "3/3 ready")
-
-	b.click("#trouble")
-	b.submit()
-	s.wait()
-	b.await(".node", "1/1 ready")
-	b.click("[data-tab=diff]")
-	b.await(".diff .removed", "replicas: 1")
-	b.await(".diff .added", "replicas: 3")
-
-	must(t, s.Play(t.Context(), `- patch: {resource: application/shop, namespace: argocd, merge: {spec: {syncPolicy: {automated: {selfHeal: true}}}}}`))
-	b.click(`[title="Let 5m pass"]`)
-	b.await(".empty", "No differences")
-	b.click("[data-tab=timeline]")
-	b.await(".changes", "spec.replicas 1 → 3")
-
-	b.click(`[title="Delete the application"]`)
-	b.submit()
-	s.wait()
-	b.await(".empty", "No applications yet")
-}
-
-func TestConformanceMarkupStaysText(t *testing.T) {
-	const markup = `<img id=injected src=x onerror=alert(1)>`
-	s := newShop(t)
-	must(t, s.Play(t.Context(), `
-- patch:
-    resource: application/shop
-    namespace: argocd
-    merge:
-      metadata: {annotations: {note: "`+markup+`"}}
-      spec: {info: [{name: Runbook, value: "https://wiki.example.com/shop"}, {name: Trap, value: "javascript:alert(1)"}]}`))
-	b, address := signIn(s)
-	b.open(address + "/applications/shop?tab=details")
-	b.await(".facts dd", markup)
-	b.await(".facts dd", "javascript:alert(1)")
-	b.await(".facts a", "https://wiki.example.com/shop")
-	b.until(`!document.querySelector('#injected, a[href^=javascript]')`)
-
-	must(t, s.Play(t.Context(), `
-- commit: {repo: "`+shopRepo+`", message: "`+markup+`", files: {README: hello}}
-- sync: {app: shop}`))
-	s.wait()
-	b.click("[data-tab=history]")
-	b.await(".history", markup)
-	b.until(`!document.querySelector('#injected')`)
-}
-
-func TestConformanceScrubberRewinds(t *testing.T) {
-	s := newShop(t)
-	b, _ := signIn(s)
-	b.await(".fleet", "Healthy")
-	b.enter(".scrubber input", kb.Home)
-	b.click(".offer .primary")
-	b.await("#toasts", "Rewound to 12:00:00")
-	b.await(".fleet", "Never")
-	if deployment, err := s.Get("default", "deployment/web"); err == nil {
-		t.Errorf("%s is still there at %s", deployment.GetName(), s.Now())
-	}
-}
-
-func TestConformanceTimelineFile(t *testing.T) {
-	s := newShop(t)
-	for range 2 {
-		must(t, s.Play(t.Context(), `
-- patch: {resource: deployment/web, manager: alice, merge: {spec: {replicas: 1}}}
-- advance: 10s
-- patch: {resource: deployment/web, manager: bob, merge: {spec: {replicas: 3}}}
-- advance: 10s`))
-	}
-	file, err := os.Create(filepath.Join(t.TempDir(), "timeline.html"))
-	must(t, err)
-	must(t, WriteTimeline(file, "shop", s.Timeline(sim.Filter{})))
-	must(t, file.Close())
-
-	b := newBrowser(t)
-	b.open("file://" + file.Name())
-	b.await(".lane", "deployment-controller")
-	b.await(".banner", "alice and bob have undone each other's scaling 3 times")
-	b.until(`getComputedStyle(document.querySelector('.lane')).display === 'grid'`)
+// settle presses the clock's Settle button, and waits for its result.
+func (b browser) settle() {
+	b.t.Helper()
+	b.click(".jumps > :last-child")
+	b.await("#toasts", "The cluster has settled.")
 }

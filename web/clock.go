@@ -20,6 +20,10 @@ type clockState struct {
 	Earliest time.Time `json:"earliest"`
 }
 
+func readClock(cluster *sim.Cluster) clockState {
+	return clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()}
+}
+
 type clockRequest struct {
 	Duration metav1.Duration `json:"duration"`
 	Speed    sim.Speed       `json:"speed"`
@@ -38,7 +42,7 @@ func clockRoutes(cluster *sim.Cluster) http.Handler {
 			case err != nil:
 				writeError(w, http.StatusBadRequest, err)
 			default:
-				writeJSON(w, http.StatusOK, clockState{Now: cluster.Now(), Speed: cluster.Speed(), Earliest: cluster.Earliest()})
+				writeJSON(w, http.StatusOK, readClock(cluster))
 			}
 		}
 	}
@@ -47,6 +51,7 @@ func clockRoutes(cluster *sim.Cluster) http.Handler {
 	r.Post("/advance", act(func(ctx context.Context, q clockRequest) error { return cluster.Advance(ctx, q.Duration.Duration) }))
 	r.Post("/settle", act(func(ctx context.Context, q clockRequest) error { return cluster.Settle(ctx, q.Duration.Duration) }))
 	r.Post("/rewind", act(func(ctx context.Context, q clockRequest) error { return cluster.Rewind(ctx, q.Duration.Duration) }))
+	r.Post("/rewind-to", rewindToHandler(cluster))
 	r.Post("/step", act(func(ctx context.Context, _ clockRequest) error { return cluster.Step(ctx) }))
 	r.Post("/speed", act(func(_ context.Context, q clockRequest) error { return cluster.SetSpeed(q.Speed) }))
 	r.Post("/resume", act(func(context.Context, clockRequest) error { return cluster.Resume() }))

@@ -2,13 +2,14 @@ package web
 
 import "github.com/gitopsim/gitopsim/sim"
 
-// clusterInfo holds the choices for the form that creates an Application, and the cluster's notices.
+// clusterInfo holds the choices for the form that creates an Application, and the cluster's notices and lab.
 type clusterInfo struct {
 	Projects []string `json:"projects"`
 	// Servers maps each cluster's name to its address.
 	Servers      map[string]string `json:"servers"`
 	Repositories []string          `json:"repositories"`
 	Notices      []string          `json:"notices"`
+	Lab          *sim.Lab          `json:"lab,omitempty"`
 }
 
 func getClusterInfo(cluster *sim.Cluster) (clusterInfo, error) {
@@ -16,6 +17,7 @@ func getClusterInfo(cluster *sim.Cluster) (clusterInfo, error) {
 	if err != nil {
 		return clusterInfo{}, err
 	}
+	lab, _ := cluster.Lab() // the only error is that there is no lab
 	console := cluster.Console()
-	return clusterInfo{Projects: projects, Servers: console.Servers(), Repositories: console.Repositories(), Notices: cluster.Notices()}, nil
+	return clusterInfo{Projects: projects, Servers: console.Servers(), Repositories: console.Repositories(), Notices: cluster.Notices(), Lab: lab}, nil
 }

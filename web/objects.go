@@ -53,7 +53,7 @@ func objectRoutes(cluster *sim.Cluster) http.Handler {
 		return object, err
 	}))
 	r.Post("/events", jsonHandler(func(q eventsRequest) ([]event, error) { return q.list(cluster) }))
-	r.Post("/log", jsonHandler(func(q logRequest) ([]logLine, error) { return q.readJSON(cluster) }))
+	r.Post("/log", jsonHandler(func(q logRequest) ([]logLine, error) { return q.read(cluster) }))
 	return r
 }
 
@@ -129,7 +129,7 @@ type logLine struct {
 	Text string    `json:"text"`
 }
 
-func (q logRequest) readJSON(cluster *sim.Cluster) ([]logLine, error) {
+func (q logRequest) read(cluster *sim.Cluster) ([]logLine, error) {
 	all, err := cluster.Console().Log(q.Cluster, q.Object, q.Container, q.Previous)
 	lines := []logLine{}
 	for _, line := range all[max(len(all)-maxLogLines, 0):] {

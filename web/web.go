@@ -42,6 +42,7 @@ func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
 	r.Get("/api/setting", jsonHandler(func(struct{}) (clusterInfo, error) { return getClusterInfo(cluster) }))
 	r.Post("/api/commit", jsonHandler(func(q commitRequest) (string, error) { return cluster.Console().CommitMessage(q.RepoURL, q.Revision) }))
 	r.Mount("/api/objects", objectRoutes(cluster))
+	r.Mount("/api/repositories", repositoryRoutes(cluster))
 	r.Mount("/api/trouble", troubleRoutes(cluster))
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -44,21 +45,28 @@ spec:
 `
 )
 
-// site is a cluster that hosts the shop's repository, with its HTTP handler.
+// site is a cluster with its HTTP handler.
 type site struct {
 	*sim.Cluster
 	t       *testing.T
 	handler http.Handler
 }
 
-func newSite(t *testing.T) site {
+func newEmptySite(t *testing.T) site {
 	t.Helper()
 	cluster, err := sim.New(sim.Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Close()) })
-	_, err = cluster.Commit(shopRepo, sim.Files{"shop.yaml": shopManifests})
-	must(t, err)
 	return site{Cluster: cluster, t: t, handler: Handler(cluster, testToken)}
+}
+
+// newSite returns a site that hosts the shop's repository.
+func newSite(t *testing.T) site {
+	t.Helper()
+	s := newEmptySite(t)
+	_, err := s.Commit(shopRepo, sim.Files{"shop.yaml": shopManifests})
+	must(t, err)
+	return s
 }
 
 // newShop returns a site on which the shop has been deployed.
@@ -71,6 +79,20 @@ func newShop(t *testing.T) site {
 }
 
 func (s site) wait() { must(s.t, s.Advance(s.t.Context(), 30*time.Second)) }
+
+func (s site) play(steps string) { s.t.Helper(); must(s.t, s.Play(s.t.Context(), steps)) }
+
+// commit writes a file in the shop's repository, and sends a webhook.
+func (s site) commit(path, text string) {
+	s.t.Helper()
+	s.play(fmt.Sprintf("- commit: {repo: %q, notify: true, files: {%q: %q}}", shopRepo, path, text))
+}
+
+// expectShop checks fields of the shop's Application, which are given in YAML's flow style.
+func (s site) expectShop(fields string) {
+	s.t.Helper()
+	s.play("- expect: [{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop, namespace: argocd}, " + fields + "}]")
+}
 
 // send makes a request with only the given headers, which alternate between names and values.
 func (s site) send(method, path, body string, headers ...string) *httptest.ResponseRecorder {
@@ -95,14 +117,14 @@ func (s site) request(path, body string) *httptest.ResponseRecorder {
 	return s.send(method, path, body, "Authorization", "Bearer "+testToken)
 }
 
-func requestJSON[T any](s site, path, body string) (jsonHandler T) {
+func requestJSON[T any](s site, path, body string) (answer T) {
 	s.t.Helper()
 	response := s.request(path, body)
 	if response.Code != http.StatusOK {
 		s.t.Fatalf("%s: status %d: %s", path, response.Code, response.Body)
 	}
-	must(s.t, json.Unmarshal(response.Body.Bytes(), &jsonHandler))
-	return jsonHandler
+	must(s.t, json.Unmarshal(response.Body.Bytes(), &answer))
+	return answer
 }
 
 func must(t *testing.T, err error) {

@@ -1,11 +1,12 @@
 // The list of all Applications, with their sync and health status.
 
 import { get } from './api.js';
+import { phaseText } from './app/model.js';
+import { openNewApp } from './appform.js';
 import { clusterName } from './clusterinfo.js';
 import { h } from './dom.js';
 import { ago, plural } from './format.js';
 import { clock, redraw } from './live.js';
-import { openNewApp } from './newapp.js';
 import { appURL, navigate, param, setParam } from './url.js';
 import { badge, button, dropdown, emptyState, searchBox, table, toneOf } from './widgets.js';
 
@@ -89,12 +90,22 @@ function toolbar(rows) {
     dropdown('Order', [['', 'Problems first'], ['name', 'By name']], param('order'), (order) => setParam('order', order)));
 }
 
+/**
+ * A word such as "team=a" matches exactly that label, and "team=" any value of it. Any other word matches a part of
+ * the app's name, source, namespace or labels.
+ * @param {Row} row @param {string} word in lower case
+ */
+function matchesWord(row, word) {
+  const labels = Object.entries(row.labels ?? {}).map((label) => label.join('=').toLowerCase());
+  if (word.includes('=')) return labels.some((label) => word.endsWith('=') ? label.startsWith(word) : label === word);
+  return [row.name, row.repoURL, row.path, row.destination.namespace, ...labels].join(' ').toLowerCase().includes(word);
+}
+
 /** Filters and sorts the rows, which the server sends sorted by name. @param {Row[]} rows */
 function filterAndSort(rows) {
   const words = param('q').toLowerCase().split(/\s+/).filter(Boolean);
   const filters = ['health', 'sync', 'project', 'cluster'].map((field) => [field, param(field)]).filter(([, value]) => value);
-  const text = (row) => [row.name, row.repoURL, row.path, row.destination.namespace, ...Object.entries(row.labels ?? {}).map((label) => label.join('='))].join(' ').toLowerCase();
-  const matching = rows.filter((row) => filters.every(([field, value]) => row[field] === value) && words.every((word) => text(row).includes(word)));
+  const matching = rows.filter((row) => filters.every(([field, value]) => row[field] === value) && words.every((word) => matchesWord(row, word)));
   const compareStatus = (field, a, b) => STATUS_ORDER[field].indexOf(a[field]) - STATUS_ORDER[field].indexOf(b[field]);
   const hasError = (row) => Number(row.conditions?.some((type) => type.endsWith('Error')) ?? false);
   return param('order') === 'name' ? matching : matching.sort((a, b) => hasError(b) - hasError(a) || compareStatus('health', a, b) || compareStatus('sync', a, b));
@@ -121,5 +132,5 @@ function appRow(row) {
     h('td', badge(row.sync)),
     h('td', repository, h('small', row.path, ' @ ', row.target || 'HEAD')),
     h('td', row.destination.namespace || '–', h('small', row.cluster)),
-    h('td', row.phase ? [h('span.tinted', { class: row.phase !== 'Succeeded' && toneOf(row.phase) }, row.phase), h('small', ago(row.at, clock.now))] : h('span.faint', 'Never')));
+    h('td', row.phase ? [h('span.tinted', { class: row.phase !== 'Succeeded' && toneOf(row.phase) }, phaseText(row.phase, row.dryRun)), h('small', ago(row.at, clock.now))] : h('span.faint', 'Never')));
 }

@@ -29,12 +29,13 @@ export const toastResult = (request, success = '') =>
  * @param {string} form.title
  * @param {string} form.submitLabel
  * @param {boolean} [form.dangerous]
+ * @param {Record<string, string>} [form.initial] the values that `body` gets before the form has been drawn
  * @param {(values: Record<string, string>) => any} form.body
  * @param {(values: Record<string, string>) => Promise<string | void>} form.submit returns the message for a toast, if any
  */
-export function openForm({ title, submitLabel, dangerous, body, submit }) {
+export function openForm({ title, submitLabel, dangerous, initial = {}, body, submit }) {
   const dialog = document.body.appendChild(document.createElement('dialog'));
-  const values = () => Object.fromEntries(new FormData(dialog.querySelector('form') ?? undefined));
+  const values = () => dialog.firstChild ? Object.fromEntries(new FormData(dialog.firstChild)) : initial;
   const draw = ({ busy = false, errorText = '' } = {}) => render(dialog, [
     h('form', { onsubmit, onchange: () => draw() },
       h('h2', title),

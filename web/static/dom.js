@@ -8,7 +8,7 @@
 const SVG = 'http://www.w3.org/2000/svg';
 const DOM_PROPERTIES = new Set(['value', 'checked']);
 
-/** The virtual node that each element previous last rendered from. @type {WeakMap<Node, VNode>} */
+/** The virtual node that each element was last rendered from. @type {WeakMap<Node, VNode>} */
 const vnodes = new WeakMap();
 
 /**

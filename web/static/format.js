@@ -10,13 +10,32 @@ export const DAY = 24 * HOUR;
 /** @param {number | string} time */
 export const timeOfDay = (time) => new Date(time).toISOString().slice(11, 19);
 
-/** @param {number | string} time */
-export const exactTime = (time) => new Date(time).toISOString().slice(11, 23);
-
 const days = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', timeZone: 'UTC' });
 
 /** @param {number | string} time */
 export const dayOf = (time) => days.format(new Date(time));
+
+/** @param {number | string} time */
+const dayNumber = (time) => Math.floor(new Date(time).getTime() / DAY);
+
+/** The day whose times need no date. There is none once the history spans several days. @type {?number} */
+let onlyDay = null;
+
+/** Sets the period that the page's history covers, which decides whether times get dates. @param {number} from @param {number} to */
+export function setHistoryPeriod(from, to) {
+  onlyDay = dayNumber(from) === dayNumber(to) ? dayNumber(to) : null;
+}
+
+/** @param {number | string} time */
+export const needsDate = (time) => dayNumber(time) !== onlyDay;
+
+const datePrefix = (time) => needsDate(time) ? `${dayOf(time)} ` : '';
+
+/** Formats a time as "12:00:05" or, if the day is not obvious, as "4 Jan 12:00:05". @param {number | string} time */
+export const formatTime = (time) => datePrefix(time) + timeOfDay(time);
+
+/** Is like formatTime, with milliseconds. @param {number | string} time */
+export const exactTime = (time) => datePrefix(time) + new Date(time).toISOString().slice(11, 23);
 
 /** Formats a duration as "45s", "3m 20s" or "2d 4h". @param {number} ms */
 export function formatDuration(ms) {
@@ -29,6 +48,9 @@ export function formatDuration(ms) {
   });
   return parts.join(' ').trim();
 }
+
+/** Is like formatDuration, but does not round a duration of under a second down to nothing. @param {number} ms */
+export const exactDuration = (ms) => ms < SECOND ? `${ms}ms` : formatDuration(ms);
 
 /** @param {string} time @param {number} now */
 export function ago(time, now) {

@@ -1,6 +1,7 @@
 // Reloads and redraws the current view whenever the cluster changes.
 
 import { get } from './api.js';
+import { setHistoryPeriod } from './format.js';
 
 /**
  * @typedef {object} View
@@ -64,12 +65,19 @@ export function show(view) {
 /** @param {ClockState} state */
 export function setClock(state) {
   Object.assign(clock, { now: Date.parse(state.now), earliest: Date.parse(state.earliest), speed: state.speed });
+  setHistoryPeriod(clock.earliest, clock.now);
   redraw();
 }
 
-/** Subscribes to the server's event stream. @param {() => void} painter renders the whole page */
-export function startLiveUpdates(painter) {
-  paint = painter;
+/**
+ * Subscribes to the server's event stream.
+ * @param {object} handlers
+ * @param {() => void} handlers.onPaint renders the whole page
+ * @param {() => void} handlers.onConnect is called whenever the stream opens, which may be to a restarted cluster
+ * @param {() => void} handlers.onChange is called when the cluster has changed
+ */
+export function startLiveUpdates({ onPaint, onConnect, onChange }) {
+  paint = onPaint;
   let stream;
   let lastPosition;
   const connect = () => {
@@ -77,10 +85,14 @@ export function startLiveUpdates(painter) {
     // A browser allows only six connections to a server, so a hidden tab does not keep one open.
     if (document.hidden) return;
     stream = new EventSource('/api/stream');
+    stream.onopen = onConnect;
     stream.onmessage = (event) => {
       const update = JSON.parse(event.data);
       const position = `${update.revision} ${update.sequence}`;
-      if (position !== lastPosition || page.offline) reload();
+      if (position !== lastPosition || page.offline) {
+        reload();
+        onChange();
+      }
       lastPosition = position;
       page.offline = false;
       setClock(update);

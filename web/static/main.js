@@ -1,12 +1,15 @@
 // The dashboard's entry point: routing, the top bar, keyboard shortcuts and the theme.
 
 import { appView } from './app/app.js';
+import { openNewApp } from './appform.js';
 import { appListView } from './applist.js';
 import { clockBar, stepClock, toggleClock } from './clock.js';
 import { h, render } from './dom.js';
 import { icon } from './icons.js';
+import { labPanel, loadLab } from './lab.js';
 import { page, reload, show, startLiveUpdates } from './live.js';
-import { openNewApp } from './newapp.js';
+import { repositoriesView } from './repositories/view.js';
+import { loadDiscardedChanges } from './rewind.js';
 import { timelineView } from './timeline/view.js';
 import { navigate } from './url.js';
 import { banner, button, emptyState, iconButton } from './widgets.js';
@@ -14,6 +17,7 @@ import { banner, button, emptyState, iconButton } from './widgets.js';
 const KEYS = {
   '/': () => document.querySelector('input[type=search]')?.focus(),
   a: () => navigate('/'),
+  r: () => navigate('/repositories'),
   t: () => navigate('/timeline'),
   n: openNewApp,
   p: toggleClock,
@@ -24,18 +28,19 @@ const KEYS = {
 function route() {
   const [section, ...names] = location.pathname.split('/').filter(Boolean).map(decodeURIComponent);
   if (section === 'timeline') show(timelineView());
+  else if (section === 'repositories') show(repositoriesView());
   else if (names.length) show(appView({ namespace: names.at(-2) ?? 'argocd', name: names.at(-1) }));
   else show(appListView());
 }
 
 function topBar() {
-  const onTimeline = location.pathname === '/timeline';
-  const link = (href, iconName, text, key, current) =>
-    h('a', { href, title: `${text} (${key})`, 'aria-current': current ? 'page' : null }, icon(iconName), text);
+  const current = ['/repositories', '/timeline'].find((path) => path === location.pathname) ?? '/';
+  const link = (href, iconName, text, key) =>
+    h('a', { href, title: `${text} (${key})`, 'aria-current': href === current ? 'page' : null }, icon(iconName), text);
   return h('header.top',
     h('a.brand', { href: '/', 'aria-label': 'gitopsim' }, h('img', { src: '/static/logo.svg', alt: '' }), h('span', 'gitopsim')),
     h('nav', { 'aria-label': 'Views' },
-      link('/', 'layers', 'Applications', 'A', !onTimeline), link('/timeline', 'pulse', 'Timeline', 'T', onTimeline)),
+      link('/', 'layers', 'Applications', 'A'), link('/repositories', 'branch', 'Repositories', 'R'), link('/timeline', 'pulse', 'Timeline', 'T')),
     iconButton('theme', 'Switch between light and dark', switchTheme, { class: 'quiet' }));
 }
 
@@ -74,5 +79,9 @@ document.addEventListener('keydown', (event) => {
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 addEventListener('popstate', route);
-startLiveUpdates(() => render(document.getElementById('page'), [topBar(), h('main', { key: page.view }, content()), clockBar()]));
+startLiveUpdates({
+  onPaint: () => render(document.getElementById('page'), [topBar(), labPanel() ?? '', h('main', { key: page.view }, content()), clockBar()]),
+  onConnect: loadLab,
+  onChange: loadDiscardedChanges,
+});
 route();

@@ -24,3 +24,9 @@ export function navigate(url) {
 /** @param {{namespace: string, name: string}} app */
 export const appURL = (app) =>
   ['/applications', ...(app.namespace === 'argocd' ? [] : [app.namespace]), encodeURIComponent(app.name)].join('/');
+
+/** Returns the address of a file in the editor. @param {{repository?: string, branch?: string, path?: string}} file */
+export function editorURL({ repository, branch, path }) {
+  const query = Object.entries({ repository, branch: branch === 'HEAD' ? '' : branch, path }).filter(([, value]) => value);
+  return `/repositories?${new URLSearchParams(query)}`;
+}

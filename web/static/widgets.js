@@ -5,13 +5,14 @@ import { icon } from './icons.js';
 
 /** @typedef {import('./icons.js').IconName} IconName */
 
-/** The tone (a CSS class that sets the colour) and the icon of each health status, sync status and operation phase. */
+/** The tone (a CSS class that sets the colour) and the icon of each health status, sync status, operation phase and task status. */
 const STATUSES = {
   Healthy: ['good', 'heart'], Progressing: ['busy', 'progress'], Degraded: ['bad', 'warning'],
   Suspended: ['held', 'suspended'], Missing: ['warn', 'missing'], Unknown: ['plain', 'unknown'],
   Synced: ['good', 'ok'], OutOfSync: ['warn', 'drift'],
   Succeeded: ['good', 'ok'], Running: ['busy', 'progress'], Terminating: ['warn', 'progress'],
   Failed: ['bad', 'failed'], Error: ['bad', 'failed'], Pending: ['plain', 'waiting'], Deleting: ['bad', 'trash'],
+  Retrying: ['warn', 'refresh'], Unfinished: ['warn', 'suspended'], Refused: ['bad', 'failed'], 'Dry run': ['plain', 'info'], 'Not run': ['plain', 'waiting'],
 };
 
 const styleOf = (status) => Object.hasOwn(STATUSES, status) ? STATUSES[status] : STATUSES.Unknown;
@@ -27,7 +28,7 @@ export const statusIcon = (status) =>
   h('span.badge', { class: toneOf(status), role: 'img', title: status, 'aria-label': status }, icon(styleOf(status)[1]));
 
 /**
- * @param {string} label
+ * @param {import('./dom.js').Child} label
  * @param {(event: MouseEvent) => void} onclick
  * @param {{iconName?: IconName} & Record<string, any>} [props] an icon, and attributes for the element
  */
@@ -65,9 +66,9 @@ export const searchBox = (label, value, change) =>
 export const emptyState = (iconName, title, text, ...actions) =>
   h('div.empty', h('div.emblem', icon(iconName)), h('h2', title), h('p', text), actions);
 
-/** @param {'bad' | 'warn' | 'busy' | 'plain'} tone */
+/** @param {'good' | 'bad' | 'warn' | 'busy' | 'plain'} tone */
 export const banner = (tone, title, ...text) =>
-  h('div.banner', { class: tone }, icon({ bad: 'failed', warn: 'warning' }[tone] ?? 'info'), h('div', h('strong', title), ' ', text));
+  h('div.banner', { class: tone }, icon({ good: 'ok', bad: 'failed', warn: 'warning' }[tone] ?? 'info'), h('div', h('strong', title), ' ', text));
 
 /** @param {string[]} headings */
 export const table = (headings, rows, props = {}) =>

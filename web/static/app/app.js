@@ -3,16 +3,18 @@
 import { appRoute, get } from '../api.js';
 import { clusterName } from '../clusterinfo.js';
 import { h } from '../dom.js';
-import { ago, shortRevision } from '../format.js';
+import { ago, formatDuration, shortRevision } from '../format.js';
 import { clock, reload } from '../live.js';
-import { param, setParam } from '../url.js';
+import { appURL, param, setParam } from '../url.js';
 import { badge, banner, emptyState } from '../widgets.js';
 import { actions } from './actions.js';
 import { detailsTab } from './details.js';
 import { diffTab } from './diff.js';
 import { eventsTab } from './events.js';
 import { historyTab } from './history.js';
-import { initiator, isRunning, outOfSyncResources, policyOf, revisionsOf } from './model.js';
+import {
+  awaitsRetry, heldRevisions, initiator, isAutomated, isRunning, managerOf, operationBadge, outOfSyncResources, policyOf, revisionsOf, withNamedHooks,
+} from './model.js';
 import { operationTab } from './operation.js';
 import { resourcePanel } from './resource.js';
 import { timelineTab } from './timeline.js';
@@ -31,7 +33,7 @@ export function appView(appID) {
   const panel = resourcePanel();
   /** @type {Record<string, Tab>} */
   const tabs = {
-    '': treeTab(panel), diff: diffTab, operation: operationTab, history: historyTab(),
+    '': treeTab(panel), diff: diffTab, operation: operationTab(panel), history: historyTab(),
     events: eventsTab(), timeline: timelineTab(), details: detailsTab,
   };
   const current = () => Object.hasOwn(tabs, param('tab')) ? tabs[param('tab')] : tabs[''];
@@ -39,13 +41,13 @@ export function appView(appID) {
     title: appID.name,
     escape: panel.close,
     async load() {
-      app = await fetchApp(appID);
+      app = await withDetails(await fetchApp(appID), current() === tabs.operation);
       if (app) await Promise.all([current().load?.(app), panel.load(app)]);
     },
     draw: () => app ? [
       heading(app),
       statusSummary(app),
-      h('div.conditions', (app.status.conditions ?? []).map((condition) =>
+      h('div.conditions', heldCommitBanner(app), heldByParentBanner(app), (app.status.conditions ?? []).map((condition) =>
         banner(condition.type.endsWith('Error') ? 'bad' : 'warn', condition.type, condition.message))),
       tabBar(app, tabs, current()),
       h('div.tab', { key: current() }, current().draw(app)),
@@ -61,8 +63,8 @@ async function fetchApp(appID) {
     const [{ application, report }, info] = await Promise.all([get(appRoute(appID)), get('/setting')]);
     const { metadata, spec, status = {}, operation } = application;
     return {
-      ...appID, metadata, spec, status, operation, ref: { group: 'argoproj.io', kind: 'Application', ...appID },
-      report: { resources: [], tree: [], orphans: [], plan: [], ...report },
+      ...appID, info, metadata, spec, status, operation, ref: { group: 'argoproj.io', kind: 'Application', ...appID },
+      report: { tree: [], orphans: [], plan: [], ...report, resources: withNamedHooks(report?.resources ?? []) },
       cluster: clusterName(info, report?.server ? report : spec.destination),
     };
   } catch (error) {
@@ -70,6 +72,35 @@ async function fetchApp(appID) {
     throw error;
   }
 }
+
+/** Adds an Application's parent and, where it is needed, the report on its operation. @param {?App} app @param {boolean} showsOperation */
+async function withDetails(app, showsOperation) {
+  if (!app) return null;
+  const manager = managerOf(app);
+  const [parent, operationReport] = await Promise.all([
+    manager?.kind === 'Application' ? fetchApp({ namespace: manager.namespace, name: manager.name }) : null,
+    showsOperation || awaitsRetry(app) ? get(`${appRoute(app)}/operation`) : undefined,
+  ]);
+  return { ...app, parent, operationReport };
+}
+
+/** @param {App} app */
+const heldCommits = (app) => heldRevisions(app).map(shortRevision).join(', ');
+
+/** @param {App} app */
+function heldCommitBanner(app) {
+  const state = app.status.operationState;
+  const running = revisionsOf(state?.syncResult ?? state?.operation.sync).map(shortRevision).join(', ');
+  const waitsFor = awaitsRetry(app) ? 'waiting to retry' : state?.message;
+  return heldCommits(app) && banner('warn', `The running sync holds up the newer commit ${heldCommits(app)}.`,
+    `Argo CD runs one sync at a time, and this one is still for ${running}${waitsFor ? ` (${waitsFor})` : ''}. `,
+    `Terminate frees the application${isAutomated(app.spec) ? ', and the newer commit is then synced' : ' for another sync'}.`);
+}
+
+/** @param {App} app */
+const heldByParentBanner = ({ parent }) => parent && heldCommits(parent) && banner('warn',
+  `The running sync of the parent ${parent.name} holds up the newer commit ${heldCommits(parent)}.`,
+  'If that commit changes this application, the change has not arrived. Terminate on ', h('a', { href: appURL(parent) }, parent.name), ' frees it.');
 
 /** @param {App} app */
 const heading = (app) => h('header.heading',
@@ -92,6 +123,14 @@ function healthNote(app) {
 }
 
 /** @param {App} app */
+function operationNote(app) {
+  const { operation, startedAt, finishedAt } = app.status.operationState;
+  const retryAt = awaitsRetry(app) && app.operationReport?.retryAt;
+  if (retryAt) return `Next attempt in ${formatDuration(Date.parse(retryAt) - clock.now)}`;
+  return `${ago(finishedAt ?? startedAt, clock.now)}, ${operation.sync?.dryRun ? 'nothing was applied' : initiator(operation)}`;
+}
+
+/** @param {App} app */
 function statusSummary(app) {
   const { health = {}, sync = {}, operationState: last } = app.status;
   const tile = (title, value, note) => h('div', h('h2', title), h('div.value', value), h('small', { title: note }, note));
@@ -100,7 +139,7 @@ function statusSummary(app) {
   return h('section.card.standing',
     tile('Health', badge(health.status || 'Unknown'), healthNote(app)),
     tile('Sync', badge(sync.status || 'Unknown'), revision ? `Compared with ${revision}` : 'Not compared with git'),
-    last ? tile('Last operation', badge(last.phase), `${ago(last.finishedAt ?? last.startedAt, clock.now)}, ${initiator(last.operation)}`)
+    last ? tile('Last operation', badge(...operationBadge(app)), operationNote(app))
       : tile('Last operation', h('span.faint', app.operation ? 'Requested' : 'None'), app.operation ? 'Starts when the clock advances' : 'Never synced'),
     tile('Sync policy', policy, options.join(', ') || 'No self-heal, no prune'));
 }

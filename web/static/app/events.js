@@ -2,7 +2,7 @@
 
 import { post } from '../api.js';
 import { h } from '../dom.js';
-import { ago, timeOfDay } from '../format.js';
+import { ago, formatTime } from '../format.js';
 import { icon } from '../icons.js';
 import { clock } from '../live.js';
 import { emptyState } from '../widgets.js';
@@ -34,5 +34,5 @@ export function eventList(events, showObject) {
       h('b', event.reason), event.count > 1 && h('span.count', `×${event.count}`),
       showObject && h('span.faint', ` ${event.object.kind} ${event.object.name}`),
       h('p', event.message)),
-    h('time.faint', { title: timeOfDay(event.time) }, ago(event.time, clock.now)))));
+    h('time.faint', { title: formatTime(event.time) }, ago(event.time, clock.now)))));
 }

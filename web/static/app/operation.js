@@ -1,81 +1,135 @@
 // The Operation tab: a sync's tasks by phase and wave, and what the sync is waiting for.
 
 import { h } from '../dom.js';
-import { formatDuration, keyOf, plural, shortRevision, timeOfDay } from '../format.js';
+import { formatDuration, formatTime, keyOf, plural, shortRevision } from '../format.js';
 import { clock } from '../live.js';
-import { badge, banner, definitionList, emptyState, statusIcon, toneOf } from '../widgets.js';
-import { initiator, revisionsOf } from './model.js';
+import { badge, banner, button, definitionList, emptyState, statusIcon, toneOf } from '../widgets.js';
+import { hasLog } from './log.js';
+import { DRY_RUN_LIMITS, awaitsRetry, initiator, isResultOf, operationBadge, revisionsOf } from './model.js';
 
-const PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail'];
-
-/** @type {import('./app.js').Tab} */
-export const operationTab = {
-  label: 'Operation',
-  draw(app) {
-    const state = app.status.operationState;
-    const tasks = state?.finishedAt ? finishedTasks(app, state) : app.report.plan;
-    if (!state && !tasks.length) return h('section.card', emptyState('sync', 'No sync yet', 'Its phases and waves will appear here.'));
-    return [
-      state ? overview(app, state) : banner('plain', 'No sync has run.', 'A sync would run these tasks, in this order.'),
-      h('ol.waves', wavesOf(tasks).map((wave) => drawWave(wave, app))),
-    ];
-  },
-};
+/** @typedef {import('./model.js').App} App */
 
 /**
- * Builds the tasks of a finished sync from its results, because the report's plan describes the next sync.
- * Results do not record waves, so each resource's current wave is used.
- * @param {import('./model.js').App} app @param {Record<string, any>} state the Application's status.operationState
+ * A reconciler.Task. Its wave is missing if it is known only from its result.
+ * @typedef {object} Task
+ * @property {import('../format.js').Ref} ref
+ * @property {string} phase
+ * @property {number} [wave]
+ * @property {boolean} [hook]
+ * @property {boolean} [prune]
+ * @property {string} [state]
+ * @property {string} [result]
+ * @property {string} [message]
+ * @property {boolean} [awaited]
  */
-function finishedTasks(app, state) {
-  const waves = new Map(app.report.resources.map((resource) => [keyOf(resource.ref), resource.wave]));
-  return (state.syncResult?.resources ?? []).map((result) => ({
-    ref: result, phase: result.syncPhase, wave: waves.get(keyOf(result)) ?? 0, hook: Boolean(result.hookType),
-    state: result.hookPhase, result: result.status, message: result.message,
-    prune: result.status?.startsWith('Prune'), finished: true,
-  }));
+
+const PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail'];
+const AWAITED_SHOWN = 5;
+
+/** A wave has the first of these statuses that any of its tasks has. */
+const WAVE_STATUSES = ['Failed', 'Running', 'Unfinished', 'Pending', 'Dry run', 'Succeeded', 'Suspended', 'Not run'];
+
+/** @returns {import('./app.js').Tab} */
+export const operationTab = (panel) => ({
+  label: 'Operation',
+  draw(app) {
+    if (!app.operationReport) return h('p.loading', 'Loading…');
+    const state = app.status.operationState;
+    const tasks = tasksOf(app);
+    if (!state && !tasks.length) return h('section.card', emptyState('sync', 'No sync yet', 'Its phases and waves will appear here.'));
+    return [
+      state ? overview(app, tasks) : banner('plain', app.operation ? 'The sync has not started.' : 'No sync has run.', 'A sync would run these tasks, in this order.'),
+      state?.operation.sync?.dryRun && banner('plain', 'This is a dry run, so nothing is applied.', DRY_RUN_LIMITS),
+      h('ol.waves', wavesOf(tasks).map((wave) => drawWave(wave, app, panel))),
+    ];
+  },
+});
+
+/** Returns the tasks of the latest attempt or, if none has begun, of a full sync. @param {App} app @returns {Task[]} */
+function tasksOf({ status: { operationState: state }, report, operationReport: { tasks = [] } }) {
+  if (!state?.syncResult) return state?.finishedAt ? [] : report.plan;
+  // An object that has been pruned, and a namespace that has been created, are no longer in the plan.
+  const planned = Map.groupBy(tasks, ({ ref }) => ref.name);
+  const unplanned = (state.syncResult.resources ?? [])
+    .filter((result) => !planned.get(result.name)?.some(({ ref, phase }) => phase === result.syncPhase && isResultOf(result, ref)))
+    .map(({ group, kind, namespace, name, syncPhase, hookType, hookPhase, status, message }) => ({
+      ref: { group, kind, name, namespace: kind === 'Namespace' ? undefined : namespace }, phase: syncPhase,
+      hook: Boolean(hookType), prune: status?.startsWith('Prune'), state: hookPhase, result: status, message,
+    }));
+  return [...tasks.filter((task) => state.phase !== 'Succeeded' || task.state), ...unplanned];
 }
 
-function overview(app, state) {
-  const { operation, startedAt, finishedAt } = state;
+/** @param {App} app @param {Task[]} tasks */
+function overview(app, tasks) {
+  const state = app.status.operationState;
+  const { operation, startedAt, retryCount } = state;
   const { prune, dryRun, syncStrategy } = operation.sync ?? {};
   const force = syncStrategy?.hook?.force || syncStrategy?.apply?.force;
-  const awaited = finishedAt ? [] : app.report.plan.filter((task) => task.awaited).map(({ ref }) => `${ref.kind} ${ref.name}`);
-  return h('section.card',
-    h('header', h('h2', badge(state.phase)), h('small', `Started at ${timeOfDay(startedAt)}, ${initiator(operation)}`)),
+  const awaited = tasks.filter((task) => task.awaited).map(({ ref }) => `${ref.kind} ${ref.name}`);
+  const retryAt = awaitsRetry(app) && app.operationReport.retryAt;
+  const endedAt = !['Running', 'Terminating'].includes(state.phase) && state.finishedAt;
+  const limit = operation.retry?.limit > 0 ? ` of ${operation.retry.limit}` : '';
+  return h('section.card.overview',
+    h('header', h('h2', badge(...operationBadge(app))), h('small', `Started at ${formatTime(startedAt)}, ${initiator(operation)}`)),
     definitionList([
+      ['Next attempt', retryAt && `Retry ${retryCount}${limit} starts in ${formatDuration(Date.parse(retryAt) - clock.now)}, at ${formatTime(retryAt)}, from the first wave`],
       ['Message', state.message],
-      ['Waiting for', awaited.slice(0, 5).join(', ') + (awaited.length > 5 ? ` and ${awaited.length - 5} more` : '')],
+      ['Waiting for', awaited.slice(0, AWAITED_SHOWN).join(', ') + (awaited.length > AWAITED_SHOWN ? ` and ${awaited.length - AWAITED_SHOWN} more` : '')],
       ['Revision', revisionsOf(state.syncResult ?? operation.sync).map((revision) => h('code', shortRevision(revision)))],
-      [finishedAt ? 'Took' : 'Running for', formatDuration((finishedAt ? Date.parse(finishedAt) : clock.now) - Date.parse(startedAt))],
-      ['Retried', state.retryCount && plural(state.retryCount, 'time')],
+      [endedAt ? 'Took' : 'Running for', formatDuration((endedAt ? Date.parse(endedAt) : clock.now) - Date.parse(startedAt))],
+      ['Retried', !retryAt && retryCount && plural(retryCount, 'time')],
       ['Options', [prune && 'prune', force && 'force', dryRun && 'dry run'].filter(Boolean).join(', ')],
     ]));
 }
 
+/** Groups tasks by phase and wave. Of the tasks with no known wave, prunes go last in their phase, and others first. @param {Task[]} tasks */
 function wavesOf(tasks) {
-  const ordered = tasks.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase) || a.wave - b.wave);
-  return [...Map.groupBy(ordered, (task) => `${task.phase} ${task.wave}`).values()];
+  const waveOf = ({ wave, prune }) => wave ?? (prune ? Number.MAX_SAFE_INTEGER : Number.MIN_SAFE_INTEGER);
+  const ordered = tasks.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase) || waveOf(a) - waveOf(b));
+  return [...Map.groupBy(ordered, (task) => `${task.phase} ${waveOf(task)}`).values()];
 }
 
-/** Returns the status to show for a task. Argo CD leaves a result as Running if the sync ends without waiting for that resource. */
-function statusOf({ state, result, awaited, hook, finished }) {
-  if (result === 'SyncFailed' || state === 'Failed' || state === 'Error') return 'Failed';
-  if (awaited) return 'Running';
-  if (result === 'PruneSkipped') return 'Suspended';
-  if (hook && state === 'Running') return finished ? 'Unknown' : 'Running';
-  return state || result ? 'Succeeded' : 'Pending';
+/**
+ * Returns the status to show for a task, and a note if its message does not explain that. Argo CD leaves a result as
+ * Running if the attempt ends while it waits for that object, and also if it has no need to wait.
+ * @param {Task} task @param {App} app @returns {[string, string?]}
+ */
+function statusOf({ state, result, awaited, hook, phase }, app) {
+  const { phase: outcome, finishedAt, operation } = app.status.operationState ?? {};
+  if (result === 'SyncFailed' || state === 'Failed' || state === 'Error') return ['Failed'];
+  if (awaited) return ['Running'];
+  if (result === 'PruneSkipped') return ['Suspended'];
+  if (!state) {
+    if (awaitsRetry(app)) return ['Pending', 'Waits for the retry'];
+    if (finishedAt || outcome === 'Terminating') return ['Not run', 'Not run'];
+    return ['Pending', phase === 'SyncFail' ? 'Runs only if the sync fails' : ''];
+  }
+  if (operation?.sync?.dryRun) return ['Dry run'];
+  if (state === 'Running' && finishedAt && outcome !== 'Succeeded') return ['Unfinished', `Applied, but the attempt ended before it was ${hook ? 'complete' : 'found healthy'}`];
+  return [hook && state === 'Running' && !finishedAt ? 'Running' : 'Succeeded'];
 }
 
-function drawWave(tasks, app) {
-  const statuses = tasks.map(statusOf);
-  const status = ['Failed', 'Running', 'Pending', 'Unknown'].find((worst) => statuses.includes(worst)) ?? 'Succeeded';
+/** @param {Task[]} tasks @param {App} app */
+function drawWave(tasks, app, panel) {
+  const statuses = tasks.map((task) => statusOf(task, app)[0]);
+  const partlyRun = statuses.includes('Not run') && statuses.includes('Succeeded');
+  const status = WAVE_STATUSES.find((candidate) => statuses.includes(candidate) || (partlyRun && candidate === 'Unfinished'));
+  const [{ phase, wave, prune }] = tasks;
   const health = new Map(app.report.resources.map((resource) => [keyOf(resource.ref), resource.health]));
-  return h('li', { class: toneOf(status) },
-    h('div.wave-label', statusIcon(status), h('div', h('b', tasks[0].phase), h('small', `Wave ${tasks[0].wave}`))),
-    h('ul.card', tasks.map((task) => h('li', { class: task.awaited && 'awaited' },
-      statusIcon(statusOf(task)),
-      h('span.what', h('span.faint', task.ref.kind), ' ', task.ref.name,
-        task.hook && h('span.count', 'hook'), task.prune && h('span.count', 'prune'), task.awaited && h('span.count', 'waiting for this')),
-      h('small', (task.awaited && health.get(keyOf(task.ref))?.message) || task.message)))));
+  return h('li', { class: toneOf(status), 'data-wave': `${phase} ${wave ?? ''}`.trim() },
+    h('div.wave-label', statusIcon(status), h('div', h('b', phase), h('small', wave === undefined ? prune && 'Pruned' : `Wave ${wave}`))),
+    h('ul.card', tasks.map((task) => drawTask(task, app, health.get(keyOf(task.ref)), panel))));
+}
+
+/** @param {Task} task @param {App} app @param {{message?: string} | undefined} health */
+function drawTask(task, app, health, panel) {
+  const { ref, hook, prune, awaited } = task;
+  const [status, note] = statusOf(task, app);
+  return h('li', { class: awaited && 'awaited' },
+    statusIcon(status),
+    h('span.what',
+      h('button', { type: 'button', onclick: () => panel.open(ref) }, h('span.faint', ref.kind), ' ', ref.name),
+      hook && h('span.count', 'hook'), prune && h('span.count', 'prune'), awaited && h('span.count', 'waiting for this'),
+      hook && task.state && status !== 'Dry run' && hasLog(app, ref) && button('Log', () => panel.open(ref, 'Logs'), { class: 'log' })),
+    h('small', note || (awaited && health?.message) || task.message));
 }

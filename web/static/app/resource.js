@@ -1,35 +1,43 @@
 // The panel that shows one object: its manifest, diff, events and logs, and why it last changed.
 
 import { post } from '../api.js';
+import { hostedRepository } from '../clusterinfo.js';
 import { toastResult, withPausedHint } from '../dialog.js';
 import { h } from '../dom.js';
-import { keyOf, timeOfDay } from '../format.js';
+import { keyOf } from '../format.js';
 import { redraw, reload } from '../live.js';
 import { causeChain } from '../timeline/list.js';
-import { appURL } from '../url.js';
-import { badge, banner, button, buttonGroup, dropdown, iconButton } from '../widgets.js';
+import { appURL, editorURL } from '../url.js';
+import { badge, banner, button, buttonGroup, iconButton } from '../widgets.js';
 import { diffOf } from './diff.js';
 import { eventList } from './events.js';
-import { flatten } from './model.js';
+import { drawLog, hasLog, loadLog } from './log.js';
+import { flatten, refusalOf, sourcesOf } from './model.js';
 import { manifest } from './yaml.js';
 
 /**
  * The object that the panel shows, and the page that is selected.
- * @typedef {{ref: import('../format.js').Ref, page: string, container: string, previous: boolean, loaded?: {page: string, data?: any, failure?: Error}}} PanelSelection
+ * @typedef {{ref: import('../format.js').Ref, page: string, pod: string, container: string, previous: boolean, loaded?: {page: string, data?: any, failure?: Error}}} PanelSelection
  */
 
 const managedResource = (app, ref) => app.report.resources.find((resource) => keyOf(resource.ref) === keyOf(ref));
 const isSelf = (app, ref) => keyOf(ref) === keyOf(app.ref);
-const containersOf = (pod) => [...pod.spec.containers, ...pod.spec.initContainers ?? []].map(({ name }) => name);
+
+/** A hook that has only a generateName is no object yet, so it has only its manifest. */
+const isNamed = (managed) => !managed?.unnamed;
 
 /** The panel's pages. `applies` says whether an object has the page, `load` fetches its data, and `draw` draws that data. */
 const PAGES = {
-  Live: { load: (subject) => post('/objects/get', subject), draw: manifest },
+  Live: { applies: isNamed, load: (subject) => post('/objects/get', subject), draw: manifest },
   Desired: { applies: (managed) => managed?.desired, draw: (_, managed) => manifest(managed.desired) },
   Diff: { applies: (managed) => managed?.sync === 'OutOfSync', draw: (_, managed) => diffOf(managed) },
-  Events: { load: ({ cluster, object }) => post('/objects/events', { cluster, objects: [object] }), draw: (events) => eventList(events, false) },
-  Logs: { applies: (_, ref) => ref.kind === 'Pod' && !ref.group, load: loadLog, draw: (log, _, selection, update) => drawLog(log, selection, update) },
-  Why: { load: loadWhy, draw: drawWhy },
+  Events: { applies: isNamed, load: ({ cluster, object }) => post('/objects/events', { cluster, objects: [object] }), draw: (events) => eventList(events, false) },
+  Logs: {
+    applies: (managed, app, ref) => isNamed(managed) && hasLog(app, ref),
+    load: (_, app, selection) => loadLog(app, selection),
+    draw: (log, _, selection, update) => drawLog(log, selection, update),
+  },
+  Why: { applies: isNamed, load: loadWhy, draw: drawWhy },
 };
 
 export function resourcePanel() {
@@ -49,9 +57,9 @@ export function resourcePanel() {
   return {
     close,
     isOpen: (ref) => selection !== null && keyOf(selection.ref) === keyOf(ref),
-    open(ref) {
+    open(ref, page = '') {
       opener = document.activeElement;
-      update({ ref, page: '', container: '', previous: false, loaded: undefined });
+      update({ ref, page, pod: '', container: '', previous: false, loaded: undefined });
       requestAnimationFrame(() => document.querySelector('.panel')?.focus());
     },
     async load(app) {
@@ -60,21 +68,30 @@ export function resourcePanel() {
       const page = pageOf(app, current);
       current.page = page;
       const subject = { cluster: isSelf(app, current.ref) ? '' : app.cluster, object: current.ref };
-      current.loaded = await Promise.resolve(PAGES[page].load?.(subject, current)).then((data) => ({ page, data }), (failure) => ({ page, failure }));
+      current.loaded = await Promise.resolve(PAGES[page].load?.(subject, app, current)).then((data) => ({ page, data }), (failure) => ({ page, failure }));
     },
     draw: (app) => selection && drawPanel(app, selection, update, close),
   };
 }
 
-const pagesFor = (app, ref) => Object.keys(PAGES).filter((name) => !PAGES[name].applies || PAGES[name].applies(managedResource(app, ref), ref));
+const pagesFor = (app, ref) => Object.keys(PAGES).filter((name) => PAGES[name].applies(managedResource(app, ref), app, ref));
 
 /**
- * Returns the selected page if the object has it, otherwise Diff if the object has that, otherwise Live.
+ * Returns the selected page if the object has it, otherwise the first of Diff, Live and Desired that it has.
  * @param {import('./model.js').App} app @param {PanelSelection} selection
  */
 function pageOf(app, selection) {
   const pages = pagesFor(app, selection.ref);
-  return [selection.page, 'Diff', 'Live'].find((page) => pages.includes(page));
+  return [selection.page, 'Diff', 'Live', 'Desired'].find((page) => pages.includes(page));
+}
+
+/** Returns the address at which a resource's manifest can be edited, if it is in a hosted repository. @param {import('./model.js').App} app */
+function editorURLOf(app, managed) {
+  const file = managed?.desired && managed.file;
+  const sources = sourcesOf(app.spec).filter((source) => !source.chart && (source.path || !source.ref));
+  const source = sources.length > 1 ? sources.find(({ path }) => file?.startsWith(`${path}/`)) : sources[0];
+  const repository = file && source && hostedRepository(app.info, source.repoURL);
+  return repository && editorURL({ repository, branch: source.targetRevision, path: file });
 }
 
 function drawPanel(app, selection, update, close) {
@@ -83,6 +100,8 @@ function drawPanel(app, selection, update, close) {
   const { health, sync } = isSelf(app, ref) ? { health: app.status.health, sync: app.status.sync?.status }
     : managed ?? flatten(app.report.tree).find((node) => keyOf(node.ref) === keyOf(ref)) ?? {};
   const page = pageOf(app, selection);
+  const refusal = managed && refusalOf(app, managed);
+  const editURL = editorURLOf(app, managed);
   const remove = () => toastResult(post('/trouble/delete', { cluster: app.cluster, object: ref }), withPausedHint(`Deleted ${ref.name}.`));
   const content = () => {
     if (loaded?.page !== page) return h('p.loading', 'Loading…');
@@ -93,30 +112,17 @@ function drawPanel(app, selection, update, close) {
     h('header',
       h('div', h('small', ref.kind, ref.namespace && ` in ${ref.namespace}`, managed?.file && ` · ${managed.file}`), h('h2', ref.name)),
       iconButton('close', 'Close (Escape)', close, { class: 'quiet' })),
-    h('div.state', health?.status && badge(health.status), sync && badge(sync), h('span.faint', health?.message)),
+    h('div.state',
+      refusal && badge('Refused'),
+      health?.status && badge(health.status, refusal && managed.live ? `${health.status} in its old form` : health.status),
+      sync && badge(sync), h('span.faint', health?.message)),
+    refusal && banner('bad', 'The last sync could not apply this object.', refusal),
     h('div.toolbar',
       buttonGroup('Page', pagesFor(app, ref).map((name) => [name, name]), page, (name) => update({ page: name })),
       ref.kind === 'Pod' && button('Delete pod', remove, { iconName: 'bolt' }),
+      editURL && h('a.button', { href: editURL, id: 'edit-in-git' }, 'Edit in git'),
       ref.kind === 'Application' && !isSelf(app, ref) && h('a.button', { href: appURL(ref) }, 'Open application')),
     h('div.page', { key: page + keyOf(ref), tabindex: 0 }, content()));
-}
-
-async function loadLog(subject, { container, previous }) {
-  const containers = containersOf(await post('/objects/get', subject));
-  // A container that has not started has no log. That must not fail the page, or the user could not choose another container.
-  const read = await post('/objects/log', { ...subject, container: container || containers[0], previous })
-    .then((lines) => ({ lines }), (error) => ({ lines: [], reason: error.message }));
-  return { containers, ...read };
-}
-
-function drawLog({ containers, lines, reason }, selection, update) {
-  return [
-    h('div.toolbar',
-      dropdown('Container', containers.map((name) => [name, name]), selection.container || containers[0], (container) => update({ container })),
-      buttonGroup('Container instance', [[false, 'Current'], [true, 'Previous']], selection.previous, (previous) => update({ previous }))),
-    lines.length ? h('pre.code', lines.map((line) => h('div', h('span.faint', timeOfDay(line.time)), '  ', line.text)))
-      : h('p.nothing', reason ?? 'The log is empty.'),
-  ];
 }
 
 function loadWhy({ cluster, object }) {

@@ -4,6 +4,7 @@ import { h } from '../dom.js';
 import { keyOf } from '../format.js';
 import { redraw } from '../live.js';
 import { emptyState, statusIcon, toneOf } from '../widgets.js';
+import { refusalOf } from './model.js';
 
 /**
  * @typedef {object} Box
@@ -12,11 +13,14 @@ import { emptyState, statusIcon, toneOf } from '../widgets.js';
  * @property {{status: string, message?: string}} [health]
  * @property {string} [sync]
  * @property {string} [note]
+ * @property {string} [refusal] why the last sync could not apply the object
  * @property {boolean} [absent]
  * @property {number} [folded] for a "Show more" box, the number of hidden siblings
  */
 
+/** The layout is computed for boxes of this width. In a narrow window it is squeezed, down to MIN_SCALE. */
 const WIDTH = 278;
+const MIN_SCALE = 0.55;
 const HEIGHT = 46;
 const COLUMN = WIDTH + 44;
 const ROW = HEIGHT + 10;
@@ -50,8 +54,9 @@ export function treeTab(panel) {
       const placed = layOut(root);
       const width = placed.reduce((furthest, { x }) => Math.max(furthest, x), 0) + WIDTH;
       const height = placed.reduce((lowest, { y }) => Math.max(lowest, y), 0) + HEIGHT;
-      return h('section.card.canvas', h('div.graph', { style: `--width: ${width}px; --height: ${height}px; --box-width: ${WIDTH}px; --box-height: ${HEIGHT}px` },
-        h('svg', { width, height, 'aria-hidden': true }, h('path', { d: placed.filter(({ parent }) => parent).map(edge).join('') })),
+      const style = `--width: ${width}; --min-scale: ${MIN_SCALE}; --height: ${height}px; --box-width: ${WIDTH}; --box-height: ${HEIGHT}px`;
+      return h('section.card.canvas', h('div.graph', { style },
+        h('svg', { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: 'none', 'aria-hidden': true }, h('path', { d: placed.filter(({ parent }) => parent).map(edge).join('') })),
         placed.map((place) => drawBox(place, open, panel.isOpen))));
     },
   };
@@ -63,7 +68,7 @@ function boxesOf(app, unfolded) {
   const live = new Map(app.report.tree.map((node) => [keyOf(node.ref), node]));
   const managed = app.report.resources.map((resource) => ({
     ...toBox(live.get(keyOf(resource.ref)) ?? { ref: resource.ref }),
-    health: resource.health, sync: resource.sync, absent: !resource.live, note: resourceNote(resource),
+    health: resource.health, sync: resource.sync, absent: !resource.live, note: resourceNote(resource), refusal: refusalOf(app, resource),
   }));
   const orphans = app.report.orphans.map((node) => ({ ...toBox(node), note: 'orphan' }));
   const hasPods = (box) => Number(box.ref.kind === 'Pod' || box.children.some((child) => child.ref.kind === 'ReplicaSet' || hasPods(child)));
@@ -117,18 +122,20 @@ function edge({ parent, x, y }) {
 }
 
 function drawBox({ box, x, y, depth }, open, isOpen) {
-  const props = { type: 'button', style: `--x: ${x}px; --y: ${y}px; --depth: ${depth}`, onclick: () => open(box) };
+  const props = { type: 'button', style: `--x: ${x}; --y: ${y}px; --depth: ${depth}`, onclick: () => open(box) };
   if (box.folded) return h('button.node.folded', props, `Show ${box.folded} more`);
-  const { ref, health, sync } = box;
+  const { ref, health, sync, refusal } = box;
   const unhealthy = health?.status && health.status !== 'Healthy';
-  const tone = unhealthy ? toneOf(health.status) : sync === 'OutOfSync' && 'warn';
-  const note = box.note || (unhealthy && health.status);
+  // The health is that of the old object, which says nothing about the one that was refused.
+  const status = refusal ? 'Refused' : health?.status;
+  const tone = refusal || unhealthy ? toneOf(status) : sync === 'OutOfSync' && 'warn';
+  const note = refusal ? 'refused' : box.note || (unhealthy && status);
   return h('button.node', {
     ...props, class: [tone && `problem ${tone}`, box.absent && 'absent'].filter(Boolean).join(' '),
-    title: [ref.name, health?.message].filter(Boolean).join('\n'), 'aria-pressed': isOpen(ref),
+    title: [ref.name, refusal ?? health?.message].filter(Boolean).join('\n'), 'aria-pressed': isOpen(ref), 'data-object': `${ref.kind}/${ref.name}`,
   },
   h('span.kind', { 'aria-hidden': true }, shortKind(ref.kind)),
   // Generated names differ only at the end, so a long name is shortened in the middle.
   h('span.label', h('b', h('span', ref.name.slice(0, -5)), h('span', ref.name.slice(-5))), h('small', ref.kind, note && ` · ${note}`)),
-  health?.status && statusIcon(health.status), sync && statusIcon(sync));
+  status && statusIcon(status), sync && statusIcon(sync));
 }

@@ -1,8 +1,8 @@
 // The timeline's chart: replica plots and a lane for each actor, on a shared time axis. Each track is
-// drawn TRACK_WIDTH units wide and trackSVG to fit, so nothing has to be measured.
+// drawn TRACK_WIDTH units wide and stretched to fit, so nothing has to be measured.
 
 import { h } from '../dom.js';
-import { DAY, SECOND, dayOf, exactTime, nameOf, plural, timeOfDay } from '../format.js';
+import { DAY, SECOND, dayOf, nameOf, needsDate, plural, timeOfDay } from '../format.js';
 import { banner } from '../widgets.js';
 import { fightOf, isWithin, lanesOf, roleOf, ticksOf } from './model.js';
 
@@ -28,7 +28,6 @@ const trackSVG = (...paths) => h('svg', { viewBox: `0 0 ${TRACK_WIDTH} 100`, pre
 export function chart({ changes, series, period }, state, update) {
   const track = (candidates, ...content) => h('div.track', pointerHandlers(period, candidates, state, update), content);
   const { size, times } = ticksOf(period);
-  const tickLabel = size >= DAY ? dayOf : size < SECOND ? (at) => exactTime(at).slice(3, -2) : timeOfDay;
   const left = (at) => `left: ${percent(fractionOf(period, at))}`;
   // Plot the workloads that were scaled in this period. If there are none, plot the first whose ready count changed.
   const plots = series.filter(({ desired }, i) => i === 0 || desired.some((step) => isWithin(period, step))).slice(0, PLOTS_SHOWN);
@@ -36,7 +35,7 @@ export function chart({ changes, series, period }, state, update) {
     plots.map((plot) => fightBanner(plot, period)),
     h('div.chart',
       h('div.gridlines', times.map((at) => h('i', { style: left(at) }))),
-      h('div.axis', h('span'), h('div', times.map((at) => h('span', { style: left(at) }, tickLabel(at))))),
+      h('div.axis', h('span'), h('div', times.map((at) => h('span', { style: left(at) }, tickLabel(at, size))))),
       plots.map((plot) => replicaPlot(plot, period, track)),
       series.length > plots.length && h('p.unplotted', `Not plotted: ${plural(series.length - plots.length, 'more workload')}. Search for one to see it.`),
       lanesOf(changes).map(([actor, actorChanges]) => h('div.lane', { class: `role-${roleOf(actor)}`, key: actor },
@@ -49,6 +48,12 @@ export function chart({ changes, series, period }, state, update) {
         state.selected && isWithin(period, state.selected) && h('i.cursor', { style: left(state.selected.at) }),
         state.drag && h('i.brush', { style: `left: ${percent(Math.min(...state.drag))}; right: ${percent(1 - Math.max(...state.drag))}` }))),
   ];
+}
+
+/** @param {number} at @param {number} size the interval between ticks */
+function tickLabel(at, size) {
+  if (size >= DAY) return dayOf(at);
+  return [needsDate(at) && h('small', dayOf(at)), size < SECOND ? new Date(at).toISOString().slice(14, 21) : timeOfDay(at)];
 }
 
 /** Returns an SVG path with one stroke for each x position that has changes. @param {Change[]} changes @param {Period} period */

@@ -18,7 +18,7 @@ function describeChange({ actor, verb, object, fields = [], text }) {
 }
 
 /** @param {Change} change */
-const changeLine = (change) => [
+export const changeLine = (change) => [
   h('time', exactTime(change.time)), h('b', { class: `role-${roleOf(change.actor)}` }, change.actor), h('span', describeChange(change)),
 ];
 

@@ -1,10 +1,10 @@
 // The timeline of a running cluster.
 
 import { post } from '../api.js';
-import { proposeRewind } from '../clock.js';
 import { h } from '../dom.js';
-import { timeOfDay } from '../format.js';
+import { formatTime } from '../format.js';
 import { clock, redraw } from '../live.js';
+import { proposeRewind } from '../rewind.js';
 import { button } from '../widgets.js';
 import { withTimestamps } from './model.js';
 import { createTimeline } from './timeline.js';
@@ -31,14 +31,14 @@ export function liveTimeline() {
   const draw = createTimeline(redraw, ({ at }) =>
     at > clock.earliest && button('Rewind', () => proposeRewind(at - 1), { iconName: 'rewind', title: 'Rewind to just before this change' }));
   return {
-    /** @param {(change: import('./model.js').Change) => boolean} [include] */
-    async load(include = () => true) {
+    /** @param {(journal: import('./model.js').Change[]) => import('./model.js').Change[]} [select] picks the changes to show */
+    async load(select = (all) => all) {
       journal = await fetchChanges(journal);
-      changes = journal.filter(include);
+      changes = select(journal);
     },
     draw: () => [
       draw(changes, clock.now),
-      journal.length === MAX_CHANGES && h('p.faint', `Changes before ${timeOfDay(journal[0].at)} are left out here. gitopsim timeline lists more.`),
+      journal.length === MAX_CHANGES && h('p.faint', `Changes before ${formatTime(journal[0].at)} are left out here. gitopsim timeline lists more.`),
     ],
   };
 }
