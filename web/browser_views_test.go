@@ -95,6 +95,7 @@ func TestConformanceNothingIsCutOff(t *testing.T) {
 		b.until(`(() => {
 			const picker = document.querySelector('.clock select');
 			const unconstrained = document.body.appendChild(picker.cloneNode(true));
+			unconstrained.style.fontSize = getComputedStyle(picker).fontSize;
 			const fits = picker.offsetWidth >= unconstrained.offsetWidth;
 			unconstrained.remove();
 			return fits;
