@@ -105,7 +105,13 @@ func digest(result *report.Report) string {
 			fmt.Fprintf(&out, "  dip %v\n", dip)
 		}
 	}
-	fmt.Fprintf(&out, "outcome=%s\nroots=%v\n%s\n", result.Outcome, result.Roots, strings.Join(result.Assumptions, "\n"))
+	for _, file := range result.Files {
+		fmt.Fprintf(&out, "file %s %v checked=%t\n", file.Path, file.Apps, file.Checked)
+	}
+	impact := result.Impact
+	fmt.Fprintf(&out, "added=%v removed=%v changed=%v deleted=%v recreated=%v outages=%v\n",
+		impact.AppsAdded, impact.AppsRemoved, impact.AppsChanged, impact.Deleted, impact.Recreated, impact.Outages)
+	fmt.Fprintf(&out, "outcome=%s passed=%t\nroots=%v\n%s\n", result.Outcome, result.Passed, result.Roots, strings.Join(result.Assumptions, "\n"))
 	return out.String()
 }
 

@@ -284,6 +284,7 @@ var remediesForMissing = map[reconciler.MissingReason]string{
 	reconciler.MissingHostNotAllowed:  "a change may fetch only from the hosts of its base; if this host is safe, pass --allow-host",
 	reconciler.MissingUnreachable:     "map it to a mirror under repositories in .gitopsim.yaml, or to a local clone with --repo URL=DIR",
 	reconciler.MissingUnauthenticated: "map it to a local clone with --repo URL=DIR, or to a mirror with --mirror",
+	reconciler.MissingNotModelled:     "to go ahead without judging this app, list it under accept in .gitopsim.yaml",
 	reconciler.MissingPlugin:          "plugins are never run; to go ahead without judging this app, list it under accept in .gitopsim.yaml",
 }
 

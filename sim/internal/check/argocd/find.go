@@ -17,7 +17,7 @@ import (
 var (
 	appKind     = regexp.MustCompile(`\bkind["']?\s*:\s*["']?Application(Set)?["']?\s*($|[\s,}#])`)
 	settingKind = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(AppProject|PodBehavior|OperatorStandIn|WebhookStandIn|GeneratorAnswer)\b|` +
-		`\bname["']?\s*:\s*["']?argocd-(cm|cmd-params-cm)\b|argocd\.argoproj\.io/secret-type`)
+		`\bname["']?\s*:\s*["']?argocd-(cm|cmd-params-cm|tls-certs-cm|ssh-known-hosts-cm)\b|argocd\.argoproj\.io/secret-type`)
 	// argoChart matches a dependency on the chart that installs Argo CD, or on the one that makes Applications of its values.
 	argoChart = regexp.MustCompile(`\bname["']?\s*:\s*["']?(argo-cd|argocd-apps)["']?\s*($|[\s,}#])`)
 )
@@ -25,6 +25,8 @@ var (
 // candidates has the files and charts whose text suggests that they hold apps, or Argo CD's settings.
 type candidates struct {
 	apps, settings []string
+	// withSettings has the files of apps that hold settings too.
+	withSettings []string
 	// appsValues has the values files for the argocd-apps chart.
 	appsValues []string
 }
@@ -51,7 +53,9 @@ func (c *candidates) note(d discover.Document) {
 		}
 	case path.Ext(d.Path) == ".tpl" || bytes.Contains(d.Text, []byte("kind: Scenario")):
 	case holdsApp:
-		c.apps = append(c.apps, d.Path)
+		if c.apps = append(c.apps, d.Path); settingKind.Match(d.Text) {
+			c.withSettings = append(c.withSettings, d.Path)
+		}
 	case isAppsValues(d.Text):
 		c.appsValues = append(c.appsValues, d.Path)
 	case bytes.Contains(d.Text, []byte("apiVersion")) && (bytes.Contains(d.Text, []byte("argo")) || bytes.Contains(d.Text, []byte("gitopsim"))) && settingKind.Match(d.Text):
@@ -69,6 +73,9 @@ func (f *Finder) Find(ctx context.Context, named []discover.Source, base *discov
 	}
 	found := &discover.Found{Layout: layout}
 	c.dropUndeployed(found, len(named) > 0)
+	if err := f.useRepositorySettings(slices.Concat(c.settings, c.withSettings)); err != nil {
+		return nil, err
+	}
 	if len(named) > 0 {
 		found.Roots, err = f.namedRoots(ctx, named)
 	} else {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -75,6 +76,26 @@ func (f *Finder) ReadManifests(file string) []state.Object {
 	root := &discover.Root{Source: discover.Source{Path: file}, Entry: file}
 	_ = f.World.Do(func() error { return f.renderRoot(root) }) // only values can fail to encode, and it has none
 	return root.Objects
+}
+
+// useRepositorySettings has the roots fetched with the repository Secrets, certificates and host keys in some files.
+func (f *Finder) useRepositorySettings(files []string) error {
+	var settings []state.Object
+	for _, file := range files {
+		if !f.Files.IsFolder(file) {
+			settings = append(settings, f.ReadManifests(file)...)
+		}
+	}
+	return f.World.Do(func() error {
+		for _, o := range settings {
+			isCluster := o.GetLabels()[api.LabelSecretType] == api.SecretTypeCluster
+			if isSetting(o.Unstructured) && (o.Ref.Kind == "Secret" && !isCluster || slices.Contains(trustConfigMaps, o.Ref.Name)) {
+				o.Ref.Namespace = api.Namespace
+				_ = run.Replace(f.World.Home, o.Placed()) // the rehearsal reports a refusal
+			}
+		}
+		return nil
+	})
 }
 
 // renderRoot needs the world lock, which it releases while it renders.

@@ -26,6 +26,9 @@ const (
 	buildOptionsKey = "kustomize.buildOptions"
 )
 
+// trustConfigMaps hold the TLS certificates and the SSH host keys of repositories.
+var trustConfigMaps = []string{"argocd-tls-certs-cm", "argocd-ssh-known-hosts-cm"}
+
 // namespaceKeys are the flags that name the other namespaces in which Argo CD looks after apps.
 var namespaceKeys = []string{"application.namespaces", "applicationsetcontroller.namespaces"}
 
@@ -45,7 +48,7 @@ type installation struct {
 func isSetting(object apiserver.Object) bool {
 	switch ref := apiserver.RefTo(object); ref.GroupKind().String() {
 	case "ConfigMap":
-		return ref.Name == api.ConfigMapName || ref.Name == paramsName
+		return ref.Name == api.ConfigMapName || ref.Name == paramsName || slices.Contains(trustConfigMaps, ref.Name)
 	case "Secret":
 		return object.GetLabels()[api.LabelSecretType] != ""
 	default:

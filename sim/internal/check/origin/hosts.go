@@ -13,8 +13,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 )
 
-// Hosts says which may be contacted. Until it is closed it allows and
-// remembers any, so that a change can use those of its base, and no others.
+// Hosts says which hosts may be contacted. Until it is closed it allows and remembers any host, so that a
+// change can use the hosts of its base, and no others.
 type Hosts struct {
 	patterns []string
 
@@ -50,8 +50,8 @@ func (h *Hosts) Allow(host string) bool {
 // dependency finds the URLs in a Chart.yaml or a kustomization that are fetched.
 var dependency = regexp.MustCompile(`(?m)(?:\b(?:repository|repo):|^\s*-)\s+["']?((?:\w+://|git@|github\.com/)[^\s"']+)`)
 
-// Close ends the learning. The base's downloads may all have come from the
-// cache, so it first adds the hosts of its sources, charts and kustomizations.
+// Close fixes the list. It first adds the hosts of some URLs, and those that the base's charts and kustomizations
+// name, since a render that fails early never asks for them.
 func (h *Hosts) Close(base *checkout.Revision, sources []string) {
 	for _, file := range base.Files() {
 		if name := path.Base(file); name == "Chart.yaml" || strings.HasPrefix(strings.ToLower(name), "kustomization") {

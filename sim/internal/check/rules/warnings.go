@@ -51,6 +51,12 @@ func unknownValues(c *Change) (found []Found) {
 			if before != nil && slices.Contains(before.UnknownValues, value) || value.File != "" && !slices.Contains(c.Files, value.File) {
 				continue
 			}
+			// Several charts may share one values file, each with keys of its own.
+			if value.File != "" && slices.ContainsFunc(c.Head.Apps, func(other *state.App) bool {
+				return other.Role == state.Deployer && other.ReadsFile(value.File) && !slices.Contains(other.UnknownValues, value)
+			}) {
+				continue
+			}
 			found = append(found, Found{app, state.Problem{
 				Rule: state.UnknownValue, Subject: value.Key, Field: value.Key, Place: report.Place{File: value.File},
 				Cause:  fmt.Sprintf("the value %s has no effect: neither the chart's defaults nor its templates know it", value.Key),
