@@ -9,7 +9,7 @@ import (
 )
 
 // spokes creates a cluster as soon as a cluster Secret describes it, so that users can prepare the cluster before
-// anything is deployed there. Like a real cluster, it outlives the Secret.
+// anything is deployed there. The cluster remains after the Secret is deleted.
 type spokes struct {
 	host Host
 	home apiserver.Reader

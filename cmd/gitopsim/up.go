@@ -104,7 +104,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 		return err
 	}
 	printStartupMessage(out, e, cluster, lab)
-	releaseMemoryWhenIdle(ctx)
+	releaseMemoryWhenIdle(ctx) // blocks until the program is interrupted
 	return nil
 }
 

@@ -30,7 +30,7 @@ type Host interface {
 	Now() time.Time
 	// Rand is the engine's only source of randomness.
 	Rand(purpose, subject string) uint64
-	// Schedule has [Controller.Run] called with the task after a delay. A task has one timer: the earliest.
+	// Schedule runs the task after a delay. If the task is already scheduled, the earlier time wins.
 	Schedule(task string, after time.Duration)
 	// SchedulePoll is Schedule for periodic work, which does not keep the world from settling.
 	SchedulePoll(task string, after time.Duration)

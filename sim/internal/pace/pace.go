@@ -106,7 +106,7 @@ func (p *Pacer) SetSpeed(speed string) error {
 //nolint:forbidigo // this is where the wall clock meets the virtual one
 func (p *Pacer) run(ctx context.Context, factor float64, auto bool) {
 	for last := time.Now(); ctx.Err() == nil; {
-		_, written, _ := p.world.Store.Changes(1 << 62)
+		_, written, _ := p.world.Store.Changes(1 << 62) // no changes, only the channel that signals the next write
 		wait, jump := p.nextTick(factor, auto)
 		select {
 		case <-ctx.Done():

@@ -13,7 +13,7 @@ import (
 )
 
 // Baseline lists the objects that are ready at the end of a run without faults. A run with faults has
-// converged if they are all ready at its end too. An empty baseline proves nothing.
+// converged if they are all ready at its end too. An empty baseline matches any run.
 type Baseline []target
 
 type target struct {

@@ -19,7 +19,7 @@ type flusher struct {
 	flush      func()
 }
 
-// Register has flush called before anything but the named controller's own tasks takes the world lock.
+// Register adds a flush function. It runs before any request, and before any other controller's task.
 func (d *deferredWrites) Register(controller string, flush func()) {
 	d.flushers = append(d.flushers, flusher{controller, flush})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // scope connects to an Application's destination cluster and returns everything that a comparison needs. The
-// admission must have found both the project and the cluster.
+// validation must have found both the project and the cluster.
 func (c *Controller) scope(app *application, validation project.Validation) compare.Scope {
 	scope := compare.Scope{
 		App: &app.Application, Project: validation.Project, Cluster: validation.Cluster,

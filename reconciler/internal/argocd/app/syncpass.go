@@ -18,7 +18,7 @@ import (
 )
 
 // syncPass compares the Application again at the revision that the attempt is pinned to, and runs at most one
-// sync wave. It returns false, having applied nothing, if the working copy became stale meanwhile.
+// sync wave. It returns false, having applied nothing, if the Application changed while its manifests loaded.
 func (c *Controller) syncPass(app *application, state *api.OperationState) bool {
 	stop := func(phase api.OperationPhase, message string) bool {
 		state.Phase, state.Message = phase, message
@@ -72,7 +72,8 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 }
 
 // syncConditions returns the conditions that can stop a sync. The spec is not validated again: the
-// InvalidSpecErrors of the last refresh are reused, so a missing namespace is reported twice.
+// InvalidSpecErrors of the last refresh are reused, so an object with no namespace is reported
+// twice: by that refresh, and by this comparison.
 func syncConditions(stored, compared []api.ApplicationCondition) []api.ApplicationCondition {
 	conditions := slices.Clone(compared)
 	for _, condition := range stored {

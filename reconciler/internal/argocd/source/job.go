@@ -59,7 +59,7 @@ func (j *job) track(c checkout, err error) (checkout, error) {
 		return c, err
 	}
 	if typed, ok := errors.AsType[*fetch.Error](err); ok && typed.Failure == fetch.SymlinkOutside {
-		// This symlink fails the render wherever it is in the repository, so log it as read.
+		// An escaping symlink anywhere in the repository fails the render, so record the symlink as an input.
 		_, _ = c.files.Stat(typed.Subject)
 	}
 	j.mu.Lock()

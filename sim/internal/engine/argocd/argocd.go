@@ -52,7 +52,7 @@ type Options struct {
 
 // DeferredWrites is the world's support for controllers that batch writes which nothing can observe.
 type DeferredWrites interface {
-	// Register has flush called before anything but the named controller's own tasks takes the world lock.
+	// Register adds a flush function. It runs before any request, and before any other controller's task.
 	Register(controller string, flush func())
 	// Allowed reports whether a write may be deferred now.
 	Allowed() bool
