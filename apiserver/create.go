@@ -31,8 +31,7 @@ func (s *Server) prepareWrite(req *request, live liveObject, object Object, requ
 	if err != nil {
 		return pendingWrite{}, apierrors.NewBadRequest(err.Error())
 	}
-	// Conversion moves some fields, such as a Secret's stringData. Ownership is tracked for the fields that they
-	// move to.
+	// Conversion moves a Secret's stringData into data, so ownership is tracked on the converted object.
 	if object, err = req.resource.FromInternal(internal); err != nil {
 		return pendingWrite{}, err
 	}

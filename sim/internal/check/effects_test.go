@@ -88,6 +88,7 @@ func TestBrokenReferences(t *testing.T) {
 func TestOutagesAndDeletions(t *testing.T) {
 	const force = "{name: web, annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}"
 	forced := edit(serving(""), "{name: web}", force)
+	withCRD := crd + "---\n" + application("shop", automated)
 	recreated := edit(forced, "replicas: 2", "replicas: 2\n  strategy: {type: Recreate}")
 	runChanges(t, map[string]changeCase{
 		"a forced replace": {
@@ -103,12 +104,15 @@ func TestOutagesAndDeletions(t *testing.T) {
 			want:   []string{"because Application shop is deleted", "added=[store] removed=[shop]", "outcome=fail"},
 		},
 		"a CRD that has objects": {
-			base: files{"shop/crd.yaml": crd, "apps/w.yaml": application("w", automated), "w/w.yaml": widget}, change: files{"shop/crd.yaml": ""},
+			base: files{"apps/shop.yaml": withCRD, "shop/w.yaml": widget}, change: files{"apps/shop.yaml": application("shop", automated)},
 			want: []string{"CustomResourceDefinition widgets.example.com will be deleted", "outcome=fail"},
 		},
 		"a CRD that has none": {
-			base: files{"shop/crd.yaml": crd}, change: files{"shop/crd.yaml": ""},
+			base: files{"apps/shop.yaml": withCRD}, change: files{"apps/shop.yaml": application("shop", automated)},
 			want: []string{"deleted=[CustomResourceDefinition widgets.example.com]", "outcome=pass"},
+		},
+		"a CRD that leaves an app is never pruned": {
+			base: files{"shop/crd.yaml": crd, "shop/w.yaml": widget}, change: files{"shop/crd.yaml": ""}, want: []string{"deleted=[]", "outcome=pass"},
 		},
 		"a change cannot unprotect what it deletes": {
 			base: files{"shop/w.yaml": widget, ".gitopsim.yaml": "protect: [example.com/Widget]"}, change: files{"shop/w.yaml": "", ".gitopsim.yaml": ""},

@@ -359,5 +359,6 @@ func (a *appDiagnosis) warnings() (problems []state.Problem) {
 func (a *appDiagnosis) prunes(o state.Object) bool {
 	policy := a.live.Spec.SyncPolicy
 	keeps := strings.Contains(o.GetAnnotations()[api.AnnotationSyncOptions], "Prune=false") || policy.Options().Has("Prune=false")
-	return !keeps && o.Hook == "" && (!policy.IsAutomated() || policy.Automated.Prunes())
+	tracked := assume.Type(o.Ref.Kind) != assume.CRD // Argo CD puts no tracking id on a CRD
+	return tracked && !keeps && o.Hook == "" && (!policy.IsAutomated() || policy.Automated.Prunes())
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
@@ -168,9 +170,17 @@ func (r *Runner) replaceGuesses(app *state.App) {
 		r.supplier.waiting = slices.DeleteFunc(r.supplier.waiting, func(p placement) bool {
 			return p.cluster.Server == app.Server && apiserver.RefTo(p.object) == manifest.Ref
 		})
-		if cluster := r.clusterAt(app.Server); manifest.Ref.Kind != string(assume.Namespace) && cluster.API.Get(manifest.Ref) != nil {
-			r.place(placement{cluster, manifest.Placed()})
+		cluster := r.clusterAt(app.Server)
+		placeholder := cluster.API.Get(manifest.Ref)
+		if placeholder == nil || manifest.Ref.Kind == string(assume.Namespace) {
+			continue
 		}
+		actual := manifest.Placed()
+		// The pods that use a claim are running already, so the scheduler will not choose a node for it again.
+		if node := placeholder.GetAnnotations()[volume.AnnSelectedNode]; node != "" {
+			actual.SetAnnotations(labels.Merge(actual.GetAnnotations(), labels.Set{volume.AnnSelectedNode: node}))
+		}
+		r.place(placement{cluster, actual})
 	}
 }
 
@@ -186,7 +196,7 @@ func (r *Runner) prepareClusters() error {
 		r.supplier.prepared[cluster] = true
 		for i, object := range r.supplier.everywhere {
 			if object.GetKind() == string(assume.CRD) && cluster.API.Get(apiserver.RefTo(object)) != nil {
-				continue // an app may have deployed the real one since
+				continue // an app may have deployed the actual one since
 			}
 			// A root reports the refusal of its own objects.
 			if err := Apply(cluster, object); err != nil && i < configured {
