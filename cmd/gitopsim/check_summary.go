@@ -101,11 +101,11 @@ func outcomeLine(r *sim.Report) string {
 	problems, unjudged := 0, 0
 	for _, app := range r.Apps {
 		for _, f := range app.Findings {
-			if f.Fails {
+			if f.Fails && !f.Incomplete {
 				problems++
 			}
 		}
-		if slices.ContainsFunc(app.Findings, func(f sim.Finding) bool { return f.Incomplete && !f.Fails }) {
+		if slices.ContainsFunc(app.Findings, func(f sim.Finding) bool { return f.Incomplete }) {
 			unjudged++
 		}
 	}
@@ -117,6 +117,8 @@ func outcomeLine(r *sim.Report) string {
 	switch {
 	case r.Outcome == sim.OutcomePass:
 		return "PASS: no " + noun
+	case r.Outcome == sim.OutcomeFail && problems == 0:
+		return "FAIL: " + gap
 	case r.Outcome == sim.OutcomeFail && unjudged > 0:
 		return "FAIL: " + count(problems, noun) + ", and " + gap
 	case r.Outcome == sim.OutcomeFail:

@@ -196,7 +196,7 @@ func (r *Runner) prepareClusters() error {
 		r.supplier.prepared[cluster] = true
 		for i, object := range r.supplier.everywhere {
 			if object.GetKind() == string(assume.CRD) && cluster.API.Get(apiserver.RefTo(object)) != nil {
-				continue // an app may have deployed the actual one since
+				continue // an app may have deployed the real one since
 			}
 			// A root reports the refusal of its own objects.
 			if err := Apply(cluster, object); err != nil && i < configured {
