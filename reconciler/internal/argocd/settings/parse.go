@@ -67,7 +67,7 @@ func (s *Settings) readAll(configMap string, data map[string]string, known keyPa
 		err := known.read(key, data[key])
 		if unreadable, ok := errors.AsType[unreadableError](err); ok {
 			s.Unreadable = append(s.Unreadable, UnreadableKey{Key: key, Error: unreadable.Error()})
-			err = fmt.Errorf("Argo CD compares no Application until this is corrected: %w", err) //nolint:staticcheck // Argo CD is a name
+			err = fmt.Errorf("Argo CD compares no Application until this is corrected: %w", err)
 		}
 		if err != nil {
 			warnings = append(warnings, Warning{ConfigMap: configMap, Key: key, Problem: err.Error()})
