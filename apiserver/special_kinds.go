@@ -25,13 +25,13 @@ func (s *Server) allocateService(req *request, object, old Object) error {
 	}
 	oldService, _ := old.(*core.Service)
 	return services.Allocator{
-		Taken: func(claim string) bool { return s.claimedByAnother(req, claim) },
+		Taken: func(allocation string) bool { return s.allocatedToAnother(req, allocation) },
 		Rand:  func() uint64 { return s.randFor(req, "allocation", req.name) },
 	}.Allocate(service, oldService)
 }
 
-func (s *Server) claimedByAnother(req *request, claim string) bool {
-	return slices.ContainsFunc(s.tagged(claimTag, claim), func(holder Object) bool {
+func (s *Server) allocatedToAnother(req *request, allocation string) bool {
+	return slices.ContainsFunc(s.tagged(allocationTag, allocation), func(holder Object) bool {
 		return req.verb == "create" || RefTo(holder) != req.ref()
 	})
 }
@@ -40,7 +40,7 @@ func (s *Server) claimedByAnother(req *request, claim string) bool {
 // Service's IP or ports, or this custom resource's CRD was deleted.
 func (s *Server) dependenciesChanged(req *request, stored Object) bool {
 	if service, ok := stored.(*corev1.Service); ok {
-		return slices.ContainsFunc(services.Claims(service), func(claim string) bool { return s.claimedByAnother(req, claim) })
+		return slices.ContainsFunc(services.Allocations(service), func(allocation string) bool { return s.allocatedToAnother(req, allocation) })
 	}
 	return req.resource.CRD != nil && s.crdFor(req.resource.Kind.GroupKind()) == nil
 }

@@ -22,10 +22,10 @@ const tableSeparator = "|"
 // The store indexes objects by tags. A tag consists of the cluster's name, one of these prefixes, and a
 // value.
 const (
-	ownerTag = "|o"
-	termTag  = "|t"
-	kindTag  = "|k" // the kind that an established CRD defines
-	claimTag = "|c" // a Service's cluster IP or node port
+	ownerTag      = "|o"
+	termTag       = "|t"
+	kindTag       = "|k" // the kind that an established CRD defines
+	allocationTag = "|c" // a Service's cluster IP or node port
 )
 
 // The kinds that the server itself treats specially.
@@ -76,8 +76,8 @@ func tagsOf(cluster string, index func(Object) []string, object Object) []string
 	}
 	switch o := object.(type) {
 	case *corev1.Service:
-		for _, claim := range services.Claims(o) {
-			tags = append(tags, cluster+claimTag+claim)
+		for _, allocation := range services.Allocations(o) {
+			tags = append(tags, cluster+allocationTag+allocation)
 		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		if established(o) {

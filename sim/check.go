@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
-	"github.com/gitopsim/gitopsim/sim/internal/search"
+	"github.com/gitopsim/gitopsim/sim/internal/seedsearch"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -149,9 +149,9 @@ func tryPlan(ctx context.Context, plan *check.Plan, seed uint64, withFaults bool
 	}
 	var changeTimes []time.Duration
 	for _, environment := range withoutFaults.Environments {
-		changeTimes = append(changeTimes, search.ChangeTimes(environment.World, environment.Committed)...)
+		changeTimes = append(changeTimes, seedsearch.ChangeTimes(environment.World, environment.Committed)...)
 	}
-	t := trial{faults: search.RandomFaults(seed, changeTimes)}
+	t := trial{faults: seedsearch.RandomFaults(seed, changeTimes)}
 	t.rerun = func(faults []world.Fault) (string, error) {
 		run, err := runPlan(ctx, plan, seed, faults)
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gitopsim/gitopsim/sim/internal/pace"
+	"github.com/gitopsim/gitopsim/sim/internal/clockspeed"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -17,16 +17,16 @@ type Speed string
 // The named speeds.
 const (
 	// Paused stops the clock. Only calls such as Advance and Settle move it.
-	Paused Speed = pace.Paused
+	Paused Speed = clockspeed.Paused
 	// Real runs at the speed of the wall clock.
-	Real Speed = pace.Real
+	Real Speed = clockspeed.Real
 	// Auto is like Real, but jumps ahead whenever work is pending.
-	Auto Speed = pace.Auto
+	Auto Speed = clockspeed.Auto
 )
 
 // Validate returns an error if the speed is not valid.
 func (s Speed) Validate() error {
-	_, err := pace.Factor(string(s))
+	_, err := clockspeed.Factor(string(s))
 	return err
 }
 

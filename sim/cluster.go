@@ -24,10 +24,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/gitopsim/gitopsim/sim/internal/console"
-	"github.com/gitopsim/gitopsim/sim/internal/pace"
+	"github.com/gitopsim/gitopsim/sim/internal/clockspeed"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/sim/internal/serve"
+	"github.com/gitopsim/gitopsim/sim/internal/toolapi"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -39,7 +39,7 @@ var ErrNotFound = world.ErrNotFound
 type Cluster struct {
 	world   *world.World
 	options Options
-	pacer   *pace.Pacer
+	pacer   *clockspeed.Pacer
 
 	serverMu sync.Mutex
 	server   *serve.Server
@@ -59,14 +59,14 @@ func New(options Options) (*Cluster, error) {
 
 func newCluster(w *world.World, options Options) *Cluster {
 	scenario.RecordRequests(w)
-	pacer := pace.New(w, func(err error) { options.warn(err.Error()) })
+	pacer := clockspeed.New(w, func(err error) { options.warn(err.Error()) })
 	return &Cluster{world: w, options: options, pacer: pacer, snapshots: newSnapshotStorage(options.Dir)}
 }
 
 // Close stops the clock and the API server, and releases the state folder. A cluster that has used none of these
 // does not need to be closed.
 func (c *Cluster) Close() error {
-	err := c.pacer.SetSpeed(pace.Paused)
+	err := c.pacer.SetSpeed(clockspeed.Paused)
 	c.serverMu.Lock()
 	defer c.serverMu.Unlock()
 	if c.server != nil {
@@ -151,6 +151,6 @@ func (c *Cluster) Notices() []string {
 // Now returns the virtual time.
 func (c *Cluster) Now() time.Time { return c.world.Now() }
 
-// Console is for gitopsim's own dashboard and commands. It is not part of the public API, and may change in any
+// ToolAPI is for gitopsim's own dashboard and commands. It is not part of the public API, and may change in any
 // release.
-func (c *Cluster) Console() console.Console { return console.New(c.world, c.options.warn) }
+func (c *Cluster) ToolAPI() toolapi.API { return toolapi.New(c.world, c.options.warn) }

@@ -33,10 +33,10 @@ func FuzzGitRequests(f *testing.F) {
 		if pushing {
 			service = "git-receive-pack"
 		}
-		if err := c.Console().ServeGit(io.Discard, shopRepo, service, bytes.NewReader(request)); err != nil && strings.Contains(err.Error(), "internal error") {
+		if err := c.ToolAPI().ServeGit(io.Discard, shopRepo, service, bytes.NewReader(request)); err != nil && strings.Contains(err.Error(), "internal error") {
 			t.Fatal(err)
 		}
-		if err := c.Console().ServeGit(io.Discard, shopRepo, "git-upload-pack", nil); err != nil {
+		if err := c.ToolAPI().ServeGit(io.Discard, shopRepo, "git-upload-pack", nil); err != nil {
 			t.Errorf("the repository can no longer be listed: %v", err)
 		}
 	})

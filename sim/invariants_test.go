@@ -17,7 +17,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
-	"github.com/gitopsim/gitopsim/sim/internal/search"
+	"github.com/gitopsim/gitopsim/sim/internal/seedsearch"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -28,7 +28,7 @@ func TestInvariants(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = search.Each(t.Context(), seeds, func(ctx context.Context, seed uint64) (bool, error) {
+	_, err = seedsearch.Each(t.Context(), seeds, func(ctx context.Context, seed uint64) (bool, error) {
 		s := generate(seed)
 		if err := s.test(ctx); err != nil {
 			t.Errorf("seed %d, profile %s: %v\n%s%s", seed, s.profile, err, s.firstSteps, s.laterSteps)

@@ -46,6 +46,17 @@ spec:
 	}
 }
 
+func TestARecordingReplaysACommitThatNoAppReads(t *testing.T) {
+	c := sim.Start(t, sim.Options{})
+	c.Commit("https://git.example.com/notes.git", sim.Files{"README.md": "Nothing deploys this."})
+	c.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
+	recording, err := c.Cluster.Record()
+	must(t, err)
+	file := filepath.Join(t.TempDir(), "recording.yaml")
+	must(t, os.WriteFile(file, recording, 0o600))
+	sim.Replay(t, file)
+}
+
 // linesWith returns the lines of a text that contain a word, as it is or in base64.
 func linesWith(word, text string) (lines []string) {
 	encoded := regexp.MustCompile(`[A-Za-z0-9+/]{4,}=*`)

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
-	"github.com/gitopsim/gitopsim/sim/internal/search"
+	"github.com/gitopsim/gitopsim/sim/internal/seedsearch"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -60,7 +60,7 @@ type Finds struct {
 // trial is the outcome of one seed.
 type trial struct {
 	failure  string
-	baseline search.Baseline
+	baseline seedsearch.Baseline
 	faults   []world.Fault
 	// rerun runs the same seed with other faults.
 	rerun func([]world.Fault) (failure string, err error)
@@ -72,7 +72,7 @@ func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (tr
 	if err != nil {
 		return nil, "", err
 	}
-	trials, err := search.Each(ctx, seeds, func(_ context.Context, seed uint64) (trial, error) {
+	trials, err := seedsearch.Each(ctx, seeds, func(_ context.Context, seed uint64) (trial, error) {
 		t, err := try(seed)
 		if t.failure == "" {
 			return trial{}, err
@@ -92,7 +92,7 @@ func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (tr
 		return finds, "", nil
 	}
 	t := trials[slices.Index(seeds, finds.Failing[0])]
-	faults, failure, err := search.Shrink(t.faults, t.failure, t.rerun)
+	faults, failure, err := seedsearch.Shrink(t.faults, t.failure, t.rerun)
 	finds.faults = faults
 	for _, fault := range faults {
 		finds.Faults = append(finds.Faults, fmt.Sprintf("- fault: {kind: %s, after: %s, for: %s}", fault.Kind, fault.After, fault.For))
@@ -170,8 +170,8 @@ func (s *Scenario) trySeed(ctx context.Context, options Options, withFaults bool
 	if failure != "" || err != nil {
 		return trial{failure: failure}, err
 	}
-	baseline := search.NewBaseline(w)
-	t := trial{baseline: baseline, faults: search.RandomFaults(options.Seed, search.ChangeTimes(w, w.Origin.Start))}
+	baseline := seedsearch.NewBaseline(w)
+	t := trial{baseline: baseline, faults: seedsearch.RandomFaults(options.Seed, seedsearch.ChangeTimes(w, w.Origin.Start))}
 	t.rerun = func(faults []world.Fault) (string, error) {
 		w, failure, err := run(faults, s.parsed.PlayUnderFaults)
 		if failure != "" || err != nil {

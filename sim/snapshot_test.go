@@ -27,7 +27,7 @@ func TestRestoreAndRewindKeepWhatTheyReplace(t *testing.T) {
 		returnTo := func(name string) {
 			t.Helper()
 			must(t, c.Cluster.RestoreSnapshot(name))
-			if repositories := c.Cluster.Console().Repositories(); c.Cluster.Digest() != want || len(repositories) != 1 {
+			if repositories := c.Cluster.ToolAPI().Repositories(); c.Cluster.Digest() != want || len(repositories) != 1 {
 				t.Errorf("%s is not the state that was replaced; its repositories are %q", name, repositories)
 			}
 		}

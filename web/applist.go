@@ -36,7 +36,7 @@ type destination struct {
 
 // listApps returns a row for each app of every engine.
 func listApps(cluster *sim.Cluster) ([]appRow, error) {
-	apps, err := cluster.Console().Apps()
+	apps, err := cluster.ToolAPI().Apps()
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,6 @@ func getClusterInfo(cluster *sim.Cluster) (clusterInfo, error) {
 		return clusterInfo{}, err
 	}
 	lab, _ := cluster.Lab() // the only error is that there is no lab
-	console := cluster.Console()
-	return clusterInfo{Projects: projects, Servers: console.Servers(), Repositories: console.Repositories(), Notices: cluster.Notices(), Lab: lab}, nil
+	tools := cluster.ToolAPI()
+	return clusterInfo{Projects: projects, Servers: tools.Servers(), Repositories: tools.Repositories(), Notices: cluster.Notices(), Lab: lab}, nil
 }

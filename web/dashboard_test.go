@@ -101,7 +101,7 @@ func TestTroubleIsRecorded(t *testing.T) {
 
 func TestTroubleIsRefused(t *testing.T) {
 	s := newShop(t)
-	before := s.Console().Revision()
+	before := s.ToolAPI().Revision()
 	for _, test := range []struct{ route, body, want string }{
 		{"scale", `{"object": ` + webDeployment + `}`, "replicas is missing"},
 		{"scale", `{"replicas": -1, "object": ` + webDeployment + `}`, "greater than or equal to 0"},
@@ -114,7 +114,7 @@ func TestTroubleIsRefused(t *testing.T) {
 			t.Errorf("%s %s: status %d, %s; want an error with %q", test.route, test.body, response.Code, response.Body, test.want)
 		}
 	}
-	if s.Console().Revision() != before {
+	if s.ToolAPI().Revision() != before {
 		t.Error("a refused request changed the cluster")
 	}
 }

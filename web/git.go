@@ -45,7 +45,7 @@ func gitRoutes(cluster *sim.Cluster) http.Handler {
 // serveGit sends errors as plain text, which git shows to its user.
 func serveGit(w http.ResponseWriter, cluster *sim.Cluster, repository, service string, request io.Reader) {
 	var response bytes.Buffer
-	switch err := cluster.Console().ServeGit(&response, repository, service, request); {
+	switch err := cluster.ToolAPI().ServeGit(&response, repository, service, request); {
 	case errors.Is(err, sim.ErrNotFound):
 		http.Error(w, err.Error(), http.StatusNotFound)
 		return

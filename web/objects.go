@@ -31,7 +31,7 @@ type objectRequest struct {
 }
 
 func (s objectRequest) get(cluster *sim.Cluster) (*unstructured.Unstructured, error) {
-	objects, err := cluster.Console().Objects(s.Cluster)
+	objects, err := cluster.ToolAPI().Objects(s.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ type event struct {
 
 // list returns the objects' Events, newest first.
 func (q eventsRequest) list(cluster *sim.Cluster) ([]event, error) {
-	objects, err := cluster.Console().Objects(q.Cluster)
+	objects, err := cluster.ToolAPI().Objects(q.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ type logLine struct {
 }
 
 func (q logRequest) read(cluster *sim.Cluster) ([]logLine, error) {
-	all, err := cluster.Console().Log(q.Cluster, q.Object, q.Container, q.Previous)
+	all, err := cluster.ToolAPI().Log(q.Cluster, q.Object, q.Container, q.Previous)
 	lines := []logLine{}
 	for _, line := range all[max(len(all)-maxLogLines, 0):] {
 		lines = append(lines, logLine(line))

@@ -10,10 +10,10 @@ import (
 
 // repositoryRoutes serves the editor for hosted repositories.
 func repositoryRoutes(cluster *sim.Cluster) http.Handler {
-	console := cluster.Console()
+	tools := cluster.ToolAPI()
 	r := chi.NewRouter()
-	r.Post("/branch", jsonHandler(console.ReadBranch))
-	r.Post("/file", jsonHandler(console.ReadFile))
-	r.Post("/commit", jsonHandler(console.CommitFile))
+	r.Post("/branch", jsonHandler(tools.ReadBranch))
+	r.Post("/file", jsonHandler(tools.ReadFile))
+	r.Post("/commit", jsonHandler(tools.CommitFile))
 	return r
 }

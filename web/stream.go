@@ -21,7 +21,7 @@ type streamUpdate struct {
 }
 
 func currentUpdate(cluster *sim.Cluster) streamUpdate {
-	p := streamUpdate{clockState: readClock(cluster), Revision: cluster.Console().Revision()}
+	p := streamUpdate{clockState: readClock(cluster), Revision: cluster.ToolAPI().Revision()}
 	for _, last := range cluster.Timeline(sim.Filter{Last: 1}) {
 		p.Sequence = last.Sequence
 	}

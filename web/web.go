@@ -40,7 +40,7 @@ func dashboardRoutes(r chi.Router, cluster *sim.Cluster) {
 	r.Get("/api/stream", streamHandler(cluster))
 	r.Get("/api/fleet", jsonHandler(func(struct{}) ([]appRow, error) { return listApps(cluster) }))
 	r.Get("/api/setting", jsonHandler(func(struct{}) (clusterInfo, error) { return getClusterInfo(cluster) }))
-	r.Post("/api/commit", jsonHandler(func(q commitRequest) (string, error) { return cluster.Console().CommitMessage(q.RepoURL, q.Revision) }))
+	r.Post("/api/commit", jsonHandler(func(q commitRequest) (string, error) { return cluster.ToolAPI().CommitMessage(q.RepoURL, q.Revision) }))
 	r.Mount("/api/objects", objectRoutes(cluster))
 	r.Mount("/api/repositories", repositoryRoutes(cluster))
 	r.Mount("/api/trouble", troubleRoutes(cluster))

@@ -81,7 +81,7 @@ func isArgoCD(pkg string) bool {
 
 // Code can also depend on Argo CD without an import: by reading unstructured objects, or through World.ArgoCD.
 func TestTheWorldAndItsReadersDoNotNameArgoCD(t *testing.T) {
-	for _, path := range []string{"sim/internal/world", "sim/internal/explain", "sim/internal/search", "sim/internal/console", "web/applist.go"} {
+	for _, path := range []string{"sim/internal/world", "sim/internal/explain", "sim/internal/seedsearch", "sim/internal/toolapi", "web/applist.go"} {
 		for _, file := range parseGoFiles(t, path) {
 			if file.isTest() || file.path == engineList {
 				continue

@@ -153,7 +153,7 @@ func printStartupMessage(out io.Writer, e endpoint, cluster *sim.Cluster, lab *s
 	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
 	fmt.Fprintf(out, "Its dashboard is at %s/login?token=%s\n", e.webURL(), url.QueryEscape(e.Token))
 	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
-	for _, repository := range cluster.Console().Repositories() {
+	for _, repository := range cluster.ToolAPI().Repositories() {
 		fmt.Fprintf(out, "  git clone %s\n", shellQuote(e.gitURL(repository)))
 	}
 	if lab != nil {

@@ -27,8 +27,8 @@ const (
 	ports         = 2768
 )
 
-// Claims lists the cluster IPs and node ports that a Service uses.
-func Claims(service *corev1.Service) []string {
+// Allocations lists the cluster IPs and node ports that a Service uses.
+func Allocations(service *corev1.Service) []string {
 	var claims []string
 	for _, ip := range service.Spec.ClusterIPs {
 		if ip != corev1.ClusterIPNone {

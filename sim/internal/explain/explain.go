@@ -54,7 +54,7 @@ func isSpecChange(field journal.Field) bool {
 // The entry lists only the significant fields.
 func lastChange(j journal.Journal, cluster string, ref apiserver.Ref, isSignificant func(journal.Field) bool) (journal.Entry, bool) {
 	for entry := range j.Backward() {
-		if entry.Ref != ref || entry.Cluster != cluster || entry.Verb == journal.Reported {
+		if entry.Ref != ref || entry.Cluster != cluster || entry.Verb == journal.EventEmitted {
 			continue
 		}
 		if entry.Verb != journal.Updated {

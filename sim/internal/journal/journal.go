@@ -33,11 +33,11 @@ type Verb string
 
 // The verbs. A Reported entry is a Kubernetes Event, and its Ref is the Event's involved object.
 const (
-	Created   Verb = "created"
-	Updated   Verb = "updated"
-	Deleted   Verb = "deleted"
-	Reported  Verb = "reported"
-	Committed Verb = "committed"
+	Created      Verb = "created"
+	Updated      Verb = "updated"
+	Deleted      Verb = "deleted"
+	EventEmitted Verb = "reported"
+	Committed    Verb = "committed"
 )
 
 // Entry is one change to an object, one Kubernetes Event or one git commit.
@@ -110,7 +110,7 @@ func EntryFor(change apiserver.Change) Entry {
 	case isEvent:
 		involved := event.InvolvedObject
 		kind := schema.FromAPIVersionAndKind(involved.APIVersion, involved.Kind).GroupKind()
-		entry.Verb, entry.Ref = Reported, apiserver.RefIn(kind, involved.Namespace, involved.Name)
+		entry.Verb, entry.Ref = EventEmitted, apiserver.RefIn(kind, involved.Namespace, involved.Name)
 		entry.Note = event.Reason + ": " + event.Message
 	case change.Old == nil:
 		entry.Verb = Created
@@ -132,7 +132,7 @@ func (j Journal) Append(entry Entry) uint64 {
 	head := j.Head()
 	head.Digest = entry.digest(head.Digest)
 	head.Sequence++
-	if entry.Verb != Reported {
+	if entry.Verb != EventEmitted {
 		head.LastChanged = entry.Time
 	}
 	j.head.Put("", "", head)

@@ -81,7 +81,7 @@ func (r runningController) run(task loop.Task) {
 	if delay := min(ReactionDelay<<min(count, 20), maxRetryDelay); delay < routineRetryDelay {
 		r.env.EnqueueAfter(ref, delay)
 	} else {
-		r.env.EnqueueRoutine(ref, delay)
+		r.env.EnqueuePeriodic(ref, delay)
 	}
 }
 

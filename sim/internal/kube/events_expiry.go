@@ -59,9 +59,9 @@ func (x eventExpirer) Observe(change apiserver.Change) {
 	x.leases.Put("", leaseKey(change.New), lease{change.Ref, x.env.Now().Add(eventTTL)})
 	switch x.leases.Len() {
 	case 1:
-		x.env.EnqueueRoutine(allEvents(), eventTTL)
+		x.env.EnqueuePeriodic(allEvents(), eventTTL)
 	case maxEvents + 1:
-		x.env.EnqueueRoutine(allEvents(), ReactionDelay)
+		x.env.EnqueuePeriodic(allEvents(), ReactionDelay)
 	}
 }
 
@@ -78,7 +78,7 @@ func (x eventExpirer) Reconcile(apiserver.Ref) error {
 	excess := x.leases.Len() - maxEvents
 	for key, entry := range x.leases.All("") {
 		if left := entry.Expires.Sub(x.env.Now()); left > 0 && len(keys) >= excess {
-			x.env.EnqueueRoutine(allEvents(), max(left, minSweepInterval))
+			x.env.EnqueuePeriodic(allEvents(), max(left, minSweepInterval))
 			break
 		}
 		keys, events = append(keys, key.Name), append(events, entry.Event)

@@ -62,10 +62,10 @@ func (e *Env) EnqueueAfter(ref apiserver.Ref, after time.Duration) {
 	e.cluster.Loop.Schedule(e.taskFor(ref), after)
 }
 
-// EnqueueRoutine is like EnqueueAfter, but the timer does not keep the world from being settled. It is for
+// EnqueuePeriodic is like EnqueueAfter, but the timer does not keep the world from being settled. It is for
 // work that never ends, such as an HPA's periodic evaluation or a CronJob's next run.
-func (e *Env) EnqueueRoutine(ref apiserver.Ref, after time.Duration) {
-	e.cluster.Loop.ScheduleRoutine(e.taskFor(ref), after)
+func (e *Env) EnqueuePeriodic(ref apiserver.Ref, after time.Duration) {
+	e.cluster.Loop.SchedulePeriodic(e.taskFor(ref), after)
 }
 
 // Cancel removes the object's timer, for example when a deadline no longer applies.

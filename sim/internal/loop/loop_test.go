@@ -65,7 +65,7 @@ func TestATaskKeepsItsEarliestTimer(t *testing.T) {
 
 func TestARoutineTimerIsPendingOnlyOnceItsTaskIsScheduled(t *testing.T) {
 	r := newTestLoop(t, store.New())
-	r.ScheduleRoutine(task("a"), time.Second)
+	r.SchedulePeriodic(task("a"), time.Second)
 	if pending := r.Pending(5); len(pending) != 0 {
 		t.Errorf("a poll is pending: %v", pending)
 	}

@@ -44,7 +44,7 @@ func (q *queue) put(timer Timer) {
 	q.remove(timer.Task)
 	q.waiting[timer.Task], q.unsaved[timer.Task] = &timer, struct{}{}
 	q.order.Set(&timer)
-	if !timer.Routine {
+	if !timer.Periodic {
 		q.pending++
 	}
 }
@@ -58,7 +58,7 @@ func (q *queue) remove(task Task) *Timer {
 	delete(q.waiting, task)
 	q.unsaved[task] = struct{}{}
 	q.order.Delete(timer)
-	if !timer.Routine {
+	if !timer.Periodic {
 		q.pending--
 	}
 	return timer

@@ -14,8 +14,8 @@ type Timer struct {
 	Due      time.Time `json:"due"`
 	Sequence uint64    `json:"sequence"`
 	Cause    uint64    `json:"cause,omitempty"`
-	// Routine marks a timer that settling does not wait for, such as a poll.
-	Routine bool `json:"routine,omitempty"`
+	// Periodic marks a timer that settling does not wait for, such as a poll.
+	Periodic bool `json:"routine,omitempty"`
 }
 
 // Schedule runs a task after a delay. A task has only one timer, which is the earliest that was requested. So
@@ -24,17 +24,17 @@ func (l *Loop) Schedule(task Task, after time.Duration) {
 	l.set(Timer{Task: task, Cause: l.cause}, after+l.jitter(task, after))
 }
 
-// ScheduleRoutine is like Schedule, for work that continues in a settled world, such as polling. The timer
+// SchedulePeriodic is like Schedule, for work that continues in a settled world, such as polling. The timer
 // has no cause and no jitter.
-func (l *Loop) ScheduleRoutine(task Task, after time.Duration) {
-	l.set(Timer{Task: task, Routine: true}, after)
+func (l *Loop) SchedulePeriodic(task Task, after time.Duration) {
+	l.set(Timer{Task: task, Periodic: true}, after)
 }
 
 func (l *Loop) set(timer Timer, after time.Duration) {
 	timer.Due = l.clock.Now.Add(max(after, 0))
 	old, exists := l.queue.waiting[timer.Task]
 	if exists && !old.Due.After(timer.Due) {
-		if old.Routine && !timer.Routine {
+		if old.Periodic && !timer.Periodic {
 			timer.Due, timer.Sequence = old.Due, old.Sequence
 			l.queue.put(timer)
 		}
@@ -42,7 +42,7 @@ func (l *Loop) set(timer Timer, after time.Duration) {
 	}
 	l.clock.Sequence++
 	timer.Sequence = l.clock.Sequence
-	timer.Routine = timer.Routine && (!exists || old.Routine)
+	timer.Periodic = timer.Periodic && (!exists || old.Periodic)
 	l.queue.put(timer)
 }
 
@@ -57,7 +57,7 @@ func (l *Loop) Pending(limit int) []Timer {
 	var timers []Timer
 	want := min(limit, l.queue.pending)
 	l.queue.order.Scan(func(timer *Timer) bool {
-		if !timer.Routine && len(timers) < want {
+		if !timer.Periodic && len(timers) < want {
 			timers = append(timers, *timer)
 		}
 		return len(timers) < want

@@ -33,7 +33,14 @@ type input struct {
 	Cluster string          `json:"cluster,omitempty"` // the cluster of Created
 }
 
-func inputOf(step Step) input { return input{Step: encode([]Step{step})} }
+func inputOf(step Step) input {
+	// A recording must replay even if no app ever reads the repository. A commit with a committer always may.
+	if step.Commit != nil && step.Commit.Committer == "" {
+		step.Commit = new(*step.Commit)
+		step.Commit.Unread = true
+	}
+	return input{Step: encode([]Step{step})}
+}
 
 func (in input) text() string {
 	if in.Created == nil {

@@ -87,7 +87,7 @@ func (env stepEnv) everExisted(t target) bool {
 	}
 	ref := t.ref(env.reader())
 	for entry := range journal.At(env.world.Store.Published()).Backward() {
-		if entry.Ref == ref && entry.Cluster == env.cluster.Name && entry.Verb != journal.Reported {
+		if entry.Ref == ref && entry.Cluster == env.cluster.Name && entry.Verb != journal.EventEmitted {
 			return true
 		}
 	}

@@ -37,7 +37,7 @@ func New(origin Origin, config Config) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return attach(s, origin, config)
+	return openOnStore(s, origin, config)
 }
 
 // bootstrappedStore returns an in-memory store that holds a new world. As a shortcut, it copies the template
@@ -76,14 +76,14 @@ func Open(path string, origin Origin, config Config) (*World, error) {
 	switch saved, ok := origins(s).Get("", ""); {
 	case !ok:
 		if err = bootstrap(s, complete); err == nil {
-			w, err = attach(s, complete, config)
+			w, err = openOnStore(s, complete, config)
 		}
 	case origin.Seed != 0 && origin.Seed != saved.Seed:
 		err = fmt.Errorf("%s holds a cluster with seed %d: leave the seed out, or use another folder", path, saved.Seed)
 	case origin.Profile != "" && origin.Profile != saved.Profile:
 		err = fmt.Errorf("%s holds a cluster with the %s profile: leave the profile out, or use another folder", path, saved.Profile)
 	default:
-		w, err = attach(s, saved, config)
+		w, err = openOnStore(s, saved, config)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -98,7 +98,7 @@ func origins(s *store.Store) store.Records[Origin] { return store.RecordsIn[Orig
 // bootstrap fills an empty store with the home cluster, its engines and the origin. The objects depend on the
 // start time alone: the seed and the profile take effect afterwards.
 func bootstrap(s *store.Store, origin Origin) error {
-	w, err := attach(s, Origin{Seed: loop.NoJitterSeed, Start: origin.Start}, Config{})
+	w, err := openOnStore(s, Origin{Seed: loop.NoJitterSeed, Start: origin.Start}, Config{})
 	if err != nil {
 		return err
 	}

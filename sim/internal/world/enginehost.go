@@ -38,7 +38,7 @@ func (h engineHost) Schedule(task string, after time.Duration) {
 }
 
 func (h engineHost) SchedulePoll(task string, after time.Duration) {
-	h.world.Loop.ScheduleRoutine(loop.Task{Controller: h.name, Key: task}, after)
+	h.world.Loop.SchedulePeriodic(loop.Task{Controller: h.name, Key: task}, after)
 }
 
 func (h engineHost) Unlocked(work func()) { h.world.Loop.UnlockedNoFlush(work) }
@@ -75,7 +75,7 @@ func (w *World) runningEngines() []engine.Engine {
 func (w *World) runEngineTask(e engine.Engine, task loop.Task) {
 	if w.config.NoReconciler {
 		// Keep the task queued, in case the state folder is opened later with the engines on.
-		w.Loop.ScheduleRoutine(task, time.Minute)
+		w.Loop.SchedulePeriodic(task, time.Minute)
 		return
 	}
 	if restart, down := activeFault(w.faults(), faultReconcilerRestart, ""); down {

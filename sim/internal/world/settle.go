@@ -107,7 +107,7 @@ func (w *World) unsettledReasons(since time.Time) (reasons []string, quietSince 
 		if !entry.Time.After(since) || len(reasons) >= maxReasons {
 			break
 		}
-		if entry.Verb != journal.Reported && !seen[entry.Ref] {
+		if entry.Verb != journal.EventEmitted && !seen[entry.Ref] {
 			seen[entry.Ref] = true
 			reasons = append(reasons, entry.String())
 		}

@@ -74,8 +74,8 @@ type World struct {
 	onClustersChanged func()
 }
 
-// attach creates a world over a store. If the store is empty, the world must then be bootstrapped.
-func attach(s *store.Store, origin Origin, config Config) (*World, error) {
+// openOnStore creates a world over a store. If the store is empty, the world must then be bootstrapped.
+func openOnStore(s *store.Store, origin Origin, config Config) (*World, error) {
 	w := &World{Origin: origin, Store: s, Journal: journal.In(s), config: config, handlers: map[string]loop.Handler{}}
 	w.Loop = loop.New(s, origin.Seed, origin.Start.Add(-warmUp), w.runTask)
 	w.deferredWrites.world = w
@@ -126,7 +126,7 @@ func (w *World) Fork() (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return attach(store.From(snapshot), w.Origin, w.config)
+	return openOnStore(store.From(snapshot), w.Origin, w.config)
 }
 
 // record appends an entry to the journal, and returns its sequence number.

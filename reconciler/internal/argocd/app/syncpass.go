@@ -121,7 +121,7 @@ func syncRequest(scope compare.Scope, result *compare.Result, state *api.Operati
 		NamespaceMetadata: compare.NamespaceMetadata(app),
 		PruneApproved:     deletionApproved(app, state.StartedAt.Time),
 		MigrateFrom:       cmp.Or(app.Annotations[api.AnnotationMigrationManager], kubectl.ClientSideManager),
-		RejectUnknown:     scope.Settings.StrictOptions.RefuseUnknown,
+		RefuseUnknown:     scope.Settings.StrictOptions.RefuseUnknown,
 	}
 }
 

@@ -40,9 +40,9 @@ type Request struct {
 	PruneApproved bool
 	// MigrateFrom is the field manager whose fields a server-side apply takes over.
 	MigrateFrom string
-	// RejectUnknown fails the sync before anything is applied if a manifest has a field that the cluster does not
+	// RefuseUnknown fails the sync before anything is applied if a manifest has a field that the cluster does not
 	// know.
-	RejectUnknown bool
+	RefuseUnknown bool
 	// ShuffleKey, if set, gives the sort key for objects of the same kind in a wave. Otherwise they are applied
 	// by name.
 	ShuffleKey func(apiserver.Ref) uint64

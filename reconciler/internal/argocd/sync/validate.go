@@ -54,7 +54,7 @@ func (p *syncPass) kindsDefinedByCRDs() map[schema.GroupKind]bool {
 // RejectUnknown, the first pass also checks for unknown fields. If the task is invalid, reason goes into the
 // operation's message and detail into the task's own result.
 func (p *syncPass) validateTask(task *Task, definedByCRD, first bool) (reason, detail string) {
-	strict := p.RejectUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
+	strict := p.RefuseUnknown && !task.isPrune() && !p.hasOption(task, "Validate=false")
 	resource, served := p.Client.Resource(task.kind())
 	if !served {
 		if definedByCRD || p.hasOption(task, "SkipDryRunOnMissingResource=true") {

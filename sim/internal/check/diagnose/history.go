@@ -55,7 +55,7 @@ func (c Cluster) Entries(ref apiserver.Ref) []journal.Entry { return c.History.O
 
 // EventOf splits the journal's entry for a Kubernetes Event. Both results are empty for any other entry.
 func EventOf(entry journal.Entry) (reason, message string) {
-	if entry.Verb == journal.Reported {
+	if entry.Verb == journal.EventEmitted {
 		reason, message, _ = strings.Cut(entry.Note, ": ")
 	}
 	return reason, message
@@ -116,7 +116,7 @@ func (h *History) describe(entries []journal.Entry) (lines []string) {
 }
 
 func sentence(entry journal.Entry) string {
-	if _, message := EventOf(entry); entry.Verb == journal.Reported {
+	if _, message := EventOf(entry); entry.Verb == journal.EventEmitted {
 		return state.ShortName(entry.Ref) + ": " + message
 	}
 	written := WrittenFields(entry)

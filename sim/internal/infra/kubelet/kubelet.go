@@ -142,7 +142,7 @@ func (k *kubelet) syncPod(pod *corev1.Pod, hostIP string) (stopped bool, err err
 	}
 	for _, t := range s.timers {
 		if t.routine {
-			k.EnqueueRoutine(apiserver.RefTo(pod), t.at-s.age)
+			k.EnqueuePeriodic(apiserver.RefTo(pod), t.at-s.age)
 		} else {
 			k.EnqueueAfter(apiserver.RefTo(pod), t.at-s.age)
 		}

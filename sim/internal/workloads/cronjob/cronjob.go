@@ -148,7 +148,7 @@ func (s *cronJobSync) startIfDue() error {
 	}
 	times := findStartTimes(schedule, after, now)
 	if !times.next.IsZero() {
-		s.env.EnqueueRoutine(apiserver.RefTo(s.cron), times.next.Sub(now)+startDelay)
+		s.env.EnqueuePeriodic(apiserver.RefTo(s.cron), times.next.Sub(now)+startDelay)
 	}
 	if times.tooMany {
 		s.event(corev1.EventTypeWarning, "TooManyMissedTimes", "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew")

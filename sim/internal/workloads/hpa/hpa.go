@@ -85,7 +85,7 @@ func (c controller) unparkAll() {
 			state.Proposals = []timedReplicas{{state.Proposals[0].Replicas, skipped}}
 			c.states.Put(key.Namespace, key.Name, state)
 		}
-		c.env.EnqueueRoutine(apiserver.RefIn(kube.HorizontalPodAutoscaler, key.Namespace, key.Name), skipped.Add(syncPeriod).Sub(now))
+		c.env.EnqueuePeriodic(apiserver.RefIn(kube.HorizontalPodAutoscaler, key.Namespace, key.Name), skipped.Add(syncPeriod).Sub(now))
 	}
 	c.parked.Clear("")
 }
@@ -120,7 +120,7 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	case shortcuts.Enabled() && !changed && e.canPark():
 		c.parked.Put(ref.Namespace, ref.Name, c.env.Now())
 	default:
-		c.env.EnqueueRoutine(ref, syncPeriod)
+		c.env.EnqueuePeriodic(ref, syncPeriod)
 	}
 	return nil
 }

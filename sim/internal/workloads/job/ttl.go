@@ -48,7 +48,7 @@ func (t ttlController) Reconcile(ref apiserver.Ref) error {
 	switch left := due.Sub(t.env.Now()); {
 	case !ok:
 	case left > maxPendingTTL:
-		t.env.EnqueueRoutine(ref, left)
+		t.env.EnqueuePeriodic(ref, left)
 	case left > 0:
 		t.env.EnqueueAfter(ref, left)
 	default:

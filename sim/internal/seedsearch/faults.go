@@ -1,5 +1,5 @@
-// Package search runs a simulation with many seeds and injected faults, to find an ordering that fails.
-package search
+// Package seedsearch runs a simulation with many seeds and injected faults, to find an ordering that fails.
+package seedsearch
 
 import (
 	"context"

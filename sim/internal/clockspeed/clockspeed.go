@@ -1,6 +1,6 @@
-// Package pace advances a world's virtual clock as the wall clock runs. It decides only when virtual time
+// Package clockspeed advances a world's virtual clock as the wall clock runs. It decides only when virtual time
 // passes, and never what happens during that time.
-package pace
+package clockspeed
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package console
+package toolapi
 
 import (
 	"errors"
@@ -12,14 +12,14 @@ import (
 
 // Repositories returns the names of the hosted repositories. A name is a URL
 // without its scheme, user, port or ".git": "git.example.com/team/app".
-func (c Console) Repositories() []string { return c.world.Repos.HostedNames() }
+func (c API) Repositories() []string { return c.world.Repos.HostedNames() }
 
 // ServeGit answers one request of git's smart HTTP protocol for a hosted repository. The service is
 // "git-upload-pack" or "git-receive-pack". If request is nil, ServeGit writes that service's list of refs.
 //
 // A push may create the repository, and refreshes the apps that follow it. A fetch from an unknown repository
 // returns [world.ErrNotFound].
-func (c Console) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
+func (c API) ServeGit(response io.Writer, repository, service string, request io.Reader) (err error) {
 	switch {
 	case request == nil:
 		err = c.world.Repos.AdvertiseRefs(response, repository, service)
@@ -36,7 +36,7 @@ func (c Console) ServeGit(response io.Writer, repository, service string, reques
 	return err
 }
 
-func (c Console) push(response io.Writer, repository string, request io.Reader) error {
+func (c API) push(response io.Writer, repository string, request io.Reader) error {
 	push, err := c.world.Repos.ReadPush(repository, request)
 	if err != nil {
 		return err

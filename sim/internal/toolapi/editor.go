@@ -1,4 +1,4 @@
-package console
+package toolapi
 
 import (
 	"cmp"
@@ -83,7 +83,7 @@ type branchTip struct {
 	branch     plumbing.ReferenceName
 }
 
-func (c Console) branchTip(ref BranchRef) (tip branchTip, err error) {
+func (c API) branchTip(ref BranchRef) (tip branchTip, err error) {
 	url := ref.Repository
 	if !slices.Contains(c.Repositories(), repos.NormalizeURL(url)) {
 		return tip, fmt.Errorf("hosted repository %s: %w", url, world.ErrNotFound)
@@ -107,7 +107,7 @@ func (c Console) branchTip(ref BranchRef) (tip branchTip, err error) {
 }
 
 // ReadBranch lists a branch of a hosted repository.
-func (c Console) ReadBranch(ref BranchRef) (Branch, error) {
+func (c API) ReadBranch(ref BranchRef) (Branch, error) {
 	tip, err := c.branchTip(ref)
 	if err != nil {
 		return Branch{}, err
@@ -164,7 +164,7 @@ func (tip branchTip) paths() ([]string, error) {
 }
 
 // ReadFile returns a file from a branch of a hosted repository.
-func (c Console) ReadFile(ref FileRef) (File, error) {
+func (c API) ReadFile(ref FileRef) (File, error) {
 	tip, err := c.branchTip(ref.BranchRef)
 	if err != nil {
 		return File{}, err
@@ -197,7 +197,7 @@ func (tip branchTip) read(path string) (File, error) {
 
 // CommitFile commits an edit, with the same effects as a push, and returns the commit's SHA. It refuses an edit
 // that would overwrite a change which its author has not seen.
-func (c Console) CommitFile(edit FileEdit) (sha string, err error) {
+func (c API) CommitFile(edit FileEdit) (sha string, err error) {
 	err = c.world.Do(func() error {
 		tip, err := c.branchTip(edit.BranchRef)
 		if err != nil {

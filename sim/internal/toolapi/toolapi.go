@@ -1,6 +1,6 @@
-// Package console holds what gitopsim's own dashboard, git server and commands need from a cluster, beyond the
+// Package toolapi holds what gitopsim's own dashboard, git server and commands need from a cluster, beyond the
 // public API of package sim.
-package console
+package toolapi
 
 import (
 	"errors"
@@ -15,20 +15,20 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
-// Console gives access to one world. Any goroutine may use it.
-type Console struct {
+// API gives access to one world. Any goroutine may use it.
+type API struct {
 	world *world.World
 	warn  func(message string)
 }
 
-// New returns the console of a world. It reports failures that no caller can handle to warn.
-func New(w *world.World, warn func(message string)) Console { return Console{w, warn} }
+// New returns the API of a world. It reports failures that no caller can handle to warn.
+func New(w *world.World, warn func(message string)) API { return API{w, warn} }
 
 // Apps returns the apps of every GitOps engine.
-func (c Console) Apps() ([]engine.App, error) { return c.world.Apps() }
+func (c API) Apps() ([]engine.App, error) { return c.world.Apps() }
 
 // Servers maps the name of each cluster to the address that apps use for it.
-func (c Console) Servers() map[string]string {
+func (c API) Servers() map[string]string {
 	servers := map[string]string{}
 	for _, cluster := range c.world.Clusters() {
 		servers[cluster.Name] = cluster.Server
@@ -38,7 +38,7 @@ func (c Console) Servers() map[string]string {
 
 // Objects returns a reader of the named spoke, or of the home cluster if the name is empty. The reader is an
 // immutable snapshot, and never blocks the simulation.
-func (c Console) Objects(name string) (apiserver.Reader, error) {
+func (c API) Objects(name string) (apiserver.Reader, error) {
 	cluster, err := c.world.Cluster(name)
 	if err != nil {
 		return apiserver.Reader{}, err
@@ -47,11 +47,11 @@ func (c Console) Objects(name string) (apiserver.Reader, error) {
 }
 
 // Revision returns a number that rises with every write of an object. It never falls, even after a rewind.
-func (c Console) Revision() int64 { return c.world.Store.Published().Revision() }
+func (c API) Revision() int64 { return c.world.Store.Published().Revision() }
 
 // Log returns a container's log or, if previous is true, its log from before its last restart. The name selects a
-// cluster, as for [Console.Objects].
-func (c Console) Log(name string, pod apiserver.Ref, container string, previous bool) (lines []apiserver.LogLine, err error) {
+// cluster, as for [API.Objects].
+func (c API) Log(name string, pod apiserver.Ref, container string, previous bool) (lines []apiserver.LogLine, err error) {
 	cluster, err := c.world.Cluster(name)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (c Console) Log(name string, pod apiserver.Ref, container string, previous 
 
 // CommitMessage returns the message of a commit in a hosted or local repository. For any other commit it returns
 // [world.ErrNotFound].
-func (c Console) CommitMessage(url, sha string) (string, error) {
+func (c API) CommitMessage(url, sha string) (string, error) {
 	repository, err := c.world.Repos.Open(url)
 	if err != nil {
 		return "", err
