@@ -50,6 +50,10 @@ const (
 	PluginsDisabled Failure = "PluginsDisabled"
 	// LoadRestricted is a kustomization that reads a file outside its directory, in a build that does not allow that.
 	LoadRestricted Failure = "LoadRestricted"
+	// EditFailed is a failure of kustomize edit, whose arguments are in Subject.
+	EditFailed Failure = "EditFailed"
+	// PatchesNotAdded is a kustomization to which the patches of the edits cannot be added.
+	PatchesNotAdded Failure = "PatchesNotAdded"
 	// InvalidReplicaCount is an edit whose replica count, given in Subject, is not an integer.
 	InvalidReplicaCount Failure = "InvalidReplicaCount"
 )

@@ -100,7 +100,7 @@ func (j *job) renderCached() (Rendered, error) {
 	for _, c := range checkouts {
 		urls = append(urls, c.repoURL)
 	}
-	key, err := hashOf(j.src, urls, j.instanceName(), j.Project, j.Namespace, j.KubeVersion, j.Settings, j.service.network.Mirrors, j.checksValues, j.service.limits)
+	key, err := hashOf(j.src, j.typeFile, urls, j.instanceName(), j.Project, j.Namespace, j.KubeVersion, j.Settings, j.service.network.Mirrors, j.checksValues, j.service.limits)
 	if err != nil {
 		return Rendered{}, err
 	}

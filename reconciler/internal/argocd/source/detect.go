@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -45,9 +47,58 @@ func (r *Request) instanceName() string {
 	return r.AppNamespace + "_" + r.App
 }
 
+// isSymlink reports whether the last element of a path is a symlink. Argo CD does not follow that symlink when it
+// looks for files, so it finds none.
+func isSymlink(files *filetree.Tree, name string) bool {
+	parent, _ := files.Stat(path.Dir(name))
+	entry, err := files.Stat(name)
+	return err == nil && name != "." && entry.Path != path.Join(parent.Path, path.Base(name))
+}
+
+// typeOfFile returns the type that a file's name gives to its directory, or "".
+func typeOfFile(name string) api.SourceType {
+	switch {
+	case slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)):
+		return api.SourceKustomize
+	case strings.HasSuffix(name, "Chart.yaml"):
+		return api.SourceHelm
+	}
+	return ""
+}
+
+// findTypeFile returns the file that gives a directory its type, or "". Of several, the last in byte order wins.
+//
+// The listing is not logged: otherwise every file in the directory would count as an input of the app.
+func findTypeFile(files *filetree.Tree, dir string, settings Settings) string {
+	files = files.WithEmptyLog()
+	if isSymlink(files, dir) {
+		return ""
+	}
+	entries, _ := files.ReadDir(dir) // appDir reports an invalid path
+	for _, entry := range slices.Backward(entries) {
+		isDir := entry.Kind == filetree.Dir || entry.Kind == filetree.Submodule
+		if sourceType := typeOfFile(entry.Path); sourceType != "" && settings.enabled(sourceType) && !isDir {
+			return entry.Path
+		}
+	}
+	return ""
+}
+
+// logTypeFiles logs the usual files that would change a directory's type if they existed, and the one that decided it.
+func logTypeFiles(files *filetree.Tree, dir, typeFile string) {
+	for _, name := range append(konfig.RecognizedKustomizationFileNames(), "Chart.yaml") {
+		if filetree.IsFile(files, path.Join(dir, name)) {
+			break
+		}
+	}
+	if typeFile != "" {
+		_, _ = files.ReadFile(typeFile) // the renderer reports a file that it needs and cannot read
+	}
+}
+
 // detectSourceType applies the .argocd-source override files in a source's directory. It returns the resulting source
-// and its type.
-func detectSourceType(files *filetree.Tree, dir string, src api.ApplicationSource, request *Request) (api.ApplicationSource, api.SourceType, error) {
+// and its type. typeFile is the result of [findTypeFile].
+func detectSourceType(files *filetree.Tree, dir, typeFile string, src api.ApplicationSource, request *Request) (api.ApplicationSource, api.SourceType, error) {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + request.instanceName() + ".yaml"} {
 		if name = path.Join(dir, name); !filetree.IsFile(files, name) {
 			continue
@@ -58,7 +109,6 @@ func detectSourceType(files *filetree.Tree, dir string, src api.ApplicationSourc
 			return src, "", &manifestError{message: err.Error(), file: name, cause: err}
 		}
 	}
-	has := func(name string) bool { return filetree.IsFile(files, path.Join(dir, name)) }
 	enabled := request.Settings.enabled
 	switch explicit := explicitTypes(src); {
 	case len(explicit) > 1:
@@ -66,10 +116,9 @@ func detectSourceType(files *filetree.Tree, dir string, src api.ApplicationSourc
 	case len(explicit) == 1 && enabled(api.SourceType(explicit[0])):
 		return src, api.SourceType(explicit[0]), nil
 	case len(explicit) == 1:
-	case enabled(api.SourceKustomize) && slices.ContainsFunc([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, has):
-		return src, api.SourceKustomize, nil
-	case enabled(api.SourceHelm) && has("Chart.yaml"):
-		return src, api.SourceHelm, nil
+	default:
+		logTypeFiles(files, dir, typeFile)
+		return src, cmp.Or(typeOfFile(typeFile), api.SourceDirectory), nil
 	}
 	return src, api.SourceDirectory, nil
 }
@@ -109,14 +158,21 @@ func applyOverrideFile(files *filetree.Tree, name string, src api.ApplicationSou
 		return src, err
 	}
 	patch, err := yaml.YAMLToJSON(content)
-	if err != nil || string(patch) == "null" {
+	if err != nil {
 		return src, err
 	}
+	if string(patch) == "null" {
+		return src, errors.New("Invalid JSON Patch") //nolint:staticcheck // Argo CD's wording for an empty file
+	}
+	var merged api.ApplicationSource
 	text, err := json.Marshal(src)
+	if err == nil {
+		// Argo CD decodes the patched source over the original, so a null in the file removes nothing.
+		err = json.Unmarshal(text, &merged)
+	}
 	if err == nil {
 		text, err = jsonpatch.MergePatch(text, patch)
 	}
-	var merged api.ApplicationSource
 	if err == nil {
 		err = json.Unmarshal(text, &merged)
 	}

@@ -18,6 +18,10 @@ const (
 )
 
 func (j *job) renderDirectory(dir string) (render.Result, error) {
+	if isSymlink(j.files, dir) {
+		j.addNotice(fmt.Sprintf("the path %s is a symlink, in which Argo CD finds no manifests", dir))
+		return render.Result{}, nil
+	}
 	spec := orZero(j.src.Directory)
 	result, err := j.guarded(dir).Directory(directory.Options{
 		Recurse: spec.Recurse, Include: spec.Include, Exclude: spec.Exclude,

@@ -80,6 +80,10 @@ func TestSourceTypeDetection(t *testing.T) {
 	runExamples(t, []example{
 		{name: "chart", files: chart, source: "path: app", outcome: outcome{names: "shop", tool: api.SourceHelm}},
 		{name: "kustomization before chart", files: both, source: "path: app", outcome: outcome{names: "k-plain", tool: api.SourceKustomize}},
+		{name: "a folder named like a chart", files: with(plain, "app/Chart.yaml/a.txt", ""), source: "path: app", outcome: outcome{names: "plain", tool: api.SourceDirectory}},
+		{name: "a path that is a symlink has no files", files: with(both, "link", "-> app"), source: "path: link", outcome: outcome{tool: api.SourceDirectory}},
+		{name: "a path that is a symlink, with an options block", files: with(both, "link", "-> app"), source: "{path: link, helm: {}}", outcome: outcome{names: "shop"}},
+		{name: "a path through a symlink", files: with(both, "link", "-> ."), source: "path: link/app", outcome: outcome{names: "k-plain"}},
 		{name: "an options block sets the type", files: both, source: "{path: app, helm: {}}", outcome: outcome{names: "shop"}},
 		{name: "two blocks", files: both, source: "{path: app, helm: {}, kustomize: {}}", outcome: outcome{err: "multiple application sources defined: Kustomize,Helm"}},
 		{name: "tool turned off", files: chart, source: "{path: app, helm: {}}", settings: source.Settings{DisableHelm: true}, outcome: outcome{names: "plain", tool: api.SourceDirectory}},

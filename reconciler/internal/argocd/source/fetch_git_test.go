@@ -160,7 +160,7 @@ func TestSubmodules(t *testing.T) {
 	}
 	pinned, newer := libAt("pinned"), libAt("newer")
 	shopFiles := files{
-		".gitmodules": gitmodules("lib", "../lib.git"), "overlay/kustomization.yaml": "resources: [../lib/base]", "link": "-> lib/deep",
+		".gitmodules": gitmodules("lib", "../lib.git"), "overlay/kustomization.yaml": "resources: [../lib/base]", "link": "-> lib",
 		"chart/Chart.yaml": chartYAML("web", "1.0.0"), "chart/templates/a.yaml": configMap("{{ .Values.name }}"),
 	}
 	options := source.Options{CacheDir: t.TempDir()}
@@ -168,7 +168,7 @@ func TestSubmodules(t *testing.T) {
 	expectAll := func(service *source.Service, name string) {
 		t.Helper()
 		for src, want := range map[string]string{
-			"path: lib/base": name, "path: overlay": name, "path: lib/deep": "nested", "path: link": "nested",
+			"path: lib/base": name, "path: overlay": name, "path: lib/deep": "nested", "path: link/deep": "nested",
 			"path: chart, helm: {valueFiles: ['../*/values/*.yaml']}": name,
 		} {
 			outcome{names: want}.expect(t, service, requestWith(t, login, "{repoURL: '"+url+"', "+src+"}"))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -30,6 +31,9 @@ func (j *job) renderHelm(dir string) (render.Result, error) {
 	if err != nil {
 		return render.Result{}, fmt.Errorf("error resolving helm value files: %w", err)
 	}
+	if !slices.Contains([]string{"", "v3", "v4"}, spec.Version) {
+		return render.Result{}, fmt.Errorf("error initializing helm app object: failed to create new helm command: helm version '%s' is not supported", spec.Version)
+	}
 	flags, err := j.valueFlags(dir, valueFiles, spec)
 	if err == nil {
 		err = j.checkChartExists(dir)
@@ -37,7 +41,7 @@ func (j *job) renderHelm(dir string) (render.Result, error) {
 	if err != nil {
 		return render.Result{}, fmt.Errorf("%s%w", helmTemplatePrefix(release, valueFiles), err)
 	}
-	result, err := j.guarded(dir).Helm(helm.Options{Release: release, ValueFlags: flags, Environment: j.helmEnvironment()})
+	result, err := j.guarded(dir).Helm(helm.Options{Release: release, ValueFlags: flags, Environment: j.helmEnvironment(), HTTPRepositoriesUnknown: true})
 	if repoTypeOf(j.src) != gitRepo {
 		clearFiles(result.Manifests, err)
 	}

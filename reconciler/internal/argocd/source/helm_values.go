@@ -91,19 +91,23 @@ func (p fileRef) isMissing() bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// glob returns the files that match. A directory's own files come before those in its subdirectories.
+// glob returns the paths that match. A directory's own files come before those in its subdirectories. As in Argo CD,
+// a directory can match too, and then fails to be read as a values file.
 func (p fileRef) glob() ([]fileRef, error) {
 	if !doublestar.ValidatePattern(p.name) {
 		return nil, doublestar.ErrBadPattern
 	}
 	root, _ := doublestar.SplitPattern(p.name)
 	var matches []fileRef
+	if self := (fileRef{p.files, root}); p.name == path.Join(root, "**") && !self.isMissing() {
+		matches = append(matches, self)
+	}
 	err := filetree.Walk(p.files, root, func(entry filetree.Entry) error {
 		// A submodule may be unavailable, so it is entered only if the pattern reaches deeper than its path.
 		if entry.Kind == filetree.Submodule && !strings.Contains(p.name, "**") && strings.Count(p.name, "/") <= strings.Count(entry.Path, "/") {
 			return fs.SkipDir
 		}
-		if doublestar.MatchUnvalidated(p.name, entry.Path) && filetree.IsFile(p.files, entry.Path) {
+		if doublestar.MatchUnvalidated(p.name, entry.Path) {
 			matches = append(matches, fileRef{p.files, entry.Path})
 		}
 		return nil

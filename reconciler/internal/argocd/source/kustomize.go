@@ -1,14 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strings"
-
-	"github.com/spf13/pflag"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
@@ -21,19 +18,28 @@ func (j *job) renderKustomize(dir string) (render.Result, error) {
 	if spec.Version != "" {
 		j.addNotice(fmt.Sprintf("kustomize.version %s is not modelled: the built-in Kustomize 5 is used", spec.Version))
 	}
-	options := kustomize.Options{HelmEnvironment: j.helmEnvironment()}
-	var err error
-	if options.KubeVersion, options.APIVersions, err = j.capabilities(spec.KubeVersion, spec.APIVersions); err != nil {
-		return render.Result{}, err
-	}
-	if options.Edits, err = kustomizeEdits(spec); err != nil {
+	kubeVersion, apiVersions, err := j.capabilities(spec.KubeVersion, spec.APIVersions)
+	if err != nil {
 		return render.Result{}, err
 	}
 	word := func(e *render.Error) string { return kustomizeMessage(dir, j.Settings.KustomizeBuildOptions, e) }
-	if options.Flags, err = parseBuildOptions(j.Settings.KustomizeBuildOptions); err != nil {
+	options, outputFile, err := parseBuildOptions(j.Settings.KustomizeBuildOptions)
+	if err != nil {
 		return render.Result{}, rewordRenderError(render.NewError(render.BuildFailed, err), word)
 	}
+	// Argo CD describes the cluster to Helm only if it sees this flag.
+	if strings.Contains(j.Settings.KustomizeBuildOptions, "--enable-helm") {
+		options.KubeVersion, options.APIVersions = cmp.Or(kubeVersion, options.KubeVersion), append(options.APIVersions, apiVersions...)
+	}
+	options.HelmEnvironment = j.helmEnvironment()
+	if options.Edits, err = kustomizeEdits(spec); err != nil {
+		return render.Result{}, err
+	}
 	result, err := j.guarded(dir).Kustomize(options)
+	if outputFile != "" {
+		j.addNotice("kustomize.buildOptions has --output, so Argo CD gets no manifests from Kustomize")
+		result.Manifests = nil
+	}
 	return result, rewordRenderError(err, word)
 }
 
@@ -56,32 +62,9 @@ func kustomizeEdits(spec api.ApplicationSourceKustomize) (kustomize.Edits, error
 	return edits, err
 }
 
-// parseBuildOptions parses kustomize.buildOptions. It ignores the flags that are not in [kustomize.Flags].
-func parseBuildOptions(text string) (kustomize.Flags, error) {
-	var flags kustomize.Flags
-	set := pflag.NewFlagSet("build", pflag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	set.ParseErrorsAllowlist.UnknownFlags = true
-	set.BoolVar(&flags.EnableHelm, "enable-helm", false, "")
-	set.BoolVar(&flags.EnablePlugins, "enable-alpha-plugins", false, "")
-	set.BoolVar(&flags.AddManagedByLabel, "enable-managedby-label", false, "")
-	reorder := set.String("reorder", "", "")
-	restrictor := set.String("load-restrictor", "LoadRestrictionsRootOnly", "")
-	if err := set.Parse(strings.Fields(text)); err != nil {
-		return flags, err
-	}
-	if set.Changed("reorder") {
-		flags.Reorder = reorder
-	}
-	flags.NoLoadRestrictions = *restrictor == "LoadRestrictionsNone"
-	if !flags.NoLoadRestrictions && *restrictor != "LoadRestrictionsRootOnly" {
-		return flags, errors.New("illegal flag value --load-restrictor " + *restrictor + "; legal values: [LoadRestrictionsRootOnly LoadRestrictionsNone]")
-	}
-	return flags, nil
-}
-
 // kustomizeMessage puts an error in Argo CD's words, which quote the command that Argo CD would have run.
 func kustomizeMessage(dir, buildOptions string, e *render.Error) string {
+	command := strings.Join(append([]string{"kustomize build", path.Join(kustomize.Root, dir)}, strings.Fields(buildOptions)...), " ")
 	output := e.Message
 	switch e.Failure {
 	case render.InvalidManifest:
@@ -90,8 +73,11 @@ func kustomizeMessage(dir, buildOptions string, e *render.Error) string {
 		const advice = "must specify --enable-helm"
 		output = strings.Replace(output, advice, "in argocd-cm, kustomize.buildOptions: "+advice, 1)
 	case render.InvalidReplicaCount:
-		output = "expected integer value for count. Received: " + e.Subject
+		return "expected integer value for count. Received: " + e.Subject
+	case render.PatchesNotAdded:
+		return e.Message
+	case render.EditFailed:
+		command = "kustomize edit " + e.Subject
 	}
-	command := strings.Join(append([]string{"kustomize build", path.Join(kustomize.Root, dir)}, strings.Fields(buildOptions)...), " ")
 	return strings.ReplaceAll(fmt.Sprintf("`%s` failed exit status 1: Error: %s", command, output), kustomize.Root, cachedSource)
 }

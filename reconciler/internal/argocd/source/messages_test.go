@@ -20,7 +20,7 @@ func TestErrorsAreWordedAsArgoCDDoes(t *testing.T) {
 		{name: "chart output without a kind", files: with(chartOf(), "app/templates/a.yaml", "a: b"), source: app,
 			outcome: outcome{err: `Unknown desc = failed to unmarshal manifest: error unmarshaling JSON: while decoding JSON: Object 'Kind' is missing in '{"a":"b"}' (line 1), in the output of demo/templates/a.yaml`, file: "app/templates/a.yaml"}},
 		{name: "replica count", files: overlay(""), source: "{path: app, kustomize: {replicas: [{name: web, count: many}]}}",
-			outcome: outcome{err: build + "` failed exit status 1: Error: expected integer value for count. Received: many", file: "app/kustomization.yaml"}},
+			outcome: outcome{err: "Unknown desc = expected integer value for count. Received: many", file: "app/kustomization.yaml"}},
 		{name: "Helm not enabled", files: overlay("helmCharts: [{name: demo}]"), source: app,
 			outcome: outcome{err: build + "` failed exit status 1: Error: helm chart demo: trouble configuring builtin HelmChartInflationGenerator: in argocd-cm, kustomize.buildOptions: must specify --enable-helm"}},
 		{name: "build options", files: overlay(""), source: app, settings: source.Settings{KustomizeBuildOptions: "--load-restrictor none"},

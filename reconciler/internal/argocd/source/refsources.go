@@ -7,7 +7,13 @@ import (
 	"strings"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
+
+// isRefOnly reports whether a source only provides files for other sources, and has no manifests of its own.
+func isRefOnly(src api.ApplicationSource) bool {
+	return src.Ref != "" && src.Path == "" && src.Chart == ""
+}
 
 // checkoutRefSources checks out the sources whose files this source refers to as "$ref/path".
 func (j *job) checkoutRefSources() (map[string]checkout, error) {
@@ -19,20 +25,22 @@ func (j *job) checkoutRefSources() (map[string]checkout, error) {
 		paths = append(paths, parameter.Path)
 	}
 	checkouts := map[string]checkout{}
+	firstRefs := map[string]api.ApplicationSource{} // by the repository's URL
 	for _, path := range paths {
 		name, _, _ := strings.Cut(path, "/")
 		if _, done := checkouts[name]; done || !strings.HasPrefix(name, "$") {
 			continue
 		}
 		var err error
-		if checkouts[name], err = j.checkoutRefSource(name); err != nil {
+		if checkouts[name], err = j.checkoutRefSource(name, firstRefs); err != nil {
 			return nil, err
 		}
 	}
 	return checkouts, nil
 }
 
-func (j *job) checkoutRefSource(name string) (checkout, error) {
+// checkoutRefSource adds the source to firstRefs, if it is the first to be used in its repository.
+func (j *job) checkoutRefSource(name string, firstRefs map[string]api.ApplicationSource) (checkout, error) {
 	i := slices.IndexFunc(j.Sources, func(src api.ApplicationSource) bool { return src.Ref != "" && src.Ref == name[1:] })
 	if i < 0 {
 		return checkout{}, unknownRefError(name, j.Sources)
@@ -40,6 +48,16 @@ func (j *job) checkoutRefSource(name string) (checkout, error) {
 	refSource := j.Sources[i]
 	if refSource.Chart != "" {
 		return checkout{}, errors.New("source has a 'chart' field defined, but Helm charts are not yet not supported for 'ref' sources")
+	}
+	if repoTypeOf(refSource) != gitRepo {
+		return checkout{}, fmt.Errorf("failed to get git client for repo %s", fetch.Redact(refSource.RepoURL))
+	}
+	// Argo CD compares the revisions as they are written, so HEAD differs from main.
+	if first, ok := firstRefs[normalizeURL(refSource.RepoURL)]; !ok {
+		firstRefs[normalizeURL(refSource.RepoURL)] = refSource
+	} else if first.TargetRevision != refSource.TargetRevision {
+		return checkout{}, fmt.Errorf("cannot reference multiple revisions for the same repository (%s references %q while $%s references %q)",
+			name, refSource.TargetRevision, first.Ref, first.TargetRevision)
 	}
 	c, err := j.track(j.service.checkout(refSource, j.Revisions[i], j.Credentials))
 	if err != nil {

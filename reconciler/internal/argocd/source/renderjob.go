@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -26,8 +27,10 @@ type job struct {
 	checkout
 	// refSources has the checkouts of the other sources that this one refers to, by "$name".
 	refSources map[string]checkout
-	notices    []string
-	used       usedInputs
+	// typeFile is the file whose name gives the source its type. It is in the cache key, and not in the log of reads.
+	typeFile string
+	notices  []string
+	used     usedInputs
 	// uncacheable is set if the outcome depends on something that used cannot describe.
 	uncacheable bool
 
@@ -40,7 +43,7 @@ type job struct {
 // renderSource renders the source at an index. If that fails, the result still has its Reads.
 func (s *Service) renderSource(request *Request, i int) (Rendered, error) {
 	j := &job{Request: request, service: s, src: request.Sources[i]}
-	if j.src.Path == "" && j.src.Ref != "" && repoTypeOf(j.src) == gitRepo {
+	if isRefOnly(j.src) {
 		return Rendered{Revision: request.Revisions[i]}, nil
 	}
 	var err error
@@ -50,6 +53,11 @@ func (s *Service) renderSource(request *Request, i int) (Rendered, error) {
 	if err != nil {
 		return Rendered{Reads: j.readsSoFar()}, err
 	}
+	dir := "."
+	if repoTypeOf(j.src) != helmRepo {
+		dir = path.Clean(j.src.Path)
+	}
+	j.typeFile = findTypeFile(j.files, dir, j.Settings)
 	return j.renderCached()
 }
 
@@ -89,7 +97,7 @@ func (j *job) render() (Rendered, error) {
 		}
 	}
 	var sourceType api.SourceType
-	if j.src, sourceType, err = detectSourceType(j.files, dir, j.src, j.Request); err != nil {
+	if j.src, sourceType, err = detectSourceType(j.files, dir, j.typeFile, j.src, j.Request); err != nil {
 		return Rendered{}, err
 	}
 	j.src = expandSource(j.src, j.expandEnv)

@@ -3,7 +3,9 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -106,6 +108,9 @@ func Resolve(src api.ApplicationSource, refs Refs) (string, error) {
 		}
 		return version, nil
 	default:
+		if isRefOnly(src) {
+			src.TagPrefix = "" // Argo CD ignores it for such a source
+		}
 		return resolveGitRevision(refs.Git, src.TargetRevision, src.TagPrefix)
 	}
 }
@@ -117,6 +122,11 @@ func resolveGitRevision(refs git.Refs, revision, tagPrefix string) (string, erro
 		revision = "HEAD"
 	} else if tag, err := resolveVersion(revision, tagPrefix, refs.Tags()); err == nil {
 		revision = tag
+	}
+	// git also accepts heads/main and tags/v1, but Argo CD knows a branch or tag only by its full or its shortest name.
+	if strings.HasPrefix(revision, "heads/") || strings.HasPrefix(revision, "tags/") {
+		refs = maps.Clone(refs)
+		delete(refs, "refs/"+revision)
 	}
 	if commit, ok := refs.Lookup(revision); ok {
 		return commit, nil

@@ -29,7 +29,7 @@ func TestRunawaySourcesAreStopped(t *testing.T) {
 	for i := range 40 {
 		aliased[fmt.Sprintf("app/%d.yaml", i)] = fmt.Sprintf("kind: A%d\ns: &s %s\nl: [%s]\n", i, strings.Repeat("x", 8000), strings.Repeat("*s, ", 1000))
 	}
-	inflated := files{"app/kustomization.yaml": "helmCharts: [{name: demo}]"}
+	inflated := files{"app/charts/demo/values.yaml": "{}", "app/kustomization.yaml": "helmCharts: [{name: demo}]"}
 	for name, text := range chartOf(cycle) {
 		inflated[strings.Replace(name, "app/", "app/charts/demo/", 1)] = text
 	}

@@ -108,7 +108,7 @@ func archive(t *testing.T, all files) []byte {
 // packagedChart is the chart "web", which makes a ConfigMap named after its version.
 func packagedChart(t *testing.T, version string) []byte {
 	return archive(t, files{
-		"web/Chart.yaml": chartYAML("web", version), "web/large.yaml": "size: large",
+		"web/Chart.yaml": chartYAML("web", version), "web/values.yaml": "{}", "web/large.yaml": "size: large",
 		"web/templates/a.yaml": configMap("web-{{ .Chart.Version }}", "size: {{ .Values.size }}"),
 	})
 }

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
@@ -26,12 +28,26 @@ func missingDependencies(loaded *chart.Chart) []string {
 	return missing
 }
 
-// BuildDependencies adds the subcharts that the chart declares but does not include. It uses the versions in
+// checkNoLockedHTTPRepository returns Helm's error for a lock file that names a repository which was never added.
+func (c *Chart) checkNoLockedHTTPRepository() error {
+	var unknown []string
+	for _, dependency := range c.root.Metadata.Dependencies {
+		if strings.HasPrefix(dependency.Repository, "http://") {
+			unknown = append(unknown, fetch.Redact(dependency.Repository))
+		}
+	}
+	if c.root.Lock == nil || len(unknown) == 0 || len(missingDependencies(c.root)) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no repository definition for %s. Please add the missing repos via 'helm repo add'", strings.Join(unknown, ", "))
+}
+
+// BuildDependencies does nothing if the chart includes every subchart that it declares. Otherwise it does the work of
+// helm dependency build: it adds the missing subcharts, and replaces the packaged ones. It uses the versions in
 // Chart.lock, if there is one.
 func (c *Chart) BuildDependencies(fetcher render.Fetcher) error {
 	loaded := c.root
-	missing := missingDependencies(loaded)
-	if len(missing) == 0 {
+	if len(missingDependencies(loaded)) == 0 {
 		return nil
 	}
 	dependencies := loaded.Metadata.Dependencies
@@ -41,9 +57,19 @@ func (c *Chart) BuildDependencies(fetcher render.Fetcher) error {
 		}
 		dependencies = loaded.Lock.Dependencies
 	}
-	added := map[string]bool{}
+	dependencies = slices.DeleteFunc(slices.Clone(dependencies), func(d *chart.Dependency) bool { return d == nil })
 	for _, dependency := range dependencies {
-		if dependency == nil || !slices.Contains(missing, dependency.Name) {
+		if _, err := semver.NewConstraint(dependency.Version); err != nil {
+			return fmt.Errorf("dependency %q has an invalid version/constraint format: %w", dependency.Name, err)
+		}
+	}
+	c.removePackagedSubcharts()
+	missing, added := missingDependencies(loaded), map[string]bool{}
+	for _, dependency := range dependencies {
+		if !slices.Contains(missing, dependency.Name) {
+			if err := checkLocalVersion(loaded, dependency); err != nil {
+				return err
+			}
 			continue
 		}
 		subchart, err := loadDependency(dependency, c.files, c.dir, fetcher)
@@ -58,6 +84,25 @@ func (c *Chart) BuildDependencies(fetcher render.Fetcher) error {
 				c.folders = append(c.folders, subchart.folders...)
 			}
 		}
+	}
+	return nil
+}
+
+func (c *Chart) removePackagedSubcharts() {
+	isPackaged := func(subchart *chart.Chart) bool {
+		return !slices.ContainsFunc(c.folders, func(folder chartFolder) bool { return folder.chart == subchart })
+	}
+	c.root.SetDependencies(slices.DeleteFunc(slices.Clone(c.root.Dependencies()), isPackaged)...)
+}
+
+// checkLocalVersion checks that a dependency without a repository is met by the subchart of its name.
+func checkLocalVersion(loaded *chart.Chart, dependency *chart.Dependency) error {
+	i := slices.IndexFunc(loaded.Dependencies(), func(c *chart.Chart) bool { return c.Name() == dependency.Name })
+	if i < 0 || dependency.Repository != "" {
+		return nil
+	}
+	if version := loaded.Dependencies()[i].Metadata.Version; !chartutil.IsCompatibleRange(dependency.Version, version) {
+		return fmt.Errorf("dependency %s at version %s does not satisfy the constraint %s", dependency.Name, version, dependency.Version)
 	}
 	return nil
 }
@@ -85,6 +130,9 @@ func loadDependency(dependency *chart.Dependency, files filetree.FS, dir string,
 	if dependency.Repository == "" {
 		return nil, fmt.Errorf("directory %s not found", path.Join("charts", dependency.Name))
 	}
+	if _, aliased := RepositoryAlias(dependency.Repository); !aliased && !strings.Contains(dependency.Repository, "://") {
+		return nil, fmt.Errorf("no repository definition for %s. Please add them via 'helm repo add'", dependency.Repository)
+	}
 	relative, local := strings.CutPrefix(dependency.Repository, "file://")
 	if !local {
 		pulled, err := fetcher.Chart(dependency.Repository, dependency.Name, dependency.Version)
@@ -101,7 +149,7 @@ func loadDependency(dependency *chart.Dependency, files filetree.FS, dir string,
 	if err != nil {
 		return nil, fmt.Errorf("dependency %s at %s: %w", dependency.Name, dependency.Repository, err)
 	}
-	if dependency.Version != "" && !chartutil.IsCompatibleRange(dependency.Version, subchart.root.Metadata.Version) {
+	if !chartutil.IsCompatibleRange(dependency.Version, subchart.root.Metadata.Version) {
 		return nil, fmt.Errorf("can't get a valid version for dependency %s: %s does not meet %q", dependency.Name, subchart.root.Metadata.Version, dependency.Version)
 	}
 	return subchart, nil

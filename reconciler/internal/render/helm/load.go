@@ -110,6 +110,9 @@ func (r *chartReader) add(name, location string) error {
 		read = r.readUnlogged
 	}
 	content, err := read(location)
+	if int64(len(content)) > archive.MaxDecompressedFileSize {
+		return fmt.Errorf("chart file %q is larger than the maximum file size %d", path.Base(name), archive.MaxDecompressedFileSize)
+	}
 	r.size += len(content)
 	r.found = append(r.found, &archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(content, []byte("\ufeff"))})
 	return err

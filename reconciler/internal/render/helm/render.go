@@ -18,6 +18,9 @@ type Options struct {
 	// ValueFlags, if there are any, are parsed and replace Release.Values.
 	ValueFlags  ValueFlags
 	Environment Environment
+	// HTTPRepositoriesUnknown says that helm repo add is not run for http:// URLs. A dependency in such a repository
+	// can then be downloaded only if the chart has no lock file.
+	HTTPRepositoriesUnknown bool
 }
 
 // Release describes the release that a chart is rendered for.
@@ -58,7 +61,13 @@ func Render(files filetree.FS, dir string, options Options, fetcher render.Fetch
 	if err != nil {
 		return render.Result{}, render.NewError(render.TemplateFailed, err)
 	}
-	if err := loaded.BuildDependencies(fetcher); err != nil {
+	if options.HTTPRepositoriesUnknown {
+		err = loaded.checkNoLockedHTTPRepository()
+	}
+	if err == nil {
+		err = loaded.BuildDependencies(fetcher)
+	}
+	if err != nil {
 		return render.Result{}, render.NewError(render.DependencyBuildFailed, err).At(path.Join(dir, "Chart.yaml"), 0)
 	}
 	templater := NewTemplater(options.Environment, fetcher)

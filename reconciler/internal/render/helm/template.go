@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -71,6 +72,13 @@ func (t *Templater) Template(loaded *Chart, r Release) ([]Document, error) {
 
 // prepare validates the release, decides which subcharts are enabled, and returns the value of "." in templates.
 func (t *Templater) prepare(loaded *chart.Chart, r Release) (common.Values, error) {
+	switch loaded.Metadata.APIVersion {
+	case chart.APIVersionV1, chart.APIVersionV2:
+	case "v3":
+		return nil, errors.New("invalid chart apiVersion")
+	default:
+		return nil, errors.New("unsupported chart version")
+	}
 	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
 		return nil, fmt.Errorf("%s charts are not installable", kind)
 	}

@@ -103,6 +103,37 @@ func (f *fileSystem) treePath(name string) string {
 	return ""
 }
 
+// glob returns the paths that match a pattern. The pattern and the paths are relative to dir. As in Kustomize, a
+// hidden name matches only if the pattern's last element begins with a dot.
+func (f *fileSystem) glob(dir, pattern string) []string {
+	hiddenAllowed := strings.HasPrefix(path.Base(pattern), ".")
+	return slices.DeleteFunc(f.globAll(dir, pattern), func(name string) bool { return !hiddenAllowed && strings.HasPrefix(path.Base(name), ".") })
+}
+
+func (f *fileSystem) globAll(dir, pattern string) []string {
+	if !strings.ContainsAny(pattern, "*?[") {
+		if f.Exists(path.Join(dir, pattern)) {
+			return []string{pattern}
+		}
+		return nil
+	}
+	parents, last := path.Split(pattern)
+	var matches []string
+	for _, parent := range f.globAll(dir, path.Clean(parents)) {
+		_, files, relative, err := f.split(path.Join(dir, parent))
+		if err != nil {
+			continue
+		}
+		entries, _ := files.ReadDir(relative) // a file has no entries
+		for _, entry := range entries {
+			if matched, _ := path.Match(last, entry.Name()); matched {
+				matches = append(matches, path.Join(parent, entry.Name()))
+			}
+		}
+	}
+	return matches
+}
+
 func (f *fileSystem) Exists(name string) bool {
 	_, err := f.stat(name)
 	return err == nil

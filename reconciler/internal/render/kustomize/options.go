@@ -12,7 +12,7 @@ type Options struct {
 	Edits Edits
 	Flags Flags
 
-	// KubeVersion and APIVersions, if set, override those of each entry in helmCharts.
+	// KubeVersion and APIVersions, apply to each entry in helmCharts that does not have its own.
 	KubeVersion string
 	APIVersions []string
 	// HelmEnvironment is shared by all the charts in the build.

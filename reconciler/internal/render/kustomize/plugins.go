@@ -136,14 +136,28 @@ func (b *build) load(dir, name string) ([]byte, error) {
 	if fetch.IsHTTP(name) {
 		return b.fetcher.Get(name)
 	}
-	entry, err := b.fs.stat(path.Join(dir, name))
+	entry, err := b.fs.stat(absolutePath(dir, name))
+	if err == nil {
+		err = b.checkLoadRestrictions(dir, entry.Path)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if !b.Flags.NoLoadRestrictions && !isUnder(entry.Path, dir) {
-		return nil, render.NewError(render.LoadRestricted, fmt.Errorf("security; file '%s' is not in or below '%s'", entry.Path, dir))
-	}
 	return b.fs.ReadFile(entry.Path)
+}
+
+func (b *build) checkLoadRestrictions(dir, file string) error {
+	if !b.Flags.NoLoadRestrictions && !isUnder(file, dir) {
+		return render.NewError(render.LoadRestricted, fmt.Errorf("security; file '%s' is not in or below '%s'", file, dir))
+	}
+	return nil
+}
+
+func absolutePath(dir, name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(dir, name)
 }
 
 func isUnder(name, dir string) bool { return len(name) > len(dir) && name[:len(dir)+1] == dir+"/" }

@@ -29,7 +29,7 @@ func (b *build) rewrite(dir string, text []byte) ([]byte, error) {
 	}
 	k.FixKustomization()
 	if b.isTop(dir) {
-		if err := applyEdits(&k, b.Edits, func(name string) bool { return b.fs.Exists(path.Join(dir, name)) }); err != nil {
+		if err := b.applyEdits(&k, dir, text); err != nil {
 			return nil, err
 		}
 	}
@@ -97,9 +97,16 @@ func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 		*entries, charts, k.Resources = plugins.inline, append(charts, plugins.charts...), append(k.Resources, plugins.resources...)
 	}
 	for _, chart := range charts {
-		text, err := b.inflate(dir, chart)
+		resources, err := b.inflate(dir, chart)
 		if err != nil {
 			return fmt.Errorf("helm chart %s: %w", chart.Name, err)
+		}
+		if err := checkGeneratorTargets(k, resources); err != nil {
+			return err
+		}
+		text, err := resources.AsYaml()
+		if err != nil {
+			return err
 		}
 		k.Resources = append(k.Resources, b.fs.addFile(dir, text))
 	}
