@@ -1,16 +1,12 @@
 package diff
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
-	"sync"
 
-	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/scriptlimit"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
@@ -40,17 +36,17 @@ func (s selector) matches(id selector) bool {
 type ignoreRule struct {
 	selector
 	pointers []string
-	queries  []*gojq.Code
+	queries  []deleteQuery
 }
 
 func newIgnoreRule(s selector, pointers, expressions []string) (ignoreRule, error) {
 	r := ignoreRule{selector: s, pointers: pointers}
 	for _, expression := range expressions {
-		code, err := compileDeleteQuery(expression)
+		query, err := compileDeleteQuery(expression)
 		if err != nil {
 			return ignoreRule{}, err
 		}
-		r.queries = append(r.queries, code)
+		r.queries = append(r.queries, query)
 	}
 	return r, nil
 }
@@ -96,7 +92,7 @@ func applyRules(rules []ignoreRule, o object) object {
 			o = without(o, pointerPath(pointer)...)
 		}
 		for _, query := range r.queries {
-			if shorter, err := runQuery(query, o); err == nil {
+			if shorter, err := query.run(o); err == nil {
 				o = shorter
 			}
 		}
@@ -112,43 +108,4 @@ func pointerPath(pointer string) []string {
 		path[i] = strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
 	}
 	return path
-}
-
-// compiledQueries caches compiled jq queries by their expression.
-var compiledQueries sync.Map
-
-func compileDeleteQuery(expression string) (*gojq.Code, error) {
-	if code, found := compiledQueries.Load(expression); found {
-		return code.(*gojq.Code), nil
-	}
-	query, err := gojq.Parse("del(" + expression + ")")
-	if err != nil {
-		return nil, err
-	}
-	code, err := gojq.Compile(query)
-	if err != nil {
-		return nil, err
-	}
-	compiledQueries.Store(expression, code)
-	return code, nil
-}
-
-func runQuery(query *gojq.Code, o object) (object, error) {
-	// gojq accepts only the types that encoding/json produces.
-	data, err := json.Marshal(o)
-	if err != nil {
-		return nil, err
-	}
-	var input any
-	if err := json.Unmarshal(data, &input); err != nil {
-		return nil, err
-	}
-	return scriptlimit.Run(func(meter *scriptlimit.Meter) (result object, err error) {
-		output, _ := query.RunWithContext(meter, input).Next()
-		if _, ok := output.(object); !ok {
-			return nil, errors.New("the query failed or left no object")
-		}
-		err = convertViaJSON(output, &result)
-		return result, err
-	})
 }

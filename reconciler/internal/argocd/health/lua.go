@@ -1,6 +1,7 @@
 package health
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,30 +46,36 @@ func (s script) compile() (*lua.FunctionProto, error) {
 	return proto, nil
 }
 
+var interpreter = scriptlimit.NewInterpreter("lua", runLua)
+
+func init() { interpreter.ServeIfWorker() }
+
 func (s script) run(object Object, now time.Time) (*api.HealthStatus, error) {
-	proto, err := s.compile()
-	if err != nil {
-		return nil, err
-	}
 	fields, err := fieldsOf(object)
 	if err != nil {
 		return nil, err
 	}
-	return scriptlimit.Run(func(meter *scriptlimit.Meter) (*api.HealthStatus, error) {
-		vm := newSandbox(s.openLibs, now)
-		defer vm.Close()
-		vm.SetGlobal("obj", toLua(vm, fields))
-		meter.Guard = func() error { return checkRegisterStrings(vm) }
-		vm.SetContext(meter)
-		vm.Push(vm.NewFunctionFromProto(proto))
-		if err := vm.PCall(0, lua.MultRet, nil); err != nil {
-			if failure, ok := errors.AsType[*lua.ApiError](err); ok {
-				failure.StackTrace = ""
-			}
-			return nil, err
+	return interpreter.Run(scriptlimit.Call{Script: s.source, OpenLibs: s.openLibs, Object: fields, Now: now})
+}
+
+// runLua runs in a worker process.
+func runLua(ctx context.Context, call scriptlimit.Call) (*api.HealthStatus, error) {
+	proto, err := script{source: call.Script}.compile()
+	if err != nil {
+		return nil, err
+	}
+	vm := newSandbox(call.OpenLibs, call.Now)
+	defer vm.Close()
+	vm.SetGlobal("obj", toLua(vm, call.Object))
+	vm.SetContext(ctx)
+	vm.Push(vm.NewFunctionFromProto(proto))
+	if err := vm.PCall(0, lua.MultRet, nil); err != nil {
+		if failure, ok := errors.AsType[*lua.ApiError](err); ok {
+			failure.StackTrace = ""
 		}
-		return fromLua(vm.Get(-1))
-	})
+		return nil, err
+	}
+	return fromLua(vm.Get(-1))
 }
 
 // toLua converts a JSON value to Lua. It inserts keys in sorted order, so that pairs iterates in that order.

@@ -36,10 +36,9 @@ func TestScripts(t *testing.T) {
 		"no other module":             {`require("io")`, true, "Unknown: <string>:1: module io not found"},
 		"an endless loop":             {`while true do pcall(function() while true do end end) end`, false, "Unknown: <string>:1: context deadline exceeded"},
 		"endless recursion":           {`local function f() return 1 + f() end f()`, false, "Unknown: "},
-		"a doubling string":           {`local s = "x" while true do s = s .. s end`, false, "Unknown: <string>:1: script used more than"},
-		"a long join":                 {`local s = ("x"):rep(1e7) ` + scriptWithMessage(strings.Repeat("s .. ", 20)+"s"), true, "Unknown: <string>:1: script used more than 64 MiB"},
-		"many large strings":          {`local t, s = {}, ("x"):rep(1e6) while true do t[#t + 1] = s .. #t end`, true, "Unknown: <string>:1: script used more than 256 MiB"},
-		"a huge string":               {scriptWithMessage(`string.rep("x", 1e10)`), true, "Unknown: <string>:1: rep: the result could exceed"},
+		"a doubling string":           {`local s = "x" while true do s = s .. s end`, false, "Unknown: the script used more than the limit of 256 MiB of memory"},
+		"many large strings":          {`local t, s = {}, ("x"):rep(1e6) while true do t[#t + 1] = s .. #t end`, true, "Unknown: the script used more than the limit of 256 MiB of memory"},
+		"a huge string":               {scriptWithMessage(`string.rep("x", 1e10)`), true, "Unknown: the script used more than the limit of 256 MiB of memory"},
 	}
 	for name, test := range tests {
 		s, _ := settings.Parse(settings.Stock, map[string]string{

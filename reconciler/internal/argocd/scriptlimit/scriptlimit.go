@@ -1,104 +1,91 @@
 // Package scriptlimit stops a user's Lua or jq script that runs too long or uses too much memory.
 //
-// Time is counted in instructions, so a script that is stopped on one machine is stopped on every machine.
-// This relies on the interpreter calling Done on its context before each instruction, as gopher-lua and gojq
-// do.
+// Time is counted in instructions, so a script that is stopped on one machine is stopped on every machine. One
+// instruction can call a built-in function that takes any amount of time or memory, so scripts also run in worker
+// processes.
 package scriptlimit
 
 import (
 	"context"
 	"errors"
-	"runtime/metrics"
+	"fmt"
+	"time"
+
+	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
 )
 
-const (
-	// maxSteps is roughly how many instructions an interpreter runs within Argo CD's timeout of one second.
-	maxSteps = 10_000_000
-	// maxGrowth is how far the heap may grow while a script runs.
-	maxGrowth = 256 << 20
+// maxSteps is roughly how many instructions an interpreter runs within Argo CD's timeout of one second.
+const maxSteps = 10_000_000
 
-	// The heap is sampled every sampleInterval steps, which is too few for a small value to become huge. Once
-	// more than largeAllocation bytes are allocated between two samples, the heap is sampled at every step.
-	sampleInterval  = 24
-	largeAllocation = 256 << 10
-)
+// Limits bound one run of a script. The time is far more than maxSteps instructions take.
+var Limits = worker.Limits{Time: 20 * time.Second, Memory: 256 << 20, Stack: 64 << 20}
 
-// errMemory is the context error of a script that used too much memory. A script that ran too long gets
-// [context.DeadlineExceeded].
-var errMemory = errors.New("script used more than 256 MiB of memory")
+// Call is one run of a script on an object.
+type Call struct {
+	Script   string
+	OpenLibs bool
+	Object   map[string]any
+	Now      time.Time
+}
 
-// Run calls script with a context that is cancelled at the limits. script may be called more than once, so it
-// must have no side effects.
-func Run[T any](script func(*Meter) (T, error)) (result T, err error) {
-	// Other goroutines also grow the heap, so a script fails only if it exceeds the memory limit three times in a
-	// row.
-	for range 3 {
-		m := newMeter(processHeapReader())
-		if result, err = script(m); !errors.Is(m.err, errMemory) {
-			break
+// Interpreter runs the scripts of one language.
+type Interpreter[Result any] struct {
+	*worker.Pool[Call, outcome[Result]]
+	stopped worker.StoppedJobs
+}
+
+type outcome[Result any] struct {
+	Result  Result
+	Failed  bool
+	Message string
+}
+
+// NewInterpreter returns an interpreter that calls run in a worker. The package that declares it must call
+// ServeIfWorker from its init function. run must call Done on its context before each instruction, as gopher-lua and
+// gojq do.
+func NewInterpreter[Result any](language string, run func(context.Context, Call) (Result, error)) *Interpreter[Result] {
+	return &Interpreter[Result]{Pool: worker.NewPool(language, func(call Call, _ *worker.Parent) outcome[Result] {
+		result, err := run(&stepCounter{Context: context.Background()}, call)
+		if err != nil {
+			return outcome[Result]{Failed: true, Message: err.Error()}
 		}
-	}
-	return result, err
+		return outcome[Result]{Result: result}
+	})}
 }
 
-// heapSample holds heap sizes in bytes. inUse drops when garbage is collected, which can hide a script's
-// growth. allocated only increases.
-type heapSample struct{ inUse, allocated uint64 }
-
-func processHeapReader() func() heapSample {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	return func() heapSample {
-		metrics.Read(samples)
-		return heapSample{samples[0].Value.Uint64(), samples[1].Value.Uint64()}
+// Run runs a script. If a worker had to be stopped, the script is not run again on the same object.
+func (i *Interpreter[Result]) Run(call Call) (Result, error) {
+	var done outcome[Result]
+	err := i.stopped.Run([]any{call.Script, call.OpenLibs, call.Object}, func() (err error) {
+		done, err = i.Pool.Run(Limits, call, nil)
+		return err
+	})
+	if _, exceeded := errors.AsType[*worker.LimitError](err); exceeded {
+		err = fmt.Errorf("the script %w", err)
+	} else if done.Failed {
+		err = errors.New(done.Message)
 	}
+	return done.Result, err
 }
 
-// Meter is the context for one run of a script. It counts each call of Done as one step.
-type Meter struct {
+// stepCounter is a context that counts each call of Done as one instruction, and ends at the limit.
+type stepCounter struct {
 	context.Context
-	// Guard, if set, is called before each step. If it returns an error, the script is stopped.
-	Guard func() error
-
-	read            func() heapSample
-	steps, interval int
-	minInUse        uint64 // the lowest inUse so far
-	last            heapSample
-	err             error
+	steps int
 }
 
-func newMeter(read func() heapSample) *Meter {
-	now := read()
-	return &Meter{Context: context.Background(), read: read, interval: sampleInterval, minInUse: now.inUse, last: now}
+func (c *stepCounter) Err() error {
+	if c.steps < maxSteps {
+		return nil
+	}
+	return context.DeadlineExceeded
 }
 
-func (m *Meter) Err() error { return m.err }
-
-func (m *Meter) Done() <-chan struct{} {
-	switch m.steps++; {
-	case m.err != nil:
-	case m.steps >= maxSteps:
-		m.err = context.DeadlineExceeded
-	case m.steps%m.interval == 0:
-		m.sampleHeap()
-	}
-	if m.err == nil && m.Guard != nil {
-		m.err = m.Guard()
-	}
-	if m.err == nil {
+func (c *stepCounter) Done() <-chan struct{} {
+	if c.steps++; c.steps < maxSteps {
 		return nil
 	}
 	done := make(chan struct{})
 	close(done)
 	return done
-}
-
-func (m *Meter) sampleHeap() {
-	now := m.read()
-	if now.allocated-m.last.allocated > largeAllocation {
-		m.interval = 1
-	}
-	m.last, m.minInUse = now, min(m.minInUse, now.inUse)
-	if now.inUse-m.minInUse > maxGrowth {
-		m.err = errMemory
-	}
 }

@@ -93,10 +93,10 @@ func (e *Expander) randomFunctions() template.FuncMap {
 }
 
 func (e *Expander) rand() *rand.Rand {
-	if e.rng == nil {
-		e.rng = rand.New(rand.NewPCG(e.Seed(), 0))
+	if e.random == nil {
+		e.random = rand.NewPCG(e.Seed(), 0)
 	}
-	return e.rng
+	return rand.New(e.random)
 }
 
 func (e *Expander) randomBytes(n int) []byte {

@@ -28,7 +28,7 @@ type Expander struct {
 	Seed func() uint64
 
 	parsed map[parseKey]*template.Template
-	rng    *rand.Rand
+	random *rand.PCG
 	meter  costMeter
 }
 
@@ -47,16 +47,25 @@ func (e *Expander) expand(text string, params Params, strict bool) (string, erro
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
-	out := e.meter.start()
 	if !e.GoTemplate {
-		return substitute(text, params, out)
+		return substitute(text, params, e.meter.start())
 	}
-	parsed, err := e.parse(parseKey{text, strict})
+	key := parseKey{text, strict}
+	if e.parsed[key] == nil && !isSimple(text) {
+		return e.executeInWorker(key, params)
+	}
+	return e.execute(key, params)
+}
+
+// execute expands a Go template in this process.
+func (e *Expander) execute(key parseKey, params Params) (string, error) {
+	out := e.meter.start()
+	parsed, err := e.parse(key)
 	if err != nil {
 		return "", err
 	}
 	if err := parsed.Execute(out, params); err != nil {
-		return "", fmt.Errorf("failed to execute go template %s: %w", text, err)
+		return "", fmt.Errorf("failed to execute go template %s: %w", key.text, err)
 	}
 	return out.text.String(), nil
 }

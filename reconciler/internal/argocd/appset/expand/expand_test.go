@@ -79,19 +79,39 @@ func TestRandomFunctionsUseTheSeed(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for name, text := range map[string]string{
-		"a loop without output": `{{range 1000000000000}}{{end}}`,
-		"a loop in a branch":    `{{if false}}{{else}}{{range 1000000000000}}{{end}}{{end}}`,
-		"branching recursion":   `{{define "r"}}{{if lt (len .) 60}}{{template "r" (print . "x")}}{{template "r" (print . "x")}}{{end}}{{end}}{{template "r" ""}}`,
-		"a string that doubles": `{{$s := "x"}}{{range 64}}{{$s = print $s $s}}{{end}}`,
-		"a list that doubles":   `{{$l := list 1}}{{range 64}}{{$l = list $l $l}}{{end}}`,
-		"a cyclic map":          `{{$d := dict}}{{set $d "self" $d}}`,
-		"one huge string":       `{{repeat 100000000000 "x"}}`,
-		"one huge list":         `{{until 100000000000}}`,
-		"one huge sequence":     `{{seq 1 100000000000}}`,
-		"a huge replacement":    `{{$s := repeat 1000000 "x"}}{{replace "x" $s $s}}`,
+		"a loop without output":     `{{range 1000000000000}}{{end}}`,
+		"a loop in a branch":        `{{if false}}{{else}}{{range 1000000000000}}{{end}}{{end}}`,
+		"branching recursion":       `{{define "r"}}{{if lt (len .) 60}}{{template "r" (print . "x")}}{{template "r" (print . "x")}}{{end}}{{end}}{{template "r" ""}}`,
+		"a string that doubles":     `{{$s := "x"}}{{range 64}}{{$s = print $s $s}}{{end}}`,
+		"a list that doubles":       `{{$l := list 1}}{{range 64}}{{$l = list $l $l}}{{end}}`,
+		"a cyclic map":              `{{$d := dict}}{{set $d "self" $d}}`,
+		"one huge string":           `{{repeat 100000000000 "x"}}`,
+		"one huge list":             `{{until 100000000000}}`,
+		"one huge sequence":         `{{seq 1 100000000000}}`,
+		"one huge format":           `{{printf (repeat 100000 "%999999[1]d") 1}}`,
+		"a huge indentation":        `{{indent 100000000000 "x"}}`,
+		"a map that doubles unseen": `{{$top := dict}}{{$d := $top}}{{range 60}}{{$next := dict}}{{$_ := set $d "a" $next}}{{$_ = set $d "b" $next}}{{$d = $next}}{{end}}{{deepCopy $top}}`,
+		"a huge replacement":        `{{$s := repeat 1000000 "x"}}{{replace "x" $s $s}}`,
 	} {
 		if _, err := goExpander(1).Expand(text, nil); !errors.Is(err, ErrLimitExceeded) {
 			t.Errorf("%s: error %v, want the limit", name, err)
+		}
+	}
+}
+
+func TestAWorkerGivesTheSameResults(t *testing.T) {
+	params := func() Params {
+		return Params{"labels": map[string]string{}, "list": []any{nil, 1.0, int64(1), 1}, "maps": []Params{{"a": []string{"b"}}}, "none": []string(nil)}
+	}
+	here, there, hereParams, thereParams := goExpander(1), goExpander(1), params(), params()
+	for _, text := range []string{
+		`{{printf "%#v" .}} {{range .list}}{{typeOf .}} {{end}}`, `{{randAlpha 9}}`, `{{randAlpha 9}}`,
+		`{{$_ := set . "added" (dict "at" now "n" 1)}}`, `{{printf "%#v" .}}`,
+	} {
+		want, wantErr := here.execute(parseKey{text: text}, hereParams)
+		got, err := there.executeInWorker(parseKey{text: text}, thereParams)
+		if err != nil || wantErr != nil || got != want || here.meter.set != there.meter.set {
+			t.Errorf("%s gives %q, %v; want %q, %v", text, got, err, want, wantErr)
 		}
 	}
 }

@@ -117,51 +117,14 @@ func (m *costMeter) metered(name string, function any) any {
 	}).Interface()
 }
 
-// estimateSize returns an upper bound on the size of the result, for the functions that could exhaust memory
+// estimateSize returns an upper bound on the size of the result, for the simple functions that could exhaust memory
 // in one call. It returns 0 for other functions.
 func estimateSize(name string, args []reflect.Value) float64 {
 	switch name {
-	case "until", "untilStep", "seq":
-		return magnitude(args...) * stepCost
-	case "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes":
-		return magnitude(args...)
-	case "repeat", "join":
-		return magnitude(args[0]) * length(args[1])
 	case "indent", "nindent":
-		return magnitude(args[0]) * float64(strings.Count(args[1].String(), "\n")+1)
+		return float64(args[0].Int()) * float64(strings.Count(args[1].String(), "\n")+1)
 	case "replace":
-		return length(args[1]) * float64(strings.Count(args[2].String(), args[0].String()))
-	case "wrapWith", "regexReplaceAll", "regexReplaceAllLiteral", "mustRegexReplaceAll", "mustRegexReplaceAllLiteral":
-		return length(args[1]) * length(args[2])
+		return float64(args[1].Len()) * float64(strings.Count(args[2].String(), args[0].String()))
 	}
 	return 0
-}
-
-// magnitude returns the largest absolute number or string length among the values, including the elements of
-// lists.
-func magnitude(values ...reflect.Value) float64 {
-	largest := 0.0
-	for _, v := range values {
-		switch v.Kind() {
-		case reflect.Int:
-			largest = max(largest, float64(v.Int()), -float64(v.Int()))
-		case reflect.Slice:
-			for _, element := range v.Seq2() {
-				largest = max(largest, magnitude(element))
-			}
-		default:
-			largest = max(largest, length(v))
-		}
-	}
-	return largest
-}
-
-func length(v reflect.Value) float64 {
-	switch v.Kind() {
-	case reflect.Interface:
-		return length(v.Elem())
-	case reflect.String, reflect.Slice:
-		return float64(v.Len())
-	}
-	return 1
 }
