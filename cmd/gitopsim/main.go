@@ -69,7 +69,7 @@ func execute(root *cobra.Command) int {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gitopsim",
-		Short: "Simulate a Kubernetes cluster with Argo CD, in one process and on a virtual clock",
+		Short: "Simulate a Kubernetes cluster with Argo CD, in one program and on a virtual clock",
 		Example: `  gitopsim up --lab self-heal
   gitopsim run incident.yaml`,
 		SilenceUsage:  true,

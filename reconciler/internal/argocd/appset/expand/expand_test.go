@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/scriptlimit"
+	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
 )
 
 func goExpander(seed uint64, options ...string) *Expander {
@@ -78,6 +80,8 @@ func TestRandomFunctionsUseTheSeed(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	defer func(limits worker.Limits) { scriptlimit.Limits = limits }(scriptlimit.Limits)
+	scriptlimit.Limits.Memory, scriptlimit.Limits.Time = 64<<20, 2*time.Second
 	for name, text := range map[string]string{
 		"a loop without output":     `{{range 1000000000000}}{{end}}`,
 		"a loop in a branch":        `{{if false}}{{else}}{{range 1000000000000}}{{end}}{{end}}`,
