@@ -39,7 +39,7 @@ func (p *Pool[Request, Result]) ServeIfWorker() {
 	os.Stderr = os.Stdout
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	// A terminal sends Ctrl-C to the workers too, but the parent decides what it means.
-	signal.Ignore(os.Interrupt)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // on Windows, signal.Ignore would not keep the process alive
 	// The job must not keep the checks on memory and on the parent from running.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2))
 

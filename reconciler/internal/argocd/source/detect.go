@@ -16,7 +16,6 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
 // ErrPathNotFound is wrapped by the error for a source whose path does not exist.
@@ -143,17 +142,9 @@ func explicitTypes(src api.ApplicationSource) []string {
 	return explicit
 }
 
-// maxOverrideSize limits an override file, which is parsed outside a worker process.
-const maxOverrideSize = 1 << 20
-
 // applyOverrideFile merges a file into a source. The file cannot change the repository, path, chart or revision.
 func applyOverrideFile(files *filetree.Tree, name string, src api.ApplicationSource) (api.ApplicationSource, error) {
-	content, err := files.ReadUnchecked(name)
-	if len(content) > maxOverrideSize {
-		return src, &limit.SizeError{What: "the file", Size: maxOverrideSize}
-	} else if err == nil {
-		content, err = filetree.CheckYAML(name, content)
-	}
+	content, err := readParameterFile(files, name)
 	if err != nil {
 		return src, err
 	}

@@ -97,6 +97,9 @@ func (p fileRef) glob() ([]fileRef, error) {
 	if !doublestar.ValidatePattern(p.name) {
 		return nil, doublestar.ErrBadPattern
 	}
+	if err := checkAlternatives(p.name); err != nil {
+		return nil, err
+	}
 	root, _ := doublestar.SplitPattern(p.name)
 	var matches []fileRef
 	if self := (fileRef{p.files, root}); p.name == path.Join(root, "**") && !self.isMissing() {
@@ -119,9 +122,6 @@ func (p fileRef) glob() ([]fileRef, error) {
 	slices.SortStableFunc(matches, func(a, b fileRef) int { return slices.Compare(dirs(a), dirs(b)) })
 	return matches, err
 }
-
-// maxValuesSize limits the files that are read for one chart's values, together.
-const maxValuesSize = 100 << 20
 
 // readFile does not check the limits on YAML. The renderer does that when it parses the content.
 func (j *job) readFile(p fileRef) ([]byte, error) {

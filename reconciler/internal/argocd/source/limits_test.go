@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 )
 
@@ -21,9 +22,18 @@ func TestOversizedSourcesAreRejected(t *testing.T) {
 		{name: "deep resource", files: kustomized(strings.Repeat("{a: ", 4000) + strings.Repeat("}", 4000)), source: app, outcome: nests},
 		{name: "inline patch", files: files{"app/kustomization.yaml": "patches: [{patch: 'a: &a [*a]'}]"}, source: app, outcome: nests},
 		{name: "values", files: with(chartOf(), "app/values.yaml", wide), source: app, outcome: expands},
+		{name: "override file", files: files{"app/.argocd-source.yaml": strings.Repeat("#", 2<<20)}, source: app, outcome: outcome{err: "limit of 1 MiB"}},
+		{name: "glob", files: chartOf(), source: "{path: app, helm: {valueFiles: ['" + strings.Repeat("{,}", 60) + "*.x']}}", outcome: outcome{err: "limit of 1000 combinations"}},
 		{name: "inline values", files: chartOf(), source: "{path: app, helm: {values: 'a: &a [*a]'}}", outcome: nests},
 		{name: "template's output", files: chartOf(`s: &s {{ repeat 1000000 "x" }}`, `l: [{{ repeat 4000 "*s, " }}]`), source: app, outcome: expands},
 	})
+}
+
+func TestAGeneratorsFilesCountWithTheirAliases(t *testing.T) {
+	wide, repos := "s: &s "+strings.Repeat("x", 9000)+"\nl: ["+strings.Repeat("*s, ", 1000)+"]\n", localRepos{}
+	head := repos.commit(t, shopURL, files{"a.yaml": wide, "b.yaml": wide})
+	_, err := source.New(source.Options{Repositories: repos}).Files(shopURL, head, source.Credentials{}, func(string) bool { return true })
+	outcome{err: "larger than the limit of 16 MiB"}.expectError(t, err)
 }
 
 func TestOversizedArchiveIsRejectedBeforeUnpacking(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
 // Directories lists the directories at a resolved git revision, in lexical order. It leaves out the root and hidden
@@ -47,6 +48,7 @@ func (s *Service) Files(repoURL, revision string, credentials Credentials, match
 		return nil, err
 	}
 	var found []File
+	size := 0
 	err = filetree.Walk(c.files, ".", func(entry filetree.Entry) error {
 		if entry.Kind == filetree.Submodule {
 			return fs.SkipDir
@@ -54,7 +56,10 @@ func (s *Service) Files(repoURL, revision string, credentials Credentials, match
 		if entry.Kind == filetree.Dir || !match(entry.Path) || !filetree.IsFile(c.files, entry.Path) {
 			return nil
 		}
-		content, err := c.files.ReadFile(entry.Path)
+		content, err := readParameterFile(c.files, entry.Path)
+		if size += expandedSize(content); size > maxGeneratorSize {
+			return &limit.SizeError{What: "the total of the matching files", Size: maxGeneratorSize}
+		}
 		found = append(found, File{entry.Path, content})
 		return err
 	})
