@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/sim/internal/seedsearch"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
@@ -79,7 +80,7 @@ func Check(ctx context.Context, options CheckOptions, seedSearch Search) (Rehear
 	}
 	plan, err := check.Prepare(ctx, options)
 	if err != nil {
-		return Rehearsal{}, err
+		return Rehearsal{}, secrets.HideInError(err)
 	}
 	result := Rehearsal{Report: plan.First.Report, run: plan.First}
 	if seedSearch == (Search{}) {
@@ -92,7 +93,7 @@ func Check(ctx context.Context, options CheckOptions, seedSearch Search) (Rehear
 		}
 	}
 	if err != nil {
-		return Rehearsal{}, err
+		return Rehearsal{}, secrets.HideInError(err)
 	}
 	return result, nil
 }
@@ -105,7 +106,8 @@ func (r Rehearsal) Timeline() []Change {
 	for _, environment := range r.run.Environments {
 		entries := journal.At(environment.World.Store.Published())
 		for entry := range entries.Since(0) {
-			change := newChange(entry.Redacted(r.run.Hide))
+			entry.Ref.Name = r.run.Masker.Text(entry.Ref.Name)
+			change := newChange(entry.Masked(r.run.Masker))
 			if change.Sequence += earlier; change.Cause != 0 {
 				change.Cause += earlier
 			}

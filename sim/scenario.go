@@ -15,6 +15,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -46,7 +47,8 @@ type Result struct {
 	// Search is set by [Scenario.Search].
 	Search *Finds `json:"search,omitempty"`
 
-	end *store.View
+	end    *store.View
+	masker *secrets.Masker
 }
 
 // LoadScenarios reads scenario files. For a folder, it reads the scenarios among the .yaml and .yml files below it,
@@ -166,7 +168,7 @@ func (s *Scenario) Run(ctx context.Context, options Options) (Result, error) {
 	result := Result{
 		Name: s.Name, File: s.File, Passed: failure == nil, Seed: c.world.Origin.Seed, Digest: c.Digest(),
 		VirtualSeconds: c.Now().Sub(c.world.Origin.Start).Round(time.Millisecond).Seconds(), Notices: c.Notices(),
-		end: c.world.Store.Published(),
+		end: c.world.Store.Published(), masker: c.world.Masker(c.world.Store.Published()),
 	}
 	if failure != nil {
 		result.Failure = failure.Error()

@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -58,7 +59,7 @@ func (c *Cluster) Timeline(filter Filter) []Change {
 	if resource, ok := c.world.Home.API.At(view).Resolve(filter.Kind); ok {
 		filter.Kind = resource.Kind.Kind
 	}
-	return timeline(view, filter)
+	return timeline(view, c.world.Masker(view), filter)
 }
 
 // Timeline lists what changed while the scenario ran, oldest first.
@@ -66,17 +67,17 @@ func (r Result) Timeline(filter Filter) []Change {
 	if r.end == nil {
 		return nil
 	}
-	return timeline(r.end, filter)
+	return timeline(r.end, r.masker, filter)
 }
 
-func timeline(view *store.View, filter Filter) []Change {
+func timeline(view *store.View, masker *secrets.Masker, filter Filter) []Change {
 	changes := []Change{}
 	for entry := range journal.At(view).Backward() {
 		if entry.Sequence <= filter.After || entry.Time.Before(filter.Since) || (filter.Last > 0 && len(changes) == filter.Last) {
 			break
 		}
 		if filter.matches(entry) {
-			changes = append(changes, newChange(entry))
+			changes = append(changes, newChange(entry.Masked(masker)))
 		}
 	}
 	slices.Reverse(changes)

@@ -21,11 +21,7 @@ type streamUpdate struct {
 }
 
 func currentUpdate(cluster *sim.Cluster) streamUpdate {
-	p := streamUpdate{clockState: readClock(cluster), Revision: cluster.ToolAPI().Revision()}
-	for _, last := range cluster.Timeline(sim.Filter{Last: 1}) {
-		p.Sequence = last.Sequence
-	}
-	return p
+	return streamUpdate{clockState: readClock(cluster), Revision: cluster.ToolAPI().Revision(), Sequence: cluster.ToolAPI().Sequence()}
 }
 
 // streamHandler sends server-sent events: the current state immediately, and then each time that it changes.

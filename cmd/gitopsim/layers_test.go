@@ -48,9 +48,9 @@ var engineNeutral = []struct {
 		"sim/internal/argoserver",
 		"sim/internal/check/argocd",
 		"sim/internal/check/check.go", // it makes the options and the source cache that the engine is given
-		"sim/internal/check/redact.go",
 		"sim/internal/engine/argocd",
 		"sim/internal/scenario", // it has steps for Argo CD
+		"sim/internal/secrets",  // it knows which keys of Argo CD's Secrets are settings
 	}},
 	{"reconciler/internal/fetch", nil},
 	{"reconciler/internal/render", nil},

@@ -16,7 +16,8 @@ import (
 // conclude judges each environment, and joins the results in one report.
 func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, error) {
 	r := &report.Report{Seed: seed, Files: []report.File{}, Apps: []report.App{}}
-	change := rules.Change{HeadFiles: p.head.files, Config: p.config, FailOnUnknown: p.options.FailOnUnknown}
+	masker := maskerFor(environments)
+	change := rules.Change{Masker: masker, HeadFiles: p.head.files, Config: p.config, FailOnUnknown: p.options.FailOnUnknown}
 	if p.base != nil {
 		r.Base, change.BaseFiles, change.Files = p.base.files.Commit.String(), p.base.files, p.head.files.Changed(p.base.files)
 	}
@@ -50,9 +51,8 @@ func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, er
 	r.Impact = joinImpacts(results)
 	r.Outcome, r.Passed = p.outcomeOf(r.Apps)
 	r.Assumptions = p.assumptions(environments, r.Apps)
-	secrets := secretValues(environments)
-	redact(r, secrets)
-	return &Rehearsal{Report: r, Environments: environments, Hide: hider(secrets, shortestSecret)}, nil
+	redact(r, masker)
+	return &Rehearsal{Report: r, Environments: environments, Masker: masker}, nil
 }
 
 // selects reports whether an app belongs in the report. A root that cannot be read always does, since it may

@@ -1,87 +1,86 @@
 package check
 
 import (
-	"cmp"
-	"encoding/base64"
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
 
-// A value that is shorter is hidden only in what is said of a Secret, since elsewhere it is far more likely to be an ordinary word.
-const shortestSecret = 6
+// longestMessage is the most characters that a finding's cause or remedy has.
+const longestMessage = 800
 
-var credentialsInURL = regexp.MustCompile(`(\w+://)[^/@\s:]+:[^/@\s]+@`)
-
-// redact hides the values of Secrets wherever a message or another object's diff repeats them.
-func redact(result *report.Report, values []string) {
-	anywhere, ofSecret := hider(values, shortestSecret), hider(values, 2)
-	for i := range result.Assumptions {
-		result.Assumptions[i] = anywhere(result.Assumptions[i])
-	}
-	for _, app := range result.Apps {
-		for i := range app.Findings {
-			f, hide := &app.Findings[i], anywhere
-			if strings.HasPrefix(f.Object, "Secret ") && f.Verdict == report.Refused {
-				hide = ofSecret
-			}
-			f.Cause, f.Remedy = hide(f.Cause), anywhere(f.Remedy)
-			for j := range f.Events {
-				f.Events[j] = anywhere(f.Events[j])
-			}
-		}
-		for i := range app.Plan {
-			app.Plan[i].Diff = anywhere(app.Plan[i].Diff)
-		}
-	}
-}
-
-// secretValues returns each in the forms in which it may be printed, longest first. One that is also a name is no secret.
-func secretValues(environments []Environment) (values []string) {
-	var objects []state.Object
+// maskerFor learns the values of the Secrets in the base and in the change, and the inputs of their charts.
+func maskerFor(environments []Environment) *secrets.Masker {
+	var found secrets.Collector
 	for _, e := range environments {
 		for _, snapshot := range []*state.Snapshot{e.Base, e.Head} {
 			for i := 0; snapshot != nil && i < len(snapshot.Apps); i++ {
-				objects = append(objects, snapshot.Apps[i].Objects...)
+				app := snapshot.Apps[i]
+				for _, o := range app.Objects {
+					found.AddManifest(o.Unstructured)
+					found.AddName(o.Ref.Namespace)
+				}
+				if app.Manifest.Unstructured != nil {
+					found.AddInputs(app.Manifest.Object["spec"], isRenderedAsDeclared(snapshot, app))
+				}
 			}
 		}
 	}
-	names := map[string]bool{}
-	for _, o := range objects {
-		names[o.Ref.Name], names[o.Ref.Namespace] = true, true
-		if o.Ref.GroupKind().String() != "Secret" {
-			continue
-		}
-		for _, field := range []string{"data", "stringData"} {
-			entries, _ := o.Object[field].(map[string]any)
-			for key, value := range entries {
-				if o.GetLabels()[api.LabelSecretType] != "" && slices.Contains([]string{"url", "server", "name", "type", "project"}, key) {
-					continue
-				}
-				text := fmt.Sprint(value)
-				if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
-					text = string(decoded)
-				}
-				values = append(values, strings.TrimSpace(text), base64.StdEncoding.EncodeToString([]byte(text)))
-			}
-		}
-	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
-	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return names[value] })
+	return found.Masker()
 }
 
-func hider(values []string, shortest int) func(string) string {
-	var pairs []string
-	for _, value := range values {
-		if len(value) >= shortest {
-			pairs = append(pairs, value, "(hidden)")
+// isRenderedAsDeclared reports whether an app's objects come from the inputs in its manifest. If its parent's sync
+// fails, they come from the older inputs that it still has in the cluster.
+func isRenderedAsDeclared(snapshot *state.Snapshot, app *state.App) bool {
+	if app.Role != state.Deployer || !app.Rendered() {
+		return false
+	}
+	for _, cluster := range snapshot.Clusters {
+		if live := cluster.Get(app.Ref); live != nil && secrets.SameInputs(live, app.Manifest.Unstructured) {
+			return true
 		}
 	}
-	replacer := strings.NewReplacer(pairs...)
-	return func(text string) string { return credentialsInURL.ReplaceAllString(replacer.Replace(text), "$1") }
+	return false
+}
+
+// redact hides the values of Secrets wherever a report repeats them, and only then shortens its long messages.
+// The diffs were masked when they were made.
+func redact(result *report.Report, masker *secrets.Masker) {
+	maskAll := func(lists ...[]string) {
+		for _, list := range lists {
+			for i := range list {
+				list[i] = masker.Message(list[i])
+			}
+		}
+	}
+	maskAll(result.Assumptions, result.Impact.Deleted, result.Impact.Recreated, result.Impact.Outages)
+	for _, app := range result.Apps {
+		maskAll(app.Restarts)
+		for i := range app.Findings {
+			f, mask := &app.Findings[i], masker.Message
+			switch {
+			case strings.HasPrefix(f.Object, "Secret ") && f.Verdict == report.Refused:
+				mask = masker.AboutSecret
+			case f.Rule == string(state.Render):
+				mask = masker.RenderError
+			}
+			f.Object, f.Cause, f.Remedy = masker.Text(f.Object), shorten(mask(f.Cause)), shorten(masker.Text(f.Remedy))
+			maskAll(f.Events)
+		}
+		for i := range app.Plan {
+			app.Plan[i].Object = masker.Text(app.Plan[i].Object)
+		}
+		for i := range app.Dips {
+			app.Dips[i].Object = masker.Text(app.Dips[i].Object)
+		}
+	}
+}
+
+func shorten(message string) string {
+	if runes := []rune(message); len(runes) > longestMessage {
+		return string(runes[:longestMessage/2]) + " … " + string(runes[len(runes)-longestMessage/2:])
+	}
+	return message
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -39,8 +40,8 @@ type revision struct {
 type Rehearsal struct {
 	Report       *report.Report
 	Environments []Environment
-	// Hide replaces the values of the repository's Secrets in a text.
-	Hide func(string) string
+	// Masker hides the values of the repository's Secrets. The report has been through it already.
+	Masker *secrets.Masker
 }
 
 // Environment is the world in which one environment was rehearsed.

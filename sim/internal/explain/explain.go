@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -27,9 +28,12 @@ type Explanation struct {
 }
 
 // Why explains an object, which may have been deleted. It returns false if neither the cluster nor the journal has
-// the object. The caller must hold the world lock.
+// the object. The values of Secrets are masked. The caller must hold the world lock.
 func Why(w *world.World, c *world.Cluster, ref apiserver.Ref) (Explanation, bool) {
-	e := Explanation{Waiting: waitingFor(w, c, ref)}
+	e, masker := Explanation{Waiting: waitingFor(w, c, ref)}, w.Masker(w.Store.Published())
+	for i, line := range e.Waiting {
+		e.Waiting[i] = masker.Message(line)
+	}
 	isSignificant := isSpecChange
 	if appEngine, isApp := w.EngineFor(ref.GroupKind()); isApp {
 		isSignificant = appEngine.IsSignificantChange
@@ -40,7 +44,10 @@ func Why(w *world.World, c *world.Cluster, ref apiserver.Ref) (Explanation, bool
 		return e, c.API.Get(ref) != nil
 	}
 	e.Chain, e.Dropped = causeChain(w.Journal, change)
-	e.Effects = effects(w.Journal, change)
+	for i, entry := range e.Chain {
+		e.Chain[i] = entry.Masked(masker)
+	}
+	e.Effects = effects(w.Journal, change, masker)
 	return e, true
 }
 
@@ -92,7 +99,7 @@ func causeChain(j journal.Journal, last journal.Entry) (entries []journal.Entry,
 }
 
 // effects summarizes the direct and indirect effects of a change: "replicaset-controller created 3 Pod objects".
-func effects(j journal.Journal, change journal.Entry) []string {
+func effects(j journal.Journal, change journal.Entry, masker *secrets.Masker) []string {
 	type effectKey struct {
 		actor, kind string
 		verb        journal.Verb
@@ -119,7 +126,7 @@ func effects(j journal.Journal, change journal.Entry) []string {
 		if n := len(objects[key]); n > 1 {
 			lines = append(lines, fmt.Sprintf("%s %s %d %s objects", key.actor, key.verb, n, key.kind))
 		} else {
-			lines = append(lines, first[key].String())
+			lines = append(lines, first[key].Masked(masker).String())
 		}
 	}
 	if more := len(order) - maxEffects; more > 0 {

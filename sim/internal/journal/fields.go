@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
 
 const (
@@ -60,16 +61,11 @@ func fieldsToStore(fields []Field, ref apiserver.Ref) []Field {
 	return fields
 }
 
-// Redacted returns the entry with hide applied to its note and its field values. Truncated values are
-// dropped, because hide would not recognize part of a secret.
-func (e Entry) Redacted(hide func(string) string) Entry {
-	e.Note, e.Fields = hide(e.Note), slices.Clone(e.Fields)
-	for i := range e.Fields {
-		for _, value := range []*string{&e.Fields[i].From, &e.Fields[i].To} {
-			if *value = hide(*value); strings.HasSuffix(*value, "…") {
-				*value = (*value)[:1] + "…"
-			}
-		}
+// Masked returns the entry as it may be printed. A Secret's value can be in any object, or in a note.
+func (e Entry) Masked(masker *secrets.Masker) Entry {
+	e.Note, e.Fields = masker.Message(e.Note), slices.Clone(e.Fields)
+	for i, field := range e.Fields {
+		e.Fields[i] = Field{Path: masker.Text(field.Path), From: masker.Field(field.Path, field.From), To: masker.Field(field.Path, field.To)}
 	}
 	return e
 }

@@ -125,9 +125,11 @@ func (env stepEnv) historyUntil(ref apiserver.Ref, end time.Time) string {
 		return ""
 	}
 	var entries []string
-	for entry := range journal.At(env.world.Store.Published()).Backward() {
+	view := env.world.Store.Published()
+	masker := env.world.Masker(view)
+	for entry := range journal.At(view).Backward() {
 		if entry.Ref == ref && entry.Cluster == env.cluster.Name && !entry.Time.After(end) {
-			entries = append(entries, fmt.Sprintf("\n  %9s  %s", env.elapsed(entry.Time), entry))
+			entries = append(entries, fmt.Sprintf("\n  %9s  %s", env.elapsed(entry.Time), entry.Masked(masker)))
 		}
 		if len(entries) == maxHistoryEntries {
 			break

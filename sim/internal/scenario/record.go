@@ -109,7 +109,7 @@ type recordedStep struct {
 
 // Recording returns a scenario that repeats all of the world's inputs at the same virtual times, and then
 // expects the world's current state.
-func Recording(w *world.World, secrets SecretMode) ([]byte, error) {
+func Recording(w *world.World, mode SecretMode) ([]byte, error) {
 	view, err := w.Snapshot()
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func Recording(w *world.World, secrets SecretMode) ([]byte, error) {
 		end.text = encode(expectations)
 	}
 	steps = append(steps, end)
-	if secrets == HideSecrets {
+	if mode == HideSecrets {
 		if err := hideSecrets(w, view, steps); err != nil {
 			return nil, err
 		}

@@ -10,45 +10,36 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
 
-const (
-	// minDistinctive is the length from which a Secret's value is replaced wherever it appears. A shorter value is
-	// too likely to appear by chance.
-	minDistinctive = 6
-	// minPartLength is the length from which a credential counts as a part of a Secret's value that contains it.
-	minPartLength = 4
-	shortSHA      = 7
-)
+const shortSHA = 7
 
 var (
-	// passwordKey matches a key whose value is a password. credentialKey also matches keys such as secretKey, whose
-	// value may instead be the name of something.
-	passwordKey   = regexp.MustCompile(`(?i)(pass|passwd|password|passphrase|pwd|token)(\.txt)?$`)
+	// credentialKey matches the key of a password, and keys such as secretKey, whose value may instead be a name.
 	credentialKey = regexp.MustCompile(`(?i)(pass|passwd|password|passphrase|pwd|token|secret|.key|credentials?|auth)(\.txt)?$`)
 	// nameKey matches a key whose value names something that the simulation looks up.
 	nameKey = regexp.MustCompile(`^(apiVersion|kind|name|namespace|resource|app|cluster|project|server|repo|repoURL|path|chart|branch|targetRevision|image|type|\w+(Name|Policy))$`)
 
-	plainKey      = regexp.MustCompile(`^[\w./-]+$`)
-	numeric       = regexp.MustCompile(`^\d+(\.\d+)?$`)
-	quantity      = regexp.MustCompile(`^[\d.]+([a-zµ]{1,2}|[A-Z]i?)?$`)
-	boolean       = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off)$`)
-	passwordInURL = regexp.MustCompile(`(://[^/@\s:]*:)([^/@\s${}]+)@`)
-	sha           = regexp.MustCompile(`\b[0-9a-f]{7,40}\b`)
-	base64Offset  = regexp.MustCompile(`(base64 data at input byte )\d+`)
+	plainKey     = regexp.MustCompile(`^[\w./-]+$`)
+	numeric      = regexp.MustCompile(`^\d+(\.\d+)?$`)
+	quantity     = regexp.MustCompile(`^[\d.]+([a-zµ]{1,2}|[A-Z]i?)?$`)
+	sha          = regexp.MustCompile(`\b[0-9a-f]{7,40}\b`)
+	base64Offset = regexp.MustCompile(`(base64 data at input byte )\d+`)
 )
 
 // secretFinder is the rewriter that collects what a secretHider needs to know. It changes nothing.
 type secretFinder struct {
-	entries []secretEntry
+	entries []secrets.Entry
 	// credentials are the values outside Secrets whose keys match credentialKey.
-	credentials []secretEntry
+	credentials []secrets.Entry
 	// names holds the keys and the names that the steps use.
 	names map[string]bool
 }
 
 func (f *secretFinder) secret(key, value string, ofArgoCD bool) string {
-	f.entries = append(f.entries, secretEntry{Key: key, Value: []byte(value), Setting: ofArgoCD && slices.Contains(argoCDSettings, key)})
+	f.entries = append(f.entries, secrets.Entry{Key: key, Value: []byte(value), Setting: ofArgoCD && secrets.IsSetting(key)})
 	return value
 }
 
@@ -57,9 +48,9 @@ func (f *secretFinder) field(key, value string) string {
 		f.names[key] = true
 	}
 	if nameKey.MatchString(key) {
-		f.names[passwordInURL.ReplaceAllString(value, "$1@")] = true
+		f.names[secrets.PasswordInURL.ReplaceAllString(value, "$1@")] = true
 	} else if credentialKey.MatchString(key) {
-		f.credentials = append(f.credentials, secretEntry{Key: key, Value: []byte(value)})
+		f.credentials = append(f.credentials, secrets.Entry{Key: key, Value: []byte(value)})
 	}
 	return value
 }
@@ -107,7 +98,7 @@ func newSecretHider(found *secretFinder) *secretHider {
 	// A chart may build a Secret's value, such as a connection string, around a password from its values.
 	all := strings.Join(values, "\x00")
 	for _, credential := range found.credentials {
-		if part := string(credential.Value); len(part) >= minPartLength && strings.Contains(all, part) && h.isCredential(credential.Key, part) {
+		if part := string(credential.Value); len(part) >= secrets.MinPartLength && strings.Contains(all, part) && h.isCredential(credential.Key, part) {
 			values = append(values, part)
 		}
 	}
@@ -122,15 +113,15 @@ func (h *secretHider) buildReplacers(values []string) {
 		if placeholder == value {
 			continue
 		}
-		if len(trimmed) >= minDistinctive && !h.isOrdinary(trimmed) {
+		if len(trimmed) >= secrets.MinDistinctive && !h.isOrdinary(trimmed) {
 			distinctive[trimmed] = strings.TrimSpace(placeholder)
 		}
-		if encoded := toBase64(value); len(encoded) >= minDistinctive {
+		if encoded := toBase64(value); len(encoded) >= secrets.MinDistinctive {
 			distinctive[encoded] = toBase64(placeholder)
 		}
 		asJSON, _ := json.Marshal(trimmed) // a string can always be encoded
 		for _, form := range []string{trimmed, toBase64(value), unquoted(string(asJSON)), unquoted(strconv.Quote(trimmed))} {
-			if len(form) >= minPartLength && !strings.Contains(h.names, form) {
+			if len(form) >= secrets.MinPartLength && !strings.Contains(h.names, form) {
 				wildcards[form] = "..."
 			}
 		}
@@ -158,14 +149,14 @@ func (h *secretHider) isOrdinary(value string) bool {
 }
 
 func (h *secretHider) isCredential(key, value string) bool {
-	return passwordKey.MatchString(key) || credentialKey.MatchString(key) && !strings.Contains(h.names, value)
+	return secrets.PasswordKey.MatchString(key) || credentialKey.MatchString(key) && !strings.Contains(h.names, value)
 }
 
 // placeholder returns the text that stands in for a value. It keeps what validation can depend on: the white space
 // around the value, and whether the value is empty, a boolean, a number or a JSON object.
 func (h *secretHider) placeholder(value string) string {
 	trimmed := strings.TrimSpace(value)
-	if trimmed == "" || boolean.MatchString(trimmed) {
+	if trimmed == "" || secrets.Boolean.MatchString(trimmed) {
 		return value
 	}
 	if h.placeholders[trimmed] == "" {
@@ -190,7 +181,7 @@ func (h *secretHider) secret(key, value string, _ bool) string {
 
 func (h *secretHider) field(key, value string) string {
 	trimmed := strings.TrimSpace(value)
-	if h.placeholders[trimmed] != "" && (h.isCredential(key, trimmed) || len(trimmed) >= minDistinctive && !h.isOrdinary(trimmed)) {
+	if h.placeholders[trimmed] != "" && (h.isCredential(key, trimmed) || len(trimmed) >= secrets.MinDistinctive && !h.isOrdinary(trimmed)) {
 		return h.placeholder(value)
 	}
 	return value
@@ -209,13 +200,13 @@ func (h *secretHider) text(text string) string {
 
 // message writes wildcards instead of placeholders, because an error may quote a value in any encoding.
 func (h *secretHider) message(text string) string {
-	text = passwordInURL.ReplaceAllString(h.wildcards.Replace(text), "$1...@")
+	text = secrets.PasswordInURL.ReplaceAllString(h.wildcards.Replace(text), "$1...@")
 	return h.replaceSHAs(base64Offset.ReplaceAllString(text, "$1..."))
 }
 
 func (h *secretHider) hidePasswordsInURLs(text string) string {
-	return passwordInURL.ReplaceAllStringFunc(text, func(match string) string {
-		parts := passwordInURL.FindStringSubmatch(match)
+	return secrets.PasswordInURL.ReplaceAllStringFunc(text, func(match string) string {
+		parts := secrets.PasswordInURL.FindStringSubmatch(match)
 		return parts[1] + h.placeholder(parts[2]) + "@"
 	})
 }

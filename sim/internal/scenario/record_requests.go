@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -21,7 +22,7 @@ import (
 // the values of its Secrets, so that a recording can hide them.
 func RecordRequests(w *world.World) {
 	w.Watch(func(c *world.Cluster, change apiserver.Change) {
-		rememberSecret(w, change.New)
+		secrets.Remember(w.Store, change.New)
 		if !change.External || change.Ref.Kind == "Event" || change.Ref.Kind == "Lease" {
 			return
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
+	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -48,6 +49,9 @@ func (c API) Objects(name string) (apiserver.Reader, error) {
 
 // Revision returns a number that rises with every write of an object. It never falls, even after a rewind.
 func (c API) Revision() int64 { return c.world.Store.Published().Revision() }
+
+// Sequence returns the number of the journal's last entry.
+func (c Console) Sequence() uint64 { return journal.At(c.world.Store.Published()).Head().Sequence }
 
 // Log returns a container's log or, if previous is true, its log from before its last restart. The name selects a
 // cluster, as for [API.Objects].

@@ -96,6 +96,10 @@ func (p *podsWithEngineLogs) Log(pod *corev1.Pod, container string, previous boo
 	if p.isHome && !previous {
 		for _, e := range p.world.engines {
 			if lines, ok := e.PodLog(pod); ok {
+				masker := p.world.Masker(p.world.Store.Published())
+				for i := range lines {
+					lines[i].Text = masker.LogLine(lines[i].Text)
+				}
 				return lines, nil
 			}
 		}

@@ -298,5 +298,5 @@ var preamble = regexp.MustCompile(strings.Join([]string{
 	`accumulating resources: accumulation err='`, `evalsymlink failure on '[^']*' : lstat `, `': must build at directory: not a valid directory: evalsymlink.*`,
 }, "|"))
 
-// tidy makes one short line of one of Argo CD's messages, for people to read.
+// tidy makes one line of one of Argo CD's messages, for people to read.
 func tidy(message string) string { return diagnose.Tidy(preamble.ReplaceAllString(message, "")) }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
 
 // SpellingRemedy is the fix for a field that its kind does not have.
@@ -138,8 +139,6 @@ func LastKey(path string) string {
 	return key
 }
 
-const longestMessage = 700
-
 var (
 	// kubectlPreamble is what kubectl puts before a message, which says nothing to whoever wrote the manifest.
 	kubectlPreamble = regexp.MustCompile(`resource mapping not found for name: .*? from "[^"]*": |error when (patching|creating|replacing) "[^"]*": |error when retrieving current configuration of:(?s:.*?)from server for: "[^"]*": `)
@@ -147,12 +146,9 @@ var (
 	echoedObject = regexp.MustCompile(`(?s)error when applying patch:.*?\nfor: "[^"]*": | in '\{.*\}'|\b(Invalid value: )(?:".{200,}"|\{.{200,}\})`)
 )
 
-// Tidy makes one short line of a message, for people to read. Nothing is decided from the result.
+// Tidy makes one line of a message, for people to read. Nothing is decided from the result. The report shortens
+// the line later, once it has hidden the values of Secrets.
 func Tidy(message string) string {
 	message = kubectlPreamble.ReplaceAllString(echoedObject.ReplaceAllString(message, "$1"), "")
-	message = strings.Join(strings.Fields(message), " ")
-	if runes := []rune(message); len(runes) > longestMessage {
-		return string(runes[:longestMessage/2]) + " … " + string(runes[len(runes)-longestMessage/2:])
-	}
-	return message
+	return strings.Join(strings.Fields(secrets.HideQuotedInput(message)), " ")
 }

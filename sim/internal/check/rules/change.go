@@ -7,6 +7,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
 
 // Change is what the rehearsal of one environment showed.
@@ -23,6 +24,8 @@ type Change struct {
 	Config config.Config
 	// FailOnUnknown makes a failure of whatever could not be judged.
 	FailOnUnknown bool
+	// Masker hides the values of Secrets in diffs.
+	Masker *secrets.Masker
 
 	// problems has what the rules have found, by app. The engine's own problems are in the apps.
 	problems map[apiserver.Ref][]state.Problem

@@ -9,10 +9,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
 
-// diff compares two manifests, of which either may be empty.
-func diff(before, after state.Object) string {
+// diff compares two manifests, of which either may be empty. It masks them before it encodes them as YAML.
+func diff(before, after state.Object, masker *secrets.Masker) string {
 	if before.Same(after) {
 		return ""
 	}
@@ -23,6 +24,7 @@ func diff(before, after state.Object) string {
 		}
 	}
 	hideSecret(sides[0], sides[1])
+	sides[0], sides[1] = masker.Manifests(sides[0], sides[1])
 	text, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: yamlLines(sides[0]), B: yamlLines(sides[1]), Context: 2})
 	if err != nil || text == "" {
 		return "(what differs is hidden)\n"
@@ -46,10 +48,7 @@ func hideSecret(before, after map[string]any) {
 	for _, side := range []map[string]any{before, after} {
 		unstructured.RemoveNestedField(side, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 	}
-	public := func(key string) bool {
-		return key == "apiVersion" || key == "kind" || key == "metadata" || key == "type" || key == "immutable"
-	}
-	mask(before, after, public)
+	mask(before, after, secrets.IsPublicField)
 }
 
 func kindOf(content map[string]any) string {
@@ -73,12 +72,12 @@ func mask(before, after map[string]any, public func(key string) bool) {
 				continue
 			}
 			if had {
-				before[key] = "(hidden)"
+				before[key] = secrets.Hidden
 			}
 			if has && had && !reflect.DeepEqual(old, now) {
-				after[key] = "(hidden, changed)"
+				after[key] = secrets.Changed
 			} else if has {
-				after[key] = "(hidden)"
+				after[key] = secrets.Hidden
 			}
 		}
 	}

@@ -20,7 +20,7 @@ func (c *Change) describePlan(app *state.App, entry *report.App) {
 		write, inGit := c.Writes.Of(app.Server, o), !c.isRemoved(app) && (!edited || change.after.Unstructured != nil)
 		step := report.Step{Phase: cmp.Or(o.Hook, "Sync"), Wave: o.Wave, Object: o.Ref.String()}
 		if edited && c.BaseFiles != nil {
-			step.Diff = diff(change.before, change.after)
+			step.Diff = diff(change.before, change.after, c.Masker)
 		}
 		if dip := write.Availability; dip != nil && inGit {
 			if write.Restarted || write.Created && write.Deleted {
