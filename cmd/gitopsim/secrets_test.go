@@ -32,7 +32,7 @@ const (
 )
 
 func awkwardValue(rng *rand.Rand) string {
-	awkward := []string{"&", "<", ">", `"`, "'", "\n", "\n\n  ", " ", "  ", "\t", `\`, `\n`, ": ", " #", "é", "😀", "%", "*", "`", "|", "{", "]", "=", "@", "/", "\u2028"}
+	awkward := []string{"&", "<", ">", `"`, "'", "\n", "\n\n  ", " ", "  ", "\t", `\`, `\n`, ": ", " #", "é", "😀", "%", "*", "`", "|", "{", "]", "=", "@", "/", ",", "$$", "\u2028"}
 	value := secretMark
 	for range []int{2, 3, 12, 40, 200}[rng.IntN(5)] {
 		value += fmt.Sprint(awkward[rng.IntN(len(awkward))], secretMark, rng.IntN(100))
@@ -175,7 +175,7 @@ func TestCheckPrintsNoSecret(t *testing.T) {
 func TestAClustersHistoryHasNoSecret(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			rng, c := rand.New(rand.NewPCG(seed, 1)), sim.Start(t, sim.Options{Offline: true, CacheDir: t.TempDir()})
+			rng, c := rand.New(rand.NewPCG(seed, 1)), sim.Start(t, sim.Options{CacheDir: t.TempDir()})
 			for _, broken := range []bool{false, false, true} {
 				files := secretsRepository(rng, broken)
 				c.Commit(secretsURL, files)

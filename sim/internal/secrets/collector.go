@@ -2,7 +2,6 @@ package secrets
 
 import (
 	"encoding/base64"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -56,7 +55,7 @@ func (c *Collector) AddManifest(manifest *unstructured.Unstructured) {
 			continue
 		}
 		rewriteScalars("", content, func(key string, scalar any) any {
-			text := fmt.Sprint(scalar)
+			text := textOf(scalar)
 			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
 				text = string(decoded)
 			}
@@ -75,7 +74,7 @@ func IsPublicField(field string) bool {
 // collector is also given the Secrets that the spec renders to, so a value that is in none of them can be shown.
 func (c *Collector) AddInputs(spec any, traced bool) {
 	add := func(path string, scalar any) any {
-		c.inputs = append(c.inputs, input{path, strings.TrimSpace(fmt.Sprint(scalar)), traced})
+		c.inputs = append(c.inputs, input{path, strings.TrimSpace(textOf(scalar)), traced})
 		return scalar
 	}
 	rewriter{input: add, other: func(_ string, scalar any) any { return scalar }, valuesText: func(text string) string {
@@ -123,22 +122,27 @@ func (c *Collector) AddLiveApp(object apiserver.Object) {
 // Masker returns a masker for all that has been collected.
 func (c *Collector) Masker() *Masker {
 	m := &Masker{values: map[string]bool{}, public: map[string]bool{}, secretPaths: map[string]bool{}}
+	var encoded []string
 	for _, value := range c.values {
 		m.values[strings.TrimSpace(value)] = true
+		encoded = append(encoded, base64.StdEncoding.EncodeToString([]byte(value)))
 		for _, part := range partsOf(value) {
 			m.values[part] = true
 		}
 	}
 	// A chart may build a Secret's value, such as a connection string, around one of its inputs.
-	all, inSecret := normalize(strings.Join(c.values, "\ufffc")).text, map[string]bool{}
+	all, inSecret := normalize(strings.Join(slices.Concat(c.values, encoded), "\ufffc")).text, map[string]bool{}
 	for _, in := range c.inputs {
-		if _, known := inSecret[in.value]; !known {
-			form := normalize(in.value).text
-			decoded, _ := base64.StdEncoding.DecodeString(in.value) // most values are not base64
-			inSecret[in.value] = m.values[in.value] || len(form) >= MinPartLength && strings.Contains(all, form) ||
-				len(decoded) > 0 && m.values[strings.TrimSpace(string(decoded))]
+		if isTrivial(in.value) || isOrdinaryKey(in.path) {
+			continue
 		}
-		if inSecret[in.value] && !isTrivial(in.value) && in.path != "" && !isOrdinaryKey(in.path) {
+		if _, known := inSecret[in.value]; !known {
+			inSecret[in.value] = slices.ContainsFunc(encodings(in.value), func(form string) bool {
+				part := normalize(form).text
+				return form != "" && m.values[strings.TrimSpace(form)] || len(part) >= MinPartLength && strings.Contains(all, part)
+			})
+		}
+		if inSecret[in.value] && in.path != "" {
 			m.secretPaths[in.path] = true
 		}
 	}

@@ -1,7 +1,9 @@
 package secrets
 
 import (
+	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -35,6 +37,14 @@ func unquote(text string) string {
 		return text[1 : len(text)-1]
 	}
 	return text
+}
+
+// textOf returns a scalar as it is written in YAML, without quotes.
+func textOf(scalar any) string {
+	if number, ok := scalar.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(scalar)
 }
 
 func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }

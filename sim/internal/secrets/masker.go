@@ -2,7 +2,6 @@ package secrets
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -31,10 +30,12 @@ type Masker struct {
 func hidden(string) string { return Hidden }
 
 // Text hides the known values in a text, and the input that an error in it repeats.
-func (m *Masker) Text(text string) string { return HideQuotedInput(m.known.replace(text, hidden)) }
+func (m *Masker) Text(text string) string { return HideQuotedInput(replace(text, hidden, m.known)) }
 
 // RenderError is like Text, for a message that may also repeat the inputs of a chart that fails to render.
-func (m *Masker) RenderError(text string) string { return m.untraced.replace(m.Text(text), hidden) }
+func (m *Masker) RenderError(text string) string {
+	return HideQuotedInput(replace(text, hidden, m.known, m.untraced))
+}
 
 // AboutSecret is like Text, for a message about a Secret. It also hides the values that are too short to hide elsewhere.
 func (m *Masker) AboutSecret(text string) string {
@@ -48,11 +49,13 @@ func (m *Masker) AboutSecret(text string) string {
 
 // Message masks a text of unknown origin, such as an Event's message: as a RenderError if it reports one.
 func (m *Masker) Message(text string) string {
-	if strings.Contains(text, "failed to generate manifest") {
+	if isRenderError(text) {
 		return m.RenderError(text)
 	}
 	return m.Text(text)
 }
+
+func isRenderError(text string) bool { return strings.Contains(text, "failed to generate manifest") }
 
 // Manifests returns masked copies of two versions of an object, either of which may be nil. What is hidden in
 // the second version says whether it has changed.
@@ -79,13 +82,19 @@ func (m *Masker) Manifests(before, after map[string]any) (maskedBefore, maskedAf
 // content masks the JSON content at a path of an object. If hasMessages is true, its strings may be errors.
 func (m *Masker) content(path string, content any, hasMessages bool, placeholder func(path, value string) string) any {
 	other := func(path string, scalar any) any {
-		text := fmt.Sprint(scalar)
-		if m.values[strings.TrimSpace(text)] && !isTrivial(text) && isCredentialKey(path) {
+		text := textOf(scalar)
+		// An ApplicationSet's generator gives inputs to the apps that it generates.
+		ofGenerator := strings.HasPrefix(path, "spec.generators.")
+		if (ofGenerator || m.values[strings.TrimSpace(text)]) && !isTrivial(text) && !isTemplate(text) && isCredentialKey(path) {
 			return placeholder(path, text)
 		}
-		masked := hideCredentialsInURLs(m.known.replace(text, func(found string) string { return placeholder(path, found) }))
+		matchers := []matcher{m.known}
+		if ofGenerator || hasMessages && isRenderError(text) {
+			matchers = append(matchers, m.untraced)
+		}
+		masked := hideCredentialsInURLs(replace(text, func(found string) string { return placeholder(path, found) }, matchers...))
 		if hasMessages {
-			masked = m.Message(masked)
+			masked = HideQuotedInput(masked)
 		}
 		if masked == text {
 			return scalar
@@ -93,7 +102,7 @@ func (m *Masker) content(path string, content any, hasMessages bool, placeholder
 		return masked
 	}
 	input := func(path string, scalar any) any {
-		if text := fmt.Sprint(scalar); m.hidesInput(path, text) {
+		if text := textOf(scalar); m.hidesInput(path, text) {
 			return placeholder(path, text)
 		}
 		return other(path, scalar)
@@ -129,7 +138,7 @@ func (m *Masker) hidesFlowStyle(path, text string) (hides bool) {
 	var parsed any
 	if strings.IndexAny(text, "{[") == 0 && yaml.Unmarshal([]byte(text), &parsed) == nil {
 		rewriteScalars(path, parsed, func(path string, scalar any) any {
-			hides = hides || m.hidesInput(path, fmt.Sprint(scalar))
+			hides = hides || m.hidesInput(path, textOf(scalar))
 			return scalar
 		})
 	}

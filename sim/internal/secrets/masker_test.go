@@ -40,7 +40,7 @@ data: {f: "not base64!"}`)})
 		`Object 'Kind' is missing in '{"data":{"a":"b"}}'`: "Object 'Kind' is missing in '(hidden)'",
 		"invalid literal source abc, expected key=value":   "invalid literal source (hidden), expected key=value",
 		"`helm template . --set a=b` failed exit status 1": "`helm template . --set (hidden)` failed exit status 1",
-		"main.jsonnet:3\n\n    password: 'abc\n":           "main.jsonnet:3\n\n    password: '(hidden)\n",
+		"main.jsonnet:3\n\n    password: 'abc\n":           "main.jsonnet:3\n\n    password: (hidden)\n",
 		".stringData.password: expected string":            ".stringData.password: expected string",
 		"https://user:abc@git.example.com/a.git":           "https://git.example.com/a.git",
 	} {

@@ -79,8 +79,20 @@ func newMatcher(values []string) matcher {
 	return m
 }
 
+var (
+	escapedByHelm = regexp.MustCompile(`(?s)\\(.)`)
+	variable      = regexp.MustCompile(`\$(?:(\$)|\{[^}]*\}|\w+)`)
+)
+
+// encodings returns the forms that a value can take on its way into a Secret or a message.
 func encodings(value string) []string {
 	forms := []string{value, base64.StdEncoding.EncodeToString([]byte(value)), base64.StdEncoding.EncodeToString([]byte(value + "\n"))}
+	if strings.ContainsAny(value, `$\`) { // in a parameter, Argo CD expands variables and Helm then drops backslashes
+		forms = append(forms, escapedByHelm.ReplaceAllString(variable.ReplaceAllString(value, "$1"), "$1"))
+	}
+	if number, err := strconv.ParseFloat(value, 64); err == nil {
+		forms = append(forms, fmt.Sprint(number)) // a template prints 12345678 as 1.2345678e+07
+	}
 	if len(value) < MinDistinctive {
 		return forms
 	}
@@ -93,13 +105,8 @@ func encodings(value string) []string {
 	return forms
 }
 
-// replace rewrites each stretch of a text that belongs to one of the values.
-func (m matcher) replace(text string, with func(found string) string) string {
-	if len(m.forms) == 0 {
-		return text
-	}
-	n := normalize(text)
-	var found []span
+// find returns the ranges of the original text that hold one of the values, or its start before an ellipsis.
+func (m matcher) find(n normalized) (found []span) {
 	add := func(from, to int) { found = append(found, span{n.sources[from].start, n.sources[to-1].end}) }
 	for i := range len(n.text) {
 		rest := n.text[i:]
@@ -116,6 +123,16 @@ func (m matcher) replace(text string, with func(found string) string) string {
 				}
 			}
 		}
+	}
+	return found
+}
+
+// replace rewrites each stretch of a text that belongs to a value of one of the matchers.
+func replace(text string, with func(found string) string, matchers ...matcher) string {
+	n := normalize(text)
+	var found []span
+	for _, m := range matchers {
+		found = append(found, m.find(n)...)
 	}
 	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
 	var out strings.Builder

@@ -18,7 +18,7 @@ var quotedInputs = []struct {
 	{"invalid map key", regexp.MustCompile(`(invalid map key: ).*()`)},
 	{"unsupported map key", regexp.MustCompile(`(unsupported map key of type: .*?, key: ).*()`)},
 	{"json: cannot unmarshal number", regexp.MustCompile(`(cannot unmarshal number )[\d.e+-]{6,}( into|…|$)`)},
-	{" in '", regexp.MustCompile(`(?s)(is missing in ').*('|…|$)`)},
+	{" in '", regexp.MustCompile(`(?s)(is missing in ')(?:.*\}(')|.*)`)},
 	{"with config: `", regexp.MustCompile("(?s)(with config: `).*?(\n`|…|$)")},
 	{"patch from [", regexp.MustCompile(`(?s)(patch from \[).*()`)},
 	{"node contents:", regexp.MustCompile(`(?s)(node contents:\s*).*()`)},
