@@ -196,7 +196,7 @@ func TestAClustersHistoryHasNoSecret(t *testing.T) {
 
 			pod := c.Get("argocd", "pod/argocd-application-controller-0")
 			containers, _, _ := unstructured.NestedSlice(pod.Object, "spec", "containers")
-			lines, err := c.Cluster.Console().Log("", apiserver.RefTo(pod), containers[0].(map[string]any)["name"].(string), false)
+			lines, err := c.Cluster.ToolAPI().Log("", apiserver.RefTo(pod), containers[0].(map[string]any)["name"].(string), false)
 			noError(t, err)
 			expectNoSecret(t, "the controller's log", fmt.Sprint(lines), "Invalid value")
 		})

@@ -51,7 +51,7 @@ func (c API) Objects(name string) (apiserver.Reader, error) {
 func (c API) Revision() int64 { return c.world.Store.Published().Revision() }
 
 // Sequence returns the number of the journal's last entry.
-func (c Console) Sequence() uint64 { return journal.At(c.world.Store.Published()).Head().Sequence }
+func (c API) Sequence() uint64 { return journal.At(c.world.Store.Published()).Head().Sequence }
 
 // Log returns a container's log or, if previous is true, its log from before its last restart. The name selects a
 // cluster, as for [API.Objects].
