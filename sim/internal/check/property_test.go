@@ -151,7 +151,7 @@ func (a generatedApp) sources() files {
 	manifests := a.manifests(replicas, image)
 	all := files{}
 	for name, text := range manifests {
-		all[[]string{"live/", "base/", "live/templates/"}[a.tool]+name] = text
+		all[map[tool]string{plainFiles: "live/", kustomizeOverlay: "base/", helmChart: "live/templates/"}[a.tool]+name] = text
 	}
 	switch a.tool {
 	case kustomizeOverlay:
