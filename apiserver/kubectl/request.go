@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 )
@@ -79,6 +80,9 @@ func newRequest(client apiserver.Client, manifest *unstructured.Unstructured, op
 	case kind.Version == "":
 		return nil, errors.New("error validating data: apiVersion not set")
 	}
+	if err := checkMetadata(manifest); err != nil {
+		return nil, fmt.Errorf("unable to decode %q: %w", r.File, err)
+	}
 	var served bool
 	if r.resource, served = client.Resource(kind); !served {
 		cause := &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
@@ -92,6 +96,16 @@ func newRequest(client apiserver.Client, manifest *unstructured.Unstructured, op
 	}
 	r.ref = apiserver.RefTo(r.manifest)
 	return r, nil
+}
+
+// checkMetadata returns an error if a field of the metadata has the wrong type, such as a label that is a boolean.
+// kubectl checks this when it reads a file, so a client-side dry run fails too.
+func checkMetadata(manifest *unstructured.Unstructured) error {
+	text, err := json.Marshal(map[string]any{"metadata": manifest.Object["metadata"]})
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, &metav1.PartialObjectMetadata{})
 }
 
 // qualifiedKind returns the kind as kubectl prints it, such as "deployment.apps".

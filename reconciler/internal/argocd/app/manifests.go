@@ -141,9 +141,9 @@ func (c *Controller) renderRequest(scope compare.Scope, t renderTarget) repocach
 	request := source.Request{
 		App: app.Name, Project: scope.Project.Name, Namespace: app.Spec.Destination.Namespace, Sources: t.Sources,
 		KubeVersion: strings.TrimPrefix(apiserver.KubernetesVersion, "v"), APIVersions: scope.Kinds.APIVersions,
-		Credentials: c.Credentials(),
+		Credentials: c.Credentials(), MultiSource: t.MultiSource,
 		Settings: source.Settings{
-			KustomizeBuildOptions: build.KustomizeOptions, ValuesFileSchemes: build.HelmValuesFileSchemes,
+			KustomizeBuildOptions: build.KustomizeOptions, KustomizeVersions: build.KustomizeVersions, ValuesFileSchemes: build.HelmValuesFileSchemes,
 			DisableHelm: !build.HelmEnabled, DisableKustomize: !build.KustomizeEnabled, DisableJsonnet: !build.JsonnetEnabled,
 		},
 	}

@@ -28,7 +28,7 @@ func (c *Controller) previewRequest(app *api.Application) source.Request {
 		}
 	}
 	scope := compare.Scope{App: app, Project: &project.Project{Name: app.Spec.ProjectName()}, Settings: c.Settings(), Kinds: c.servedKinds(server, cluster)}
-	request := c.renderRequest(scope, renderTarget{Sources: app.Spec.AllSources()}).Request
+	request := c.renderRequest(scope, renderTarget{Sources: app.Spec.AllSources(), MultiSource: app.Spec.HasMultipleSources()}).Request
 	request.Time = previewTime
 	return request
 }

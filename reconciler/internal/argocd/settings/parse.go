@@ -91,6 +91,10 @@ func (k keyParsers) read(key, value string) error {
 
 func (s *Settings) configKeys() keyParsers {
 	customKustomize := alwaysWarn("this setting is not modelled: every Application is built by the one built-in Kustomize, with kustomize.buildOptions")
+	registerKustomize := func(version, value string) error {
+		s.Build.KustomizeVersions = append(s.Build.KustomizeVersions, version)
+		return customKustomize(version, value)
+	}
 	return keyParsers{
 		exact: map[string]valueParser{
 			"gitopsim.dev.degradeOnFailedSync":    boolValue(&s.StrictOptions.DegradeOnFailedSync),
@@ -129,8 +133,8 @@ func (s *Settings) configKeys() keyParsers {
 		prefixed: map[string]func(rest, value string) error{
 			"resource.customizations.": s.readSplitCustomization,
 			"kustomize.buildOptions.":  customKustomize,
-			"kustomize.path.":          customKustomize,
-			"kustomize.version.":       customKustomize,
+			"kustomize.path.":          registerKustomize,
+			"kustomize.version.":       registerKustomize,
 			"gitopsim.dev.": alwaysWarn("there is no such setting; the keys under gitopsim.dev. are " +
 				"degradeOnFailedSync, refuseUnknown, awaitChildApplications and retryFromDuration"),
 			"controller.":               wrongConfigMap,

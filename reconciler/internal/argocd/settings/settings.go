@@ -164,6 +164,8 @@ type Compare struct {
 
 // Build holds the options for rendering manifests.
 type Build struct {
+	// KustomizeVersions lists the versions that kustomize.path.* and kustomize.version.* register.
+	KustomizeVersions []string
 	// KustomizeOptions holds the flags for "kustomize build", as one string.
 	KustomizeOptions      string
 	HelmValuesFileSchemes []string

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -16,6 +17,9 @@ import (
 func (j *job) renderKustomize(dir string) (render.Result, error) {
 	spec := orZero(j.src.Kustomize)
 	if spec.Version != "" {
+		if !slices.Contains(j.Settings.KustomizeVersions, spec.Version) {
+			return render.Result{}, fmt.Errorf("error getting kustomize binary path: kustomize version %s is not registered", spec.Version)
+		}
 		j.addNotice(fmt.Sprintf("kustomize.version %s is not modelled: the built-in Kustomize 5 is used", spec.Version))
 	}
 	kubeVersion, apiVersions, err := j.capabilities(spec.KubeVersion, spec.APIVersions)

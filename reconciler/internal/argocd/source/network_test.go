@@ -135,6 +135,7 @@ func TestChartsAndArtifacts(t *testing.T) {
 		"locked/Chart.yaml": dependent("https://charts.example.com/charts", "1.x"), "locked/Chart.lock": lockFile,
 		"inflated/kustomization.yaml": "helmCharts: [{name: web, repo: 'https://charts.example.com/charts', version: 1.0.0, valuesInline: {size: inline}}]",
 		"packed/kustomization.yaml":   "helmCharts: [{name: web, repo: 'https://charts.example.com/charts', version: 1.0.0, valuesFile: charts/web-1.0.0/web/large.yaml}]",
+		"homeless/kustomization.yaml": "{helmGlobals: {chartHome: ../charts}, helmCharts: [{name: web, repo: 'https://charts.example.com/charts', version: 1.0.0}]}",
 		"url/kustomization.yaml":      "resources: ['https://charts.example.com/files/a.yaml']",
 	})
 	const fromHTTP, fromOCI = "repoURL: 'https://charts.example.com/charts', chart: web", "repoURL: registry.example.com/charts, chart: web"
@@ -146,7 +147,7 @@ func TestChartsAndArtifacts(t *testing.T) {
 		"repoURL: 'oci://registry.example.com/charts/web', targetRevision: 1.x, path: .": {names: "web-1.2.0"},
 		"repoURL: 'oci://registry.example.com/shop', targetRevision: latest, path: app":  {names: "from-artifact"},
 		"path: http": {names: "web-1.2.0"}, "path: oci": {names: "web-2.0.0"}, "path: alias": {names: "web-1.0.0"}, "path: locked": {names: "web-1.0.0"},
-		"path: packed":   {names: "web-1.0.0", has: "data: {size: large}"},
+		"path: packed": {names: "web-1.0.0", has: "data: {size: large}"}, "path: homeless": {err: "is not in or below"},
 		"path: inflated": {names: "web-1.0.0", has: "data: {size: inline}"}, "path: url": {names: "from-url"},
 	}
 	options := source.Options{Repositories: repos, CacheDir: t.TempDir(), Mirrors: map[string]string{"https://charts.example.com": server.URL, "oci://registry.example.com": server.URL}}

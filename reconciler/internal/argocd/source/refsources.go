@@ -17,7 +17,7 @@ func isRefOnly(src api.ApplicationSource) bool {
 
 // checkoutRefSources checks out the sources whose files this source refers to as "$ref/path".
 func (j *job) checkoutRefSources() (map[string]checkout, error) {
-	if j.src.Helm == nil || len(j.Sources) == 1 && j.src.Ref == "" {
+	if j.src.Helm == nil || !j.MultiSource && len(j.Sources) == 1 && j.src.Ref == "" {
 		return nil, nil
 	}
 	paths := slices.Clone(j.src.Helm.ValueFiles)

@@ -22,6 +22,8 @@ type Request struct {
 	// Namespace is the destination namespace.
 	Namespace string
 	Sources   []api.ApplicationSource
+	// MultiSource is set if the Application uses spec.sources, even with a single source.
+	MultiSource bool
 	// Revisions has the result of [Resolve] for each source.
 	Revisions []string
 	// KubeVersion is like "1.37.2"; APIVersions are like "apps/v1" and "apps/v1/Deployment".
@@ -41,6 +43,8 @@ type Request struct {
 type Settings struct {
 	// KustomizeBuildOptions is kustomize.buildOptions.
 	KustomizeBuildOptions string
+	// KustomizeVersions lists the versions that a source may ask for.
+	KustomizeVersions []string `json:",omitempty"`
 	// ValuesFileSchemes is helm.valuesFileSchemes; nil means http and https.
 	ValuesFileSchemes []string
 	// These are true if helm.enable, kustomize.enable or jsonnet.enable is set to false.

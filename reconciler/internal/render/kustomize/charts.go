@@ -95,12 +95,6 @@ func (b *build) loadChart(dir string, config chartConfig) (loaded *helm.Chart, v
 		return nil, nil, false, err
 	}
 	load := func(name string) ([]byte, error) {
-		if config.ValuesFile == "" {
-			if defaults, err := files.ReadFile(path.Join(chartDir, "values.yaml")); err == nil {
-				return defaults, nil
-			}
-			return []byte("{}"), nil
-		}
 		// Kustomize unpacks a downloaded chart in chartHome, where a values file can then be found.
 		location := absolutePath(dir, name)
 		inChart, ok := strings.CutPrefix(location, config.location(dir)+"/")
@@ -147,7 +141,7 @@ func (b *build) findChart(dir string, config chartConfig) (filetree.FS, string, 
 	return files, ".", err
 }
 
-// chartValues starts from valuesFile, which defaults to the chart's values.yaml. It merges in
+// chartValues starts from valuesFile, which defaults to the chart's values.yaml and must exist. It merges in
 // valuesInline and then additionalValuesFiles. The function load reads the first file.
 func (b *build) chartValues(dir string, chart chartConfig, load func(name string) ([]byte, error)) (helm.Values, error) {
 	if !slices.Contains([]string{"", "merge", "override", "replace"}, chart.ValuesMerge) {

@@ -93,7 +93,7 @@ func TestRenderLocatesTemplates(t *testing.T) {
 	w.commit(files{
 		"app/Chart.yaml":       chartYAML("shop") + "dependencies: [{name: db, version: 1.x, alias: store}, {name: lib, version: 1.x, repository: 'file://../lib'}]",
 		"app/templates/a.yaml": template, "app/charts/postgres/Chart.yaml": chartYAML("db"), "app/charts/postgres/templates/a.yaml": template,
-		"lib/Chart.yaml": chartYAML("lib"), "lib/templates/a.yaml": template,
+		"lib/Chart.yaml": chartYAML("lib"), "lib/values.yaml": "{}", "lib/templates/a.yaml": template,
 		"kustomization.yaml": "{helmGlobals: {chartHome: .}, helmCharts: [{name: lib}], namePrefix: prod-}",
 	})
 	got := map[string]string{}
@@ -111,7 +111,7 @@ func TestRenderLocatesTemplates(t *testing.T) {
 
 func TestRenderFindsUnknownValues(t *testing.T) {
 	w := newWorld(t, world.Config{})
-	w.setBuildOptions("--enable-helm")
+	w.setBuildOptions("--enable-helm --load-restrictor LoadRestrictionsNone")
 	w.commit(files{
 		"web/Chart.yaml": chartYAML("web"), "web/values.yaml": "image: {tag: a}", "db/Chart.yaml": chartYAML("db"), "db/values.yaml": "size: 1",
 		"prod.yaml":                  "{image: {tga: b}, size: 2, other: 3}",
