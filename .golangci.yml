@@ -29,6 +29,8 @@ linters:
     rules:
       - linters: [forbidigo]
         path: (_test\.go$|^cmd/|^web/)
+      - linters: [misspell] # these tests are about misspellings
+        path: ^sim/(assertions|internal/check/effects)_test\.go$
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -171,7 +171,7 @@ func TestEveryEditIsAccountedFor(t *testing.T) {
 			want:   []string{"same-name", "outcome=incomplete"},
 		},
 		"a root whose kind is misspelt is not taken for removed": {
-			change: files{"apps/shop.yaml": edit(application("shop", automated), "kind: Application", "kind: Aplication")},
+			change: files{"apps/shop.yaml": edit(application("shop", automated), "kind: Application", "kind: Applicatoin")},
 			want:   []string{"kubectl apply refuses it", "removed=[]", "outcome=fail"},
 		},
 		"an incomplete check can be allowed": {

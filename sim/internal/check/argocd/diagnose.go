@@ -90,6 +90,9 @@ func (d *diagnoser) absence(app *state.App) state.Problem {
 	}
 	if parent.Role == state.Root {
 		p.Cause = "it is never created, because kubectl apply refuses it"
+		if !slices.ContainsFunc(parent.Problems, func(refusal state.Problem) bool { return refusal.Object == app.Ref }) {
+			p.Cause, p.Remedy, p.Inherited = "it is applied by hand, and is deleted during the rehearsal", "if it is meant to go, take it out of "+parent.Name, false
+		}
 	}
 	if verdict := d.diagnose(parent); verdict == report.Converges || verdict == report.Unknown {
 		p.Verdict = report.Unknown
