@@ -103,9 +103,12 @@ func TestParse(t *testing.T) {
 		"only false disables the cluster": {config: data{"cluster.inClusterEnabled": "False"}, warning: "counts as true"},
 		"a misspelt gitopsim key":         {config: data{"gitopsim.dev.refuseUnkown": "true"}, warning: "no such setting"},
 		"a flag in the wrong place":       {config: data{"controller.diff.server.side": "true"}, warning: "move it to argocd-cmd-params-cm"},
-		"another Kustomize":               {config: data{"kustomize.path.v4": "/bin/kustomize"}, warning: "not modelled"},
-		"the hydrator on":                 {params: data{"hydrator.enabled": "true"}, warning: "not modelled"},
-		"the hydrator off":                {params: data{"hydrator.enabled": "false"}},
+		"another Kustomize": {
+			config: data{"kustomize.path.v4": "/bin/kustomize"}, warning: "not modelled",
+			want: func(s *Settings) { s.Build.KustomizeVersions = []string{"v4"} },
+		},
+		"the hydrator on":  {params: data{"hydrator.enabled": "true"}, warning: "not modelled"},
+		"the hydrator off": {params: data{"hydrator.enabled": "false"}},
 		"an unknown type": {
 			config: data{"resource.customizations.knownTypeFields.all": "[{field: spec, type: PodSpec}]"},
 			want: func(s *Settings) {
