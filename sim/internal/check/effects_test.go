@@ -38,6 +38,35 @@ func serving(container string) string {
 	return deployment("ports: [{name: http, containerPort: 8080}], "+container, "")
 }
 
+func TestDroppedPorts(t *testing.T) {
+	ports := func(more string) string {
+		return edit(service, "{port: 80, targetPort: http}", "{name: tcp, port: 80, targetPort: http}"+more)
+	}
+	const udp = ", {name: udp, port: 80, protocol: UDP, targetPort: http}"
+	runChanges(t, map[string]changeCase{
+		"a second protocol on one number": {
+			base: files{"shop/service.yaml": ports("")}, change: files{"shop/service.yaml": ports(udp)},
+			want: []string{"shop: converges", "Service web ends without the port 80/TCP", "outcome=fail"},
+		},
+		"the remedy works": {
+			base:   files{"shop/service.yaml": ports("")},
+			change: files{"shop/service.yaml": edit(ports(udp), "{name: web}", "{name: web, annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true}}")},
+			want:   []string{"!dropped-port", "outcome=pass"},
+		},
+		"an edit of a Service that has both": {
+			base: files{"shop/service.yaml": ports(udp)}, change: files{"shop/service.yaml": edit(ports(udp), "{name: web}", "{name: web, labels: {tier: edge}}")},
+			want: []string{"!dropped-port", "outcome=pass"},
+		},
+		"a new number": {
+			base: files{"shop/service.yaml": ports("")}, change: files{"shop/service.yaml": ports(edit(udp, "80", "81"))},
+			want: []string{"!dropped-port", "outcome=pass"},
+		},
+		"a new Service is created with both": {
+			change: files{"shop/dns.yaml": edit(ports(udp), "{name: web}", "{name: dns}")}, want: []string{"!dropped-port", "outcome=pass"},
+		},
+	})
+}
+
 func TestBrokenReferences(t *testing.T) {
 	probed := serving("readinessProbe: {httpGet: {port: 8080}}")
 	runChanges(t, map[string]changeCase{

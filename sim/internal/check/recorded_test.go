@@ -104,6 +104,7 @@ func recordedCases() map[string]recordedCase {
 		"role-binding-changes":        sound(1),
 		"rollout-anti-affinity":       {1, []string{": unknown", "anti-affinity", "outcome=incomplete"}},
 		"rollout-stalls":              fault(1, ": degraded", "cannot be pulled"),
+		"same-port-twice":             fault(1, "Service client ends without the port 53/UDP", "!Service server ends without"),
 		"server-diff-immutable":       fault(1, ": refused", "ConfigMap settings cannot be compared"),
 		"server-diff-new-field":       fault(1, ": refused", "Widget w cannot be compared"),
 		"server-diff-selector":        fault(1, ": refused", "Deployment web cannot be compared"),

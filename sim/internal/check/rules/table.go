@@ -57,6 +57,7 @@ func Table() []Rule {
 		{Name: state.Deletion, Harmful: true, Find: deletions, Explanation: "An object that holds data is deleted."},
 		{Name: state.GeneratesNothing, Harmful: true, Explanation: "A generator is emptied, although what it generated from is still there."},
 		{Name: state.BrokenReference, Harmful: true, Find: brokenReferences, Explanation: "A link that held in the base, such as that of a Service to its pods, is broken."},
+		{Name: state.DroppedPort, Harmful: true, Find: droppedPorts, Explanation: "An edited Service has a port in git that it lacks in the cluster."},
 
 		{Name: state.MissingInput, Verdict: report.Unknown, Explanation: "The rehearsal lacks a download, a plugin, an operator or a fact about the cluster."},
 		{Name: state.Unexplained, Verdict: report.Unknown, Explanation: "The app does not end Synced and Healthy, and the rehearsal does not show why."},

@@ -48,6 +48,7 @@ const (
 	Compare           Rule = "compare"
 	Deletion          Rule = "deletion"
 	Drift             Rule = "drift"
+	DroppedPort       Rule = "dropped-port"
 	Fight             Rule = "fight"
 	FightUnderLoad    Rule = "fight-under-load"
 	GeneratesNothing  Rule = "generates-nothing"
