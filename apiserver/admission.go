@@ -12,18 +12,26 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/access"
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 )
 
 // admission returns the admission chain, and builds it on first use. The caller must hold the world lock.
 func (s *Server) admission() *admit.Chain {
 	if s.chain == nil {
 		objects := storedObjects{s.Reader}
+		cluster, authorizer := admissionHost{objects, s}, access.NewAuthorizer(objects)
 		s.chain = admit.New(admit.Config{
-			Cluster: admissionHost{objects, s}, Authorizer: access.NewAuthorizer(objects), CallWebhooks: s.config.CallWebhooks,
-			Engines: s.config.policyEngines,
+			Cluster: cluster, Authorizer: authorizer, CallWebhooks: s.config.CallWebhooks,
+			InProcess: policy.Admission{Runners: s.policies, Webhooks: admit.NewWebhookMatcher(cluster, authorizer)},
 		})
 	}
 	return s.chain
+}
+
+// admissionTarget returns the target of a write to a resource, or to a subresource that takes the same kind.
+func admissionTarget(resource *catalog.Resource, subresource string) admit.Target {
+	return admit.Target{Kind: resource.Kind.GroupKind(), Resource: resource.GroupResource(), Subresource: subresource}
 }
 
 // storedObjects adapts a Reader to [admit.Objects] and [access.Objects].

@@ -20,6 +20,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/access"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 )
 
 // Client writes objects from inside the process. The caller must hold the world lock. Errors are Kubernetes
@@ -46,6 +47,9 @@ type Client struct {
 	External bool
 	// DeferredUpdates, if set, makes one update count as several that were deferred.
 	DeferredUpdates DeferredUpdates
+	// OnPolicyResult, if set, is called for each rule of a policy engine that a write does not pass. With DryRun, it
+	// evaluates an object without storing it.
+	OnPolicyResult func(PolicyResult)
 }
 
 // DeferredUpdates describes a series of updates that were not made, because each would have overwritten the
@@ -239,6 +243,9 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
 		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, fieldValidation: metav1.FieldValidationIgnore,
 		external: c.External, deferred: c.DeferredUpdates,
+	}
+	if c.OnPolicyResult != nil {
+		req.ctx = policy.WithOnResult(req.ctx, c.OnPolicyResult)
 	}
 	if c.Strict {
 		req.fieldValidation = metav1.FieldValidationStrict

@@ -16,7 +16,8 @@ const maxFastCRDSize = 1 << 20
 
 // canSetCRDStatusFast reports whether [Server.setCRDStatusFast] is safe for a CRD.
 func (s *Server) canSetCRDStatusFast(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return shortcuts.Enabled() && !s.admission().MayObserve() && crd.Size() <= maxFastCRDSize
+	target := admissionTarget(s.byKind(crdKind.WithVersion("")), "status")
+	return shortcuts.Enabled() && !s.admission().MayObserve(target) && crd.Size() <= maxFastCRDSize
 }
 
 // setCRDStatusFast is the fast path of [Server.setCRDStatus].

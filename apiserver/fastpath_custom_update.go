@@ -20,7 +20,7 @@ import (
 // path.
 func (s *Server) updateCustomFast(req *request, object Object) (stored Object, done bool, err error) {
 	given, isCustom := object.(*unstructured.Unstructured)
-	if !shortcuts.Enabled() || !isCustom || req.resource.CRD == nil || s.admission().MayMutate() {
+	if !shortcuts.Enabled() || !isCustom || req.resource.CRD == nil || s.admission().MayMutate(admissionTarget(req.resource, "")) {
 		return nil, false, nil
 	}
 	ref := req.ref()

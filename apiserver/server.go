@@ -23,6 +23,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -84,8 +85,8 @@ type Config struct {
 	// that error.
 	InjectFault func(verb, actor string, resource schema.GroupResource, name string) error
 
-	// policyEngines creates the policy engines that run in process, as part of the admission chain.
-	policyEngines []func(admit.Cluster) admit.Engine
+	// policyEngines replaces the list of policy engines, in a test.
+	policyEngines []policy.Engine
 }
 
 const defaultMaxObjects = 250_000
@@ -94,8 +95,9 @@ const defaultMaxObjects = 250_000
 // newest writes, so its callers must hold the world lock.
 type Server struct {
 	Reader
-	config Config
-	chain  *admit.Chain
+	config   Config
+	chain    *admit.Chain
+	policies []*policy.Runner
 	// schemaChecked holds the last version of each custom resource that updateCustomFast stored.
 	schemaChecked map[Ref]catalog.SchemaChecked
 	// users caches, by name, the users that Clients have written as.
@@ -106,10 +108,15 @@ type Server struct {
 // New returns a server for the objects that the store already holds. It writes nothing.
 func New(config Config) *Server {
 	config.MaxObjects = cmp.Or(config.MaxObjects, defaultMaxObjects)
-	return &Server{
+	if config.policyEngines == nil {
+		config.policyEngines = policyEngines
+	}
+	s := &Server{
 		Reader: Reader{view: &config.Store.View, cluster: config.Name, compiledCRDs: &sync.Map{}},
 		config: config, schemaChecked: map[Ref]catalog.SchemaChecked{}, users: map[string]user.Info{},
 	}
+	s.policies = s.newPolicyRunners()
+	return s
 }
 
 // At returns a Reader of a snapshot. That Reader can be used without the world lock.
@@ -119,10 +126,12 @@ func (s *Server) At(snapshot *store.View) Reader {
 	return reader
 }
 
-// WritesObserved reports whether a watch or admission could see each individual write. If nothing could, a
-// caller may merge several updates into one; see [DeferredUpdates]. The caller must hold the world lock.
-func (s *Server) WritesObserved() bool {
-	return s.watches.Load() > 0 || s.admission().MayObserve()
+// WritesObserved reports whether a watch or admission could see each individual update of a kind's objects. If
+// nothing could, a caller may merge several updates into one; see [DeferredUpdates]. The caller must hold the world
+// lock.
+func (s *Server) WritesObserved(kind schema.GroupKind) bool {
+	resource := s.byKind(kind.WithVersion(""))
+	return s.watches.Load() > 0 || resource == nil || s.admission().MayObserve(admissionTarget(resource, ""))
 }
 
 // now returns the virtual time in whole seconds, as objects record it.

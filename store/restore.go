@@ -22,9 +22,14 @@ func (s *Store) Restore(snapshot *View, withRevision func(object any, revision i
 		}
 	}
 	s.revision++
+	s.restores++
 	s.dirtyTables[""] = struct{}{} // forces a new snapshot, because the revision has changed even if no table has
 	s.unsealed.changes, s.unsealed.hasGap = nil, true
 }
+
+// RestoreCount returns how often Restore has been called. A cache that follows the writes must be dropped when the
+// count changes.
+func (s *Store) RestoreCount() int { return s.restores }
 
 // Save writes a snapshot to a file that [Open] can read. It replaces any file at path, but only once the new
 // one is complete. Until then the new file is named path + ".draft".

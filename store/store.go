@@ -26,6 +26,7 @@ type Store struct {
 	dirtyTables map[string]struct{}
 	indexDirty  bool
 	writes      uint64
+	restores    int
 	unsealed    batch
 
 	flushMu        sync.Mutex // guards this group of fields

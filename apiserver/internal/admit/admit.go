@@ -51,9 +51,8 @@ type Config struct {
 	Authorizer authorizer.UnconditionalAuthorizer
 	// CallWebhooks allows calls to webhooks that have a loopback URL.
 	CallWebhooks bool
-	// Engines creates the policy engines that run in process. The chain runs them in this order, after the
-	// webhooks and before ResourceQuota.
-	Engines []func(Cluster) Engine
+	// InProcess runs the policy engines that run in process, after the webhooks and before ResourceQuota.
+	InProcess InProcessEngine
 }
 
 // get returns a stored object as a *T, or nil.

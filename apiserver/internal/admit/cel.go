@@ -49,6 +49,7 @@ func compileCached[S, P any](source *S, compile func(*S) P) P {
 type celScope struct {
 	compiler *cel.CompositedCompiler
 	declared cel.OptionalVariableDeclarations
+	errs     []error // of the variables
 }
 
 func newCELScope(hasParams bool, variables []registration.Variable) celScope {
@@ -56,9 +57,12 @@ func newCELScope(hasParams bool, variables []registration.Variable) celScope {
 	if err != nil {
 		panic(err) // no user input is involved, so this is a programming error
 	}
-	s := celScope{compiler, cel.OptionalVariableDeclarations{HasParams: hasParams, HasAuthorizer: true}}
+	s := celScope{compiler: compiler, declared: cel.OptionalVariableDeclarations{HasParams: hasParams, HasAuthorizer: true}}
 	for _, variable := range variables {
-		compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, s.declared, environment.StoredExpressions)
+		result := compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, s.declared, environment.StoredExpressions)
+		if result.Error != nil {
+			s.errs = append(s.errs, result.Error)
+		}
 	}
 	return s
 }
@@ -85,6 +89,13 @@ func (s celScope) mutation(expression cel.ExpressionAccessor) cel.MutatingEvalua
 }
 
 func compileValidating(spec *registration.ValidatingAdmissionPolicySpec) validating.Validator {
+	validator, _ := CompileValidating(spec) // the validator reports the same errors when it runs
+	return validator
+}
+
+// CompileValidating compiles the expressions of a ValidatingAdmissionPolicy. It also returns the errors of the
+// variables and validations that do not compile.
+func CompileValidating(spec *registration.ValidatingAdmissionPolicySpec) (validating.Validator, []error) {
 	s := newCELScope(spec.ParamKind != nil, spec.Variables)
 	var checks, annotations []cel.ExpressionAccessor
 	messages := make([]cel.ExpressionAccessor, len(spec.Validations))
@@ -100,8 +111,10 @@ func compileValidating(spec *registration.ValidatingAdmissionPolicySpec) validat
 	}
 	messageScope := s
 	messageScope.declared.HasAuthorizer = false
-	return validating.NewValidator(s.conditions(checks...), s.matcher(spec.MatchConditions, spec.FailurePolicy),
+	validations := s.conditions(checks...)
+	validator := validating.NewValidator(validations, s.matcher(spec.MatchConditions, spec.FailurePolicy),
 		s.conditions(annotations...), messageScope.conditions(messages...), spec.FailurePolicy, nil)
+	return validator, append(s.errs, validations.CompilationErrors()...)
 }
 
 func compileMutating(spec *registration.MutatingAdmissionPolicySpec) mutating.PolicyEvaluator {

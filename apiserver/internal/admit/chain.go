@@ -44,10 +44,7 @@ func New(config Config) *Chain {
 		upstreamPlugin(defaultingressclass.Register, cluster),
 		newStandInCheck(),
 	}
-	engines := []Engine{newPolicies(config), newWebhooks(config)}
-	for _, newEngine := range config.Engines {
-		engines = append(engines, newEngine(cluster))
-	}
+	engines := []Engine{newPolicies(config), newWebhooks(config), config.InProcess}
 	for _, engine := range engines {
 		plugins = append(plugins, enginePlugin{engine})
 	}
@@ -72,14 +69,16 @@ func (c *Chain) Validate(ctx context.Context, a admission.Attributes, o admissio
 	return c.plugins.Validate(ctx, a, o)
 }
 
-// MayMutate reports whether any [Engine] could change a write now. A fast path that lets admission see memory
+// MayMutate reports whether any [Engine] could change a write to a target now. A fast path that lets admission see memory
 // shared with stored objects must ask first.
 //
 // The other plugins do not count. They change only built-in kinds, such as pods and volume claims.
-func (c *Chain) MayMutate() bool { return slices.ContainsFunc(c.engines, Engine.Mutates) }
+func (c *Chain) MayMutate(target Target) bool {
+	return slices.ContainsFunc(c.engines, func(e Engine) bool { return e.Mutates(target) })
+}
 
-// MayObserve reports whether any [Engine] could see a write now, in either phase. A fast path that skips a write,
+// MayObserve reports whether any [Engine] could see a write to a target, in either phase. A fast path that skips a write,
 // or shows admission only part of an object, must ask first.
-func (c *Chain) MayObserve() bool {
-	return c.MayMutate() || slices.ContainsFunc(c.engines, Engine.Validates)
+func (c *Chain) MayObserve(target Target) bool {
+	return c.MayMutate(target) || slices.ContainsFunc(c.engines, func(e Engine) bool { return e.Validates(target) })
 }

@@ -42,8 +42,8 @@ func newMatcher(objects Objects) *matching.Matcher {
 	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), fallbackClient{})
 }
 
-func (p policies) Mutates() bool   { return p.cluster.Count(mutatingPolicyKind) > 0 }
-func (p policies) Validates() bool { return p.cluster.Count(validatingPolicyKind) > 0 }
+func (p policies) Mutates(Target) bool   { return p.cluster.Count(mutatingPolicyKind) > 0 }
+func (p policies) Validates(Target) bool { return p.cluster.Count(validatingPolicyKind) > 0 }
 
 func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	if a.GetOperation() == admission.Delete || exemptFromPolicies(a) {

@@ -13,7 +13,7 @@ import (
 )
 
 // applyPatch applies a mutating webhook's JSON patch to the object that is being written.
-func (r *webhookReview) applyPatch(operations []byte, a admission.Attributes, o admission.ObjectInterfaces) error {
+func (r *webhookReview) applyPatch(operations []byte, o admission.ObjectInterfaces) error {
 	patch, err := jsonpatch.DecodePatch(operations)
 	if err != nil || len(patch) == 0 {
 		return err
@@ -29,10 +29,16 @@ func (r *webhookReview) applyPatch(operations []byte, a admission.Attributes, o 
 	if text, err = patch.Apply(text); err != nil {
 		return err
 	}
+	return ReplaceObject(text, r.attributes, o)
+}
 
+// ReplaceObject replaces the object that is being written with a mutated one, given as JSON in the version of the
+// attributes. If that changes the object, the mutating phase runs a second time.
+func ReplaceObject(text []byte, versioned *admission.VersionedAttributes, o admission.ObjectInterfaces) (err error) {
+	a, before := versioned.Attributes, versioned.VersionedObject.Object()
 	var after runtime.Object = &unstructured.Unstructured{}
 	if _, custom := before.(*unstructured.Unstructured); !custom {
-		if after, err = o.GetObjectCreater().New(r.attributes.VersionedKind); err != nil {
+		if after, err = o.GetObjectCreater().New(versioned.VersionedKind); err != nil {
 			return err
 		}
 	}

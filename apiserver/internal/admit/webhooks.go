@@ -3,6 +3,7 @@ package admit
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/admission"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/generic"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/request"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/warning"
 )
 
@@ -30,8 +32,39 @@ type webhookReview struct {
 
 func newWebhooks(config Config) webhooks { return webhooks{config, newMatcher(config.Cluster)} }
 
-func (w webhooks) Mutates() bool   { return w.Cluster.Count(mutatingHooksKind) > 0 }
-func (w webhooks) Validates() bool { return w.Cluster.Count(validatingHooksKind) > 0 }
+func (w webhooks) Mutates(Target) bool {
+	return w.Cluster.Count(mutatingHooksKind) > 0 && slices.ContainsFunc(mutatingHooks(w.Cluster), w.isExternal)
+}
+
+func (w webhooks) Validates(Target) bool {
+	return w.Cluster.Count(validatingHooksKind) > 0 && slices.ContainsFunc(validatingHooks(w.Cluster), w.isExternal)
+}
+
+// isExternal reports whether a webhook is left to be called, because no engine in the process acts in its place.
+func (w webhooks) isExternal(h hook) bool { return !w.InProcess.OwnsWebhook(h.GetName()) }
+
+// WebhookMatcher reports whether a cluster has a webhook of the given name and, if so, whether the webhook's rules,
+// selectors and conditions match a write.
+type WebhookMatcher func(ctx context.Context, name string, a admission.Attributes, o admission.ObjectInterfaces) (matches, configured bool)
+
+// NewWebhookMatcher returns the WebhookMatcher of a cluster.
+func NewWebhookMatcher(cluster Cluster, authz authorizer.UnconditionalAuthorizer) WebhookMatcher {
+	w := newWebhooks(Config{Cluster: cluster, Authorizer: authz})
+	return func(ctx context.Context, name string, a admission.Attributes, o admission.ObjectInterfaces) (matches, configured bool) {
+		for _, h := range slices.Concat(mutatingHooks(cluster), validatingHooks(cluster)) {
+			if h.GetName() == name {
+				review, _ := w.match(ctx, h, a, o) // a webhook whose conditions fail to evaluate is not called
+				matches, configured = matches || review != nil, true
+			}
+		}
+		return matches, configured
+	}
+}
+
+// ExemptFromWebhooks reports whether no webhook sees a request: it is a review, or it configures admission itself.
+func ExemptFromWebhooks(a admission.Attributes) bool {
+	return isReview(a) || rules.IsExemptAdmissionConfigurationResource(a)
+}
 
 func (w webhooks) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	for _, h := range validatingHooks(w.Cluster) {
@@ -53,7 +86,7 @@ func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission
 			return err
 		}
 		if len(patch) > 0 {
-			if err := r.applyPatch(patch, a, o); err != nil {
+			if err := r.applyPatch(patch, o); err != nil {
 				return apierrors.NewInternalError(err)
 			}
 		}
@@ -67,6 +100,9 @@ func (w webhooks) Admit(ctx context.Context, a admission.Attributes, o admission
 // runHook runs one webhook, and returns the review and the webhook's patch. The review is nil if the webhook
 // does not match the write. An error means that the write is denied.
 func (w webhooks) runHook(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*webhookReview, []byte, error) {
+	if !w.isExternal(h) {
+		return nil, nil, nil
+	}
 	r, err := w.match(ctx, h, a, o)
 	if r == nil {
 		return nil, nil, err
@@ -90,7 +126,7 @@ func (w webhooks) runHook(ctx context.Context, h hook, a admission.Attributes, o
 // match returns the review for a webhook, or nil if the webhook's rules, selectors or conditions exclude the
 // write.
 func (w webhooks) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (*webhookReview, error) {
-	if len(h.GetRules()) == 0 || isReview(a) || rules.IsExemptAdmissionConfigurationResource(a) {
+	if len(h.GetRules()) == 0 || ExemptFromWebhooks(a) {
 		return nil, nil
 	}
 	matches, resource, kind, err := w.matcher.Matches(a, o, h)

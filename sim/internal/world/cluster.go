@@ -76,7 +76,7 @@ func (w *World) attachCluster(id clusterID) *Cluster {
 	c.controllers.Server = c.API
 	pods.Pods = infra.Pods(c.controllers)
 	c.Pods, c.controllers.Pods = pods, pods.Pods
-	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers(), standin.Controllers())...))
+	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers(), standin.Controllers(), policyControllers(c.API))...))
 
 	w.clustersMu.Lock()
 	defer w.clustersMu.Unlock()

@@ -3,6 +3,8 @@ package world
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
@@ -24,11 +26,11 @@ func (d *deferredWrites) Register(controller string, flush func()) {
 	d.flushers = append(d.flushers, flusher{controller, flush})
 }
 
-// Allowed reports whether a write may be deferred now: no watch, admission rule or fault could see it or
-// interfere with it.
-func (d *deferredWrites) Allowed() bool {
+// Allowed reports whether an update of an object of a kind may be deferred now: no watch, admission rule or fault
+// could see it or interfere with it.
+func (d *deferredWrites) Allowed(kind schema.GroupKind) bool {
 	w := d.world
-	return shortcuts.Enabled() && !w.Home.API.WritesObserved() && w.faults().Len() == 0 &&
+	return shortcuts.Enabled() && !w.Home.API.WritesObserved(kind) && w.faults().Len() == 0 &&
 		!slices.ContainsFunc(w.watchers, func(w *watcher) bool { return w.everyWrite })
 }
 

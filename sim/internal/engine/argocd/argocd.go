@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
@@ -54,8 +55,8 @@ type Options struct {
 type DeferredWrites interface {
 	// Register adds a flush function. It runs before any request, and before any other controller's task.
 	Register(controller string, flush func())
-	// Allowed reports whether a write may be deferred now.
-	Allowed() bool
+	// Allowed reports whether an update of an object of a kind may be deferred now.
+	Allowed(kind schema.GroupKind) bool
 }
 
 // Engine is Argo CD as an [engine.Engine].

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 )
 
@@ -10,4 +11,4 @@ type reconcilerHost struct {
 	deferredWrites DeferredWrites
 }
 
-func (h reconcilerHost) WritesObserved() bool { return !h.deferredWrites.Allowed() }
+func (h reconcilerHost) WritesObserved() bool { return !h.deferredWrites.Allowed(api.ApplicationKind) }

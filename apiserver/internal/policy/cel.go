@@ -1,0 +1,43 @@
+package policy
+
+import (
+	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+)
+
+// CEL is a compiled list of validations, which runs as in a ValidatingAdmissionPolicy and has the same cost limits.
+// It is safe for concurrent use.
+type CEL struct {
+	validator validating.Validator
+	// Errors lists the expressions that do not compile. Each of them also fails when it is evaluated.
+	Errors []error
+}
+
+// CELFailure is a validation that is false or, under failurePolicy Fail, that could not be evaluated.
+type CELFailure struct {
+	Message string
+	IsError bool
+}
+
+// CompileCEL compiles a spec's variables, match conditions and validations. The expressions can use params if the
+// spec has a ParamKind, whatever its value. The spec's match constraints are ignored.
+func CompileCEL(spec *registration.ValidatingAdmissionPolicySpec) CEL {
+	validator, errs := admit.CompileValidating(spec)
+	return CEL{validator: validator, Errors: errs}
+}
+
+// Validate returns the validations that a request fails. The params may be nil.
+func (c CEL) Validate(r *Request, params runtime.Object) []CELFailure {
+	result := c.validator.Validate(r.ctx, r.GetResource(), r.Versioned(), params, r.Namespace(), celconfig.RuntimeCELCostBudget, r.Cluster.Authorizer())
+	var failures []CELFailure
+	for _, decision := range result.Decisions {
+		if decision.Action == validating.ActionDeny {
+			failures = append(failures, CELFailure{Message: decision.Message, IsError: decision.Evaluation == validating.EvalError})
+		}
+	}
+	return failures
+}
