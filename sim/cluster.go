@@ -24,6 +24,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/clockspeed"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
 	"github.com/gitopsim/gitopsim/sim/internal/serve"
@@ -146,6 +147,11 @@ func (c *Cluster) Notices() []string {
 		lines = append(lines, notice.String())
 	}
 	return lines
+}
+
+// AddOns names the add-ons that are on: those of [Options.With], and those whose CRDs have been applied.
+func (c *Cluster) AddOns() []string {
+	return addon.NamesOn(c.world.Home.API.At(c.world.Store.Published()))
 }
 
 // Now returns the virtual time.

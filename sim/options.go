@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 	"github.com/gitopsim/gitopsim/store"
@@ -15,12 +16,18 @@ import (
 // KubernetesVersion is the Kubernetes release that is modelled.
 const KubernetesVersion = apiserver.KubernetesVersion
 
+// AddOnNames lists the names that [Options.With] accepts.
+func AddOnNames() []string { return addon.Names() }
+
 // Options configures a cluster. The zero value gives an offline, in-memory cluster with the strict profile and
 // seed 1, which starts at noon UTC on 1 January 2026.
 type Options struct {
 	Seed    uint64
 	Start   time.Time
 	Profile Profile
+	// With names the add-ons to install, such as "flux"; see [AddOnNames]. They are also added to a cluster that is
+	// saved in Dir.
+	With []string
 
 	// Dir is the state folder, which keeps the cluster across restarts. If it is empty, the cluster lives in
 	// memory.
@@ -65,6 +72,20 @@ func (o Options) worldConfig() world.Config {
 }
 
 func (o Options) newWorld() (*world.World, error) {
+	if _, err := addon.FindAll(o.With); err != nil {
+		return nil, err
+	}
+	w, err := o.openWorld()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.EnableAddOns(o.With...); err != nil {
+		return nil, errors.Join(err, w.Store.Close())
+	}
+	return w, nil
+}
+
+func (o Options) openWorld() (*world.World, error) {
 	origin := world.Origin{Seed: o.Seed, Start: o.Start, Profile: o.Profile}
 	if o.MaxObjects < 0 {
 		return nil, fmt.Errorf("a cluster cannot hold %d objects; give 0 for the built-in limit", o.MaxObjects)

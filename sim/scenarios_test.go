@@ -11,12 +11,13 @@ import (
 // scenarioFiles lists the recorded cases, the labs' walkthroughs and this project's own scenarios.
 func scenarioFiles(t testing.TB) []string {
 	recorded, _ := filepath.Glob("../fixtures/recorded/*.yaml")
+	flux, _ := filepath.Glob("../fixtures/recorded/flux/*.yaml")
 	own, _ := filepath.Glob("testdata/scenarios/*/*.yaml")
 	labs, _ := filepath.Glob("../fixtures/labs/*/walkthrough.yaml")
 	if len(recorded) == 0 {
 		t.Fatal("found no recorded cases")
 	}
-	return slices.Concat(recorded, labs, own)
+	return slices.Concat(recorded, flux, labs, own)
 }
 
 // testName gives "recorded/waves" for "../fixtures/recorded/waves.yaml".

@@ -35,6 +35,7 @@ func upCommand() *cobra.Command {
 		Long: `Start a new cluster, or resume the one saved in the state folder, and serve it on
 127.0.0.1 until you press Ctrl-C. Its kubeconfig is written to the state folder.`,
 		Example: `  gitopsim up --lab self-heal
+  gitopsim up --with flux
   gitopsim up --clock paused --repo https://example.com/team/deploy.git=.`,
 		Args: arguments(0, 0),
 	}
@@ -45,6 +46,7 @@ func upCommand() *cobra.Command {
 	f.StringVar(&flags.clock, "clock", string(sim.Real), "`speed` of the clock: real, paused, auto, or a factor such as 10x")
 	f.Uint64Var(&flags.Seed, "seed", 0, "random seed of a new cluster (default 1)")
 	f.Var(oneOf(&flags.Profile, sim.Strict, sim.Stock), "profile", "which default Argo CD settings a new cluster gets (default strict)")
+	f.StringSliceVar(&flags.With, "with", nil, "install `add-ons`, in a new or a saved cluster: "+strings.Join(sim.AddOnNames(), ", "))
 	f.BoolVar(&flags.offline, "offline", false, "do not download repositories or charts; use only the download cache")
 	f.StringVar(&flags.lab, "lab", "", "set up a lab, given the `name` of a built-in lab or the path of a lab folder")
 	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "do not reconcile Applications, so that an external controller can")
@@ -52,6 +54,7 @@ func upCommand() *cobra.Command {
 	f.IntVar(&flags.MaxObjects, "max-objects", 0, "maximum number of objects in a cluster; 0 uses the built-in limit")
 	sourceFlags(f, &flags.Options)
 	_ = cmd.RegisterFlagCompletionFunc("lab", completeLabs) // it cannot fail, because the flag is defined above
+	_ = cmd.RegisterFlagCompletionFunc("with", cobra.FixedCompletions(sim.AddOnNames(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		flags.Dir, flags.Online = *dir, !flags.offline
 		flags.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }
@@ -151,6 +154,9 @@ func listen(flag string, requested int, used *int) (net.Listener, error) {
 
 func printStartupMessage(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
 	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
+	if addOns := cluster.AddOns(); len(addOns) > 0 {
+		fmt.Fprintf(out, "Its add-ons are: %s.\n", strings.Join(addOns, ", "))
+	}
 	fmt.Fprintf(out, "Its dashboard is at %s/login?token=%s\n", e.webURL(), url.QueryEscape(e.Token))
 	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
 	for _, repository := range cluster.ToolAPI().Repositories() {

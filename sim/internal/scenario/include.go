@@ -24,6 +24,9 @@ func (i *includeStep) play(env stepEnv) error {
 	if err != nil {
 		return flatten(err)
 	}
+	if err := env.world.EnableAddOns(other.With...); err != nil {
+		return err
+	}
 	env.file, env.included = file, append(slices.Clip(env.included), file)
 	for _, step := range other.Steps {
 		if err := step.play(env); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler"
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 )
 
 const (
@@ -113,6 +114,9 @@ func (s *Scenario) validate(root *yaml.Node) error {
 		return errorAt(child(root, "profile").Line, "unknown profile %q; use strict or stock", s.Profile)
 	case len(s.Steps) == 0:
 		return errorAt(child(root, "steps").Line, "there are no steps")
+	}
+	if _, err := addon.FindAll(s.With); err != nil {
+		return &Error{Line: child(root, "with").Line, Err: err}
 	}
 	return validateSteps(s.Steps, child(root, "steps"))
 }

@@ -132,7 +132,10 @@ func Recording(w *world.World, mode SecretMode) ([]byte, error) {
 			return nil, err
 		}
 	}
-	header := encode(Scenario{APIVersion: apiVersion, Kind: scenarioKind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start})
+	header := encode(Scenario{
+		APIVersion: apiVersion, Kind: scenarioKind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start,
+		With: world.EnabledAddOns(view),
+	})
 	text := []string{strings.Replace(header, "steps: []", "steps:", 1)}
 	now := w.Origin.Start
 	for _, step := range steps {

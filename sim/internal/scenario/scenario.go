@@ -20,6 +20,7 @@ type Scenario struct {
 	Profile     reconciler.Profile `yaml:"profile,omitempty"`
 	Seed        uint64             `yaml:"seed,omitempty"`
 	Start       time.Time          `yaml:"start,omitempty"`
+	With        []string           `yaml:"with,omitempty,flow"`
 	Steps       []Step             `yaml:"steps"`
 
 	File string `yaml:"-"`
@@ -42,6 +43,7 @@ type Step struct {
 	Sync       *syncStep       `yaml:"sync,omitempty"`
 	Terminate  *terminateStep  `yaml:"terminate,omitempty"`
 	Rollback   *rollbackStep   `yaml:"rollback,omitempty"`
+	Reconcile  *Reconcile      `yaml:"reconcile,omitempty"`
 	Fault      *faultStep      `yaml:"fault,omitempty"`
 	Include    *includeStep    `yaml:"include,omitempty"`
 	Advance    *advanceStep    `yaml:"advance,omitempty"`

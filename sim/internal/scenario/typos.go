@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 )
 
@@ -55,7 +56,8 @@ func (l lookalikes) observe(env stepEnv, reader apiserver.Reader, t target, live
 	slices.Sort(words)
 	key := strings.Join(words, " ")
 	// The objects that every cluster starts with say nothing about what "any Pod" was meant to cover.
-	preinstalled := t.name == "" && len(t.labels) == 0 && live.GetCreationTimestamp().Time.Before(env.world.Origin.Start)
+	preinstalled := t.name == "" && len(t.labels) == 0 &&
+		(live.GetCreationTimestamp().Time.Before(env.world.Origin.Start) || addon.IsOwnNamespace(reader, live.GetNamespace()))
 	if !similar || preinstalled || l[key] != "" {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/infra"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
@@ -64,7 +65,7 @@ func (w *World) attachCluster(id clusterID) *Cluster {
 	}
 	c := &Cluster{clusterID: id}
 	c.controllers = &kube.Cluster{Name: id.Name, Store: w.Store, Loop: w.Loop, OnNotice: notice}
-	pods := &podsWithEngineLogs{world: w, isHome: id.Name == HomeName}
+	pods := &podsWithControllerLogs{world: w, cluster: c}
 	c.API = apiserver.New(apiserver.Config{
 		Store: w.Store, Name: id.Name, Host: apiHost{w.Loop}, Pods: pods, Index: index,
 		OnChange: func(change apiserver.Change) { w.observe(c, change) }, OnNotice: notice,
@@ -77,6 +78,7 @@ func (w *World) attachCluster(id clusterID) *Cluster {
 	pods.Pods = infra.Pods(c.controllers)
 	c.Pods, c.controllers.Pods = pods, pods.Pods
 	maps.Copy(w.handlers, c.controllers.Add(slices.Concat(workloads.Controllers(), infra.Controllers(), standin.Controllers(), policyControllers(c.API))...))
+	maps.Copy(w.handlers, c.controllers.Add(addon.Controllers(c.controllers, id.Name == HomeName)...))
 
 	w.clustersMu.Lock()
 	defer w.clustersMu.Unlock()

@@ -3,8 +3,6 @@ package world
 import (
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
@@ -83,26 +81,4 @@ func (w *World) runEngineTask(e engine.Engine, task loop.Task) {
 		return
 	}
 	e.Run(task.Key)
-}
-
-// podsWithEngineLogs serves each engine's log as the log of its controller's placeholder pod.
-type podsWithEngineLogs struct {
-	apiserver.Pods
-	world  *World
-	isHome bool
-}
-
-func (p *podsWithEngineLogs) Log(pod *corev1.Pod, container string, previous bool) ([]apiserver.LogLine, error) {
-	if p.isHome && !previous {
-		for _, e := range p.world.engines {
-			if lines, ok := e.PodLog(pod); ok {
-				masker := p.world.Masker(p.world.Store.Published())
-				for i := range lines {
-					lines[i].Text = masker.LogLine(lines[i].Text)
-				}
-				return lines, nil
-			}
-		}
-	}
-	return p.Pods.Log(pod, container, previous)
 }

@@ -4,12 +4,13 @@ package crd
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gitopsim/gitopsim/internal/crdschema"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
@@ -39,25 +40,17 @@ var All = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 
 func newCRD(resource api.Resource, shortNames ...string) *apiextensionsv1.CustomResourceDefinition {
 	kind := resource.GroupVersionKind()
-	singular := strings.ToLower(kind.Kind)
-	name := singular + "s." + kind.Group
-	crd := &apiextensionsv1.CustomResourceDefinition{
-		TypeMeta:   metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: kind.Group,
-			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{
-				Kind: kind.Kind, ListKind: kind.Kind + "List", Singular: singular, Plural: singular + "s", ShortNames: shortNames,
-			},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: kind.Version, Served: true, Storage: true,
-				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: new(schemaOf(reflect.TypeOf(resource), nil))},
-			}},
-		},
-	}
+	crd := crdschema.NewCRD(kind, strings.ToLower(kind.Kind)+"s", crdschema.Of(reflect.TypeOf(resource), crdschema.Options{Replace: sourceInStatus}))
+	crd.Spec.Names.ShortNames = shortNames
 	if kind.Group == api.Group {
-		crd.Labels = map[string]string{"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "argocd"}
+		crd.Labels = map[string]string{"app.kubernetes.io/name": crd.Name, "app.kubernetes.io/part-of": "argocd"}
 	}
 	return crd
+}
+
+// sourceInStatus lets the sources in a status be any object, since they only repeat what was validated in the spec.
+// Their ten copies would make up most of the schema, which every new cluster validates and compiles.
+func sourceInStatus(t reflect.Type, outer []reflect.Type) (crdschema.Props, bool) {
+	isSource := t == reflect.TypeFor[api.ApplicationSource]() || t == reflect.TypeFor[api.SourceHydrator]()
+	return crdschema.AnyObject(), isSource && slices.Contains(outer, reflect.TypeFor[api.ApplicationStatus]())
 }

@@ -29,7 +29,7 @@ func TestSchemasAreStructural(t *testing.T) {
 func TestRequiredFields(t *testing.T) {
 	application := *All()[0].Spec.Versions[0].Schema.OpenAPIV3Schema
 	for _, c := range []struct {
-		schema props
+		schema apiextensionsv1.JSONSchemaProps
 		want   []string
 	}{
 		{application, []string{"metadata", "spec"}},
