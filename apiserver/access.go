@@ -45,6 +45,38 @@ func (s *Server) authorize(snapshot Reader, attributes authorizer.Attributes) er
 	return access.NewAuthorizer(storedObjects{snapshot}).Check(context.Background(), attributes)
 }
 
+// Check returns a Forbidden error if Authorize is set and RBAC does not allow the client's user a verb on an object,
+// or on a collection if the name is empty. Reads are not checked unless the caller does so with Check.
+func (c Client) Check(verb string, ref Ref) error {
+	if !c.Authorize {
+		return nil
+	}
+	kind := ref.GroupKind().WithVersion("")
+	resource := c.byKind(kind)
+	if resource == nil {
+		return noSuchKind(kind)
+	}
+	return c.check(verb, resource, "", ref.Namespace, ref.Name)
+}
+
+func (c Client) check(verb string, resource *catalog.Resource, subresource, namespace, name string) error {
+	if !c.Authorize {
+		return nil
+	}
+	if verb == "create" && subresource == "" {
+		name = "" // the URL of a creation has no name
+	}
+	if resource.Kind.GroupKind() == namespaceKind {
+		namespace = name // Kubernetes parses a Namespace's URL this way
+	} else if !resource.Namespaced {
+		namespace = ""
+	}
+	return c.server.authorize(c.Reader, authorizer.AttributesRecord{
+		User: c.user(), Verb: verb, ResourceRequest: true, Namespace: namespace, Name: name,
+		APIGroup: resource.Kind.Group, APIVersion: resource.Kind.Version, Resource: resource.Plural, Subresource: subresource,
+	})
+}
+
 // authResources returns the authentication and authorization reviews, and the token subresource of
 // ServiceAccounts.
 func authResources() []virtualResource {

@@ -106,10 +106,10 @@ func (r admissionRequest) attributes(req *request) admission.Attributes {
 }
 
 // runMutatingAdmission runs the mutating phase of admission, which may release the world lock or write other
-// objects. For an external request, it then checks that the write is not an RBAC privilege escalation.
+// objects. If RBAC applies to the request, it then checks that the write is not an RBAC privilege escalation.
 func (s *Server) runMutatingAdmission(ctx context.Context, req *request, r admissionRequest) error {
 	attributes := r.attributes(req)
-	if err := s.admission().Admit(ctx, attributes, req.resource.ObjectInterfaces()); err != nil || !req.external {
+	if err := s.admission().Admit(ctx, attributes, req.resource.ObjectInterfaces()); err != nil || !req.checkAccess {
 		return err
 	}
 	return access.NewAuthorizer(storedObjects{s.Reader}).CheckEscalation(ctx, attributes)

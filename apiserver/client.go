@@ -39,6 +39,8 @@ type Client struct {
 	Actor string
 	// User is the user name that admission sees. Empty means the cluster's administrator.
 	User string
+	// Authorize refuses the writes that RBAC does not allow the User to make.
+	Authorize bool
 	// DryRun runs every step of a write except storing the result.
 	DryRun bool
 	// Strict refuses unknown fields instead of dropping them.
@@ -79,7 +81,7 @@ type Patch struct {
 
 // Create stores a new object.
 func (c Client) Create(object Object) (Object, error) {
-	req, err := c.requestWithBody("create", object)
+	req, err := c.requestWithBody("create", "", object)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +102,7 @@ func (c Client) UpdateStatus(object Object) (Object, error) {
 }
 
 func (c Client) update(given Object, subresource string) (Object, error) {
-	req, err := c.requestWithBody("update", given)
+	req, err := c.requestWithBody("update", subresource, given)
 	if err != nil {
 		return nil, err
 	}
@@ -135,11 +137,14 @@ func (c Client) Patch(ref Ref, patch Patch) (Object, error) {
 	if patch.APIVersion != "" {
 		kind = schema.FromAPIVersionAndKind(patch.APIVersion, ref.Kind)
 	}
-	req, err := c.request("patch", kind, ref.Namespace, ref.Name)
+	req, err := c.request("patch", kind, patch.Subresource, ref.Namespace, ref.Name)
 	if err != nil {
 		return nil, err
 	}
 	req.subresource = patch.Subresource
+	if req.dryRun && patch.Type == types.ApplyYAMLPatchType {
+		return c.server.dryRunApply(req, patch)
+	}
 	stored, _, err := c.server.patch(req, patch)
 	return stored, err
 }
@@ -147,7 +152,7 @@ func (c Client) Patch(ref Ref, patch Patch) (Object, error) {
 // Delete removes an object. If finalizers or a grace period delay the removal, Delete only sets the
 // deletionTimestamp.
 func (c Client) Delete(ref Ref, options metav1.DeleteOptions) error {
-	req, err := c.requestForRef("delete", ref)
+	req, err := c.requestForRef("delete", "", ref)
 	if err != nil {
 		return err
 	}
@@ -170,7 +175,7 @@ func (r Reader) Scale(ref Ref) (*autoscalingv1.Scale, error) {
 
 // SetScale writes an object's replica count through its scale subresource.
 func (c Client) SetScale(ref Ref, replicas int32) error {
-	req, err := c.requestForRef("update", ref)
+	req, err := c.requestForRef("update", "scale", ref)
 	if err != nil {
 		return err
 	}
@@ -183,7 +188,7 @@ func (c Client) SetScale(ref Ref, replicas int32) error {
 
 // Bind assigns a pod to a node, as its binding subresource does.
 func (c Client) Bind(pod Ref, node string) error {
-	req, err := c.requestForRef("create", RefIn(podKind, pod.Namespace, pod.Name))
+	req, err := c.requestForRef("create", "binding", RefIn(podKind, pod.Namespace, pod.Name))
 	if err != nil {
 		return err
 	}
@@ -217,19 +222,19 @@ func (r Reader) TypeConverter(resource Resource) (managedfields.TypeConverter, e
 }
 
 // requestWithBody starts a request that carries an object.
-func (c Client) requestWithBody(verb string, object Object) (*request, error) {
+func (c Client) requestWithBody(verb, subresource string, object Object) (*request, error) {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if typed := catalog.Builtin().ByType(object); typed != nil {
 		kind = typed.Kind
 	}
-	return c.request(verb, kind, object.GetNamespace(), object.GetName())
+	return c.request(verb, kind, subresource, object.GetNamespace(), object.GetName())
 }
 
-func (c Client) requestForRef(verb string, ref Ref) (*request, error) {
-	return c.request(verb, ref.GroupKind().WithVersion(""), ref.Namespace, ref.Name)
+func (c Client) requestForRef(verb, subresource string, ref Ref) (*request, error) {
+	return c.request(verb, ref.GroupKind().WithVersion(""), subresource, ref.Namespace, ref.Name)
 }
 
-func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, name string) (*request, error) {
+func (c Client) request(verb string, kind schema.GroupVersionKind, subresource, namespace, name string) (*request, error) {
 	resource := c.server.byKind(kind)
 	switch {
 	case resource == nil:
@@ -239,10 +244,13 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, namespace, na
 	case namespace == "":
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s %q needs a namespace", kind.Kind, name))
 	}
+	if err := c.check(verb, resource, subresource, namespace, name); err != nil {
+		return nil, err
+	}
 	req := &request{
 		ctx: context.Background(), verb: verb, resource: resource, namespace: namespace, name: name,
 		user: c.user(), manager: c.Manager, actor: cmp.Or(c.Actor, c.Manager), dryRun: c.DryRun, fieldValidation: metav1.FieldValidationIgnore,
-		external: c.External, deferred: c.DeferredUpdates,
+		external: c.External, checkAccess: c.External || c.Authorize, deferred: c.DeferredUpdates,
 	}
 	if c.OnPolicyResult != nil {
 		req.ctx = policy.WithOnResult(req.ctx, c.OnPolicyResult)

@@ -85,7 +85,7 @@ func (s *Server) customResourcesOf(crd *apiextensionsv1.CustomResourceDefinition
 // internalDeleteRequest returns the server's own request to delete a custom resource. It works even if the
 // CRD serves no version.
 func (s *Server) internalDeleteRequest(crd *apiextensionsv1.CustomResourceDefinition, object Object) *request {
-	req, _ := s.internalClient().requestForRef("delete", RefTo(crd)) // the CRD kind is always served, so this finds its resource
+	req, _ := s.internalClient().requestForRef("delete", "", RefTo(crd)) // the CRD kind is always served, so this finds its resource
 	req.resource, req.namespace, req.name = s.compileCRD(crd).Storage, object.GetNamespace(), object.GetName()
 	return req
 }

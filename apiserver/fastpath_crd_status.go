@@ -26,7 +26,7 @@ func (s *Server) canSetCRDStatusFast(crd *apiextensionsv1.CustomResourceDefiniti
 // the status cannot change them, and only a webhook or policy would read them. So this path removes the schemas
 // before the write, and puts them back just before the CRD is stored.
 func (s *Server) setCRDStatusFast(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
-	req, err := s.internalClient().requestWithBody("update", crd)
+	req, err := s.internalClient().requestWithBody("update", "status", crd)
 	if err != nil {
 		return err
 	}

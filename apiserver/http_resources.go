@@ -20,7 +20,7 @@ func (c *httpCall) serveResource() error {
 	at := schema.GroupVersionResource{Group: c.info.APIGroup, Version: c.info.APIVersion, Resource: c.info.Resource}
 	req := &request{
 		ctx: warning.WithWarningRecorder(c.r.Context(), c), verb: c.info.Verb, resource: c.byResource(at),
-		subresource: c.info.Subresource, namespace: c.info.Namespace, user: c.user, external: true,
+		subresource: c.info.Subresource, namespace: c.info.Namespace, user: c.user, external: true, checkAccess: true,
 	}
 	if len(c.info.Parts) > 1 {
 		req.name = c.info.Parts[1]

@@ -29,6 +29,9 @@ type request struct {
 	actor    string
 	external bool
 	deferred DeferredUpdates
+	// checkAccess is set if RBAC applies to what only the pipeline can tell: that the write creates the object, or
+	// grants a permission.
+	checkAccess bool
 
 	dryRun          bool
 	fieldValidation string // what to do about unknown fields: Ignore, Warn or Strict

@@ -24,6 +24,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
+	"github.com/gitopsim/gitopsim/internal/lru"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -100,6 +101,8 @@ type Server struct {
 	policies []*policy.Runner
 	// schemaChecked holds the last version of each custom resource that updateCustomFast stored.
 	schemaChecked map[Ref]catalog.SchemaChecked
+	// unchangedApplies is the cache of dryRunApply.
+	unchangedApplies *lru.Cache[Ref, unchangedApply]
 	// users caches, by name, the users that Clients have written as.
 	users   map[string]user.Info
 	watches atomic.Int32

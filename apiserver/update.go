@@ -108,10 +108,10 @@ func (s *Server) updateExisting(req *request, live liveObject, p pendingWrite) (
 	return stored, nil
 }
 
-// authorizeCreation checks that an external caller has the create permission, when an update or patch turns
+// authorizeCreation checks that the caller has the create permission, when an update or patch turns
 // out to create the object.
 func (s *Server) authorizeCreation(req *request) error {
-	if !req.external {
+	if !req.checkAccess {
 		return nil
 	}
 	return s.authorize(s.Reader, authorizer.AttributesRecord{

@@ -44,6 +44,8 @@ const (
 const (
 	// BuildFailed is any failure of kustomize build that is not listed below.
 	BuildFailed Failure = "BuildFailed"
+	// GenerateFailed is a top kustomization that cannot be generated, or into which an overlay cannot be written.
+	GenerateFailed Failure = "GenerateFailed"
 	// HelmDisabled is a kustomization with charts, in a build that does not enable Helm.
 	HelmDisabled Failure = "HelmDisabled"
 	// PluginsDisabled is a kustomization with an external plugin, in a build that does not enable plugins.

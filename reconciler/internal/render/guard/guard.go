@@ -17,6 +17,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/directory"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/kustomize"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/substitute"
 	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
 )
 
@@ -41,6 +42,12 @@ func (s Source) Helm(options helm.Options) (render.Result, error) {
 func (s Source) Kustomize(options kustomize.Options) (render.Result, error) {
 	done, err := s.run(task{Kustomize: &options})
 	return done.Result, err
+}
+
+// Substitute runs [substitute.All], whose output can be exponentially longer than its input.
+func (s Source) Substitute(options substitute.Options) ([]substitute.Result, error) {
+	done, err := s.run(task{Substitute: &options})
+	return done.Substituted, err
 }
 
 // Directory runs [directory.Render]. It needs no worker for a small directory of plain manifests.
@@ -78,6 +85,7 @@ type task struct {
 	Helm, HelmValues *helm.Options
 	Kustomize        *kustomize.Options
 	KustomizeValues  bool
+	Substitute       *substitute.Options
 	Directory        *directory.Options
 }
 
@@ -87,6 +95,7 @@ type outcome struct {
 	Result      render.Result
 	UnknownKeys [][]string
 	ValuesFiles []kustomize.ValuesFile
+	Substituted []substitute.Result
 }
 
 var pool = worker.NewPool("render", runTask)
@@ -124,6 +133,8 @@ func runTask(t task, parent *worker.Parent) (done outcome) {
 		done.UnknownKeys, err = helm.CheckValues(files, t.Dir, t.HelmValues.ValueFlags, fetcher)
 	case t.Kustomize != nil:
 		done.Result, err = kustomize.Build(files, t.Dir, *t.Kustomize, fetcher)
+	case t.Substitute != nil:
+		done.Substituted = substitute.All(*t.Substitute)
 	case t.KustomizeValues:
 		done.ValuesFiles, err = kustomize.CheckValues(files, t.Dir, fetcher)
 	default:

@@ -100,6 +100,11 @@ func (b *build) output() ([]byte, error) {
 			openapi.ResetOpenAPI()
 		}
 	}()
+	if b.Overlay != nil {
+		if err := b.writeOverlay(); err != nil {
+			return nil, err
+		}
+	}
 	order := krusty.ReorderOptionUnspecified
 	if b.Flags.Reorder != nil {
 		order = krusty.ReorderOption(*b.Flags.Reorder)

@@ -185,6 +185,9 @@ func (f *fileSystem) readOriginal(name string) ([]byte, error) {
 		return nil, err
 	}
 	content, err := files.ReadFile(relative)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.Unwrap(err)}
+	}
 	if mount == Root && (err == nil || render.YAMLErrorLine(err) > 0) {
 		f.filesRead, f.lastRead = append(f.filesRead, relative), relative
 	}

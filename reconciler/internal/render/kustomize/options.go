@@ -11,6 +11,10 @@ type Options struct {
 	// Edits are applied to the top kustomization before the build.
 	Edits Edits
 	Flags Flags
+	// Overlay, if set, is written into the top kustomization, which need not exist.
+	Overlay *Overlay
+	// DecryptSources gives placeholders to the patches and env files that sops has encrypted.
+	DecryptSources bool
 
 	// KubeVersion and APIVersions, apply to each entry in helmCharts that does not have its own.
 	KubeVersion string

@@ -36,6 +36,9 @@ func (b *build) rewrite(dir string, text []byte) ([]byte, error) {
 	if k.CheckEmpty() != nil {
 		return text, nil
 	}
+	if b.DecryptSources {
+		b.decryptSources(dir, &k)
+	}
 	b.customSchema = b.customSchema || len(k.OpenAPI) > 0
 	//nolint:staticcheck // the library prints a warning for the old field, which means the same as the new
 	if old := k.CommonLabels; old != nil {

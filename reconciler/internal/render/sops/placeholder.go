@@ -50,6 +50,11 @@ func placeholder(ciphertext string) string {
 	return fmt.Sprintf("placeholder-%x", sum[:6])
 }
 
+var placeholderText = regexp.MustCompile(`\bplaceholder-[0-9a-f]{12}\b`)
+
+// HasPlaceholder reports whether a text has a placeholder in it, so that what it really says is unknown.
+func HasPlaceholder(text string) bool { return placeholderText.MatchString(text) }
+
 // Placeholders returns the content of a Secret, in which each encrypted value is replaced with one that is valid for
 // the Secret's type.
 func Placeholders(secretType string, values map[string]Value) map[string]string {

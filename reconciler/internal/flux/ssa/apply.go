@@ -1,0 +1,113 @@
+// Package ssa applies and deletes objects as Flux does: by server-side apply, in a fixed order, after a dry run that
+// shows whether anything has drifted.
+package ssa
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/target"
+)
+
+// Manifest is an object that is ready to be sent. It is shared, and must not be modified.
+type Manifest struct {
+	Object *unstructured.Unstructured
+	Ref    apiserver.Ref
+	body   []byte
+}
+
+// NewManifest encodes an object once, for all the times that it is sent.
+func NewManifest(object *unstructured.Unstructured) Manifest {
+	body, _ := json.Marshal(object.Object) // what was decoded from JSON can be encoded again
+	return Manifest{object, apiserver.RefTo(object), body}
+}
+
+// MarshalJSON lets a manifest be stored.
+func (m Manifest) MarshalJSON() ([]byte, error) { return m.body, nil }
+
+// UnmarshalJSON is the inverse of MarshalJSON.
+func (m *Manifest) UnmarshalJSON(body []byte) error {
+	object := &unstructured.Unstructured{}
+	err := object.UnmarshalJSON(body)
+	*m = NewManifest(object)
+	return err
+}
+
+// Apply makes a server-side apply that takes over conflicting fields.
+func Apply(client target.Client, m Manifest) (apiserver.Object, error) {
+	resource, err := client.Find(m.Ref, m.Object.GetAPIVersion())
+	if err != nil {
+		return nil, err
+	}
+	if resource.Namespaced && m.Ref.Namespace == "" {
+		if err := client.Check("patch", m.Ref); err != nil {
+			return nil, err
+		}
+		return nil, errNoSuchURL(resource, m.Ref.Name)
+	}
+	return client.Patch(m.Ref, apiserver.Patch{Type: types.ApplyYAMLPatchType, Data: m.body, APIVersion: m.Object.GetAPIVersion(), Force: true})
+}
+
+// errNoSuchURL is the answer for a namespaced object without a namespace. For a custom resource the server sends no
+// Status, so the client makes one up, in which it names the request.
+func errNoSuchURL(resource apiserver.Resource, name string) error {
+	var named schema.GroupResource
+	if resource.Custom {
+		named = schema.GroupResource{Group: resource.Kind.Group, Resource: resource.Plural}
+	}
+	return apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodPatch, named, name, "", 0, false)
+}
+
+// DryRun returns what [Apply] would store. That is the stored object itself if nothing would change. The error is a
+// [*DryRunError].
+func DryRun(client target.Client, m Manifest) (apiserver.Object, error) {
+	client.DryRun = true
+	result, err := Apply(client, m)
+	if err != nil {
+		return nil, &DryRunError{m.Ref, err}
+	}
+	return result, nil
+}
+
+// DryRunError is a dry run that the API server refused, or whose kind it does not serve.
+type DryRunError struct {
+	Object apiserver.Ref
+	Cause  error
+}
+
+func (e *DryRunError) Error() string {
+	problem := "dry-run failed"
+	switch reason := apierrors.ReasonForError(e.Cause); {
+	case apierrors.IsNotFound(e.Cause) && e.Object.Namespace == "":
+		problem = "namespace not specified"
+	case apierrors.IsNotFound(e.Cause):
+		problem = "not found"
+	case reason != metav1.StatusReasonUnknown:
+		problem += " (" + string(reason) + ")"
+	}
+	return fmt.Sprintf("%s %s: %v", health.Name(e.Object), problem, e.Cause)
+}
+
+func (e *DryRunError) Unwrap() error { return e.Cause }
+
+// ObjectError is a failed request for one object, other than a dry run.
+type ObjectError struct {
+	Object  apiserver.Ref
+	Problem string // such as "apply failed"
+	Cause   error
+}
+
+func (e *ObjectError) Error() string {
+	return fmt.Sprintf("%s %s: %v", health.Name(e.Object), e.Problem, e.Cause)
+}
+
+func (e *ObjectError) Unwrap() error { return e.Cause }
