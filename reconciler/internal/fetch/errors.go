@@ -23,6 +23,7 @@ const (
 	IllegalPath    // the path in the archive
 	SymlinkOutside // the symlink's path
 	BadSubmodule   // the submodule's path
+	NoSuchLayer    // the media type that was asked for
 )
 
 // Error is a failure that GitOps engines word differently. Its own text belongs to no engine.
@@ -68,6 +69,8 @@ func (e *Error) summary() string {
 		return fmt.Sprintf("the symlink %q points outside the repository", e.Subject)
 	case BadSubmodule:
 		return fmt.Sprintf("cannot check out the submodule %q", e.Subject)
+	case NoSuchLayer:
+		return fmt.Sprintf("the artifact has no layer of the type %q", e.Subject)
 	default:
 		return "fetch failed"
 	}

@@ -43,6 +43,8 @@ type Host interface {
 	FindCluster(server string) *apiserver.Server
 	// Notice tells the user that an object relies on something that is not modelled.
 	Notice(about apiserver.Ref, text string)
+	// Event records an Event in the home cluster, and aggregates repeats as client-go's event recorder does.
+	Event(component string, about apiserver.Object, eventType, reason, message string, annotations map[string]string)
 }
 
 // Sources says where engines may fetch git repositories and charts from.

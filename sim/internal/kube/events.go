@@ -24,10 +24,20 @@ func (e *Env) Event(about apiserver.Object, eventType, reason, message string) {
 
 // ContainerEvent records an Event about a part of an object, such as "spec.containers{main}".
 func (e *Env) ContainerEvent(about apiserver.Object, fieldPath, eventType, reason, message string) {
-	event := e.newEvent(about, fieldPath, eventType, reason)
+	e.record(e.newEvent(about, fieldPath, eventType, reason), message)
+}
+
+// AnnotatedEvent is like Event. A repeat keeps the annotations of the first Event.
+func (e *Env) AnnotatedEvent(about apiserver.Object, annotations map[string]string, eventType, reason, message string) {
+	event := e.newEvent(about, "", eventType, reason)
+	event.Annotations = annotations
+	e.record(event, message)
+}
+
+func (e *Env) record(event *corev1.Event, message string) {
 	key := correlatorKey(event)
 	previous, _ := e.correlators().Get(event.Namespace, key)
-	next, result := previous.record(eventKey{Reason: reason, FieldPath: fieldPath, Message: message}, e.Now())
+	next, result := previous.record(eventKey{Reason: event.Reason, FieldPath: event.InvolvedObject.FieldPath, Message: message}, e.Now())
 	if !result.dropped {
 		// record puts the current series last, in a new slice that is safe to modify.
 		series := &next.Series[len(next.Series)-1]

@@ -62,6 +62,10 @@ func (h engineHost) Notice(about apiserver.Ref, text string) {
 	h.world.addNotice(Notice{Cluster: HomeName, About: about, Text: text})
 }
 
+func (h engineHost) Event(component string, about apiserver.Object, eventType, reason, message string, annotations map[string]string) {
+	h.world.Home.controllers.Env(component, component).AnnotatedEvent(about, annotations, eventType, reason, message)
+}
+
 // runningEngines returns the engines that react to changes: all of them, unless Config.NoReconciler is set.
 func (w *World) runningEngines() []engine.Engine {
 	if w.config.NoReconciler {

@@ -20,6 +20,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/repocache"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/logring"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -80,7 +81,7 @@ type Controller struct {
 	internalStates store.Records[internalState]
 	// deferredWrites holds the writes of reconciledAt that idle polls have not made yet.
 	deferredWrites store.Records[apiserver.DeferredUpdates]
-	log            logRing
+	log            logring.Ring[logLine]
 	serverDiffs    store.Records[serverDiff]
 	// readOnly is set in a copy of the controller that must not change the simulation.
 	readOnly bool
@@ -125,7 +126,7 @@ func New(config Config) *Controller {
 		internalStates:  store.RecordsIn[internalState](config.Store, "argocd/applications"),
 		deferredWrites:  store.RecordsIn[apiserver.DeferredUpdates](config.Store, "argocd/backlogs"),
 		serverDiffs:     store.RecordsIn[serverDiff](config.Store, "argocd/server-diffs"),
-		log:             newLogRing(config.Store),
+		log:             logring.In[logLine](config.Store, "argocd/log"),
 		shuffle:         config.Shuffle,
 		holdSync:        config.HoldSync,
 		openSyncWindows: config.OpenSyncWindows,

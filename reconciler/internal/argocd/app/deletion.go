@@ -150,6 +150,6 @@ func (c *Controller) finalizeProject(name string) {
 	released := stored.DeepCopyObject().(apiserver.Object)
 	released.SetFinalizers(slices.DeleteFunc(released.GetFinalizers(), func(f string) bool { return f == api.FinalizerResources }))
 	if _, err := c.home.Update(released); err != nil {
-		c.log.add(logLine{Time: c.host.Now(), Level: warning, Message: fmt.Sprintf("Failed to finalize deletion of project %s: %v", name, err)})
+		c.log.Add(logLine{Time: c.host.Now(), Level: warning, Message: fmt.Sprintf("Failed to finalize deletion of project %s: %v", name, err)})
 	}
 }

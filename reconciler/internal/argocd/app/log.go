@@ -1,19 +1,13 @@
 package app
 
 import (
-	"encoding/json"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/store"
+	"github.com/gitopsim/gitopsim/reconciler/internal/logring"
 )
-
-// logLength is the number of lines that the controller's log keeps.
-const logLength = 2000
 
 type severity string
 
@@ -35,26 +29,8 @@ type logLine struct {
 	Time         time.Time     `json:"time"`
 }
 
-// logRing is a ring buffer of log lines, kept in the store.
-type logRing struct {
-	lines   store.Records[logLine]
-	written store.Records[int]
-}
-
-func newLogRing(s *store.Store) logRing {
-	return logRing{store.RecordsIn[logLine](s, "argocd/log"), store.RecordsIn[int](s, "argocd/log-length")}
-}
-
-func slot(line int) string { return strconv.Itoa(line % logLength) }
-
-func (l logRing) add(line logLine) {
-	written, _ := l.written.Get("", "")
-	l.lines.Put("", slot(written), line)
-	l.written.Put("", "", written+1)
-}
-
 func (c *Controller) logf(app *application, level severity, format string, args ...any) {
-	c.log.add(logLine{AppNamespace: app.Namespace, Application: app.Name, Level: level, Message: fmt.Sprintf(format, args...), Time: c.host.Now()})
+	c.log.Add(logLine{AppNamespace: app.Namespace, Application: app.Name, Level: level, Message: fmt.Sprintf(format, args...), Time: c.host.Now()})
 }
 
 // logResults logs each resource result that a sync pass added, or whose status or phase it changed. A result
@@ -73,23 +49,17 @@ func (c *Controller) logResults(app *application, before, after []api.ResourceRe
 		} else {
 			continue
 		}
-		c.log.add(line)
+		c.log.Add(line)
 	}
 }
 
 // Log returns the most recent lines, oldest first.
 func (c *Controller) Log() []apiserver.LogLine {
-	written, _ := c.log.written.Get("", "")
 	var lines []apiserver.LogLine
-	for i := max(written-logLength, 0); i < written; i++ {
-		line, _ := c.log.lines.Get("", slot(i))
+	for _, line := range c.log.Lines() {
 		at := line.Time
 		line.Time = at.Truncate(time.Second)
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(line) // plain data cannot fail to encode
-		lines = append(lines, apiserver.LogLine{Time: at, Text: strings.TrimSuffix(text.String(), "\n")})
+		lines = append(lines, apiserver.LogLine{Time: at, Text: logring.JSON(line)})
 	}
 	return lines
 }

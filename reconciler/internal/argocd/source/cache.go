@@ -106,7 +106,7 @@ func (j *job) renderCached() (Rendered, error) {
 	}
 	cache, shared := j.service.renderCache, j.service.shared
 	if shared != nil {
-		defer shared.lock(key)()
+		defer shared.Downloads.Lock(key)()
 	}
 	for _, kept := range []*renderCache{cache, stoppedRenders} {
 		candidates, _ := kept.renders.Get(key)

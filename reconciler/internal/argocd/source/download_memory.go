@@ -18,7 +18,7 @@ type downloadMemory struct {
 
 func newDownloadMemory(shared *SharedCache) *downloadMemory {
 	if shared != nil {
-		return &downloadMemory{Memory: &shared.downloadMemory, shared: true}
+		return &downloadMemory{Memory: &shared.Downloads.Memory, shared: true}
 	}
 	return &downloadMemory{Memory: &remote.Memory{}}
 }

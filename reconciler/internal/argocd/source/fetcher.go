@@ -12,6 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/registry"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/versions"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 )
@@ -35,7 +36,7 @@ func (j *job) Get(url string) ([]byte, error) {
 	}
 	content, err := j.service.getFile(url, j.Credentials)
 	// A render goes on without a schema that it cannot download.
-	j.uncacheable = j.uncacheable || forbiddenByPolicy(err)
+	j.uncacheable = j.uncacheable || remote.ForbiddenByPolicy(err)
 	return content, err
 }
 

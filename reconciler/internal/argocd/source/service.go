@@ -49,8 +49,9 @@ type Service struct {
 func New(options Options) *Service {
 	memory := newDownloadMemory(options.Shared)
 	cache := newRenderCache(maxCachedObjects, 1)
+	var downloads *remote.Shared
 	if options.Shared != nil {
-		cache = options.Shared.renders
+		cache, downloads = options.Shared.renders, &options.Shared.Downloads
 	}
 	return &Service{
 		memory:      memory,
@@ -61,7 +62,7 @@ func New(options Options) *Service {
 		shared:      options.Shared,
 		network: remote.Network{
 			CacheDir: options.CacheDir, Offline: options.Offline, Mirrors: options.Mirrors, AllowHost: options.AllowHost,
-			Timeout: cmp.Or(options.Timeout, 90*time.Second), Memory: memory.Memory,
+			Timeout: cmp.Or(options.Timeout, 90*time.Second), Memory: memory.Memory, Shared: downloads,
 		},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 )
 
@@ -18,13 +17,8 @@ const (
 
 // SharedCache is what several services share. Package reconciler's SourceCache describes it.
 type SharedCache struct {
-	renders *renderCache
-	// locks has a *sync.Mutex for each key of a render or a download.
-	locks sync.Map
-	// downloads has a rememberedDownload for each downloadKey.
-	downloads sync.Map
-	// downloadMemory is what the fetch packages remember, such as the indexes that they have checked.
-	downloadMemory remote.Memory
+	renders   *renderCache
+	Downloads remote.Shared
 
 	background      sync.WaitGroup
 	backgroundSlots chan struct{}
@@ -37,14 +31,6 @@ func NewSharedCache() *SharedCache {
 
 // Wait returns when no background work is running.
 func (c *SharedCache) Wait() { c.background.Wait() }
-
-// lock waits until no other goroutine works on a key.
-func (c *SharedCache) lock(key any) (unlock func()) {
-	stored, _ := c.locks.LoadOrStore(key, new(sync.Mutex))
-	mutex := stored.(*sync.Mutex)
-	mutex.Lock()
-	return mutex.Unlock
-}
 
 // CanPrefetch reports whether the service has the shared cache that [Service.Prefetch] needs.
 func (s *Service) CanPrefetch() bool { return s.shared != nil }
@@ -62,16 +48,7 @@ func (s *Service) Prefetch(request Request) {
 }
 
 // downloadKey identifies a download, with everything that can affect its outcome.
-type downloadKey struct {
-	url, item, access string
-	// offline is set for what an offline service has read from the disk, which may be out of date.
-	offline bool
-}
-
-type rememberedDownload struct {
-	value any
-	err   error
-}
+type downloadKey struct{ url, item, access string }
 
 // download identifies an item, such as "refs", at a URL.
 func (s *Service) download(url, item string, credentials Credentials) downloadKey {
@@ -90,27 +67,5 @@ func remember[T any](s *Service, key downloadKey, download func() (T, error)) (T
 
 // rememberIf is like remember, but keeps only the outcomes whose value satisfies keep.
 func rememberIf[T any](s *Service, key downloadKey, keep func(T) bool, download func() (T, error)) (T, error) {
-	if s.shared == nil {
-		return download()
-	}
-	defer s.shared.lock(key)()
-	own := key
-	own.offline = s.network.Offline
-	for _, candidate := range []downloadKey{key, own} {
-		if stored, ok := s.shared.downloads.Load(candidate); ok {
-			return stored.(rememberedDownload).value.(T), stored.(rememberedDownload).err
-		}
-	}
-	value, err := download()
-	if keep(value) && !forbiddenByPolicy(err) {
-		s.shared.downloads.Store(own, rememberedDownload{value, err})
-	}
-	return value, err
-}
-
-// forbiddenByPolicy reports whether a download failed without being tried. Another service, or the same one later, may
-// be allowed to try it.
-func forbiddenByPolicy(err error) bool {
-	missing := fetch.AsMissing(err)
-	return missing != nil && (missing.Reason == fetch.Offline || missing.Reason == fetch.HostNotAllowed)
+	return remote.Remember(s.network, key, keep, download)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -34,6 +35,16 @@ var emptyTree = plumbing.ComputeHash(plumbing.TreeObject, nil)
 type objectReader struct {
 	// stores has the objects of a repository, and then those of its submodules.
 	stores []storer.EncodedObjectStorer
+	// lock, if set, is held while the stores are read.
+	lock *sync.Mutex
+}
+
+func (o objectReader) lockStores() (unlock func()) {
+	if o.lock == nil {
+		return func() {}
+	}
+	o.lock.Lock()
+	return o.lock.Unlock
 }
 
 func (o objectReader) find(kind plumbing.ObjectType, hash plumbing.Hash) (found plumbing.EncodedObject, err error) {
@@ -50,6 +61,7 @@ func (o objectReader) list(hash plumbing.Hash) ([]Entry, error) {
 		return nil, nil
 	}
 	return listingCache.Fill(hash, func() ([]Entry, int, error) {
+		defer o.lockStores()()
 		var decoded object.Tree
 		encoded, err := o.find(plumbing.TreeObject, hash)
 		if err == nil {
@@ -85,6 +97,7 @@ func kindOf(mode filemode.FileMode) Kind {
 
 func (o objectReader) blob(hash plumbing.Hash) ([]byte, error) {
 	return blobCache.Fill(hash, func() ([]byte, int, error) {
+		defer o.lockStores()()
 		encoded, err := o.find(plumbing.BlobObject, hash)
 		if err != nil {
 			return nil, 0, fmt.Errorf("git blob %s: %w", hash, err)

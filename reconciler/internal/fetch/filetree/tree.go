@@ -43,7 +43,7 @@ type Tree struct {
 
 // New returns the tree whose root is a git tree object.
 func New(from storer.EncodedObjectStorer, root plumbing.Hash) *Tree {
-	return &Tree{objects: objectReader{[]storer.EncodedObjectStorer{from}}, root: root, log: Log{}}
+	return &Tree{objects: objectReader{stores: []storer.EncodedObjectStorer{from}}, root: root, log: Log{}}
 }
 
 // WithEmptyLog returns another tree of the same files, in which nothing has been accessed yet.

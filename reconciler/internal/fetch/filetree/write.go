@@ -2,7 +2,6 @@ package filetree
 
 import (
 	"path"
-	"sort"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -40,7 +39,7 @@ func Write(to storer.EncodedObjectStorer, files map[string]Content) (plumbing.Ha
 }
 
 func writeDir(to storer.EncodedObjectStorer, files map[string]Content) (plumbing.Hash, error) {
-	var listing object.Tree
+	var entries []object.TreeEntry
 	dirs := map[string]map[string]Content{}
 	for name, content := range files {
 		if dir, rest, nested := strings.Cut(name, "/"); nested {
@@ -54,21 +53,16 @@ func writeDir(to storer.EncodedObjectStorer, files map[string]Content) (plumbing
 		if err != nil {
 			return plumbing.ZeroHash, err
 		}
-		listing.Entries = append(listing.Entries, entry)
+		entries = append(entries, entry)
 	}
 	for name, children := range dirs {
 		hash, err := writeDir(to, children)
 		if err != nil {
 			return plumbing.ZeroHash, err
 		}
-		listing.Entries = append(listing.Entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash})
+		entries = append(entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash})
 	}
-	sort.Sort(object.TreeEntrySorter(listing.Entries))
-	encoded := to.NewEncodedObject()
-	if err := listing.Encode(encoded); err != nil {
-		return plumbing.ZeroHash, err
-	}
-	return to.SetEncodedObject(encoded)
+	return writeListing(to, entries)
 }
 
 func writeFile(to storer.EncodedObjectStorer, name string, content Content) (object.TreeEntry, error) {

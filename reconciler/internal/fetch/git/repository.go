@@ -81,6 +81,30 @@ func (r Repository) Checkout(revision string) (*filetree.Tree, string, error) {
 	return files, commit.Hash.String(), err
 }
 
+// Commit is a commit with its files.
+type Commit struct {
+	Hash, Message string
+	Files         *filetree.Tree
+}
+
+// Commit is like [Repository.Checkout], for a caller that follows no symlinks: it accepts those that point out of the
+// repository. Unless withSubmodules is set, each submodule is an empty directory.
+func (r Repository) Commit(revision string, withSubmodules bool) (Commit, error) {
+	objects, commit, err := r.commit(revision)
+	if err != nil {
+		return Commit{}, err
+	}
+	files := filetree.New(objects, commit.TreeHash)
+	err = files.Validate()
+	if invalid, ok := errors.AsType[*fetch.Error](err); ok && invalid.Failure == fetch.SymlinkOutside {
+		err = nil
+	}
+	if err == nil && withSubmodules {
+		err = r.mountSubmodules(files, ".", new(int))
+	}
+	return Commit{Hash: commit.Hash.String(), Message: commit.Message, Files: files}, err
+}
+
 // commit returns a commit, and a store that has its files.
 func (r Repository) commit(revision string) (storer.Storer, *object.Commit, error) {
 	objects := r.local

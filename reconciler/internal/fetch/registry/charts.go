@@ -55,6 +55,15 @@ func (c Chart) artifact() (Artifact, bool) {
 
 // Versions lists the chart's versions.
 func (c Chart) Versions(ctx context.Context) ([]string, error) {
+	return c.versions(ctx, remote.Endpoint.Get)
+}
+
+// IndexedVersions is like [Chart.Versions], but does not download an index again that the network's memory has.
+func (c Chart) IndexedVersions(ctx context.Context) ([]string, error) {
+	return c.versions(ctx, remote.Endpoint.GetOnce)
+}
+
+func (c Chart) versions(ctx context.Context, get getFile) ([]string, error) {
 	if artifact, ok := c.artifact(); ok {
 		tags, err := artifact.Tags(ctx)
 		if err != nil {
@@ -62,21 +71,22 @@ func (c Chart) Versions(ctx context.Context) ([]string, error) {
 		}
 		return tags, nil
 	}
-	entries, err := c.indexEntries(ctx, remote.Endpoint.Get)
+	entries, err := c.indexEntries(ctx, get)
 	return versionsOf(entries), err
 }
 
 // Pull returns the files of one version, with Chart.yaml at their root. It selects the version as "helm pull" does: in
 // a Helm repository "1.2" means the highest 1.2.x, and in an OCI registry it is a tag.
 func (c Chart) Pull(ctx context.Context, version string) (*filetree.Tree, error) {
-	archive, err := c.archive(ctx, version)
+	archive, err := c.Archive(ctx, version)
 	if err != nil {
 		return nil, err
 	}
 	return unpack(archive, true)
 }
 
-func (c Chart) archive(ctx context.Context, version string) ([]byte, error) {
+// Archive is like [Chart.Pull], but does not unpack the chart.
+func (c Chart) Archive(ctx context.Context, version string) ([]byte, error) {
 	if artifact, ok := c.artifact(); ok {
 		return artifact.chartArchive(ctx, version)
 	}

@@ -50,18 +50,39 @@ func (c Chart) indexEndpoint() remote.Endpoint {
 	return endpoint
 }
 
-func (c Chart) indexEntries(ctx context.Context, get getFile) ([]indexEntry, error) {
+// IndexFile identifies the content of an index.yaml.
+type IndexFile struct {
+	SHA256 [sha256.Size]byte
+	Size   int64
+}
+
+// DownloadIndex downloads and parses the index of the chart's repository. It does not use the chart's name.
+func (c Chart) DownloadIndex(ctx context.Context) (IndexFile, error) {
+	_, file, err := c.index(ctx, remote.Endpoint.Get)
+	return file, err
+}
+
+func (c Chart) index(ctx context.Context, get getFile) (index, IndexFile, error) {
 	endpoint := c.indexEndpoint()
 	text, err := get(endpoint, ctx)
 	if err != nil {
-		return nil, &fetch.Error{Failure: fetch.GetIndexFailed, Subject: endpoint.Name, Err: err}
+		return index{}, IndexFile{}, &fetch.Error{Failure: fetch.GetIndexFailed, Subject: endpoint.Name, Err: err}
 	}
-	parsed, err := indexCache.Fill(sha256.Sum256(text), func() (parsed index, weight int, err error) {
+	file := IndexFile{SHA256: sha256.Sum256(text), Size: int64(len(text))}
+	parsed, err := indexCache.Fill(file.SHA256, func() (parsed index, weight int, err error) {
 		err = yamltext.Unmarshal(text, &parsed)
 		return parsed, len(text), err
 	})
 	if err != nil {
-		return nil, endpoint.UnreachableError(fmt.Errorf("%s is not the index of a chart repository: %w", endpoint.Name, err))
+		err = endpoint.UnreachableError(fmt.Errorf("%s is not the index of a chart repository: %w", endpoint.Name, err))
+	}
+	return parsed, file, err
+}
+
+func (c Chart) indexEntries(ctx context.Context, get getFile) ([]indexEntry, error) {
+	parsed, _, err := c.index(ctx, get)
+	if err != nil {
+		return nil, err
 	}
 	entries, ok := parsed.Entries[c.Name]
 	if !ok {

@@ -67,13 +67,14 @@ func (a Artifact) Tags(ctx context.Context) ([]string, error) {
 // Digest returns the digest that a tag points to.
 func (a Artifact) Digest(ctx context.Context, tag string) (string, error) {
 	digest, err := a.endpoint.FetchMutable("digest "+tag, withClient(func(repository *orasremote.Repository) ([]byte, error) {
-		found, err := repository.Resolve(ctx, asTag(tag))
+		found, err := repository.Resolve(ctx, AsTag(tag))
 		return []byte(found.Digest), a.classify(err)
 	}))
 	return string(digest), err
 }
 
-func asTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
+// AsTag returns the tag of a version.
+func AsTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
 // Pull returns the files of the artifact with a digest or tag.
 func (a Artifact) Pull(ctx context.Context, reference string) (*filetree.Tree, error) {
@@ -90,6 +91,27 @@ func (a Artifact) Pull(ctx context.Context, reference string) (*filetree.Tree, e
 		return nil, err
 	}
 	return unpack(archive, layer.MediaType == chartLayerType)
+}
+
+// Layer is one layer of an artifact.
+type Layer struct {
+	Data []byte
+	// Annotations are those of the artifact's manifest.
+	Annotations map[string]string
+}
+
+// PullLayer returns the first layer that has a media type, or the first of all if mediaType is empty.
+func (a Artifact) PullLayer(ctx context.Context, reference, mediaType string) (Layer, error) {
+	manifest, err := a.manifest(ctx, reference)
+	if err != nil {
+		return Layer{}, err
+	}
+	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return mediaType == "" || layer.MediaType == mediaType })
+	if i < 0 {
+		return Layer{}, &fetch.Error{Failure: fetch.NoSuchLayer, Subject: mediaType}
+	}
+	data, err := a.blob(ctx, manifest.Layers[i])
+	return Layer{Data: data, Annotations: manifest.Annotations}, err
 }
 
 // chartArchive returns the chart that "helm pull" would download. Helm takes the last chart layer and ignores the rest.
@@ -109,7 +131,7 @@ func (a Artifact) chartArchive(ctx context.Context, version string) ([]byte, err
 // manifest returns the manifest with a digest or tag. A tag can be pushed again, so the registry is asked for it.
 func (a Artifact) manifest(ctx context.Context, reference string) (manifest ocispec.Manifest, err error) {
 	download := withClient(func(repository *orasremote.Repository) ([]byte, error) {
-		_, text, err := oras.FetchBytes(ctx, repository, asTag(reference), oras.DefaultFetchBytesOptions)
+		_, text, err := oras.FetchBytes(ctx, repository, AsTag(reference), oras.DefaultFetchBytesOptions)
 		return text, a.classify(err)
 	})
 	var text []byte

@@ -24,6 +24,8 @@ type Network struct {
 	Timeout time.Duration
 	// Memory, if set, has the downloads that need not be checked with their servers again.
 	Memory *Memory
+	// Shared, if set, has the outcomes of downloads that several worlds make.
+	Shared *Shared
 
 	// onHost, if set, is told of every host that AllowHost would be asked about.
 	onHost func(host string)

@@ -38,6 +38,20 @@ type Chart struct {
 // Helm loads every file in the directory, but most charts never look at files such as a README. Those files are
 // logged as read only when the chart is rendered, and only if it uses .Files.
 func Load(files filetree.FS, dir string) (*Chart, error) {
+	found, err := ReadFiles(files, dir)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := loader.LoadFiles(found)
+	if err != nil {
+		return nil, err
+	}
+	sortSubcharts(loaded)
+	return &Chart{root: loaded, files: files, dir: dir, folders: foldersOf(loaded, dir)}, nil
+}
+
+// ReadFiles returns the files of the chart in a directory, without those that its .helmignore names.
+func ReadFiles(files filetree.FS, dir string) ([]*archive.BufferedFile, error) {
 	reader := chartReader{files: files, dir: dir, rules: ignore.Empty()}
 	if text, err := files.ReadFile(path.Join(dir, ignore.HelmIgnore)); err == nil {
 		if reader.rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
@@ -45,15 +59,8 @@ func Load(files filetree.FS, dir string) (*Chart, error) {
 		}
 	}
 	reader.rules.AddDefaults()
-	if err := reader.read("."); err != nil {
-		return nil, err
-	}
-	loaded, err := loader.LoadFiles(reader.found)
-	if err != nil {
-		return nil, err
-	}
-	sortSubcharts(loaded)
-	return &Chart{root: loaded, files: files, dir: dir, folders: foldersOf(loaded, dir)}, nil
+	err := reader.read(".")
+	return reader.found, err
 }
 
 // sortSubcharts makes the order of subcharts deterministic: Helm loads them in map order.
