@@ -31,9 +31,9 @@ func (c *httpCall) serveHealth() error {
 }
 
 func (c *httpCall) serveVersion() error {
-	parts := strings.Split(strings.TrimPrefix(KubernetesVersion, "v"), ".")
+	parts := strings.Split(strings.TrimPrefix(c.Version(), "v"), ".")
 	return c.replyJSON(version.Info{
-		Major: parts[0], Minor: parts[1], EmulationMajor: parts[0], EmulationMinor: parts[1], GitVersion: KubernetesVersion,
+		Major: parts[0], Minor: parts[1], EmulationMajor: parts[0], EmulationMinor: parts[1], GitVersion: c.Version(),
 		GoVersion: goruntime.Version(), Compiler: goruntime.Compiler, Platform: goruntime.GOOS + "/" + goruntime.GOARCH,
 	})
 }
@@ -46,7 +46,7 @@ func (c *httpCall) replyJSON(value any) error {
 // directory lists every served resource, for discovery.
 func (c *httpCall) directory() *discovery.Directory {
 	d := &discovery.Directory{}
-	for _, resource := range catalog.Builtin().All {
+	for _, resource := range c.apis.builtin.All {
 		d.AddStored(resource)
 	}
 	for _, a := range virtualResources() {
@@ -62,7 +62,7 @@ func (c *httpCall) directory() *discovery.Directory {
 	for _, entry := range containerResources() {
 		d.Add(schema.GroupVersion{Version: "v1"}, entry)
 	}
-	for _, resource := range c.servedResources()[len(catalog.Builtin().All):] {
+	for _, resource := range c.servedResources()[len(c.apis.builtin.All):] {
 		d.AddStored(resource)
 	}
 	for _, entry := range metricsResources() {
@@ -126,7 +126,7 @@ func (c *httpCall) serveOpenAPIIndex() error {
 	index := handler3.OpenAPIV3Discovery{Paths: map[string]handler3.OpenAPIV3DiscoveryGroupVersion{}}
 	for path, resources := range c.resourcesByPath() {
 		index.Paths[path] = handler3.OpenAPIV3DiscoveryGroupVersion{
-			ServerRelativeURL: "/openapi/v3/" + path + "?hash=" + openapi.Hash(KubernetesVersion, resources),
+			ServerRelativeURL: "/openapi/v3/" + path + "?hash=" + openapi.Hash(c.Version(), resources),
 		}
 	}
 	return c.replyJSON(index)
@@ -137,12 +137,12 @@ func (c *httpCall) serveOpenAPIV3() error {
 	if resources == nil {
 		return errNoRoute()
 	}
-	return c.serveOpenAPI("v3", openapi.V3(KubernetesVersion, resources), resources)
+	return c.serveOpenAPI("v3", openapi.V3(c.Version(), resources), resources)
 }
 
 func (c *httpCall) serveOpenAPIV2() error {
 	resources := c.servedResources()
-	return c.serveOpenAPI("v2", openapi.V2(KubernetesVersion, resources), resources)
+	return c.serveOpenAPI("v2", openapi.V2(c.Version(), resources), resources)
 }
 
 func (c *httpCall) serveOpenAPI(specVersion string, document *openapi.Document, resources []*catalog.Resource) error {
@@ -156,7 +156,7 @@ func (c *httpCall) serveOpenAPI(specVersion string, document *openapi.Document, 
 	}
 	c.w.Header().Set("Content-Type", contentType)
 	c.w.Header().Set("Vary", "Accept")
-	c.w.Header().Set("ETag", `"`+openapi.Hash(KubernetesVersion+contentType, resources)+`"`)
+	c.w.Header().Set("ETag", `"`+openapi.Hash(c.Version()+contentType, resources)+`"`)
 	http.ServeContent(c.w, c.r, "", time.Time{}, bytes.NewReader(data))
 	return nil
 }

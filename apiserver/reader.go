@@ -20,6 +20,7 @@ import (
 type Reader struct {
 	view    *store.View
 	cluster string
+	apis    *servedAPIs
 	// compiledCRDs holds, by CRD name, the version of each CRD that was last compiled for this cluster.
 	compiledCRDs *sync.Map
 }

@@ -13,7 +13,7 @@ import (
 
 // byKind returns the served resource for a kind, or nil. An empty version means the preferred version.
 func (r Reader) byKind(kind schema.GroupVersionKind) *catalog.Resource {
-	if resource := catalog.Builtin().ByKind(kind); resource != nil {
+	if resource := r.apis.builtin.ByKind(kind); resource != nil {
 		return resource
 	}
 	if compiled := r.compileCRD(r.crdFor(kind.GroupKind())); compiled != nil {
@@ -24,7 +24,7 @@ func (r Reader) byKind(kind schema.GroupVersionKind) *catalog.Resource {
 
 // byResource returns the resource that a URL names, or nil.
 func (r Reader) byResource(resource schema.GroupVersionResource) *catalog.Resource {
-	if found := catalog.Builtin().ByResource(resource); found != nil {
+	if found := r.apis.builtin.ByResource(resource); found != nil {
 		return found
 	}
 	crd, _ := r.Get(RefIn(crdKind, "", resource.GroupResource().String())).(*apiextensionsv1.CustomResourceDefinition)
@@ -36,7 +36,7 @@ func (r Reader) byResource(resource schema.GroupVersionResource) *catalog.Resour
 
 // servedResources returns the built-in resources, followed by the custom resources.
 func (r Reader) servedResources() []*catalog.Resource {
-	resources := slices.Clone(catalog.Builtin().All)
+	resources := slices.Clone(r.apis.builtin.All)
 	for _, object := range r.List(crdKind, "") {
 		if compiled := r.compileCRD(object.(*apiextensionsv1.CustomResourceDefinition)); compiled != nil {
 			resources = append(resources, compiled.Resources...)

@@ -28,7 +28,7 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
-// KubernetesVersion is the Kubernetes release that the server simulates.
+// KubernetesVersion is the Kubernetes release that the server simulates. [APIs] can give it the API versions of another.
 const KubernetesVersion = "v1.37.2"
 
 // Host supplies the virtual time, random numbers and the world lock. Only the holder of the world lock may
@@ -67,6 +67,7 @@ type Config struct {
 	Store *store.Store
 	// Name separates this cluster's tables from those of other clusters in the same store.
 	Name string
+	APIs APIs
 	Host Host
 	Pods Pods
 	// Index returns the terms under which [Reader.Indexed] finds an object. The terms must depend only on the
@@ -115,7 +116,7 @@ func New(config Config) *Server {
 		config.policyEngines = policyEngines
 	}
 	s := &Server{
-		Reader: Reader{view: &config.Store.View, cluster: config.Name, compiledCRDs: &sync.Map{}},
+		Reader: Reader{view: &config.Store.View, cluster: config.Name, apis: config.APIs.resolve(), compiledCRDs: &sync.Map{}},
 		config: config, schemaChecked: map[Ref]catalog.SchemaChecked{}, users: map[string]user.Info{},
 	}
 	s.policies = s.newPolicyRunners()

@@ -9,6 +9,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 // Manifest is an object as its source renders it: with no default namespace, tracking annotation or masking. It
@@ -29,6 +30,8 @@ type Rendering struct {
 	Reads []FilesRead
 	// UnknownValues lists the Helm values that the Application sets and that its charts do not know.
 	UnknownValues []UnknownValue
+	// AbsentAPIs lists the API versions that charts asked .Capabilities for, and that the cluster lacks.
+	AbsentAPIs []string
 }
 
 // FilesRead lists files of the repository at a URL, by their paths from its root. Do not modify the list.
@@ -47,14 +50,17 @@ type UnknownValue struct {
 
 // Render renders an Application's sources at their latest revisions. The Application need not be stored, or permitted
 // by its project. Charts see the API versions of the destination cluster or, if that does not exist, of the home
-// cluster. They get the same random values and the same time at every call.
+// cluster. They also see moreAPIs. They get the same random values and the same time at every call.
 //
 // Render does not change the simulation, but releases the world lock while it works.
-func (r *Reconciler) Render(app *api.Application) Rendering {
-	sources, unknown, err := r.apps.Render(app)
+func (r *Reconciler) Render(app *api.Application, moreAPIs ...string) Rendering {
+	sources, unknown, err := r.apps.Render(app, moreAPIs)
 	rendering, reads := Rendering{Error: SourceErrorOf(err)}, source.AllReads(sources)
 	if failed, ok := errors.AsType[*source.Error](err); ok {
 		reads = failed.Reads
+	}
+	if failed, ok := errors.AsType[*render.Error](err); ok {
+		rendering.AbsentAPIs = failed.AbsentAPIs
 	}
 	for _, read := range reads {
 		if read.Chart == "" && len(read.Files) > 0 {
@@ -62,6 +68,7 @@ func (r *Reconciler) Render(app *api.Application) Rendering {
 		}
 	}
 	for _, rendered := range sources {
+		rendering.AbsentAPIs = append(rendering.AbsentAPIs, rendered.AbsentAPIs...)
 		for _, m := range rendered.Manifests {
 			rendering.Manifests = append(rendering.Manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
 		}

@@ -54,7 +54,9 @@ type Registry struct {
 }
 
 // Builtin returns the registry of built-in resources.
-var Builtin = sync.OnceValue(func() *Registry {
+var Builtin = sync.OnceValue(func() *Registry { return newRegistry(groups()) })
+
+func newRegistry(table []group) *Registry {
 	// Validation reads this global to decide whether a container may be privileged. All common installations pass
 	// --allow-privileged.
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
@@ -63,13 +65,15 @@ var Builtin = sync.OnceValue(func() *Registry {
 		byResource: map[schema.GroupVersionResource]*Resource{},
 		byType:     map[reflect.Type]*Resource{},
 	}
-	for _, g := range groups() {
+	for _, g := range table {
 		if g.versions == nil {
 			g.versions = []string{"v1"}
 		}
 		for _, version := range g.versions {
 			for _, r := range g.rows {
-				t.add(r.resource(schema.GroupVersion{Group: g.name, Version: version}, g.versions[0]))
+				if at := (schema.GroupVersion{Group: g.name, Version: version}); Scheme.Recognizes(at.WithKind(r.kind)) {
+					t.add(r.resource(at, g.versions[0]))
+				}
 			}
 		}
 	}
@@ -78,7 +82,7 @@ var Builtin = sync.OnceValue(func() *Registry {
 		r.Versions, r.Types = stored.Versions, stored.Types
 	}
 	return t
-})
+}
 
 func (t *Registry) add(r *Resource) {
 	t.All = append(t.All, r)

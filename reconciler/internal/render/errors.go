@@ -73,6 +73,8 @@ type Error struct {
 	// MissingReason and MissingInput are set if the cause is a [fetch.MissingError].
 	MissingReason fetch.MissingReason
 	MissingInput  string
+	// AbsentAPIs is as in a [Result], for the templates that were run before the failure.
+	AbsentAPIs []string `json:",omitempty"`
 }
 
 // NewError returns an error with the text of its cause. If the cause is a missing input, so is the new error.

@@ -33,4 +33,6 @@ type Result struct {
 	UsedSeed bool
 	// UsedHelm is true if a chart was rendered. Only then can the manifests depend on the API versions in the options.
 	UsedHelm bool
+	// AbsentAPIs has the API versions that templates asked .Capabilities for, and that the options lack.
+	AbsentAPIs []string
 }

@@ -67,6 +67,7 @@ func (want requirement) run(t *testing.T) *report.Report {
 	flags := pflag.NewFlagSet("check", pflag.ContinueOnError)
 	flags.BoolVar(&options.FailOnUnknown, "fail-on-unknown", false, "")
 	flags.StringArrayVar(&options.Roots, "root", nil, "")
+	flags.StringVar(&options.KubeVersion, "kube-version", "", "")
 	must(t, flags.Parse(want.Args))
 	return r.check(options)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gobwas/glob"
 
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
@@ -38,6 +39,8 @@ type Options struct {
 	App string
 	// EmptyCluster assumes nothing that neither git nor the configuration has.
 	EmptyCluster bool
+	// KubeVersion, such as "1.33", sets which API versions are served and what charts see.
+	KubeVersion string
 	// FailOnUnknown makes a failure of an incomplete check, and AllowIncomplete lets one pass.
 	FailOnUnknown, AllowIncomplete bool
 	// Seed defaults to 1, and Profile to stock.
@@ -85,6 +88,12 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 	}
 	options.Dir, options.Profile = cmp.Or(options.Dir, "."), cmp.Or(options.Profile, reconciler.Stock)
 	options.Seed, options.Horizon = cmp.Or(options.Seed, 1), cmp.Or(options.Horizon, world.DefaultHorizon)
+	if options.KubeVersion != "" {
+		var err error
+		if options.KubeVersion, err = apiserver.ParseVersion(options.KubeVersion); err != nil {
+			return nil, err
+		}
+	}
 	options.Progress("reading the checkout")
 	c, err := checkout.OpenWith(ctx, options.Dir, checkout.Options{Offline: options.Offline})
 	if err != nil {

@@ -169,7 +169,7 @@ func (p *Plan) find(ctx context.Context, r *revision, named []discover.Source, b
 	}
 	sources := p.sources
 	sources.Repositories = r.finder.View
-	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile}, world.Config{Sources: sources}); err != nil {
+	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: p.options.KubeVersion}}}, world.Config{Sources: sources}); err != nil {
 		return err
 	}
 	r.found, err = r.finder.Find(ctx, named, base)
@@ -232,7 +232,7 @@ func (a attempt) newRunner(environment int) (*run.Runner, error) {
 		sources.Offline, options.Earlier = true, a.First.Environments[environment].Runner
 	}
 	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, run.Engine, error) {
-		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile},
+		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: a.options.KubeVersion}}},
 			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, OptInProgressiveSyncs: true})
 		if err != nil {
 			return nil, nil, err

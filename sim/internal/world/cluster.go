@@ -67,7 +67,7 @@ func (w *World) attachCluster(id clusterID) *Cluster {
 	c.controllers = &kube.Cluster{Name: id.Name, Store: w.Store, Loop: w.Loop, OnNotice: notice}
 	pods := &podsWithControllerLogs{world: w, cluster: c}
 	c.API = apiserver.New(apiserver.Config{
-		Store: w.Store, Name: id.Name, Host: apiHost{w.Loop}, Pods: pods, Index: index,
+		Store: w.Store, Name: id.Name, APIs: w.Origin.apisOf(id), Host: apiHost{w.Loop}, Pods: pods, Index: index,
 		OnChange: func(change apiserver.Change) { w.observe(c, change) }, OnNotice: notice,
 		MaxObjects: w.config.MaxObjects, CallWebhooks: w.config.CallWebhooks,
 		InjectFault: func(verb, actor string, resource schema.GroupResource, name string) error {

@@ -25,6 +25,9 @@ type Origin struct {
 	Seed    uint64    `json:"seed"`
 	Start   time.Time `json:"start"`
 	Profile Profile   `json:"profile"`
+	// APIs says which API versions the clusters serve, by a cluster's name or address. The entry for "" is for
+	// all other clusters.
+	APIs map[string]apiserver.APIs `json:"apis,omitempty"`
 }
 
 // Config holds the settings of the process that runs a world. It is not stored.

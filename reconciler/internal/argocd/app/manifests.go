@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -140,7 +139,7 @@ func (c *Controller) renderRequest(scope compare.Scope, t renderTarget) repocach
 	app, build := scope.App, scope.Settings.Build
 	request := source.Request{
 		App: app.Name, Project: scope.Project.Name, Namespace: app.Spec.Destination.Namespace, Sources: t.Sources,
-		KubeVersion: strings.TrimPrefix(apiserver.KubernetesVersion, "v"), APIVersions: scope.Kinds.APIVersions,
+		KubeVersion: scope.Kinds.KubeVersion, APIVersions: scope.Kinds.APIVersions,
 		Credentials: c.Credentials(), MultiSource: t.MultiSource,
 		Settings: source.Settings{
 			KustomizeBuildOptions: build.KustomizeOptions, KustomizeVersions: build.KustomizeVersions, ValuesFileSchemes: build.HelmValuesFileSchemes,

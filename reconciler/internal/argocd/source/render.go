@@ -62,6 +62,8 @@ type Rendered struct {
 	Notices []string
 	// Reads is what the render accessed, in each repository. It is the same whether or not the result was cached.
 	Reads []Reads
+	// AbsentAPIs has the API versions that charts asked for, and that the request lacks.
+	AbsentAPIs []string
 
 	usedHelm      bool
 	checkedValues []checkedValues

@@ -119,7 +119,7 @@ func (j *job) render() (Rendered, error) {
 		j.addNotice(notice)
 	}
 	manifests, err := render.Flatten(result.Manifests)
-	return Rendered{Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices), usedHelm: result.UsedHelm}, rewordRenderError(err, (*render.Error).Error)
+	return Rendered{Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices), AbsentAPIs: result.AbsentAPIs, usedHelm: result.UsedHelm}, rewordRenderError(err, (*render.Error).Error)
 }
 
 func (j *job) runRenderer(sourceType api.SourceType, dir string) (render.Result, error) {

@@ -73,7 +73,9 @@ func Render(files filetree.FS, dir string, options Options, fetcher render.Fetch
 	templater := NewTemplater(options.Environment, fetcher)
 	documents, err := templater.Template(loaded, options.Release)
 	if err != nil {
-		return render.Result{}, templateError(loaded, err)
+		failed := templateError(loaded, err)
+		failed.AbsentAPIs = templater.AbsentAPIs()
+		return render.Result{}, failed
 	}
 	var manifests []render.Manifest
 	for _, document := range documents {
@@ -92,7 +94,7 @@ func Render(files filetree.FS, dir string, options Options, fetcher render.Fetch
 // templateLocation matches a template and an optional line in Helm's messages: "shop/templates/web.yaml:6".
 var templateLocation = regexp.MustCompile(`([^\s():"]+/templates/[^\s():"]+)(?::(\d+))?`)
 
-func templateError(loaded *Chart, cause error) error {
+func templateError(loaded *Chart, cause error) *render.Error {
 	err := render.NewError(render.TemplateFailed, cause)
 	if match := templateLocation.FindStringSubmatch(err.Message); match != nil {
 		err.File = loaded.filePaths()[match[1]]

@@ -3,6 +3,7 @@ package helm
 import (
 	"encoding/json"
 	"errors"
+	"reflect"
 	"testing"
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
@@ -45,7 +46,7 @@ func TestErrorsSurviveSerialisation(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := render.Error{Failure: render.TemplateFailed, Message: err.Error(), File: "templates/a.yaml", Line: 2}
-	if decoded != want {
+	if !reflect.DeepEqual(decoded, want) {
 		t.Errorf("error is %#v, want %#v", decoded, want)
 	}
 }

@@ -28,6 +28,7 @@ type Templater struct {
 	seeded      *seededFuncs
 	fetcher     render.Fetcher
 	notices     []string
+	absentAPIs  []string
 	used        bool
 }
 
@@ -38,7 +39,7 @@ func NewTemplater(environment Environment, fetcher render.Fetcher) *Templater {
 
 // Result combines a render's manifests with the notices, and the use of the seed, of all its charts.
 func (t *Templater) Result(manifests []render.Manifest) render.Result {
-	return render.Result{Manifests: manifests, Notices: t.notices, UsedSeed: t.seeded.used, UsedHelm: t.used}
+	return render.Result{Manifests: manifests, Notices: t.notices, UsedSeed: t.seeded.used, UsedHelm: t.used, AbsentAPIs: t.AbsentAPIs()}
 }
 
 // Document is one rendered manifest or hook, or one file of CRDs.
@@ -133,6 +134,7 @@ func (r Release) capabilities(helmVersion string) (*common.Capabilities, error) 
 }
 
 func (t *Templater) execute(loaded *chart.Chart, r Release, dot common.Values) ([]Document, error) {
+	defer watchCapabilities(dot, &t.absentAPIs)()
 	files, err := engine.Engine{CustomTemplateFuncs: t.seeded.functions()}.Render(loaded, dot)
 	if err != nil {
 		return nil, err

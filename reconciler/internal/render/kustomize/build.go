@@ -66,6 +66,7 @@ func Build(files filetree.FS, dir string, options Options, fetcher render.Fetche
 
 func (b *build) buildError(cause error) error {
 	err := render.NewError(render.BuildFailed, cause).At(b.fs.locateError(cause))
+	err.AbsentAPIs = b.templater.AbsentAPIs()
 	if typed, ok := errors.AsType[*render.Error](cause); ok {
 		err.Failure, err.Subject = typed.Failure, typed.Subject
 		if typed.File != "" {

@@ -146,6 +146,7 @@ func (e *Engine) renderApplication(app *renderedApp) {
 	app.Objects = objectsOf(rendering.Manifests, cluster.Reader, app.Namespace, files, app.entryFile(files))
 	app.ExpectsNamespace = spec.SyncPolicy.Options().Has("CreateNamespace=true") && !e.mayCreateNamespaces(spec.ProjectName())
 	app.Creates = e.createdBy(&app.App, spec)
+	app.AbsentAPIs, app.RenderWithAPIs = rendering.AbsentAPIs, func(apis []string) *state.App { return e.renderWithAPIs(app, cluster.Reader, apis) }
 
 	// The files that a pinned source reads are those of another revision.
 	follows, inputs := len(app.Folders) > 0 || app.Pinned == "", app.Reads

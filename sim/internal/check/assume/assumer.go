@@ -52,9 +52,8 @@ type Assumer struct {
 	// Made has the assumptions, in order.
 	Made []Assumption
 
-	stage         Stage
-	byHand        func(apiserver.Ref, *state.Snapshot) (state.Object, bool)
-	builtinGroups map[string]bool
+	stage  Stage
+	byHand func(apiserver.Ref, *state.Snapshot) (state.Object, bool)
 	// guessed has the targets that are in a cluster only because of a guess.
 	guessed map[Target]bool
 	// decided has the needs that have been looked at in this stage, whether or not they were supplied.
@@ -92,13 +91,9 @@ type Assumption struct {
 	ByHand state.Object
 }
 
-// New returns an assumer. The cluster must be new, since it shows which API groups are built in.
-func New(options Options, cluster apiserver.Reader) *Assumer {
-	a := &Assumer{Options: options, builtinGroups: map[string]bool{}, guessed: map[Target]bool{}, answers: map[question]bool{}}
-	for _, resource := range cluster.Resources() {
-		a.builtinGroups[resource.Kind.Group] = !resource.Custom
-	}
-	return a
+// New returns an assumer.
+func New(options Options) *Assumer {
+	return &Assumer{Options: options, guessed: map[Target]bool{}, answers: map[question]bool{}}
 }
 
 // Begin starts a stage. The function byHand finds an object's manifest among the files that no app reads.

@@ -15,7 +15,7 @@ import (
 // isCustom reports whether a CRD could serve an API group.
 func (a *Assumer) isCustom(group string) bool {
 	forTools := strings.HasSuffix(group, ".config.k8s.io") // such as a Kustomization, which no server has
-	return strings.Contains(group, ".") && !forTools && !a.builtinGroups[group]
+	return strings.Contains(group, ".") && !forTools && !apiserver.IsBuiltinGroup(group)
 }
 
 // seemsClusterScoped guesses the scope of an object's kind. It goes by the kind's stand-in, by the convention

@@ -34,6 +34,7 @@ func Refusal(client apiserver.Client, o state.Object, err error, message string)
 	switch {
 	case !served:
 		p.Reason, p.Subject, p.Field, p.Remedy = state.KindNotServed, o.GetAPIVersion(), "apiVersion", remedyForKind(o)
+		explainVersion(&p, client.Reader, o)
 	case apierrors.IsNotFound(err) && details.Kind == "namespaces":
 		p.Reason, p.Subject, p.Field = state.NamespaceNotFound, details.Name, "metadata.namespace"
 		p.Remedy = "correct the namespace, or create it with the sync option CreateNamespace=true; if it is made elsewhere, list it under assume.namespaces in .gitopsim.yaml"

@@ -74,7 +74,7 @@ func New(options Options) (*Runner, error) {
 		assumptions.Earlier = options.Earlier.assumer
 	}
 	return r, r.World.Do(func() error {
-		r.assumer = assume.New(assumptions, r.World.Home.API.Reader)
+		r.assumer = assume.New(assumptions)
 		r.World.Watch(r.observe)
 		return nil
 	})
@@ -93,6 +93,7 @@ func (r *Runner) Rehearse(ctx context.Context, revision Revision) error {
 		return err
 	}
 	err = r.World.Do(func() error {
+		r.findGuarded(result)
 		if revision.Stage == assume.Base {
 			r.assumer.EndBase(result)
 			r.Base = result
@@ -191,7 +192,7 @@ func (r *Runner) converge(ctx context.Context) (result *state.Snapshot, err erro
 
 // Assumptions lists what the rehearsal took for granted, in no particular order.
 func (r *Runner) Assumptions() []string {
-	all := r.engine.Assumptions()
+	all := append(r.engine.Assumptions(), guardedAssumptions(r.Head)...)
 	for _, made := range r.assumer.Made {
 		if made.Text != "" {
 			all = append(all, made.Text)

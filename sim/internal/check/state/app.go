@@ -67,6 +67,13 @@ type App struct {
 	Folders []string
 	// UnknownValues has the Helm values that the app sets and that its chart does not know.
 	UnknownValues []Value
+	// AbsentAPIs has the API versions that the app's charts asked .Capabilities for, and that the cluster lacks.
+	AbsentAPIs []string
+	// RenderWithAPIs returns the app as it would be if the cluster also served some API versions. It may be nil. The
+	// caller must hold the world lock.
+	RenderWithAPIs func(apis []string) *App
+	// Guarded is nil unless the app's charts leave something out because of a guess.
+	Guarded *Guarded
 
 	Diagnosis
 }

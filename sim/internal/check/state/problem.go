@@ -54,6 +54,7 @@ const (
 	GeneratesNothing  Rule = "generates-nothing"
 	GeneratorFails    Rule = "generator"
 	GeneratePaths     Rule = "generate-paths"
+	GuardedTemplate   Rule = "guarded-template"
 	HookFails         Rule = "hook"
 	Ignored           Rule = "ignored"
 	MissingDependency Rule = "missing-dependency"

@@ -87,7 +87,7 @@ func initializeNode(client apiserver.Client, node *corev1.Node, now time.Time) e
 	}
 	if status.NodeInfo.KubeletVersion == "" {
 		status.NodeInfo = corev1.NodeSystemInfo{
-			KubeletVersion: apiserver.KubernetesVersion, OperatingSystem: "linux", Architecture: "amd64",
+			KubeletVersion: client.Version(), OperatingSystem: "linux", Architecture: "amd64",
 			OSImage: "gitopsim", KernelVersion: "simulated", ContainerRuntimeVersion: "gitopsim://simulated",
 		}
 	}
