@@ -120,12 +120,13 @@ const SourceGroup = "source.toolkit.fluxcd.io"
 
 // Flux's kinds.
 var (
-	GitRepository    = schema.GroupKind{Group: SourceGroup, Kind: "GitRepository"}
-	HelmRepository   = schema.GroupKind{Group: SourceGroup, Kind: "HelmRepository"}
-	OCIRepository    = schema.GroupKind{Group: SourceGroup, Kind: "OCIRepository"}
-	HelmChart        = schema.GroupKind{Group: SourceGroup, Kind: "HelmChart"}
-	Bucket           = schema.GroupKind{Group: SourceGroup, Kind: "Bucket"}
-	ExternalArtifact = schema.GroupKind{Group: SourceGroup, Kind: "ExternalArtifact"}
-	Kustomization    = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
-	HelmRelease      = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	GitRepository     = schema.GroupKind{Group: SourceGroup, Kind: "GitRepository"}
+	HelmRepository    = schema.GroupKind{Group: SourceGroup, Kind: "HelmRepository"}
+	OCIRepository     = schema.GroupKind{Group: SourceGroup, Kind: "OCIRepository"}
+	HelmChart         = schema.GroupKind{Group: SourceGroup, Kind: "HelmChart"}
+	Bucket            = schema.GroupKind{Group: SourceGroup, Kind: "Bucket"}
+	ExternalArtifact  = schema.GroupKind{Group: SourceGroup, Kind: "ExternalArtifact"}
+	ArtifactGenerator = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+	Kustomization     = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+	HelmRelease       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 )

@@ -55,12 +55,20 @@ type Origin struct {
 	ValuesFiles []string `json:"valuesFiles,omitempty"`
 }
 
+// Location is a path in a git repository.
+type Location struct {
+	URL  string `json:"url,omitempty"`
+	Path string `json:"path,omitempty"`
+}
+
 // Artifacts is the source controller's storage.
 type Artifacts interface {
 	// Files returns the content of a source's artifact. It may release the world lock.
 	Files(*Source) (*filetree.Tree, error)
 	// Origin returns where a source's artifact came from, or the zero value if there is no artifact.
 	Origin(*Source) Origin
+	// Locate returns where a path of a source's artifact came from, or the zero value if that is not git.
+	Locate(source *Source, path string) Location
 }
 
 // Files returns the content of a source's artifact, with an empty log. It may release the world lock.

@@ -16,8 +16,8 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/limit"
 )
 
-// maxChartSize limits a chart together with the dependencies that are added to it.
-const maxChartSize = 100 << 20
+// maxComposedSize limits a chart with the dependencies that are added to it, and a generated artifact.
+const maxComposedSize = 100 << 20
 
 // subchart is the files of a dependency, by their paths in it.
 type subchart struct {
@@ -52,8 +52,8 @@ func (c localChart) addDependencies(packaged map[string][]byte, dir string) erro
 			packaged[path.Join(folder, file)] = data
 			size += len(data)
 		}
-		if size > maxChartSize {
-			return &limit.SizeError{What: "the chart", Size: maxChartSize}
+		if size > maxComposedSize {
+			return &limit.SizeError{What: "the chart", Size: maxComposedSize}
 		}
 	}
 	return nil

@@ -30,6 +30,29 @@ type content struct {
 	Ignore *string `json:"ignore,omitempty"`
 
 	Files map[string][]byte `json:"files,omitempty"`
+	// Locations says where each of Files came from, if the artifact is generated.
+	Locations map[string]controller.Location `json:"locations,omitempty"`
+}
+
+// locate returns where a path of the artifact is in git, or the zero value if it is not from git.
+func (c content) locate(name string) controller.Location {
+	if c.Locations != nil {
+		return c.Locations[name]
+	}
+	if c.Git != nil {
+		for _, included := range slices.Backward(c.Git.Includes) {
+			if to := confine(included.To); name == to || strings.HasPrefix(name, to+"/") {
+				return included.Content.locate(path.Join(confine(included.From), name[len(to):]))
+			}
+		}
+	}
+	switch {
+	case c.Origin.Commit == "":
+		return controller.Location{}
+	case c.IsChart: // an archive in git
+		return controller.Location{URL: c.Origin.URL, Path: c.Origin.Dir}
+	}
+	return controller.Location{URL: c.Origin.URL, Path: path.Join(c.Origin.Dir, name)}
 }
 
 type gitContent struct {

@@ -35,4 +35,6 @@ func Register(env *controller.Env) {
 	charts := sourceKind(r, controller.HelmChart, r.reconcileHelmChart)
 	charts.References, charts.UpToDate = chartReferences, chartIsUpToDate
 	controller.Register(env, charts)
+
+	controller.Register(env, r.generatorKind())
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
 	"github.com/gitopsim/gitopsim/store"
@@ -97,7 +98,9 @@ func (s *storage) remove(source apiserver.Ref) {
 // Files implements [controller.Artifacts].
 func (s *storage) Files(source *controller.Source) (*filetree.Tree, error) {
 	stored, ok := s.content(source.Ref, source.Artifact)
-	if !ok {
+	if !ok && source.Ref.GroupKind() == controller.ExternalArtifact {
+		return nil, fetch.Missingf(fetch.NotModelled, source.Ref.String(), "%s was not made by an ArtifactGenerator, so gitopsim cannot read it", source.Ref)
+	} else if !ok {
 		return nil, errors.New("the artifact of " + source.Ref.String() + " is not in storage")
 	}
 	cached := s.trees[source.Ref]
@@ -117,4 +120,10 @@ func (s *storage) Files(source *controller.Source) (*filetree.Tree, error) {
 func (s *storage) Origin(source *controller.Source) controller.Origin {
 	stored, _ := s.content(source.Ref, source.Artifact)
 	return stored.Origin
+}
+
+// Locate implements [controller.Artifacts].
+func (s *storage) Locate(source *controller.Source, name string) controller.Location {
+	stored, _ := s.content(source.Ref, source.Artifact)
+	return stored.locate(path.Clean(name))
 }
