@@ -3,6 +3,7 @@ package apiserver
 import (
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -10,10 +11,18 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/access"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper"
+	gatekeeperapi "github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/api"
 )
 
 // policyEngines lists the policy engines that run in process, in the order of their webhook configurations' names.
-var policyEngines = []policy.Engine{}
+var policyEngines = []policy.Engine{gatekeeper.Engine()}
+
+// GatekeeperNamespace is the namespace of a default installation of Gatekeeper.
+const GatekeeperNamespace = gatekeeper.Namespace
+
+// GatekeeperCRDs returns the CRDs that turn Gatekeeper on. The values are shared.
+func GatekeeperCRDs() []*apiextensionsv1.CustomResourceDefinition { return gatekeeperapi.CRDs() }
 
 // PolicyResult is what one rule of a policy engine found in one write. See [Client.OnPolicyResult].
 type PolicyResult = policy.Result
@@ -27,6 +36,7 @@ const (
 	PolicyWarn         = policy.Warn
 	PolicyAudit        = policy.Audit
 	PolicyNotEvaluated = policy.NotEvaluated
+	PolicyInvalid      = policy.Invalid
 )
 
 // IsPolicyKind reports whether objects of a kind tell a policy engine what to refuse or change.

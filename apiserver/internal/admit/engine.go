@@ -3,6 +3,7 @@ package admit
 import (
 	"context"
 
+	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 )
@@ -33,6 +34,8 @@ type InProcessEngine interface {
 	Engine
 	// OwnsWebhook reports whether the engine acts in place of a webhook, which is then not called.
 	OwnsWebhook(name string) bool
+	// OwnsAdmissionPolicy reports whether the engine evaluates a policy itself. The chain then skips the policy.
+	OwnsAdmissionPolicy(*registration.ValidatingAdmissionPolicy) bool
 }
 
 // Target is what a write addresses.

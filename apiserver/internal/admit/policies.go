@@ -24,6 +24,7 @@ import (
 // dispatchers.
 type policies struct {
 	cluster    Cluster
+	inProcess  InProcessEngine
 	mutating   generic.Dispatcher[mutating.PolicyHook]
 	validating generic.Dispatcher[validating.PolicyHook]
 }
@@ -32,6 +33,7 @@ func newPolicies(config Config) policies {
 	matcher := newMatcher(config.Cluster)
 	return policies{
 		cluster:    config.Cluster,
+		inProcess:  config.InProcess,
 		mutating:   mutating.NewDispatcher(config.Authorizer, matcher, typeConverters{config.Cluster}),
 		validating: validating.NewDispatcher(config.Authorizer, generic.NewPolicyMatcher(matcher)),
 	}
@@ -42,8 +44,14 @@ func newMatcher(objects Objects) *matching.Matcher {
 	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), fallbackClient{})
 }
 
-func (p policies) Mutates(Target) bool   { return p.cluster.Count(mutatingPolicyKind) > 0 }
-func (p policies) Validates(Target) bool { return p.cluster.Count(validatingPolicyKind) > 0 }
+func (p policies) Mutates(Target) bool { return p.cluster.Count(mutatingPolicyKind) > 0 }
+func (p policies) Validates(Target) bool {
+	return p.cluster.Count(validatingPolicyKind) > 0 && len(p.validatingPolicies()) > 0
+}
+
+func (p policies) validatingPolicies() []*validating.Policy {
+	return slices.DeleteFunc(list[validating.Policy](p.cluster, validatingPolicyKind, ""), p.inProcess.OwnsAdmissionPolicy)
+}
 
 func (p policies) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	if a.GetOperation() == admission.Delete || exemptFromPolicies(a) {
@@ -72,7 +80,7 @@ func (p policies) Validate(ctx context.Context, a admission.Attributes, o admiss
 		bindings[binding.Spec.PolicyName] = append(bindings[binding.Spec.PolicyName], binding)
 	}
 	var hooks []validating.PolicyHook
-	for _, policy := range list[validating.Policy](p.cluster, validatingPolicyKind, "") {
+	for _, policy := range p.validatingPolicies() {
 		if bound := bindings[policy.Name]; len(bound) > 0 {
 			hook := validating.PolicyHook{Policy: policy, Bindings: bound, Evaluator: compileCached(&policy.Spec, compileValidating)}
 			hooks = append(hooks, withParams(hook, policy.Spec.ParamKind, p.cluster))

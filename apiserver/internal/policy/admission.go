@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,6 +25,11 @@ type Admission struct {
 // OwnsWebhook reports whether an engine that is on acts in place of a webhook.
 func (e Admission) OwnsWebhook(name string) bool {
 	return slices.ContainsFunc(e.Runners, func(r *Runner) bool { return r.IsOn() && r.OwnsWebhook(name) })
+}
+
+// OwnsAdmissionPolicy reports whether an engine that is on evaluates a ValidatingAdmissionPolicy itself.
+func (e Admission) OwnsAdmissionPolicy(p *registration.ValidatingAdmissionPolicy) bool {
+	return slices.ContainsFunc(e.Runners, func(r *Runner) bool { return r.OwnsAdmissionPolicy != nil && r.IsOn() && r.OwnsAdmissionPolicy(p) })
 }
 
 // Mutates reports whether any engine could change a write to a target.
@@ -112,7 +118,7 @@ func (r *Runner) report(ctx context.Context, response Response) {
 	for _, result := range response.Results {
 		result.Engine = r.Name
 		if result.Outcome == NotEvaluated {
-			r.cluster.Notice(result.Policy, result.notice())
+			r.cluster.Notice(result.Policy, result.Notice())
 		}
 		if onResult != nil {
 			onResult(result)

@@ -30,12 +30,18 @@ func Compiled[P any](object Object, compile func(*unstructured.Unstructured) P) 
 	if program, ok := compiled.Get(byAddress); ok {
 		return program.(P)
 	}
-	source := sourceOf(object.(*unstructured.Unstructured))
-	text, _ := json.Marshal(source.Object) // a stored object is valid JSON
-	program, _ := compiled.Fill(compiledKey{byAddress.program, sha256.Sum256(text)}, func() (any, int, error) {
+	program := CompiledUnstored(object.(*unstructured.Unstructured), compile)
+	compiled.Put(byAddress, program, 1)
+	return program
+}
+
+// CompiledUnstored is like [Compiled], for an object that is being admitted and may still change.
+func CompiledUnstored[P any](object *unstructured.Unstructured, compile func(*unstructured.Unstructured) P) P {
+	source := sourceOf(object)
+	text, _ := json.Marshal(source.Object) // a decoded object is valid JSON
+	program, _ := compiled.Fill(compiledKey{reflect.TypeFor[P](), sha256.Sum256(text)}, func() (any, int, error) {
 		return compile(source.DeepCopy()), 1, nil
 	})
-	compiled.Put(byAddress, program, 1)
 	return program.(P)
 }
 

@@ -8,6 +8,7 @@ package policy
 import (
 	"time"
 
+	registration "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,6 +32,9 @@ type Engine struct {
 	// OwnsWebhook reports whether a webhook is one that the real engine serves. While the engine is on, such a
 	// webhook is not called.
 	OwnsWebhook func(name string) bool
+	// OwnsAdmissionPolicy, if set, reports whether the engine generates a ValidatingAdmissionPolicy from one of its
+	// own policies. While the engine is on, it evaluates that policy, and the admission chain does not.
+	OwnsAdmissionPolicy func(*registration.ValidatingAdmissionPolicy) bool
 	// Reinvoke is true if the engine's mutating webhook has reinvocationPolicy IfNeeded.
 	Reinvoke bool
 

@@ -19,6 +19,8 @@ const (
 	// NotEvaluated is a rule that matches the request, but needs something from outside the cluster, is not modelled,
 	// or exceeds a limit. The request is allowed, and the policy gets a notice.
 	NotEvaluated Outcome = "not-evaluated"
+	// Invalid is a write of a policy that the engine accepts but cannot use, such as Rego that does not compile.
+	Invalid Outcome = "invalid"
 )
 
 // Result is what one rule found in one request.
@@ -39,8 +41,8 @@ type Result struct {
 	Field string
 }
 
-// notice returns the text of the notice about a rule that was not evaluated.
-func (r Result) notice() string {
+// Notice returns the text of the notice about a rule that was not evaluated.
+func (r Result) Notice() string {
 	subject := "the policy"
 	if r.Rule != "" {
 		subject = "rule " + r.Rule

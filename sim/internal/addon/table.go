@@ -1,12 +1,14 @@
 package addon
 
 import (
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/flux"
 )
 
 // table lists the add-ons.
 var table = []AddOn{
 	Flux,
+	Gatekeeper,
 }
 
 // Flux is the second GitOps engine. Its controllers and their logs are in package engine/flux.
@@ -25,5 +27,23 @@ func fluxWorkload(name, version string) Workload {
 	return Workload{
 		Name: name, Container: "manager", Image: "ghcr.io/fluxcd/" + name + ":" + version,
 		Selector: map[string]string{"app": name}, Labels: flux.Labels(name),
+	}
+}
+
+// Gatekeeper is a policy engine. It runs in the API server, which also has its controller.
+var Gatekeeper = AddOn{
+	Name: "gatekeeper", Title: "Gatekeeper", Namespace: apiserver.GatekeeperNamespace,
+	Groups: []string{"gatekeeper.sh"},
+	CRDs:   apiserver.GatekeeperCRDs,
+	Workloads: []Workload{
+		gatekeeperWorkload("gatekeeper-controller-manager", "controller-manager", "webhook"),
+		gatekeeperWorkload("gatekeeper-audit", "audit-controller", "audit"),
+	},
+}
+
+func gatekeeperWorkload(name, role, operation string) Workload {
+	return Workload{
+		Name: name, Container: "manager", Image: "openpolicyagent/gatekeeper:v3.23.0",
+		Selector: map[string]string{"control-plane": role, "gatekeeper.sh/operation": operation, "gatekeeper.sh/system": "yes"},
 	}
 }
