@@ -23,6 +23,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/fetchtest"
 )
 
 const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
@@ -50,17 +51,17 @@ func newChartRepository(t *testing.T, versions ...string) *chartRepository {
 
 // publish adds a version that makes a ConfigMap with a name.
 func (r *chartRepository) publish(version, name string) {
-	r.archives[version] = archive(r.t, files{"web/Chart.yaml": chartYAML("web", version), "web/templates/a.yaml": configMap(name)})
+	r.archives[version] = fetchtest.Archive(r.t, files{"web/Chart.yaml": chartYAML("web", version), "web/templates/a.yaml": configMap(name)})
 	mux, index := http.NewServeMux(), "apiVersion: v1\nentries:\n  web:\n"
 	for _, version := range slices.Sorted(maps.Keys(r.archives)) {
 		index += fmt.Sprintf("  - name: web\n    version: '%s'\n    urls: [web-%[1]s.tgz]\n", version)
 		if !r.omitDigests {
 			index += fmt.Sprintf("    digest: '%x'\n", sha256.Sum256(r.archives[version]))
 		}
-		static(mux, "/charts/web-"+version+".tgz", "application/gzip", r.archives[version])
-		push(r.t, mux, "charts/web", version, r.layerType, r.archives[version])
+		fetchtest.Static(mux, "/charts/web-"+version+".tgz", "application/gzip", r.archives[version])
+		fetchtest.Push(r.t, mux, "charts/web", version, r.layerType, r.archives[version])
 	}
-	static(mux, "/charts/index.yaml", "text/yaml", []byte(index))
+	fetchtest.Static(mux, "/charts/index.yaml", "text/yaml", []byte(index))
 	r.mux.Store(mux)
 }
 
@@ -119,7 +120,7 @@ func TestTheCacheDoesNotChangeWhichHostsAreAskedAbout(t *testing.T) {
 	root, repo := bareRepository(t)
 	head := commit(t, repo, files{"app/a.yaml": configMap("a")})
 	charts, mux := newChartRepository(t, "1.0.0"), http.NewServeMux()
-	mux.Handle("/shop.git/", gitBackend(t, root))
+	mux.Handle("/shop.git/", fetchtest.GitBackend(t, root))
 	mux.Handle("/", charts)
 	var redirects atomic.Bool
 	server := serve(t, redirecting(func(r *http.Request) bool {
@@ -162,7 +163,7 @@ func TestTheCacheDoesNotChangeWhichHostsAreAskedAbout(t *testing.T) {
 func TestTheCacheDoesNotHideAWrongPassword(t *testing.T) {
 	root, repo := bareRepository(t)
 	head := commit(t, repo, files{"app/a.yaml": configMap("web-1.0.0")})
-	gitServer, chartServer := serve(t, protected(gitBackend(t, root))), serve(t, protected(newChartRepository(t, "1.0.0")))
+	gitServer, chartServer := serve(t, fetchtest.Protected(fetchtest.GitBackend(t, root))), serve(t, fetchtest.Protected(newChartRepository(t, "1.0.0")))
 	for url, rest := range map[string]string{
 		gitServer.URL + "/shop.git":                      "path: app, targetRevision: " + head,
 		chartServer.URL + "/charts":                      "chart: web, targetRevision: 1.0.0",
@@ -229,7 +230,7 @@ func TestATemporaryFailureIsRetried(t *testing.T) {
 	head := commit(t, repo, files{"app/a.yaml": configMap("web-1.0.0")})
 	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
 		mux := http.NewServeMux()
-		mux.Handle("/shop.git/", gitBackend(t, root))
+		mux.Handle("/shop.git/", fetchtest.GitBackend(t, root))
 		mux.Handle("/", newChartRepository(t, "1.0.0"))
 		var seen sync.Map
 		server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -24,13 +24,14 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/fetchtest"
 )
 
 func TestAServerThatNeedsMultiAck(t *testing.T) {
 	root, repo := bareRepository(t)
 	first := commit(t, repo, files{"app/a.yaml": configMap("first")})
 	commit(t, repo, files{"app/a.yaml": configMap("last")})
-	backend := gitBackend(t, root)
+	backend := fetchtest.GitBackend(t, root)
 	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if r.Method == http.MethodPost && !bytes.Contains(body, []byte("multi_ack")) {
@@ -71,12 +72,12 @@ func TestACommitOnNoBranchOrTag(t *testing.T) {
 	dangling := commit(t, repo, files{"app/a.yaml": configMap("dangling")})
 	must(t, repo.SetReference(plumbing.NewHashReference(plumbing.Main, plumbing.NewHash(base))))
 	must(t, repo.SetReference(plumbing.NewHashReference("refs/pull/1/head", plumbing.NewHash(pull))))
-	backend := gitBackend(t, root)
+	backend := fetchtest.GitBackend(t, root)
 	onlyV0 := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Del("Git-Protocol")
 		backend.ServeHTTP(w, r)
 	})).URL + "/shop.git"
-	overHTTP := serve(t, protected(backend)).URL + "/shop.git"
+	overHTTP := serve(t, fetchtest.Protected(backend)).URL + "/shop.git"
 	overSSH, knownHost := serveSSHWithEnvironment(t, root)
 	_, key := sshKey(t)
 	logins := source.ParseCredentials([]*corev1.Secret{
@@ -148,7 +149,7 @@ func addRepository(t *testing.T, root, name string) storer.Storer {
 func TestSubmodules(t *testing.T) {
 	root, shop := bareRepository(t)
 	lib, deep := addRepository(t, root, "lib.git"), addRepository(t, root, "deep.git")
-	server := serve(t, protected(gitBackend(t, root)))
+	server := serve(t, fetchtest.Protected(fetchtest.GitBackend(t, root)))
 	url := server.URL + "/shop.git"
 	login := credentials(secret("repository", "url", url, "username", "deploy", "password", "sesame"))
 	inDeep := commit(t, deep, files{"a.yaml": configMap("nested")})
@@ -207,9 +208,9 @@ func TestSubmodulesThatCannotBeCheckedOut(t *testing.T) {
 	root, lib := bareRepository(t)
 	good := commit(t, lib, files{"a.yaml": configMap("lib")})
 	climbing := commit(t, lib, files{"up": "-> ../../outside"})
-	url := serve(t, gitBackend(t, root)).URL + "/shop.git"
+	url := serve(t, fetchtest.GitBackend(t, root)).URL + "/shop.git"
 	// The parent's password would open this server, but it is for another host.
-	private := serve(t, protected(gitBackend(t, root))).URL + "/shop.git"
+	private := serve(t, fetchtest.Protected(fetchtest.GitBackend(t, root))).URL + "/shop.git"
 	login := credentials(secret("repository", "url", shopURL, "username", "deploy", "password", "sesame"))
 	fine := outcome{names: "own"}
 	for name, c := range map[string]struct {
@@ -252,7 +253,7 @@ func TestSubmodulesThatCannotBeCheckedOut(t *testing.T) {
 
 func TestASubmoduleIsFetchedAgainAfterAFailure(t *testing.T) {
 	root, lib := bareRepository(t)
-	head, backend := commit(t, lib, files{"a.yaml": configMap("lib")}), gitBackend(t, root)
+	head, backend := commit(t, lib, files{"a.yaml": configMap("lib")}), fetchtest.GitBackend(t, root)
 	var refused atomic.Int32
 	var repaired atomic.Bool
 	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

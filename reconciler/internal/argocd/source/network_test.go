@@ -18,6 +18,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/fetchtest"
 )
 
 // online returns a service that may contact the loopback address and nothing else.
@@ -43,7 +44,7 @@ func configMapWith(name, key, value string) *corev1.ConfigMap {
 
 func TestGitOverHTTP(t *testing.T) {
 	root, repo := bareRepository(t)
-	server, cache := serve(t, gitBackend(t, root)), t.TempDir()
+	server, cache := serve(t, fetchtest.GitBackend(t, root)), t.TempDir()
 	options := source.Options{CacheDir: cache, Mirrors: map[string]string{"https://git.example.com/org/": server.URL + "/"}}
 	service := online(t, options)
 	outcome{err: "unable to resolve 'HEAD'"}.expect(t, service, request(t, "path: app"))
@@ -74,7 +75,7 @@ func TestGitOverHTTP(t *testing.T) {
 func TestServicesShareACache(t *testing.T) {
 	root, repo := bareRepository(t)
 	commit(t, repo, files{"app/a.yaml": configMap("shared")})
-	r, cache := request(t, "{path: app, repoURL: '"+serve(t, gitBackend(t, root)).URL+"/shop.git'}"), t.TempDir()
+	r, cache := request(t, "{path: app, repoURL: '"+serve(t, fetchtest.GitBackend(t, root)).URL+"/shop.git'}"), t.TempDir()
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
@@ -89,7 +90,7 @@ func TestServicesShareACache(t *testing.T) {
 func TestGitOverHTTPSWithAPassword(t *testing.T) {
 	root, repo := bareRepository(t)
 	commit(t, repo, files{"app/a.yaml": configMap("private")})
-	server := httptest.NewUnstartedServer(protected(gitBackend(t, root)))
+	server := httptest.NewUnstartedServer(fetchtest.Protected(fetchtest.GitBackend(t, root)))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
@@ -179,7 +180,7 @@ digest: sha256:b2951370baaa799efe0b825c4ae0415011ea4b037d57f6b25dded43edf2d7e16
 `
 
 func TestPrivateCharts(t *testing.T) {
-	server := serve(t, protected(chartServer(t)))
+	server := serve(t, fetchtest.Protected(chartServer(t)))
 	for _, url := range []string{server.URL + "/charts", strings.TrimPrefix(server.URL, "http://") + "/charts"} {
 		service, src := online(t, source.Options{}), "{repoURL: '"+url+"', chart: web, targetRevision: 1.0.0}"
 		known := []string{"url", url, "insecureOCIForceHttp", "true"}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/fetchtest"
 )
 
 // counted serves a handler and counts the requests.
@@ -53,7 +54,7 @@ func TestASharedCacheKeepsSeveralRendersOfASource(t *testing.T) {
 }
 
 func TestASharedCacheDownloadsAndRendersOnce(t *testing.T) {
-	url, requests := counted(t, protected(chartServer(t)))
+	url, requests := counted(t, fetchtest.Protected(chartServer(t)))
 	repos := localRepos{}
 	repos.commit(t, shopURL, files{"app/Chart.yaml": chartYAML("demo", "1.0.0") + "dependencies: [{name: web, version: 1.x, repository: '" + url + "/charts'}]"})
 	options := source.Options{Repositories: repos, CacheDir: t.TempDir(), Shared: source.NewSharedCache()}

@@ -123,7 +123,7 @@ func (r *reconciler) publish(p *generatorPass, output outputArtifact, built newA
 	ref := apiserver.RefIn(controller.ExternalArtifact, p.Ref.Namespace, output.Name)
 	labels := map[string]string{}
 	maps.Copy(labels, p.Object.Spec.CommonMetadata.Labels)
-	maps.Copy(labels, output.labels)
+	maps.Copy(labels, output.Labels)
 	labels["app.kubernetes.io/managed-by"], labels[generatorLabel] = p.Client.Manager, string(p.Object.UID)
 	err := applyExternalArtifact(p.Client, ref, "", map[string]any{
 		"metadata": metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Labels: labels, Annotations: p.Object.Spec.CommonMetadata.Annotations},

@@ -51,11 +51,11 @@ func expandPathPattern(spec generatorSpec, inputs map[string]generatorInput) ([]
 
 // with fills in the captures of a path pattern. Names and labels get them in lower case, and paths as they are.
 func (o outputArtifact) with(captures, values []string) outputArtifact {
-	o.labels, o.Copy = map[string]string{}, slices.Clone(o.Copy)
+	o.Labels, o.Copy = map[string]string{}, slices.Clone(o.Copy)
 	for i, capture := range captures {
 		placeholder := "{" + capture + "}"
-		o.labels[capture] = strings.ToLower(values[i])
-		o.Name = strings.ReplaceAll(o.Name, placeholder, o.labels[capture])
+		o.Labels[capture] = strings.ToLower(values[i])
+		o.Name = strings.ReplaceAll(o.Name, placeholder, o.Labels[capture])
 		for j, operation := range o.Copy {
 			o.Copy[j].From = strings.ReplaceAll(operation.From, placeholder, values[i])
 			o.Copy[j].To = strings.ReplaceAll(operation.To, placeholder, values[i])

@@ -41,8 +41,8 @@ type outputArtifact struct {
 	OriginRevision string          `json:"originRevision,omitempty"`
 	Copy           []copyOperation `json:"copy"`
 
-	// labels has what PathPattern has captured.
-	labels map[string]string
+	// Labels has what PathPattern has captured.
+	Labels map[string]string `json:"-"`
 }
 
 type copyOperation struct {
