@@ -13,16 +13,21 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper"
 	gatekeeperapi "github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/api"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno"
+	kyvernoapi "github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/api"
 )
 
 // policyEngines lists the policy engines that run in process, in the order of their webhook configurations' names.
-var policyEngines = []policy.Engine{gatekeeper.Engine()}
+var policyEngines = []policy.Engine{gatekeeper.Engine(), kyverno.Engine()}
 
 // GatekeeperNamespace is the namespace of a default installation of Gatekeeper.
 const GatekeeperNamespace = gatekeeper.Namespace
 
 // GatekeeperCRDs returns the CRDs that turn Gatekeeper on. The values are shared.
 func GatekeeperCRDs() []*apiextensionsv1.CustomResourceDefinition { return gatekeeperapi.CRDs() }
+
+// KyvernoCRDs returns the CRDs that turn Kyverno on. The values are shared.
+func KyvernoCRDs() []*apiextensionsv1.CustomResourceDefinition { return kyvernoapi.CRDs() }
 
 // PolicyResult is what one rule of a policy engine found in one write. See [Client.OnPolicyResult].
 type PolicyResult = policy.Result

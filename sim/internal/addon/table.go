@@ -9,6 +9,7 @@ import (
 var table = []AddOn{
 	Flux,
 	Gatekeeper,
+	Kyverno,
 }
 
 // Flux is the second GitOps engine. Its controllers and their logs are in package engine/flux.
@@ -46,4 +47,19 @@ func gatekeeperWorkload(name, role, operation string) Workload {
 		Name: name, Container: "manager", Image: "openpolicyagent/gatekeeper:v3.23.0",
 		Selector: map[string]string{"control-plane": role, "gatekeeper.sh/operation": operation, "gatekeeper.sh/system": "yes"},
 	}
+}
+
+// Kyverno is a policy engine, which runs inside the API server.
+var Kyverno = AddOn{
+	Name: "kyverno", Title: "Kyverno", Namespace: "kyverno",
+	Groups: []string{"kyverno.io"},
+	CRDs:   apiserver.KyvernoCRDs,
+	Workloads: []Workload{{
+		Name: "kyverno-admission-controller", Container: "kyverno", Image: "reg.kyverno.io/kyverno/kyverno:v1.19.0",
+		Selector: map[string]string{
+			"app.kubernetes.io/component": "admission-controller",
+			"app.kubernetes.io/instance":  "kyverno",
+			"app.kubernetes.io/part-of":   "kyverno",
+		},
+	}},
 }

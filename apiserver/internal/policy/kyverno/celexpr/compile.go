@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
-	"github.com/kyverno/sdk/extensions/cel/libs/resource"
 	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -33,14 +32,10 @@ type Compiler struct {
 
 // NewCompiler compiles a policy's variables. The namespace is that of a namespaced policy, which can read no other.
 func NewCompiler(dialect Dialect, namespace string, variables []registration.Variable) *Compiler {
-	c := &Compiler{dialect: dialect, env: kubernetesEnv(), variables: map[string]*Program{}}
-	var options []cel.EnvOption
-	if dialect == Kyverno {
-		c.env, options = kyvernoEnv(), []cel.EnvOption{resource.Lib(resource.Context{}, namespace, resource.Latest())}
+	c := &Compiler{dialect: dialect, env: environmentOf(dialect, namespace), variables: map[string]*Program{}}
+	if len(variables) > 0 {
+		c.env = must(c.env.Extend(cel.CustomTypeProvider(variableTypes{c.env.CELTypeProvider(), c.variables})))
 	}
-	c.env = must(c.env.Extend(append(options, func(env *cel.Env) (*cel.Env, error) {
-		return cel.CustomTypeProvider(variableTypes{env.CELTypeProvider(), c.variables})(env)
-	})...))
 	for i, variable := range variables {
 		if _, isDuplicate := c.variables[variable.Name]; !isDuplicate { // a second one could refer to itself
 			c.variables[variable.Name] = c.Compile(field.NewPath("spec", "variables").Index(i).Child("expression"), variable.Expression, nil)

@@ -15,6 +15,7 @@ import (
 	"github.com/kyverno/sdk/extensions/cel/libs/image"
 	"github.com/kyverno/sdk/extensions/cel/libs/json"
 	"github.com/kyverno/sdk/extensions/cel/libs/math"
+	"github.com/kyverno/sdk/extensions/cel/libs/resource"
 	"github.com/kyverno/sdk/extensions/cel/libs/transform"
 	"github.com/kyverno/sdk/extensions/cel/libs/user"
 	"github.com/kyverno/sdk/extensions/cel/libs/x509"
@@ -58,7 +59,7 @@ var kubernetesEnv = sync.OnceValue(func() *cel.Env {
 			cel.Function(sortedFunction, cel.Overload("sorted_keys", []*cel.Type{item}, item, cel.UnaryBinding(sortKeys))),
 		},
 	}))
-	return set.StoredExpressionsEnv()
+	return must(set.StoredExpressionsEnv().Extend(lenientOrValue()...))
 })
 
 var kyvernoEnv = sync.OnceValue(func() *cel.Env {
@@ -68,13 +69,30 @@ var kyvernoEnv = sync.OnceValue(func() *cel.Env {
 		ext.Bindings(), ext.Encoders(), ext.Math(), ext.Protos(), ext.Regex(), library.JSONPatch(),
 		hash.Lib(hash.Latest()), image.Lib(image.Latest()), math.Lib(math.Latest()), transform.Lib(transform.Latest()),
 		user.Lib(user.Latest()), x509.Lib(x509.Latest()), json.Lib(&json.JsonImpl{}, json.Latest()), yaml.Lib(&yaml.YamlImpl{}, yaml.Latest()),
-		common.ResolverEnvOption(&mutation.DynamicTypeResolver{}),
 	}
 	for name := range unavailable {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}
-	return must(kubernetesEnv().Extend(append(append(options, timeFunctions()...), lenientOrValue()...)...))
+	// Kyverno's libraries finish the environment that they are added to, so the types of mutations are added apart.
+	return must(must(kubernetesEnv().Extend(append(options, timeFunctions()...)...)).Extend(common.ResolverEnvOption(&mutation.DynamicTypeResolver{})))
 })
+
+var clusterScopedEnv = sync.OnceValue(func() *cel.Env { return withResources("") })
+
+// withResources adds the library that reads the API. Its functions differ for a namespaced policy.
+func withResources(namespace string) *cel.Env {
+	return must(kyvernoEnv().Extend(resource.Lib(resource.Context{}, namespace, resource.Latest())))
+}
+
+func environmentOf(dialect Dialect, namespace string) *cel.Env {
+	switch {
+	case dialect == Kubernetes:
+		return kubernetesEnv()
+	case namespace == "":
+		return clusterScopedEnv()
+	}
+	return withResources(namespace)
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

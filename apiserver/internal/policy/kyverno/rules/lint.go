@@ -98,14 +98,14 @@ func (r *Rule) lintKinds(cluster policy.Cluster) (warnings []string, err error) 
 	for _, f := range r.match.filters {
 		for i, selector := range f.kinds {
 			entry := f.Resources.Kinds[i]
-			if selector.subresource != "" && r.Validate != nil && r.Policy.inBackground() {
-				return nil, fmt.Errorf("background scan enabled with subresource %s", entry)
-			}
+			hasSubresource := selector.subresource != ""
 			selector.subresource = ""
 			isSelected := func(resource policy.Resource) bool { return selector.selects(resource.Kind, "") }
 			switch {
 			case !slices.ContainsFunc(resources, isSelected):
 				warnings = append(warnings, "the kind defined in the all match resource is invalid: unable to convert GVK to GVR for kinds "+entry)
+			case hasSubresource && r.Validate != nil && r.Policy.inBackground():
+				return nil, fmt.Errorf("background scan enabled with subresource %s", entry)
 			case r.Policy.Ref.Namespace != "" && !slices.ContainsFunc(resources, func(resource policy.Resource) bool { return resource.Namespaced && isSelected(resource) }):
 				return nil, fmt.Errorf("Cluster wide resource '%s' not allowed in namespaced policy", entry)
 			}
