@@ -231,14 +231,14 @@ func (a attempt) newRunner(environment int) (*run.Runner, error) {
 	if sources.Repositories = view; a.First != nil {
 		sources.Offline, options.Earlier = true, a.First.Environments[environment].Runner
 	}
-	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, run.Engine, error) {
+	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, []run.Engine, error) {
 		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: a.options.KubeVersion}}},
 			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, OptInProgressiveSyncs: true})
 		if err != nil {
 			return nil, nil, err
 		}
 		engine, err := argocd.NewEngine(w, view, a.config, a.options.EmptyCluster)
-		return w, engine, err
+		return w, []run.Engine{engine}, err
 	}
 	return run.New(options)
 }

@@ -17,8 +17,8 @@ const (
 	// DefaultHorizon is how long Settle waits by default.
 	DefaultHorizon = time.Hour
 
-	// minQuietPeriod is longer than the longest crash back-off, which matters when the engines poll often.
-	minQuietPeriod = 6 * time.Minute
+	// MinQuietPeriod is longer than the longest crash back-off, which matters when the engines poll often.
+	MinQuietPeriod = 6 * time.Minute
 
 	maxReasons = 10
 )
@@ -38,7 +38,7 @@ func (e *UnsettledError) Details() string {
 
 // QuietPeriod returns how long nothing may change for the world to count as settled.
 func (w *World) QuietPeriod() time.Duration {
-	period := minQuietPeriod
+	period := MinQuietPeriod
 	for _, e := range w.engines {
 		period = max(period, e.LongestPoll())
 	}

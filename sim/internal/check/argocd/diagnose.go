@@ -14,6 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/rules"
+	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 )
@@ -25,7 +26,6 @@ const syncManager = "argocd-controller"
 type diagnoser struct {
 	*Engine
 	*diagnose.Evidence
-	done map[*state.App]bool
 	// compared has the Applications that got as far as a comparison, in order.
 	compared []*appDiagnosis
 }
@@ -43,15 +43,27 @@ type appDiagnosis struct {
 	explained map[apiserver.Ref]bool
 }
 
-// Diagnose fills in the diagnosis of every app of the snapshot.
-func (e *Engine) Diagnose(evidence diagnose.Evidence) error {
-	d := &diagnoser{Engine: e, Evidence: &evidence, done: map[*state.App]bool{}}
-	err := e.world.Do(func() error {
-		for _, app := range d.Snapshot.Apps {
-			d.diagnose(app)
-		}
+// Diagnoser starts the diagnosis of the Applications and ApplicationSets.
+func (e *Engine) Diagnoser(evidence *diagnose.Evidence) run.Diagnoser {
+	return &diagnoser{Engine: e, Evidence: evidence}
+}
+
+func (d *diagnoser) Diagnose(app *state.App) {
+	switch {
+	case app.Absent:
+		app.Problems = []state.Problem{d.Absence(app)}
+	case app.Role == state.Generator:
+		app.Problems = d.setProblems(app)
+	default:
+		app.Problems = d.applicationProblems(app)
+	}
+	d.excuseUnsetValues(app)
+}
+
+func (d *diagnoser) Finish() error {
+	err := d.world.Do(func() error {
 		for _, a := range d.compared { // now it is known which syncs have yet to prune
-			a.app.Problems = append(a.app.Problems, a.missingDependencies()...)
+			a.app.Problems = append(a.app.Problems, a.cluster.MissingDependencies(a.app, a.pending, a.events)...)
 		}
 		return nil
 	})
@@ -59,45 +71,6 @@ func (e *Engine) Diagnose(evidence diagnose.Evidence) error {
 		return err
 	}
 	return d.tryInFork()
-}
-
-// diagnose returns an app's verdict so far. It is called early for an app that another app's problem depends on.
-func (d *diagnoser) diagnose(app *state.App) report.Verdict {
-	if d.done[app] {
-		return rules.VerdictOf(app.Problems)
-	}
-	d.done[app] = true // first, since an app may manage itself
-	switch {
-	case app.Role == state.Root:
-	case app.Absent:
-		app.Problems = []state.Problem{d.absence(app)}
-	case app.Role == state.Generator:
-		app.Problems = d.setProblems(app)
-	default:
-		app.Problems = d.applicationProblems(app)
-	}
-	d.excuseUnsetValues(app)
-	return rules.VerdictOf(app.Problems)
-}
-
-// absence explains an app that its parent gives, and that is not in the cluster.
-func (d *diagnoser) absence(app *state.App) state.Problem {
-	parent := app.Parent
-	p := state.Problem{
-		Rule: state.NotCreated, Inherited: d.Base == nil || parent.Role == state.Root, // the parent's own problem fails the run
-		Cause:  fmt.Sprintf("it is never created, because %s %s does not get that far", parent.Ref.Kind, parent.Name),
-		Remedy: "see the finding of " + parent.Name,
-	}
-	if parent.Role == state.Root {
-		p.Cause = "it is never created, because kubectl apply refuses it"
-		if !slices.ContainsFunc(parent.Problems, func(refusal state.Problem) bool { return refusal.Object == app.Ref }) {
-			p.Cause, p.Remedy, p.Inherited = "it is applied by hand, and is deleted during the rehearsal", "if it is meant to go, take it out of "+parent.Name, false
-		}
-	}
-	if verdict := d.diagnose(parent); verdict == report.Converges || verdict == report.Unknown {
-		p.Verdict = report.Unknown
-	}
-	return p
 }
 
 // excuseUnsetValues keeps an app from being called invalid if it comes from a chart that lacks values here.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -17,32 +15,12 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
-	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
 const (
 	sharingRemedy  = "leave the object to one of the two apps; if they are for different clusters, check each with its own --root"
 	replicasRemedy = "take replicas out of the manifest, or list /spec/replicas under ignoreDifferences with RespectIgnoreDifferences=true"
 )
-
-// otherWriter returns who, apart from a sync, last wrote one of some fields of an object, and which field.
-func (a *appDiagnosis) otherWriter(ref apiserver.Ref, wanted func(path string) bool) (actor, field string) {
-	for _, entry := range slices.Backward(a.cluster.Entries(ref)) {
-		written := diagnose.WrittenFields(entry)
-		if i := slices.IndexFunc(written, wanted); i >= 0 && entry.Actor != syncManager {
-			actor, field = entry.Actor, written[i]
-			if entry.Verb != journal.Deleted { // another actor may have asked for the deletion earlier
-				break
-			}
-		}
-	}
-	for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](a.cluster.API.List(kube.HorizontalPodAutoscaler, ref.Namespace)) {
-		if target := hpa.Spec.ScaleTargetRef; actor != "" && field == "spec.replicas" && target.Kind == ref.Kind && target.Name == ref.Name {
-			actor = "HorizontalPodAutoscaler " + hpa.Name
-		}
-	}
-	return actor, field
-}
 
 func remedyForOtherWriter(ref apiserver.Ref, field string) string {
 	switch {
@@ -72,7 +50,7 @@ func (a *appDiagnosis) fights() (problems []state.Problem) {
 			}
 		}
 		maps.DeleteFunc(heals, func(_ string, count int) bool { return count < healsInAFight })
-		rival, field := a.otherWriter(r.Ref, func(path string) bool { return heals[path] > 0 })
+		rival, field := a.cluster.OtherWriter(r.Ref, syncManager, func(path string) bool { return heals[path] > 0 })
 		remedy := remedyForOtherWriter(r.Ref, field)
 		if other := a.cluster.OtherDeployer(a.app, r.Ref); rival == "" && len(heals) > 0 && other != nil {
 			rival, field, remedy = "Application "+other.Name, "its ownership", sharingRemedy
@@ -128,7 +106,7 @@ func (a *appDiagnosis) drift(r reconciler.Resource) state.Problem {
 		return a.notPruned(r)
 	}
 	p, name, fields := a.about(r.Ref, state.Drift), state.ShortName(r.Ref), dottedPaths(r.Fields)
-	writer, field := a.otherWriter(r.Ref, func(path string) bool {
+	writer, field := a.cluster.OtherWriter(r.Ref, syncManager, func(path string) bool {
 		return r.Live == nil && path == diagnose.Existence || slices.ContainsFunc(fields, func(field string) bool { return strings.HasPrefix(field, path) })
 	})
 	var undeclared []string
@@ -148,7 +126,7 @@ func (a *appDiagnosis) drift(r reconciler.Resource) state.Problem {
 		}
 		p.Reason, p.Subject, p.Field = state.OtherWriter, field, field
 		p.Remedy, p.Events = remedyForOtherWriter(r.Ref, field), a.cluster.FirstWrites(r.Ref)
-	case a.live.Status.OperationState == nil || r.Live == nil || a.isEditedAndUnsent(a.manifest(r.Ref)):
+	case a.live.Status.OperationState == nil || r.Live == nil || a.IsEditedAndUnsent(a.app, a.manifest(r.Ref)):
 		return a.notSynced(p)
 	default:
 		p.Cause = fmt.Sprintf("%s still differs from git after a sync, in %s", name, listOfFields(fields))

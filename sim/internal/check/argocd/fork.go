@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
-	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
@@ -44,7 +44,7 @@ func (d *diagnoser) tryInFork() error {
 	return fork.Do(func() error {
 		for _, a := range d.compared {
 			if unsent[a] != nil {
-				a.createPrerequisites(clusterOf(fork, a.app.Server))
+				run.CreatePrerequisites(fork, a.app)
 			}
 		}
 		for _, a := range d.compared {
@@ -55,11 +55,6 @@ func (d *diagnoser) tryInFork() error {
 		}
 		return nil
 	})
-}
-
-func clusterOf(w *world.World, server string) *world.Cluster {
-	clusters := w.Clusters()
-	return clusters[slices.IndexFunc(clusters, func(c *world.Cluster) bool { return c.Server == server })]
 }
 
 // unsentObjects returns the objects that the API server has not seen as git has them: those behind a stall or a
@@ -74,58 +69,20 @@ func (a *appDiagnosis) unsentObjects() map[apiserver.Ref]bool {
 	}
 	unsent := map[apiserver.Ref]bool{}
 	for _, o := range a.app.Objects {
-		if !refused[o.Ref] && (a.app.Unfinished && !synced[o.Ref] || a.isEditedAndUnsent(o)) {
+		if !refused[o.Ref] && (a.app.Unfinished && !synced[o.Ref] || a.IsEditedAndUnsent(a.app, o)) {
 			unsent[o.Ref] = true
 		}
 	}
 	return unsent
 }
 
-// createPrerequisites creates what the API server looks up while it admits the app's other objects, and what
-// the sync would have created by then.
-func (a *appDiagnosis) createPrerequisites(cluster *world.Cluster) {
-	for _, key := range a.app.Creates {
-		if assume.Type(key.Ref.Kind) == assume.Namespace && cluster.API.Get(key.Ref) == nil {
-			_ = run.Apply(cluster, assume.NewObject("v1", key.Ref, nil)) // the dry runs show a namespace that is missing
-		}
-	}
-	for _, kind := range []assume.Type{assume.Namespace, assume.CRD, assume.PriorityClass, assume.RuntimeClass, assume.ServiceAccount} {
-		for _, o := range a.app.Objects {
-			if assume.Type(o.Ref.Kind) == kind && (kind == assume.CRD || cluster.API.Get(o.Ref) == nil) {
-				_ = run.Apply(cluster, o.Placed()) // its own dry run shows a refusal
-			}
-		}
-	}
-	for _, namespace := range cluster.API.List(kube.Namespace, "") { // no controller runs in the fork
-		account := apiserver.Ref{Kind: string(assume.ServiceAccount), Namespace: namespace.GetName(), Name: "default"}
-		if cluster.API.Get(account) == nil {
-			_ = run.Apply(cluster, assume.NewObject("v1", account, nil)) // a namespace that is being deleted refuses it
-		}
-	}
-}
-
 func (a *appDiagnosis) sendAsDryRun(fork *world.World, unsent map[apiserver.Ref]bool) {
 	if len(unsent) == 0 {
 		return
 	}
-	cluster := clusterOf(fork, a.app.Server)
+	cluster := run.ClusterAt(fork, a.app.Server)
 	answers := a.dryRun(fork.ArgoCD.Reconciler, cluster.API, unsent, nil)
-	a.app.Unanswered = map[apiserver.Ref]string{}
-	for _, o := range a.app.Objects {
-		if !unsent[o.Ref] {
-			continue
-		}
-		delete(unsent, o.Ref)
-		switch p, sent := answers[o.Ref]; {
-		case !sent:
-			a.app.Unanswered[o.Ref] = "Argo CD never sends it to the cluster"
-		case p.Reason == state.ServerError:
-			a.app.Unanswered[o.Ref] = "no sync reaches it, and its dry run fails: " + p.Cause
-		case p.Rule != "":
-			p.Cause += " (no sync reaches it; this is the answer to a dry run)"
-			a.app.Problems = append(a.app.Problems, p)
-		}
-	}
+	diagnose.AddDryRuns(a.app, unsent, answers, "Argo CD never sends it to the cluster")
 }
 
 // autoscaled is a workload to which both git and an autoscaler give a number of replicas.
@@ -157,7 +114,7 @@ func (a *appDiagnosis) autoscaledWorkloads() (all []autoscaled) {
 // scaleUp finds the fights that an idle cluster hides, because an autoscaler at its minimum may agree with git.
 func (a *appDiagnosis) scaleUp(fork *world.World, workloads []autoscaled) {
 	for _, w := range workloads {
-		if clusterOf(fork, a.app.Server).API.Client("kube-controller-manager").SetScale(w.manifest.Ref, w.hpa.Spec.MaxReplicas) != nil {
+		if run.ClusterAt(fork, a.app.Server).API.Client("kube-controller-manager").SetScale(w.manifest.Ref, w.hpa.Spec.MaxReplicas) != nil {
 			continue // it was never created, or cannot be scaled
 		}
 		seen, err := fork.ArgoCD.Reconciler.Inspect(a.app.Ref)

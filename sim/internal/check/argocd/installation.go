@@ -154,7 +154,7 @@ func appendTo(configMap *unstructured.Unstructured, key, separator, item string)
 // Needs lists the project and the cluster of an Application, or of those that an ApplicationSet generates, and
 // the settings without which the app is ignored or cannot be rendered.
 func (e *Engine) Needs(app *state.App) (needs []assume.Need) {
-	if app.Role == state.Root || app.Absent {
+	if !isApp(app.Ref) || app.Absent {
 		return nil
 	}
 	rendered := e.render(app.Ref)

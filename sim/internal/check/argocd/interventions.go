@@ -36,8 +36,8 @@ func refTo(app *api.Application) apiserver.Ref {
 	return apiserver.RefIn(api.ApplicationKind, app.Namespace, app.Name)
 }
 
-// SyncManualApps syncs each app without automation once for each revision and spec.
-func (e *Engine) SyncManualApps() error {
+// RequestSyncs syncs each app without automation once for each revision and spec.
+func (e *Engine) RequestSyncs() error {
 	if !e.progress.outOfSync {
 		return nil
 	}

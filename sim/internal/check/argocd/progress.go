@@ -69,14 +69,15 @@ func (t *progressTracker) beginStage() {
 	}
 }
 
-// Activity says when an Application last changed, and whether any is busy.
-func (e *Engine) Activity() (lastChange time.Time, busy bool) {
+// Activity says when the Applications will have been quiet for a poll cycle, and whether any is busy.
+func (e *Engine) Activity() (settledAt time.Time, busy bool) {
+	settledAt = e.progress.lastChange.Add(max(world.MinQuietPeriod, e.world.ArgoCD.LongestPoll()))
 	for ref, p := range e.progress.apps {
 		if p.summary.busy && p.heals < enoughHeals && !e.reconciler().StatusTooLarge(ref) {
-			return e.progress.lastChange, true
+			return settledAt, true
 		}
 	}
-	return e.progress.lastChange, false
+	return settledAt, false
 }
 
 func (t *progressTracker) observe(change apiserver.Change) {

@@ -6,9 +6,33 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
 )
+
+// MissingDependencies finds the workloads that look well only because their pods started before something
+// went, or have yet to start. The function events describes what happened to some objects.
+func (c Cluster) MissingDependencies(app *state.App, pending Pending, events func(...apiserver.Ref) []string) (problems []state.Problem) {
+	for _, o := range app.Objects {
+		finished := c.Objects.Get(o.Ref) != nil && (o.Ref.Kind == "Job" || o.Ref.Kind == "Pod")
+		if o.Pod == nil || o.Idle() || finished || o.Hook != "" && !app.Unfinished && !c.IsEditedAndUnsent(app, o) {
+			continue
+		}
+		missing := c.BrokenDependencies(app, o)
+		if c.Verdict(app) == report.Converges && o.Hook == "" && len(missing) == 0 {
+			missing = append(missing, c.MissingDependency(app, o, pending)) // such as one that another app fails to deploy
+		}
+		for _, why := range missing {
+			p := why.Complete(state.Problem{Rule: state.MissingDependency, Object: o.Ref, Place: o.Place}, state.ShortName(o.Ref)+" cannot start its next pod")
+			if why.Text != "" && !slices.ContainsFunc(slices.Concat(app.Problems, problems), p.Same) {
+				p.Events = events(why.Related)
+				problems = append(problems, p)
+			}
+		}
+	}
+	return problems
+}
 
 // MissingDependency explains the first thing that a workload's pods need and that the cluster lacks. The
 // explanation is empty if they lack nothing.
@@ -34,7 +58,7 @@ func (c Cluster) BrokenDependencies(app *state.App, workload state.Object) (all 
 		}
 		// What leaves git is still there only because the sync has not got as far as pruning it.
 		pruned := slices.ContainsFunc(c.Base.Desired(key), func(old state.Desired) bool { return c.Snapshot.App(old.App.Ref).WouldPrune(old.Object) })
-		if live := c.API.Get(need.Ref); pruned || (live == nil || live.GetDeletionTimestamp() != nil) && !c.Awaited(key) {
+		if live := c.Objects.Get(need.Ref); pruned || (live == nil || live.GetDeletionTimestamp() != nil) && !c.Awaited(key) {
 			all = append(all, c.missingObject(app, need.Ref))
 		} else if live != nil {
 			if i := slices.IndexFunc(need.Keys, func(key string) bool { return !kubelet.HasKey(live, key) }); i >= 0 {
@@ -54,7 +78,7 @@ func manifestHasKey(manifest state.Object, key string) bool {
 }
 
 func (c Cluster) explainDependency(app *state.App, need kubelet.ConfigDependency, pending Pending) Explanation {
-	live := c.API.Get(need.Ref)
+	live := c.Objects.Get(need.Ref)
 	if step := pending(need.Ref); step != "" && live == nil {
 		name := state.ShortName(need.Ref)
 		return Explanation{

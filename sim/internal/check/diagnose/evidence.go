@@ -4,6 +4,7 @@ package diagnose
 
 import (
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/standin"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
@@ -17,6 +18,8 @@ type Evidence struct {
 	Base    *state.Snapshot
 	Writes  *state.Writes
 	History *History
+	// Verdict returns an app's verdict so far, and first has the app diagnosed if that has not begun.
+	Verdict func(*state.App) report.Verdict
 
 	StandIns standin.Catalog
 	// Guessed reports whether an object is in its cluster only because of a guess.
@@ -31,13 +34,15 @@ type Evidence struct {
 type Cluster struct {
 	*Evidence
 	*world.Cluster
+	// Objects has the objects that explanations look at. They are the present ones, unless the caller sets earlier ones.
+	Objects apiserver.Reader
 }
 
 // At returns the evidence about the cluster at an address, and whether there is such a cluster.
 func (e *Evidence) At(server string) (Cluster, bool) {
 	for _, cluster := range e.World.Clusters() {
 		if cluster.Server == server {
-			return Cluster{e, cluster}, true
+			return Cluster{e, cluster, cluster.API.Reader}, true
 		}
 	}
 	return Cluster{Evidence: e}, false
@@ -58,4 +63,13 @@ type Explanation struct {
 	Witness apiserver.Ref
 	// Related is the object that is missing.
 	Related apiserver.Ref
+}
+
+// Complete returns a problem with the explanation filled in. The cause begins with lead.
+func (why Explanation) Complete(p state.Problem, lead string) state.Problem {
+	p.Cause, p.Remedy, p.Reason, p.Subject, p.Related = lead+why.Text, why.Remedy, why.Reason, why.Subject, why.Related
+	if why.Unknown {
+		p.Rule = state.MissingInput
+	}
+	return p
 }

@@ -7,9 +7,12 @@ import (
 	"strings"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
 const (
@@ -73,6 +76,25 @@ func WrittenFields(entry journal.Entry) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// OtherWriter returns who, apart from the field manager of the syncs, last wrote one of some fields of an object, and which field.
+func (c Cluster) OtherWriter(ref apiserver.Ref, syncManager string, wanted func(path string) bool) (actor, field string) {
+	for _, entry := range slices.Backward(c.Entries(ref)) {
+		written := WrittenFields(entry)
+		if i := slices.IndexFunc(written, wanted); i >= 0 && entry.Actor != syncManager {
+			actor, field = entry.Actor, written[i]
+			if entry.Verb != journal.Deleted { // another actor may have asked for the deletion earlier
+				break
+			}
+		}
+	}
+	for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](c.Objects.List(kube.HorizontalPodAutoscaler, ref.Namespace)) {
+		if target := hpa.Spec.ScaleTargetRef; actor != "" && field == "spec.replicas" && target.Kind == ref.Kind && target.Name == ref.Name {
+			actor = "HorizontalPodAutoscaler " + hpa.Name
+		}
+	}
+	return actor, field
 }
 
 var routineEvents = []string{"Scheduled", "Pulling", "Pulled", "Created", "Started", "SuccessfulCreate"}

@@ -73,9 +73,9 @@ func (c Cluster) explainClaim(app *state.App, claim *corev1.PersistentVolumeClai
 	switch {
 	case claim.Spec.VolumeName != "" || class.Ref.Name == "":
 		why.Text, why.Remedy = ", for which no PersistentVolume is free and fits", "add the volume to git, or correct its class, size and access modes"
-		why.Unknown = !c.KnownNodes && c.API.Get(assume.TargetOf("", assume.Volume, claim.Spec.VolumeName).Ref) == nil
+		why.Unknown = !c.KnownNodes && c.Objects.Get(assume.TargetOf("", assume.Volume, claim.Spec.VolumeName).Ref) == nil
 		return why
-	case c.API.Get(class.Ref) == nil:
+	case c.Objects.Get(class.Ref) == nil:
 		why.Text, why.Remedy, why.Related = fmt.Sprintf(", whose %s does not exist", class.Ref), "correct the class's name, or add the class to git", class.Ref
 		return why
 	}
@@ -126,7 +126,7 @@ func (c Cluster) explainPods(workload apiserver.Object) Explanation {
 					return why
 				}
 			}
-			below = append(below, c.API.Owned(object.GetUID())...)
+			below = append(below, c.Objects.Owned(object.GetUID())...)
 		}
 		level = below
 	}
@@ -134,7 +134,7 @@ func (c Cluster) explainPods(workload apiserver.Object) Explanation {
 }
 
 func (c Cluster) explainAbsenceOfPods(workload apiserver.Object) Explanation {
-	for _, object := range append(c.API.Owned(workload.GetUID()), workload) {
+	for _, object := range append(c.Objects.Owned(workload.GetUID()), workload) {
 		ref := apiserver.RefTo(object)
 		for _, entry := range slices.Backward(c.Entries(ref)) {
 			if reason, message := EventOf(entry); reason == "FailedCreate" {
@@ -191,7 +191,7 @@ func (c Cluster) explainUnschedulable(pod *corev1.Pod, message string) Explanati
 			continue
 		}
 		ref := apiserver.Ref{Kind: "PersistentVolumeClaim", Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}
-		claim, _ := c.API.Get(ref).(*corev1.PersistentVolumeClaim)
+		claim, _ := c.Objects.Get(ref).(*corev1.PersistentVolumeClaim)
 		if claim == nil || claim.DeletionTimestamp != nil || claim.Status.Phase != corev1.ClaimBound && !c.bindsOnFirstConsumer(claim) {
 			why.Reason, why.Subject, why.Related = state.ClaimUnbound, ref.Name, ref
 			if claim != nil && claim.DeletionTimestamp == nil {
@@ -208,7 +208,7 @@ func (c Cluster) explainUnschedulable(pod *corev1.Pod, message string) Explanati
 }
 
 func (c Cluster) bindsOnFirstConsumer(claim *corev1.PersistentVolumeClaim) bool {
-	class, _ := c.API.Get(assume.TargetOf("", assume.StorageClass, ptr.Deref(claim.Spec.StorageClassName, "")).Ref).(*storagev1.StorageClass)
+	class, _ := c.Objects.Get(assume.TargetOf("", assume.StorageClass, ptr.Deref(claim.Spec.StorageClassName, "")).Ref).(*storagev1.StorageClass)
 	return claim.Spec.VolumeName == "" && class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 }
 

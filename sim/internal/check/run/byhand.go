@@ -55,7 +55,7 @@ func (r *Runner) reapplyByHand() {
 			if o.Ref != applied.Ref || o.Same(applied.Object) {
 				continue
 			}
-			cluster := r.clusterAt(applied.server)
+			cluster := ClusterAt(r.World, applied.server)
 			applied.Object, applied.edited = o, true
 			if err := Apply(cluster, o.Placed()); err != nil {
 				applied.problems = []state.Problem{refusedByKubectl(cluster, o, err)}

@@ -40,7 +40,8 @@ type Engine interface {
 	// if the object declares no app that the engine would look after.
 	Declared(parent *state.App, object state.Object) *state.App
 
-	// Needs lists the projects, clusters and settings that an app needs.
+	// Needs lists what an app needs from the engine, such as a project, a source or a setting. Like Configure, it is
+	// also called for roots and for the apps of other engines.
 	Needs(*state.App) []assume.Need
 	// Configure is called before an app's objects are applied, and takes the engine's own settings from them.
 	Configure(*state.App)
@@ -49,16 +50,26 @@ type Engine interface {
 	// Refresh has the engine look at an app again, because something that it needs has been supplied.
 	Refresh(*state.App) error
 
-	// Activity says when an app last changed, and whether any is busy. It leaves out apps that fight for ever.
-	Activity() (lastChange time.Time, busy bool)
-	// SyncManualApps syncs, as a person would, the apps that are out of sync and have no automation.
-	SyncManualApps() error
+	// Activity says when the apps count as settled if none changes again, and whether any is busy. It leaves out
+	// apps that fight or retry for ever.
+	Activity() (settledAt time.Time, busy bool)
+	// RequestSyncs is called every few seconds. It starts, as a person would, the syncs that the engine would start
+	// late or never.
+	RequestSyncs() error
 	// Interventions lists what a person might try once everything is quiet. Each takes the world lock itself,
 	// and reports whether it set anything in motion.
 	Interventions() []func(context.Context) (bool, error)
 
-	// Diagnose fills in each app's diagnosis. It takes the world lock itself.
-	Diagnose(diagnose.Evidence) error
+	// Diagnoser starts the diagnosis of a stage that has settled.
+	Diagnoser(*diagnose.Evidence) Diagnoser
 	// Assumptions says what the interventions took for granted.
 	Assumptions() []string
+}
+
+// Diagnoser works out what became of one engine's apps.
+type Diagnoser interface {
+	// Diagnose fills in the diagnosis of an app. The caller must hold the world lock.
+	Diagnose(*state.App)
+	// Finish adds what can be told only once every app has a diagnosis. It takes the world lock itself.
+	Finish() error
 }

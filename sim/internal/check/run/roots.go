@@ -143,7 +143,7 @@ func (r *Runner) applyRoots(earlier roots) {
 		if r.deployedInBase(root.Root) {
 			continue
 		}
-		r.engine.Configure(app)
+		r.engines.configure(app)
 		for _, o := range root.objects {
 			if !o.Same(before[o.Ref]) {
 				r.roots.deferred = append(r.roots.deferred, rootObject{o, root})
@@ -211,7 +211,7 @@ func (r *Runner) deleteRemovedRoots(earlier roots, earlierFound *discover.Found)
 	}
 	s, client := r.snapshot(), r.World.Home.API.Client("kubectl")
 	for _, o := range removed {
-		if !r.deployedByAnApp(s, o.Object) && !r.revision.Found.HasMoved(o.Ref, earlierFound) && !r.engine.IsEssential(o.Ref) {
+		if !r.deployedByAnApp(s, o.Object) && !r.revision.Found.HasMoved(o.Ref, earlierFound) && !r.engines.isEssential(o.Ref) {
 			_ = client.Delete(o.Ref, metav1.DeleteOptions{}) // what cannot be deleted stays, as it would
 		}
 	}

@@ -20,9 +20,9 @@ import (
 
 // Options configures a [Runner].
 type Options struct {
-	// NewWorld returns the world and its engine. The engine must call holdSync before it starts a sync, and
+	// NewWorld returns the world and its engines. An engine must call holdSync before it starts a sync, and
 	// ask again later if that returns true.
-	NewWorld func(holdSync func(app apiserver.Ref) bool) (*world.World, Engine, error)
+	NewWorld func(holdSync func(app apiserver.Ref) bool) (*world.World, []Engine, error)
 	Config   config.Config
 	// EmptyCluster forbids guesses.
 	EmptyCluster bool
@@ -43,7 +43,7 @@ type Runner struct {
 	Writes state.Writes
 
 	options Options
-	engine  Engine
+	engines engines
 	assumer *assume.Assumer
 	// syncManagers has the field managers of the engines' syncs.
 	syncManagers []string
@@ -63,13 +63,13 @@ type Runner struct {
 func New(options Options) (*Runner, error) {
 	r := &Runner{options: options, stranded: map[assume.Stage][]string{}}
 	var err error
-	if r.World, r.engine, err = options.NewWorld(r.holdSync); err != nil {
+	if r.World, r.engines, err = options.NewWorld(r.holdSync); err != nil {
 		return nil, err
 	}
 	for _, e := range r.World.Engines() {
 		r.syncManagers = append(r.syncManagers, e.FieldManagers()...)
 	}
-	assumptions := assume.Options{Config: options.Config, Empty: options.EmptyCluster, EngineNeeds: r.engine.Needs}
+	assumptions := assume.Options{Config: options.Config, Empty: options.EmptyCluster, EngineNeeds: r.engines.needs}
 	if options.Earlier != nil {
 		assumptions.Earlier = options.Earlier.assumer
 	}
@@ -121,7 +121,7 @@ func (r *Runner) begin(revision Revision) error {
 	if err := r.prepareClusters(); err != nil {
 		return err
 	}
-	if err := r.engine.Begin(revision); err != nil {
+	if err := r.engines.each(func(e Engine) error { return e.Begin(revision) }); err != nil {
 		return err
 	}
 	r.reapplyByHand()
@@ -131,8 +131,10 @@ func (r *Runner) begin(revision Revision) error {
 }
 
 func (r *Runner) observe(cluster *world.Cluster, change apiserver.Change) {
-	r.engine.Observe(cluster, change)
-	if cluster == r.World.Home && r.engine.IsApp(change.Ref) && specChanged(change) {
+	for _, e := range r.engines {
+		e.Observe(cluster, change)
+	}
+	if cluster == r.World.Home && r.engines.of(change.Ref) != nil && specChanged(change) {
 		r.supplier.noteNewWork(r.World.Loop.Now())
 	}
 	if r.revision.Stage != assume.Base && !r.supplier.supplying {
@@ -148,7 +150,7 @@ func specChanged(change apiserver.Change) bool {
 
 // snapshot returns the apps as they are now, without a diagnosis. The caller must hold the world lock.
 func (r *Runner) snapshot() *state.Snapshot {
-	s := state.NewSnapshot(append(r.roots.apps(r.World.Home), r.byHandRoots()...), r.engine.Apps(), r.engine.Declared)
+	s := state.NewSnapshot(append(r.roots.apps(r.World.Home), r.byHandRoots()...), gather(r.engines, Engine.Apps), r.engines.declared)
 	s.Clusters = r.clusters()
 	return s
 }
@@ -166,7 +168,7 @@ func (r *Runner) converge(ctx context.Context) (result *state.Snapshot, err erro
 	if err := r.settle(ctx); err != nil {
 		return nil, err
 	}
-	for _, intervene := range r.engine.Interventions() {
+	for _, intervene := range gather(r.engines, Engine.Interventions) {
 		moved, err := intervene(ctx)
 		if moved && err == nil {
 			err = r.settle(ctx)
@@ -183,7 +185,7 @@ func (r *Runner) converge(ctx context.Context) (result *state.Snapshot, err erro
 	if err != nil {
 		return nil, err
 	}
-	return result, r.engine.Diagnose(diagnose.Evidence{
+	return result, r.engines.diagnose(&diagnose.Evidence{
 		World: r.World, Snapshot: result, Base: r.Base, Writes: &r.Writes,
 		History: diagnose.NewHistory(r.World.Journal, r.since, r.began), StandIns: r.assumer.StandIns, Guessed: r.assumer.Guessed,
 		Awaited: r.awaited(result), KnownNodes: r.options.EmptyCluster || len(r.options.Config.Assume.Nodes) > 0,
@@ -192,7 +194,7 @@ func (r *Runner) converge(ctx context.Context) (result *state.Snapshot, err erro
 
 // Assumptions lists what the rehearsal took for granted, in no particular order.
 func (r *Runner) Assumptions() []string {
-	all := append(r.engine.Assumptions(), guardedAssumptions(r.Head)...)
+	all := append(gather(r.engines, Engine.Assumptions), guardedAssumptions(r.Head)...)
 	for _, made := range r.assumer.Made {
 		if made.Text != "" {
 			all = append(all, made.Text)

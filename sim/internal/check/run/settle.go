@@ -27,7 +27,7 @@ func (r *Runner) settle(ctx context.Context) error {
 			if done = !r.supplier.reviewDue && (!r.World.Loop.Now().Before(horizon) || r.isSettled(horizon)); done {
 				return nil
 			}
-			return errors.Join(r.supplyWhatIsNeeded(horizon), r.engine.SyncManualApps())
+			return errors.Join(r.supplyWhatIsNeeded(horizon), r.engines.each(Engine.RequestSyncs))
 		})
 		if err != nil {
 			return err
@@ -42,7 +42,7 @@ func (r *Runner) settle(ctx context.Context) error {
 
 func (r *Runner) isSettled(horizon time.Time) bool {
 	now := r.World.Loop.Now()
-	if lastChange, busy := r.engine.Activity(); busy || now.Sub(lastChange) < r.World.QuietPeriod() {
+	if !r.engines.areSettled(now) {
 		return false
 	}
 	// A distant timer of Kubernetes' own, such as a Job's time to live, may yet change an app.

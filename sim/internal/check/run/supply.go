@@ -54,13 +54,13 @@ func (r *Runner) holdSync(ref apiserver.Ref) bool {
 	if r.supplier.held[ref] {
 		return true
 	}
-	app := r.engine.App(ref)
-	if !app.Rendered() {
+	app := r.engines.of(ref).App(ref)
+	if app == nil {
 		return false
 	}
 	_ = r.prepareClusters() // the home cluster has accepted the same objects
 	r.replaceGuesses(app)
-	r.engine.Configure(app)
+	r.engines.configure(app)
 	open := r.assumer.Open(app, r.clusters())
 	switch {
 	case len(open) == 0:
@@ -121,8 +121,8 @@ func (r *Runner) review() error {
 	var errs []error
 	refreshed := map[*state.App]bool{}
 	for _, need := range open {
-		if need.Placeholder != nil && !refreshed[need.App] {
-			refreshed[need.App], errs = true, append(errs, r.engine.Refresh(need.App))
+		if e := r.engines.of(need.App.Ref); e != nil && need.Placeholder != nil && !refreshed[need.App] {
+			refreshed[need.App], errs = true, append(errs, e.Refresh(need.App))
 		}
 	}
 	return errors.Join(errs...)
@@ -133,7 +133,7 @@ func (r *Runner) supply(assumption assume.Assumption) {
 		r.byHand = append(r.byHand, &handApplied{Object: assumption.ByHand, server: assumption.Target.Server, edited: true})
 	}
 	for _, object := range assumption.Objects {
-		r.place(placement{r.clusterAt(assumption.Target.Server), object})
+		r.place(placement{ClusterAt(r.World, assumption.Target.Server), object})
 	}
 }
 
@@ -145,11 +145,6 @@ func (r *Runner) awaited(s *state.Snapshot) func(state.Key) bool {
 			return p.cluster.Server == key.Server && apiserver.RefTo(p.object) == key.Ref
 		})
 	}
-}
-
-func (r *Runner) clusterAt(server string) *world.Cluster {
-	clusters := r.World.Clusters()
-	return clusters[slices.IndexFunc(clusters, func(c *world.Cluster) bool { return c.Server == server })]
 }
 
 // place puts an assumed object into its cluster, or keeps it until its namespace exists.
@@ -170,7 +165,7 @@ func (r *Runner) replaceGuesses(app *state.App) {
 		r.supplier.waiting = slices.DeleteFunc(r.supplier.waiting, func(p placement) bool {
 			return p.cluster.Server == app.Server && apiserver.RefTo(p.object) == manifest.Ref
 		})
-		cluster := r.clusterAt(app.Server)
+		cluster := ClusterAt(r.World, app.Server)
 		placeholder := cluster.API.Get(manifest.Ref)
 		if placeholder == nil || manifest.Ref.Kind == string(assume.Namespace) {
 			continue
