@@ -39,7 +39,7 @@ func urgencyOf(f sim.Finding) urgency {
 }
 
 // harmfulRules are the rules about a change's effects, worst first. They outrank every verdict.
-var harmfulRules = []string{"outage", "deletion", "generates-nothing", "broken-reference", "dropped-port"}
+var harmfulRules = []string{"outage", "deletion", "generates-nothing", "broken-reference", "dropped-port", "ciphertext", "chart-version"}
 
 func compareFindings(a, b sim.Finding) int {
 	severity := func(f sim.Finding) int {

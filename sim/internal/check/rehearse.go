@@ -172,7 +172,11 @@ func (p *Plan) find(ctx context.Context, r *revision, named []discover.Source, b
 	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: p.options.KubeVersion}}}, world.Config{Sources: sources}); err != nil {
 		return err
 	}
-	r.found, err = r.finder.Find(ctx, named, base)
+	layout, err := discover.ReadLayout(r.files, p.checkout.Scope, r.finder.Note)
+	if err != nil {
+		return err
+	}
+	r.found, err = r.finder.Find(ctx, layout, named, base)
 	return err
 }
 

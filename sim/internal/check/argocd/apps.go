@@ -90,9 +90,17 @@ func (e *Engine) Declared(parent *state.App, object state.Object) *state.App {
 	return e.describe(object.Ref, object.Unstructured)
 }
 
+var wording = state.Wording{
+	Engine:         "Argo CD",
+	KeepData:       "annotate it with argocd.argoproj.io/sync-options: Prune=false,Delete=false",
+	KeepOnDeletion: "take the resources finalizer off the Application or set preserveResourcesOnDeletion on its ApplicationSet",
+	KeepOnMove:     "annotate it with argocd.argoproj.io/sync-options: Prune=false",
+	Order:          "in an earlier wave",
+}
+
 // describe returns what an app's manifest says, before it is rendered.
 func (e *Engine) describe(ref apiserver.Ref, manifest *unstructured.Unstructured) *state.App {
-	app, files := &state.App{Ref: ref, Name: e.nameOf(ref), Role: state.Generator}, e.revision.Found.Layout.Files
+	app, files := &state.App{Ref: ref, Name: e.nameOf(ref), Role: state.Generator, Wording: wording}, e.revision.Found.Layout.Files
 	if ref.GroupKind() == api.ApplicationSetKind {
 		app.Server, app.Reads = api.InClusterServer, setInputs(e.view, manifest, true)
 		return app

@@ -63,15 +63,13 @@ func (c *candidates) note(d discover.Document) {
 	}
 }
 
+// Note must be shown each document of the revision before Find is called.
+func (f *Finder) Note(d discover.Document) { f.candidates.note(d) }
+
 // Find looks for the roots of the finder's revision. If the user has named some, it looks only for Argo CD's
 // settings. If the revision is a change, base is what was found in its base.
-func (f *Finder) Find(ctx context.Context, named []discover.Source, base *discover.Found) (*discover.Found, error) {
-	var c candidates
-	layout, err := discover.ReadLayout(f.Files, f.Scope, c.note)
-	if err != nil {
-		return nil, err
-	}
-	found := &discover.Found{Layout: layout}
+func (f *Finder) Find(ctx context.Context, layout *discover.Layout, named []discover.Source, base *discover.Found) (found *discover.Found, err error) {
+	c, found := &f.candidates, &discover.Found{Layout: layout}
 	c.dropUndeployed(found, len(named) > 0)
 	if err := f.useRepositorySettings(slices.Concat(c.settings, c.withSettings)); err != nil {
 		return nil, err
@@ -79,7 +77,7 @@ func (f *Finder) Find(ctx context.Context, named []discover.Source, base *discov
 	if len(named) > 0 {
 		found.Roots, err = f.namedRoots(ctx, named)
 	} else {
-		found.Roots, err = f.foundRoots(ctx, found, &c, base)
+		found.Roots, err = f.foundRoots(ctx, found, c, base)
 	}
 	if err != nil {
 		return nil, err
@@ -130,18 +128,13 @@ func (f *Finder) namedRoots(ctx context.Context, named []discover.Source) (roots
 		}
 		roots = append(roots, root)
 	}
-	return roots, f.render(ctx, roots)
+	return roots, f.Render(ctx, roots)
 }
 
 func (f *Finder) foundRoots(ctx context.Context, found *discover.Found, c *candidates, base *discover.Found) ([]*discover.Root, error) {
-	roots, members := f.kustomizationsOf(found.Layout, c.apps)
-	for _, name := range c.apps {
-		if !slices.ContainsFunc(roots, func(r *discover.Root) bool { return slices.Contains(members[r], name) }) {
-			roots = append(roots, f.newRoot(discover.Source{Path: name}))
-		}
-	}
+	roots, members := found.Layout.RootsFor(c.apps)
 	roots = append(roots, f.noLongerRecognised(base, roots, c)...)
-	if err := f.render(ctx, roots); err != nil {
+	if err := f.Render(ctx, roots); err != nil {
 		return nil, err
 	}
 	var expanded []*discover.Root
@@ -161,24 +154,10 @@ func (f *Finder) foundRoots(ctx context.Context, found *discover.Found, c *candi
 		seen[root.Key] = true
 		return repeated
 	})
-	if len(expanded) == 0 {
+	if len(expanded) == 0 && !f.OtherEngine {
 		return f.wrap(found)
 	}
 	return expanded, nil
-}
-
-// kustomizationsOf returns the outermost kustomizations that include any of some files, each with those files.
-func (f *Finder) kustomizationsOf(layout *discover.Layout, files []string) (roots []*discover.Root, members map[*discover.Root][]string) {
-	members = map[*discover.Root][]string{}
-	for _, folder := range layout.OutermostKustomizations() {
-		inputs := discover.InputsOf(f.Files, folder)
-		included := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return f.Files.IsFolder(name) || !inputs.Has(name) })
-		if len(included) > 0 {
-			root := f.newRoot(discover.Source{Path: folder})
-			root.Shares, roots, members[root] = slices.DeleteFunc(slices.Clone(included), layout.IsPatch), append(roots, root), included
-		}
-	}
-	return roots, members
 }
 
 // noLongerRecognised returns the base's roots that are still there, but that an edit has made unlike an app.
@@ -189,7 +168,7 @@ func (f *Finder) noLongerRecognised(base *discover.Found, roots []*discover.Root
 	}
 	for _, old := range base.Roots {
 		known := slices.ContainsFunc(roots, func(r *discover.Root) bool { return r.Entry == old.Entry }) ||
-			slices.Contains(c.apps, old.Entry) || slices.Contains(c.appsValues, old.Entry) || isWrapper(old)
+			slices.Contains(c.apps, old.Entry) || slices.Contains(c.appsValues, old.Entry) || isWrapper(old) || old.Engine != ""
 		if !known && f.Files.Has(old.Entry) && (old.IsFile() || !isIncluded(f.Files, roots, old.Entry)) {
 			lost = append(lost, f.newRoot(discover.Source{Path: sourcePathOf(old)}))
 		}
@@ -220,7 +199,7 @@ func (f *Finder) expand(ctx context.Context, root *discover.Root, members []stri
 			roots = append(roots, f.newRoot(discover.Source{Path: member}))
 		}
 		root.Shares = nil
-		return roots, f.render(ctx, roots[1:])
+		return roots, f.Render(ctx, roots[1:])
 	case f.isTemplate(root) && !rendered(base.Root(root.Key)):
 		needValues(root, root.Error.Message)
 	}
@@ -244,7 +223,7 @@ func (f *Finder) settings(ctx context.Context, found *discover.Found, names []st
 			roots = append(roots, root)
 		}
 	}
-	if err := f.render(ctx, roots); err != nil {
+	if err := f.Render(ctx, roots); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(roots, func(root *discover.Root) bool {

@@ -31,7 +31,7 @@ func (f *Finder) variantsOf(ctx context.Context, defaults *discover.Root, base *
 			variants = append(variants, f.newRoot(discover.Source{Path: file}))
 		}
 	}
-	if err := f.render(ctx, variants); err != nil {
+	if err := f.Render(ctx, variants); err != nil {
 		return nil, err
 	}
 	givesApps := slices.ContainsFunc(defaults.Objects, func(o state.Object) bool { return isApp(o.Ref) })

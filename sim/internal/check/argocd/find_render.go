@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gobwas/glob"
@@ -38,26 +37,19 @@ type Finder struct {
 	// Scope is the folder in which roots are looked for, and Name is what that folder is called.
 	Scope, Name string
 
+	// OtherEngine is true if the revision has another engine's apps, so that no folder is wrapped in an Application.
+	OtherEngine bool
+
+	candidates         candidates
 	enableBuildOptions sync.Once
 }
 
-// newRoot returns a root that has not been rendered yet.
 func (f *Finder) newRoot(source discover.Source) *discover.Root {
-	files := cmp.Or(source.Outside, f.Files)
-	root := &discover.Root{Source: source, Key: source.Path, Entry: source.Path}
-	if chart := path.Join(path.Dir(source.Path), "Chart.yaml"); files.IsFolder(source.Path) {
-		root.Entry = cmp.Or(discover.EntryFile(files, source.Path), path.Join(source.Path, "*"))
-	} else if discover.IsChartFile(source.Path) && files.Has(chart) {
-		root.Entry = chart
-	}
-	if len(source.ValueFiles) > 0 {
-		root.Key += " with " + strings.Join(source.ValueFiles, ", ")
-	}
-	return root
+	return discover.NewRoot(f.Files, source)
 }
 
-// render fills in the objects of some roots.
-func (f *Finder) render(ctx context.Context, roots []*discover.Root) error {
+// Render fills in the objects of some roots, as kubectl, kustomize or helm would give them.
+func (f *Finder) Render(ctx context.Context, roots []*discover.Root) error {
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(parallelRenders)
 	for _, root := range roots {

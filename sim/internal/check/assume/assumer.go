@@ -199,13 +199,13 @@ func (d decider) decide(need Need) []Assumption {
 	cluster := d.snapshot.Clusters[need.Target.Server]
 	known := Assumption{Target: need.Target, Version: need.Version}
 	placeholders := func() []*unstructured.Unstructured {
-		if build := table[need.Type()].guess; build != nil {
-			return build(d.Assumer, need, cluster)
+		if need.Placeholder != nil {
+			return []*unstructured.Unstructured{need.Placeholder()}
 		}
-		return []*unstructured.Unstructured{need.Placeholder()}
+		return table[need.Type()].guess(d.Assumer, need, cluster)
 	}
 	// A person who applies a root creates its namespace first.
-	if need.Certain || d.isConfigured(need) || need.Type() == Namespace && need.App.Role == state.Root {
+	if need.Certain || d.isConfigured(need) && need.canBeBuilt() || need.Type() == Namespace && need.App.Role == state.Root {
 		known.Objects = placeholders()
 		return []Assumption{known}
 	}
@@ -232,7 +232,7 @@ func (d decider) decide(need Need) []Assumption {
 }
 
 func (d decider) findByHand(need Need) (state.Object, bool) {
-	if t := need.Type(); t == NodePool || t == Cluster || t == Setting || d.base.made[need.Target] {
+	if t := need.Type(); t == NodePool || t == Cluster || t == Setting || t == Variable || d.base.made[need.Target] {
 		return state.Object{}, false
 	}
 	if _, served := d.snapshot.Clusters[need.Target.Server].Resource(kindOfCRD(need).WithVersion("")); need.Type() == CRD && served {
@@ -249,7 +249,7 @@ func (d decider) supplyEarly(need Need, makers []maker, placeholders func() []*u
 		first = makers[i]
 	}
 	hasManifest := first.manifest.Unstructured != nil
-	running := d.stage != Change && !d.Empty && table[need.Type()].shared && first.app != need.App
+	running := d.stage != Change && !d.Empty && (need.Shared || table[need.Type()].shared) && first.app != need.App
 	switch {
 	case d.mayBeLeftOver(need) && hasManifest && first.manifest.Hook == "":
 		return append(d.volumesOf(first), leftOver(first.app, first.manifest))
@@ -282,7 +282,7 @@ func (d decider) volumesOf(claim maker) (volumes []Assumption) {
 
 func (d decider) mayGuess(need Need, cluster apiserver.Reader) bool {
 	switch {
-	case d.Empty, need.Type() == CRD && !d.plausibleCRD(need, cluster):
+	case d.Empty, !need.canBeBuilt(), need.Type() == CRD && !d.plausibleCRD(need, cluster):
 		return false
 	case need.Type() == NodePool && (len(d.Config.Assume.Nodes) > 0 || d.countGuessed(NodePool) >= maxPools):
 		return false
@@ -292,7 +292,7 @@ func (d decider) mayGuess(need Need, cluster apiserver.Reader) bool {
 		return d.assess(d.snapshot, need).standing != missing
 	}
 	switch row := table[need.Type()]; {
-	case row.origin == outsideGit, need.Type() == Cluster, need.Type() == NodePool && len(devicesOf(&need.By.Pod.Spec)) > 0:
+	case row.origin == outsideGit, need.Type() == Cluster, need.Type() == GitRepository, need.Type() == NodePool && len(devicesOf(&need.By.Pod.Spec)) > 0:
 		return true
 	case need.Type() == Namespace && need.App.Wrapped: // nobody chose the app's sync options
 		return true

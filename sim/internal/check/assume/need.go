@@ -34,13 +34,18 @@ type Need struct {
 	By state.Object
 	// Certain is true if the target exists by definition, so that supplying it is no guess.
 	Certain bool
-	// Placeholder and Text describe the guess, for the types that only an engine can build.
+	// Shared is true if a running cluster has the target before the app syncs, even if another app deploys it.
+	Shared bool
+	// Placeholder and Text describe the guess, for what only an engine can build.
 	Placeholder func() *unstructured.Unstructured
 	Text        string
 }
 
 // Type returns the row of the table that decides about the need.
 func (n Need) Type() Type { return Type(n.Target.Ref.Kind) }
+
+// canBeBuilt reports whether there is a placeholder for the need. There is none for a source whose URL is not known.
+func (n Need) canBeBuilt() bool { return n.Placeholder != nil || table[n.Type()].guess != nil }
 
 // TargetOf returns the target for something that is not in a namespace.
 func TargetOf(server string, t Type, name string) Target {

@@ -27,10 +27,14 @@ const (
 	PriorityClass  Type = "PriorityClass"
 	RuntimeClass   Type = "RuntimeClass"
 	NodePool       Type = "NodePool"
-	// An engine reports the needs of these three types, and builds their placeholders.
-	Project Type = "AppProject"
-	Cluster Type = "Cluster"
-	Setting Type = "Setting"
+	// An engine reports the needs of these types, and builds their placeholders.
+	Project        Type = "AppProject"
+	Cluster        Type = "Cluster"
+	Setting        Type = "Setting"
+	Variable       Type = "Variable"
+	GitRepository  Type = "GitRepository"
+	OCIRepository  Type = "OCIRepository"
+	HelmRepository Type = "HelmRepository"
 )
 
 // origin is where things of a type usually come from. It decides what is made of one that a change begins to
@@ -53,7 +57,7 @@ type row struct {
 	origin origin
 	// shared is true for what a running cluster has before any app syncs, even if one of its apps deploys it.
 	shared bool
-	// guess builds the placeholders. It is nil if the need brings its own.
+	// guess builds the placeholders. A need may bring its own instead.
 	guess func(*Assumer, Need, apiserver.Reader) []*unstructured.Unstructured
 }
 
@@ -62,6 +66,7 @@ var table map[Type]row
 
 func init() { // the builders refer back to the table
 	anyKey := fields{"metadata": fields{"annotations": fields{kubelet.AnyKeyAnnotation: "true"}}}
+	source := row{group: "source.toolkit.fluxcd.io", origin: mostlyInGit, shared: true}
 	table = map[Type]row{
 		CRD:            {group: "apiextensions.k8s.io", shared: true, guess: (*Assumer).guessCRDs},
 		Secret:         {guess: placeholder(anyKey)},
@@ -70,11 +75,15 @@ func init() { // the builders refer back to the table
 		PriorityClass:  {group: "scheduling.k8s.io", shared: true, guess: placeholder(fields{"value": int64(0)})},
 		RuntimeClass:   {group: "node.k8s.io", shared: true, guess: placeholder(fields{"handler": "assumed"})},
 		Setting:        {},
+		Variable:       {},
 		ConfigMap:      {origin: inGit, guess: placeholder(anyKey)},
 		ServiceAccount: {origin: inGit, guess: placeholder(nil)},
 		Claim:          {origin: inGit, guess: placeholder(fields{"spec": fields{"accessModes": []any{"ReadWriteMany"}, "resources": fields{"requests": fields{"storage": "1Gi"}}}})},
 		Namespace:      {origin: mostlyInGit, shared: true, guess: placeholder(nil)},
 		Project:        {group: "argoproj.io", origin: mostlyInGit, shared: true},
+		GitRepository:  source,
+		OCIRepository:  source,
+		HelmRepository: source,
 		Cluster:        {origin: registered},
 		NodePool:       {origin: registered, guess: guessNodes},
 	}

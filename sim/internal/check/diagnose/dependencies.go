@@ -98,7 +98,7 @@ func (c Cluster) explainDependency(app *state.App, need kubelet.ConfigDependency
 func (c Cluster) missingObject(app *state.App, ref apiserver.Ref) Explanation {
 	fate, remedy := "does not exist", fmt.Sprintf("correct the name, or add it to git; if it is made elsewhere, list %q under assume.objects in .gitopsim.yaml", ref)
 	if other := c.OtherDeployer(app, ref); other != nil {
-		fate, remedy = other.Ref.Kind+" "+other.Name+" has not deployed", "see that "+other.Name+" syncs first, for instance in an earlier wave"
+		fate, remedy = other.Ref.Kind+" "+other.Name+" has not deployed", "see that "+other.Name+" syncs first, for instance "+app.Wording.Order
 	} else if len(c.Base.Desired(c.Key(ref))) > 0 || len(c.Entries(ref)) > 0 {
 		fate, remedy = "has been deleted", "keep it in git, or stop using it"
 	}

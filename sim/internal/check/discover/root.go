@@ -35,6 +35,8 @@ type Root struct {
 	// Entry is the file that an app must read in order to deploy the root: the kustomization, the Chart.yaml,
 	// or the plain file itself.
 	Entry string
+	// Engine names the engine that the root was found for. It is empty for Argo CD.
+	Engine string
 	// Installation is the namespace of the engine that the root is meant for.
 	Installation string
 
@@ -51,6 +53,21 @@ type Root struct {
 	// Shares has the chart or the manifests of which this root is one variant, such as the base of an overlay.
 	// Two roots that share something are for different environments.
 	Shares []string
+}
+
+// NewRoot returns a root of a revision that has not been rendered yet.
+func NewRoot(files *checkout.Revision, source Source) *Root {
+	files = cmp.Or(source.Outside, files)
+	root := &Root{Source: source, Key: source.Path, Entry: source.Path}
+	if chart := path.Join(path.Dir(source.Path), "Chart.yaml"); files.IsFolder(source.Path) {
+		root.Entry = cmp.Or(EntryFile(files, source.Path), path.Join(source.Path, "*"))
+	} else if IsChartFile(source.Path) && files.Has(chart) {
+		root.Entry = chart
+	}
+	if len(source.ValueFiles) > 0 {
+		root.Key += " with " + strings.Join(source.ValueFiles, ", ")
+	}
+	return root
 }
 
 // IsChart reports whether the root is a chart.
@@ -179,4 +196,24 @@ func (f *Found) HasMoved(object apiserver.Ref, earlier *Found) bool {
 		return root != nil && slices.ContainsFunc(root.Objects, func(o state.Object) bool { return o.Ref == object })
 	}
 	return slices.ContainsFunc(slices.Concat(f.Roots, f.Settings), func(root *Root) bool { return has(root) && !has(earlier.Root(root.Key)) })
+}
+
+// RootsFor returns what a person would apply in order to apply some files and charts: the outermost kustomizations
+// that include any of them, each with those members, and then the rest one by one.
+func (l *Layout) RootsFor(names []string) (roots []*Root, members map[*Root][]string) {
+	members = map[*Root][]string{}
+	for _, folder := range l.OutermostKustomizations() {
+		inputs := InputsOf(l.Files, folder)
+		included := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return l.Files.IsFolder(name) || !inputs.Has(name) })
+		if len(included) > 0 {
+			root := NewRoot(l.Files, Source{Path: folder})
+			root.Shares, roots, members[root] = slices.DeleteFunc(slices.Clone(included), l.IsPatch), append(roots, root), included
+		}
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(roots, func(r *Root) bool { return slices.Contains(members[r], name) }) {
+			roots = append(roots, NewRoot(l.Files, Source{Path: name}))
+		}
+	}
+	return roots, members
 }

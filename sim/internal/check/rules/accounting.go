@@ -30,11 +30,38 @@ func notJudged(c *Change) (found []Found) {
 				add(state.Problem{Object: change.after.Ref, Place: change.after.Place, Cause: fmt.Sprintf("%s is not judged: %s", state.ShortName(change.after.Ref), why)})
 			}
 		}
+		for _, input := range c.unappliedInputs(app) {
+			add(state.Problem{
+				Subject: input.Ref.String(), Place: input.Place, Remedy: "see the finding of " + input.App.Name,
+				Cause: fmt.Sprintf("the edit of %s is not judged for it, because %s does not apply that", state.ShortName(input.Ref), input.App.Name),
+			})
+		}
 		for _, o := range c.editedButHidden(app) {
 			add(state.Problem{
 				Object: o.Ref, Subject: o.File, Place: o.Place, Remedy: "keep only one of them",
 				Cause: state.ShortName(o.Ref) + " is not judged as it is here: the app has it twice, and applies only the other",
 			})
+		}
+	}
+	return append(found, c.unknownDeletions()...)
+}
+
+// unappliedInputs returns the edited inputs of an app that never reach the cluster, so that the app has the old ones.
+func (c *Change) unappliedInputs(app *state.App) []state.Desired {
+	return slices.DeleteFunc(slices.Clone(c.editsOf(app.Ref).inputs), func(input state.Desired) bool {
+		written := c.Writes.Of(input.App.Server, input.Object)
+		return c.Base == nil || !input.App.Unfinished || written.Created || written.Updated
+	})
+}
+
+// unknownDeletions finds the apps that the change deletes with their objects, although those are not known.
+func (c *Change) unknownDeletions() (found []Found) {
+	for _, app := range c.apps() {
+		if c.isRemoved(app) && app.Cascades && app.Error != nil && app.Error.Missing {
+			found = append(found, Found{app, state.Problem{
+				Rule: state.NotJudged, Remedy: app.Error.Remedy,
+				Cause: "the change deletes it with its objects, which may hold data and are not known: " + app.Error.Message,
+			}})
 		}
 	}
 	return found

@@ -45,13 +45,15 @@ type appEdits struct {
 	byRef             map[apiserver.Ref]edit
 	// files has the changed files that the app reads, or would have.
 	files []string
+	// inputs has the edited objects among the app's inputs, as the change has them or else as the base did.
+	inputs []state.Desired
 	// known is true if the app's objects are known on both sides, so that objects is complete.
 	known bool
 }
 
 // reached reports whether the change can make any difference to the app.
 func (e *appEdits) reached() bool {
-	return e.added || e.specEdited || len(e.objects) > 0 || !e.known && len(e.files) > 0
+	return e.added || e.specEdited || len(e.objects) > 0 || !e.known && len(e.files)+len(e.inputs) > 0
 }
 
 func (c *Change) editsOf(ref apiserver.Ref) *appEdits {
@@ -69,9 +71,40 @@ func (c *Change) editsOf(ref apiserver.Ref) *appEdits {
 			e.files = append(e.files, file)
 		}
 	}
-	if after != nil && !after.Rendered() {
-		return e // nothing of it is synced or pruned
+	if after == nil || after.Rendered() { // otherwise nothing of it is synced or pruned
+		c.compareObjects(e, ref)
 	}
+	if after != nil {
+		c.compareInputs(e, after)
+	}
+	return e
+}
+
+// compareInputs finds the app's edited inputs. If they can have changed the app, it counts their files as the app's.
+func (c *Change) compareInputs(e *appEdits, app *state.App) {
+	last := func(all []state.Desired) state.Desired { return append([]state.Desired{{}}, all...)[len(all)] }
+	for _, key := range app.Inputs {
+		before, after := last(c.Base.Desired(key)), last(c.Head.Desired(key))
+		input := after
+		if after.App == nil {
+			input = before
+		}
+		if input.App == nil || after.Same(before.Object) {
+			continue
+		}
+		if e.inputs = append(e.inputs, input); e.known && len(e.objects) == 0 {
+			continue
+		}
+		for _, file := range c.Files {
+			if !slices.Contains(e.files, file) && (file == input.File || input.App.ReadsFile(file) && !c.holdsObjectsOf(input.App, file)) {
+				e.files = append(e.files, file)
+			}
+		}
+	}
+}
+
+func (c *Change) compareObjects(e *appEdits, ref apiserver.Ref) {
+	before, after := c.Base.App(ref), c.Head.App(ref)
 	for _, app := range []*state.App{after, before} {
 		for i := 0; app != nil && i < len(app.Objects); i++ {
 			object := app.Objects[i].Ref
@@ -84,7 +117,6 @@ func (c *Change) editsOf(ref apiserver.Ref) *appEdits {
 			}
 		}
 	}
-	return e
 }
 
 // apps returns the apps at the end of the change, and then those that it removes.

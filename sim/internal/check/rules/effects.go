@@ -36,13 +36,21 @@ func outages(c *Change) (found []Found) {
 		if deletedApp != nil {
 			p.Cause += fmt.Sprintf(", because %s %s is deleted", deletedApp.Ref.Kind, deletedApp.Name)
 			p.Place, p.Related = deletedApp.Manifest.Place, deletedApp.Ref
-			p.Remedy = "keep the old name; or, in an earlier change, take the resources finalizer off the Application or set preserveResourcesOnDeletion on its ApplicationSet"
-		} else if !c.keepsItsApp(key, workload.App) {
-			p.Remedy = "in an earlier change, annotate it with argocd.argoproj.io/sync-options: Prune=false, so that its old app leaves it to the new one"
+			p.Remedy = "keep the old name; or, in an earlier change, " + deletedApp.Wording.KeepOnDeletion
+		} else if old := c.Base.Desired(key); !c.keepsItsApp(key, workload.App) && len(old) > 0 && old[0].App.Role != state.Root {
+			p.Remedy = "in an earlier change, " + old[0].App.Wording.KeepOnMove + ", so that its old app leaves it to the new one"
+		} else if c.isForced(key) {
+			p.Cause += forcedCause
 		}
 		found = append(found, Found{workload.App, p})
 	}
 	return found
+}
+
+const forcedCause = ": its update is refused, and force deletes whatever cannot be updated"
+
+func (c *Change) isForced(key state.Key) bool {
+	return slices.ContainsFunc(c.Head.Desired(key), func(d state.Desired) bool { return slices.Contains(d.App.Forced, key.Ref) })
 }
 
 func (c *Change) keepsItsApp(key state.Key, app *state.App) bool {
@@ -124,10 +132,14 @@ func (c *Change) holdsData(key state.Key, object apiserver.Object) bool {
 func (c *Change) deletion(key state.Key) Found {
 	p := state.Problem{
 		Rule: state.Deletion, Object: key.Ref, Cause: fmt.Sprintf("%s will be deleted, with its data", key.Ref),
-		Remedy: "to keep it, annotate it with argocd.argoproj.io/sync-options: Prune=false,Delete=false in an earlier change; " +
-			"if it is meant to go, list the finding under accept in .gitopsim.yaml",
+		Remedy: "if it is meant to go, list the finding under accept in .gitopsim.yaml",
 	}
 	if desired := c.Base.Desired(key); len(desired) > 0 {
+		if c.isForced(key) {
+			p.Cause, p.Remedy = p.Cause+forcedCause, "undo the edit, or turn force off and move the data to a new object; "+p.Remedy
+		} else if keep := desired[len(desired)-1].App.Wording.KeepData; keep != "" {
+			p.Remedy = "to keep it, " + keep + " in an earlier change; " + p.Remedy
+		}
 		if p.Place = desired[0].Place; desired[0].Hook != "" {
 			p.Cause += ": it is a hook, and is created anew at each sync"
 		} else if app := c.deletedAncestor(key); app != nil {

@@ -8,7 +8,11 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 )
 
-var phases = []string{"PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"}
+// phases has Argo CD's phases and Helm's hooks, in order.
+var phases = []string{
+	"PreSync", "pre-install", "pre-upgrade", "Sync", "PostSync", "post-install", "post-upgrade", "test",
+	"SyncFail", "pre-rollback", "post-rollback", "PreDelete", "pre-delete", "PostDelete", "post-delete",
+}
 
 // describePlan fills in what the change does to an app's objects: its plan, restarts and dips.
 func (c *Change) describePlan(app *state.App, entry *report.App) {
@@ -39,7 +43,7 @@ func (c *Change) describePlan(app *state.App, entry *report.App) {
 		}
 		step.Action = actionOf(write, step.Diff != "", inGit, app.Parent != nil && c.Writes.At(state.Key{Server: app.Parent.Server, Ref: app.Ref}).Deleted)
 		if step.Action == report.NotApplied && converges {
-			step.Note = "Argo CD sees no difference to sync"
+			step.Note = app.Wording.Engine + " sees no difference to sync"
 		}
 		if step.Action != "" {
 			entry.Plan, synced = append(entry.Plan, step), true

@@ -12,7 +12,7 @@ import (
 // Rule is one sort of finding.
 type Rule struct {
 	Name state.Rule
-	// Verdict is what a finding of the rule makes of its app. A rule with none leaves Argo CD's own verdict alone.
+	// Verdict is what a finding of the rule makes of its app. A rule with none leaves the engine's own verdict alone.
 	Verdict report.Verdict
 	// Harmful is true for a rule that has no verdict and yet fails the run.
 	Harmful     bool
@@ -42,6 +42,8 @@ func Table() []Rule {
 		{Name: state.Wait, Verdict: report.Stalls, Explanation: "A sync or a rollout is still waiting at the horizon."},
 		{Name: state.Stuck, Verdict: report.Stalls, Explanation: "The app's deletion never ends."},
 		{Name: state.Blocked, Verdict: report.Stalls, Explanation: "A sync of the base never ends, and holds up the change."},
+		{Name: state.DependencyCycle, Verdict: report.Stalls, Explanation: "Kustomizations or HelmReleases wait for each other."},
+		{Name: state.StalledRelease, Verdict: report.Stalls, Explanation: "A HelmRelease has used up its retries, and stays stalled although the cause has gone."},
 		{Name: state.SyncWindow, Verdict: report.Stalls, Explanation: "The app's sync windows never allow a sync."},
 		{Name: state.NotSynced, Verdict: report.Stalls, Explanation: "Nothing starts a sync of the app."},
 		{Name: state.NotCreated, Verdict: report.Stalls, Explanation: "The app's parent never creates it."},
@@ -51,13 +53,15 @@ func Table() []Rule {
 		{Name: state.Drift, Verdict: report.Drifts, Explanation: "An object does not stay Synced."},
 		{Name: state.NotPruned, Verdict: report.Drifts, Explanation: "An object has left git, and stays in the cluster."},
 		{Name: state.UnstableRender, Verdict: report.Drifts, Explanation: "An object comes out differently at each render."},
-		{Name: state.Fight, Verdict: report.Fights, Explanation: "selfHeal undoes another party's change to one field three times."},
+		{Name: state.Fight, Verdict: report.Fights, Explanation: "The app and another party keep undoing each other's change to a field."},
 
 		{Name: state.Outage, Harmful: true, Find: outages, Explanation: "A workload that stays in git is deleted, and so has no available pod."},
 		{Name: state.Deletion, Harmful: true, Find: deletions, Explanation: "An object that holds data is deleted."},
 		{Name: state.GeneratesNothing, Harmful: true, Explanation: "A generator is emptied, although what it generated from is still there."},
 		{Name: state.BrokenReference, Harmful: true, Find: brokenReferences, Explanation: "A link that held in the base, such as that of a Service to its pods, is broken."},
 		{Name: state.DroppedPort, Harmful: true, Find: droppedPorts, Explanation: "An edited Service has a port in git that it lacks in the cluster."},
+		{Name: state.ChartVersion, Harmful: true, Explanation: "A chart in git is edited and keeps its version, so Flux does not release the edit."},
+		{Name: state.Ciphertext, Harmful: true, Explanation: "An object is applied with values that SOPS has encrypted, because nothing decrypts them."},
 
 		{Name: state.MissingInput, Verdict: report.Unknown, Explanation: "The rehearsal lacks a download, a plugin, an operator or a fact about the cluster."},
 		{Name: state.Unexplained, Verdict: report.Unknown, Explanation: "The app does not end Synced and Healthy, and the rehearsal does not show why."},

@@ -138,7 +138,7 @@ func (r *Runner) observe(cluster *world.Cluster, change apiserver.Change) {
 		r.supplier.noteNewWork(r.World.Loop.Now())
 	}
 	if r.revision.Stage != assume.Base && !r.supplier.supplying {
-		r.Writes.Record(cluster.Server, change, slices.Contains(r.syncManagers, change.Actor))
+		r.Writes.Record(cluster.Server, change, change.Subresource == "" && slices.Contains(r.syncManagers, change.Actor))
 	}
 }
 

@@ -74,8 +74,25 @@ type App struct {
 	RenderWithAPIs func(apis []string) *App
 	// Guarded is nil unless the app's charts leave something out because of a guess.
 	Guarded *Guarded
+	// Inputs has the objects, apart from its manifest, that decide what the app renders to, such as its source and
+	// a ConfigMap of values.
+	Inputs []Key
+	// Cascades is true if deleting the app is certain to delete its objects.
+	Cascades bool
+	Wording  Wording
 
 	Diagnosis
+}
+
+// Wording has the parts of findings that name an engine or its settings. It is empty for a root.
+type Wording struct {
+	// Engine is the engine's name, such as "Argo CD".
+	Engine string
+	// KeepData says how to keep an object that leaves git, KeepOnDeletion how to keep the objects of an app that
+	// is deleted, and KeepOnMove how to hand an object over to another app.
+	KeepData, KeepOnDeletion, KeepOnMove string
+	// Order says how to have the app wait for another.
+	Order string
 }
 
 // Diagnosis is what an engine makes of an app at the end of a rehearsal.
@@ -89,6 +106,8 @@ type Diagnosis struct {
 	Unfinished bool
 	// Prunes reports whether a finished sync would delete one of the app's objects that has left git. It may be nil.
 	Prunes func(Object) bool
+	// Forced has the objects that the app deleted because the API server refused their update.
+	Forced []apiserver.Ref
 }
 
 // Value is a key in a chart's values, such as image.tag. File is empty if the key is set in the app itself.
