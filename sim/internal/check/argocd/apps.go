@@ -275,9 +275,9 @@ func sourceError(failed *reconciler.SourceError, files *checkout.Revision, parti
 		missing("give the reply under answers in .gitopsim.yaml; " + err.Message)
 		err.Message = "a generator asks an outside service, whose reply is not known"
 	case failed.Missing != "":
-		missing(remediesForMissing[failed.Missing])
+		missing(diagnose.RemedyForMissing(string(failed.Missing)))
 	case failed.Reason == reconciler.RevisionNotFound && partialClone:
-		missing("this clone is partial: fetch that revision, or list it under branches in .gitopsim.yaml")
+		missing(diagnose.PartialCloneRemedy)
 	case failed.Reason == reconciler.RevisionNotFound:
 		err.Reason, err.Remedy = state.RevisionNotFound, "correct targetRevision, or push or fetch that revision; a branch listed under branches in .gitopsim.yaml follows the change"
 	case failed.Reason == reconciler.PathNotFound:
@@ -288,15 +288,6 @@ func sourceError(failed *reconciler.SourceError, files *checkout.Revision, parti
 	return err
 }
 
-var remediesForMissing = map[reconciler.MissingReason]string{
-	reconciler.MissingOffline:         "run once without --offline to fill the cache",
-	reconciler.MissingHostNotAllowed:  "a change may fetch only from the hosts of its base; if this host is safe, pass --allow-host",
-	reconciler.MissingUnreachable:     "map it to a mirror under repositories in .gitopsim.yaml, or to a local clone with --repo URL=DIR",
-	reconciler.MissingUnauthenticated: "map it to a local clone with --repo URL=DIR, or to a mirror with --mirror",
-	reconciler.MissingNotModelled:     "to go ahead without judging this app, list it under accept in .gitopsim.yaml",
-	reconciler.MissingPlugin:          "plugins are never run; to go ahead without judging this app, list it under accept in .gitopsim.yaml",
-}
-
 // preamble is what Argo CD, Helm and Kustomize put around a message, which says nothing to whoever wrote the manifest.
 var preamble = regexp.MustCompile(strings.Join([]string{
 	`rpc error: code = \w+ desc = `, `failed to generate manifest for source 1 of 1: `, `Manifest generation error \(cached\): `,
@@ -304,7 +295,7 @@ var preamble = regexp.MustCompile(strings.Join([]string{
 	`^one or more objects failed to apply, reason: `, `\. Retrying attempt #.*`, ` \(retried \d+ times\)\.`,
 	`(failed to execute helm template command: |error building helm chart dependencies: [a-z :]*)?failed running helm: `,
 	"`(helm|kustomize) [^`]*` failed exit status 1: Error: ", `\s+Use --debug flag to render out invalid YAML`,
-	`accumulating resources: accumulation err='`, `evalsymlink failure on '[^']*' : lstat `, `': must build at directory: not a valid directory: evalsymlink.*`,
+	diagnose.KustomizePreamble,
 }, "|"))
 
 // tidy makes one line of one of Argo CD's messages, for people to read.

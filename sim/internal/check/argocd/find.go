@@ -51,7 +51,7 @@ func (c *candidates) note(d discover.Document) {
 		if holdsApp {
 			add(&c.apps, d.Chart)
 		}
-	case path.Ext(d.Path) == ".tpl" || bytes.Contains(d.Text, []byte("kind: Scenario")):
+	case path.Ext(d.Path) == ".tpl" || discover.IsScenario(d.Text):
 	case holdsApp:
 		if c.apps = append(c.apps, d.Path); settingKind.Match(d.Text) {
 			c.withSettings = append(c.withSettings, d.Path)

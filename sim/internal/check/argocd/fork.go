@@ -4,17 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
-	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -22,7 +17,7 @@ import (
 // what no sync reached, and scaling up as an autoscaler would under load.
 
 func (d *diagnoser) tryInFork() error {
-	unsent, scaled := map[*appDiagnosis]map[apiserver.Ref]bool{}, map[*appDiagnosis][]autoscaled{}
+	unsent, scaled := map[*appDiagnosis]map[apiserver.Ref]bool{}, map[*appDiagnosis][]diagnose.Autoscaled{}
 	err := d.world.Do(func() error {
 		for _, a := range d.compared {
 			if refs := a.unsentObjects(); len(refs) > 0 {
@@ -85,43 +80,25 @@ func (a *appDiagnosis) sendAsDryRun(fork *world.World, unsent map[apiserver.Ref]
 	diagnose.AddDryRuns(a.app, unsent, answers, "Argo CD never sends it to the cluster")
 }
 
-// autoscaled is a workload to which both git and an autoscaler give a number of replicas.
-type autoscaled struct {
-	manifest state.Object
-	hpa      *autoscalingv2.HorizontalPodAutoscaler
-}
-
 // autoscaledWorkloads returns those of an app that heals itself.
-func (a *appDiagnosis) autoscaledWorkloads() (all []autoscaled) {
+func (a *appDiagnosis) autoscaledWorkloads() []diagnose.Autoscaled {
 	if policy := a.live.Spec.SyncPolicy; !policy.IsAutomated() || !policy.Automated.SelfHeals() {
 		return nil
 	}
-	for _, o := range a.app.Objects {
-		replicas, _, _ := unstructured.NestedInt64(o.Object, "spec", "replicas")
-		if replicas <= 0 || a.explained[o.Ref] { // an autoscaler leaves a workload at zero alone
-			continue
-		}
-		for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](a.cluster.API.List(kube.HorizontalPodAutoscaler, o.Ref.Namespace)) {
-			target := hpa.Spec.ScaleTargetRef
-			if apiserver.RefIn(schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind(), hpa.Namespace, target.Name) == o.Ref && int64(hpa.Spec.MaxReplicas) > replicas {
-				all = append(all, autoscaled{o, hpa})
-			}
-		}
-	}
-	return all
+	return slices.DeleteFunc(a.cluster.Autoscaled(a.app), func(w diagnose.Autoscaled) bool { return a.explained[w.Ref] })
 }
 
 // scaleUp finds the fights that an idle cluster hides, because an autoscaler at its minimum may agree with git.
-func (a *appDiagnosis) scaleUp(fork *world.World, workloads []autoscaled) {
+func (a *appDiagnosis) scaleUp(fork *world.World, workloads []diagnose.Autoscaled) {
 	for _, w := range workloads {
-		if run.ClusterAt(fork, a.app.Server).API.Client("kube-controller-manager").SetScale(w.manifest.Ref, w.hpa.Spec.MaxReplicas) != nil {
+		if run.ClusterAt(fork, a.app.Server).API.Client("kube-controller-manager").SetScale(w.Ref, w.Autoscaler.Spec.MaxReplicas) != nil {
 			continue // it was never created, or cannot be scaled
 		}
 		seen, err := fork.ArgoCD.Reconciler.Inspect(a.app.Ref)
-		if err == nil && slices.ContainsFunc(seen.Resources, func(r reconciler.Resource) bool { return r.Ref == w.manifest.Ref && r.Sync == api.OutOfSync }) {
+		if err == nil && slices.ContainsFunc(seen.Resources, func(r reconciler.Resource) bool { return r.Ref == w.Ref && r.Sync == api.OutOfSync }) {
 			a.app.Problems = append(a.app.Problems, state.Problem{
-				Rule: state.FightUnderLoad, Object: w.manifest.Ref, Place: w.manifest.Place, Field: "spec.replicas", Remedy: replicasRemedy,
-				Cause: fmt.Sprintf("selfHeal and HorizontalPodAutoscaler %s will fight over spec.replicas of %s as soon as there is load", w.hpa.Name, state.ShortName(w.manifest.Ref)),
+				Rule: state.FightUnderLoad, Object: w.Ref, Place: w.Place, Field: "spec.replicas", Remedy: replicasRemedy,
+				Cause: fmt.Sprintf("selfHeal and HorizontalPodAutoscaler %s will fight over spec.replicas of %s as soon as there is load", w.Autoscaler.Name, state.ShortName(w.Ref)),
 			})
 		}
 	}

@@ -67,15 +67,26 @@ func openCRD(kind schema.GroupKind, versions []string, clusterScoped bool) *unst
 	}
 	var served []any
 	for i, version := range versions {
-		served = append(served, fields{
-			"name": version, "served": true, "storage": i == 0, "subresources": fields{"status": fields{}},
-			"schema": fields{"openAPIV3Schema": fields{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-		})
+		served = append(served, openVersion(version, i == 0))
 	}
 	crd := NewObject("v1", TargetOf("", CRD, plural.Resource+"."+kind.Group).Ref, fields{"spec": fields{
 		"group": kind.Group, "scope": scope, "versions": served, "names": fields{"kind": kind.Kind, "plural": plural.Resource, "singular": singular.Resource},
 	}})
 	crd.SetAnnotations(map[string]string{"api-approved.kubernetes.io": "unapproved, assumed by gitopsim"})
+	return crd
+}
+
+func openVersion(name string, storage bool) fields {
+	return fields{
+		"name": name, "served": true, "storage": storage, "subresources": fields{"status": fields{}},
+		"schema": fields{"openAPIV3Schema": fields{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+	}
+}
+
+// WithOpenVersion adds a version that accepts any fields to a CRD, and returns the CRD.
+func WithOpenVersion(crd *unstructured.Unstructured, version string) *unstructured.Unstructured {
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	_ = unstructured.SetNestedSlice(crd.Object, append(versions, openVersion(version, false)), "spec", "versions") // a stored CRD has a spec
 	return crd
 }
 

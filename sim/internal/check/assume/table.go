@@ -65,7 +65,6 @@ type row struct {
 var table map[Type]row
 
 func init() { // the builders refer back to the table
-	anyKey := fields{"metadata": fields{"annotations": fields{kubelet.AnyKeyAnnotation: "true"}}}
 	source := row{group: "source.toolkit.fluxcd.io", origin: mostlyInGit, shared: true}
 	table = map[Type]row{
 		CRD:            {group: "apiextensions.k8s.io", shared: true, guess: (*Assumer).guessCRDs},
@@ -106,6 +105,11 @@ func describe(need Need) string {
 }
 
 type fields = map[string]any
+
+var anyKey = fields{"metadata": fields{"annotations": fields{kubelet.AnyKeyAnnotation: "true"}}}
+
+// AnyKeyObject returns the placeholder for a Secret or a ConfigMap, which counts as having any key.
+func AnyKeyObject(ref apiserver.Ref) *unstructured.Unstructured { return NewObject("v1", ref, anyKey) }
 
 func placeholder(content fields) func(*Assumer, Need, apiserver.Reader) []*unstructured.Unstructured {
 	return func(_ *Assumer, need Need, _ apiserver.Reader) []*unstructured.Unstructured {

@@ -10,12 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
 // deepestOwners is how far below a workload its pods can be.
@@ -100,6 +102,29 @@ func (c Cluster) explainClaim(app *state.App, claim *corev1.PersistentVolumeClai
 		why.Remedy = "add the StorageClass to git, in a file that is applied by hand or by an app"
 	}
 	return why
+}
+
+// Autoscaled is a workload to which both git and an autoscaler give a number of replicas.
+type Autoscaled struct {
+	state.Object
+	Autoscaler *autoscalingv2.HorizontalPodAutoscaler
+}
+
+// Autoscaled returns an app's workloads that an autoscaler would scale beyond what git has.
+func (c Cluster) Autoscaled(app *state.App) (all []Autoscaled) {
+	for _, o := range app.Objects {
+		replicas, _, _ := unstructured.NestedInt64(o.Object, "spec", "replicas")
+		if replicas <= 0 { // an autoscaler leaves a workload at zero alone
+			continue
+		}
+		for _, hpa := range kube.OfType[*autoscalingv2.HorizontalPodAutoscaler](c.Objects.List(kube.HorizontalPodAutoscaler, o.Ref.Namespace)) {
+			target := hpa.Spec.ScaleTargetRef
+			if apiserver.RefIn(schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind(), hpa.Namespace, target.Name) == o.Ref && int64(hpa.Spec.MaxReplicas) > replicas {
+				all = append(all, Autoscaled{o, hpa})
+			}
+		}
+	}
+	return all
 }
 
 func explainAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) Explanation {

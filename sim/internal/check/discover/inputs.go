@@ -97,7 +97,7 @@ func InputsOf(files *checkout.Revision, folder string) Inputs {
 			continue
 		}
 		entry := EntryFile(files, name)
-		text, _ := readText(files, entry) // a folder with no entry file mentions nothing
+		text, _ := ReadText(files, entry) // a folder with no entry file mentions nothing
 		if IsKustomization(entry) {
 			inputs.files[entry] = true
 			queue = append(queue, parseKustomization(files, entry, text).mentions...)
@@ -117,3 +117,6 @@ func (in Inputs) Has(file string) bool {
 	optional := strings.HasPrefix(name, "values") && name != "values.yaml" && name != "values.schema.json" || path.Ext(name) == ".md"
 	return in.files[file] || !optional && slices.ContainsFunc(in.folders, func(folder string) bool { return Within(file, folder) })
 }
+
+// Files returns the inputs that kustomizations name one by one, in order.
+func (in Inputs) Files() []string { return slices.Sorted(maps.Keys(in.files)) }

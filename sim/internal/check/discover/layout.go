@@ -55,7 +55,7 @@ func ReadLayout(files *checkout.Revision, scope string, visit func(Document)) (*
 		}
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !IsDocument(name) }) {
-		text, err := readText(files, name)
+		text, err := ReadText(files, name)
 		if err != nil {
 			return nil, err
 		}
@@ -82,8 +82,8 @@ func (l *Layout) addManifest(name string, text []byte) {
 	}
 }
 
-// readText returns a file as UTF-8.
-func readText(files *checkout.Revision, name string) ([]byte, error) {
+// ReadText returns a file as UTF-8.
+func ReadText(files *checkout.Revision, name string) ([]byte, error) {
 	text, err := files.Read(name)
 	if err != nil {
 		return nil, err
@@ -98,8 +98,11 @@ func IsDocument(name string) bool {
 }
 
 func holdsObjects(name string, text []byte) bool {
-	return path.Ext(name) != ".tpl" && apiVersionKey.Match(text) && !bytes.Contains(text, []byte("kind: Scenario"))
+	return path.Ext(name) != ".tpl" && apiVersionKey.Match(text) && !IsScenario(text)
 }
+
+// IsScenario reports whether a file is one of gitopsim's scenarios, whose manifests nobody deploys.
+func IsScenario(text []byte) bool { return bytes.Contains(text, []byte("kind: Scenario")) }
 
 // IsManifest reports whether a file holds Kubernetes objects, a kustomization, or a part of a chart.
 func (l *Layout) IsManifest(name string) bool {
@@ -170,7 +173,7 @@ func (l *Layout) FilesThatDefine(kind, name string) (files []string) {
 		if kustomized && !slices.Contains(k.mentions, file) || l.UndeployedFolder(file) != "" {
 			continue
 		}
-		if text, err := readText(l.Files, file); err == nil && bytes.Contains(text, []byte(name)) && !l.IsPatch(file) {
+		if text, err := ReadText(l.Files, file); err == nil && bytes.Contains(text, []byte(name)) && !l.IsPatch(file) {
 			files = append(files, file)
 		}
 	}

@@ -37,6 +37,8 @@ type Root struct {
 	Entry string
 	// Engine names the engine that the root was found for. It is empty for Argo CD.
 	Engine string
+	// CheckoutURL is a URL that the root shows to mean the checkout, whatever the remotes are.
+	CheckoutURL string
 	// Installation is the namespace of the engine that the root is meant for.
 	Installation string
 

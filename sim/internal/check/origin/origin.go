@@ -63,6 +63,9 @@ func normalize(url string) string { return strings.TrimPrefix(repos.NormalizeURL
 // Follows reports whether a revision of the checkout follows the change.
 func (m *Map) Follows(revision string) bool { return m.refs.Follows(revision) }
 
+// FollowingBranch returns a branch that follows the change.
+func (m *Map) FollowingBranch() string { return append(slices.Clone(m.refs.Following), "main")[0] }
+
 // Partial reports whether the checkout may lack revisions that its origin has.
 func (m *Map) Partial() bool { return m.checkout.Partial }
 
@@ -105,17 +108,25 @@ func (v *View) IsOwn(url string) bool {
 // Consider takes a URL for the checkout if the folder that an app wants from it is here, and the checkout
 // either has no remote or has one of the same name, as a fork does.
 func (v *View) Consider(url, folder string, at *checkout.Revision) {
-	if local, _ := v.folders.Open(url); local != nil || v.IsOwn(url) || strings.Contains(url, "{{") || !at.IsFolder(folder) {
+	if v.IsOwn(url) || !at.IsFolder(folder) {
 		return
 	}
 	sameName := func(other string) bool { return path.Base(other) == path.Base(normalize(url)) }
 	specific := path.Clean(folder) != "."
 	isFork := specific && slices.ContainsFunc(v.remotes, sameName)
 	if isFork || len(v.remotes) == 0 && (specific || sameName(strings.ToLower(filepath.Base(v.checkout.Folder)))) {
-		v.mutex.Lock()
-		defer v.mutex.Unlock()
-		v.adopted[normalize(url)] = fmt.Sprintf("%s is this checkout: it is not one of its remotes, but %s is here", normalize(url), path.Clean(folder))
+		v.Adopt(url, path.Clean(folder)+" is here")
 	}
+}
+
+// Adopt takes a URL for the checkout, for a reason that completes "it is not one of its remotes, but".
+func (v *View) Adopt(url, reason string) {
+	if local, _ := v.folders.Open(url); local != nil || v.IsOwn(url) || strings.Contains(url, "{{") {
+		return
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	v.adopted[normalize(url)] = fmt.Sprintf("%s is this checkout: it is not one of its remotes, but %s", normalize(url), reason)
 }
 
 // Assumptions says which URLs were taken for the checkout.

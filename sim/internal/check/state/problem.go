@@ -94,6 +94,8 @@ const (
 	RenderFailed      Reason = "RenderFailed"
 	RevisionNotFound  Reason = "RevisionNotFound"
 	PathNotFound      Reason = "PathNotFound"
+	SourceNotFound    Reason = "SourceNotFound"
+	SourceFails       Reason = "SourceFails"
 	InputUnavailable  Reason = "InputUnavailable"
 	ValuesUnavailable Reason = "ValuesUnavailable"
 )
