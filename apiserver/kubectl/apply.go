@@ -70,7 +70,7 @@ func (r *request) applyClientSide(force bool) error {
 	if !annotated {
 		fmt.Fprintf(&r.stderr, missingAnnotationWarning, r.resource.Plural, r.ref.Name, r.CommandName)
 	}
-	patchType, patch, err := threeWayPatch([]byte(original), r.manifest, live)
+	patchType, patch, err := ThreeWayPatch([]byte(original), r.manifest, live)
 	if err != nil && r.ClientDryRun {
 		return err
 	} else if err != nil {
@@ -135,9 +135,9 @@ func (r *request) recreate(live *unstructured.Unstructured) error {
 	return err
 }
 
-// threeWayPatch returns a patch that sets the fields of the manifest, and deletes the fields that are in the
+// ThreeWayPatch returns a patch that sets the fields of the manifest, and deletes the fields that are in the
 // last-applied configuration but no longer in the manifest.
-func threeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (patchType types.PatchType, patch []byte, err error) {
+func ThreeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (patchType types.PatchType, patch []byte, err error) {
 	defer func() {
 		// strategicpatch panics on some malformed manifests, such as one with a map in place of a list item's name.
 		if cause := recover(); cause != nil {

@@ -38,6 +38,8 @@ const (
 	InvalidValues Failure = "InvalidValues"
 	// TemplateFailed is what helm template would fail with.
 	TemplateFailed Failure = "TemplateFailed"
+	// PostRenderFailed is a post-renderer that cannot process the output of a chart's templates.
+	PostRenderFailed Failure = "PostRenderFailed"
 )
 
 // Failures of the Kustomize renderer.

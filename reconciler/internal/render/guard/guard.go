@@ -38,6 +38,12 @@ func (s Source) Helm(options helm.Options) (render.Result, error) {
 	return done.Result, err
 }
 
+// HelmRelease runs [helm.RenderRelease].
+func (s Source) HelmRelease(options helm.ReleaseOptions) (helm.Rendered, error) {
+	done, err := s.run(task{HelmRelease: &options})
+	return done.Release, err
+}
+
 // Kustomize runs [kustomize.Build].
 func (s Source) Kustomize(options kustomize.Options) (render.Result, error) {
 	done, err := s.run(task{Kustomize: &options})
@@ -83,6 +89,7 @@ type task struct {
 
 	// Exactly one of these is set.
 	Helm, HelmValues *helm.Options
+	HelmRelease      *helm.ReleaseOptions
 	Kustomize        *kustomize.Options
 	KustomizeValues  bool
 	Substitute       *substitute.Options
@@ -93,6 +100,7 @@ type task struct {
 type outcome struct {
 	Err         *render.Error
 	Result      render.Result
+	Release     helm.Rendered
 	UnknownKeys [][]string
 	ValuesFiles []kustomize.ValuesFile
 	Substituted []substitute.Result
@@ -129,6 +137,8 @@ func runTask(t task, parent *worker.Parent) (done outcome) {
 	switch {
 	case t.Helm != nil:
 		done.Result, err = helm.Render(files, t.Dir, *t.Helm, fetcher)
+	case t.HelmRelease != nil:
+		done.Release, err = helm.RenderRelease(files, t.Dir, *t.HelmRelease, fetcher)
 	case t.HelmValues != nil:
 		done.UnknownKeys, err = helm.CheckValues(files, t.Dir, t.HelmValues.ValueFlags, fetcher)
 	case t.Kustomize != nil:

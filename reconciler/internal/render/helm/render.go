@@ -1,5 +1,5 @@
-// Package helm renders a chart as helm template does. The chart comes from a file tree, and random values and the
-// time come from the options, so the same input always gives the same output.
+// Package helm renders a chart as helm template does, or as an install or upgrade does. The chart comes from a file
+// tree, and random values and the time come from the options, so the same input always gives the same output.
 package helm
 
 import (
@@ -34,6 +34,8 @@ type Release struct {
 	KubeVersion string
 	// APIVersions are added to Helm's built-in list in .Capabilities.APIVersions.
 	APIVersions []string
+	// OnlyAPIVersions leaves out the built-in list, as Helm does when it talks to a cluster.
+	OnlyAPIVersions bool
 
 	IncludeCRDs, SkipTests, SkipHooks, SkipSchemaValidation bool
 }

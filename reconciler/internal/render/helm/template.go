@@ -56,6 +56,9 @@ type Document struct {
 func (t *Templater) Template(loaded *Chart, r Release) ([]Document, error) {
 	t.used = true
 	loaded.logFilesUsed(r.Values)
+	if err := checkInstallable(loaded.root); err != nil {
+		return nil, err
+	}
 	values, err := t.prepare(loaded.root, r)
 	if err != nil {
 		return nil, err
@@ -71,21 +74,26 @@ func (t *Templater) Template(loaded *Chart, r Release) ([]Document, error) {
 	return documents, nil
 }
 
-// prepare validates the release, decides which subcharts are enabled, and returns the value of "." in templates.
-func (t *Templater) prepare(loaded *chart.Chart, r Release) (common.Values, error) {
+// checkInstallable makes the checks of the helm program, which a controller that embeds Helm does not make.
+func checkInstallable(loaded *chart.Chart) error {
 	switch loaded.Metadata.APIVersion {
 	case chart.APIVersionV1, chart.APIVersionV2:
 	case "v3":
-		return nil, errors.New("invalid chart apiVersion")
+		return errors.New("invalid chart apiVersion")
 	default:
-		return nil, errors.New("unsupported chart version")
+		return errors.New("unsupported chart version")
 	}
 	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
-		return nil, fmt.Errorf("%s charts are not installable", kind)
+		return fmt.Errorf("%s charts are not installable", kind)
 	}
 	if missing := missingDependencies(loaded); len(missing) > 0 {
-		return nil, fmt.Errorf("found in Chart.yaml, but missing in charts/ directory: %s", strings.Join(missing, ", "))
+		return fmt.Errorf("found in Chart.yaml, but missing in charts/ directory: %s", strings.Join(missing, ", "))
 	}
+	return nil
+}
+
+// prepare validates the release, decides which subcharts are enabled, and returns the value of "." in templates.
+func (t *Templater) prepare(loaded *chart.Chart, r Release) (common.Values, error) {
 	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
 		return nil, fmt.Errorf("release name check failed: release name %q: %w", r.Name, err)
 	}
@@ -121,6 +129,9 @@ func (t *Templater) prepare(loaded *chart.Chart, r Release) (common.Values, erro
 func (r Release) capabilities(helmVersion string) (*common.Capabilities, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.HelmVersion.Version = helmVersion
+	if r.OnlyAPIVersions {
+		capabilities.APIVersions = nil
+	}
 	// Helm lists its built-in versions in map order.
 	capabilities.APIVersions = append(slices.Sorted(slices.Values(capabilities.APIVersions)), r.APIVersions...)
 	if r.KubeVersion != "" {
