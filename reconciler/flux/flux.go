@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/helmrelease"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/unmodelled"
 )
@@ -52,13 +53,15 @@ var (
 
 // Flux is one installation of Flux. The caller of its methods must hold the world lock.
 type Flux struct {
-	env *controller.Env
+	env          *controller.Env
+	helmReleases *helmrelease.Controller
 }
 
 // New returns an installation that continues from whatever the store holds. It writes nothing.
 func New(config Config) *Flux {
 	f := &Flux{env: controller.NewEnv(config)}
 	source.Register(f.env)
+	f.helmReleases = helmrelease.New(f.env)
 	unmodelled.Register(f.env)
 	return f
 }

@@ -56,6 +56,7 @@ type nextPass int
 
 const (
 	whenWoken nextPass = iota
+	afterTerminalError
 	afterInterval
 	afterRetry
 	afterBackoff
@@ -65,6 +66,10 @@ const (
 
 // Done ends a pass without a timer.
 func Done() Result { return Result{} }
+
+// Terminal ends a pass without a timer, and logs an error. Unlike [Done], it does not reset the delay of the next
+// [Backoff].
+func Terminal(err error) Result { return Result{next: afterTerminalError, err: err} }
 
 // Interval ends a pass. The next one starts after the interval, give or take 5 %.
 func Interval(interval time.Duration) Result { return Result{next: afterInterval, after: interval} }

@@ -173,7 +173,9 @@ func (q *workQueue[T, S]) scheduleNext(ref apiserver.Ref, result Result) {
 		}
 		return
 	}
-	q.backoffs.Delete(ref.Namespace, ref.Name)
+	if result.next != afterTerminalError {
+		q.backoffs.Delete(ref.Namespace, ref.Name)
+	}
 	switch {
 	case result.after <= 0: // an interval of 0s means no timer
 	case result.next == afterHold:

@@ -55,6 +55,8 @@ type Checker struct {
 	Skip func(apiserver.Ref) bool
 	// StartedJobsAreCurrent uses kstatus's rule for Jobs, and not Flux's, which waits for a Job to end.
 	StartedJobsAreCurrent bool
+	// Amend, if set, may replace the status that the built-in rules give a live object in [Checker.Check].
+	Amend func(live apiserver.Object, status Status) Status
 	// custom has the expressions by kind. An empty Kind stands for the rest of its group.
 	custom map[schema.GroupKind]expressions
 }
@@ -87,7 +89,10 @@ func (c Checker) Check(client target.Client, ref apiserver.Ref, now time.Time) R
 	if result.Ref = ref; custom {
 		return result
 	}
-	return withPods(client, stored, result)
+	if result = withPods(client, stored, result); c.Amend != nil {
+		result.Status = c.Amend(stored, result.Status)
+	}
+	return result
 }
 
 // storedResults is a shortcut. A stored object never changes, so neither does the answer of a built-in rule for it.
