@@ -6,7 +6,7 @@
 //
 // With a [Cluster], you can:
 //
-//   - change it: [Cluster.Commit], [Cluster.Apply], [Cluster.Play], [Cluster.ArgoCD]
+//   - change it: [Cluster.Commit], [Cluster.Apply], [Cluster.Play], [Cluster.ArgoCD], [Cluster.Flux]
 //   - let time pass: [Cluster.Advance], [Cluster.Settle], [Cluster.SetSpeed]
 //   - inspect it: [Cluster.Get], [Cluster.Why], [Cluster.Timeline], [Cluster.Notices]
 //   - connect real clients: [Cluster.RESTConfig], [Cluster.WriteKubeconfig]

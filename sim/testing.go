@@ -109,6 +109,14 @@ func (s *Test) Play(steps string) {
 	s.must(err)
 }
 
+// Reconcile asks Flux to reconcile one of its objects, and that object's source if it has one. It does not wait.
+//
+//	c.Reconcile("flux-system", "kustomization/apps")
+func (s *Test) Reconcile(namespace, resource string) {
+	s.t.Helper()
+	s.must(s.Cluster.Flux().Reconcile(namespace, resource, ReconcileOptions{WithSource: true}))
+}
+
 // Advance lets virtual time pass.
 func (s *Test) Advance(d time.Duration) {
 	s.t.Helper()

@@ -3,7 +3,10 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/explain"
@@ -12,7 +15,7 @@ import (
 
 // Question names the object that [Cluster.Why] should explain.
 type Question struct {
-	// Object is an Application's name, or KIND/NAME as for kubectl.
+	// Object is the name of an Application, a Kustomization or a HelmRelease, or KIND/NAME as for kubectl.
 	Object string `json:"object"`
 	// Namespace may be left out if only one namespace has, or had, an object of that kind and name.
 	Namespace string `json:"namespace,omitempty"`
@@ -39,10 +42,12 @@ func (c *Cluster) Why(q Question) (answer Explanation, err error) {
 	if err != nil {
 		return answer, err
 	}
-	if !strings.Contains(q.Object, "/") {
-		q.Object = c.world.Engines()[0].AppKinds()[0].String() + "/" + q.Object
-	}
-	err = c.world.Do(func() error {
+	err = c.world.Do(func() (err error) {
+		if !strings.Contains(q.Object, "/") {
+			if q.Object, err = c.findApp(q.Namespace, q.Object); err != nil {
+				return err
+			}
+		}
 		ref, resource, err := scenario.Named{Resource: q.Object, Namespace: q.Namespace}.Resolve(cluster.API.Reader)
 		if err != nil {
 			return err
@@ -67,6 +72,34 @@ func (c *Cluster) Why(q Question) (answer Explanation, err error) {
 		return nil
 	})
 	return answer, err
+}
+
+// findApp returns KIND/NAME for the app that has a name or, if none has, for the app that last had it. An app of
+// the first engine's kind takes precedence.
+func (c *Cluster) findApp(namespace, name string) (string, error) {
+	isNamed := func(ref apiserver.Ref) bool {
+		return ref.Name == name && (namespace == "" || ref.Namespace == namespace)
+	}
+	defaultKind := c.world.Engines()[0].AppKinds()[0]
+	var kinds []schema.GroupKind
+	for _, object := range c.world.AppObjects(c.world.Home.API.Reader) {
+		if ref := apiserver.RefTo(object); isNamed(ref) {
+			kinds = append(kinds, ref.GroupKind())
+		}
+	}
+	if kinds = slices.Compact(kinds); len(kinds) > 1 && kinds[0] != defaultKind {
+		return "", fmt.Errorf("both a %s and a %s are named %s; write %s/%[3]s or %[5]s/%[3]s",
+			kinds[0].Kind, kinds[1].Kind, name, strings.ToLower(kinds[0].Kind), strings.ToLower(kinds[1].Kind))
+	}
+	for entry := range c.world.Journal.Backward() {
+		if len(kinds) > 0 {
+			break
+		}
+		if _, isApp := c.world.EngineFor(entry.Ref.GroupKind()); isApp && isNamed(entry.Ref) {
+			kinds = append(kinds, entry.Ref.GroupKind())
+		}
+	}
+	return append(kinds, defaultKind)[0].String() + "/" + name, nil
 }
 
 // findNamespace returns the namespace that has an object of the ref's kind and name or, if none has, the namespace

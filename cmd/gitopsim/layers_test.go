@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,14 +43,18 @@ var engineNeutral = []struct {
 	folder string
 	except []string
 }{
-	{"web", []string{"web/argocd.go"}},
+	{"web", []string{"web/argocd.go", "web/flux.go"}},
 	{"sim", []string{
 		"sim/argocd.go",
+		"sim/flux.go",
+		"sim/internal/addon/table.go", // it lists the add-ons
 		"sim/internal/argoserver",
+		"sim/internal/check/flux",
+		"sim/internal/engine/flux",
 		"sim/internal/check/argocd",
 		"sim/internal/check/check.go", // it makes the options and the source cache that the engine is given
 		"sim/internal/engine/argocd",
-		"sim/internal/scenario", // it has steps for Argo CD
+		"sim/internal/scenario", // it has steps for each engine
 		"sim/internal/secrets",  // it knows which keys of Argo CD's Secrets are settings
 	}},
 	{"reconciler/internal/fetch", nil},
@@ -67,7 +72,7 @@ func TestEngineNeutralCodeImportsNoEngine(t *testing.T) {
 				continue
 			}
 			for _, imported := range file.moduleImports() {
-				if isArgoCD(imported) && (file.path != engineList || !isWithin(imported, "sim/internal/engine")) {
+				if (isArgoCD(imported) || isFlux(imported)) && (file.path != engineList || !isWithin(imported, "sim/internal/engine")) {
 					t.Errorf("%s imports %s; use package sim/internal/engine", file.path, imported)
 				}
 			}
@@ -79,8 +84,28 @@ func isArgoCD(pkg string) bool {
 	return pkg == "reconciler" || isWithin(pkg, "reconciler/api", "reconciler/internal/argocd", "sim/internal/argoserver", "sim/internal/engine/argocd")
 }
 
-// Code can also depend on Argo CD without an import: by reading unstructured objects, or through World.ArgoCD.
-func TestTheWorldAndItsReadersDoNotNameArgoCD(t *testing.T) {
+func isFlux(pkg string) bool {
+	return isWithin(pkg, "reconciler/flux", "reconciler/internal/flux", "sim/internal/engine/flux")
+}
+
+func TestTheEnginesDoNotImportEachOther(t *testing.T) {
+	for folder, isOther := range map[string]func(string) bool{
+		"reconciler/internal/flux": isArgoCD, "sim/internal/engine/flux": isArgoCD,
+		"reconciler/internal/argocd": isFlux, "sim/internal/engine/argocd": isFlux,
+	} {
+		for _, file := range parseGoFiles(t, folder) {
+			if i := slices.IndexFunc(file.moduleImports(), isOther); i >= 0 && !file.isTest() {
+				t.Errorf("%s imports %s; move what the engines share out of both", file.path, file.moduleImports()[i])
+			}
+		}
+	}
+}
+
+// engineWords matches the string literals by which code could recognize an engine's objects.
+var engineWords = regexp.MustCompile(`argoproj\.io|fluxcd\.io|^"(Application|operationState|Kustomization|HelmRelease)"$`)
+
+// Code can also depend on an engine without an import: by reading unstructured objects, or through a field of World.
+func TestTheWorldAndItsReadersNameNoEngine(t *testing.T) {
 	for _, path := range []string{"sim/internal/world", "sim/internal/explain", "sim/internal/seedsearch", "sim/internal/toolapi", "web/applist.go"} {
 		for _, file := range parseGoFiles(t, path) {
 			if file.isTest() || file.path == engineList {
@@ -89,12 +114,12 @@ func TestTheWorldAndItsReadersDoNotNameArgoCD(t *testing.T) {
 			for node := range ast.Preorder(file.syntax) {
 				switch node := node.(type) {
 				case *ast.BasicLit:
-					if strings.Contains(node.Value, "argoproj.io") || node.Value == `"Application"` || node.Value == `"operationState"` {
+					if engineWords.MatchString(node.Value) {
 						t.Errorf("%s has the string %s; use package sim/internal/engine", file.path, node.Value)
 					}
 				case *ast.SelectorExpr:
-					if node.Sel.Name == "ArgoCD" {
-						t.Errorf("%s uses ArgoCD directly; use package sim/internal/engine", file.path)
+					if node.Sel.Name == "ArgoCD" || node.Sel.Name == "Flux" {
+						t.Errorf("%s uses %s directly; use package sim/internal/engine", file.path, node.Sel.Name)
 					}
 				}
 			}

@@ -29,8 +29,13 @@ type Controller interface {
 	Namespace() string
 	// FieldManagers lists the field managers under which the engine applies an app's objects.
 	FieldManagers() []string
-	// LongestPoll is the longest time that a commit can go unnoticed when no webhook is sent.
+	// LongestPoll is the longest time that a commit or drift can go unnoticed when no webhook is sent.
 	LongestPoll() time.Duration
+	// IsRoutine reports whether a change is one that the engine goes on making in a settled world, such as the
+	// record of a poll. It must be cheap, since it is called for every write.
+	IsRoutine(change apiserver.Change) bool
+	// IsRoutineTask reports whether a world can be settled while a task is scheduled, although the task is no poll.
+	IsRoutineTask(task string) bool
 
 	// Observe is called for each change in the cluster whose address is server. It may schedule tasks,
 	// but must not write objects.
@@ -52,7 +57,7 @@ type Controller interface {
 }
 
 // AppReader interprets the objects that declare apps, such as Argo CD's Applications. Its methods depend
-// on their arguments alone, so they do not need the world lock.
+// only on their arguments and on published objects, so they do not need the world lock.
 type AppReader interface {
 	// AppKinds lists the kinds of object that declare an app. The other methods take objects of these kinds.
 	AppKinds() []schema.GroupKind

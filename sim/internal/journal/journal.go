@@ -53,7 +53,12 @@ type Entry struct {
 	Cause  uint64  `json:"cause,omitempty"`
 	Note   string  `json:"note,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
+	// Routine marks a write that a controller goes on making in a settled world.
+	Routine bool `json:"routine,omitempty"`
 }
+
+// Unsettles reports whether the entry shows that the world is still changing.
+func (e Entry) Unsettles() bool { return e.Verb != EventEmitted && !e.Routine }
 
 // String returns text such as "kubectl updated Deployment shop/web: spec.replicas 5 → 2".
 func (e Entry) String() string {
@@ -81,7 +86,7 @@ func (e Entry) String() string {
 // Head is the summary of a journal. Its Digest is a running hash of every entry that was ever appended.
 type Head struct {
 	Sequence uint64 `json:"sequence"` // the sequence number of the last entry
-	// LastChanged is the last time that anything other than a timestamp or an Event changed.
+	// LastChanged is the last time that an entry was appended for which Unsettles is true.
 	LastChanged time.Time `json:"moved"`
 	Digest      [32]byte  `json:"digest"`
 }
@@ -132,7 +137,7 @@ func (j Journal) Append(entry Entry) uint64 {
 	head := j.Head()
 	head.Digest = entry.digest(head.Digest)
 	head.Sequence++
-	if entry.Verb != EventEmitted {
+	if entry.Unsettles() {
 		head.LastChanged = entry.Time
 	}
 	j.head.Put("", "", head)

@@ -5,15 +5,16 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/engine/flux"
 )
 
-// Reconcile is the step that works like flux reconcile, but does not wait.
-type Reconcile struct {
-	Named `yaml:",inline"`
-	Force bool `yaml:"force,omitempty"`
-	Reset bool `yaml:"reset,omitempty"`
+// reconcileStep works like flux reconcile, but does not wait.
+type reconcileStep struct {
+	Named      `yaml:",inline"`
+	WithSource bool `yaml:"withSource,omitempty"`
+	Force      bool `yaml:"force,omitempty"`
+	Reset      bool `yaml:"reset,omitempty"`
 }
 
-func (r *Reconcile) play(env stepEnv) error {
-	return r.withObject(env, flux.CommandManager, func(_ apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
-		return flux.RequestReconcile(env.cluster.API, ref, env.world.Loop.Now(), flux.ReconcileOptions{Force: r.Force, Reset: r.Reset})
+func (r *reconcileStep) play(env stepEnv) error {
+	return r.withObject(env, flux.CommandManager, func(client apiserver.Client, ref apiserver.Ref, _ apiserver.Resource) error {
+		return env.world.Flux.Reconcile(client, ref, flux.ReconcileOptions{WithSource: r.WithSource, Force: r.Force, Reset: r.Reset})
 	})
 }

@@ -43,7 +43,7 @@ type Step struct {
 	Sync       *syncStep       `yaml:"sync,omitempty"`
 	Terminate  *terminateStep  `yaml:"terminate,omitempty"`
 	Rollback   *rollbackStep   `yaml:"rollback,omitempty"`
-	Reconcile  *Reconcile      `yaml:"reconcile,omitempty"`
+	Reconcile  *reconcileStep  `yaml:"reconcile,omitempty"`
 	Fault      *faultStep      `yaml:"fault,omitempty"`
 	Include    *includeStep    `yaml:"include,omitempty"`
 	Advance    *advanceStep    `yaml:"advance,omitempty"`

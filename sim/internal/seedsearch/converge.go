@@ -37,8 +37,8 @@ func NewBaseline(w *world.World) Baseline {
 	for _, c := range w.Clusters() {
 		for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 			for _, workload := range c.API.At(view).List(schema.GroupKind{Group: appsv1.GroupName, Kind: kind}, "") {
-				// An engine's placeholder workload is in every cluster, so it says nothing about the scenario.
-				if ready, desired := podCounts(workload); desired > 0 && ready >= desired && !w.IsEngineNamespace(workload.GetNamespace()) {
+				// The placeholder of an engine or an add-on says nothing about the scenario.
+				if ready, desired := podCounts(workload); desired > 0 && ready >= desired && !w.IsSystemNamespace(c.API.At(view), workload.GetNamespace()) {
 					baseline = append(baseline, target{c.Name, apiserver.RefTo(workload)})
 				}
 			}

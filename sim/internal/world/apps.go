@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 )
 
@@ -24,9 +25,11 @@ func (w *World) EngineFor(kind schema.GroupKind) (engine.Engine, bool) {
 	return nil, false
 }
 
-// IsEngineNamespace reports whether an engine's own pods run in the namespace. It does not need the world lock.
-func (w *World) IsEngineNamespace(namespace string) bool {
-	return slices.ContainsFunc(w.engines, func(e engine.Engine) bool { return e.Namespace() == namespace })
+// IsSystemNamespace reports whether the pods of an engine or of an add-on run in a namespace of a cluster. It needs
+// the world lock only if the reader does.
+func (w *World) IsSystemNamespace(cluster apiserver.Reader, namespace string) bool {
+	return slices.ContainsFunc(w.engines, func(e engine.Engine) bool { return e.Namespace() == namespace }) ||
+		addon.IsOwnNamespace(cluster, namespace)
 }
 
 // AppObjects yields each object that declares an app, with its engine. The reader must be the home cluster's.

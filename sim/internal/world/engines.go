@@ -6,6 +6,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/engine/argocd"
+	"github.com/gitopsim/gitopsim/sim/internal/engine/flux"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 )
 
@@ -20,6 +21,8 @@ func resolveProfile(profile Profile) (Profile, error) { return argocd.ResolvePro
 // adapters gives access to each engine's own features, such as Argo CD's rollback.
 type adapters struct {
 	ArgoCD *argocd.Engine
+	// Flux is idle unless its add-on is on.
+	Flux *flux.Engine
 }
 
 // attachEngines creates the engines over the world's store.
@@ -31,7 +34,8 @@ func (w *World) attachEngines() (err error) {
 	if err != nil {
 		return err
 	}
-	w.engines = []engine.Engine{w.ArgoCD}
+	w.Flux = flux.New(w.engineConfig(flux.Name), flux.Options{HomeServer: homeServer, Hold: w.config.HoldSync})
+	w.engines = []engine.Engine{w.ArgoCD, w.Flux}
 	for _, e := range w.engines {
 		w.handlers[e.Name()] = func(task loop.Task) { w.runEngineTask(e, task) }
 	}

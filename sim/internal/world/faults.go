@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
@@ -114,8 +113,7 @@ func (w *World) beginFault(client apiserver.Client, kind FaultKind) (deletedNode
 		candidates = client.List(kube.Node, "")
 	case faultPodKill:
 		candidates = slices.DeleteFunc(client.List(kube.Pod, ""), func(pod apiserver.Object) bool {
-			return pod.(*corev1.Pod).Status.Phase != corev1.PodRunning ||
-				w.IsEngineNamespace(pod.GetNamespace()) || addon.IsOwnNamespace(client.Reader, pod.GetNamespace())
+			return pod.(*corev1.Pod).Status.Phase != corev1.PodRunning || w.IsSystemNamespace(client.Reader, pod.GetNamespace())
 		})
 	}
 	if len(candidates) == 0 {

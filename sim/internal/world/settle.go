@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,8 +47,8 @@ func (w *World) QuietPeriod() time.Duration {
 	return period
 }
 
-// Settle lets virtual time pass until the world has settled: no app is busy, no timer but a periodic one is
-// pending, and only timestamps have changed for a whole quiet period. It gives up after horizon, and takes the
+// Settle lets virtual time pass until the world has settled: no app is busy, no timer but a routine one is
+// pending, and only routine writes have been made for a whole quiet period. It gives up after horizon, and takes the
 // world lock itself.
 func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 	began := w.Now()
@@ -95,8 +97,10 @@ func (w *World) Step(ctx context.Context) error {
 // time from which the next quiet period counts.
 func (w *World) unsettledReasons(since time.Time) (reasons []string, quietSince time.Time) {
 	reasons = w.busyApps()
-	for _, timer := range w.Loop.Pending(maxReasons) {
-		reasons = append(reasons, fmt.Sprintf("%s in %s", w.describeTask(timer.Task), roundDelay(timer.Due.Sub(w.Loop.Now()))))
+	for _, timer := range w.Loop.Pending(math.MaxInt) {
+		if len(reasons) < maxReasons && !w.isRoutine(timer.Task) {
+			reasons = append(reasons, fmt.Sprintf("%s in %s", w.describeTask(timer.Task), roundDelay(timer.Due.Sub(w.Loop.Now()))))
+		}
 	}
 	quietSince = w.Journal.Head().LastChanged
 	if len(reasons) > 0 {
@@ -107,12 +111,16 @@ func (w *World) unsettledReasons(since time.Time) (reasons []string, quietSince 
 		if !entry.Time.After(since) || len(reasons) >= maxReasons {
 			break
 		}
-		if entry.Verb != journal.EventEmitted && !seen[entry.Ref] {
+		if entry.Unsettles() && !seen[entry.Ref] {
 			seen[entry.Ref] = true
 			reasons = append(reasons, entry.String())
 		}
 	}
 	return reasons, quietSince
+}
+
+func (w *World) isRoutine(task loop.Task) bool {
+	return slices.ContainsFunc(w.engines, func(e engine.Engine) bool { return e.Name() == task.Controller && e.IsRoutineTask(task.Key) })
 }
 
 // busyApps describes the busy apps. A sync or a rollout can be waiting without any timer being set.

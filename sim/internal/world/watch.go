@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 )
 
@@ -11,6 +12,7 @@ import (
 func (w *World) observe(c *Cluster, change apiserver.Change) {
 	entry := journal.EntryFor(change)
 	entry.Cluster = c.Name
+	entry.Routine = slices.ContainsFunc(w.engines, func(e engine.Engine) bool { return e.IsRoutine(change) })
 	for _, watcher := range w.watchers {
 		watcher.onChange(c, change)
 	}

@@ -100,6 +100,11 @@ func (*Engine) FieldManagers() []string { return []string{"argocd-controller"} }
 
 func (e *Engine) LongestPoll() time.Duration { return e.Reconciler.LongestPoll() }
 
+// IsRoutine is false, because an idle poll changes only timestamps, which the journal leaves out.
+func (*Engine) IsRoutine(apiserver.Change) bool { return false }
+
+func (*Engine) IsRoutineTask(string) bool { return false }
+
 func (e *Engine) Observe(server string, change apiserver.Change) {
 	e.Reconciler.Observe(server, change)
 }

@@ -3,6 +3,7 @@ package flux
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -17,20 +18,29 @@ import (
 // whereas it would remove kubectl's.
 const CommandManager = "flux"
 
-// ReconcileOptions are the flags of flux reconcile helmrelease.
+// ReconcileOptions are the flags of flux reconcile.
 type ReconcileOptions struct {
-	// Force makes a release even if nothing has changed.
+	// WithSource first reconciles the source of a Kustomization or a HelmRelease.
+	WithSource bool
+	// Force has a HelmRelease make a release even if nothing has changed.
 	Force bool
-	// Reset sets the counts of failures to zero, so that a stalled release is tried again.
+	// Reset sets a HelmRelease's counts of failures to zero, so that a stalled release is tried again.
 	Reset bool
 }
 
-// RequestReconcile does what flux reconcile does, but does not wait. The caller must hold the world lock.
-func RequestReconcile(home *apiserver.Server, ref apiserver.Ref, now time.Time, options ReconcileOptions) error {
-	if !addon.Flux.HasGroup(ref.Group) {
-		return fmt.Errorf("%s is not one of Flux's kinds, so Flux cannot reconcile it", ref.Kind)
+// Reconcile does what flux reconcile does, but does not wait. The caller must hold the world lock.
+func (e *Engine) Reconcile(client apiserver.Client, ref apiserver.Ref, options ReconcileOptions) error {
+	object := client.Get(ref)
+	if options.WithSource && object != nil && slices.Contains(e.AppKinds(), ref.GroupKind()) {
+		d, err := declarationOf(object)
+		if err == nil {
+			err = e.Reconcile(client, d.source, ReconcileOptions{})
+		}
+		if err != nil {
+			return err
+		}
 	}
-	token := requestToken(home.Get(ref), now)
+	token := requestToken(object, e.config.Host.Now())
 	annotations := map[string]string{meta.ReconcileRequestAnnotation: token}
 	if options.Force {
 		annotations[meta.ForceRequestAnnotation] = token
@@ -38,11 +48,26 @@ func RequestReconcile(home *apiserver.Server, ref apiserver.Ref, now time.Time, 
 	if options.Reset {
 		annotations[helmv2.ResetRequestAnnotation] = token
 	}
-	data, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": annotations}})
-	if err != nil {
-		return err
+	return patch(client, ref, map[string]any{"metadata": map[string]any{"annotations": annotations}})
+}
+
+// SetSuspended does what flux suspend or flux resume does, but does not wait. The caller must hold the world lock.
+func SetSuspended(client apiserver.Client, ref apiserver.Ref, suspended bool) error {
+	var value any // null removes the field
+	if suspended {
+		value = true
 	}
-	_, err = home.Client(CommandManager).Patch(ref, apiserver.Patch{Type: types.MergePatchType, Data: data})
+	return patch(client, ref, map[string]any{"spec": map[string]any{"suspend": value}})
+}
+
+func patch(client apiserver.Client, ref apiserver.Ref, changes map[string]any) error {
+	if !addon.Flux.HasGroup(ref.Group) {
+		return fmt.Errorf("%s is not one of Flux's kinds; name a source, a Kustomization or a HelmRelease", ref.Kind)
+	}
+	data, err := json.Marshal(changes)
+	if err == nil {
+		_, err = client.Patch(ref, apiserver.Patch{Type: types.MergePatchType, Data: data})
+	}
 	return err
 }
 
