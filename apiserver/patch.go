@@ -107,7 +107,7 @@ func readManifest(req *request, data []byte) (*unstructured.Unstructured, error)
 }
 
 func (s *Server) prepareApply(req *request, live liveObject, manifest *unstructured.Unstructured, force bool) (pendingWrite, error) {
-	write := managedfields.Write{Manager: req.manager, Now: s.config.Host.Now(), Live: live.object, LiveEntries: live.entries, Object: manifest}
+	write := managedfields.Write{Manager: req.manager, Now: s.config.Host.Now(), Live: live.object, LiveEntries: live.entriesBeforeApply(req, manifest.Object), Object: manifest}
 	object, entries, err := req.resource.Tracker(req.subresource).Apply(write, force)
 	if err != nil {
 		return pendingWrite{}, err

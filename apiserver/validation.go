@@ -75,6 +75,9 @@ func (s *Server) admitAndValidateUpdate(req *request, live liveObject, object Ob
 		if err := s.allocateService(req, object, old); err != nil {
 			return err
 		}
+		if live.isPlaceholder() {
+			releaseFixedFields(old, object)
+		}
 	}
 	if err := rest.BeforeUpdate(strategy, ctx, object, old); err != nil {
 		return normalizeInvalid(err, req.resource)

@@ -14,8 +14,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
-// installer is the field manager that creates an add-on's objects.
-const installer = "gitopsim-add-ons"
+// installer is the field manager that creates an add-on's objects. A real installation may replace them.
+const installer = apiserver.PlaceholderManager
 
 // Install creates those of the add-on's objects that a cluster lacks. It creates no placeholder if the cluster
 // already runs the add-on under other names. The caller must hold the world lock.
