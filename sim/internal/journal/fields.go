@@ -65,7 +65,10 @@ func fieldsToStore(fields []Field, ref apiserver.Ref) []Field {
 func (e Entry) Masked(masker *secrets.Masker) Entry {
 	e.Note, e.Fields = masker.Message(e.Note), slices.Clone(e.Fields)
 	for i, field := range e.Fields {
-		e.Fields[i] = Field{Path: masker.Text(field.Path), From: masker.Field(field.Path, field.From), To: masker.Field(field.Path, field.To)}
+		e.Fields[i] = Field{
+			Path: masker.Text(field.Path),
+			From: masker.Field(e.Ref.Group, field.Path, field.From), To: masker.Field(e.Ref.Group, field.Path, field.To),
+		}
 	}
 	return e
 }

@@ -23,7 +23,8 @@ var recordedFields = []struct {
 	{schema.GroupKind{Group: "batch", Kind: "Job"}, []string{"status.succeeded", "status.failed"}},
 }
 
-// finalExpectations returns an expect step for each cluster that has an object of a kind in recordedFields.
+// finalExpectations returns an expect step for each cluster that has an object of a kind in recordedFields, or
+// one of Flux's apps.
 func finalExpectations(w *world.World, view *store.View) []Step {
 	var steps []Step
 	for _, c := range w.Clusters() {
@@ -34,6 +35,11 @@ func finalExpectations(w *world.World, view *store.View) []Step {
 				if content, err := reader.Unstructured(live, ""); err == nil {
 					expect = append(expect, yamlValue{Data: partialOf(content, recorded.fields)})
 				}
+			}
+		}
+		for _, kind := range w.Flux.AppKinds() {
+			for _, live := range reader.List(kind, "") {
+				expect = append(expect, yamlValue{Data: withReadyCondition(live.(*unstructured.Unstructured))})
 			}
 		}
 		if len(expect) > 0 {
@@ -60,6 +66,20 @@ func partialOf(live *unstructured.Unstructured, fields []string) object {
 		// A missing field is expected to be null, but only if its parent exists.
 		if parent, _, _ := unstructured.NestedMap(live.Object, path[:len(path)-1]...); parent != nil {
 			_ = unstructured.SetNestedField(partial, parent[path[len(path)-1]], path...) // it cannot fail, because the path crosses only maps
+		}
+	}
+	return partial
+}
+
+// withReadyCondition returns a partial object that has a live object's identity, and the status and the reason of
+// its Ready condition.
+func withReadyCondition(live *unstructured.Unstructured) object {
+	partial := partialOf(live, nil)
+	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
+	for _, item := range conditions {
+		if c, _ := item.(object); c["type"] == "Ready" {
+			ready := object{"type": c["type"], "status": c["status"], "reason": c["reason"]}
+			partial["status"] = object{"conditions": object{containsKey: []any{ready}}}
 		}
 	}
 	return partial

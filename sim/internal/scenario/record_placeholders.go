@@ -36,6 +36,8 @@ type secretFinder struct {
 	credentials []secrets.Entry
 	// names holds the keys and the names that the steps use.
 	names map[string]bool
+	// documentKeys holds the keys of Secrets whose values Flux parses.
+	documentKeys map[string]bool
 }
 
 func (f *secretFinder) secret(key, value string, ofArgoCD bool) string {
@@ -44,6 +46,7 @@ func (f *secretFinder) secret(key, value string, ofArgoCD bool) string {
 }
 
 func (f *secretFinder) field(key, value string) string {
+	f.noteDocumentKey(key, value)
 	if plainKey.MatchString(key) {
 		f.names[key] = true
 	}
@@ -74,6 +77,7 @@ type secretHider struct {
 	placeholders      map[string]string // by the value without the white space around it
 	entries, settings map[keyValue]bool
 	names             string
+	documentKeys      map[string]bool
 	// distinctive replaces the values that are hidden wherever they appear, and wildcards replaces values with "...".
 	distinctive, wildcards *strings.Replacer
 	commits                map[string]movedCommit // by the first shortSHA digits of the real SHA
@@ -83,6 +87,7 @@ func newSecretHider(found *secretFinder) *secretHider {
 	h := &secretHider{
 		placeholders: map[string]string{}, entries: map[keyValue]bool{}, settings: map[keyValue]bool{},
 		names: strings.Join(slices.Sorted(maps.Keys(found.names)), "\x00"), commits: map[string]movedCommit{},
+		documentKeys: found.documentKeys,
 	}
 	for _, entry := range found.entries {
 		if entry.Setting {
@@ -90,7 +95,7 @@ func newSecretHider(found *secretFinder) *secretHider {
 		}
 	}
 	var values []string
-	for _, entry := range found.entries {
+	for _, entry := range slices.Concat(found.entries, found.entriesInDocuments()) {
 		if pair := (keyValue{entry.Key, strings.TrimSpace(string(entry.Value))}); !h.settings[pair] {
 			h.entries[pair], values = true, append(values, string(entry.Value))
 		}
@@ -175,6 +180,9 @@ func (h *secretHider) placeholder(value string) string {
 func (h *secretHider) secret(key, value string, _ bool) string {
 	if h.settings[keyValue{key, strings.TrimSpace(value)}] {
 		return h.hidePasswordsInURLs(value)
+	}
+	if root, ok := parseDocument(h.documentKeys, key, value); ok {
+		return h.hideInDocument(root)
 	}
 	return h.placeholder(value)
 }

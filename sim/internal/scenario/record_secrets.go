@@ -19,7 +19,7 @@ func hideSecrets(w *world.World, view *store.View, steps []recordedStep) error {
 	if remembered.Len() > secrets.MaxRemembered {
 		return fmt.Errorf("this cluster's Secrets have had more than %d values, which is too many to hide in a recording; reproduce the incident in a new cluster", secrets.MaxRemembered)
 	}
-	found := &secretFinder{names: map[string]bool{}}
+	found := &secretFinder{names: map[string]bool{}, documentKeys: map[string]bool{}}
 	for _, step := range steps {
 		if _, err := rewriteSteps(step.text, found); err != nil {
 			return err

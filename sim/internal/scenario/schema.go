@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/addon"
 )
 
 var (
@@ -29,12 +30,18 @@ var allowedValues = map[string]map[string][]string{
 		"status.sync.status": syncStatuses, "status.resources.status": syncStatuses,
 		"status.operationState.phase": {"Running", "Terminating", "Succeeded", "Failed", "Error"},
 	},
-	"Deployment.apps":       {"status.conditions.status": conditionStatuses},
-	"Job.batch":             {"status.conditions.status": conditionStatuses},
-	"Namespace":             {"status.phase": {"Active", "Terminating"}},
-	"Node":                  {"status.conditions.status": conditionStatuses},
-	"PersistentVolume":      {"status.phase": {"Pending", "Available", "Bound", "Released", "Failed"}},
-	"PersistentVolumeClaim": {"status.phase": {"Pending", "Bound", "Lost"}},
+	"Deployment.apps":                           {"status.conditions.status": conditionStatuses},
+	"GitRepository.source.toolkit.fluxcd.io":    {"status.conditions.status": conditionStatuses},
+	"HelmChart.source.toolkit.fluxcd.io":        {"status.conditions.status": conditionStatuses},
+	"HelmRelease.helm.toolkit.fluxcd.io":        {"status.conditions.status": conditionStatuses},
+	"HelmRepository.source.toolkit.fluxcd.io":   {"status.conditions.status": conditionStatuses},
+	"Kustomization.kustomize.toolkit.fluxcd.io": {"status.conditions.status": conditionStatuses},
+	"OCIRepository.source.toolkit.fluxcd.io":    {"status.conditions.status": conditionStatuses},
+	"Job.batch":                                 {"status.conditions.status": conditionStatuses},
+	"Namespace":                                 {"status.phase": {"Active", "Terminating"}},
+	"Node":                                      {"status.conditions.status": conditionStatuses},
+	"PersistentVolume":                          {"status.phase": {"Pending", "Available", "Bound", "Released", "Failed"}},
+	"PersistentVolumeClaim":                     {"status.phase": {"Pending", "Bound", "Lost"}},
 	"Pod": {
 		"status.phase": {"Pending", "Running", "Succeeded", "Failed", "Unknown"}, "status.conditions.status": conditionStatuses,
 	},
@@ -78,6 +85,9 @@ func (env stepEnv) checkUnservedKind(reader apiserver.Reader, t target) error {
 	}
 	text := fmt.Sprintf("the cluster has no kind %s in %s", t.kind.Kind, t.kind.GroupVersion())
 	line := t.lineOf([]any{"kind"})
+	if hint := addOnHint(reader, t.kind.Group); hint != "" && !givenTo(env.world).hasWord(t.kind.Group) {
+		return mistakeAt(line, "%s%s", text, hint)
+	}
 	if best.Empty() {
 		if mayBeCustom {
 			return nil
@@ -91,6 +101,14 @@ func (env stepEnv) checkUnservedKind(reader apiserver.Reader, t target) error {
 		}
 	}
 	return mistakeAt(line, "%s; did you mean %s in %s?", text, best.Kind, best.GroupVersion())
+}
+
+// addOnHint returns the end of a message about an API group, if that group belongs to an add-on that is off.
+func addOnHint(reader apiserver.Reader, group string) string {
+	if a, known := addon.ForGroup(group); known && !a.IsOn(reader) {
+		return fmt.Sprintf("; add \"with: [%s]\" to the scenario", a.Name)
+	}
+	return ""
 }
 
 // schemaCheck walks a partial object and its schema together.

@@ -159,7 +159,7 @@ func (t target) describe(reader apiserver.Reader) string {
 // probably meant, or is empty.
 func (t target) suggest(reader apiserver.Reader) string {
 	if _, served := reader.Resource(t.kind); !served {
-		return fmt.Sprintf("; the cluster has no kind %s in %s", t.kind.Kind, t.kind.GroupVersion())
+		return fmt.Sprintf("; the cluster has no kind %s in %s%s", t.kind.Kind, t.kind.GroupVersion(), addOnHint(reader, t.kind.Group))
 	}
 	byName := map[string]apiserver.Ref{}
 	for _, live := range reader.List(t.kind.GroupKind(), "") {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
 var (
@@ -39,8 +40,19 @@ func (c *Collector) AddName(name string) { c.names = append(c.names, name) }
 
 // AddEntry notes an entry of a stored Secret.
 func (c *Collector) AddEntry(entry Entry) {
-	if !entry.Setting {
-		c.values = append(c.values, string(entry.Value))
+	if entry.Setting {
+		return
+	}
+	c.values = append(c.values, string(entry.Value))
+	// A HelmRelease takes values from such an entry, and a chart can put any one of them anywhere.
+	var values map[string]any
+	if entry.Key == "values.yaml" && yamltext.Check(entry.Value) == nil && yaml.Unmarshal(entry.Value, &values) == nil {
+		rewriteScalars("", values, func(path string, scalar any) any {
+			if text, isText := scalar.(string); isText && !isTrivial(text) && !IsOrdinaryKey(path) {
+				c.values = append(c.values, text)
+			}
+			return scalar
+		})
 	}
 }
 
@@ -70,14 +82,14 @@ func IsPublicField(field string) bool {
 	return slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field)
 }
 
-// AddInputs notes the Helm values, Helm parameters and plugin variables in an app's spec. If traced is true, the
-// collector is also given the Secrets that the spec renders to, so a value that is in none of them can be shown.
+// AddInputs notes the Helm values, Helm parameters, plugin variables and substitutions in an app's spec. If traced is
+// true, the collector is also given the Secrets that the spec renders to, so a value that is in none of them can be shown.
 func (c *Collector) AddInputs(spec any, traced bool) {
 	add := func(path string, scalar any) any {
 		c.inputs = append(c.inputs, input{path, strings.TrimSpace(textOf(scalar)), traced})
 		return scalar
 	}
-	rewriter{input: add, other: func(_ string, scalar any) any { return scalar }, valuesText: func(text string) string {
+	rewriter{ofFlux: true, input: add, other: func(_ string, scalar any) any { return scalar }, valuesText: func(text string) string {
 		var parsed any
 		if yaml.Unmarshal([]byte(text), &parsed) == nil {
 			rewriteScalars("", parsed, add)
@@ -86,7 +98,7 @@ func (c *Collector) AddInputs(spec any, traced bool) {
 			add(path, unquote(piece))
 			return piece
 		})
-	}}.rewrite("", spec)
+	}}.rewrite("spec", spec)
 }
 
 // SameInputs reports whether two versions of an app give the same values to their charts and plugins.
@@ -112,11 +124,24 @@ func (c *Collector) AddLiveApp(object apiserver.Object) {
 		return
 	}
 	c.AddName(app.GetName())
-	c.AddInputs(app.Object["spec"], false)
 	status, _ := app.Object["status"].(map[string]any)
+	if isOfFlux(app.GetAPIVersion()) {
+		c.AddInputs(app.Object["spec"], isReadyAt(status, app.GetGeneration()))
+		return
+	}
+	c.AddInputs(app.Object["spec"], false)
 	c.AddInputs(status["history"], true)
 	sync, _ := status["sync"].(map[string]any)
 	c.AddInputs(sync["comparedTo"], sync["status"] == "Synced")
+}
+
+// isReadyAt reports whether a status has a true Ready condition for a generation.
+func isReadyAt(status map[string]any, generation int64) bool {
+	conditions, _ := status["conditions"].([]any)
+	return slices.ContainsFunc(conditions, func(item any) bool {
+		c, _ := item.(map[string]any)
+		return c["type"] == "Ready" && c["status"] == "True" && c["observedGeneration"] == generation
+	})
 }
 
 // Masker returns a masker for all that has been collected.
@@ -133,7 +158,7 @@ func (c *Collector) Masker() *Masker {
 	// A chart may build a Secret's value, such as a connection string, around one of its inputs.
 	all, inSecret := normalize(strings.Join(slices.Concat(c.values, encoded), "\ufffc")).text, map[string]bool{}
 	for _, in := range c.inputs {
-		if isTrivial(in.value) || isOrdinaryKey(in.path) {
+		if isTrivial(in.value) || IsOrdinaryKey(in.path) {
 			continue
 		}
 		if _, known := inSecret[in.value]; !known {
@@ -156,7 +181,7 @@ func (c *Collector) Masker() *Masker {
 			} else {
 				m.values[in.value] = true
 			}
-		case in.traced || isOrdinaryKey(in.path):
+		case in.traced || IsOrdinaryKey(in.path):
 			m.public[in.value] = true
 		default:
 			untraced = append(untraced, in.value)

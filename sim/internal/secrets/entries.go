@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -54,12 +55,19 @@ type Entry struct {
 
 // EntriesOf returns the entries of a stored Secret in the order of their keys, and nothing for any other object.
 func EntriesOf(object apiserver.Object) (entries []Entry) {
-	if secret, ok := object.(*corev1.Secret); ok {
+	if secret, ok := object.(*corev1.Secret); ok && !isFluxRelease(secret) {
 		for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
 			entries = append(entries, Entry{Key: key, Value: secret.Data[key], Setting: isOfArgoCD(secret) && IsSetting(key)})
 		}
 	}
 	return entries
+}
+
+// isFluxRelease reports whether a Secret is one in which helm-controller stores a release. Its one value is large
+// and compressed, and whatever is secret in it comes from other Secrets or from the HelmRelease's values.
+func isFluxRelease(secret *corev1.Secret) bool {
+	return secret.Type == "helm.sh/release.v1" &&
+		slices.ContainsFunc(secret.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == "helm-controller" })
 }
 
 func isOfArgoCD(secret apiserver.Object) bool { return secret.GetLabels()[api.LabelSecretType] != "" }

@@ -22,7 +22,8 @@ func isCredentialKey(path string) bool {
 	return PasswordKey.MatchString(path) || credentialKey.MatchString(path)
 }
 
-func isOrdinaryKey(path string) bool { return ordinaryKey.MatchString(path) }
+// IsOrdinaryKey reports whether charts use the value at a path for something other than a credential.
+func IsOrdinaryKey(path string) bool { return ordinaryKey.MatchString(path) }
 
 // isTrivial reports whether a value says too little to be a credential.
 func isTrivial(value string) bool {
@@ -75,6 +76,8 @@ type rewriter struct {
 	// input is given a value's path among the chart's values, and other is given a path in the object.
 	input, other func(path string, scalar any) any
 	valuesText   func(text string) string
+	// ofFlux is true if the object may be a HelmRelease or a Kustomization.
+	ofFlux bool
 }
 
 var (
@@ -82,10 +85,19 @@ var (
 	valuesObjectPath = regexp.MustCompile(`(?:^|\.)helm\.valuesObject(?:\.(.*))?$`)
 	valuesTextPath   = regexp.MustCompile(`(^|\.)helm\.values$`)
 	parameterPath    = regexp.MustCompile(`(^|\.)(helm\.parameters|plugin\.env)\.value$`)
+	fluxInputPath    = regexp.MustCompile(`^spec\.(?:values|postBuild\.substitute)(?:\.(.*))?$`)
 	listIndex        = regexp.MustCompile(`\[\d+\]`)
 )
 
+// isOfFlux reports whether an API group or an apiVersion is one of Flux's.
+func isOfFlux(group string) bool { return strings.Contains(group, ".toolkit.fluxcd.io") }
+
 func (r rewriter) rewrite(path string, content any) any {
+	if r.ofFlux {
+		if match := fluxInputPath.FindStringSubmatch(path); match != nil {
+			return rewriteScalars(match[1], content, r.input)
+		}
+	}
 	hasInputs := strings.Contains(path, "helm.") || strings.Contains(path, "plugin.")
 	if hasInputs {
 		if match := valuesObjectPath.FindStringSubmatch(path); match != nil {

@@ -3,6 +3,7 @@ package secrets
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -55,7 +56,12 @@ func (m *Masker) Message(text string) string {
 	return m.Text(text)
 }
 
-func isRenderError(text string) bool { return strings.Contains(text, "failed to generate manifest") }
+// renderErrors are the words with which the engines report that a chart or a build has failed.
+var renderErrors = []string{"failed to generate manifest", "Helm install failed", "Helm upgrade failed", "post build failed"}
+
+func isRenderError(text string) bool {
+	return slices.ContainsFunc(renderErrors, func(words string) bool { return strings.Contains(text, words) })
+}
 
 // Manifests returns masked copies of two versions of an object, either of which may be nil. What is hidden in
 // the second version says whether it has changed.
@@ -63,13 +69,13 @@ func (m *Masker) Manifests(before, after map[string]any) (maskedBefore, maskedAf
 	type place struct{ path, value string }
 	old := map[place]bool{}
 	if before != nil {
-		maskedBefore = m.content("", before, false, func(path, value string) string {
+		maskedBefore = m.content(textOf(before["apiVersion"]), "", before, false, func(path, value string) string {
 			old[place{path, value}], old[place{path: path}] = true, true
 			return Hidden
 		}).(map[string]any)
 	}
 	if after != nil {
-		maskedAfter = m.content("", after, false, func(path, value string) string {
+		maskedAfter = m.content(textOf(after["apiVersion"]), "", after, false, func(path, value string) string {
 			if old[place{path: path}] && !old[place{path, value}] {
 				return Changed
 			}
@@ -79,8 +85,9 @@ func (m *Masker) Manifests(before, after map[string]any) (maskedBefore, maskedAf
 	return maskedBefore, maskedAfter
 }
 
-// content masks the JSON content at a path of an object. If hasMessages is true, its strings may be errors.
-func (m *Masker) content(path string, content any, hasMessages bool, placeholder func(path, value string) string) any {
+// content masks the JSON content at a path of an object in an API group. If hasMessages is true, its strings may be
+// errors.
+func (m *Masker) content(group, path string, content any, hasMessages bool, placeholder func(path, value string) string) any {
 	other := func(path string, scalar any) any {
 		text := textOf(scalar)
 		// An ApplicationSet's generator gives inputs to the apps that it generates.
@@ -116,7 +123,7 @@ func (m *Masker) content(path string, content any, hasMessages bool, placeholder
 		})
 		return other("", masked).(string)
 	}
-	return rewriter{input: input, other: other, valuesText: valuesText}.rewrite(path, content)
+	return rewriter{input: input, other: other, valuesText: valuesText, ofFlux: isOfFlux(group)}.rewrite(path, content)
 }
 
 // hidesInput reports whether a value that is given to a chart is, or may be, meant for a Secret.
@@ -127,7 +134,7 @@ func (m *Masker) hidesInput(path, value string) bool {
 		return false
 	case isCredentialKey(path) || m.secretPaths[path]:
 		return true
-	case isOrdinaryKey(path):
+	case IsOrdinaryKey(path):
 		return false
 	}
 	return m.values[value] || !m.public[value]
@@ -148,7 +155,7 @@ func (m *Masker) hidesFlowStyle(path, text string) (hides bool) {
 var (
 	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	// inputsKey is where inputs begin in JSON, which may itself be inside a string.
-	inputsKey = regexp.MustCompile(`"(valuesObject|values|parameters|plugin)\\*":`)
+	inputsKey = regexp.MustCompile(`"(valuesObject|values|parameters|plugin|substitute)\\*":`)
 	inputPath = regexp.MustCompile(`(^|\.)(helm\.(values|parameters)|plugin\.env)`)
 )
 
@@ -166,22 +173,23 @@ func (m *Masker) LogLine(line string) string {
 	})
 }
 
-// Field masks the JSON that the journal has for the field at a path. The JSON may have been cut short.
-func (m *Masker) Field(path, value string) string {
+// Field masks the JSON that the journal has for the field at a path of an object in an API group. The JSON may have
+// been cut short.
+func (m *Masker) Field(group, path, value string) string {
 	path = listIndex.ReplaceAllString(path, "")
 	decoder := json.NewDecoder(strings.NewReader(value))
 	decoder.UseNumber()
 	var content any
 	if !strings.HasSuffix(value, ellipsis) && !strings.Contains(path, "last-applied-configuration") && decoder.Decode(&content) == nil {
 		isMessage := strings.HasPrefix(path, "status")
-		masked := encode(m.content(path, content, isMessage, func(string, string) string { return Hidden }))
+		masked := encode(m.content(group, path, content, isMessage, func(string, string) string { return Hidden }))
 		if masked == encode(content) {
 			return value // with its keys in their own order
 		}
 		return masked
 	}
 	// Inputs that cannot be parsed cannot be told apart, so the value ends where they begin.
-	if value != "" && inputPath.MatchString(path) {
+	if value != "" && (inputPath.MatchString(path) || isOfFlux(group) && fluxInputPath.MatchString(path)) {
 		return value[:1] + ellipsis
 	}
 	if at := inputsKey.FindStringIndex(value); at != nil {
