@@ -5,8 +5,6 @@
 package flux
 
 import (
-	"time"
-
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -89,15 +87,6 @@ func (f *Flux) Failure(ref apiserver.Ref) (Failure, bool) { return f.env.Failure
 
 // Origin returns where a source's artifact came from, or the zero value if there is no artifact.
 func (f *Flux) Origin(source apiserver.Ref) Origin { return f.env.Origin(source) }
-
-// LongestPoll returns the longest time that a commit can go unnoticed: a GitRepository's interval, with its jitter.
-func (f *Flux) LongestPoll() time.Duration {
-	var longest time.Duration
-	for _, repository := range f.activeGitRepositories() {
-		longest = max(longest, repository.GetRequeueAfter())
-	}
-	return longest + longest/20
-}
 
 // activeGitRepositories returns those that are not suspended. They are shared.
 func (f *Flux) activeGitRepositories() []*sourcev1.GitRepository {

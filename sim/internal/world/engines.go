@@ -34,7 +34,9 @@ func (w *World) attachEngines() (err error) {
 	if err != nil {
 		return err
 	}
-	w.Flux = flux.New(w.engineConfig(flux.Name), flux.Options{HomeServer: homeServer, Hold: w.config.HoldSync})
+	w.Flux = flux.New(w.engineConfig(flux.Name), flux.Options{
+		HomeServer: homeServer, HoldSync: w.config.HoldSync, SkipWait: w.config.SkipWait, UnlimitedWorkers: w.config.UnlimitedWorkers,
+	})
 	w.engines = []engine.Engine{w.ArgoCD, w.Flux}
 	for _, e := range w.engines {
 		w.handlers[e.Name()] = func(task loop.Task) { w.runEngineTask(e, task) }

@@ -48,6 +48,10 @@ type Config struct {
 	// HoldSync, if set, is called with the world lock held before an app's sync starts. While it returns true, the
 	// sync waits and HoldSync is called again every virtual second. A fork of the world calls it too.
 	HoldSync func(app apiserver.Ref) bool
+	// SkipWait, if set, reports whether an app may go on although a dependency or an object that it waits for is not ready.
+	SkipWait func(waiter, awaited apiserver.Ref) bool
+	// UnlimitedWorkers lets an engine work on any number of apps at once.
+	UnlimitedWorkers bool
 	// OpenSyncWindows syncs every app as it will be synced when its sync windows next allow that.
 	OpenSyncWindows bool
 	// OptInProgressiveSyncs leaves RollingSync off unless argocd-cmd-params-cm turns it on.

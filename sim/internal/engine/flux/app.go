@@ -22,7 +22,7 @@ type declaration struct {
 	source        apiserver.Ref
 	path, version string
 	namespace     string
-	hasKubeConfig bool
+	kubeConfig    *meta.KubeConfigReference
 	dependencies  []apiserver.Ref
 	revision      string
 	conditions    []metav1.Condition
@@ -43,7 +43,7 @@ func ofKustomization(k *kustomizev1.Kustomization) declaration {
 	source := k.Spec.SourceRef
 	d := declaration{
 		source: sourceRef(source.Kind, cmp.Or(source.Namespace, k.Namespace), source.Name), path: k.Spec.Path,
-		namespace: k.Spec.TargetNamespace, hasKubeConfig: k.Spec.KubeConfig != nil,
+		namespace: k.Spec.TargetNamespace, kubeConfig: k.Spec.KubeConfig,
 		revision: k.Status.LastAttemptedRevision, conditions: k.Status.Conditions,
 	}
 	for _, dependency := range k.Spec.DependsOn {
@@ -54,7 +54,7 @@ func ofKustomization(k *kustomizev1.Kustomization) declaration {
 
 func ofHelmRelease(r *helmv2.HelmRelease) declaration {
 	d := declaration{
-		namespace: r.GetReleaseNamespace(), hasKubeConfig: r.Spec.KubeConfig != nil,
+		namespace: r.GetReleaseNamespace(), kubeConfig: r.Spec.KubeConfig,
 		revision: r.Status.LastAttemptedRevision, conditions: r.Status.Conditions,
 	}
 	if chart := r.Spec.Chart; chart != nil {
@@ -77,25 +77,21 @@ func (*Engine) AppKinds() []schema.GroupKind {
 	return []schema.GroupKind{flux.Kustomization, flux.HelmRelease}
 }
 
-// App reads the app's source as last published.
+// App reads the app's source and kubeconfig as last published.
 func (e *Engine) App(object apiserver.Object) (engine.App, error) {
 	d, err := declarationOf(object)
 	if err != nil {
 		return engine.App{}, err
 	}
-	f, status := fieldsOf(object), e.Status(object)
-	app := engine.App{
+	f, status, home := fieldsOf(object), e.Status(object), e.published()
+	return engine.App{
 		Ref: apiserver.RefTo(object), Labels: object.GetLabels(),
-		Source: d.locate(e.published()), Revision: d.revision,
-		Destination:  engine.Destination{Namespace: d.namespace},
+		Source: d.locate(home), Revision: d.revision,
+		Destination:  engine.Destination{Server: flux.TargetServer(home, object.GetNamespace(), d.kubeConfig), Namespace: d.namespace},
 		Dependencies: d.dependencies,
 		Automated:    !f.isSuspended(), Deleting: object.GetDeletionTimestamp() != nil,
 		Status: status, Failure: failureOf(f), Display: d.display(f, status.State),
-	}
-	if !d.hasKubeConfig {
-		app.Destination.Server = e.homeServer
-	}
-	return app, nil
+	}, nil
 }
 
 // locate returns the URL and the revision that the app's source object names.

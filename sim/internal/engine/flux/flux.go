@@ -22,8 +22,10 @@ const (
 type Options struct {
 	// HomeServer is the address of the cluster that Flux runs in.
 	HomeServer string
-	// Hold is described in [flux.Config].
-	Hold func(apiserver.Ref) bool
+	// HoldSync, SkipWait and UnlimitedWorkers are described in [flux.Config].
+	HoldSync         func(app apiserver.Ref) bool
+	SkipWait         func(waiter, awaited apiserver.Ref) bool
+	UnlimitedWorkers bool
 }
 
 // Engine is Flux as an [engine.Engine]. It is idle in a cluster that has none of Flux's objects.
@@ -41,11 +43,12 @@ var _ engine.Engine = (*Engine)(nil)
 // New returns a Flux that continues from whatever the store holds. It writes nothing.
 func New(config engine.Config, options Options) *Engine {
 	sources := config.Sources
+	cache, _ := sources.Cache.(flux.SourceCache)
 	e := &Engine{homeServer: options.HomeServer, config: flux.Config{
 		Store: config.Store, Home: config.Home, Host: config.Host, Shuffle: config.Shuffle, Outage: config.GitOutage,
 		Repositories: sources.Repositories, CacheDir: sources.CacheDir, Offline: sources.Offline,
-		Mirrors: sources.Mirrors, AllowHost: sources.AllowHost,
-		Hold: options.Hold,
+		Mirrors: sources.Mirrors, AllowHost: sources.AllowHost, Cache: cache,
+		HoldSync: options.HoldSync, SkipWait: options.SkipWait, UnlimitedWorkers: options.UnlimitedWorkers,
 	}}
 	e.Reconciler = flux.New(e.config)
 	return e
