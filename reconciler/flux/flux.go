@@ -12,6 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/helmrelease"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/kustomization"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/unmodelled"
 )
@@ -51,8 +52,9 @@ var (
 
 // Flux is one installation of Flux. The caller of its methods must hold the world lock.
 type Flux struct {
-	env          *controller.Env
-	helmReleases *helmrelease.Controller
+	env            *controller.Env
+	helmReleases   *helmrelease.Controller
+	kustomizations *Kustomizations
 }
 
 // New returns an installation that continues from whatever the store holds. It writes nothing.
@@ -60,6 +62,7 @@ func New(config Config) *Flux {
 	f := &Flux{env: controller.NewEnv(config)}
 	source.Register(f.env)
 	f.helmReleases = helmrelease.New(f.env)
+	f.kustomizations = kustomization.New(f.env)
 	unmodelled.Register(f.env)
 	return f
 }

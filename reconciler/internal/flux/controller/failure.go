@@ -49,7 +49,8 @@ func reasonOf(err error) Reason {
 	return ""
 }
 
-func failureOf(err error) *Failure {
+// FailureOf describes an error. It returns nil for nil.
+func FailureOf(err error) *Failure {
 	if err == nil {
 		return nil
 	}
@@ -67,7 +68,7 @@ func failureOf(err error) *Failure {
 }
 
 // Fail keeps an error as the cause of the pass's failure. A pass that does not call it clears the previous cause.
-func (p *Pass[T, S]) Fail(err error) { p.failure = failureOf(err) }
+func (p *Pass[T, S]) Fail(err error) { p.failure = FailureOf(err) }
 
 // Failure returns why the last pass of an object failed, or false if it did not.
 func (e *Env) Failure(ref apiserver.Ref) (Failure, bool) { return e.failures().Get("", ref.String()) }

@@ -112,7 +112,7 @@ func (q *workQueue[T, S]) start(ref apiserver.Ref) {
 	object, err := Get[T](q.env, ref)
 	if err != nil {
 		q.env.Host.Notice(ref, "Flux cannot read it: "+err.Error())
-		q.env.setFailure(ref, failureOf(err))
+		q.env.setFailure(ref, FailureOf(err))
 		return
 	}
 	q.step(q.newPass(ref, object, q.env.Now()), false)

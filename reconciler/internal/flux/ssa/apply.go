@@ -3,13 +3,11 @@
 package ssa
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -17,30 +15,6 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/health"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/target"
 )
-
-// Manifest is an object that is ready to be sent. It is shared, and must not be modified.
-type Manifest struct {
-	Object *unstructured.Unstructured
-	Ref    apiserver.Ref
-	body   []byte
-}
-
-// NewManifest encodes an object once, for all the times that it is sent.
-func NewManifest(object *unstructured.Unstructured) Manifest {
-	body, _ := json.Marshal(object.Object) // what was decoded from JSON can be encoded again
-	return Manifest{object, apiserver.RefTo(object), body}
-}
-
-// MarshalJSON lets a manifest be stored.
-func (m Manifest) MarshalJSON() ([]byte, error) { return m.body, nil }
-
-// UnmarshalJSON is the inverse of MarshalJSON.
-func (m *Manifest) UnmarshalJSON(body []byte) error {
-	object := &unstructured.Unstructured{}
-	err := object.UnmarshalJSON(body)
-	*m = NewManifest(object)
-	return err
-}
 
 // Apply makes a server-side apply that takes over conflicting fields.
 func Apply(client target.Client, m Manifest) (apiserver.Object, error) {

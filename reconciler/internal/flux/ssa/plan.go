@@ -96,7 +96,7 @@ func (a Applier) compare(p plan, dryRun apiserver.Object, tookOver bool) (plan, 
 	}
 	manifest, err := keepIgnored(p.manifest.Object, live, predicted, ignored, a.Client.Manager)
 	if p.Action = Configured; err == nil && manifest != p.manifest.Object {
-		p.manifest = NewManifest(manifest)
+		p.manifest = p.manifest.With(manifest)
 	}
 	return p, err
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/sops"
 )
 
@@ -20,9 +20,7 @@ type MissingError struct{ Ref apiserver.Ref }
 
 func (e *MissingError) Error() string { return e.Unwrap().Error() }
 
-func (e *MissingError) Unwrap() error {
-	return apierrors.NewNotFound(corev1.Resource(strings.ToLower(e.Ref.Kind)+"s"), e.Ref.Name)
-}
+func (e *MissingError) Unwrap() error { return controller.NotFound(e.Ref) }
 
 // location is a cluster's address, and the name that it gets if it has to be created.
 type location struct{ server, name string }

@@ -42,7 +42,7 @@ type Client struct {
 
 // Connect returns the client of a controller, whose name is also the field manager. A kubeConfig that names a new
 // address creates a spoke.
-func Connect(home *apiserver.Server, clusters Clusters, controller string, spec Spec) (Client, error) {
+func Connect(home *apiserver.Server, clusters Clusters, manager string, spec Spec) (Client, error) {
 	remote, err := locate(home.Reader, spec)
 	if err != nil {
 		return Client{}, err
@@ -53,14 +53,14 @@ func Connect(home *apiserver.Server, clusters Clusters, controller string, spec 
 			return Client{}, err
 		}
 	}
-	client := Client{cluster.Client(controller), remote.server}
+	client := Client{cluster.Client(manager), remote.server}
 	switch account := spec.ServiceAccountName; {
 	case account != "":
 		client.User = serviceaccount.MakeUsername(spec.Namespace, account)
 		// Every installation of Flux makes these two accounts administrators of its own cluster.
 		client.Authorize = cluster != home || spec.Namespace != fluxNamespace || account != "kustomize-controller" && account != "helm-controller"
 	case spec.KubeConfig == nil:
-		client.User = serviceaccount.MakeUsername(fluxNamespace, controller)
+		client.User = serviceaccount.MakeUsername(fluxNamespace, manager)
 	}
 	return client, nil
 }
