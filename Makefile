@@ -16,13 +16,15 @@ build:
 test:
 	go test -timeout 30m ./...
 
-# Needs golangci-lint 2.12 or later. Each checkout has its own lint cache, because the cache holds absolute
-# paths: findings from another checkout would be matched against the wrong paths and exclusions.
+# Needs golangci-lint 2.12 or later, actionlint and shellcheck. Each checkout has its own lint cache, because the
+# cache holds absolute paths: findings from another checkout would be matched against the wrong paths and exclusions.
 lint:
+	actionlint
+	shellcheck .ci/run .github/scripts/*.sh
 	go vet -tags conformance ./...
 	GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache golangci-lint run
 
-# Runs the tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm and chromium on PATH.
+# Runs the tests against real programs. Needs kube-apiserver 1.34, etcd 3.4, helm, flux, chromium, curl and jq on PATH.
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/sim/internal/check"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
+	"github.com/gitopsim/gitopsim/sim/internal/check/rules"
 	"github.com/gitopsim/gitopsim/sim/internal/journal"
 	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 	"github.com/gitopsim/gitopsim/sim/internal/seedsearch"
@@ -53,6 +54,16 @@ const (
 	Fights    = report.Fights
 	Unknown   = report.Unknown
 )
+
+// ExplainRule says in one sentence what the rule of a [Finding] reports. It returns "" if there is no such rule.
+func ExplainRule(name string) string {
+	for _, rule := range rules.Table() {
+		if string(rule.Name) == name {
+			return rule.Explanation
+		}
+	}
+	return ""
+}
 
 // Rehearsal is a [Report], together with the simulated run that produced it.
 type Rehearsal struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,8 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	options, format, verbose := sim.CheckOptions{Profile: sim.Stock}, "text", false
+	options, verbose := sim.CheckOptions{Profile: sim.Stock}, false
+	var outputs checkOutputs
 	var sources sim.Options
 	var search sim.Search
 	var timeline string
@@ -28,7 +30,7 @@ tree.
 The exit status is 0 for a pass, 1 for a new problem, 2 if the check could not run,
 and 3 if no problem was found but some of the change could not be judged.`,
 		Example: `  gitopsim check
-  gitopsim check --base origin/main -o github
+  gitopsim check --base origin/main -o github -o sarif=check.sarif
   gitopsim check --root bootstrap/prod.yaml --app 'shop-*'`,
 		Args: arguments(0, 1),
 	}
@@ -36,7 +38,7 @@ and 3 if no problem was found but some of the change could not be judged.`,
 	f.StringVar(&options.Base, "base", "", "the `revision` that is deployed now; only problems that it lacks fail the run")
 	f.StringArrayVar(&options.Roots, "root", nil, "a `file` or folder that a person would apply by hand (repeatable; default: found)")
 	f.StringVar(&options.App, "app", "", "report only on the apps whose names match a `glob`")
-	f.VarP(oneOf(&format, "text", "json", "junit", "markdown", "github"), "output", "o", "format of the report")
+	f.VarP(&outputs, "output", "o", "print the report, or write it to a file, as "+strings.Join(checkFormats, "|")+" (repeatable)")
 	f.BoolVarP(&verbose, "verbose", "v", false, "in text, show every app, plan, diff and chain of events in full")
 	f.BoolVar(&options.FailOnUnknown, "fail-on-unknown", false, "exit with status 1, and not 3, if some of the change cannot be judged")
 	f.BoolVar(&options.AllowIncomplete, "allow-incomplete", false, "exit with status 0, and not 3, if some of the change cannot be judged")
@@ -70,7 +72,7 @@ and 3 if no problem was found but some of the change could not be judged.`,
 				return err
 			}
 		}
-		if err := writeCheck(cmd.OutOrStdout(), result, format, verbose); err != nil || result.Passed {
+		if err := outputs.write(cmd.OutOrStdout(), result, verbose); err != nil || result.Passed {
 			return err
 		}
 		if result.Search != nil && len(result.Search.Failing) > 0 {
@@ -82,25 +84,6 @@ and 3 if no problem was found but some of the change could not be judged.`,
 		return exitError{status: exitFailed}
 	}
 	return cmd
-}
-
-func writeCheck(out io.Writer, rehearsal sim.Rehearsal, format string, verbose bool) error {
-	result := rehearsal.Report
-	switch format {
-	case "json":
-		return writeJSON(out, rehearsal)
-	case "junit":
-		return checkJUnit(result).write(out)
-	case "markdown":
-		_, err := io.WriteString(out, checkMarkdown(result))
-		return err
-	case "github":
-		_, err := io.WriteString(out, checkGitHub(result))
-		return err
-	}
-	text := checkText{verbose: verbose, colour: terminalWidth(out) > 0 && os.Getenv("NO_COLOR") == ""}
-	_, err := io.WriteString(out, text.report(result))
-	return err
 }
 
 // terminalWidth is 0 for what is not a terminal, or is one that cannot move its cursor.

@@ -33,7 +33,7 @@ func checkGitHub(r *sim.Report) string {
 		annotate(&out, level, f.File, f.Line, fullName(f.app)+" "+headline(f.Finding), slices.Concat(lines, f.Events))
 	}
 	for _, file := range unreadManifests(r) {
-		annotate(&out, "notice", file, 0, "no app reads this file", []string{"no app reads this file, so the change to it has no effect and was not judged"})
+		annotate(&out, "notice", file, 0, "no app reads this file", []string{unreadFileText})
 	}
 	return out.String() + new(checkText).report(r)
 }

@@ -18,7 +18,7 @@ func checkJUnit(r *sim.Report) junitSuite {
 		if len(app.Findings) > 0 {
 			worst := app.Findings[0]
 			summary := plain(headline(worst) + ": " + worst.Cause)
-			if worst.Fails || worst.Incomplete && worst.Accepted == "" && !r.Passed {
+			if blocks(r, worst) {
 				test.Failure, test.Output = &junitMessage{Summary: summary, Text: test.Output}, ""
 			} else if app.Verdict != sim.Converges {
 				test.Skipped = &junitMessage{Summary: summary}

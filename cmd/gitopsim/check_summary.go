@@ -38,6 +38,11 @@ func urgencyOf(f sim.Finding) urgency {
 	return unaffected
 }
 
+// blocks reports whether a finding keeps the exit status from being 0.
+func blocks(r *sim.Report, f sim.Finding) bool {
+	return f.Fails || f.Incomplete && f.Accepted == "" && !r.Passed
+}
+
 // harmfulRules are the rules about a change's effects, worst first. They outrank every verdict.
 var harmfulRules = []string{"outage", "deletion", "generates-nothing", "broken-reference", "dropped-port", "ciphertext", "chart-version"}
 
@@ -159,6 +164,8 @@ func someOf(names []string, quote func(string) string) string {
 	}
 	return strings.Join(shown, ", ")
 }
+
+const unreadFileText = "no app reads this file, so the change to it has no effect and was not judged"
 
 // unreadManifests returns the changed manifests that no app reads.
 func unreadManifests(r *sim.Report) (paths []string) {

@@ -153,7 +153,7 @@ func TestCheckPrintsNoSecret(t *testing.T) {
 
 			result, err := sim.Check(t.Context(), sim.CheckOptions{Dir: dir, Base: "HEAD", Roots: []string{"root.yaml"}, Offline: true, CacheDir: t.TempDir()}, sim.Search{})
 			noError(t, err)
-			for _, format := range []string{"text", "json", "junit", "markdown", "github"} {
+			for _, format := range checkFormats {
 				var out bytes.Buffer
 				noError(t, writeCheck(&out, result, format, true))
 				expectNoSecret(t, format, out.String(), "is too weak", "unknown anchor")

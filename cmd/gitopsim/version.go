@@ -15,6 +15,14 @@ import (
 // instead.
 var release string
 
+func version() string {
+	var installed string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		installed = info.Main.Version
+	}
+	return cmp.Or(release, installed, "(devel)")
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
@@ -22,12 +30,8 @@ func versionCommand() *cobra.Command {
 		Example: "  gitopsim version",
 		Args:    arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) {
-			version := release
-			if info, ok := debug.ReadBuildInfo(); ok {
-				version = cmp.Or(version, info.Main.Version)
-			}
 			fmt.Fprintf(cmd.OutOrStdout(), "gitopsim %s (%s, %s/%s)\nKubernetes %s\nArgo CD %s\n",
-				cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion)
+				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion)
 		},
 	}
 }

@@ -122,8 +122,9 @@ func branchOf(ref string) string {
 	return branch
 }
 
-// BranchNamed returns the branch that a revision such as origin/main or @{upstream} names, or nothing.
+// BranchNamed returns the branch that a revision such as origin/main, @{upstream} or main...HEAD names, or nothing.
 func (c *Checkout) BranchNamed(revision string) []string {
+	revision, _, _ = strings.Cut(revision, "...")
 	if c.repository == nil || revision == "" {
 		return nil
 	}

@@ -34,7 +34,7 @@ func TestRevisionSyntax(t *testing.T) {
 	wantError(t, err, "no upstream configured")
 
 	for name, want := range map[string]string{
-		"side": "side", "origin/main": "main", "main@{upstream}": "main", "@{-1}": "side", "release/1": "release/1", "v1": "", "main~": "", first: "", "--all": "",
+		"side": "side", "origin/main": "main", "main@{upstream}": "main", "@{-1}": "side", "release/1": "release/1", "side...HEAD": "side", "v1": "", "main~": "", first: "", "--all": "",
 	} {
 		equalList(t, c.BranchNamed(name), want)
 	}
