@@ -85,6 +85,12 @@ func (r Reader) Resource(kind schema.GroupVersionKind) (Resource, bool) {
 	return describe(resource), true
 }
 
+// HasStatusSubresource reports whether a kind is served with a status subresource.
+func (r Reader) HasStatusSubresource(kind schema.GroupVersionKind) bool {
+	resource := r.byKind(kind)
+	return resource != nil && resource.Subresources["status"] != nil
+}
+
 // Resolve finds a resource by any name that kubectl accepts: "deploy", "Deployment", "deployments.apps" or
 // "Deployment.v1.apps".
 func (r Reader) Resolve(name string) (Resource, bool) {

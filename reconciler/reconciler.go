@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/storer"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -102,6 +103,9 @@ type Config struct {
 	OpenSyncWindows bool
 	// OptInProgressiveSyncs leaves RollingSync off, as Argo CD does, unless argocd-cmd-params-cm turns it on.
 	OptInProgressiveSyncs bool
+	// HasStandIn, if set, reports whether a stand-in gives the objects of a kind their status. A custom resource of
+	// any other kind is then assumed healthy if its Lua check asks for a status that it does not have.
+	HasStandIn func(schema.GroupKind) bool
 }
 
 // Reconciler is one installation of Argo CD. The caller of its methods must hold the world lock.
@@ -124,9 +128,12 @@ func New(config Config) (*Reconciler, error) {
 		Mirrors: config.Mirrors, AllowHost: config.AllowHost, Outage: config.Outage, Shared: config.SourceCache.internal(),
 	})
 	r := &Reconciler{
-		host:         config.Host,
-		spokes:       spokes{config.Host, config.Home.Reader},
-		installation: &installation{home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks, optInProgressiveSyncs: config.OptInProgressiveSyncs},
+		host:   config.Host,
+		spokes: spokes{config.Host, config.Home.Reader},
+		installation: &installation{
+			home: config.Home.Reader, profile: settings.Profile(config.Profile), checks: checks,
+			optInProgressiveSyncs: config.OptInProgressiveSyncs, hasStandIn: config.HasStandIn,
+		},
 	}
 	r.apps = app.New(app.Config{
 		Store: config.Store, Host: config.Host, Home: config.Home, Installation: r.installation, Sources: sources, Shuffle: config.Shuffle,

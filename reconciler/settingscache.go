@@ -18,6 +18,7 @@ type installation struct {
 	checks  *health.Folder
 	// Config describes optInProgressiveSyncs.
 	optInProgressiveSyncs bool
+	hasStandIn            func(schema.GroupKind) bool
 
 	settings    *settings.Settings
 	credentials *source.Credentials
@@ -64,7 +65,7 @@ func (i *installation) Credentials() source.Credentials {
 
 // Health returns the current health checks.
 func (i *installation) Health() health.Checker {
-	return health.Checker{Settings: i.Settings(), Folder: i.checks}
+	return health.Checker{Settings: i.Settings(), Folder: i.checks, HasStandIn: i.hasStandIn}
 }
 
 // observe drops whatever a change in the home cluster makes stale. It reports whether the settings have changed.

@@ -68,7 +68,7 @@ var escapeSARIF = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{"
 // the exit status from being 0.
 func checkSARIF(r *sim.Report) sarifLog {
 	var run sarifRun
-	run.Tool.Driver = sarifDriver{Name: "gitopsim", Version: version(), InformationURI: "https://github.com/gitopsim/gitopsim", Rules: []sarifRule{}}
+	run.Tool.Driver = sarifDriver{Name: "gitopsim", Version: programVersion(), InformationURI: "https://github.com/gitopsim/gitopsim", Rules: []sarifRule{}}
 	run.Results = []sarifResult{}
 	add := func(result sarifResult, explanation string) {
 		run.Results = append(run.Results, result)

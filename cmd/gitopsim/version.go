@@ -15,7 +15,7 @@ import (
 // instead.
 var release string
 
-func version() string {
+func programVersion() string {
 	var installed string
 	if info, ok := debug.ReadBuildInfo(); ok {
 		installed = info.Main.Version
@@ -31,7 +31,7 @@ func versionCommand() *cobra.Command {
 		Args:    arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) {
 			fmt.Fprintf(cmd.OutOrStdout(), "gitopsim %s (%s, %s/%s)\nKubernetes %s\nArgo CD %s\n",
-				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion)
+				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion)
 		},
 	}
 }

@@ -31,6 +31,8 @@ type requirement struct {
 	// Rules are those of findings that must fail the run, and Findings are texts that some finding must hold.
 	Rules    []string `json:"rules"`
 	Findings []string `json:"findings"`
+	// Assumptions are texts that some assumption must hold.
+	Assumptions []string `json:"assumptions"`
 	// Report is a part of the JSON report.
 	Report map[string]any `json:"report"`
 }
@@ -97,6 +99,11 @@ func (want requirement) problemsWith(t *testing.T, got *report.Report) (problems
 	for _, text := range want.Findings {
 		if !strings.Contains(asJSON(t, findings), text) {
 			problems = append(problems, "no finding mentions "+text)
+		}
+	}
+	for _, text := range want.Assumptions {
+		if !strings.Contains(strings.Join(got.Assumptions, "\n"), text) {
+			problems = append(problems, fmt.Sprintf("no assumption mentions %s: %q", text, got.Assumptions))
 		}
 	}
 	var whole any

@@ -237,7 +237,7 @@ func (a attempt) newRunner(environment int) (*run.Runner, error) {
 	}
 	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, []run.Engine, error) {
 		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: a.options.KubeVersion}}},
-			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, OptInProgressiveSyncs: true})
+			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, AssumeHealthy: true, OptInProgressiveSyncs: true})
 		if err != nil {
 			return nil, nil, err
 		}

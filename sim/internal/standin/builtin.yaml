@@ -104,3 +104,106 @@
     conditions: [{<<: *ready, type: Available}, {<<: *ready, type: Reconciled}]
 - group: monitoring.coreos.com
   kinds: [ServiceMonitor, PodMonitor, Probe, PrometheusRule, ScrapeConfig, AlertmanagerConfig]
+
+- group: postgresql.cnpg.io
+  kinds: [Cluster]
+  after: 20s
+  status:
+    phase: Cluster in healthy state
+    instances: $(spec.instances|1)
+    readyInstances: $(spec.instances|1)
+    currentPrimary: $(metadata.name)-1
+    writeService: $(metadata.name)-rw
+    readService: $(metadata.name)-r
+    conditions:
+    - {<<: *ready, reason: ClusterIsReady}
+    - {<<: *ready, type: cnpg.io/hibernation, reason: Hibernated, $if: "metadata.annotations[cnpg.io/hibernation]=on"}
+  creates:
+  - &postgresUser
+    $unless: spec.bootstrap.initdb.secret|spec.bootstrap.recovery.secret|spec.bootstrap.pg_basebackup.secret
+    apiVersion: v1
+    kind: Secret
+    metadata: {name: $(metadata.name)-app}
+    type: kubernetes.io/basic-auth
+    stringData: {
+      username: placeholder, user: placeholder, password: placeholder, dbname: placeholder, host: placeholder, port: placeholder,
+      pgpass: placeholder, uri: placeholder, jdbc-uri: placeholder, fqdn-uri: placeholder, fqdn-jdbc-uri: placeholder}
+  - {<<: *postgresUser, $if: spec.enableSuperuserAccess=true, $unless: spec.superuserSecret, metadata: {name: $(metadata.name)-superuser}}
+  - apiVersion: v1
+    kind: Secret
+    metadata: {name: $(metadata.name)-ca}
+    stringData: {ca.crt: placeholder, ca.key: placeholder}
+  - &postgresCertificate
+    $unless: spec.certificates.serverTLSSecret
+    apiVersion: v1
+    kind: Secret
+    metadata: {name: $(metadata.name)-server}
+    type: kubernetes.io/tls
+    stringData: {tls.crt: placeholder, tls.key: placeholder}
+  - {<<: *postgresCertificate, $unless: spec.certificates.replicationTLSSecret, metadata: {name: $(metadata.name)-replication}}
+  - &postgresService
+    apiVersion: v1
+    kind: Service
+    metadata: {name: $(metadata.name)-rw}
+    spec:
+      selector: {cnpg.io/cluster: $(metadata.name)}
+      ports: [{name: postgres, port: 5432}]
+  - {<<: *postgresService, metadata: {name: $(metadata.name)-ro}}
+  - {<<: *postgresService, metadata: {name: $(metadata.name)-r}}
+- group: postgresql.cnpg.io
+  kinds: [Pooler]
+  status: {instances: $(spec.instances|1)}
+  creates:
+  - apiVersion: v1
+    kind: Service
+    metadata: {name: $(metadata.name)}
+    spec:
+      selector: {cnpg.io/poolerName: $(metadata.name)}
+      ports: [{name: pgbouncer, port: 5432}]
+
+- group: keda.sh
+  kinds: [ScaledObject]
+  status: &kedaStatus
+    conditions:
+    - {<<: *ready, reason: ScaledObjectReady}
+    - <<: *ready
+      type: Paused
+      reason: ScaledObjectPaused
+      $if: &kedaPaused metadata.annotations[autoscaling.keda.sh/paused]=true|metadata.annotations[autoscaling.keda.sh/paused-replicas]
+  creates:
+  # No trigger can be measured here, so the HPA goes by the CPU load that a PodBehavior gives the pods.
+  - &kedaAutoscaler
+    $unless: *kedaPaused
+    apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    metadata:
+      name: $(spec.advanced.horizontalPodAutoscalerConfig.name)
+    spec:
+      scaleTargetRef:
+        apiVersion: $(spec.scaleTargetRef.apiVersion|'apps/v1')
+        kind: $(spec.scaleTargetRef.kind|'Deployment')
+        name: $(spec.scaleTargetRef.name)
+      minReplicas: $(spec.minReplicaCount!=0|1)
+      maxReplicas: $(spec.maxReplicaCount|100)
+      behavior: $(spec.advanced.horizontalPodAutoscalerConfig.behavior)
+      metrics: [{type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 100m}}}]
+  - <<: *kedaAutoscaler
+    metadata: {$unless: spec.advanced.horizontalPodAutoscalerConfig.name, name: keda-hpa-$(metadata.name)}
+- group: keda.sh
+  kinds: [ScaledJob]
+  status: *kedaStatus
+
+- &crossplane
+  group: "*.crossplane.io"
+  kinds: ["*"]
+  status:
+    conditions: [{<<: *ready, reason: Available}, {<<: *ready, type: Synced, reason: ReconcileSuccess}]
+  creates:
+  - apiVersion: v1
+    kind: Secret
+    metadata:
+      name: $(spec.writeConnectionSecretToRef.name)
+      namespace: $(spec.writeConnectionSecretToRef.namespace)
+      annotations: {gitopsim.dev/any-key: "true"}
+- {<<: *crossplane, group: "*.upbound.io"}
+- {group: "*.cnrm.cloud.google.com", kinds: ["*"], status: {observedGeneration: $(metadata.generation), conditions: [{<<: *ready, reason: UpToDate}]}}

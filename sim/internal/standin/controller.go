@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"maps"
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,10 +35,7 @@ func (c controller) catalog() (catalog Catalog) {
 	if !switches.NoStandIns.Enabled(c.Env) {
 		catalog = Builtin()
 	}
-	for _, standIn := range kube.OfType[*unstructured.Unstructured](c.API.List(Kind, "")) {
-		catalog = catalog.With(standIn)
-	}
-	return catalog
+	return catalog.WithThoseIn(c.API.Reader)
 }
 
 func (c controller) Observe(change apiserver.Change) {
@@ -55,6 +53,8 @@ func (c controller) Observe(change apiserver.Change) {
 	case after == nil:
 	case before == nil || !reflect.DeepEqual(before.Object["spec"], after.Object["spec"]):
 		c.enqueue(c.catalog(), change.Ref)
+	case !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) && c.catalog().For(change.Ref.GroupKind()).readsAnnotations():
+		c.enqueue(c.catalog(), change.Ref)
 	case !reflect.DeepEqual(before.Object["status"], after.Object["status"]):
 		c.Cancel(change.Ref) // another client wrote the status, so it is acting as the operator
 	}
@@ -68,9 +68,9 @@ func (c controller) enqueue(catalog Catalog, ref apiserver.Ref) {
 
 func (c controller) enqueueAll() {
 	catalog := c.catalog()
-	for _, spec := range catalog {
-		for _, kind := range spec.Kinds {
-			for _, object := range kube.OfType[*unstructured.Unstructured](c.API.List(schema.GroupKind{Group: spec.Group, Kind: kind}, "")) {
+	for _, resource := range c.API.Resources() {
+		if kind := resource.Kind.GroupKind(); catalog.For(kind).HasEffect() {
+			for _, object := range kube.OfType[*unstructured.Unstructured](c.API.List(kind, "")) {
 				c.enqueue(catalog, apiserver.RefTo(object))
 			}
 		}
@@ -90,11 +90,21 @@ func (c controller) Reconcile(ref apiserver.Ref) error {
 	return err
 }
 
-// apply creates the stand-in's objects for a custom resource, and then writes the resource's status.
+// apply creates the stand-in's objects for a custom resource, deletes those that it no longer gives, and then
+// writes the resource's status.
 func (c controller) apply(spec *Spec, object *unstructured.Unstructured) error {
+	wanted := map[apiserver.Ref]bool{}
 	for _, generated := range spec.GeneratedObjects(object, c.Now()) {
+		wanted[apiserver.RefTo(generated)] = true
 		if err := c.createOrUpdate(generated, object, spec.Keep); err != nil {
 			return err
+		}
+	}
+	for _, owned := range c.API.Owned(object.GetUID()) {
+		if ref := apiserver.RefTo(owned); !wanted[ref] && owned.GetAnnotations()[madeForAnnotation] != "" {
+			if err := c.API.Delete(ref, metav1.DeleteOptions{}); err != nil {
+				return err
+			}
 		}
 	}
 	if spec.Status == nil {

@@ -4,7 +4,9 @@ package standin
 
 import (
 	_ "embed" // for the definition and the built-in stand-ins
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
 
 const defaultDelay = 2 * time.Second
@@ -64,18 +67,43 @@ func (c Catalog) With(standIn *unstructured.Unstructured) Catalog {
 	return append(slices.Clip(c), parsed.Spec)
 }
 
+// WithThoseIn returns the catalog with a cluster's OperatorStandIns added.
+func (c Catalog) WithThoseIn(cluster apiserver.Reader) Catalog {
+	for _, standIn := range kube.OfType[*unstructured.Unstructured](cluster.List(Kind, "")) {
+		c = c.With(standIn)
+	}
+	return c
+}
+
 // For returns the stand-in for a kind, or nil.
 func (c Catalog) For(kind schema.GroupKind) *Spec {
 	for i := len(c) - 1; i >= 0; i-- {
-		if c[i].Group == kind.Group && slices.Contains(c[i].Kinds, kind.Kind) {
+		if c[i].covers(kind) {
 			return &c[i]
 		}
 	}
 	return nil
 }
 
+// covers allows for wildcards: the group "*.crossplane.io", and the kind "*".
+func (s *Spec) covers(kind schema.GroupKind) bool {
+	suffix, wildcard := strings.CutPrefix(s.Group, "*.")
+	return (s.Group == kind.Group || wildcard && strings.HasSuffix(kind.Group, "."+suffix)) &&
+		(slices.Contains(s.Kinds, kind.Kind) || slices.Contains(s.Kinds, "*"))
+}
+
+// Names reports whether the stand-in names a kind without a wildcard.
+func (s *Spec) Names(kind schema.GroupKind) bool {
+	return s.Group == kind.Group && slices.Contains(s.Kinds, kind.Kind)
+}
+
 // HasEffect reports whether the stand-in writes a status or creates objects. The receiver may be nil.
 func (s *Spec) HasEffect() bool { return s != nil && (s.Status != nil || len(s.Creates) > 0) }
+
+// readsAnnotations reports whether the stand-in's templates refer to an annotation. The receiver may be nil.
+func (s *Spec) readsAnnotations() bool {
+	return s != nil && strings.Contains(fmt.Sprint(s.Status, s.Creates), "metadata.annotations")
+}
 
 func (s *Spec) delay() time.Duration {
 	if s.After == nil {

@@ -19,7 +19,11 @@ const (
 	maxCopies = 1000
 )
 
-var fieldReference = regexp.MustCompile(`\$\(([^()]+)\)`)
+var (
+	fieldReference = regexp.MustCompile(`\$\(([^()]+)\)`)
+	// pathElement matches one key of a path. A key that has dots is written in brackets.
+	pathElement = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
+)
 
 // expander expands a template with the fields of an object. Templates are data and not programs, because they
 // may come from an untrusted pull request.
@@ -90,6 +94,9 @@ func (e *expander) expandMap(template map[string]any) any {
 	if condition, ok := template["$if"].(string); ok && e.lookup(condition) == nil {
 		return nil
 	}
+	if condition, ok := template["$unless"].(string); ok && e.lookup(condition) != nil {
+		return nil
+	}
 	if value, ok := template["$value"]; ok {
 		return e.expand(value)
 	}
@@ -112,17 +119,33 @@ func (e *expander) expandMap(template map[string]any) any {
 }
 
 // lookup returns the first alternative that has a value, given a list such as "spec.name|metadata.name|1". An
-// integer is a literal.
+// integer, or text in single quotes, is a literal. PATH=TEXT has the field's value only if that reads TEXT, and
+// PATH!=TEXT only if it does not.
 func (e *expander) lookup(choices string) any {
 	for choice := range strings.SplitSeq(choices, "|") {
 		if number, err := strconv.ParseInt(choice, 10, 64); err == nil {
 			return number
 		}
-		if value := valueAt(e.fields, strings.Split(choice, ".")); value != nil && value != "" {
+		if strings.HasPrefix(choice, "'") {
+			return strings.Trim(choice, "'")
+		}
+		path, text, compared := strings.Cut(choice, "=")
+		path, negated := strings.CutSuffix(path, "!")
+		value := valueAt(e.fields, keysOf(path))
+		if value != nil && value != "" && (!compared || (fmt.Sprint(value) == text) != negated) {
 			return value
 		}
 	}
 	return nil
+}
+
+// keysOf splits a path such as "metadata.annotations[example.com/paused]".
+func keysOf(path string) []string {
+	keys := pathElement.FindAllString(path, -1)
+	for i, key := range keys {
+		keys[i] = strings.Trim(key, "[]")
+	}
+	return keys
 }
 
 // valueAt follows a field path. A * in the path selects every item of a list.

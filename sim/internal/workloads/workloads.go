@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/hpa"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/job"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/replicaset"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/statefulset"
 )
 
@@ -24,6 +25,7 @@ func Controllers() []kube.ControllerSpec {
 		job.Controller(),
 		job.TTLController(),
 		cronjob.Controller(),
+		rollout.Controller(),
 		hpa.Controller(),
 		disruption.Controller(),
 		kube.EventExpiry(),

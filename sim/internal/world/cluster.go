@@ -162,3 +162,17 @@ func (w *World) Cluster(name string) (*Cluster, error) {
 type apiHost struct{ *loop.Loop }
 
 func (apiHost) TimeAt(v *store.View) time.Time { return loop.TimeAt(v) }
+
+// standInLookup returns a function that reports whether a stand-in gives a kind its status in any cluster. It
+// returns nil unless [Config.AssumeHealthy] is set.
+func (w *World) standInLookup() func(schema.GroupKind) bool {
+	if !w.config.AssumeHealthy {
+		return nil
+	}
+	return func(kind schema.GroupKind) bool {
+		return slices.ContainsFunc(w.Clusters(), func(c *Cluster) bool {
+			spec := standin.Builtin().WithThoseIn(c.API.Reader).For(kind)
+			return spec != nil && spec.Status != nil
+		})
+	}
+}

@@ -30,6 +30,7 @@ func (w *World) attachEngines() (err error) {
 	w.ArgoCD, err = argocd.New(w.engineConfig(argocd.Name), argocd.Options{
 		Profile: w.Origin.Profile, HealthChecks: w.config.HealthChecks, DeferredWrites: &w.deferredWrites,
 		HoldSync: w.config.HoldSync, OpenSyncWindows: w.config.OpenSyncWindows, OptInProgressiveSyncs: w.config.OptInProgressiveSyncs,
+		HasStandIn: w.standInLookup(),
 	})
 	if err != nil {
 		return err

@@ -54,6 +54,8 @@ type Config struct {
 	UnlimitedWorkers bool
 	// OpenSyncWindows syncs every app as it will be synced when its sync windows next allow that.
 	OpenSyncWindows bool
+	// AssumeHealthy counts a custom resource as healthy if its health check asks for a status that nothing gives it.
+	AssumeHealthy bool
 	// OptInProgressiveSyncs leaves RollingSync off unless argocd-cmd-params-cm turns it on.
 	OptInProgressiveSyncs bool
 	// OnNotice is called once for each distinct notice.

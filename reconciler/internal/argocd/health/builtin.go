@@ -34,6 +34,11 @@ var builtinChecks = sync.OnceValue(func() map[string]builtinCheck {
 
 		"argoproj.io/Workflow":       typedCheck(workflow),
 		"argoproj.io/ApplicationSet": typedCheck(applicationSet),
+		"argoproj.io/Rollout":        typedCheck(rollout),
+
+		"postgresql.cnpg.io/Cluster": typedCheck(postgresCluster),
+		"keda.sh/ScaledObject":       typedCheck(scaledObject),
+		"keda.sh/ScaledJob":          typedCheck(scaledJob),
 
 		"cert-manager.io/Certificate":   typedCheck(certificate),
 		"cert-manager.io/Issuer":        typedCheck(singleCondition("Ready", "Initializing issuer")),

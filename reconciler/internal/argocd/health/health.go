@@ -5,6 +5,7 @@ package health
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,9 @@ type Checker struct {
 	Settings *settings.Settings
 	// Folder may be nil.
 	Folder *Folder
+	// HasStandIn, if set, reports whether a stand-in gives the objects of a kind their status. A custom resource of
+	// any other kind is then assumed healthy if its script asks for a status that it does not have.
+	HasStandIn func(schema.GroupKind) bool
 }
 
 // HasScript reports whether a kind's health check is a Lua script.
@@ -43,6 +47,9 @@ func (c Checker) Assess(object Object, now time.Time) (*api.HealthStatus, error)
 	kind := kindOf(object)
 	if script, found := c.script(kind); found {
 		health, err := script.run(object, now)
+		if assumed := c.assumed(object, script, health); assumed != nil {
+			return assumed, nil
+		}
 		if err != nil {
 			return newHealth(api.HealthUnknown, err.Error()),
 				fmt.Errorf("failed to get resource health for %s/%s: %w", object.GetNamespace(), object.GetName(), err)
@@ -77,6 +84,9 @@ func (c Checker) script(kind schema.GroupKind) (script, bool) {
 func (c Checker) builtinCheck(kind schema.GroupKind) builtinCheck {
 	if kind == applicationKind && c.Settings.StrictOptions.AwaitChildApplications {
 		return typedCheck(childApplication)
+	}
+	if strings.HasSuffix(kind.Group, ".crossplane.io") || strings.HasSuffix(kind.Group, ".upbound.io") {
+		return typedCheck(crossplane)
 	}
 	return builtinChecks()[keyOf(kind)]
 }

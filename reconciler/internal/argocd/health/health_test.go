@@ -196,6 +196,27 @@ func TestOperators(t *testing.T) {
 			{withConditions("{type: ResourcesUpToDate, status: 'True'}, {type: RolloutProgressing, status: 'True'}"), "Progressing"},
 			{withConditions("{type: ErrorOccurred, status: 'True', message: x}"), "Degraded: x"},
 		},
+		"Rollout.argoproj.io": {
+			{"metadata: {generation: 2}, status: {observedGeneration: '1', phase: Healthy}", "Progressing: Waiting for rollout spec update to be observed"},
+			{"metadata: {generation: 2}, status: {observedGeneration: '2', phase: Paused, message: CanaryPauseStep}", "Suspended: CanaryPauseStep"},
+			{"metadata: {generation: 2}, status: {observedGeneration: '2', phase: Healthy}", "Healthy"},
+		},
+		"Cluster.postgresql.cnpg.io": {
+			{"", "Progressing"},
+			{"status: {phase: Cluster in healthy state, conditions: [{type: Ready}]}", "Healthy"},
+			{"status: {phase: Failing over, phaseReason: the primary is gone, conditions: [{type: Ready}]}", "Degraded: the primary is gone"},
+			{"status: {phase: Cluster in healthy state, conditions: [{type: cnpg.io/hibernation, status: 'True'}]}", "Suspended"},
+		},
+		"ScaledObject.keda.sh": {
+			{"", "Progressing: Creating HorizontalPodAutoscaler Object"},
+			{withConditions("{type: Ready, status: 'True'}, {type: Paused, status: 'True'}"), "Suspended"},
+			{withConditions("{type: Ready, status: 'True'}, {type: Fallback, status: 'True'}"), "Degraded"},
+		},
+		"Bucket.s3.aws.upbound.io": {
+			{"", "Healthy: Resource is up-to-date."},
+			{withConditions("{type: Ready, status: 'False'}"), "Progressing: Provisioning ..."},
+			{withConditions("{type: Ready, status: 'True'}, {type: Synced, status: 'False', message: denied}"), "Degraded: denied"},
+		},
 		"Certificate.cert-manager.io": {
 			{withConditions("{type: Ready, status: 'False'}, {type: Issuing, status: 'True'}"), "Progressing"},
 			{withConditions("{type: Ready, status: 'False'}"), "Degraded"},

@@ -96,7 +96,7 @@ func TestPrecedence(t *testing.T) {
 		"Service":              "Healthy: folder",
 		"Widget.example.net":   "none",
 	} {
-		if health, err := (Checker{s, folder}).Assess(live(t, kind, ""), now); err != nil || describe(health) != want {
+		if health, err := (Checker{Settings: s, Folder: folder}).Assess(live(t, kind, ""), now); err != nil || describe(health) != want {
 			t.Errorf("%s: got %s, %v, want %s", kind, describe(health), err, want)
 		}
 	}
@@ -111,10 +111,10 @@ func TestAFolderWithoutChecksIsAnError(t *testing.T) {
 }
 
 func TestUnmodelled(t *testing.T) {
-	s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.keda.sh_ScaledObject": scriptWithMessage("nil")}, nil)
+	s, _ := settings.Parse(settings.Stock, map[string]string{"resource.customizations.health.argoproj.io_Experiment": scriptWithMessage("nil")}, nil)
 	for kind, want := range map[string]bool{
-		"Rollout.argoproj.io": true, "Bucket.s3.aws.upbound.io": true,
-		"ScaledObject.keda.sh": false, "Certificate.cert-manager.io": false, "Widget.example.com": false, "ConfigMap": false,
+		"AnalysisRun.argoproj.io": true, "SQLInstance.sql.cnrm.cloud.google.com": true,
+		"Experiment.argoproj.io": false, "Bucket.s3.aws.upbound.io": false, "Certificate.cert-manager.io": false, "Widget.example.com": false, "ConfigMap": false,
 	} {
 		if notice := (Checker{Settings: s}).Unmodelled(schema.ParseGroupKind(kind)); (notice != "") != want {
 			t.Errorf("%s: the notice is %q", kind, notice)

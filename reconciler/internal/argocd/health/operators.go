@@ -109,3 +109,32 @@ func workflow(w *workflowView) *api.HealthStatus {
 	}
 	return newHealth(status, w.Status.Message)
 }
+
+func scaledObject(r *conditionsView) *api.HealthStatus {
+	return r.Status.Conditions.evaluate("Creating HorizontalPodAutoscaler Object",
+		conditionRule{"Ready", "False", api.Degraded},
+		conditionRule{"Fallback", "True", api.Degraded},
+		conditionRule{"Paused", "True", api.Suspended},
+		conditionRule{"Ready", "True", api.Healthy})
+}
+
+func scaledJob(r *conditionsView) *api.HealthStatus {
+	return r.Status.Conditions.evaluate("Waiting for ScaledJob",
+		conditionRule{"Ready", "False", api.Degraded},
+		conditionRule{"Ready", "Unknown", api.Degraded},
+		conditionRule{"Paused", "True", api.Suspended},
+		conditionRule{"Ready", "True", api.Healthy})
+}
+
+// crossplane is the check for every kind of Crossplane and of its providers. Some of those never have a status.
+func crossplane(r *conditionsView) *api.HealthStatus {
+	rules := []conditionRule{{"LastAsyncOperation", "False", api.Degraded}, {"Synced", "False", api.Degraded}}
+	for _, name := range []string{"Ready", "Healthy", "Offered", "Established", "ValidPipeline", "RevisionHealthy"} {
+		rules = append(rules, conditionRule{name, "True", api.Healthy})
+	}
+	health := r.Status.Conditions.evaluate("Provisioning ...", rules...)
+	if health.Status == api.Healthy || len(r.Status.Conditions) == 0 {
+		return newHealth(api.Healthy, "Resource is up-to-date.")
+	}
+	return health
+}

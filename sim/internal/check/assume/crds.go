@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
 )
 
 // isCustom reports whether a CRD could serve an API group.
@@ -21,7 +22,7 @@ func (a *Assumer) isCustom(group string) bool {
 // seemsClusterScoped guesses the scope of an object's kind. It goes by the kind's stand-in, by the convention
 // of ClusterIssuer and StorageClass, and by an object to which nothing gives a namespace.
 func (a *Assumer) seemsClusterScoped(o state.Object) bool {
-	if operator := a.StandIns.For(o.Ref.GroupKind()); operator != nil {
+	if operator := a.StandIns.For(o.Ref.GroupKind()); operator != nil && operator.Names(o.Ref.GroupKind()) {
 		return operator.ClusterScoped
 	}
 	return o.Ref.Kind != "Cluster" && strings.HasPrefix(o.Ref.Kind, "Cluster") || strings.HasSuffix(o.Ref.Kind, "Class") ||
@@ -67,7 +68,7 @@ func openCRD(kind schema.GroupKind, versions []string, clusterScoped bool) *unst
 	}
 	var served []any
 	for i, version := range versions {
-		served = append(served, openVersion(version, i == 0))
+		served = append(served, openVersion(kind, version, i == 0))
 	}
 	crd := NewObject("v1", TargetOf("", CRD, plural.Resource+"."+kind.Group).Ref, fields{"spec": fields{
 		"group": kind.Group, "scope": scope, "versions": served, "names": fields{"kind": kind.Kind, "plural": plural.Resource, "singular": singular.Resource},
@@ -76,9 +77,13 @@ func openCRD(kind schema.GroupKind, versions []string, clusterScoped bool) *unst
 	return crd
 }
 
-func openVersion(name string, storage bool) fields {
+func openVersion(kind schema.GroupKind, name string, storage bool) fields {
+	subresources := fields{"status": fields{}}
+	if kind == rollout.Kind {
+		subresources["scale"] = fields{"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.HPAReplicas", "labelSelectorPath": ".status.selector"}
+	}
 	return fields{
-		"name": name, "served": true, "storage": storage, "subresources": fields{"status": fields{}},
+		"name": name, "served": true, "storage": storage, "subresources": subresources,
 		"schema": fields{"openAPIV3Schema": fields{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
 	}
 }
@@ -86,7 +91,8 @@ func openVersion(name string, storage bool) fields {
 // WithOpenVersion adds a version that accepts any fields to a CRD, and returns the CRD.
 func WithOpenVersion(crd *unstructured.Unstructured, version string) *unstructured.Unstructured {
 	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
-	_ = unstructured.SetNestedSlice(crd.Object, append(versions, openVersion(version, false)), "spec", "versions") // a stored CRD has a spec
+	kind := schema.GroupKind{Group: specText(crd, "group"), Kind: specText(crd, "names", "kind")}
+	_ = unstructured.SetNestedSlice(crd.Object, append(versions, openVersion(kind, version, false)), "spec", "versions") // a stored CRD has a spec
 	return crd
 }
 

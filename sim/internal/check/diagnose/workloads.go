@@ -18,6 +18,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
 )
 
 // deepestOwners is how far below a workload its pods can be.
@@ -37,6 +38,12 @@ func (c Cluster) Explain(app *state.App, live apiserver.Object, pending Pending)
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		return explainAutoscaler(object)
 	case *unstructured.Unstructured:
+		if object.GroupVersionKind().GroupKind() == rollout.Kind {
+			if why := c.explainRollout(object); why.Text != "" {
+				return why
+			}
+			break
+		}
 		why := Explanation{Reason: state.ControllerAbsent, Unknown: true}
 		if c.StandIns.For(object.GroupVersionKind().GroupKind()).HasEffect() {
 			why.Remedy = "give its stand-in, under operators in .gitopsim.yaml, the status that its health check wants"
@@ -132,7 +139,7 @@ func explainAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) Explanation {
 	switch {
 	case slices.ContainsFunc(hpa.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return m.Resource == nil && m.ContainerResource == nil }):
 		why.Text = ": it needs a metric that only the real cluster has"
-	case strings.Contains(hpa.Spec.ScaleTargetRef.APIVersion, "."):
+	case strings.Contains(hpa.Spec.ScaleTargetRef.APIVersion, ".") && hpa.Spec.ScaleTargetRef.Kind != rollout.Kind.Kind:
 		why.Text = ": it scales a " + hpa.Spec.ScaleTargetRef.Kind + ", whose operator does not run here"
 	default:
 		why.Unknown, why.Remedy = false, "check scaleTargetRef, and give every container a request for the resource that is measured"

@@ -57,6 +57,8 @@ type Runner struct {
 	supplier supplier
 	// stranded names the apps that were applied by hand because their parent did not get that far, by stage.
 	stranded map[assume.Stage][]string
+	// promoted names the Rollouts whose pauses were cut short.
+	promoted []string
 }
 
 // New returns a runner with a new world.
@@ -206,5 +208,5 @@ func (r *Runner) Assumptions() []string {
 	if names := r.stranded[assume.Change]; len(names) > 0 {
 		all = append(all, "these apps are rehearsed as the change has them, although their parents do not get that far: "+state.List(names))
 	}
-	return all
+	return append(all, r.operatorAssumptions()...)
 }

@@ -27,7 +27,7 @@ func (r *Runner) settle(ctx context.Context) error {
 			if done = !r.supplier.reviewDue && (!r.World.Loop.Now().Before(horizon) || r.isSettled(horizon)); done {
 				return nil
 			}
-			return errors.Join(r.supplyWhatIsNeeded(horizon), r.engines.each(Engine.RequestSyncs))
+			return errors.Join(r.supplyWhatIsNeeded(horizon), r.engines.each(Engine.RequestSyncs), r.promoteRollouts())
 		})
 		if err != nil {
 			return err

@@ -128,6 +128,7 @@ const (
 	FinalizerRemains   Reason = "FinalizerRemains"
 	ControllerAbsent   Reason = "ControllerAbsent"
 	MetricsUnavailable Reason = "MetricsUnavailable"
+	UpdateAborted      Reason = "UpdateAborted"
 	ChildInTrouble     Reason = "ChildInTrouble"
 )
 

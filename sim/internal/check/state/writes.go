@@ -4,9 +4,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
 )
 
 // Writes records what happens to objects while the change is rehearsed. The zero value is ready for use.
@@ -92,6 +94,11 @@ func workloadOf(object apiserver.Object) workload {
 		return workload{&o.Spec.Template, o.Status.AvailableReplicas}
 	case *appsv1.DaemonSet:
 		return workload{&o.Spec.Template, o.Status.NumberAvailable}
+	case *unstructured.Unstructured:
+		if o.GroupVersionKind().GroupKind() == rollout.Kind {
+			r, _ := rollout.Parse(o) // a malformed Rollout still has its status
+			return workload{&r.Spec.Template, r.Status.AvailableReplicas}
+		}
 	}
 	return workload{}
 }

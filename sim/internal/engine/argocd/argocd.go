@@ -45,10 +45,11 @@ type Options struct {
 	HealthChecks string
 	// DeferredWrites lets idle polls put off their writes of status.reconciledAt.
 	DeferredWrites DeferredWrites
-	// HoldSync, OpenSyncWindows and OptInProgressiveSyncs are described in [reconciler.Config].
+	// HoldSync, OpenSyncWindows, OptInProgressiveSyncs and HasStandIn are described in [reconciler.Config].
 	HoldSync              func(app apiserver.Ref) bool
 	OpenSyncWindows       bool
 	OptInProgressiveSyncs bool
+	HasStandIn            func(schema.GroupKind) bool
 }
 
 // DeferredWrites is the world's support for controllers that batch writes which nothing can observe.
@@ -84,6 +85,7 @@ func New(config engine.Config, options Options) (*Engine, error) {
 		Repositories: sources.Repositories, CacheDir: sources.CacheDir, Offline: sources.Offline,
 		Mirrors: sources.Mirrors, AllowHost: sources.AllowHost, SourceCache: cache,
 		HoldSync: options.HoldSync, OpenSyncWindows: options.OpenSyncWindows, OptInProgressiveSyncs: options.OptInProgressiveSyncs,
+		HasStandIn: options.HasStandIn,
 	}}
 	if err := e.Reload(); err != nil {
 		return nil, err
