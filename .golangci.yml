@@ -28,7 +28,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path: (_test\.go$|^cmd/|^web/)
+        path: (_test\.go$|^cmd/|^web/|^internal/realcluster/)
       - linters: [misspell] # these tests are about misspellings
         path: ^sim/(assertions|internal/check/effects)_test\.go$
 issues:

@@ -19,6 +19,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/access"
+	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 )
@@ -45,6 +46,9 @@ type Client struct {
 	DryRun bool
 	// Strict refuses unknown fields instead of dropping them.
 	Strict bool
+	// Preexisting is for an object that a real cluster has already. Admission policies, webhooks and policy engines do
+	// not see the write.
+	Preexisting bool
 	// External treats a write as if it came over HTTP.
 	External bool
 	// DeferredUpdates, if set, makes one update count as several that were deferred.
@@ -254,6 +258,9 @@ func (c Client) request(verb string, kind schema.GroupVersionKind, subresource, 
 	}
 	if c.OnPolicyResult != nil {
 		req.ctx = policy.WithOnResult(req.ctx, c.OnPolicyResult)
+	}
+	if c.Preexisting {
+		req.ctx = admit.WithoutEngines(req.ctx)
 	}
 	if c.Strict {
 		req.fieldValidation = metav1.FieldValidationStrict

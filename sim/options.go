@@ -28,6 +28,10 @@ type Options struct {
 	// With names the add-ons to install, such as "flux"; see [AddOnNames]. They are also added to a cluster that is
 	// saved in Dir.
 	With []string
+	// Facts names a file that "gitopsim facts" or [ReadFacts] wrote. A new cluster gets all that it describes.
+	Facts string
+	// KubeVersion, such as "1.33", sets which API versions a new cluster serves, and what charts see.
+	KubeVersion string
 
 	// Dir is the state folder, which keeps the cluster across restarts. If it is empty, the cluster lives in
 	// memory.
@@ -75,18 +79,21 @@ func (o Options) newWorld() (*world.World, error) {
 	if _, err := addon.FindAll(o.With); err != nil {
 		return nil, err
 	}
-	w, err := o.openWorld()
+	origin, known, err := o.withFacts(world.Origin{Seed: o.Seed, Start: o.Start, Profile: o.Profile})
 	if err != nil {
 		return nil, err
 	}
-	if err := w.EnableAddOns(o.With...); err != nil {
+	w, err := o.openWorld(origin)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(w.EnableAddOns(o.With...), installFacts(w, known)); err != nil {
 		return nil, errors.Join(err, w.Store.Close())
 	}
 	return w, nil
 }
 
-func (o Options) openWorld() (*world.World, error) {
-	origin := world.Origin{Seed: o.Seed, Start: o.Start, Profile: o.Profile}
+func (o Options) openWorld(origin world.Origin) (*world.World, error) {
 	if o.MaxObjects < 0 {
 		return nil, fmt.Errorf("a cluster cannot hold %d objects; give 0 for the built-in limit", o.MaxObjects)
 	}

@@ -199,12 +199,14 @@ func (s *Scenario) Update(ctx context.Context, options Options) (bool, error) {
 	return true, atomicwriter.WriteFile(s.File, []byte(text), info.Mode())
 }
 
-// withFileDefaults fills in the seed, start and profile that options leaves out, and keeps the cluster in memory.
+// withFileDefaults fills in the settings that options leaves out, and keeps the cluster in memory.
 func (s *Scenario) withFileDefaults(options Options) Options {
 	origin := s.parsed.Origin()
 	options.Dir = ""
 	options.Seed = cmp.Or(options.Seed, origin.Seed)
 	options.Start = cmp.Or(options.Start, origin.Start)
 	options.Profile = cmp.Or(options.Profile, origin.Profile)
+	options.Facts = cmp.Or(options.Facts, s.parsed.FactsFile())
+	options.KubeVersion = cmp.Or(options.KubeVersion, s.parsed.KubeVersion)
 	return options
 }

@@ -18,7 +18,7 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 	r.Use(securityHeaders, requireLocalOrigin)
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	r.Get("/version", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, http.StatusOK, versions{Kubernetes: sim.KubernetesVersion, ArgoCD: sim.ArgoCDVersion})
+		writeJSON(w, http.StatusOK, versions{Kubernetes: cluster.Version(), ArgoCD: sim.ArgoCDVersion})
 	})
 	r.Get("/login", credential(token).signIn)
 	r.Group(func(r chi.Router) {

@@ -18,6 +18,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/gitopsim/gitopsim/internal/realcluster"
 )
 
 var (
@@ -75,7 +77,7 @@ func BenchmarkBesideKubeAPIServer(b *testing.B) {
 // startProgram runs gitopsim up with its clock paused.
 func startProgram(b *testing.B) *rest.Config {
 	dir := b.TempDir()
-	log := launch(b, dir, *program, "up", "--dir", dir, "--clock", "paused", "--offline")
+	log := realcluster.Launch(b, dir, *program, "up", "--dir", dir, "--clock", "paused", "--offline")
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "kubeconfig")); err == nil {
 			return config

@@ -3,23 +3,16 @@
 package conformance
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"hash/fnv"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
-	"k8s.io/client-go/util/cert"
-
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/realcluster"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -72,62 +65,8 @@ func startSimulated(t *testing.T) *server {
 }
 
 func startReal(t testing.TB, etcdFlags ...string) *server {
-	dir := t.TempDir()
-	write := func(name string, data []byte) string {
-		check(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
-		return filepath.Join(dir, name)
-	}
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	check(t, err)
-	keyFile := write("key.pem", key)
-	etcd, peer, port := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t)
-	launch(t, dir, "etcd", append(etcdFlags, "--data-dir", filepath.Join(dir, "etcd"),
-		"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
-		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)...)
-	log := launch(t, dir, "kube-apiserver", "--etcd-servers", etcd,
-		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
-		"--tls-cert-file", write("cert.pem", certificate), "--tls-private-key-file", keyFile,
-		"--token-auth-file", write("tokens.csv", []byte(token+",kubernetes-admin,,system:masters\n")), "--authorization-mode", "RBAC",
-		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile,
-		"--service-account-issuer", "https://kubernetes.default.svc.cluster.local",
-		"--service-cluster-ip-range", "10.96.0.0/16", "--allow-privileged", "--feature-gates", "WatchList=false")
-
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificate)
-	s := &server{url: "https://127.0.0.1:" + port, caCert: certificate, client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}
-	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		if ready, err := s.send(step{Do: "GET /readyz"}); err == nil && ready.Code == http.StatusOK {
-			return s
-		}
-		if time.Now().After(deadline) {
-			printed, _ := os.ReadFile(log)
-			t.Fatalf("kube-apiserver did not become ready:\n%s", printed)
-		}
-	}
-}
-
-// launch runs a program until the test ends, and returns the path of its log.
-func launch(t testing.TB, dir, program string, arguments ...string) string {
-	log, err := os.Create(filepath.Join(dir, filepath.Base(program)+".log"))
-	check(t, err)
-	command := exec.Command(program, arguments...)
-	command.Stdout, command.Stderr = log, log
-	if err := command.Start(); err != nil {
-		t.Fatalf("%v; this test needs etcd and kube-apiserver on PATH (conda-forge has them as etcd and kubernetes-server)", err)
-	}
-	t.Cleanup(func() {
-		_ = command.Process.Kill()
-		_ = command.Wait()
-		_ = log.Close()
-	})
-	return log.Name()
-}
-
-func freePort(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+	started := realcluster.Start(t, token, etcdFlags...)
+	return &server{url: started.URL, caCert: started.CACert, client: started.Client}
 }
 
 func check(t testing.TB, err error) {

@@ -43,6 +43,7 @@ and 3 if no problem was found but some of the change could not be judged.`,
 	f.BoolVar(&options.FailOnUnknown, "fail-on-unknown", false, "exit with status 1, and not 3, if some of the change cannot be judged")
 	f.BoolVar(&options.AllowIncomplete, "allow-incomplete", false, "exit with status 0, and not 3, if some of the change cannot be judged")
 	f.BoolVar(&options.EmptyCluster, "empty-cluster", false, "assume no CRD, Secret or anything else that is not in git or in .gitopsim.yaml")
+	f.StringVar(&options.Facts, "facts", "", "a `file` from 'gitopsim facts' that says what the cluster has, in place of guesses")
 	f.StringVar(&options.KubeVersion, "kube-version", "", "the Kubernetes `version` whose API versions are served and that charts see, from 1.29 on")
 	f.BoolVar(&options.Offline, "offline", false, "fetch nothing, and use only the cache")
 	f.StringArrayVar(&options.AllowHosts, "allow-host", nil, "let the change fetch from hosts that match a `glob`, although its base does not (repeatable)")

@@ -54,6 +54,7 @@ var engineNeutral = []struct {
 		"sim/internal/check/argocd",
 		"sim/internal/check/check.go", // it makes the options and the source cache that the engine is given
 		"sim/internal/engine/argocd",
+		"sim/internal/facts/argocd.go",
 		"sim/internal/scenario", // it has steps for each engine
 		"sim/internal/secrets",  // it knows which keys of Argo CD's Secrets are settings
 	}},

@@ -84,6 +84,7 @@ func rootCommand() *cobra.Command {
 		clockCommand(),
 		withMemoryLimit(runCommand()),
 		withMemoryLimit(checkCommand()),
+		factsCommand(),
 		whyCommand(),
 		timelineCommand(),
 		snapshotCommand(),

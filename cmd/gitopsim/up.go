@@ -47,6 +47,8 @@ func upCommand() *cobra.Command {
 	f.Uint64Var(&flags.Seed, "seed", 0, "random seed of a new cluster (default 1)")
 	f.Var(oneOf(&flags.Profile, sim.Strict, sim.Stock), "profile", "which default Argo CD settings a new cluster gets (default strict)")
 	f.StringSliceVar(&flags.With, "with", nil, "install `add-ons`, in a new or a saved cluster: "+strings.Join(sim.AddOnNames(), ", "))
+	f.StringVar(&flags.Facts, "facts", "", "make a new cluster like the real one that a `file` from 'gitopsim facts' describes")
+	f.StringVar(&flags.KubeVersion, "kube-version", "", "the Kubernetes `version` whose API versions a new cluster serves, from 1.29 on")
 	f.BoolVar(&flags.offline, "offline", false, "do not download repositories or charts; use only the download cache")
 	f.StringVar(&flags.lab, "lab", "", "set up a lab, given the `name` of a built-in lab or the path of a lab folder")
 	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "do not reconcile Applications, so that an external controller can")
@@ -153,7 +155,7 @@ func listen(flag string, requested int, used *int) (net.Listener, error) {
 }
 
 func printStartupMessage(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
-	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", sim.KubernetesVersion, sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
+	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", cluster.Version(), sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
 	if addOns := cluster.AddOns(); len(addOns) > 0 {
 		fmt.Fprintf(out, "Its add-ons are: %s.\n", strings.Join(addOns, ", "))
 	}

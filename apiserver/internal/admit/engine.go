@@ -51,20 +51,27 @@ func TargetOf(a admission.Attributes) Target {
 	return Target{Kind: a.GetKind().GroupKind(), Resource: a.GetResource().GroupResource(), Subresource: a.GetSubresource()}
 }
 
+type withoutEngines struct{}
+
+// WithoutEngines returns a context whose writes no [Engine] sees.
+func WithoutEngines(ctx context.Context) context.Context {
+	return context.WithValue(ctx, withoutEngines{}, true)
+}
+
 // enginePlugin runs an Engine as an admission plugin, in the phases for which the Engine has rules.
 type enginePlugin struct{ engine Engine }
 
 func (enginePlugin) Handles(admission.Operation) bool { return true }
 
 func (p enginePlugin) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	if !p.engine.Mutates(TargetOf(a)) {
+	if !p.engine.Mutates(TargetOf(a)) || ctx.Value(withoutEngines{}) != nil {
 		return nil
 	}
 	return p.engine.Admit(ctx, a, o)
 }
 
 func (p enginePlugin) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	if !p.engine.Validates(TargetOf(a)) {
+	if !p.engine.Validates(TargetOf(a)) || ctx.Value(withoutEngines{}) != nil {
 		return nil
 	}
 	return p.engine.Validate(ctx, a, o)

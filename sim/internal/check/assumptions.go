@@ -23,6 +23,7 @@ func (p *Plan) assumptions(environments []Environment, apps []report.App) []stri
 	} else if p.checkout.Lacks(p.base.files) {
 		general = append(general, fmt.Sprintf("the change undoes the commits of %s that it lacks; merge or rebase first to rehearse what a merge would do", p.options.Base))
 	}
+	general = append(general, p.knowledgeAssumptions()...)
 	particular := slices.Concat(p.head.found.Assumptions, p.head.found.LeftOut(headsOf(environments)))
 	var manual []string
 	for _, app := range apps {

@@ -22,6 +22,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
 	"github.com/gitopsim/gitopsim/sim/internal/check/origin"
+	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/rules"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
@@ -39,6 +40,9 @@ type Options struct {
 	App string
 	// EmptyCluster assumes nothing that neither git nor the configuration has.
 	EmptyCluster bool
+	// Facts names a file that says what the cluster has. It is used for every environment, in place of the
+	// configuration's facts.
+	Facts string
 	// KubeVersion, such as "1.33", sets which API versions are served and what charts see.
 	KubeVersion string
 	// FailOnUnknown makes a failure of an incomplete check, and AllowIncomplete lets one pass.
@@ -67,10 +71,15 @@ type Plan struct {
 	options  Options
 	checkout *checkout.Checkout
 	config   config.Config
-	origins  *origin.Map
-	hosts    *origin.Hosts
-	sources  engine.Sources
-	cache    *reconciler.SourceCache
+	// known is what the working tree says about the real clusters. If the base says otherwise, that is trustedKnown, and
+	// underTrusted has the apps as a rehearsal with it shows them.
+	known, trustedKnown *knowledge
+	underTrusted        []report.App
+
+	origins *origin.Map
+	hosts   *origin.Hosts
+	sources engine.Sources
+	cache   *reconciler.SourceCache
 	// base is nil if there is none.
 	base, head *revision
 }
@@ -116,7 +125,17 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 	if err := p.route(trusted); err != nil {
 		return nil, err
 	}
-	p.First, err = p.rehearseFirst(ctx, trusted)
+	if err := p.readKnowledge(ctx, trusted); err != nil {
+		return nil, err
+	}
+	first, err := p.rehearseFirst(ctx, trusted)
+	if err == nil {
+		err = p.checkFactsAreUsed(first.Environments)
+	}
+	if err == nil && p.trustedKnown != nil {
+		first, err = p.compareWithTrusted(ctx, first)
+	}
+	p.First = first
 	return p, err
 }
 
@@ -137,6 +156,7 @@ func readConfig(c *checkout.Checkout, files *checkout.Revision) (config.Config, 
 		for i := range parsed.Roots {
 			parsed.Roots[i].Path = path.Join(folder, parsed.Roots[i].Path)
 		}
+		parsed.Relocate(folder)
 		return parsed, nil
 	}
 	return config.Config{}, nil

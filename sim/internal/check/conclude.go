@@ -24,7 +24,7 @@ func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, er
 	var results []rules.Result
 	for _, e := range environments {
 		own := change
-		own.Base, own.Head, own.Writes = e.Base, e.Head, &e.Writes
+		own.Base, own.Head, own.Writes, own.Lacks = e.Base, e.Head, &e.Writes, e.Lacks
 		result := rules.Judge(&own, p.selects)
 		for _, app := range result.Apps {
 			app.Environment = e.Name
@@ -48,6 +48,7 @@ func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, er
 		}
 	}
 	p.addFiltered(r, environments)
+	p.addEditedFacts(r)
 	r.Impact = joinImpacts(results)
 	r.Outcome, r.Passed = p.outcomeOf(r.Apps)
 	r.Assumptions = p.assumptions(environments, r.Apps)

@@ -57,6 +57,7 @@ type Environment struct {
 type attempt struct {
 	*Plan
 	config config.Config
+	known  *knowledge
 	seed   uint64
 	// beforeChange, if it is set, is called for each world just before the change. The world lock is not held.
 	beforeChange func(*world.World) error
@@ -65,7 +66,7 @@ type attempt struct {
 // Rehearse runs the plan again, with no network and with the first rehearsal's roots and guesses. It calls
 // beforeChange for each environment's world just before the change. Several rehearsals may run at once.
 func (p *Plan) Rehearse(ctx context.Context, seed uint64, beforeChange func(*world.World) error) (*Rehearsal, error) {
-	a := attempt{Plan: p, config: p.config, seed: seed, beforeChange: beforeChange}
+	a := attempt{Plan: p, config: p.config, known: p.known, seed: seed, beforeChange: beforeChange}
 	bases, err := a.rehearseBase(ctx)
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func (p *Plan) rehearseFirst(ctx context.Context, trusted config.Config) (*Rehea
 	if err != nil {
 		return nil, err
 	}
-	a, corrections := attempt{Plan: p, config: p.config, seed: p.options.Seed}, discover.NewCorrections()
+	a, corrections := attempt{Plan: p, config: p.config, known: p.known, seed: p.options.Seed}, discover.NewCorrections()
 	var bases []*run.Runner
 	var baseFound *discover.Found
 	if p.base != nil {
@@ -120,16 +121,16 @@ func (p *Plan) rehearseFirst(ctx context.Context, trusted config.Config) (*Rehea
 func (a attempt) prepareBase(ctx context.Context, named []discover.Source, trusted config.Config, corrections *discover.Corrections) ([]*run.Runner, error) {
 	closeHosts := func() {
 		a.cache.Wait()
-		a.hosts.Close(a.base.files, slices.Collect(maps.Values(a.sources.Mirrors)))
+		a.hosts.Close(a.base.files, append(slices.Collect(maps.Values(a.sources.Mirrors)), trusted.SchemaURLs()...))
 	}
 	defer closeHosts()
 	ofBase := named
 	if len(a.options.Roots) == 0 {
 		ofBase = configuredRoots(trusted)
 	}
-	if !trusted.SameRehearsal(a.config) && !a.options.Offline {
+	if (!trusted.SameRehearsal(a.config) || a.trustedKnown != nil) && !a.options.Offline {
 		untouched := a
-		untouched.config = trusted
+		untouched.config, untouched.known = trusted, cmp.Or(a.trustedKnown, a.known)
 		if _, err := untouched.convergeBase(ctx, ofBase, discover.NewCorrections()); err != nil && ctx.Err() != nil {
 			return nil, err // any other error is the base's own, which the change's configuration may mend
 		}
@@ -167,9 +168,10 @@ func (p *Plan) find(ctx context.Context, r *revision, named []discover.Source, b
 		View: p.origins.View(r.files), Files: r.files,
 		Scope: p.checkout.Scope, Name: filepath.Base(filepath.Join(p.checkout.Folder, p.checkout.Scope)),
 	}
+	_, apis := cmp.Or(p.trustedKnown, p.known).clustersOf(config.EveryEnvironment, p.options.KubeVersion)
 	sources := p.sources
 	sources.Repositories = r.finder.View
-	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: p.options.KubeVersion}}}, world.Config{Sources: sources}); err != nil {
+	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile, APIs: apis}, world.Config{Sources: sources}); err != nil {
 		return err
 	}
 	layout, err := discover.ReadLayout(r.files, p.checkout.Scope, r.finder.Note)
@@ -187,7 +189,7 @@ func (a attempt) rehearseBase(ctx context.Context) ([]*run.Runner, error) {
 	}
 	runners := make([]*run.Runner, len(a.base.environments))
 	return runners, sideBySide(ctx, len(runners), func(ctx context.Context, i int) (err error) {
-		if runners[i], err = a.newRunner(i); err != nil {
+		if runners[i], err = a.newRunner(a.base, i); err != nil {
 			return err
 		}
 		return runners[i].Rehearse(ctx, a.base.stage(assume.Base, i))
@@ -201,7 +203,7 @@ func (a attempt) rehearseHead(ctx context.Context, bases []*run.Runner) ([]Envir
 		e, stage := &environments[i], assume.Change
 		if i < len(bases) {
 			e.Runner = bases[i]
-		} else if e.Runner, err = a.newRunner(i); err != nil {
+		} else if e.Runner, err = a.newRunner(a.head, i); err != nil {
 			return err
 		} else {
 			stage = assume.FirstSync
@@ -222,8 +224,10 @@ func (r *revision) stage(stage assume.Stage, environment int) run.Revision {
 	return run.Revision{Stage: stage, Found: r.found, Environment: r.environments[environment], ReadManifests: r.finder.ReadManifests}
 }
 
-func (a attempt) newRunner(environment int) (*run.Runner, error) {
+func (a attempt) newRunner(r *revision, environment int) (*run.Runner, error) {
 	options := run.Options{Config: a.config, EmptyCluster: a.options.EmptyCluster, Horizon: a.options.Horizon}
+	known, apis := a.known.clustersOf(a.known.keyFor(r.environments[environment], len(r.environments) == 1), a.options.KubeVersion)
+	options.Facts, options.Schemas = known, a.known.schemas
 	options.Progress = func(stage assume.Stage, lasted time.Duration) {
 		doing := "rehearsing"
 		if stage == assume.Base {
@@ -236,7 +240,7 @@ func (a attempt) newRunner(environment int) (*run.Runner, error) {
 		sources.Offline, options.Earlier = true, a.First.Environments[environment].Runner
 	}
 	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, []run.Engine, error) {
-		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile, APIs: map[string]apiserver.APIs{"": {Version: a.options.KubeVersion}}},
+		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile, APIs: apis},
 			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, AssumeHealthy: true, OptInProgressiveSyncs: true})
 		if err != nil {
 			return nil, nil, err

@@ -24,6 +24,9 @@ func (i *includeStep) play(env stepEnv) error {
 	if err != nil {
 		return flatten(err)
 	}
+	if err := other.checkClusterFits(env.world); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
 	if err := env.world.EnableAddOns(other.With...); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/sim/internal/addon"
@@ -114,6 +115,9 @@ func (s *Scenario) validate(root *yaml.Node) error {
 		return errorAt(child(root, "profile").Line, "unknown profile %q; use strict or stock", s.Profile)
 	case len(s.Steps) == 0:
 		return errorAt(child(root, "steps").Line, "there are no steps")
+	}
+	if _, err := apiserver.ParseVersion(s.KubeVersion); err != nil && s.KubeVersion != "" {
+		return &Error{Line: child(root, "kubeVersion").Line, Err: err}
 	}
 	if _, err := addon.FindAll(s.With); err != nil {
 		return &Error{Line: child(root, "with").Line, Err: err}

@@ -134,7 +134,7 @@ func Recording(w *world.World, mode SecretMode) ([]byte, error) {
 	}
 	header := encode(Scenario{
 		APIVersion: apiVersion, Kind: scenarioKind, Profile: w.Origin.Profile, Seed: w.Origin.Seed, Start: w.Origin.Start,
-		With: world.EnabledAddOns(view),
+		With: world.EnabledAddOns(view), Facts: w.Origin.FactsFile, KubeVersion: w.Origin.APIs[""].Version,
 	})
 	text := []string{strings.Replace(header, "steps: []", "steps:", 1)}
 	now := w.Origin.Start

@@ -21,6 +21,8 @@ type Scenario struct {
 	Seed        uint64             `yaml:"seed,omitempty"`
 	Start       time.Time          `yaml:"start,omitempty"`
 	With        []string           `yaml:"with,omitempty,flow"`
+	Facts       string             `yaml:"facts,omitempty"`
+	KubeVersion string             `yaml:"kubeVersion,omitempty"`
 	Steps       []Step             `yaml:"steps"`
 
 	File string `yaml:"-"`

@@ -46,6 +46,9 @@ func (s *Session) play(ctx context.Context, scenario *Scenario, play func(Step, 
 		ctx: ctx, world: s.world, session: s, file: scenario.File,
 		omitHistory: scenario.OmitHistory, allowUnreadRepos: scenario.AllowUnreadRepos,
 	}
+	if err := scenario.checkClusterFits(s.world); err != nil {
+		return locate(scenario.File, 0, err)
+	}
 	if err := s.world.EnableAddOns(scenario.With...); err != nil {
 		return locate(scenario.File, 0, err)
 	}

@@ -16,6 +16,7 @@ func (o Origin) apisOf(id clusterID) apiserver.APIs {
 	return o.APIs[""]
 }
 
-func (o Origin) sameAPIs(other Origin) bool {
-	return maps.EqualFunc(o.APIs, other.APIs, func(a, b apiserver.APIs) bool { return a.Version == b.Version && slices.Equal(a.Kinds, b.Kinds) })
+// sameCluster reports whether two origins have the same Kubernetes version and the same facts.
+func (o Origin) sameCluster(other Origin) bool {
+	return o.FactsDigest == other.FactsDigest && maps.EqualFunc(o.APIs, other.APIs, func(a, b apiserver.APIs) bool { return a.Version == b.Version && slices.Equal(a.Kinds, b.Kinds) })
 }

@@ -82,7 +82,7 @@ func Open(path string, origin Origin, config Config) (*World, error) {
 		err = fmt.Errorf("%s holds a cluster with seed %d: leave the seed out, or use another folder", path, saved.Seed)
 	case origin.Profile != "" && origin.Profile != saved.Profile:
 		err = fmt.Errorf("%s holds a cluster with the %s profile: leave the profile out, or use another folder", path, saved.Profile)
-	case origin.APIs != nil && !origin.sameAPIs(saved):
+	case origin.APIs != nil && !origin.sameCluster(saved):
 		err = fmt.Errorf("%s holds a cluster with another Kubernetes version or other facts: leave those out, or use another folder", path)
 	default:
 		w, err = openOnStore(s, saved, config)

@@ -28,6 +28,11 @@ func (n Notice) String() string {
 	return n.About.String() + " in " + n.Cluster + ": " + n.Text
 }
 
+// AddNotice tells the user about an object of a cluster or, if about is empty, about the whole simulation.
+func (w *World) AddNotice(c *Cluster, about apiserver.Ref, text string) {
+	w.addNotice(Notice{Cluster: c.Name, About: about, Text: text})
+}
+
 // addNotice stores a notice and reports it, unless it is a duplicate or the limit has been reached.
 func (w *World) addNotice(n Notice) {
 	notices := store.RecordsIn[Notice](w.Store, noticesTable)

@@ -29,7 +29,7 @@ func LoadSnapshot(path string) (*store.View, error) {
 // Restore returns the world to the state in a snapshot. It takes the world lock itself.
 func (w *World) Restore(snapshot *store.View, backup loop.Backup) error {
 	origin, _ := store.RecordsAt[Origin](snapshot, originTable).Get("", "")
-	if origin.Seed != w.Origin.Seed || origin.Profile != w.Origin.Profile || !origin.Start.Equal(w.Origin.Start) || !origin.sameAPIs(w.Origin) {
+	if origin.Seed != w.Origin.Seed || origin.Profile != w.Origin.Profile || !origin.Start.Equal(w.Origin.Start) || !origin.sameCluster(w.Origin) {
 		return errors.New("that is a snapshot of another cluster; to run it, copy it into an empty folder as state.db")
 	}
 	return w.Loop.Restore(snapshot, backup, w.restore)

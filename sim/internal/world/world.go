@@ -28,6 +28,9 @@ type Origin struct {
 	// APIs says which API versions the clusters serve, by a cluster's name or address. The entry for "" is for
 	// all other clusters.
 	APIs map[string]apiserver.APIs `json:"apis,omitempty"`
+	// FactsFile is the facts file that the home cluster was made from, and FactsDigest a hash of its content.
+	FactsFile   string `json:"factsFile,omitempty"`
+	FactsDigest string `json:"factsDigest,omitempty"`
 }
 
 // Config holds the settings of the process that runs a world. It is not stored.

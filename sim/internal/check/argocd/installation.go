@@ -74,8 +74,13 @@ func (e *Engine) install() error {
 		objects = append(objects, assume.NewObject("v1", apiserver.Ref{Kind: "Namespace", Name: i.namespace}, nil),
 			openProject(api.DefaultProject), e.withNamespace(e.liveConfigMap(paramsName), i.namespace))
 	}
+	if earlier == "" {
+		objects = append(objects, e.objectsFromFacts()...)
+	}
 	for _, cluster := range e.config.Clusters {
-		objects = append(objects, clusterSecret(cluster))
+		if !e.revision.Facts.KnowsClusters(e.realInstallation()) {
+			objects = append(objects, clusterSecret(cluster))
+		}
 	}
 	for _, object := range objects {
 		if err := run.Replace(e.world.Home, object); err != nil {
@@ -172,7 +177,7 @@ func (e *Engine) Needs(app *state.App) (needs []assume.Need) {
 	}
 	if option := rendered.buildOption; option != "" && !e.installation.definedInGit[api.ConfigMapName+"/"+buildOptionsKey] {
 		needs = append(needs, assume.Need{
-			App: app, Target: assume.TargetOf(api.InClusterServer, assume.Setting, option),
+			App: app, Target: assume.TargetOf(api.InClusterServer, assume.Setting, option), Listed: e.realInstallation().KnowsSettings(),
 			Text: fmt.Sprintf("argocd-cm has %s in %s, although nothing in git shows that", option, buildOptionsKey),
 			Placeholder: func() *unstructured.Unstructured {
 				configMap := e.liveConfigMap(api.ConfigMapName)
@@ -187,7 +192,7 @@ func (e *Engine) Needs(app *state.App) (needs []assume.Need) {
 func (e *Engine) specNeeds(app *state.App, application *api.Application) []assume.Need {
 	project, destination := projectTarget(application.Spec.ProjectName()), application.Spec.Destination
 	needs := []assume.Need{{
-		App: app, Target: project, Met: e.home().Get(project.Ref) != nil,
+		App: app, Target: project, Met: e.home().Get(project.Ref) != nil, Listed: e.revision.Facts.KnowsProjects(e.realInstallation()),
 		Text:        "AppProject " + project.Ref.Name + " exists and permits everything, although it is not in git",
 		Placeholder: func() *unstructured.Unstructured { return openProject(project.Ref.Name) },
 	}}
@@ -197,7 +202,8 @@ func (e *Engine) specNeeds(app *state.App, application *api.Application) []assum
 	cluster := clusterTarget(cmp.Or(destination.Name, destination.Server))
 	return append(needs, assume.Need{
 		App: app, Target: cluster, Met: e.reconciler().Destination(destination) != "", Certain: app.Wrapped,
-		Text: "the cluster " + cluster.Ref.Name + " is registered with Argo CD, and has no labels",
+		Listed: e.revision.Facts.KnowsClusters(e.realInstallation()),
+		Text:   "the cluster " + cluster.Ref.Name + " is registered with Argo CD, and has no labels",
 		Placeholder: func() *unstructured.Unstructured {
 			return clusterSecret(config.Cluster{Name: cluster.Ref.Name, Server: cmp.Or(strings.TrimRight(destination.Server, "/"), e.addressIn(project.Ref, destination.Name))})
 		},
@@ -216,7 +222,7 @@ func (e *Engine) namespaceNeed(app *state.App, application *api.Application) []a
 	}
 	params, _ := e.home().Get(apiserver.Ref{Kind: "ConfigMap", Namespace: api.Namespace, Name: paramsName}).(*corev1.ConfigMap)
 	return []assume.Need{{
-		App: app, Target: assume.TargetOf(api.InClusterServer, assume.Setting, "apps in "+namespace),
+		App: app, Target: assume.TargetOf(api.InClusterServer, assume.Setting, "apps in "+namespace), Listed: e.realInstallation().KnowsSettings(),
 		Met:         params != nil && slices.Contains(strings.Split(params.Data[namespaceKeys[0]], ","), namespace),
 		Text:        "Argo CD looks after the Applications in the namespace " + namespace + ", which a project lists",
 		Placeholder: func() *unstructured.Unstructured { return e.withNamespace(e.liveConfigMap(paramsName), namespace) },

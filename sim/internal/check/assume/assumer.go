@@ -1,8 +1,8 @@
 // Package assume decides what a cluster is taken to have when the rehearsal meets something that no app
 // deploys: a CRD, a namespace, a Secret, a class, a volume, a pool of nodes, a project or another cluster.
 //
-// The order of authority is the configuration, then what is in git but is applied by hand, then a guess. A
-// guess may supply what a change adds, but never replaces what the base had.
+// The order of authority is the cluster's facts, the configuration, what is in git but is applied by hand, and then a
+// guess. A guess may supply what a change adds, but never replaces what the base had.
 package assume
 
 import (
@@ -12,10 +12,13 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
+	"github.com/gitopsim/gitopsim/sim/internal/check/schemas"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 	"github.com/gitopsim/gitopsim/sim/internal/standin"
 )
 
@@ -35,6 +38,9 @@ const (
 // Options holds what an [Assumer] knows from the start.
 type Options struct {
 	Config config.Config
+	// Facts returns the facts of the cluster at an address, or nil.
+	Facts   func(server string) *facts.Facts
+	Schemas *schemas.Catalogues
 	// Empty forbids guesses.
 	Empty bool
 	// EngineNeeds lists what an app needs from its engine: a project, a cluster or a setting.
@@ -60,7 +66,12 @@ type Assumer struct {
 	decided map[decision]bool
 	// answers says of each guess that has been considered whether it was made.
 	answers map[question]bool
-	base    baseFacts
+	base    baseResult
+	// fromFacts has the targets that are in a cluster because its facts have them, until git's manifests replace them.
+	fromFacts map[Target]bool
+	// unvalidated says, for each kind whose schema could not be used, why not.
+	unvalidated  map[schema.GroupVersionKind]error
+	changedFiles []string
 }
 
 type question struct {
@@ -93,7 +104,10 @@ type Assumption struct {
 
 // New returns an assumer.
 func New(options Options) *Assumer {
-	return &Assumer{Options: options, guessed: map[Target]bool{}, answers: map[question]bool{}}
+	return &Assumer{
+		Options: options, guessed: map[Target]bool{}, answers: map[question]bool{},
+		fromFacts: map[Target]bool{}, unvalidated: map[schema.GroupVersionKind]error{},
+	}
 }
 
 // Begin starts a stage. The function byHand finds an object's manifest among the files that no app reads.
@@ -168,13 +182,14 @@ func (a *Assumer) Decide(s *state.Snapshot, needs []Need, supply func(Assumption
 	}
 }
 
-// Superseded returns the manifests of an app that define something which was guessed. Those guesses are
+// Superseded returns the manifests of an app that define something which was guessed or came from the facts. That is
 // forgotten, and the caller puts the manifests in place of the placeholders.
 func (a *Assumer) Superseded(app *state.App) (manifests []state.Object) {
 	for _, o := range app.Objects {
-		if target, _ := targetFor(app.Server, o); a.guessed[target] && o.Hook == "" {
+		if target, _ := targetFor(app.Server, o); (a.guessed[target] || a.fromFacts[target]) && o.Hook == "" {
 			manifests = append(manifests, o)
 			delete(a.guessed, target)
+			delete(a.fromFacts, target)
 			a.Made = slices.DeleteFunc(a.Made, func(made Assumption) bool { return made.Target == target && made.Stage == a.stage })
 		}
 	}
@@ -204,15 +219,19 @@ func (d decider) decide(need Need) []Assumption {
 		}
 		return table[need.Type()].guess(d.Assumer, need, cluster)
 	}
+	presence := d.presence(need)
+	if presence == facts.Present && d.makers[need.Target] == nil && !d.base.made[need.Target] {
+		return []Assumption{d.supplyFromFacts(need)}
+	}
 	// A person who applies a root creates its namespace first.
-	if need.Certain || d.isConfigured(need) && need.canBeBuilt() || need.Type() == Namespace && need.App.Role == state.Root {
+	if need.Certain || presence != facts.Absent && d.isConfigured(need) && need.canBeBuilt() || need.Type() == Namespace && need.App.Role == state.Root {
 		known.Objects = placeholders()
 		return []Assumption{known}
 	}
 	if makers := d.makers[need.Target]; makers != nil {
 		return d.supplyEarly(need, makers, placeholders)
 	}
-	if manifest, found := d.findByHand(need); found {
+	if manifest, found := d.findByHand(need); found && presence != facts.Absent {
 		known.Objects, known.ByHand = []*unstructured.Unstructured{manifest.Placed()}, manifest
 		known.Text = fmt.Sprintf("%s is applied by hand from %s", manifest.Ref, manifest.File)
 		return []Assumption{known}
@@ -227,7 +246,7 @@ func (d decider) decide(need Need) []Assumption {
 	if d.answers[asked] = guess; !guess {
 		return nil
 	}
-	known.Objects, known.Text, known.Guess = placeholders(), describe(need), true
+	known.Objects, known.Text, known.Guess = placeholders(), d.describe(need), true
 	return []Assumption{known}
 }
 
@@ -284,6 +303,8 @@ func (d decider) mayGuess(need Need, cluster apiserver.Reader) bool {
 	switch {
 	case d.Empty, !need.canBeBuilt(), need.Type() == CRD && !d.plausibleCRD(need, cluster):
 		return false
+	case d.presence(need) == facts.Absent:
+		return d.mayAppear(d.snapshot, need).standing != missing
 	case need.Type() == NodePool && (len(d.Config.Assume.Nodes) > 0 || d.countGuessed(NodePool) >= maxPools):
 		return false
 	case d.stage == Base:

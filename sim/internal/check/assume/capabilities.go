@@ -14,6 +14,9 @@ func (a *Assumer) MayServe(server string, cluster apiserver.Reader, api string) 
 	if a.Empty || len(parts) < 2 || !a.isCustom(parts[0]) {
 		return false
 	}
+	if a.Facts(server).KnowsAPI(parts[0] + "/" + parts[1]) {
+		return false
+	}
 	// A chart that finds the group in another version, or the kind, is only choosing between versions.
 	return !slices.ContainsFunc(cluster.Resources(), func(r apiserver.Resource) bool {
 		return r.Kind.Group == parts[0] && (len(parts) == 2 || r.Kind.Kind == parts[2])

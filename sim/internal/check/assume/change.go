@@ -9,10 +9,12 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 )
 
-// baseFacts is what the base's rehearsal showed about where things come from.
-type baseFacts struct {
+// baseResult is what the base's rehearsal showed about where things come from.
+type baseResult struct {
+	snapshot *state.Snapshot
 	// made has the targets that the base's apps brought about.
 	made map[Target]bool
 	// guessed has the targets that had to be guessed.
@@ -52,7 +54,7 @@ func (r reference) String() string {
 
 // EndBase remembers what the base needed, and where that came from.
 func (a *Assumer) EndBase(s *state.Snapshot) {
-	a.base = baseFacts{made: map[Target]bool{}, guessed: maps.Clone(a.guessed), references: map[referrer][]reference{}}
+	a.base = baseResult{snapshot: s, made: map[Target]bool{}, guessed: maps.Clone(a.guessed), references: map[referrer][]reference{}}
 	for target := range makersOf(a.StandIns, s.Apps...) {
 		a.base.made[target] = true
 		delete(a.base.guessed, target)
@@ -88,6 +90,9 @@ type assessment struct {
 func (a *Assumer) assess(s *state.Snapshot, need Need) assessment {
 	if a.base.made[need.Target] {
 		return assessment{standing: missing} // the change removes it
+	}
+	if a.presence(need) == facts.Absent {
+		return a.mayAppear(s, need)
 	}
 	verdict := a.assessAdded(need)
 	if old, moved := a.movedFrom(s, need); moved {

@@ -45,7 +45,7 @@ func (a *Assumer) Configured() []*unstructured.Unstructured {
 		}
 	}
 	for _, kind := range kinds {
-		objects = append(objects, openCRD(kind, versions[kind], a.seemsClusterScoped(state.Object{Ref: apiserver.RefIn(kind, "", "")})))
+		objects = append(objects, a.cataloguedCRD(kind, versions[kind], a.seemsClusterScoped(state.Object{Ref: apiserver.RefIn(kind, "", "")})))
 	}
 	for _, pool := range c.Assume.Nodes {
 		objects = append(objects, nodesWith(pool, func(key string) bool {

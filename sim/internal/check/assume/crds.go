@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
-	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
+	"github.com/gitopsim/gitopsim/sim/internal/opencrd"
 )
 
 // isCustom reports whether a CRD could serve an API group.
@@ -29,7 +28,7 @@ func (a *Assumer) seemsClusterScoped(o state.Object) bool {
 		o.Unstructured != nil && o.Ref.Namespace == ""
 }
 
-// guessCRDs returns a CRD that accepts any fields, in the needed version and in those already served. Before
+// guessCRDs returns a CRD with the catalogues' schemas or with none, in the needed version and in those already served. Before
 // a change it adds the other kinds that a stand-in lists for the group: a chart may render those once it sees
 // that the group is served.
 func (a *Assumer) guessCRDs(need Need, cluster apiserver.Reader) []*unstructured.Unstructured {
@@ -43,13 +42,13 @@ func (a *Assumer) guessCRDs(need Need, cluster apiserver.Reader) []*unstructured
 			versions, clusterScoped = append(versions, resource.Kind.Version), !resource.Namespaced
 		}
 	}
-	crds := []*unstructured.Unstructured{openCRD(kind, append(versions, need.Version), clusterScoped)}
+	crds := []*unstructured.Unstructured{a.cataloguedCRD(kind, append(versions, need.Version), clusterScoped)}
 	for _, operator := range a.StandIns {
 		for _, name := range operator.Kinds {
 			sibling := schema.GroupKind{Group: operator.Group, Kind: name}
 			_, served := cluster.Resource(sibling.WithVersion(""))
 			if sibling.Group == kind.Group && sibling != kind && !operator.HasEffect() && !served && a.stage != Change && !a.Empty {
-				crds = append(crds, openCRD(sibling, []string{need.Version}, operator.ClusterScoped))
+				crds = append(crds, a.cataloguedCRD(sibling, []string{need.Version}, operator.ClusterScoped))
 				a.guessed[TargetOf(need.Target.Server, CRD, sibling.String())] = true
 			}
 		}
@@ -57,42 +56,11 @@ func (a *Assumer) guessCRDs(need Need, cluster apiserver.Reader) []*unstructured
 	return crds
 }
 
-func openCRD(kind schema.GroupKind, versions []string, clusterScoped bool) *unstructured.Unstructured {
-	plural, singular := meta.UnsafeGuessKindToResource(kind.WithVersion(versions[0]))
-	if stem, ok := strings.CutSuffix(singular.Resource, "way"); ok {
-		plural.Resource = stem + "ways"
-	}
-	scope := "Namespaced"
-	if clusterScoped {
-		scope = "Cluster"
-	}
-	var served []any
-	for i, version := range versions {
-		served = append(served, openVersion(kind, version, i == 0))
-	}
-	crd := NewObject("v1", TargetOf("", CRD, plural.Resource+"."+kind.Group).Ref, fields{"spec": fields{
-		"group": kind.Group, "scope": scope, "versions": served, "names": fields{"kind": kind.Kind, "plural": plural.Resource, "singular": singular.Resource},
-	}})
-	crd.SetAnnotations(map[string]string{"api-approved.kubernetes.io": "unapproved, assumed by gitopsim"})
-	return crd
-}
-
-func openVersion(kind schema.GroupKind, name string, storage bool) fields {
-	subresources := fields{"status": fields{}}
-	if kind == rollout.Kind {
-		subresources["scale"] = fields{"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.HPAReplicas", "labelSelectorPath": ".status.selector"}
-	}
-	return fields{
-		"name": name, "served": true, "storage": storage, "subresources": subresources,
-		"schema": fields{"openAPIV3Schema": fields{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-	}
-}
-
 // WithOpenVersion adds a version that accepts any fields to a CRD, and returns the CRD.
 func WithOpenVersion(crd *unstructured.Unstructured, version string) *unstructured.Unstructured {
 	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
 	kind := schema.GroupKind{Group: specText(crd, "group"), Kind: specText(crd, "names", "kind")}
-	_ = unstructured.SetNestedSlice(crd.Object, append(versions, openVersion(kind, version, false)), "spec", "versions") // a stored CRD has a spec
+	_ = unstructured.SetNestedSlice(crd.Object, append(versions, opencrd.Version(kind, version, false)), "spec", "versions") // a stored CRD has a spec
 	return crd
 }
 
@@ -102,6 +70,9 @@ func (a *Assumer) plausibleCRD(need Need, cluster apiserver.Reader) bool {
 	kind := kindOfCRD(need)
 	if _, served := cluster.Resource(kind.WithVersion("")); served {
 		return a.guessed[need.Target]
+	}
+	if a.Schemas.Find(kind.WithVersion(need.Version)).OpenAPI != nil {
+		return true
 	}
 	var known []schema.GroupKind
 	for _, resource := range cluster.Resources() {

@@ -34,6 +34,8 @@ type Need struct {
 	By state.Object
 	// Certain is true if the target exists by definition, so that supplying it is no guess.
 	Certain bool
+	// Listed is true if the cluster's facts list all of the engine's things of this type, so that none may be guessed.
+	Listed bool
 	// Shared is true if a running cluster has the target before the app syncs, even if another app deploys it.
 	Shared bool
 	// Placeholder and Text describe the guess, for what only an engine can build.

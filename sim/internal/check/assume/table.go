@@ -89,12 +89,12 @@ func init() { // the builders refer back to the table
 }
 
 // describe words the guess that meets a need.
-func describe(need Need) string {
+func (a *Assumer) describe(need Need) string {
 	switch ref := need.Target.Ref; {
 	case need.Text != "":
 		return need.Text
 	case need.Type() == CRD:
-		return fmt.Sprintf("the CRD of %s is installed and serves %s; its schema is not known, so any fields are accepted", ref.Name, need.Version)
+		return fmt.Sprintf("the CRD of %s is installed and serves %s; %s", ref.Name, need.Version, a.describeSchema(need))
 	case need.Type() == NodePool:
 		return "there are nodes with " + ref.Name
 	case need.Type() == StorageClass:

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
+	"github.com/gitopsim/gitopsim/sim/internal/check/schemas"
 )
 
 // FileName is the file's name, in the folder that is checked or at the repository's root.
@@ -38,6 +39,9 @@ type Config struct {
 	AllowHosts []string  `yaml:"allowHosts"`
 	Clusters   []Cluster `yaml:"clusters"`
 	Assume     Assume    `yaml:"assume"`
+	Facts      Facts     `yaml:"facts"`
+	// Schemas has the catalogues in which the schemas of custom resources are looked for, in order.
+	Schemas []schemas.Location `yaml:"schemas"`
 	// These are the specs of PodBehaviors, OperatorStandIns, WebhookStandIns and GeneratorAnswers.
 	Behaviors []Spec `yaml:"behaviors"`
 	Operators []Spec `yaml:"operators"`
@@ -142,6 +146,14 @@ func (c Config) check(rules []string) error {
 		to, err := url.Parse(c.Repositories[from])
 		need(c.Repositories[from] == ThisCheckout || err == nil && to.Host != "" && to.Scheme != "file",
 			`repositories: %s must map to "." or to a mirror's URL; for another folder, use --repo URL=DIR`, from)
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Facts)) {
+		need(c.Facts[key] != "" && fs.ValidPath(path.Clean(c.Facts[key])), "facts: %q is not a path inside the checkout; for another file, use --facts", c.Facts[key])
+	}
+	for _, location := range c.Schemas {
+		if err := location.Check(); err != nil {
+			errs = append(errs, fmt.Errorf("schemas: %w", err))
+		}
 	}
 	for _, cluster := range c.Clusters {
 		need(cluster.Name != "", "clusters: each needs a name")

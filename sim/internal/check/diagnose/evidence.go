@@ -28,6 +28,8 @@ type Evidence struct {
 	Awaited func(state.Key) bool
 	// KnownNodes is true if the nodes are as the user says, so that a pod which fits none is at fault.
 	KnownNodes bool
+	// RealNodes reports whether the cluster at an address has the nodes of its facts.
+	RealNodes func(server string) bool
 }
 
 // Cluster is the evidence about one cluster. Its methods need the world lock.

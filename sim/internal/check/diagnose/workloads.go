@@ -233,6 +233,9 @@ func (c Cluster) explainUnschedulable(pod *corev1.Pod, message string) Explanati
 			return why
 		}
 	}
+	if c.RealNodes(c.Server) {
+		return c.blameRealNodes(why, pod)
+	}
 	if why.Unknown = !c.KnownNodes && choosesNodes(&pod.Spec); why.Unknown {
 		why.Remedy = "correct its selector or affinity, or describe the real nodes under assume.nodes in .gitopsim.yaml"
 	}

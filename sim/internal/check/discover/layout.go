@@ -14,11 +14,14 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 )
 
 var (
 	apiVersionKey = regexp.MustCompile(`(?m)(^|[{,]\s*)["']?apiVersion["']?\s*:`)
 	kindKey       = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(\w+)`)
+	// schemaOfKind matches the JSON schema of a kind, in which apiVersion is the name of a property.
+	schemaOfKind = regexp.MustCompile(`"properties"\s*:\s*\{\s*"apiVersion"\s*:\s*\{`)
 	// undeployedFolder matches the folders in which repositories keep manifests that nobody deploys.
 	undeployedFolder = regexp.MustCompile(`^(tests|docs)/|(^|/)(testdata|node_modules|vendor|disabled|archived?|deprecated|\.github)/`)
 )
@@ -61,6 +64,8 @@ func ReadLayout(files *checkout.Revision, scope string, visit func(Document)) (*
 		}
 		document := Document{Path: name, Text: text, Chart: l.ChartOf(name)}
 		switch {
+		case facts.Recognize(text), path.Ext(name) == ".json" && schemaOfKind.Match(text) && !bytes.Contains(text, []byte("openAPIV3Schema")):
+			continue
 		case document.Chart != "":
 		case IsKustomization(name):
 			l.kustomizations[path.Dir(name)] = parseKustomization(files, name, text)

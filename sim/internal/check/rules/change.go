@@ -22,6 +22,8 @@ type Change struct {
 	Files []string
 
 	Config config.Config
+	// Lacks reports whether the facts of a cluster say that it does not have an object.
+	Lacks func(state.Key) bool
 	// FailOnUnknown makes a failure of whatever could not be judged.
 	FailOnUnknown bool
 	// Masker hides the values of Secrets in diffs.

@@ -89,6 +89,8 @@ func (c *Change) judgeLink(app *state.App, o state.Object, l link, now, earlier 
 		if l.undeclared {
 			p.Verdict, p.Remedy = report.Unknown, "correct the port, or declare it under the container's ports"
 		}
+	case l.sort == toClass && c.Lacks(state.Key{Server: app.Server, Ref: l.to}):
+		p.Cause += "; the cluster's facts do not have it"
 	case len(givenUp) > 0:
 		p.Verdict = report.Unknown
 		p.Cause = fmt.Sprintf("%s now refers to %s in place of %s, and git has neither", state.ShortName(o.Ref), l.target, givenUp[0].target)

@@ -65,6 +65,7 @@ func Table() []Rule {
 
 		{Name: state.MissingInput, Verdict: report.Unknown, Explanation: "The rehearsal lacks a download, a plugin, an operator or a fact about the cluster."},
 		{Name: state.Unexplained, Verdict: report.Unknown, Explanation: "The app does not end Synced and Healthy, and the rehearsal does not show why."},
+		{Name: state.EditedFacts, Verdict: report.Unknown, Explanation: "The change passes only with its own edit of the facts or the schemas."},
 		{Name: state.GuardedTemplate, Verdict: report.Unknown, Find: guardedEdits, Explanation: "The change edits a template that is skipped because the cluster is guessed to lack an API."},
 		{Name: state.NotJudged, Verdict: report.Unknown, Find: notJudged, Explanation: "An older problem keeps an edit from being judged."},
 

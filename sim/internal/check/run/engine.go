@@ -9,6 +9,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
 	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -17,6 +18,8 @@ type Revision struct {
 	Stage       assume.Stage
 	Found       *discover.Found
 	Environment *discover.Environment
+	// Facts are those of the cluster that the engine runs in, or nil. The runner sets them.
+	Facts *facts.Facts
 	// ReadManifests returns the objects in one plain file of the revision.
 	ReadManifests func(file string) []state.Object
 }

@@ -20,10 +20,12 @@ func Apply(cluster *world.Cluster, object *unstructured.Unstructured) error {
 	return err
 }
 
-// Replace makes an object exactly what its manifest says. If the API server refuses that as an update, Replace
-// deletes the object first, unless that would delete others with it. The caller must hold the world lock.
+// Replace makes an object exactly what its manifest says, whatever policies there are. If the API server refuses that
+// as an update, Replace deletes the object first, unless that would delete others with it. The caller must hold the
+// world lock.
 func Replace(cluster *world.Cluster, object *unstructured.Unstructured) error {
 	client, ref := cluster.API.Client(kubectl.ClientSideManager), apiserver.RefTo(object)
+	client.Preexisting = true
 	live := client.Get(ref)
 	if live == nil {
 		_, err := client.Create(withVersion(object, ""))

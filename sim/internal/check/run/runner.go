@@ -14,7 +14,9 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
 	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
+	"github.com/gitopsim/gitopsim/sim/internal/check/schemas"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -24,6 +26,9 @@ type Options struct {
 	// ask again later if that returns true.
 	NewWorld func(holdSync func(app apiserver.Ref) bool) (*world.World, []Engine, error)
 	Config   config.Config
+	// Facts has the facts of some clusters, by name or address.
+	Facts   map[string]*facts.Facts
+	Schemas *schemas.Catalogues
 	// EmptyCluster forbids guesses.
 	EmptyCluster bool
 	// Horizon is the virtual time after which a stage stops waiting.
@@ -55,6 +60,8 @@ type Runner struct {
 	roots    roots
 	byHand   []*handApplied
 	supplier supplier
+	// fromFacts has the objects that each cluster was given because of its facts.
+	fromFacts map[*world.Cluster][]apiserver.Ref
 	// stranded names the apps that were applied by hand because their parent did not get that far, by stage.
 	stranded map[assume.Stage][]string
 	// promoted names the Rollouts whose pauses were cut short.
@@ -63,7 +70,7 @@ type Runner struct {
 
 // New returns a runner with a new world.
 func New(options Options) (*Runner, error) {
-	r := &Runner{options: options, stranded: map[assume.Stage][]string{}}
+	r := &Runner{options: options, stranded: map[assume.Stage][]string{}, fromFacts: map[*world.Cluster][]apiserver.Ref{}}
 	var err error
 	if r.World, r.engines, err = options.NewWorld(r.holdSync); err != nil {
 		return nil, err
@@ -71,7 +78,7 @@ func New(options Options) (*Runner, error) {
 	for _, e := range r.World.Engines() {
 		r.syncManagers = append(r.syncManagers, e.FieldManagers()...)
 	}
-	assumptions := assume.Options{Config: options.Config, Empty: options.EmptyCluster, EngineNeeds: r.engines.needs}
+	assumptions := assume.Options{Config: options.Config, Facts: r.factsAt, Schemas: options.Schemas, Empty: options.EmptyCluster, EngineNeeds: r.engines.needs}
 	if options.Earlier != nil {
 		assumptions.Earlier = options.Earlier.assumer
 	}
@@ -96,6 +103,7 @@ func (r *Runner) Rehearse(ctx context.Context, revision Revision) error {
 	}
 	err = r.World.Do(func() error {
 		r.findGuarded(result)
+		r.assumer.Explain(result)
 		if revision.Stage == assume.Base {
 			r.assumer.EndBase(result)
 			r.Base = result
@@ -115,6 +123,10 @@ func (r *Runner) Rehearse(ctx context.Context, revision Revision) error {
 
 func (r *Runner) begin(revision Revision) error {
 	earlierFound := r.revision.Found
+	if revision.Facts = r.factsOf(r.World.Home); earlierFound != nil && len(r.options.Facts) > 0 {
+		r.assumer.NoteChange(revision.Found.Layout.Files.Changed(earlierFound.Layout.Files))
+		r.leaveToGit()
+	}
 	r.revision, r.began, r.since = revision, r.World.Loop.Now(), r.World.Journal.Head().Sequence
 	earlier := r.roots
 	r.roots = r.rootsOf(revision)
@@ -191,12 +203,14 @@ func (r *Runner) converge(ctx context.Context) (result *state.Snapshot, err erro
 		World: r.World, Snapshot: result, Base: r.Base, Writes: &r.Writes,
 		History: diagnose.NewHistory(r.World.Journal, r.since, r.began), StandIns: r.assumer.StandIns, Guessed: r.assumer.Guessed,
 		Awaited: r.awaited(result), KnownNodes: r.options.EmptyCluster || len(r.options.Config.Assume.Nodes) > 0,
+		RealNodes: func(server string) bool { return r.factsAt(server).HasNodes() },
 	})
 }
 
 // Assumptions lists what the rehearsal took for granted, in no particular order.
 func (r *Runner) Assumptions() []string {
 	all := append(gather(r.engines, Engine.Assumptions), guardedAssumptions(r.Head)...)
+	all = append(all, r.factsAssumptions()...)
 	for _, made := range r.assumer.Made {
 		if made.Text != "" {
 			all = append(all, made.Text)

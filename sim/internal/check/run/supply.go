@@ -189,9 +189,12 @@ func (r *Runner) prepareClusters() error {
 			continue
 		}
 		r.supplier.prepared[cluster] = true
+		if err := r.installFacts(cluster); err != nil {
+			return err
+		}
 		for i, object := range r.supplier.everywhere {
-			if object.GetKind() == string(assume.CRD) && cluster.API.Get(apiserver.RefTo(object)) != nil {
-				continue // an app may have deployed the real one since
+			if object.GetKind() == string(assume.CRD) && (r.factsOf(cluster) != nil || cluster.API.Get(apiserver.RefTo(object)) != nil) {
+				continue // the facts say which CRDs there are, or an app has deployed the real one since
 			}
 			// A root reports the refusal of its own objects.
 			if err := Apply(cluster, object); err != nil && i < configured {

@@ -52,6 +52,7 @@ const (
 	DependencyCycle   Rule = "dependency-cycle"
 	Drift             Rule = "drift"
 	DroppedPort       Rule = "dropped-port"
+	EditedFacts       Rule = "edited-facts"
 	Fight             Rule = "fight"
 	FightUnderLoad    Rule = "fight-under-load"
 	GeneratesNothing  Rule = "generates-nothing"
@@ -99,6 +100,9 @@ const (
 	InputUnavailable  Reason = "InputUnavailable"
 	ValuesUnavailable Reason = "ValuesUnavailable"
 )
+
+// SchemaUnavailable is the reason why a custom resource is not validated.
+const SchemaUnavailable Reason = "SchemaUnavailable"
 
 // The reasons why an object is refused.
 const (
