@@ -72,7 +72,7 @@ func allDifferences(before, after *View) iter.Seq[difference] {
 	names = slices.Compact(names)
 	return func(yield func(difference) bool) {
 		for _, name := range names {
-			if a, b := before.tables[name], after.tables[name]; a != b && !compareTables(a.cursor(), b.cursor(), yield) {
+			if a, b := before.tables[name], after.tables[name]; a != b && !compareTables(newCursor(a), newCursor(b), yield) {
 				return
 			}
 		}
@@ -110,11 +110,11 @@ type cursor struct {
 	current *item
 }
 
-// cursor returns a cursor at the table's first item. A nil table counts as empty.
-func (t *table) cursor() *cursor {
+// newCursor returns a cursor at a table's first item. A nil table counts as empty.
+func newCursor(t *table) *cursor {
 	c := &cursor{}
 	if t != nil {
-		if c.items = t.Iter(); c.items.First() {
+		if c.items = t.tree.(*btree.BTreeG[*item]).Iter(); c.items.First() {
 			c.current = c.items.Item()
 		}
 	}

@@ -155,7 +155,7 @@ func (s *Store) Snapshot() *View {
 		}
 	}
 	if s.indexDirty {
-		next.index = s.index.Copy()
+		next.index = copyTree(s.index)
 	}
 	clear(s.dirtyTables)
 	s.snapshot, s.indexDirty = next, false

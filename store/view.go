@@ -36,10 +36,25 @@ type indexEntry struct {
 	key Key
 }
 
-type index = btree.BTreeG[indexEntry]
+// tree is the part of btree.BTreeG that the store uses. With the concrete type in a View, every package that
+// imports this one, however indirectly, would compile all of BTreeG's methods again.
+type tree[T any] interface {
+	Len() int
+	Set(T) (T, bool)
+	Delete(T) (T, bool)
+	Ascend(from T, visit func(T) bool)
+	GetHint(T, *btree.PathHint) (T, bool)
+	SetHint(T, *btree.PathHint) (T, bool)
+	DeleteHint(T, *btree.PathHint) (T, bool)
+	AscendHint(from T, visit func(T) bool, hint *btree.PathHint)
+}
+
+func copyTree[T any](t tree[T]) tree[T] { return t.(*btree.BTreeG[T]).Copy() }
+
+type index = tree[indexEntry]
 
 type table struct {
-	*btree.BTreeG[*item]
+	tree[*item]
 	// hint is the position of the writer's last lookup, which is usually close to its next one. A snapshot has no
 	// hint, because many goroutines may read it at once.
 	hint *btree.PathHint
@@ -47,8 +62,10 @@ type table struct {
 	probe item
 }
 
-func (t *table) readOnlyCopy() *table { return &table{BTreeG: t.Copy()} }
-func (t *table) writableCopy() *table { return &table{BTreeG: t.Copy(), hint: new(btree.PathHint)} }
+func (t *table) readOnlyCopy() *table { return &table{tree: copyTree(t.tree)} }
+func (t *table) writableCopy() *table {
+	return &table{tree: copyTree(t.tree), hint: new(btree.PathHint)}
+}
 
 // probeFor returns an item with which to search for key. The item is valid until the next call.
 func (t *table) probeFor(key Key) *item {
@@ -65,10 +82,10 @@ func treeOptions() btree.Options { return btree.Options{Degree: 16, NoLocks: tru
 
 func newTable() *table {
 	less := func(a, b *item) bool { return a.compareInTable(b.Key) < 0 }
-	return &table{BTreeG: btree.NewBTreeGOptions(less, treeOptions()), hint: new(btree.PathHint)}
+	return &table{tree: btree.NewBTreeGOptions(less, treeOptions()), hint: new(btree.PathHint)}
 }
 
-func newIndex() *index {
+func newIndex() index {
 	return btree.NewBTreeGOptions(func(a, b indexEntry) bool {
 		if c := strings.Compare(a.tag, b.tag); c != 0 {
 			return c < 0
@@ -81,7 +98,7 @@ func newIndex() *index {
 // own View, do not write to that table.
 type View struct {
 	tables   map[string]*table
-	index    *index
+	index    index
 	revision int64
 }
 
@@ -97,7 +114,7 @@ func (v *View) writableCopy() View {
 	for name, table := range v.tables {
 		tables[name] = table.writableCopy()
 	}
-	return View{tables: tables, index: v.index.Copy(), revision: v.revision}
+	return View{tables: tables, index: copyTree(v.index), revision: v.revision}
 }
 
 // Revision returns the revision of the last write or deletion of an object.

@@ -6,12 +6,21 @@ import (
 	"github.com/gitopsim/gitopsim/store"
 )
 
+// timerTree is the part of btree.BTreeG that the queue uses. With the concrete type in a Loop, every package that
+// imports this one would compile all of BTreeG's methods again.
+type timerTree interface {
+	Min() (*Timer, bool)
+	Set(*Timer) (*Timer, bool)
+	Delete(*Timer) (*Timer, bool)
+	Scan(visit func(*Timer) bool)
+}
+
 // queue orders the timers by due time and then by sequence number. Their records are written only when the
 // store is sealed, because most timers have already run by then.
 type queue struct {
 	records store.Records[Timer]
 	waiting map[Task]*Timer
-	order   *btree.BTreeG[*Timer]
+	order   timerTree
 	pending int // the number of timers that are not routine
 	// running is the timer whose task is running. It keeps its record, so that the task runs again after a crash.
 	running *Timer
