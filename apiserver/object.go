@@ -48,6 +48,7 @@ type Change struct {
 	Ref         Ref
 	Old, New    Object
 	Actor       string // the field manager, or else the user agent's first word
+	User        string // the user name that admission saw
 	Subresource string
 	External    bool // whether the write came over HTTP
 }

@@ -15,7 +15,7 @@ func (s *Server) commit(req *request, old, object Object) {
 	if req.dryRun {
 		return
 	}
-	change := Change{Old: old, New: object, Actor: req.actor, Subresource: req.subresource, External: req.external}
+	change := Change{Old: old, New: object, Actor: req.actor, User: req.user.GetName(), Subresource: req.subresource, External: req.external}
 	change.Ref = RefTo(change.Latest())
 	if object == nil {
 		s.config.Store.Delete(s.key(change.Ref))

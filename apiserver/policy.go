@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"errors"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -29,6 +30,17 @@ func GatekeeperCRDs() []*apiextensionsv1.CustomResourceDefinition { return gatek
 // KyvernoCRDs returns the CRDs that turn Kyverno on. The values are shared.
 func KyvernoCRDs() []*apiextensionsv1.CustomResourceDefinition { return kyvernoapi.CRDs() }
 
+// ConstraintTemplateKind is the kind of Gatekeeper's templates. Each makes a CRD in ConstraintsGroup.
+var ConstraintTemplateKind = gatekeeperapi.TemplateKind
+
+// ConstraintsGroup is the API group of Gatekeeper's constraints.
+const ConstraintsGroup = gatekeeperapi.ConstraintsGroup
+
+// OpenConstraintCRD returns a CRD for constraints whose template is not known. It accepts any parameters.
+func OpenConstraintCRD(kind string) *apiextensionsv1.CustomResourceDefinition {
+	return gatekeeperapi.OpenConstraintCRD(kind)
+}
+
 // PolicyResult is what one rule of a policy engine found in one write. See [Client.OnPolicyResult].
 type PolicyResult = policy.Result
 
@@ -44,14 +56,18 @@ const (
 	PolicyInvalid      = policy.Invalid
 )
 
-// IsPolicyKind reports whether objects of a kind tell a policy engine what to refuse or change.
-func IsPolicyKind(kind schema.GroupKind) bool {
-	for _, engine := range policyEngines {
-		if engine.IsPolicy(kind) {
-			return true
-		}
+// PolicyDenials returns the rules for which a policy engine denied a write, or nil if the error is another.
+func PolicyDenials(err error) []PolicyResult {
+	denial, _ := errors.AsType[policy.DenialError](err)
+	return denial.Results
+}
+
+// WaivePolicies sets whether the policy engines let in the writes that their rules deny, as if those had come before
+// the rules. The setting is not stored. The caller must hold the world lock.
+func (s *Server) WaivePolicies(waived bool) {
+	for _, runner := range s.policies {
+		runner.Waived = waived
 	}
-	return false
 }
 
 // HasPolicyEngine reports whether any policy engine is on. The caller must hold the world lock.

@@ -1,9 +1,9 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	registration "k8s.io/api/admissionregistration/v1"
@@ -65,9 +65,9 @@ func (e Admission) Validate(ctx context.Context, a admission.Attributes, o admis
 	}
 	for _, runner := range e.Runners {
 		if runner.phasesFor(admit.TargetOf(a)).validates {
-			response := runner.Policies().Validate(e.newRequest(ctx, runner, a, o))
-			runner.report(ctx, response)
-			denial = cmp.Or(denial, response.Denial)
+			if err := runner.conclude(ctx, runner.Policies().Validate(e.newRequest(ctx, runner, a, o))); denial == nil {
+				denial = err
+			}
 		}
 	}
 	return denial
@@ -90,9 +90,8 @@ func (r *Runner) isDue(a admission.Attributes) bool {
 
 func (r *Runner) mutate(request *Request) error {
 	response := r.Policies().Mutate(request)
-	r.report(request.ctx, response)
-	if response.Denial != nil || request.GetObject() == nil {
-		return response.Denial
+	if err := r.conclude(request.ctx, response); err != nil || request.GetObject() == nil {
+		return err
 	}
 	if response.Object != nil {
 		text, err := json.Marshal(response.Object)
@@ -109,14 +108,16 @@ func (r *Runner) mutate(request *Request) error {
 	return nil
 }
 
-// report passes on a response's warnings and results, and makes a notice of each rule that was not evaluated.
-func (r *Runner) report(ctx context.Context, response Response) {
+// conclude passes on a response's warnings and results, makes a notice of each rule that was not evaluated, and returns
+// the denial.
+func (r *Runner) conclude(ctx context.Context, response Response) error {
 	for _, text := range response.Warnings {
 		warning.AddWarning(ctx, "", text)
 	}
 	onResult, _ := ctx.Value(onResultKey{}).(func(Result))
-	for _, result := range response.Results {
-		result.Engine = r.Name
+	for i := range response.Results {
+		response.Results[i].Engine = r.Name
+		result := response.Results[i]
 		if result.Outcome == NotEvaluated {
 			r.cluster.Notice(result.Policy, result.Notice())
 		}
@@ -124,6 +125,11 @@ func (r *Runner) report(ctx context.Context, response Response) {
 			onResult(result)
 		}
 	}
+	denial := response.denial()
+	if r.Waived && errors.As(denial, &DenialError{}) {
+		return nil
+	}
+	return denial
 }
 
 type onResultKey struct{}

@@ -1,6 +1,10 @@
 package policy
 
 import (
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	webhookerrors "k8s.io/apiserver/pkg/admission/plugin/webhook/errors"
 )
@@ -27,7 +31,8 @@ const (
 type Result struct {
 	// Engine is the engine's name. An engine need not set it.
 	Engine string
-	// Policy is the object that has the rule: a Constraint, a ClusterPolicy, and so on.
+	// Policy is the object that has the rule: a Constraint, a ClusterPolicy, and so on. It is empty for a rule of the
+	// engine's own settings.
 	Policy Ref
 	// Template is the object that has the rule's code, if that is not Policy.
 	Template Ref
@@ -48,6 +53,23 @@ func (r Result) Notice() string {
 		subject = "rule " + r.Rule
 	}
 	return subject + " is not evaluated, so it neither refuses nor changes anything: " + r.Message
+}
+
+// DenialError is an engine's denial of a request, with the rules that caused it.
+type DenialError struct {
+	*apierrors.StatusError
+	Results []Result
+}
+
+func (e DenialError) Unwrap() error { return e.StatusError }
+
+// denial returns a response's denial, as a [DenialError] if any rule caused it.
+func (r Response) denial() error {
+	denials := slices.DeleteFunc(slices.Clone(r.Results), func(result Result) bool { return result.Outcome != Deny })
+	if status, ok := errors.AsType[*apierrors.StatusError](r.Denial); ok && len(denials) > 0 {
+		return DenialError{StatusError: status, Results: denials}
+	}
+	return r.Denial
 }
 
 // Denied returns the error with which the API server passes on a webhook's denial.

@@ -10,10 +10,14 @@ import (
 // CRDKind is the kind of a CustomResourceDefinition.
 var CRDKind = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 
-// Runner is an engine in one cluster. All that it holds is a cache of what the store says. Callers of its methods
+// Runner is an engine in one cluster. Apart from Waived, it holds only a cache of what the store says.
+// Callers of its methods
 // must hold the world lock.
 type Runner struct {
 	Engine
+	// Waived lets in the writes that a rule denies. The results are still reported.
+	Waived bool
+
 	cluster Cluster
 	// restores returns how often the store has been replaced by a snapshot, which no [Change] reports.
 	restores func() int

@@ -123,7 +123,12 @@ func convergedCopy(b *testing.B, f fleet) *sim.Cluster {
 func converged(b *testing.B, f fleet) *sim.Cluster {
 	c, err := sim.New(sim.Options{Profile: sim.Stock})
 	check(b, err)
-	_, err = c.Commit(fleetURL, f.files())
+	return deploy(b, c, f)
+}
+
+// deploy brings a whole fleet to Synced and Healthy in a cluster, and returns the cluster.
+func deploy(b *testing.B, c *sim.Cluster, f fleet) *sim.Cluster {
+	_, err := c.Commit(fleetURL, f.files())
 	check(b, err)
 	check(b, c.Apply(strings.Join(f.applications(), "\n---\n")))
 	converge(b, f, func() []*api.Application {

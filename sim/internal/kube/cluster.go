@@ -40,9 +40,12 @@ type runningController struct {
 func (c *Cluster) Env(name, fieldManager string) *Env {
 	client := c.Server.Client(cmp.Or(fieldManager, "kube-controller-manager"))
 	client.Actor = name
-	client.User = "system:serviceaccount:kube-system:" + name
+	client.User = ControllerUser(name)
 	return &Env{API: client, name: name, timerName: c.Name + "/" + name, cluster: c}
 }
+
+// ControllerUser returns the user name under which one of Kubernetes' controllers writes.
+func ControllerUser(name string) string { return "system:serviceaccount:kube-system:" + name }
 
 // Add starts controllers. It returns the handlers for their timers, keyed by timer name.
 func (c *Cluster) Add(specs ...ControllerSpec) map[string]loop.Handler {

@@ -67,7 +67,7 @@ func (p *policies) Mutate(r *policy.Request) (response policy.Response) {
 // Validate implements [policy.Policies].
 func (p *policies) Validate(r *policy.Request) policy.Response {
 	if err := checkIgnoreLabel(r); err != nil {
-		return policy.Response{Denial: err}
+		return policy.Response{Denial: err, Results: []policy.Result{{Rule: ignoreLabelWebhook, Outcome: policy.Deny, Message: err.Error(), Field: "metadata.labels"}}}
 	}
 	if !isSentTo(validationWebhook, r) {
 		return policy.Response{}

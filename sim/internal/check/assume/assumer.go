@@ -197,9 +197,10 @@ func (a *Assumer) Superseded(app *state.App) (manifests []state.Object) {
 }
 
 // mayBeLeftOver reports whether a need could only be met by an earlier sync than the base's. A PreSync hook
-// that needs one of its app's objects can never run in a new cluster, but does in one that has grown.
+// that needs one of its app's objects can never run in a new cluster, but does in one that has grown. So does a
+// constraint that is in one app with its template.
 func (a *Assumer) mayBeLeftOver(need Need) bool {
-	return a.stage == Base && !a.Empty && need.By.Hook == "PreSync"
+	return a.stage == Base && !a.Empty && (need.By.Hook == "PreSync" || isConstraintCRD(need))
 }
 
 // decider holds what one round of decisions looks at.
@@ -227,6 +228,9 @@ func (d decider) decide(need Need) []Assumption {
 	if need.Certain || presence != facts.Absent && d.isConfigured(need) && need.canBeBuilt() || need.Type() == Namespace && need.App.Role == state.Root {
 		known.Objects = placeholders()
 		return []Assumption{known}
+	}
+	if assumptions, decided := d.decideForPolicies(need); decided {
+		return assumptions
 	}
 	if makers := d.makers[need.Target]; makers != nil {
 		return d.supplyEarly(need, makers, placeholders)

@@ -24,7 +24,8 @@ func (a *Assumer) seemsClusterScoped(o state.Object) bool {
 	if operator := a.StandIns.For(o.Ref.GroupKind()); operator != nil && operator.Names(o.Ref.GroupKind()) {
 		return operator.ClusterScoped
 	}
-	return o.Ref.Kind != "Cluster" && strings.HasPrefix(o.Ref.Kind, "Cluster") || strings.HasSuffix(o.Ref.Kind, "Class") ||
+	return o.Ref.Group == apiserver.ConstraintsGroup || o.Ref.GroupKind() == apiserver.ConstraintTemplateKind ||
+		o.Ref.Kind != "Cluster" && strings.HasPrefix(o.Ref.Kind, "Cluster") || strings.HasSuffix(o.Ref.Kind, "Class") ||
 		o.Unstructured != nil && o.Ref.Namespace == ""
 }
 
@@ -32,6 +33,9 @@ func (a *Assumer) seemsClusterScoped(o state.Object) bool {
 // a change it adds the other kinds that a stand-in lists for the group: a chart may render those once it sees
 // that the group is served.
 func (a *Assumer) guessCRDs(need Need, cluster apiserver.Reader) []*unstructured.Unstructured {
+	if isConstraintCRD(need) {
+		return guessConstraintCRD(need, cluster)
+	}
 	kind := kindOfCRD(need)
 	example := need.By
 	example.Ref.Group, example.Ref.Kind = kind.Group, kind.Kind

@@ -87,7 +87,7 @@ func PodDependencies(workload state.Object) []kubelet.ConfigDependency {
 		return nil
 	}
 	pod, namespace := workload.Pod.Spec, workload.Ref.Namespace
-	templates := claimTemplates(workload)
+	templates := ClaimTemplates(workload)
 	pod.Volumes = slices.DeleteFunc(slices.Clone(pod.Volumes), func(volume corev1.Volume) bool {
 		return slices.ContainsFunc(templates, func(template *unstructured.Unstructured) bool { return template.GetName() == volume.Name })
 	})
@@ -111,7 +111,8 @@ func PodDependencies(workload state.Object) []kubelet.ConfigDependency {
 	})
 }
 
-func claimTemplates(workload state.Object) (templates []*unstructured.Unstructured) {
+// ClaimTemplates returns a StatefulSet's volumeClaimTemplates.
+func ClaimTemplates(workload state.Object) (templates []*unstructured.Unstructured) {
 	field, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "volumeClaimTemplates")
 	items, _ := field.([]any)
 	for _, item := range items {
@@ -124,7 +125,7 @@ func claimTemplates(workload state.Object) (templates []*unstructured.Unstructur
 
 // storageDependencies lists the volume or the class that a claim names, or those of a StatefulSet's claim templates.
 func storageDependencies(o state.Object) (refs []apiserver.Ref) {
-	claims := claimTemplates(o)
+	claims := ClaimTemplates(o)
 	if Type(o.Ref.Kind) == Claim {
 		claims = append(claims, o.Unstructured)
 	}
@@ -160,6 +161,9 @@ func makersOf(standIns standin.Catalog, apps ...*state.App) makers {
 		}
 		for _, o := range app.Objects {
 			if target, needable := targetFor(app.Server, o); needable {
+				index[target] = append(index[target], maker{app, o})
+			}
+			if target, isTemplate := constraintCRDOf(app.Server, o); isTemplate {
 				index[target] = append(index[target], maker{app, o})
 			}
 			for _, ref := range indirectProducts(o, standIns) {
@@ -198,7 +202,7 @@ func indirectProducts(o state.Object, standIns standin.Catalog) (refs []apiserve
 	if !given {
 		replicas = 1
 	}
-	for _, template := range claimTemplates(o) {
+	for _, template := range ClaimTemplates(o) {
 		for ordinal := range min(replicas, mostReplicas) {
 			name := fmt.Sprintf("%s-%s-%d", template.GetName(), o.Ref.Name, ordinal)
 			refs = append(refs, apiserver.Ref{Kind: string(Claim), Namespace: o.Ref.Namespace, Name: name})

@@ -123,7 +123,7 @@ func guessVolume(_ *Assumer, need Need, _ apiserver.Reader) []*unstructured.Unst
 		"accessModes": []any{"ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany"}, "capacity": fields{"storage": "1Pi"},
 		"csi": fields{"driver": "volumes.gitopsim.dev", "volumeHandle": need.Target.Ref.Name},
 	}
-	for _, claim := range append(claimTemplates(need.By), need.By.Unstructured) {
+	for _, claim := range append(ClaimTemplates(need.By), need.By.Unstructured) {
 		if specText(claim, "volumeName") != need.Target.Ref.Name {
 			continue
 		}

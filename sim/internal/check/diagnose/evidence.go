@@ -18,6 +18,8 @@ type Evidence struct {
 	Base    *state.Snapshot
 	Writes  *state.Writes
 	History *History
+	// SyncUsers has, for each object that a sync has written, the user as whom it did.
+	SyncUsers map[state.Key]string
 	// Verdict returns an app's verdict so far, and first has the app diagnosed if that has not begun.
 	Verdict func(*state.App) report.Verdict
 

@@ -38,6 +38,7 @@ func Refusal(client apiserver.Client, o state.Object, err error, message string)
 	case apierrors.IsNotFound(err) && details.Kind == "namespaces":
 		p.Reason, p.Subject, p.Field = state.NamespaceNotFound, details.Name, "metadata.namespace"
 		p.Remedy = "correct the namespace, or create it with the sync option CreateNamespace=true; if it is made elsewhere, list it under assume.namespaces in .gitopsim.yaml"
+	case explainPolicyDenial(&p, err):
 	case len(causes) > 0:
 		explainInvalid(&p, client, o, causes)
 	case explainDecoding(&p, client, o):
@@ -128,6 +129,9 @@ func decodeAsBuiltin(manifest *unstructured.Unstructured) error {
 }
 
 func remedyForKind(o state.Object) string {
+	if o.Ref.Group == apiserver.ConstraintsGroup {
+		return "apply its ConstraintTemplate first: with Argo CD, give the constraint a later wave and the sync option SkipDryRunOnMissingResource=true; with Flux, move it to a Kustomization that depends on the template's"
+	}
 	if o.Ref.Group == "kustomize.config.k8s.io" {
 		return "take the directory block out of the source: with it, a kustomization is read as a plain manifest"
 	}

@@ -138,6 +138,8 @@ type Finding struct {
 	Place
 	Events []string `json:"events,omitempty"`
 	Remedy string   `json:"remedy,omitempty"`
+	// Policies has the rules of Gatekeeper or Kyverno that the finding is about.
+	Policies []Policy `json:"policies,omitempty"`
 	// New is true unless the base had the same finding.
 	New bool `json:"new"`
 	// Accepted is the reason that the configuration gives for accepting the finding.
@@ -146,6 +148,15 @@ type Finding struct {
 	Fails bool `json:"fails"`
 	// Incomplete is true if the finding says why some of the change could not be judged.
 	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// Policy is a constraint or a policy, with the place where git has it.
+type Policy struct {
+	// Object is like "ClusterPolicy require-labels".
+	Object string `json:"object"`
+	// Rule is empty if the policy does not name its rules.
+	Rule string `json:"rule,omitempty"`
+	Place
 }
 
 // Action is what a sync does to an object.

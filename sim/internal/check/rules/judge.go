@@ -78,6 +78,7 @@ func (c *Change) findingOf(app *state.App, p state.Problem) report.Finding {
 	if p.Object.Kind != "" {
 		f.Object = p.Object.String()
 	}
+	c.namePolicies(app, p, &f)
 	if c.BaseFiles != nil && (f.New || f.Incomplete) {
 		f.Place = c.blame(app, p, f.Place)
 	} else if p.Field != "" {

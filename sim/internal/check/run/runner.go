@@ -52,6 +52,7 @@ type Runner struct {
 	assumer *assume.Assumer
 	// syncManagers has the field managers of the engines' syncs.
 	syncManagers []string
+	syncUsers    map[state.Key]string
 	revision     Revision
 	// began is when the present stage did, and since is the journal's last entry before then.
 	began time.Time
@@ -70,7 +71,7 @@ type Runner struct {
 
 // New returns a runner with a new world.
 func New(options Options) (*Runner, error) {
-	r := &Runner{options: options, stranded: map[assume.Stage][]string{}, fromFacts: map[*world.Cluster][]apiserver.Ref{}}
+	r := &Runner{options: options, stranded: map[assume.Stage][]string{}, fromFacts: map[*world.Cluster][]apiserver.Ref{}, syncUsers: map[state.Key]string{}}
 	var err error
 	if r.World, r.engines, err = options.NewWorld(r.holdSync); err != nil {
 		return nil, err
@@ -151,8 +152,12 @@ func (r *Runner) observe(cluster *world.Cluster, change apiserver.Change) {
 	if cluster == r.World.Home && r.engines.of(change.Ref) != nil && specChanged(change) {
 		r.supplier.noteNewWork(r.World.Loop.Now())
 	}
+	bySync := change.Subresource == "" && slices.Contains(r.syncManagers, change.Actor)
+	if bySync {
+		r.syncUsers[state.Key{Server: cluster.Server, Ref: change.Ref}] = change.User
+	}
 	if r.revision.Stage != assume.Base && !r.supplier.supplying {
-		r.Writes.Record(cluster.Server, change, change.Subresource == "" && slices.Contains(r.syncManagers, change.Actor))
+		r.Writes.Record(cluster.Server, change, bySync)
 	}
 }
 
@@ -199,12 +204,16 @@ func (r *Runner) converge(ctx context.Context) (result *state.Snapshot, err erro
 	if err != nil {
 		return nil, err
 	}
-	return result, r.engines.diagnose(&diagnose.Evidence{
-		World: r.World, Snapshot: result, Base: r.Base, Writes: &r.Writes,
+	evidence := &diagnose.Evidence{
+		World: r.World, Snapshot: result, Base: r.Base, Writes: &r.Writes, SyncUsers: r.syncUsers,
 		History: diagnose.NewHistory(r.World.Journal, r.since, r.began), StandIns: r.assumer.StandIns, Guessed: r.assumer.Guessed,
 		Awaited: r.awaited(result), KnownNodes: r.options.EmptyCluster || len(r.options.Config.Assume.Nodes) > 0,
 		RealNodes: func(server string) bool { return r.factsAt(server).HasNodes() },
-	})
+	}
+	if err := r.engines.diagnose(evidence); err != nil {
+		return nil, err
+	}
+	return result, r.World.Loop.Do(evidence.AddPolicyProblems)
 }
 
 // Assumptions lists what the rehearsal took for granted, in no particular order.

@@ -154,8 +154,16 @@ func (r *Runner) place(p placement) {
 		return
 	}
 	r.supplier.supplying = true
+	p.cluster.API.WaivePolicies(true)
+	defer r.waivePoliciesInBase(p.cluster)
 	_ = Replace(p.cluster, p.object) // what the API server refuses stays missing, and whatever needs it says so
 	r.supplier.supplying = false
+}
+
+// waivePoliciesInBase has a cluster's policies enforced, unless the stage is a base. The objects of a base may be older
+// than its policies. So may whatever is assumed, for which the callers waive the policies in any stage.
+func (r *Runner) waivePoliciesInBase(cluster *world.Cluster) {
+	cluster.API.WaivePolicies(r.revision.Stage == assume.Base)
 }
 
 // replaceGuesses puts an app's own manifests in place of the placeholders that were guessed before the app was
@@ -189,6 +197,8 @@ func (r *Runner) prepareClusters() error {
 			continue
 		}
 		r.supplier.prepared[cluster] = true
+		cluster.API.WaivePolicies(true)
+		defer r.waivePoliciesInBase(cluster)
 		if err := r.installFacts(cluster); err != nil {
 			return err
 		}

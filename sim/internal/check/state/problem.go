@@ -28,6 +28,15 @@ type Problem struct {
 	Field string
 	// Related is another object whose edit may have caused the problem.
 	Related apiserver.Ref
+	// Policies has the rules of policy engines that the object fails.
+	Policies []Policy
+}
+
+// Policy is one rule of a policy engine. Ref is empty for a rule of the engine's own settings.
+type Policy struct {
+	Engine string
+	Ref    apiserver.Ref
+	Rule   string
 }
 
 // Same reports whether two problems, usually of different revisions, are one problem. A reason can show up
@@ -87,6 +96,15 @@ const (
 	Warning           Rule = "warning"
 )
 
+// The rules about Gatekeeper and Kyverno.
+const (
+	PolicyInvalid      Rule = "policy-invalid"
+	PolicyNotEvaluated Rule = "policy-not-evaluated"
+	PolicyRefuses      Rule = "policy-refuses"
+	PolicyRefusesPods  Rule = "policy-refuses-pods"
+	PolicyWarning      Rule = "policy-warning"
+)
+
 // Reason is the cause of a problem, in a form that programs can compare. It is empty if the rule says enough.
 type Reason string
 
@@ -114,6 +132,7 @@ const (
 	NamespaceNotFound Reason = "NamespaceNotFound"
 	NotPermitted      Reason = "NotPermitted"
 	AdmissionDenied   Reason = "AdmissionDenied"
+	PolicyDenied      Reason = "PolicyDenied"
 	ServerError       Reason = "ServerError"
 	Malformed         Reason = "Malformed"
 )

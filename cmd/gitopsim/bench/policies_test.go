@@ -1,0 +1,90 @@
+//go:build unix
+
+package bench
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gitopsim/gitopsim/sim"
+)
+
+// policyRules has one requirement in the language of each engine. Every object of a fleet meets them all.
+var policyRules = []struct{ kind, rego, pattern string }{
+	{"Pod", `endswith(object.spec.containers[_].image, ":latest")`, `{spec: {containers: [{image: "!*:latest"}]}}`},
+	{"Pod", `object.spec.containers[_].securityContext.privileged`, `{spec: {containers: [{=(securityContext): {=(privileged): false}}]}}`},
+	{"Pod", `object.spec.volumes[_].hostPath`, `{spec: {=(volumes): [{X(hostPath): "null"}]}}`},
+	{"Pod", `not object.metadata.labels.app`, `{metadata: {labels: {app: "?*"}}}`},
+	{"Deployment", `object.spec.replicas > 20`, `{spec: {replicas: "<=20"}}`},
+	{"Service", `object.spec.type == "LoadBalancer"`, `{spec: {type: "!LoadBalancer"}}`},
+}
+
+const gatekeeperTemplate = `
+apiVersion: templates.gatekeeper.sh/v1
+kind: ConstraintTemplate
+metadata: {name: rule%[1]d}
+spec:
+  crd: {spec: {names: {kind: Rule%[1]d}}}
+  targets:
+  - target: admission.k8s.gatekeeper.sh
+    rego: |
+      package rule%[1]d
+      violation[{"msg": sprintf("%%s breaks rule %[1]d", [object.metadata.name])}] {
+        object := input.review.object
+        %[2]s
+      }`
+
+const gatekeeperConstraint = `
+apiVersion: constraints.gatekeeper.sh/v1beta1
+kind: Rule%[1]d
+metadata: {name: apps}
+spec: {match: {kinds: [{kinds: [%[2]s]}], namespaces: [app-*]}}`
+
+const kyvernoPolicy = `
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: rule%[1]d}
+spec:
+  rules:
+  - name: rule
+    match: {any: [{resources: {kinds: [%[2]s], namespaces: [app-*]}}]}
+    validate: {failureAction: Enforce, message: it breaks rule %[1]d, pattern: %[3]s}`
+
+// BenchmarkPolicies deploys 100 apps under 30 policies, of which 20 are for pods, and goes on past the first audit. The
+// time includes installing the engine and its policies.
+func BenchmarkPolicies(b *testing.B) {
+	var templates, constraints, policies []string
+	for i := range 30 {
+		rule := policyRules[i%len(policyRules)]
+		templates = append(templates, fmt.Sprintf(gatekeeperTemplate, i, rule.rego))
+		constraints = append(constraints, fmt.Sprintf(gatekeeperConstraint, i, rule.kind))
+		policies = append(policies, fmt.Sprintf(kyvernoPolicy, i, rule.kind, rule.pattern))
+	}
+	for _, engine := range []struct {
+		name     string
+		with     []string
+		policies [][]string
+	}{
+		{"none", nil, nil},
+		{"gatekeeper", []string{"gatekeeper"}, [][]string{templates, constraints}},
+		{"kyverno", []string{"kyverno"}, [][]string{policies}},
+	} {
+		b.Run("engine="+engine.name, func(b *testing.B) {
+			measure(b, time.Second, func() {
+				c, err := sim.New(sim.Options{Profile: sim.Stock, With: engine.with})
+				check(b, err)
+				for _, documents := range engine.policies {
+					check(b, c.Apply(strings.Join(documents, "\n---")))
+					check(b, c.Advance(b.Context(), time.Second))
+				}
+				check(b, deploy(b, c, 100).Advance(b.Context(), time.Minute))
+				err = c.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: bad, namespace: app-0}, spec: {containers: [{name: a, image: "a:latest"}]}}`)
+				if denied := err != nil && strings.Contains(err.Error(), "breaks rule"); denied != (engine.with != nil) {
+					b.Fatalf("a pod that breaks the rules got the answer %v", err)
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,54 @@
+description: A rule that cannot be evaluated does not hold up a change that it does not match.
+origin: https://git.example.com/acme/policies.git
+exit: 0
+commits:
+- apps/all.yaml: |
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: policies, namespace: argocd}
+    spec:
+      project: default
+      source: {repoURL: "https://git.example.com/acme/policies.git", path: policies}
+      destination: {server: "https://kubernetes.default.svc", namespace: default}
+      syncPolicy: {automated: {prune: true}}
+    ---
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: web, namespace: argocd}
+    spec:
+      project: default
+      source: {repoURL: "https://git.example.com/acme/policies.git", path: web}
+      destination: {server: "https://kubernetes.default.svc", namespace: default}
+      syncPolicy: {automated: {prune: true}}
+  policies/template.yaml: |
+    apiVersion: templates.gatekeeper.sh/v1
+    kind: ConstraintTemplate
+    metadata: {name: needsowner}
+    spec:
+      crd: {spec: {names: {kind: NeedsOwner}}}
+      targets:
+      - target: admission.k8s.gatekeeper.sh
+        rego: |
+          package needsowner
+          violation[{"msg": "it has no owner"}] { external_data({"provider": "owners"}).errors[_] }
+  policies/owner.yaml: |
+    apiVersion: constraints.gatekeeper.sh/v1beta1
+    kind: NeedsOwner
+    metadata: {name: owner}
+    spec: {enforcementAction: deny, match: {kinds: [{kinds: [Deployment]}], namespaces: [default]}}
+  web/web.yaml: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      name: web
+      labels:
+        team: web
+    spec:
+      selector: {matchLabels: {app: web}}
+      template:
+        metadata: {labels: {app: web}}
+        spec:
+          containers:
+          - {name: main, image: "web:1"}
+- web/settings.yaml: |
+    {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}

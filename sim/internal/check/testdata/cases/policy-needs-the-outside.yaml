@@ -1,0 +1,67 @@
+description: An edit that a rule matches and cannot evaluate is not judged.
+origin: https://git.example.com/acme/policies.git
+exit: 3
+findings: ["Deployment web is not judged by NeedsOwner owner, which matches it: its Rego calls external_data"]
+commits:
+- apps/all.yaml: |
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: policies, namespace: argocd}
+    spec:
+      project: default
+      source: {repoURL: "https://git.example.com/acme/policies.git", path: policies}
+      destination: {server: "https://kubernetes.default.svc", namespace: default}
+      syncPolicy: {automated: {prune: true}}
+    ---
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {name: web, namespace: argocd}
+    spec:
+      project: default
+      source: {repoURL: "https://git.example.com/acme/policies.git", path: web}
+      destination: {server: "https://kubernetes.default.svc", namespace: default}
+      syncPolicy: {automated: {prune: true}}
+  policies/template.yaml: |
+    apiVersion: templates.gatekeeper.sh/v1
+    kind: ConstraintTemplate
+    metadata: {name: needsowner}
+    spec:
+      crd: {spec: {names: {kind: NeedsOwner}}}
+      targets:
+      - target: admission.k8s.gatekeeper.sh
+        rego: |
+          package needsowner
+          violation[{"msg": "it has no owner"}] { external_data({"provider": "owners"}).errors[_] }
+  policies/owner.yaml: |
+    apiVersion: constraints.gatekeeper.sh/v1beta1
+    kind: NeedsOwner
+    metadata: {name: owner}
+    spec: {enforcementAction: deny, match: {kinds: [{kinds: [Deployment]}], namespaces: [default]}}
+  web/web.yaml: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      name: web
+      labels:
+        team: web
+    spec:
+      selector: {matchLabels: {app: web}}
+      template:
+        metadata: {labels: {app: web}}
+        spec:
+          containers:
+          - {name: main, image: "web:1"}
+- web/web.yaml: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      name: web
+      labels:
+        team: web
+    spec:
+      selector: {matchLabels: {app: web}}
+      template:
+        metadata: {labels: {app: web}}
+        spec:
+          containers:
+          - {name: main, image: "web:2"}
