@@ -2,7 +2,7 @@ description: The controller of Argo Rollouts refuses a Rollout whose Service doe
 origin: https://git.example.com/acme/shop.git
 exit: 1
 verdicts: {shop: degraded}
-findings: [service "wbe" not found]
+findings: [spec.strategy.blueGreen.activeService, wbe]
 commits:
 - shop/web.yaml: |
     apiVersion: argoproj.io/v1alpha1
