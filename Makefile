@@ -38,7 +38,7 @@ bench: build
 # Runs the crash test and the property test with many more rounds than `make test`.
 soak:
 	go test -timeout 0 ./cmd/gitopsim -run TestCrashes -rounds 200
-	go test -timeout 0 ./sim -run TestInvariants -seeds 10000
+	go test -timeout 0 ./sim -run TestInvariants -seeds 10000 -flux-seeds 2000
 
 # Runs the concurrent tests under the race detector, which needs a C compiler.
 race:

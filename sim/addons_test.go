@@ -74,3 +74,19 @@ func TestRestoreTurnsAnAddOnOff(t *testing.T) {
 	must(t, c.Cluster.RestoreSnapshot("bare"))
 	wantAddOns(t, c.Cluster)
 }
+
+// The digests are those of a build that had no add-ons. A change that is meant to alter every run must update them,
+// and say so in CHANGELOG.md.
+func TestAClusterWithoutAddOnsKeepsItsDigests(t *testing.T) {
+	for name, want := range map[string]string{
+		"first-sync":      "298ee94677ea1c3710910e58956ee84f",
+		"crd-with-object": "bb9db222ba15a8bad3aae10be16af160",
+		"helm-values":     "6d9ac8bc1d86f2dff4cd00ff021882ec",
+		"set-list":        "23b1bfccfd9c604d2e11e56d57c27cc0",
+	} {
+		result, err := load(t, "../fixtures/recorded/"+name+".yaml")[0].Run(t.Context(), sim.Options{Seed: 2})
+		if err != nil || result.Digest != want {
+			t.Errorf("%s has the digest %s, %v; want %s", name, result.Digest, err, want)
+		}
+	}
+}

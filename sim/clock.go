@@ -37,7 +37,7 @@ var ErrUnsettled = errors.New("not settled")
 func (c *Cluster) Advance(ctx context.Context, d time.Duration) error { return c.world.Advance(ctx, d) }
 
 // Settle lets virtual time pass until no sync, rollout, retry or self-heal is pending, and a whole poll cycle has
-// changed only timestamps. If that has not happened by the horizon, Settle returns an error that lists what is
+// changed nothing but the records of polls. If that has not happened by the horizon, Settle returns an error that lists what is
 // still changing. A horizon of 0 means an hour.
 func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) error {
 	err := c.world.Settle(ctx, cmp.Or(horizon, world.DefaultHorizon))

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +62,54 @@ spec: {project: default, source: {repoURL: "` + repo + `", path: .}, destination
 	c.must(w.Do(func() error { return e.Refresh(app.Ref, false) }))
 	expectAfter(time.Second, engine.NotReady)
 	if failure, ok := errors.AsType[*engine.Failure](w.Do(readDesired)); !ok || failure.Reason != engine.SourceFailed || failure.File != "settings.yaml" {
+		t.Errorf("with a malformed manifest the failure is %+v", failure)
+	}
+}
+
+func TestFluxThroughTheEngineInterface(t *testing.T) {
+	const repo, secret = "https://git.example.com/shop.git", "# The password.\napiVersion: v1\nkind: Secret\nmetadata: {name: %s}\nstringData: {password: hush}"
+	c := Start(t, Options{With: []string{"flux"}})
+	c.Commit(repo, Files{
+		"app/secret.yaml": fmt.Sprintf(secret, "app"), "chart/templates/secret.yaml": fmt.Sprintf(secret, "release"),
+		"chart/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}",
+	})
+	c.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: shop}, spec: {interval: 1h, url: "` + repo + `", ref: {branch: main}}}`)
+	c.Apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: app},
+spec: {interval: 1h, prune: true, path: app, targetNamespace: default, sourceRef: {kind: GitRepository, name: shop}}}`)
+	c.Apply(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: release},
+spec: {interval: 1h, chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: shop}}}}}`)
+	c.Advance(time.Minute)
+	w := c.Cluster.world
+	apps, err := w.Apps()
+	if err != nil || len(apps) != 2 {
+		t.Fatalf("got %+v, %v", apps, err)
+	}
+	var desired []engine.DesiredObject
+	readDesired := func(app engine.App) error {
+		return w.Do(func() (err error) {
+			desired, err = w.Flux.DesiredObjects(app.Ref)
+			return err
+		})
+	}
+	for i, file := range []string{"app/secret.yaml", "chart/templates/secret.yaml"} {
+		app := apps[i]
+		if app.Status.State != engine.Ready || app.Source.RepoURL != repo || app.Source.TargetRevision != "main" || app.Destination.Server != w.Home.Server {
+			t.Errorf("got %+v", app)
+		}
+		c.must(readDesired(app))
+		managed := w.Flux.ManagedObjects(c.Get("default", app.Ref.Kind+"/"+app.Ref.Name))
+		if len(desired) != 1 || desired[0].File != file || len(managed) != 1 || managed[0] != desired[0].Ref {
+			t.Fatalf("%s desires %+v and manages %v", app.Ref, desired, managed)
+		}
+		if text := fmt.Sprint(desired[0].Object); !strings.Contains(text, "password:(hidden)") {
+			t.Errorf("the Secret is not masked: %s", text)
+		}
+	}
+
+	c.Commit(repo, Files{"app/secret.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {"})
+	c.must(w.Do(func() error { return w.Flux.Refresh(apps[0].Ref, false) }))
+	c.Advance(time.Second)
+	if failure, ok := errors.AsType[*engine.Failure](readDesired(apps[0])); !ok || failure.Reason != engine.SourceFailed || failure.File != "app/secret.yaml" {
 		t.Errorf("with a malformed manifest the failure is %+v", failure)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,14 +25,23 @@ import (
 var invariantSeeds = flag.Int("seeds", 40, "how many generated runs TestInvariants tries")
 
 func TestInvariants(t *testing.T) {
-	seeds, err := Search{Seeds: *invariantSeeds}.seeds(1)
+	forEachSeed(t, *invariantSeeds, func(ctx context.Context, seed uint64) error {
+		s := generate(seed)
+		if err := s.test(ctx); err != nil {
+			return fmt.Errorf("profile %s: %w\n%s%s", s.profile, err, s.firstSteps, s.laterSteps)
+		}
+		return nil
+	})
+}
+
+func forEachSeed(t *testing.T, count int, try func(ctx context.Context, seed uint64) error) {
+	seeds, err := Search{Seeds: count}.seeds(1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, err = seedsearch.Each(t.Context(), seeds, func(ctx context.Context, seed uint64) (bool, error) {
-		s := generate(seed)
-		if err := s.test(ctx); err != nil {
-			t.Errorf("seed %d, profile %s: %v\n%s%s", seed, s.profile, err, s.firstSteps, s.laterSteps)
+		if err := try(ctx, seed); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
 		}
 		return true, nil
 	})
@@ -146,18 +156,15 @@ func (s *generatedRun) test(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return s.check(ctx, c, s.watcher, func() error { return s.converged(c, 1) })
+}
+
+// check plays the run under a watcher, calls atEnd, and then plays the later steps again from a snapshot.
+func (s *generatedRun) check(ctx context.Context, c *Cluster, watcher func(report func(error)) func(*world.Cluster, apiserver.Change), atEnd func() error) error {
 	var violations []error
-	stop := c.world.Watch(s.watcher(func(err error) { violations = append(violations, err) }))
-	if err := cmp.Or(play(ctx, c, s.firstSteps), c.SaveSnapshot("middle"), finish(ctx, c, s.laterSteps), errors.Join(violations...)); err != nil {
+	stop := c.world.Watch(watcher(func(err error) { violations = append(violations, err) }))
+	if err := cmp.Or(play(ctx, c, s.firstSteps), c.SaveSnapshot("middle"), finish(ctx, c, s.laterSteps), errors.Join(violations...), atEnd()); err != nil {
 		return err
-	}
-	if apps, err := c.world.Apps(); err != nil || len(apps) != 1 || apps[0].Status.State != engine.Ready {
-		return fmt.Errorf("the app does not converge: %+v, %w", apps, err)
-	}
-	for _, m := range s.objects {
-		if live, err := c.Get("default", m.kind+"/"+m.name); m.kind != "Job" && (err != nil || live.GetLabels()["version"] != strconv.Itoa(s.version)) {
-			return fmt.Errorf("the app does not converge: %s is not at version %d", m.name, s.version)
-		}
 	}
 	stop()
 	first := c.Digest()
@@ -166,6 +173,20 @@ func (s *generatedRun) test(ctx context.Context) error {
 	}
 	if again := c.Digest(); again != first {
 		return fmt.Errorf("a restore and the same inputs give the digest %s, not %s", again, first)
+	}
+	return nil
+}
+
+// converged checks that the cluster has that many apps, all ready, and every object at the last version.
+func (s *generatedRun) converged(c *Cluster, count int) error {
+	apps, err := c.world.Apps()
+	if err != nil || len(apps) != count || slices.ContainsFunc(apps, func(app engine.App) bool { return app.Status.State != engine.Ready }) {
+		return errors.Join(fmt.Errorf("the apps do not converge: %+v", apps), err)
+	}
+	for _, m := range s.objects {
+		if live, err := c.Get("default", m.kind+"/"+m.name); m.kind != "Job" && (err != nil || live.GetLabels()["version"] != strconv.Itoa(s.version)) {
+			return fmt.Errorf("the apps do not converge: %s is not at version %d", m.name, s.version)
+		}
 	}
 	return nil
 }

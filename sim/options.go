@@ -47,7 +47,7 @@ type Options struct {
 	Mirrors map[string]string
 	// HealthChecks is a folder of Lua health checks, laid out as GROUP/KIND/health.lua.
 	HealthChecks string
-	// NoReconciler turns the simulated Argo CD off, and leaves Applications to an external controller.
+	// NoReconciler turns the simulated Argo CD and Flux off, and leaves their objects to an external controller.
 	NoReconciler bool
 	// NoPushWebhook turns off the webhook after a push to a hosted repository, so that Argo CD finds the commit at
 	// its next poll.

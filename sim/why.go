@@ -59,7 +59,7 @@ func (c *Cluster) Why(q Question) (answer Explanation, err error) {
 		}
 		explained, found := explain.Why(c.world, cluster, ref)
 		if !found {
-			return fmt.Errorf("%s %s: %w, now or in the journal; name an Application, or any object as KIND/NAME", ref.Kind, ref.Name, ErrNotFound)
+			return fmt.Errorf("%s %s: %w, now or in the journal; name an app, or any object as KIND/NAME", ref.Kind, ref.Name, ErrNotFound)
 		}
 		answer = Explanation{Object: ref, Dropped: explained.Dropped, Effects: explained.Effects, Waiting: explained.Waiting}
 		for _, entry := range explained.Chain {

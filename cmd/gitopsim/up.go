@@ -51,8 +51,8 @@ func upCommand() *cobra.Command {
 	f.StringVar(&flags.KubeVersion, "kube-version", "", "the Kubernetes `version` whose API versions a new cluster serves, from 1.29 on")
 	f.BoolVar(&flags.offline, "offline", false, "do not download repositories or charts; use only the download cache")
 	f.StringVar(&flags.lab, "lab", "", "set up a lab, given the `name` of a built-in lab or the path of a lab folder")
-	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "do not reconcile Applications, so that an external controller can")
-	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "send no webhook after a git push, so that Argo CD finds the commit at its next poll")
+	f.BoolVar(&flags.NoReconciler, "no-reconciler", false, "do not reconcile Applications or Flux's objects, so that an external controller can")
+	f.BoolVar(&flags.NoPushWebhook, "no-webhook", false, "send no webhook after a git push, so that Argo CD and Flux find the commit at their next poll")
 	f.IntVar(&flags.MaxObjects, "max-objects", 0, "maximum number of objects in a cluster; 0 uses the built-in limit")
 	sourceFlags(f, &flags.Options)
 	_ = cmd.RegisterFlagCompletionFunc("lab", completeLabs) // it cannot fail, because the flag is defined above

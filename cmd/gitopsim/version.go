@@ -26,12 +26,12 @@ func programVersion() string {
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
-		Short:   "Print the version of gitopsim, and the Kubernetes and Argo CD versions that it simulates",
+		Short:   "Print the version of gitopsim, and the Kubernetes, Argo CD and Flux versions that it simulates",
 		Example: "  gitopsim version",
 		Args:    arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintf(cmd.OutOrStdout(), "gitopsim %s (%s, %s/%s)\nKubernetes %s\nArgo CD %s\n",
-				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion)
+			fmt.Fprintf(cmd.OutOrStdout(), "gitopsim %s (%s, %s/%s)\nKubernetes %s\nArgo CD %s\nFlux %s\n",
+				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion, sim.FluxVersion)
 		},
 	}
 }

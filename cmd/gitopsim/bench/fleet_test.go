@@ -36,6 +36,39 @@ func (f fleet) applications() []string {
 	return documents
 }
 
+// fluxObjects returns a GitRepository, and a Kustomization in place of each Application.
+func (f fleet) fluxObjects() []string {
+	documents := []string{fmt.Sprintf(gitRepository, fleetURL)}
+	for n := range int(f) {
+		documents = append(documents, fmt.Sprintf(kustomization, appName(n)))
+	}
+	return documents
+}
+
+// fluxFiles adds a Namespace to each folder, because a Kustomization does not create one.
+func (f fleet) fluxFiles() sim.Files {
+	files := f.files()
+	for n := range int(f) {
+		files[appName(n)+"/namespace.yaml"] = fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", appName(n))
+	}
+	return files
+}
+
+const gitRepository = `{
+  "apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "GitRepository",
+  "metadata": {"name": "fleet", "namespace": "flux-system"},
+  "spec": {"interval": "1m", "url": %q, "ref": {"branch": "main"}}
+}`
+
+const kustomization = `{
+  "apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
+  "metadata": {"name": %[1]q, "namespace": "flux-system"},
+  "spec": {
+    "interval": "1h", "sourceRef": {"kind": "GitRepository", "name": "fleet"},
+    "path": %[1]q, "targetNamespace": %[1]q, "prune": true, "wait": true
+  }
+}`
+
 const manifests = `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: %[1]s}

@@ -62,6 +62,37 @@ func BenchmarkFleet(b *testing.B) {
 	}
 }
 
+// BenchmarkFluxFleet is BenchmarkFleet with Kustomizations that wait for their objects.
+func BenchmarkFluxFleet(b *testing.B) {
+	for _, f := range []fleet{1, 100} {
+		b.Run(f.String(), func(b *testing.B) {
+			measure(b, time.Second, func() {
+				c, err := sim.New(sim.Options{Profile: sim.Stock, With: []string{"flux"}})
+				check(b, err)
+				_, err = c.Commit(fleetURL, f.fluxFiles())
+				check(b, err)
+				check(b, c.Apply(strings.Join(f.fluxObjects(), "\n---\n")))
+				for began := c.Now(); readyApps(b, c) < int(f); check(b, c.Advance(b.Context(), tick)) {
+					if c.Now().Sub(began) > time.Hour {
+						b.Fatalf("after an hour only %d of %d Kustomizations are Ready", readyApps(b, c), int(f))
+					}
+				}
+			})
+		})
+	}
+}
+
+func readyApps(b *testing.B, c *sim.Cluster) (count int) {
+	apps, err := c.ToolAPI().Apps()
+	check(b, err)
+	for _, app := range apps {
+		if app.Status.State == "Ready" {
+			count++
+		}
+	}
+	return count
+}
+
 func BenchmarkIdleDay(b *testing.B) {
 	f := fleet(*largest)
 	b.Run(f.String(), func(b *testing.B) {

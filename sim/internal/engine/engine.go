@@ -67,8 +67,6 @@ type AppReader interface {
 	Status(object apiserver.Object) Status
 	// ManagedObjects lists the objects that the app manages in its destination cluster. Some may not exist yet.
 	ManagedObjects(object apiserver.Object) []apiserver.Ref
-	// WaitingFor explains what the app is waiting for, one reason to a line.
-	WaitingFor(object apiserver.Object) []string
 	// IsSignificantChange reports whether a changed field of an app is one that "why" should explain,
 	// as opposed to a routine status update.
 	IsSignificantChange(field journal.Field) bool
@@ -77,6 +75,8 @@ type AppReader interface {
 // AppOperator does to an app what a user of the engine's own tools can. The caller must hold the world lock.
 // No method lets virtual time pass, so none waits for the result.
 type AppOperator interface {
+	// WaitingFor explains what the app that an object declares is waiting for, one reason to a line.
+	WaitingFor(object apiserver.Object) []string
 	// DesiredObjects returns what the app's sources render to at the app's current revision, with Secret
 	// values masked. If the sources cannot be fetched or rendered, the error is a *[Failure]. It does not
 	// change the simulation, but may release the world lock while it renders.

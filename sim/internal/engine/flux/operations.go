@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"errors"
 	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -9,11 +8,6 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 )
-
-// DesiredObjects is not available until the controllers can render.
-func (e *Engine) DesiredObjects(app apiserver.Ref) ([]engine.DesiredObject, error) {
-	return nil, errors.ErrUnsupported
-}
 
 // Refresh asks for a reconciliation of any of Flux's objects. For an app it first asks for one of the app's
 // sources, as flux reconcile --with-source does. Flux has no cache for a hard refresh to discard.

@@ -1,8 +1,10 @@
 package flux
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,26 +26,51 @@ func (*Engine) IsSignificantChange(field journal.Field) bool {
 		strings.HasPrefix(field.Path, "metadata.annotations") && strings.Contains(field.Path+field.To, meta.ReconcileRequestAnnotation)
 }
 
-// WaitingFor gives the app's own state, and then what is wrong with its sources and its dependencies as last
-// published. Flux's own status names neither a failing source nor a cycle.
+// WaitingFor gives the app's own state, the objects that its pass waits for, and what is wrong with its sources and
+// its dependencies. Flux's own status names neither a failing source nor a cycle.
 func (e *Engine) WaitingFor(object apiserver.Object) []string {
 	d, err := declarationOf(object)
 	if err != nil {
 		return []string{err.Error()}
 	}
 	var lines []string
-	f, home := fieldsOf(object), e.published()
+	f, home := fieldsOf(object), e.config.Home.Reader
 	if status := e.Status(object); status.State != engine.Ready {
 		lines = append(lines, "it "+firstLine(status.Message))
 	}
 	if f.isTrue(meta.StalledCondition) {
 		lines = append(lines, "Flux does not try again until something changes"+resetHint(object))
 	}
+	lines = append(lines, e.awaitedObjects(apiserver.RefTo(object))...)
 	lines = append(lines, sourceProblems(home, d.source, f)...)
 	if f.condition(meta.ReadyCondition).Reason == meta.DependencyNotReadyReason {
 		lines = append(lines, e.dependencyProblem(home, apiserver.RefTo(object))...)
 	}
 	return lines
+}
+
+// awaitedObjects describes the first of the objects that a running pass is waiting for.
+func (e *Engine) awaitedObjects(app apiserver.Ref) []string {
+	var objects []flux.Health
+	var deadline time.Time
+	if app.GroupKind() == flux.HelmRelease {
+		if waiting := e.Reconciler.HelmReleases().Waiting(app); waiting != nil {
+			objects, deadline = waiting.Objects, waiting.Deadline
+		}
+	} else if waiting := e.Reconciler.Kustomizations().State(app).Waiting; waiting != nil {
+		objects, deadline = waiting.Objects, waiting.Deadline
+	}
+	if len(objects) == 0 || deadline.IsZero() {
+		return nil
+	}
+	line := fmt.Sprintf("%s is %s", objects[0].Ref, objects[0].Status)
+	if message := cmp.Or(objects[0].Error, objects[0].Message); message != "" {
+		line += " (" + message + ")"
+	}
+	if len(objects) > 1 {
+		line += fmt.Sprintf(", and %d more are not ready", len(objects)-1)
+	}
+	return []string{fmt.Sprintf("%s; the wait times out in %s", line, deadline.Sub(e.config.Host.Now()).Round(time.Second))}
 }
 
 func resetHint(object apiserver.Object) string {
