@@ -82,18 +82,17 @@ func (q *workQueue[T, S]) wakeReferrers(changed apiserver.Ref, artifact *meta.Ar
 	}
 }
 
-// sortByDependencies puts each object after those that it depends on. A dependency that is no key of the map is
-// ignored. If there is a cycle, it returns nil and false.
+// sortByDependencies puts each object after those that it depends on. As in Flux, the result also has the direct
+// dependencies that are not among the objects. If there is a cycle, it returns nil and false.
 func sortByDependencies(refs []apiserver.Ref, dependencies map[apiserver.Ref][]apiserver.Ref) (sorted []apiserver.Ref, ok bool) {
 	finished := map[apiserver.Ref]bool{} // false while an object's dependencies are being visited
 	var closesCycle func(ref apiserver.Ref) bool
 	closesCycle = func(ref apiserver.Ref) bool {
-		own, listed := dependencies[ref]
-		if done, seen := finished[ref]; seen || !listed {
-			return seen && !done
+		if done, seen := finished[ref]; seen {
+			return !done
 		}
 		finished[ref] = false
-		if slices.ContainsFunc(own, closesCycle) {
+		if slices.ContainsFunc(dependencies[ref], closesCycle) {
 			return true
 		}
 		finished[ref], sorted = true, append(sorted, ref)

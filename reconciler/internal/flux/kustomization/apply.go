@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
-	"github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -26,8 +25,7 @@ func (p *pass) fetchAndBuild() controller.Result {
 	if err != nil || source.Artifact.Revision != p.State.Revision {
 		return p.checkPreconditions() // the dependencies were checked for another revision
 	}
-	p.MarkUnknown(meta.ReadyCondition, meta.ProgressingReason, "Reconciliation in progress")
-	p.startStep("Fetching manifests")
+	p.markFetching()
 	dir, err := p.controller.open(p.Object, source)
 	if err != nil {
 		return p.fail(Fetch, err)

@@ -68,6 +68,9 @@ func (p *pass) reconcile() controller.Result {
 	switch p.State.Step {
 	case "":
 		return p.checkPreconditions()
+	case announce:
+		p.markFetching()
+		return controller.Wait(applyTime - announceTime)
 	case Fetch:
 		return p.fetchAndBuild()
 	}

@@ -15,9 +15,15 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/dependency"
 )
 
-// fetchTime is how long a pass takes between its dependency check and its apply. Because it takes any time at all, a
-// Kustomization that is woken together with its dependency finds that not ready, and waits for its own retry.
-const fetchTime = 100 * time.Millisecond
+// These times decide what Kustomizations see of each other when one commit wakes them together. A dependent finds that
+// its dependency still has the old revision, and waits for its own retry. A parent that checks health finds its child
+// in progress.
+const (
+	// announceTime is when a pass first writes its status.
+	announceTime = 10 * time.Millisecond
+	// applyTime is when it applies its objects.
+	applyTime = 100 * time.Millisecond
+)
 
 // originAnnotation names the git revision that an OCI artifact was made from.
 const originAnnotation = "org.opencontainers.image.revision"
@@ -41,8 +47,18 @@ func (p *pass) checkPreconditions() controller.Result {
 		}
 		p.Info("All dependencies are ready, proceeding with reconciliation")
 	}
+	// Only a Ready condition from an older revision could mislead anyone until the apply.
+	if p.State.Step = Fetch; controller.IsReady(k) && k.Status.LastAppliedRevision != p.State.Revision {
+		p.State.Step = announce
+		return controller.Wait(announceTime)
+	}
+	return controller.Wait(applyTime)
+}
+
+func (p *pass) markFetching() {
 	p.State.Step = Fetch
-	return controller.Wait(fetchTime)
+	p.MarkUnknown(meta.ReadyCondition, meta.ProgressingReason, "Reconciliation in progress")
+	p.startStep("Fetching manifests")
 }
 
 // source returns a Kustomization's source, if that has an artifact.

@@ -20,6 +20,8 @@ const (
 	CompileExpressions Step = "CompileExpressions"
 	GetSource          Step = "GetSource"
 	CheckDependencies  Step = "CheckDependencies"
+	// announce sets Ready to Unknown.
+	announce Step = "Announce"
 	// Fetch unpacks the artifact and finds the path in it.
 	Fetch Step = "Fetch"
 	// Connect reads the kubeConfig.
