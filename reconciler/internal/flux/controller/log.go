@@ -2,6 +2,7 @@ package controller
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ func (e *Env) log(component Component, line logLine) {
 	e.logOf(component.Name).Add(line)
 }
 
-// Info writes a line to the component's log.
+// Info writes a line to the component's log. A value that is a JSON object is written as one.
 func (p *Pass[T, S]) Info(message string, keysAndValues ...string) {
 	p.log(p.component, logLine{Level: infoLevel, Message: message, Object: p.Ref, Began: p.Began, KeysAndValues: keysAndValues})
 }
@@ -75,7 +76,11 @@ func (l logLine) format() string {
 		add("reconcileID", fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))
 	}
 	for rest := l.KeysAndValues; len(rest) >= 2; rest = rest[2:] {
-		add(rest[0], rest[1])
+		if value := rest[1]; strings.HasPrefix(value, "{") && json.Valid([]byte(value)) {
+			add(rest[0], json.RawMessage(value))
+		} else {
+			add(rest[0], value)
+		}
 	}
 	if l.Error != "" {
 		add("error", l.Error)

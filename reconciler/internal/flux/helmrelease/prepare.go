@@ -195,7 +195,7 @@ func (p *pass) checkCluster() outcome {
 
 func (p *pass) connect() (err error) {
 	p.cluster, err = target.Connect(p.Home, p.Host, controller.HelmController.Name, targetOf(p.Object))
-	if missing, ok := errors.AsType[*target.MissingError](err); ok {
+	if missing, ok := errors.AsType[*controller.NotFoundError](err); ok {
 		if missing.Ref.Kind == "Secret" {
 			err = fmt.Errorf("could not get KubeConfig secret '%s/%s': %w", missing.Ref.Namespace, missing.Ref.Name, controller.NotFound(missing.Ref))
 		}

@@ -15,13 +15,6 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/sops"
 )
 
-// MissingError is the API server's error for a Secret or a ConfigMap that does not exist.
-type MissingError struct{ Ref apiserver.Ref }
-
-func (e *MissingError) Error() string { return e.Unwrap().Error() }
-
-func (e *MissingError) Unwrap() error { return controller.NotFound(e.Ref) }
-
 // location is a cluster's address, and the name that it gets if it has to be created.
 type location struct{ server, name string }
 
@@ -48,7 +41,7 @@ func fromSecret(home apiserver.Reader, namespace string, from meta.SecretKeyRefe
 	ref, name := apiserver.Ref{Kind: "Secret", Namespace: namespace, Name: from.Name}, namespace+"/"+from.Name
 	secret, ok := home.Get(ref).(*corev1.Secret)
 	if !ok {
-		return location{}, fmt.Errorf("unable to read KubeConfig secret '%s' error: %w", name, &MissingError{ref})
+		return location{}, fmt.Errorf("unable to read KubeConfig secret '%s' error: %w", name, controller.NotFound(ref))
 	}
 	key := cmp.Or(from.Key, "value")
 	text, ok := secret.Data[key]
@@ -87,7 +80,7 @@ func fromConfigMap(home apiserver.Reader, namespace, name string) (location, err
 	ref := apiserver.Ref{Kind: "ConfigMap", Namespace: namespace, Name: name}
 	settings, ok := home.Get(ref).(*corev1.ConfigMap)
 	if !ok {
-		return location{}, fmt.Errorf("failed to get configmap %s/%s: %w", namespace, name, &MissingError{ref})
+		return location{}, fmt.Errorf("failed to get configmap %s/%s: %w", namespace, name, controller.NotFound(ref))
 	}
 	if address := settings.Data[meta.KubeConfigKeyAddress]; address != "" {
 		return location{address, name}, nil

@@ -62,7 +62,7 @@ steps:
         - {type: Healthy, status: 'False', reason: HealthCheckFailed, message: "timeout waiting for: [Widget/default/w status: 'Unknown': failed to evaluate the CEL expression 'status.busy': no such attribute(s): status.busy]"}
 
 # inProgress is asked before current, and a lagging observedGeneration before both.
-- patch: {resource: widget/w, merge: {status: {ready: true, busy: true}}}
+- patch: {resource: widget/w, manager: operator, merge: {status: {ready: true, busy: true}}}
 - reconcile: {resource: kustomization/app}
 - advance: 10s
 - expect:
@@ -73,7 +73,7 @@ steps:
       conditions:
         contains:
         - {type: Healthy, status: 'Unknown'}
-- patch: {resource: widget/w, merge: {status: {busy: false, observedGeneration: 1}}}
+- patch: {resource: widget/w, manager: operator, merge: {status: {busy: false, observedGeneration: 1}}}
 - advance: 10s
 - expect:
   - apiVersion: kustomize.toolkit.fluxcd.io/v1
@@ -83,7 +83,7 @@ steps:
       conditions:
         contains:
         - {type: Healthy, status: 'Unknown'}
-- patch: {resource: widget/w, merge: {status: {observedGeneration: 4}}}
+- patch: {resource: widget/w, manager: operator, merge: {status: {observedGeneration: 4}}}
 - advance: 5s
 - expect:
   - apiVersion: kustomize.toolkit.fluxcd.io/v1
