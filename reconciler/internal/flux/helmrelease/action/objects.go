@@ -15,6 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/internal/lru"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
+	"github.com/gitopsim/gitopsim/internal/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
@@ -39,6 +40,9 @@ var parsedManifests = lru.New[string, []render.Manifest](8 << 20)
 // Parse returns the objects of a YAML stream, with the items of a List in its place.
 func Parse(manifest string) ([]Object, error) {
 	parse := func() ([]render.Manifest, int, error) {
+		if err := yamltext.Check([]byte(manifest)); err != nil { // anyone who can write a Secret can store a manifest
+			return nil, 0, err
+		}
 		documents, err := render.Split([]byte(manifest))
 		if err == nil {
 			documents, err = render.Flatten(documents)
