@@ -16,7 +16,12 @@ func (p *Plan) assumptions(environments []Environment, apps []report.App) []stri
 		"images can be pulled, probes pass and Jobs succeed, unless a behaviour says otherwise",
 		"nothing outside git changes the clusters: no load, webhook, cloud or person",
 		"Ingresses and LoadBalancer Services get an address, and the default StorageClass binds on first consumer",
-		"each app is synced as it will be when its sync windows open",
+	}
+	if slices.ContainsFunc(apps, func(app report.App) bool { return app.Kind == "Application" }) {
+		general = append(general, "each app is synced as it will be when its sync windows open")
+	}
+	if slices.ContainsFunc(apps, func(app report.App) bool { return app.Kind == "Kustomization" || app.Kind == "HelmRelease" }) {
+		general = append(general, "each Kustomization and HelmRelease is judged as it will be after its next interval, and does not wait for that")
 	}
 	if p.base == nil {
 		general = append(general, "nothing of the repository is deployed yet; --base rehearses an update")

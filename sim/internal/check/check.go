@@ -2,7 +2,8 @@
 //
 // The rehearsal is the only witness. Package discover finds the roots and sorts them into environments, package
 // run deploys each environment in a world of its own, package assume supplies what git does not give, and
-// package rules turns what happened into findings. Package argocd holds all that is particular to Argo CD.
+// package rules turns what happened into findings. Packages argocd and flux hold all that is particular to
+// one engine.
 package check
 
 import (

@@ -39,7 +39,7 @@ func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, er
 	case len(r.Apps) == 0 && p.options.App != "":
 		return nil, fmt.Errorf("no app matches %q; leave --app out to see them all", p.options.App)
 	case len(r.Apps) == 0:
-		return nil, fmt.Errorf("there is nothing to check: %s gave no Application; name the roots with --root, and a chart by one of its values files", strings.Join(r.Roots, ", "))
+		return nil, fmt.Errorf("there is nothing to check: %s gave no Application, Kustomization or HelmRelease; name the roots with --root, and a chart by one of its values files", strings.Join(r.Roots, ", "))
 	}
 	slices.SortStableFunc(r.Apps, func(a, b report.App) int { return strings.Compare(a.Name, b.Name) })
 	for i, file := range change.Files {

@@ -18,6 +18,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/checkout"
 	"github.com/gitopsim/gitopsim/sim/internal/check/config"
 	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
+	"github.com/gitopsim/gitopsim/sim/internal/check/flux"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
@@ -174,11 +175,22 @@ func (p *Plan) find(ctx context.Context, r *revision, named []discover.Source, b
 	if r.finder.World, err = world.New(world.Origin{Profile: p.options.Profile, APIs: apis}, world.Config{Sources: sources}); err != nil {
 		return err
 	}
-	layout, err := discover.ReadLayout(r.files, p.checkout.Scope, r.finder.Note)
+	ofFlux := flux.NewFinder(r.finder.View, r.files, r.finder.Render)
+	layout, err := discover.ReadLayout(r.files, p.checkout.Scope, func(d discover.Document) {
+		r.finder.Note(d)
+		ofFlux.Note(d)
+	})
 	if err != nil {
 		return err
 	}
-	r.found, err = r.finder.Find(ctx, layout, named, base)
+	forFlux, err := ofFlux.Find(ctx, layout, base)
+	if err != nil {
+		return err
+	}
+	r.finder.OtherEngine = len(forFlux.Roots) > 0
+	if r.found, err = r.finder.Find(ctx, layout, named, base); err == nil {
+		ofFlux.AddTo(r.found, forFlux, len(named) > 0)
+	}
 	return err
 }
 
@@ -221,7 +233,10 @@ func (a attempt) rehearseHead(ctx context.Context, bases []*run.Runner) ([]Envir
 }
 
 func (r *revision) stage(stage assume.Stage, environment int) run.Revision {
-	return run.Revision{Stage: stage, Found: r.found, Environment: r.environments[environment], ReadManifests: r.finder.ReadManifests}
+	return run.Revision{
+		Stage: stage, Found: r.found, Environment: r.environments[environment],
+		ReadManifests: func(file string) []state.Object { return flux.Decrypted(r.finder.ReadManifests(file)) },
+	}
 }
 
 func (a attempt) newRunner(r *revision, environment int) (*run.Runner, error) {
@@ -240,13 +255,18 @@ func (a attempt) newRunner(r *revision, environment int) (*run.Runner, error) {
 		sources.Offline, options.Earlier = true, a.First.Environments[environment].Runner
 	}
 	options.NewWorld = func(holdSync func(apiserver.Ref) bool) (*world.World, []run.Engine, error) {
+		ofFlux := flux.NewEngine(view, a.options.EmptyCluster)
 		w, err := world.New(world.Origin{Seed: a.seed, Profile: a.options.Profile, APIs: apis},
-			world.Config{Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, AssumeHealthy: true, OptInProgressiveSyncs: true})
+			world.Config{
+				Sources: sources, HealthChecks: a.options.HealthChecks, HoldSync: holdSync, OpenSyncWindows: true, AssumeHealthy: true, OptInProgressiveSyncs: true,
+				SkipWait: ofFlux.SkipWait, UnlimitedWorkers: true,
+			})
 		if err != nil {
 			return nil, nil, err
 		}
-		engine, err := argocd.NewEngine(w, view, a.config, a.options.EmptyCluster)
-		return w, []run.Engine{engine}, err
+		ofFlux.Attach(w)
+		ofArgoCD, err := argocd.NewEngine(w, view, a.config, a.options.EmptyCluster)
+		return w, []run.Engine{ofArgoCD, ofFlux}, err
 	}
 	return run.New(options)
 }

@@ -98,10 +98,10 @@ func (p Place) Location() string {
 	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
-// App is an Application, or else an ApplicationSet or a root that has a finding of its own.
+// App is an Application, a Kustomization or a HelmRelease, or else an ApplicationSet or a root that has a finding of its own.
 type App struct {
 	Name string `json:"name"`
-	// Kind is Application, ApplicationSet or Root.
+	// Kind is Application, ApplicationSet, Kustomization, HelmRelease or Root.
 	Kind string `json:"kind"`
 	// Environment is one of [Report.Environments], if there are several.
 	Environment string  `json:"environment,omitempty"`
@@ -130,7 +130,7 @@ type Finding struct {
 	// Rule names the rule that reports the finding. An accept entry refers to it.
 	Rule string `json:"rule"`
 	// Verdict is the verdict that the finding gives its app. A warning has none, and neither has a finding
-	// about an effect, such as a deletion, that Argo CD would not notice.
+	// about an effect, such as a deletion, that the engine would not notice.
 	Verdict Verdict `json:"verdict,omitempty"`
 	// Object is like "Deployment shop/web".
 	Object string `json:"object,omitempty"`

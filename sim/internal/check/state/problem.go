@@ -115,6 +115,7 @@ const (
 	PathNotFound      Reason = "PathNotFound"
 	SourceNotFound    Reason = "SourceNotFound"
 	SourceFails       Reason = "SourceFails"
+	UnsetVariable     Reason = "UnsetVariable"
 	InputUnavailable  Reason = "InputUnavailable"
 	ValuesUnavailable Reason = "ValuesUnavailable"
 )
