@@ -1,7 +1,10 @@
 package check_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/gitopsim/gitopsim/sim/internal/check"
@@ -326,4 +329,28 @@ func TestFluxReportHasKindsAndNoSecrets(t *testing.T) {
 	if strings.Contains(text, "hunter2") {
 		t.Errorf("a value of a Secret is in %s", text)
 	}
+}
+
+func TestFluxFetchesOnlyFromAllowedHosts(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = w.Write([]byte("apiVersion: v1\nentries: {}\n"))
+	}))
+	defer server.Close()
+	r := newRepository(t, remote)
+	r.commit(fluxCluster())
+	r.write(files{
+		"shop/charts.yaml": "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: charts}\nspec: {interval: 1h, url: \"" + server.URL + "\"}\n",
+		"shop/api.yaml":    edit(helmRelease("api"), "./charts/api, "+fluxSource, "api, sourceRef: {kind: HelmRepository, name: charts}"),
+	})
+	options := check.Options{Base: "HEAD", CacheDir: t.TempDir()}
+	expect(t, r.check(options), "api: unknown", "is not allowed", "outcome=incomplete")
+	options.AllowHosts, options.Offline = []string{"127.0.0.1"}, true
+	expect(t, r.check(options), "api: unknown", "offline", "outcome=incomplete")
+	if n := requests.Load(); n > 0 {
+		t.Errorf("the server got %d requests", n)
+	}
+	options.Offline = false
+	expect(t, r.check(options), "api: invalid", "HelmChart shop/shop-api fails", "outcome=fail")
 }
