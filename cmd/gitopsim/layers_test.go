@@ -52,6 +52,7 @@ var engineNeutral = []struct {
 		"sim/internal/check/flux",
 		"sim/internal/engine/flux",
 		"sim/internal/check/argocd",
+		"sim/internal/check/flux",
 		"sim/internal/check/check.go", // it makes the options and the source cache that the engine is given
 		"sim/internal/engine/argocd",
 		"sim/internal/facts/argocd.go",
@@ -91,8 +92,8 @@ func isFlux(pkg string) bool {
 
 func TestTheEnginesDoNotImportEachOther(t *testing.T) {
 	for folder, isOther := range map[string]func(string) bool{
-		"reconciler/internal/flux": isArgoCD, "sim/internal/engine/flux": isArgoCD,
-		"reconciler/internal/argocd": isFlux, "sim/internal/engine/argocd": isFlux,
+		"reconciler/internal/flux": isArgoCD, "sim/internal/engine/flux": isArgoCD, "sim/internal/check/flux": isArgoCD,
+		"reconciler/internal/argocd": isFlux, "sim/internal/engine/argocd": isFlux, "sim/internal/check/argocd": isFlux,
 	} {
 		for _, file := range parseGoFiles(t, folder) {
 			if i := slices.IndexFunc(file.moduleImports(), isOther); i >= 0 && !file.isTest() {

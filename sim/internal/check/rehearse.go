@@ -187,7 +187,7 @@ func (p *Plan) find(ctx context.Context, r *revision, named []discover.Source, b
 	if err != nil {
 		return err
 	}
-	r.finder.OtherEngine = len(forFlux.Roots) > 0
+	r.finder.OtherEngine = flux.HasRoots(forFlux, base)
 	if r.found, err = r.finder.Find(ctx, layout, named, base); err == nil {
 		ofFlux.AddTo(r.found, forFlux, len(named) > 0)
 	}

@@ -94,8 +94,8 @@ func (c *Cluster) bootstrap() error {
 	return errors.Join(infra.Bootstrap(client), standin.Bootstrap(client))
 }
 
-// ensureCluster returns the cluster whose address is server. If there is none, it creates a spoke.
-func (w *World) ensureCluster(server, name string) (*Cluster, error) {
+// EnsureCluster returns the cluster whose address is server. If there is none, it creates a spoke.
+func (w *World) EnsureCluster(server, name string) (*Cluster, error) {
 	for _, c := range w.Clusters() {
 		if c.Server == server {
 			return c, nil

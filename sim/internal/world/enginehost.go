@@ -42,7 +42,7 @@ func (h engineHost) SchedulePoll(task string, after time.Duration) {
 func (h engineHost) Unlocked(work func()) { h.world.Loop.UnlockedNoFlush(work) }
 
 func (h engineHost) Cluster(server, name string) (*apiserver.Server, error) {
-	c, err := h.world.ensureCluster(server, name)
+	c, err := h.world.EnsureCluster(server, name)
 	if err != nil {
 		return nil, err
 	}

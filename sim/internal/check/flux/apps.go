@@ -42,7 +42,8 @@ type renderedApp struct {
 	inputs string
 	// waitsForSource is true if the error is only that a source has yet to be fetched.
 	waitsForSource bool
-	unsetVariables []string
+	// mentionedVariables has the variables in the app's files, if it has a holder whose keys are not known.
+	unsetVariables, mentionedVariables []string
 	// encrypted has the objects whose values SOPS has encrypted, and that nothing decrypts.
 	encrypted []apiserver.Ref
 }

@@ -30,7 +30,7 @@ func (e *Engine) resetRetries(release apiserver.Ref) {
 }
 
 func (e *Engine) request(ref apiserver.Ref, options adapter.ReconcileOptions) {
-	_ = adapter.RequestReconcile(e.home(), ref, e.world.Loop.Now(), options) // if a policy refuses that, Flux keeps its own times
+	_ = e.world.Flux.Reconcile(e.home().Client(adapter.CommandManager), ref, options) // if a policy refuses that, Flux keeps its own times
 }
 
 // servedVersion returns the preferred API version of a kind, or "".

@@ -36,6 +36,11 @@ func NewFinder(view *origin.View, files *checkout.Revision, render func(context.
 	return &Finder{view: view, files: files, render: render, text: newDeclarations(files)}
 }
 
+// HasRoots reports whether any roots were found for Flux in some revisions, which may be nil.
+func HasRoots(revisions ...*discover.Found) bool {
+	return slices.ContainsFunc(revisions, func(found *discover.Found) bool { return len(rootsOf(found)) > 0 })
+}
+
 // Note must be shown each document of the revision before any other method is called.
 func (f *Finder) Note(d discover.Document) {
 	if d.Chart == "" && path.Base(d.Path) == "gotk-sync.yaml" {
@@ -167,7 +172,7 @@ func (f *Finder) AddTo(all, own *discover.Found, rootsAreNamed bool) {
 			all.Roots = append(all.Roots, root)
 		}
 	}
-	if !rootsAreNamed || len(rootsOf(all)) > 0 {
+	if !rootsAreNamed || HasRoots(all) {
 		all.Assumptions = append(all.Assumptions, own.Assumptions...)
 	}
 	for _, root := range all.Roots {

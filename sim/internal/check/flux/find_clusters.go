@@ -41,14 +41,22 @@ type cluster struct {
 	assumption string
 }
 
+// key names the cluster. For clusters/prod/flux-system/gotk-sync.yaml, it is clusters/prod.
+func (c cluster) key() string {
+	if folder := path.Dir(c.path); path.Base(folder) == systemName && discover.IsDocument(c.path) {
+		return path.Dir(folder)
+	}
+	return c.path
+}
+
 // clusters returns the clusters that the revision describes. Of two descriptions of one cluster, it takes the more exact.
 func (f *Finder) clusters(base *discover.Found) (all []cluster) {
 	reached := map[string]bool{}
-	for _, c := range slices.Concat(f.selfManaged(base), f.instances(base), f.placeholders(), f.byConvention()) {
+	for _, c := range slices.Concat(f.selfManaged(base), f.instances(base), f.placeholders(), f.byConvention(base)) {
 		inputs := f.text.ownInputs(c.sync)
 		isBelowAnother := reached[c.file] || c.file == "" && len(inputs) > 0 && !slices.ContainsFunc(inputs, func(file string) bool { return !reached[file] })
 		if slices.ContainsFunc(all, func(other cluster) bool {
-			return other.path == c.path || other.sync.folder() == c.sync.folder() && c.file == ""
+			return other.key() == c.key() || other.sync.folder() == c.sync.folder() && c.file == ""
 		}) ||
 			isBelowAnother && !slices.Contains(f.syncFiles, c.file) {
 			continue
@@ -114,7 +122,7 @@ func (f *Finder) instances(base *discover.Found) (all []cluster) {
 			return value
 		}
 		c := f.assumedCluster(d.file, text("path"))
-		if text("url") == "" || !f.files.IsFolder(c.sync.folder()) && base.Root(d.file) == nil {
+		if text("url") == "" || !f.files.IsFolder(c.sync.folder()) && base.Root(c.key()) == nil {
 			continue
 		}
 		c.sync.owner.Name, c.assumption = cmp.Or(text("name"), systemName), fmt.Sprintf("Flux syncs %s, as the FluxInstance in %s asks, and decrypts with SOPS", c.sync.folder(), d.file)
@@ -141,9 +149,15 @@ func (f *Finder) placeholders() (all []cluster) {
 
 var clusterFolder = regexp.MustCompile(`^(.*/)?clusters/[^/]+/`)
 
-// byConvention returns a cluster for each folder in clusters/ with apps that no other app deploys.
-func (f *Finder) byConvention() (all []cluster) {
+// byConvention returns a cluster for each folder in clusters/ with apps that no other app deploys. A folder that was
+// a cluster in the base stays one.
+func (f *Finder) byConvention(base *discover.Found) (all []cluster) {
 	var folders []string
+	for _, old := range rootsOf(base) {
+		if isCluster(old) && f.files.IsFolder(old.Path) {
+			all = append(all, f.assumedCluster(old.Path, old.Path))
+		}
+	}
 	for _, file := range f.undeployed() {
 		if folder := clusterFolder.FindString(file); folder != "" && slices.ContainsFunc(f.text.in(file), func(d declaration) bool { return isApp(d.owner) }) {
 			folders = append(folders, path.Clean(folder))
@@ -210,7 +224,7 @@ func checkoutRepository(view *origin.View) map[string]any {
 
 // rootOf returns what is applied by hand to bootstrap a cluster.
 func (f *Finder) rootOf(ctx context.Context, c cluster) (*discover.Root, error) {
-	root := &discover.Root{Source: discover.Source{Path: c.path}, Key: c.path, Entry: path.Join(c.path, "*"), Named: true}
+	root := &discover.Root{Source: discover.Source{Path: c.path}, Key: c.key(), Entry: path.Join(c.path, "*"), Named: true}
 	if c.file == "" {
 		// Another engine's app may be what deploys a folder in clusters/.
 		root.Objects, root.Named = c.madeUpObjects(), !f.files.IsFolder(c.path)

@@ -56,7 +56,9 @@ func (e *Engine) sourceNeeds(app spec) (needs []assume.Need) {
 			needs = append(needs, e.sourceNeed(app, source))
 		}
 		if s := e.spec(source); s.SecretRef.Name != "" {
-			needs = append(needs, e.placeholderNeed(s.secret(s.SecretRef)))
+			need := e.placeholderNeed(s.secret(s.SecretRef))
+			need.Certain = e.emptyCluster && source.Name == systemName && s.SecretRef.Name == systemName // flux bootstrap creates it
+			needs = append(needs, need)
 		}
 		if failed, _ := e.controllers().Failure(source); assume.Type(failed.Absent.Kind) == assume.Secret {
 			needs = append(needs, e.placeholderNeed(failed.Absent))
@@ -113,6 +115,9 @@ func (e *Engine) accountNeeds(app spec, server string) []assume.Need {
 			return placeholder
 		},
 	}}
+	if namespace := assume.TargetOf(server, assume.Namespace, account.Namespace); live == nil {
+		needs = append(needs, assume.Need{Target: namespace, Met: cluster.API.Get(namespace.Ref) != nil})
+	}
 	isFluxItself := account.Namespace == systemName && (account.Name == kustomizeManager || account.Name == helmManager)
 	if !isFluxItself && (live == nil || live.GetAnnotations()[assumedAccount] == "") {
 		return needs

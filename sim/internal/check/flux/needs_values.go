@@ -77,13 +77,32 @@ func (e *Engine) variableNeeds(app spec) (needs []assume.Need) {
 	if !isOpen {
 		return nil
 	}
-	for _, name := range e.render(app.owner).unsetVariables {
+	rendered, p, guessed := e.render(app.owner), e.progress.of(app.owner), kubeData(e.home().Get(holder))
+	p.unsetVariables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.unsetVariables, rendered.unsetVariables))))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.unsetVariables, rendered.mentionedVariables)))) {
+		_, isGuessed := guessed[name]
+		if !isGuessed && !slices.Contains(rendered.unsetVariables, name) {
+			continue
+		}
 		needs = append(needs, assume.Need{
-			Target: e.variableTarget(holder, name), Text: fmt.Sprintf("%s, which is not in git, has the variable %s", holder, name),
+			Target: e.variableTarget(holder, name), Met: isGuessed, Text: fmt.Sprintf("%s, which is not in git, has the variable %s", holder, name),
 			Placeholder: func() *unstructured.Unstructured { return e.withKey(holder, name, guessValue(name)) },
 		})
 	}
 	return needs
+}
+
+var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)`)
+
+// variablesIn returns the variables that some files of the checkout mention.
+func (e *Engine) variablesIn(files map[string]bool) (names []string) {
+	for file := range files {
+		text, _ := e.text.files.Read(file) // a file that cannot be read mentions nothing
+		for _, match := range variable.FindAllSubmatch(text, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // variablesInGit returns the variables that git sets for a Kustomization which also has a holder outside git. A guess

@@ -79,6 +79,8 @@ type progress struct {
 	retries int
 	// stalledBefore is true if the release was stalled when the stage began, and reset once its counters have been reset.
 	stalledBefore, reset bool
+	// unsetVariables has the variables that the app has lacked.
+	unsetVariables []string
 	// wasReady is true if the app was ready when it was reconciled for the last time.
 	wasReady bool
 	// waited has each object that the running pass waits for, as of the last poll. If the pass fails, they move to

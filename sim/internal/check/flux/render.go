@@ -58,6 +58,9 @@ func (e *Engine) renderKustomization(app *renderedApp, s spec, cluster apiserver
 			}
 		}
 	}
+	if _, isOpen := e.openHolder(s); isOpen {
+		app.mentionedVariables = e.variablesIn(read)
+	}
 	wouldRead := e.wouldRead(s)
 	app.Reads = func(file string) bool { return read[file] || failed != nil && wouldRead(file) }
 	if app.unsetVariables = desired.UnsetVariables; failed != nil {

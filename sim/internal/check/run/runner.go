@@ -57,6 +57,8 @@ type Runner struct {
 	// began is when the present stage did, and since is the journal's last entry before then.
 	began time.Time
 	since uint64
+	// awaitedTimer is when the last timer that the runner has decided to wait for is due.
+	awaitedTimer time.Time
 
 	roots    roots
 	byHand   []*handApplied

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
-	"github.com/gitopsim/gitopsim/sim/internal/loop"
 )
 
 // checkInterval is how often the runner looks at the apps.
@@ -45,9 +44,13 @@ func (r *Runner) isSettled(horizon time.Time) bool {
 	if !r.engines.areSettled(now) {
 		return false
 	}
-	// A distant timer of Kubernetes' own, such as a Job's time to live, may yet change an app.
-	return !slices.ContainsFunc(r.World.Loop.Pending(math.MaxInt), func(t loop.Timer) bool {
+	// A distant timer of Kubernetes' own, such as a Job's time to live or a progress deadline, may yet change an app.
+	for _, t := range r.World.Loop.Pending(math.MaxInt) {
 		ofEngine := slices.ContainsFunc(r.World.Engines(), func(e engine.Engine) bool { return e.Name() == t.Controller })
-		return !ofEngine && t.Due.Sub(now) > time.Minute && t.Due.Before(horizon)
-	})
+		if !ofEngine && t.Due.Sub(now) > time.Minute && t.Due.Before(horizon) {
+			r.awaitedTimer = t.Due
+			break
+		}
+	}
+	return now.After(r.awaitedTimer)
 }
