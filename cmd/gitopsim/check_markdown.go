@@ -93,7 +93,7 @@ func markdownApp(out *strings.Builder, app sim.AppReport, withPlan bool) {
 			lines = append(lines, "# "+disruption)
 		}
 		for _, step := range app.Plan {
-			lines = append(lines, "# "+stepLine(step))
+			lines = append(lines, "# "+stepLine(app, step))
 			for line := range strings.Lines(step.Diff) {
 				lines = append(lines, strings.TrimSuffix(line, "\n"))
 			}

@@ -132,7 +132,7 @@ func (t *checkText) plan(app sim.AppReport) {
 			t.line(1, faint, "… --verbose shows all "+count(len(app.Plan), "step"))
 			break
 		}
-		t.line(1, "", stepLine(step))
+		t.line(1, "", stepLine(app, step))
 		if whole := strings.HasPrefix(step.Diff, "@@ -0,0 ") || strings.Contains(step.Diff, " +0,0 @@"); step.Diff != "" && (t.verbose || !whole) {
 			t.diff(step.Diff)
 		}
@@ -160,8 +160,13 @@ func (t *checkText) diff(diff string) {
 	}
 }
 
-func stepLine(step sim.PlanStep) string {
-	line := fmt.Sprintf("%s wave %d: %s %s", step.Phase, step.Wave, step.Action, step.Object)
+func stepLine(app sim.AppReport, step sim.PlanStep) string {
+	line := fmt.Sprintf("%s %s", step.Action, step.Object)
+	if app.Kind == "Application" {
+		line = fmt.Sprintf("%s wave %d: %s", step.Phase, step.Wave, line)
+	} else if step.Phase != "Sync" { // Flux has no waves, and only a chart's hooks have phases
+		line = step.Phase + ": " + line
+	}
 	if step.Note != "" {
 		line += " (" + step.Note + ")"
 	}

@@ -158,6 +158,13 @@ func TestFluxVariables(t *testing.T) {
 		"an unset variable": {
 			base: fromGit, change: files{"shop/web.yaml": host("DOMAIN")}, want: []string{"shop: invalid", "nothing sets ${DOMAIN}", "outcome=fail"},
 		},
+		"an older Flux leaves it empty": {
+			base: merged(fromGit, files{
+				"clusters/prod/flux-system/kustomization.yaml":   "resources: [gotk-components.yaml, gotk-sync.yaml]",
+				"clusters/prod/flux-system/gotk-components.yaml": edit(deployment("", ""), "{name: web}", "{name: kustomize-controller, namespace: flux-system, labels: {app.kubernetes.io/part-of: flux}}", "web:1", "ghcr.io/fluxcd/kustomize-controller:v1.4.0"),
+			}),
+			change: files{"shop/web.yaml": host("DOMAIN")}, want: []string{"shop: converges", "render new=true", "replaces it with nothing", "outcome=pass"},
+		},
 		"a Secret outside git": {
 			base: fromSecret, want: []string{"shop: converges", "Secret flux-system/private, which is not in git, has the variable DOMAIN", "outcome=pass"},
 		},
@@ -279,6 +286,13 @@ func TestFluxRoots(t *testing.T) {
 			base: files{"bootstrap/flux.yaml": instance, "home/shop.yaml": fluxKustomization("shop"), "home/namespace.yaml": staging["clusters/staging/namespace.yaml"], "shop/web.yaml": serving("")},
 			want: []string{"shop: converges", "git.example.com/renamed is this checkout", "outcome=pass"},
 		},
+		"a FluxInstance of an older Flux": {
+			base: files{
+				"bootstrap/flux.yaml": edit(instance, "{sync:", "{distribution: {version: 2.7.x}, sync:"), "home/namespace.yaml": staging["clusters/staging/namespace.yaml"],
+				"home/shop.yaml": fluxKustomization("shop", "postBuild: {substitute: {TAG: '1'}}"), "shop/settings.yaml": configMapWith("settings", `script: "echo ${HOME}"`),
+			},
+			want: []string{"shop: converges", "replaces it with nothing", "outcome=pass"},
+		},
 		"what a cluster leaves out is not applied by hand": {
 			base: merged(fluxCluster(), files{"retired/old.yaml": fluxKustomization("old")}), want: []string{"!old:", "outcome=pass"},
 		},
@@ -286,6 +300,10 @@ func TestFluxRoots(t *testing.T) {
 			base:   merged(withRelease(), files{"shop.yaml": fluxKustomization("shop"), "other.yaml": helmRelease("other")}),
 			change: files{"other.yaml": helmRelease("other", "values: {replicas: -3}")},
 			want:   []string{"api: converges", "shop: converges", "other: refused", "roots=[other.yaml shop.yaml]"},
+		},
+		"a namespace from a helmfile": {
+			base: merged(without(fluxCluster(), "clusters/prod/namespace.yaml"), files{"bootstrap/helmfile.yaml": "releases:\n- name: first\n  namespace: shop\n"}),
+			want: []string{"shop: converges", "from the helmfile bootstrap/helmfile.yaml: shop", "outcome=pass"},
 		},
 		"an older API version": {
 			base: merged(fluxCluster(), withRelease(), files{"shop/api.yaml": edit(helmRelease("api"), "/v2", "/v2beta1")}),

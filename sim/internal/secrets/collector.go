@@ -71,7 +71,7 @@ func (c *Collector) AddManifest(manifest *unstructured.Unstructured) {
 			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
 				text = string(decoded)
 			}
-			c.AddEntry(Entry{Value: []byte(text), Setting: isOfArgoCD(manifest) && IsSetting(key)})
+			c.AddEntry(Entry{Key: key, Value: []byte(text), Setting: isOfArgoCD(manifest) && IsSetting(key)})
 			return scalar
 		})
 	}

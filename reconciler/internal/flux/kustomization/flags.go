@@ -1,6 +1,7 @@
 package kustomization
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -28,11 +29,17 @@ const (
 	objectLevelIdentity = "ObjectLevelWorkloadIdentity"
 )
 
+// beforeStrictDefault matches the images of kustomize-controller before 1.9, in which an unset variable is no error.
+var beforeStrictDefault = regexp.MustCompile(`kustomize-controller:v(0\.\d+|1\.[0-8])\.`)
+
 func (c *Controller) flags() flags {
 	ref := apiserver.Ref{Group: appsv1.GroupName, Kind: "Deployment", Namespace: "flux-system", Name: controller.KustomizeController.Name}
 	var arguments []string
 	if deployment, ok := c.env.Home.Get(ref).(*appsv1.Deployment); ok {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
+			if beforeStrictDefault.MatchString(container.Image) {
+				arguments = append(arguments, "--feature-gates="+strictSubstitutions+"=false")
+			}
 			arguments = append(arguments, container.Args...)
 		}
 	}

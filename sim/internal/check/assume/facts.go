@@ -19,7 +19,7 @@ func (a *Assumer) presence(need Need) facts.Presence {
 	switch need.Type() {
 	case CRD:
 		return known.Serves(kindOfCRD(need).WithVersion(need.Version))
-	case NodePool, Project, Cluster, Setting: // the cluster has been given those that the facts have
+	case NodePool, Project, Cluster, Setting, Variable: // the cluster has been given those that the facts have
 		if need.Listed || need.Type() == NodePool && known.HasNodes() {
 			return facts.Absent
 		}

@@ -39,6 +39,8 @@ type Root struct {
 	Engine string
 	// CheckoutURL is a URL that the root shows to mean the checkout, whatever the remotes are.
 	CheckoutURL string
+	// LenientVariables is true if the root installs an engine for which an unset variable is no error.
+	LenientVariables bool
 	// Installation is the namespace of the engine that the root is meant for.
 	Installation string
 

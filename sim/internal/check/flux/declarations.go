@@ -41,6 +41,8 @@ type declarations struct {
 	names  []string
 	byFile map[string][]declaration
 	inputs map[string][]string
+	// inHelmfiles is nil until it is needed.
+	inHelmfiles map[string]string
 }
 
 func newDeclarations(files *checkout.Revision) *declarations {
@@ -150,4 +152,24 @@ func (d *declarations) reach(app spec, readsCheckout func(spec) bool) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(reached))
+}
+
+var namespaceLine = regexp.MustCompile(`(?m)^[\s-]*namespace:\s*["']?([a-z0-9-]+)`)
+
+// helmfileNamespaces returns the namespaces that the revision's helmfiles name, each with the first such file.
+func (d *declarations) helmfileNamespaces() map[string]string {
+	if d.inHelmfiles != nil {
+		return d.inHelmfiles
+	}
+	d.inHelmfiles = map[string]string{}
+	for _, file := range slices.Backward(d.below(".")) {
+		if !strings.Contains(file, "helmfile") {
+			continue
+		}
+		text, _ := discover.ReadText(d.files, file) // a file that cannot be read names nothing
+		for _, match := range namespaceLine.FindAllSubmatch(text, -1) {
+			d.inHelmfiles[string(match[1])] = file
+		}
+	}
+	return d.inHelmfiles
 }

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ var remedies = map[state.Reason]string{
 	state.NamespaceNotFound: "correct the namespace, or add the Namespace to git; if it is made elsewhere, list it under assume.namespaces in .gitopsim.yaml",
 	state.ServerError:       "if a webhook cannot be called, deploy its Service and pods first, in an app that this one depends on",
 }
+
+// objectPreamble is how kustomize-controller names an object before the API server's message.
+var objectPreamble = regexp.MustCompile(`^\w+/\S+ (dry-run failed( \(\w+\))?|not found): `)
 
 // refusals explains the objects at which the last pass failed.
 func (a *appDiagnosis) refusals() (problems []state.Problem) {
@@ -46,7 +50,7 @@ func (a *appDiagnosis) manifestOf(ref apiserver.Ref) (state.Object, bool) {
 }
 
 func (a *appDiagnosis) refusal(cluster *apiserver.Server, o state.Object, err error) state.Problem {
-	p := diagnose.Refusal(cluster.Client(kustomizeManager), o, err, err.Error())
+	p := diagnose.Refusal(cluster.Client(kustomizeManager), o, err, objectPreamble.ReplaceAllString(err.Error(), ""))
 	resource, served := cluster.Resource(o.GroupVersionKind())
 	switch {
 	case served && resource.Namespaced && o.Ref.Namespace == "":

@@ -82,7 +82,7 @@ func (a *appDiagnosis) failedHealthCheck(ref apiserver.Ref, health flux.Health) 
 	}
 	stage, ofUnrendered := a.waits.ofUnrendered[ref]
 	switch {
-	case isSource(ref) && a.isUnavailable(ref), ofUnrendered && (stage != assume.Change || health.Status != flux.HealthNotFound):
+	case isSource(ref) && a.isUnavailable(ref), lacksOperator(a.cluster.API.Get(ref)), ofUnrendered && (stage != assume.Change || health.Status != flux.HealthNotFound):
 		return nil
 	case ofUnrendered:
 		p.Rule, p.Cause = state.MissingInput, fmt.Sprintf("its health check now waits for %s, which only an app that cannot be rendered could create", ref)

@@ -21,7 +21,7 @@ const (
 func (a *appDiagnosis) kustomizationProblems() []state.Problem {
 	a.app.Unfinished = a.failure.step == stepApply || a.progress.awaitsDependency()
 	a.app.Forced = a.controllers().Kustomizations().State(a.app.Ref).Replaced
-	problems := slices.Concat(a.refusals(), a.ciphertexts(), a.resourceSets())
+	problems := slices.Concat(a.refusals(), a.ciphertexts(), a.emptyVariables(), a.resourceSets())
 	if !a.app.Unfinished {
 		problems = slices.Concat(problems, a.sharedObjects(), a.fights(), a.failedHealthChecks(), a.notPruned(), a.fightsUnderLoad())
 	}
@@ -37,6 +37,17 @@ func (a *appDiagnosis) ciphertexts() (problems []state.Problem) {
 				Cause: state.ShortName(ref) + " is applied with its ciphertext for values: SOPS has encrypted it, and the Kustomization does not decrypt",
 			})
 		}
+	}
+	return problems
+}
+
+// emptyVariables finds the variables that nothing sets, where Flux does not fail the build for that.
+func (a *appDiagnosis) emptyVariables() (problems []state.Problem) {
+	for _, name := range a.render(a.app.Ref).unsetVariables {
+		problems = append(problems, state.Problem{
+			Rule: state.Render, Warning: true, Reason: state.UnsetVariable, Subject: name, Remedy: remedyForUnset(name),
+			Cause: fmt.Sprintf("nothing sets ${%s}, so Flux replaces it with nothing", name),
+		})
 	}
 	return problems
 }

@@ -10,10 +10,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/addon"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
+	"github.com/gitopsim/gitopsim/sim/internal/check/discover"
 	"github.com/gitopsim/gitopsim/sim/internal/check/origin"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
@@ -29,6 +31,7 @@ type Engine struct {
 	emptyCluster bool
 	// installed is true once the add-on is on, and hasOwnCRDs if its CRDs have come from git.
 	installed, hasOwnCRDs bool
+	lenientVariables      bool
 
 	revision run.Revision
 	text     *declarations
@@ -107,6 +110,7 @@ func (e *Engine) Begin(revision run.Revision) error {
 			e.view.Adopt(root.CheckoutURL, root.Path+syncsIt)
 		}
 	}
+	e.setFeatureGates()
 	e.considerURLs()
 	for _, repository := range e.list(gitKind) {
 		if e.view.IsOwn(e.spec(repository).URL) {
@@ -139,6 +143,24 @@ func (e *Engine) Configure(app *state.App) {
 	if addOn, known := addon.ForGroup(sourceGroup); known {
 		_ = e.world.InstallAddOn(e.world.Home, addOn) // what is missing as a result is refused, and so reported
 	}
+	e.setFeatureGates()
+}
+
+// kustomizeController is the Deployment from which the simulated controller takes its arguments.
+var kustomizeController = apiserver.Ref{Group: "apps", Kind: "Deployment", Namespace: systemName, Name: kustomizeManager}
+
+// setFeatureGates does for kustomize-controller's arguments what the Flux Operator would.
+func (e *Engine) setFeatureGates() {
+	lenient := slices.ContainsFunc(e.revision.Environment.Roots, func(root *discover.Root) bool { return root.LenientVariables })
+	if !e.installed || lenient == e.lenientVariables {
+		return
+	}
+	arguments := "[]"
+	if e.lenientVariables = lenient; lenient {
+		arguments = `["--feature-gates=` + lenientGate + `"]`
+	}
+	patch := `{"spec":{"template":{"spec":{"containers":[{"name":"manager","args":` + arguments + `}]}}}}`
+	_, _ = e.home().Client("flux-operator").Patch(kustomizeController, apiserver.Patch{Type: types.StrategicMergePatchType, Data: []byte(patch)}) // otherwise the build reports the variables
 }
 
 // Observe follows the apps' progress, and forgets what a write makes stale.
@@ -146,7 +168,7 @@ func (e *Engine) Observe(cluster *world.Cluster, change apiserver.Change) {
 	ref := change.Ref
 	e.progress.observeWrite(cluster.Server, change)
 	switch {
-	case isCRD(ref) && change.Subresource == "":
+	case (isCRD(ref) || ref == kustomizeController) && change.Subresource == "":
 		clear(e.rendered)
 	case cluster != e.world.Home:
 	case isApp(ref) || isSource(ref):

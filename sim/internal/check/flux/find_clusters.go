@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -37,8 +38,10 @@ type cluster struct {
 	// repository is the spec of the GitRepository, if git does not hold the first Kustomization.
 	repository map[string]any
 	// url is what the cluster calls the checkout, if git shows that.
-	url        string
-	assumption string
+	url string
+	// lenientVariables is true if a FluxInstance asks for a Flux that leaves an unset variable empty.
+	lenientVariables bool
+	assumption       string
 }
 
 // key names the cluster. For clusters/prod/flux-system/gotk-sync.yaml, it is clusters/prod.
@@ -107,6 +110,11 @@ func (f *Finder) rank(c cluster) int {
 	return 1 + strings.Count(c.file, "/")
 }
 
+// lenientGate has kustomize-controller leave an unset variable empty, as the releases of Flux before 2.9 do.
+const lenientGate = "StrictPostBuildSubstitutions=false"
+
+var beforeStrictVariables = regexp.MustCompile(`^[v=]?2\.[0-8]\.`)
+
 // instances returns a cluster for each FluxInstance that syncs a folder of the checkout, and for the values of the
 // chart that makes one.
 func (f *Finder) instances(base *discover.Found) (all []cluster) {
@@ -117,6 +125,7 @@ func (f *Finder) instances(base *discover.Found) (all []cluster) {
 		} else if isRelease(d.owner) {
 			place = []string{"spec", "values", "instance", "sync"}
 		}
+		version, _, _ := unstructured.NestedString(d.content, append(slices.Clone(place[:len(place)-1]), "distribution", "version")...)
 		text := func(field string) string {
 			value, _, _ := unstructured.NestedString(d.content, append(place, field)...)
 			return value
@@ -126,6 +135,8 @@ func (f *Finder) instances(base *discover.Found) (all []cluster) {
 			continue
 		}
 		c.sync.owner.Name, c.assumption = cmp.Or(text("name"), systemName), fmt.Sprintf("Flux syncs %s, as the FluxInstance in %s asks, and decrypts with SOPS", c.sync.folder(), d.file)
+		whole, _ := f.files.Read(d.file) // it has been read before
+		c.lenientVariables = beforeStrictVariables.MatchString(version) || bytes.Contains(whole, []byte(lenientGate))
 		if cmp.Or(text("kind"), gitKind.Kind) == gitKind.Kind && !strings.Contains(text("url")+text("ref"), "${") {
 			c.url, c.repository["url"] = text("url"), text("url")
 			if ref := text("ref"); strings.HasPrefix(ref, "refs/") {
@@ -232,7 +243,7 @@ func (f *Finder) rootOf(ctx context.Context, c cluster) (*discover.Root, error) 
 	} else if err := f.renderBootstrap(ctx, c, root); err != nil {
 		return nil, err
 	}
-	root.Engine, root.Shares, root.CheckoutURL = engineName, []string{bootstrap}, c.url
+	root.Engine, root.Shares, root.CheckoutURL, root.LenientVariables = engineName, []string{bootstrap}, c.url, c.lenientVariables
 	return root, nil
 }
 

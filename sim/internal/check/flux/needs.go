@@ -23,7 +23,7 @@ func (e *Engine) Needs(app *state.App) []assume.Need {
 	needs := e.versionNeeds(app)
 	if isApp(app.Ref) && !app.Absent {
 		s := e.spec(app.Ref)
-		needs = slices.Concat(needs, e.sourceNeeds(s), e.clusterNeeds(s), e.accountNeeds(s, app.Server), e.holderNeeds(s))
+		needs = slices.Concat(needs, e.sourceNeeds(s), e.clusterNeeds(s), e.accountNeeds(s, app.Server), e.holderNeeds(s), e.helmfileNeeds(app))
 		if s.Decryption.SecretRef.Name != "" {
 			needs = append(needs, e.placeholderNeed(s.secret(s.Decryption.SecretRef)))
 		}
@@ -133,6 +133,22 @@ func (e *Engine) accountNeeds(app spec, server string) []assume.Need {
 			})
 		},
 	})
+}
+
+// helmfileNeeds lists the namespaces of an app's objects that a helmfile creates. Many repositories install their
+// first charts that way, before Flux itself.
+func (e *Engine) helmfileNeeds(app *state.App) (needs []assume.Need) {
+	if !e.isGrown() || app.Server != e.world.Home.Server {
+		return nil
+	}
+	for _, o := range app.Objects {
+		namespace := assume.TargetOf(app.Server, assume.Namespace, o.Ref.Namespace)
+		if file := e.text.helmfileNamespaces()[o.Ref.Namespace]; file != "" && e.home().Get(namespace.Ref) == nil {
+			needs = append(needs, assume.Need{Target: namespace, Certain: true})
+			e.assume("these namespaces are there from the helmfile "+file, o.Ref.Namespace)
+		}
+	}
+	return needs
 }
 
 // olderVersions has the API versions that earlier releases of Flux served, by the version that has replaced them.

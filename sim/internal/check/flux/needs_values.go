@@ -16,6 +16,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
 )
 
@@ -35,7 +36,11 @@ func (e *Engine) holderNeeds(app spec) (needs []assume.Need) {
 			needs = append(needs, e.placeholderNeed(holder))
 		}
 		switch live := e.home().Get(holder); {
-		case !hasAnyKey(live):
+		case isFromFacts(live) && isKustomization(app.owner):
+			for _, key := range slices.Sorted(maps.Keys(kubeData(live))) {
+				needs = append(needs, e.keyNeed(holder, key, guessValue(key)))
+			}
+		case !hasAnyKey(live) && !(isFromFacts(live) && hasKey(live, cmp.Or(r.ValuesKey, "values.yaml"))):
 		case isKustomization(app.owner): // with no variable at all, Flux does not ask for any
 			needs = append(needs, e.keyNeed(holder, "GITOPSIM_PLACEHOLDER", madeUp))
 		case r.TargetPath != "":
@@ -48,7 +53,7 @@ func (e *Engine) holderNeeds(app spec) (needs []assume.Need) {
 	return append(needs, e.variableNeeds(app)...)
 }
 
-// keyNeed is the need for one key of a placeholder, which stands for an object that has any key.
+// keyNeed is the need for one key of a holder whose values are not known.
 func (e *Engine) keyNeed(holder apiserver.Ref, key, value string) assume.Need {
 	return assume.Need{
 		Target: assume.TargetOf(e.world.Home.Server, assume.Setting, key+" of "+holder.String()), Certain: true,
@@ -153,10 +158,15 @@ func hasAnyKey(live apiserver.Object) bool {
 	return live != nil && live.GetAnnotations()[kubelet.AnyKeyAnnotation] == "true"
 }
 
+// isFromFacts reports whether a holder has the real cluster's keys, whose values are not known.
+func isFromFacts(live apiserver.Object) bool {
+	return live != nil && live.GetAnnotations()[facts.ValuesUnknown] == "true"
+}
+
 // hasUnknownValues reports whether a ConfigMap or a Secret, which may be nil, has made-up values: it is a guess, or
-// it comes from SOPS or from an operator's stand-in.
+// it comes from the facts, from SOPS or from an operator's stand-in.
 func hasUnknownValues(live apiserver.Object) bool {
-	return live != nil && (hasAnyKey(live) || metav1.GetControllerOf(live) != nil ||
+	return live != nil && (hasAnyKey(live) || isFromFacts(live) || metav1.GetControllerOf(live) != nil ||
 		slices.ContainsFunc(slices.Collect(maps.Values(kubeData(live))), func(value string) bool { return strings.Contains(value, madeUp) }))
 }
 

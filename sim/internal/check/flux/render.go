@@ -81,7 +81,7 @@ func (e *Engine) buildError(s spec, failed *flux.KustomizationFailure) *state.So
 		err.Reason, err.Remedy = state.ObjectNotFound, remedyForAbsent(failed.Absent)
 	case flux.CauseUnsetVariable:
 		err.Reason, err.Message = state.UnsetVariable, fmt.Sprintf("nothing sets ${%s}, so the build fails", strings.Join(failed.UnsetVariables, "} or ${"))
-		err.Remedy = "correct the name, or set it under postBuild; to keep the text as it is, write $${" + failed.UnsetVariables[0] + "}"
+		err.Remedy = remedyForUnset(failed.UnsetVariables[0])
 	case flux.CauseCiphertext:
 		err.Remedy = decryptionRemedy
 	default:
@@ -90,6 +90,10 @@ func (e *Engine) buildError(s spec, failed *flux.KustomizationFailure) *state.So
 		}
 	}
 	return err
+}
+
+func remedyForUnset(variable string) string {
+	return "correct the name, or set it under postBuild; to keep the text as it is, write $${" + variable + "}"
 }
 
 func remedyForAbsent(ref apiserver.Ref) string {

@@ -49,7 +49,12 @@ func (e *Engine) SkipWait(waiter, awaited apiserver.Ref) bool {
 	if cluster == nil {
 		return false
 	}
-	if live := cluster.API.Get(awaited); lacksOperator(live) || e.comesOfUnrendered(waiter, awaited, live) {
+	live := cluster.API.Get(awaited)
+	if lacksOperator(live) {
+		e.assume("these objects, whose operators do not run here, pass their health checks", awaited.String())
+		return true
+	}
+	if e.comesOfUnrendered(waiter, awaited, live) {
 		return true
 	}
 	p := e.progress.of(waiter)
