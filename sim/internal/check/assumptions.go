@@ -12,10 +12,14 @@ import (
 
 // assumptions lists all that the report rests on: first what always holds, then what is particular to the repository.
 func (p *Plan) assumptions(environments []Environment, apps []report.App) []string {
+	infrastructure := "Ingresses and LoadBalancer Services get an address"
+	if len(p.known.facts) == 0 {
+		infrastructure += ", and the default StorageClass binds on first consumer"
+	}
 	general := []string{
 		"images can be pulled, probes pass and Jobs succeed, unless a behaviour says otherwise",
 		"nothing outside git changes the clusters: no load, webhook, cloud or person",
-		"Ingresses and LoadBalancer Services get an address, and the default StorageClass binds on first consumer",
+		infrastructure,
 	}
 	if slices.ContainsFunc(apps, func(app report.App) bool { return app.Kind == "Application" }) {
 		general = append(general, "each app is synced as it will be when its sync windows open")

@@ -152,6 +152,10 @@ func TestFactsReplaceGuesses(t *testing.T) {
 			change: files{"shop/ingress.yaml": "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {ingressClassName: nginx, rules: [{host: a.example.com}]}}"},
 			want:   []string{"broken-reference", "outcome=fail"},
 		},
+		"a root has a class that the facts have a part of": {
+			change: files{"apps/shop.yaml": application("shop", automated) + "---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: disks.example.com, parameters: {type: ssd}}"},
+			want:   []string{"outcome=pass"},
+		},
 		"a project of the cluster": {change: files{"apps/shop.yaml": edit(application("shop", automated), "default\n", "locked\n")}, want: []string{"shop: invalid", "in project 'locked'"}},
 		"a cluster that Argo CD lacks": {
 			change: files{"apps/west.yaml": edit(application("west", automated), `server: "https://kubernetes.default.svc"`, "name: west"), "west/web.yaml": deployment("", "")},

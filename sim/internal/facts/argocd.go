@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,10 @@ import (
 )
 
 const paramsName = "argocd-cmd-params-cm"
+
+// comment matches a line of a setting that is only a comment, in Lua or in YAML. It leaves alone the lines that open or
+// close a Lua block comment, and a command's flags.
+var comment = regexp.MustCompile(`(?m)^[ \t]*(--|#) [^\]\n]*\n`)
 
 // ArgoCD is one installation of Argo CD.
 type ArgoCD struct {
@@ -187,7 +192,7 @@ func (a *argoCDCollector) installations(s scrubber) (all []ArgoCD) {
 		}
 		for _, data := range found.Settings {
 			for key, value := range data {
-				data[key] = s.text("", value)
+				data[key] = s.text("", comment.ReplaceAllString(value, ""))
 			}
 		}
 		for _, project := range found.Projects {

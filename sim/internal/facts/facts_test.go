@@ -80,6 +80,16 @@ func TestWhatIsLeftOutIsNotKnown(t *testing.T) {
 	}
 }
 
+func TestAFileIsRecognizedHoweverItIsWritten(t *testing.T) {
+	for text, want := range map[string]bool{
+		smallest: true, strings.ReplaceAll(smallest, "\n", "\r"): true, `{"apis":{},"kind":"ClusterFacts"}`: true, "kind: ClusterFactsList": false,
+	} {
+		if Recognize([]byte(text)) != want {
+			t.Errorf("%q: want %t", text, want)
+		}
+	}
+}
+
 func TestMistakesInAFileAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                         "it is empty",

@@ -30,13 +30,13 @@ const (
 )
 
 var (
-	kindLine = regexp.MustCompile(`(?m)^\s{0,4}["']?kind["']?\s*:\s*["']?` + fileKind + `\b`)
-	goType   = regexp.MustCompile(`field (\S+) not found in type \S+`)
+	kindKey = regexp.MustCompile(`\bkind["']?\s*:\s*["']?` + fileKind + `\b`)
+	goType  = regexp.MustCompile(`field (\S+) not found in type \S+`)
 )
 
 // Recognize reports whether a text looks like a facts file. The objects in one are not there to be deployed.
 func Recognize(text []byte) bool {
-	return bytes.Contains(text, []byte(fileKind)) && kindLine.Match(text)
+	return bytes.Contains(text, []byte(fileKind)) && kindKey.Match(text)
 }
 
 // Words is a list that is written on one line.

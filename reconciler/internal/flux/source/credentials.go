@@ -19,8 +19,11 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
 )
 
-// anyKeyAnnotation marks a Secret that stands in for one whose keys are unknown.
-const anyKeyAnnotation = "gitopsim.dev/any-key"
+// These annotations mark a Secret that stands in for one whose keys, or whose values, are unknown.
+const (
+	anyKeyAnnotation        = "gitopsim.dev/any-key"
+	valuesUnknownAnnotation = "gitopsim.dev/values-unknown"
+)
 
 // secret is the content of a Secret. The zero value stands for no Secret.
 type secret struct {
@@ -47,7 +50,7 @@ func readSecret(env *controller.Env, namespace, name string) (secret, error) {
 	switch {
 	case !ok:
 		return secret{}, controller.NotFound(ref)
-	case stored.Annotations[anyKeyAnnotation] == "true":
+	case stored.Annotations[anyKeyAnnotation] == "true", stored.Annotations[valuesUnknownAnnotation] == "true":
 		return secret{placeholder: true}, nil
 	}
 	return secret{data: stored.Data}, nil

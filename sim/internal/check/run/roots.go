@@ -143,6 +143,9 @@ func (r *Runner) applyRoots(earlier roots) {
 		if r.deployedInBase(root.Root) {
 			continue
 		}
+		if r.revision.Facts != nil { // the facts have only a part of each object, so an update might be refused
+			r.replaceGuesses(app)
+		}
 		r.engines.configure(app)
 		for _, o := range root.objects {
 			if !o.Same(before[o.Ref]) {
