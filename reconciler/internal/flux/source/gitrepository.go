@@ -53,6 +53,9 @@ func (r *reconciler) reconcileGitRepository(p *pass[*sourcev1.GitRepository]) (s
 	}
 	if result.artifact != nil {
 		status.Artifact = r.storage.put(p.Ref, status.Artifact, *result.artifact)
+		if startsWithBOM(result.artifact.files, ignoreFile) {
+			p.Notice(ignoreFile + " starts with a byte order mark, which Flux takes for a part of the first rule; save it as UTF-8 without one")
+		}
 		status.IncludedArtifacts, status.ObservedInclude = job.includedArtifacts, spec.Include
 		status.ObservedIgnore, status.ObservedRecurseSubmodules, status.ObservedSparseCheckout = spec.Ignore, spec.RecurseSubmodules, spec.SparseCheckout
 	}

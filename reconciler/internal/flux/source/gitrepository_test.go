@@ -190,10 +190,10 @@ func TestAPasswordInAURLIsNotRepeated(t *testing.T) {
 
 func TestWhatIsNotEvaluatedRaisesANotice(t *testing.T) {
 	c := newCluster(t)
-	c.commit(shopURL, files{"a": ""}, "heads/master")
-	c.expectFiles(c.create("GitRepository", "", "url: '%s', provider: azure, verify: {secretRef: {name: keys}}, proxySecretRef: {name: proxy}", shopURL), "a")
+	c.commit(shopURL, files{"a": "", ".sourceignore": "\uFEFFa"}, "heads/master")
+	c.expectFiles(c.create("GitRepository", "", "url: '%s', provider: azure, verify: {secretRef: {name: keys}}, proxySecretRef: {name: proxy}", shopURL), ".sourceignore", "a")
 	c.expectMissing(c.create("Bucket", "", "bucketName: shop, endpoint: s3.example.com"), fetch.NotModelled)
-	for _, want := range []string{"spec.provider azure", "spec.verify", "spec.proxySecretRef", "a Bucket"} {
+	for _, want := range []string{"spec.provider azure", "spec.verify", "spec.proxySecretRef", "a Bucket", "byte order mark"} {
 		if !strings.Contains(strings.Join(c.Notices, "\n"), want) {
 			t.Errorf("no notice names %s: %q", want, c.Notices)
 		}

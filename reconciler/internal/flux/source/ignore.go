@@ -69,3 +69,8 @@ func parseRules(lines, folder []string) []gitignore.Pattern {
 	}
 	return rules
 }
+
+func startsWithBOM(files *filetree.Tree, name string) bool {
+	text, _ := files.WithEmptyLog().ReadUnchecked(name) // a file that is absent has none
+	return strings.HasPrefix(string(text), "\uFEFF")
+}

@@ -129,6 +129,9 @@ func sourceKind[T object](r *reconciler, kind schema.GroupKind, update func(*pas
 			return reportSuccess(p, done, before)
 		},
 		Finalize: func(p *pass[T]) controller.Result {
+			if p.Object.GetArtifact() != nil {
+				p.Event(corev1.EventTypeNormal, "GarbageCollectionSucceeded", "garbage collected artifacts for deleted resource", nil)
+			}
 			r.storage.remove(p.Ref)
 			setArtifact(p.Object, nil)
 			return controller.Done()
