@@ -11,21 +11,6 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// inWave returns a manifest of a Deployment, with the given image, in a sync wave.
-func inWave(wave int, name, image string) string {
-	return fmt.Sprintf(`
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: %[2]s, annotations: {argocd.argoproj.io/sync-wave: "%[1]d"}}
-spec:
-  selector: {matchLabels: {app: %[2]s}}
-  template:
-    metadata: {labels: {app: %[2]s}}
-    spec: {containers: [{name: main, image: %[3]q}]}
-`, wave, name, image)
-}
-
 const neverReady = `{apiVersion: gitopsim.dev/v1alpha1, kind: PodBehavior, metadata: {name: stuck}, spec: {image: stuck, neverReady: true}}`
 
 // refusedManifests change the Secret, and the Deployment's immutable selector, so that a sync applies only half.

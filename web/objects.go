@@ -42,16 +42,19 @@ func (s objectRequest) get(cluster *sim.Cluster) (*unstructured.Unstructured, er
 	return objects.Unstructured(stored, "")
 }
 
+// show returns the object as a page may show it: without its managed fields, and masked if it is a Secret.
+func (s objectRequest) show(cluster *sim.Cluster) (*unstructured.Unstructured, error) {
+	object, err := s.get(cluster)
+	if err == nil {
+		object.SetManagedFields(nil)
+		maskSecret(object)
+	}
+	return object, err
+}
+
 func objectRoutes(cluster *sim.Cluster) http.Handler {
 	r := chi.NewRouter()
-	r.Post("/get", jsonHandler(func(s objectRequest) (*unstructured.Unstructured, error) {
-		object, err := s.get(cluster)
-		if err == nil {
-			object.SetManagedFields(nil)
-			maskSecret(object)
-		}
-		return object, err
-	}))
+	r.Post("/get", jsonHandler(func(s objectRequest) (*unstructured.Unstructured, error) { return s.show(cluster) }))
 	r.Post("/events", jsonHandler(func(q eventsRequest) ([]event, error) { return q.list(cluster) }))
 	r.Post("/log", jsonHandler(func(q logRequest) ([]logLine, error) { return q.read(cluster) }))
 	return r

@@ -17,7 +17,7 @@ var static embed.FS
 
 // pageRoutes serves the same page at each of the dashboard's URLs. The page's script decides what to show.
 func pageRoutes(r chi.Router) {
-	for _, route := range []string{"/", "/applications", "/applications/{name}", "/applications/{namespace}/{name}", "/repositories", "/timeline"} {
+	for _, route := range []string{"/", "/applications", "/applications/{name}", "/applications/{namespace}/{name}", "/flux/{kind}/{namespace}/{name}", "/repositories", "/timeline"} {
 		r.Get(route, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
 			fmt.Fprint(w, embeddedFile("index.html"))

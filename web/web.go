@@ -28,6 +28,7 @@ func Handler(cluster *sim.Cluster, token string) http.Handler {
 		r.Mount("/api/apps", appRoutes(cluster.ArgoCD()))
 		r.Mount("/api/projects", projectRoutes(cluster.ArgoCD()))
 		r.Mount("/api/appsets", applicationSetRoutes(cluster.ArgoCD()))
+		r.Mount("/api/flux", fluxRoutes(cluster))
 		r.Mount("/api/lab", labRoutes(cluster))
 		r.Mount("/git", gitRoutes(cluster))
 		dashboardRoutes(r, cluster)

@@ -52,9 +52,11 @@ type site struct {
 	handler http.Handler
 }
 
-func newEmptySite(t *testing.T) site {
+func newEmptySite(t *testing.T) site { return siteWith(t, sim.Options{}) }
+
+func siteWith(t *testing.T, options sim.Options) site {
 	t.Helper()
-	cluster, err := sim.New(sim.Options{})
+	cluster, err := sim.New(options)
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Close()) })
 	return site{Cluster: cluster, t: t, handler: Handler(cluster, testToken)}
@@ -132,4 +134,19 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// inWave returns a manifest of a Deployment, with the given image, in a sync wave.
+func inWave(wave int, name, image string) string {
+	return fmt.Sprintf(`
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[2]s, annotations: {argocd.argoproj.io/sync-wave: "%[1]d"}}
+spec:
+  selector: {matchLabels: {app: %[2]s}}
+  template:
+    metadata: {labels: {app: %[2]s}}
+    spec: {containers: [{name: main, image: %[3]q}]}
+`, wave, name, image)
 }

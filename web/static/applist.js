@@ -1,14 +1,15 @@
-// The list of all Applications, with their sync and health status.
+// The list of all apps, of Argo CD and of Flux, with their status.
 
 import { get } from './api.js';
 import { phaseText } from './app/model.js';
 import { openNewApp } from './appform.js';
 import { clusterName } from './clusterinfo.js';
 import { h } from './dom.js';
-import { ago, plural } from './format.js';
+import { dependencyGraph } from './flux/dependencies.js';
+import { ago, plural, shortRevision } from './format.js';
 import { clock, redraw } from './live.js';
-import { appURL, navigate, param, setParam } from './url.js';
-import { badge, button, dropdown, emptyState, searchBox, table, toneOf } from './widgets.js';
+import { appURL, isFluxApp, navigate, param, setParam } from './url.js';
+import { badge, button, buttonGroup, dropdown, emptyState, searchBox, table, toneOf } from './widgets.js';
 
 /**
  * An item of GET /api/fleet, with the name of its destination cluster added.
@@ -19,7 +20,7 @@ const PAGE_SIZE = 100;
 
 /** The health and sync statuses, from worst to best. */
 const STATUS_ORDER = {
-  health: ['Degraded', 'Missing', 'Unknown', 'Progressing', 'Suspended', 'Healthy'],
+  health: ['Degraded', 'NotReady', 'Missing', 'Unknown', 'Progressing', 'Reconciling', 'Suspended', 'Ready', 'Healthy'],
   sync: ['Unknown', 'OutOfSync', 'Synced'],
 };
 
@@ -47,8 +48,9 @@ export function appListView() {
         h('summary', `${plural(notices.length, 'notice')} about what is assumed or not modelled`),
         h('ul', notices.map((notice) => h('li', notice)))),
       rows.length ? [
-        h('div.summaries', summary('Health', 'health', rows), summary('Sync', 'sync', rows)),
-        h('section.card', toolbar(rows), appTable(filterAndSort(rows), limit, showMore)),
+        h('div.summaries', summary('Health', 'health', rows), !rows.every(isFluxApp) && summary('Sync', 'sync', rows.filter((row) => !isFluxApp(row)))),
+        h('section.card', toolbar(rows), !showsGraph(rows) && appTable(filterAndSort(rows), limit, showMore)),
+        showsGraph(rows) && dependencyGraph(rows, filterAndSort(rows)),
       ] : h('section.card', emptyState('layers', 'No applications yet',
         'Create one here, apply one with kubectl, or start a lab with gitopsim up --lab self-heal.',
         button('Create an application', openNewApp))),
@@ -57,9 +59,15 @@ export function appListView() {
 }
 
 /** @param {Row[]} rows */
+const hasDependencies = (rows) => rows.some((row) => row.dependsOn);
+
+/** @param {Row[]} rows */
+const showsGraph = (rows) => param('view') === 'dependencies' && hasDependencies(rows);
+
+/** @param {Row[]} rows */
 function headline(rows) {
-  const problems = rows.filter((row) => row.health !== 'Healthy' || row.sync !== 'Synced').length;
-  return `${plural(rows.length, 'application')}, ${problems ? `${problems.toLocaleString('en')} not` : 'all'} synced and healthy.`;
+  const problems = rows.filter((row) => row.health !== 'Ready' && (row.health !== 'Healthy' || row.sync !== 'Synced')).length;
+  return `${plural(rows.length, 'application')}, ${problems ? `${problems.toLocaleString('en')} not` : 'all'} ${rows.some(isFluxApp) ? 'ready' : 'synced and healthy'}.`;
 }
 
 /**
@@ -86,8 +94,9 @@ function toolbar(rows) {
   };
   return h('div.toolbar.filters',
     searchBox('Search names, labels and repositories', param('q'), (text) => setParam('q', text)),
-    filter('project'), filter('cluster'),
-    dropdown('Order', [['', 'Problems first'], ['name', 'By name']], param('order'), (order) => setParam('order', order)));
+    !rows.every(isFluxApp) && filter('project'), rows.some(isFluxApp) && filter('kind'), filter('cluster'),
+    dropdown('Order', [['', 'Problems first'], ['name', 'By name']], param('order'), (order) => setParam('order', order)),
+    hasDependencies(rows) && buttonGroup('View', [['', 'List'], ['dependencies', 'Dependencies']], param('view'), (view) => setParam('view', view)));
 }
 
 /**
@@ -104,10 +113,10 @@ function matchesWord(row, word) {
 /** Filters and sorts the rows, which the server sends sorted by name. @param {Row[]} rows */
 function filterAndSort(rows) {
   const words = param('q').toLowerCase().split(/\s+/).filter(Boolean);
-  const filters = ['health', 'sync', 'project', 'cluster'].map((field) => [field, param(field)]).filter(([, value]) => value);
+  const filters = ['health', 'sync', 'project', 'kind', 'cluster'].map((field) => [field, param(field)]).filter(([, value]) => value);
   const matching = rows.filter((row) => filters.every(([field, value]) => row[field] === value) && words.every((word) => matchesWord(row, word)));
   const compareStatus = (field, a, b) => STATUS_ORDER[field].indexOf(a[field]) - STATUS_ORDER[field].indexOf(b[field]);
-  const hasError = (row) => Number(row.conditions?.some((type) => type.endsWith('Error')) ?? false);
+  const hasError = (row) => Number(isFluxApp(row) ? row.health === 'NotReady' && row.sync !== 'DependencyNotReady' : row.conditions?.some((type) => type.endsWith('Error')) ?? false);
   return param('order') === 'name' ? matching : matching.sort((a, b) => hasError(b) - hasError(a) || compareStatus('health', a, b) || compareStatus('sync', a, b));
 }
 
@@ -124,13 +133,20 @@ function appTable(rows, limit, showMore) {
 function appRow(row) {
   const repository = (row.repoURL ?? '').replace(/(\.git)?\/*$/, '').split('/').slice(-2).join('/');
   const condition = row.conditions?.[0];
+  const flux = isFluxApp(row);
   return h('tr', { key: appURL(row) },
-    h('td', h('a', { href: appURL(row) }, row.namespace === 'argocd' ? row.name : `${row.namespace}/${row.name}`),
-      h('small', row.project, row.automated ? ' · automated' : ' · manual',
+    h('td', h('a', { href: appURL(row) }, row.namespace === (flux ? 'flux-system' : 'argocd') ? row.name : `${row.namespace}/${row.name}`),
+      h('small', flux ? row.kind : [row.project, row.automated ? ' · automated' : ' · manual'],
         condition && [' · ', h('span.tinted', { class: condition.endsWith('Error') ? 'bad' : 'warn' }, condition)])),
     h('td', badge(row.deleting ? 'Deleting' : row.health)),
-    h('td', badge(row.sync)),
-    h('td', repository, h('small', row.path, ' @ ', row.target || 'HEAD')),
+    h('td', flux ? h('span.faint', { title: `It ${row.message}` }, row.sync) : badge(row.sync)),
+    h('td', repository, h('small', row.path, (row.target || !flux) && ` @ ${row.target || 'HEAD'}`)),
     h('td', row.destination.namespace || '–', h('small', row.cluster)),
-    h('td', row.phase ? [h('span.tinted', { class: row.phase !== 'Succeeded' && toneOf(row.phase) }, phaseText(row.phase, row.dryRun)), h('small', ago(row.at, clock.now))] : h('span.faint', 'Never')));
+    h('td', lastSync(row)));
+}
+
+/** @param {Row} row */
+function lastSync({ phase, dryRun, revision, at }) {
+  const outcome = phase ? h('span.tinted', { class: phase !== 'Succeeded' && toneOf(phase) }, phaseText(phase, dryRun)) : shortRevision(revision).split('sha1:').at(-1);
+  return at ? [outcome || '–', h('small', ago(at, clock.now))] : h('span.faint', 'Never');
 }

@@ -61,8 +61,8 @@ export function ago(time, now) {
 /** @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Shortens a commit SHA to 7 characters, and leaves a chart version unchanged. */
-export const shortRevision = (revision = '') => /^[0-9a-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
+/** Shortens a commit SHA to 7 characters, also in Flux's "main@sha1:SHA", and leaves a chart version unchanged. */
+export const shortRevision = (revision = '') => revision.replace(/^(.*@sha256:|.*sha1:)?([0-9a-f]{7})([0-9a-f]{33}|(?<=:.{7})[0-9a-f]{57})$/, '$1$2');
 
 /** @param {Ref} ref */
 export const keyOf = (ref) => [ref.group, ref.kind, ref.namespace, ref.name].join('/');

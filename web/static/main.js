@@ -5,6 +5,7 @@ import { openNewApp } from './appform.js';
 import { appListView } from './applist.js';
 import { clockBar, stepClock, toggleClock } from './clock.js';
 import { h, render } from './dom.js';
+import { fluxAppView } from './flux/app.js';
 import { icon } from './icons.js';
 import { labPanel, loadLab } from './lab.js';
 import { page, reload, show, startLiveUpdates } from './live.js';
@@ -29,6 +30,7 @@ function route() {
   const [section, ...names] = location.pathname.split('/').filter(Boolean).map(decodeURIComponent);
   if (section === 'timeline') show(timelineView());
   else if (section === 'repositories') show(repositoriesView());
+  else if (section === 'flux') show(fluxAppView({ kind: names[0], namespace: names[1], name: names[2] }));
   else if (names.length) show(appView({ namespace: names.at(-2) ?? 'argocd', name: names.at(-1) }));
   else show(appListView());
 }

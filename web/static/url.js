@@ -21,8 +21,14 @@ export function navigate(url) {
   scrollTo(0, 0);
 }
 
-/** @param {{namespace: string, name: string}} app */
-export const appURL = (app) =>
+/** Reports whether an object is a Kustomization or a HelmRelease. @param {{group?: string, kind?: string}} ref */
+export const isFluxApp = ({ group, kind }) => ['kustomize.toolkit.fluxcd.io/Kustomization', 'helm.toolkit.fluxcd.io/HelmRelease'].includes(`${group}/${kind}`);
+
+/** @param {{kind: string, namespace: string, name: string}} app */
+export const fluxURL = ({ kind, namespace, name }) => ['/flux', ...[kind.toLowerCase(), namespace, name].map(encodeURIComponent)].join('/');
+
+/** Returns the address of an app's page. Without a kind, the app is an Application. @param {{group?: string, kind?: string, namespace: string, name: string}} app */
+export const appURL = (app) => isFluxApp(app) ? fluxURL(app) :
   ['/applications', ...(app.namespace === 'argocd' ? [] : [app.namespace]), encodeURIComponent(app.name)].join('/');
 
 /** Returns the address of a file in the editor. @param {{repository?: string, branch?: string, path?: string}} file */

@@ -13,12 +13,18 @@ const STATUSES = {
   Succeeded: ['good', 'ok'], Running: ['busy', 'progress'], Terminating: ['warn', 'progress'],
   Failed: ['bad', 'failed'], Error: ['bad', 'failed'], Pending: ['plain', 'waiting'], Deleting: ['bad', 'trash'],
   Retrying: ['warn', 'refresh'], Unfinished: ['warn', 'suspended'], Refused: ['bad', 'failed'], 'Dry run': ['plain', 'info'], 'Not run': ['plain', 'waiting'],
+  // Flux's apps, and then their objects.
+  Ready: ['good', 'ok'], Reconciling: ['busy', 'progress'], NotReady: ['bad', 'warning'],
+  Current: ['good', 'heart'], InProgress: ['busy', 'progress'], NotFound: ['warn', 'missing'],
 };
 
 const styleOf = (status) => Object.hasOwn(STATUSES, status) ? STATUSES[status] : STATUSES.Unknown;
 
 /** @param {string} status */
 export const toneOf = (status) => styleOf(status)[0];
+
+/** An object that has no health counts as healthy. @param {{status?: string}} [health] */
+export const isHealthy = (health) => !health?.status || toneOf(health.status) === 'good';
 
 /** Shows a status as an icon and a word. @param {string} status */
 export const badge = (status, text = status) => h('span.badge', { class: toneOf(status) }, icon(styleOf(status)[1]), text);

@@ -4,14 +4,15 @@ import { appRoute, get } from '../api.js';
 import { clusterName } from '../clusterinfo.js';
 import { h } from '../dom.js';
 import { ago, formatDuration, shortRevision } from '../format.js';
-import { clock, reload } from '../live.js';
-import { appURL, param, setParam } from '../url.js';
+import { clock } from '../live.js';
+import { appURL } from '../url.js';
 import { badge, banner, emptyState } from '../widgets.js';
 import { actions } from './actions.js';
 import { detailsTab } from './details.js';
 import { diffTab } from './diff.js';
 import { eventsTab } from './events.js';
 import { historyTab } from './history.js';
+import { currentTab, tabBar, tile } from './layout.js';
 import {
   awaitsRetry, heldRevisions, initiator, isAutomated, isRunning, managerOf, operationBadge, outOfSyncResources, policyOf, revisionsOf, withNamedHooks,
 } from './model.js';
@@ -36,7 +37,7 @@ export function appView(appID) {
     '': treeTab(panel), diff: diffTab, operation: operationTab(panel), history: historyTab(),
     events: eventsTab(), timeline: timelineTab(), details: detailsTab,
   };
-  const current = () => Object.hasOwn(tabs, param('tab')) ? tabs[param('tab')] : tabs[''];
+  const current = () => currentTab(tabs);
   return {
     title: appID.name,
     escape: panel.close,
@@ -49,7 +50,7 @@ export function appView(appID) {
       statusSummary(app),
       h('div.conditions', heldCommitBanner(app), heldByParentBanner(app), (app.status.conditions ?? []).map((condition) =>
         banner(condition.type.endsWith('Error') ? 'bad' : 'warn', condition.type, condition.message))),
-      tabBar(app, tabs, current()),
+      tabBar(tabs, { diff: outOfSyncResources(app).length || '', operation: isRunning(app) ? 'running' : '' }),
       h('div.tab', { key: current() }, current().draw(app)),
       panel.draw(app),
     ] : emptyState('missing', `There is no application ${appID.name}`,
@@ -133,7 +134,6 @@ function operationNote(app) {
 /** @param {App} app */
 function statusSummary(app) {
   const { health = {}, sync = {}, operationState: last } = app.status;
-  const tile = (title, value, note) => h('div', h('h2', title), h('div.value', value), h('small', { title: note }, note));
   const revision = revisionsOf(sync).map(shortRevision).join(', ');
   const [policy, ...options] = policyOf(app.spec);
   return h('section.card.standing',
@@ -142,16 +142,4 @@ function statusSummary(app) {
     last ? tile('Last operation', badge(...operationBadge(app)), operationNote(app))
       : tile('Last operation', h('span.faint', app.operation ? 'Requested' : 'None'), app.operation ? 'Starts when the clock advances' : 'Never synced'),
     tile('Sync policy', policy, options.join(', ') || 'No self-heal, no prune'));
-}
-
-/** @param {App} app @param {Record<string, Tab>} tabs @param {Tab} current */
-function tabBar(app, tabs, current) {
-  const notes = { diff: outOfSyncResources(app).length || '', operation: isRunning(app) ? 'running' : '' };
-  const open = (name) => {
-    setParam('tab', name);
-    reload();
-  };
-  return h('nav.tabs', { 'aria-label': 'Application tabs' }, Object.entries(tabs).map(([name, tab]) =>
-    h('button', { type: 'button', 'data-tab': name, 'aria-pressed': tab === current, onclick: () => open(name) },
-      tab.label, notes[name] && h('span.count', notes[name]))));
 }

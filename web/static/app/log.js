@@ -3,7 +3,7 @@
 import { post } from '../api.js';
 import { h } from '../dom.js';
 import { formatTime, keyOf } from '../format.js';
-import { buttonGroup, dropdown } from '../widgets.js';
+import { buttonGroup, dropdown, isHealthy } from '../widgets.js';
 import { flatten } from './model.js';
 
 /** @typedef {import('../format.js').Ref} Ref */
@@ -16,7 +16,7 @@ const isPod = (ref) => ref.kind === 'Pod' && !ref.group;
 function podsOf(app, ref) {
   if (isPod(ref)) return [ref];
   const node = flatten(app.report.tree).find((candidate) => keyOf(candidate.ref) === keyOf(ref));
-  const healthy = ({ health }) => Number(health?.status === 'Healthy');
+  const healthy = ({ health }) => Number(isHealthy(health));
   return flatten(node?.children ?? []).filter((child) => isPod(child.ref)).sort((a, b) => healthy(a) - healthy(b)).map((child) => child.ref);
 }
 

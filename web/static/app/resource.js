@@ -7,7 +7,7 @@ import { h } from '../dom.js';
 import { keyOf } from '../format.js';
 import { redraw, reload } from '../live.js';
 import { causeChain } from '../timeline/list.js';
-import { appURL, editorURL } from '../url.js';
+import { appURL, editorURL, isFluxApp } from '../url.js';
 import { badge, banner, button, buttonGroup, iconButton } from '../widgets.js';
 import { diffOf } from './diff.js';
 import { eventList } from './events.js';
@@ -22,6 +22,9 @@ import { manifest } from './yaml.js';
 
 const managedResource = (app, ref) => app.report.resources.find((resource) => keyOf(resource.ref) === keyOf(ref));
 const isSelf = (app, ref) => keyOf(ref) === keyOf(app.ref);
+
+/** An app and its sources are in the home cluster, wherever the app deploys to. */
+const isInHome = (app, ref) => isSelf(app, ref) || app.sources?.some((source) => keyOf(source.ref) === keyOf(ref));
 
 /** A hook that has only a generateName is no object yet, so it has only its manifest. */
 const isNamed = (managed) => !managed?.unnamed;
@@ -56,6 +59,7 @@ export function resourcePanel() {
   };
   return {
     close,
+    isShown: () => selection !== null,
     isOpen: (ref) => selection !== null && keyOf(selection.ref) === keyOf(ref),
     open(ref, page = '') {
       opener = document.activeElement;
@@ -67,7 +71,7 @@ export function resourcePanel() {
       if (!current) return;
       const page = pageOf(app, current);
       current.page = page;
-      const subject = { cluster: isSelf(app, current.ref) ? '' : app.cluster, object: current.ref };
+      const subject = { cluster: isInHome(app, current.ref) ? '' : app.cluster, object: current.ref };
       current.loaded = await Promise.resolve(PAGES[page].load?.(subject, app, current)).then((data) => ({ page, data }), (failure) => ({ page, failure }));
     },
     draw: (app) => selection && drawPanel(app, selection, update, close),
@@ -121,7 +125,8 @@ function drawPanel(app, selection, update, close) {
       buttonGroup('Page', pagesFor(app, ref).map((name) => [name, name]), page, (name) => update({ page: name })),
       ref.kind === 'Pod' && button('Delete pod', remove, { iconName: 'bolt' }),
       editURL && h('a.button', { href: editURL, id: 'edit-in-git' }, 'Edit in git'),
-      ref.kind === 'Application' && !isSelf(app, ref) && h('a.button', { href: appURL(ref) }, 'Open application')),
+      ref.kind === 'Application' && !isSelf(app, ref) && h('a.button', { href: appURL(ref) }, 'Open application'),
+      isFluxApp(ref) && !isSelf(app, ref) && h('a.button', { href: appURL(ref) }, `Open ${ref.kind}`)),
     h('div.page', { key: page + keyOf(ref), tabindex: 0 }, content()));
 }
 

@@ -3,7 +3,7 @@
 import { h } from '../dom.js';
 import { keyOf } from '../format.js';
 import { redraw } from '../live.js';
-import { emptyState, statusIcon, toneOf } from '../widgets.js';
+import { emptyState, isHealthy, statusIcon, toneOf } from '../widgets.js';
 import { refusalOf } from './model.js';
 
 /**
@@ -22,14 +22,14 @@ import { refusalOf } from './model.js';
 const WIDTH = 278;
 const MIN_SCALE = 0.55;
 const HEIGHT = 46;
-const COLUMN = WIDTH + 44;
-const ROW = HEIGHT + 10;
+export const COLUMN = WIDTH + 44;
+export const ROW = HEIGHT + 10;
 /** A parent is drawn level with the middle of its children, but at most this many rows below the first child. */
 const MAX_PARENT_OFFSET = 2;
 const SIBLINGS_SHOWN = 6;
 
 const SHORT_KINDS = {
-  Application: 'app', Deployment: 'dep', Service: 'svc', Namespace: 'ns', Ingress: 'ing', Secret: 'sec',
+  Application: 'app', Kustomization: 'ks', Deployment: 'dep', Service: 'svc', Namespace: 'ns', Ingress: 'ing', Secret: 'sec',
   StatefulSet: 'sts', Endpoints: 'ep', EndpointSlice: 'eps',
 };
 
@@ -52,14 +52,24 @@ export function treeTab(panel) {
         return h('section.card', emptyState('layers', 'No resources', 'No manifests have been rendered yet. If rendering failed, a condition above says why.'));
       }
       const placed = layOut(root);
-      const width = placed.reduce((furthest, { x }) => Math.max(furthest, x), 0) + WIDTH;
-      const height = placed.reduce((lowest, { y }) => Math.max(lowest, y), 0) + HEIGHT;
-      const style = `--width: ${width}; --min-scale: ${MIN_SCALE}; --height: ${height}px; --box-width: ${WIDTH}; --box-height: ${HEIGHT}px`;
-      return h('section.card.canvas', h('div.graph', { style },
-        h('svg', { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: 'none', 'aria-hidden': true }, h('path', { d: placed.filter(({ parent }) => parent).map(edge).join('') })),
-        placed.map((place) => drawBox(place, open, panel.isOpen))));
+      return drawGraph(placed, placed.filter(({ parent }) => parent), open, panel.isOpen);
     },
   };
+}
+
+/**
+ * Draws boxes, and the lines between them.
+ * @param {{box: Box, x: number, y: number, depth: number}[]} placed
+ * @param {{parent: {x: number, y: number}, x: number, y: number}[]} edges each leads from a parent to the box at x and y
+ * @param {(box: Box) => void} open @param {(ref: import('../format.js').Ref) => boolean} isOpen
+ */
+export function drawGraph(placed, edges, open, isOpen) {
+  const width = placed.reduce((furthest, { x }) => Math.max(furthest, x), 0) + WIDTH;
+  const height = placed.reduce((lowest, { y }) => Math.max(lowest, y), 0) + HEIGHT;
+  const style = `--width: ${width}; --min-scale: ${MIN_SCALE}; --height: ${height}px; --box-width: ${WIDTH}; --box-height: ${HEIGHT}px`;
+  return h('section.card.canvas', h('div.graph', { style },
+    h('svg', { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: 'none', 'aria-hidden': true }, h('path', { d: edges.map(edge).join('') })),
+    placed.map((place) => drawBox(place, open, isOpen))));
 }
 
 /** @param {import('./model.js').App} app @returns {Box} */
@@ -88,7 +98,7 @@ function resourceNote({ hook, phases, requiresPruning, live }) {
  * @param {import('./model.js').Node} parent @param {Box[]} children @param {Set<string>} unfolded @returns {Box[]}
  */
 function fold(parent, children, unfolded) {
-  const priority = (box) => Number(box.children.length > 0) + Number((box.health?.status ?? 'Healthy') !== 'Healthy');
+  const priority = (box) => Number(box.children.length > 0) + Number(!isHealthy(box.health));
   children.sort((a, b) => priority(b) - priority(a));
   if (children.length <= SIBLINGS_SHOWN + 1 || unfolded.has(keyOf(parent.ref))) return children;
   return [...children.slice(0, SIBLINGS_SHOWN), { ref: parent.ref, folded: children.length - SIBLINGS_SHOWN, children: [] }];
@@ -115,7 +125,7 @@ function layOut(root) {
 /** Returns the SVG path from a parent to a child: horizontal, vertical, then horizontal, with rounded corners. */
 function edge({ parent, x, y }) {
   const [left, from, to] = [parent.x + WIDTH, parent.y + HEIGHT / 2, y + HEIGHT / 2];
-  const middle = (left + x) / 2;
+  const middle = x - (COLUMN - WIDTH) / 2;
   const radius = Math.min(10, Math.abs(to - from) / 2);
   const turn = Math.sign(to - from) * radius;
   return `M${left} ${from}H${middle - radius}q${radius} 0 ${radius} ${turn}V${to - turn}q0 ${turn} ${radius} ${turn}H${x}`;
@@ -125,7 +135,7 @@ function drawBox({ box, x, y, depth }, open, isOpen) {
   const props = { type: 'button', style: `--x: ${x}; --y: ${y}px; --depth: ${depth}`, onclick: () => open(box) };
   if (box.folded) return h('button.node.folded', props, `Show ${box.folded} more`);
   const { ref, health, sync, refusal } = box;
-  const unhealthy = health?.status && health.status !== 'Healthy';
+  const unhealthy = !isHealthy(health);
   // The health is that of the old object, which says nothing about the one that was refused.
   const status = refusal ? 'Refused' : health?.status;
   const tone = refusal || unhealthy ? toneOf(status) : sync === 'OutOfSync' && 'warn';
