@@ -24,10 +24,11 @@ const webDeployment = `{"group": "apps", "kind": "Deployment", "namespace": "def
 func TestAppListAndClusterInfo(t *testing.T) {
 	s := newShop(t)
 	rows := requestJSON[[]appRow](s, "/api/fleet", "")
-	if len(rows) != 1 || rows[0].At.IsZero() {
+	if len(rows) != 1 || rows[0].At.IsZero() || rows[0].Message == "" || len(rows[0].Revision) != 40 {
 		t.Fatalf("the list is %+v", rows)
 	}
 	want := appRow{
+		Group: "argoproj.io", Kind: "Application", Message: rows[0].Message, Revision: rows[0].Revision,
 		Namespace: "argocd", Name: "shop", Project: "default", Destination: destination{Name: "in-cluster", Namespace: "default"},
 		RepoURL: shopRepo, Path: ".", Automated: true, Sync: "Synced", Health: "Healthy", Phase: "Succeeded", At: rows[0].At,
 	}
