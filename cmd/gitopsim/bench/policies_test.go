@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -53,7 +54,8 @@ spec:
     validate: {failureAction: Enforce, message: it breaks rule %[1]d, pattern: %[3]s}`
 
 // BenchmarkPolicies deploys 100 apps under 30 policies, of which 20 are for pods, and goes on past the first audit. The
-// time includes installing the engine and its policies.
+// time includes installing the engine and its policies. The policies of both engines together are in testdata, and are
+// of every kind: they also use CEL, JMESPath, podSecurity and a mutation.
 func BenchmarkPolicies(b *testing.B) {
 	var templates, constraints, policies []string
 	for i := range 30 {
@@ -70,6 +72,7 @@ func BenchmarkPolicies(b *testing.B) {
 		{"none", nil, nil},
 		{"gatekeeper", []string{"gatekeeper"}, [][]string{templates, constraints}},
 		{"kyverno", []string{"kyverno"}, [][]string{policies}},
+		{"both", []string{"gatekeeper", "kyverno"}, [][]string{{read(b, "templates")}, {read(b, "constraints"), read(b, "kyverno")}}},
 	} {
 		b.Run("engine="+engine.name, func(b *testing.B) {
 			measure(b, time.Second, func() {
@@ -81,10 +84,16 @@ func BenchmarkPolicies(b *testing.B) {
 				}
 				check(b, deploy(b, c, 100).Advance(b.Context(), time.Minute))
 				err = c.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: bad, namespace: app-0}, spec: {containers: [{name: a, image: "a:latest"}]}}`)
-				if denied := err != nil && strings.Contains(err.Error(), "breaks rule"); denied != (engine.with != nil) {
+				if denied := err != nil && strings.Contains(err.Error(), "denied the request"); denied != (engine.with != nil) {
 					b.Fatalf("a pod that breaks the rules got the answer %v", err)
 				}
 			})
 		})
 	}
+}
+
+func read(b *testing.B, name string) string {
+	text, err := os.ReadFile("testdata/" + name + ".yaml")
+	check(b, err)
+	return "\n" + string(text)
 }

@@ -17,14 +17,14 @@ func lint(r *policy.Request) (warnings []string, denial error) {
 	var err error
 	switch kind := r.GetKind().GroupKind(); kind {
 	case api.ClusterPolicy, api.Policy:
-		warnings, err = policy.Compiled(object, rules.Compile).Lint(r.Cluster)
+		warnings, err = policy.CompiledUnstored(object, rules.Compile).Lint(r.Cluster)
 		warnings = append(warnings, deprecation(kind.Kind))
 	case api.Exception:
-		err = policy.Compiled(object, rules.CompileException).Err
+		err = policy.CompiledUnstored(object, rules.CompileException).Err
 	case api.CELException:
-		err = policy.Compiled(object, celpolicy.CompileException).Err
+		err = policy.CompiledUnstored(object, celpolicy.CompileException).Err
 	default:
-		err = policy.Compiled(object, celpolicy.Compile).Lint()
+		err = policy.CompiledUnstored(object, celpolicy.Compile).Lint()
 	}
 	if err != nil {
 		denial = denied("validate-policy.kyverno.svc", err.Error())

@@ -188,11 +188,11 @@ func (a *answer) addValidations(r *policy.Request, findings []rules.Finding) {
 
 func blockedMessage(r *policy.Request, messages map[string]map[string]string) string {
 	var text strings.Builder
-	namespace := r.GetNamespace()
-	if r.GetKind().GroupKind() == policy.NamespaceKind {
-		namespace = ""
+	namespace, name := r.GetNamespace(), r.GetName()
+	if object := r.Metadata(); object != nil {
+		namespace, name = object.GetNamespace(), object.GetName()
 	}
-	fmt.Fprintf(&text, "\n\nresource %s/%s/%s was blocked due to the following policies \n\n", r.GetKind().Kind, namespace, r.GetName())
+	fmt.Fprintf(&text, "\n\nresource %s/%s/%s was blocked due to the following policies \n\n", r.GetKind().Kind, namespace, name)
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	_ = errors.Join(encoder.Encode(messages), encoder.Close()) // maps of strings always encode

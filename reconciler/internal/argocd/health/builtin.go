@@ -52,6 +52,7 @@ var builtinChecks = sync.OnceValue(func() map[string]builtinCheck {
 
 		"bitnami.com/SealedSecret":         typedCheck(singleCondition("Synced", "Waiting for Sealed Secret to be decrypted")),
 		"monitoring.coreos.com/Prometheus": typedCheck(prometheus),
+		"kyverno.io/Policy":                typedCheck(kyvernoPolicy),
 
 		"gateway.networking.k8s.io/GatewayClass":     typedCheck(gatewayClass),
 		"gateway.networking.k8s.io/Gateway":          typedCheck(gateway),

@@ -217,6 +217,10 @@ func TestOperators(t *testing.T) {
 			{withConditions("{type: Ready, status: 'False'}"), "Progressing: Provisioning ..."},
 			{withConditions("{type: Ready, status: 'True'}, {type: Synced, status: 'False', message: denied}"), "Degraded: denied"},
 		},
+		"Policy.kyverno.io": {
+			{withConditions("{type: Ready, status: 'False', reason: Failed}"), "Progressing: Waiting for Policy to be ready"},
+			{withConditions("{type: Ready, status: 'True', reason: Succeeded, message: Ready}"), "Healthy: Policy is ready"},
+		},
 		"Certificate.cert-manager.io": {
 			{withConditions("{type: Ready, status: 'False'}, {type: Issuing, status: 'True'}"), "Progressing"},
 			{withConditions("{type: Ready, status: 'False'}"), "Degraded"},

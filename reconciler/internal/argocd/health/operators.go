@@ -90,6 +90,16 @@ func prometheus(r *conditionsView) *api.HealthStatus {
 	return progressingf("Waiting for initialization")
 }
 
+// kyvernoPolicy is never Degraded. Argo CD has no check for a ClusterPolicy.
+func kyvernoPolicy(r *conditionsView) *api.HealthStatus {
+	for _, c := range r.Status.Conditions {
+		if c.Type == "Ready" && c.Status == "True" && c.Reason == "Succeeded" && c.Message == "Ready" {
+			return newHealth(api.Healthy, "Policy is ready")
+		}
+	}
+	return progressingf("Waiting for Policy to be ready")
+}
+
 type workflowView struct {
 	Status struct {
 		Phase   string `json:"phase"`

@@ -59,7 +59,9 @@ var kubernetesEnv = sync.OnceValue(func() *cel.Env {
 			cel.Function(sortedFunction, cel.Overload("sorted_keys", []*cel.Type{item}, item, cel.UnaryBinding(sortKeys))),
 		},
 	}))
-	return must(set.StoredExpressionsEnv().Extend(lenientOrValue()...))
+	env := set.StoredExpressionsEnv()
+	noVariables := cel.CustomTypeProvider(variableTypes{Provider: env.CELTypeProvider()})
+	return must(env.Extend(append(append(guards(env), lenientOrValue()...), noVariables)...))
 })
 
 var kyvernoEnv = sync.OnceValue(func() *cel.Env {

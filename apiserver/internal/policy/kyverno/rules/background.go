@@ -28,7 +28,7 @@ func (r *Rule) limitation(operation admission.Operation, subresource string) str
 		return "it runs in the background for a subresource, which is not modelled"
 	case operation == admission.Delete:
 		return "it runs in the background for a deletion, which is not modelled"
-	case slices.ContainsFunc(allFilters(r.Rule), namesUsers) || r.mentions(userVariables...):
+	case slices.ContainsFunc(allFilters(r.Rule), namesUsers) || readsUser(r.text):
 		return "it runs in the background and depends on the user, which is not modelled"
 	case operation == admission.Update && r.mentions("request.oldObject"):
 		return "it runs in the background and reads request.oldObject, which is not modelled"

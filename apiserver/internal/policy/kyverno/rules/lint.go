@@ -208,10 +208,10 @@ func (p *Policy) mutatesExisting() bool {
 	return slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Mutate != nil && r.Phase == Background })
 }
 
-// readsUser reports whether an expression has one of the userVariables, and not only a field of the same name.
-func readsUser(expression string) bool {
+// readsUser reports whether a text has one of the userVariables, and not only a field of the same name.
+func readsUser(text string) bool {
 	return slices.ContainsFunc(userVariables, func(name string) bool {
-		return strings.Count(expression, name) > strings.Count(expression, "."+name)
+		return strings.Count(text, name) > strings.Count(text, "."+name)+strings.Count(text, name+`":`)
 	})
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
-// Namespace is where Kyverno is installed, and the name of its ConfigMap.
-const Namespace = "kyverno"
+// installedIn is the namespace in which an installation of Kyverno is looked for.
+const installedIn = "kyverno"
 
 // exemptions say which requests Kyverno does not look at.
 type exemptions struct {
@@ -67,7 +67,13 @@ func selectorOrAll(source *metav1.LabelSelector) labels.Selector {
 }
 
 func exemptionsOf(cluster policy.Cluster) *exemptions {
-	config, ok := cluster.Get(policy.Ref{Kind: "ConfigMap", Namespace: Namespace, Name: Namespace}).(*corev1.ConfigMap)
+	name := "kyverno"
+	for _, variable := range admissionController(cluster).Env {
+		if variable.Name == "INIT_CONFIG" {
+			name = variable.Value
+		}
+	}
+	config, ok := cluster.Get(policy.Ref{Kind: "ConfigMap", Namespace: installedIn, Name: name}).(*corev1.ConfigMap)
 	if !ok {
 		return defaults()
 	}
@@ -104,18 +110,24 @@ func IsSelected(r *policy.Request, namespaces, objects labels.Selector) bool {
 	return r.Namespace() == nil || selects(namespaces, r.Namespace())
 }
 
-// AllowsExceptionsIn reports whether the PolicyExceptions of a namespace count. They do unless the flags of Kyverno's
-// admission controller say otherwise.
-func AllowsExceptionsIn(cluster policy.Cluster, namespace string) bool {
-	for _, object := range cluster.List(schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}, Namespace) {
-		for _, container := range object.(*appsv1.Deployment).Spec.Template.Spec.Containers {
-			for _, flag := range container.Args {
-				only, isLimited := strings.CutPrefix(flag, "--exceptionNamespace=")
-				if container.Name == "kyverno" && (flag == "--enablePolicyException=false" || isLimited && only != "" && !wildcard.Match(only, namespace)) {
-					return false
-				}
+// admissionController returns the container of Kyverno's admission controller, or an empty one.
+func admissionController(cluster policy.Cluster) *corev1.Container {
+	for _, object := range cluster.List(schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}, installedIn) {
+		containers := object.(*appsv1.Deployment).Spec.Template.Spec.Containers
+		for i := range containers {
+			if containers[i].Name == "kyverno" {
+				return &containers[i]
 			}
 		}
 	}
-	return true
+	return &corev1.Container{}
+}
+
+// AllowsExceptionsIn reports whether the PolicyExceptions of a namespace count. They do unless the flags of Kyverno's
+// admission controller say otherwise.
+func AllowsExceptionsIn(cluster policy.Cluster, namespace string) bool {
+	return !slices.ContainsFunc(admissionController(cluster).Args, func(flag string) bool {
+		only, isLimited := strings.CutPrefix(flag, "--exceptionNamespace=")
+		return flag == "--enablePolicyException=false" || isLimited && only != "" && !wildcard.Match(only, namespace)
+	})
 }
