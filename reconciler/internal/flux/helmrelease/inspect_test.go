@@ -109,6 +109,20 @@ func TestDesired(t *testing.T) {
 	}
 }
 
+func TestOnlyServerSideApplyRefusesAnUnknownField(t *testing.T) {
+	for spec, wantRefusal := range map[string]bool{
+		"":                                  true,
+		"install: {serverSideApply: false}": false,
+		"install: {serverSideApply: false}, upgrade: {serverSideApply: enabled}": true,
+	} {
+		c := newCluster(t, files{"templates/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, datum: {a: b}}"})
+		ref := c.release(spec)
+		if _, err := c.DryRun(ref, c.Desired(ref).Objects[0]); (err != nil) != wantRefusal {
+			t.Errorf("with {%s} the dry run gives the error %v", spec, err)
+		}
+	}
+}
+
 func TestFailuresAreTyped(t *testing.T) {
 	for _, test := range []struct{ template, spec, want string }{
 		{service, "values: {port: 70000}", "install Apply: Service default/web 422"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/apiserver/kubectl"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/helmrelease/storage"
 )
 
 // applyObjects sends the objects of the new revision, and deletes those that only the replaced revision has.
@@ -156,24 +158,6 @@ func (h Helm) apply(object Object, forceConflicts bool) error {
 	}
 }
 
-// DryRun sends a resolved object as an upgrade would, with a client that stores nothing. Flux does not do this itself.
-func (h Helm) DryRun(object Object, fromCRDs bool) error {
-	if fromCRDs {
-		return h.apply(object, true)
-	}
-	if _, isHook := object.GetAnnotations()[release.HookAnnotation]; !isHook {
-		h.Mark(object)
-		return h.apply(object, true)
-	}
-	// A hook usually deletes its earlier object, so it is judged as a new one. A name that is taken is checked last.
-	client := h.Client
-	client.Strict = true
-	if _, err := client.Create(object); !apierrors.IsAlreadyExists(err) {
-		return about(object, err)
-	}
-	return nil
-}
-
 // describe returns an object's name as in "shop/web apps/v1, Kind=Deployment".
 func describe(object Object) string {
 	return fmt.Sprintf("%s/%s %s", object.GetNamespace(), object.GetName(), object.GroupVersionKind())
@@ -223,4 +207,29 @@ func (r *run) clientSidePatch(object, old Object, stored apiserver.Object) (type
 		return "", nil, err
 	}
 	return kubectl.ThreeWayPatch(original, object, live)
+}
+
+// DryRun sends a resolved object as an upgrade would, with a client that stores nothing. Flux does not do this itself.
+func (h Helm) DryRun(object Object, fromCRDs bool) error {
+	r := &run{Helm: h, options: optionsOf(Upgrade, h.Object)}
+	var installed storage.Release
+	if optionsOf(Install, h.Object).serverSide == helmv2.ServerSideApplyEnabled {
+		installed.ApplyMethod = release.ApplyMethodServerSideApply
+	}
+	r.ServerSide = r.options.appliesServerSide(installed)
+	if _, isHook := object.GetAnnotations()[release.HookAnnotation]; isHook && !fromCRDs {
+		// A hook usually deletes its earlier object, so it is judged as a new one. A name that is taken is checked last.
+		r.Client.Strict = r.ServerSide
+		if _, err := r.Client.Create(object); !apierrors.IsAlreadyExists(err) {
+			return about(object, err)
+		}
+		return nil
+	}
+	if !fromCRDs {
+		r.Mark(object)
+	}
+	if live := r.Client.Get(apiserver.RefTo(object)); live != nil {
+		return r.update(object, object, live, false)
+	}
+	return r.create(object, true)
 }
