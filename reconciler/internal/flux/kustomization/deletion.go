@@ -82,7 +82,7 @@ func (p *pass) reportOrphans(entries []ssa.Entry) {
 		lines = append(lines, health.Name(entry.Ref))
 	}
 	message := strings.Join(lines, "\n")
-	p.Error(errors.New("skiping pruning, failed to find account to impersonate"), message) // Flux's spelling
+	p.Error(errors.New("skipping pruning, failed to find account to impersonate"), message)
 	p.event(corev1.EventTypeWarning, message)
 }
 

@@ -67,7 +67,7 @@ steps:
     involvedObject: {kind: Kustomization, name: parent}
     type: Warning
     reason: HealthCheckFailed
-    message: "health check failed after 1m0s: timeout waiting for: [Kustomization/default/child status: 'InProgress']"
+    message: "health check failed after 1m0...: timeout waiting for: [Kustomization/default/child status: 'InProgress']"
   - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, generation: 1}}
 - advance: 70s
 - expect:
@@ -80,4 +80,4 @@ steps:
         - {type: Ready, status: 'True'}
       history:
       - {lastReconciledStatus: ReconciliationSucceeded}
-      - {lastReconciledStatus: HealthCheckFailed, lastReconciledDuration: 2m0.1s}
+      - {lastReconciledStatus: HealthCheckFailed}

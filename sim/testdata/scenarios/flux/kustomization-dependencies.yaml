@@ -71,6 +71,7 @@ steps:
 
 # The revision of a dependency on another source does not matter.
 - patch: {resource: kustomization/base, merge: {spec: {suspend: true}}}
+- advance: 2s
 - commit:
     repo: https://git.example.com/shop.git
     notify: true

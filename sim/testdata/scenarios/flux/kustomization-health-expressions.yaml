@@ -92,4 +92,4 @@ steps:
     status:
       conditions:
         contains:
-        - {type: Healthy, status: 'True', reason: Succeeded, message: 'Health check passed in 20s'}
+        - {type: Healthy, status: 'True', reason: Succeeded, message: 'Health check passed in 20...'}

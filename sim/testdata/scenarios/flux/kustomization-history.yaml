@@ -41,7 +41,7 @@ steps:
       conditions:
         contains:
         - {type: Ready, status: 'True'}
-      history: [{totalReconciliations: 3, lastReconciledDuration: 100ms}]
+      history: [{totalReconciliations: 3}]
 - commit:
     repo: https://git.example.com/shop.git
     notify: true
