@@ -333,3 +333,19 @@ func TestACatalogueAtAURL(t *testing.T) {
 		t.Errorf("there were %d requests, want one for each location", requests.Load())
 	}
 }
+
+func TestFactsUnderFlux(t *testing.T) {
+	const monitor = `{{ if .Capabilities.APIVersions.Has "monitoring.coreos.com/v1" }}
+{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: Not_A_Name}}
+{{ end }}`
+	known := files{".gitopsim.yaml": "facts: facts.yaml", "facts.yaml": edit(clusterFacts, "Secret: {", "Secret: {flux-system: {flux-system: [identity, known_hosts]}, ")}
+	addMonitor := files{"charts/api/templates/monitor.yaml": monitor, "charts/api/Chart.yaml": "{apiVersion: v2, name: api, version: 1.0.1}"}
+	runFlux(t, map[string]changeCase{
+		"a Secret that the cluster has": {base: known, change: files{"shop/web.yaml": serving("envFrom: [{secretRef: {name: db}}]")}, want: []string{"shop: converges", "outcome=pass"}},
+		"a Secret that it lacks":        {base: known, change: files{"shop/web.yaml": serving("envFrom: [{secretRef: {name: other}}]")}, want: []string{"the cluster's facts do not have it", "outcome=fail"}},
+		"a value of the wrong type":     {base: known, change: files{"shop/widget.yaml": sizedWidget("large")}, want: []string{"shop: refused", "spec.size", "outcome=fail"}},
+		"a kind that it lacks":          {base: known, change: files{"shop/gadget.yaml": edit(sizedWidget("1"), "Widget", "Gadget")}, want: []string{"have no kind Gadget", "outcome=fail"}},
+		"a guarded template":            {base: withRelease(), change: addMonitor, want: []string{"guarded-template", "outcome=incomplete"}},
+		"a guard that the facts decide": {base: merged(withRelease(), known), change: addMonitor, want: []string{"!guarded-template", "api: refused", "Not_A_Name"}},
+	})
+}

@@ -15,11 +15,12 @@ func guardedEdits(c *Change) (found []Found) {
 	}
 	for _, app := range c.Head.Apps {
 		var earlier state.Guarded
-		if before := c.Base.App(app.Ref); before != nil && before.Guarded != nil {
+		before := c.Base.App(app.Ref)
+		if before != nil && before.Guarded != nil {
 			earlier = *before.Guarded
 		}
 		edits := c.editsOf(app.Ref)
-		if app.Guarded == nil || !edits.reached() && len(edits.files) == 0 {
+		if app.Guarded == nil || !before.Rendered() && !edits.reached() {
 			continue
 		}
 		condition := fmt.Sprintf("if the cluster serves %s, which is not known", state.List(app.Guarded.APIs))
