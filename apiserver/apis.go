@@ -115,8 +115,9 @@ func IsBuiltinGroup(group string) bool { return catalog.IsBuiltinGroup(group) }
 type Unserved struct {
 	// RemovedIn is set if the cluster is too new for the version, and IntroducedIn if it is too old.
 	RemovedIn, IntroducedIn string
-	// Optional is true if the cluster's release has the version, but serves it only if it is turned on.
-	Optional bool
+	// Optional is true if the cluster's release has the version, but serves it only if it is turned on. TurnedOff is
+	// true instead if a real cluster's list of kinds shows that it is not.
+	Optional, TurnedOff bool
 	// NotSimulated is true if a real cluster serves the version, and this server cannot.
 	NotSimulated bool
 	// Instead is the API version in which the cluster does serve the kind, if there is one.
@@ -137,7 +138,9 @@ func (r Reader) WhyUnserved(kind schema.GroupVersionKind) (why Unserved, builtin
 		why.RemovedIn = fmt.Sprint("1.", lifecycle.Removed)
 	case lifecycle.Introduced > release:
 		why.IntroducedIn = fmt.Sprint("1.", lifecycle.Introduced)
-	case strings.Contains(kind.Version, "alpha") || strings.Contains(kind.Version, "beta") || r.apis.listed != nil:
+	case r.apis.listed != nil:
+		why.TurnedOff = true
+	case strings.Contains(kind.Version, "alpha") || strings.Contains(kind.Version, "beta"):
 		why.Optional = true
 	default:
 		why.NotSimulated = true

@@ -33,6 +33,7 @@ func TestEachReleaseServesItsOwnVersions(t *testing.T) {
 		{APIs{}, "autoscaling/v2beta2", "HorizontalPodAutoscaler", &Unserved{RemovedIn: "1.26", Instead: "autoscaling/v2"}},
 		{APIs{}, "policy/v1beta1", "PodSecurityPolicy", &Unserved{RemovedIn: "1.25"}},
 		{turnedOn, "storage.k8s.io/v1beta1", "VolumeAttributesClass", nil},
+		{turnedOn, "networking.k8s.io/v1beta1", "ServiceCIDR", &Unserved{TurnedOff: true}},
 		{turnedOn, "apps/v1", "Deployment", nil},
 		{turnedOn, "coordination.k8s.io/v1beta1", "LeaseCandidate", &Unserved{NotSimulated: true}},
 		{turnedOn.Upgraded("v1.34.0"), "storage.k8s.io/v1", "VolumeAttributesClass", nil},

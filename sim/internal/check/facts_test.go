@@ -91,6 +91,7 @@ func TestFactsReplaceGuesses(t *testing.T) {
 		settings  = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: red}}"
 		namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: a, pod-security.kubernetes.io/enforce: baseline}}}"
 		claim     = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: new}, spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
+		beta      = "{apiVersion: storage.k8s.io/v1beta1, kind: VolumeAttributesClass, metadata: {name: gold}, driverName: a.example.com, parameters: {a: b}}"
 		flow      = "{apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, kind: PriorityLevelConfiguration, metadata: {name: batch}, spec: {type: Limited, limited: {limitResponse: {type: Reject}}}}"
 	)
 	privileged, serverSide := deployment("securityContext: {privileged: true}", ""), edit(application("shop", automated), "CreateNamespace", "ServerSideApply")
@@ -99,6 +100,11 @@ func TestFactsReplaceGuesses(t *testing.T) {
 		"what the cluster has": {
 			change: files{"shop/web.yaml": deployment("envFrom: [{secretRef: {name: db}}], "+colour, "volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]"), "shop/claim.yaml": claim, "shop/widget.yaml": sizedWidget("1"), "shop/flow.yaml": flow},
 			want:   []string{"shop: converges", "outcome=pass", "!new-assumption", "!have no facts", "!not in git", "roots=[apps/shop.yaml]", "the cluster is still as facts.yaml says, with Kubernetes v1.31.4"},
+		},
+		"a beta API that is turned off": {change: files{"shop/class.yaml": beta}, want: []string{"is not turned on in the cluster", "outcome=fail"}},
+		"a beta API without facts": {
+			base: files{".gitopsim.yaml": ""}, change: files{"shop/class.yaml": beta}, options: check.Options{KubeVersion: "1.31"},
+			want: []string{"only where that is turned on", "outcome=incomplete"},
 		},
 		"an upgrade": {
 			change: files{"shop/flow.yaml": flow}, options: check.Options{KubeVersion: "1.32"},

@@ -23,8 +23,11 @@ func explainVersion(p *state.Problem, cluster apiserver.Reader, o state.Object) 
 		p.Cause = fmt.Sprintf("%s is served only from Kubernetes %s on, and the cluster has %s", refused, why.IntroducedIn, cluster.Version())
 		p.Remedy = "upgrade the cluster first"
 	case why.Optional:
+		p.Verdict, p.Remedy = report.Unknown, "give the cluster's facts with --facts"
+		p.Cause = fmt.Sprintf("%s is not judged: Kubernetes %s serves %s %s only where that is turned on", state.ShortName(o.Ref), cluster.Version(), o.GetAPIVersion(), o.Ref.Kind)
+	case why.TurnedOff:
 		p.Cause = fmt.Sprintf("%s is not turned on in the cluster, which has Kubernetes %s", refused, cluster.Version())
-		p.Remedy = "if the real cluster serves it, give its facts with --facts"
+		p.Remedy = "turn it on, and write the facts again with gitopsim facts"
 	default:
 		p.Verdict, p.Remedy = report.Unknown, "to go ahead without judging it, list it under accept in .gitopsim.yaml"
 		p.Cause = fmt.Sprintf("%s is not judged: the cluster serves %s %s, which is not simulated", state.ShortName(o.Ref), o.GetAPIVersion(), o.Ref.Kind)
