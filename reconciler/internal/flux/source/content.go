@@ -156,6 +156,9 @@ func (g *gitContent) builder(env *controller.Env) treeBuilder {
 }
 
 func (g *gitContent) checkout(repositories git.LocalRepositories, access remote.Access) (git.Commit, error) {
+	if access.Shared == nil {
+		access.Memory = nil // it would remember a submodule's failure, and the next pass must try again
+	}
 	repository, err := git.Open(g.URL, repositories, access)
 	if err != nil {
 		return git.Commit{}, err

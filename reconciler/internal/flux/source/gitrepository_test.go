@@ -2,9 +2,11 @@ package source_test
 
 import (
 	"errors"
+	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -113,19 +115,52 @@ func TestIncludes(t *testing.T) {
 	c.expectReady(shop, "CopyFailure: failed to copy 'lib' include from base to ../vendor: ...")
 }
 
-func TestSubmodules(t *testing.T) {
-	c := newCluster(t)
-	lib := c.commit("https://git.example.com/lib.git", files{"b": ""}, "heads/master")
+// commitWithSubmodule makes the shop a repository that has a commit of another as its folder "lib".
+func (c *cluster) commitWithSubmodule(url, commit string) {
 	repository := memory.NewStorage()
-	root, err := object.GetTree(repository, c.tree(repository, files{".gitmodules": "[submodule \"lib\"]\npath = lib\nurl = ../lib.git\n", "a": ""}))
+	root, err := object.GetTree(repository, c.tree(repository, files{".gitmodules": "[submodule \"lib\"]\npath = lib\nurl = " + url + "\n", "a": ""}))
 	c.Must(err)
-	root.Entries = append(root.Entries, object.TreeEntry{Name: "lib", Mode: filemode.Submodule, Hash: plumbing.NewHash(lib)})
+	root.Entries = append(root.Entries, object.TreeEntry{Name: "lib", Mode: filemode.Submodule, Hash: plumbing.NewHash(commit)})
 	c.commitTree(repository, c.save(repository, root), "heads/master")
 	c.Repositories[shopURL] = repository
+}
+
+// gitServer returns the handler of a server whose shop.git has the given files, and the commit of those.
+func (c *cluster) gitServer(all files) (handler http.Handler, commit string) {
+	root := c.t.TempDir()
+	bare, err := gogit.PlainInit(filepath.Join(root, "shop.git"), true)
+	c.Must(err)
+	c.online()
+	return fetchtest.GitBackend(c.t, root), c.commitTree(bare.Storer, c.tree(bare.Storer, all), "heads/master")
+}
+
+func TestSubmodules(t *testing.T) {
+	c := newCluster(t)
+	c.commitWithSubmodule("../lib.git", c.commit("https://git.example.com/lib.git", files{"b": ""}, "heads/master"))
 	c.expectFiles(c.create("GitRepository", "", "url: '%s'", shopURL), "a")
 	c.expectFiles(c.create("GitRepository", "", "url: '%s', recurseSubmodules: true", shopURL), "a", "lib/b")
 	delete(c.Repositories, "https://git.example.com/lib.git")
 	c.expectMissing(c.create("GitRepository", "", "url: '%s', recurseSubmodules: true", shopURL), fetch.Offline)
+}
+
+func TestASubmoduleThatFailedIsTriedAgain(t *testing.T) {
+	c := newCluster(t)
+	backend, commit := c.gitServer(files{"b": ""})
+	var open atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if open.Load() {
+			backend.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	defer server.Close()
+	c.commitWithSubmodule(server.URL+"/shop.git", commit)
+	shop := c.create("GitRepository", "", "url: '%s', recurseSubmodules: true", shopURL)
+	c.expectMissing(shop, fetch.Unauthenticated)
+	open.Store(true)
+	c.Advance(5 * time.Second)
+	c.expectFiles(shop, "a", "lib/b")
 }
 
 func TestTheLastArtifactSurvivesAFailure(t *testing.T) {
@@ -154,13 +189,9 @@ func TestTheLastArtifactSurvivesAFailure(t *testing.T) {
 
 func TestGitCredentials(t *testing.T) {
 	c := newCluster(t)
-	root := t.TempDir()
-	bare, err := gogit.PlainInit(filepath.Join(root, "shop.git"), true)
-	c.Must(err)
-	c.commitTree(bare.Storer, c.tree(bare.Storer, files{"a": ""}), "heads/master")
-	server := httptest.NewServer(fetchtest.Protected(fetchtest.GitBackend(t, root)))
+	backend, _ := c.gitServer(files{"a": ""})
+	server := httptest.NewServer(fetchtest.Protected(backend))
 	defer server.Close()
-	c.online()
 
 	c.expectMissing(c.create("GitRepository", "", "url: '%s/shop.git'", server.URL), fetch.Unauthenticated)
 	private := c.create("GitRepository", "", "url: '%s/shop.git', secretRef: {name: login}", server.URL)
