@@ -1,4 +1,4 @@
-// Command gitopsim simulates a Kubernetes cluster with Argo CD, on a virtual clock.
+// Command gitopsim simulates a Kubernetes cluster with Argo CD or Flux, on a virtual clock.
 package main
 
 import (
@@ -69,7 +69,7 @@ func execute(root *cobra.Command) int {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gitopsim",
-		Short: "Simulate a Kubernetes cluster with Argo CD, in one program and on a virtual clock",
+		Short: "Simulate a Kubernetes cluster with Argo CD or Flux, in one program and on a virtual clock",
 		Example: `  gitopsim up --lab self-heal
   gitopsim run incident.yaml`,
 		SilenceUsage:  true,
