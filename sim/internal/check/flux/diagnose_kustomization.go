@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
+	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 )
 
@@ -21,7 +22,7 @@ const (
 func (a *appDiagnosis) kustomizationProblems() []state.Problem {
 	a.app.Unfinished = a.failure.step == stepApply || a.progress.awaitsDependency()
 	a.app.Forced = a.controllers().Kustomizations().State(a.app.Ref).Replaced
-	problems := slices.Concat(a.refusals(), a.ciphertexts(), a.emptyVariables(), a.resourceSets())
+	problems := slices.Concat(a.refusals(), a.ciphertexts(), a.emptyVariables(), a.unpublishedEdits(), a.resourceSets())
 	if !a.app.Unfinished {
 		problems = slices.Concat(problems, a.sharedObjects(), a.fights(), a.failedHealthChecks(), a.notPruned(), a.fightsUnderLoad())
 	}
@@ -50,6 +51,19 @@ func (a *appDiagnosis) emptyVariables() (problems []state.Problem) {
 		})
 	}
 	return problems
+}
+
+// unpublishedEdits reports edits in the folder that the app takes from an OCI artifact, which does not have them yet.
+func (a *appDiagnosis) unpublishedEdits() []state.Problem {
+	i := slices.IndexFunc(a.changedFiles, a.app.ReadsFile)
+	if i < 0 || !isPublished(a.spec) {
+		return nil
+	}
+	return []state.Problem{{
+		Rule: state.MissingInput, Reason: state.InputUnavailable, Place: report.Place{File: a.changedFiles[i]},
+		Cause:  fmt.Sprintf("the change edits %s, but the app reads that from %s, which is as it was last published", a.changedFiles[i], a.spec.source()),
+		Remedy: "to go ahead without judging the edit, list the finding under accept in .gitopsim.yaml",
+	}}
 }
 
 // resourceSets says that what the Flux Operator would generate is not rehearsed.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -119,7 +121,9 @@ func (e *Engine) accountNeeds(app spec, server string) []assume.Need {
 		needs = append(needs, assume.Need{Target: namespace, Met: cluster.API.Get(namespace.Ref) != nil})
 	}
 	isFluxItself := account.Namespace == systemName && (account.Name == kustomizeManager || account.Name == helmManager)
-	if !isFluxItself && (live == nil || live.GetAnnotations()[assumedAccount] == "") {
+	// The facts have no roles. An account that comes from git was applied by a controller or with kubectl apply.
+	isOutsideGit := live != nil && (live.GetAnnotations()[assumedAccount] != "" || e.revision.Facts != nil && !wasApplied(live))
+	if !isFluxItself && !isOutsideGit {
 		return needs
 	}
 	const rbac = "rbac.authorization.k8s.io"
@@ -133,6 +137,11 @@ func (e *Engine) accountNeeds(app spec, server string) []assume.Need {
 			})
 		},
 	})
+}
+
+func wasApplied(live apiserver.Object) bool {
+	return live.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" ||
+		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Operation == metav1.ManagedFieldsOperationApply })
 }
 
 // helmfileNeeds lists the namespaces of an app's objects that a helmfile creates. Many repositories install their
@@ -158,7 +167,7 @@ var olderVersions = map[string][]string{"v1": {"v1beta1", "v1beta2"}, "v2": {"v2
 // cluster may well run a release that serves them.
 func (e *Engine) versionNeeds(app *state.App) (needs []assume.Need) {
 	for _, o := range app.Objects {
-		if !strings.HasSuffix(o.Ref.Group, groupSuffix) || app.Server != e.world.Home.Server {
+		if !strings.HasSuffix(o.Ref.Group, groupSuffix) || app.Server != e.world.Home.Server || e.revision.Facts != nil {
 			continue
 		}
 		wanted := o.GroupVersionKind()

@@ -32,7 +32,7 @@ func (e *Engine) holderNeeds(app spec) (needs []assume.Need) {
 			continue // the API server refuses the app
 		}
 		// Without a Secret of variables nothing may be substituted at all, so even an optional one is likely to exist.
-		if !r.Optional || isKustomization(app.owner) && assume.Type(holder.Kind) == assume.Secret {
+		if !r.Optional || e.revision.Facts.Lookup(holder) == facts.Present || isKustomization(app.owner) && assume.Type(holder.Kind) == assume.Secret {
 			needs = append(needs, e.placeholderNeed(holder))
 		}
 		switch live := e.home().Get(holder); {

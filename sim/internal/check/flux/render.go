@@ -34,6 +34,9 @@ func (e *Engine) follows(app spec) bool {
 	})
 }
 
+// isPublished reports whether a Kustomization's source is an OCI artifact, which CI may build from the checkout.
+func isPublished(app spec) bool { return assume.Type(app.source().Kind) == assume.OCIRepository }
+
 func (e *Engine) renderKustomization(app *renderedApp, s spec, cluster apiserver.Reader) {
 	desired := e.controllers().Kustomizations().Desired(app.Ref)
 	placeOf := func(file string, line int) report.Place {
@@ -62,7 +65,7 @@ func (e *Engine) renderKustomization(app *renderedApp, s spec, cluster apiserver
 		app.mentionedVariables = e.variablesIn(read)
 	}
 	wouldRead := e.wouldRead(s)
-	app.Reads = func(file string) bool { return read[file] || failed != nil && wouldRead(file) }
+	app.Reads = func(file string) bool { return read[file] || (failed != nil || isPublished(s)) && wouldRead(file) }
 	if app.unsetVariables = desired.UnsetVariables; failed != nil {
 		app.Error = e.buildError(s, failed)
 		app.Error.Place = placeOf(failed.File, failed.Line)
