@@ -13,7 +13,9 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 )
 
-var seeds = flag.Int("seeds", 30, "how many generated repositories the property tests try")
+const defaultSeeds = 30
+
+var seeds = flag.Int("seeds", defaultSeeds, "how many generated repositories the property tests try")
 
 // TestAPlantedFaultNeverPasses plants each sort of fault in turn, in a different generated repository each time.
 func TestAPlantedFaultNeverPasses(t *testing.T) {
@@ -27,27 +29,37 @@ func TestAHarmlessEditNeverFails(t *testing.T) {
 func forEachSeed(t *testing.T, edits []generatedEdit, holds func(*report.Report) bool) {
 	for seed := range uint64(max(*seeds, len(edits))) {
 		e := edits[seed%uint64(len(edits))]
-		t.Run(fmt.Sprintf("%d %s", seed, e.name), func(t *testing.T) {
-			t.Parallel()
-			rng := rand.New(rand.NewPCG(seed, 0))
-			g := generateRepository(rng)
-			r, base := newRepository(t, remote), g.files()
-			r.commit(base)
-			target := &g.apps[rng.IntN(len(g.apps))]
-			e.apply(g, target)
-			change := g.files()
-			for name := range base {
-				change[name] += "" // a file that is no longer generated is removed
+		for engine, write := range map[string]func(*generatedRepository) files{"Argo CD": (*generatedRepository).files, "Flux": (*generatedRepository).fluxFiles} {
+			if engine == "Flux" && seed >= uint64(len(edits)) && seed < defaultSeeds {
+				continue // once for each edit, unless more seeds are asked for
 			}
-			if maps.Equal(base, change) {
-				t.Fatal("the edit changes nothing")
-			}
-			r.write(change)
-			if result := r.check(check.Options{Base: "HEAD", Seed: seed + 1}); !holds(result) {
-				t.Errorf("%+v:\n%s", *target, digest(result))
-			}
-		})
+			t.Run(fmt.Sprintf("%s %d %s", engine, seed, e.name), func(t *testing.T) {
+				t.Parallel()
+				if result, target := e.try(t, seed, write); !holds(result) {
+					t.Errorf("%+v:\n%s", target, digest(result))
+				}
+			})
+		}
 	}
+}
+
+// try makes the edit to one app of a generated repository, and checks it.
+func (e generatedEdit) try(t *testing.T, seed uint64, write func(*generatedRepository) files) (*report.Report, generatedApp) {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	g := generateRepository(rng)
+	r, base := newRepository(t, remote), write(g)
+	r.commit(base)
+	target := &g.apps[rng.IntN(len(g.apps))]
+	e.apply(g, target)
+	change := write(g)
+	for name := range base {
+		change[name] += "" // a file that is no longer generated is removed
+	}
+	if maps.Equal(base, change) {
+		t.Fatal("the edit changes nothing")
+	}
+	r.write(change)
+	return r.check(check.Options{Base: "HEAD", Seed: seed + 1}), *target
 }
 
 // generatedRepository is a root Application over some apps. Each app has a Deployment, with its ConfigMap, its

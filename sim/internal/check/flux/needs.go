@@ -141,7 +141,9 @@ func (e *Engine) accountNeeds(app spec, server string) []assume.Need {
 
 func wasApplied(live apiserver.Object) bool {
 	return live.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" ||
-		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Operation == metav1.ManagedFieldsOperationApply })
+		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Operation == metav1.ManagedFieldsOperationApply
+		})
 }
 
 // helmfileNeeds lists the namespaces of an app's objects that a helmfile creates. Many repositories install their

@@ -77,8 +77,8 @@ type progress struct {
 	// triedAt is when the app last failed or was retried, and retries counts the retries that were requested.
 	triedAt time.Time
 	retries int
-	// stalledBefore is true if the release was stalled when the stage began, and reset once its counters have been reset.
-	stalledBefore, reset bool
+	// reset is true once the retries of a stalled release have been reset.
+	reset bool
 	// unsetVariables has the variables that the app has lacked.
 	unsetVariables []string
 	// wasReady is true if the app was ready when it was reconciled for the last time.
@@ -111,7 +111,7 @@ func (t *progressTracker) of(app apiserver.Ref) *progress {
 func (t *progressTracker) beginStage(now time.Time) {
 	t.lastChange, t.written, t.reapplied = now, map[apiserver.Ref]bool{}, nil
 	for _, p := range t.apps {
-		*p = progress{summary: p.summary, stalledBefore: p.stalled, waited: p.waited, failedWait: p.failedWait}
+		*p = progress{summary: p.summary, waited: p.waited, failedWait: p.failedWait}
 	}
 }
 
