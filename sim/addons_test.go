@@ -62,6 +62,14 @@ func TestAnUnknownAddOnIsRefused(t *testing.T) {
 	assertErrorContains(t, err, "s.yaml:3: "+want)
 }
 
+func TestAnAssertionAboutAnAddOnThatIsOffFails(t *testing.T) {
+	c := sim.Start(t, sim.Options{})
+	for _, step := range []string{"expect", "absent", "never"} {
+		err := c.Cluster.Play(t.Context(), "- "+step+": [{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}}]")
+		assertErrorContains(t, err, `add "with: [flux]" to the scenario`)
+	}
+}
+
 func TestRestoreTurnsAnAddOnOff(t *testing.T) {
 	c := sim.Start(t, sim.Options{})
 	must(t, c.Cluster.SaveSnapshot("bare"))

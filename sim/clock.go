@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +37,13 @@ func (c *Cluster) Advance(ctx context.Context, d time.Duration) error { return c
 
 // Settle lets virtual time pass until no sync, rollout, retry or self-heal is pending, and a whole poll cycle has
 // changed nothing but the records of polls. If that has not happened by the horizon, Settle returns an error that lists what is
-// still changing. A horizon of 0 means an hour.
-func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) error {
-	err := c.world.Settle(ctx, cmp.Or(horizon, world.DefaultHorizon))
+// still changing. A horizon of 0 means an hour, or two poll cycles if that is longer.
+func (c *Cluster) Settle(ctx context.Context, horizon time.Duration) (err error) {
+	if horizon == 0 {
+		err = c.world.SettleByDefault(ctx)
+	} else {
+		err = c.world.Settle(ctx, horizon)
+	}
 	if unsettled, ok := errors.AsType[*world.UnsettledError](err); ok {
 		return fmt.Errorf("%w %s", ErrUnsettled, unsettled.Details())
 	}

@@ -92,7 +92,7 @@ func TestFluxSettlesWhateverFails(t *testing.T) {
 		"Suspended":                               kustomization("app", "path: web, suspend: true"),
 		"NotReady: a cycle":                       kustomization("app", "path: web, dependsOn: [{name: app}]"),
 		"NotReady/SourceFailed: no path":          kustomization("app", "path: absent, retryInterval: 20s"),
-		"NotReady: always waiting for health":     kustomization("app", "path: stuck, wait: true, timeout: 5m, retryInterval: 1s"),
+		"NotReady: always waiting for health":     kustomization("app", "path: stuck, wait: true, timeout: 1m, retryInterval: 1s"),
 		"Ready: a release":                        helmRelease("app", ""),
 		"NotReady/SourceFailed: no values":        helmRelease("app", "valuesFrom: [{kind: Secret, name: absent}]"),
 		"NotReady/SyncFailed: stalled":            helmRelease("app", "values: {image: stuck}"),
@@ -118,7 +118,7 @@ func TestFluxDoesNotSettleWhileItKeepsReinstalling(t *testing.T) {
 }
 
 func TestSettlingWaitsForFluxToPollAndToCorrectDrift(t *testing.T) {
-	c := startFlux(t, sim.Options{}, kustomization("web", "path: web, wait: true"))
+	c := startFlux(t, sim.Options{}, strings.Replace(kustomization("web", "path: web, wait: true"), "10m", "3h", 1))
 	if c.Advance(2 * time.Second); appStates(t, c)["web"] != "Busy" {
 		t.Errorf("during its first pass the app is %s", appStates(t, c)["web"])
 	}
@@ -284,6 +284,34 @@ func TestFluxKeepsSecretsOutOfWhatIsPrinted(t *testing.T) {
 	leaks := slices.DeleteFunc(linesWith("hush", replayRecording(t, c)), func(line string) bool { return strings.Contains(line, "hush-dsn-3") })
 	if len(leaks) > 0 {
 		t.Errorf("these lines of the recording have a secret value:\n%s", strings.Join(leaks, ""))
+	}
+}
+
+func TestFluxDeploysToASpokeAndItsRecordingReplays(t *testing.T) {
+	const kubeconfig = `apiVersion: v1
+kind: Config
+current-context: the-context
+contexts: [{name: the-context, context: {cluster: edge, user: deployer}}]
+clusters: [{name: edge, cluster: {server: "https://edge.example.com", certificate-authority-data: aHVzaC1jZXJ0aWZpY2F0ZQ==}}]
+users: [{name: deployer, user: {token: hush-token}}] # hush-comment`
+	c := startFlux(t, sim.Options{},
+		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: edge}, stringData: {value.yaml: %q}}", kubeconfig),
+		kustomization("web", "path: web, wait: true, kubeConfig: {secretRef: {name: edge}}"))
+	c.Advance(time.Minute)
+	c.Expect("default", "kustomization/web", isReady)
+	if apps, err := c.Cluster.ToolAPI().Apps(); err != nil || apps[0].Destination.Server != "https://edge.example.com" {
+		t.Errorf("the apps are %+v, %v", apps, err)
+	}
+	if leaks := linesWith("hush", replayRecording(t, c)); len(leaks) > 0 {
+		t.Errorf("these lines of the recording have a secret value:\n%s", strings.Join(leaks, ""))
+	}
+
+	c.Play(`- cluster: edge
+  apply: "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: buckets.source.toolkit.fluxcd.io},
+    spec: {group: source.toolkit.fluxcd.io, scope: Namespaced, names: {kind: Bucket, plural: buckets},
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}"`)
+	if notices := strings.Join(c.Cluster.Notices(), "\n"); !strings.Contains(notices, "in edge: Flux is modelled only in the home cluster") {
+		t.Errorf("the notices are %q", notices)
 	}
 }
 

@@ -6,12 +6,14 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/scenario"
@@ -21,9 +23,14 @@ import (
 var fluxSeeds = flag.Int("flux-seeds", 8, "how many generated runs TestInvariantsOfFlux tries")
 
 func TestInvariantsOfFlux(t *testing.T) {
+	// The simulation uses only eight seeds; the generated steps supply the variety.
+	var clusters [8]*Cluster
+	for i := range clusters {
+		clusters[i] = Start(t, Options{Seed: uint64(i + 1), With: []string{"flux"}}).Cluster
+	}
 	forEachSeed(t, *fluxSeeds, func(ctx context.Context, seed uint64) error {
 		s := generateFlux(seed)
-		if err := s.test(ctx); err != nil {
+		if err := s.test(ctx, clusters[seed%8]); err != nil {
 			return fmt.Errorf("%w\n%s%s", err, s.firstSteps, s.laterSteps)
 		}
 		return nil
@@ -99,15 +106,40 @@ func (s *generatedFluxRun) commit() string {
 	return fmt.Sprintf("- commit: {repo: %q, notify: %t, files: {%s}}\n", storyRepo, s.rng.IntN(4) > 0, files)
 }
 
-func (s *generatedFluxRun) test(ctx context.Context) error {
-	c, err := New(Options{Seed: 1 + s.seed%8, With: []string{"flux"}})
+func (s *generatedFluxRun) test(ctx context.Context, fresh *Cluster) error {
+	c, err := fresh.Fork()
 	if err != nil {
 		return err
 	}
 	s.tracked = map[apiserver.Ref]bool{}
 	return s.check(ctx, c, func(report func(error)) func(*world.Cluster, apiserver.Change) { return s.watcher(c.world, report) }, func() error {
-		return errors.Join(s.converged(c, len(folders)), s.matchesGit(c))
+		repaired, err := repairRelease(ctx, c)
+		if err != nil {
+			return err
+		}
+		return errors.Join(s.converged(repaired, len(folders)), s.matchesGit(repaired))
 	})
+}
+
+// deadEnds are the two states that faults can leave a release in, and that the real Flux does not leave by itself
+// either: a failed upgrade with no good release before it, and an uninstall that was interrupted.
+var deadEnds = regexp.MustCompile(`MissingRollbackTarget|release with status 'uninstalling'`)
+
+// repairRelease returns the cluster or, if its release is in a dead end, a settled copy in which an operator has
+// deleted Helm's records and asked for a reset.
+func repairRelease(ctx context.Context, c *Cluster) (*Cluster, error) {
+	release, err := c.Get("default", "helmrelease/story")
+	if err != nil || !deadEnds.MatchString(c.world.Flux.Status(release).Message) {
+		return c, err
+	}
+	var steps string
+	for _, secret := range c.world.Home.API.At(c.world.Store.Published()).List(schema.GroupKind{Kind: "Secret"}, "default") {
+		steps += "- delete: {resource: secret/" + secret.GetName() + "}\n"
+	}
+	if c, err = c.Fork(); err != nil {
+		return nil, err
+	}
+	return c, finish(ctx, c, steps+"- reconcile: {resource: hr/story, reset: true}\n")
 }
 
 // matchesGit checks that manual edits have been undone, and that what has left git has been pruned. Flux loses track

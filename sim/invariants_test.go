@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -180,8 +179,13 @@ func (s *generatedRun) check(ctx context.Context, c *Cluster, watcher func(repor
 // converged checks that the cluster has that many apps, all ready, and every object at the last version.
 func (s *generatedRun) converged(c *Cluster, count int) error {
 	apps, err := c.world.Apps()
-	if err != nil || len(apps) != count || slices.ContainsFunc(apps, func(app engine.App) bool { return app.Status.State != engine.Ready }) {
-		return errors.Join(fmt.Errorf("the apps do not converge: %+v", apps), err)
+	if err != nil || len(apps) != count {
+		return errors.Join(fmt.Errorf("there are %d apps, not %d", len(apps), count), err)
+	}
+	for _, app := range apps {
+		if app.Status.State != engine.Ready {
+			return fmt.Errorf("the apps do not converge: %s %s", app.Ref, app.Status.Message)
+		}
 	}
 	for _, m := range s.objects {
 		if live, err := c.Get("default", m.kind+"/"+m.name); m.kind != "Job" && (err != nil || live.GetLabels()["version"] != strconv.Itoa(s.version)) {

@@ -123,7 +123,8 @@ func (s *Test) Advance(d time.Duration) {
 	s.must(s.Cluster.Advance(s.t.Context(), d))
 }
 
-// Settle lets virtual time pass until the cluster has settled, which must take less than an hour.
+// Settle lets virtual time pass until the cluster has settled, which must be within the default horizon of
+// [Cluster.Settle].
 func (s *Test) Settle() {
 	s.t.Helper()
 	s.must(s.Cluster.Settle(s.t.Context(), 0))

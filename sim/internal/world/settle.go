@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// DefaultHorizon is how long Settle waits by default.
+	// DefaultHorizon is how long Settle waits by default, unless the engines poll so seldom that it needs longer.
 	DefaultHorizon = time.Hour
 
 	// MinQuietPeriod is longer than the longest crash back-off, which matters when the engines poll often.
@@ -51,6 +51,15 @@ func (w *World) QuietPeriod() time.Duration {
 // pending, and only routine writes have been made for a whole quiet period. It gives up after horizon, and takes the
 // world lock itself.
 func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
+	return w.settle(ctx, func(time.Duration) time.Duration { return horizon })
+}
+
+// SettleByDefault is like Settle, with a horizon that leaves time for two polls, and is at least [DefaultHorizon].
+func (w *World) SettleByDefault(ctx context.Context) error {
+	return w.settle(ctx, func(quiet time.Duration) time.Duration { return max(DefaultHorizon, 2*quiet) })
+}
+
+func (w *World) settle(ctx context.Context, horizon func(quiet time.Duration) time.Duration) error {
 	began := w.Now()
 	for quietSince := began; ; {
 		var quiet time.Duration
@@ -68,7 +77,7 @@ func (w *World) Settle(ctx context.Context, horizon time.Duration) error {
 		if len(reasons) == 0 {
 			return nil
 		}
-		if quietSince.Sub(began) >= horizon {
+		if quietSince.Sub(began) >= horizon(quiet) {
 			return &UnsettledError{After: w.Now().Sub(began).Round(time.Second), Reasons: reasons[:min(len(reasons), maxReasons)]}
 		}
 	}
