@@ -44,9 +44,14 @@ func newMatcher(objects Objects) *matching.Matcher {
 	return matching.NewMatcher(corelisters.NewNamespaceLister(storedIndex{objects: objects, kind: namespaceKind}), fallbackClient{})
 }
 
-func (p policies) Mutates(Target) bool { return p.cluster.Count(mutatingPolicyKind) > 0 }
-func (p policies) Validates(Target) bool {
-	return p.cluster.Count(validatingPolicyKind) > 0 && len(p.validatingPolicies()) > 0
+func (p policies) Mutates(target Target) bool {
+	return p.cluster.Count(mutatingPolicyKind) > 0 && slices.ContainsFunc(list[mutating.Policy](p.cluster, mutatingPolicyKind, ""),
+		func(policy *mutating.Policy) bool { return target.mayMatchPolicy(policy.Spec.MatchConstraints) })
+}
+
+func (p policies) Validates(target Target) bool {
+	return p.cluster.Count(validatingPolicyKind) > 0 && slices.ContainsFunc(p.validatingPolicies(),
+		func(policy *validating.Policy) bool { return target.mayMatchPolicy(policy.Spec.MatchConstraints) })
 }
 
 func (p policies) validatingPolicies() []*validating.Policy {

@@ -32,12 +32,16 @@ type webhookReview struct {
 
 func newWebhooks(config Config) webhooks { return webhooks{config, newMatcher(config.Cluster)} }
 
-func (w webhooks) Mutates(Target) bool {
-	return w.Cluster.Count(mutatingHooksKind) > 0 && slices.ContainsFunc(mutatingHooks(w.Cluster), w.isExternal)
+func (w webhooks) Mutates(target Target) bool {
+	return w.Cluster.Count(mutatingHooksKind) > 0 && w.mayCall(mutatingHooks(w.Cluster), target)
 }
 
-func (w webhooks) Validates(Target) bool {
-	return w.Cluster.Count(validatingHooksKind) > 0 && slices.ContainsFunc(validatingHooks(w.Cluster), w.isExternal)
+func (w webhooks) Validates(target Target) bool {
+	return w.Cluster.Count(validatingHooksKind) > 0 && w.mayCall(validatingHooks(w.Cluster), target)
+}
+
+func (w webhooks) mayCall(hooks []hook, target Target) bool {
+	return slices.ContainsFunc(hooks, func(h hook) bool { return slices.ContainsFunc(h.GetRules(), target.mayMatch) && w.isExternal(h) })
 }
 
 // isExternal reports whether a webhook is left to be called, because no engine in the process acts in its place.
