@@ -63,9 +63,13 @@ func (e Admission) Validate(ctx context.Context, a admission.Attributes, o admis
 	if admit.ExemptFromWebhooks(a) {
 		return nil
 	}
+	var request *Request // the engines share it, so that its objects are converted once
 	for _, runner := range e.Runners {
 		if runner.phasesFor(admit.TargetOf(a)).validates {
-			if err := runner.conclude(ctx, runner.Policies().Validate(e.newRequest(ctx, runner, a, o))); denial == nil {
+			if request == nil {
+				request = e.newRequest(ctx, runner, a, o)
+			}
+			if err := runner.conclude(ctx, runner.Policies().Validate(request)); denial == nil {
 				denial = err
 			}
 		}

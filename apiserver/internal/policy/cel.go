@@ -2,7 +2,9 @@ package policy
 
 import (
 	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
@@ -30,9 +32,25 @@ func CompileCEL(spec *registration.ValidatingAdmissionPolicySpec) CEL {
 	return CEL{validator: validator, Errors: errs}
 }
 
+// decodedParams hands its content to CEL as it is. A plain Unstructured would be encoded and decoded on each use.
+type decodedParams struct{ *unstructured.Unstructured }
+
+func (p decodedParams) ToUnstructured() any { return p.Object }
+
 // Validate returns the validations that a request fails. The params may be nil.
 func (c CEL) Validate(r *Request, params runtime.Object) []CELFailure {
-	result := c.validator.Validate(r.ctx, r.GetResource(), r.Versioned(), params, r.Namespace(), celconfig.RuntimeCELCostBudget, r.Cluster.Authorizer())
+	// CEL is given the objects as they are already decoded. It would otherwise convert them again, several times.
+	decoded := &admission.VersionedAttributes{Attributes: r.Attributes, VersionedKind: r.GetKind()}
+	if object := r.Object(); object != nil {
+		decoded.VersionedObject.Set(&unstructured.Unstructured{Object: object})
+	}
+	if old := r.OldObject(); old != nil {
+		decoded.VersionedOldObject.Set(&unstructured.Unstructured{Object: old})
+	}
+	if custom, ok := params.(*unstructured.Unstructured); ok {
+		params = decodedParams{custom}
+	}
+	result := c.validator.Validate(r.ctx, r.GetResource(), decoded, params, r.Namespace(), celconfig.RuntimeCELCostBudget, r.Cluster.Authorizer())
 	var failures []CELFailure
 	for _, decision := range result.Decisions {
 		if decision.Action == validating.ActionDeny {

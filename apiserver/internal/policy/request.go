@@ -144,14 +144,6 @@ func (r *Request) subject() string {
 	return r.GetKind().GroupKind().String() + "/" + r.GetNamespace() + "/" + r.GetName()
 }
 
-func contentOf(object any) map[string]any {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		panic(fmt.Errorf("an API type does not convert to JSON: %w", err))
-	}
-	return content
-}
-
 // orNull keeps a nil map from becoming a value that is not nil.
 func orNull(content map[string]any) any {
 	if content == nil {

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -134,7 +135,7 @@ func (w *Write) imagesVariable() (any, error) {
 		return w.images, nil
 	}
 	images := map[string]any{}
-	pod, path := w.pod()
+	pod, prefix := w.pod()
 	for _, list := range [...]string{"initContainers", "containers", "ephemeralContainers"} {
 		containers, _, _ := unstructured.NestedFieldNoCopy(pod, "spec", list)
 		items, _ := containers.([]any)
@@ -147,7 +148,7 @@ func (w *Write) imagesVariable() (any, error) {
 				if err != nil {
 					return nil, fmt.Errorf("failed to extract images: invalid image '%s' (%w)", image, err)
 				}
-				parts["jsonPointer"] = fmt.Sprintf("/%sspec/%s/%d/image", strings.ReplaceAll(path, ".", "/"), list, i)
+				parts["jsonPointer"] = fmt.Sprintf("/%sspec/%s/%d/image", strings.ReplaceAll(prefix, ".", "/"), list, i)
 				byName[name], images[list] = parts, byName
 			}
 		}
@@ -157,12 +158,12 @@ func (w *Write) imagesVariable() (any, error) {
 }
 
 // pod returns the pod or the pod template of the object, or nil, and its path, such as "spec.template.".
-func (w *Write) pod() (pod map[string]any, path string) {
+func (w *Write) pod() (pod map[string]any, prefix string) {
 	if w.kind.Kind == "Pod" {
 		return w.Current(), ""
 	}
 	for _, group := range controllerGroups {
-		if selectsKind(parseKinds(group.kinds), w.kind, "") {
+		if slices.ContainsFunc(group.kinds, func(kind string) bool { return path.Base(kind) == w.kind.Kind }) {
 			template, _, _ := unstructured.NestedFieldNoCopy(w.Current(), group.template...)
 			pod, _ = template.(map[string]any)
 			return pod, strings.Join(group.template, ".") + "."
