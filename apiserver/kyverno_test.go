@@ -98,7 +98,7 @@ func TestKyvernoValidation(t *testing.T) {
 
 		celPodPolicy("ValidatingPolicy", `validations: [{expression: "image(object.spec.containers[0].image).tag() == '2'", message: m}]`):                                      "deny: m",
 		celPodPolicy("ValidatingPolicy", `validationActions: [Warn], validations: [{expression: "false", messageExpression: "string(time.now())"}]`):                            "warn: 2040-01-01T00:00:00Z",
-		celPodPolicy("ValidatingPolicy", `matchConditions: [{name: c, expression: "request.name != 'web'"}], validations: [{expression: "false"}]`):                             "",
+		celPodPolicy("ValidatingPolicy", `matchConditions: [{name: c, expression: "request.object.metadata.name != 'web'"}], validations: [{expression: "false"}]`):                             "",
 		celPodPolicy("ValidatingPolicy", `validations: [{expression: "object.spec.hostPID"}]`):                                                                                  "deny: error: no such key: hostPID",
 		celPodPolicy("ValidatingPolicy", `validations: [{expression: "resource.List('v1', 'configmaps', 'default').items.size() == 0"}]`):                                       "deny: CEL expression validation failed at index 0",
 		celPodPolicy("NamespacedValidatingPolicy", `validations: [{expression: "false", messageExpression: "string(resource.Get('v1', 'configmaps', 'allowed').data.apps)"}]`):  `deny: ["shop"]`,
@@ -111,6 +111,19 @@ func TestKyvernoValidation(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestKyvernoPodSecurityExcludesOnlyTheListedValues(t *testing.T) {
+	b := newKyvernoServer(t)
+	b.create(podPolicy(`validate: {podSecurity: {level: baseline, version: latest, exclude: [
+    {controlName: HostPath Volumes, restrictedField: "spec.volumes[*].hostPath", values: ["/var/*"]},
+    {controlName: Capabilities, images: ["*"], restrictedField: "spec.containers[*].securityContext.capabilities.add", values: [NET_ADMIN]}]}}`))
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default}, spec: {volumes: [{name: v, hostPath: {path: %s}}],
+    containers: [{name: main, image: "web:1", securityContext: {capabilities: {add: [CHOWN, %s]}}}]}}`
+	b.equal(b.policyResults(fmt.Sprintf(pod, "/var/log", "NET_ADMIN")), "")
+	_, got, _ := strings.Cut(b.policyResults(fmt.Sprintf(pod, "/etc", "SYS_ADMIN")), `"baseline:latest": `)
+	b.equal(got, "(Forbidden reason: non-default capabilities, field error list: [spec.containers[0].securityContext.capabilities.add is forbidden, forbidden values found: [SYS_ADMIN]])"+
+		"(Forbidden reason: hostPath volumes, field error list: [spec.volumes[0].hostPath is forbidden, forbidden values found: /etc])")
 }
 
 func TestKyvernoDenials(t *testing.T) {

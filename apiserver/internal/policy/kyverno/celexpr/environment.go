@@ -43,6 +43,9 @@ const (
 
 var kubernetesEnv = sync.OnceValue(func() *cel.Env {
 	request, namespace := admissioncel.BuildRequestType(), admissioncel.BuildNamespaceType()
+	for _, name := range []string{"object", "oldObject"} { // Kyverno's request has these too
+		request.Fields[name] = apiservercel.NewDeclField(name, apiservercel.DynType, false, nil, nil)
+	}
 	item := cel.TypeParamType("T")
 	set := must(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0),

@@ -21,6 +21,8 @@ type control struct {
 	pod, container []string
 	// required is the path, in a container's securityContext, of a field that must be set.
 	required string
+	// valueKey names the key that stands for the value of a field that is a map.
+	valueKey string
 }
 
 // both returns a control over fields that the securityContexts of the pod and of its containers both have.
@@ -57,7 +59,7 @@ func controlOf(id policy.CheckID) control {
 	case "hostNamespaces":
 		return control{name: "Host Namespaces", pod: []string{"spec.hostNetwork", "spec.hostPID", "spec.hostIPC"}}
 	case "hostPathVolumes":
-		return control{name: "HostPath Volumes", pod: []string{"spec.volumes.*.hostPath"}}
+		return control{name: "HostPath Volumes", pod: []string{"spec.volumes.*.hostPath"}, valueKey: "path"}
 	case "hostPorts":
 		return inContainer("Host Ports", "ports.*.hostPort")
 	case "hostProbesAndHostLifecycle":
@@ -95,6 +97,9 @@ func IsControl(name string) bool {
 func (c control) faults(pod map[string]any, fails func(probe map[string]any) bool) (fields []Field) {
 	for _, path := range c.pod {
 		for _, found := range expand(pod, strings.Split(path, "."), "") {
+			if object, ok := found.value.(map[string]any); ok && c.valueKey != "" {
+				found = found.narrowed(object, c.valueKey)
+			}
 			fields = append(fields, found.faults("", func(alone map[string]any) bool { return fails(merge(probePod(nil), alone)) })...)
 		}
 	}
@@ -163,6 +168,11 @@ type occurrence struct {
 	value any
 	// alone returns an object that has the given value at this place, and nothing else.
 	alone func(value any) any
+}
+
+// narrowed returns the occurrence with one key of its value in place of the value. The path stays.
+func (o occurrence) narrowed(object map[string]any, key string) occurrence {
+	return occurrence{o.path, object[key], func(value any) any { return o.alone(map[string]any{key: value}) }}
 }
 
 func expand(value any, steps []string, path string) (found []occurrence) {
