@@ -98,7 +98,7 @@ func TestKyvernoValidation(t *testing.T) {
 
 		celPodPolicy("ValidatingPolicy", `validations: [{expression: "image(object.spec.containers[0].image).tag() == '2'", message: m}]`):                                      "deny: m",
 		celPodPolicy("ValidatingPolicy", `validationActions: [Warn], validations: [{expression: "false", messageExpression: "string(time.now())"}]`):                            "warn: 2040-01-01T00:00:00Z",
-		celPodPolicy("ValidatingPolicy", `matchConditions: [{name: c, expression: "request.object.metadata.name != 'web'"}], validations: [{expression: "false"}]`):                             "",
+		celPodPolicy("ValidatingPolicy", `matchConditions: [{name: c, expression: "request.object.metadata.name != 'web'"}], validations: [{expression: "false"}]`):             "",
 		celPodPolicy("ValidatingPolicy", `validations: [{expression: "object.spec.hostPID"}]`):                                                                                  "deny: error: no such key: hostPID",
 		celPodPolicy("ValidatingPolicy", `validations: [{expression: "resource.List('v1', 'configmaps', 'default').items.size() == 0"}]`):                                       "deny: CEL expression validation failed at index 0",
 		celPodPolicy("NamespacedValidatingPolicy", `validations: [{expression: "false", messageExpression: "string(resource.Get('v1', 'configmaps', 'allowed').data.apps)"}]`):  `deny: ["shop"]`,

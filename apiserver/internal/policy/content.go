@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -46,8 +47,15 @@ func managedFieldsEntry(entry metav1.ManagedFieldsEntry) map[string]any {
 	return content
 }
 
+// convert takes a pointer to a struct.
 func convert(value any) map[string]any {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(value)
+	if fast := converterOf(reflect.TypeOf(value)); fast != nil && shortcuts.Enabled() {
+		return fast(reflect.ValueOf(value)).(map[string]any)
+	}
+	return must(runtime.DefaultUnstructuredConverter.ToUnstructured(value))
+}
+
+func must[T any](content T, err error) T {
 	if err != nil {
 		panic(fmt.Errorf("an API type does not convert to JSON: %w", err))
 	}

@@ -1,20 +1,35 @@
 package policy
 
 import (
+	"math/rand"
+	"reflect"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/apitesting/fuzzer"
+	metafuzzer "k8s.io/apimachinery/pkg/apis/meta/fuzzer"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
-func TestContentHasManagedFields(t *testing.T) {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web", ManagedFields: []metav1.ManagedFieldsEntry{
-		{Manager: "a", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{}}`)},
-		{Manager: "b", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{}}`)},
-		{Manager: "c"},
-	}}}
-	if diff := cmp.Diff(convert(pod), contentOf(pod)); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+func TestContentIsWhatKubernetesConverts(t *testing.T) {
+	if converterOf(reflect.TypeFor[*corev1.Pod]()) == nil {
+		t.Error("pods do not take the fast path")
+	}
+	filler := fuzzer.FuzzerFor(metafuzzer.Funcs, rand.NewSource(1), scheme.Codecs)
+	for range 20 {
+		for _, object := range []Object{&corev1.Pod{}, &corev1.Service{}, &corev1.Secret{}, &appsv1.StatefulSet{}, &batchv1.CronJob{}, &networkingv1.Ingress{}, &rbacv1.ClusterRole{}} {
+			filler.Fill(object)
+			object.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: "a", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{}}`)}, {Manager: "b"}})
+			if diff := cmp.Diff(must(runtime.DefaultUnstructuredConverter.ToUnstructured(object)), contentOf(object)); diff != "" {
+				t.Fatalf("%T (-want +got):\n%s", object, diff)
+			}
+		}
 	}
 }
