@@ -224,13 +224,15 @@ func (d decider) decide(need Need) []Assumption {
 	if presence == facts.Present && d.makers[need.Target] == nil && !d.base.made[need.Target] {
 		return []Assumption{d.supplyFromFacts(need)}
 	}
+	if presence != facts.Absent {
+		if assumptions, decided := d.decideForPolicies(need); decided {
+			return assumptions
+		}
+	}
 	// A person who applies a root creates its namespace first.
 	if need.Certain || presence != facts.Absent && d.isConfigured(need) && need.canBeBuilt() || need.Type() == Namespace && need.App.Role == state.Root {
 		known.Objects = placeholders()
 		return []Assumption{known}
-	}
-	if assumptions, decided := d.decideForPolicies(need); decided {
-		return assumptions
 	}
 	if makers := d.makers[need.Target]; makers != nil {
 		return d.supplyEarly(need, makers, placeholders)
