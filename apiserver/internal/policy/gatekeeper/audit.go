@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/rego"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
@@ -109,7 +110,7 @@ func (c *controller) auditedKinds(p *policies) []schema.GroupVersionKind {
 }
 
 func (c *controller) auditObject(p *policies, object policy.Object, kind schema.GroupVersionKind, inventory func() rego.Value) []violation {
-	content, err := c.env.Content(object, kind.GroupVersion().String())
+	content, err := c.env.Content(catalog.WithoutManagedFields(object), kind.GroupVersion().String())
 	if err != nil {
 		return nil
 	}

@@ -35,8 +35,8 @@ func checkOwnObject(r *policy.Request) policy.Response {
 		internal = fmt.Errorf("resource cannot have metadata.name larger than %d char; length: %d", api.MaxNameLength, len(r.GetName()))
 	case kind == api.TemplateKind:
 		t := policy.CompiledUnstored(object, compileTemplate)
-		if t.codeErr != nil {
-			return policy.Response{Results: []policy.Result{{Policy: t.ref, Outcome: policy.Invalid, Message: t.codeErr.Error(), Field: "spec.targets[0]"}}}
+		if err := t.compileErr(); err != nil {
+			return policy.Response{Results: []policy.Result{{Policy: t.ref, Outcome: policy.Invalid, Message: err.Error(), Field: "spec.targets[0]"}}}
 		}
 		invalid = t.invalid
 	case kind.Group == api.ConstraintsGroup:

@@ -140,5 +140,5 @@ func (r review) regoReview() rego.Value {
 	if namespace := r.Namespace(); namespace != nil {
 		request["namespaceObject"] = regoValueOf(r.Cluster, namespace, "")
 	}
-	return rego.ValueOf(request)
+	return rego.LazyValueOf(request)
 }

@@ -82,6 +82,14 @@ func checkTemplate(name string, spec api.TemplateSpec) error {
 // err returns why the template cannot be used, or nil.
 func (t *template) err() error { return errors.Join(t.invalid, t.codeErr) }
 
+// compileErr returns what is wrong with the template's code, in Rego or in CEL.
+func (t *template) compileErr() error {
+	if t.cel != nil {
+		return errors.Join(t.cel.Errors...)
+	}
+	return t.codeErr
+}
+
 // compileCode compiles the target's CEL or, if it has none, its Rego.
 func (t *template) compileCode(kind string, target api.Target) (err error) {
 	source := api.RegoSource{Rego: target.Rego, Libs: target.Libs}

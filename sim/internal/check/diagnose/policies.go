@@ -149,6 +149,19 @@ func (r policyReview) addProblems(client apiserver.Client) {
 		}
 	}
 	r.excuseUnknownSettings()
+	if r.isUnappliedPolicy() {
+		r.app.Problems = append(r.app.Problems, state.Problem{
+			Rule: state.NotJudged, Object: r.object.Ref, Place: r.object.Place, Remedy: "fix what holds up the sync, in the same change or first",
+			Cause: fmt.Sprintf("what %s would refuse is not judged, because no sync applies it", state.ShortName(r.object.Ref)),
+		})
+	}
+}
+
+// isUnappliedPolicy reports whether the object is a policy whose edit is neither applied nor refused.
+func (r policyReview) isUnappliedPolicy() bool {
+	engine, isOfAddOn := addon.ForGroup(r.object.Ref.Group)
+	return isOfAddOn && !engine.HomeOnly && r.app.Unfinished && r.IsEditedAndUnsent(r.app, r.object) &&
+		!slices.ContainsFunc(r.app.Problems, func(p state.Problem) bool { return p.Object == r.object.Ref })
 }
 
 func (r policyReview) problemOf(result writeResult) state.Problem {
@@ -163,7 +176,7 @@ func (r policyReview) problemOf(result writeResult) state.Problem {
 	switch outcome := result.Outcome; {
 	case outcome == apiserver.PolicyInvalid:
 		p.Rule, p.Policies, p.Remedy = state.PolicyInvalid, nil, "correct the policy's code"
-		p.Cause = fmt.Sprintf("%s is accepted but does not compile, so it is not enforced: %s", name, message)
+		p.Cause = fmt.Sprintf("%s is accepted, but its code does not compile: %s", name, message)
 	case outcome == apiserver.PolicyNotEvaluated:
 		// An edit of the policy makes this a new problem, since its effect on the object is not known either.
 		p.Rule, p.Subject = state.PolicyNotEvaluated, fmt.Sprint(rule, r.generationOf(apiserver.Ref(result.Policy)), r.generationOf(apiserver.Ref(result.Template)))

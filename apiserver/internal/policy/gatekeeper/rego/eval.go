@@ -15,11 +15,14 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 )
 
-// Value is JSON in the form that OPA evaluates. It is safe for concurrent use.
+// Value is JSON in the form that OPA evaluates.
 type Value = ast.Value
 
-// ValueOf converts decoded JSON, any part of which may be a Value already.
+// ValueOf converts decoded JSON, any part of which may be a Value already. The result is safe for concurrent use.
 func ValueOf(json any) Value { return ast.MustInterfaceToValue(json) }
+
+// LazyValueOf is like ValueOf, but converts each field when it is first read. The result is not safe for concurrent use.
+func LazyValueOf(object map[string]any) Value { return ast.LazyObject(object) }
 
 // Input is all that a run can read.
 type Input struct {
@@ -44,7 +47,7 @@ func (p *Program) Violations(in Input) ([]string, error) {
 		return nil, p.unsupported
 	}
 	work := &budget{}
-	input := ast.ObjectTerm(ast.Item(ast.InternedTerm("review"), ast.NewTerm(in.Review)), ast.Item(ast.InternedTerm("parameters"), ast.NewTerm(in.Parameters)))
+	input := ast.NewTerm(LazyValueOf(map[string]any{"review": in.Review, "parameters": in.Parameters}))
 	query := topdown.NewQuery(p.query).WithCompiler(p.compiler).WithInput(input).WithStore(inventoryStore{read: in.Inventory}).
 		WithBuiltins(guardedBuiltins()).WithCancel(work).WithTime(in.Now).WithSeed(&seededReader{seed: in.Seed}).WithMetrics(metrics.NoOp())
 
