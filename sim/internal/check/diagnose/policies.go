@@ -92,14 +92,15 @@ type writeResult struct {
 	write write
 }
 
-// results sends the object's writes as dry runs.
-func (r policyReview) results(client apiserver.Client) (results []writeResult) {
+// dryRuns sends the object's writes. It returns what the rules say of them, and the problems that mutations cause.
+func (r policyReview) dryRuns(client apiserver.Client) (results []writeResult, mutations []state.Problem) {
 	client.DryRun = true
-	send := func(w write, client apiserver.Client, verb func(apiserver.Client, apiserver.Object) (apiserver.Object, error), object apiserver.Object) {
-		if r.API.WritesObserved(apiserver.RefTo(object).GroupKind()) {
-			client.OnPolicyResult = func(result apiserver.PolicyResult) { results = append(results, writeResult{result, w}) }
-			_, _ = verb(client, object) // other rules report any other refusal
+	send := func(w write, client apiserver.Client, verb func(apiserver.Client, apiserver.Object) (apiserver.Object, error), object apiserver.Object) (apiserver.Object, error) {
+		if !r.API.WritesObserved(apiserver.RefTo(object).GroupKind()) {
+			return nil, nil
 		}
+		client.OnPolicyResult = func(result apiserver.PolicyResult) { results = append(results, writeResult{result, w}) }
+		return verb(client, object)
 	}
 	live, manifest, creation := r.API.Get(r.object.Ref), r.object.Placed(), nextApply
 	if live != nil {
@@ -112,19 +113,23 @@ func (r policyReview) results(client apiserver.Client) (results []writeResult) {
 	case r.Base != nil && r.IsEditedAndUnsent(r.app, r.object) && r.app.Role != state.Root:
 		creation, live = recreation, nil // the engine has sent the edit as a dry run, and the cluster has the old version
 	default:
-		send(nextApply, client, apiserver.Client.Update, live)
+		if updated, err := send(nextApply, client, apiserver.Client.Update, live); err == nil {
+			mutations = r.overwrittenFields(live, updated)
+		}
 		if !r.isNew() {
 			creation = recreation
 		}
 	}
 	manifest.SetResourceVersion("")
-	send(creation, client, apiserver.Client.Create, manifest)
+	_, _ = send(creation, client, apiserver.Client.Create, manifest) // other rules report any other refusal
 	if pod, controller := r.nextPodOf(live); pod != nil {
 		client.User = kube.ControllerUser(controller)
-		send(nextPod, client, apiserver.Client.Create, pod)
+		if admitted, err := send(nextPod, client, apiserver.Client.Create, pod); live != nil {
+			mutations = append(mutations, r.brokenPod(admitted, err)...)
+		}
 	}
 	slices.SortStableFunc(results, func(a, b writeResult) int { return cmp.Compare(a.write, b.write) })
-	return results
+	return results, mutations
 }
 
 // isNew reports whether this stage created the object, so that only a race can have let it in before a policy.
@@ -135,7 +140,7 @@ func (r policyReview) isNew() bool {
 // addProblems reports each policy once, by its gravest result, and apart from that each rule that was not evaluated.
 func (r policyReview) addProblems(client apiserver.Client) {
 	var problems []state.Problem
-	results := r.results(client)
+	results, mutations := r.dryRuns(client)
 	for _, outcome := range []apiserver.PolicyOutcome{apiserver.PolicyInvalid, apiserver.PolicyDeny, apiserver.PolicyNotEvaluated, apiserver.PolicyWarn, apiserver.PolicyAudit} {
 		for _, result := range results {
 			if result.Outcome == outcome && result.Policy.Name != "" {
@@ -148,6 +153,7 @@ func (r policyReview) addProblems(client apiserver.Client) {
 			r.app.Problems = append(r.app.Problems, p)
 		}
 	}
+	r.app.Problems = append(r.app.Problems, mutations...)
 	r.excuseUnknownSettings()
 	if r.isUnappliedPolicy() {
 		r.app.Problems = append(r.app.Problems, state.Problem{

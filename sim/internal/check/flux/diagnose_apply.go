@@ -25,7 +25,7 @@ func (a *appDiagnosis) refusals() (problems []state.Problem) {
 	for _, failed := range a.failure.objects {
 		if manifest, found := a.manifestOf(failed.ref); found && failed.err != nil && !a.explained[manifest.Ref] {
 			a.explained[manifest.Ref] = true
-			problems = append(problems, a.refusal(a.cluster.API, manifest, failed.err))
+			problems = append(problems, a.refusal(a.cluster.API, manifest, a.withPolicies(manifest, failed.err)))
 		}
 	}
 	if len(problems) == 0 && a.failure.step == stepApply {
@@ -33,6 +33,18 @@ func (a *appDiagnosis) refusals() (problems []state.Problem) {
 		problems = append(problems, a.unknownIfGuessed(p, quotesMadeUp(p.Cause)))
 	}
 	return problems
+}
+
+// withPolicies returns the denial of a dry run in place of an object's stored error, which lacks the policies that
+// caused it. It returns any other error as it is.
+func (a *appDiagnosis) withPolicies(o state.Object, stored error) error {
+	if !a.cluster.API.HasPolicyEngine() {
+		return stored
+	}
+	if err := a.dryRun(a.World, a.app, map[apiserver.Ref]bool{o.Ref: true})[o.Ref]; apiserver.PolicyDenials(err) != nil {
+		return err
+	}
+	return stored
 }
 
 // manifestOf finds an object that a controller names. That may have a namespace which its kind turns out not to have.

@@ -2,7 +2,7 @@ description: With Flux, a denial is placed at the edited line of the object, and
 origin: https://git.example.com/acme/policies.git
 exit: 1
 verdicts: {web: refused, policies: converges}
-rules: [apply]
+report: {apps: [{name: flux-system}, {name: policies}, {name: web, findings: [{rule: apply, fails: true}]}]}
 findings: ["[owner] it has no owner (NeedsOwner owner is in policies/owner.yaml:1)", '"file":"web/web.yaml","line":6']
 commits:
 - clusters/prod/all.yaml: |

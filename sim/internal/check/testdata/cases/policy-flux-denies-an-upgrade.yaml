@@ -3,7 +3,7 @@ origin: https://git.example.com/acme/policies.git
 exit: 1
 verdicts: {web: refused, policies: converges}
 rules: [apply]
-findings: ["[owner] it has no owner (NeedsOwner owner is in policies/owner.yaml:1)", '"file":"web/templates/web.yaml","line":6']
+findings: ["(NeedsOwner owner is in policies/owner.yaml:1)", '"file":"web/templates/web.yaml","line":6']
 commits:
 - clusters/prod/all.yaml: |
     apiVersion: source.toolkit.fluxcd.io/v1

@@ -1,7 +1,7 @@
 description: With Flux, Kyverno lets an existing violator be updated, so enforcing a policy shows in the workload's next pod.
 origin: https://git.example.com/acme/policies.git
 exit: 1
-report: {apps: [{name: policies}, {name: web, verdict: degraded, findings: [{rule: policy-refuses-pods, new: true}]}]}
+report: {apps: [{name: flux-system}, {name: policies}, {name: web, verdict: degraded, findings: [{rule: policy-refuses-pods, new: true}]}]}
 commits:
 - clusters/prod/all.yaml: |
     apiVersion: source.toolkit.fluxcd.io/v1
