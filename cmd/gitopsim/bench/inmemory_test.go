@@ -5,6 +5,7 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -18,7 +19,8 @@ import (
 
 var largest = flag.Int("apps", 1000, "how many Applications the largest fleet has")
 
-const recordedCases = "../../../fixtures/recorded"
+// recordedCases lists the recordings of Argo CD, without those of Flux in the folder below.
+var recordedCases, _ = filepath.Glob("../../../fixtures/recorded/*.yaml")
 
 // tick is how far the clock advances between two checks of a fleet's status.
 const tick = 10 * time.Second
@@ -44,7 +46,7 @@ func BenchmarkNewCluster(b *testing.B) {
 // BenchmarkReplay does the work of BenchmarkRecordedCases on one core and in this process, so that it can be
 // profiled.
 func BenchmarkReplay(b *testing.B) {
-	measure(b, time.Second, func() { sim.Replay(b, recordedCases) })
+	measure(b, time.Second, func() { sim.Replay(b, recordedCases...) })
 }
 
 func BenchmarkFleet(b *testing.B) {

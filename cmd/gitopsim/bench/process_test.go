@@ -57,7 +57,7 @@ func BenchmarkDurableFleet(b *testing.B) {
 func BenchmarkRecordedCases(b *testing.B) {
 	var spent time.Duration
 	for b.Loop() {
-		command := exec.Command(*program, "run", recordedCases)
+		command := exec.Command(*program, append([]string{"run"}, recordedCases...)...)
 		run(b, command)
 		spent += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	}
