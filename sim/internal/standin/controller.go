@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 
@@ -96,7 +97,10 @@ func (c controller) apply(spec *Spec, object *unstructured.Unstructured) error {
 	wanted := map[apiserver.Ref]bool{}
 	for _, generated := range spec.GeneratedObjects(object, c.Now()) {
 		wanted[apiserver.RefTo(generated)] = true
-		if err := c.createOrUpdate(generated, object, spec.Keep); err != nil {
+		err := c.createOrUpdate(generated, object, spec.Keep)
+		if isMalformed(err) {
+			return errors.Join(err, c.reportFailure(object, err))
+		} else if err != nil {
 			return err
 		}
 	}
@@ -107,11 +111,18 @@ func (c controller) apply(spec *Spec, object *unstructured.Unstructured) error {
 			}
 		}
 	}
-	if spec.Status == nil {
-		return nil
+	if spec.Status != nil {
+		return c.writeStatus(object, newExpander(object, c.Now()).expand(spec.Status))
 	}
+	if Failure(object) != "" {
+		return c.writeStatus(object, map[string]any{})
+	}
+	return nil
+}
+
+func (c controller) writeStatus(object *unstructured.Unstructured, status any) error {
 	reported := object.DeepCopy()
-	reported.Object["status"] = newExpander(object, c.Now()).expand(spec.Status)
+	reported.Object["status"] = status
 	_, err := c.API.UpdateStatus(reported.DeepCopy())
 	if apierrors.IsNotFound(err) { // the kind has no status subresource
 		_, err = c.API.Update(reported)

@@ -18,6 +18,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/kubelet"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
+	"github.com/gitopsim/gitopsim/sim/internal/standin"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
 )
 
@@ -44,6 +45,9 @@ func (c Cluster) Explain(app *state.App, live apiserver.Object, pending Pending)
 			}
 			break
 		}
+		if failure := standin.Failure(object); failure != "" {
+			return ExplainStandIn(failure)
+		}
 		why := Explanation{Reason: state.ControllerAbsent, Unknown: true}
 		if c.StandIns.For(object.GroupVersionKind().GroupKind()).HasEffect() {
 			why.Remedy = "give its stand-in, under operators in .gitopsim.yaml, the status that its health check wants"
@@ -60,6 +64,14 @@ func (c Cluster) Explain(app *state.App, live apiserver.Object, pending Pending)
 		}
 	}
 	return why
+}
+
+// ExplainStandIn explains a custom resource by its [standin.Failure].
+func ExplainStandIn(failure string) Explanation {
+	return Explanation{
+		Text: ": its operator would make an invalid object from it: " + failure, Reason: state.InvalidField, Subject: failure,
+		Remedy: "correct the field from which that value comes",
+	}
 }
 
 func explainFinalizers(live apiserver.Object) Explanation {

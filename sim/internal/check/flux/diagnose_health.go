@@ -1,16 +1,19 @@
 package flux
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/flux"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
 	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
 )
 
 // unhealthyWorkloads explains the app's workloads that do not become healthy. Without a health check or Helm's wait,
@@ -20,7 +23,7 @@ func (a *appDiagnosis) unhealthyWorkloads() (problems []state.Problem) {
 		if o.Pod == nil || o.Hook != "" || a.explained[o.Ref] {
 			continue
 		}
-		switch health := a.health(o.Ref); {
+		switch health := a.workloadHealth(o.Ref); {
 		case health.Status == flux.HealthFailed:
 			problems = append(problems, a.explain(a.cluster, a.about(o.Ref, state.Unhealthy), state.ShortName(o.Ref)+" has failed", health.Message))
 		case health.Status == flux.HealthInProgress && !a.app.Unfinished:
@@ -28,6 +31,17 @@ func (a *appDiagnosis) unhealthyWorkloads() (problems []state.Problem) {
 		}
 	}
 	return problems
+}
+
+// workloadHealth judges a Rollout by its phase, because Flux cannot read its status.
+func (a *appDiagnosis) workloadHealth(ref apiserver.Ref) flux.Health {
+	live, isCustom := a.cluster.API.Get(ref).(*unstructured.Unstructured)
+	if !isCustom || ref.GroupKind() != rollout.Kind {
+		return a.health(ref)
+	}
+	r, _ := rollout.Parse(live) // the status reports a malformed spec
+	statuses := map[rollout.Phase]flux.HealthStatus{rollout.Degraded: flux.HealthFailed, rollout.Progressing: flux.HealthInProgress}
+	return flux.Health{Ref: ref, Status: cmp.Or(statuses[r.Status.Phase], flux.HealthCurrent), Message: r.Status.Message}
 }
 
 func (a *appDiagnosis) health(ref apiserver.Ref) flux.Health {
@@ -46,6 +60,8 @@ func (a *appDiagnosis) explain(cluster diagnose.Cluster, p state.Problem, lead, 
 	}
 	if why.Text == "" && message != "" {
 		why.Text = ": " + tidy(message)
+	} else if unreadable := a.health(p.Object).Error; why.Text == "" && unreadable != "" {
+		why.Text, why.Remedy = ", whose status Flux cannot read: "+tidy(unreadable), "say when its kind is ready under healthCheckExprs, or do not wait for it"
 	}
 	p = why.Complete(p, lead)
 	p.Events = a.events(p.Object, why.Witness)

@@ -54,17 +54,42 @@ func (c *Change) unappliedInputs(app *state.App) []state.Desired {
 	})
 }
 
-// unknownDeletions finds the apps that the change deletes with their objects, although those are not known.
+// unknownDeletions finds the apps that the change deletes with their objects, although those are not known. An app
+// that is then created again counts, and so does one that a waiting sync will prune.
 func (c *Change) unknownDeletions() (found []Found) {
+	pending := c.pendingPrunes()
 	for _, app := range c.apps() {
-		if c.isRemoved(app) && app.Cascades && app.Error != nil && app.Error.Missing {
-			found = append(found, Found{app, state.Problem{
-				Rule: state.NotJudged, Remedy: app.Error.Remedy,
-				Cause: "the change deletes it with its objects, which may hold data and are not known: " + app.Error.Message,
-			}})
+		before := c.Base.App(app.Ref)
+		if !deletesUnknownObjects(before) {
+			continue
 		}
+		p := state.Problem{
+			Rule: state.NotJudged, Remedy: before.Error.Remedy,
+			Cause: "the change deletes it with its objects, which may hold data and are not known: " + before.Error.Message,
+		}
+		switch {
+		case c.isRemoved(app), slices.ContainsFunc(pending, func(d state.Desired) bool { return d.Ref == app.Ref }):
+		case c.wasDeleted(before):
+			p.Cause = "the change deletes it with its objects and creates it again; they may hold data, and are not known: " + before.Error.Message
+			if ancestor := c.deletedAncestor(state.Key{Server: before.Parent.Server, Ref: app.Ref}); ancestor != nil {
+				p.Remedy = fmt.Sprintf("keep the name of %s %s; or, in an earlier change, %s", ancestor.Ref.Kind, ancestor.Name, ancestor.Wording.KeepOnDeletion)
+			}
+		default:
+			continue
+		}
+		found = append(found, Found{app, p})
 	}
 	return found
+}
+
+// deletesUnknownObjects reports whether the deletion of an app would take objects with it that are not known.
+func deletesUnknownObjects(app *state.App) bool {
+	return app != nil && app.Cascades && app.Error != nil && app.Error.Missing
+}
+
+// wasDeleted reports whether the change deletes an app of the base, even if it then creates the app again.
+func (c *Change) wasDeleted(app *state.App) bool {
+	return app.Parent != nil && c.Writes.At(state.Key{Server: app.Parent.Server, Ref: app.Ref}).Deleted
 }
 
 // whyUnanswered says why the API server's view of an edited object is not known, or returns "".

@@ -42,9 +42,11 @@ type edit struct {
 
 // appEdits is what the change does to one app in git.
 type appEdits struct {
-	added, specEdited bool
-	objects           []edit
-	byRef             map[apiserver.Ref]edit
+	added bool
+	// specEdited is also true for an app that cannot be rendered, and that is deleted and created again.
+	specEdited bool
+	objects    []edit
+	byRef      map[apiserver.Ref]edit
 	// files has the changed files that the app reads, or would have.
 	files []string
 	// inputs has the edited objects among the app's inputs, as the change has them or else as the base did.
@@ -66,7 +68,7 @@ func (c *Change) editsOf(ref apiserver.Ref) *appEdits {
 	e := &appEdits{added: before == nil, byRef: map[apiserver.Ref]edit{}, known: (before == nil || before.Rendered()) && (after == nil || after.Rendered())}
 	c.edits[ref] = e
 	if before != nil && after != nil && after.Manifest.Unstructured != nil {
-		e.specEdited = !after.Manifest.Same(before.Manifest)
+		e.specEdited = !after.Manifest.Same(before.Manifest) || deletesUnknownObjects(before) && c.wasDeleted(before)
 	}
 	for _, file := range c.Files {
 		if before.ReadsFile(file) || after.ReadsFile(file) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -61,7 +62,7 @@ func (c *Change) keepsItsApp(key state.Key, app *state.App) bool {
 func (c *Change) deletedAncestor(key state.Key) (topmost *state.App) {
 	for _, desired := range c.Base.Desired(key) {
 		for app := desired.App; app != nil && app.Parent != nil; app = app.Parent {
-			if c.Writes.At(state.Key{Server: app.Parent.Server, Ref: app.Ref}).Deleted {
+			if c.wasDeleted(app) {
 				topmost = app
 			}
 		}
@@ -92,6 +93,30 @@ var dataKinds = []string{
 	"objectbucket.io/ObjectBucketClaim", "longhorn.io/Volume",
 	"rds.services.k8s.aws/DBInstance", "rds.services.k8s.aws/DBCluster", "rds.aws.upbound.io/Instance", "rds.aws.upbound.io/Cluster",
 	"sql.cnrm.cloud.google.com/SQLInstance", "sql.gcp.upbound.io/DatabaseInstance",
+	"rds.aws.crossplane.io/DBInstance", "rds.aws.crossplane.io/DBCluster", "database.aws.crossplane.io/RDSInstance",
+	"dbforpostgresql.azure.upbound.io/FlexibleServer", "dbformysql.azure.upbound.io/FlexibleServer",
+	"dynamodb.services.k8s.aws/Table", "dynamodb.aws.upbound.io/Table",
+	"s3.services.k8s.aws/Bucket", "s3.aws.upbound.io/Bucket", "s3.aws.crossplane.io/Bucket",
+	"storage.cnrm.cloud.google.com/StorageBucket", "storage.gcp.upbound.io/Bucket", "storage.azure.upbound.io/Account",
+}
+
+// isDataKind also knows the namespaced twins of Crossplane's kinds, whose groups have a further ".m".
+func isDataKind(ref apiserver.Ref) bool {
+	return slices.Contains(dataKinds, strings.Replace(ref.Group, ".m.", ".", 1)+"/"+ref.Kind)
+}
+
+// keepsCloudResource reports whether an object tells Crossplane, Config Connector or ACK to leave its cloud resource
+// in place when it is deleted.
+func keepsCloudResource(object apiserver.Object) bool {
+	custom, isCustom := object.(*unstructured.Unstructured)
+	if !isCustom {
+		return false
+	}
+	policy, _, _ := unstructured.NestedString(custom.Object, "spec", "deletionPolicy")
+	actions, _, _ := unstructured.NestedStringSlice(custom.Object, "spec", "managementPolicies")
+	annotations := custom.GetAnnotations()
+	return policy == "Orphan" || len(actions) > 0 && !slices.Contains(actions, "*") && !slices.Contains(actions, "Delete") ||
+		annotations["cnrm.cloud.google.com/deletion-policy"] == "abandon" || annotations["services.k8s.aws/deletion-policy"] == "retain"
 }
 
 // deletions finds the objects that hold data, and that the change deletes or has a waiting sync delete.
@@ -118,11 +143,12 @@ func (c *Change) holdsData(key state.Key, object apiserver.Object) bool {
 	if owners := object.GetOwnerReferences(); len(owners) > 0 && owners[0].Kind == "Pod" {
 		return false // the claim of an ephemeral volume
 	}
-	if kind := key.Ref.Group + "/" + key.Ref.Kind; slices.Contains(dataKinds, kind) || c.Config.Protects(key.Ref.GroupKind()) {
+	if isDataKind(key.Ref) && !keepsCloudResource(object) || c.Config.Protects(key.Ref.GroupKind()) {
 		return true
 	}
 	cluster := c.Base.Clusters[key.Server]
-	if assume.Type(key.Ref.Kind) != assume.CRD {
+	// Gatekeeper deletes the CRD of some constraints with their template, which is how a policy is retired.
+	if assume.Type(key.Ref.Kind) != assume.CRD || strings.HasSuffix(key.Ref.Name, "."+apiserver.ConstraintsGroup) {
 		return false
 	}
 	crd, err := cluster.Unstructured(object, "")

@@ -102,7 +102,7 @@ func (c *Change) impact(selected func(*state.App) bool) (impact report.Impact) {
 			impact.AppsRemoved = append(impact.AppsRemoved, app.Name)
 		case before == nil:
 			impact.AppsAdded = append(impact.AppsAdded, app.Name)
-		case c.editsOf(app.Ref).reached() || before.Parent != nil && c.Writes.At(state.Key{Server: before.Parent.Server, Ref: app.Ref}).Deleted:
+		case c.editsOf(app.Ref).reached() || c.wasDeleted(before):
 			impact.AppsChanged = append(impact.AppsChanged, app.Name)
 		}
 		for _, p := range c.problems[app.Ref] {

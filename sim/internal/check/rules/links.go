@@ -41,6 +41,7 @@ const (
 	toClass      linkSort = "class"
 	toGateway    linkSort = "gateway"
 	toProbePort  linkSort = "probe port"
+	toObject     linkSort = "object"
 )
 
 // clusterInGit is one cluster as it will be once every sync has finished: git's objects, over what is live.
@@ -106,9 +107,9 @@ func (c *clusterInGit) linksOf(o state.Object) []link {
 	case kind == "Ingress.networking.k8s.io":
 		return c.ingressLinks(o)
 	case o.Pod != nil:
-		return probeLinks(o)
+		return append(probeLinks(o), c.operatorLinks(o)...)
 	}
-	return c.routeLinks(o)
+	return append(c.routeLinks(o), c.operatorLinks(o)...)
 }
 
 // controllerLabels are added to pods by their controllers, and so are in no template.

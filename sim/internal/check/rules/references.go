@@ -58,6 +58,9 @@ func (c *Change) brokenLinksOf(app *state.App, o state.Object, before, after *cl
 			continue
 		}
 		reported[l.target] = true
+		if l.sort == toObject && c.hasNewFailure(app, o.Ref) { // the object's health shows it
+			continue
+		}
 		if p, isProblem := c.judgeLink(app, o, l, links, earlier); isProblem && (p.Rule != state.NewAssumption || !before.reliesOn(l)) {
 			found = append(found, Found{app, p})
 		}

@@ -49,7 +49,7 @@ func Table() []Rule {
 		{Name: state.SyncWindow, Verdict: report.Stalls, Explanation: "The app's sync windows never allow a sync."},
 		{Name: state.NotSynced, Verdict: report.Stalls, Explanation: "Nothing starts a sync of the app."},
 		{Name: state.NotCreated, Verdict: report.Stalls, Explanation: "The app's parent never creates it."},
-		{Name: state.Unhealthy, Verdict: report.Degraded, Explanation: "An object fails its health check."},
+		{Name: state.Unhealthy, Verdict: report.Degraded, Find: failedStandIns, Explanation: "An object fails its health check."},
 		{Name: state.HookFails, Verdict: report.Degraded, Explanation: "A hook fails."},
 		{Name: state.MissingDependency, Verdict: report.Degraded, Explanation: "A workload's next pod would lack a Secret, a ConfigMap, an account or a claim."},
 		{Name: state.PolicyRefusesPods, Verdict: report.Degraded, Explanation: "A policy would refuse a workload's next pod."},

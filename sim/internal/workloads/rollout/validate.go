@@ -158,19 +158,25 @@ func (s *Spec) analyses() (all []*analysis) {
 	return slices.DeleteFunc(all, func(a *analysis) bool { return a == nil })
 }
 
-// MissingTemplates lists the analysis templates that the spec names and the cluster lacks. A cluster that does
-// not have their CRD is taken to have them all.
-func (s *Spec) MissingTemplates(cluster apiserver.Reader, namespace string) (missing []apiserver.Ref) {
+// Templates lists the analysis templates that the spec names.
+func (s *Spec) Templates(namespace string) (all []apiserver.Ref) {
 	for _, a := range s.analyses() {
 		for _, template := range a.Templates {
 			ref := apiserver.RefIn(analysisTemplateKind, namespace, template.TemplateName)
 			if template.ClusterScope {
 				ref = apiserver.RefIn(clusterAnalysisTemplateKind, "", template.TemplateName)
 			}
-			if _, served := cluster.Resource(ref.GroupKind().WithVersion("")); served && cluster.Get(ref) == nil {
-				missing = append(missing, ref)
-			}
+			all = append(all, ref)
 		}
 	}
-	return missing
+	return all
+}
+
+// MissingTemplates lists the analysis templates that the spec names and the cluster lacks. A cluster that does
+// not have their CRD is taken to have them all.
+func (s *Spec) MissingTemplates(cluster apiserver.Reader, namespace string) []apiserver.Ref {
+	return slices.DeleteFunc(s.Templates(namespace), func(ref apiserver.Ref) bool {
+		_, served := cluster.Resource(ref.GroupKind().WithVersion(""))
+		return !served || cluster.Get(ref) != nil
+	})
 }
