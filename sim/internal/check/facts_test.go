@@ -119,6 +119,10 @@ func TestFactsReplaceGuesses(t *testing.T) {
 			change: files{"shop/web.yaml": usingSecret("other"), "shop/gadget.yaml": edit(sizedWidget("1"), "Widget", "Gadget")},
 			want:   []string{"have no kind Gadget", "outcome=fail"},
 		},
+		"a policy engine that the cluster lacks": {
+			change: files{"shop/policy.yaml": "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: pinned}}"},
+			want:   []string{"have no kind ClusterPolicy", "outcome=fail"},
+		},
 		"a version that the cluster lacks": {
 			change: files{"shop/widget.yaml": edit(sizedWidget("1"), "/v1", "/v2")},
 			want:   []string{"serves that kind in v1, and not in example.com/v2", "outcome=fail"},
