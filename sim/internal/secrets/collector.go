@@ -46,7 +46,7 @@ func (c *Collector) AddEntry(entry Entry) {
 	c.values = append(c.values, string(entry.Value))
 	// A HelmRelease takes values from such an entry, and a chart can put any one of them anywhere.
 	var values map[string]any
-	if entry.Key == "values.yaml" && yamltext.Check(entry.Value) == nil && yaml.Unmarshal(entry.Value, &values) == nil {
+	if strings.Contains(entry.Key, "values") && yamltext.Check(entry.Value) == nil && yaml.Unmarshal(entry.Value, &values) == nil {
 		rewriteScalars("", values, func(path string, scalar any) any {
 			if text, isText := scalar.(string); isText && !isTrivial(text) && !IsOrdinaryKey(path) {
 				c.values = append(c.values, text)

@@ -23,7 +23,8 @@ func TestText(t *testing.T) {
 	found.AddName("postgres")
 	found.AddManifest(&unstructured.Unstructured{Object: parse(t, `
 kind: Secret
-stringData: {a: "salt&\"pepper\nmill", b: postgres, c: "mysql://app:inner-word@db/shop", d: "user: app\npassword: in-a-file", e: 12345678}
+stringData: {a: "salt&\"pepper\nmill", b: postgres, c: "mysql://app:inner-word@db/shop", d: "user: app\npassword: in-a-file", e: 12345678,
+  values-prod.yaml: "{license: {code: in-the-values}}"}
 data: {f: "not base64!"}`)})
 	masker := found.Masker()
 	for text, want := range map[string]string{
@@ -31,6 +32,7 @@ data: {f: "not base64!"}`)})
 		`got \"salt\\u0026\\\"pepper\\nmill\".`:            `got \"(hidden)\".`,
 		"got salt&\"pepper\n    mill.":                     "got (hidden).",
 		`cut "salt\u00…`:                                   `cut "(hidden)…`,
+		"got in-the-values":                                "got (hidden)",
 		"c2FsdCYicGVwcGVyCm1pbGw=":                         "(hidden)",
 		"inner-word, in-a-file, 12345678, not base64!":     "(hidden), (hidden), (hidden), (hidden)",
 		"Deployment postgres needs salt":                   "Deployment postgres needs salt",
