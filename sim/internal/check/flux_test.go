@@ -14,6 +14,9 @@ const shopFile = "clusters/prod/shop.yaml"
 
 func TestFluxKustomizationVerdicts(t *testing.T) {
 	needsSecret := serving("envFrom: [{configMapRef: {name: absent}}]")
+	tenant := "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: tenant, namespace: flux-system}\n---\n" +
+		"apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: tenant, namespace: shop}\n" +
+		"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}\nsubjects: [{kind: ServiceAccount, name: tenant, namespace: flux-system}]\n"
 	autoscaler := "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\n" +
 		"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 3, maxReplicas: 5}\n"
 	runFlux(t, map[string]changeCase{
@@ -68,6 +71,15 @@ func TestFluxKustomizationVerdicts(t *testing.T) {
 			base: files{shopFile: fluxKustomization("shop", "suspend: true")}, change: files{"shop/web.yaml": edit(serving(""), "replicas: 2", "replicas: -3")},
 			want: []string{"shop: refused", "dry run", "outcome=fail"},
 		},
+		"an account that may not": {
+			base:   files{shopFile: fluxKustomization("shop", "serviceAccountName: tenant"), "clusters/prod/tenant.yaml": tenant},
+			change: files{"shop/role.yaml": "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: more}\n"},
+			want:   []string{"shop: refused", "apply new=true shop/role.yaml", "cannot patch", "outcome=fail"},
+		},
+		"a malformed gotk-sync.yaml": {
+			change: files{"clusters/prod/flux-system/gotk-sync.yaml": gotkSync("clusters/prod") + "  - [\n"},
+			want:   []string{"flux-system: invalid", "deleted=[]", "outcome=fail"},
+		},
 		"an edit below an app that cannot be built": {
 			base:   merged(withRelease(), files{"shop/stray.yaml": "a: b\n"}),
 			change: files{"charts/api/values.yaml": "replicas: -3\n"},
@@ -90,6 +102,13 @@ func TestFluxDependencies(t *testing.T) {
 				"shop/child.yaml": fluxKustomization("child", "dependsOn: [{name: shop, namespace: flux-system}]"), "child/settings.yaml": configMapWith("child", "a: b"),
 			},
 			want: []string{"shop waits for the health of child, which depends on shop", "outcome=fail"},
+		},
+		"new apps, of which one needs the other's CRD and does not say so": {
+			change: files{
+				"clusters/prod/a.yaml": fluxKustomization("a"), "a/widget.yaml": "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: one}\n",
+				"clusters/prod/z.yaml": fluxKustomization("z", "dependsOn: [{name: shop}]"), "z/crd.yaml": crd,
+			},
+			want: []string{"a: converges", "create Widget shop/one", "!new-assumption", "outcome=pass"},
 		},
 		"a misspelt dependency": {
 			base: db, change: files{shopFile: fluxKustomization("shop", "dependsOn: [{name: bd}]")},
@@ -131,6 +150,13 @@ func TestFluxEffects(t *testing.T) {
 		"ciphertext": {
 			change: files{"shop/token.yaml": encryptedSecret}, want: []string{"shop: converges", "ciphertext new=true shop/token.yaml", "outcome=fail"},
 		},
+		"encrypted data": {
+			change: files{"shop/token.yaml": edit(encryptedSecret, "stringData", "data")}, want: []string{"shop: refused", "new=true shop/token.yaml", "outcome=fail"},
+		},
+		"an uninstalled release": {
+			base: merged(withRelease("install: {disableWait: true}"), files{"charts/api/templates/data.yaml": fluxClaim}), change: files{"shop/api.yaml": ""},
+			want: []string{"PersistentVolumeClaim shop/data will be deleted, with its data, because HelmRelease api is deleted", "outcome=fail"},
+		},
 		"decryption": {
 			change: files{"shop/token.yaml": encryptedSecret, shopFile: fluxKustomization("shop", "decryption: {provider: sops, secretRef: {name: sops-age}}")},
 			want:   []string{"!ciphertext", "Secret flux-system/sops-age exists", "outcome=pass"},
@@ -164,6 +190,16 @@ func TestFluxVariables(t *testing.T) {
 				"clusters/prod/flux-system/gotk-components.yaml": edit(deployment("", ""), "{name: web}", "{name: kustomize-controller, namespace: flux-system, labels: {app.kubernetes.io/part-of: flux}}", "web:1", "ghcr.io/fluxcd/kustomize-controller:v1.4.0"),
 			}),
 			change: files{"shop/web.yaml": host("DOMAIN")}, want: []string{"shop: converges", "render new=true", "replaces it with nothing", "outcome=pass"},
+		},
+		"variables that the first Kustomization itself deploys": {
+			base: merged(fromGit, files{
+				"clusters/prod/flux-system/gotk-sync.yaml": gotkSync("clusters/prod") + "  decryption: {provider: sops, secretRef: {name: sops-age}}\n" +
+					"  postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}, {kind: Secret, name: token}]}\n",
+				"clusters/prod/token.yaml": edit(encryptedSecret, "{name: token}", "{name: token, namespace: flux-system}"),
+				"clusters/prod/used.yaml":  configMapWith("used, namespace: shop", `a: "v${TAG} ${token}"`),
+			}),
+			change: files{"clusters/prod/settings.yaml": edit(settings, "'1'", "'2'")},
+			want:   []string{"flux-system: converges", "update ConfigMap shop/used", "restarts Deployment shop/web", "!has the variable", "outcome=pass"},
 		},
 		"a Secret outside git": {
 			base: fromSecret, want: []string{"shop: converges", "Secret flux-system/private, which is not in git, has the variable DOMAIN", "outcome=pass"},
@@ -213,6 +249,22 @@ func TestFluxReleases(t *testing.T) {
 			base:   merged(withRelease("values: {secret: key}"), files{"shop/key.yaml": secret}),
 			change: files{"shop/api.yaml": helmRelease("api", "values: {secret: lock}", "upgrade: {remediation: {retries: 1}}")},
 			want:   []string{"api: stalls", "it needs Secret lock, which does not exist; Flux rolls the release back", "outcome=fail"},
+		},
+		"a hook that fails": {
+			base: merged(chart, files{
+				".gitopsim.yaml": "behaviors: [{image: 'migrate:2', runFor: 1s, exitCode: 1}]",
+				"charts/api/templates/hook.yaml": "apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}\n" +
+					"spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: main, image: 'migrate:{{ .Values.replicas }}'}]}}}\n",
+			}),
+			change: files{"shop/api.yaml": helmRelease("api", "values: {replicas: 2}")},
+			want:   []string{"api: degraded", "the hook Job migrate fails: container main exits with code 1", "outcome=fail"},
+		},
+		"an edit of encrypted values": {
+			base: merged(withRelease("valuesFrom: [{kind: Secret, name: token}]"), files{
+				shopFile: fluxKustomization("shop", "decryption: {provider: sops}"), "shop/token.yaml": edit(encryptedSecret, "  token:", "  values.yaml:"),
+			}),
+			change: files{"shop/token.yaml": edit(encryptedSecret, "  token:", "  values.yaml:", "c2VjcmV0", "b3RoZXJz")},
+			want:   []string{"api: unknown", "edits the values in Secret token", "checked=false", "outcome=incomplete"},
 		},
 		"a chart that keeps its version": {
 			base: chart, change: edited, want: []string{"api: converges", "chart-version new=true charts/api/templates/api.yaml:12", "outcome=fail"},
@@ -275,6 +327,10 @@ func TestFluxRoots(t *testing.T) {
 	for name, c := range map[string]changeCase{
 		"each cluster is an environment": {
 			base: merged(fluxCluster(), staging), want: []string{"shop in prod: converges", "shop in staging: converges", "bootstrapped with the path clusters/staging"},
+		},
+		"a new cluster": {
+			base: fluxCluster(), change: merged(staging, files{"clusters/staging/shop.yaml": edit(fluxKustomization("shop"), "./shop", "./shpo")}),
+			want: []string{"shop in prod: converges", "shop in staging: invalid", "outcome=fail"},
 		},
 		"a named cluster": {
 			base: merged(fluxCluster(), staging), options: check.Options{Roots: []string{"clusters/staging"}}, want: []string{"shop: converges", "roots=[clusters/staging]"},
