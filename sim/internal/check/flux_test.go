@@ -76,6 +76,33 @@ func TestFluxKustomizationVerdicts(t *testing.T) {
 			change: files{"shop/role.yaml": "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: more}\n"},
 			want:   []string{"shop: refused", "apply new=true shop/role.yaml", "cannot patch", "outcome=fail"},
 		},
+		"a cluster's folder that moves in one commit": {
+			change: files{
+				"clusters/prod/flux-system/gotk-sync.yaml": "", "clusters/prod/namespace.yaml": "", shopFile: "",
+				"clusters/live/flux-system/gotk-sync.yaml": gotkSync("clusters/live"), "clusters/live/shop.yaml": fluxKustomization("shop"),
+				"clusters/live/namespace.yaml": fluxCluster()["clusters/prod/namespace.yaml"],
+			},
+			want: []string{"flux-system: invalid", "stat clusters/prod: no such file", "outcome=fail"},
+		},
+		"the same move in the first of two steps": {
+			change: files{
+				"clusters/prod/flux-system/gotk-sync.yaml": gotkSync("clusters/live"),
+				"clusters/live/flux-system/gotk-sync.yaml": gotkSync("clusters/live"), "clusters/live/shop.yaml": fluxKustomization("shop"),
+				"clusters/live/namespace.yaml": fluxCluster()["clusters/prod/namespace.yaml"],
+			},
+			want: []string{"deleted=[]", "outcome=pass"},
+		},
+		"a removed gotk-sync.yaml": {
+			change: files{"clusters/prod/flux-system/gotk-sync.yaml": ""}, want: []string{"removed=[flux-system shop]", "!not-created", "outcome=fail"},
+		},
+		"a new app whose source is in another namespace": {
+			change: merged(withRelease(), files{"shop/api.yaml": edit(helmRelease("api"), ", namespace: flux-system", "")}),
+			want:   []string{"api: invalid", "render new=true shop/api.yaml:1", "there is one in the namespace flux-system", "outcome=fail"},
+		},
+		"a path that gives nothing": {
+			change: files{shopFile: edit(fluxKustomization("shop"), "./shop", "./notes"), "notes/README.md": "Notes.\n"},
+			want:   []string{"generates-nothing new=true clusters/prod/shop.yaml:7", "outcome=fail"},
+		},
 		"a malformed gotk-sync.yaml": {
 			change: files{"clusters/prod/flux-system/gotk-sync.yaml": gotkSync("clusters/prod") + "  - [\n"},
 			want:   []string{"flux-system: invalid", "deleted=[]", "outcome=fail"},
@@ -176,6 +203,11 @@ func TestFluxVariables(t *testing.T) {
 		shopFile:        fluxKustomization("shop", "postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}, {kind: Secret, name: private}]}"),
 		"shop/web.yaml": host("DOMAIN"),
 	})
+	withFacts := files{".gitopsim.yaml": "facts: facts.yaml", "facts.yaml": edit(clusterFacts,
+		"Secret: {", "Secret: {flux-system: {flux-system: [identity], private: [DOMAIN, REGION]}, ",
+		"apis:\n", "apis:\n  source.toolkit.fluxcd.io/v1: {namespaced: [GitRepository]}\n  kustomize.toolkit.fluxcd.io/v1: {namespaced: [Kustomization]}\n",
+		"  Namespace:\n", "  Namespace:\n  - {apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}\n",
+	)}
 	runFlux(t, map[string]changeCase{
 		"an edited variable reaches its app": {
 			base: fromGit, change: files{"clusters/prod/settings.yaml": edit(settings, "'1'", "'2'")},
@@ -212,6 +244,13 @@ func TestFluxVariables(t *testing.T) {
 		},
 		"a guess does not replace what git had": {
 			base: fromSecret, change: files{"clusters/prod/settings.yaml": edit(settings, "TAG", "VERSION")}, want: []string{"nothing sets ${TAG}", "outcome=fail"},
+		},
+		"a variable that the facts have": {
+			base: merged(fromSecret, withFacts), change: files{"shop/web.yaml": host("REGION")},
+			want: []string{"shop: converges", "restarts Deployment shop/web", "!new-assumption", "outcome=pass"},
+		},
+		"a variable that the facts lack": {
+			base: merged(fromSecret, withFacts), change: files{"shop/web.yaml": host("ZONE")}, want: []string{"nothing sets ${ZONE}", "outcome=fail"},
 		},
 		"a refusal of a guess": {
 			base: merged(fromSecret, files{"shop/service.yaml": edit(service, "spec: {", `spec: {externalIPs: ["${GATEWAY}"], `)}),
@@ -265,6 +304,10 @@ func TestFluxReleases(t *testing.T) {
 			}),
 			change: files{"shop/token.yaml": edit(encryptedSecret, "  token:", "  values.yaml:", "c2VjcmV0", "b3RoZXJz")},
 			want:   []string{"api: unknown", "edits the values in Secret token", "checked=false", "outcome=incomplete"},
+		},
+		"a chart's path that does not exist": {
+			base: chart, change: files{"shop/api.yaml": edit(helmRelease("api"), "charts/api", "charts/aip")},
+			want: []string{"api: invalid", "render new=true shop/api.yaml:7", "!/tmp/", "outcome=fail"},
 		},
 		"a chart that keeps its version": {
 			base: chart, change: edited, want: []string{"api: converges", "chart-version new=true charts/api/templates/api.yaml:12", "outcome=fail"},

@@ -196,7 +196,9 @@ func (e *Engine) render(ref apiserver.Ref) *renderedApp {
 	}
 	switch app.Error, app.waitsForSource = e.sourceError(s); {
 	case app.Error != nil:
-		app.Reads = e.wouldRead(s)
+		if app.Reads = e.wouldRead(s); app.Error.Reason == state.RevisionNotFound {
+			app.Pinned = "" // it cannot stay where it has never been
+		}
 	case isRelease(ref):
 		e.renderRelease(app, s, e.clusterOf(app.Server))
 	default:
@@ -219,7 +221,7 @@ func (e *Engine) clusterOf(server string) apiserver.Reader {
 }
 
 // preamble is what Flux, Helm and Kustomize put around a message, which says nothing to whoever wrote the manifest.
-var preamble = regexp.MustCompile(`/tmp/kustomization-\d+/?|` + diagnose.KustomizePreamble)
+var preamble = regexp.MustCompile(`/tmp/kustomization-\d+/?|/tmp/helmchart-[\w.-]+/source/|` + diagnose.KustomizePreamble)
 
 // tidy makes one line of one of Flux's messages, for people to read.
 func tidy(message string) string { return diagnose.Tidy(preamble.ReplaceAllString(message, "")) }

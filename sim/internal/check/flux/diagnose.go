@@ -142,17 +142,36 @@ func (a *appDiagnosis) unknownIfGuessed(p state.Problem, guessed bool) state.Pro
 
 // renderProblem explains an app without objects. A source that does not exist may come from what was not rendered.
 func (a *appDiagnosis) renderProblem() state.Problem {
-	if err := *a.app.Error; err.Reason == state.SourceNotFound {
-		chain := a.sourcesOf(a.app.Ref)
-		i := slices.IndexFunc(chain, func(source apiserver.Ref) bool { return a.live(source) == nil })
-		if i >= 0 && (a.mayExist(chain[i]) || chain[i].Name == systemName && a.Base.Desired(a.keyOf(chain[i])) == nil && !a.emptyCluster) {
-			a.app.Error = unavailable(fmt.Sprintf("its source, %s, is not in what could be rendered", chain[i]), "add the source to git")
-		} else if p := err.Problem(report.Place{}); i >= 0 {
-			p.Related, p.Field = chain[i], "sourceRef"
-			return p
+	var place report.Place
+	if a.Base.App(a.app.Ref) == nil {
+		place = a.app.Manifest.Place // every file of a new app is edited, so none stands out
+	}
+	p, chain := a.app.Error.Problem(place), a.sourcesOf(a.app.Ref)
+	if _, managesItself := a.Base.Manifest(a.app.Ref, a.app.Ref); managesItself && p.Reason == state.PathNotFound {
+		p.Remedy += "; this app reads its own new path only from the old one, so to move a cluster, copy the folder and set the new path in both, and remove the old folder later"
+	}
+	i := slices.IndexFunc(chain, func(source apiserver.Ref) bool { return a.live(source) == nil })
+	if p.Reason != state.SourceNotFound || i < 0 {
+		return p
+	}
+	source := chain[i]
+	isBootstrapped := source.Name == systemName && source.Namespace == systemName && a.Base.Desired(a.keyOf(source)) == nil && !a.emptyCluster
+	if a.mayExist(source) || isBootstrapped {
+		a.app.Error = unavailable(fmt.Sprintf("its source, %s, is not in what could be rendered", source), "add the source to git")
+		return a.app.Error.Problem(place)
+	}
+	p.Related, p.Field, p.Cause = source, "sourceRef", p.Cause+a.namesakeOf(source)
+	return p
+}
+
+// namesakeOf continues a sentence about an object that does not exist, if another namespace has one of that name.
+func (d *diagnoser) namesakeOf(absent apiserver.Ref) string {
+	for _, other := range d.list(absent.GroupKind()) {
+		if other.Name == absent.Name {
+			return "; there is one in the namespace " + other.Namespace
 		}
 	}
-	return a.app.Error.Problem(report.Place{})
+	return ""
 }
 
 // mayExist reports whether the real cluster may have one of Flux's objects that the rehearsal lacks. It does if a

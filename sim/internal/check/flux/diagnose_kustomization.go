@@ -22,7 +22,7 @@ const (
 func (a *appDiagnosis) kustomizationProblems() []state.Problem {
 	a.app.Unfinished = a.failure.step == stepApply || a.progress.awaitsDependency()
 	a.app.Forced = a.controllers().Kustomizations().State(a.app.Ref).Replaced
-	problems := slices.Concat(a.refusals(), a.ciphertexts(), a.emptyVariables(), a.unpublishedEdits(), a.resourceSets())
+	problems := slices.Concat(a.refusals(), a.ciphertexts(), a.emptyVariables(), a.unpublishedEdits(), a.emptied(), a.resourceSets())
 	if !a.app.Unfinished {
 		problems = slices.Concat(problems, a.sharedObjects(), a.fights(), a.failedHealthChecks(), a.notPruned(), a.fightsUnderLoad())
 	}
@@ -51,6 +51,19 @@ func (a *appDiagnosis) emptyVariables() (problems []state.Problem) {
 		})
 	}
 	return problems
+}
+
+// emptied reports a new path that gives no objects, while the old path is still there. Flux then prunes everything.
+func (a *appDiagnosis) emptied() []state.Problem {
+	before := a.Base.App(a.app.Ref)
+	if before == nil || len(before.Objects) == 0 || len(a.app.Objects) > 0 || len(before.Folders) == 0 ||
+		slices.Equal(before.Folders, a.app.Folders) || len(a.text.inputsOf(before.Folders[0])) == 0 {
+		return nil
+	}
+	return []state.Problem{{
+		Rule: state.GeneratesNothing, Field: "spec.path", Remedy: "correct the path; to retire the app, remove its Kustomization or its manifests",
+		Cause: fmt.Sprintf("its path %s gives no objects, although %s, which it had, is still there", a.spec.folder(), before.Folders[0]),
+	}}
 }
 
 // unpublishedEdits reports edits in the folder that the app takes from an OCI artifact, which does not have them yet.

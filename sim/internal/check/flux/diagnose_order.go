@@ -51,7 +51,7 @@ func (a *appDiagnosis) dependencyProblem(ref apiserver.Ref) state.Problem {
 		a.assume("these dependencies, which are not in what could be rendered, exist and are ready", ref.String())
 		return state.Problem{}
 	case dependency == nil:
-		p.Reason, p.Cause = state.ObjectNotFound, fmt.Sprintf("it waits for %s, which does not exist", ref)
+		p.Reason, p.Cause = state.ObjectNotFound, fmt.Sprintf("it waits for %s, which does not exist", ref)+a.namesakeOf(ref)
 		p.Remedy = "correct the name or the namespace under dependsOn, or take the entry out"
 	case a.isBehind(dependency):
 		p.Cause, p.Remedy = lead+", which is suspended and so never gets to a new revision", "resume "+dependency.Name+", or take it out of dependsOn"

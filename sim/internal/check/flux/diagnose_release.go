@@ -122,7 +122,7 @@ func (a *appDiagnosis) editedUnknownValues() (problems []state.Problem) {
 		before, after := a.Base.Desired(key), a.Snapshot.Desired(key)
 		if len(after) > 0 && (len(before) == 0 || !after[0].Same(before[0].Object)) {
 			problems = append(problems, state.Problem{
-				Rule: state.MissingInput, Reason: state.ValuesUnavailable, Subject: holder.String(), Place: after[0].Place,
+				Rule: state.MissingInput, Reason: state.ValuesUnavailable, Subject: holder.String(), Related: key.Ref, Place: after[0].Place,
 				Cause:  fmt.Sprintf("the change edits the values in %s, which git does not show", state.ShortName(holder)),
 				Remedy: "to go ahead without judging them, list the finding under accept in .gitopsim.yaml",
 			})

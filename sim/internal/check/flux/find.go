@@ -67,7 +67,7 @@ func (f *Finder) Find(ctx context.Context, layout *discover.Layout, base *discov
 			found.Assumptions = append(found.Assumptions, c.assumption)
 		}
 	}
-	if len(clusters) > 0 {
+	if len(clusters) > 0 || slices.ContainsFunc(rootsOf(base), isCluster) {
 		return found, nil
 	}
 	found.Roots = f.plainRoots(layout, base)

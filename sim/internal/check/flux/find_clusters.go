@@ -58,10 +58,13 @@ func (f *Finder) clusters(base *discover.Found) (all []cluster) {
 	for _, c := range slices.Concat(f.selfManaged(base), f.instances(base), f.placeholders(), f.byConvention(base)) {
 		inputs := f.text.ownInputs(c.sync)
 		isBelowAnother := reached[c.file] || c.file == "" && len(inputs) > 0 && !slices.ContainsFunc(inputs, func(file string) bool { return !reached[file] })
-		if slices.ContainsFunc(all, func(other cluster) bool {
+		isKnown := slices.ContainsFunc(all, func(other cluster) bool {
 			return other.key() == c.key() || other.sync.folder() == c.sync.folder() && c.file == ""
-		}) ||
-			isBelowAnother && !slices.Contains(f.syncFiles, c.file) {
+		})
+		// A change that removes a cluster's gotk-sync.yaml has Flux prune it, and nobody bootstraps the cluster again.
+		old := base.Root(c.key())
+		lostItsFile := old != nil && old.IsFile() && f.files.IsFolder(c.path)
+		if isKnown || lostItsFile || isBelowAnother && !slices.Contains(f.syncFiles, c.file) {
 			continue
 		}
 		if all = append(all, c); c.url != "" {

@@ -96,7 +96,8 @@ func (c *Change) compareInputs(e *appEdits, app *state.App) {
 		if input.App == nil || after.Same(before.Object) {
 			continue
 		}
-		if e.inputs = append(e.inputs, input); e.known && len(e.objects) == 0 {
+		isBlamed := slices.ContainsFunc(app.Problems, func(p state.Problem) bool { return p.Related == key.Ref })
+		if e.inputs = append(e.inputs, input); e.known && len(e.objects) == 0 && !isBlamed {
 			continue
 		}
 		for _, file := range c.Files {

@@ -42,7 +42,7 @@ func (c *Change) describePlan(app *state.App, entry *report.App) {
 			continue
 		}
 		step.Action = actionOf(write, step.Diff != "", inGit, app.Parent != nil && c.Writes.At(state.Key{Server: app.Parent.Server, Ref: app.Ref}).Deleted)
-		if step.Action == report.NotApplied && converges {
+		if step.Action == report.NotApplied && converges && !app.Unfinished {
 			step.Note = app.Wording.Engine + " sees no difference to sync"
 		}
 		if step.Action != "" {

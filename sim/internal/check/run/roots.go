@@ -73,10 +73,13 @@ func (r *Runner) leftToAnApp(revision Revision, settings *discover.Root) bool {
 	return revision.Found.AppearsDeployed(settings) || slices.ContainsFunc(r.Base.Apps, func(app *state.App) bool { return belongsTo(app, settings.Entry) })
 }
 
-// deployedInBase reports whether an app of the base reads a root, as a root that manages itself is read.
+// deployedInBase reports whether an app of the base reads a root, as a root that manages itself is read. That
+// also holds for a bootstrap that has moved, since the running app is still the only one to apply it.
 func (r *Runner) deployedInBase(root *discover.Root) bool {
 	return r.Base != nil && slices.ContainsFunc(r.Base.Apps, func(app *state.App) bool {
-		return app.Role == state.Deployer && app.Rendered() && app.ReadsFile(root.Entry)
+		_, managesItself := r.Base.Manifest(app.Ref, app.Ref)
+		isItsBootstrap := managesItself && root.Engine != "" && root.IsFile() && slices.Contains(root.Apps, app.Ref)
+		return app.Role == state.Deployer && app.Rendered() && (app.ReadsFile(root.Entry) || isItsBootstrap)
 	})
 }
 
