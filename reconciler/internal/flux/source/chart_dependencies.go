@@ -25,12 +25,13 @@ type subchart struct {
 	files    map[string][]byte
 }
 
-// addDependencies puts the dependencies that a chart declares but does not contain into its folder "charts".
-func (c localChart) addDependencies(packaged map[string][]byte, dir string) error {
+// addDependencies puts the dependencies that a chart declares but does not contain into its folder "charts". It returns
+// how many there were.
+func (c localChart) addDependencies(packaged map[string][]byte, dir string) (count int, err error) {
 	declared, err := declaredDependencies(packaged)
 	present := presentSubcharts(packaged)
 	if err != nil || len(declared) == len(present) {
-		return err
+		return 0, err
 	}
 	size := 0
 	for _, dependency := range declared {
@@ -44,7 +45,7 @@ func (c localChart) addDependencies(packaged map[string][]byte, dir string) erro
 		}
 		added, err := load(dependency)
 		if err != nil {
-			return fmt.Errorf("failed to add %s dependency '%s': %w", where, name, err)
+			return 0, fmt.Errorf("failed to add %s dependency '%s': %w", where, name, err)
 		}
 		// A chart that is declared under several aliases lands in the same folder each time.
 		folder := path.Join("charts", added.metadata.Name+"-"+added.metadata.Version)
@@ -53,10 +54,11 @@ func (c localChart) addDependencies(packaged map[string][]byte, dir string) erro
 			size += len(data)
 		}
 		if size > maxComposedSize {
-			return &limit.SizeError{What: "the chart", Size: maxComposedSize}
+			return 0, &limit.SizeError{What: "the chart", Size: maxComposedSize}
 		}
+		count++
 	}
-	return nil
+	return count, nil
 }
 
 // declaredDependencies returns the dependencies in a chart's lock file or, if it has none, those that it asks for.

@@ -47,7 +47,7 @@ func (c localChart) build() (builtChart, *failure) {
 		if stored.Files, err = readChartFolder(files, dir); err != nil {
 			return built, packageError.of(err)
 		}
-		if err := c.addDependencies(stored.Files, dir); err != nil {
+		if built.dependencies, err = c.addDependencies(stored.Files, dir); err != nil {
 			return built, dependencyError.of(err)
 		}
 	}

@@ -51,6 +51,8 @@ func resolveRef(url string, ref sourcev1.GitRepositoryRef, refs git.Refs) (gitRe
 			return gitRevision{}, unknownCommit(ref.Commit)
 		}
 		return gitRevision{ref.Branch, strings.ToLower(ref.Commit)}, nil
+	case strings.HasPrefix(ref.Name, "/") || strings.HasSuffix(ref.Name, "/"):
+		return gitRevision{}, unknownRevision(ref.Name, "ref %s is invalid; Git refs cannot begin or end with a slash '/'", ref.Name)
 	case ref.Name != "":
 		commit, ok := refs[strings.TrimSuffix(ref.Name, "^{}")]
 		if !ok {
@@ -83,13 +85,18 @@ func unknownCommit(commit string) error {
 	return unknownRevision(commit, "unable to resolve commit object for '%s': object not found", commit)
 }
 
+// alwaysClones is true of a commit and of a range. For the other refs, Flux first asks whether the commit has changed.
+func alwaysClones(ref sourcev1.GitRepositoryRef) bool {
+	return ref.Commit != "" || ref.Name == "" && ref.Tag == "" && ref.SemVer != ""
+}
+
 // connectionError words a failure to reach a repository. Flux lists the refs before it clones if it follows a named
 // reference, or a branch or tag that it has fetched before.
 func connectionError(url string, ref sourcev1.GitRepositoryRef, fetchedBefore bool, err error) error {
 	if listing, ok := errors.AsType[*fetch.Error](err); ok && listing.Failure == fetch.ListRefsFailed {
 		err = listing.Err
 	}
-	if ref.Commit == "" && (ref.Name != "" || fetchedBefore && (ref.Tag != "" || ref.SemVer == "")) {
+	if !alwaysClones(ref) && (ref.Name != "" || fetchedBefore) {
 		return fmt.Errorf("unable to list remote for '%s': %w", url, err)
 	}
 	return fmt.Errorf("unable to clone '%s': %w", url, err)

@@ -49,6 +49,9 @@ func (r *reconciler) reconcileGitRepository(p *pass[*sourcev1.GitRepository]) (s
 	}
 	var result gitResult
 	if p.Host.Unlocked(func() { result, failed = job.run() }); failed != nil {
+		if failed.building == (note{}) && job.includedRevisionsChanged() {
+			failed.building.message = "included artifacts differ from last observed includes"
+		}
 		return success{}, failed
 	}
 	if result.artifact != nil {
@@ -59,10 +62,14 @@ func (r *reconciler) reconcileGitRepository(p *pass[*sourcev1.GitRepository]) (s
 		status.IncludedArtifacts, status.ObservedInclude = job.includedArtifacts, spec.Include
 		status.ObservedIgnore, status.ObservedRecurseSubmodules, status.ObservedSparseCheckout = spec.Ignore, spec.RecurseSubmodules, spec.SparseCheckout
 	}
+	unchanged := note{sourcev1.GitOperationSucceedReason, fmt.Sprintf("no changes since last reconciliation: observed revision '%s'", result.revision)}
+	if alwaysClones(ptr.Deref(spec.Reference, sourcev1.GitRepositoryRef{})) {
+		unchanged = upToDate(result.revision.String())
+	}
 	return success{
 		ready:     note{meta.SucceededReason, fmt.Sprintf("stored artifact for revision '%s'", result.revision)},
 		stored:    note{newArtifactReason, fmt.Sprintf("stored artifact for commit '%s'", result.subject)},
-		unchanged: note{sourcev1.GitOperationSucceedReason, fmt.Sprintf("no changes since last reconciliation: observed revision '%s'", result.revision)},
+		unchanged: unchanged,
 	}, nil
 }
 
@@ -70,11 +77,11 @@ func (r *reconciler) reconcileGitRepository(p *pass[*sourcev1.GitRepository]) (s
 func (r *reconciler) newGitFetch(repository *sourcev1.GitRepository) (*gitFetch, *failure) {
 	spec := repository.Spec
 	if _, err := url.Parse(spec.URL); err != nil {
-		return nil, fetchFailed(sourcev1.URLInvalidReason, "failed to parse url '%s': %w", spec.URL, err).then(stall)
+		return nil, fetchFailed(sourcev1.URLInvalidReason, "failed to parse url '%s': %w", spec.URL, err).then(stall).keeping(sourcev1.IncludeUnavailableCondition)
 	}
 	credentials, err := gitCredentials(r.env, spec.URL, repository.Namespace, nameOf(spec.SecretRef))
 	if err != nil {
-		return nil, fetchFailed(sourcev1.AuthenticationFailedReason, "%w", err)
+		return nil, fetchFailed(sourcev1.AuthenticationFailedReason, "%w", err).keeping(sourcev1.IncludeUnavailableCondition)
 	}
 	job := &gitFetch{env: r.env, repository: repository, access: r.env.Access(credentials)}
 	for _, included := range spec.Include {
@@ -94,7 +101,7 @@ func (r *reconciler) newGitFetch(repository *sourcev1.GitRepository) (*gitFetch,
 }
 
 func includeUnavailable(reason string, err error) *failure {
-	return &failure{condition: sourcev1.IncludeUnavailableCondition, reason: reason, err: err, next: awaitInclude}
+	return &failure{condition: sourcev1.IncludeUnavailableCondition, reason: reason, err: err, next: awaitInclude, kept: []string{sourcev1.FetchFailedCondition}}
 }
 
 // missingInputOf returns the missing input that a source has failed for, or nil.
@@ -122,6 +129,9 @@ func (f *gitFetch) run() (gitResult, *failure) {
 	}
 	files, failed := f.build(stored, commit.Files)
 	if failed != nil {
+		if failed.condition == sourcev1.StorageOperationFailedCondition && !f.repository.GetArtifact().HasRevision(revision.String()) {
+			failed.building = note{"NewRevision", fmt.Sprintf("new upstream revision '%s'", revision)}
+		}
 		return gitResult{}, failed
 	}
 	return gitResult{revision: revision, subject: subjectOf(commit.Message), artifact: &newArtifact{
@@ -158,6 +168,11 @@ func (f *gitFetch) listRefs(address string) (git.Refs, error) {
 	return controller.ListRefs(repository, f.access, address)
 }
 
+// includedRevisionsChanged reports whether the artifact was built from other revisions of the included repositories.
+func (f *gitFetch) includedRevisionsChanged() bool {
+	return !slices.EqualFunc(f.includedArtifacts, f.repository.Status.IncludedArtifacts, func(a, b *meta.Artifact) bool { return b.HasRevision(a.Revision) })
+}
+
 // contentSettingsChanged reports whether the same commit would now give another artifact.
 func (f *gitFetch) contentSettingsChanged() bool {
 	spec, status := f.repository.Spec, f.repository.Status
@@ -184,6 +199,7 @@ func (f *gitFetch) build(stored content, checkout *filetree.Tree) (*filetree.Tre
 	spec := f.repository.Spec
 	for _, dir := range spec.SparseCheckout {
 		if _, err := checkout.Stat(confine(dir)); err != nil {
+			err = reworded(err, "lstat /tmp/gitrepository-%s-%s/%s: no such file or directory", f.repository.Namespace, f.repository.Name, confine(dir))
 			return nil, fetchFailed(sourcev1.GitOperationFailedReason,
 				"failed to sparse checkout directories : sparse checkout dir '%s' does not exist in repository: %w", dir, err)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
@@ -39,6 +40,9 @@ func (r *reconciler) reconcileHelmChart(p *pass[*sourcev1.HelmChart]) (success, 
 	if p.Host.Unlocked(func() { built, failed = build() }); failed != nil {
 		return success{}, failed
 	}
+	if built.dependencies > 0 {
+		p.Event(corev1.EventTypeNormal, "ResolvedDependencies", fmt.Sprintf("resolved %d chart dependencies", built.dependencies), nil)
+	}
 	if built.artifact != nil {
 		status.Artifact = r.storage.put(p.Ref, status.Artifact, *built.artifact)
 		status.ObservedChartName, status.ObservedValuesFiles, status.URL = built.name, nil, latestURL(p.Ref, "latest.tar.gz")
@@ -54,12 +58,12 @@ func (r *reconciler) chartBuilder(p *pass[*sourcev1.HelmChart]) (func() (builtCh
 	ref := sourceOfChart(p.Object)
 	source, err := r.env.Source(ref)
 	if err != nil {
-		return nil, fetchFailed("SourceUnavailable", "failed to get source: %w", err)
+		return nil, fetchFailed("SourceUnavailable", "failed to get source: %w", err).keeping(sourcev1.BuildFailedCondition)
 	}
 	var declared *sourcev1.HelmRepository
 	if ref.GroupKind() == controller.HelmRepository {
 		if declared, err = controller.Get[*sourcev1.HelmRepository](r.env, ref); err != nil {
-			return nil, fetchFailed("SourceUnavailable", "failed to get source: %w", err)
+			return nil, fetchFailed("SourceUnavailable", "failed to get source: %w", err).keeping(sourcev1.BuildFailedCondition)
 		}
 		noticeAccess(p, declared.Spec.Provider, nil, false)
 	}
@@ -67,7 +71,7 @@ func (r *reconciler) chartBuilder(p *pass[*sourcev1.HelmChart]) (func() (builtCh
 		p.Object.Status.ObservedSourceArtifactRevision = source.Artifact.Revision
 	} else if declared == nil || declared.Spec.Type != sourcev1.HelmRepositoryTypeOCI {
 		err := reworded(r.missingInputOf(ref), "no artifact available for %s source '%s'", ref.Kind, ref.Name)
-		return nil, fetchFailed("NoSourceArtifact", "%w", err).then(awaitSource)
+		return nil, fetchFailed("NoSourceArtifact", "%w", err).then(awaitSource).keeping(sourcev1.BuildFailedCondition)
 	}
 	if declared != nil {
 		repository, failed := r.openChartRepository(declared)
@@ -113,6 +117,8 @@ type builtChart struct {
 	valuesFiles   []string
 	// packaged is false for an archive that is used as it is.
 	packaged bool
+	// dependencies is how many subcharts had to be added.
+	dependencies int
 	// artifact is nil if the HelmChart has it already.
 	artifact *newArtifact
 }

@@ -67,6 +67,11 @@ type failure struct {
 	condition, reason string
 	err               error
 	next              afterFailure
+	// kept has the conditions of earlier failures that the pass has not got far enough to clear.
+	kept []string
+	// building is why a new artifact was being built, if the pass had found that out. With a reason, it also marks the
+	// old artifact as outdated.
+	building note
 }
 
 type afterFailure int
@@ -81,9 +86,9 @@ const (
 	awaitInclude
 )
 
-// failureConditions are present only while they are True.
+// failureConditions are present only while they are True. The most important comes first.
 var failureConditions = []string{
-	sourcev1.FetchFailedCondition, sourcev1.IncludeUnavailableCondition, sourcev1.BuildFailedCondition, sourcev1.StorageOperationFailedCondition,
+	sourcev1.StorageOperationFailedCondition, sourcev1.FetchFailedCondition, sourcev1.IncludeUnavailableCondition, sourcev1.BuildFailedCondition,
 }
 
 func fetchFailed(reason, format string, args ...any) *failure {
@@ -92,6 +97,11 @@ func fetchFailed(reason, format string, args ...any) *failure {
 
 func storageFailed(reason, format string, args ...any) *failure {
 	return &failure{condition: sourcev1.StorageOperationFailedCondition, reason: reason, err: fmt.Errorf(format, args...)}
+}
+
+func (f *failure) keeping(conditions ...string) *failure {
+	f.kept = conditions
+	return f
 }
 
 func (f *failure) then(next afterFailure) *failure {
@@ -171,7 +181,7 @@ func reportSuccess[T object](p *pass[T], done success, before *meta.Artifact) co
 		})
 	}
 	p.DeleteCondition(failureConditions...)
-	p.DeleteCondition(meta.ReconcilingCondition, meta.StalledCondition)
+	p.DeleteCondition(meta.ReconcilingCondition, meta.StalledCondition, sourcev1.ArtifactOutdatedCondition)
 	p.MarkTrue(sourcev1.ArtifactInStorageCondition, done.ready.reason, done.ready.message)
 	p.MarkTrue(meta.ReadyCondition, done.ready.reason, done.ready.message)
 	*observedGeneration(p.Object) = p.Object.GetGeneration()
@@ -182,9 +192,7 @@ func reportFailure[T object](p *pass[T], failed *failure) controller.Result {
 	message := fetch.Redact(failed.err.Error())
 	err := reworded(failed.err, "%s", message)
 	p.Fail(err)
-	p.DeleteCondition(slices.DeleteFunc(slices.Clone(failureConditions), func(c string) bool { return c == failed.condition })...)
-	p.MarkTrue(failed.condition, failed.reason, message)
-	p.MarkFalse(meta.ReadyCondition, failed.reason, message)
+	markFailed(p, failed, message)
 	if failed.next == stall {
 		p.MarkStalled(failed.reason, message)
 		*observedGeneration(p.Object) = p.Object.GetGeneration()
@@ -192,7 +200,7 @@ func reportFailure[T object](p *pass[T], failed *failure) controller.Result {
 		p.Event(corev1.EventTypeWarning, failed.reason, message, nil)
 		return controller.Done()
 	}
-	p.MarkReconciling(meta.ProgressingWithRetryReason, progressMessage(p.Object))
+	p.MarkReconciling(meta.ProgressingWithRetryReason, progressMessage(p.Object, failed.building))
 	if failed.next == backOff {
 		p.Event(corev1.EventTypeWarning, failed.reason, message, nil)
 		return controller.Backoff(err)
@@ -205,9 +213,28 @@ func reportFailure[T object](p *pass[T], failed *failure) controller.Result {
 	return controller.Backoff(nil)
 }
 
+// markFailed sets the failure's own condition, and copies the first of failureConditions that is present to Ready.
+func markFailed[T object](p *pass[T], failed *failure, message string) {
+	p.MarkTrue(failed.condition, failed.reason, message)
+	for _, conditionType := range slices.Backward(failureConditions) {
+		if conditionType != failed.condition && !slices.Contains(failed.kept, conditionType) {
+			p.DeleteCondition(conditionType)
+		} else if present := p.Condition(conditionType); present != nil {
+			p.MarkFalse(meta.ReadyCondition, present.Reason, present.Message)
+		}
+	}
+	if failed.building.reason != "" && p.Object.GetArtifact() != nil {
+		p.MarkTrue(sourcev1.ArtifactOutdatedCondition, failed.building.reason, failed.building.message)
+	} else {
+		p.DeleteCondition(sourcev1.ArtifactOutdatedCondition)
+	}
+}
+
 // progressMessage is the message of the Reconciling condition that a failed pass leaves behind.
-func progressMessage(source object) string {
+func progressMessage(source object, building note) string {
 	switch observed := *observedGeneration(source); {
+	case building.message != "":
+		return "building artifact: " + building.message
 	case source.GetArtifact() == nil:
 		return "building artifact"
 	case observed != source.GetGeneration():
