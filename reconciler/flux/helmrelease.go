@@ -24,6 +24,7 @@ type (
 
 // The steps at which a HelmRelease can fail.
 const (
+	ReleaseSpec         = action.StepSpec
 	ReleaseDependencies = action.StepDependencies
 	ReleaseSource       = action.StepSource
 	ReleaseValues       = action.StepValues

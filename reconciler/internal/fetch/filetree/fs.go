@@ -31,6 +31,9 @@ type FS interface {
 // ErrOutside is the error for a path that leads out of the tree.
 var ErrOutside = errors.New("outside the repository")
 
+// ErrIsDir is the error for reading a directory as a file.
+var ErrIsDir = errors.New("is a directory")
+
 // Kind is the type of an entry.
 type Kind int
 

@@ -19,7 +19,6 @@ const maxSymlinks = 40
 
 var (
 	errSymlinkLoop = errors.New("too many levels of symbolic links")
-	errIsDir       = errors.New("is a directory")
 	errNotDir      = errors.New("not a directory")
 )
 
@@ -82,7 +81,7 @@ func (t *Tree) ReadUnchecked(name string) ([]byte, error) {
 		return nil, err
 	}
 	if entry.Kind != File {
-		return nil, &fs.PathError{Op: "read", Path: name, Err: errIsDir}
+		return nil, &fs.PathError{Op: "read", Path: name, Err: ErrIsDir}
 	}
 	content, err := t.objects.blob(entry.Hash)
 	if err != nil {

@@ -87,7 +87,11 @@ func (c *chart) loadFiles() (err error) {
 func (c *chart) addDigestToVersion() (err error) {
 	kind, revision := c.source.Ref.GroupKind(), c.source.Artifact.Revision
 	if kind == controller.OCIRepository || kind == controller.ExternalArtifact && strings.Contains(revision, ":") {
-		c.metadata.Version, c.ociDigest, err = versionWithDigest(c.metadata.Version, revision)
+		var version string
+		version, c.ociDigest, err = versionWithDigest(c.metadata.Version, revision)
+		if !flagsOf(c.env).Gates[controller.DisableChartDigestTracking] {
+			c.metadata.Version = version
+		}
 	}
 	return err
 }

@@ -69,6 +69,7 @@ type basePass = controller.Pass[*helmv2.HelmRelease, passState]
 // pass is a pass until it ends or waits. Its own fields are made again when it continues.
 type pass struct {
 	*basePass
+	flags   controller.Flags
 	records store.Records[record]
 	status  *helmv2.HelmReleaseStatus
 	cluster target.Client
@@ -76,7 +77,9 @@ type pass struct {
 }
 
 func (c *Controller) newPass(p *basePass) *pass {
-	return &pass{basePass: p, records: c.records, status: &p.Object.Status, chart: &chart{env: c.env, object: p.Object}}
+	flags := flagsOf(c.env)
+	setDefaults(&p.Object.Spec, flags)
+	return &pass{basePass: p, flags: flags, records: c.records, status: &p.Object.Status, chart: &chart{env: c.env, object: p.Object}}
 }
 
 // helm returns Helm, set up for the release that the spec names.

@@ -28,6 +28,10 @@ func (p *pass) syncHelmChart() outcome {
 		err = p.deleteHelmChart()
 	}
 	if err == nil && p.Object.HasChartTemplate() {
+		if err := checkAccess(p.Object, p.flags); err != nil {
+			p.keepCause(action.StepSpec, err) // as in Flux, only the log shows it
+			return end(controller.Backoff(err))
+		}
 		err = p.applyHelmChart(ref)
 	}
 	if err != nil {

@@ -69,7 +69,7 @@ func (c *Controller) Desired(ref apiserver.Ref, extraAPIs ...string) Desired {
 }
 
 func (c *Controller) loadChart(ref apiserver.Ref) (*chart, *Failure) {
-	hr, err := controller.Get[*helmv2.HelmRelease](c.env, ref)
+	hr, err := c.get(ref)
 	if err != nil {
 		return nil, action.Describe(action.StepSource, err)
 	}
@@ -122,7 +122,7 @@ func (c *Controller) UnknownValues(ref apiserver.Ref) []string {
 
 // Server returns the address of the cluster that a HelmRelease deploys to, or "" if that cannot be told.
 func (c *Controller) Server(ref apiserver.Ref) string {
-	hr, err := controller.Get[*helmv2.HelmRelease](c.env, ref)
+	hr, err := c.get(ref)
 	if err != nil {
 		return ""
 	}
@@ -134,7 +134,7 @@ func (c *Controller) Server(ref apiserver.Ref) string {
 // object's Ref with its namespace. A refusal wraps the API server's error. A hook is judged as a new object.
 func (c *Controller) DryRun(ref apiserver.Ref, desired Object) (apiserver.Ref, error) {
 	object := desired.Object.DeepCopy()
-	hr, err := controller.Get[*helmv2.HelmRelease](c.env, ref)
+	hr, err := c.get(ref)
 	if err != nil {
 		return apiserver.RefTo(object), err
 	}

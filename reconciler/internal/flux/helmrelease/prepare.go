@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/acl"
 	"github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,9 +16,6 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/helmrelease/action"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/target"
 )
-
-// prerequisiteRetry is how often a HelmRelease looks at a dependency or a chart that is not ready.
-const prerequisiteRetry = 30 * time.Second
 
 // Reasons of Ready that Flux's API has no constants for.
 const (
@@ -47,7 +44,7 @@ func (p *pass) reconcile() controller.Result {
 			return *ended
 		}
 	}
-	waited := []string{helmv2.DependencyNotReadyReason, helmv2.ArtifactFailedReason, sourceNotReadyReason, valuesErrorReason, clientErrorReason}
+	waited := []string{acl.AccessDeniedReason, helmv2.DependencyNotReadyReason, helmv2.ArtifactFailedReason, sourceNotReadyReason, valuesErrorReason, clientErrorReason}
 	if ready := p.Condition(meta.ReadyCondition); ready != nil && slices.Contains(waited, ready.Reason) {
 		p.MarkUnknown(meta.ReadyCondition, meta.ProgressingReason, "reconciliation in progress")
 	}
@@ -93,10 +90,13 @@ func (p *pass) checkSpec() outcome {
 }
 
 func (p *pass) stallOnExpression(err error) outcome {
-	message := "Reconciliation failed terminally due to configuration error: " + err.Error()
-	p.MarkFalse(meta.ReadyCondition, meta.InvalidCELExpressionReason, message)
-	p.MarkStalled(meta.InvalidCELExpressionReason, message)
-	p.Event(corev1.EventTypeWarning, meta.InvalidCELExpressionReason, err.Error(), nil)
+	return p.stallOnSpec(meta.InvalidCELExpressionReason, "Reconciliation failed terminally due to configuration error: "+err.Error(), err)
+}
+
+func (p *pass) stallOnSpec(reason, message string, err error) outcome {
+	p.fail(action.StepSpec, reason, message, err)
+	p.MarkStalled(reason, message)
+	p.Event(corev1.EventTypeWarning, reason, err.Error(), nil)
 	return end(controller.Terminal(err))
 }
 
@@ -107,7 +107,8 @@ func (p *pass) checkDependencies() outcome {
 		return nil
 	}
 	p.Info(fmt.Sprintf("checking %d dependencies", len(dependsOn)))
-	unmet, _ := errors.AsType[*dependency.Error](dependency.Check(p.Home.Reader, p.Object, dependsOn, dependency.Options{Skip: p.skipWait()}))
+	options := dependency.Options{Skip: p.skipWait(), AdditiveExpr: p.flags.Gates[controller.AdditiveCELDependencyCheck]}
+	unmet, _ := errors.AsType[*dependency.Error](dependency.Check(p.Home.Reader, p.Object, dependsOn, options))
 	if unmet == nil {
 		p.Info("all dependencies are ready")
 		return nil
@@ -121,12 +122,15 @@ func (p *pass) checkDependencies() outcome {
 	}
 	p.fail(action.StepDependencies, helmv2.DependencyNotReadyReason, message, action.About(FailedObject{Ref: unmet.Dependency}, unmet))
 	p.Event(corev1.EventTypeNormal, helmv2.DependencyNotReadyReason, message, nil)
-	p.Info(fmt.Sprintf("dependencies do not meet ready condition (%s): retrying in %s", message, prerequisiteRetry))
+	p.Info(fmt.Sprintf("dependencies do not meet ready condition (%s): retrying in %s", message, p.flags.RequeueDependency))
 	p.State.Unprepared = true
-	return end(controller.Retry(prerequisiteRetry))
+	return end(controller.Retry(p.flags.RequeueDependency))
 }
 
 func (p *pass) checkSource() outcome {
+	if err := checkAccess(p.Object, p.flags); err != nil {
+		return p.stallOnSpec(acl.AccessDeniedReason, err.Error(), err)
+	}
 	ref := sourceOf(p.Object)
 	source, err := p.Source(ref)
 	if err != nil {
@@ -138,7 +142,7 @@ func (p *pass) checkSource() outcome {
 		p.fail(action.StepSource, sourceNotReadyReason, message, action.About(FailedObject{Ref: ref}, errors.New(message)))
 		p.Info(message)
 		p.State.Unprepared = true
-		return end(controller.Interval(prerequisiteRetry))
+		return end(controller.Interval(p.flags.RequeueDependency))
 	}
 	if p.HoldSync != nil && p.HoldSync(p.Ref) {
 		p.State.Unprepared = true

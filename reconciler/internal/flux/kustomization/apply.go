@@ -70,7 +70,8 @@ func (p *pass) continueApply() controller.Result {
 	if err != nil {
 		return p.failApply(err)
 	}
-	wait, err := ssa.Applier{Client: p.target, Health: p.checker, Force: p.Object.Spec.Force, Ignore: ignore}.Continue(run, p.Now())
+	inventory := staleEntries(p.Object.Status.Inventory, nil)
+	wait, err := ssa.Applier{Client: p.target, Health: p.checker, Force: p.Object.Spec.Force, Ignore: ignore, Inventory: inventory}.Continue(run, p.Now())
 	if len(run.Replaced) > 0 {
 		p.state.Replaced = run.Replaced
 	}

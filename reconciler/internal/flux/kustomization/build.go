@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/guard"
@@ -36,11 +37,21 @@ func (c *Controller) open(k *kustomizev1.Kustomization, source *controller.Sourc
 	}
 	// A path cannot lead out of the artifact: ".." at its root is ignored.
 	dir := guard.Source{Files: files, Dir: path.Join(".", path.Join("/", k.Spec.Path)), Fetcher: c.env.Fetcher(), Limits: guard.DefaultLimits}
+	if c.flags().NoRemoteBases {
+		dir.Fetcher = noRemoteBases{dir.Fetcher}
+	}
 	if _, err = files.Stat(dir.Dir); errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("kustomization path not found: stat %s: %w", path.Join(workDir(k), dir.Dir), errors.Unwrap(err))
 		err = &causeError{cause: PathNotFound, error: err}
 	}
 	return dir, err
+}
+
+// noRemoteBases downloads single files, but no git repository.
+type noRemoteBases struct{ render.Fetcher }
+
+func (noRemoteBases) Checkout(url, _ string) (filetree.FS, error) {
+	return nil, fmt.Errorf("kustomize-controller runs with --no-remote-bases, so it cannot use %s", url)
 }
 
 // build returns a Kustomization's objects. It may release the world lock. After an error, the result still says what

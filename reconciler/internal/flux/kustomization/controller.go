@@ -70,8 +70,10 @@ func hasAttempted(k *kustomizev1.Kustomization, artifact *meta.Artifact) bool {
 	return (controller.IsReady(k) || controller.IsTrue(k, meta.ReconcilingCondition)) && artifact.HasRevision(k.Status.LastAttemptedRevision)
 }
 
+func (c *Controller) flags() controller.Flags { return c.env.Flags(controller.KustomizeController) }
+
 func (c *Controller) targetOf(k *kustomizev1.Kustomization) target.Spec {
-	account := cmp.Or(k.Spec.ServiceAccountName, c.flags().defaultServiceAccount)
+	account := cmp.Or(k.Spec.ServiceAccountName, c.flags().DefaultServiceAccount)
 	return target.Spec{Namespace: k.Namespace, ServiceAccountName: account, KubeConfig: k.Spec.KubeConfig}
 }
 
@@ -86,5 +88,8 @@ func (c *Controller) skipWait(waiter apiserver.Ref) func(apiserver.Ref) bool {
 func (c *Controller) checkerFor(k *kustomizev1.Kustomization) (health.Checker, error) {
 	checker, err := health.NewChecker(k.Spec.HealthCheckExprs)
 	checker.Skip = c.skipWait(refTo(k))
+	// Flux's own client has its rule for Jobs before the expressions. The other clients have it after them.
+	client := c.targetOf(k)
+	checker.NoJobExpressions = client.ServiceAccountName == "" && client.KubeConfig == nil
 	return checker, err
 }

@@ -43,7 +43,7 @@ func (p *pass) startHealthCheck(applied []apiserver.Ref, changed bool) controlle
 	p.State.Step, p.State.Health = CheckHealth, &healthCheck{
 		Wait: health.Wait{
 			Objects: slices.DeleteFunc(objects, isSelf), JobsWithTTL: p.State.JobsWithTTL,
-			Deadline: p.Now().Add(k.GetTimeout()), FailFast: !p.flags.gates[noFailFast],
+			Deadline: p.Now().Add(k.GetTimeout()), FailFast: !p.flags.Gates[controller.DisableFailFastBehavior],
 		},
 		Began:    p.Now(),
 		Announce: !controller.IsTrue(k, meta.HealthyCondition) || changed && k.Status.LastAppliedRevision != p.State.Revision,

@@ -41,7 +41,7 @@ type runtimePass = controller.Pass[*kustomizev1.Kustomization, progress]
 type pass struct {
 	*runtimePass
 	controller *Controller
-	flags      flags
+	flags      controller.Flags
 	checker    health.Checker
 	target     target.Client
 	// state is what others can learn about the pass. It is saved when the call returns.

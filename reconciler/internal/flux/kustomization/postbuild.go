@@ -69,6 +69,9 @@ func (in postBuildInputs) postBuild(dir guard.Source, o *output) *built {
 	sum := sha256.New()
 	for _, m := range objects {
 		sum.Write(m.JSON())
+		if m.Ref.Name == "" {
+			b.notices = append(b.notices, fmt.Sprintf("Flux leaves out a %s without an error, because its name is empty or is not a string", m.Ref.Kind))
+		}
 	}
 	b.digest, b.objects = fmt.Sprintf("sha256:%x", sum.Sum(nil)), slices.DeleteFunc(objects, isNotApplied)
 	slices.SortStableFunc(b.objects, func(a, b ssa.Manifest) int { return ssa.CompareStaged(a.Ref, b.Ref) })
@@ -84,7 +87,7 @@ func (in postBuildInputs) decrypt(manifests []render.Manifest) ([]ssa.Manifest, 
 	for i, m := range manifests {
 		object := &unstructured.Unstructured{Object: m.Object}
 		objects[i] = ssa.Manifest{File: m.File, Line: m.Line}.With(object)
-		if object.GetAPIVersion() == "" || object.GetName() == "" {
+		if object.GetAPIVersion() == "" || writtenName(object) == "" {
 			return nil, errorIn(objects[i], Invalid, fmt.Errorf("failed to decode Kubernetes apiVersion, kind and name from: %s", withoutSecretData(object)))
 		}
 		if !in.Decrypt || isDecryptionDisabled(object) {
@@ -95,6 +98,14 @@ func (in postBuildInputs) decrypt(manifests []render.Manifest) ([]ssa.Manifest, 
 		}
 	}
 	return objects, nil
+}
+
+// writtenName returns an object's name, even if YAML has read it as a number or a boolean.
+func writtenName(object *unstructured.Unstructured) string {
+	if name, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "name"); name != nil {
+		return fmt.Sprint(name)
+	}
+	return ""
 }
 
 func withoutSecretData(object *unstructured.Unstructured) []byte {
@@ -120,8 +131,8 @@ func hasPlaceholder(m ssa.Manifest) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(data)), func(value []byte) bool { return sops.HasPlaceholder(string(value)) })
 }
 
-// isNotApplied is true of what Flux drops without a word: Kustomize's own configuration, and an object whose name a
-// substitution has left empty.
+// isNotApplied is true of what Flux drops without a word: Kustomize's own configuration, and an object whose name is a
+// number, or has been left empty by a substitution.
 func isNotApplied(m ssa.Manifest) bool {
 	return m.Ref.Name == "" || m.Object.GetAPIVersion() == "" || m.Ref.Group == "kustomize.config.k8s.io" && m.Ref.Kind == "Kustomization"
 }

@@ -31,8 +31,8 @@ const originAnnotation = "org.opencontainers.image.revision"
 // checkPreconditions lets a pass go on if its source has an artifact and its dependencies are ready.
 func (p *pass) checkPreconditions() controller.Result {
 	k := p.Object
-	if decryption := k.Spec.Decryption; decryption != nil && decryption.ServiceAccountName != "" && !p.flags.gates[objectLevelIdentity] {
-		err := fmt.Errorf("to use spec.decryption.serviceAccountName for decryption authentication please enable the %s feature gate in the controller", objectLevelIdentity)
+	if decryption := k.Spec.Decryption; decryption != nil && decryption.ServiceAccountName != "" && !p.flags.Gates[controller.ObjectLevelWorkloadIdentity] {
+		err := fmt.Errorf("to use spec.decryption.serviceAccountName for decryption authentication please enable the %s feature gate in the controller", controller.ObjectLevelWorkloadIdentity)
 		return p.stall(GetSource, meta.FeatureGateDisabledReason, &causeError{cause: ForbiddenByFlags, error: err})
 	}
 	source, err := p.controller.source(k)
@@ -41,7 +41,7 @@ func (p *pass) checkPreconditions() controller.Result {
 	}
 	p.State.Revision, p.State.OriginRevision = source.Artifact.Revision, source.Artifact.Metadata[originAnnotation]
 	if len(k.Spec.DependsOn) > 0 {
-		options := dependency.Options{UpToDate: p.hasSameRevision, Skip: p.controller.skipWait(p.Ref), AdditiveExpr: p.flags.gates[additiveReadyExpr]}
+		options := dependency.Options{UpToDate: p.hasSameRevision, Skip: p.controller.skipWait(p.Ref), AdditiveExpr: p.flags.Gates[controller.AdditiveCELDependencyCheck]}
 		if err := dependency.Check(p.Home.Reader, k, k.Spec.DependsOn, options); err != nil {
 			return p.awaitDependency(err)
 		}
@@ -64,7 +64,7 @@ func (p *pass) markFetching() {
 // source returns a Kustomization's source, if that has an artifact.
 func (c *Controller) source(k *kustomizev1.Kustomization) (*controller.Source, error) {
 	ref, flags := sourceOf(k), c.flags()
-	if flags.noCrossNamespaceRefs && ref.Namespace != k.Namespace {
+	if flags.NoCrossNamespaceRefs && ref.Namespace != k.Namespace {
 		err := fmt.Errorf("can't access '%s/%s/%s', cross-namespace references have been blocked", ref.Kind, ref.Namespace, ref.Name)
 		return nil, &causeError{cause: ForbiddenByFlags, object: ref, error: err}
 	}
@@ -73,7 +73,7 @@ func (c *Controller) source(k *kustomizev1.Kustomization) (*controller.Source, e
 	case err != nil:
 		return nil, &causeError{cause: SourceNotFound, object: ref, error: err}
 	case source.Artifact == nil:
-		return nil, &causeError{cause: NoArtifact, object: ref, error: fmt.Errorf("Source artifact not found, retrying in %s", flags.requeueDependency)}
+		return nil, &causeError{cause: NoArtifact, object: ref, error: fmt.Errorf("Source artifact not found, retrying in %s", flags.RequeueDependency)}
 	}
 	return source, nil
 }
@@ -87,7 +87,7 @@ func (p *pass) awaitSource(err error) controller.Result {
 	p.state.Waiting = waitingFor(GetSource, sourceOf(p.Object))
 	if cause == NoArtifact {
 		p.Info(err.Error())
-		return controller.Retry(p.flags.requeueDependency)
+		return controller.Retry(p.flags.RequeueDependency)
 	}
 	p.Info(fmt.Sprintf("Source '%s' not found", p.Object.Spec.SourceRef.String()))
 	return controller.Retry(p.Object.GetRetryInterval())
@@ -106,8 +106,8 @@ func (p *pass) awaitDependency(err error) controller.Result {
 	}
 	p.markFailed(CheckDependencies, failureReasons[CheckDependencies], err)
 	p.state.Waiting = waitingFor(CheckDependencies, unmet.Dependency)
-	message := fmt.Sprintf("Dependencies do not meet ready condition, retrying in %s", p.flags.requeueDependency)
+	message := fmt.Sprintf("Dependencies do not meet ready condition, retrying in %s", p.flags.RequeueDependency)
 	p.Info(message)
 	p.event(corev1.EventTypeNormal, message)
-	return controller.Retry(p.flags.requeueDependency)
+	return controller.Retry(p.flags.RequeueDependency)
 }

@@ -37,7 +37,7 @@ func (c *Controller) substitutionOf(k *kustomizev1.Kustomization) *substitution 
 	}
 	s := &substitution{
 		Variables: map[string][]byte{},
-		Always:    k.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways, Strict: c.flags().gates[strictSubstitutions],
+		Always:    k.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways, Strict: c.flags().Gates[controller.StrictPostBuildSubstitutions],
 	}
 	for _, from := range k.Spec.PostBuild.SubstituteFrom {
 		ref := apiserver.Ref{Kind: from.Kind, Namespace: k.Namespace, Name: from.Name}

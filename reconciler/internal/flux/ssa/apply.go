@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,6 +41,17 @@ func errNoSuchURL(resource apiserver.Resource, name string) error {
 	}
 	return apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodPatch, named, name, "", 0, false)
 }
+
+// removedKindError is the 404 for a kind that is no longer served. It also wraps the error of an unknown kind.
+type removedKindError struct{ answer, noMatch error }
+
+func newRemovedKindError(m Manifest, noMatch error) error {
+	resource, _ := apimeta.UnsafeGuessKindToResource(m.Object.GroupVersionKind())
+	return removedKindError{apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodPatch, resource.GroupResource(), m.Ref.Name, "", 0, false), noMatch}
+}
+
+func (e removedKindError) Error() string   { return e.answer.Error() }
+func (e removedKindError) Unwrap() []error { return []error{e.answer, e.noMatch} }
 
 // DryRun returns what [Apply] would store. That is the stored object itself if nothing would change. The error is a
 // [*DryRunError].

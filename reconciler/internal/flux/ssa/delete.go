@@ -49,11 +49,8 @@ func DeleteAll(client target.Client, owner apiserver.Ref, entries []Entry) (Chan
 
 func deleteOwned(client target.Client, owner apiserver.Ref, entry Entry) (Action, error) {
 	live, err := client.Stored(entry.Ref, entry.APIVersion())
-	// The controller's own client remembers a kind after its CRD has gone, and gets a 404. A client for a service account
-	// or another cluster is made anew in each pass, and fails to find the kind.
-	remembersKinds := client.Server == target.HomeServer && !client.Authorize
 	switch {
-	case apierrors.IsNotFound(err), apimeta.IsNoMatchError(err) && remembersKinds:
+	case apierrors.IsNotFound(err), apimeta.IsNoMatchError(err) && client.RemembersKinds():
 		return Deleted, nil
 	case err != nil:
 		return "", &ObjectError{entry.Ref, "query failed", err}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -38,7 +39,9 @@ func (a Applier) plan(m Manifest, run *Run) (plan, error) {
 	if err != nil && live != nil && looksImmutable(errors.Unwrap(err)) && (a.Force || forceEnabled.on(m.Object, live)) {
 		predicted, err = a.replace(m, p.Ref, run)
 	}
-	if err != nil {
+	if apimeta.IsNoMatchError(err) && a.remembersKindOf(p.Entry) {
+		return p, &DryRunError{m.Ref, newRemovedKindError(m, errors.Unwrap(err))}
+	} else if err != nil {
 		return p, err
 	}
 	tookOver := false
@@ -58,6 +61,12 @@ func (a Applier) plan(m Manifest, run *Run) (plan, error) {
 		return a.compare(p, predicted, tookOver)
 	}
 	return p, nil
+}
+
+func (a Applier) remembersKindOf(entry Entry) bool {
+	return a.Client.RemembersKinds() && slices.ContainsFunc(a.Inventory, func(applied Entry) bool {
+		return applied.Ref.GroupKind() == entry.Ref.GroupKind() && applied.Version == entry.Version
+	})
 }
 
 var speaksOfImmutability = regexp.MustCompile(`is\simmutable|immutable\sfield`)

@@ -25,6 +25,8 @@ type Applier struct {
 	// Force deletes and recreates an object whose update is invalid.
 	Force  bool
 	Ignore IgnoreRules
+	// Inventory has what earlier passes have applied.
+	Inventory []Entry
 }
 
 // Run is the progress of one staged apply. It is plain data, which the caller keeps while the apply waits.

@@ -122,3 +122,7 @@ func (c Client) Read(ref apiserver.Ref, apiVersion string) (*unstructured.Unstru
 	resource, _ := c.Find(ref, apiVersion) // Stored has found it
 	return c.Unstructured(stored, cmp.Or(apiVersion, resource.Kind.GroupVersion().String()))
 }
+
+// RemembersKinds is true of the controller's own client, which still knows a kind after its CRD has gone, and then gets
+// a 404. A client for a service account or another cluster is made anew in each pass, and fails to find the kind.
+func (c Client) RemembersKinds() bool { return c.Server == HomeServer && !c.Authorize }

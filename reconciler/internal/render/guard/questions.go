@@ -47,7 +47,7 @@ type treeRef struct {
 }
 
 // sentinels are the errors that renderers test for with [errors.Is].
-var sentinels = []error{fs.ErrNotExist, filetree.ErrOutside, fetch.ErrSubmodule}
+var sentinels = []error{fs.ErrNotExist, filetree.ErrOutside, filetree.ErrIsDir, fetch.ErrSubmodule}
 
 // copiedError is an error as plain data, with all that a renderer can learn from it.
 type copiedError struct {

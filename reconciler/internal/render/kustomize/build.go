@@ -50,6 +50,7 @@ func Build(files filetree.FS, dir string, options Options, fetcher render.Fetche
 		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{}, referrers: map[string][]string{},
 	}
 	b.fs = newFileSystem(files, b.rewriteKustomization)
+	b.fs.fluxErrors = options.Overlay != nil
 	text, err := b.output()
 	if err != nil {
 		return render.Result{}, b.buildError(err)

@@ -28,6 +28,8 @@ type fileSystem struct {
 	mounts  map[string]filetree.FS
 	added   map[string][]byte
 	rewrite func(dir string, kustomization []byte) ([]byte, error)
+	// fluxErrors words the errors for paths outside the repository as Flux's file system does.
+	fluxErrors bool
 	// filesRead lists the files that were read under Root, in order.
 	filesRead []string
 	lastRead  string
@@ -148,6 +150,9 @@ func (f *fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, erro
 	entry, err := f.stat(name)
 	if f.lastMissing, f.lastFile = "", ""; err != nil {
 		f.lastMissing = path.Join("/", filepath.ToSlash(name))
+		if f.fluxErrors && errors.Is(err, filetree.ErrOutside) {
+			err = fmt.Errorf("lstat %s: no such file or directory", name)
+		}
 		return "", "", fmt.Errorf("evalsymlink failure on '%s' : %w", name, err)
 	}
 	dir, file := entry.Path, ""
@@ -181,12 +186,16 @@ func (f *fileSystem) ReadFile(name string) ([]byte, error) {
 // readOriginal returns a copy of a file as it is in its repository, without rewriting.
 func (f *fileSystem) readOriginal(name string) ([]byte, error) {
 	mount, files, relative, err := f.split(name)
-	if err != nil {
+	if err != nil && f.fluxErrors {
+		return nil, fmt.Errorf("fs-security-constraint read %s: path '%[1]s' is not in or below '%s'", name, Root)
+	} else if err != nil {
 		return nil, err
 	}
 	content, err := files.ReadFile(relative)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.Unwrap(err)}
+	} else if errors.Is(err, filetree.ErrIsDir) {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: filetree.ErrIsDir}
 	}
 	if mount == Root && (err == nil || render.YAMLErrorLine(err) > 0) {
 		f.filesRead, f.lastRead = append(f.filesRead, relative), relative

@@ -41,7 +41,9 @@ func (b *build) inlinePlugins(dir string, entries []string, areGenerators bool) 
 			} else {
 				err = b.addBuiltinPlugin(plugins, dir, configuration)
 			}
-			if err != nil {
+			if err != nil && areGenerators && !b.Flags.EnablePlugins {
+				return nil, fmt.Errorf("loading generator plugins: failed to load generator: %w", err)
+			} else if err != nil {
 				return nil, err
 			}
 		}

@@ -86,12 +86,7 @@ func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 			b.namespaces[path.Join(dir, entries[i])] = namespace
 		}
 	}
-	var charts []chartConfig
-	for _, chart := range k.HelmCharts {
-		chart.Namespace = cmp.Or(chart.Namespace, namespace)
-		charts = append(charts, chartConfig{HelmGlobals: *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), HelmChart: chart})
-	}
-	k.HelmCharts, k.HelmGlobals = nil, nil
+	charts := b.takeCharts(k, namespace)
 	for _, entries := range []*[]string{&k.Generators, &k.Transformers, &k.Validators} {
 		plugins, err := b.inlinePlugins(dir, *entries, entries == &k.Generators)
 		if err != nil {
@@ -114,6 +109,20 @@ func (b *build) replaceRemotes(dir string, k *types.Kustomization) error {
 		k.Resources = append(k.Resources, b.fs.addFile(dir, text))
 	}
 	return nil
+}
+
+// takeCharts moves the charts out of a kustomization. For Flux they stay, so that the library, which never has Helm
+// enabled, refuses them in its own words.
+func (b *build) takeCharts(k *types.Kustomization, namespace string) (charts []chartConfig) {
+	if b.Overlay != nil {
+		return nil
+	}
+	for _, chart := range k.HelmCharts {
+		chart.Namespace = cmp.Or(chart.Namespace, namespace)
+		charts = append(charts, chartConfig{HelmGlobals: *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), HelmChart: chart})
+	}
+	k.HelmCharts, k.HelmGlobals = nil, nil
+	return charts
 }
 
 // isFileField reports whether a field of a kustomization, or of a built-in plugin's configuration, holds file names.

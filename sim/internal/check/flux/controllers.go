@@ -117,6 +117,8 @@ func releaseFailure(failed *flux.ReleaseFailure) passFailure {
 	switch failed.Step {
 	case flux.ReleaseDependencies, flux.ReleaseSource, flux.ReleaseValues:
 		return passFailure{}
+	case flux.ReleaseSpec:
+		f.step = stepSpec
 	case flux.ReleaseCluster:
 		f.step = stepCluster
 	case flux.ReleaseRender: // an upgrade can fail where the first install, which is what an app's objects come from, does not

@@ -19,6 +19,7 @@ type Step string
 
 // The steps before any action.
 const (
+	StepSpec         Step = "Spec"         // an expression is invalid, or the controller's flags forbid the source
 	StepDependencies Step = "Dependencies" // dependsOn
 	StepSource       Step = "Source"       // the HelmChart or OCIRepository is absent or has no usable chart
 	StepValues       Step = "Values"       // valuesFrom
