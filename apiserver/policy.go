@@ -91,7 +91,7 @@ func (s *Server) newPolicyRunners() []*policy.Runner {
 // policyCluster adapts a Server to [policy.Cluster].
 type policyCluster struct{ server *Server }
 
-func (c policyCluster) Get(ref policy.Ref) Object { return c.server.Get(Ref(ref)) }
+func (c policyCluster) Get(ref policy.Ref) Object { return c.server.Get(ref) }
 
 func (c policyCluster) List(kind schema.GroupKind, namespace string) []Object {
 	return c.server.List(kind, namespace)
@@ -132,7 +132,7 @@ func (c policyCluster) Rand(purpose, subject string) uint64 {
 	return c.server.config.Host.Rand(purpose, c.server.cluster+"/"+subject)
 }
 
-func (c policyCluster) Notice(about policy.Ref, text string) { c.server.notice(Ref(about), text) }
+func (c policyCluster) Notice(about policy.Ref, text string) { c.server.notice(about, text) }
 
 // ControllerHost gives a controller its timers and Events.
 type ControllerHost interface {
@@ -173,7 +173,7 @@ func (c *PolicyController) Start(host ControllerHost) {
 // Observe tells the controller of a change.
 func (c *PolicyController) Observe(change Change) {
 	if c.runner.IsOn() {
-		c.controller.Observe(policy.Change{Ref: policy.Ref(change.Ref), Old: change.Old, New: change.New, Actor: change.Actor, Subresource: change.Subresource})
+		c.controller.Observe(policy.Change{Ref: change.Ref, Old: change.Old, New: change.New, Actor: change.Actor, Subresource: change.Subresource})
 	}
 }
 
@@ -182,7 +182,7 @@ func (c *PolicyController) Reconcile(ref Ref) error {
 	if !c.runner.IsOn() {
 		return nil
 	}
-	return c.controller.Reconcile(policy.Ref(ref))
+	return c.controller.Reconcile(ref)
 }
 
 // policyEnv implements [policy.Env].
@@ -200,17 +200,17 @@ func (e policyEnv) Update(object Object) (Object, error)       { return e.client
 func (e policyEnv) UpdateStatus(object Object) (Object, error) { return e.client.UpdateStatus(object) }
 
 func (e policyEnv) Delete(ref policy.Ref, options metav1.DeleteOptions) error {
-	return e.client.Delete(Ref(ref), options)
+	return e.client.Delete(ref, options)
 }
 
-func (e policyEnv) Enqueue(ref policy.Ref) { e.host.Enqueue(Ref(ref)) }
+func (e policyEnv) Enqueue(ref policy.Ref) { e.host.Enqueue(ref) }
 
 func (e policyEnv) EnqueueAfter(ref policy.Ref, after time.Duration) {
-	e.host.EnqueueAfter(Ref(ref), after)
+	e.host.EnqueueAfter(ref, after)
 }
 
 func (e policyEnv) EnqueuePeriodic(ref policy.Ref, after time.Duration) {
-	e.host.EnqueuePeriodic(Ref(ref), after)
+	e.host.EnqueuePeriodic(ref, after)
 }
 
 func (e policyEnv) Event(about Object, eventType, reason, message string) {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/apiserver/internal/objectref"
 )
 
 // Engine describes a policy engine to the API server.
@@ -78,26 +79,16 @@ type Object = interface {
 	runtime.Object
 }
 
-// Ref identifies an object. It converts to and from apiserver.Ref.
-type Ref struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
+// Ref identifies an object, independently of its API version.
+type Ref = objectref.Ref
 
 // RefIn returns the Ref of the object with the given kind, namespace and name.
 func RefIn(kind schema.GroupKind, namespace, name string) Ref {
-	return Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
+	return objectref.In(kind, namespace, name)
 }
 
-// RefTo returns the Ref of an object.
-func RefTo(object Object) Ref {
-	return RefIn(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
-}
-
-// GroupKind returns the group and kind of the referenced object.
-func (r Ref) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
+// RefTo returns the Ref of an object. The object's kind must be set.
+func RefTo(object Object) Ref { return objectref.To(object) }
 
 // Resource is a kind in one of its served versions. It converts to and from apiserver.Resource.
 type Resource struct {

@@ -33,7 +33,7 @@ func explainPolicyDenial(p *state.Problem, err error) bool {
 }
 
 func appendPolicy(policies []state.Policy, result apiserver.PolicyResult) []state.Policy {
-	policy := state.Policy{Engine: result.Engine, Ref: apiserver.Ref(result.Policy), Rule: result.Rule}
+	policy := state.Policy{Engine: result.Engine, Ref: result.Policy, Rule: result.Rule}
 	if slices.Contains(policies, policy) {
 		return policies
 	}
@@ -43,9 +43,9 @@ func appendPolicy(policies []state.Policy, result apiserver.PolicyResult) []stat
 // ruleName names a result's rule in a sentence: "rule check-labels of ClusterPolicy labels".
 func ruleName(result apiserver.PolicyResult) string {
 	if result.Rule == "" {
-		return apiserver.Ref(result.Policy).String()
+		return result.Policy.String()
 	}
-	return fmt.Sprintf("rule %s of %s", result.Rule, apiserver.Ref(result.Policy))
+	return fmt.Sprintf("rule %s of %s", result.Rule, result.Policy)
 }
 
 // AddPolicyProblems adds to every app what the policy engines say of its objects. Every app must have its diagnosis,
@@ -173,7 +173,7 @@ func (r policyReview) isUnappliedPolicy() bool {
 func (r policyReview) problemOf(result writeResult) state.Problem {
 	p := state.Problem{
 		Object: r.object.Ref, Place: r.object.Place, Field: result.Field, Remedy: policyRemedy,
-		Subject: apiserver.Ref(result.Policy).String(), Policies: appendPolicy(nil, result.PolicyResult),
+		Subject: result.Policy.String(), Policies: appendPolicy(nil, result.PolicyResult),
 	}
 	name, rule, message := state.ShortName(r.object.Ref), ruleName(result.PolicyResult), Tidy(result.Message)
 	if result.write == nextPod {
@@ -185,7 +185,7 @@ func (r policyReview) problemOf(result writeResult) state.Problem {
 		p.Cause = fmt.Sprintf("%s is accepted, but its code does not compile: %s", name, message)
 	case outcome == apiserver.PolicyNotEvaluated:
 		// An edit of the policy makes this a new problem, since its effect on the object is not known either.
-		p.Rule, p.Subject = state.PolicyNotEvaluated, fmt.Sprint(rule, r.generationOf(apiserver.Ref(result.Policy)), r.generationOf(apiserver.Ref(result.Template)))
+		p.Rule, p.Subject = state.PolicyNotEvaluated, fmt.Sprint(rule, r.generationOf(result.Policy), r.generationOf(result.Template))
 		p.Cause = fmt.Sprintf("%s is not judged by %s, which matches it: %s", name, rule, message)
 		p.Remedy = "try it against a real cluster, or accept " + string(p.Rule) + " for the app in .gitopsim.yaml"
 	case outcome != apiserver.PolicyDeny:
