@@ -269,6 +269,9 @@ func TestFluxReleases(t *testing.T) {
 			base: chart, change: files{"shop/api.yaml": helmRelease("api", "values: {replicas: 2, replcias: 2}")},
 			want: []string{"api: converges", "update Deployment shop/api", "unknown-value", "file shop/api.yaml [api shop] checked=true", "outcome=pass"},
 		},
+		"an expression that does not parse": {
+			change: withRelease("healthCheckExprs: [{apiVersion: v1, kind: Pod, current: 'a('}]"), want: []string{"api: invalid", "failed to parse the expression", "outcome=fail"},
+		},
 		"a template that fails": {
 			base: chart, change: files{"shop/api.yaml": helmRelease("api", "values: {app: ''}")}, want: []string{"api: invalid", "app is required", "outcome=fail"},
 		},

@@ -55,6 +55,7 @@ const (
 	stepNone step = iota
 	stepSpec
 	stepCluster
+	stepRender
 	stepApply
 	stepHook
 	stepHealth
@@ -122,7 +123,7 @@ func releaseFailure(failed *flux.ReleaseFailure) passFailure {
 	case flux.ReleaseCluster:
 		f.step = stepCluster
 	case flux.ReleaseRender: // an upgrade can fail where the first install, which is what an app's objects come from, does not
-		f.step = stepSpec
+		f.step = stepRender
 	case flux.ReleaseHook:
 		f.step = stepHook
 	case flux.ReleaseWaiting:

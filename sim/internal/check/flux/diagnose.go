@@ -109,9 +109,9 @@ func (a *appDiagnosis) ownProblems() []state.Problem {
 	switch {
 	case app.Deleting:
 		return []state.Problem{{Rule: state.Stuck, Cause: "its deletion never ends; it waits for " + strings.Join(a.live(app.Ref).GetFinalizers(), ", ")}}
-	case app.Error != nil:
+	case app.Error != nil && (a.failure.step != stepSpec || !isRelease(app.Ref)): // a release with a bad spec never gets its chart
 		return []state.Problem{a.renderProblem()}
-	case a.failure.step == stepSpec && isRelease(app.Ref):
+	case a.failure.step == stepRender:
 		return []state.Problem{a.unknownIfGuessed(state.Problem{Rule: state.Render, Reason: state.RenderFailed, Cause: tidy(a.failure.message)}, a.hasUnknownInputs(a.spec))}
 	case a.failure.step == stepSpec:
 		return []state.Problem{{Rule: state.Spec, Cause: tidy(a.failure.message), Remedy: "correct the spec"}}
