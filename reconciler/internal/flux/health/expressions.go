@@ -50,9 +50,6 @@ func parseExpressions(given kustomize.HealthCheckExpressions) (expressions, erro
 }
 
 func (c Checker) expressionsFor(ref apiserver.Ref) (expressions, bool) {
-	if c.NoJobExpressions && ref.GroupKind() == jobKind {
-		return nil, false
-	}
 	if found, ok := c.custom[ref.GroupKind()]; ok {
 		return found, true
 	}

@@ -55,8 +55,6 @@ type Checker struct {
 	Skip func(apiserver.Ref) bool
 	// StartedJobsAreCurrent uses kstatus's rule for Jobs, and not Flux's, which waits for a Job to end.
 	StartedJobsAreCurrent bool
-	// NoJobExpressions judges Jobs by the built-in rule even if there are expressions for them.
-	NoJobExpressions bool
 	// Amend, if set, may replace the status that the built-in rules give a live object in [Checker.Check].
 	Amend func(live apiserver.Object, status Status) Status
 	// custom has the expressions by kind. An empty Kind stands for the rest of its group.

@@ -88,8 +88,5 @@ func (c *Controller) skipWait(waiter apiserver.Ref) func(apiserver.Ref) bool {
 func (c *Controller) checkerFor(k *kustomizev1.Kustomization) (health.Checker, error) {
 	checker, err := health.NewChecker(k.Spec.HealthCheckExprs)
 	checker.Skip = c.skipWait(refTo(k))
-	// Flux's own client has its rule for Jobs before the expressions. The other clients have it after them.
-	client := c.targetOf(k)
-	checker.NoJobExpressions = client.ServiceAccountName == "" && client.KubeConfig == nil
 	return checker, err
 }

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: Flux's own client ignores health expressions for Jobs and remembers a removed kind. A service account's does neither.
+description: Flux's own client remembers a removed kind, and a service account's does not. Health expressions for Jobs apply to both.
 with: [flux]
 steps:
 - commit:
@@ -71,7 +71,7 @@ steps:
       conditions:
         contains:
         - type: Ready
-          reason: ReconciliationSucceeded
+          reason: HealthCheckFailed
   - apiVersion: kustomize.toolkit.fluxcd.io/v1
     kind: Kustomization
     metadata: {name: tenant}
