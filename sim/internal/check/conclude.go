@@ -20,6 +20,7 @@ func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, er
 	change := rules.Change{Masker: masker, HeadFiles: p.head.files, Config: p.config, FailOnUnknown: p.options.FailOnUnknown}
 	if p.base != nil {
 		r.Base, change.BaseFiles, change.Files = p.base.files.Commit.String(), p.base.files, p.head.files.Changed(p.base.files)
+		change.Unread = p.unreadManifests(change.Files, environments)
 	}
 	var results []rules.Result
 	for _, e := range environments {
@@ -54,6 +55,20 @@ func (p *Plan) conclude(seed uint64, environments []Environment) (*Rehearsal, er
 	r.Assumptions = p.assumptions(environments, r.Apps)
 	redact(r, masker)
 	return &Rehearsal{Report: r, Environments: environments, Masker: masker}, nil
+}
+
+// unreadManifests returns the manifests among some files that no app reads, in the base or in the change.
+func (p *Plan) unreadManifests(files []string, environments []Environment) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		isManifest := p.head.found.Layout.IsManifest(file) || p.base.found.Layout.IsManifest(file)
+		return !isManifest || p.head.found.Layout.UndeployedFolder(file) != "" ||
+			slices.ContainsFunc(environments, func(e Environment) bool { return isRead(e.Base, file) || isRead(e.Head, file) })
+	})
+}
+
+// isRead reports whether an app of a snapshot reads a file. The snapshot may be nil.
+func isRead(s *state.Snapshot, file string) bool {
+	return s != nil && slices.ContainsFunc(s.Apps, func(app *state.App) bool { return app.ReadsFile(file) })
 }
 
 // selects reports whether an app belongs in the report. A root that cannot be read always does, since it may
@@ -92,10 +107,8 @@ func (p *Plan) joinFile(results []rules.Result, i int) report.File {
 // them. No filter is run, so the rehearsal saw those files as the index has them.
 func (p *Plan) addFiltered(r *report.Report, environments []Environment) {
 	for _, file := range p.checkout.Filtered {
-		isRead := slices.ContainsFunc(environments, func(e Environment) bool {
-			return slices.ContainsFunc(e.Head.Apps, func(app *state.App) bool { return app.ReadsFile(file.Path) })
-		})
-		if !isRead && !(discover.IsDocument(file.Path) && discover.Within(file.Path, p.checkout.Scope)) {
+		hasReader := slices.ContainsFunc(environments, func(e Environment) bool { return isRead(e.Head, file.Path) })
+		if !hasReader && !(discover.IsDocument(file.Path) && discover.Within(file.Path, p.checkout.Scope)) {
 			continue
 		}
 		f := report.Finding{

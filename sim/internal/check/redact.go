@@ -3,6 +3,9 @@ package check
 import (
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/secrets"
@@ -25,10 +28,24 @@ func maskerFor(environments []Environment) *secrets.Masker {
 				if app.Manifest.Unstructured != nil {
 					found.AddInputs(app.Manifest.Object["spec"], isRenderedAsDeclared(snapshot, app))
 				}
+				addValuesFrom(&found, snapshot, app)
 			}
 		}
 	}
 	return found.Masker()
+}
+
+// addValuesFrom notes the Helm values that an app takes from ConfigMaps in git. The app's objects come from those
+// only if the cluster has them too.
+func addValuesFrom(found *secrets.Collector, snapshot *state.Snapshot, app *state.App) {
+	for _, entry := range app.ValuesFrom {
+		live, _ := snapshot.Live(entry.ConfigMap).(*corev1.ConfigMap)
+		for _, holder := range snapshot.Desired(entry.ConfigMap) {
+			if text, has, _ := unstructured.NestedString(holder.Unstructured.Object, "data", entry.Key); has {
+				found.AddValuesEntry(text, entry.TargetPath, app.Rendered() && live != nil && live.Data[entry.Key] == text)
+			}
+		}
+	}
 }
 
 // isRenderedAsDeclared reports whether an app's objects come from the inputs in its manifest. If its parent's sync

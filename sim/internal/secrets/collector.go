@@ -26,6 +26,8 @@ var (
 type Collector struct {
 	values, names []string
 	inputs        []input
+	// valuesEntries has the target path of each text that [Collector.AddValuesEntry] was given.
+	valuesEntries map[string]string
 }
 
 // input is one of the values that an app gives to a chart or a plugin.
@@ -101,6 +103,19 @@ func (c *Collector) AddInputs(spec any, traced bool) {
 	}}.rewrite("spec", spec)
 }
 
+// AddValuesEntry is like [Collector.AddInputs], for the text of a ConfigMap's entry. That is the one Helm value at
+// targetPath, or else a values file.
+func (c *Collector) AddValuesEntry(text, targetPath string, traced bool) {
+	if c.valuesEntries == nil {
+		c.valuesEntries = map[string]string{}
+	}
+	if c.valuesEntries[text] = targetPath; targetPath == "" {
+		c.AddInputs(map[string]any{"helm": map[string]any{"values": text}}, traced)
+	} else {
+		c.inputs = append(c.inputs, input{listIndex.ReplaceAllString(targetPath, ""), strings.TrimSpace(text), traced})
+	}
+}
+
 // SameInputs reports whether two versions of an app give the same values to their charts and plugins.
 func SameInputs(a, b apiserver.Object) bool {
 	inputsOf := func(object apiserver.Object) map[input]bool {
@@ -146,7 +161,7 @@ func isReadyAt(status map[string]any, generation int64) bool {
 
 // Masker returns a masker for all that has been collected.
 func (c *Collector) Masker() *Masker {
-	m := &Masker{values: map[string]bool{}, public: map[string]bool{}, secretPaths: map[string]bool{}}
+	m := &Masker{values: map[string]bool{}, public: map[string]bool{}, secretPaths: map[string]bool{}, valuesEntries: maps.Clone(c.valuesEntries)}
 	var encoded []string
 	for _, value := range c.values {
 		m.values[strings.TrimSpace(value)] = true

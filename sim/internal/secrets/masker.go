@@ -26,6 +26,8 @@ type Masker struct {
 	untraced matcher
 	// public has the inputs that are known to reach no Secret, and secretPaths the paths of those that reach one.
 	public, secretPaths map[string]bool
+	// valuesEntries has the texts of the ConfigMaps' entries that hold Helm values, each with its target path or "".
+	valuesEntries map[string]string
 }
 
 func hidden(string) string { return Hidden }
@@ -123,7 +125,17 @@ func (m *Masker) content(group, path string, content any, hasMessages bool, plac
 		})
 		return other("", masked).(string)
 	}
-	return rewriter{input: input, other: other, valuesText: valuesText, ofFlux: isOfFlux(group)}.rewrite(path, content)
+	field := func(path string, scalar any) any {
+		text, _ := scalar.(string)
+		switch targetPath, holdsValues := m.valuesEntries[text]; {
+		case !holdsValues || !strings.HasPrefix(path, "data."):
+			return other(path, scalar)
+		case targetPath != "":
+			return input(listIndex.ReplaceAllString(targetPath, ""), text)
+		}
+		return valuesText(text)
+	}
+	return rewriter{input: input, other: field, valuesText: valuesText, ofFlux: isOfFlux(group)}.rewrite(path, content)
 }
 
 // hidesInput reports whether a value that is given to a chart is, or may be, meant for a Secret.

@@ -2,12 +2,10 @@ package health
 
 import (
 	"regexp"
-	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitopsim/gitopsim/internal/objectstatus"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 )
 
@@ -18,7 +16,7 @@ var readsStatus = regexp.MustCompile(`\bobj(\.|\[["'])status\b`)
 func (c Checker) assumed(object Object, s script, answer *api.HealthStatus) *api.HealthStatus {
 	kind := kindOf(object)
 	custom, isCustom := object.(*unstructured.Unstructured)
-	if c.HasStandIn == nil || !isCustom || kind == applicationKind || kind == api.ApplicationSetKind || hasWrittenStatus(custom) {
+	if c.HasStandIn == nil || !isCustom || kind == applicationKind || kind == api.ApplicationSetKind || objectstatus.IsWritten(custom) {
 		return nil
 	}
 	if answer != nil && (answer.Status == api.Healthy || answer.Status == api.Suspended) {
@@ -31,11 +29,4 @@ func (c Checker) assumed(object Object, s script, answer *api.HealthStatus) *api
 		return progressingf("Waiting for the stand-in of its operator")
 	}
 	return newHealth(api.Healthy, "Assumed, because its operator does not run here")
-}
-
-// hasWrittenStatus reports whether an object has a status that is more than the defaults of its schema.
-func hasWrittenStatus(object *unstructured.Unstructured) bool {
-	return object.Object["status"] != nil && slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:status":`)
-	})
 }

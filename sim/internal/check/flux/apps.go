@@ -82,8 +82,13 @@ func (e *Engine) Declared(parent *state.App, object state.Object) *state.App {
 // describe returns what an app's manifest says, before it is rendered.
 func (e *Engine) describe(s spec) state.App {
 	app := state.App{Ref: s.owner, Name: s.owner.Name, Role: state.Deployer, Namespace: namespaceOf(s), Cascades: s.deletesItsObjects(), Wording: kustomizationWording}
-	if isRelease(s.owner) {
+	if app.Suspended = s.Suspend; isRelease(s.owner) {
 		app.Wording = releaseWording
+	}
+	for _, r := range s.ValuesFrom {
+		if assume.Type(r.Kind) == assume.ConfigMap {
+			app.ValuesFrom = append(app.ValuesFrom, state.ValuesEntry{ConfigMap: e.keyOf(s.holder(r)), Key: cmp.Or(r.ValuesKey, "values.yaml"), TargetPath: r.TargetPath})
+		}
 	}
 	if repository, isOwn := e.repositoryOf(s); isOwn && e.view.Follows(repository.revision()) {
 		app.Folders = []string{e.locator(s).folder()}
@@ -199,6 +204,7 @@ func (e *Engine) render(ref apiserver.Ref) *renderedApp {
 		if app.Reads = e.wouldRead(s); app.Error.Reason == state.RevisionNotFound {
 			app.Pinned = "" // it cannot stay where it has never been
 		}
+		app.MayReadAnyManifest = isKustomization(ref) && isPublished(s) && (s.folder() == "." || !e.text.files.IsFolder(s.folder()))
 	case isRelease(ref):
 		e.renderRelease(app, s, e.clusterOf(app.Server))
 	default:

@@ -19,6 +19,7 @@ import (
 	"github.com/gitopsim/gitopsim/sim/internal/check/origin"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
+	"github.com/gitopsim/gitopsim/sim/internal/facts"
 	"github.com/gitopsim/gitopsim/sim/internal/world"
 )
 
@@ -128,8 +129,7 @@ func (e *Engine) Configure(app *state.App) {
 	if e.installed || app.Server != e.world.Home.Server {
 		return
 	}
-	isOfFlux := func(o state.Object) bool { return strings.HasSuffix(o.Ref.Group, groupSuffix) || isSource(o.Ref) }
-	if e.installed = slices.ContainsFunc(app.Objects, isOfFlux); !e.installed {
+	if e.installed = isApp(app.Ref) || e.turnsFluxOn(app); !e.installed {
 		return
 	}
 	for _, kind := range []assume.Type{assume.Namespace, assume.CRD, "Deployment"} {
@@ -144,6 +144,19 @@ func (e *Engine) Configure(app *state.App) {
 		_ = e.world.InstallAddOn(e.world.Home, addOn) // what is missing as a result is refused, and so reported
 	}
 	e.setFeatureGates()
+}
+
+// turnsFluxOn reports whether an app has one of Flux's objects, and the cluster may have Flux or gets it from git.
+func (e *Engine) turnsFluxOn(app *state.App) bool {
+	ofFlux := slices.DeleteFunc(slices.Clone(app.Objects), func(o state.Object) bool {
+		return !strings.HasSuffix(o.Ref.Group, groupSuffix) && !isSource(o.Ref)
+	})
+	if len(ofFlux) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(ofFlux, func(o state.Object) bool { return e.revision.Facts.Serves(o.GroupVersionKind()) != facts.Absent }) ||
+		slices.ContainsFunc(app.Objects, func(o state.Object) bool { return isCRD(o.Ref) && e.IsEssential(o.Ref) }) ||
+		slices.ContainsFunc(e.revision.Environment.Roots, func(root *discover.Root) bool { return slices.Contains(root.Shares, bootstrap) })
 }
 
 // kustomizeController is the Deployment from which the simulated controller takes its arguments.

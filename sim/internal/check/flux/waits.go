@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/objectstatus"
 	"github.com/gitopsim/gitopsim/sim/internal/check/assume"
 	"github.com/gitopsim/gitopsim/sim/internal/check/run"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
@@ -79,10 +80,11 @@ func (e *Engine) skipDependency(dependency apiserver.Ref) bool {
 	}
 }
 
-// lacksOperator reports whether an object is a custom resource to which nothing has given a status.
+// lacksOperator reports whether an object is a custom resource to which nothing has given a status, apart from
+// its schema's default.
 func lacksOperator(live apiserver.Object) bool {
 	custom, isCustom := live.(*unstructured.Unstructured)
-	return isCustom && custom.Object["status"] == nil && !isApp(apiserver.RefTo(live)) && !isSource(apiserver.RefTo(live))
+	return isCustom && !objectstatus.IsWritten(custom) && !isApp(apiserver.RefTo(live)) && !isSource(apiserver.RefTo(live))
 }
 
 // comesOfUnrendered reports whether an app that cannot be rendered may be what creates an awaited object, or what

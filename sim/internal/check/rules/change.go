@@ -20,6 +20,8 @@ type Change struct {
 	BaseFiles, HeadFiles *checkout.Revision
 	// Files has the paths that differ between the two.
 	Files []string
+	// Unread has the manifests among them that no app of any environment reads.
+	Unread []string
 
 	Config config.Config
 	// Lacks reports whether the facts of a cluster say that it does not have an object.
@@ -71,7 +73,7 @@ func (c *Change) editsOf(ref apiserver.Ref) *appEdits {
 		e.specEdited = !after.Manifest.Same(before.Manifest) || deletesUnknownObjects(before) && c.wasDeleted(before)
 	}
 	for _, file := range c.Files {
-		if before.ReadsFile(file) || after.ReadsFile(file) {
+		if before.ReadsFile(file) || after.ReadsFile(file) || after != nil && after.MayReadAnyManifest && slices.Contains(c.Unread, file) {
 			e.files = append(e.files, file)
 		}
 	}
@@ -151,11 +153,24 @@ func (c *Change) isNew(app *state.App, p state.Problem) bool {
 	if p.Inherited || before == nil {
 		return !p.Inherited
 	}
+	if isFailure(p) && c.isResumed(app) {
+		return true // the base had it in git, but it is the change that applies it
+	}
 	// Mending one render error can uncover the next, in a file that the change leaves alone.
 	if p.Rule == state.Render && before.Error != nil && before.Error.Reason == p.Reason && !slices.Contains(c.Files, p.Subject) {
 		return false
 	}
 	return !slices.ContainsFunc(before.Problems, p.Same)
+}
+
+// isResumed reports whether the change resumes an app, or an app above it that applies its manifest.
+func (c *Change) isResumed(app *state.App) bool {
+	for app = c.Head.App(app.Ref); app != nil && !app.Suspended; app = app.Parent {
+		if before := c.Base.App(app.Ref); before != nil && before.Suspended {
+			return true
+		}
+	}
+	return false
 }
 
 // pendingPrunes returns the objects that have left git, and that a sync which has not finished would delete.

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitopsim/gitopsim/internal/objectstatus"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 	"github.com/gitopsim/gitopsim/sim/internal/workloads/rollout"
@@ -46,7 +47,7 @@ func (r *Runner) kindsWithoutStatus() (kinds []string) {
 	for _, app := range r.Head.Apps {
 		for _, o := range app.Objects {
 			live, custom := r.Head.Live(state.Key{Server: app.Server, Ref: o.Ref}).(*unstructured.Unstructured)
-			if !custom || live.Object["status"] != nil || o.Ref.Group == "gitopsim.dev" || r.assumer.StandIns.For(o.Ref.GroupKind()) != nil {
+			if !custom || objectstatus.IsWritten(live) || o.Ref.Group == "gitopsim.dev" || r.assumer.StandIns.For(o.Ref.GroupKind()) != nil {
 				continue
 			}
 			if r.Head.Clusters[app.Server].HasStatusSubresource(live.GroupVersionKind()) {

@@ -52,6 +52,8 @@ type App struct {
 	ExpectsNamespace bool
 	// Manual is true if the app is synced only when a person asks.
 	Manual bool
+	// Suspended is true if the engine applies nothing of the app until a change resumes it.
+	Suspended bool
 	// Pinned is the revision of the checkout at which the app stays, in spite of the change.
 	Pinned string
 
@@ -63,6 +65,8 @@ type App struct {
 	Creates []Key
 	// Reads reports whether the app reads a file of the checkout, or would if it could be rendered. It may be nil.
 	Reads func(file string) bool
+	// MayReadAnyManifest is true if the app's source may be built from a folder of the checkout, and nothing says which.
+	MayReadAnyManifest bool
 	// Folders has the folders of the checkout that the app's sources name.
 	Folders []string
 	// UnknownValues has the Helm values that the app sets and that its chart does not know.
@@ -77,11 +81,19 @@ type App struct {
 	// Inputs has the objects, apart from its manifest, that decide what the app renders to, such as its source and
 	// a ConfigMap of values.
 	Inputs []Key
+	// ValuesFrom has the entries of ConfigMaps from which the app takes Helm values.
+	ValuesFrom []ValuesEntry
 	// Cascades is true if deleting the app is certain to delete its objects.
 	Cascades bool
 	Wording  Wording
 
 	Diagnosis
+}
+
+// ValuesEntry is a key of a ConfigMap. It holds the one Helm value at TargetPath, or else a values file.
+type ValuesEntry struct {
+	ConfigMap       Key
+	Key, TargetPath string
 }
 
 // Wording has the parts of findings that name an engine or its settings. It is empty for a root.
