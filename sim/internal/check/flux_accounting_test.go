@@ -22,6 +22,16 @@ func TestFluxResume(t *testing.T) {
 		"a broken release below it": {
 			base: merged(suspended, withRelease(badValues)), change: resumed, want: []string{"api: refused", "apply new=true", "outcome=fail"},
 		},
+		"pods that a policy refuses": {
+			base: merged(suspended, files{"clusters/prod/policy.yaml": `apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: pinned, annotations: {pod-policies.kyverno.io/autogen-controllers: none}}
+spec:
+  rules:
+  - {name: tag, match: {any: [{resources: {kinds: [Pod], namespaces: [shop]}}]}, validate: {failureAction: Enforce, message: pin it, pattern: {spec: {containers: [{image: "*@*"}]}}}}
+`}),
+			change: resumed, want: []string{"pin it", "outcome=fail"},
+		},
 		"an app that stays suspended": {
 			base: broken, change: files{shopFile: edit(suspended[shopFile], "1h", "2h")}, want: []string{"apply new=false", "outcome=pass"},
 		},

@@ -150,11 +150,12 @@ func (c *Change) problemsOf(app *state.App) []state.Problem {
 // isNew reports whether the change brings a problem about.
 func (c *Change) isNew(app *state.App, p state.Problem) bool {
 	before := c.Base.App(app.Ref)
+	// The base had the problem in git, but it is a resume that applies it. What another app causes stays inherited.
+	if isFailure(p) && (!p.Inherited || p.Policies != nil) && c.isResumed(app) {
+		return true
+	}
 	if p.Inherited || before == nil {
 		return !p.Inherited
-	}
-	if isFailure(p) && c.isResumed(app) {
-		return true // the base had it in git, but it is the change that applies it
 	}
 	// Mending one render error can uncover the next, in a file that the change leaves alone.
 	if p.Rule == state.Render && before.Error != nil && before.Error.Reason == p.Reason && !slices.Contains(c.Files, p.Subject) {
