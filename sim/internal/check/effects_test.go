@@ -61,6 +61,11 @@ func TestDroppedPorts(t *testing.T) {
 			base: files{"shop/service.yaml": ports("")}, change: files{"shop/service.yaml": ports(edit(udp, "80", "81"))},
 			want: []string{"!dropped-port", "outcome=pass"},
 		},
+		"both protocols on a new number": {
+			base:   files{"shop/service.yaml": ports("")},
+			change: files{"shop/service.yaml": ports(", {name: dns, port: 53, targetPort: http}" + edit(udp, "80", "53"))},
+			want:   []string{"Service web ends without the port 53/", "outcome=pass"},
+		},
 		"a new Service is created with both": {
 			change: files{"shop/dns.yaml": edit(ports(udp), "{name: web}", "{name: dns}")}, want: []string{"!dropped-port", "outcome=pass"},
 		},

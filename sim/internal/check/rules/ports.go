@@ -12,7 +12,8 @@ import (
 )
 
 // droppedPorts finds the ports that an edited Service has in git, and lacks in the cluster. A client-side
-// diff or apply merges ports by number alone, so it takes 53/UDP for the 53/TCP that is already there.
+// diff or apply merges ports by number alone, so it takes 53/UDP for the 53/TCP that is already there. If the
+// number is new, nothing that worked in the base is affected, and the finding is a warning.
 func droppedPorts(c *Change) (found []Found) {
 	for _, app := range c.Head.Apps {
 		if _, exists := c.Head.Clusters[app.Server]; !exists || app.Role != state.Deployer || app.Unfinished {
@@ -28,8 +29,9 @@ func droppedPorts(c *Change) (found []Found) {
 				continue
 			}
 			for _, port := range missingPorts(portsInGit(o), portsOf(live)) {
+				inUse := slices.ContainsFunc(portsInGit(change.before), func(old servicePort) bool { return old.number == port.number })
 				found = append(found, Found{app, state.Problem{
-					Rule: state.DroppedPort, Object: o.Ref, Subject: port.String(), Field: "spec.ports", Place: o.Place,
+					Rule: state.DroppedPort, Warning: !inUse, Object: o.Ref, Subject: port.String(), Field: "spec.ports", Place: o.Place,
 					Cause:  fmt.Sprintf("%s ends without the port %s, because a client-side apply merges ports by number alone", state.ShortName(o.Ref), port),
 					Remedy: "annotate it with argocd.argoproj.io/sync-options: ServerSideApply=true",
 				}})
