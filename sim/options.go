@@ -113,6 +113,8 @@ func (o Options) openWorld(origin world.Origin) (*world.World, error) {
 		return nil, fmt.Errorf("%w; stop that gitopsim, or use another folder", err)
 	case errors.Is(err, store.ErrNewer):
 		return nil, fmt.Errorf("%w; upgrade gitopsim, or use another folder", err)
+	case errors.Is(err, store.ErrStrayLog):
+		return nil, fmt.Errorf("%w; it has not been changed: put that %s back, or delete the log to give up those writes", err, stateFile)
 	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrForeign):
 		return nil, fmt.Errorf("%w; it has not been changed: restore it from a copy, or move it away to start afresh", err)
 	case err != nil:

@@ -111,7 +111,7 @@ func (f stateFolder) removeTemporaryFiles() (err error) {
 // user's own files. If the file exists, ignoreInGit only appends the lines that it lacks, and tells warn.
 func (f stateFolder) ignoreInGit(warn func(message string)) error {
 	file := f.path(gitignoreFile)
-	patterns := slices.Concat([]string{stateFile, credentialFile, kubeconfigFile, endpointFile, snapshotFiles}, temporaryFiles)
+	patterns := slices.Concat([]string{stateFile, stateFile + store.LogSuffix, credentialFile, kubeconfigFile, endpointFile, snapshotFiles}, temporaryFiles)
 	info, err := os.Lstat(file)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if isNew {

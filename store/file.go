@@ -1,143 +1,137 @@
 package store
 
 import (
-	"encoding/binary"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"hash/crc32"
-
-	bolt "go.etcd.io/bbolt"
+	"io/fs"
+	"os"
+	"sync"
 )
 
-// formatVersion is the version of the file's layout and of the encoding of every value in it.
-const formatVersion = 1
+// LogSuffix is added to the path of a state file to name its write-ahead log.
+const LogSuffix = ".wal"
+
+// The log may grow to minLogLimit, or to logLimitPerValue for each value in the store if that is more. A typical
+// value has less than 1 KiB, so most of a log that has reached its limit is out of date.
+const (
+	minLogLimit      = 32 << 20
+	logLimitPerValue = 4 << 10
+)
+
+// file saves a store in a database and a write-ahead log. The state is that of the database, with the log's
+// entries applied to it.
+//
+// A flush only appends to the log. A checkpoint copies the log's entries into the database, and removes the log.
+// That happens when the log reaches its limit, and when the store is closed. A crash may interrupt a checkpoint
+// anywhere, because applying an entry twice does no harm.
+type file struct {
+	path string
+
+	mu    sync.Mutex // guards the fields below, because Close may be called during a background flush
+	db    database
+	log   *writeAheadLog // nil until the first save after a checkpoint
+	state logState
+	saved *View // the snapshot that the files currently hold
+}
+
+// logState says what the database's header may say about the log. A commit that reported an error may or may not
+// have taken effect, so it is repeated before anything else is saved.
+type logState int
 
 const (
-	headerBucket = "gitopsim"
-	headerKey    = "header"
-	valuesBucket = "values"
-
-	// Each saved value starts with one of these bytes, which is followed by the value's encoding.
-	objectPrefix = 'o'
-	recordPrefix = 'r'
+	logUnused        logState = iota // there is no log, or the header may not name it yet
+	logInUse                         // the header says that the database needs the log
+	logCheckpointing                 // the header may say that the database no longer needs the log
+	filesClosed
 )
 
-// header holds the count and the checksum of the entries in the values bucket. bbolt checksums only its meta
-// pages, so without the header a damaged data page would go unnoticed.
-type header struct {
-	Format   int    `json:"format"`
-	Revision int64  `json:"revision"`
-	Values   int    `json:"values"`
-	Checksum uint64 `json:"checksum"` // the sum of every entry's checksum
-}
-
-func (h *header) add(key, value []byte) {
-	h.Values++
-	h.Checksum += checksum(key, value)
-}
-
-func (h *header) subtract(key, value []byte) {
-	h.Values--
-	h.Checksum -= checksum(key, value)
-}
-
-func checksum(key, value []byte) uint64 {
-	return uint64(crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value))
-}
-
-// encodeKey prefixes the table and the namespace with their lengths, so that a key may contain any byte.
-func encodeKey(key Key) []byte {
-	out := make([]byte, 0, len(key.Table)+len(key.Namespace)+len(key.Name)+4)
-	for _, part := range []string{key.Table, key.Namespace} {
-		out = append(binary.AppendUvarint(out, uint64(len(part))), part...)
-	}
-	return append(out, key.Name...)
-}
-
-// decodeKey reverses encodeKey. It does no bounds checks, so the file's checksum must have been verified.
-func decodeKey(data []byte) Key {
-	next := func() string {
-		length, width := binary.Uvarint(data)
-		part := data[width:][:length]
-		data = data[width+len(part):]
-		return string(part)
-	}
-	return Key{Table: next(), Namespace: next(), Name: string(data)}
-}
-
-// Marshaler is implemented by objects that are saved in their own encoding, such as protobuf, instead of
-// JSON.
-type Marshaler interface{ Marshal() ([]byte, error) }
-
-func encodeValue(it *item) (data []byte, err error) {
-	if marshaler, ok := it.value.(Marshaler); ok && it.isObject {
-		data, err = marshaler.Marshal()
-	} else if marshaler, ok := it.value.(json.Marshaler); ok {
-		data, err = marshaler.MarshalJSON() // called directly, because json.Marshal would parse the result again
-	} else {
-		data, err = json.Marshal(it.value)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("encoding %v: %w", it.Key, err)
-	}
-	if it.isObject {
-		return append([]byte{objectPrefix}, data...), nil
-	}
-	return append([]byte{recordPrefix}, data...), nil
-}
-
-// file is the bbolt database that a store is saved in.
-type file struct {
-	db     *bolt.DB
-	header header
-	saved  *View // the snapshot that the file currently holds
-}
-
-// save updates the file to match v, in one transaction. written lists the keys that may differ from the last
-// save.
+// save updates the files to match v, with one sync. written lists the keys that may differ from the last save.
 func (f *file) save(v *View, written dirtyKeys) error {
-	if len(written.keys) == 0 && !written.overflowed && v.revision == f.header.Revision {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(written.keys) == 0 && !written.overflowed && v.revision == f.saved.revision {
 		return nil
 	}
-	next := f.header
-	next.Revision = v.revision
-	err := f.db.Update(func(tx *bolt.Tx) error {
-		values := tx.Bucket([]byte(valuesBucket))
-		values.FillPercent = 0.9 // most keys are inserted in order and are not moved later, so pages can be nearly full
-		for d := range written.differences(f.saved, v) {
-			if err := saveValue(values, &next, d); err != nil {
-				return err
-			}
-		}
-		return saveHeader(tx, next)
-	})
-	if err != nil {
-		return fmt.Errorf("saving %s: %w", f.db.Path(), err)
+	err := f.prepareLog()
+	if err == nil {
+		err = f.log.append(v.revision, encode(written.differences(f.saved, v)))
 	}
-	f.header, f.saved = next, v
+	if err != nil {
+		return fmt.Errorf("saving %s: %w", f.path, err)
+	}
+	f.saved = v
 	return nil
 }
 
-func saveValue(values *bolt.Bucket, h *header, d difference) error {
-	name := encodeKey(d.Key)
-	if d.before != nil {
-		h.subtract(name, values.Get(name))
+// prepareLog makes sure that there is a log with room for a batch, and that the database names it.
+func (f *file) prepareLog() (err error) {
+	switch {
+	case f.state == filesClosed:
+		return fs.ErrClosed
+	case f.state == logInUse && !f.logIsFull():
+		return nil
+	case f.state != logUnused:
+		if err := f.checkpoint(); err != nil {
+			return err
+		}
 	}
-	if d.after == nil {
-		return values.Delete(name)
+	if f.log == nil {
+		if f.log, err = createLog(f.path + LogSuffix); err != nil {
+			return err
+		}
 	}
-	data, err := encodeValue(d.after)
-	if err != nil {
+	if err := f.db.commit(nil, func(h *header) { h.Log, h.NeedsLog = f.log.id, true }); err != nil {
 		return err
 	}
-	h.add(name, data)
-	return values.Put(name, data)
+	f.state = logInUse
+	return nil
 }
 
-func saveHeader(tx *bolt.Tx, h header) error {
-	data, err := json.Marshal(h)
+func (f *file) logIsFull() bool {
+	return f.log.size > minLogLimit && f.log.size > logLimitPerValue*int64(f.saved.LenPrefixed(""))
+}
+
+// checkpoint copies the last entry of each key from the log into the database, and then removes the log.
+func (f *file) checkpoint() error {
+	// The database would give a damaged value a valid checksum, so the log is verified first.
+	if _, err := f.log.verifyBatches(f.log.size, f.log.size); err != nil {
+		return err
+	}
+	index, err := f.log.index()
 	if err != nil {
 		return err
 	}
-	return tx.Bucket([]byte(headerBucket)).Put([]byte(headerKey), data)
+	f.state = logCheckpointing
+	if err := f.db.write(index.entries(), func(h *header) { h.Revision, h.NeedsLog = f.saved.revision, false }); err != nil {
+		return err
+	}
+	// These errors do not matter: Open ignores a log that the database no longer needs, and the next log replaces it.
+	_ = f.log.file.Close()
+	_ = os.Remove(f.path + LogSuffix)
+	f.log, f.state = nil, logUnused
+	return nil
+}
+
+// close makes a checkpoint, so that the database is complete by itself, and releases the files.
+func (f *file) close() (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.state == filesClosed {
+		return nil
+	}
+	if f.log != nil {
+		if err = f.checkpoint(); err != nil {
+			err = fmt.Errorf("the latest writes stay in %s, because they could not be moved into %s: %w", f.path+LogSuffix, f.path, err)
+		}
+	}
+	return errors.Join(err, f.release())
+}
+
+// release closes the files without modifying them.
+func (f *file) release() (err error) {
+	if f.log != nil {
+		err = f.log.file.Close()
+	}
+	f.state = filesClosed
+	return errors.Join(err, f.db.Close())
 }

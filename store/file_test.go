@@ -170,7 +170,7 @@ func TestBadFilesAreRejectedAndNotModified(t *testing.T) {
 		"one byte changed": {bytes.ReplaceAll(good, []byte("value-77 "), []byte("value-78 ")), store.ErrDamaged},
 		"text":             {bytes.Repeat([]byte("apiVersion: v1\n"), 5000), store.ErrForeign},
 		"another database": {otherDatabase, store.ErrForeign},
-		"a newer format":   {bytes.ReplaceAll(good, []byte(`"format":1`), []byte(`"format":9`)), store.ErrNewer},
+		"a newer format":   {bytes.ReplaceAll(good, []byte(`"format":2`), []byte(`"format":9`)), store.ErrNewer},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "state.db")

@@ -2,17 +2,13 @@ package store
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"time"
-
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
+	"runtime"
+	"syscall"
 )
 
 // The errors with which Open rejects a file. A rejected file is not modified.
@@ -21,12 +17,11 @@ var (
 	ErrDamaged = errors.New("is damaged")
 	ErrForeign = errors.New("is not a gitopsim state file")
 	ErrNewer   = errors.New("was written by a newer gitopsim")
+	// ErrStrayLog means that a log has writes, but that its state file has been removed or replaced.
+	ErrStrayLog = errors.New("holds the latest writes to a state file that has been removed or replaced")
 )
 
-// lockTimeout is how long Open waits for the file lock, which a process that was just killed may still hold.
-const lockTimeout = 500 * time.Millisecond
-
-// TemporaryFiles matches the names that [Open] and [Save] give a file until it is complete. If the process is
+// TemporaryFiles matches the names that a store and [Save] give a file until it is complete. If the process is
 // killed, such a file may be left in the folder of the path that they were given.
 const TemporaryFiles = temporaryPrefix + "[0-9]*"
 
@@ -36,9 +31,13 @@ const temporaryPrefix = ".state-"
 // unless the object was a [Marshaler].
 type Decoder func(key Key, data []byte) (object any, tags []string, err error)
 
-// Open returns a store that is saved in the file at path. It creates the file if there is none.
+// Open returns a store that is saved in the file at path. It creates the file if there is none. Until the store
+// is closed, its latest writes are in a second file, whose name ends in [LogSuffix].
 func Open(path string, decode Decoder) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if _, err := openLogOf(path, header{}, true); err != nil {
+			return nil, err
+		}
 		if err := create(path); err != nil {
 			return nil, fmt.Errorf("creating %s: %w", path, err)
 		}
@@ -47,38 +46,66 @@ func Open(path string, decode Decoder) (*Store, error) {
 	if err := Verify(path); err != nil {
 		return nil, err
 	}
-	f, err := openVerified(path, false)
+	f, revision, err := openFile(path, false)
 	if err != nil {
 		return nil, err
 	}
-	s, err := f.load(decode)
+	s, err := f.load(revision, decode)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s %w: %w", path, ErrDamaged, err), f.db.Close())
+		return nil, errors.Join(fmt.Errorf("%s %w: %w", path, ErrDamaged, err), f.release())
+	}
+	// A killed process may have left a batch that it had not yet synced, and readers are about to see that batch.
+	if f.log != nil {
+		if err := syncData(f.log.file); err != nil {
+			return nil, errors.Join(err, f.release())
+		}
 	}
 	return s, nil
 }
 
-// Verify returns an error unless the file at path is an undamaged state file. It does not modify the file.
+// Verify returns an error unless the file at path is an undamaged state file, with its log if it needs one. It
+// modifies neither.
 func Verify(path string) error {
-	f, err := openVerified(path, true)
+	f, _, err := openFile(path, true)
 	if err != nil {
 		return err
 	}
-	return f.db.Close()
+	return f.release()
 }
 
-// Close flushes what has been sealed and releases the file. Any goroutine may call it.
+// Close flushes what has been sealed, moves the log's writes into the state file, and releases that file. Any
+// goroutine may call it.
 func (s *Store) Close() error {
 	err := s.Flush()
 	if s.file == nil {
 		return err
 	}
-	return errors.Join(err, s.file.db.Close())
+	return errors.Join(err, s.file.close())
+}
+
+// Save writes a snapshot to a file that [Open] can read. It replaces any file at path, but only once the new
+// one is complete. Until then the new file is named path + ".draft".
+func Save(snapshot *View, path string) (err error) {
+	draft := path + ".draft"
+	_ = os.Remove(draft)                    // a crash may have left one behind
+	defer func() { _ = os.Remove(draft) }() // it still exists only after an error
+	if err := create(draft); err != nil {
+		return fmt.Errorf("creating %s: %w", draft, err)
+	}
+	db, _, err := openDatabase(draft, false)
+	if err != nil {
+		return err
+	}
+	err = db.write(encode(allDifferences(&View{}, snapshot)), func(h *header) { h.Revision = snapshot.revision })
+	if err := errors.Join(err, db.Close()); err != nil {
+		return fmt.Errorf("saving %s: %w", draft, err)
+	}
+	return renameDurably(draft, path)
 }
 
 // create builds an empty state file under a temporary name and then links it to path. So path never names an
 // incomplete file, and if two processes race, both end up with the same file.
-func create(path string) (err error) {
+func create(path string) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), temporaryPrefix)
 	if err != nil {
 		return err
@@ -87,19 +114,7 @@ func create(path string) (err error) {
 	if err := temp.Close(); err != nil {
 		return err
 	}
-	db, err := bolt.Open(temp.Name(), 0o600, nil)
-	if err != nil {
-		return err
-	}
-	err = db.Update(func(tx *bolt.Tx) error {
-		for _, name := range []string{headerBucket, valuesBucket} {
-			if _, err := tx.CreateBucket([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return saveHeader(tx, header{Format: formatVersion})
-	})
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := initDatabase(temp.Name()); err != nil {
 		return err
 	}
 	if err := os.Link(temp.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
@@ -108,93 +123,102 @@ func create(path string) (err error) {
 	return os.Rename(temp.Name(), path) // the file system has no hard links
 }
 
-// openVerified opens the file, and checks its header and the checksum of its values.
-func openVerified(path string, readOnly bool) (f *file, err error) {
-	info, err := os.Stat(path)
+// renameDurably renames a file, and syncs its folder so that the new name survives a power loss.
+func renameDurably(from, to string) error {
+	if err := os.Rename(from, to); err != nil || runtime.GOOS == "windows" { // Windows cannot sync a folder
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(to))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if info.Size() == 0 {
-		return nil, fmt.Errorf("%s %w: it is empty", path, ErrDamaged)
+	if err = folder.Sync(); errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
+		err = nil // nor can some shared and network file systems
 	}
-	var db *bolt.DB
-	// bbolt does not validate its pages, so a damaged page causes a panic or an access outside the memory map.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			f, err = nil, fmt.Errorf("%s %w: %v", path, ErrDamaged, cause)
-		}
-		if err != nil && db != nil {
-			_ = db.Close()
-		}
-	}()
-	db, err = bolt.Open(path, 0o600, &bolt.Options{
-		ReadOnly: readOnly, Timeout: lockTimeout, NoFreelistSync: true, FreelistType: bolt.FreelistMapType,
-	})
-	switch {
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, fmt.Errorf("%s %w", path, ErrInUse)
-	case errors.Is(err, fs.ErrPermission):
-		return nil, err
+	return errors.Join(err, folder.Close())
+}
+
+// openFile opens and verifies a database and its log. It also returns the database's revision.
+func openFile(path string, readOnly bool) (*file, int64, error) {
+	db, h, err := openDatabase(path, readOnly)
+	if err != nil {
+		return nil, 0, err
+	}
+	f := &file{path: path, db: db}
+	if f.log, err = openLogOf(path, h, readOnly); err != nil {
+		return nil, 0, errors.Join(err, db.Close())
+	}
+	if f.log != nil {
+		f.state = logInUse
+	}
+	return f, h.Revision, nil
+}
+
+// openLogOf opens the log that the database at path needs, and returns nil if it needs none. A log that it does
+// not need must hold nothing that would be lost, because the next log replaces it.
+func openLogOf(path string, h header, readOnly bool) (*writeAheadLog, error) {
+	logPath := path + LogSuffix
+	l, err := openLog(logPath, readOnly)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && h.NeedsLog:
+		return nil, fmt.Errorf("%s %w: its latest writes are in %s, which is missing", path, ErrDamaged, logPath)
+	case missing:
+		return nil, nil
 	case err != nil:
-		return nil, fmt.Errorf("%s %w, or %w: %w", path, ErrDamaged, ErrForeign, err)
+		return nil, err
+	case h.NeedsLog && l.id == h.Log:
+		return l, nil
+	case h.NeedsLog:
+		err = fmt.Errorf("%s %w: its latest writes are in a log that is missing, and %s is another log", path, ErrDamaged, logPath)
+	case l.id != h.Log && !l.isEmpty():
+		err = fmt.Errorf("%s %w", logPath, ErrStrayLog)
 	}
-	f = &file{db: db}
-	if err := db.View(func(tx *bolt.Tx) error { return f.verify(tx, info.Size()) }); err != nil {
-		return nil, fmt.Errorf("%s %w", path, err)
-	}
-	return f, nil
+	return nil, errors.Join(err, l.file.Close())
 }
 
-func (f *file) verify(tx *bolt.Tx, size int64) error {
-	if size < tx.Size() {
-		return fmt.Errorf("%w: it has only %d of its %d bytes", ErrDamaged, size, tx.Size())
+// load returns a store with the contents of the files. The revision is that of the database.
+func (f *file) load(revision int64, decode Decoder) (_ *Store, err error) {
+	logged := logIndex{revision: revision}
+	if f.log != nil && !f.log.isEmpty() {
+		if logged, err = f.log.index(); err != nil {
+			return nil, err
+		}
 	}
-	headers, values := tx.Bucket([]byte(headerBucket)), tx.Bucket([]byte(valuesBucket))
-	if headers == nil {
-		return ErrForeign
-	}
-	if err := json.Unmarshal(headers.Get([]byte(headerKey)), &f.header); err != nil {
-		return fmt.Errorf("%w: its header is unreadable", ErrDamaged)
-	}
-	if f.header.Format > formatVersion {
-		return fmt.Errorf("%w: its format is %d, and this version reads formats up to %d", ErrNewer, f.header.Format, formatVersion)
-	}
-	found := header{Format: formatVersion, Revision: f.header.Revision}
-	if values != nil {
-		_ = values.ForEach(func(key, value []byte) error {
-			found.add(key, value)
-			return nil
-		})
-	}
-	if values == nil || found != f.header {
-		return fmt.Errorf("%w: its contents do not match their checksum", ErrDamaged)
-	}
-	return nil
-}
-
-func (f *file) load(decode Decoder) (*Store, error) {
 	s := New()
-	err := f.db.View(func(tx *bolt.Tx) error {
-		return tx.Bucket([]byte(valuesBucket)).ForEach(func(name, value []byte) error {
-			key, data := decodeKey(name), bytes.Clone(value[1:])
-			if value[0] == recordPrefix {
-				s.set(&item{Key: key, value: encodedRecord(data)})
-				return nil
-			}
-			object, tags, err := decode(key, data)
-			if err != nil {
-				return fmt.Errorf("reading %v: %w", key, err)
-			}
-			s.Put(key, object, tags)
+	err = f.db.read(func(e entry) error {
+		if _, replaced := logged.values[string(e.key)]; replaced {
 			return nil
-		})
+		}
+		return s.loadEntry(e, decode)
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.revision = f.header.Revision
+	for e, err := range logged.entries() {
+		if err == nil && len(e.value) > 0 {
+			err = s.loadEntry(e, decode)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.revision = logged.revision
+	s.dirtyTables[""] = struct{}{} // forces a new snapshot, which has the revision even if there are no values
 	f.saved = s.Snapshot()
 	s.file, s.unsealed, s.feed = f, batch{}, newFeed(f.saved)
 	return s, nil
+}
+
+func (s *Store) loadEntry(e entry, decode Decoder) error {
+	key, data := decodeKey(e.key), bytes.Clone(e.value[1:])
+	if e.value[0] == recordPrefix {
+		s.set(&item{Key: key, value: encodedRecord(data)})
+		return nil
+	}
+	object, tags, err := decode(key, data)
+	if err != nil {
+		return fmt.Errorf("reading %v: %w", key, err)
+	}
+	s.Put(key, object, tags)
+	return nil
 }

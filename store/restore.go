@@ -1,10 +1,6 @@
 package store
 
-import (
-	"errors"
-	"os"
-	"slices"
-)
+import "slices"
 
 // Restore replaces the store's contents with those of a snapshot. Revisions keep increasing: each object that
 // differs is passed through withRevision, with the revision that it is about to get, and is stored again. The
@@ -30,18 +26,3 @@ func (s *Store) Restore(snapshot *View, withRevision func(object any, revision i
 // RestoreCount returns how often Restore has been called. A cache that follows the writes must be dropped when the
 // count changes.
 func (s *Store) RestoreCount() int { return s.restores }
-
-// Save writes a snapshot to a file that [Open] can read. It replaces any file at path, but only once the new
-// one is complete. Until then the new file is named path + ".draft".
-func Save(snapshot *View, path string) error {
-	temp := path + ".draft"
-	_ = os.Remove(temp) // a crash may have left one behind
-	s, err := Open(temp, nil)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(s.file.save(snapshot, dirtyKeys{overflowed: true}), s.Close()); err != nil {
-		return errors.Join(err, os.Remove(temp))
-	}
-	return os.Rename(temp, path)
-}

@@ -20,7 +20,7 @@ func TestAFullDiskGivesErrorsAndLosesNothing(t *testing.T) {
 	}
 	written := 0
 	fill := func() {
-		info, err := os.Stat(filepath.Join(c.dir, "state.db"))
+		info, err := os.Stat(filepath.Join(c.dir, "state.db.wal"))
 		c.check(err)
 		limit(uint64(info.Size()))
 		for err == nil {
@@ -41,6 +41,15 @@ func TestAFullDiskGivesErrorsAndLosesNothing(t *testing.T) {
 
 	fill()
 	_ = c.stop(os.Kill)
+	c.up("paused")
+	c.checkWrites()
+
+	// A clean stop has no room to move the log into state.db, so it must keep the log.
+	c.check(c.write(t.Context(), "before-the-stop", 1_000_000))
+	limit(1 << 16)
+	if c.stop(os.Interrupt) == nil {
+		t.Error("the stop reported no error")
+	}
 	c.up("paused")
 	c.checkWrites()
 }
