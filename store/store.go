@@ -1,5 +1,5 @@
 // Package store keeps immutable values in memory, with revisions, an index and an ordered change feed. It can
-// also save them in a bbolt file.
+// also save them in a bbolt file, through a write-ahead log.
 //
 // There are two types of value. An object ([Store.Put]) gets a revision, can have index tags, and appears in
 // the feed. A record ([Records]) is private state, such as a timer: it is saved and copied with the objects,
