@@ -40,13 +40,25 @@ var All = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 
 func newCRD(resource api.Resource, shortNames ...string) *apiextensionsv1.CustomResourceDefinition {
 	kind := resource.GroupVersionKind()
-	crd := crdschema.NewCRD(kind, strings.ToLower(kind.Kind)+"s", crdschema.Of(reflect.TypeOf(resource), crdschema.Options{Replace: sourceInStatus}))
+	crd := crdschema.NewCRD(kind, strings.ToLower(kind.Kind)+"s", crdschema.Of(reflect.TypeOf(resource), crdschema.Options{Replace: replaceSchema}))
 	crd.Spec.Names.ShortNames = shortNames
 	if kind.Group == api.Group {
 		crd.Labels = map[string]string{"app.kubernetes.io/name": crd.Name, "app.kubernetes.io/part-of": "argocd"}
 	}
 	return crd
 }
+
+func replaceSchema(t reflect.Type, outer []reflect.Type) (crdschema.Props, bool) {
+	if t == reflect.TypeFor[api.ApplicationTemplate]() {
+		return templateSchema(), true
+	}
+	return sourceInStatus(t, outer)
+}
+
+// templateSchema is built once and shared, because every generator of an ApplicationSet has a template.
+var templateSchema = sync.OnceValue(func() crdschema.Props {
+	return crdschema.Of(reflect.TypeFor[api.ApplicationTemplate](), crdschema.Options{})
+})
 
 // sourceInStatus lets the sources in a status be any object, since they only repeat what was validated in the spec.
 // Their ten copies would make up most of the schema, which every new cluster validates and compiles.
