@@ -2,18 +2,13 @@ package main
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/argocd"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 )
-
-// invokedAsArgoCD reports whether the program was started through a link or a copy named argocd.
-func invokedAsArgoCD(program string) bool {
-	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == "argocd"
-}
 
 // argoCDCommand returns the root command for when the program is invoked as argocd.
 func argoCDCommand() *cobra.Command {
@@ -26,21 +21,21 @@ func argoCDCommand() *cobra.Command {
 	}
 	root.AddCommand(versionCommand())
 	root.AddCommand(argoCDCommands(root.Name())...)
-	return rejectUnknownSubcommands(root)
+	return cli.RejectUnknownSubcommands(root)
 }
 
 func argoCDCommands(program string) []*cobra.Command {
-	return argocd.Commands(program, func(cmd *cobra.Command) argocd.Cluster { return runningCluster{dirFlag(cmd)} })
+	return argocd.Commands(program, func(cmd *cobra.Command) argocd.Cluster { return runningCluster{cli.DirFlag(cmd)} })
 }
 
 // runningCluster connects the argocd commands to the cluster that is running in a state folder.
 type runningCluster struct{ dir *string }
 
 func (c runningCluster) Call(ctx context.Context, method, path string, request, result any) error {
-	return call(ctx, *c.dir, method, path, request, result)
+	return remote.Call(ctx, *c.dir, method, path, request, result)
 }
 
 func (c runningCluster) URL() string {
-	e, _ := readEndpoint(*c.dir) // URL is called only after a Call has succeeded, so the file exists
-	return e.webURL()
+	e, _ := remote.ReadEndpoint(*c.dir) // URL is called only after a Call has succeeded, so the file exists
+	return e.WebURL()
 }

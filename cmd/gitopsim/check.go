@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -32,7 +33,7 @@ and 3 if no problem was found but some of the change could not be judged.`,
 		Example: `  gitopsim check
   gitopsim check --base origin/main -o github -o sarif=check.sarif
   gitopsim check --root bootstrap/prod.yaml --app 'shop-*'`,
-		Args: arguments(0, 1),
+		Args: cli.Arguments(0, 1),
 	}
 	f := cmd.Flags()
 	f.StringVar(&options.Base, "base", "", "the `revision` that is deployed now; only problems that it lacks fail the run")
@@ -80,9 +81,9 @@ and 3 if no problem was found but some of the change could not be judged.`,
 			fmt.Fprintln(cmd.ErrOrStderr(), describeFinds(result.Search))
 		}
 		if result.Outcome == sim.OutcomeIncomplete {
-			return exitError{status: exitIncomplete}
+			return cli.ExitIncomplete
 		}
-		return exitError{status: exitFailed}
+		return cli.ExitFailed
 	}
 	return cmd
 }

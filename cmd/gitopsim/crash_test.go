@@ -17,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 )
 
 var crashRounds = flag.Int("rounds", 10, "how many times TestCrashes kills the cluster")
@@ -122,9 +124,9 @@ type pusher struct {
 }
 
 func (p *pusher) url() string {
-	e, err := readEndpoint(p.dir)
+	e, err := remote.ReadEndpoint(p.dir)
 	p.check(err)
-	return fmt.Sprintf("http://gitopsim:%s@%s/git/git.example.com/fleet.git", e.Token, loopback(e.WebPort))
+	return fmt.Sprintf("http://gitopsim:%s@%s/git/git.example.com/fleet.git", e.Token, remote.Loopback(e.WebPort))
 }
 
 func (p *pusher) git(args ...string) (string, error) {

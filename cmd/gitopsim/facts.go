@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -22,7 +23,7 @@ No value of a Secret or a ConfigMap, and no credential, is printed. A kind that 
 not list is recorded as not known.`,
 		Example: `  gitopsim facts --kubeconfig ~/.kube/prod > facts.yaml
   gitopsim check --base main --facts facts.yaml`,
-		Args: arguments(0, 0),
+		Args: cli.Arguments(0, 0),
 	}
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	rules.MigrationRules = nil // they would write files

@@ -1,25 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/gitopsim/gitopsim/sim"
 )
-
-// defaultDir returns the state folder to use if --dir is not given.
-func defaultDir() string { return cmp.Or(os.Getenv("GITOPSIM_DIR"), ".gitopsim") }
-
-// dirFlag adds --dir to a command and its subcommands.
-func dirFlag(cmd *cobra.Command) *string {
-	return cmd.PersistentFlags().String("dir", defaultDir(), "the cluster's state `folder`; GITOPSIM_DIR sets the default")
-}
 
 // sourceFlags adds the flags that say where sources and health checks come from.
 func sourceFlags(flags *pflag.FlagSet, options *sim.Options) {

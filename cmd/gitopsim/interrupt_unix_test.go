@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 )
 
 func TestCtrlCDoesNotWaitForAServerThatHangs(t *testing.T) {
@@ -49,7 +51,7 @@ func TestCtrlCDoesNotWaitForAServerThatHangs(t *testing.T) {
 				}
 			}()
 			err := cmd.Wait()
-			if cmd.ProcessState.ExitCode() != exitCannotRun || !strings.Contains(output.String(), "interrupted; exiting without waiting for the running work to stop") {
+			if cmd.ProcessState.ExitCode() != int(cli.ExitCannotRun) || !strings.Contains(output.String(), "interrupted; exiting without waiting for the running work to stop") {
 				t.Errorf("it ended with %v, and printed: %s", err, &output)
 			}
 		})

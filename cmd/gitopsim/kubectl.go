@@ -10,9 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/component-base/cli"
+	kubecli "k8s.io/component-base/cli"
 	kubectl "k8s.io/kubectl/pkg/cmd"
 	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
+
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 )
 
 // kubectlCommand exists only to list kubectl in the help. main calls runKubectl before cobra parses any
@@ -34,8 +37,8 @@ func runKubectl(args []string) {
 	kubeconfig := filepath.Join(dir, kubeconfigFile)
 	local := len(args) == 0 || slices.Contains(args, "--help") || slices.Contains(args, "-h") || slices.Contains(args, "--client")
 	if _, err := os.Stat(kubeconfig); err != nil && !local {
-		fmt.Fprintln(os.Stderr, "gitopsim:", endpoint{dir: dir}.notRunning())
-		os.Exit(exitCannotRun)
+		fmt.Fprintln(os.Stderr, "gitopsim:", remote.Endpoint{Dir: dir}.NotRunning())
+		os.Exit(int(cli.ExitCannotRun))
 	}
 	kubectlutil.CheckErr(os.Setenv("KUBECONFIG", kubeconfig))
 	kubectlutil.CheckErr(os.Setenv("KUBECACHEDIR", filepath.Join(dir, "kubectl-cache")))
@@ -49,14 +52,14 @@ func extractDirFlag(args []string) (dir string, rest []string) {
 	for i, arg := range args {
 		switch value, joined := strings.CutPrefix(arg, "--dir="); {
 		case arg == "--":
-			return defaultDir(), args
+			return cli.DefaultDir(), args
 		case joined:
 			return value, slices.Concat(args[:i], args[i+1:])
 		case arg == "--dir" && i+1 < len(args):
 			return args[i+1], slices.Concat(args[:i], args[i+2:])
 		}
 	}
-	return defaultDir(), args
+	return cli.DefaultDir(), args
 }
 
 // kubectlMain runs the real kubectl, without plugin support.
@@ -68,5 +71,5 @@ func kubectlMain() {
 		cmd.RemoveCommand(own)
 	}
 	cmd.AddCommand(kubectlVersionCommand(config))
-	kubectlutil.CheckErr(cli.RunNoErrOutput(cmd))
+	kubectlutil.CheckErr(kubecli.RunNoErrOutput(cmd))
 }

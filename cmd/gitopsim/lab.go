@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -18,9 +20,9 @@ func labCommand() *cobra.Command {
 		Short:   "List the labs, show a lab's task, and verify your solution",
 		Example: "  gitopsim lab list\n  gitopsim up --lab self-heal\n  gitopsim lab verify",
 	}
-	dir := dirFlag(cmd)
-	return withSubcommands(cmd, &cobra.Command{
-		Use: "list", Short: "List the built-in labs", Example: "  gitopsim lab list", Args: arguments(0, 0), RunE: listLabs,
+	dir := cli.DirFlag(cmd)
+	return cli.WithSubcommands(cmd, &cobra.Command{
+		Use: "list", Short: "List the built-in labs", Example: "  gitopsim lab list", Args: cli.Arguments(0, 0), RunE: listLabs,
 	}, showLabCommand(dir), verifyLabCommand(dir))
 }
 
@@ -40,7 +42,7 @@ func listLabs(cmd *cobra.Command, _ []string) error {
 func showLabCommand(dir *string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show [NAME|FOLDER]", Short: "Print the task of a lab (default: the running lab)",
-		Example: "  gitopsim lab show app-of-apps\n  gitopsim lab show --hint", Args: arguments(0, 1), ValidArgsFunction: completeLabs,
+		Example: "  gitopsim lab show app-of-apps\n  gitopsim lab show --hint", Args: cli.Arguments(0, 1), ValidArgsFunction: completeLabs,
 	}
 	hint := cmd.Flags().Bool("hint", false, "print the hint instead of the task")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -48,7 +50,7 @@ func showLabCommand(dir *string) *cobra.Command {
 		if len(args) > 0 {
 			lab, err = sim.LoadLab(args[0])
 		} else {
-			err = call(cmd.Context(), *dir, http.MethodGet, "/api/lab", nil, &lab)
+			err = remote.Call(cmd.Context(), *dir, http.MethodGet, "/api/lab", nil, &lab)
 		}
 		switch {
 		case err != nil:
@@ -66,19 +68,19 @@ func showLabCommand(dir *string) *cobra.Command {
 func verifyLabCommand(dir *string) *cobra.Command {
 	return &cobra.Command{
 		Use: "verify [NAME]", Short: "Check whether the running lab is solved; exit with status 1 if it is not",
-		Example: "  gitopsim lab verify", Args: arguments(0, 1), ValidArgsFunction: completeLabs,
+		Example: "  gitopsim lab verify", Args: cli.Arguments(0, 1), ValidArgsFunction: completeLabs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var lab sim.Lab
-			if err := call(cmd.Context(), *dir, http.MethodGet, "/api/lab", nil, &lab); err != nil {
+			if err := remote.Call(cmd.Context(), *dir, http.MethodGet, "/api/lab", nil, &lab); err != nil {
 				return err
 			}
 			if len(args) > 0 && args[0] != lab.Name {
 				return fmt.Errorf("the running lab is %s, not %s", lab.Name, args[0])
 			}
-			err := call(cmd.Context(), *dir, http.MethodPost, "/api/lab/verify", nil, &struct{}{})
-			if apiErr, ok := errors.AsType[apiError](err); ok && apiErr.status == http.StatusConflict {
+			err := remote.Call(cmd.Context(), *dir, http.MethodPost, "/api/lab/verify", nil, &struct{}{})
+			if apiErr, ok := errors.AsType[remote.APIError](err); ok && apiErr.Status == http.StatusConflict {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s is %v\n\nFor a hint: gitopsim lab show --hint\n", lab.Name, err)
-				return exitError{status: exitFailed}
+				return cli.ExitFailed
 			} else if err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 	"github.com/gitopsim/gitopsim/sim"
 	"github.com/gitopsim/gitopsim/web"
 )
@@ -32,7 +33,7 @@ The exit status is 1 if a scenario fails, and 2 if a scenario file is invalid.`,
 		Example: `  gitopsim run incident.yaml
   gitopsim run incident.yaml --seeds 200 --faults
   gitopsim run scenarios/ --seed 7 -o junit > report.xml`,
-		Args: arguments(1, math.MaxInt),
+		Args: cli.Arguments(1, math.MaxInt),
 	}
 	f := cmd.Flags()
 	f.Uint64Var(&options.Seed, "seed", 0, "random seed (default: the scenario's seed, or 1)")
@@ -136,7 +137,7 @@ func writeRunReport(out io.Writer, format string, results []sim.Result) (err err
 		r.text(out)
 	}
 	if err == nil && r.Failed > 0 {
-		return exitError{status: exitFailed}
+		return cli.ExitFailed
 	}
 	return err
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -21,9 +23,9 @@ func timelineCommand() *cobra.Command {
 		Use:     "timeline [KIND[/NAME]]",
 		Short:   "List the cluster's changes, with the virtual time and who made each",
 		Example: "  gitopsim timeline deployment/web\n  gitopsim timeline --actor argocd-controller --since 5m -o json",
-		Args:    arguments(0, 1),
+		Args:    cli.Arguments(0, 1),
 	}
-	dir := dirFlag(cmd)
+	dir := cli.DirFlag(cmd)
 	f := cmd.Flags()
 	f.StringVarP(&filter.Namespace, "namespace", "n", "", "show only objects in this namespace")
 	f.StringVar(&filter.Actor, "actor", "", "show only changes by this actor, such as kubectl or argocd-controller")
@@ -35,14 +37,14 @@ func timelineCommand() *cobra.Command {
 			filter.Kind, filter.Name, _ = strings.Cut(args[0], "/")
 		}
 		if since > 0 {
-			var clock clockState
-			if err := call(cmd.Context(), *dir, http.MethodGet, "/api/clock", nil, &clock); err != nil {
+			var clock remote.ClockState
+			if err := remote.Call(cmd.Context(), *dir, http.MethodGet, "/api/clock", nil, &clock); err != nil {
 				return err
 			}
 			filter.Since = clock.Now.Add(-since)
 		}
 		var changes []sim.Change
-		if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/timeline", filter, &changes); err != nil {
+		if err := remote.Call(cmd.Context(), *dir, http.MethodPost, "/api/history/timeline", filter, &changes); err != nil {
 			return err
 		}
 		if format == "json" {

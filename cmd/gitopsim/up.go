@@ -15,9 +15,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 	"github.com/gitopsim/gitopsim/sim"
 	"github.com/gitopsim/gitopsim/web"
 )
+
+const kubeconfigFile = "kubeconfig"
 
 type upFlags struct {
 	sim.Options
@@ -37,9 +41,9 @@ func upCommand() *cobra.Command {
 		Example: `  gitopsim up --lab self-heal
   gitopsim up --with flux
   gitopsim up --clock paused --repo https://example.com/team/deploy.git=.`,
-		Args: arguments(0, 0),
+		Args: cli.Arguments(0, 0),
 	}
-	dir := dirFlag(cmd)
+	dir := cli.DirFlag(cmd)
 	f := cmd.Flags()
 	f.IntVar(&flags.port, "port", 0, "port of the Kubernetes API (default: the port used last time, or a free port)")
 	f.IntVar(&flags.webPort, "web-port", 0, "port of the dashboard, the git server and gitopsim's own API (default: the port used last time, or a free port)")
@@ -102,7 +106,7 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 		return err
 	}
 	defer server.Close()
-	if err := errors.Join(e.write(), cluster.SetSpeed(speed)); err != nil {
+	if err := errors.Join(e.Write(), cluster.SetSpeed(speed)); err != nil {
 		return err
 	}
 	if err := cluster.WriteKubeconfig(kubeconfig); err != nil {
@@ -114,8 +118,8 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 }
 
 // serve starts the Kubernetes API server and the web server.
-func serve(cluster *sim.Cluster, flags upFlags) (*http.Server, endpoint, error) {
-	e, _ := readEndpoint(flags.Dir) // a new state folder has no endpoint yet
+func serve(cluster *sim.Cluster, flags upFlags) (*http.Server, remote.Endpoint, error) {
+	e, _ := remote.ReadEndpoint(flags.Dir) // a new state folder has no endpoint yet
 	apiListener, err := listen("--port", flags.port, &e.APIPort)
 	if err != nil {
 		return nil, e, err
@@ -143,10 +147,10 @@ func listen(flag string, requested int, used *int) (net.Listener, error) {
 	var listener net.Listener
 	var err error
 	if requested == 0 {
-		listener, err = net.Listen("tcp", loopback(*used))
+		listener, err = net.Listen("tcp", remote.Loopback(*used))
 	}
 	if requested != 0 || err != nil {
-		if listener, err = net.Listen("tcp", loopback(requested)); err != nil {
+		if listener, err = net.Listen("tcp", remote.Loopback(requested)); err != nil {
 			return nil, fmt.Errorf("%w; choose another port with %s", err, flag)
 		}
 	}
@@ -154,28 +158,28 @@ func listen(flag string, requested int, used *int) (net.Listener, error) {
 	return listener, nil
 }
 
-func printStartupMessage(out io.Writer, e endpoint, cluster *sim.Cluster, lab *sim.Lab) {
-	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", cluster.Version(), sim.ArgoCDVersion, loopback(e.APIPort), cluster.Speed())
+func printStartupMessage(out io.Writer, e remote.Endpoint, cluster *sim.Cluster, lab *sim.Lab) {
+	fmt.Fprintf(out, "Kubernetes %s with Argo CD %s is up at https://%s (clock: %s).\n", cluster.Version(), sim.ArgoCDVersion, remote.Loopback(e.APIPort), cluster.Speed())
 	if addOns := cluster.AddOns(); len(addOns) > 0 {
 		fmt.Fprintf(out, "Its add-ons are: %s.\n", strings.Join(addOns, ", "))
 	}
-	fmt.Fprintf(out, "Its dashboard is at %s/login?token=%s\n", e.webURL(), url.QueryEscape(e.Token))
-	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n", shellQuote(filepath.Join(e.dir, kubeconfigFile)), shellQuote(e.dir))
+	fmt.Fprintf(out, "Its dashboard is at %s/login?token=%s\n", e.WebURL(), url.QueryEscape(e.Token))
+	fmt.Fprintf(out, "In another terminal:\n\n  export KUBECONFIG=%s\n  export GITOPSIM_DIR=%s\n", shellQuote(filepath.Join(e.Dir, kubeconfigFile)), shellQuote(e.Dir))
 	for _, repository := range cluster.ToolAPI().Repositories() {
-		fmt.Fprintf(out, "  git clone %s\n", shellQuote(e.gitURL(repository)))
+		fmt.Fprintf(out, "  git clone %s\n", shellQuote(gitURL(e, repository)))
 	}
 	if lab != nil {
 		fmt.Fprintf(out, "\n%s\n", describeLab(lab))
 	} else {
-		fmt.Fprintf(out, "\nThen try:\n\n  kubectl get nodes\n  git push %s main   # Applications can then use https://git.example.com/app.git\n", e.gitURL("git.example.com/app"))
+		fmt.Fprintf(out, "\nThen try:\n\n  kubectl get nodes\n  git push %s main   # Applications can then use https://git.example.com/app.git\n", gitURL(e, "git.example.com/app"))
 		fmt.Fprint(out, "  kubectl apply -f application.yaml\n  gitopsim app list\n\n")
 	}
 	fmt.Fprintln(out, "If kubectl is not installed, use 'gitopsim kubectl'. Ctrl-C stops the cluster and keeps its state.")
 }
 
 // gitURL returns the URL, including the credential, for cloning and pushing to a hosted repository.
-func (e endpoint) gitURL(repository string) string {
-	address := url.URL{Scheme: "http", User: url.UserPassword("gitopsim", e.Token), Host: loopback(e.WebPort), Path: "/git/" + repository + ".git"}
+func gitURL(e remote.Endpoint, repository string) string {
+	address := url.URL{Scheme: "http", User: url.UserPassword("gitopsim", e.Token), Host: remote.Loopback(e.WebPort), Path: "/git/" + repository + ".git"}
 	return address.String()
 }
 

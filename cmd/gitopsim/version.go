@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -28,7 +29,7 @@ func versionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Print the version of gitopsim, and the Kubernetes, Argo CD and Flux versions that it simulates",
 		Example: "  gitopsim version",
-		Args:    arguments(0, 0),
+		Args:    cli.Arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) {
 			fmt.Fprintf(cmd.OutOrStdout(), "gitopsim %s (%s, %s/%s)\nKubernetes %s\nArgo CD %s\nFlux %s\n",
 				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.KubernetesVersion, sim.ArgoCDVersion, sim.FluxVersion)

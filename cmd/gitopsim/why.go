@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/remote"
 	"github.com/gitopsim/gitopsim/sim"
 )
 
@@ -17,16 +19,16 @@ func whyCommand() *cobra.Command {
 		Use:     "why APP|KIND/NAME",
 		Short:   "Explain an object's last change: its causes, its effects and what is still pending",
 		Example: "  gitopsim why guestbook\n  gitopsim why deployment/web -n shop",
-		Args:    arguments(1, 1),
+		Args:    cli.Arguments(1, 1),
 	}
-	dir := dirFlag(cmd)
+	dir := cli.DirFlag(cmd)
 	cmd.Flags().StringVarP(&question.Namespace, "namespace", "n", "", "the object's namespace; needed only if the name exists in several namespaces")
 	cmd.Flags().StringVar(&question.Cluster, "cluster", "", "the registered cluster that has the object (default: the cluster that Argo CD runs in)")
 	cmd.Flags().VarP(oneOf(&format, "text", "json"), "output", "o", "output format")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		question.Object = args[0]
 		var explanation sim.Explanation
-		if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/why", question, &explanation); err != nil {
+		if err := remote.Call(cmd.Context(), *dir, http.MethodPost, "/api/history/why", question, &explanation); err != nil {
 			return err
 		}
 		if format == "json" {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 )
 
 // Cluster is a client for the running cluster.
@@ -30,21 +32,15 @@ type APIError interface {
 	HTTPStatus() int
 }
 
-// ExitStatus is the error of a command that has already printed its output. The program should exit with this
-// status and print nothing more.
-type ExitStatus int
-
-func (e ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
-
 // The exit statuses of the real argocd CLI.
 const (
-	exitFailure ExitStatus = 1  // invalid arguments, a failed sync, or a diff that is not empty
-	exitError   ExitStatus = 20 // a rejected request or a timeout
+	exitFailure cli.ExitStatus = 1  // invalid arguments, a failed sync, or a diff that is not empty
+	exitError   cli.ExitStatus = 20 // a rejected request or a timeout
 )
 
 // fatalError is an error that the real argocd CLI logs at level "fatal" before it exits.
 type fatalError struct {
-	status  ExitStatus
+	status  cli.ExitStatus
 	message string
 }
 

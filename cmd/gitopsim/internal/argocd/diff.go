@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/sim"
@@ -42,7 +43,7 @@ func diffCommand() command {
 			printDiff(s.out, yamlLines(cmp.Or(r.Normalized, r.Live)), yamlLines(cmp.Or(r.Predicted, r.Desired)))
 		}
 		if len(resources) > 0 && *useExitCode {
-			return ExitStatus(*status)
+			return cli.ExitStatus(*status)
 		}
 		return nil
 	}

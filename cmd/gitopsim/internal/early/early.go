@@ -6,6 +6,7 @@ package early
 
 import (
 	"os"
+	"runtime"
 
 	"k8s.io/kubectl/pkg/util/i18n"
 )
@@ -13,6 +14,8 @@ import (
 func init() {
 	// Otherwise kubectl would zip, unzip and parse its translations at every start, whichever command is run.
 	_ = i18n.SetLoadTranslationsFunc(func() error { return nil }) // it fails only if they are already loaded
+	// Linking runtime/pprof, as Kubernetes' packages do, makes Go sample allocations for a profile that nothing reads.
+	runtime.MemProfileRate = 0
 	if os.Getenv("GOGC") == "" {
 		tuneGC()
 	}

@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"errors"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gitopsim/gitopsim/sim"
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 )
 
 type snapshotRequest struct {
@@ -21,12 +21,12 @@ func snapshotCommand() *cobra.Command {
 		Short:   "Save and restore the whole state of a running cluster",
 		Example: "  gitopsim snapshot save before\n  gitopsim snapshot restore before",
 	}
-	dir := dirFlag(cmd)
-	return withSubcommands(cmd, saveSnapshotCommand(dir), restoreSnapshotCommand(dir), &cobra.Command{
-		Use: "list", Short: "List the snapshots", Example: "  gitopsim snapshot list", Args: arguments(0, 0),
+	dir := cli.DirFlag(cmd)
+	return cli.WithSubcommands(cmd, saveSnapshotCommand(dir), restoreSnapshotCommand(dir), &cobra.Command{
+		Use: "list", Short: "List the snapshots", Example: "  gitopsim snapshot list", Args: cli.Arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var names []string
-			err := call(cmd.Context(), *dir, http.MethodGet, "/api/history/snapshots", nil, &names)
+			err := Call(cmd.Context(), *dir, http.MethodGet, "/api/history/snapshots", nil, &names)
 			for _, name := range names {
 				fmt.Fprintln(cmd.OutOrStdout(), name)
 			}
@@ -37,12 +37,12 @@ func snapshotCommand() *cobra.Command {
 
 func saveSnapshotCommand(dir *string) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "save NAME", Short: "Save the current state as a snapshot", Example: "  gitopsim snapshot save before", Args: arguments(1, 1),
+		Use: "save NAME", Short: "Save the current state as a snapshot", Example: "  gitopsim snapshot save before", Args: cli.Arguments(1, 1),
 	}
 	force := cmd.Flags().Bool("force", false, "replace the snapshot that has this name")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/save", snapshotRequest{args[0], *force}, new([]string))
-		if apiErr, ok := errors.AsType[apiError](err); ok && apiErr.status == http.StatusConflict {
+		err := Call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/save", snapshotRequest{args[0], *force}, new([]string))
+		if apiErr, ok := errors.AsType[APIError](err); ok && apiErr.Status == http.StatusConflict {
 			return fmt.Errorf("%w; use another name, or replace it with --force", err)
 		} else if err != nil {
 			return err
@@ -56,13 +56,13 @@ func saveSnapshotCommand(dir *string) *cobra.Command {
 func restoreSnapshotCommand(dir *string) *cobra.Command {
 	return &cobra.Command{
 		Use: "restore NAME", Short: "Restore the objects, timers, hosted repositories and clock from a snapshot",
-		Example: "  gitopsim snapshot restore before", Args: arguments(1, 1),
+		Example: "  gitopsim snapshot restore before", Args: cli.Arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/restore", snapshotRequest{Name: args[0]}, new([]string)); err != nil {
+			if err := Call(cmd.Context(), *dir, http.MethodPost, "/api/history/snapshots/restore", snapshotRequest{Name: args[0]}, new([]string)); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "snapshot %q restored\n", args[0])
-			printBackup(cmd, sim.BeforeRestore)
+			printBackup(cmd, "before-restore")
 			return nil
 		},
 	}
