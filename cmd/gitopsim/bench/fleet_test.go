@@ -37,10 +37,10 @@ func (f fleet) applications() []string {
 }
 
 // fluxObjects returns a GitRepository, and a Kustomization in place of each Application.
-func (f fleet) fluxObjects() []string {
+func (f fleet) fluxObjects(interval string) []string {
 	documents := []string{fmt.Sprintf(gitRepository, fleetURL)}
 	for n := range int(f) {
-		documents = append(documents, fmt.Sprintf(kustomization, appName(n)))
+		documents = append(documents, fmt.Sprintf(kustomization, appName(n), interval))
 	}
 	return documents
 }
@@ -64,7 +64,7 @@ const kustomization = `{
   "apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
   "metadata": {"name": %[1]q, "namespace": "flux-system"},
   "spec": {
-    "interval": "1h", "sourceRef": {"kind": "GitRepository", "name": "fleet"},
+    "interval": %[2]q, "sourceRef": {"kind": "GitRepository", "name": "fleet"},
     "path": %[1]q, "targetNamespace": %[1]q, "prune": true, "wait": true
   }
 }`

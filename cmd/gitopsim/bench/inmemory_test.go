@@ -68,20 +68,24 @@ func BenchmarkFleet(b *testing.B) {
 func BenchmarkFluxFleet(b *testing.B) {
 	for _, f := range []fleet{1, 100} {
 		b.Run(f.String(), func(b *testing.B) {
-			measure(b, time.Second, func() {
-				c, err := sim.New(sim.Options{Profile: sim.Stock, With: []string{"flux"}})
-				check(b, err)
-				_, err = c.Commit(fleetURL, f.fluxFiles())
-				check(b, err)
-				check(b, c.Apply(strings.Join(f.fluxObjects(), "\n---\n")))
-				for began := c.Now(); readyApps(b, c) < int(f); check(b, c.Advance(b.Context(), tick)) {
-					if c.Now().Sub(began) > time.Hour {
-						b.Fatalf("after an hour only %d of %d Kustomizations are Ready", readyApps(b, c), int(f))
-					}
-				}
-			})
+			measure(b, time.Second, func() { convergedFlux(b, f, "1h") })
 		})
 	}
+}
+
+// convergedFlux returns a new cluster in which a fleet of Kustomizations with an interval is Ready.
+func convergedFlux(b *testing.B, f fleet, interval string) *sim.Cluster {
+	c, err := sim.New(sim.Options{Profile: sim.Stock, With: []string{"flux"}})
+	check(b, err)
+	_, err = c.Commit(fleetURL, f.fluxFiles())
+	check(b, err)
+	check(b, c.Apply(strings.Join(f.fluxObjects(interval), "\n---\n")))
+	for began := c.Now(); readyApps(b, c) < int(f); check(b, c.Advance(b.Context(), tick)) {
+		if c.Now().Sub(began) > time.Hour {
+			b.Fatalf("after an hour only %d of %d Kustomizations are Ready", readyApps(b, c), int(f))
+		}
+	}
+	return c
 }
 
 func readyApps(b *testing.B, c *sim.Cluster) (count int) {
@@ -164,13 +168,17 @@ func deploy(b *testing.B, c *sim.Cluster, f fleet) *sim.Cluster {
 	_, err := c.Commit(fleetURL, f.files())
 	check(b, err)
 	check(b, c.Apply(strings.Join(f.applications(), "\n---\n")))
-	converge(b, f, func() []*api.Application {
+	converge(b, f, advanceAndList(b, c))
+	return c
+}
+
+func advanceAndList(b *testing.B, c *sim.Cluster) func() []*api.Application {
+	return func() []*api.Application {
 		check(b, c.Advance(b.Context(), tick))
 		apps, err := c.ArgoCD().Applications()
 		check(b, err)
 		return apps
-	})
-	return c
+	}
 }
 
 // converge calls advanceAndList until all the Applications are Synced and Healthy.
