@@ -89,10 +89,21 @@ func (c Client) Create(object Object) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if object, err = req.checkDecoded(req.resource.DecodeObject(object)); err != nil {
+	return c.server.createFrom(req, object)
+}
+
+// createFrom creates an object that is in memory already, and does not modify it.
+func (s *Server) createFrom(req *request, given Object) (Object, error) {
+	if event, ok := given.(*corev1.Event); ok {
+		if stored := s.createEventFast(req, event); stored != nil {
+			return stored, nil
+		}
+	}
+	object, err := req.checkDecoded(req.resource.DecodeObject(given))
+	if err != nil {
 		return nil, err
 	}
-	return c.server.create(req, object)
+	return s.create(req, object)
 }
 
 // Update replaces an object.
@@ -110,8 +121,13 @@ func (c Client) update(given Object, subresource string) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.server.updateFrom(req, given, subresource)
+}
+
+// updateFrom replaces an object, or its subresource, with one that is in memory already, and does not modify that.
+func (s *Server) updateFrom(req *request, given Object, subresource string) (Object, error) {
 	if subresource == "" {
-		if stored, done, err := c.server.updateCustomFast(req, given); done {
+		if stored, done, err := s.updateCustomFast(req, given); done {
 			return stored, err
 		}
 	}
@@ -124,7 +140,7 @@ func (c Client) update(given Object, subresource string) (Object, error) {
 	}
 	req.subresource = subresource
 	used := false
-	stored, _, err := c.server.replace(req, object, func() Object {
+	stored, _, err := s.replace(req, object, func() Object {
 		if used { // Retries are rare, so the copy for a retry is made only when it is needed.
 			decoded, _ := req.resource.DecodeObject(given) // the first call decoded it without error
 			return decoded.Object

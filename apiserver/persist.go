@@ -27,6 +27,9 @@ func (s *Server) commit(req *request, old, object Object) {
 		object.SetResourceVersion(strconv.FormatInt(s.view.Revision()+1, 10))
 		s.config.Store.Put(s.key(change.Ref), object, tagsOf(s.cluster, s.config.Index, object))
 	}
+	if kind := change.Ref.GroupKind(); kind != podKind && kind != eventKind {
+		s.admissionInputs++
+	}
 	for _, runner := range s.policies {
 		runner.Invalidate(change.Ref.GroupKind(), change.Subresource)
 	}

@@ -18,9 +18,10 @@ import (
 
 // Reader looks up objects. Each list is a new slice of shared objects, sorted by kind, namespace and name.
 type Reader struct {
-	view    *store.View
-	cluster string
-	apis    *servedAPIs
+	view          *store.View
+	cluster       string
+	apis          *servedAPIs
+	builtinTables map[schema.GroupKind]string
 	// compiledCRDs holds, by CRD name, the version of each CRD that was last compiled for this cluster.
 	compiledCRDs *sync.Map
 }

@@ -104,6 +104,8 @@ type Server struct {
 	schemaChecked map[Ref]catalog.SchemaChecked
 	// unchangedApplies is the cache of dryRunApply.
 	unchangedApplies *lru.Cache[Ref, unchangedApply]
+	// admissionInputs counts the writes that could change how a pod is admitted: all but those of pods and Events.
+	admissionInputs uint64
 	// users caches, by name, the users that Clients have written as.
 	users   map[string]user.Info
 	watches atomic.Int32
@@ -116,7 +118,7 @@ func New(config Config) *Server {
 		config.policyEngines = policyEngines
 	}
 	s := &Server{
-		Reader: Reader{view: &config.Store.View, cluster: config.Name, apis: config.APIs.resolve(), compiledCRDs: &sync.Map{}},
+		Reader: Reader{view: &config.Store.View, cluster: config.Name, apis: config.APIs.resolve(), builtinTables: builtinTables(config.Name), compiledCRDs: &sync.Map{}},
 		config: config, schemaChecked: map[Ref]catalog.SchemaChecked{}, users: map[string]user.Info{},
 	}
 	s.policies = s.newPolicyRunners()

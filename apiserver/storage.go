@@ -13,6 +13,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
 	"github.com/gitopsim/gitopsim/apiserver/internal/services"
+	"github.com/gitopsim/gitopsim/internal/lru"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -37,10 +38,32 @@ var (
 )
 
 func (r Reader) table(kind schema.GroupKind) string {
+	if name, ok := r.builtinTables[kind]; ok {
+		return name
+	}
+	return tableName(r.cluster, kind)
+}
+
+func tableName(cluster string, kind schema.GroupKind) string {
 	if kind.Kind == eventKind.Kind && kind.Group == "events.k8s.io" {
 		kind = eventKind
 	}
-	return r.cluster + tableSeparator + kind.Kind + "." + kind.Group
+	return cluster + tableSeparator + kind.Kind + "." + kind.Group
+}
+
+var builtinTablesByCluster = lru.New[string, map[schema.GroupKind]string](64)
+
+// builtinTables returns the table names of a cluster's built-in kinds, so that each lookup need not build one.
+func builtinTables(cluster string) map[schema.GroupKind]string {
+	names, ok := builtinTablesByCluster.Get(cluster)
+	if !ok {
+		names = map[schema.GroupKind]string{}
+		for _, resource := range catalog.Builtin().All {
+			names[resource.Kind.GroupKind()] = tableName(cluster, resource.Kind.GroupKind())
+		}
+		builtinTablesByCluster.Put(cluster, names, 1)
+	}
+	return names
 }
 
 func (r Reader) key(ref Ref) store.Key {

@@ -17,6 +17,7 @@ import (
 // Chain mutates and then validates writes of objects in the internal version. It sends warnings to the
 // k8s.io/apiserver/pkg/warning recorder in the context. Callers of its methods must hold the world lock.
 type Chain struct {
+	cluster Cluster
 	plugins plugin
 	engines []Engine
 }
@@ -48,7 +49,7 @@ func New(config Config) *Chain {
 	for _, engine := range engines {
 		plugins = append(plugins, enginePlugin{engine})
 	}
-	return &Chain{plugins: admission.NewChainHandler(append(plugins, newQuotas(cluster))...), engines: engines}
+	return &Chain{cluster: cluster, plugins: admission.NewChainHandler(append(plugins, newQuotas(cluster))...), engines: engines}
 }
 
 // Admit runs the mutating phase. If an engine changes the object, every plugin runs a second time, so that an

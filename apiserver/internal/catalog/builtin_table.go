@@ -137,7 +137,7 @@ func coreRows() []row {
 		{kind: "Node", short: "no", strategy: node.Strategy, status: node.StatusStrategy, fields: node.GetAttrs},
 		{kind: "PersistentVolumeClaim", short: "pvc", strategy: persistentvolumeclaim.Strategy, status: persistentvolumeclaim.StatusStrategy, returnsDeleted: true},
 		{kind: "PersistentVolume", short: "pv", strategy: persistentvolume.Strategy, status: persistentvolume.StatusStrategy, returnsDeleted: true},
-		{kind: "Pod", short: "po", category: all, strategy: pod.Strategy, status: newFastPodStatusStrategy(), fields: pod.GetAttrs, returnsDeleted: true,
+		{kind: "Pod", short: "po", category: all, strategy: pod.Strategy, status: pod.StatusStrategy, fields: pod.GetAttrs, returnsDeleted: true,
 			more: Strategies{"ephemeralcontainers": pod.EphemeralContainersStrategy, "resize": pod.ResizeStrategy}},
 		{kind: "PodTemplate", strategy: podtemplate.Strategy, returnsDeleted: true},
 		{kind: "ReplicationController", short: "rc", category: all, strategy: replicationcontroller.Strategy, status: replicationcontroller.StatusStrategy,

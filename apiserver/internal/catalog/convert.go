@@ -70,15 +70,11 @@ func (r *Resource) ToStored(internal, previous Object, subresource string) (Obje
 		return nil, err
 	}
 	r.scheme.Default(object)
-	encodable, ok := object.(protoMessage)
-	if !ok {
-		if jsonSize(object.(*unstructured.Unstructured).Object) > maxStoredSize {
-			return nil, errTooLarge
-		}
-		return object, nil
-	}
-	if encodable.Size() > maxStoredSize {
+	if !FitsInStorage(object) {
 		return nil, errTooLarge
+	}
+	if r.CRD != nil {
+		return object, nil
 	}
 	if shortcuts.Enabled() && canShareSpec(object, previous, subresource) {
 		return r.roundTripSharingSpec(object, previous)
@@ -113,6 +109,14 @@ func (r *Resource) Unmarshal(data []byte) (Object, error) {
 const maxStoredSize = 3 << 19
 
 var errTooLarge = errors.New("etcdserver: request is too large")
+
+// FitsInStorage reports whether an object in its storage version is small enough to be stored.
+func FitsInStorage(object Object) bool {
+	if encodable, ok := object.(protoMessage); ok {
+		return encodable.Size() <= maxStoredSize
+	}
+	return jsonSize(object.(*unstructured.Unstructured).Object) <= maxStoredSize
+}
 
 const punctuation = 2
 

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // maxListLength limits the lists that a typedDiff compares, because it matches their items by linear search.
@@ -63,29 +65,13 @@ func (s *typedDiff) compareFields(l *layout, a, b reflect.Value) {
 	both := a.IsValid() && b.IsValid()
 	for _, f := range l.fields {
 		first, second := f.valueIn(a), f.valueIn(b)
-		if both && triviallyEqual(first, second) {
+		if both && shortcuts.Identical(first, second) {
 			continue
 		}
 		if first, second = f.unlessOmitted(first), f.unlessOmitted(second); first.IsValid() || second.IsValid() {
 			s.descend("f:", f.JsonName, f.layout(), first, second)
 		}
 	}
-}
-
-// triviallyEqual is a cheap test that finds most unchanged fields. A false result does not mean that the
-// values differ.
-func triviallyEqual(a, b reflect.Value) bool {
-	switch a.Kind() {
-	case reflect.String:
-		return a.String() == b.String()
-	case reflect.Bool, reflect.Int32, reflect.Int64:
-		return a.Equal(b)
-	case reflect.Pointer, reflect.Map:
-		return a.UnsafePointer() == b.UnsafePointer()
-	case reflect.Slice:
-		return a.UnsafePointer() == b.UnsafePointer() && a.Len() == b.Len()
-	}
-	return false
 }
 
 func (s *typedDiff) compareEntries(item *layout, a, b reflect.Value) {

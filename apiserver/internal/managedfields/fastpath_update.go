@@ -48,10 +48,7 @@ func (t Tracker) updateFast(w Write) (Entries, error) {
 	if err != nil {
 		return nil, err
 	}
-	writer := metav1.ManagedFieldsEntry{
-		Manager: w.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: t.Kind.GroupVersion().String(),
-		Time: entryTime(w.Now), FieldsType: "FieldsV1", Subresource: t.Subresource,
-	}
+	writer := t.entryOf(w)
 	index := slices.IndexFunc(w.LiveEntries, func(entry metav1.ManagedFieldsEntry) bool { return sameOwner(entry, writer) })
 	result, ok := t.assignOwnershipCached(w, kind, index)
 	if !ok {
@@ -73,10 +70,19 @@ func (t Tracker) updateFast(w Write) (Entries, error) {
 		}
 	}
 	if writer.FieldsV1 = result.gained; writer.FieldsV1 != nil {
+		writer.Time = entryTime(w.Now)
 		entries = append(entries, writer)
 	}
 	sortEntries(entries)
 	return slices.Clip(entries), nil
+}
+
+// entryOf returns the entry of a write's manager, without its time and its fields.
+func (t Tracker) entryOf(w Write) metav1.ManagedFieldsEntry {
+	return metav1.ManagedFieldsEntry{
+		Manager: w.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: t.Kind.GroupVersion().String(),
+		FieldsType: "FieldsV1", Subresource: t.Subresource,
+	}
 }
 
 // ownershipResult says who owns which fields after a write. A nil field set means no fields.

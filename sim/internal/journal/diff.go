@@ -58,7 +58,7 @@ func (d *differ) compare(a, b reflect.Value) {
 }
 
 func (d *differ) compareStructs(a, b reflect.Value) {
-	if d.fast && a.CanAddr() && b.CanAddr() && a.Addr().UnsafePointer() == b.Addr().UnsafePointer() {
+	if d.fast && shortcuts.Identical(a, b) {
 		return
 	}
 	names := jsonNames(a.Type())
@@ -69,7 +69,7 @@ func (d *differ) compareStructs(a, b reflect.Value) {
 		return
 	}
 	for i, name := range names {
-		if first, second := a.Field(i), b.Field(i); name != "-" && name != "resourceVersion" && !(d.fast && identicalFast(first, second)) {
+		if first, second := a.Field(i), b.Field(i); name != "-" && name != "resourceVersion" && !(d.fast && shortcuts.Identical(first, second)) {
 			d.descend(name, first, second)
 		}
 	}

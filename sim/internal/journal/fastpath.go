@@ -36,17 +36,3 @@ func identicalJSON(a, b any) bool {
 	}
 	return false
 }
-
-// identicalFast reports whether a and b are equal strings or the same memory, as most fields of a typed
-// object are. False means "unknown".
-func identicalFast(a, b reflect.Value) bool {
-	switch a.Kind() {
-	case reflect.String:
-		return a.String() == b.String()
-	case reflect.Pointer, reflect.Map:
-		return a.UnsafePointer() == b.UnsafePointer()
-	case reflect.Slice:
-		return a.Len() == b.Len() && a.UnsafePointer() == b.UnsafePointer()
-	}
-	return false
-}

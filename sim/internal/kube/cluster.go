@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/loop"
 	"github.com/gitopsim/gitopsim/store"
@@ -28,12 +30,14 @@ type Cluster struct {
 	OnNotice func(about apiserver.Ref, text string)
 
 	controllers []runningController
+	observers   map[schema.GroupKind][]Controller // the controllers that watch each kind that has changed so far
 }
 
 type runningController struct {
 	ControllerSpec
 	Controller
-	env *Env
+	env      *Env
+	failures store.Records[int] // how many times in a row each key has failed
 }
 
 // Env returns the handle for the named controller. The controller need not have been added.
@@ -41,7 +45,10 @@ func (c *Cluster) Env(name, fieldManager string) *Env {
 	client := c.Server.Client(cmp.Or(fieldManager, "kube-controller-manager"))
 	client.Actor = name
 	client.User = ControllerUser(name)
-	return &Env{API: client, name: name, timerName: c.Name + "/" + name, cluster: c}
+	return &Env{
+		API: client, name: name, timerName: c.Name + "/" + name, cluster: c,
+		correlators: store.RecordsIn[eventCorrelator](c.Store, c.Name+"/event-ledgers"),
+	}
 }
 
 // ControllerUser returns the user name under which one of Kubernetes' controllers writes.
@@ -50,9 +57,10 @@ func ControllerUser(name string) string { return "system:serviceaccount:kube-sys
 // Add starts controllers. It returns the handlers for their timers, keyed by timer name.
 func (c *Cluster) Add(specs ...ControllerSpec) map[string]loop.Handler {
 	handlers := map[string]loop.Handler{}
+	c.observers = map[schema.GroupKind][]Controller{}
 	for _, spec := range specs {
 		env := c.Env(spec.Name, spec.FieldManager)
-		r := runningController{ControllerSpec: spec, Controller: spec.New(env), env: env}
+		r := runningController{ControllerSpec: spec, Controller: spec.New(env), env: env, failures: StateTable[int](env, "failures")}
 		c.controllers = append(c.controllers, r)
 		handlers[env.timerName] = r.run
 	}
@@ -62,25 +70,31 @@ func (c *Cluster) Add(specs ...ControllerSpec) map[string]loop.Handler {
 // Observe passes a change to the controllers that watch its kind.
 func (c *Cluster) Observe(change apiserver.Change) {
 	kind := change.Ref.GroupKind()
-	for _, r := range c.controllers {
-		if r.Watches == nil || slices.Contains(r.Watches, kind) {
-			r.Observe(change)
+	observers, known := c.observers[kind]
+	if !known {
+		for _, r := range c.controllers {
+			if r.Watches == nil || slices.Contains(r.Watches, kind) {
+				observers = append(observers, r.Controller)
+			}
 		}
+		c.observers[kind] = observers
+	}
+	for _, observer := range observers {
+		observer.Observe(change)
 	}
 }
 
 // run reconciles the object that a timer names, and schedules a retry if that fails.
 func (r runningController) run(task loop.Task) {
 	ref := decodeRef(task.Key)
-	failures := StateTable[int](r.env, "failures")
-	count, failedBefore := failures.Get("", task.Key)
+	count, failedBefore := r.failures.Get("", task.Key)
 	if r.Reconcile(ref) == nil {
 		if failedBefore {
-			failures.Delete("", task.Key)
+			r.failures.Delete("", task.Key)
 		}
 		return
 	}
-	failures.Put("", task.Key, count+1)
+	r.failures.Put("", task.Key, count+1)
 	if delay := min(ReactionDelay<<min(count, 20), maxRetryDelay); delay < routineRetryDelay {
 		r.env.EnqueueAfter(ref, delay)
 	} else {
@@ -92,7 +106,9 @@ func encodeRef(ref apiserver.Ref) string {
 	return ref.Group + "/" + ref.Kind + "/" + ref.Namespace + "/" + ref.Name
 }
 
-func decodeRef(key string) apiserver.Ref {
-	parts := strings.SplitN(key, "/", 4)
-	return apiserver.Ref{Group: parts[0], Kind: parts[1], Namespace: parts[2], Name: parts[3]}
+func decodeRef(key string) (ref apiserver.Ref) {
+	ref.Group, key, _ = strings.Cut(key, "/")
+	ref.Kind, key, _ = strings.Cut(key, "/")
+	ref.Namespace, ref.Name, _ = strings.Cut(key, "/")
+	return ref
 }

@@ -2,7 +2,7 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/store"
 )
 
 // Timestamp returns the virtual time in whole seconds, which is how the API stores it. A more precise time in
@@ -36,7 +35,7 @@ func (e *Env) AnnotatedEvent(about apiserver.Object, annotations map[string]stri
 
 func (e *Env) record(event *corev1.Event, message string) {
 	key := correlatorKey(event)
-	previous, _ := e.correlators().Get(event.Namespace, key)
+	previous, _ := e.correlators.Get(event.Namespace, key)
 	next, result := previous.record(eventKey{Reason: event.Reason, FieldPath: event.InvolvedObject.FieldPath, Message: message}, e.Now())
 	if !result.dropped {
 		// record puts the current series last, in a new slice that is safe to modify.
@@ -52,7 +51,7 @@ func (e *Env) record(event *corev1.Event, message string) {
 	}
 	// A correlator is deleted together with its latest Event, so a correlator with no Event is not stored.
 	if next.LatestEvent != "" {
-		e.correlators().Put(event.Namespace, key, next)
+		e.correlators.Put(event.Namespace, key, next)
 	}
 }
 
@@ -86,7 +85,7 @@ func (e *Env) freeEventName(event *corev1.Event) string {
 		prefix = string(event.InvolvedObject.UID)
 	}
 	for nanos := e.Now().UnixNano(); ; nanos++ {
-		name := fmt.Sprintf("%s.%x", prefix, nanos)
+		name := prefix + "." + strconv.FormatInt(nanos, 16)
 		if e.API.Get(apiserver.RefIn(Event, event.Namespace, name)) == nil {
 			return name
 		}
@@ -103,10 +102,6 @@ func (e *Env) writeEvent(event *corev1.Event) error {
 	stored.Count, stored.Message, stored.LastTimestamp = event.Count, event.Message, event.LastTimestamp
 	_, err := e.API.Update(stored)
 	return err
-}
-
-func (e *Env) correlators() store.Records[eventCorrelator] {
-	return store.RecordsIn[eventCorrelator](e.cluster.Store, e.cluster.Name+"/event-ledgers")
 }
 
 // correlatorKey identifies the correlator that an Event belongs to.

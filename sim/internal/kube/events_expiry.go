@@ -67,8 +67,8 @@ func (x eventExpirer) Observe(change apiserver.Change) {
 
 func (x eventExpirer) deleteCorrelator(event *corev1.Event) {
 	key := correlatorKey(event)
-	if previous, ok := x.env.correlators().Get(event.Namespace, key); ok && previous.LatestEvent == event.Name {
-		x.env.correlators().Delete(event.Namespace, key)
+	if previous, ok := x.env.correlators.Get(event.Namespace, key); ok && previous.LatestEvent == event.Name {
+		x.env.correlators.Delete(event.Namespace, key)
 	}
 }
 

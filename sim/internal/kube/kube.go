@@ -45,6 +45,8 @@ type Env struct {
 	name      string
 	timerName string // identifies the controller's timers, and prefixes the names of its state tables
 	cluster   *Cluster
+
+	correlators store.Records[eventCorrelator]
 }
 
 // Now returns the virtual time.

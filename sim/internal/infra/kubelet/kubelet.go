@@ -155,7 +155,7 @@ func (k *kubelet) syncPod(pod *corev1.Pod, hostIP string) (stopped bool, err err
 	if status.Phase != pod.Status.Phase || !equality.Semantic.DeepEqual(&status, &pod.Status) {
 		next := *pod
 		next.Status = status
-		_, err = k.API.UpdateStatus(&next)
+		err = k.API.ReportStatus(&next)
 	}
 	return s.state.Stopped, err
 }

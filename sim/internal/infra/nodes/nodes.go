@@ -49,10 +49,10 @@ func readyStatus(node *corev1.Node) corev1.ConditionStatus {
 	return ""
 }
 
-// Address returns a node's internal IP address, or "".
+// Address returns a node's internal IP address, or "" if it has no valid one.
 func Address(node *corev1.Node) string {
 	for _, address := range node.Status.Addresses {
-		if address.Type == corev1.NodeInternalIP {
+		if address.Type == corev1.NodeInternalIP && len(validation.IsValidIPForLegacyField(nil, address.Address, true, nil)) == 0 {
 			return address.Address
 		}
 	}

@@ -4,6 +4,7 @@ package deployment
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -175,11 +176,14 @@ func (r *rollout) updateStatus() error {
 	if revision == r.d.Annotations[revisionAnnotation] && equality.Semantic.DeepEqual(r.status, &r.d.Status) {
 		return nil
 	}
-	d := r.d.DeepCopy()
+	d := *r.d
 	d.Status = *r.status
-	if revision != "" {
+	if revision == d.Annotations[revisionAnnotation] {
+		return r.env.API.ReportStatus(&d)
+	}
+	if d.Annotations = maps.Clone(d.Annotations); revision != "" {
 		metav1.SetMetaDataAnnotation(&d.ObjectMeta, revisionAnnotation, revision)
 	}
-	_, err := r.env.API.UpdateStatus(d)
+	_, err := r.env.API.UpdateStatus(&d)
 	return err
 }

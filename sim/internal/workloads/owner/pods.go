@@ -32,13 +32,29 @@ func NewPod(parent apiserver.Object, template *corev1.PodTemplateSpec) *corev1.P
 // CreatePod creates a pod and reports the outcome in an Event about its parent.
 func CreatePod(env *kube.Env, parent apiserver.Object, pod *corev1.Pod) (*corev1.Pod, error) {
 	created, err := Typed[*corev1.Pod](env.API.Create(pod))
+	reportCreation(env, parent, created, err)
+	return created, err
+}
+
+// CreateReplicas creates pods from one template, and reports each as CreatePod does. It stops at the first error.
+func CreateReplicas(env *kube.Env, parent apiserver.Object, template *corev1.PodTemplateSpec, count int32) error {
+	replicas := env.API.PodReplicas(NewPod(parent, template))
+	for range count {
+		created, err := Typed[*corev1.Pod](replicas.Create())
+		if reportCreation(env, parent, created, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reportCreation(env *kube.Env, parent apiserver.Object, created *corev1.Pod, err error) {
 	switch {
 	case err == nil:
 		env.Event(parent, corev1.EventTypeNormal, "SuccessfulCreate", "Created pod: "+created.Name)
 	case !IsNamespaceTerminating(err):
 		env.Event(parent, corev1.EventTypeWarning, "FailedCreate", "Error creating: "+err.Error())
 	}
-	return created, err
 }
 
 // DeletePod deletes a pod and reports the outcome in an Event about its parent.

@@ -62,12 +62,7 @@ func (s podSet) createPods(by int32) error {
 	if err := owner.CheckPodCount(s.env, s.parent, s.workloadReplicas()); err != nil {
 		return err
 	}
-	for range min(by, owner.BurstReplicas) {
-		if _, err := owner.CreatePod(s.env, s.parent, owner.NewPod(s.parent, s.template)); err != nil {
-			return owner.IgnoreNamespaceTerminating(err)
-		}
-	}
-	return nil
+	return owner.IgnoreNamespaceTerminating(owner.CreateReplicas(s.env, s.parent, s.template, min(by, owner.BurstReplicas)))
 }
 
 // workloadReplicas returns how many pods the whole workload asks for. During a rollout, a Deployment divides

@@ -63,7 +63,7 @@ func (c replicaSetController) Reconcile(ref apiserver.Ref) error {
 	if !equality.Semantic.DeepEqual(status, set.Status) {
 		next := *set
 		next.Status = status
-		_, err = c.Env.API.UpdateStatus(&next)
+		err = c.Env.API.ReportStatus(&next)
 	}
 	return errors.Join(failed.err, err)
 }

@@ -1,0 +1,55 @@
+package apiserver
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/apiserver/internal/managedfields"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
+)
+
+// createEventFast is the fast path of [Server.create] for an Event as an event recorder makes it. Half of all writes
+// are such Events. It returns nil, and stores nothing, if the Event needs the whole pipeline.
+//
+// It is safe because an Event has no defaults, and of Kubernetes' own admission plugins only the one for namespaces
+// looks at it.
+func (s *Server) createEventFast(req *request, given *corev1.Event) *corev1.Event {
+	if !shortcuts.Enabled() || !isPlainEvent(given) || s.admission().MayObserve(admissionTarget(req.resource, "")) {
+		return nil
+	}
+	if namespace := s.namespace(req.namespace); namespace == nil || namespace.Status.Phase == corev1.NamespaceTerminating {
+		return nil
+	}
+	if s.checkCanCreate(req, given) != nil {
+		return nil
+	}
+	event := *given
+	event.SetGroupVersionKind(req.resource.Kind)
+	event.Annotations = maps.Clone(given.Annotations)
+	event.FirstTimestamp.Time, event.LastTimestamp.Time = given.FirstTimestamp.Truncate(time.Second), given.LastTimestamp.Truncate(time.Second)
+	write := managedfields.Write{Manager: req.manager, Now: s.managedFieldsTime(req), Live: emptyEvent, Object: &event}
+	event.ManagedFields = req.resource.Tracker("").Update(write, nil)
+	s.assignIdentity(req, &event)
+	s.commit(req, nil, &event)
+	return &event
+}
+
+var emptyEvent = &corev1.Event{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: eventKind.Kind}}
+
+// isPlainEvent reports whether an Event is valid, and has none of the fields that have further rules.
+func isPlainEvent(event *corev1.Event) bool {
+	plain := metav1.ObjectMeta{Namespace: event.Namespace, Name: event.Name, Annotations: event.Annotations}
+	return shortcuts.Identical(reflect.ValueOf(&plain).Elem(), reflect.ValueOf(&event.ObjectMeta).Elem()) &&
+		event.EventTime.IsZero() && event.Series == nil && event.Related == nil &&
+		event.Namespace == cmp.Or(event.InvolvedObject.Namespace, metav1.NamespaceDefault) &&
+		event.Name != "" && len(content.IsPathSegmentName(event.Name)) == 0 &&
+		len(apivalidation.ValidateAnnotations(event.Annotations, nil)) == 0 && catalog.FitsInStorage(event)
+}
