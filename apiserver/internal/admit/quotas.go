@@ -5,13 +5,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
 	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
-	"k8s.io/kubernetes/pkg/quota/v1/install"
 	"k8s.io/utils/clock"
 )
 
@@ -28,7 +28,7 @@ func newQuotas(cluster Cluster) quotas {
 
 func (q quotas) Validate(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	resource := a.GetResource().GroupResource()
-	if _, ignored := install.DefaultIgnoredResources()[resource]; ignored || a.GetNamespace() == "" || a.GetKind().GroupKind() == namespaceKind {
+	if isEvents(resource) || a.GetNamespace() == "" || a.GetKind().GroupKind() == namespaceKind {
 		return nil
 	}
 	var before []corev1.ResourceQuota
@@ -52,6 +52,11 @@ func (q quotas) Validate(_ context.Context, a admission.Attributes, _ admission.
 		}
 	}
 	return nil
+}
+
+// isEvents reports whether a resource is Events, which are the only stored objects that no quota counts.
+func isEvents(resource schema.GroupResource) bool {
+	return resource == corev1.Resource("events") || resource == eventsv1.Resource("events")
 }
 
 // evaluator returns the evaluator that measures the quota usage of one object. It needs no lister, because

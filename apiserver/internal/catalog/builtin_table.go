@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
-	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/kube-aggregator/pkg/registry/apiservice"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
@@ -174,7 +173,7 @@ func admissionRows() []row {
 }
 
 func deviceRows() []row {
-	claim := resourceclaim.NewStrategy(contextNamespaces{}, authorizerfactory.NewAlwaysAllowAuthorizer())
+	claim := resourceclaim.NewStrategy(contextNamespaces{}, allowEverything)
 	return []row{
 		{kind: "DeviceClass", strategy: deviceclass.Strategy, returnsDeleted: true},
 		{kind: "ResourceClaim", strategy: claim, status: resourceclaim.NewStatusStrategy(claim), returnsDeleted: true},
