@@ -35,9 +35,9 @@ func New(env *controller.Env) *Controller {
 	c := &Controller{env: env, records: store.RecordsIn[record](env.Store, "flux/helmreleases")}
 	controller.Register(env, controller.Kind[*helmv2.HelmRelease, passState]{
 		GroupKind: controller.HelmRelease, Component: controller.HelmController, Workers: workers,
-		Reconcile:  func(p *basePass) controller.Result { return c.newPass(p).reconcile() },
-		Finalize:   func(p *basePass) controller.Result { return c.newPass(p).finalize() },
-		Finish:     func(p *basePass, result controller.Result) { c.newPass(p).finish(result) },
+		Reconcile:  func(p *basePass) controller.Result { return newPass(c, p).reconcile() },
+		Finalize:   func(p *basePass) controller.Result { return newPass(c, p).finalize() },
+		Finish:     func(p *basePass, result controller.Result) { newPass(c, p).finish(result) },
 		References: references, UpToDate: isUpToDate,
 	})
 	return c
@@ -76,7 +76,7 @@ type pass struct {
 	chart   *chart
 }
 
-func (c *Controller) newPass(p *basePass) *pass {
+func newPass(c *Controller, p *basePass) *pass {
 	flags := flagsOf(c.env)
 	setDefaults(&p.Object.Spec, flags)
 	return &pass{basePass: p, flags: flags, records: c.records, status: &p.Object.Status, chart: &chart{env: c.env, object: p.Object}}

@@ -25,9 +25,9 @@ func New(env *controller.Env) *Controller {
 	c := &Controller{env}
 	controller.Register(env, controller.Kind[*kustomizev1.Kustomization, progress]{
 		GroupKind: controller.Kustomization, Component: controller.KustomizeController, Workers: workers,
-		Reconcile:  func(p *runtimePass) controller.Result { return c.newPass(p).run((*pass).reconcile) },
-		Finalize:   func(p *runtimePass) controller.Result { return c.newPass(p).run((*pass).finalize) },
-		Finish:     func(p *runtimePass, result controller.Result) { c.newPass(p).finish(result) },
+		Reconcile:  func(p *runtimePass) controller.Result { return newPass(c, p).run((*pass).reconcile) },
+		Finalize:   func(p *runtimePass) controller.Result { return newPass(c, p).run((*pass).finalize) },
+		Finish:     func(p *runtimePass, result controller.Result) { newPass(c, p).finish(result) },
 		References: references, UpToDate: hasAttempted,
 		DependsOn: func(k *kustomizev1.Kustomization) []apiserver.Ref { return dependency.Refs(refTo(k), k.Spec.DependsOn) },
 	})

@@ -48,7 +48,7 @@ type pass struct {
 	state State
 }
 
-func (c *Controller) newPass(p *runtimePass) *pass {
+func newPass(c *Controller, p *runtimePass) *pass {
 	return &pass{runtimePass: p, controller: c, state: c.State(p.Ref)}
 }
 
