@@ -1,12 +1,15 @@
-# gitopsim needs no C. Using the same setting for every target lets them share Go's build cache.
+# gitopsim needs no C, and the compiler is faster if it writes no debug information. Using the same settings for
+# every target lets them share Go's build cache.
 export CGO_ENABLED = 0
+export GOFLAGS := -gcflags=all=-dwarf=false $(shell go env GOFLAGS)
 
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 APPS      ?= 1000
+THEN      ?= 31e6c9c
 BENCH      = @go test -timeout 0 -run '^$$'
 
-.PHONY: build test lint conformance bench soak race dist
+.PHONY: build test lint conformance bench bench-build soak race dist
 
 # Builds bin/gitopsim.
 build:
@@ -35,6 +38,11 @@ bench: build
 	$(BENCH) ./cmd/gitopsim/bench -bench Policies -benchtime 5x
 	$(BENCH) ./sim/internal/check -bench . -benchtime 3x
 	$(BENCH) -tags conformance ./apiserver/conformance -bench . -benchtime 1x
+
+# Measures a build with an empty cache, beside that of an earlier commit. It runs four such builds.
+bench-build:
+	then=$$(mktemp -d) && trap 'rm -rf "$$then"' EXIT && git archive $(THEN) | tar -x -C "$$then" && \
+		go test -timeout 0 -run '^$$' ./cmd/gitopsim/bench -bench ColdBuild -benchtime 1x -then-source "$$then"
 
 # Runs the crash test and the property test with many more rounds than `make test`.
 soak:
