@@ -31,12 +31,14 @@ type Report struct {
 	Plan []Task `json:"plan,omitempty"`
 }
 
-// Resource is one managed object. A Secret's values are masked throughout.
+// Resource is one managed object. A Secret's values are masked throughout its JSON.
 type Resource struct {
 	Ref apiserver.Ref `json:"ref"`
 	// Desired is nil for an object that is no longer in git. Live is nil for an object that does not exist.
 	Desired *unstructured.Unstructured `json:"desired,omitempty"`
 	Live    *unstructured.Unstructured `json:"live,omitempty"`
+	// Stored is the live object as its cluster stores it, or nil. Unlike the other objects, it is not masked.
+	Stored apiserver.Object `json:"-"`
 	// Predicted and Normalized are the two sides of the diff, without the ignored fields. Predicted is the live
 	// object as a sync would leave it, and Normalized is the live object as it is. Hooks have neither.
 	Predicted  *unstructured.Unstructured `json:"predicted,omitempty"`
@@ -89,6 +91,16 @@ type Task struct {
 // else the revisions of the last refresh. It does not change the simulation, but may release the world lock while
 // it renders.
 func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, error) {
+	return r.inspect(app, revisions, false)
+}
+
+// InspectDifferences is a faster [Reconciler.Inspect]. A resource that is known to equal its manifest has no Desired,
+// Live, Predicted or Normalized.
+func (r *Reconciler) InspectDifferences(app apiserver.Ref) (*Report, error) {
+	return r.inspect(app, nil, true)
+}
+
+func (r *Reconciler) inspect(app apiserver.Ref, revisions []string, onlyDifferences bool) (*Report, error) {
 	inspection, err := r.apps.Inspect(app, revisions)
 	if err != nil {
 		return nil, err
@@ -96,7 +108,7 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 	scope := inspection.Scope
 	report := &Report{Server: scope.Cluster.Server, SourceError: SourceErrorOf(inspection.LoadError), Tree: nodes(scope, inspection.Tree), Orphans: nodes(scope, inspection.Orphans)}
 	if inspection.Comparison != nil {
-		if report.Resources, err = resources(scope, inspection.Comparison); err != nil {
+		if report.Resources, err = resources(scope, inspection.Comparison, onlyDifferences); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +118,7 @@ func (r *Reconciler) Inspect(app apiserver.Ref, revisions ...string) (*Report, e
 	return report, nil
 }
 
-func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) {
+func resources(scope compare.Scope, result *compare.Result, onlyDifferences bool) ([]Resource, error) {
 	managed := result.Resources
 	indexOf := make(map[apiserver.Ref]int, len(managed))
 	for i := range managed {
@@ -120,26 +132,26 @@ func resources(scope compare.Scope, result *compare.Result) ([]Resource, error) 
 		}
 	}
 	reports := make([]Resource, len(managed))
+	// A comparison stops at a diff that fails, and it may take a server-side diff from a cache that is out of date.
+	skipsEqual := onlyDifferences && !result.DiffFailed && !scope.UsesServerSideDiff()
 	for i := range managed {
-		var err error
-		if reports[i], err = newResource(scope, &managed[i]); err != nil {
+		r := &managed[i]
+		if reports[i] = newResource(scope, r); skipsEqual && reports[i].Sync == api.Synced && !r.Differs && !reports[i].Hook {
+			continue
+		}
+		if err := reports[i].addDiff(scope, r); err != nil {
 			return nil, err
 		}
 	}
 	return reports, nil
 }
 
-func newResource(scope compare.Scope, r *compare.Resource) (Resource, error) {
-	parsed, sensitive := r.Annotations(), scope.Settings.SensitiveAnnotations
+func newResource(scope compare.Scope, r *compare.Resource) Resource {
+	parsed := r.Annotations()
 	report := Resource{
-		Ref: r.Ref, Differs: r.Differs, Sync: r.Status.Status, RequiresPruning: r.Status.RequiresPruning && !parsed.IsHook,
+		Ref: r.Ref, Stored: r.Live, Differs: r.Differs, Sync: r.Status.Status, RequiresPruning: r.Status.RequiresPruning && !parsed.IsHook,
 		Hook: parsed.IsHook, Phases: slices.Concat(parsed.SyncHooks, parsed.DeleteHooks), Wave: parsed.Wave,
 	}
-	desired, live, err := scope.DesiredAndLive(r)
-	if err != nil {
-		return report, err
-	}
-	report.Desired, report.Live = diff.MaskSecret(desired, live, sensitive)
 	if r.Desired != nil {
 		report.File, report.Line = r.Desired.File, r.Desired.Line
 	}
@@ -148,15 +160,25 @@ func newResource(scope compare.Scope, r *compare.Resource) (Resource, error) {
 	} else if r.Health != nil {
 		report.Health = *r.Health
 	}
+	return report
+}
+
+func (report *Resource) addDiff(scope compare.Scope, r *compare.Resource) error {
+	desired, live, err := scope.DesiredAndLive(r)
+	if err != nil {
+		return err
+	}
+	sensitive := scope.Settings.SensitiveAnnotations
+	report.Desired, report.Live = diff.MaskSecret(desired, live, sensitive)
 	switch compared, err := scope.Diff(r); {
-	case parsed.IsHook:
+	case report.Hook:
 	case err != nil && r.Desired != nil && r.Live != nil: // a comparison computes no other diff
 		report.DiffError = err.Error()
 	case err == nil:
 		masked := compared.Masked(sensitive)
 		report.Predicted, report.Normalized, report.Fields = masked.Predicted, masked.Live, compared.Paths()
 	}
-	return report, nil
+	return nil
 }
 
 func nodes(scope compare.Scope, treeNodes []tree.Node) []Node {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/annotations"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
@@ -28,8 +29,9 @@ type Rendering struct {
 	Error *SourceError
 	// Reads lists the files that can affect the result. After an error, it has the files that were read until then.
 	Reads []FilesRead
-	// UnknownValues lists the Helm values that the Application sets and that its charts do not know.
-	UnknownValues []UnknownValue
+	// UnknownValues lists the Helm values that the Application sets and that its charts do not know. It is slow,
+	// and does not need the world lock.
+	UnknownValues func() []UnknownValue
 	// AbsentAPIs lists the API versions that charts asked .Capabilities for, and that the cluster lacks.
 	AbsentAPIs []string
 }
@@ -73,10 +75,25 @@ func (r *Reconciler) Render(app *api.Application, moreAPIs ...string) Rendering 
 			rendering.Manifests = append(rendering.Manifests, Manifest{&unstructured.Unstructured{Object: m.Object}, m.File, m.Line})
 		}
 	}
-	for _, value := range unknown {
-		rendering.UnknownValues = append(rendering.UnknownValues, UnknownValue(value))
+	rendering.UnknownValues = func() (values []UnknownValue) {
+		for _, value := range unknown() {
+			values = append(values, UnknownValue(value))
+		}
+		return values
 	}
 	return rendering
+}
+
+// RefreshWithoutAnnotation schedules a normal refresh of an Application, and saves the writes that add and remove the
+// refresh annotation. It returns false, and does nothing, if the Application needs the annotation itself.
+func (r *Reconciler) RefreshWithoutAnnotation(app apiserver.Ref) bool {
+	return r.apps.RefreshWithoutAnnotation(app)
+}
+
+// HardRefreshMayDiffer reports whether a hard refresh of an Application could find anything that a poll does not, as it
+// can for a chart with random values. It releases the world lock while it works.
+func (r *Reconciler) HardRefreshMayDiffer(app apiserver.Ref) bool {
+	return r.apps.HardRefreshMayDiffer(app)
 }
 
 // Destination returns the address of the registered cluster that a destination refers to, or "" if there is none.

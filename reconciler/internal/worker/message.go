@@ -37,12 +37,18 @@ type message struct {
 // Bodies are CBOR. Unlike JSON, it tells 1 from 1.0 and keeps any bytes in a string. Unlike gob, it tells nil from empty.
 // The options are constant and valid, so neither call fails.
 var (
-	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	encoding, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical, Time: cbor.TimeRFC3339Nano}.EncMode()
 	decoding, _ = cbor.DecOptions{
 		DefaultMapType: reflect.TypeFor[map[string]any](), IntDec: cbor.IntDecConvertSignedOrFail, UTF8: cbor.UTF8DecodeInvalid,
 		MaxNestedLevels: math.MaxUint16, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
 	}.DecMode()
 )
+
+// Marshal encodes a value as it is sent to a worker. Equal values give equal bytes.
+func Marshal(value any) ([]byte, error) { return encoding.Marshal(value) }
+
+// Unmarshal decodes the result of [Marshal].
+func Unmarshal(data []byte, into any) error { return decoding.Unmarshal(data, into) }
 
 func encode(kind messageKind, value any) (message, error) {
 	body, err := encoding.Marshal(value)

@@ -36,7 +36,7 @@ func start(pool string) (*process, error) {
 		// Without this, a program that failed to become a worker would start copies of itself without end.
 		return nil, fmt.Errorf("%s is set, which only gitopsim itself may do", poolVariable)
 	}
-	program, err := executable()
+	program, err := Executable()
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +62,8 @@ func start(pool string) (*process, error) {
 	return p, p.awaitGreeting()
 }
 
-// executable returns the path of the running program.
-func executable() (string, error) {
+// Executable returns the path of the running program.
+func Executable() (string, error) {
 	if runtime.GOOS == "linux" {
 		return "/proc/self/exe", nil // this works even after the program's file has been replaced or deleted
 	}

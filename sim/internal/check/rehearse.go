@@ -248,7 +248,12 @@ func (a attempt) newRunner(r *revision, environment int) (*run.Runner, error) {
 		if stage == assume.Base {
 			doing = "converging the base"
 		}
-		a.options.Progress(doing + ": " + lasted.Round(time.Second).String() + " simulated")
+		if len(r.environments) > 1 {
+			doing += " (" + cmp.Or(r.environments[environment].Name, "default") + ")"
+		}
+		if a.First == nil { // a seed search counts its seeds instead
+			a.options.Progress(doing + ": " + lasted.Round(time.Second).String() + " simulated")
+		}
 	}
 	view, sources := a.origins.View(cmp.Or(a.base, a.head).files), a.sources
 	if sources.Repositories = view; a.First != nil {

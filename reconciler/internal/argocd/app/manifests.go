@@ -3,6 +3,7 @@ package app
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,6 +15,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/repocache"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/source"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tracking"
+	rendering "github.com/gitopsim/gitopsim/reconciler/internal/render"
 )
 
 // renderTarget says which manifests to load.
@@ -154,20 +156,31 @@ func (c *Controller) renderRequest(scope compare.Scope, t renderTarget) repocach
 
 // prepareKey holds everything besides the render that prepared manifests depend on.
 type prepareKey struct {
-	tracker tracking.Tracker
-	kinds   *compare.ServedKinds
+	tracker   tracking.Tracker
+	kinds     *compare.ServedKinds
+	namespace string
 }
 
-// prepareManifests calls [compare.Scope.Prepare] for each rendered object. As a shortcut, it reuses the last
-// result while the render and the key are the same.
+// prepareManifests calls [compare.Scope.Prepare] for each rendered object. As a shortcut, while the key is the same
+// it keeps the last manifest of each object that has not changed, and with it the object's cached diff.
 func (cache *appCache) prepareManifests(scope compare.Scope, render *repocache.Render) loadResult {
-	key := prepareKey{scope.Tracker(), scope.Kinds}
+	key := prepareKey{scope.Tracker(), scope.Kinds, scope.App.Spec.Destination.Namespace}
 	if shortcuts.Enabled() && cache.render == render && cache.preparedFor == key {
 		return loadResult{manifests: cache.manifests, render: render}
+	}
+	var earlier []rendering.Manifest
+	if shortcuts.Enabled() && cache.render != nil && cache.preparedFor == key {
+		for _, rendered := range cache.render.Sources {
+			earlier = append(earlier, rendered.Manifests...)
+		}
 	}
 	var manifests []*compare.Manifest
 	for i, rendered := range render.Sources {
 		for _, object := range rendered.Manifests {
+			if n := len(manifests); n < len(earlier) && reflect.DeepEqual(earlier[n], object) {
+				manifests = append(manifests, cache.manifests[n])
+				continue
+			}
 			manifest, err := scope.Prepare(object.Object)
 			if err != nil {
 				sourceErr := source.NewError(i, len(render.Sources), err)

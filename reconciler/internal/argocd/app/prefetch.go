@@ -11,13 +11,19 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 )
 
-// This file is a shortcut. The controller renders one Application at a time, so when many are created at once, their
+// This file is a shortcut. The controller renders one Application at a time, so when many are created or refreshed at once, their
 // sources are fetched and rendered in the background. That only fills the source service's shared cache.
 
 // queuePrefetch remembers an Application that is new or whose spec has changed. before is nil for a new one.
 func (c *Controller) queuePrefetch(before, after *unstructured.Unstructured) {
-	if c.sources.CanPrefetch() && shortcuts.Enabled() && (before == nil || !equalValues(before.Object["spec"], after.Object["spec"])) {
-		c.prefetchQueue = append(c.prefetchQueue, apiserver.RefTo(after))
+	if c.sources.CanPrefetch() && (before == nil || !equalValues(before.Object["spec"], after.Object["spec"])) {
+		c.queuePrefetchOf(apiserver.RefTo(after))
+	}
+}
+
+func (c *Controller) queuePrefetchOf(app apiserver.Ref) {
+	if c.sources.CanPrefetch() && shortcuts.Enabled() {
+		c.prefetchQueue = append(c.prefetchQueue, app)
 	}
 }
 
@@ -25,14 +31,14 @@ func (c *Controller) queuePrefetch(before, after *unstructured.Unstructured) {
 // instant are queued too. It leaves out those that the controller would not fetch.
 func (c *Controller) startPrefetches() {
 	for _, ref := range c.prefetchQueue {
-		stored, ok := c.home.Get(ref).(*unstructured.Unstructured)
-		if !ok || ref.Namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(ref.Namespace) {
+		if ref.Namespace != api.Namespace && !c.Settings().ApplicationNamespaces.Match(ref.Namespace) {
 			continue
 		}
-		app, err := api.Decode[api.Application](withoutManagedFields(stored))
-		if err != nil {
+		working := c.read(ref)
+		if working == nil {
 			continue
 		}
+		app := &working.Application
 		skipped, _ := strconv.ParseBool(app.Annotations[api.AnnotationSkipReconcile])
 		validation := project.Validate(c.home.Reader, c.Settings(), app)
 		if !skipped && len(validation.Conditions) == 0 && validation.Cluster.ConnectionError() == nil && c.checkNestingDepth(ref) == nil {

@@ -36,17 +36,14 @@ func (c *Controller) previewRequest(app *api.Application) source.Request {
 
 // Render renders an Application, which need not be stored or permitted by its project. It bypasses Argo CD's
 // simulated caches, and uses the same random values and time in every call. It releases the world lock while it works.
-// Charts see moreAPIs besides the cluster's own API versions.
-func (c *Controller) Render(app *api.Application, moreAPIs []string) (rendered []source.Rendered, unknown []source.UnknownValue, err error) {
+// Charts see moreAPIs besides the cluster's own API versions. The function unknown does not need the world lock.
+func (c *Controller) Render(app *api.Application, moreAPIs []string) (rendered []source.Rendered, unknown func() []source.UnknownValue, err error) {
 	request := c.previewRequest(app)
 	request.APIVersions = slices.Concat(request.APIVersions, moreAPIs)
 	c.host.Unlocked(func() {
 		if request.Revisions, err = c.sources.LatestRevisions(request); err == nil {
 			rendered, err = c.sources.Render(request)
 		}
-		if err == nil && len(moreAPIs) == 0 {
-			unknown = c.sources.UnknownValues(request, rendered)
-		}
 	})
-	return rendered, unknown, err
+	return rendered, func() []source.UnknownValue { return c.sources.UnknownValues(request, rendered) }, err
 }

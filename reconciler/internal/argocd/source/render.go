@@ -64,6 +64,8 @@ type Rendered struct {
 	Reads []Reads
 	// AbsentAPIs has the API versions that charts asked for, and that the request lacks.
 	AbsentAPIs []string
+	// UsedSeed is true if the manifests may differ with another Nonce or Time.
+	UsedSeed bool
 
 	usedHelm      bool
 	checkedValues []checkedValues

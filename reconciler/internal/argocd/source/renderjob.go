@@ -109,17 +109,18 @@ func (j *job) render() (Rendered, error) {
 	result, err := j.runRenderer(sourceType, dir)
 	j.used.seed, j.used.apiVersions = j.used.seed || result.UsedSeed, result.UsedHelm
 	if err != nil {
-		// A renderer that fails does not say what it has used.
-		if sourceType == api.SourceHelm || sourceType == api.SourceKustomize {
-			j.used.seed, j.used.apiVersions = true, true
-		}
+		// A renderer that fails does not say whether it got as far as a chart.
+		j.used.apiVersions = sourceType == api.SourceHelm || sourceType == api.SourceKustomize
 		return Rendered{}, err
 	}
 	for _, notice := range result.Notices {
 		j.addNotice(notice)
 	}
 	manifests, err := render.Flatten(result.Manifests)
-	return Rendered{Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices), AbsentAPIs: result.AbsentAPIs, usedHelm: result.UsedHelm}, rewordRenderError(err, (*render.Error).Error)
+	return Rendered{
+		Type: sourceType, Manifests: slices.Clip(manifests), Notices: slices.Clip(j.notices), AbsentAPIs: result.AbsentAPIs,
+		UsedSeed: j.used.seed, usedHelm: result.UsedHelm,
+	}, rewordRenderError(err, (*render.Error).Error)
 }
 
 func (j *job) runRenderer(sourceType api.SourceType, dir string) (render.Result, error) {
@@ -140,7 +141,7 @@ func (j *job) runRenderer(sourceType api.SourceType, dir string) (render.Result,
 // guarded returns the renderers for a directory of the source, and leaves the time limit to them.
 func (j *job) guarded(dir string) guard.Source {
 	j.timer.Stop()
-	return guard.Source{Files: j.files, Dir: dir, Fetcher: j, Limits: j.service.limits}
+	return guard.Source{Files: j.files, Dir: dir, Fetcher: j, Limits: j.service.limits, CacheDir: j.service.network.RenderCacheDir()}
 }
 
 func (j *job) addNotice(text string) {

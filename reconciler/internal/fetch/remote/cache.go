@@ -26,15 +26,10 @@ type Download func(Endpoint) ([]byte, error)
 // CachePath returns the path of an item in the download cache, and creates its parent directory unless offline.
 // Authenticated downloads get different paths from anonymous ones, so that they cannot be read without credentials.
 func (e Endpoint) CachePath(subdir, item string) (string, error) {
-	dir := e.CacheDir
-	if dir == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", e.cacheError(err)
-		}
-		dir = filepath.Join(user, "gitopsim")
+	dir, err := e.cacheSubdir(subdir)
+	if err != nil {
+		return "", e.cacheError(err)
 	}
-	dir = filepath.Join(dir, subdir)
 	if !e.Offline {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return "", e.cacheError(err)
@@ -42,6 +37,23 @@ func (e Endpoint) CachePath(subdir, item string) (string, error) {
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %t", e.URL, item, e.Login.Anonymous()))
 	return filepath.Join(dir, fmt.Sprintf("%x", key[:16])), nil
+}
+
+func (n Network) cacheSubdir(name string) (string, error) {
+	if n.CacheDir != "" {
+		return filepath.Join(n.CacheDir, name), nil
+	}
+	user, err := os.UserCacheDir()
+	return filepath.Join(user, "gitopsim", name), err
+}
+
+// RenderCacheDir returns the folder in which renders are kept between runs, or "" if they are not kept. Only a short
+// run, which has a [Shared], keeps them.
+func (n Network) RenderCacheDir() string {
+	if dir, err := n.cacheSubdir("renders"); err == nil && n.Shared != nil {
+		return dir
+	}
+	return ""
 }
 
 // FetchMutable downloads an item that may change, and caches it. Offline, it returns the cached copy.

@@ -12,6 +12,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/git"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/remote"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render/guard"
 )
 
 // downloadTimeout bounds each download, in real time. It is the default of a source's spec.timeout.
@@ -52,6 +53,11 @@ func ListRefs(repository git.Repository, access remote.Access, url string) (git.
 // Fetcher downloads the remote bases and files of a build, without credentials. It does not need the world lock.
 func (e *Env) Fetcher() render.Fetcher {
 	return anonymousFetcher{e.Repositories, e.Access(remote.Credentials{})}
+}
+
+// Guarded returns the renderers for a directory. They do not need the world lock.
+func (e *Env) Guarded(files *filetree.Tree, dir string) guard.Source {
+	return guard.Source{Files: files, Dir: dir, Fetcher: e.Fetcher(), Limits: guard.DefaultLimits, CacheDir: e.Access(remote.Credentials{}).RenderCacheDir()}
 }
 
 type anonymousFetcher struct {

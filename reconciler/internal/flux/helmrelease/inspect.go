@@ -109,15 +109,22 @@ func (c *chart) pathInGit(file string) string {
 	return c.env.Artifacts.Locate(c.source, file).Path
 }
 
-// UnknownValues returns the dotted keys that a HelmRelease sets and that its chart does not know. It returns nil if the
-// chart or the values cannot be read. It may release the world lock.
-func (c *Controller) UnknownValues(ref apiserver.Ref) []string {
+// UnknownValues returns a function that lists the dotted keys that a HelmRelease now sets and that its chart does not
+// know. The list is empty if the chart cannot be loaded. The function is slow, and does not need the world lock.
+func (c *Controller) UnknownValues(ref apiserver.Ref) func() []string {
 	chart, failure := c.loadChart(ref)
 	if failure != nil || len(chart.values) == 0 {
-		return nil
+		return func() []string { return nil }
 	}
 	values, _ := json.Marshal(chart.values) // they were decoded from JSON or YAML
-	return chart.unknownKeys(values)
+	source := c.env.Guarded(chart.files, ".")
+	return func() []string {
+		keys, err := source.CheckHelmValues(helm.ValueFlags{{Kind: helm.InlineValues, Content: values}})
+		if err != nil {
+			return nil // the render reports it
+		}
+		return keys[0]
+	}
 }
 
 // Server returns the address of the cluster that a HelmRelease deploys to, or "" if that cannot be told.

@@ -104,7 +104,7 @@ func TestDesired(t *testing.T) {
 	if desired.Version != "1.0.0+0123456789ab" || !slices.Equal(desired.AbsentAPIs, []string{"example.org/v1"}) || len(c.Desired(ref, "example.org/v1").Objects) != 4 {
 		t.Errorf("the version is %s, and the absent APIs are %v", desired.Version, desired.AbsentAPIs)
 	}
-	if unknown := c.UnknownValues(ref); !slices.Equal(unknown, []string{"prot"}) {
+	if unknown := c.UnknownValues(ref)(); !slices.Equal(unknown, []string{"prot"}) {
 		t.Errorf("the unknown values are %v", unknown)
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/helmrelease/action"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/target"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
-	"github.com/gitopsim/gitopsim/reconciler/internal/render/guard"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render/helm"
 )
 
@@ -148,8 +147,10 @@ func (c *chart) run(options helm.ReleaseOptions) (helm.Rendered, error) {
 		}
 	}
 	var result renderResult
-	fetcher := &watchedFetcher{Fetcher: c.env.Fetcher()}
-	c.env.Host.Unlocked(func() { result.rendered, result.err = c.guarded(fetcher).HelmRelease(options) })
+	source := c.env.Guarded(c.files, ".")
+	fetcher := &watchedFetcher{Fetcher: source.Fetcher}
+	source.Fetcher = fetcher
+	c.env.Host.Unlocked(func() { result.rendered, result.err = source.HelmRelease(options) })
 	if failed, _ := errors.AsType[*render.Error](result.err); !fetcher.used && (failed == nil || failed.Failure != render.Unfinished) {
 		key := anySeed
 		if result.rendered.UsedSeed {
@@ -158,30 +159,6 @@ func (c *chart) run(options helm.ReleaseOptions) (helm.Rendered, error) {
 		renders.Put(key, result, sizeOf(result.rendered))
 	}
 	return result.rendered, result.err
-}
-
-// unknownKeysByInput is a shortcut, like renders.
-var unknownKeysByInput = lru.New[[sha256.Size]byte, []string](4096)
-
-// unknownKeys returns the keys of a values file that the chart does not know.
-func (c *chart) unknownKeys(values []byte) []string {
-	key := sha256.Sum256(fmt.Append(values, c.files.Hash()))
-	if known, ok := unknownKeysByInput.Get(key); ok && shortcuts.Enabled() {
-		return known
-	}
-	var keys [][]string
-	var err error
-	fetcher, flags := c.env.Fetcher(), helm.ValueFlags{{Kind: helm.InlineValues, Content: values}}
-	c.env.Host.Unlocked(func() { keys, err = c.guarded(fetcher).CheckHelmValues(flags) })
-	if err != nil {
-		return nil // the render reports it
-	}
-	unknownKeysByInput.Put(key, keys[0], 1)
-	return keys[0]
-}
-
-func (c *chart) guarded(fetcher render.Fetcher) guard.Source {
-	return guard.Source{Files: c.files, Dir: ".", Fetcher: fetcher, Limits: guard.DefaultLimits}
 }
 
 func sizeOf(rendered helm.Rendered) int {

@@ -36,7 +36,7 @@ func (c *Controller) open(k *kustomizev1.Kustomization, source *controller.Sourc
 		return guard.Source{}, err
 	}
 	// A path cannot lead out of the artifact: ".." at its root is ignored.
-	dir := guard.Source{Files: files, Dir: path.Join(".", path.Join("/", k.Spec.Path)), Fetcher: c.env.Fetcher(), Limits: guard.DefaultLimits}
+	dir := c.env.Guarded(files, path.Join(".", path.Join("/", k.Spec.Path)))
 	if c.flags().NoRemoteBases {
 		dir.Fetcher = noRemoteBases{dir.Fetcher}
 	}

@@ -24,12 +24,15 @@ import (
 // DefaultLimits are the limits on one render. The time is Argo CD's.
 var DefaultLimits = worker.Limits{Time: 90 * time.Second, Memory: 1 << 30, Stack: 256 << 20}
 
-// Source is a directory to render. The error of each method is a [*render.Error].
+// Source is a directory to render. The error of each method is a [*render.Error]. Even after an error, a
+// [render.Result] says whether the seed was used.
 type Source struct {
 	Files   *filetree.Tree
 	Dir     string
 	Fetcher render.Fetcher
 	Limits  worker.Limits
+	// CacheDir, if set, is a folder in which outcomes are kept for later runs of the program.
+	CacheDir string
 }
 
 // Helm runs [helm.Render].
@@ -83,7 +86,6 @@ func (s Source) CheckKustomizeValues() ([]kustomize.ValuesFile, error) {
 
 // task is what a worker is asked to do.
 type task struct {
-	Root        treeRef
 	Dir         string
 	NoShortcuts bool
 
@@ -96,7 +98,20 @@ type task struct {
 	Directory        *directory.Options
 }
 
-// outcome has the error of a task, or the result of its kind.
+// environment returns the task's seed and time, or nil if its kind has none.
+func (t task) environment() *helm.Environment {
+	switch {
+	case t.Helm != nil:
+		return &t.Helm.Environment
+	case t.HelmRelease != nil:
+		return &t.HelmRelease.Environment
+	case t.Kustomize != nil:
+		return &t.Kustomize.HelmEnvironment
+	}
+	return nil
+}
+
+// outcome has the error of a task, or the result of its kind. Result.UsedSeed is set for every kind, and after an error.
 type outcome struct {
 	Err         *render.Error
 	Result      render.Result
@@ -111,9 +126,8 @@ var pool = worker.NewPool("render", runTask)
 func init() { pool.ServeIfWorker() }
 
 func (s Source) run(t task) (outcome, error) {
-	files := &fileServer{fetcher: s.Fetcher, charts: map[question]answer{}}
-	t.Root, t.Dir, t.NoShortcuts = files.add(s.Files), s.Dir, !shortcuts.Enabled()
-	done, err := pool.Run(s.Limits, t, files.answer)
+	t.Dir, t.NoShortcuts = s.Dir, !shortcuts.Enabled()
+	done, err := s.runCached(t)
 	if _, exceeded := errors.AsType[*worker.LimitError](err); exceeded {
 		return outcome{}, render.NewError(render.LimitExceeded, fmt.Errorf("rendering %w", err))
 	} else if err != nil {
@@ -126,13 +140,31 @@ func (s Source) run(t task) (outcome, error) {
 	return done, nil
 }
 
+// runInWorker passes each of the worker's questions, with its answer, to record.
+func (s Source) runInWorker(t task, record func(question, answer)) (outcome, error) {
+	files := s.newFileServer()
+	return pool.Run(s.Limits, t, func(asked *worker.Question) any {
+		var q question
+		if err := asked.Decode(&q); err != nil {
+			return answer{Err: copyError(err)}
+		}
+		a := files.answer(q, asked.Wait)
+		record(q, a)
+		return a
+	})
+}
+
 // runTask runs in a worker.
 func runTask(t task, parent *worker.Parent) (done outcome) {
 	if t.NoShortcuts {
 		defer shortcuts.Disable()()
 	}
 	fetcher := fileClient{parent}
-	files := fetcher.open(t.Root)
+	files := fetcher.open(treeRef{})
+	usedSeed := false
+	if environment := t.environment(); environment != nil {
+		environment.OnSeedUse = func() { usedSeed = true }
+	}
 	var err error
 	switch {
 	case t.Helm != nil:
@@ -150,6 +182,7 @@ func runTask(t task, parent *worker.Parent) (done outcome) {
 	default:
 		done.Result, err = directory.Render(files, t.Dir, *t.Directory)
 	}
+	done.Result.UsedSeed = usedSeed
 	if err != nil && !errors.As(err, &done.Err) {
 		done.Err = render.NewError(render.BuildFailed, err)
 	}

@@ -40,7 +40,8 @@ type answer struct {
 	Err     *copiedError
 }
 
-// treeRef identifies a tree that the parent has opened for one task.
+// treeRef identifies a tree that the parent has opened for one task. The zero value is the source's own. A worker is
+// not told the hash of that tree, or of any directory, so its outcome cannot depend on a file that it never saw.
 type treeRef struct {
 	Index int
 	Hash  plumbing.Hash

@@ -1,9 +1,10 @@
 package guard
 
 import (
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/render"
-	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
 )
 
 // fileServer answers the questions of one task, in the parent.
@@ -14,22 +15,23 @@ type fileServer struct {
 	charts map[question]answer
 }
 
+func (s Source) newFileServer() *fileServer {
+	return &fileServer{fetcher: s.Fetcher, trees: []filetree.FS{s.Files}, charts: map[question]answer{}}
+}
+
 func (s *fileServer) add(files filetree.FS) treeRef {
 	s.trees = append(s.trees, files)
 	return treeRef{len(s.trees) - 1, files.Hash()}
 }
 
-func (s *fileServer) answer(asked *worker.Question) any {
-	var q question
-	if err := asked.Decode(&q); err != nil {
-		return answer{Err: copyError(err)}
-	}
+// answer passes a download to wait, which must call it.
+func (s *fileServer) answer(q question, wait func(download func())) answer {
 	if q.Op < opGet {
 		return read(s.trees[q.Tree], q)
 	}
 	a, known := s.charts[q]
 	if !known {
-		asked.Wait(func() { a = s.download(q) })
+		wait(func() { a = s.download(q) })
 	}
 	if q.Op == opChart {
 		s.charts[q] = a
@@ -50,13 +52,23 @@ func read(files filetree.FS, q question) (a answer) {
 	switch q.Op {
 	case opStat:
 		a.Entry, err = files.Stat(q.Name)
+		hideDirHash(&a.Entry)
 	case opReadDir:
 		a.Entries, err = files.ReadDir(q.Name)
+		for i := range a.Entries {
+			hideDirHash(&a.Entries[i])
+		}
 	default:
 		a.Content, err = readFile(q.Name)
 	}
 	a.Err = copyError(err)
 	return a
+}
+
+func hideDirHash(entry *filetree.Entry) {
+	if entry.Kind == filetree.Dir {
+		entry.Hash = plumbing.ZeroHash
+	}
 }
 
 func (s *fileServer) download(q question) (a answer) {

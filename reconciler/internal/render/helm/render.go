@@ -48,6 +48,8 @@ type Environment struct {
 	Seed string
 	// Now is the result of the function now.
 	Now time.Time
+	// OnSeedUse, if set, is called whenever a template uses Seed or Now. It is not sent to other processes.
+	OnSeedUse func() `json:"-"`
 }
 
 // Render renders the chart in a directory, after fetching the dependencies that it does not include. CRDs come first

@@ -26,19 +26,26 @@ type seededFuncs struct {
 	source *rand.ChaCha8
 	time   time.Time
 	used   bool // whether any result has depended on the seed or the time
+	onUse  func()
 }
 
-func newSeededFuncs(seed string, now time.Time) *seededFuncs {
-	return &seededFuncs{source: rand.NewChaCha8(sha256.Sum256([]byte(seed))), time: now.UTC()}
+func newSeededFuncs(e Environment) *seededFuncs {
+	return &seededFuncs{source: rand.NewChaCha8(sha256.Sum256([]byte(e.Seed))), time: e.Now.UTC(), onUse: e.OnSeedUse}
+}
+
+func (s *seededFuncs) use() {
+	if s.used = true; s.onUse != nil {
+		s.onUse()
+	}
 }
 
 func (s *seededFuncs) rng() *rand.Rand {
-	s.used = true
+	s.use()
 	return rand.New(s.source)
 }
 
 func (s *seededFuncs) now() time.Time {
-	s.used = true
+	s.use()
 	return s.time
 }
 
@@ -61,7 +68,7 @@ func (s *seededFuncs) functions() template.FuncMap {
 }
 
 func (s *seededFuncs) randomBytes(n int) []byte {
-	s.used = true
+	s.use()
 	random := make([]byte, n)
 	_, _ = s.source.Read(random) // it never fails
 	return random

@@ -34,7 +34,7 @@ type Templater struct {
 
 // NewTemplater returns a templater. The fetcher downloads the schemas that a values.schema.json refers to.
 func NewTemplater(environment Environment, fetcher render.Fetcher) *Templater {
-	return &Templater{helmVersion: environment.HelmVersion, seeded: newSeededFuncs(environment.Seed, environment.Now), fetcher: fetcher}
+	return &Templater{helmVersion: environment.HelmVersion, seeded: newSeededFuncs(environment), fetcher: fetcher}
 }
 
 // Result combines a render's manifests with the notices, and the use of the seed, of all its charts.

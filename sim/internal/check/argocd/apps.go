@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -160,11 +161,14 @@ func (e *Engine) renderApplication(app *renderedApp) {
 	follows, inputs := len(app.Folders) > 0 || app.Pinned == "", app.Reads
 	read := filesRead(e.view, rendering.Reads)
 	app.Reads = func(file string) bool { return follows && read[file] || rendering.Error != nil && inputs(file) }
-	for _, value := range rendering.UnknownValues {
-		if value.File == "" || follows && e.view.IsOwn(value.URL) {
-			app.UnknownValues = append(app.UnknownValues, state.Value{File: value.File, Key: value.Key})
+	app.FindUnknownValues = sync.OnceValue(func() (values []state.Value) {
+		for _, value := range rendering.UnknownValues() {
+			if value.File == "" || follows && e.view.IsOwn(value.URL) {
+				values = append(values, state.Value{File: value.File, Key: value.Key})
+			}
 		}
-	}
+		return values
+	})
 	if rendering.Error != nil {
 		app.Error, app.buildOption = sourceError(rendering.Error, files, e.view.Partial() && app.Pinned != ""), rendering.Error.BuildOption
 		if app.Error.Reason == state.RevisionNotFound {

@@ -106,7 +106,7 @@ func (d *diagnoser) applicationProblems(app *state.App) []state.Problem {
 	if d.reconciler().StatusTooLarge(app.Ref) {
 		return []state.Problem{a.tooLarge()}
 	}
-	if a.inspection, err = d.reconciler().Inspect(app.Ref); err != nil {
+	if a.inspection, err = d.reconciler().InspectDifferences(app.Ref); err != nil {
 		return []state.Problem{{Rule: state.Compare, Cause: err.Error()}}
 	}
 	var reachable bool
@@ -282,7 +282,7 @@ func (a *appDiagnosis) windowProblems() []state.Problem {
 
 func (a *appDiagnosis) deletionProblems() (problems []state.Problem) {
 	for _, r := range a.inspection.Resources {
-		if r.Live != nil && r.Live.GetDeletionTimestamp() != nil {
+		if r.Stored != nil && r.Stored.GetDeletionTimestamp() != nil {
 			problems = append(problems, a.explain(a.about(r.Ref, state.Stuck), "its deletion waits for "+state.ShortName(r.Ref), r.Ref))
 		}
 	}

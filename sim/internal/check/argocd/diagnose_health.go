@@ -11,7 +11,7 @@ import (
 // that are merely Progressing, since they may be waiting for what the sync did not apply.
 func (a *appDiagnosis) healthProblems() (problems []state.Problem) {
 	for _, r := range a.inspection.Resources {
-		if r.Hook || r.Live == nil || a.explained[r.Ref] || r.Live.GetAnnotations()[api.AnnotationIgnoreHealthCheck] == "true" {
+		if r.Hook || r.Stored == nil || a.explained[r.Ref] || r.Stored.GetAnnotations()[api.AnnotationIgnoreHealthCheck] == "true" {
 			continue
 		}
 		switch name, status := state.ShortName(r.Ref), r.Health.Status; {

@@ -111,6 +111,9 @@ func (e *Engine) Refresh(app *state.App) error {
 
 func (e *Engine) refresh(ref apiserver.Ref, hard bool) error {
 	if ref.GroupKind() == api.ApplicationKind {
+		if !hard && e.reconciler().RefreshWithoutAnnotation(ref) {
+			return nil
+		}
 		return e.world.ArgoCD.Refresh(ref, hard)
 	}
 	annotate := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}}}`, api.AnnotationApplicationSetRefresh)

@@ -94,7 +94,7 @@ func (a *appDiagnosis) scaleUp(fork *world.World, workloads []diagnose.Autoscale
 		if run.ClusterAt(fork, a.app.Server).API.Client("kube-controller-manager").SetScale(w.Ref, w.Autoscaler.Spec.MaxReplicas) != nil {
 			continue // it was never created, or cannot be scaled
 		}
-		seen, err := fork.ArgoCD.Reconciler.Inspect(a.app.Ref)
+		seen, err := fork.ArgoCD.Reconciler.InspectDifferences(a.app.Ref)
 		if err == nil && slices.ContainsFunc(seen.Resources, func(r reconciler.Resource) bool { return r.Ref == w.Ref && r.Sync == api.OutOfSync }) {
 			a.app.Problems = append(a.app.Problems, state.Problem{
 				Rule: state.FightUnderLoad, Object: w.Ref, Place: w.Place, Field: "spec.replicas", Remedy: replicasRemedy,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -20,13 +21,21 @@ import (
 // byHand is how a person syncs: with pruning, and trying three more times if the app has no retry policy.
 var byHand = engine.SyncOptions{Prune: true, DefaultRetries: 3}
 
-// applications returns, in order, the Applications whose progress passes a test.
-func (e *Engine) applications(wanted func(*progress) bool) (apps []*api.Application) {
+// storedApplications returns, in order, the Applications whose progress passes a test.
+func (e *Engine) storedApplications(wanted func(*progress) bool) (apps []apiserver.Object) {
 	for _, stored := range e.home().List(api.ApplicationKind, "") {
 		if ref := apiserver.RefTo(stored); wanted(e.progress.of(ref)) && !e.reconciler().StatusTooLarge(ref) {
-			if app, err := api.Decode[api.Application](stored); err == nil { // the diagnosis reports a malformed app
-				apps = append(apps, app)
-			}
+			apps = append(apps, stored)
+		}
+	}
+	return apps
+}
+
+// applications decodes the result of [Engine.storedApplications].
+func (e *Engine) applications(wanted func(*progress) bool) (apps []*api.Application) {
+	for _, stored := range e.storedApplications(wanted) {
+		if app, err := api.Decode[api.Application](stored); err == nil { // the diagnosis reports a malformed app
+			apps = append(apps, app)
 		}
 	}
 	return apps
@@ -149,17 +158,19 @@ func refusedIn(state *api.OperationState) []api.ResourceResult {
 	return slices.DeleteFunc(slices.Clone(state.SyncResult.Resources), func(r api.ResourceResult) bool { return r.Status != api.ResultSyncFailed })
 }
 
-// renderAgain has every chart and kustomization rendered anew, as happens at each commit, to find those that
+// renderAgain has the charts and kustomizations rendered anew, as happens at each commit, to find those that
 // never give the same objects twice.
 func (e *Engine) renderAgain(ctx context.Context) (moved bool, err error) {
 	before := e.progress.lastChange
 	err = e.world.Do(func() error {
 		e.progress.rerendering = true
-		for _, app := range e.applications(func(p *progress) bool { return p.summary.sync == string(api.Synced) && p.heals < enoughHeals }) {
-			if app.Status.SourceType == api.SourceDirectory {
+		for _, stored := range e.storedApplications(func(p *progress) bool { return p.summary.sync == string(api.Synced) && p.heals < enoughHeals }) {
+			ref := apiserver.RefTo(stored)
+			sourceType, _, _ := unstructured.NestedString(stored.(*unstructured.Unstructured).Object, "status", "sourceType")
+			if api.SourceType(sourceType) == api.SourceDirectory || !e.reconciler().HardRefreshMayDiffer(ref) {
 				continue
 			}
-			if err := e.world.ArgoCD.Refresh(refTo(app), true); err != nil {
+			if err := e.world.ArgoCD.Refresh(ref, true); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/flux"
@@ -117,9 +118,13 @@ func (e *Engine) renderRelease(app *renderedApp, s spec, cluster apiserver.Reade
 		app.Reads = e.wouldRead(s)
 	}
 	if app.Error == nil {
-		for _, key := range e.controllers().HelmReleases().UnknownValues(app.Ref) {
-			app.UnknownValues = append(app.UnknownValues, state.Value{Key: key})
-		}
+		unknownKeys := e.controllers().HelmReleases().UnknownValues(app.Ref)
+		app.FindUnknownValues = sync.OnceValue(func() (values []state.Value) {
+			for _, key := range unknownKeys() {
+				values = append(values, state.Value{Key: key})
+			}
+			return values
+		})
 	}
 }
 

@@ -47,13 +47,17 @@ func unknownValues(c *Change) (found []Found) {
 		if c.BaseFiles == nil || before != nil && !before.Rendered() {
 			continue
 		}
-		for _, value := range app.UnknownValues {
-			if before != nil && slices.Contains(before.UnknownValues, value) || value.File != "" && !slices.Contains(c.Files, value.File) {
+		// A value without effect changes no object, so this asks whether anything that the app reads has changed.
+		if e := c.editsOf(app.Ref); !e.reached() && len(e.files)+len(e.inputs) == 0 {
+			continue
+		}
+		for _, value := range app.UnknownValues() {
+			if value.File != "" && !slices.Contains(c.Files, value.File) || slices.Contains(before.UnknownValues(), value) {
 				continue
 			}
 			// Several charts may share one values file, each with keys of its own.
 			if value.File != "" && slices.ContainsFunc(c.Head.Apps, func(other *state.App) bool {
-				return other.Role == state.Deployer && other.ReadsFile(value.File) && !slices.Contains(other.UnknownValues, value)
+				return other.Role == state.Deployer && other.ReadsFile(value.File) && !slices.Contains(other.UnknownValues(), value)
 			}) {
 				continue
 			}

@@ -94,6 +94,7 @@ func New(options Options) (*Runner, error) {
 
 // Rehearse runs one stage, and sets Base or Head.
 func (r *Runner) Rehearse(ctx context.Context, revision Revision) error {
+	r.options.Progress(revision.Stage, 0)
 	if err := r.World.Do(func() error { return r.begin(revision) }); err != nil {
 		return err
 	}

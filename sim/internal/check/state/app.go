@@ -69,8 +69,8 @@ type App struct {
 	MayReadAnyManifest bool
 	// Folders has the folders of the checkout that the app's sources name.
 	Folders []string
-	// UnknownValues has the Helm values that the app sets and that its chart does not know.
-	UnknownValues []Value
+	// FindUnknownValues implements [App.UnknownValues]. It may be nil.
+	FindUnknownValues func() []Value
 	// AbsentAPIs has the API versions that the app's charts asked .Capabilities for, and that the cluster lacks.
 	AbsentAPIs []string
 	// RenderWithAPIs returns the app as it would be if the cluster also served some API versions. It may be nil. The
@@ -166,6 +166,15 @@ func (a *App) Rendered() bool { return a != nil && a.Error == nil && !a.Absent }
 
 // ReadsFile reports whether the app reads a file, or would have. The app may be nil.
 func (a *App) ReadsFile(file string) bool { return a != nil && a.Reads != nil && a.Reads(file) }
+
+// UnknownValues returns the Helm values that the app sets and that its chart does not know. The first call is slow.
+// The app may be nil.
+func (a *App) UnknownValues() []Value {
+	if a == nil || a.FindUnknownValues == nil {
+		return nil
+	}
+	return a.FindUnknownValues()
+}
 
 // WouldPrune reports whether the app's sync has not finished, and would delete an object that has left git if
 // it did. The app may be nil.

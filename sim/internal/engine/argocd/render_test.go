@@ -133,7 +133,7 @@ func TestRenderFindsUnknownValues(t *testing.T) {
 		source("path: overlay"): {{URL: shopURL, File: "base/kustomization.yaml", Key: "size"}},
 	} {
 		rendering := w.render(fields)
-		if diff := cmp.Diff(want, rendering.UnknownValues); diff != "" {
+		if diff := cmp.Diff(want, rendering.UnknownValues()); diff != "" {
 			t.Errorf("%s: %+v\n%s", fields, rendering.Error, diff)
 		}
 	}
