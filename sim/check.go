@@ -81,11 +81,12 @@ type Rehearsal struct {
 // The zero [Search] tries one seed. With more seeds, the report is for the first seed that fails, with the fewest
 // faults that make it fail. If no seed fails, the report is for the first seed.
 func Check(ctx context.Context, options CheckOptions, seedSearch Search) (Rehearsal, error) {
-	if progress := options.Progress; progress != nil {
-		var mu sync.Mutex
-		options.Progress = func(text string) {
-			mu.Lock()
-			defer mu.Unlock()
+	var mu sync.Mutex
+	progress := options.Progress
+	options.Progress = func(text string) {
+		mu.Lock()
+		defer mu.Unlock()
+		if progress != nil {
 			progress(text)
 		}
 	}
@@ -97,7 +98,7 @@ func Check(ctx context.Context, options CheckOptions, seedSearch Search) (Rehear
 	if seedSearch == (Search{}) {
 		return result, nil
 	}
-	result.Search, _, err = seedSearch.run(ctx, options.Seed, func(seed uint64) (trial, error) { return tryPlan(ctx, plan, seed, seedSearch.Faults) })
+	result.Search, _, err = seedSearch.run(ctx, options.Seed, options.Progress, func(seed uint64) (trial, error) { return tryPlan(ctx, plan, seed, seedSearch.Faults) })
 	if err == nil && len(result.Search.Failing) > 0 {
 		if result.run, err = runPlan(ctx, plan, result.Search.Failing[0], result.Search.faults); err == nil {
 			result.Report = result.run.Report

@@ -57,6 +57,14 @@ type Options struct {
 	// Warn is called with each new notice, and with errors that occur while the clock runs on its own. It must not
 	// call the cluster's methods.
 	Warn func(message string)
+	// Progress, if it is set, is told in a few words how far a scenario has got. Several goroutines may call it.
+	Progress func(text string)
+}
+
+func (o Options) progress(format string, args ...any) {
+	if o.Progress != nil {
+		o.Progress(fmt.Sprintf(format, args...))
+	}
 }
 
 func (o Options) warn(message string) {

@@ -161,7 +161,11 @@ func (s *Scenario) Run(ctx context.Context, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	failure := s.parsed.Play(ctx, c.world)
+	steps := 0
+	failure := s.parsed.PlayObserved(ctx, c.world, func() {
+		steps++
+		options.progress("%s: step %d, %s simulated", s.Name, steps, c.Now().Sub(c.world.Origin.Start).Round(time.Second))
+	})
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}

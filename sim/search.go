@@ -67,12 +67,16 @@ type trial struct {
 }
 
 // run tries every seed, and returns the failure of the first seed that fails, with its faults shrunk.
-func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (trial, error)) (*Finds, string, error) {
+func (s Search) run(ctx context.Context, first uint64, progress func(string), try func(seed uint64) (trial, error)) (*Finds, string, error) {
 	seeds, err := s.seeds(first)
 	if err != nil {
 		return nil, "", err
 	}
+	var tried atomic.Int64
+	report := func(more int64) { progress(fmt.Sprintf("%d of %d seeds tried", tried.Add(more), len(seeds))) }
+	report(0)
 	trials, err := seedsearch.Each(ctx, seeds, func(_ context.Context, seed uint64) (trial, error) {
+		defer report(1)
 		t, err := try(seed)
 		if t.failure == "" {
 			return trial{}, err
@@ -92,6 +96,7 @@ func (s Search) run(ctx context.Context, first uint64, try func(seed uint64) (tr
 		return finds, "", nil
 	}
 	t := trials[slices.Index(seeds, finds.Failing[0])]
+	progress(fmt.Sprintf("seed %d fails; narrowing the failure down", finds.Failing[0]))
 	faults, failure, err := seedsearch.Shrink(t.faults, t.failure, t.rerun)
 	finds.faults = faults
 	for _, fault := range faults {
@@ -113,7 +118,8 @@ const nothingToCheck = "the faults test nothing in this scenario: expect and abs
 func (s *Scenario) Search(ctx context.Context, options Options, seedSearch Search) (Result, error) {
 	options = s.withFileDefaults(options)
 	var anyBaseline atomic.Bool
-	finds, failure, err := seedSearch.run(ctx, options.Seed, func(seed uint64) (trial, error) {
+	progress := func(text string) { options.progress("%s: %s", s.Name, text) }
+	finds, failure, err := seedSearch.run(ctx, options.Seed, progress, func(seed uint64) (trial, error) {
 		options := options
 		options.Seed = seed
 		t, err := s.trySeed(ctx, options, seedSearch.Faults)

@@ -3,13 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/cli"
 	"github.com/gitopsim/gitopsim/sim"
@@ -62,10 +59,10 @@ and 3 if no problem was found but some of the change could not be judged.`,
 			options.Dir = args[0]
 		}
 		options.Repos, options.Mirrors, options.CacheDir, options.HealthChecks = sources.Repos, sources.Mirrors, sources.CacheDir, sources.HealthChecks
-		progress := progressLine{out: cmd.ErrOrStderr()}
-		options.Progress = progress.show
+		progress := startProgress(cmd)
+		options.Progress = progress.set
 		result, err := sim.Check(cmd.Context(), options, search)
-		progress.clear()
+		progress.stop()
 		if err != nil {
 			return errors.New(plainLines(err.Error()))
 		}
@@ -86,41 +83,4 @@ and 3 if no problem was found but some of the change could not be judged.`,
 		return cli.ExitFailed
 	}
 	return cmd
-}
-
-// terminalWidth is 0 for what is not a terminal, or is one that cannot move its cursor.
-func terminalWidth(out io.Writer) int {
-	file, ok := out.(*os.File)
-	if !ok || os.Getenv("TERM") == "dumb" || !term.IsTerminal(int(file.Fd())) {
-		return 0
-	}
-	const usual = 80
-	if width, _, _ := term.GetSize(int(file.Fd())); width > 0 {
-		return width
-	}
-	return usual
-}
-
-// progressLine rewrites one line of a terminal, and writes nothing anywhere else.
-type progressLine struct {
-	out   io.Writer
-	last  time.Time
-	shown bool
-}
-
-func (p *progressLine) show(text string) {
-	if time.Since(p.last) < 100*time.Millisecond {
-		return
-	}
-	p.last = time.Now()
-	if width := terminalWidth(p.out); width > 0 {
-		p.shown = true
-		fmt.Fprintf(p.out, "\r\x1b[K%.*s", width-1, plain(text))
-	}
-}
-
-func (p *progressLine) clear() {
-	if p.shown {
-		fmt.Fprint(p.out, "\r\x1b[K")
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,9 @@ The exit status is 1 if a scenario fails, and 2 if a scenario file is invalid.`,
 	f.StringVar(&timeline, "timeline", "", "write the scenario's timeline to this HTML `file`")
 	sourceFlags(f, &options)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		progress := startProgress(cmd)
+		defer progress.stop()
+		progress.set("reading the scenarios")
 		scenarios, err := sim.LoadScenarios(args...)
 		if err != nil {
 			return err
@@ -53,9 +57,10 @@ The exit status is 1 if a scenario fails, and 2 if a scenario file is invalid.`,
 		}
 		options.Online = !offline
 		if update {
-			updateAll(cmd, scenarios, options)
+			updateAll(cmd, scenarios, options, progress)
 		}
-		results, err := runAll(cmd.Context(), scenarios, options, search)
+		results, err := runAll(cmd.Context(), scenarios, options, search, progress)
+		progress.stop()
 		if err != nil {
 			return err
 		}
@@ -82,8 +87,9 @@ func saveTimeline(file, title string, changes []sim.Change) error {
 
 // updateAll rewrites the failing expect steps of each scenario. If a scenario cannot be rewritten, it only
 // prints a message, and that scenario fails in the run that follows.
-func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Options) {
+func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Options, progress *progressLine) {
 	for _, scenario := range scenarios {
+		progress.set("updating " + scenario.Name)
 		if changed, err := scenario.Update(cmd.Context(), options); cmd.Context().Err() != nil {
 			return
 		} else if err != nil {
@@ -96,12 +102,20 @@ func updateAll(cmd *cobra.Command, scenarios []*sim.Scenario, options sim.Option
 }
 
 // runAll runs the scenarios in parallel on all cores, and returns the results in the order of the scenarios.
-func runAll(ctx context.Context, scenarios []*sim.Scenario, options sim.Options, search sim.Search) ([]sim.Result, error) {
+func runAll(ctx context.Context, scenarios []*sim.Scenario, options sim.Options, search sim.Search, progress *progressLine) ([]sim.Result, error) {
 	results := make([]sim.Result, len(scenarios))
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
+	var done atomic.Int64
+	options.Progress = func(text string) {
+		if len(scenarios) > 1 {
+			text = fmt.Sprintf("%d of %d scenarios done; %s", done.Load(), len(scenarios), text)
+		}
+		progress.set(text)
+	}
 	for i, scenario := range scenarios {
 		workers.Go(func() (err error) {
+			defer done.Add(1)
 			if search == (sim.Search{}) {
 				results[i], err = scenario.Run(ctx, options)
 			} else {

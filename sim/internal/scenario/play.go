@@ -51,6 +51,14 @@ func (s *Scenario) Play(ctx context.Context, w *world.World) error {
 	return s.playWith(ctx, NewSession(w), Step.play)
 }
 
+// PlayObserved is like Play, but calls beforeStep before each step.
+func (s *Scenario) PlayObserved(ctx context.Context, w *world.World, beforeStep func()) error {
+	return s.playWith(ctx, NewSession(w), func(step Step, env stepEnv) error {
+		beforeStep()
+		return step.play(env)
+	})
+}
+
 // playWith is like Play, but calls play to run each step. It ends the session.
 func (s *Scenario) playWith(ctx context.Context, session *Session, play func(Step, stepEnv) error) error {
 	if err := session.play(ctx, s, play); err != nil {
