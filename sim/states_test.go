@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"io"
 	"os"
@@ -12,8 +13,8 @@ import (
 	"github.com/gitopsim/gitopsim/sim"
 )
 
-// Each file in testdata/states is the state.db of a released format, and is never rewritten. It
-// holds the self-heal lab, killed two seconds after a scale by hand, while the heal's pods start.
+// testdata/states has the state.db of each released format, with its log if it has one. They are never rewritten.
+// Each holds the self-heal lab, killed two seconds after a scale by hand, while the heal's pods start.
 func TestStatesOfEveryFormatOpen(t *testing.T) {
 	files, _ := filepath.Glob("testdata/states/*.db.gz")
 	if len(files) == 0 {
@@ -43,15 +44,18 @@ func TestStatesOfEveryFormatOpen(t *testing.T) {
 	}
 }
 
-func unpackState(t *testing.T, file string) (dir string) {
-	packed, err := os.Open(file)
-	must(t, err)
-	defer packed.Close()
-	reader, err := gzip.NewReader(packed)
-	must(t, err)
-	data, err := io.ReadAll(reader)
-	must(t, err)
+func unpackState(t *testing.T, database string) (dir string) {
 	dir = t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "state.db"), data, 0o600))
+	files, _ := filepath.Glob(strings.TrimSuffix(database, "gz") + "*gz")
+	for _, file := range files {
+		packed, err := os.ReadFile(file)
+		must(t, err)
+		reader, err := gzip.NewReader(bytes.NewReader(packed))
+		must(t, err)
+		data, err := io.ReadAll(reader)
+		must(t, err)
+		_, extension, _ := strings.Cut(strings.TrimSuffix(filepath.Base(file), ".gz"), ".")
+		must(t, os.WriteFile(filepath.Join(dir, "state."+extension), data, 0o600))
+	}
 	return dir
 }

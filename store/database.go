@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -178,17 +177,19 @@ func (db database) read(visit func(entry) error) error {
 // write saves entries in as many transactions as they need. The last transaction also edits the header.
 func (db database) write(all entries, edit func(*header)) error {
 	var pending []entry
-	size := 0
+	var data []byte // holds the bytes of the pending entries, which bbolt needs until it commits
 	for e, err := range all {
 		if err != nil {
 			return err
 		}
-		pending = append(pending, entry{bytes.Clone(e.key), bytes.Clone(e.value)})
-		if size += len(e.key) + len(e.value); size >= transactionBytes {
+		start := len(data)
+		data = append(append(data, e.key...), e.value...)
+		pending = append(pending, entry{data[start:][:len(e.key)], data[start+len(e.key):]})
+		if len(data) >= transactionBytes {
 			if err := db.commit(pending, func(*header) {}); err != nil {
 				return err
 			}
-			pending, size = pending[:0], 0
+			pending, data = pending[:0], data[:0]
 		}
 	}
 	return db.commit(pending, edit)

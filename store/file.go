@@ -112,6 +112,13 @@ func (f *file) checkpoint() error {
 	return nil
 }
 
+func (f *file) sync() error {
+	if err := f.db.Sync(); err != nil || f.log == nil {
+		return err
+	}
+	return syncData(f.log.file)
+}
+
 // close makes a checkpoint, so that the database is complete by itself, and releases the files.
 func (f *file) close() (err error) {
 	f.mu.Lock()

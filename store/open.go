@@ -54,11 +54,9 @@ func Open(path string, decode Decoder) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s %w: %w", path, ErrDamaged, err), f.release())
 	}
-	// A killed process may have left a batch that it had not yet synced, and readers are about to see that batch.
-	if f.log != nil {
-		if err := syncData(f.log.file); err != nil {
-			return nil, errors.Join(err, f.release())
-		}
+	// A killed process may have left writes that it had not yet synced, and the store is about to rely on them.
+	if err := f.sync(); err != nil {
+		return nil, errors.Join(fmt.Errorf("syncing %s: %w", path, err), f.release())
 	}
 	return s, nil
 }
