@@ -44,7 +44,7 @@ func (c *httpCall) serveResource() error {
 	if req.resource.DeprecationWarning != "" {
 		req.warn(req.resource.DeprecationWarning)
 	}
-	if at.Group == "" && slices.ContainsFunc(containerResources(), func(r metav1.APIResource) bool { return r.Name == at.Resource+"/"+req.subresource }) {
+	if at.Group == "" && req.subresource != "" && slices.ContainsFunc(containerResources(), func(r metav1.APIResource) bool { return r.Name == at.Resource+"/"+req.subresource }) {
 		return c.serveContainer(req)
 	}
 	return c.serveStored(req)

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +25,10 @@ const spokePrefix = "/clusters/"
 
 // home is the name of the home cluster, its context and its user in a kubeconfig.
 const home = "gitopsim"
+
+// protocols lists the versions of HTTP in order of preference. HTTP/2 saves connections, which cost little on
+// loopback, and it passes each request between several more goroutines, which makes a write slower.
+var protocols = []string{"http/1.1", "h2"}
 
 // Server serves the home cluster at its root, and each spoke cluster under /clusters/NAME.
 type Server struct {
@@ -44,7 +49,7 @@ func Start(w *world.World, listener net.Listener, credential Credential) (*Serve
 	s := &Server{URL: "https://" + listener.Addr().String(), Credential: credential, world: w}
 	s.http = &http.Server{
 		Handler:           http.HandlerFunc(s.route),
-		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
+		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12, NextProtos: slices.Clone(protocols)},
 		ReadHeaderTimeout: 30 * time.Second,
 		ErrorLog:          log.New(io.Discard, "", 0), // it would log every client that disconnects during the handshake
 	}
