@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+
+	"github.com/gitopsim/gitopsim/internal/jsonencode"
 )
 
 // Each saved value starts with one of these bytes, which is followed by the value's encoding.
@@ -49,6 +51,9 @@ type sizedMarshaler interface {
 	MarshalToSizedBuffer([]byte) (int, error)
 }
 
+// unstructured is an object that is saved as the JSON of a map, as a custom resource is.
+type unstructured interface{ UnstructuredContent() map[string]any }
+
 // encode yields the entry that saves each difference.
 func encode(differences iter.Seq[difference]) entries {
 	return func(yield func(entry, error) bool) {
@@ -88,6 +93,10 @@ func encodeValue(out *bytes.Buffer, it *item) error {
 		return err
 	case Marshaler:
 		data, err := object.Marshal()
+		out.Write(data)
+		return err
+	case unstructured:
+		data, err := jsonencode.Append(out.AvailableBuffer(), object.UnstructuredContent())
 		out.Write(data)
 		return err
 	}

@@ -12,13 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/internal/jsonencode"
 )
 
 // batchLength is how many items of a long list are encoded at a time.
 const batchLength = 128
 
-// writeListFast is the fast path for a long JSON list. It writes the same JSON as the serializer, but encodes
-// batches in parallel and sends each batch as soon as it can.
+// writeListFast is the fast path for a JSON list that is long, or that has custom resources. It writes the same
+// JSON as the serializer, but encodes batches in parallel and sends each batch as soon as it can.
 func (s Transformer) writeListFast(w http.ResponseWriter, served []catalog.Object, listMeta metav1.ListMeta) error {
 	empty, err := s.list(nil, listMeta)
 	if err != nil {
@@ -53,7 +54,10 @@ func (s Transformer) writeListFast(w http.ResponseWriter, served []catalog.Objec
 
 // encodeItems returns a JSON array without its brackets.
 func (s Transformer) encodeItems(served []catalog.Object) []byte {
-	items := make([]any, len(served))
+	items, marshal := make([]any, len(served)), json.Marshal
+	if s.resource.CRD != nil {
+		marshal = func(value any) ([]byte, error) { return jsonencode.Append(nil, value) }
+	}
 	for i, object := range served {
 		if custom, ok := object.(*unstructured.Unstructured); ok {
 			items[i] = custom.Object
@@ -63,6 +67,6 @@ func (s Transformer) encodeItems(served []catalog.Object) []byte {
 		object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		items[i] = object
 	}
-	data, _ := json.Marshal(items) // a stored object can always be encoded
+	data, _ := marshal(items) // a stored object can always be encoded
 	return data[1 : len(data)-1]
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,12 +82,13 @@ func Negotiate(r *http.Request, offer Offer) (Format, error) {
 // Write sends an object as the response. The object's kind must be set.
 func (f Format) Write(w http.ResponseWriter, code int, object runtime.Object) error {
 	var body bytes.Buffer
-	if err := f.info.Serializer.Encode(object, &body); err != nil {
+	if err := f.encode(f.info.Serializer, object, &body); err != nil {
 		return err
 	}
 	if w.Header().Get("Content-Type") == "" {
 		w.Header().Set("Content-Type", f.info.MediaType)
 	}
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
 	w.WriteHeader(code)
 	_, _ = body.WriteTo(w) // there is no way to report an error to a disconnected client
 	return nil
@@ -101,7 +103,7 @@ func Status(err error) *metav1.Status { return responsewriters.ErrorToAPIStatus(
 // Stream writes the events of a watch.
 type Stream struct {
 	frames io.Writer
-	info   runtime.SerializerInfo
+	format Format
 	buffer bytes.Buffer
 }
 
@@ -117,21 +119,22 @@ func (f Format) Stream(w http.ResponseWriter) (*Stream, error) {
 	}
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(http.StatusOK)
-	return &Stream{frames: f.info.StreamSerializer.NewFrameWriter(w), info: f.info}, nil
+	return &Stream{frames: f.info.StreamSerializer.NewFrameWriter(w), format: f}, nil
 }
 
 // Send writes one event.
 func (s *Stream) Send(kind watch.EventType, object runtime.Object) error {
 	s.buffer.Reset()
-	if !s.info.EncodesAsText {
-		if err := s.info.Serializer.Encode(object, &s.buffer); err != nil {
+	info := s.format.info
+	if !info.EncodesAsText {
+		if err := info.Serializer.Encode(object, &s.buffer); err != nil {
 			return err
 		}
-		return s.info.StreamSerializer.Encode(&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: s.buffer.Bytes()}}, s.frames)
+		return info.StreamSerializer.Encode(&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: s.buffer.Bytes()}}, s.frames)
 	}
 	// The event's envelope is written directly, because an encoder would scan the object's JSON a second time.
 	s.buffer.WriteString(`{"type":"` + string(kind) + `","object":`)
-	if err := s.info.StreamSerializer.Encode(object, &s.buffer); err != nil {
+	if err := s.format.encode(info.StreamSerializer, object, &s.buffer); err != nil {
 		return err
 	}
 	_, err := s.frames.Write(append(bytes.TrimSpace(s.buffer.Bytes()), "}\n"...))

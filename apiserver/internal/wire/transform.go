@@ -92,7 +92,8 @@ func (s Transformer) WriteList(w http.ResponseWriter, stored []catalog.Object, l
 			return err
 		}
 	}
-	if shortcuts.Enabled() && len(served) > batchLength && s.As.Empty() && s.MediaType() == runtime.ContentTypeJSON && !s.pretty {
+	isSlow := len(served) > batchLength || len(served) > 0 && s.resource.CRD != nil
+	if shortcuts.Enabled() && isSlow && s.As.Empty() && s.isPlainJSON() {
 		return s.writeListFast(w, served, listMeta)
 	}
 	list, err := s.transformList(served, listMeta, now)
