@@ -176,6 +176,9 @@ func (c Client) Delete(ref Ref, options metav1.DeleteOptions) error {
 	if err != nil {
 		return err
 	}
+	if c.server.deleteEventFast(req, options) {
+		return nil
+	}
 	_, _, err = c.server.delete(req, options)
 	return err
 }

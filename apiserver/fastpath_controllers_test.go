@@ -123,6 +123,8 @@ func TestFastEventsMatchOrdinaryCreates(t *testing.T) {
 				_, err := b.client.Create(event)
 				errs = append(errs, err)
 			}
+			b.equal(b.client.Delete(RefIn(eventKind, "default", "web.0"), metav1.DeleteOptions{}) == nil, manifests == nil)
+			b.equal(b.Get(RefIn(eventKind, "default", "web.0")), nil)
 			return errs
 		})
 		b.equal(countErrors(errs), refused)

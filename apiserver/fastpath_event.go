@@ -46,10 +46,25 @@ var emptyEvent = &corev1.Event{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind:
 
 // isPlainEvent reports whether an Event is valid, and has none of the fields that have further rules.
 func isPlainEvent(event *corev1.Event) bool {
-	plain := metav1.ObjectMeta{Namespace: event.Namespace, Name: event.Name, Annotations: event.Annotations}
-	return shortcuts.Identical(reflect.ValueOf(&plain).Elem(), reflect.ValueOf(&event.ObjectMeta).Elem()) &&
+	rest := event.ObjectMeta
+	rest.Namespace, rest.Name, rest.Annotations = "", "", nil
+	return reflect.ValueOf(rest).IsZero() &&
 		event.EventTime.IsZero() && event.Series == nil && event.Related == nil &&
 		event.Namespace == cmp.Or(event.InvolvedObject.Namespace, metav1.NamespaceDefault) &&
 		event.Name != "" && len(content.IsPathSegmentName(event.Name)) == 0 &&
 		len(apivalidation.ValidateAnnotations(event.Annotations, nil)) == 0 && catalog.FitsInStorage(event)
+}
+
+// deleteEventFast is the fast path of [Server.delete] for an Event that has expired. Without finalizers and options,
+// an Event is removed at once. It returns false, and removes nothing, for any other deletion.
+func (s *Server) deleteEventFast(req *request, options metav1.DeleteOptions) (done bool) {
+	if !shortcuts.Enabled() || req.resource.Kind.GroupKind() != eventKind || !reflect.ValueOf(options).IsZero() {
+		return false
+	}
+	event := s.Get(req.ref())
+	if event == nil || len(event.GetFinalizers()) > 0 || s.admission().MayObserve(admissionTarget(req.resource, "")) {
+		return false
+	}
+	s.commit(req, event, nil)
+	return true
 }

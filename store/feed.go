@@ -20,6 +20,15 @@ type Change struct {
 	Old, New any
 }
 
+// appendChanges is append that doubles the capacity. A burst has thousands of changes, and append would grow so long a
+// list by only a quarter, and so copy it five times over.
+func appendChanges(changes []Change, more ...Change) []Change {
+	if len(changes)+len(more) > cap(changes) {
+		changes = slices.Grow(changes, max(len(changes), len(more)))
+	}
+	return append(changes, more...)
+}
+
 // feed holds the published state and its recent changes, for other goroutines to read. Readers pull from the
 // feed, so a slow reader gets ErrCompacted and never blocks the writer.
 type feed struct {
@@ -44,7 +53,7 @@ func (f *feed) publish(b batch) {
 	} else if len(f.changes) > 2*feedLength {
 		f.changes = slices.Clone(f.changes[len(f.changes)-feedLength:])
 	}
-	f.view, f.changes = b.view, append(f.changes, b.changes...)
+	f.view, f.changes = b.view, appendChanges(f.changes, b.changes...)
 	f.hasReader.Store(false)
 	close(f.updated)
 	f.updated = make(chan struct{})

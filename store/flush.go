@@ -120,6 +120,6 @@ func (b batch) merge(next batch) batch {
 	if next.hasGap {
 		b.changes, b.hasGap = nil, true
 	}
-	b.view, b.changes = next.view, append(b.changes, next.changes...)
+	b.view, b.changes = next.view, appendChanges(b.changes, next.changes...)
 	return b
 }

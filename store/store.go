@@ -84,7 +84,7 @@ func (s *Store) Delete(key Key) (Change, bool) {
 func (s *Store) recordChange(key Key, old, object any) Change {
 	s.revision++
 	change := Change{Revision: s.revision, Key: key, Old: old, New: object}
-	s.unsealed.changes = append(s.unsealed.changes, change)
+	s.unsealed.changes = appendChanges(s.unsealed.changes, change)
 	return change
 }
 

@@ -18,40 +18,29 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/sim"
 )
 
 // This file has the benchmarks that run the gitopsim binary, whose clusters are saved to disk.
 
-var program = flag.String("gitopsim", "../../../bin/gitopsim", "the program to measure, which make build makes")
+var (
+	program = flag.String("gitopsim", "../../../bin/gitopsim", "the program to measure, which make build makes")
+	then    = flag.String("then", "", "the build of an earlier commit, with which the program is compared")
+)
 
 const applicationsPath = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications"
 
 func BenchmarkStartToReady(b *testing.B) {
-	measureProcess(b, time.Millisecond, func() *process { return up(b) })
+	measureProcess(b, time.Millisecond, func() *process { return up(b, *program) })
 }
 
 func BenchmarkStartToOneApp(b *testing.B) {
-	repository := repositoryOf(b, 1)
+	repository := repositoryOf(b, fleet(1).files())
 	measureProcess(b, time.Millisecond, func() *process {
-		p := up(b, "--repo", fleetURL+"="+repository)
+		p := up(b, *program, "--repo", fleetURL+"="+repository)
 		p.deploy(b, 1)
 		return p
 	})
-}
-
-func BenchmarkDurableFleet(b *testing.B) {
-	for _, f := range []fleet{100, fleet(*largest)} {
-		b.Run(f.String(), func(b *testing.B) {
-			repository := repositoryOf(b, f)
-			measureProcess(b, time.Second, func() *process {
-				b.StopTimer()
-				p := up(b, "--repo", fleetURL+"="+repository)
-				b.StartTimer()
-				p.deploy(b, f)
-				return p
-			})
-		})
-	}
 }
 
 func BenchmarkRecordedCases(b *testing.B) {
@@ -109,9 +98,9 @@ func (p *process) residentWhenIdle(b *testing.B) (mebibytes float64) {
 }
 
 // up starts a new cluster, and returns once /readyz succeeds.
-func up(b *testing.B, flags ...string) *process {
+func up(b *testing.B, program string, flags ...string) *process {
 	p := &process{dir: b.TempDir()}
-	p.command = exec.Command(*program, append([]string{"up", "--dir", p.dir, "--clock", "paused", "--offline", "--profile", "stock"}, flags...)...)
+	p.command = exec.Command(program, append([]string{"up", "--dir", p.dir, "--clock", "paused", "--offline", "--profile", "stock"}, flags...)...)
 	p.command.Stderr = os.Stderr
 	check(b, p.command.Start())
 	b.Cleanup(p.stop)
@@ -143,7 +132,7 @@ func (p *process) deploy(b *testing.B, f fleet) {
 		check(b, p.api.Post().AbsPath(applicationsPath).SetHeader("Content-Type", "application/json").Body([]byte(document)).Do(b.Context()).Error())
 	}
 	converge(b, f, func() []*api.Application {
-		run(b, exec.Command(*program, "clock", "advance", tick.String(), "--dir", p.dir))
+		p.advance(b)
 		data, err := p.api.Get().AbsPath(applicationsPath).DoRaw(b.Context())
 		check(b, err)
 		var list struct{ Items []*api.Application }
@@ -152,10 +141,14 @@ func (p *process) deploy(b *testing.B, f fleet) {
 	})
 }
 
-// repositoryOf creates a git repository with a fleet's files in one commit, and returns its folder.
-func repositoryOf(b *testing.B, f fleet) string {
+func (p *process) advance(b *testing.B) {
+	run(b, exec.Command(p.command.Path, "clock", "advance", tick.String(), "--dir", p.dir))
+}
+
+// repositoryOf creates a git repository with the files in one commit, and returns its folder.
+func repositoryOf(b *testing.B, files sim.Files) string {
 	dir := b.TempDir()
-	for path, text := range f.files() {
+	for path, text := range files {
 		check(b, os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o700))
 		check(b, os.WriteFile(filepath.Join(dir, path), []byte(text), 0o600))
 	}

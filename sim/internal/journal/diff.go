@@ -20,10 +20,15 @@ import (
 // uses reflection instead of encoding the objects, because it runs on every write and the versions share most
 // of their memory.
 func changedFields(old, object apiserver.Object) []Field {
-	d := differ{fast: shortcuts.Enabled()}
+	d := differs.Get().(*differ)
+	defer differs.Put(d)
+	*d = differ{path: d.path[:0], fields: d.fields[:0], fast: shortcuts.Enabled()}
 	d.compare(contentOf(old), contentOf(object))
-	return d.fields
+	return append([]Field(nil), d.fields...)
 }
+
+// differs reuses the buffers of differs.
+var differs = sync.Pool{New: func() any { return new(differ) }}
 
 func contentOf(object apiserver.Object) reflect.Value {
 	if custom, ok := object.(*unstructured.Unstructured); ok {
@@ -151,6 +156,9 @@ func (d *differ) report(a, b reflect.Value) {
 func encode(v reflect.Value) string {
 	if !v.IsValid() {
 		return ""
+	}
+	if v.CanAddr() {
+		v = v.Addr() // saves the encoder a copy of the value
 	}
 	data, _ := json.Marshal(v.Interface()) // every stored object can be encoded
 	if string(data) == "null" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/secrets"
@@ -44,21 +45,33 @@ func (f Field) isBookkeeping() bool {
 }
 
 // fieldsToStore limits the number and the length of the fields that an entry stores, and hides a Secret's
-// values.
+// values. It modifies the fields that it is given.
 func fieldsToStore(fields []Field, ref apiserver.Ref) []Field {
-	fields = slices.Clone(fields[:min(len(fields), maxFields)])
+	if len(fields) > maxFields {
+		fields = slices.Clone(fields[:maxFields])
+	}
 	secret := ref.Group == "" && ref.Kind == "Secret"
 	for i, field := range fields {
+		fields[i].Path = shared(field.Path)
 		// A Secret's annotations are hidden too, because last-applied-configuration contains its data.
 		hide := secret && (strings.HasPrefix(field.Path, "data") || strings.HasPrefix(field.Path, "metadata.annotations"))
 		for _, value := range []*string{&fields[i].From, &fields[i].To} {
 			if hide && *value != "" {
 				*value = hiddenValue
 			}
-			*value = truncate(*value, maxValueLength)
+			*value = shared(truncate(*value, maxValueLength))
 		}
 	}
 	return fields
+}
+
+// shared returns a string with the same text, in memory that recent callers got too. Most paths and values recur in
+// the entries of every pod.
+func shared(text string) string {
+	if text == "" {
+		return ""
+	}
+	return unique.Make(text).Value()
 }
 
 // Masked returns the entry as it may be printed. A Secret's value can be in any object, or in a note.

@@ -129,7 +129,7 @@ func EntryFor(change apiserver.Change) Entry {
 
 // Append adds an entry, and returns the sequence number that reactions to it should use as their cause. It
 // skips an update that changes only timestamps, and the deletion of an Event. For those it returns the
-// entry's own cause.
+// entry's own cause. The caller must not use the entry's Fields again.
 func (j Journal) Append(entry Entry) uint64 {
 	if entry.skipped() {
 		return entry.Cause
@@ -164,19 +164,22 @@ func (e Entry) skipped() bool {
 }
 
 func (e Entry) digest(previous [32]byte) [32]byte {
-	data := append(make([]byte, 0, 512), previous[:]...)
+	var buffer [2048]byte
+	data := append(buffer[:0], previous[:]...)
 	data = binary.BigEndian.AppendUint64(data, uint64(e.Time.UnixNano()))
 	data = binary.BigEndian.AppendUint64(data, e.Cause)
-	add := func(parts ...string) {
-		for _, part := range parts {
-			data = append(append(data, part...), 0)
-		}
-	}
-	add(e.Cluster, e.Actor, string(e.Verb), e.Ref.Group, e.Ref.Kind, e.Ref.Namespace, e.Ref.Name, e.Note)
+	data = appendTerminated(data, e.Cluster, e.Actor, string(e.Verb), e.Ref.Group, e.Ref.Kind, e.Ref.Namespace, e.Ref.Name, e.Note)
 	for _, field := range e.Fields {
-		add(field.Path, field.To)
+		data = appendTerminated(data, field.Path, field.To)
 	}
 	return sha256.Sum256(data)
+}
+
+func appendTerminated(data []byte, parts ...string) []byte {
+	for _, part := range parts {
+		data = append(append(data, part...), 0)
+	}
+	return data
 }
 
 // Head returns the journal's summary.

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,7 +43,12 @@ type lease struct {
 	Expires time.Time     `json:"ends"`
 }
 
-func leaseKey(event apiserver.Object) string { return fmt.Sprintf("%020s", event.GetResourceVersion()) }
+// leaseKey pads an Event's resourceVersion to 20 digits, so that the keys sort in numeric order.
+func leaseKey(event apiserver.Object) string {
+	const zeros = "00000000000000000000"
+	version := event.GetResourceVersion()
+	return zeros[len(version):] + version
+}
 
 func (x eventExpirer) Observe(change apiserver.Change) {
 	if change.Old != nil {

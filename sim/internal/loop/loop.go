@@ -20,8 +20,10 @@ import (
 const (
 	clockTable = "clock"
 
-	// publishEvery is the number of changes after which a long advance flushes them to the disk and to watchers.
-	publishEvery = 2048
+	// A long advance flushes its changes to the disk and to watchers as it goes. It prefers to do that between two
+	// instants, when few timers are waiting and the counters of Rand are empty.
+	publishBetweenInstants = 2048
+	publishWithinInstant   = 4 * publishBetweenInstants
 )
 
 // ErrPanic wraps a panic in a controller or a request. The rest of that task or request is skipped, and the
@@ -180,16 +182,20 @@ func (l *Loop) step(end time.Time) (more bool, err error) {
 		l.moveTo(end)
 		return false, nil
 	}
+	limit := publishWithinInstant
+	if next.Due.After(l.clock.Now) {
+		limit = publishBetweenInstants
+	}
 	l.moveTo(next.Due)
+	if l.store.UnsealedChanges() >= limit {
+		l.seal()
+		l.store.FlushSoon()
+	}
 	l.queue.start(next.Task)
 	l.inTimer = true
 	err = l.runRecovering(next.Cause, func() { l.handle(next.Task) })
 	l.inTimer = false
 	l.queue.finish()
-	if l.store.UnsealedChanges() >= publishEvery {
-		l.seal()
-		l.store.FlushSoon()
-	}
 	return true, err
 }
 

@@ -141,11 +141,9 @@ func (w *World) endFault(client apiserver.Client, fault faultRecord) error {
 
 // activeFault returns an active fault of the given kind in the named cluster. An empty name matches every cluster.
 func activeFault(faults store.Records[faultRecord], kind FaultKind, cluster string) (faultRecord, bool) {
-	if faults.Len() > 0 {
-		for _, fault := range faults.All("") {
-			if fault.Kind == kind && !fault.Until.IsZero() && (cluster == "" || cluster == cmp.Or(fault.Cluster, HomeName)) {
-				return fault, true
-			}
+	for _, fault := range faults.All("") {
+		if fault.Kind == kind && !fault.Until.IsZero() && (cluster == "" || cluster == cmp.Or(fault.Cluster, HomeName)) {
+			return fault, true
 		}
 	}
 	return faultRecord{}, false
@@ -154,7 +152,7 @@ func activeFault(faults store.Records[faultRecord], kind FaultKind, cluster stri
 // injectedWriteError returns the error that an active fault gives a write, or nil. Faults affect only the
 // simulated controllers and engines, never a request from outside.
 func (w *World) injectedWriteError(c *Cluster, verb, actor string, resource schema.GroupResource, name string) error {
-	if !w.Loop.InTimer() || actor == faultActor {
+	if !w.Loop.InTimer() || actor == faultActor || w.Store.Len(faultsTable) == 0 {
 		return nil
 	}
 	fails := func(kind FaultKind) bool {

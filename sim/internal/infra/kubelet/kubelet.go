@@ -150,11 +150,9 @@ func (k *kubelet) syncPod(pod *corev1.Pod, hostIP string) (stopped bool, err err
 	if pod.DeletionTimestamp != nil && len(pod.Finalizers) == 0 {
 		return s.state.Stopped, nil // the pod is removed as soon as it stops, so nobody would see the status
 	}
-	status := pod.Status // a shallow copy is enough: writeStatus replaces fields and modifies none in place
-	s.writeStatus(&status, hostIP)
-	if status.Phase != pod.Status.Phase || !equality.Semantic.DeepEqual(&status, &pod.Status) {
-		next := *pod
-		next.Status = status
+	next := *pod // a shallow copy is enough: writeStatus replaces fields and modifies none in place
+	s.writeStatus(&next.Status, hostIP)
+	if next.Status.Phase != pod.Status.Phase || next.Status.HostIP != pod.Status.HostIP || !equality.Semantic.DeepEqual(&next.Status, &pod.Status) {
 		err = k.API.ReportStatus(&next)
 	}
 	return s.state.Stopped, err

@@ -129,9 +129,12 @@ func (s *podSync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 			own[i].LastTransitionTime = old.LastTransitionTime
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(status.Conditions), func(old corev1.PodCondition) bool {
-		return slices.ContainsFunc(own, func(c corev1.PodCondition) bool { return c.Type == old.Type })
-	})
+	var others []corev1.PodCondition
+	for _, old := range status.Conditions {
+		if !slices.ContainsFunc(own, func(c corev1.PodCondition) bool { return c.Type == old.Type }) {
+			others = append(others, old)
+		}
+	}
 	return append(others, own...)
 }
 
