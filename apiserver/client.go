@@ -126,10 +126,9 @@ func (c Client) update(given Object, subresource string) (Object, error) {
 
 // updateFrom replaces an object, or its subresource, with one that is in memory already, and does not modify that.
 func (s *Server) updateFrom(req *request, given Object, subresource string) (Object, error) {
-	if subresource == "" {
-		if stored, done, err := s.updateCustomFast(req, given); done {
-			return stored, err
-		}
+	req.subresource = subresource
+	if stored, done, err := s.updateCustomFast(req, given); done {
+		return stored, err
 	}
 	object, err := req.checkDecoded(req.resource.DecodeObject(given))
 	if err != nil {
@@ -138,7 +137,6 @@ func (s *Server) updateFrom(req *request, given Object, subresource string) (Obj
 	if subresource != "" && req.resource.Subresources[subresource] == nil {
 		return nil, errNoRoute()
 	}
-	req.subresource = subresource
 	used := false
 	stored, _, err := s.replace(req, object, func() Object {
 		if used { // Retries are rare, so the copy for a retry is made only when it is needed.

@@ -10,9 +10,8 @@ import (
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
-// updateCustomFast is the fast path of [Server.replace] for a simple update of a custom resource, such as a
-// change to an Application's status. Its cost depends on the size of the change, not on the size of the
-// object.
+// updateCustomFast is the fast path of [Server.replace] for a simple update of a custom resource or of its status
+// subresource. Its cost depends on the size of the change, not on the size of the object.
 //
 // It takes the same steps as replace, but does not copy the unchanged parts of the object. That is safe only
 // if no step writes to the object: there must be nothing to prune or default, and no mutating admission. If
@@ -20,15 +19,15 @@ import (
 // path.
 func (s *Server) updateCustomFast(req *request, object Object) (stored Object, done bool, err error) {
 	given, isCustom := object.(*unstructured.Unstructured)
-	if !shortcuts.Enabled() || !isCustom || req.resource.CRD == nil || s.admission().MayMutate(admissionTarget(req.resource, "")) {
+	if !shortcuts.Enabled() || !isCustom || req.resource.CRD == nil || req.subresource != "" && req.resource.Subresources[req.subresource] == nil {
 		return nil, false, nil
 	}
 	ref := req.ref()
-	live, ok := s.checkStoredSchema(req.resource, ref)
-	if !ok {
+	live, ok := s.checkStoredSchema(req)
+	if !ok || s.admission().MayMutateUpdate(admissionTarget(req.resource, req.subresource), live.Object) {
 		return nil, false, nil
 	}
-	updated, ok := live.UpdateFast(given)
+	updated, ok := live.UpdateFast(given, req.subresource)
 	if !ok {
 		return nil, false, nil
 	}
@@ -43,7 +42,7 @@ func (s *Server) updateCustomFast(req *request, object Object) (stored Object, d
 		return live.Object, true, nil
 	}
 	write := managedfields.Write{Manager: req.manager, Now: s.managedFieldsTime(req), Live: old, LiveEntries: managedfields.Of(live.Object), Object: updated.Object}
-	managedfields.Attach(updated.Object, req.resource.Tracker("").UpdateCustomFast(write, req.resource, updated.ChangedFields))
+	managedfields.Attach(updated.Object, req.resource.Tracker(req.subresource).UpdateCustomFast(write, req.resource, updated.ChangedFields))
 	s.commit(req, live.Object, updated.Object)
 	s.schemaChecked[ref] = updated.SchemaChecked
 	return updated.Object, true, nil
@@ -51,13 +50,13 @@ func (s *Server) updateCustomFast(req *request, object Object) (stored Object, d
 
 // checkStoredSchema checks a stored custom resource against its schema. It skips the check if
 // updateCustomFast stored this version of the object, because that version has passed already.
-func (s *Server) checkStoredSchema(resource *catalog.Resource, ref Ref) (catalog.SchemaChecked, bool) {
-	stored, ok := s.Get(ref).(*unstructured.Unstructured)
+func (s *Server) checkStoredSchema(req *request) (catalog.SchemaChecked, bool) {
+	stored, ok := s.Get(req.ref()).(*unstructured.Unstructured)
 	if !ok {
 		return catalog.SchemaChecked{}, false
 	}
-	if last := s.schemaChecked[ref]; last.Object == stored && last.Resource == resource {
+	if last := s.schemaChecked[req.ref()]; last.Object == stored && last.Resource == req.resource && (!last.StatusOnly || req.subresource == "status") {
 		return last, true
 	}
-	return resource.CheckSchema(stored)
+	return req.resource.CheckSchema(stored, req.subresource)
 }

@@ -31,7 +31,7 @@ func (a unchangedApply) same(b unchangedApply) bool {
 // nothing else.
 func (s *Server) dryRunApply(req *request, patch Patch) (Object, error) {
 	apply := unchangedApply{req.resource, s.Get(req.ref()), req.manager, req.fieldValidation, patch}
-	cacheable := shortcuts.Enabled() && apply.stored != nil && req.subresource == "" && !s.updateDependsOnOtherObjects(req)
+	cacheable := shortcuts.Enabled() && apply.stored != nil && req.subresource == "" && !s.updateDependsOnOtherObjects(req, apply.stored)
 	if cacheable {
 		if s.unchangedApplies == nil {
 			s.unchangedApplies = lru.New[Ref, unchangedApply](maxUnchangedApplies)
@@ -49,7 +49,7 @@ func (s *Server) dryRunApply(req *request, patch Patch) (Object, error) {
 }
 
 // updateDependsOnOtherObjects reports whether admission may read other objects to judge an update that changes nothing.
-func (s *Server) updateDependsOnOtherObjects(req *request) bool {
+func (s *Server) updateDependsOnOtherObjects(req *request, stored Object) bool {
 	switch kind := req.resource.Kind; {
 	case kind.Kind == "Pod", kind.Kind == "PersistentVolumeClaim", kind.Kind == "PriorityClass":
 		return true
@@ -58,5 +58,5 @@ func (s *Server) updateDependsOnOtherObjects(req *request) bool {
 	case kind.Group == "rbac.authorization.k8s.io" && req.checkAccess:
 		return true
 	}
-	return s.admission().MayObserve(admissionTarget(req.resource, ""))
+	return s.admission().MayObserveUpdate(admissionTarget(req.resource, ""), stored)
 }

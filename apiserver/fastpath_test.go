@@ -38,7 +38,9 @@ spec:
               size: {type: integer, format: int64}
               at: {type: string, format: date-time}
               mode: {type: string, enum: [a, b]}
-              short: {type: string, maxLength: 1}
+              short: {type: string, maxLength: 1, pattern: "[aé]"}
+              few: {type: array, maxItems: 2, items: {type: integer, minimum: 1}}
+              ruled: {type: string, x-kubernetes-validations: [{rule: "self != 'b'"}]}
               list: {type: array, items: {type: string}}
               set: {type: array, x-kubernetes-list-type: set, items: {type: string}}
               labels: {type: object, additionalProperties: {type: string}}
@@ -50,15 +52,23 @@ spec:
 
 const smallGadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: small, namespace: default}, spec: {text: a}}`
 
-// The second server's schema has a maxProperties rule that no object breaks. The rule keeps every write off
+// The second server's schema has a CEL rule at its root that no object breaks. The rule keeps every write off
 // the fast paths.
 func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
+	withStatus := strings.Replace(gadgetCRD, "storage: true", "storage: true\n    subresources: {status: {}}", 1)
+	t.Run("no subresource", func(t *testing.T) { compareUpdates(t, gadgetCRD, "{text: a}", Client.Update) })
+	t.Run("beside the status", func(t *testing.T) { compareUpdates(t, withStatus, "{text: a}", Client.Update) })
+	t.Run("status", func(t *testing.T) { compareUpdates(t, withStatus, "{text: a}", Client.UpdateStatus) })
+	t.Run("status beside a CEL rule", func(t *testing.T) { compareUpdates(t, withStatus, "{ruled: a}", Client.UpdateStatus) })
+}
+
+func compareUpdates(t *testing.T, crd, spec string, update func(Client, Object) (Object, error)) {
 	fast, slow := newTestServer(t), newTestServer(t)
-	fast.create(gadgetCRD)
-	slow.create(strings.Replace(gadgetCRD, "openAPIV3Schema:", "openAPIV3Schema:\n        maxProperties: 100", 1))
+	fast.create(crd)
+	slow.create(strings.Replace(crd, "openAPIV3Schema:", "openAPIV3Schema:\n        x-kubernetes-validations: [{rule: 'true'}]", 1))
 	rng, fastWrites := rand.New(rand.NewPCG(1, 2)), 0
 	for n := range 60 {
-		manifest := fmt.Sprintf("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g%d, namespace: default}, spec: {text: a}}", n)
+		manifest := fmt.Sprintf("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g%d, namespace: default}, spec: %s}", n, spec)
 		ref := RefTo(fast.create(manifest))
 		slow.create(manifest)
 		for range 30 {
@@ -67,7 +77,7 @@ func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
 				b.clock = b.clock.Add(wait)
 				object := b.Get(ref).(*unstructured.Unstructured).DeepCopy()
 				edit(object.Object)
-				stored, err := b.Client(manager).Update(object)
+				stored, err := update(b.Client(manager), object)
 				return stored, fmt.Sprint(err)
 			}
 			got, gotError := write(fast)
@@ -81,8 +91,8 @@ func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
 			}
 		}
 	}
-	if fastWrites < 300 || len(slow.schemaChecked) > 0 {
-		t.Errorf("%d writes took the fast path, want at least 300; %d objects took it although their schema rules it out", fastWrites, len(slow.schemaChecked))
+	if fastWrites < 200 || len(slow.schemaChecked) > 0 {
+		t.Errorf("%d writes took the fast path, want at least 200; %d objects took it although their schema rules it out", fastWrites, len(slow.schemaChecked))
 	}
 }
 
@@ -90,15 +100,16 @@ func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
 func randomEdit(rng *rand.Rand) func(map[string]any) {
 	type object = map[string]any
 	suitable := map[string][]any{
-		"text": {"a", "b"}, "size": {int64(1), int64(2), 2.0, 2.5}, "mode": {"a", "b", "c"}, "short": {"a", "aa"},
+		"text": {"a", "b"}, "size": {int64(1), int64(2), 2.0, 2.5}, "mode": {"a", "b", "c"}, "short": {"a", "aa", "b", "é"},
+		"few": {[]any{int64(1)}, []any{int64(1), int64(0)}, []any{int64(1), int64(2)}, []any{int64(1), int64(2), int64(3)}}, "ruled": {"a", "b"},
 		"at":   {"2026-01-01T12:00:00Z", "2026-01-01T12:00:00+01:00", "2026-01-01T1:00:00Z", "2026-02-30T12:00:00Z"},
 		"list": {[]any{}, []any{"a"}, []any{"a", "a"}, []any{nil}}, "set": {[]any{"a"}, []any{"a", "a"}},
 		"labels": {object{}, object{"a": "a"}, object{"a": "b", "b": "b"}}, "whole": {object{}, object{"a": "a"}, object{"a": "a", "b": "b"}},
-		"needy": {object{"a": "a"}, object{"b": "b"}, object{"a": "a", "c": "c"}}, "filled": {object{}},
+		"needy": {object{"a": "a"}, object{"b": "b"}, object{"a": "a", "c": "c"}}, "filled": {object{}, object{"a": "a"}},
 		"open":    {object{}, object{"a": "a"}, object{"a": []any{}}, object{"a": object{}}, object{"a": object{"b": true}}, object{"a": nil}},
 		"unknown": {"a"},
 	}
-	name := pick(rng, "text", "text", "size", "mode", "at", "list", "labels", "labels", "whole", "needy", "open", "open", pick(rng, "short", "set", "filled", "unknown"))
+	name := pick(rng, "text", "text", "size", "mode", "at", "list", "labels", "labels", "whole", "needy", "open", "open", "few", pick(rng, "short", "set", "filled", "ruled", "unknown"))
 	path, value := []string{pick(rng, "spec", "status"), name}, pick(rng, suitable[name]...)
 	switch rng.IntN(20) {
 	case 0:

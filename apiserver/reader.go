@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/catalog"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/store"
 )
 
@@ -133,7 +134,7 @@ func (r Reader) Unstructured(object Object, apiVersion string) (*unstructured.Un
 	if u, ok := served.(*unstructured.Unstructured); ok {
 		return u.DeepCopy(), nil
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(served)
+	content, err := jsonvalue.Encode(served, nil)
 	return &unstructured.Unstructured{Object: content}, err
 }
 

@@ -132,12 +132,18 @@ func (s *Server) At(snapshot *store.View) Reader {
 	return reader
 }
 
-// WritesObserved reports whether a watch or admission could see each individual update of a kind's objects. If
-// nothing could, a caller may merge several updates into one; see [DeferredUpdates]. The caller must hold the world
-// lock.
+// WritesObserved reports whether a watch or admission could see the writes of a kind's objects. The caller must hold the
+// world lock.
 func (s *Server) WritesObserved(kind schema.GroupKind) bool {
 	resource := s.byKind(kind.WithVersion(""))
 	return s.watches.Load() > 0 || resource == nil || s.admission().MayObserve(admissionTarget(resource, ""))
+}
+
+// UpdatesObserved is like WritesObserved, for the updates of one object that leave its labels unchanged. If nothing could
+// see them, a caller may merge several into one; see [DeferredUpdates].
+func (s *Server) UpdatesObserved(ref Ref) bool {
+	resource, stored := s.byKind(ref.GroupKind().WithVersion("")), s.Get(ref)
+	return s.watches.Load() > 0 || resource == nil || stored == nil || s.admission().MayObserveUpdate(admissionTarget(resource, ""), stored)
 }
 
 // now returns the virtual time in whole seconds, as objects record it.

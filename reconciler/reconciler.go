@@ -58,7 +58,7 @@ type Host interface {
 	Notice(about apiserver.Ref, text string)
 	// WritesObserved reports whether anything could see, or interfere with, an individual write to an Application. While
 	// it is false, idle polls may defer their writes.
-	WritesObserved() bool
+	WritesObserved(app apiserver.Ref) bool
 }
 
 // Repositories opens the git repositories that need no network.

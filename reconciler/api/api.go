@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 )
 
 // The API group and version of Argo CD's kinds.
@@ -59,7 +61,7 @@ func Decode[T any](stored runtime.Object) (*T, error) {
 		return nil, fmt.Errorf("%T is not a custom resource", stored)
 	}
 	typed := new(T)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, typed); err != nil {
+	if err := jsonvalue.Decode(source.Object, nil, typed); err != nil {
 		return nil, fmt.Errorf("%s %s/%s is malformed: %w", source.GetKind(), source.GetNamespace(), source.GetName(), err)
 	}
 	return typed, nil
@@ -67,7 +69,7 @@ func Decode[T any](stored runtime.Object) (*T, error) {
 
 // Encode converts a resource to an unstructured object, with its apiVersion and kind set.
 func Encode(resource Resource) (*unstructured.Unstructured, error) {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(resource)
+	fields, err := jsonvalue.Encode(resource, nil)
 	if err != nil {
 		return nil, fmt.Errorf("encoding %s: %w", resource.GroupVersionKind().Kind, err)
 	}

@@ -1,16 +1,21 @@
 package catalog
 
 import (
+	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+	"k8s.io/utils/ptr"
 
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
@@ -19,17 +24,27 @@ import (
 // to find that out.
 //
 // It is safe because its only answers are "certainly valid" and "not sure". Anything that it is not sure of,
-// such as a null, a pattern or a CEL rule, goes to Kubernetes' code, which also produces every error message.
+// such as a null, a keyed list or a CEL rule, goes to Kubernetes' code, which also produces every error message.
 //
 // A nil simpleSchema accepts nothing.
 type simpleSchema struct {
 	kind     string // a JSON type, intOrString, or empty for any type
 	dateTime bool
 	enum     []any
+	pattern  *regexp.Regexp
+	// bounds limit an integer, the characters of a string or the items of a list.
+	bounds *bounds
+	// required has the fields that must be present, and those that would be defaulted if they were not.
 	required []string
 	fields   map[string]*simpleSchema
 	// rest is the schema of a list's items, or of an object's additional properties.
 	rest *simpleSchema
+}
+
+type bounds struct{ least, most float64 }
+
+func (b *bounds) contain(n int64) bool {
+	return b == nil || float64(n) >= b.least && float64(n) <= b.most
 }
 
 const intOrString = "int-or-string"
@@ -78,7 +93,7 @@ func simplify(structure *schema.Structural) *simpleSchema {
 	}
 	for name, field := range structure.Properties {
 		if field.Default.Object != nil {
-			return nil
+			s.required = append(slices.Clip(s.required), name)
 		}
 		s.fields[name] = simplify(&field)
 	}
@@ -103,35 +118,78 @@ func (s *simpleSchema) addRules(rules schema.ValueValidation) bool {
 	if s.dateTime || s.kind == "integer" && rules.Format == "int64" {
 		rules.Format = ""
 	}
-	if s.kind == "string" {
-		rules.Enum = nil
+	switch s.kind {
+	case "string":
+		if pattern, err := regexp.Compile(rules.Pattern); err == nil && rules.Pattern != "" {
+			s.pattern, rules.Pattern = pattern, ""
+		}
+		s.bounds, rules.Enum = takeBounds(&rules.MinLength, &rules.MaxLength), nil
+	case "array":
+		s.bounds = takeBounds(&rules.MinItems, &rules.MaxItems)
+	case "integer":
+		s.bounds = takeBounds(&rules.Minimum, &rules.Maximum)
 	}
 	rules.Required = nil
 	return reflect.ValueOf(rules).IsZero()
 }
 
+// takeBounds removes a pair of limits from a schema's rules, and returns them unless there are none. It leaves limits
+// that are fractions or are too large to compare exactly.
+func takeBounds[T int64 | float64](least, most **T) *bounds {
+	if *least == nil && *most == nil {
+		return nil
+	}
+	const largest = 1 << 52
+	b := &bounds{float64(ptr.Deref(*least, -largest)), float64(ptr.Deref(*most, largest))}
+	if exact := func(n float64) bool { return n == math.Trunc(n) && math.Abs(n) <= largest }; exact(b.least) && exact(b.most) {
+		*least, *most = nil, nil
+	}
+	return b
+}
+
 // accepts reports whether a value is certainly valid. If known is not nil, it is a value that was accepted
 // before, and the parts that both values share are not checked again.
 func (s *simpleSchema) accepts(value, known any) bool {
-	if s == nil {
-		return false
+	if identical := known != nil && jsonvalue.Identical(value, known); identical || s == nil {
+		return identical
 	}
 	switch v := value.(type) {
 	case bool:
 		return s.is("boolean")
 	case int64:
-		return s.is("integer") || s.kind == intOrString
+		return (s.is("integer") || s.kind == intOrString) && s.bounds.contain(v)
 	case string:
-		return value == known || (s.is("string") || s.kind == intOrString) && (s.enum == nil || slices.Contains(s.enum, value)) && (!s.dateTime || isDateTime(v))
+		return (s.is("string") || s.kind == intOrString) && (s.enum == nil || slices.Contains(s.enum, value)) && s.acceptsText(v)
 	case []any:
 		accepted, _ := known.([]any)
-		rejected := func(item any) bool { return !s.rest.accepts(item, nil) }
-		return v != nil && s.is("array") && (sameList(v, accepted) || !slices.ContainsFunc(v, rejected))
+		return v != nil && s.is("array") && s.bounds.contain(int64(len(v))) && s.acceptsItems(v, accepted)
 	case map[string]any:
 		accepted, _ := known.(map[string]any)
-		return v != nil && s.is("object") && (sameMap(v, accepted) || s.acceptsFields(v, accepted))
+		return v != nil && s.is("object") && s.acceptsFields(v, accepted)
 	}
 	return false
+}
+
+func (s *simpleSchema) acceptsText(text string) bool {
+	return (!s.dateTime || isDateTime(text)) && (s.pattern == nil || s.pattern.MatchString(text)) &&
+		(s.bounds == nil || s.bounds.contain(int64(utf8.RuneCountInString(text))))
+}
+
+func (s *simpleSchema) acceptsItems(list, known []any) bool {
+	for i, item := range list {
+		if !s.rest.accepts(item, itemAt(known, i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// itemAt returns an item of a list, or nil if the list is too short.
+func itemAt(list []any, i int) any {
+	if i < len(list) {
+		return list[i]
+	}
+	return nil
 }
 
 func (s *simpleSchema) is(kind string) bool { return s.kind == kind || s.kind == "" }
@@ -159,13 +217,6 @@ func isDateTime(text string) bool {
 	_, err := time.Parse(time.RFC3339, text)
 	return err == nil && len(text) == len("2006-01-02T15:04:05Z")
 }
-
-// sameMap reports whether a and b are the same map in memory.
-func sameMap(a, b map[string]any) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
-}
-
-func sameList(a, b []any) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 // fastValidator runs Kubernetes' schema validator only on values that the simpleSchema does not accept.
 type fastValidator struct {

@@ -13,6 +13,7 @@ import (
 // from their times.
 type customUpdateKey struct {
 	scope         any
+	subresource   string
 	changedFields string
 	manager       string
 	liveEntries   [4]metav1.ManagedFieldsEntry // the field sets are interned, so their addresses identify them
@@ -29,9 +30,9 @@ var placeholderTime = time.Unix(1, 0)
 // values, so the result is cached across writes that change the same fields.
 //
 // The argument changedFields must list those fields, and scope must be a comparable value that identifies the
-// tracker.
+// resource.
 func (t Tracker) UpdateCustomFast(w Write, scope any, changedFields string) Entries {
-	key := customUpdateKey{scope: scope, changedFields: changedFields, manager: w.Manager}
+	key := customUpdateKey{scope: scope, subresource: t.Subresource, changedFields: changedFields, manager: w.Manager}
 	if len(w.LiveEntries) > len(key.liveEntries) || !t.canUpdateFast(w) {
 		return t.Update(w, nil)
 	}

@@ -109,6 +109,8 @@ func (d *differ) compareMaps(a, b reflect.Value) {
 func (d *differ) compareSlices(a, b reflect.Value) {
 	switch {
 	case a.Len() == b.Len() && (a.Len() == 0 || d.fast && a.UnsafePointer() == b.UnsafePointer()):
+	case d.fast && a.Type() == reflect.TypeFor[[]any]():
+		d.compareListsFast(a.Interface().([]any), b.Interface().([]any))
 	case a.Len() != b.Len() || a.Type().Elem().Kind() == reflect.Uint8:
 		d.report(a, b)
 	default:

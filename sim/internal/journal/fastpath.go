@@ -3,6 +3,8 @@ package journal
 import (
 	"reflect"
 	"slices"
+
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 )
 
 // compareUnstructuredFast is the fast path of compareMaps for the content of a custom resource. It uses
@@ -10,7 +12,7 @@ import (
 func (d *differ) compareUnstructuredFast(a, b map[string]any) {
 	keys := make([]string, 0, 8)
 	for key, first := range a {
-		if !identicalJSON(first, b[key]) {
+		if !jsonvalue.Identical(first, b[key]) {
 			keys = append(keys, key)
 		}
 	}
@@ -23,16 +25,4 @@ func (d *differ) compareUnstructuredFast(a, b map[string]any) {
 	for _, key := range keys {
 		d.descend(key, reflect.ValueOf(a[key]), reflect.ValueOf(b[key]))
 	}
-}
-
-// identicalJSON reports whether a and b are the same scalar or the same map in memory. False means "unknown".
-func identicalJSON(a, b any) bool {
-	switch a.(type) {
-	case string, bool, int64:
-		return a == b
-	case map[string]any:
-		_, isMap := b.(map[string]any)
-		return isMap && reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
-	}
-	return false
 }

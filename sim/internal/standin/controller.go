@@ -3,7 +3,6 @@ package standin
 import (
 	"errors"
 	"maps"
-	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/sim/internal/infra/switches"
 	"github.com/gitopsim/gitopsim/sim/internal/kube"
 )
@@ -52,11 +52,11 @@ func (c controller) Observe(change apiserver.Change) {
 			c.enqueue(c.catalog(), apiserver.RefIn(kind, change.Ref.Namespace, owner.Name))
 		}
 	case after == nil:
-	case before == nil || !reflect.DeepEqual(before.Object["spec"], after.Object["spec"]):
+	case before == nil || !jsonvalue.Equal(before.Object["spec"], after.Object["spec"]):
 		c.enqueue(c.catalog(), change.Ref)
 	case !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) && c.catalog().For(change.Ref.GroupKind()).readsAnnotations():
 		c.enqueue(c.catalog(), change.Ref)
-	case !reflect.DeepEqual(before.Object["status"], after.Object["status"]):
+	case !jsonvalue.Equal(before.Object["status"], after.Object["status"]):
 		c.Cancel(change.Ref) // another client wrote the status, so it is acting as the operator
 	}
 }

@@ -3,8 +3,7 @@ package world
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
@@ -26,11 +25,11 @@ func (d *deferredWrites) Register(controller string, flush func()) {
 	d.flushers = append(d.flushers, flusher{controller, flush})
 }
 
-// Allowed reports whether an update of an object of a kind may be deferred now: no watch, admission rule or fault
+// Allowed reports whether an update of an object may be deferred now: no watch, admission rule or fault
 // could see it or interfere with it.
-func (d *deferredWrites) Allowed(kind schema.GroupKind) bool {
+func (d *deferredWrites) Allowed(ref apiserver.Ref) bool {
 	w := d.world
-	return shortcuts.Enabled() && !w.Home.API.WritesObserved(kind) && w.faults().Len() == 0 &&
+	return shortcuts.Enabled() && !w.Home.API.UpdatesObserved(ref) && w.faults().Len() == 0 &&
 		!slices.ContainsFunc(w.watchers, func(w *watcher) bool { return w.everyWrite })
 }
 

@@ -2,12 +2,14 @@ package app
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
@@ -35,7 +37,7 @@ type appCache struct {
 	preparedFor prepareKey
 	manifests   []*compare.Manifest
 
-	diffs          compare.DiffCache
+	comparisons    compare.Cache
 	lastComparison *lastComparison
 }
 
@@ -57,7 +59,7 @@ func (c *Controller) loadManaged(ref apiserver.Ref) *application {
 }
 
 // read returns a working copy of an Application, or nil if it does not exist or cannot be decoded. As a
-// shortcut, each stored version is decoded only once.
+// shortcut, each stored version is decoded only once, and only where it differs from the last.
 func (c *Controller) read(ref apiserver.Ref) *application {
 	stored, ok := c.home.Get(ref).(*unstructured.Unstructured)
 	if !ok {
@@ -69,14 +71,26 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 		c.caches[ref] = cache
 	}
 	if cache.stored != stored || !shortcuts.Enabled() {
-		decoded, err := api.Decode[api.Application](withoutManagedFields(stored))
-		if err != nil {
+		if err := cache.decode(stored); err != nil {
 			c.host.Notice(ref, "Argo CD cannot read it: "+err.Error())
 			return nil
 		}
-		cache.stored, cache.decoded = stored, decoded
 	}
 	return &application{Application: *cache.decoded, ref: ref, stored: stored, original: cache.decoded, cache: cache}
+}
+
+func (cache *appCache) decode(stored *unstructured.Unstructured) error {
+	decoded, bare := new(api.Application), withoutManagedFields(stored)
+	var previous map[string]any
+	if cache.stored != nil {
+		*decoded, previous = *cache.decoded, cache.stored.Object
+	}
+	if jsonvalue.Decode(bare.Object, previous, decoded) != nil {
+		_, err := api.Decode[api.Application](bare) // its error names the Application
+		return err
+	}
+	cache.stored, cache.decoded = stored, decoded
+	return nil
 }
 
 // withoutManagedFields returns a shallow copy without managedFields. They are slow to decode, and an update
@@ -120,7 +134,8 @@ const updateFailed = "Error updating application: %v"
 // Go types, which drops every zero value, only when Argo CD does the same: when it starts an operation.
 func (a *application) encode() (*unstructured.Unstructured, error) {
 	if a.Operation != nil && a.original.Operation == nil {
-		return api.Encode(&a.Application)
+		fields, err := jsonvalue.Encode(&a.Application, a.stored.Object)
+		return &unstructured.Unstructured{Object: fields}, err
 	}
 	normalized := a.Spec.Project != a.original.Spec.Project || a.Spec.Source != a.original.Spec.Source || a.Spec.SyncPolicy != a.original.Spec.SyncPolicy
 	if !normalized && a.Operation == a.original.Operation && maps.Equal(a.Annotations, a.original.Annotations) &&
@@ -136,7 +151,7 @@ func (a *application) encode() (*unstructured.Unstructured, error) {
 	}
 	object.SetAnnotations(a.Annotations)
 	object.SetFinalizers(a.Finalizers)
-	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&a.Status)
+	status, err := jsonvalue.Encode(&a.Status, nestedMap(a.stored.Object, "status"))
 	object.Object["status"] = status
 	return object, err
 }
@@ -160,8 +175,12 @@ func (a *application) normalizedStoredSpec() map[string]any {
 }
 
 func (a *application) statusUnchanged() bool {
-	// Most writes come from polls and change reconciledAt, so compare that field first.
-	return a.Status.ReconciledAt.Equal(a.original.Status.ReconciledAt) && semanticEqual(&a.Status, &a.original.Status)
+	is, was := a.Status, a.original.Status
+	// The list of resources may be long, and comparing it by reflection is slow.
+	is.Resources, was.Resources = nil, nil
+	return is.ReconciledAt.Equal(was.ReconciledAt) &&
+		slices.EqualFunc(a.Status.Resources, a.original.Status.Resources, func(a, b api.ResourceStatus) bool { return a == b || semanticEqual(a, b) }) &&
+		semanticEqual(&is, &was)
 }
 
 // operatingOrDeleting reports whether the Application has an operation or is being deleted.

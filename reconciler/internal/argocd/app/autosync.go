@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/health"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
 )
 
@@ -24,6 +26,8 @@ type autoSyncDecision struct {
 	Error string
 	// Skipped is the reason, for the log, why an OutOfSync Application is not synced.
 	Skipped string
+	// WindowClosed is set, and nothing else is, if a sync window rules out a sync.
+	WindowClosed bool
 }
 
 // decideAutoSync decides whether to start an automated sync. The Application's status must hold a fresh
@@ -99,34 +103,40 @@ func failedAttemptMessage(result *api.SyncOperationResult, message string) strin
 	return fmt.Sprintf("Failed last sync attempt to %s: %s", revisions, message)
 }
 
-// autoSync carries out the result of [decideAutoSync], and sets or clears the SyncError condition.
+// planAutoSync is [decideAutoSync] within the Application's sync windows. It is the only part of a refresh, besides Lua
+// health checks, that depends on the time.
+func (c *Controller) planAutoSync(app *api.Application, windows project.Windows) autoSyncDecision {
+	if open, _ := c.WindowsPermit(windows, false, time.Time{}); !open {
+		return autoSyncDecision{WindowClosed: true}
+	}
+	return decideAutoSync(app, c.Settings().SelfHeal, c.host.Now())
+}
+
+// autoSync carries out the result of [Controller.planAutoSync], and sets or clears the SyncError condition.
 func (c *Controller) autoSync(app *application, scope compare.Scope) {
 	failure := c.unresolvedFailure(app)
 	if failure != "" {
 		c.host.Notice(app.ref, strictFailedSyncNotice)
 		app.Status.Health.Status = health.Worst(app.Status.Health.Status, api.Degraded)
 	}
-	if open, _ := c.WindowsPermit(scope.Project.Windows(&app.Application), false, time.Time{}); !open {
-		if app.Status.Sync.Status == api.OutOfSync {
-			c.logf(app, info, "Sync prevented by sync window")
-		}
-		if scope.Settings.StrictOptions.DegradeOnFailedSync {
-			setCondition(&app.Status, api.SyncError, failure, c.timestamp())
-		}
-		return
+	decision := c.planAutoSync(&app.Application, scope.Project.Windows(&app.Application))
+	if !decision.WindowClosed || scope.Settings.StrictOptions.DegradeOnFailedSync {
+		setCondition(&app.Status, api.SyncError, cmp.Or(failure, decision.Error), c.timestamp())
 	}
-	decision := decideAutoSync(&app.Application, scope.Settings.SelfHeal, c.host.Now())
-	if failure == "" {
-		failure = decision.Error
-	}
-	setCondition(&app.Status, api.SyncError, failure, c.timestamp())
 	switch {
 	case decision.Start != nil:
 		app.Operation, app.Status.OperationState = decision.Start, nil
 	case decision.Wait > 0:
 		c.host.Schedule(taskFor(backoffTask, app.ref), decision.Wait)
 	}
-	if decision.Skipped != "" {
+	c.logAutoSync(&app.Application, decision)
+}
+
+func (c *Controller) logAutoSync(app *api.Application, decision autoSyncDecision) {
+	switch {
+	case decision.WindowClosed && app.Status.Sync.Status == api.OutOfSync:
+		c.logf(app, info, "Sync prevented by sync window")
+	case decision.Skipped != "":
 		c.logf(app, info, "Skipping auto-sync: %s", decision.Skipped)
 	}
 }

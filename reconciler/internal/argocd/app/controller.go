@@ -47,7 +47,7 @@ type Host interface {
 	Cluster(server, name string) (*apiserver.Server, error)
 	FindCluster(server string) *apiserver.Server
 	Notice(about apiserver.Ref, text string)
-	WritesObserved() bool
+	WritesObserved(app apiserver.Ref) bool
 }
 
 // Installation gives Argo CD's current configuration. Settings returns the same pointer until the settings
@@ -91,10 +91,9 @@ type Controller struct {
 	openSyncWindows bool
 
 	// The remaining fields serve shortcuts, and change no answer.
-	caches map[apiserver.Ref]*appCache
-	kinds  map[string]*compare.ServedKinds // by the cluster's server URL
-	// changeCount counts the observed writes, except for Events and for the writes of idle polls.
-	changeCount   uint64
+	caches        map[apiserver.Ref]*appCache
+	kinds         map[string]*compare.ServedKinds // by the cluster's server URL
+	changes       changeLog
 	prefetchQueue []apiserver.Ref
 }
 
@@ -132,6 +131,7 @@ func New(config Config) *Controller {
 		openSyncWindows: config.OpenSyncWindows,
 		caches:          map[apiserver.Ref]*appCache{},
 		kinds:           map[string]*compare.ServedKinds{},
+		changes:         changeLog{last: map[input]uint64{}},
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/logring"
@@ -29,8 +31,8 @@ type logLine struct {
 	Time         time.Time     `json:"time"`
 }
 
-func (c *Controller) logf(app *application, level severity, format string, args ...any) {
-	c.log.Add(logLine{AppNamespace: app.Namespace, Application: app.Name, Level: level, Message: fmt.Sprintf(format, args...), Time: c.host.Now()})
+func (c *Controller) logf(app metav1.Object, level severity, format string, args ...any) {
+	c.log.Add(logLine{AppNamespace: app.GetNamespace(), Application: app.GetName(), Level: level, Message: fmt.Sprintf(format, args...), Time: c.host.Now()})
 }
 
 // logResults logs each resource result that a sync pass added, or whose status or phase it changed. A result

@@ -43,9 +43,8 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	if kind == (schema.GroupKind{Kind: "Event"}) {
 		return
 	}
-	if !onlyReconciledAtChanged(change) {
-		c.changeCount++
-	}
+	before, after := c.managingApp(change.Old), c.managingApp(change.New)
+	c.changes.add(change, before, after)
 	c.forgetServerDiffs(server, change.Ref)
 	switch {
 	case kind == compare.CRDKind:
@@ -55,7 +54,6 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	case kind == api.AppProjectKind && server == api.InClusterServer && change.Latest().GetDeletionTimestamp() != nil:
 		c.host.Schedule(projectTask+"/"+change.Ref.Name, reactionDelay)
 	}
-	before, after := c.managingApp(change.Old), c.managingApp(change.New)
 	if before == "" && after == "" {
 		c.observeUnmanaged(server, change)
 		return

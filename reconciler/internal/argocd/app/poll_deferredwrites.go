@@ -18,10 +18,14 @@ import (
 //
 // Only the fast path of a poll defers writes, so turning shortcuts off turns this off too.
 
-// deferWrite counts the write of an idle poll without making it.
-func (c *Controller) deferWrite(ref apiserver.Ref) {
+// deferWrite counts the write of an idle poll, and makes it at once only if something could see it. Whatever would start
+// to see it flushes first, so only the first of a series of writes needs to ask.
+func (c *Controller) deferWrite(ref apiserver.Ref, seenByParent bool) {
 	deferred, _ := c.deferredWrites.Get(ref.Namespace, ref.Name)
 	c.deferredWrites.Put(ref.Namespace, ref.Name, apiserver.DeferredUpdates{Updates: deferred.Updates + 1, Last: c.host.Now()})
+	if seenByParent || deferred.Updates == 0 && c.host.WritesObserved(ref) {
+		c.FlushDeferredWrites()
+	}
 }
 
 // FlushDeferredWrites makes the writes of reconciledAt that idle polls have deferred.
@@ -40,24 +44,20 @@ func (c *Controller) FlushDeferredWrites() {
 // writeReconciledAt sets status.reconciledAt to the time of the last deferred write, and changes nothing
 // else.
 func (c *Controller) writeReconciledAt(ref apiserver.Ref, deferred apiserver.DeferredUpdates) {
-	app := c.read(ref)
-	if app == nil {
+	stored, ok := c.home.Get(ref).(*unstructured.Unstructured)
+	if !ok {
 		return
 	}
-	at := toTimestamp(deferred.Last)
-	fields, status := maps.Clone(app.stored.Object), maps.Clone(nestedMap(app.stored.Object, "status"))
-	fields["status"], status["reconciledAt"] = status, at.UTC().Format(time.RFC3339)
-	client, changeCount := c.home, c.changeCount
+	fields, status := maps.Clone(stored.Object), maps.Clone(nestedMap(stored.Object, "status"))
+	fields["status"], status["reconciledAt"] = status, deferred.Last.UTC().Format(time.RFC3339)
+	client := c.home
 	client.DeferredUpdates = deferred
 	updated, err := client.Update(&unstructured.Unstructured{Object: fields})
 	if err != nil {
-		c.logf(app, warning, updateFailed, err)
+		c.logf(stored, warning, updateFailed, err)
 	}
-	stored, _ := updated.(*unstructured.Unstructured)
-	if err != nil || c.changeCount != changeCount || nestedString(stored, "status", "reconciledAt") != status["reconciledAt"] {
-		app.cache.lastComparison = nil // the write was rejected, or admission changed it
-		return
+	written, _ := updated.(*unstructured.Unstructured)
+	if cache := c.caches[ref]; cache != nil && (err != nil || nestedString(written, "status", "reconciledAt") != status["reconciledAt"]) {
+		cache.lastComparison = nil // the write was rejected, or admission changed it
 	}
-	app.Status.ReconciledAt, app.ResourceVersion, app.Generation = &at, stored.GetResourceVersion(), stored.GetGeneration()
-	app.cache.stored, app.cache.decoded = stored, &app.Application
 }

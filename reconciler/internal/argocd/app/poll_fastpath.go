@@ -1,88 +1,101 @@
 package app
 
 import (
-	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
 )
 
 // lastComparison records the inputs of a refresh that found nothing to do, for the fast path of idle polls.
 //
-// The result of a refresh depends on the objects in the clusters, the rendered manifests and the time. If no
-// object has changed, the manifests are the same and the time does not affect the Application, then the next
-// refresh would have the same result and would change only reconciledAt.
+// The result of a refresh depends on some objects, on the rendered manifests, and on the time through the decision
+// about automated sync. While none of those has changed, the next refresh would have the same result, and would change
+// only reconciledAt.
 type lastComparison struct {
-	changeCount  uint64 // Controller.changeCount when the refresh began
+	app *api.Application
+	// inputs had not changed when the changeLog's count was verifiedAt.
+	inputs     []input
+	verifiedAt uint64
+
+	project    string
+	revisions  []string
+	renderedAt time.Time
+
+	windows  project.Windows
+	autoSync autoSyncDecision
+
 	reconciledAt time.Time
-	project      string
-	sources      []api.ApplicationSource
-	revisions    []string
-	renderedAt   time.Time
-	// hasParent is set if another Application manages this one. The parent observes every write to this
-	// Application, so the writes cannot be deferred.
-	hasParent bool
+	// seenByParent is set if another Application manages this one, and reacts to each write of reconciledAt. With
+	// an invalid ignoreResourceUpdates, it does so even to a write that changes nothing.
+	seenByParent bool
 }
 
-// cacheable reports whether the refresh that has just finished would have the same result at any later time.
-func cacheable(app *application, scope compare.Scope) bool {
-	scripted := func(r api.ResourceStatus) bool { return scope.HealthChecker.HasScript(refOf(r).GroupKind()) }
-	return app.Status.Sync.Status != api.SyncUnknown && !app.operatingOrDeleting() &&
-		(app.Status.Sync.Status == api.Synced || !app.Spec.SyncPolicy.IsAutomated()) && // the selfHeal backoff depends on the time
-		len(scope.Project.Spec.SyncWindows) == 0 &&
-		!slices.ContainsFunc(app.Status.Resources, scripted) && // Lua health checks may read the clock
-		!scope.UsesServerSideDiff() && // so may the webhooks that a dry run calls
-		!app.Status.Summary.IsAppOfApps // the polls of child Applications are not counted as changes
+// newLastComparison records a refresh that began at a count of the changeLog. It returns nil if the same inputs could
+// give another result later.
+func (c *Controller) newLastComparison(app *application, scope compare.Scope, loaded loadResult, began uint64) *lastComparison {
+	if !shortcuts.Enabled() || !app.comparison.Repeatable || app.Status.Sync.Status == api.SyncUnknown || app.operatingOrDeleting() {
+		return nil
+	}
+	// The changeLog leaves out the polls of other Applications. Each of them drops a cached server-side diff.
+	childPollsMatter := !compare.IgnoresStatus(scope.Settings) || !scope.HealthChecker.IgnoresPolls(api.ApplicationKind)
+	windows := scope.Project.Windows(&app.Application)
+	decision := c.planAutoSync(&app.Application, windows)
+	if app.Status.Summary.IsAppOfApps && (childPollsMatter || scope.UsesServerSideDiff()) || decision.Wait > 0 {
+		return nil
+	}
+	return &lastComparison{
+		app: new(app.Application), inputs: inputsOf(app, scope), verifiedAt: began,
+		project: scope.Project.Name, revisions: loaded.resolved, renderedAt: loaded.render.At,
+		windows: windows, autoSync: decision,
+		reconciledAt: app.Status.ReconciledAt.Time,
+		seenByParent: c.managingApp(app.stored) != "" && (childPollsMatter || diff.UpdateNeedsRefresh(scope.Settings, app.stored, app.stored)),
+	}
 }
 
 // pollFast is the fast path of a poll, which reuses the last comparison. It returns false if a full refresh
 // is needed.
 func (c *Controller) pollFast(ref apiserver.Ref) bool {
-	if !shortcuts.Enabled() {
-		return false
-	}
 	cache, timers := c.caches[ref], c.Settings().Timers
-	if cache == nil || cache.lastComparison == nil || cache.lastComparison.changeCount != c.changeCount ||
+	if !shortcuts.Enabled() || cache == nil || cache.lastComparison == nil ||
 		timers.Poll < time.Second || timers.HardRefresh > 0 || c.internalStateOf(ref).Requested != levelNone {
 		return false
 	}
 	last, now := cache.lastComparison, c.host.Now()
+	if !c.inputsUnchanged(last) {
+		return false
+	}
 	if now.Sub(last.reconciledAt) <= timers.Poll {
 		return true
 	}
-	if now.Sub(last.renderedAt) >= timers.ManifestCache {
+	if now.Sub(last.renderedAt) >= timers.ManifestCache || !c.sameAutoSync(last) {
 		return false
 	}
-	for i, src := range last.sources {
+	for i, src := range last.app.Spec.AllSources() {
 		revision, err := c.repos.Resolve(src, c.Credentials().ForProject(last.project), timers.RefCache)
-		if err != nil || revision != last.revisions[i] || last.changeCount != c.changeCount { // a fetch releases the world lock, so check the count again
+		if err != nil || revision != last.revisions[i] || !c.inputsUnchanged(last) { // a fetch releases the world lock, so check them again
 			return false
 		}
 	}
 	last.reconciledAt = c.timestamp().Time
-	c.deferWrite(ref)
-	if last.hasParent || c.host.WritesObserved() {
-		c.FlushDeferredWrites()
-	}
+	c.logAutoSync(last.app, last.autoSync)
+	c.deferWrite(ref, last.seenByParent)
 	return true
 }
 
-// onlyReconciledAtChanged reports whether a change is this controller's write of nothing but an Application's
-// status.reconciledAt.
-func onlyReconciledAtChanged(change apiserver.Change) bool {
-	before, _ := change.Old.(*unstructured.Unstructured)
-	after, _ := change.New.(*unstructured.Unstructured)
-	if change.Actor != statusManager || change.Ref.GroupKind() != api.ApplicationKind || before == nil || after == nil {
+func (c *Controller) inputsUnchanged(last *lastComparison) bool {
+	if last.verifiedAt != c.changes.count && c.changes.anySince(last.verifiedAt, last.inputs) {
 		return false
 	}
-	a, b := before.Object, after.Object
-	return nestedMap(a, "status")["reconciledAt"] != nil &&
-		equalExcept(a, b, "metadata", "status") &&
-		equalExcept(nestedMap(a, "status"), nestedMap(b, "status"), "reconciledAt") &&
-		equalExcept(nestedMap(a, "metadata"), nestedMap(b, "metadata"), "resourceVersion", "generation", "managedFields")
+	last.verifiedAt = c.changes.count
+	return true
+}
+
+// sameAutoSync reports whether automated sync would decide now as it did in the last comparison.
+func (c *Controller) sameAutoSync(last *lastComparison) bool {
+	return len(last.windows) == 0 || c.planAutoSync(last.app, last.windows) == last.autoSync
 }

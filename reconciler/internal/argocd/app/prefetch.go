@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/project"
@@ -16,7 +17,7 @@ import (
 
 // queuePrefetch remembers an Application that is new or whose spec has changed. before is nil for a new one.
 func (c *Controller) queuePrefetch(before, after *unstructured.Unstructured) {
-	if c.sources.CanPrefetch() && (before == nil || !equalValues(before.Object["spec"], after.Object["spec"])) {
+	if c.sources.CanPrefetch() && (before == nil || !jsonvalue.Equal(before.Object["spec"], after.Object["spec"])) {
 		c.queuePrefetchOf(apiserver.RefTo(after))
 	}
 }

@@ -55,7 +55,7 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 	}
 
 	var comparison *lastComparison
-	switch validation, changeCount := project.Validate(c.home.Reader, c.Settings(), &app.Application), c.changeCount; {
+	switch validation, changeCount := project.Validate(c.home.Reader, c.Settings(), &app.Application), c.changes.count; {
 	case len(validation.Conditions) > 0:
 		app.Status.Conditions = replaceConditions(app.Status.Conditions, validation.Conditions, c.timestamp(), specConditions...)
 		app.Status.Sync.Status, app.Status.Health.Status = api.SyncUnknown, api.HealthUnknown
@@ -80,11 +80,8 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 			break
 		}
 		c.updateStatus(app, scope, target, loaded, trigger)
-		if trigger.level == levelLatest && loaded.render != nil && !app.Status.ReconciledAt.Equal(app.original.Status.ReconciledAt) && cacheable(app, scope) {
-			comparison = &lastComparison{
-				changeCount: changeCount, reconciledAt: app.Status.ReconciledAt.Time, hasParent: c.managingApp(app.stored) != "",
-				project: scope.Project.Name, sources: target.Sources, revisions: loaded.resolved, renderedAt: loaded.render.At,
-			}
+		if trigger.level == levelLatest && loaded.render != nil && !app.Status.ReconciledAt.Equal(app.original.Status.ReconciledAt) {
+			comparison = c.newLastComparison(app, scope, loaded, changeCount)
 		}
 	}
 	if app.cache.lastComparison = nil; c.saveRefresh(app) {

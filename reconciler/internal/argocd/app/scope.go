@@ -15,7 +15,7 @@ import (
 func (c *Controller) scope(app *application, validation project.Validation) compare.Scope {
 	scope := compare.Scope{
 		App: &app.Application, Project: validation.Project, Cluster: validation.Cluster,
-		Settings: c.Settings(), HealthChecker: c.Health(), Now: c.host.Now(), DiffCache: &app.cache.diffs,
+		Settings: c.Settings(), HealthChecker: c.Health(), Now: c.host.Now(), Cache: &app.cache.comparisons,
 	}
 	err := scope.Cluster.ConnectionError()
 	if err == nil {

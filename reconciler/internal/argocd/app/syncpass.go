@@ -49,7 +49,7 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 		return false
 	}
 	result := c.compareWith(scope, loaded)
-	app.comparison = &compare.Result{Resources: slices.Clone(result.Resources), Hooks: result.Hooks} // RespectIgnored changes result
+	app.comparison = result
 	state.SyncResult.Revision, state.SyncResult.Revisions = loaded.revisions(target)
 	conditions := syncConditions(app.Status.Conditions, result.Conditions)
 	shared := slices.IndexFunc(conditions, func(c api.ApplicationCondition) bool { return c.Type == api.SharedResourceWarning })
@@ -63,6 +63,7 @@ func (c *Controller) syncPass(app *application, state *api.OperationState) bool 
 		return stop(api.OperationError, "Failed to load resource overrides: "+message)
 	}
 	if requested.SyncOptions.Has("RespectIgnoreDifferences=true") {
+		result = &compare.Result{Resources: slices.Clone(result.Resources), Hooks: result.Hooks}
 		if err := scope.RespectIgnored(result); err != nil {
 			return stop(api.OperationError, "Failed to normalize target resources: "+err.Error())
 		}

@@ -3,10 +3,8 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gitopsim/gitopsim/apiserver"
@@ -32,7 +30,7 @@ type Scope struct {
 
 	HealthChecker health.Checker
 	Now           time.Time
-	DiffCache     *DiffCache
+	Cache         *Cache
 	// ServerDiffs, if set, caches the results of server-side diffs.
 	ServerDiffs ServerDiffs
 }
@@ -52,6 +50,14 @@ type Resource struct {
 	// health.
 	Health *api.HealthStatus
 	Status api.ResourceStatus
+
+	// sharedWith is the other Application that tracks the live object, if there is one.
+	sharedWith                string
+	outOfSync, lacksNamespace bool
+	// healthMayChange is set if another check of the same live object may give another health.
+	healthMayChange bool
+	// reused is set if the resource is a copy from the [Cache], so that every field has its value already.
+	reused bool
 }
 
 // Annotations returns the parsed annotations of the desired object or, if there is none, of the live object.
@@ -74,6 +80,8 @@ type Result struct {
 	Conditions []api.ApplicationCondition
 	// DiffFailed is set if the diff of some resource could not be computed.
 	DiffFailed bool
+	// Repeatable is set if the same objects would give the same result at any later time.
+	Repeatable bool
 
 	failed bool // a step failed, so the sync status is Unknown
 }
@@ -98,30 +106,25 @@ func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
 	if loadErr != nil {
 		result.fail("load target state", loadErr)
 	}
-	manifests = s.dropExcludedAndRepeated(manifests, result)
-	live, err := s.liveObjects(manifests)
-	if err != nil {
+	if err := s.pair(s.cachedTargets(manifests), result); err != nil {
 		result.fail("load live state", err)
 	}
-	s.pairResources(manifests, live, result)
 	if err := s.diffAll(result.Resources); err != nil {
 		result.DiffFailed = true
 		result.fail("compare desired state to live state", err)
 	}
 	s.setSyncStatus(result)
 	s.setHealth(result)
+	s.remember(result)
 	return result
 }
 
 // Pair matches manifests with live objects as [Scope.Compare] does, but computes no diff, status or health.
 func (s Scope) Pair(manifests []*Manifest) (*Result, error) {
 	result := &Result{}
-	manifests = s.dropExcludedAndRepeated(manifests, result)
-	live, err := s.liveObjects(manifests)
-	if err != nil {
+	if err := s.pair(s.targetsOf(manifests), result); err != nil {
 		return nil, err
 	}
-	s.pairResources(manifests, live, result)
 	return result, nil
 }
 
@@ -149,100 +152,7 @@ func (s Scope) checkNamespaceScope(ref apiserver.Ref) error {
 
 // Tracked returns the visible live objects whose tracking annotation or label names the Application.
 func (s Scope) Tracked() []apiserver.Object {
-	tracked := s.Tracker().Tracked(s.Client.Reader, s.App.InstanceName())
-	return slices.DeleteFunc(tracked, func(object apiserver.Object) bool { return !s.Visible(apiserver.RefTo(object)) })
-}
-
-// dropExcludedAndRepeated drops the manifests of excluded kinds, and keeps only the last of several manifests
-// for one object. It adds a warning for each case.
-func (s Scope) dropExcludedAndRepeated(manifests []*Manifest, result *Result) []*Manifest {
-	remaining, total := make(map[apiserver.Ref]int, len(manifests)), make(map[apiserver.Ref]int, len(manifests))
-	for _, m := range manifests {
-		remaining[m.Ref]++
-		total[m.Ref]++
-	}
-	kept := make([]*Manifest, 0, len(manifests))
-	for _, m := range manifests {
-		generated := m.Ref.Name == "" && m.Object.GetGenerateName() != ""
-		if remaining[m.Ref]--; remaining[m.Ref] > 0 && !generated {
-			continue
-		}
-		if total[m.Ref] > 1 && !generated {
-			result.addCondition(api.RepeatedResourceWarning, "Resource %s appeared %d times among application resources.", resourceKey(m.Ref), total[m.Ref])
-		}
-		if s.Settings.Excluded(m.Ref.GroupKind(), s.Cluster.Server) {
-			result.addCondition(api.ExcludedResourceWarning, "Resource %s/%s %s is excluded in the settings", m.Ref.Group, m.Ref.Kind, m.Ref.Name)
-			continue
-		}
-		kept = append(kept, m)
-	}
-	return kept
-}
-
-func resourceKey(ref apiserver.Ref) string {
-	return ref.Group + "/" + ref.Kind + "/" + ref.Namespace + "/" + ref.Name
-}
-
-// liveObjects returns the live objects that the Application manages: those that it tracks, and those that
-// have the kind and name of a manifest.
-func (s Scope) liveObjects(manifests []*Manifest) (map[apiserver.Ref]apiserver.Object, error) {
-	if s.Unreachable != nil {
-		return nil, s.Unreachable
-	}
-	live := make(map[apiserver.Ref]apiserver.Object, len(manifests))
-	for _, object := range s.Tracked() {
-		live[apiserver.RefTo(object)] = object
-	}
-	for _, m := range manifests {
-		if err := s.checkNamespaceScope(m.Ref); err != nil {
-			return nil, err
-		}
-		if live[m.Ref] == nil {
-			if object := s.Client.Get(m.Ref); object != nil && s.Visible(m.Ref) {
-				live[m.Ref] = object
-			}
-		}
-	}
-	return live, nil
-}
-
-// pairResources matches manifests with live objects to fill result.Resources, and puts the hooks in
-// result.Hooks. It removes the matched objects from live.
-func (s Scope) pairResources(manifests []*Manifest, live map[apiserver.Ref]apiserver.Object, result *Result) {
-	for _, m := range manifests {
-		if m.Annotations.IsHook {
-			result.Hooks = append(result.Hooks, m)
-			continue
-		}
-		result.Resources = append(result.Resources, Resource{Ref: m.Ref, Desired: m, Live: live[m.Ref]})
-		delete(live, m.Ref)
-	}
-	for ref, object := range live {
-		extra := Resource{Ref: ref, Live: object, HasCopiedID: s.Tracker().HasCopiedID(object)}
-		// A namespace with managedNamespaceMetadata counts as desired, so it is not pruned even if it is tracked.
-		if metadata := NamespaceMetadata(s.App); metadata != nil && ref == NamespaceRef(s.App.Spec.Destination.Namespace) {
-			extra.Desired, extra.HasCopiedID = manifestOf(ManagedNamespace(ref.Name, metadata)), false
-		}
-		result.Resources = append(result.Resources, extra)
-	}
-	slices.SortStableFunc(result.Resources, func(a, b Resource) int { return cmp.Compare(resourceKey(a.Ref), resourceKey(b.Ref)) })
-
-	for i := range result.Resources {
-		r := &result.Resources[i]
-		if r.Desired != nil {
-			r.Version = r.Desired.Object.GroupVersionKind().Version
-		} else {
-			r.Version = r.Live.GetObjectKind().GroupVersionKind().Version
-		}
-		if r.Live == nil {
-			continue
-		}
-		r.LiveAnnotations = annotations.Parse(r.Live)
-		if owner := s.Tracker().AppOf(r.Live); owner != "" && owner != s.App.InstanceName() {
-			result.addCondition(api.SharedResourceWarning, "%s/%s is part of applications %s and %s",
-				r.Ref.Kind, r.Ref.Name, s.App.QualifiedName(), strings.ReplaceAll(owner, "_", "/"))
-		}
-	}
+	return s.Tracker().Tracked(s.Client.Reader, s.App.InstanceName(), s.Visible)
 }
 
 // NamespaceMetadata returns an Application's managedNamespaceMetadata, or nil.

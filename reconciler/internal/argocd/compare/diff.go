@@ -14,7 +14,7 @@ import (
 )
 
 // ServerDiffs caches whether server-side dry runs found objects to differ. It models Argo CD's own cache so,
-// unlike a [DiffCache], its answers may be out of date.
+// unlike a [Cache], its answers may be out of date.
 type ServerDiffs interface {
 	Get(ref apiserver.Ref) (differs, known bool)
 	Put(ref apiserver.Ref, differs bool)
@@ -22,32 +22,26 @@ type ServerDiffs interface {
 
 // diffAll sets Differs on each resource that is both desired and live.
 func (s Scope) diffAll(resources []Resource) error {
-	options := s.diffOptions()
-	cached := s.DiffCache.entriesFor(diffInputs{s.Settings, s.Kinds, options.Ignore, options.ServerSideApply})
-	entries := make(map[apiserver.Ref]cachedDiff, len(resources))
-	newDiffer := sync.OnceValues(func() (*diff.Differ, error) { return diff.New(options) })
+	newDiffer := sync.OnceValues(func() (*diff.Differ, error) { return diff.New(s.diffOptions()) })
+	var err error
 	for i := range resources {
 		r := &resources[i]
-		if r.Desired == nil || r.Live == nil {
-			continue
-		}
-		var known bool
-		if last, ok := cached[r.Ref]; ok && options.DryRun == nil {
-			r.Differs, known = last.differs, last.desired == r.Desired && s.sameForDiff(last.live, r.Live)
-		} else if s.ServerDiffs != nil {
-			r.Differs, known = s.ServerDiffs.Get(r.Ref)
-		}
-		if !known {
-			if err := s.computeDiff(newDiffer, r); err != nil {
-				return err
+		switch {
+		case err != nil:
+			r.Differs, r.reused = false, false
+		case !r.reused && r.Desired != nil && r.Live != nil:
+			var known bool
+			if s.ServerDiffs != nil {
+				r.Differs, known = s.ServerDiffs.Get(r.Ref)
+			} else {
+				r.Differs, known = s.cachedDiff(r)
+			}
+			if !known {
+				err = s.computeDiff(newDiffer, r)
 			}
 		}
-		if options.DryRun == nil { // a server-side diff also depends on admission, so it is not cached here
-			entries[r.Ref] = cachedDiff{r.Desired, r.Live, r.Differs}
-		}
 	}
-	s.DiffCache.entries = entries
-	return nil
+	return err
 }
 
 func (s Scope) computeDiff(newDiffer func() (*diff.Differ, error), r *Resource) error {

@@ -17,16 +17,16 @@ func (s Scope) setSyncStatus(result *Result) {
 	result.Sync = api.Synced
 	for i := range result.Resources {
 		r := &result.Resources[i]
-		r.Status = s.resourceStatus(r, result.Hooks)
-		ignored := r.Desired == nil && r.LiveAnnotations.CompareOptions.Has("IgnoreExtraneous")
-		if r.Status.Status == api.OutOfSync && !ignored {
+		if !r.reused {
+			s.setResourceStatus(r, result.Hooks)
+		}
+		if r.outOfSync {
 			result.Sync = api.OutOfSync
 		}
-		namespaced := s.namespaced(r)
-		if result.failed || !s.Project.PermitsKind(r.Ref.GroupKind(), r.Ref.Name, namespaced) {
+		if result.failed {
 			r.Status.Status = api.SyncUnknown
 		}
-		if namespaced && r.Ref.Namespace == "" {
+		if r.lacksNamespace {
 			result.addCondition(api.InvalidSpecError, "Namespace for %s %s is missing.", r.Ref.Name, r.Ref.GroupKind().WithVersion(r.Version))
 		}
 	}
@@ -35,6 +35,16 @@ func (s Scope) setSyncStatus(result *Result) {
 		result.Sync = api.SyncUnknown
 	case NamespaceMetadataChanged(s.App):
 		result.Sync = api.OutOfSync
+	}
+}
+
+func (s Scope) setResourceStatus(r *Resource, hooks []*Manifest) {
+	r.Status = s.resourceStatus(r, hooks)
+	ignored := r.Desired == nil && r.LiveAnnotations.CompareOptions.Has("IgnoreExtraneous")
+	namespaced := s.namespaced(r)
+	r.outOfSync, r.lacksNamespace = r.Status.Status == api.OutOfSync && !ignored, namespaced && r.Ref.Namespace == ""
+	if !s.Project.PermitsKind(r.Ref.GroupKind(), r.Ref.Name, namespaced) {
+		r.Status.Status = api.SyncUnknown
 	}
 }
 
@@ -91,17 +101,21 @@ func (s Scope) setHealth(result *Result) {
 	subjects := make([]health.Resource, len(result.Resources))
 	for i := range result.Resources {
 		r := &result.Resources[i]
-		subjects[i] = health.Resource{Live: r.Live, Hook: r.LiveAnnotations.IsHook || r.Desired != nil && r.Desired.Annotations.Skipped}
+		subjects[i] = health.Resource{Live: r.Live, Hook: r.LiveAnnotations.IsHook || r.Desired != nil && r.Desired.Annotations.Skipped, Known: r.reused, Health: r.Health}
 	}
 	summary, err := s.HealthChecker.Application(s.App.UID, subjects, s.Now)
 	if err != nil {
 		result.addCondition(api.ComparisonError, "error setting app health: %v", err)
 	}
-	result.Health = summary.Status
+	result.Health, result.Repeatable = summary.Status, true
 	for i, resourceHealth := range summary.Resources {
-		if result.Resources[i].Health = resourceHealth; s.Settings.PersistResourceHealth {
-			result.Resources[i].Status.Health = resourceHealth
+		r := &result.Resources[i]
+		if r.Health = resourceHealth; s.Settings.PersistResourceHealth {
+			r.Status.Health = resourceHealth
 		}
+		// A check that fails is run again, for its error.
+		r.healthMayChange = !r.reused && r.Live != nil && (err != nil || !s.HealthChecker.Repeatable(r.Live))
+		result.Repeatable = result.Repeatable && !r.healthMayChange
 	}
 }
 

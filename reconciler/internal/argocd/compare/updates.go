@@ -2,9 +2,9 @@ package compare
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/diff"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/settings"
@@ -16,15 +16,20 @@ func IgnorableUpdate(s *settings.Settings, change apiserver.Change) bool {
 	if change.Old == nil || change.New == nil || !s.Compare.IgnoreUpdates {
 		return false
 	}
-	statusIgnored := s.Compare.IgnoreDifferencesOnUpdates && s.Compare.IgnoreStatus == settings.IgnoreStatusAll
 	// Fast path: a write to the status subresource needs no comparison if the whole status is ignored.
-	if shortcuts.Enabled() && change.Subresource == "status" && statusIgnored && sameMetadata(change.Old, change.New) {
+	if shortcuts.Enabled() && change.Subresource == "status" && IgnoresStatus(s) && sameMetadata(change.Old, change.New) {
 		return true
 	}
-	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(change.Old)
+	before, err := jsonvalue.Encode(change.Old, nil)
 	if err != nil {
 		return false
 	}
-	after, err := runtime.DefaultUnstructuredConverter.ToUnstructured(change.New)
+	after, err := jsonvalue.Encode(change.New, before)
 	return err == nil && !diff.UpdateNeedsRefresh(s, &unstructured.Unstructured{Object: before}, &unstructured.Unstructured{Object: after})
+}
+
+// IgnoresStatus reports whether a change to an object's status neither causes a refresh nor shows in a diff, as long as the
+// object's health stays the same.
+func IgnoresStatus(s *settings.Settings) bool {
+	return s.Compare.IgnoreUpdates && s.Compare.IgnoreDifferencesOnUpdates && s.Compare.IgnoreStatus == settings.IgnoreStatusAll
 }

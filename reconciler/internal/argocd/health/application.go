@@ -31,6 +31,9 @@ type Resource struct {
 	Live Object
 	// Hook is set for a hook or a skipped object. Neither affects the Application's health.
 	Hook bool
+	// Known is set if Health is the entry that an earlier [Summary] has for the same object, and is still right.
+	Known  bool
+	Health *api.HealthStatus
 }
 
 // Summary is the health of an Application.
@@ -57,10 +60,10 @@ func (c Checker) Application(self types.UID, resources []Resource, now time.Time
 			continue
 		}
 		anyLive = true
-		if live.GetAnnotations()[api.AnnotationIgnoreHealthCheck] == "true" || kindOf(live) == applicationKind && live.GetUID() == self {
-			continue
+		health, err := resource.Health, error(nil)
+		if !resource.Known && live.GetAnnotations()[api.AnnotationIgnoreHealthCheck] != "true" && (kindOf(live) != applicationKind || live.GetUID() != self) {
+			health, err = c.Assess(live, now)
 		}
-		health, err := c.Assess(live, now)
 		if err != nil && firstErr == nil {
 			firstErr = fmt.Errorf("failed to get resource health for %q with name %q in namespace %q: %w",
 				kindOf(live).Kind, live.GetName(), live.GetNamespace(), err)

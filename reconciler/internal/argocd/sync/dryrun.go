@@ -41,7 +41,7 @@ func DryRun(request Request, destination Destination, wanted func(apiserver.Ref)
 	}
 	for _, resource := range request.Resources {
 		if parsed := resource.Annotations(); resource.Desired != nil && !parsed.IsHook && !parsed.Skipped {
-			add(resource.Desired, resourceTask(resource))
+			add(resource.Desired, new(Task).setResource(&resource))
 		}
 	}
 	for _, hook := range request.Hooks {

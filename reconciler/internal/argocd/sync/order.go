@@ -3,6 +3,7 @@ package sync
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -45,16 +46,30 @@ func sortTasks(tasks []*Task, pruneLast bool) {
 			task.Wave = last + 1
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b *Task) int {
-		return cmp.Or(
-			cmp.Compare(indexOrLast(phaseOrder, a.Phase), indexOrLast(phaseOrder, b.Phase)),
-			cmp.Compare(a.Wave, b.Wave),
-			cmp.Compare(indexOrLast(kindOrder, a.Ref.Kind), indexOrLast(kindOrder, b.Ref.Kind)),
-			cmp.Compare(a.Ref.Name, b.Ref.Name),
-		)
-	})
+	sortByRank(tasks)
 	moveBeforeDependents(tasks, compare.NamespaceKind, func(namespace, dependent *Task) bool { return dependent.Result.Namespace == namespace.Ref.Name })
 	moveBeforeDependents(tasks, compare.CRDKind, func(crd, dependent *Task) bool { return dependent.Ref.GroupKind() == definedKind(crd.Desired) })
+}
+
+// sortByRank sorts tasks by phase, wave, kind and name, and keeps the order of equal ones.
+func sortByRank(tasks []*Task) {
+	type ranked struct {
+		phase, wave, kind, index int
+		task                     *Task
+	}
+	ranks := make([]ranked, len(tasks))
+	for i, task := range tasks {
+		ranks[i] = ranked{indexOrLast(phaseOrder, task.Phase), task.Wave, indexOrLast(kindOrder, task.Ref.Kind), i, task}
+	}
+	slices.SortFunc(ranks, func(a, b ranked) int {
+		if order := cmp.Or(a.phase-b.phase, cmp.Compare(a.wave, b.wave), a.kind-b.kind); order != 0 {
+			return order
+		}
+		return cmp.Or(strings.Compare(a.task.Ref.Name, b.task.Ref.Name), a.index-b.index)
+	})
+	for i := range ranks {
+		tasks[i] = ranks[i].task
+	}
 }
 
 // reversePruneWaves makes objects be pruned in the reverse of the order in which they were created. For
@@ -67,7 +82,8 @@ func reversePruneWaves(prunes []*Task) {
 	slices.Sort(waves)
 	waves = slices.Compact(waves)
 	for _, task := range prunes {
-		task.Wave = waves[len(waves)-1-slices.Index(waves, task.Wave)]
+		i, _ := slices.BinarySearch(waves, task.Wave)
+		task.Wave = waves[len(waves)-1-i]
 	}
 }
 

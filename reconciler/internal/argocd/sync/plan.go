@@ -48,13 +48,13 @@ type Request struct {
 	ShuffleKey func(apiserver.Ref) uint64
 }
 
-func (r Request) options() annotations.Options { return annotations.Options(r.Sync.SyncOptions) }
+func (r *Request) options() annotations.Options { return annotations.Options(r.Sync.SyncOptions) }
 
-func (r Request) skipsHooks() bool {
+func (r *Request) skipsHooks() bool {
 	return len(r.Sync.Resources) > 0 || r.Sync.SyncStrategy != nil && r.Sync.SyncStrategy.Apply != nil
 }
 
-func (r Request) selects(ref apiserver.Ref) bool {
+func (r *Request) selects(ref apiserver.Ref) bool {
 	return len(r.Sync.Resources) == 0 || slices.ContainsFunc(r.Sync.Resources, func(s api.SyncOperationResource) bool {
 		return s.Group == ref.Group && s.Kind == ref.Kind && s.Name == ref.Name &&
 			(s.Namespace == "" || s.Namespace == ref.Namespace)
@@ -96,12 +96,19 @@ func (t *Task) sameWave(other *Task) bool { return t.Phase == other.Phase && t.W
 // Plan returns a sync's tasks in the order in which they run. Each task has its result from the earlier
 // passes, if any.
 func Plan(request Request, results []api.ResourceResult) []*Task {
-	var tasks []*Task
-	live := make(map[apiserver.Ref]apiserver.Object, len(request.Resources))
-	for _, resource := range request.Resources {
-		live[resource.Ref] = resource.Live
+	return plan(request, results, indexResults(results))
+}
+
+func plan(request Request, results []api.ResourceResult, index map[resultKey]int) []*Task {
+	tasks, memory := make([]*Task, 0, len(request.Resources)), make([]Task, len(request.Resources))
+	live := map[apiserver.Ref]apiserver.Object{}
+	for i := range request.Resources {
+		resource := &request.Resources[i]
+		if len(request.Hooks) > 0 && resource.Live != nil {
+			live[resource.Ref] = resource.Live
+		}
 		if parsed := resource.Annotations(); request.selects(resource.Ref) && !resource.HasCopiedID && !parsed.IsHook && !parsed.Skipped {
-			tasks = append(tasks, resourceTask(resource))
+			tasks = append(tasks, memory[i].setResource(resource))
 		}
 	}
 	if !request.skipsHooks() {
@@ -123,21 +130,20 @@ func Plan(request Request, results []api.ResourceResult) []*Task {
 		tasks = append(tasks, task)
 	}
 	sortTasks(tasks, request.options().Has("PruneLast=true"))
-	restoreResults(tasks, results)
+	restoreResults(tasks, results, index)
 	return tasks
 }
 
-func resourceTask(resource compare.Resource) *Task {
-	task := &Task{
-		Ref: resource.Ref, Phase: api.PhaseSync, Live: resource.Live, Annotations: resource.Annotations(),
-		liveOptions: resource.LiveAnnotations.SyncOptions,
-	}
-	task.Wave, task.Result.Version = task.Annotations.Wave, resource.Version
+// setResource makes a zero task the task of a resource, and returns it.
+func (t *Task) setResource(resource *compare.Resource) *Task {
+	t.Ref, t.Phase, t.Live = resource.Ref, api.PhaseSync, resource.Live
+	t.Annotations, t.liveOptions = resource.Annotations(), resource.LiveAnnotations.SyncOptions
+	t.Wave, t.Result.Version = t.Annotations.Wave, resource.Version
 	if resource.Desired != nil {
-		task.Desired = resource.Desired.Object
-		task.unchanged = resource.Live != nil && !resource.Differs
+		t.Desired = resource.Desired.Object
+		t.unchanged = resource.Live != nil && !resource.Differs
 	}
-	return task
+	return t
 }
 
 func hookTask(request Request, hook *compare.Manifest, phase api.SyncPhase) *Task {
@@ -162,11 +168,11 @@ func desiredTask(object *unstructured.Unstructured, phase api.SyncPhase) *Task {
 // namespaceTask returns the task that CreateNamespace=true adds. It returns nil if none is needed, as when
 // the manifests include the namespace.
 func namespaceTask(request Request) *Task {
-	declared := slices.ContainsFunc(request.Resources, func(r compare.Resource) bool {
-		return r.Desired != nil && r.Ref == compare.NamespaceRef(request.Namespace)
-	})
 	needed := request.LiveNamespace == nil || request.NamespaceMetadata != nil
-	if declared || !needed || request.Namespace == "" || !request.options().Has("CreateNamespace=true") {
+	declares := func(r compare.Resource) bool {
+		return r.Desired != nil && r.Ref == compare.NamespaceRef(request.Namespace)
+	}
+	if !needed || request.Namespace == "" || !request.options().Has("CreateNamespace=true") || slices.ContainsFunc(request.Resources, declares) {
 		return nil
 	}
 	task := desiredTask(compare.ManagedNamespace(request.Namespace, request.NamespaceMetadata), api.PhasePreSync)
@@ -180,24 +186,28 @@ type resultKey struct {
 	phase api.SyncPhase
 }
 
-func keyOf(result api.ResourceResult) resultKey {
+func keyOf(result *api.ResourceResult) resultKey {
 	return resultKey{apiserver.Ref{Group: result.Group, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name}, result.SyncPhase}
 }
 
-// restoreResults gives each task its result from the earlier passes, or else an initial result.
-func restoreResults(tasks []*Task, results []api.ResourceResult) {
-	earlier := make(map[resultKey]api.ResourceResult, len(results))
-	for _, result := range results {
-		earlier[keyOf(result)] = result
+func indexResults(results []api.ResourceResult) map[resultKey]int {
+	index := make(map[resultKey]int, len(results))
+	for i := range results {
+		index[keyOf(&results[i])] = i
 	}
+	return index
+}
+
+// restoreResults gives each task its result from the earlier passes, or else an initial result.
+func restoreResults(tasks []*Task, results []api.ResourceResult, index map[resultKey]int) {
 	for _, task := range tasks {
 		result := &task.Result
 		result.Group, result.Kind, result.Name, result.SyncPhase = task.Ref.Group, task.Ref.Kind, task.Ref.Name, task.Phase
 		if task.isHook() {
 			result.HookType = api.HookType(task.Phase)
 		}
-		if known, ok := earlier[keyOf(*result)]; ok {
-			*result = known
+		if i, ok := index[keyOf(result)]; ok {
+			*result = results[i]
 		}
 	}
 }

@@ -41,11 +41,9 @@ type syncPass struct {
 }
 
 func newSyncPass(request Request, destination Destination, results []api.ResourceResult) *syncPass {
-	p := &syncPass{Request: request, Destination: destination, tasks: Plan(request, results), resultIndex: map[resultKey]int{}}
+	index := indexResults(results)
+	p := &syncPass{Request: request, Destination: destination, tasks: plan(request, results, index), resultIndex: index}
 	p.Results = slices.Clone(results)
-	for i, result := range results {
-		p.resultIndex[keyOf(result)] = i
-	}
 	return p
 }
 
@@ -121,7 +119,7 @@ func (p *syncPass) record(task *Task, phase api.OperationPhase, message string) 
 	if message != "" {
 		task.Result.Message = message
 	}
-	key := keyOf(task.Result)
+	key := keyOf(&task.Result)
 	if i, ok := p.resultIndex[key]; ok {
 		p.Results[i] = task.Result
 		return

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 )
@@ -17,12 +18,19 @@ import (
 func (p *syncPass) validate(first bool) bool {
 	var reasons []string
 	definedByCRD := p.kindsDefinedByCRDs()
+	var valid *Task
 	for _, task := range p.tasks {
+		// After the first pass, nothing but the kind and the namespace decides about a namespaced object.
+		if !first && valid != nil && task.Ref.Namespace == valid.Ref.Namespace && task.kind() == valid.kind() {
+			continue
+		}
 		reason, detail := p.validateTask(task, definedByCRD[task.Ref.GroupKind()], first)
 		if reason != "" {
 			reasons = append(reasons, reason)
 			task.Result.Status = api.ResultSyncFailed
 			p.record(task, "", detail)
+		} else if resource, _ := p.Client.Resource(task.kind()); resource.Namespaced && shortcuts.Enabled() {
+			valid = task
 		}
 	}
 	if len(reasons) > 0 {
@@ -41,8 +49,8 @@ func (p *syncPass) kindsDefinedByCRDs() map[schema.GroupKind]bool {
 			kinds[definedKind(manifest.Object)] = true
 		}
 	}
-	for _, resource := range p.Resources {
-		add(resource.Desired)
+	for i := range p.Resources {
+		add(p.Resources[i].Desired)
 	}
 	for _, hook := range p.Hooks {
 		add(hook)

@@ -31,17 +31,17 @@ func (t *Task) awaitsDeletion() bool {
 }
 
 // unconfirmed reports whether a task is a prune that waits for a user's approval.
-func (r Request) unconfirmed(task *Task) bool {
+func (r *Request) unconfirmed(task *Task) bool {
 	return task.isPrune() && !r.PruneApproved && task.liveOptions.Value("Prune", r.options()) == "confirm"
 }
 
 // needsSync returns false for a task that ApplyOutOfSyncOnly=true skips.
-func (r Request) needsSync(task *Task) bool {
+func (r *Request) needsSync(task *Task) bool {
 	return !task.unchanged || !r.options().Has("ApplyOutOfSyncOnly=true")
 }
 
 // remaining reports whether a task has yet to run, assuming that the sync does not fail.
-func (r Request) remaining(task *Task) bool {
+func (r *Request) remaining(task *Task) bool {
 	return task.pending() && task.Phase != api.PhaseSyncFail && r.needsSync(task)
 }
 

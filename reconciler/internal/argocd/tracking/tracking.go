@@ -112,11 +112,11 @@ func (t Tracker) parseID(object apiserver.Object) (app string, named apiserver.R
 	return parts[0], named
 }
 
-// Tracked returns the objects that are tracked by an Application and have no owner.
-func (t Tracker) Tracked(cluster apiserver.Reader, app string) []apiserver.Object {
+// Tracked returns the objects that are tracked by an Application and have no owner, if wanted returns true for them.
+func (t Tracker) Tracked(cluster apiserver.Reader, app string, wanted func(apiserver.Ref) bool) []apiserver.Object {
 	var tracked []apiserver.Object
 	for _, object := range t.candidates(cluster, app) {
-		if t.AppOf(object) == app && !owners.IsDependent(cluster, object) {
+		if wanted(apiserver.RefTo(object)) && t.AppOf(object) == app && !owners.IsDependent(cluster, object) {
 			tracked = append(tracked, object)
 		}
 	}

@@ -2,16 +2,17 @@ package controller
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 )
 
 // Object is a pointer to one of Flux's API types. Each of them has a field named Status.
@@ -21,15 +22,31 @@ type Object interface {
 	SetConditions([]metav1.Condition)
 }
 
-// Decode converts a stored object to its Go type. The result shares no memory with the stored object. It does not
-// need the world lock.
+// Decode converts a stored object to its Go type, without its managedFields. The result shares no memory with the stored
+// object. It does not need the world lock.
 func Decode[T Object](stored apiserver.Object) (T, error) {
-	var none T
-	object := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldsOf(stored), object); err != nil {
+	return decodeAfter[T](stored, decodedObject{})
+}
+
+// decodeAfter is like Decode, but shares what is unchanged with the result for an earlier version.
+func decodeAfter[T Object](stored apiserver.Object, earlier decodedObject) (T, error) {
+	object := reflect.New(reflect.TypeFor[T]().Elem())
+	var previous map[string]any
+	if earlier.stored != nil && earlier.err == nil {
+		previous = fieldsOf(earlier.stored)
+		object.Elem().Set(reflect.ValueOf(earlier.typed).Elem())
+	}
+	fields := maps.Clone(fieldsOf(stored))
+	if metadata, ok := fields["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		delete(metadata, "managedFields")
+		fields["metadata"] = metadata
+	}
+	if err := jsonvalue.Decode(fields, previous, object.Interface()); err != nil {
+		var none T
 		return none, fmt.Errorf("%s is malformed: %w", apiserver.RefTo(stored), err)
 	}
-	return object, nil
+	return object.Interface().(T), nil
 }
 
 // decodedObject is the result of decoding one version of a stored object.
@@ -49,8 +66,8 @@ func Get[T Object](e *Env, ref apiserver.Ref) (T, error) {
 	}
 	decoded := e.decoded[ref]
 	if decoded.stored != stored {
-		decoded.stored = stored
-		decoded.typed, decoded.err = Decode[T](stored)
+		typed, err := decodeAfter[T](stored, decoded)
+		decoded = decodedObject{stored, typed, err}
 		e.decoded[ref] = decoded
 	}
 	return decoded.typed.(T), decoded.err

@@ -11,10 +11,10 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 )
 
 // Finalizer is the finalizer of every object that Flux reconciles.
@@ -114,15 +114,13 @@ func statusOf(object Object) any {
 
 // WriteStatus writes the status of the pass's object, unless that would change nothing.
 func (p *Pass[T, S]) WriteStatus() error {
-	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(statusOf(p.Object))
-	if err != nil {
-		return err
-	}
+	var err error
 	for range statusAttempts {
 		stored := p.stored()
 		old, _ := fieldsOf(stored)["status"].(map[string]any)
-		if stored == nil || len(old)+len(status) == 0 || reflect.DeepEqual(old, status) {
-			return nil
+		status, encodeErr := jsonvalue.Encode(statusOf(p.Object), old)
+		if encodeErr != nil || stored == nil || len(old)+len(status) == 0 || jsonvalue.Equal(old, status) {
+			return encodeErr
 		}
 		updated := &unstructured.Unstructured{Object: maps.Clone(fieldsOf(stored))}
 		updated.Object["status"] = status

@@ -5,9 +5,9 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 )
 
@@ -19,6 +19,13 @@ type Source struct {
 	Conditions         []metav1.Condition `json:"conditions"`
 	// Artifact is nil until the source has been fetched. Its digest identifies its content.
 	Artifact *meta.Artifact `json:"artifact"`
+}
+
+// sourceStatus has the fields of a [Source] that come from its status.
+type sourceStatus struct {
+	ObservedGeneration int64              `json:"observedGeneration"`
+	Conditions         []metav1.Condition `json:"conditions"`
+	Artifact           *meta.Artifact     `json:"artifact"`
 }
 
 // GetConditions implements [Conditioned].
@@ -35,11 +42,12 @@ func (e *Env) Source(ref apiserver.Ref) (*Source, error) {
 	if stored == nil {
 		return nil, NotFound(ref)
 	}
-	source := &Source{}
+	var decoded sourceStatus
 	status, _ := fieldsOf(stored)["status"].(map[string]any)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(status, source); err != nil {
+	if err := jsonvalue.Decode(status, nil, &decoded); err != nil {
 		return nil, fmt.Errorf("%s is malformed: %w", ref, err)
 	}
+	source := &Source{ObservedGeneration: decoded.ObservedGeneration, Conditions: decoded.Conditions, Artifact: decoded.Artifact}
 	source.Ref, source.Generation = ref, stored.GetGeneration()
 	return source, nil
 }

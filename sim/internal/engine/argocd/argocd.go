@@ -57,7 +57,7 @@ type DeferredWrites interface {
 	// Register adds a flush function. It runs before any request, and before any other controller's task.
 	Register(controller string, flush func())
 	// Allowed reports whether an update of an object of a kind may be deferred now.
-	Allowed(kind schema.GroupKind) bool
+	Allowed(ref apiserver.Ref) bool
 }
 
 // Engine is Argo CD as an [engine.Engine].

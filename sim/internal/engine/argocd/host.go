@@ -1,7 +1,7 @@
 package argocd
 
 import (
-	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 )
 
@@ -11,4 +11,4 @@ type reconcilerHost struct {
 	deferredWrites DeferredWrites
 }
 
-func (h reconcilerHost) WritesObserved() bool { return !h.deferredWrites.Allowed(api.ApplicationKind) }
+func (h reconcilerHost) WritesObserved(app apiserver.Ref) bool { return !h.deferredWrites.Allowed(app) }
