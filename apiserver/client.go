@@ -127,6 +127,11 @@ func (c Client) update(given Object, subresource string) (Object, error) {
 // updateFrom replaces an object, or its subresource, with one that is in memory already, and does not modify that.
 func (s *Server) updateFrom(req *request, given Object, subresource string) (Object, error) {
 	req.subresource = subresource
+	if event, ok := given.(*corev1.Event); ok {
+		if stored := s.repeatEventFast(req, event); stored != nil {
+			return stored, nil
+		}
+	}
 	if stored, done, err := s.updateCustomFast(req, given); done {
 		return stored, err
 	}

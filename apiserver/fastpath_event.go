@@ -42,6 +42,26 @@ func (s *Server) createEventFast(req *request, given *corev1.Event) *corev1.Even
 	return &event
 }
 
+// repeatEventFast is like createEventFast, for an update that counts an Event again: a shallow copy of the stored Event
+// with a higher count, and perhaps another message and time. Those fields have no rules unless the Event has an eventTime.
+func (s *Server) repeatEventFast(req *request, given *corev1.Event) *corev1.Event {
+	live, ok := s.Get(req.ref()).(*corev1.Event)
+	if !shortcuts.Enabled() || !ok || req.subresource != "" || given.Count <= live.Count || !live.EventTime.IsZero() || live.DeletionTimestamp != nil {
+		return nil
+	}
+	event := *live
+	event.Count, event.Message, event.LastTimestamp = given.Count, given.Message, given.LastTimestamp
+	if !shortcuts.Identical(reflect.ValueOf(&event).Elem(), reflect.ValueOf(given).Elem()) || !catalog.FitsInStorage(given) ||
+		s.namespace(req.namespace) == nil || s.admission().MayObserve(admissionTarget(req.resource, "")) {
+		return nil
+	}
+	event.LastTimestamp.Time, event.ManagedFields = given.LastTimestamp.Truncate(time.Second), nil
+	write := managedfields.Write{Manager: req.manager, Now: s.managedFieldsTime(req), Live: catalog.WithoutManagedFields(live), LiveEntries: live.ManagedFields, Object: &event}
+	event.ManagedFields = req.resource.Tracker("").Update(write, nil)
+	s.commit(req, live, &event)
+	return &event
+}
+
 var emptyEvent = &corev1.Event{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: eventKind.Kind}}
 
 // isPlainEvent reports whether an Event is valid, and has none of the fields that have further rules.

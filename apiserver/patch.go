@@ -33,13 +33,7 @@ func (s *Server) patch(req *request, patch Patch) (stored Object, isNew bool, er
 	case req.subresource != "" && req.resource.Subresources[req.subresource] == nil:
 		return nil, false, errNoRoute()
 	case patch.Type == types.ApplyYAMLPatchType:
-		return s.update(req, req.subresource == "", func(live liveObject) (pendingWrite, error) {
-			manifest, err := readManifest(req, patch.Data)
-			if err != nil {
-				return pendingWrite{}, err
-			}
-			return s.prepareApply(req, live, manifest, patch.Force)
-		})
+		return s.update(req, req.subresource == "", func(live liveObject) (pendingWrite, error) { return s.prepareApplyCached(req, live, patch) })
 	}
 	return s.update(req, false, func(live liveObject) (pendingWrite, error) {
 		object, err := patchedObject(req, live, patch)
@@ -90,6 +84,9 @@ func patchedObject(req *request, live liveObject, patch Patch) (Object, error) {
 
 // readManifest decodes the body of a server-side apply.
 func readManifest(req *request, data []byte) (*unstructured.Unstructured, error) {
+	if fields := readJSONFast(req, data); fields != nil {
+		return &unstructured.Unstructured{Object: fields}, nil
+	}
 	manifest := &unstructured.Unstructured{Object: map[string]any{}}
 	if err := yaml.Unmarshal(data, &manifest.Object); err != nil {
 		return nil, apierrors.NewBadRequest("error decoding YAML: " + err.Error())
@@ -104,6 +101,14 @@ func readManifest(req *request, data []byte) (*unstructured.Unstructured, error)
 		req.warn(strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return manifest, nil
+}
+
+func (s *Server) prepareApplyPatch(req *request, live liveObject, patch Patch) (pendingWrite, error) {
+	manifest, err := readManifest(req, patch.Data)
+	if err != nil {
+		return pendingWrite{}, err
+	}
+	return s.prepareApply(req, live, manifest, patch.Force)
 }
 
 func (s *Server) prepareApply(req *request, live liveObject, manifest *unstructured.Unstructured, force bool) (pendingWrite, error) {

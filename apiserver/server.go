@@ -103,7 +103,10 @@ type Server struct {
 	// schemaChecked holds the last version of each custom resource that updateCustomFast stored.
 	schemaChecked map[Ref]catalog.SchemaChecked
 	// unchangedApplies is the cache of dryRunApply.
-	unchangedApplies *lru.Cache[Ref, unchangedApply]
+	unchangedApplies *lru.Cache[Ref, applyInputs]
+	// mergedApplies has the merges of the dry runs that were made at mergedAt.
+	mergedApplies map[Ref]mergedApply
+	mergedAt      time.Time
 	// admissionInputs counts the writes that could change how a pod is admitted: all but those of pods and Events.
 	admissionInputs uint64
 	// users caches, by name, the users that Clients have written as.

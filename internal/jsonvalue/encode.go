@@ -15,9 +15,15 @@ import (
 // As a shortcut, wherever the result equals previous, it shares that memory. Previous may be anything, or nil. The
 // result must not be modified unless previous is nil.
 func Encode(typed any, previous map[string]any) (map[string]any, error) {
+	return EncodeAfter(typed, nil, previous)
+}
+
+// EncodeAfter is like Encode, where previous is the result for earlier, which has the type of typed or is nil. It does
+// not look into the parts that typed and earlier share in memory.
+func EncodeAfter(typed, earlier any, previous map[string]any) (map[string]any, error) {
 	if v := reflect.ValueOf(typed); shortcuts.Enabled() && v.Kind() == reflect.Pointer {
 		var e encoder
-		result, _ := e.encode(layoutOf(v.Type()), v, previous)
+		result, _ := e.encode(layoutOf(v.Type()), v, reflect.ValueOf(earlier), previous)
 		if fields, ok := result.(map[string]any); ok && !e.failed {
 			return fields, nil
 		}
@@ -27,9 +33,11 @@ func Encode(typed any, previous map[string]any) (map[string]any, error) {
 
 type encoder struct{ failed bool }
 
-// encode returns a value as decoded JSON. If same is true, the result is previous.
-func (e *encoder) encode(l *layout, v reflect.Value, previous any) (result any, same bool) {
+// encode returns a value as decoded JSON. If same is true, the result is previous. Earlier may be invalid.
+func (e *encoder) encode(l *layout, v, earlier reflect.Value, previous any) (result any, same bool) {
 	switch {
+	case earlier.IsValid() && previous != nil && shortcuts.Identical(v, earlier):
+		return previous, true
 	case l.methods != nil:
 		result, err := l.methods.ToUnstructured(v)
 		if e.failed = e.failed || err != nil; Equal(result, previous) {
@@ -43,16 +51,16 @@ func (e *encoder) encode(l *layout, v reflect.Value, previous any) (result any, 
 	case l.kind == reflect.Bool:
 		return scalar(v.Bool(), previous)
 	case l.kind == reflect.Struct:
-		return e.encodeStruct(l, v, previous)
+		return e.encodeStruct(l, v, earlier, previous)
 	case l.kind == reflect.Invalid:
 		e.failed = true
 		return nil, false
 	case v.IsNil():
 		return nil, previous == nil
 	case l.kind == reflect.Pointer:
-		return e.encode(l.item, v.Elem(), previous)
+		return e.encode(l.item, v.Elem(), reflect.Indirect(earlier), previous)
 	case l.kind == reflect.Slice:
-		return e.encodeSlice(l, v, previous)
+		return e.encodeSlice(l, v, earlier, previous)
 	}
 	return e.encodeMap(l, v, previous)
 }
@@ -64,7 +72,7 @@ func scalar[T comparable](value T, previous any) (result any, same bool) {
 	return value, false
 }
 
-func (e *encoder) encodeStruct(l *layout, v reflect.Value, previous any) (result any, same bool) {
+func (e *encoder) encodeStruct(l *layout, v, earlier reflect.Value, previous any) (result any, same bool) {
 	old, _ := previous.(map[string]any)
 	object, count := old, 0
 	if same = old != nil; !same {
@@ -75,7 +83,7 @@ func (e *encoder) encodeStruct(l *layout, v reflect.Value, previous any) (result
 		if value := field.in(v); !field.omitted(value) {
 			count++
 			before, found := old[field.name]
-			if after, kept := e.encode(field.layout, value, before); !kept || !found {
+			if after, kept := e.encode(field.layout, value, field.in(earlier), before); !kept || !found {
 				if same {
 					object, same = maps.Clone(old), false
 				}
@@ -96,7 +104,7 @@ func (e *encoder) encodeStruct(l *layout, v reflect.Value, previous any) (result
 	return pruned, false
 }
 
-func (e *encoder) encodeSlice(l *layout, v reflect.Value, previous any) (result any, same bool) {
+func (e *encoder) encodeSlice(l *layout, v, earlier reflect.Value, previous any) (result any, same bool) {
 	old, _ := previous.([]any)
 	list := old
 	if same = old != nil && len(old) == v.Len(); !same {
@@ -104,7 +112,11 @@ func (e *encoder) encodeSlice(l *layout, v reflect.Value, previous any) (result 
 		copy(list, old)
 	}
 	for i := range list {
-		if item, kept := e.encode(l.item, v.Index(i), list[i]); !kept {
+		var earlierItem reflect.Value
+		if earlier.IsValid() && i < earlier.Len() {
+			earlierItem = earlier.Index(i)
+		}
+		if item, kept := e.encode(l.item, v.Index(i), earlierItem, list[i]); !kept {
 			if same {
 				list, same = slices.Clone(old), false
 			}
@@ -122,7 +134,7 @@ func (e *encoder) encodeMap(l *layout, v reflect.Value, previous any) (result an
 	object := make(map[string]any, v.Len())
 	for entry := v.MapRange(); entry.Next(); {
 		key := entry.Key().String()
-		object[key], _ = e.encode(l.item, entry.Value(), old[key])
+		object[key], _ = e.encode(l.item, entry.Value(), reflect.Value{}, old[key])
 	}
 	if old != nil && EqualExcept(object, old) {
 		return previous, true

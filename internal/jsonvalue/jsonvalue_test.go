@@ -72,8 +72,10 @@ func TestConversionsMatchKubernetes(t *testing.T) {
 				continue
 			}
 			encoded, _ := Encode(&got, old)
-			if want, _ := converter.ToUnstructured(&got); !reflect.DeepEqual(encoded, want) {
-				t.Fatalf("%+v after %v: encoded %v, want %v", got, old, encoded, want)
+			oldEncoded, _ := Encode(&oldTyped, nil)
+			after, _ := EncodeAfter(&got, &oldTyped, oldEncoded)
+			if want, _ := converter.ToUnstructured(&got); !reflect.DeepEqual(encoded, want) || !reflect.DeepEqual(after, want) {
+				t.Fatalf("%+v after %v: encoded %v and %v, want %v", got, old, encoded, after, want)
 			}
 			var again sample
 			if _ = converter.FromUnstructured(oldCopy, &again); !reflect.DeepEqual(old, oldCopy) || !reflect.DeepEqual(oldTyped, again) {

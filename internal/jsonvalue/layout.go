@@ -92,4 +92,9 @@ func omission(t reflect.Type, options string) func(reflect.Value) bool {
 	return func(reflect.Value) bool { return false }
 }
 
-func (f *structField) in(parent reflect.Value) reflect.Value { return parent.FieldByIndex(f.index) }
+func (f *structField) in(parent reflect.Value) reflect.Value {
+	if !parent.IsValid() {
+		return parent
+	}
+	return parent.FieldByIndex(f.index)
+}

@@ -71,10 +71,18 @@ func (c *Chain) Validate(ctx context.Context, a admission.Attributes, o admissio
 	return c.plugins.Validate(ctx, a, o)
 }
 
+// MayMutate reports whether any [Engine] could change a write to a target now. A fast path that lets admission see memory
+// shared with stored objects must ask first.
+//
+// The other plugins do not count. They change only built-in kinds, such as pods and volume claims.
+func (c *Chain) MayMutate(target Target) bool {
+	return slices.ContainsFunc(c.engines, func(e Engine) bool { return e.Mutates(target) })
+}
+
 // MayObserve reports whether any [Engine] could see a write to a target, in either phase. A fast path that skips a write,
 // or shows admission only part of an object, must ask first.
 func (c *Chain) MayObserve(target Target) bool {
-	return slices.ContainsFunc(c.engines, func(e Engine) bool { return e.Mutates(target) || e.Validates(target) })
+	return c.MayMutate(target) || slices.ContainsFunc(c.engines, func(e Engine) bool { return e.Validates(target) })
 }
 
 // MayObserveUpdate is like MayObserve, for an update of a stored object that leaves its labels unchanged.
@@ -85,10 +93,7 @@ func (c *Chain) MayObserveUpdate(target Target, stored metav1.Object) bool {
 	})
 }
 
-// MayMutateUpdate reports whether any [Engine] could change such an update. A fast path that lets admission see memory
-// shared with stored objects must ask first.
-//
-// The other plugins do not count. They change only built-in kinds, such as pods and volume claims.
+// MayMutateUpdate is like MayMutate, for such an update.
 func (c *Chain) MayMutateUpdate(target Target, stored metav1.Object) bool {
 	return slices.ContainsFunc(c.engines, func(e Engine) bool {
 		selecting, hasSelectors := e.(selectingEngine)

@@ -103,9 +103,9 @@ func BenchmarkIdleDayWith(b *testing.B) {
 	compare("flux", func(b *testing.B) *sim.Cluster { return convergedFlux(b, idleFleet, "10m") })
 }
 
-// idleDay lets a cluster's first polls pass, and returns the work of advancing it by a day.
+// idleDay lets the Events of a cluster's deployment expire, and returns the work of advancing it by a day.
 func idleDay(b *testing.B, c *sim.Cluster) func() {
-	check(b, c.Advance(b.Context(), 20*time.Minute))
+	check(b, c.Advance(b.Context(), 2*time.Hour))
 	return func() { check(b, c.Advance(b.Context(), 24*time.Hour)) }
 }
 

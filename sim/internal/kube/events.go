@@ -98,7 +98,7 @@ func (e *Env) writeEvent(event *corev1.Event) error {
 		_, err := e.API.Create(event)
 		return err
 	}
-	stored = stored.DeepCopy()
+	stored = new(*stored)
 	stored.Count, stored.Message, stored.LastTimestamp = event.Count, event.Message, event.LastTimestamp
 	_, err := e.API.Update(stored)
 	return err

@@ -32,6 +32,9 @@ type application struct {
 type appCache struct {
 	stored  *unstructured.Unstructured
 	decoded *api.Application
+	// savedStatus is the status that was last saved, and savedFields is its encoding as it was stored.
+	savedStatus *api.ApplicationStatus
+	savedFields map[string]any
 
 	render      *repocache.Render
 	preparedFor prepareKey
@@ -117,8 +120,11 @@ func (c *Controller) save(app *application) bool {
 	if object == nil {
 		return true
 	}
-	if _, err = c.home.Update(object); err != nil {
+	stored, err := c.home.Update(object)
+	if err != nil {
 		c.logf(app, warning, updateFailed, err)
+	} else if status := nestedMap(stored.(*unstructured.Unstructured).Object, "status"); jsonvalue.Equal(status, object.Object["status"]) {
+		app.cache.savedStatus, app.cache.savedFields = new(app.Status), status
 	}
 	if isTooLarge(err) {
 		c.giveUpOnSize(app)
@@ -151,7 +157,11 @@ func (a *application) encode() (*unstructured.Unstructured, error) {
 	}
 	object.SetAnnotations(a.Annotations)
 	object.SetFinalizers(a.Finalizers)
-	status, err := jsonvalue.Encode(&a.Status, nestedMap(a.stored.Object, "status"))
+	earlier, previous := a.cache.savedStatus, nestedMap(a.stored.Object, "status")
+	if !jsonvalue.Identical(previous, a.cache.savedFields) {
+		earlier = nil
+	}
+	status, err := jsonvalue.EncodeAfter(&a.Status, earlier, previous)
 	object.Object["status"] = status
 	return object, err
 }
