@@ -52,8 +52,7 @@ spec:
 
 const smallGadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: small, namespace: default}, spec: {text: a}}`
 
-// The second server's schema has a CEL rule at its root that no object breaks. The rule keeps every write off
-// the fast paths.
+// The second server updates without shortcuts.
 func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
 	withStatus := strings.Replace(gadgetCRD, "storage: true", "storage: true\n    subresources: {status: {}}", 1)
 	t.Run("no subresource", func(t *testing.T) { compareUpdates(t, gadgetCRD, "{text: a}", Client.Update) })
@@ -65,7 +64,7 @@ func TestFastUpdateMatchesTheOrdinaryPath(t *testing.T) {
 func compareUpdates(t *testing.T, crd, spec string, update func(Client, Object) (Object, error)) {
 	fast, slow := newTestServer(t), newTestServer(t)
 	fast.create(crd)
-	slow.create(strings.Replace(crd, "openAPIV3Schema:", "openAPIV3Schema:\n        x-kubernetes-validations: [{rule: 'true'}]", 1))
+	slow.create(crd)
 	rng, fastWrites := rand.New(rand.NewPCG(1, 2)), 0
 	for n := range 60 {
 		manifest := fmt.Sprintf("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g%d, namespace: default}, spec: %s}", n, spec)
@@ -81,7 +80,9 @@ func compareUpdates(t *testing.T, crd, spec string, update func(Client, Object) 
 				return stored, fmt.Sprint(err)
 			}
 			got, gotError := write(fast)
+			restore := shortcuts.Disable()
 			want, wantError := write(slow)
+			restore()
 			fast.equal(gotError, wantError)
 			if fast.equal(got, want); t.Failed() {
 				t.FailNow()
@@ -92,7 +93,7 @@ func compareUpdates(t *testing.T, crd, spec string, update func(Client, Object) 
 		}
 	}
 	if fastWrites < 200 || len(slow.schemaChecked) > 0 {
-		t.Errorf("%d writes took the fast path, want at least 200; %d objects took it although their schema rules it out", fastWrites, len(slow.schemaChecked))
+		t.Errorf("%d writes took the fast path, want at least 200; %d objects took it without shortcuts", fastWrites, len(slow.schemaChecked))
 	}
 }
 
