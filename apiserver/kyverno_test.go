@@ -217,3 +217,22 @@ func TestKyvernoRefusesInvalidPolicies(t *testing.T) {
 		b.refused(err, want)
 	}
 }
+
+func TestAKyvernoPolicyInCELMatchesEveryVersionOfItsResource(t *testing.T) {
+	b := newKyvernoServer(t)
+	const autoscaler = `{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web, namespace: default},
+    spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 3, targetCPUUtilizationPercentage: 70}}`
+	forVersion2 := func(kind, matchPolicy, fields string) string {
+		return `{apiVersion: policies.kyverno.io/v1, kind: ` + kind + `, metadata: {name: p}, spec: {matchConstraints: {matchPolicy: ` + matchPolicy + `,
+      resourceRules: [{apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], resources: [horizontalpodautoscalers]}]}, ` + fields + `}}`
+	}
+	const validation = `validations: [{expression: "false", messageExpression: "string(object.spec.metrics[0].resource.target.averageUtilization)"}]`
+	for policy, want := range map[string]string{
+		forVersion2("ValidatingPolicy", "Equivalent", validation): "deny: 70",
+		forVersion2("ValidatingPolicy", "Exact", validation):      "",
+		forVersion2("MutatingPolicy", "Equivalent", `mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[]"}}]`): "not-evaluated: " +
+			"it mutates another version of the API than that of the write, which is not modelled",
+	} {
+		b.withPolicy(policy, func() { b.equal(b.policyResults(autoscaler), want) })
+	}
+}

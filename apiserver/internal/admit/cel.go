@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/environment"
 
+	"github.com/gitopsim/gitopsim/apiserver/internal/celguard"
 	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
@@ -53,7 +54,7 @@ type celScope struct {
 }
 
 func newCELScope(hasParams bool, variables []registration.Variable) celScope {
-	compiler, err := cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	compiler, err := cel.NewCompositedCompiler(celguard.Environment())
 	if err != nil {
 		panic(err) // no user input is involved, so this is a programming error
 	}

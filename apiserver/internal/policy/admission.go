@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/warning"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // Admission runs a cluster's engines in the admission chain. It implements [admit.Engine].
@@ -106,8 +107,10 @@ func (r *Runner) mutate(request *Request) error {
 			return apierrors.NewInternalError(err)
 		}
 	}
-	if r.Reinvoke {
-		request.GetReinvocationContext().SetValue(r.Name, request.GetObject().DeepCopyObject())
+	// The engines are the last to mutate, and the one that asks to be called again is the last of those. So if nothing
+	// has changed the object by now, there is no second round.
+	if round := request.GetReinvocationContext(); r.Reinvoke && (round.ShouldReinvoke() || !shortcuts.Enabled()) {
+		round.SetValue(r.Name, request.GetObject().DeepCopyObject())
 	}
 	return nil
 }

@@ -9,12 +9,15 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // CEL is a compiled list of validations, which runs as in a ValidatingAdmissionPolicy and has the same cost limits.
 // It is safe for concurrent use.
 type CEL struct {
-	validator validating.Validator
+	validator   validating.Validator
+	reads       *reuse.CEL
+	expressions []string
 	// Errors lists the expressions that do not compile. Each of them also fails when it is evaluated.
 	Errors []error
 }
@@ -29,7 +32,17 @@ type CELFailure struct {
 // spec has a ParamKind, whatever its value. The spec's match constraints are ignored.
 func CompileCEL(spec *registration.ValidatingAdmissionPolicySpec) CEL {
 	validator, errs := admit.CompileValidating(spec)
-	return CEL{validator: validator, Errors: errs}
+	c := CEL{validator: validator, reads: reuse.NewCEL(spec.Variables), Errors: errs}
+	for _, condition := range spec.MatchConditions {
+		c.expressions = append(c.expressions, condition.Expression)
+	}
+	for _, validation := range spec.Validations {
+		c.expressions = append(c.expressions, validation.Expression)
+		if validation.MessageExpression != "" { // it is always evaluated, and counts towards the limit
+			c.expressions = append(c.expressions, validation.MessageExpression)
+		}
+	}
+	return c
 }
 
 // decodedParams hands its content to CEL as it is. A plain Unstructured would be encoded and decoded on each use.
@@ -37,8 +50,9 @@ type decodedParams struct{ *unstructured.Unstructured }
 
 func (p decodedParams) ToUnstructured() any { return p.Object }
 
-// Validate returns the validations that a request fails. The params may be nil.
-func (c CEL) Validate(r *Request, params runtime.Object) []CELFailure {
+// Validate returns the validations that a request fails. The params may be nil, and are not listed in reads.
+func (c CEL) Validate(r *Request, params runtime.Object, reads *reuse.Reads) []CELFailure {
+	c.reads.List(reads, c.expressions...)
 	// CEL is given the objects as they are already decoded. It would otherwise convert them again, several times.
 	decoded := &admission.VersionedAttributes{Attributes: r.Attributes, VersionedKind: r.GetKind()}
 	if object := r.Object(); object != nil {
@@ -53,6 +67,9 @@ func (c CEL) Validate(r *Request, params runtime.Object) []CELFailure {
 	result := c.validator.Validate(r.ctx, r.GetResource(), decoded, params, r.Namespace(), celconfig.RuntimeCELCostBudget, r.Cluster.Authorizer())
 	var failures []CELFailure
 	for _, decision := range result.Decisions {
+		if decision.Evaluation == validating.EvalError {
+			reads.MarkNotReusable() // an error's text may quote any value
+		}
 		if decision.Action == validating.ActionDeny {
 			failures = append(failures, CELFailure{Message: decision.Message, IsError: decision.Evaluation == validating.EvalError})
 		}

@@ -1,13 +1,14 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/admit"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/content"
 )
 
 // NamespaceKind is the kind of a Namespace.
@@ -35,33 +37,25 @@ type Request struct {
 	interfaces admission.ObjectInterfaces // nil outside admission
 	webhooks   admit.WebhookMatcher       // nil outside admission
 
-	versioned           *admission.VersionedAttributes
-	object, old, review map[string]any
+	versioned             *admission.VersionedAttributes
+	header                content.Value // the AdmissionRequest, without its objects and its uid
+	namespace             *corev1.Namespace
+	objectValue, oldValue content.Value
+	object, old, review   map[string]any
 }
 
 // NewRequest returns a request that does not come from admission, such as an audit's. The objects must have their
-// apiVersion and kind. Either may be nil, and so may the user.
-func NewRequest(cluster Cluster, operation admission.Operation, object, old map[string]any, requester user.Info) *Request {
-	var subject *unstructured.Unstructured
-	wrap := func(content map[string]any) runtime.Object {
-		if content == nil {
-			return nil
-		}
-		subject = &unstructured.Unstructured{Object: content}
-		return subject
-	}
-	before, after := wrap(old), wrap(object)
-	kind, namespace := subject.GroupVersionKind(), subject.GetNamespace()
+// apiVersion and kind. Either may be nil.
+func NewRequest(cluster Cluster, operation admission.Operation, object, old Object) *Request {
+	subject := cmp.Or(object, old)
+	kind, namespace := subject.GetObjectKind().GroupVersionKind(), subject.GetNamespace()
 	if kind.GroupKind() == NamespaceKind {
 		namespace = subject.GetName()
 	}
-	if requester == nil {
-		requester = &user.DefaultInfo{}
-	}
 	resource, _ := cluster.Resource(kind)
-	attributes := admission.NewAttributesRecord(after, before, kind, namespace, subject.GetName(),
-		kind.GroupVersion().WithResource(resource.Plural), "", operation, nil, false, requester)
-	return &Request{Attributes: attributes, Cluster: cluster, ctx: context.Background(), object: object, old: old}
+	attributes := admission.NewAttributesRecord(object, old, kind, namespace, subject.GetName(),
+		kind.GroupVersion().WithResource(resource.Plural), "", operation, nil, false, &user.DefaultInfo{})
+	return &Request{Attributes: attributes, Cluster: cluster, ctx: context.Background()}
 }
 
 // Metadata returns the metadata of the object or, for a deletion, of the old object. It converts nothing. It is nil
@@ -79,8 +73,10 @@ func (r *Request) Namespace() *corev1.Namespace {
 	if r.GetNamespace() == "" || r.GetKind().GroupKind() == NamespaceKind {
 		return nil
 	}
-	namespace, _ := r.Cluster.Get(RefIn(NamespaceKind, "", r.GetNamespace())).(*corev1.Namespace)
-	return namespace
+	if r.namespace == nil {
+		r.namespace, _ = r.Cluster.Get(RefIn(NamespaceKind, "", r.GetNamespace())).(*corev1.Namespace)
+	}
+	return r.namespace
 }
 
 // Versioned returns the request with its objects in the version that was written, as Kubernetes' CEL code takes it.
@@ -94,32 +90,88 @@ func (r *Request) Versioned() *admission.VersionedAttributes {
 	return r.versioned
 }
 
-// Object returns the object being written, or nil for a deletion.
-func (r *Request) Object() map[string]any {
-	if r.object == nil && r.GetObject() != nil {
-		r.object = contentOf(r.Versioned().VersionedObject.Object())
+// InOtherVersions returns the request as a webhook with matchPolicy Equivalent is sent it, if the webhook's rules name
+// only another version of the resource. Outside admission there are none.
+func (r *Request) InOtherVersions() (requests []*Request) {
+	if r.interfaces == nil {
+		return nil
 	}
-	return r.object
+	mapper := r.interfaces.GetEquivalentResourceMapper()
+	for _, resource := range mapper.EquivalentResourcesFor(r.GetResource(), r.GetSubresource()) {
+		if resource != r.GetResource() {
+			attributes := inVersion{r.Attributes, resource, mapper.KindFor(resource, r.GetSubresource())}
+			requests = append(requests, &Request{Attributes: attributes, Cluster: r.Cluster, ctx: r.ctx, interfaces: r.interfaces, webhooks: r.webhooks})
+		}
+	}
+	return requests
 }
+
+type inVersion struct {
+	admission.Attributes
+	resource schema.GroupVersionResource
+	kind     schema.GroupVersionKind
+}
+
+func (a inVersion) GetResource() schema.GroupVersionResource { return a.resource }
+func (a inVersion) GetKind() schema.GroupVersionKind         { return a.kind }
+
+// Object returns the object being written, or nil for a deletion.
+func (r *Request) Object() map[string]any { return r.decode("object", &r.object) }
 
 // OldObject returns the stored object, or nil for a creation.
-func (r *Request) OldObject() map[string]any {
-	if r.old == nil && r.GetOldObject() != nil {
-		r.old = contentOf(r.Versioned().VersionedOldObject.Object())
+func (r *Request) OldObject() map[string]any { return r.decode("oldObject", &r.old) }
+
+func (r *Request) decode(field string, cached *map[string]any) map[string]any {
+	if *cached == nil {
+		value, _ := r.Field(field)
+		*cached, _ = value.JSON().(map[string]any)
 	}
-	return r.old
+	return *cached
 }
 
-// Review returns the AdmissionRequest that a webhook would be sent.
-func (r *Request) Review() map[string]any {
-	if r.review != nil {
-		return r.review
+// Field returns a field of the AdmissionRequest that a webhook would be sent, and converts no more than is then read of
+// it. The further field namespaceObject is the Namespace that the object is in.
+func (r *Request) Field(name string) (value content.Value, present bool) {
+	switch name {
+	case "object":
+		return valueOf(r.Versioned().VersionedObject.Object(), &r.objectValue), true
+	case "oldObject":
+		return valueOf(r.Versioned().VersionedOldObject.Object(), &r.oldValue), true
+	case "operation":
+		return content.Decoded(string(r.GetOperation())), true
+	case "uid":
+		identity := fmt.Sprint(r.Cluster.Now().UnixNano(), r.GetOperation(), r.subject())
+		return content.Decoded(uuid.NewSHA1(uuid.Nil, []byte(identity)).String()), true //nolint:forbidigo // a hash, not a random source
+	case "namespaceObject":
+		if namespace := r.Namespace(); namespace != nil {
+			return content.Of(namespace), true
+		}
+		return content.Value{}, false
 	}
-	request := cel.CreateAdmissionRequest(r.Attributes, metav1.GroupVersionResource(r.GetResource()), metav1.GroupVersionKind(r.GetKind()))
-	r.review = contentOf(request)
-	identity := fmt.Sprint(r.Cluster.Now().UnixNano(), r.GetOperation(), r.subject())
-	r.review["uid"] = uuid.NewSHA1(uuid.Nil, []byte(identity)).String() //nolint:forbidigo // a hash, not a random source
-	r.review["object"], r.review["oldObject"] = orNull(r.Object()), orNull(r.OldObject())
+	return r.reviewHeader().Field(name)
+}
+
+func valueOf(object runtime.Object, cached *content.Value) content.Value {
+	if object != nil && cached.Kind() == content.Null {
+		*cached = content.Of(object)
+	}
+	return *cached
+}
+
+func (r *Request) reviewHeader() content.Value {
+	if r.header.Kind() == content.Null {
+		r.header = content.Of(cel.CreateAdmissionRequest(r.Attributes, metav1.GroupVersionResource(r.GetResource()), metav1.GroupVersionKind(r.GetKind())))
+	}
+	return r.header
+}
+
+// Review returns the whole AdmissionRequest.
+func (r *Request) Review() map[string]any {
+	if r.review == nil {
+		uid, _ := r.Field("uid")
+		r.review = maps.Clone(r.reviewHeader().JSON().(map[string]any))
+		r.review["uid"], r.review["object"], r.review["oldObject"] = uid.JSON(), orNull(r.Object()), orNull(r.OldObject())
+	}
 	return r.review
 }
 
@@ -145,9 +197,9 @@ func (r *Request) subject() string {
 }
 
 // orNull keeps a nil map from becoming a value that is not nil.
-func orNull(content map[string]any) any {
-	if content == nil {
+func orNull(object map[string]any) any {
+	if object == nil {
 		return nil
 	}
-	return content
+	return object
 }

@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +57,9 @@ spec:
 // BenchmarkPolicies deploys 100 apps under 30 policies, of which 20 are for pods, and goes on past the first audit. The
 // time includes installing the engine and its policies. The policies of both engines together are in testdata, and are
 // of every kind: they also use CEL, JMESPath, podSecurity and a mutation.
+//
+// Each iteration runs the fleet without the add-ons and then with them. It reports the ratios of their elapsed times and
+// of their CPU times.
 func BenchmarkPolicies(b *testing.B) {
 	var templates, constraints, policies []string
 	for i := range 30 {
@@ -69,26 +73,47 @@ func BenchmarkPolicies(b *testing.B) {
 		with     []string
 		policies [][]string
 	}{
-		{"none", nil, nil},
 		{"gatekeeper", []string{"gatekeeper"}, [][]string{templates, constraints}},
 		{"kyverno", []string{"kyverno"}, [][]string{policies}},
 		{"both", []string{"gatekeeper", "kyverno"}, [][]string{{read(b, "templates")}, {read(b, "constraints"), read(b, "kyverno")}}},
 	} {
 		b.Run("engine="+engine.name, func(b *testing.B) {
-			measure(b, time.Second, func() {
-				c, err := sim.New(sim.Options{Profile: sim.Stock, With: engine.with})
-				check(b, err)
-				for _, documents := range engine.policies {
-					check(b, c.Apply(strings.Join(documents, "\n---")))
-					check(b, c.Advance(b.Context(), time.Second))
-				}
-				check(b, deploy(b, c, 100).Advance(b.Context(), time.Minute))
-				err = c.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: bad, namespace: app-0}, spec: {containers: [{name: a, image: "a:latest"}]}}`)
-				if denied := err != nil && strings.Contains(err.Error(), "denied the request"); denied != (engine.with != nil) {
-					b.Fatalf("a pod that breaks the rules got the answer %v", err)
-				}
-			})
+			var without, with times
+			for b.Loop() {
+				without.add(b, func() { deployUnderPolicies(b, nil, nil) })
+				with.add(b, func() { deployUnderPolicies(b, engine.with, engine.policies) })
+			}
+			report(b, with.elapsed, time.Second, "")
+			report(b, with.cpu, time.Second, "cpu-")
+			b.ReportMetric(float64(with.elapsed)/float64(without.elapsed), "ratio")
+			b.ReportMetric(float64(with.cpu)/float64(without.cpu), "cpu-ratio")
 		})
+	}
+}
+
+// times sums the elapsed time and the CPU time of some work.
+type times struct{ elapsed, cpu time.Duration }
+
+func (t *times) add(b *testing.B, work func()) {
+	runtime.GC()
+	before := times{b.Elapsed(), cpuTime(b)}
+	work()
+	t.elapsed += b.Elapsed() - before.elapsed
+	t.cpu += cpuTime(b) - before.cpu
+}
+
+// deployUnderPolicies applies each batch of policies in turn, deploys the fleet, and checks that the policies are in force.
+func deployUnderPolicies(b *testing.B, addOns []string, batches [][]string) {
+	c, err := sim.New(sim.Options{Profile: sim.Stock, With: addOns})
+	check(b, err)
+	for _, documents := range batches {
+		check(b, c.Apply(strings.Join(documents, "\n---")))
+		check(b, c.Advance(b.Context(), time.Second))
+	}
+	check(b, deploy(b, c, 100).Advance(b.Context(), time.Minute))
+	err = c.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: bad, namespace: app-0}, spec: {containers: [{name: a, image: "a:latest"}]}}`)
+	if denied := err != nil && strings.Contains(err.Error(), "denied the request"); denied != (addOns != nil) {
+		b.Fatalf("a pod that breaks the rules got the answer %v", err)
 	}
 }
 

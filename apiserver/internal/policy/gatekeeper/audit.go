@@ -57,22 +57,20 @@ func (c *controller) audit() error {
 			errs = append(errs, c.writeViolations(constraint.ref, found[constraint.ref]))
 		}
 	}
-	if p.anyProgram(func(program *rego.Program) bool { return program.ReadsClock }) {
+	if p.anyTemplate(func(t *template) bool { return t.rego != nil && t.rego.ReadsClock }) {
 		c.scheduleAudit()
 	}
 	return errors.Join(errs...)
 }
 
-func (p *policies) anyProgram(test func(*rego.Program) bool) bool {
-	return slices.ContainsFunc(p.constraints, func(c boundConstraint) bool {
-		return c.template != nil && c.template.rego != nil && test(c.template.rego)
-	})
+func (p *policies) anyTemplate(test func(*template) bool) bool {
+	return slices.ContainsFunc(p.constraints, func(c boundConstraint) bool { return c.template != nil && test(c.template) })
 }
 
 // auditObjects returns the violations of each constraint.
 func (c *controller) auditObjects(p *policies) map[policy.Ref][]statusViolation {
 	last := c.cache
-	if last.policies != p || !shortcuts.Enabled() || p.anyProgram(func(program *rego.Program) bool { return program.ReadsInventory || program.ReadsClock }) {
+	if last.policies != p || !shortcuts.Enabled() || p.anyTemplate((*template).readsBeyondRequest) {
 		last = auditCache{}
 	}
 	c.cache = auditCache{policies: p, violations: map[auditedObject][]violation{}}
@@ -110,11 +108,16 @@ func (c *controller) auditedKinds(p *policies) []schema.GroupVersionKind {
 }
 
 func (c *controller) auditObject(p *policies, object policy.Object, kind schema.GroupVersionKind, inventory func() rego.Value) []violation {
-	content, err := c.env.Content(catalog.WithoutManagedFields(object), kind.GroupVersion().String())
-	if err != nil {
-		return nil
+	served := catalog.WithoutManagedFields(object)
+	if served.GetObjectKind().GroupVersionKind() != kind || !shortcuts.Enabled() {
+		converted, err := c.env.Content(served, kind.GroupVersion().String())
+		if err != nil {
+			c.env.Notice(policy.RefTo(object), "Gatekeeper's audit leaves it out: "+err.Error())
+			return nil
+		}
+		served = &unstructured.Unstructured{Object: converted}
 	}
-	request := policy.NewRequest(c.env, admission.Create, content, nil, nil)
+	request := policy.NewRequest(c.env, admission.Create, served, nil)
 	violations, _ := p.review(review{Request: request, isAudit: true, inventory: inventory}) // an audit skips what it cannot expand
 	return slices.DeleteFunc(violations, func(v violation) bool {
 		if v.notEvaluated {

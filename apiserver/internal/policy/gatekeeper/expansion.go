@@ -78,7 +78,6 @@ func (p *policies) generate(e *expansion, parent review) (review, error) {
 	if mutated.Object != nil {
 		content = mutated.Object
 	}
-	child := parent
-	child.Request, child.expansion = policy.NewRequest(parent.Cluster, parent.GetOperation(), content, nil, nil), e
-	return child, err
+	request := policy.NewRequest(parent.Cluster, parent.GetOperation(), &unstructured.Unstructured{Object: content}, nil)
+	return review{Request: request, isAudit: parent.isAudit, expansion: e, inventory: parent.inventory}, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/api"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/mutation"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // Namespace is the namespace of a default installation.
@@ -57,6 +58,10 @@ type policies struct {
 	config      api.ConfigSpec
 	// synced lists the kinds in data.inventory.
 	synced []api.GVK
+
+	readKinds map[schema.GroupKind]bool // the answers of reads so far
+	// evaluations serves admission and the audit alike.
+	evaluations reuse.Cache[*constraint, evaluation]
 }
 
 // boundConstraint is a constraint with its template, which is nil if the cluster lacks it.
@@ -66,7 +71,7 @@ type boundConstraint struct {
 }
 
 func load(cluster policy.Cluster) policy.Policies {
-	p := &policies{}
+	p := &policies{readKinds: map[schema.GroupKind]bool{}}
 	for _, object := range cluster.List(policy.CRDKind, "") {
 		if crd := object.(*apiextensionsv1.CustomResourceDefinition); crd.Spec.Group == api.ConstraintsGroup {
 			p.loadConstraints(cluster, crd)
@@ -122,7 +127,12 @@ func specOf[Spec any](object *unstructured.Unstructured) (spec Spec) {
 
 // reads reports whether an object of a kind can have a violation, or affect another object's.
 func (p *policies) reads(kind schema.GroupKind) bool {
-	return p.reviews(kind) || slices.ContainsFunc(p.synced, func(k api.GVK) bool { return k.Group == kind.Group && k.Kind == kind.Kind })
+	isRead, isKnown := p.readKinds[kind]
+	if !isKnown {
+		isRead = p.reviews(kind) || slices.ContainsFunc(p.synced, func(k api.GVK) bool { return k.Group == kind.Group && k.Kind == kind.Kind })
+		p.readKinds[kind] = isRead
+	}
+	return isRead
 }
 
 // reviews reports whether an object of a kind can have a violation.

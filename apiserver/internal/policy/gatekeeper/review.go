@@ -3,15 +3,16 @@ package gatekeeper
 import (
 	"errors"
 	"maps"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/content"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/api"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/gatekeeper/rego"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // violation is one message of one constraint about one object.
@@ -40,9 +41,10 @@ func (v violation) actions(p point) []action {
 type review struct {
 	*policy.Request
 	// isAudit is true if the object is not being written. The review then has no operation and no user.
-	isAudit   bool
-	expansion *expansion
-	inventory func() rego.Value
+	isAudit    bool
+	expansion  *expansion
+	inventory  func() rego.Value
+	regoReview rego.Value // nil until it is needed
 }
 
 // review returns the violations of an object, and of the objects that it expands to.
@@ -57,20 +59,16 @@ func (p *policies) review(r review) ([]violation, error) {
 
 func (p *policies) violationsOf(r review) []violation {
 	var violations []violation
-	subjects, input := r.subjects(), sync.OnceValue(r.regoReview)
+	subjects := r.subjects()
 	for _, c := range p.constraints {
 		if !c.appliesTo(r, subjects) {
 			continue
 		}
-		messages, err := c.evaluate(r, input)
-		if reason, ok := errors.AsType[rego.NotEvaluatedError](err); ok {
-			violations = append(violations, violation{boundConstraint: c, message: string(reason), notEvaluated: true})
-			continue
+		e := p.evaluations.Evaluate(c.constraint, c.requestOf(&r), func(reads *reuse.Reads) evaluation { return c.evaluate(&r, reads) })
+		if e.notEvaluated != "" {
+			violations = append(violations, violation{boundConstraint: c, message: e.notEvaluated, notEvaluated: true})
 		}
-		if err != nil {
-			messages = []string{err.Error()}
-		}
-		for _, message := range messages {
+		for _, message := range e.messages {
 			if r.expansion != nil {
 				message = "[Implied by " + r.expansion.name + "] " + message
 			}
@@ -104,41 +102,73 @@ func (c boundConstraint) appliesTo(r review, subjects []api.Subject) bool {
 	return false
 }
 
-// evaluate returns the messages of a constraint's violations.
-func (c boundConstraint) evaluate(r review, input func() rego.Value) ([]string, error) {
-	switch t := c.template; {
-	case t == nil:
-		return nil, rego.NotEvaluatedError("its ConstraintTemplate is not in the cluster")
-	case t.err() != nil:
-		// A running Gatekeeper would keep the last version that compiled, which the store does not have.
-		return nil, rego.NotEvaluatedError("its ConstraintTemplate does not compile")
-	case t.cel != nil:
-		var messages []string
-		for _, failure := range t.cel.Validate(r.Request, c.source) {
-			messages = append(messages, failure.Message)
-		}
-		return messages, nil
-	}
-	return c.template.rego.Violations(rego.Input{
-		Review: input(), Parameters: c.parameters, Now: r.Cluster.Now(), Inventory: r.inventory,
-		Seed: func() uint64 { return r.Rand("rego") },
-	})
+// evaluation is what one constraint finds in one object.
+type evaluation struct {
+	messages []string
+	// notEvaluated is the reason why the constraint could not be evaluated, or "".
+	notEvaluated string
 }
 
-// regoReview returns input.review.
-func (r review) regoReview() rego.Value {
-	request := maps.Clone(r.Review())
-	if r.GetKind().GroupKind() == policy.NamespaceKind {
-		delete(request, "namespace")
+func (c boundConstraint) evaluate(r *review, reads *reuse.Reads) (e evaluation) {
+	switch t := c.template; {
+	case t == nil:
+		return evaluation{notEvaluated: "its ConstraintTemplate is not in the cluster"}
+	case t.err() != nil:
+		// A running Gatekeeper would keep the last version that compiled, which the store does not have.
+		return evaluation{notEvaluated: "its ConstraintTemplate does not compile"}
+	case t.cel != nil:
+		for _, failure := range t.cel.Validate(r.Request, c.source, reads) {
+			e.messages = append(e.messages, failure.Message)
+		}
+		return e
 	}
-	if r.GetOperation() == admission.Delete {
-		request["object"] = request["oldObject"]
+	messages, err := c.template.rego.Violations(rego.Input{
+		Review: r.inRego(), Parameters: c.parameters, Now: r.Cluster.Now(), Inventory: r.inventory,
+		Seed: func() uint64 { return r.Rand("rego") },
+	}, reads)
+	if reason, ok := errors.AsType[rego.NotEvaluatedError](err); ok {
+		return evaluation{notEvaluated: string(reason)}
+	} else if err != nil {
+		messages = []string{err.Error()}
 	}
-	if r.isAudit {
-		request["operation"] = ""
+	return evaluation{messages: messages}
+}
+
+// requestOf returns the request as the constraint's language sees it.
+func (c boundConstraint) requestOf(r *review) reuse.Request {
+	if c.template != nil && c.template.cel != nil {
+		return r.Request
 	}
-	if namespace := r.Namespace(); namespace != nil {
-		request["namespaceObject"] = regoValueOf(r.Cluster, namespace, "")
+	return r
+}
+
+// Field returns a field of input.review in Rego.
+func (r *review) Field(name string) (value content.Value, present bool) {
+	switch {
+	case name == "namespace" && r.GetKind().GroupKind() == policy.NamespaceKind:
+		return content.Value{}, false
+	case name == "object" && r.GetOperation() == admission.Delete:
+		name = "oldObject"
+	case name == "operation" && r.isAudit:
+		return content.Decoded(""), true
 	}
-	return rego.LazyValueOf(request)
+	return r.Request.Field(name)
+}
+
+// inRego returns input.review.
+func (r *review) inRego() rego.Value {
+	if r.regoReview == nil {
+		fields := maps.Clone(r.Review())
+		if r.GetOperation() == admission.Delete {
+			fields["object"] = fields["oldObject"]
+		}
+		for _, name := range [...]string{"namespace", "operation", "namespaceObject"} {
+			delete(fields, name)
+			if value, present := r.Field(name); present {
+				fields[name] = value.JSON()
+			}
+		}
+		r.regoReview = rego.LazyValueOf(fields)
+	}
+	return r.regoReview
 }

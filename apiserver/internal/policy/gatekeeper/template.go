@@ -1,6 +1,7 @@
 package gatekeeper
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,10 +26,11 @@ type template struct {
 	// codeErr is why its code does not compile. Admission accepts such a template.
 	codeErr error
 
-	crd        *api.CRD
-	operations []string
-	rego       *rego.Program
-	cel        *policy.CEL
+	crd            *api.CRD
+	operations     []string
+	rego           *rego.Program
+	cel            *policy.CEL
+	usesAuthorizer bool
 	// admissionPolicy is the spec of the ValidatingAdmissionPolicy that the template yields, or nil.
 	admissionPolicy *registration.ValidatingAdmissionPolicySpec
 }
@@ -82,6 +84,11 @@ func checkTemplate(name string, spec api.TemplateSpec) error {
 // err returns why the template cannot be used, or nil.
 func (t *template) err() error { return errors.Join(t.invalid, t.codeErr) }
 
+// readsBeyondRequest reports whether the code may use other objects, the clock or random values.
+func (t *template) readsBeyondRequest() bool {
+	return t.rego != nil && t.rego.ReadsBeyondInput || t.usesAuthorizer
+}
+
 // compileErr returns what is wrong with the template's code, in Rego or in CEL.
 func (t *template) compileErr() error {
 	if t.cel != nil {
@@ -129,7 +136,7 @@ func (t *template) compileCEL(kind string, text []byte) error {
 		MatchConditions: source.MatchConditions, Validations: source.Validations,
 		FailurePolicy: new(ptr.Deref(source.FailurePolicy, registration.Fail)),
 	}
-	t.cel = new(policy.CompileCEL(spec))
+	t.cel, t.usesAuthorizer = new(policy.CompileCEL(spec)), bytes.Contains(text, []byte("authorizer"))
 	if ptr.Deref(source.GenerateVAP, true) && len(t.cel.Errors) == 0 {
 		t.admissionPolicy = spec
 	}

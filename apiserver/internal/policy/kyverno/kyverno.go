@@ -15,11 +15,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/api"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/celpolicy"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/rules"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/verdict"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // The kinds of policies, by what the engine does with them.
@@ -68,8 +71,9 @@ type policies struct {
 	cel           []*celpolicy.Policy
 	celExceptions []*celpolicy.Exception
 
-	background []*rules.Rule
-	byTarget   map[policy.Target]*candidates
+	background  []*rules.Rule
+	byTarget    map[policy.Target]*candidates
+	celVerdicts celpolicy.Verdicts
 }
 
 func load(cluster policy.Cluster) policy.Policies {
@@ -106,13 +110,27 @@ type candidates struct {
 	kind                       schema.GroupKind
 	mutating, validating       []*rules.Rule
 	mutatingCEL, validatingCEL []*celpolicy.Policy
+	verdicts                   map[action]*reuse.Cache[*rules.Rule, verdict.Verdict]
+}
+
+// action is what a write does to a target.
+type action struct {
+	operation admission.Operation
+	version   string
+}
+
+func (c *candidates) verdictsFor(a action) *reuse.Cache[*rules.Rule, verdict.Verdict] {
+	if c.verdicts[a] == nil {
+		c.verdicts[a] = &reuse.Cache[*rules.Rule, verdict.Verdict]{}
+	}
+	return c.verdicts[a]
 }
 
 func (p *policies) candidatesFor(target policy.Target) *candidates {
 	if c := p.byTarget[target]; c != nil {
 		return c
 	}
-	c := &candidates{kind: p.parentKind(target)}
+	c := &candidates{kind: p.parentKind(target), verdicts: map[action]*reuse.Cache[*rules.Rule, verdict.Verdict]{}}
 	for _, compiled := range p.rules {
 		c.mutating = append(c.mutating, compiled.RulesFor(c.kind, target.Subresource, rules.Mutating)...)
 		c.validating = append(c.validating, compiled.RulesFor(c.kind, target.Subresource, rules.Validating, rules.Background)...)

@@ -25,7 +25,13 @@ func (p *policies) begin(r *policy.Request) (*candidates, *rules.Write) {
 	if settings.IsExempt(r, kind) {
 		return c, nil
 	}
-	return c, rules.NewWrite(r, kind, p.exceptions)
+	w := rules.NewWrite(r, kind, p.exceptions)
+	w.Verdicts = c.verdictsFor(action{r.GetOperation(), kind.Version})
+	return c, w
+}
+
+func (p *policies) celWrite(w *rules.Write) celpolicy.Write {
+	return celpolicy.Write{Request: w.Request, Mutated: w.Mutated, Exceptions: p.celExceptions, Verdicts: &p.celVerdicts}
 }
 
 // Mutate applies the rules of ClusterPolicies and Policies, and then the MutatingPolicies, each in order of name.
@@ -39,7 +45,7 @@ func (p *policies) Mutate(r *policy.Request) policy.Response {
 		a.addMutation(finding)
 	}
 	for _, compiled := range c.mutatingCEL {
-		mutated, v := compiled.Evaluate(r, w.Current, p.celExceptions)
+		mutated, v := compiled.Evaluate(p.celWrite(w))
 		if mutated != nil {
 			w.SetObject(mutated)
 		}
@@ -62,7 +68,7 @@ func (p *policies) Validate(r *policy.Request) policy.Response {
 	a.addValidations(r, rules.Run(c.validating, w))
 	var denials denials
 	for _, compiled := range c.validatingCEL {
-		_, v := compiled.Evaluate(r, w.Current, p.celExceptions)
+		_, v := compiled.Evaluate(p.celWrite(w))
 		a.addCELValidation(compiled, v, &denials)
 	}
 	if denials.webhook != "" {

@@ -73,26 +73,26 @@ func selectorOf(source *metav1.LabelSelector) (labels.Selector, error) {
 }
 
 // MatchesKind reports whether any object of a kind could match.
-func (m Match) MatchesKind(kind schema.GroupKind) bool {
+func (m *Match) MatchesKind(kind schema.GroupKind) bool {
 	return len(m.Kinds) == 0 || slices.ContainsFunc(m.Kinds, func(k MatchKinds) bool {
 		return Allows(k.Kinds, kind.Kind) && Allows(k.APIGroups, kind.Group)
 	})
 }
 
 // Matches reports whether an object passes every test.
-func (m Matcher) Matches(s Subject) bool {
+func (m *Matcher) Matches(s Subject) bool {
 	return m.MatchesKind(s.Kind) && m.matchesScope(s) && m.matchesSource(s) && m.matchesName(s) && m.matchesNamespace(s) &&
 		m.labels.Matches(labels.Set(s.GetLabels()))
 }
 
-func (m Matcher) matchesScope(s Subject) bool {
+func (m *Matcher) matchesScope(s Subject) bool {
 	if s.Namespace == nil {
 		return m.Scope != "Namespaced"
 	}
 	return m.Scope != "Cluster"
 }
 
-func (m Matcher) matchesSource(s Subject) bool {
+func (m *Matcher) matchesSource(s Subject) bool {
 	if s.Generated {
 		return m.Source != "Original"
 	}
@@ -100,12 +100,12 @@ func (m Matcher) matchesSource(s Subject) bool {
 }
 
 // matchesName also tries generateName, if the wildcard leaves room for the generated suffix.
-func (m Matcher) matchesName(s Subject) bool {
+func (m *Matcher) matchesName(s Subject) bool {
 	return m.Name == "" || m.Name.Matches(s.GetName()) || strings.HasSuffix(string(m.Name), "*") && m.Name.Matches(s.GetGenerateName())
 }
 
 // matchesNamespace tests a Namespace by its own name and labels. Any other cluster-scoped object passes.
-func (m Matcher) matchesNamespace(s Subject) bool {
+func (m *Matcher) matchesNamespace(s Subject) bool {
 	var namespace metav1.Object
 	switch {
 	case s.Kind == schema.GroupKind{Kind: "Namespace"}:

@@ -17,9 +17,10 @@ import (
 type Program struct {
 	compiler *ast.Compiler
 	query    ast.Body
-	// ReadsInventory is true if the code refers to data.inventory.
-	ReadsInventory bool
-	// ReadsClock is true if the code calls time.now_ns.
+	heads    comprehensionHeads
+	// ReadsBeyondInput is true if the code refers to data.inventory, the clock or random values.
+	ReadsBeyondInput bool
+	// ReadsClock is true if the code calls a function that reads the time.
 	ReadsClock bool
 	// unsupported is set if the program cannot be run within the limits.
 	unsupported error
@@ -29,6 +30,7 @@ var (
 	inventoryRoot = ast.MustParseRef("data.inventory")
 	libraryRoot   = ast.MustParseRef("data.lib")
 	templateRoot  = ast.MustParseRef("data.template")
+	violationRule = ast.MustParseRef("data.template.violation")
 
 	// externalData is the function that Gatekeeper adds to Rego, which calls a Provider.
 	externalData = &ast.Builtin{Name: "external_data", Decl: types.NewFunction(types.Args(types.A), types.A)}
@@ -43,36 +45,81 @@ var capabilities = sync.OnceValue(func() *ast.Capabilities {
 	return c
 })
 
-// Compile compiles a template's code and libraries. The syntax is that of Rego v0 unless version is "v1".
+// Compile compiles a template's code and libraries. The syntax is that of Rego v0 unless version is "v1". Code that
+// exceeds a limit is accepted, but is never evaluated.
 func Compile(code string, libraries []string, version string) (*Program, error) {
+	p, err := compile(code, libraries, version)
+	if reason, ok := errors.AsType[NotEvaluatedError](err); ok {
+		return &Program{unsupported: reason}, nil
+	}
+	return p, err
+}
+
+func compile(code string, libraries []string, version string) (*Program, error) {
+	if err := checkText(append([]string{code}, libraries...)); err != nil {
+		return nil, err
+	}
 	modules, err := parse(code, libraries, version)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{compiler: ast.NewCompiler().WithCapabilities(capabilities())}
+	if err := checkSyntaxTrees(modules); err != nil {
+		return nil, err
+	}
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
 		if err := checkDataReferences(modules[name]); err != nil {
 			return nil, err
 		}
 	}
-	if p.compiler.Compile(modules); p.compiler.Failed() {
-		return nil, p.compiler.Errors
+	p := &Program{compiler: ast.NewCompiler().WithCapabilities(capabilities()), heads: comprehensionHeads{}}
+	indexNoRules(p.compiler)
+	if err := compileWithinLimits(p.compiler, modules); err != nil {
+		return nil, err
 	}
-	if p.query, err = p.compiler.QueryCompiler().Compile(ast.MustParseBody(fmt.Sprintf("%s.violation[%s]", templateRoot, violationVariable))); err != nil {
+	if p.query, err = p.compiler.QueryCompiler().Compile(ast.MustParseBody(fmt.Sprintf("%s[%s]", violationRule, violationVariable))); err != nil {
 		return nil, err
 	}
 	for _, module := range p.compiler.Modules {
 		ast.WalkRefs(module, func(ref ast.Ref) bool {
-			p.ReadsInventory = p.ReadsInventory || ref.HasPrefix(inventoryRoot)
-			p.ReadsClock = p.ReadsClock || ref.Equal(ast.NowNanos.Ref())
+			p.ReadsBeyondInput = p.ReadsBeyondInput || ref.HasPrefix(inventoryRoot) || nondeterministic()[ref.String()]
+			p.ReadsClock = p.ReadsClock || ref.Equal(ast.NowNanos.Ref()) || ref.Equal(ast.JWTDecodeVerify.Ref())
 			return false
 		})
+		p.heads.addAll(module)
 		if err := guardCalls(module); err != nil {
-			p.unsupported = err
+			return nil, err
 		}
 	}
 	return p, nil
 }
+
+// indexNoRules hides the rules' bodies while OPA builds its index of them. An index would read the input on behalf of
+// expressions that are then not reached, and with the query's own switch for it, rules would run in Go's map order.
+func indexNoRules(compiler *ast.Compiler) {
+	bodies := map[*ast.Rule]ast.Body{}
+	after := func(stage ast.StageID, visit func(*ast.Rule)) {
+		compiler.WithStageAfterID(stage, ast.CompilerStageDefinition{Name: "After" + string(stage), Stage: func(*ast.Compiler) *ast.Error {
+			for _, module := range compiler.Modules {
+				ast.WalkRules(module, func(rule *ast.Rule) bool { visit(rule); return false })
+			}
+			return nil
+		}})
+	}
+	after(ast.StageCheckDeprecatedBuiltins, func(rule *ast.Rule) { bodies[rule], rule.Body = rule.Body, nil })
+	after(ast.StageBuildRuleIndices, func(rule *ast.Rule) { rule.Body = bodies[rule] })
+}
+
+// nondeterministic has the names of the functions whose result does not follow from their arguments, before and after
+// [guardCalls].
+var nondeterministic = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for _, builtin := range capabilities().Builtins {
+		if builtin.Nondeterministic {
+			names[builtin.Name], names[guardedName(builtin.Name)] = true, true
+		}
+	}
+	return names
+})
 
 // parse returns the modules by name. Whatever package the template's own module declares, it becomes data.template.
 func parse(code string, libraries []string, version string) (map[string]*ast.Module, error) {

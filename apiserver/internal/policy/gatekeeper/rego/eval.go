@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // Value is JSON in the form that OPA evaluates.
@@ -42,18 +45,40 @@ var messageKey, detailsKey = ast.StringTerm("msg"), ast.StringTerm("details")
 
 // Violations runs the program, and returns the message of each violation. An error is a [NotEvaluatedError], or
 // else one that OPA would report in a real cluster too.
-func (p *Program) Violations(in Input) ([]string, error) {
+//
+// It lists what the run has read of input.review.
+func (p *Program) Violations(in Input, reads *reuse.Reads) (messages []string, err error) {
 	if p.unsupported != nil {
 		return nil, p.unsupported
 	}
-	work := &budget{}
+	work := &budget{heads: p.heads}
+	if reads.IsListing() {
+		work.coverage = newCoverage()
+	}
+	if messages, err = p.run(in, work); work.stopped != nil {
+		messages, err = nil, work.stopped
+	} else if err != nil {
+		reads.MarkNotReusable() // an error's text may quote any value
+	}
+	p.listReads(reads, work.coverage)
+	slices.Sort(messages)
+	return messages, err
+}
+
+func (p *Program) run(in Input, work *budget) (messages []string, err error) {
+	defer func() {
+		if failure := recover(); failure != nil && work.stopped == nil { // the budget panics to stop a step at once
+			work.stopped = NotEvaluatedError(fmt.Sprintf("its Rego failed unexpectedly: %v", failure))
+		}
+	}()
 	input := ast.NewTerm(LazyValueOf(map[string]any{"review": in.Review, "parameters": in.Parameters}))
 	query := topdown.NewQuery(p.query).WithCompiler(p.compiler).WithInput(input).WithStore(inventoryStore{read: in.Inventory}).
-		WithBuiltins(guardedBuiltins()).WithCancel(work).WithTime(in.Now).WithSeed(&seededReader{seed: in.Seed}).WithMetrics(metrics.NoOp())
+		WithBuiltins(guardedBuiltins()).WithCancel(work).WithQueryTracer(work).
+		WithVirtualCache(scalarKeyCache{topdown.NewVirtualCache()}).
+		WithTime(in.Now).WithSeed(&seededReader{seed: in.Seed}).WithMetrics(metrics.NoOp())
 
-	var messages []string
 	distinct := ast.NewSet()
-	err := query.Iter(context.Background(), func(result topdown.QueryResult) error {
+	err = query.Iter(context.Background(), func(result topdown.QueryResult) error {
 		violation := result[violationVariable]
 		message := violation.Get(messageKey)
 		if message == nil {
@@ -73,11 +98,32 @@ func (p *Program) Violations(in Input) ([]string, error) {
 		}
 		return nil
 	})
-	if work.stopped != nil {
-		return nil, work.stopped
-	}
-	slices.Sort(messages)
 	return messages, err
+}
+
+// scalarKeyCache is OPA's cache of the results of rules and functions, but holds none whose argument is a list, a set or
+// an object. To look for one would read all of that argument, whatever the function reads of it.
+type scalarKeyCache struct{ topdown.VirtualCache }
+
+func (c scalarKeyCache) Get(key ast.Ref) (result *ast.Term, undefined bool) {
+	if slices.ContainsFunc(key, isCollection) {
+		return nil, false
+	}
+	return c.VirtualCache.Get(key)
+}
+
+func (c scalarKeyCache) Put(key ast.Ref, result *ast.Term) {
+	if !slices.ContainsFunc(key, isCollection) {
+		c.VirtualCache.Put(key, result)
+	}
+}
+
+func isCollection(term *ast.Term) bool {
+	switch term.Value.(type) {
+	case *ast.Array, ast.Set, ast.Object:
+		return true
+	}
+	return false
 }
 
 // inventoryStore serves data.inventory. A query calls only Read.

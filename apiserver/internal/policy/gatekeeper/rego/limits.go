@@ -15,7 +15,7 @@ import (
 // machine.
 const (
 	maxSteps = 1_000_000
-	// maxBytes limits the data that built-in functions take and return, in total.
+	// maxBytes limits the data that built-in functions take and return, and that is compared or put in collections, in total.
 	maxBytes = 256 << 20
 	// maxDigits limits a number that a built-in function returns.
 	maxDigits = 4096
@@ -33,6 +33,8 @@ var (
 type budget struct {
 	steps, bytes int
 	stopped      error
+	heads        comprehensionHeads
+	coverage     *coverage // nil if nobody asks
 }
 
 func (b *budget) Cancel() {}
@@ -74,7 +76,8 @@ func (b *budget) charge(term *ast.Term) int {
 	return b.bytes - before
 }
 
-// cheap lists the built-in functions that make no new data. They are called directly.
+// cheap lists the built-in functions that make no new data. They are called directly, and [step.call] counts
+// their work.
 var cheap = []string{
 	"eq", "assign", "equal", "neq", "lt", "lte", "gt", "gte", "count", "startswith", "endswith", "object.get", "type_name",
 	"internal.member_2", "internal.member_3", "is_array", "is_boolean", "is_null", "is_number", "is_object", "is_set", "is_string",

@@ -18,7 +18,7 @@ func violationsOf(t *testing.T, body string) ([]string, error) {
 		Review: ValueOf(map[string]any{"name": "web"}), Parameters: ValueOf(map[string]any{}), Now: time.Date(2040, 1, 2, 3, 0, 0, 0, time.UTC),
 		Inventory: func() Value { return ValueOf(map[string]any{"namespace": map[string]any{"7": []any{"a", "b"}}}) },
 		Seed:      func() uint64 { return 1 },
-	})
+	}, nil)
 }
 
 func TestViolations(t *testing.T) {

@@ -64,7 +64,7 @@ func (c Controller) Run(task policy.Ref) error {
 	case rule != nil && object.GetDeletionTimestamp() == nil:
 		err = c.runRule(what, rule, object)
 	}
-	if err == nil || isTransient(err) {
+	if err == nil || IsTransient(err) {
 		return err
 	}
 	if rule != nil {
@@ -73,7 +73,8 @@ func (c Controller) Run(task policy.Ref) error {
 	return nil
 }
 
-func isTransient(err error) bool {
+// IsTransient reports whether a write that failed could succeed if it is tried again.
+func IsTransient(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err) || apierrors.IsTooManyRequests(err)
 }
 
@@ -86,7 +87,7 @@ func (c Controller) runRule(what action, rule *rules.Rule, trigger policy.Object
 	if what == onUpdate {
 		operation = admission.Update
 	}
-	request := policy.NewRequest(c.Env, operation, content, nil, nil)
+	request := policy.NewRequest(c.Env, operation, &unstructured.Unstructured{Object: content}, nil)
 	if settings.IsExempt(request, request.GetKind()) {
 		return nil
 	}
@@ -97,7 +98,7 @@ func (c Controller) runRule(what action, rule *rules.Rule, trigger policy.Object
 	desired, v := rule.Desired(w)
 	switch {
 	case v.Status == verdict.NotEvaluated:
-		c.Env.Notice(rule.Policy.Ref, "rule "+rule.Name+" is not evaluated, so it neither refuses nor changes anything: "+v.Message)
+		c.Env.Notice(rule.Policy.Ref, policy.Result{Rule: rule.Name, Message: v.Message}.Notice())
 		return nil
 	case v.Status == verdict.Error:
 		return errors.New(v.Message)

@@ -7,6 +7,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 var variablesType = types.NewObjectType("kyverno.variables")
@@ -28,11 +30,12 @@ type Compiler struct {
 	dialect   Dialect
 	env       *cel.Env
 	variables map[string]*Program
+	reads     *reuse.CEL
 }
 
 // NewCompiler compiles a policy's variables. The namespace is that of a namespaced policy, which can read no other.
 func NewCompiler(dialect Dialect, namespace string, variables []registration.Variable) *Compiler {
-	c := &Compiler{dialect: dialect, env: environmentOf(dialect, namespace), variables: map[string]*Program{}}
+	c := &Compiler{dialect: dialect, env: environmentOf(dialect, namespace), variables: map[string]*Program{}, reads: reuse.NewCEL(variables)}
 	if len(variables) > 0 {
 		c.env = must(c.env.Extend(cel.CustomTypeProvider(variableTypes{c.env.CELTypeProvider(), c.variables})))
 	}
@@ -58,7 +61,9 @@ func (c *Compiler) compile(p *Program, want *cel.Type) (err error) {
 	if issues.Err() != nil {
 		return issues.Err()
 	}
-	rewrite(parsed.NativeRep(), c.dialect)
+	if c.dialect == Kyverno {
+		rewrite(parsed.NativeRep())
+	}
 	checked, issues := c.env.Check(parsed)
 	if issues.Err() != nil {
 		return issues.Err()

@@ -28,6 +28,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/library"
 	"k8s.io/apiserver/pkg/cel/mutation"
 
+	"github.com/gitopsim/gitopsim/apiserver/internal/celguard"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/jmespath"
 )
 
@@ -46,8 +47,7 @@ var kubernetesEnv = sync.OnceValue(func() *cel.Env {
 	for _, name := range []string{"object", "oldObject"} { // Kyverno's request has these too
 		request.Fields[name] = apiservercel.NewDeclField(name, apiservercel.DynType, false, nil, nil)
 	}
-	item := cel.TypeParamType("T")
-	set := must(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(environment.VersionedOptions{
+	set := must(celguard.Environment().Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0),
 		DeclTypes:         []*apiservercel.DeclType{request, namespace},
 		EnvOptions: []cel.EnvOption{
@@ -59,12 +59,11 @@ var kubernetesEnv = sync.OnceValue(func() *cel.Env {
 			cel.Variable("authorizer", library.AuthorizerType),
 			cel.Variable("authorizer.requestResource", library.ResourceCheckType),
 			cel.Variable("variables", variablesType),
-			cel.Function(sortedFunction, cel.Overload("sorted_keys", []*cel.Type{item}, item, cel.UnaryBinding(sortKeys))),
 		},
 	}))
 	env := set.StoredExpressionsEnv()
 	noVariables := cel.CustomTypeProvider(variableTypes{Provider: env.CELTypeProvider()})
-	return must(env.Extend(append(append(guards(env), lenientOrValue()...), noVariables)...))
+	return must(env.Extend(append(lenientOrValue(), noVariables)...))
 })
 
 var kyvernoEnv = sync.OnceValue(func() *cel.Env {

@@ -16,8 +16,10 @@ import (
 	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/content"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/lookup"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // costPerUnit converts CEL's cost to the units of a budget, so that a rule gets what Kubernetes gives a policy.
@@ -32,6 +34,7 @@ type Input struct {
 	// AllowedImages and AllowedValues come from PolicyExceptions.
 	AllowedImages, AllowedValues []string
 	Budget                       *budget.Budget
+	Reads                        *reuse.Reads
 }
 
 // Evaluation evaluates programs of one compiler for one request. Each variable is computed once, on first use.
@@ -47,6 +50,11 @@ func (c *Compiler) Start(input Input) *Evaluation { return &Evaluation{Input: in
 
 // Value evaluates a program.
 func (e *Evaluation) Value(p *Program) (ref.Val, error) {
+	e.compiler.reads.List(e.Reads, p.Source)
+	return e.evaluate(p)
+}
+
+func (e *Evaluation) evaluate(p *Program) (ref.Val, error) {
 	if p.err != nil {
 		return nil, fmt.Errorf("compilation failed: %w", p.err)
 	}
@@ -110,12 +118,23 @@ func (a activation) ResolveName(name string) (any, bool) {
 		return orNull(a.namespaceObject()), true
 	case "variables":
 		return a.lazyVariables(), true
+	case "exceptions":
+		return map[string][]string{"allowedImages": a.AllowedImages, "allowedValues": a.AllowedValues}, true
+	}
+	value, found := a.resolveOutside(name)
+	if found {
+		a.Reads.MarkNotReusable()
+	}
+	return value, found
+}
+
+// resolveOutside resolves the names that stand for something other than the request and the policy.
+func (a activation) resolveOutside(name string) (any, bool) {
+	switch r := a.Request; name {
 	case "authorizer":
 		return library.NewAuthorizerVal(r.GetUserInfo(), r.Cluster.Authorizer()), true
 	case "authorizer.requestResource":
 		return library.NewResourceAuthorizerVal(r.GetUserInfo(), r.Cluster.Authorizer(), r), true
-	case "exceptions":
-		return map[string][]string{"allowedImages": a.AllowedImages, "allowedValues": a.AllowedValues}, true
 	case "resource":
 		return resource.Context{ContextInterface: resources{lookup.Reader{Cluster: r.Cluster, Budget: a.Budget}}}, true
 	case nowVariable:
@@ -136,7 +155,7 @@ func orNull(object map[string]any) any {
 
 func (e *Evaluation) namespaceObject() map[string]any {
 	if namespace := e.Request.Namespace(); e.namespace == nil && namespace != nil {
-		e.namespace, _ = e.Request.Cluster.Content(namespace, "") // an object is always served in its own version
+		e.namespace = content.Of(namespace).JSON().(map[string]any)
 	}
 	return e.namespace
 }
@@ -146,7 +165,7 @@ func (e *Evaluation) lazyVariables() *lazy.MapValue {
 		e.variables = lazy.NewMapValue(variablesType)
 		for name, program := range e.compiler.variables {
 			e.variables.Append(name, func(*lazy.MapValue) ref.Val {
-				value, err := e.Value(program)
+				value, err := e.evaluate(program)
 				if err != nil {
 					return types.WrapErr(err)
 				}
@@ -161,24 +180,24 @@ func (e *Evaluation) lazyVariables() *lazy.MapValue {
 type resources struct{ reader lookup.Reader }
 
 func (r resources) ListResources(apiVersion, resource, namespace string, selector map[string]string) (*unstructured.UnstructuredList, error) {
-	content, err := r.reader.Read(lookup.Query{APIVersion: apiVersion, Resource: resource, Namespace: namespace, Selector: labels.SelectorFromSet(selector)})
+	found, err := r.reader.Read(lookup.Query{APIVersion: apiVersion, Resource: resource, Namespace: namespace, Selector: labels.SelectorFromSet(selector)})
 	if err != nil {
 		return nil, err
 	}
-	return (&unstructured.Unstructured{Object: content}).ToList()
+	return (&unstructured.Unstructured{Object: found}).ToList()
 }
 
 func (r resources) GetResource(apiVersion, resource, namespace, name string) (*unstructured.Unstructured, error) {
 	if name == "" {
 		return nil, errors.New("name is required")
 	}
-	content, err := r.reader.Read(lookup.Query{APIVersion: apiVersion, Resource: resource, Namespace: namespace, Name: name})
-	return &unstructured.Unstructured{Object: content}, err
+	found, err := r.reader.Read(lookup.Query{APIVersion: apiVersion, Resource: resource, Namespace: namespace, Name: name})
+	return &unstructured.Unstructured{Object: found}, err
 }
 
 func (r resources) PostResource(apiVersion, resource, namespace string, body map[string]any) (*unstructured.Unstructured, error) {
-	content, err := r.reader.Post(lookup.Query{APIVersion: apiVersion, Resource: resource, Namespace: namespace}, body)
-	return &unstructured.Unstructured{Object: content}, err
+	found, err := r.reader.Post(lookup.Query{APIVersion: apiVersion, Resource: resource, Namespace: namespace}, body)
+	return &unstructured.Unstructured{Object: found}, err
 }
 
 func (r resources) ToGVR(apiVersion, kind string) (*schema.GroupVersionResource, error) {

@@ -1,22 +1,15 @@
 package celexpr
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/gitopsim/gitopsim/apiserver/internal/celguard"
 )
 
-// The names that rewrite adds. No expression can spell them.
-const (
-	sortedFunction = "@sorted"
-	nowVariable    = "@now"
-)
+// nowVariable stands for time.now(). No expression can spell its name.
+const nowVariable = "@now"
 
 // unavailable has the variables that stand for calls that cannot be simulated, each with its reason.
 var unavailable = map[string]string{
@@ -27,20 +20,21 @@ var unavailable = map[string]string{
 	"@gzip":          "it calls the gzip library, which is not modelled",
 }
 
-// rewrite changes a parsed expression so that its loops visit a map's keys in order. In Kyverno's dialect, it also
-// replaces the calls that reach the clock or the outside with variables.
-func rewrite(parsed *ast.AST, dialect Dialect) {
+// rewrite changes a parsed expression in Kyverno's dialect. It replaces the calls that reach the clock or the outside with
+// variables, and has the values in a mutation counted, which are copied in full when it is applied.
+func rewrite(parsed *ast.AST) {
 	factory, nextID := ast.NewExprFactory(), ast.MaxID(parsed)
 	ast.PostOrderVisit(parsed.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		switch e.Kind() {
-		case ast.ComprehensionKind:
-			collection := e.AsComprehension().IterRange()
-			nextID++
-			moved := factory.NewUnspecifiedExpr(nextID)
-			moved.SetKindCase(collection)
-			collection.SetKindCase(factory.NewCall(0, sortedFunction, moved))
+		case ast.StructKind:
+			for _, field := range e.AsStruct().Fields() {
+				nextID++
+				value, moved := field.AsStructField().Value(), factory.NewUnspecifiedExpr(nextID)
+				moved.SetKindCase(value)
+				value.SetKindCase(factory.NewCall(0, celguard.Traversed, moved))
+			}
 		case ast.CallKind:
-			if name := replacementOf(e.AsCall()); name != "" && dialect == Kyverno {
+			if name := replacementOf(e.AsCall()); name != "" {
 				e.SetKindCase(factory.NewIdent(0, name))
 			}
 		}
@@ -68,30 +62,4 @@ func replacementOf(call ast.CallExpr) string {
 		return "@http"
 	}
 	return ""
-}
-
-// sortedMap is a map that is iterated in the order of its keys.
-type sortedMap struct{ traits.Mapper }
-
-func sortKeys(collection ref.Val) ref.Val {
-	if mapper, ok := collection.(traits.Mapper); ok {
-		return sortedMap{mapper}
-	}
-	return collection
-}
-
-func (m sortedMap) Iterator() traits.Iterator {
-	var keys []ref.Val
-	for it := m.Mapper.Iterator(); it.HasNext() == types.True; {
-		keys = append(keys, it.Next())
-	}
-	slices.SortFunc(keys, func(a, b ref.Val) int { return cmp.Compare(keyText(a), keyText(b)) })
-	return types.NewRefValList(types.DefaultTypeAdapter, keys).Iterator()
-}
-
-func keyText(key ref.Val) string {
-	if text, ok := key.(types.String); ok {
-		return string(text)
-	}
-	return fmt.Sprint(key.Value())
 }

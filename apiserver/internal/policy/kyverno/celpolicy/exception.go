@@ -34,7 +34,11 @@ func CompileException(object *unstructured.Unstructured) *Exception {
 
 func (x *Exception) matches(p *Policy, input celexpr.Input) (bool, error) {
 	cluster := input.Request.Cluster
-	if x.Err != nil || !slices.Contains(x.spec.PolicyRefs, api.PolicyRef{Kind: p.Ref.Kind, Name: p.Ref.Name}) || !settings.AllowsExceptionsIn(cluster, x.namespace) {
+	if x.Err != nil || !slices.Contains(x.spec.PolicyRefs, api.PolicyRef{Kind: p.Ref.Kind, Name: p.Ref.Name}) {
+		return false, nil
+	}
+	input.Reads.MarkNotReusable()
+	if !settings.AllowsExceptionsIn(cluster, x.namespace) {
 		return false, nil
 	}
 	if expiry, err := time.Parse(time.RFC3339, x.spec.ExpiresAt); err == nil && cluster.Now().After(expiry) {

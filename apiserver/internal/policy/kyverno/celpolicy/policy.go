@@ -23,6 +23,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/celexpr"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/settings"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/verdict"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // spec has the fields of every kind of policy.
@@ -123,52 +124,112 @@ func (p *Policy) HasAction(action registration.ValidationAction) bool {
 
 // HasOwnWebhook reports whether Kyverno gives the policy a webhook to itself.
 func (p *Policy) HasOwnWebhook() bool {
+	return len(p.spec.MatchConditions) > 0 || p.spec.WebhookConfiguration.TimeoutSeconds != nil || p.matchesExactly()
+}
+
+func (p *Policy) matchesExactly() bool {
 	matchPolicy := p.spec.MatchConstraints.MatchPolicy
-	return len(p.spec.MatchConditions) > 0 || p.spec.WebhookConfiguration.TimeoutSeconds != nil || matchPolicy != nil && *matchPolicy == registration.Exact
+	return matchPolicy != nil && *matchPolicy == registration.Exact
+}
+
+// ActsInAdmission reports whether the policy has a webhook.
+func (p *Policy) ActsInAdmission() bool {
+	enabled := p.spec.Evaluation.Admission.Enabled
+	return (enabled == nil || *enabled) && p.spec.Evaluation.Mode != "JSON"
 }
 
 // MayMatch reports whether the policy could match a write to a target.
 func (p *Policy) MayMatch(target policy.Target) bool {
-	if enabled := p.spec.Evaluation.Admission.Enabled; enabled != nil && !*enabled || p.spec.Evaluation.Mode == "JSON" {
-		return false
-	}
+	return p.ActsInAdmission() && slices.ContainsFunc(p.variants, func(v *variant) bool { return v.mayMatch(target) })
+}
+
+// MutatesExisting reports whether the policy is applied to the objects that were there before it.
+func (p *Policy) MutatesExisting() bool {
+	return p.Err == nil && p.Mutates() && p.spec.Evaluation.MutateExisting.Enabled
+}
+
+// Names reports whether the policy's own rules, without autogen, name a resource in some version.
+func (p *Policy) Names(resource schema.GroupResource) bool {
+	return p.variants[0].mayMatch(policy.Target{Resource: resource})
+}
+
+func (v *variant) mayMatch(target policy.Target) bool {
 	isOrAny := func(wanted, actual string) bool { return wanted == "*" || wanted == actual }
-	return slices.ContainsFunc(p.variants, func(v *variant) bool {
-		return slices.ContainsFunc(v.rules, func(rule registration.NamedRuleWithOperations) bool {
-			return slices.ContainsFunc(rule.APIGroups, func(group string) bool { return isOrAny(group, target.Resource.Group) }) &&
-				slices.ContainsFunc(rule.Resources, func(entry string) bool {
-					resource, subresource, _ := strings.Cut(entry, "/")
-					return isOrAny(resource, target.Resource.Resource) && isOrAny(subresource, target.Subresource)
-				})
-		})
+	return slices.ContainsFunc(v.rules, func(rule registration.NamedRuleWithOperations) bool {
+		return slices.ContainsFunc(rule.APIGroups, func(group string) bool { return isOrAny(group, target.Resource.Group) }) &&
+			slices.ContainsFunc(rule.Resources, func(entry string) bool {
+				resource, subresource, _ := strings.Cut(entry, "/")
+				return isOrAny(resource, target.Resource.Resource) && isOrAny(subresource, target.Subresource)
+			})
 	})
 }
 
-// variantFor returns the variant that matches a request, or nil.
-func (p *Policy) variantFor(r *policy.Request) *variant {
-	matches := func(candidates []registration.NamedRuleWithOperations) bool {
-		return slices.ContainsFunc(candidates, func(rule registration.NamedRuleWithOperations) bool {
-			return (&rules.Matcher{Rule: rule.RuleWithOperations, Attr: r.Attributes}).Matches() &&
-				(len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, r.GetName()))
-		})
+// variantFor returns the variant that matches a request, or nil. It also returns the request in the version that matches.
+func (p *Policy) variantFor(r *policy.Request) (*variant, *policy.Request) {
+	if p.Ref.Namespace != "" && p.Ref.Namespace != r.GetNamespace() || !settings.IsSelected(r, p.namespaces, p.objects) {
+		return nil, nil
 	}
-	at := slices.IndexFunc(p.variants, func(v *variant) bool { return matches(v.rules) })
-	if at < 0 || p.Ref.Namespace != "" && p.Ref.Namespace != r.GetNamespace() ||
-		matches(p.spec.MatchConstraints.ExcludeResourceRules) || !settings.IsSelected(r, p.namespaces, p.objects) {
-		return nil
+	versions := []*policy.Request{r}
+	if !p.matchesExactly() {
+		versions = append(versions, r.InOtherVersions()...)
 	}
-	return p.variants[at]
+	for _, version := range versions {
+		if anyMatches(p.spec.MatchConstraints.ExcludeResourceRules, version) {
+			break
+		}
+		if at := slices.IndexFunc(p.variants, func(v *variant) bool { return anyMatches(v.rules, version) }); at >= 0 {
+			return p.variants[at], version
+		}
+	}
+	return nil, nil
 }
 
-// Evaluate applies the policy to a request whose object, after the mutations so far, is returned by object. A
-// MutatingPolicy that changes the object also returns the result.
-func (p *Policy) Evaluate(r *policy.Request, object func() map[string]any, exceptions []*Exception) (mutated map[string]any, result verdict.Verdict) {
-	v := p.variantFor(r)
+func anyMatches(candidates []registration.NamedRuleWithOperations, r *policy.Request) bool {
+	return slices.ContainsFunc(candidates, func(rule registration.NamedRuleWithOperations) bool {
+		return (&rules.Matcher{Rule: rule.RuleWithOperations, Attr: r.Attributes}).Matches() &&
+			(len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, r.GetName()))
+	})
+}
+
+// Write is a request as policies see it.
+type Write struct {
+	*policy.Request
+	// Mutated is the object as the policies so far have changed it, or nil if none has.
+	Mutated    map[string]any
+	Exceptions []*Exception
+	Verdicts   *Verdicts
+}
+
+// Verdicts has the verdicts on earlier writes under the same policies.
+type Verdicts = reuse.Cache[*variant, verdict.Verdict]
+
+// Evaluate applies the policy to a write. A MutatingPolicy that changes the object also returns the result.
+func (p *Policy) Evaluate(w Write) (mutated map[string]any, result verdict.Verdict) {
+	v, matched := p.variantFor(w.Request)
 	if v == nil {
 		return nil, result
 	}
-	result = verdict.Of(func(b *budget.Budget) (result verdict.Verdict) {
-		run, applies, err := p.start(v.program(), celexpr.Input{Request: r, Object: object(), Budget: b}, exceptions)
+	if matched != w.Request && p.Mutates() {
+		return nil, verdict.Verdict{Status: verdict.NotEvaluated, Message: "it mutates another version of the API than that of the write, which is not modelled"}
+	}
+	w.Request = matched
+	if w.Mutated != nil {
+		w.Verdicts = nil // the policy reads more than the request
+	}
+	result = w.Verdicts.Evaluate(v, w.Request, func(reads *reuse.Reads) (result verdict.Verdict) {
+		mutated, result = p.evaluate(v, w, reads)
+		return result
+	})
+	return mutated, result
+}
+
+func (p *Policy) evaluate(v *variant, w Write, reads *reuse.Reads) (mutated map[string]any, result verdict.Verdict) {
+	result = verdict.Of(reads, func(b *budget.Budget) (result verdict.Verdict) {
+		input := celexpr.Input{Request: w.Request, Object: w.Mutated, Budget: b, Reads: reads}
+		if input.Object == nil {
+			input.Object = w.Object()
+		}
+		run, applies, err := p.start(v.program(), input, w.Exceptions)
 		switch {
 		case err != nil && (p.isModelled() && p.FailurePolicy() == registration.Fail):
 			return verdict.Errored("failed to load context", err)
@@ -177,6 +238,7 @@ func (p *Policy) Evaluate(r *policy.Request, object func() map[string]any, excep
 		case !p.isModelled():
 			b.Stop(p.whyNotModelled())
 		case p.Mutates():
+			reads.MarkNotReusable()
 			mutated, result = v.mutate(run, p.spec.Evaluation.UseServerSideApply)
 			return result
 		}

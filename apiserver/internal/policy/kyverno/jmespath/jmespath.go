@@ -13,6 +13,7 @@ import (
 	library "github.com/kyverno/go-jmespath"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
@@ -22,8 +23,9 @@ const maxLength = 64 << 10
 // Runtime is what an evaluation may use besides its data.
 type Runtime struct {
 	Budget *budget.Budget
-	// Now is the virtual time.
-	Now time.Time
+	Reads  *reuse.Reads
+	// Now returns the virtual time.
+	Now func() time.Time
 	// Rand returns a seeded random number.
 	Rand func() uint64
 }

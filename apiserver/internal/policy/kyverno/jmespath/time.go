@@ -10,7 +10,7 @@ import (
 )
 
 func (ev *evaluator) timeFunctions() []library.FunctionEntry {
-	now := func(arguments) any { return ev.Now.UTC().Format(time.RFC3339) }
+	now := func(arguments) any { return ev.Now().UTC().Format(time.RFC3339) }
 	return []library.FunctionEntry{
 		total("time_now", "", now),
 		total("time_now_utc", "", now),
@@ -59,7 +59,7 @@ func onTimeAndDuration(body func(time.Time, time.Duration) time.Time) func(argum
 
 // timeSince takes a layout, a start and an end. The layout defaults to RFC 3339, and the end to now.
 func (ev *evaluator) timeSince(a arguments) (any, error) {
-	layout, end := cmp.Or(a.text(0), time.RFC3339), ev.Now
+	layout, end := cmp.Or(a.text(0), time.RFC3339), ev.Now()
 	start, err := parseTime(layout, a.text(1))
 	if err == nil && a.text(2) != "" {
 		end, err = parseTime(layout, a.text(2))

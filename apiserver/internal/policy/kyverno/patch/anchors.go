@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/pattern"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/scalar"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // outcome says whether the conditions in a part of a patch hold.
@@ -68,6 +69,26 @@ func (r resolver) resolveMap(overlay, object map[string]any) (map[string]any, ou
 		}
 	}
 	return resolved, applies
+}
+
+// listReads lists all that a resolver can read of the value that a patch is for.
+func listReads(overlay any, current reuse.Source) {
+	switch overlay := overlay.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(overlay)) {
+			anchor, name := pattern.ParseKey(key)
+			field := current.Field(name)
+			if anchor == pattern.Conditional || anchor == pattern.Global {
+				field.ReadAll()
+			}
+			listReads(overlay[key], field)
+		}
+	case []any:
+		for _, template := range overlay {
+			current.Items().Field("name").ReadAll()
+			listReads(template, current.Items())
+		}
+	}
 }
 
 // addsFields reports whether a value has +() keys. A condition with such a value only requires its key to exist.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
@@ -25,21 +28,76 @@ const maxCopied = 3 << 20
 
 // StrategicMerge applies a patchStrategicMerge, which may have anchors. The lists of a built-in kind are merged by
 // their keys. Those of a custom resource are replaced.
-func StrategicMerge(object map[string]any, overlay any, b *budget.Budget) (map[string]any, error) {
+//
+// If the anchors leave nothing to merge, it lists what they have read of the request's object.
+func StrategicMerge(object map[string]any, overlay any, b *budget.Budget, reads *reuse.Reads) (map[string]any, error) {
 	source, ok := overlay.(map[string]any)
 	if !ok {
 		return nil, fmt.Errorf("patchStrategicMerge must be a map, and is %T", overlay)
 	}
 	resolved, outcome := resolver{b}.resolveMap(source, object)
 	if outcome != applies || len(resolved) == 0 {
+		listReads(source, reads.Request().Field("object"))
 		return object, nil
 	}
+	reads.MarkNotReusable()
 	b.SpendValue(object)
 	typed, err := scheme.Scheme.New((&unstructured.Unstructured{Object: object}).GroupVersionKind())
 	if err != nil {
 		return mergeMaps(object, resolved), nil
 	}
-	return strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(object), resolved, typed)
+	schema, err := strategicpatch.NewPatchMetaFromStruct(typed)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(runtime.DeepCopyJSON(object), runtime.DeepCopyJSON(resolved), schema)
+	if err == nil {
+		putPatchedItemsFirst(merged, resolved, schema, b)
+	}
+	return merged, err
+}
+
+// putPatchedItemsFirst reorders each merged list. Kyverno merges with Kustomize's library, which moves the items that a
+// patch names to the front, in the patch's order. Kubernetes' own merge leaves them in place.
+func putPatchedItemsFirst(merged, overlay map[string]any, schema strategicpatch.LookupPatchMeta, b *budget.Budget) {
+	for name, patched := range overlay {
+		switch value := merged[name].(type) {
+		case map[string]any:
+			if field, _, err := schema.LookupPatchMetadataForStruct(name); err == nil {
+				nested, _ := patched.(map[string]any)
+				putPatchedItemsFirst(value, nested, field, b)
+			}
+		case []any:
+			if field, meta, err := schema.LookupPatchMetadataForSlice(name); err == nil && slices.Contains(meta.GetPatchStrategies(), "merge") {
+				items, _ := patched.([]any)
+				reorder(value, items, meta.GetPatchMergeKey(), field, b)
+			}
+		}
+	}
+}
+
+func reorder(list, patches []any, mergeKey string, schema strategicpatch.LookupPatchMeta, b *budget.Budget) {
+	keyOf := func(item any) any {
+		if object, ok := item.(map[string]any); ok {
+			return object[mergeKey]
+		}
+		return item
+	}
+	moved := 0
+	for _, patched := range patches {
+		at := slices.IndexFunc(list, func(item any) bool { return reflect.DeepEqual(keyOf(item), keyOf(patched)) })
+		if b.Spend(len(list)); at < 0 {
+			continue
+		}
+		item := list[at]
+		if at >= moved {
+			copy(list[moved+1:], list[moved:at])
+			list[moved], moved = item, moved+1
+		}
+		object, _ := item.(map[string]any)
+		nested, _ := patched.(map[string]any)
+		putPatchedItemsFirst(object, nested, schema, b)
+	}
 }
 
 // mergeMaps merges as a JSON merge patch does.

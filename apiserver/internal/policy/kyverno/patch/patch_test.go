@@ -20,6 +20,8 @@ func TestPatches(t *testing.T) {
 		{"Pod", containers, `{(hostPID): true, hostname: x}`, containers},
 		{"Pod", containers, `{initContainers: [{(name): "*", tty: true}]}`, containers},
 		{"Pod", "containers: [{name: a}]", `{containers: [{name: new}]}`, "containers: [{name: new}, {name: a}]"},
+		{"Pod", "containers: [{name: a}, {name: b, env: [{name: A}, {name: B}]}]", `{containers: [{(name): b, env: [{name: B, value: v}]}]}`,
+			"containers: [{name: b, env: [{name: B, value: v}, {name: A}]}, {name: a}]"},
 		{"Widget", "containers: [{name: a}], size: 1", `{containers: [{name: new}], size: null}`, "containers: [{name: new}]"},
 		{"Pod", "a: 1", `[{op: add, path: /spec/b/c/-, value: 2}, {op: remove, path: /spec/none}]`, "a: 1, b: {c: [2]}"},
 	} {
@@ -38,7 +40,7 @@ func TestPatches(t *testing.T) {
 		if c.patch[0] == '[' {
 			got, err = JSON6902(object, c.patch, &budget.Budget{})
 		} else {
-			got, err = StrategicMerge(object, parse("{spec: "+c.patch+"}"), &budget.Budget{})
+			got, err = StrategicMerge(object, parse("{spec: "+c.patch+"}"), &budget.Budget{}, nil)
 		}
 		if diff := cmp.Diff(withSpec(c.want), got) + cmp.Diff(withSpec(c.spec), object); diff != "" || err != nil {
 			t.Errorf("%s: error %v, (-want +got):\n%s", c.patch, err, diff)

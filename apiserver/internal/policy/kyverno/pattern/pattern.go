@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/wildcard"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // Outcome says how an object relates to a pattern.
@@ -132,6 +133,29 @@ func (p Pattern) Match(value any, b *budget.Budget) Result {
 		result.AnchorMissing = slices.Contains(slices.Collect(maps.Values(c.found)), false)
 	}
 	return result
+}
+
+// ListReads lists all that Match can read of a value.
+func (p Pattern) ListReads(value reuse.Source) {
+	if value == nil {
+		return
+	}
+	switch p.source.(type) {
+	case map[string]any:
+		for _, f := range p.fields {
+			if f.isWildcard {
+				value.ReadAll()
+			} else if field := value.Field(f.name); f.anchor != Negation {
+				f.value.ListReads(field)
+			}
+		}
+	case []any:
+		for _, item := range p.items {
+			item.ListReads(value.Items())
+		}
+	default:
+		value.ReadAll()
+	}
 }
 
 // comparison is the state of one call of Match.

@@ -52,7 +52,7 @@ func Evaluate(rule api.PodSecurity, pod map[string]any, b *budget.Budget) ([]Vio
 	}
 	var violations []Violation
 	for _, check := range checks() {
-		if rule.Level == string(standards.LevelBaseline) && check.Level != standards.LevelBaseline {
+		if !includes(rule, check) {
 			continue
 		}
 		run := forVersion(check, version)
@@ -71,6 +71,18 @@ func Evaluate(rule api.PodSecurity, pod map[string]any, b *budget.Budget) ([]Vio
 		}
 	}
 	return violations, nil
+}
+
+// Allows reports whether a pod passes every check of a valid rule, without any exclusion.
+func Allows(rule api.PodSecurity, pod *corev1.Pod) bool {
+	version, err := standards.ParseVersion(cmp.Or(rule.Version, "latest"))
+	return err == nil && !slices.ContainsFunc(checks(), func(check policy.Check) bool {
+		return includes(rule, check) && !forVersion(check, version)(&pod.ObjectMeta, &pod.Spec).Allowed
+	})
+}
+
+func includes(rule api.PodSecurity, check policy.Check) bool {
+	return rule.Level != string(standards.LevelBaseline) || check.Level == standards.LevelBaseline
 }
 
 func decode(pod map[string]any) (*corev1.PodTemplateSpec, error) {

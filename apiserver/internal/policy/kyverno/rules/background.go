@@ -140,10 +140,10 @@ func (e evaluation) generate() (objects []map[string]any, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("failed to evaluate list %s: %w", loop.List, err)
 		}
-		for index, element := range elements {
-			inner, applies, err := e.withElement(element, index).enter(loop.Context, loop.Preconditions)
+		for _, item := range elements {
+			inner, applies, err := e.withElement(item).enter(loop.Context, loop.Preconditions)
 			var made []map[string]any
-			if applies && element != nil {
+			if applies && item.value != nil {
 				made, err = inner.instantiate(loop.Template)
 			}
 			if err != nil {

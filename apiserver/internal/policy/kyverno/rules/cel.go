@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/api"
-	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/celexpr"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/verdict"
 )
@@ -27,8 +26,8 @@ func compileConditions(conditions []registration.MatchCondition) celConditions {
 	return celConditions{compiler, compiler.Conditions(conditions)}
 }
 
-func (c celConditions) match(w *Write, b *budget.Budget) (bool, error) {
-	return c.compiler.Start(w.celInput(b)).Matches(c.conditions)
+func (c celConditions) match(input celexpr.Input) (bool, error) {
+	return c.compiler.Start(input).Matches(c.conditions)
 }
 
 // celRule is the compiled CEL of a validate rule.
@@ -83,6 +82,7 @@ func (e evaluation) params(cel *api.CEL) (params []map[string]any, err error) {
 	if cel.ParamKind == nil || cel.ParamRef == nil {
 		return []map[string]any{nil}, nil
 	}
+	e.Reads.MarkNotReusable()
 	ref, kind := cel.ParamRef, schema.FromAPIVersionAndKind(cel.ParamKind.APIVersion, cel.ParamKind.Kind)
 	resource, served := e.write.Cluster.Resource(kind)
 	if !served {

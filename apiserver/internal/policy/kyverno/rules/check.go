@@ -46,17 +46,17 @@ func compilePatterns(single, alternatives any) (patterns []pattern.Pattern) {
 	return patterns
 }
 
-// check applies a check. Patterns are compared with the element if there is one, and otherwise with the object.
-func (e evaluation) check(c *check, element map[string]any) verdict.Verdict {
+// check applies a check. Patterns are compared with the subject if it is a map with fields, and otherwise with the object.
+func (e evaluation) check(c *check, subject element) verdict.Verdict {
 	switch {
 	case c.Deny != nil:
 		return e.checkDeny(c.Deny.Conditions)
 	case c.Pattern != nil || c.AnyPattern != nil:
-		return e.checkPatterns(c, element)
+		return e.checkPatterns(c, subject)
 	case len(c.loops) == 0 && e.depth == 0:
 		e.Budget.Stop("it has a kind of validation that is not modelled")
 	}
-	return e.checkLoops(c, element)
+	return e.checkLoops(c, subject)
 }
 
 func (e evaluation) checkDeny(conditions api.Conditions) verdict.Verdict {
@@ -78,7 +78,7 @@ func (e evaluation) checkDeny(conditions api.Conditions) verdict.Verdict {
 	return verdict.Failed(message, "")
 }
 
-func (e evaluation) checkPatterns(c *check, subject map[string]any) verdict.Verdict {
+func (e evaluation) checkPatterns(c *check, subject element) verdict.Verdict {
 	patterns := c.patterns
 	if patterns == nil {
 		single, singleErr := e.Substitute(c.Pattern)
@@ -88,15 +88,17 @@ func (e evaluation) checkPatterns(c *check, subject map[string]any) verdict.Verd
 		}
 		patterns = compilePatterns(single, alternatives)
 	}
-	if len(subject) == 0 {
+	subject.source.ReadLength()
+	if fields, _ := subject.value.(map[string]any); len(fields) == 0 {
 		if e.write.GetOperation() == admission.Delete {
 			return verdict.Verdict{}
 		}
-		subject = e.write.Current()
+		subject = element{value: e.write.Current(), source: e.Reads.Request().Field("object")}
 	}
 	results := make([]pattern.Result, len(patterns))
 	for i := range patterns {
-		if results[i] = patterns[i].Match(subject, e.Budget); results[i].Outcome == pattern.Matched {
+		patterns[i].ListReads(subject.source)
+		if results[i] = patterns[i].Match(subject.value, e.Budget); results[i].Outcome == pattern.Matched {
 			return verdict.Passed
 		}
 	}
@@ -147,14 +149,14 @@ func (e evaluation) validationError(mismatch string) string {
 }
 
 // checkLoops stops at the first element that fails. A list that the object lacks has no elements.
-func (e evaluation) checkLoops(c *check, outer map[string]any) (result verdict.Verdict) {
+func (e evaluation) checkLoops(c *check, outer element) (result verdict.Verdict) {
 	for i, loop := range c.ForEach {
 		elements, err := e.elements(loop.List)
 		if err != nil && !jmespath.IsUnknownKey(err) && result.Status == verdict.Skip {
 			result = verdict.Errored("failed to evaluate list", err)
 		}
-		for index, element := range elements {
-			switch v := e.checkElement(loop, &c.loops[i], element, index, outer); v.Status {
+		for _, item := range elements {
+			switch v := e.checkElement(loop, &c.loops[i], item, outer); v.Status {
 			case verdict.Pass:
 				result = v
 			case verdict.Fail, verdict.Error:
@@ -166,18 +168,18 @@ func (e evaluation) checkLoops(c *check, outer map[string]any) (result verdict.V
 	return result
 }
 
-func (e evaluation) checkElement(loop api.ForEachValidation, c *check, element any, index int, subject map[string]any) verdict.Verdict {
-	if element == nil {
+func (e evaluation) checkElement(loop api.ForEachValidation, c *check, item, subject element) verdict.Verdict {
+	if item.value == nil {
 		return verdict.Verdict{}
 	}
-	object, isScoped := element.(map[string]any)
+	_, isScoped := item.value.(map[string]any)
 	if loop.ElementScope != nil && *loop.ElementScope && !isScoped {
 		return verdict.Errored("failed to process foreach", errors.New("cannot use elementScope=true foreach rules for elements that are not maps"))
 	}
 	if isScoped = isScoped && (loop.ElementScope == nil || *loop.ElementScope); isScoped {
-		subject = object
+		subject = item
 	}
-	e, applies, _ := e.withElement(element, index).enter(loop.Context, loop.Preconditions) // Kyverno skips an element whose preconditions fail to evaluate
+	e, applies, _ := e.withElement(item).enter(loop.Context, loop.Preconditions) // Kyverno skips an element whose preconditions fail to evaluate
 	if !applies {
 		return verdict.Verdict{}
 	}
@@ -185,7 +187,7 @@ func (e evaluation) checkElement(loop api.ForEachValidation, c *check, element a
 	if v.Status != verdict.Fail || !isScoped && v.Field != "" {
 		return v
 	}
-	if prefix := elementField(loop.List, index); prefix != "" {
+	if prefix := elementField(loop.List, item.index); prefix != "" {
 		v.Field = strings.TrimSuffix(prefix+"."+v.Field, ".")
 	} else {
 		v.Field = ""

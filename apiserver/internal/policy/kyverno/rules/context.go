@@ -35,6 +35,7 @@ func (e evaluation) load(entry api.ContextEntry) (value any, err error) {
 }
 
 func (e evaluation) reader() lookup.Reader {
+	e.Reads.MarkNotReusable()
 	return lookup.Reader{Cluster: e.write.Cluster, Budget: e.Budget}
 }
 

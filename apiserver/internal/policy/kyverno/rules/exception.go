@@ -41,7 +41,11 @@ func (x *Exception) names(rule *Rule) bool {
 // exceptions returns the exceptions to the rule that match the write.
 func (e evaluation) exceptions() (matching []*Exception) {
 	for _, x := range e.write.exceptions {
-		if !x.names(e.rule) || !x.match.matches(e.write) || !settings.AllowsExceptionsIn(e.write.Cluster, x.namespace) {
+		if !x.names(e.rule) {
+			continue
+		}
+		e.Reads.MarkNotReusable()
+		if !x.match.matches(e.write) || !settings.AllowsExceptionsIn(e.write.Cluster, x.namespace) {
 			continue
 		}
 		if holds, _, _ := e.Holds(x.spec.Conditions); holds { // conditions that fail to evaluate exempt nothing

@@ -18,7 +18,7 @@ func (r *Rule) mutate(w *Write) verdict.Verdict {
 		patched, v = e.mutate(w.Current())
 		return v
 	})
-	if v.Status == verdict.Pass {
+	if v.Status == verdict.Pass { // such a verdict is never reused, so patched is set
 		w.SetObject(patched)
 		v.Message = "mutated " + w.kind.Kind + "/" + w.metadata.GetName()
 		if namespace := w.metadata.GetNamespace(); namespace != "" {
@@ -36,6 +36,7 @@ func (e evaluation) mutate(object map[string]any) (map[string]any, verdict.Verdi
 	case reflect.DeepEqual(patched, object):
 		return nil, verdict.Verdict{}
 	}
+	e.Reads.MarkNotReusable()
 	return patched, verdict.Passed
 }
 
@@ -54,8 +55,9 @@ func (e evaluation) patch(p api.Patch, object map[string]any) (patched map[strin
 	case err != nil:
 		return nil, fmt.Errorf("variable substitution failed: %w", err)
 	case overlay != nil:
-		patched, err = patch.StrategicMerge(object, overlay, e.Budget)
+		patched, err = patch.StrategicMerge(object, overlay, e.Budget, e.Reads)
 	default:
+		e.Reads.MarkNotReusable()
 		patched, err = patch.JSON6902(object, operations, e.Budget)
 	}
 	if err != nil {
@@ -68,7 +70,7 @@ func (e evaluation) patch(p api.Patch, object map[string]any) (patched map[strin
 func (e evaluation) patchInLoops(loops []api.ForEachMutation, object map[string]any) (map[string]any, error) {
 	for i, loop := range loops {
 		if i > 0 && e.rule.Phase == Mutating {
-			e.Scope = e.With("request", withKey(e.write.requestVariable(e.rule), "object", jmespath.WithFloats(object)))
+			e.Scope = e.With("request", withKey(e.write.requestVariable(e.rule, e.Reads), "object", jmespath.WithFloats(object))).From(e.Reads.Request())
 		}
 		elements, err := e.elements(loop.List)
 		if err != nil {
@@ -81,18 +83,18 @@ func (e evaluation) patchInLoops(loops []api.ForEachMutation, object map[string]
 	return object, nil
 }
 
-func (e evaluation) patchElements(loop api.ForEachMutation, elements []any, object map[string]any) (map[string]any, error) {
+func (e evaluation) patchElements(loop api.ForEachMutation, elements []element, object map[string]any) (map[string]any, error) {
 	order := slices.All(elements)
 	if loop.Order == "Descending" || loop.Order == "" && loop.PatchStrategicMerge != nil {
 		order = slices.Backward(elements) // a merge puts new items first
 	}
-	for index, element := range order {
-		if element == nil {
+	for _, item := range order {
+		if item.value == nil {
 			continue
 		}
-		inner, applies, err := e.withElement(element, index).enter(loop.Context, loop.Preconditions)
+		inner, applies, err := e.withElement(item).enter(loop.Context, loop.Preconditions)
 		if err != nil {
-			return nil, fmt.Errorf("failed to evaluate mutate.foreach[%d].preconditions: %w", index, err)
+			return nil, fmt.Errorf("failed to evaluate mutate.foreach[%d].preconditions: %w", item.index, err)
 		}
 		if applies {
 			if object, err = inner.patch(loop.Patch, object); err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/celexpr"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/variables"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/verdict"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // Policy is a compiled ClusterPolicy or Policy. It is safe for concurrent use.
@@ -173,15 +174,23 @@ func (r *Rule) evaluate(w *Write) Finding {
 // run evaluates what all rules have: the webhook's conditions, the context, the preconditions and the exceptions. If
 // they let the rule apply, it calls body.
 func (r *Rule) run(w *Write, body func(evaluation) verdict.Verdict) verdict.Verdict {
-	return verdict.Of(func(b *budget.Budget) verdict.Verdict {
+	verdicts := w.Verdicts
+	if w.Mutated != nil || r.Phase == Background {
+		verdicts = nil // the rule reads more than the request
+	}
+	return verdicts.Evaluate(r, w.Request, func(reads *reuse.Reads) verdict.Verdict { return r.runAnew(w, reads, body) })
+}
+
+func (r *Rule) runAnew(w *Write, reads *reuse.Reads, body func(evaluation) verdict.Verdict) verdict.Verdict {
+	return verdict.Of(reads, func(b *budget.Budget) verdict.Verdict {
+		e := evaluation{rule: r, write: w, Scope: w.scope(r, b, reads)}
 		if len(r.Policy.Spec.WebhookConfiguration.MatchConditions) > 0 {
-			if matches, err := r.Policy.webhookConditions().match(w, b); err != nil {
+			if matches, err := r.Policy.webhookConditions().match(e.celInput()); err != nil {
 				return verdict.Errored("failed to evaluate the webhook's matchConditions", err)
 			} else if !matches {
 				return verdict.Verdict{}
 			}
 		}
-		e := evaluation{rule: r, write: w, Scope: w.scope(r, b)}
 		e, applies, err := e.enter(r.Context, r.Preconditions)
 		if err != nil {
 			return verdict.Errored("failed to evaluate preconditions", err)
@@ -194,6 +203,8 @@ func (r *Rule) run(w *Write, body func(evaluation) verdict.Verdict) verdict.Verd
 }
 
 // evaluation is the state of one rule for one write. It is passed by value, so a loop's variables end with the loop.
+//
+// Whatever it reads of the write must be listed in Reads, apart from the operation, the kind and the subresource.
 type evaluation struct {
 	variables.Scope
 	rule  *Rule
@@ -212,4 +223,6 @@ func (e evaluation) enter(context []api.ContextEntry, preconditions api.Conditio
 	return e, applies, err
 }
 
-func (e evaluation) celInput() celexpr.Input { return e.write.celInput(e.Budget) }
+func (e evaluation) celInput() celexpr.Input {
+	return celexpr.Input{Request: e.write.Request, Object: e.write.Current(), Budget: e.Budget, Reads: e.Reads}
+}

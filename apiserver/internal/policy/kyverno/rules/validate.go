@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/api"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/podsecurity"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/verdict"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/wildcard"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 func (r *Rule) validate(w *Write) Finding {
@@ -61,7 +63,7 @@ func (e evaluation) validate() verdict.Verdict {
 	case v.CEL != nil:
 		return e.checkCEL()
 	}
-	return e.check(&e.rule.check, nil)
+	return e.check(&e.rule.check, element{})
 }
 
 // verifyImages stops the rule if the object has an image that the rule is for.
@@ -90,12 +92,17 @@ func (e evaluation) checkPodSecurity(rule api.PodSecurity) verdict.Verdict {
 	if e.write.GetOperation() == admission.Delete {
 		return verdict.Verdict{}
 	}
+	for _, exception := range e.exceptions() {
+		rule.Exclude = slices.Concat(rule.Exclude, exception.spec.PodSecurity)
+	}
+	e.Reads.MarkNotReusable()
+	// A pod that passes needs no conversion: only the search for the fields at fault works on JSON.
+	if pod, ok := e.write.Versioned().VersionedObject.Object().(*corev1.Pod); ok && shortcuts.Enabled() && podsecurity.Allows(rule, pod) {
+		return verdict.Passed
+	}
 	pod, path := e.write.pod()
 	if pod == nil {
 		return verdict.Verdict{Status: verdict.Error, Message: "Error while getting new resource: could not find correct resource type"}
-	}
-	for _, exception := range e.exceptions() {
-		rule.Exclude = slices.Concat(rule.Exclude, exception.spec.PodSecurity)
 	}
 	violations, err := podsecurity.Evaluate(rule, pod, e.Budget)
 	if err != nil {

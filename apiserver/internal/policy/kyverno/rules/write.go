@@ -6,20 +6,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
-	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/celexpr"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/jmespath"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/lookup"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/variables"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/verdict"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // Write is a request as rules see it. It computes each of its variables once, on first use.
@@ -27,6 +28,8 @@ type Write struct {
 	*policy.Request
 	// Mutated is the object as the rules so far have changed it, or nil if none has.
 	Mutated map[string]any
+	// Verdicts is nil, or has those of earlier writes with the same operation, kind and subresource, under the same policies.
+	Verdicts *reuse.Cache[*Rule, verdict.Verdict]
 
 	kind       schema.GroupVersionKind // for a subresource, the kind of its parent
 	exceptions []*Exception
@@ -71,7 +74,7 @@ func (w *Write) SetObject(object map[string]any) {
 
 // asOldCreation returns an update's old object as if nobody in particular were creating it.
 func (w *Write) asOldCreation() *Write {
-	return NewWrite(policy.NewRequest(w.Cluster, admission.Create, w.OldObject(), nil, &user.DefaultInfo{}), w.kind, w.exceptions)
+	return NewWrite(policy.NewRequest(w.Cluster, admission.Create, &unstructured.Unstructured{Object: w.OldObject()}, nil), w.kind, w.exceptions)
 }
 
 func (w *Write) namespaceLabels() map[string]string {
@@ -89,22 +92,26 @@ func (w *Write) boundRoles() *boundRoles {
 	return w.roles
 }
 
-func (w *Write) celInput(b *budget.Budget) celexpr.Input {
-	return celexpr.Input{Request: w.Request, Object: w.Current(), Budget: b}
-}
-
 // scope returns the variables that every rule has.
-func (w *Write) scope(rule *Rule, b *budget.Budget) variables.Scope {
-	namespace, account, _ := serviceaccount.SplitUsername(w.GetUserInfo().GetName())
-	runtime := jmespath.Runtime{Budget: b, Now: w.Cluster.Now(), Rand: func() uint64 { return w.Rand("kyverno random") }}
+func (w *Write) scope(rule *Rule, b *budget.Budget, reads *reuse.Reads) variables.Scope {
+	runtime := jmespath.Runtime{
+		Budget: b, Reads: reads,
+		Now:  func() time.Time { reads.MarkNotReusable(); return w.Cluster.Now() },
+		Rand: func() uint64 { reads.MarkNotReusable(); return w.Rand("kyverno random") },
+	}
+	serviceAccount := func() (namespace, name string) {
+		reads.Request().Field("userInfo").Field("username").ReadAll()
+		namespace, name, _ = serviceaccount.SplitUsername(w.GetUserInfo().GetName())
+		return namespace, name
+	}
 	return variables.Scope{Runtime: runtime, IsDelete: w.GetOperation() == admission.Delete}.
-		With("serviceAccountName", account).
-		With("serviceAccountNamespace", namespace).
-		WithLazy("images", w.imagesVariable).
-		WithLazy("request", func() (any, error) { return w.requestVariable(rule), nil })
+		WithLazy("serviceAccountName", func() (any, error) { _, name := serviceAccount(); return name, nil }).
+		WithLazy("serviceAccountNamespace", func() (any, error) { namespace, _ := serviceAccount(); return namespace, nil }).
+		WithLazy("images", func() (any, error) { return w.imagesVariable(reads) }).
+		WithLazy("request", func() (any, error) { return w.requestVariable(rule, reads), nil }).From(reads.Request())
 }
 
-func (w *Write) requestVariable(rule *Rule) map[string]any {
+func (w *Write) requestVariable(rule *Rule, reads *reuse.Reads) map[string]any {
 	if w.request == nil {
 		w.request = jmespath.WithFloats(w.Review()).(map[string]any)
 		if w.Mutated != nil {
@@ -114,6 +121,7 @@ func (w *Write) requestVariable(rule *Rule) map[string]any {
 	if !rule.mentions("request.roles", "request.clusterRoles") {
 		return w.request // finding the roles reads every binding
 	}
+	reads.MarkNotReusable()
 	bound := w.boundRoles()
 	return withKey(withKey(w.request, "roles", jmespath.List(bound.roles)), "clusterRoles", jmespath.List(bound.clusterRoles))
 }
@@ -130,13 +138,14 @@ func (r *Rule) mentions(texts ...string) bool {
 }
 
 // imagesVariable returns the parts of each container's image, by the container's list and name.
-func (w *Write) imagesVariable() (any, error) {
+func (w *Write) imagesVariable(reads *reuse.Reads) (any, error) {
+	pod, prefix := w.pod()
+	listImageReads(reads, prefix)
 	if w.images != nil {
 		return w.images, nil
 	}
 	images := map[string]any{}
-	pod, prefix := w.pod()
-	for _, list := range [...]string{"initContainers", "containers", "ephemeralContainers"} {
+	for _, list := range containerLists {
 		containers, _, _ := unstructured.NestedFieldNoCopy(pod, "spec", list)
 		items, _ := containers.([]any)
 		byName := map[string]any{}
@@ -155,6 +164,20 @@ func (w *Write) imagesVariable() (any, error) {
 	}
 	w.images = images
 	return images, nil
+}
+
+var containerLists = [...]string{"initContainers", "containers", "ephemeralContainers"}
+
+func listImageReads(reads *reuse.Reads, prefix string) {
+	spec := reads.Request().Field("object")
+	for name := range strings.SplitSeq(prefix+"spec", ".") {
+		spec = spec.Field(name)
+	}
+	for _, list := range containerLists {
+		container := spec.Field(list).Items()
+		container.Field("name").ReadAll()
+		container.Field("image").ReadAll()
+	}
 }
 
 // pod returns the pod or the pod template of the object, or nil, and its path, such as "spec.template.".

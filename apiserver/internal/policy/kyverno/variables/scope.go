@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/jmespath"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
 )
 
 // Scope is an immutable list of variables. A later variable hides an earlier one of the same name. Each is computed
@@ -26,11 +27,20 @@ type variable struct {
 	load     func() (any, error) // nil once it has run
 	value    any
 	err      error
+	// source is nil unless the value holds parts of the request that have not been read in full.
+	source reuse.Source
 }
 
 // With returns the scope with one more variable. The value's numbers must be float64.
 func (s Scope) With(name string, value any) Scope {
 	s.last = &variable{previous: s.last, name: name, value: value}
+	return s
+}
+
+// From says where in the request the variable that was added last comes from.
+func (s Scope) From(source reuse.Source) Scope {
+	last := *s.last
+	last.source, s.last = source, &last
 	return s
 }
 
@@ -62,15 +72,23 @@ func (s Scope) find(name string) *variable {
 
 // Query evaluates a JMESPath expression over the variables.
 func (s Scope) Query(text string) (any, error) {
+	value, source, err := s.Select(text)
+	source.ReadAll()
+	return value, err
+}
+
+// Select is like Query, but leaves it to the caller to list what it reads of the result.
+func (s Scope) Select(text string) (any, reuse.Source, error) {
 	if text = strings.TrimSpace(text); text == "" {
-		return nil, errors.New("invalid query (nil)")
+		return nil, nil, errors.New("invalid query (nil)")
 	}
 	s.Budget.SpendBytes(len(text))
 	expression, err := jmespath.Compile(text)
 	if err != nil {
-		return nil, fmt.Errorf("incorrect query %s: %w", text, err)
+		return nil, nil, fmt.Errorf("incorrect query %s: %w", text, err)
 	}
 	data := make(map[string]any, len(expression.Roots))
+	sources := map[string]reuse.Source{}
 	for _, name := range expression.Roots {
 		v := s.find(name)
 		if v == nil {
@@ -81,15 +99,16 @@ func (s Scope) Query(text string) (any, error) {
 			v.load = nil
 		}
 		if v.err != nil {
-			return nil, v.err
+			return nil, nil, v.err
 		}
-		data[name] = v.value
+		data[name], sources[name] = v.value, v.source
 	}
+	source := expression.ListReads(s.Reads, s.Reads.ObjectOf(sources))
 	result, err := expression.Search(data, s.Runtime)
 	if err != nil {
-		return nil, fmt.Errorf("JMESPath query failed: %w", err)
+		return nil, nil, fmt.Errorf("JMESPath query failed: %w", err)
 	}
-	return result, nil
+	return result, source, nil
 }
 
 // Search evaluates a JMESPath expression over a value, and not over the variables.

@@ -25,7 +25,7 @@ func parse[T any](t *testing.T, text string) (value T) {
 // evaluate returns the result of a function as JSON, or its error, or the reason for which it was stopped.
 func evaluate(t *testing.T, body func(Scope) (any, error)) (result string) {
 	stopped := budget.Run(func(b *budget.Budget) {
-		scope := Scope{Runtime: jmespath.Runtime{Budget: b, Now: time.Date(2040, 1, 2, 3, 4, 0, 0, time.UTC), Rand: func() uint64 { return 7 }}}.
+		scope := Scope{Runtime: jmespath.Runtime{Budget: b, Now: func() time.Time { return time.Date(2040, 1, 2, 3, 4, 0, 0, time.UTC) }, Rand: func() uint64 { return 7 }}}.
 			With("x", parse[any](t, `{name: web, size: 3, key: name, labels: {d: "4", b: "2", a: "1", c: "3"}, raw: "{{ x.name }}", loop: "a{{ x.loop }}"}`)).
 			WithLazy("unread", func() (any, error) { panic("a variable was computed before its use") }).
 			WithLazy("a.b", func() (any, error) { return "dotted", nil })

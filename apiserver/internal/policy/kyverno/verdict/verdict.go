@@ -1,7 +1,10 @@
 // Package verdict has the result of one rule for one request.
 package verdict
 
-import "github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
+import (
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
+	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
+)
 
 // Status says how a rule ended.
 type Status int
@@ -35,9 +38,12 @@ func Errored(context string, err error) Verdict {
 }
 
 // Of evaluates a rule within a budget. The verdict is NotEvaluated if the rule is stopped.
-func Of(evaluate func(*budget.Budget) Verdict) (v Verdict) {
+func Of(reads *reuse.Reads, evaluate func(*budget.Budget) Verdict) (v Verdict) {
 	if stopped := budget.Run(func(b *budget.Budget) { v = evaluate(b) }); stopped != "" {
-		return Verdict{Status: NotEvaluated, Message: stopped}
+		v = Verdict{Status: NotEvaluated, Message: stopped}
+	}
+	if v.Status == Error || v.Status == NotEvaluated {
+		reads.MarkNotReusable() // the message may quote any value
 	}
 	return v
 }

@@ -1,4 +1,4 @@
-package celexpr
+package celguard
 
 import (
 	"strings"
@@ -14,15 +14,15 @@ import (
 // maxResult bounds the text that one call may add, in bytes.
 const maxResult = 16 << 20
 
-// guards redefines the functions whose result can be far larger than their arguments. CEL counts the cost of a call
+// limitResults redefines the functions whose result can be far larger than their arguments. CEL counts the cost of a call
 // only when it has returned, which is too late for the memory.
-func guards(env *cel.Env) []cel.EnvOption {
+func limitResults(env *cel.Env) []cel.EnvOption {
 	text := func(value ref.Val) string { return string(value.(types.String)) }
 	return []cel.EnvOption{
-		guard(env, "replace", func(arguments []ref.Val) int {
+		limitResult(env, "replace", func(arguments []ref.Val) int {
 			return strings.Count(text(arguments[0]), text(arguments[1])) * len(text(arguments[2]))
 		}),
-		guard(env, "join", func(arguments []ref.Val) (size int) {
+		limitResult(env, "join", func(arguments []ref.Val) (size int) {
 			separator := ""
 			if len(arguments) > 1 {
 				separator = text(arguments[1])
@@ -36,11 +36,15 @@ func guards(env *cel.Env) []cel.EnvOption {
 	}
 }
 
-// guard makes a member function end the evaluation, as CEL's own cost limit does, if its result would be too large.
-func guard(env *cel.Env, name string, size func(arguments []ref.Val) int) cel.EnvOption {
+// limitResult makes a member function end the evaluation, as CEL's own cost limit does, if its result would be too large.
+func limitResult(env *cel.Env, name string, size func(arguments []ref.Val) int) cel.EnvOption {
 	declaration := env.Functions()[name]
 	originals := map[string]*functions.Overload{}
-	for _, binding := range must(declaration.Bindings()) {
+	bindings, err := declaration.Bindings()
+	if err != nil {
+		return func(*cel.Env) (*cel.Env, error) { return nil, err }
+	}
+	for _, binding := range bindings {
 		originals[binding.Operator] = binding
 	}
 	var overloads []cel.FunctionOpt
