@@ -1,6 +1,7 @@
 package kyverno
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -59,10 +60,15 @@ func (c controller) Reconcile(ref policy.Ref) error {
 	}
 	var status celStatus
 	_ = api.Decode(object.Object["status"], &status) // a status that does not decode is replaced
-	err := policy.Compiled(object, celpolicy.Compile).Err
-	status.ConditionStatus.Ready = err == nil
-	c.setCondition(&status.ConditionStatus.Conditions, ref, "WebhookConfigured", "Webhook configured.", err)
-	return c.writeStatus(object, status)
+	compiled := policy.Compiled(object, celpolicy.Compile)
+	status.ConditionStatus.Ready = compiled.Err == nil
+	c.setCondition(&status.ConditionStatus.Conditions, ref, "WebhookConfigured", "Webhook configured.", compiled.Err)
+	permissions := "Policy is ready for reporting."
+	if enabled, found, _ := unstructured.NestedBool(object.Object, "spec", "evaluation", "background", "enabled"); found && !enabled {
+		permissions = "Background scanning disabled; reporting permissions not required."
+	}
+	c.setCondition(&status.ConditionStatus.Conditions, ref, "RBACPermissionsGranted", permissions, nil)
+	return errors.Join(c.writeStatus(object, status), c.mutateExisting(compiled))
 }
 
 // ruleStatus is the status of a ClusterPolicy or a Policy.
