@@ -56,8 +56,19 @@ func (s *Server) create(req *request, object Object) (Object, error) {
 
 // createNew admits, validates and stores an object that does not exist yet.
 func (s *Server) createNew(req *request, p pendingWrite) (Object, error) {
+	if err := s.checkCRDNotTerminating(req); err != nil {
+		return nil, err
+	}
+	if err := s.runMutatingAdmission(s.requestContext(req), req, creation(req, p.object)); err != nil {
+		return nil, err
+	}
+	return s.createMutated(req, p)
+}
+
+// createMutated validates and stores a new object that mutating admission has seen.
+func (s *Server) createMutated(req *request, p pendingWrite) (Object, error) {
 	object := p.object
-	revision, err := s.admitAndValidateCreate(req, object)
+	revision, err := s.validateCreate(req, object)
 	if err != nil {
 		return nil, err
 	}

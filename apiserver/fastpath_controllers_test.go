@@ -39,6 +39,22 @@ metadata: {name: rule}
 spec: {policyName: rule, validationActions: [Deny]}`}
 }
 
+// labelPolicy labels each pod with the value of an expression.
+func labelPolicy(expression string) []string {
+	return []string{`
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata: {name: label}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
+  reinvocationPolicy: Never
+  mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/metadata/labels', value: {'a': ` + expression + `}}]"}}]`, `
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: label}
+spec: {policyName: label}`}
+}
+
 func countErrors(errs []error) (count int) {
 	for _, err := range errs {
 		if err != nil {
@@ -53,12 +69,16 @@ func TestPodReplicasMatchOrdinaryCreates(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, between []string
 		refused         int
+		apart           bool
 	}{
-		"plain":                       {},
-		"with a LimitRange":           {before: []string{limits}},
-		"a LimitRange comes between":  {between: []string{limits}},
-		"a policy looks at each name": {before: denyPolicy("pods", "!object.metadata.name.matches('[b-m]$')"), refused: -1},
-		"a policy comes between":      {between: denyPolicy("pods", "false"), refused: 10},
+		"plain":                           {},
+		"with a LimitRange":               {before: []string{limits}},
+		"a LimitRange comes between":      {between: []string{limits}},
+		"a policy looks at each name":     {before: denyPolicy("pods", "!object.metadata.name.matches('[b-m]$')"), refused: -1},
+		"a policy mutates each pod alike": {before: labelPolicy(`'x'`)},
+		"a mutation comes between":        {between: labelPolicy(`'x'`)},
+		"a mutation tells the pods apart": {before: labelPolicy(`object.spec.volumes[0].name`), apart: true},
+		"a policy comes between":          {between: denyPolicy("pods", "false"), refused: 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, errs := sameWithoutShortcuts(t, func(b *testServer) (errs []error) {
@@ -85,7 +105,7 @@ func TestPodReplicasMatchOrdinaryCreates(t *testing.T) {
 				t.Errorf("%d pods were refused, want %d (-1 means some)", refused, c.refused)
 			}
 			first, second := b.changes[len(b.changes)-2].New, b.changes[len(b.changes)-1].New
-			if c.refused == 0 && first.(*corev1.Pod).Spec.Priority != second.(*corev1.Pod).Spec.Priority {
+			if c.refused == 0 && !c.apart && first.(*corev1.Pod).Spec.Priority != second.(*corev1.Pod).Spec.Priority {
 				t.Error("the last two pods share no memory, so the fast path was not taken")
 			}
 		})

@@ -29,18 +29,16 @@ import (
 //
 // Unknown fields are handled earlier, during decoding, by checkDroppedFields.
 
-// admitAndValidateCreate admits and validates a new object. The object is in the internal version, and is
-// modified in place. It returns the store's revision from just before validating admission, which may release
-// the world lock, so that the caller can tell whether anything was written meanwhile.
-func (s *Server) admitAndValidateCreate(req *request, object Object) (revision int64, err error) {
+// creation returns the admission request for a new object in the internal version.
+func creation(req *request, object Object) admissionRequest {
+	return admissionRequest{operation: admission.Create, kind: req.resource.Kind, object: object, options: &metav1.CreateOptions{DryRun: req.dryRunOption()}}
+}
+
+// validateCreate completes and validates a new object that mutating admission has seen. The object is in the internal
+// version, and is modified in place. It returns the store's revision from just before validating admission, which may
+// release the world lock, so that the caller can tell whether anything was written meanwhile.
+func (s *Server) validateCreate(req *request, object Object) (revision int64, err error) {
 	ctx := s.requestContext(req)
-	if err := s.checkCRDNotTerminating(req); err != nil {
-		return 0, err
-	}
-	r := admissionRequest{operation: admission.Create, kind: req.resource.Kind, object: object, options: &metav1.CreateOptions{DryRun: req.dryRunOption()}}
-	if err := s.runMutatingAdmission(ctx, req, r); err != nil {
-		return 0, err
-	}
 	s.assignIdentity(req, object)
 	if err := s.allocateService(req, object, nil); err != nil {
 		return 0, err
@@ -50,7 +48,7 @@ func (s *Server) admitAndValidateCreate(req *request, object Object) (revision i
 	}
 	replaceWallClockTimes(object, s.now())
 	revision = s.view.Revision()
-	return revision, s.runValidatingAdmission(ctx, req, r)
+	return revision, s.runValidatingAdmission(ctx, req, creation(req, object))
 }
 
 // admitAndValidateUpdate admits and validates the new state of an existing object. The object is in the

@@ -3,6 +3,7 @@ package admit
 import (
 	"context"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/admission"
@@ -62,13 +63,23 @@ func renameVolume(spec *core.PodSpec, index int, name string) {
 // RenewTokenVolume is for a shallow copy of a pod that was admitted from manifest. If admission added a token volume,
 // the copy's gets the name that admitting the manifest again would give it. The original pod is not modified.
 func (c *Chain) RenewTokenVolume(manifest, pod *corev1.Pod, dryRun bool) {
-	declared, spec := len(manifest.Spec.Volumes), &pod.Spec
-	if len(spec.Volumes) == declared {
-		return
+	if declared := len(manifest.Spec.Volumes); len(pod.Spec.Volumes) > declared {
+		RenameVolume(&pod.Spec, declared, tokenVolumeName(c.cluster, manifest.Namespace, manifest.GenerateName, dryRun))
 	}
-	old, name := spec.Volumes[declared].Name, tokenVolumeName(c.cluster, manifest.Namespace, manifest.GenerateName, dryRun)
+}
+
+// TokenVolume returns the index of the first volume that is named as admission names a token volume, or -1.
+func TokenVolume(spec *corev1.PodSpec) int {
+	return slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool {
+		return strings.HasPrefix(v.Name, serviceaccount.ServiceAccountVolumeName+"-")
+	})
+}
+
+// RenameVolume renames a volume and its mounts in a shallow copy of a spec. The original is not modified.
+func RenameVolume(spec *corev1.PodSpec, index int, name string) {
+	old := spec.Volumes[index].Name
 	spec.Volumes, spec.InitContainers, spec.Containers = slices.Clone(spec.Volumes), slices.Clone(spec.InitContainers), slices.Clone(spec.Containers)
-	spec.Volumes[declared].Name = name
+	spec.Volumes[index].Name = name
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
 			mounts := slices.Clone(containers[i].VolumeMounts)

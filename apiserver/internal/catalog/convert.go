@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,6 +31,9 @@ func (r *Resource) Default(served Object) { r.scheme.Default(served) }
 // ToInternal converts an object from the served version to the internal version. The result shares memory
 // with the argument.
 func (r *Resource) ToInternal(served Object) (Object, error) {
+	if crd, ok := served.(*apiextensionsv1.CustomResourceDefinition); ok && shortcuts.Enabled() && hasOneSchema(crd) {
+		return r.crdToInternal(crd)
+	}
 	return r.convert(served, r.hub.WithKind(r.Kind.Kind))
 }
 
