@@ -92,3 +92,28 @@ func TestConformanceLabWavesAndHooks(t *testing.T) {
 	b.commit()
 	b.finishLab()
 }
+
+func TestConformanceLabHelmRollback(t *testing.T) {
+	b := startLab(t, "helm-rollback")
+	b.click(`nav [href="/repositories"]`)
+	b.editFile("chart/values.yaml", "sever", "server")
+	b.editFile("chart/Chart.yaml", "2.0.0", "2.0.1")
+	b.finishLab()
+}
+
+func TestConformanceLabMissingSource(t *testing.T) {
+	b := startLab(t, "missing-source")
+	b.click(`nav [href="/repositories"]`)
+	b.editFile("clusters/demo/shop.yaml", "sourceRef:", "sourceRef:\r    namespace: flux-system")
+	b.editFile("clusters/demo/shop-source.yaml", "interval: 1m", "interval: 1m\r  ref: {branch: main}")
+	b.finishLab()
+}
+
+// editFile changes one file in the repository that the editor shows, and waits for the commit.
+func (b browser) editFile(path, old, text string) {
+	b.t.Helper()
+	b.click(`.files [title="` + path + `"]`)
+	b.replace(`textarea[aria-label="`+path+`"]`, old, text)
+	b.commit()
+	b.awaitNone(".editor .count") // the label "edited"
+}

@@ -264,7 +264,24 @@ func TestFluxReleases(t *testing.T) {
 	edited := files{"charts/api/templates/api.yaml": edit(chart["charts/api/templates/api.yaml"], "api:1", "api:2")}
 	values := func(text string) string { return configMapWith("values", `values.yaml: "`+text+`"`) }
 	secret := "apiVersion: v1\nkind: Secret\nmetadata: {name: key}\n"
+	autoscaler := func(minReplicas string) files {
+		return files{"shop/hpa.yaml": "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: api}\n" +
+			"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, maxReplicas: 5, minReplicas: " + minReplicas + "}\n"}
+	}
+	corrected := withRelease("driftDetection: {mode: enabled}")
 	runFlux(t, map[string]changeCase{
+		"an autoscaler against drift correction": {
+			base: corrected, change: autoscaler("3"),
+			want: []string{"api: fights", "Flux and HorizontalPodAutoscaler api fight over Deployment api", "outcome=fail"},
+		},
+		"an idle autoscaler against drift correction": {
+			base: corrected, change: autoscaler("1"), want: []string{"api: converges", "fight-under-load"},
+		},
+		"an autoscaler whose field drift correction ignores": {
+			base: withRelease("driftDetection: {mode: enabled, ignore: [{paths: [/spec/replicas]}]}"), change: autoscaler("3"),
+			want: []string{"api: converges", "!fight"},
+		},
+		"an autoscaler without drift correction": {base: chart, change: autoscaler("3"), want: []string{"api: converges", "!fight"}},
 		"new values": {
 			base: chart, change: files{"shop/api.yaml": helmRelease("api", "values: {replicas: 2, replcias: 2}")},
 			want: []string{"api: converges", "update Deployment shop/api", "unknown-value", "file shop/api.yaml [api shop] checked=true", "outcome=pass"},

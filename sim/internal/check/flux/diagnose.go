@@ -225,5 +225,5 @@ func (a *appDiagnosis) prunes(o state.Object) bool {
 	if isRelease(a.app.Ref) {
 		return o.Hook == "" && o.Wave != crdWave && o.GetAnnotations()["helm.sh/resource-policy"] != "keep"
 	}
-	return a.spec.Prune && !optsOut(o, "prune", "disabled") && !optsOut(o, "reconcile", "disabled") && !optsOut(o, "ssa", "Ignore")
+	return a.spec.Prune && !optsOut(o, kustomizationKind, "prune", "disabled") && !optsOut(o, kustomizationKind, "reconcile", "disabled") && !optsOut(o, kustomizationKind, "ssa", "Ignore")
 }

@@ -7,16 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitopsim/gitopsim/apiserver"
-	"github.com/gitopsim/gitopsim/sim/internal/check/diagnose"
 	"github.com/gitopsim/gitopsim/sim/internal/check/report"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 )
 
-const (
-	decryptionRemedy = "set decryption: {provider: sops} on the Kustomization, or move the file to one that has it"
-	replicasRemedy   = "take replicas out of the manifest"
-)
+const decryptionRemedy = "set decryption: {provider: sops} on the Kustomization, or move the file to one that has it"
 
 // kustomizationProblems explains a Kustomization that has been built.
 func (a *appDiagnosis) kustomizationProblems() []state.Problem {
@@ -118,55 +113,6 @@ func sameApartFromMetadata(a, b state.Object) bool {
 	delete(first, "metadata")
 	delete(second, "metadata")
 	return reflect.DeepEqual(first, second)
-}
-
-// fights finds the objects that a ready Kustomization had to write again, because another party had changed them.
-func (a *appDiagnosis) fights() (problems []state.Problem) {
-	for _, o := range a.app.Objects {
-		if !a.progress.wasReady || !a.Engine.progress.reapplied[a.cluster.Key(o.Ref)] || a.explained[o.Ref] {
-			continue
-		}
-		undone := a.lastApplied(o.Ref)
-		rival, field := a.cluster.OtherWriter(o.Ref, kustomizeManager, func(path string) bool { return slices.Contains(undone, path) })
-		if rival == "" || strings.HasPrefix(rival, "kubectl") { // that is the rehearsal's own doing
-			continue
-		}
-		p := a.about(o.Ref, state.Fight)
-		p.Reason, p.Subject, p.Field, p.Events = state.OtherWriter, field, field, a.cluster.FirstWrites(o.Ref)
-		p.Cause = fmt.Sprintf("Flux and %s fight over %s: at every interval, Flux undoes what the other does to %s", rival, state.ShortName(o.Ref), field)
-		switch p.Remedy = "leave the field out of git"; {
-		case field == "spec.replicas":
-			p.Remedy = replicasRemedy
-		case field == diagnose.Existence && o.Ref.Kind == "Job":
-			p.Warning, p.Cause = true, state.ShortName(o.Ref)+" is deleted when it has finished, so Flux runs it again at every interval"
-			p.Remedy = "if it is meant to run once, take ttlSecondsAfterFinished out"
-		}
-		problems = append(problems, p)
-	}
-	return problems
-}
-
-// lastApplied returns the fields of an object that kustomize-controller changed in its last write.
-func (a *appDiagnosis) lastApplied(ref apiserver.Ref) []string {
-	for _, entry := range slices.Backward(a.cluster.Entries(ref)) {
-		if fields := diagnose.WrittenFields(entry); entry.Actor == kustomizeManager && len(fields) > 0 {
-			return fields
-		}
-	}
-	return nil
-}
-
-// fightsUnderLoad finds the fights that an idle cluster hides, because an autoscaler at its minimum may agree with git.
-func (a *appDiagnosis) fightsUnderLoad() (problems []state.Problem) {
-	for _, w := range a.cluster.Autoscaled(a.app) {
-		if !a.explained[w.Ref] && !isSkipped(w.Object) && len(a.spec.Ignore) == 0 {
-			problems = append(problems, state.Problem{
-				Rule: state.FightUnderLoad, Object: w.Ref, Place: w.Place, Field: "spec.replicas", Remedy: replicasRemedy,
-				Cause: fmt.Sprintf("Flux and HorizontalPodAutoscaler %s will fight over spec.replicas of %s as soon as there is load", w.Autoscaler.Name, state.ShortName(w.Ref)),
-			})
-		}
-	}
-	return problems
 }
 
 // notPruned finds the objects that the change takes out of git, and that stay. Flux forgets them without a word.

@@ -23,6 +23,8 @@ func (a *appDiagnosis) releaseProblems() []state.Problem {
 		for i := range problems {
 			problems[i].Cause += a.aftermath()
 		}
+	} else if a.spec.correctsDrift() {
+		problems = append(a.fights(), a.fightsUnderLoad()...)
 	}
 	return slices.Concat(problems, a.unhealthyWorkloads(), a.stalled(), a.unreleasedChart(), a.editedUnknownValues())
 }

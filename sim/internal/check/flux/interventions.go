@@ -88,13 +88,19 @@ func (e *Engine) noteChange(moved bool) {
 	}
 }
 
-// reconcileAgain starts the next pass of each Kustomization. That applies the revision where nothing woke the app,
-// ends a failure whose cause has gone, and shows what the app would undo at every interval.
+// reconcileAgain starts the next pass of each Kustomization, and of each ready release that corrects drift. That applies
+// the revision where nothing woke the app, ends a failure whose cause has gone, and shows what the app would undo at
+// every interval.
 func (e *Engine) reconcileAgain(ctx context.Context) (moved bool, err error) {
 	var before time.Time
 	var apps []apiserver.Ref
 	err = e.world.Do(func() error {
 		before, apps, e.progress.reapplied = e.progress.lastChange, e.list(kustomizationKind), map[state.Key]bool{}
+		for _, ref := range e.list(releaseKind) {
+			if e.spec(ref).correctsDrift() && e.progress.of(ref).isReady() {
+				apps = append(apps, ref)
+			}
+		}
 		for _, ref := range apps {
 			p := e.progress.of(ref)
 			if p.wasReady = p.isReady(); p.reason == meta.HealthCheckFailedReason {

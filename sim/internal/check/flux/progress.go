@@ -97,7 +97,7 @@ type progressTracker struct {
 	// got a new spec, since syncs were last requested.
 	written  map[apiserver.Ref]bool
 	newSpecs bool
-	// reapplied has the objects that kustomize-controller wrote when all was reconciled for the last time. Until then it is nil.
+	// reapplied has the objects that Flux's controllers wrote when all was reconciled for the last time. Until then it is nil.
 	reapplied map[state.Key]bool
 }
 
@@ -122,7 +122,7 @@ func (t *progressTracker) beginPass(app apiserver.Ref) {
 }
 
 func (t *progressTracker) observeWrite(server string, change apiserver.Change) {
-	if t.reapplied != nil && change.Actor == kustomizeManager && change.Subresource == "" && change.Ref.Kind != "Event" {
+	if t.reapplied != nil && (change.Actor == kustomizeManager || change.Actor == helmManager) && change.Subresource == "" && change.Ref.Kind != "Event" {
 		t.reapplied[state.Key{Server: server, Ref: change.Ref}] = true
 	}
 }

@@ -92,6 +92,11 @@ type spec struct {
 	Install    struct{ CreateNamespace bool }
 	Test       struct{ Enable bool }
 
+	DriftDetection struct {
+		Mode   string
+		Ignore []any
+	}
+
 	// A source's fields. Sources is an ArtifactGenerator's.
 	URL       string
 	Ref       struct{ Branch, Tag, SemVer, Name, Commit string }
@@ -192,13 +197,26 @@ func (s spec) healthChecks(objects []state.Object) (refs []apiserver.Ref) {
 	return refs
 }
 
-// optsOut reports whether a manifest has a label or an annotation of kustomize-controller with some value.
-func optsOut(o state.Object, key, value string) bool {
-	key = kustomizationKind.Group + "/" + key
+// correctsDrift reports whether each pass of an app undoes what others have changed.
+func (s spec) correctsDrift() bool {
+	return isKustomization(s.owner) || s.DriftDetection.Mode == "enabled"
+}
+
+// undoesAnyChange reports whether an app that corrects drift makes no exception for an object or its fields.
+func (s spec) undoesAnyChange(o state.Object) bool {
+	if isRelease(s.owner) {
+		return len(s.DriftDetection.Ignore) == 0 && !optsOut(o, releaseKind, "driftDetection", "disabled")
+	}
+	return len(s.Ignore) == 0 && !isSkipped(o)
+}
+
+// optsOut reports whether a manifest has a label or an annotation with some value, for the controller of a kind.
+func optsOut(o state.Object, kind schema.GroupKind, key, value string) bool {
+	key = kind.Group + "/" + key
 	return strings.EqualFold(o.GetAnnotations()[key], value) || strings.EqualFold(o.GetLabels()[key], value)
 }
 
 // isSkipped reports whether kustomize-controller leaves an object alone, at least once it exists.
 func isSkipped(o state.Object) bool {
-	return optsOut(o, "reconcile", "disabled") || optsOut(o, "ssa", "Ignore") || optsOut(o, "ssa", "IfNotPresent")
+	return optsOut(o, kustomizationKind, "reconcile", "disabled") || optsOut(o, kustomizationKind, "ssa", "Ignore") || optsOut(o, kustomizationKind, "ssa", "IfNotPresent")
 }
