@@ -77,7 +77,6 @@ func TestRulesForOtherKindsKeepTheFastPaths(t *testing.T) {
 	if updated := b.must(b.setStatusText(gadget, "ready")); updated != Object(b.schemaChecked[gadget].Object) {
 		t.Error("the update did not take the fast path")
 	}
-	b.equal(b.canSetCRDStatusFast(b.crdFor(gadgetKind)), true)
 	b.equal([]bool{b.WritesObserved(gadgetKind), b.WritesObserved(podKind)}, []bool{false, true})
 }
 

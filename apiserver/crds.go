@@ -55,13 +55,9 @@ func (s *Server) establishCRD(crd *apiextensionsv1.CustomResourceDefinition) {
 
 // setCRDStatus updates the status of a CRD. The argument crd must be the stored object.
 func (s *Server) setCRDStatus(crd *apiextensionsv1.CustomResourceDefinition, status apiextensionsv1.CustomResourceDefinitionStatus) error {
-	if s.canSetCRDStatusFast(crd) {
-		return s.setCRDStatusFast(crd, status)
-	}
 	next := *crd
 	next.Status = status
-	_, err := s.internalClient().UpdateStatus(&next)
-	return err
+	return s.internalClient().ReportStatus(&next)
 }
 
 // checkCRDNotTerminating refuses a new custom resource whose CRD is being deleted.

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
@@ -149,6 +150,15 @@ func TestFastEventsMatchOrdinaryCreates(t *testing.T) {
 		})
 		b.equal(countErrors(errs), refused)
 	}
+}
+
+func TestEstablishingACRDMatchesAnOrdinaryUpdate(t *testing.T) {
+	b, _ := sameWithoutShortcuts(t, func(b *testServer) []error {
+		b.create(widgetCRD)
+		b.create(strings.ReplaceAll(widgetCRD, "widgets", "others")) // its kind is taken
+		return []error{b.client.Delete(RefIn(crdKind, "", "widgets.example.com"), metav1.DeleteOptions{})}
+	})
+	b.equal(b.crdFor(schema.GroupKind{Group: "example.com", Kind: "Widget"}).Name, "others.example.com")
 }
 
 func TestReportedStatusMatchesAnOrdinaryUpdate(t *testing.T) {

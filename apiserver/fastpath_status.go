@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
-// ReportStatus is UpdateStatus for a simulated controller that computes the whole status of a built-in object. The
+// ReportStatus is UpdateStatus for a controller that computes the whole status of a built-in object. The
 // caller must not use the object again, and it promises that the status:
 //
 //   - differs from the stored status;

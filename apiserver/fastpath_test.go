@@ -128,27 +128,6 @@ func randomEdit(rng *rand.Rand) func(map[string]any) {
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
-// A policy without a binding denies nothing, but it turns the fast path off.
-func TestFastCRDStatusMatchesTheOrdinaryPath(t *testing.T) {
-	establish := func(policies ...string) Object {
-		b := newTestServer(t)
-		for _, policy := range policies {
-			b.create(policy)
-		}
-		crd := b.Get(RefTo(b.create(widgetCRD))).DeepCopyObject().(Object)
-		crd.SetUID("")
-		crd.SetResourceVersion("")
-		return crd
-	}
-	newTestServer(t).equal(establish(), establish(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: unbound}
-spec:
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
-  validations: [{expression: "true"}]`))
-}
-
 func TestShortcutsChangeNoStoredObject(t *testing.T) {
 	run := func() *testServer {
 		b := newTestServer(t)
