@@ -21,7 +21,8 @@ var indexCache = lru.New[[sha256.Size]byte, index](256 << 20)
 
 // index is the part of a repository's index.yaml that is needed here.
 type index struct {
-	Entries map[string][]indexEntry `json:"entries"`
+	APIVersion string                  `json:"apiVersion"`
+	Entries    map[string][]indexEntry `json:"entries"`
 }
 
 type indexEntry struct {
@@ -54,6 +55,8 @@ func (c Chart) indexEndpoint() remote.Endpoint {
 type IndexFile struct {
 	SHA256 [sha256.Size]byte
 	Size   int64
+	// APIVersion is empty if the file is YAML, but no index.
+	APIVersion string
 }
 
 // DownloadIndex downloads and parses the index of the chart's repository. It does not use the chart's name.
@@ -76,6 +79,7 @@ func (c Chart) index(ctx context.Context, get getFile) (index, IndexFile, error)
 	if err != nil {
 		err = endpoint.UnreachableError(fmt.Errorf("%s is not the index of a chart repository: %w", endpoint.Name, err))
 	}
+	file.APIVersion = parsed.APIVersion
 	return parsed, file, err
 }
 

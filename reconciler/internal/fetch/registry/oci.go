@@ -24,8 +24,9 @@ import (
 )
 
 const (
-	scheme         = "oci://"
-	chartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	scheme = "oci://"
+	// ChartLayerType is the media type of the layer that holds a chart.
+	ChartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 	// legacyChartLayerType was written by Helm before 3.7. Helm still pulls it, but it is not an OCI source's type.
 	legacyChartLayerType = "application/tar+gzip"
 	maxTags              = 100_000
@@ -90,7 +91,7 @@ func (a Artifact) Pull(ctx context.Context, reference string) (*filetree.Tree, e
 	if err != nil {
 		return nil, err
 	}
-	return unpack(archive, layer.MediaType == chartLayerType)
+	return unpack(archive, layer.MediaType == ChartLayerType)
 }
 
 // Layer is one layer of an artifact.
@@ -121,11 +122,11 @@ func (a Artifact) chartArchive(ctx context.Context, version string) ([]byte, err
 		return nil, err
 	}
 	for _, layer := range slices.Backward(manifest.Layers) {
-		if layer.MediaType == chartLayerType || layer.MediaType == legacyChartLayerType {
+		if layer.MediaType == ChartLayerType || layer.MediaType == legacyChartLayerType {
 			return a.blob(ctx, layer)
 		}
 	}
-	return nil, fmt.Errorf("manifest does not contain a layer with mediatype %s", chartLayerType)
+	return nil, fmt.Errorf("manifest does not contain a layer with mediatype %s", ChartLayerType)
 }
 
 // manifest returns the manifest with a digest or tag. A tag can be pushed again, so the registry is asked for it.
@@ -163,7 +164,7 @@ func contentLayer(manifest ocispec.Manifest) (ocispec.Descriptor, error) {
 		return ocispec.Descriptor{}, &fetch.Error{Failure: fetch.WrongLayerCount, Subject: strconv.Itoa(len(archives))}
 	}
 	switch layer := archives[0]; layer.MediaType {
-	case chartLayerType, ocispec.MediaTypeImageLayer, ocispec.MediaTypeImageLayerGzip:
+	case ChartLayerType, ocispec.MediaTypeImageLayer, ocispec.MediaTypeImageLayerGzip:
 		return layer, nil
 	default:
 		return layer, &fetch.Error{Failure: fetch.UnsupportedLayer, Subject: layer.MediaType}

@@ -7,6 +7,8 @@ import (
 	"path"
 	"regexp"
 
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
 	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
@@ -21,6 +23,14 @@ type remoteChart struct {
 }
 
 func (c remoteChart) build() (builtChart, *failure) {
+	built, failed := c.pull()
+	if failed != nil && isMissing(failed.err, fetch.Unauthenticated) {
+		failed = fetchFailed(sourcev1.AuthenticationFailedReason, "failed to authenticate with the Helm repository: %w", failed.err)
+	}
+	return built, failed
+}
+
+func (c remoteChart) pull() (builtChart, *failure) {
 	name := c.Spec.Chart
 	if !chartName.MatchString(name) {
 		return builtChart{}, referenceError.of(fmt.Errorf("invalid chart name '%s': a valid name must be lower case letters and numbers "+

@@ -20,7 +20,7 @@ var errEmptyRepository = errors.New("git repository is empty")
 
 // gitRevision is what spec.ref resolves to.
 type gitRevision struct {
-	// name is the branch, tag or reference. It is empty for a commit without a branch.
+	// name is the branch, tag or reference. It is empty if spec.ref has only a commit.
 	name, commit string
 }
 
@@ -50,7 +50,7 @@ func resolveRef(url string, ref sourcev1.GitRepositoryRef, refs git.Refs) (gitRe
 		if !git.IsSHA(ref.Commit) {
 			return gitRevision{}, unknownCommit(ref.Commit)
 		}
-		return gitRevision{ref.Branch, strings.ToLower(ref.Commit)}, nil
+		return gitRevision{cmp.Or(ref.Name, ref.Branch), strings.ToLower(ref.Commit)}, nil
 	case strings.HasPrefix(ref.Name, "/") || strings.HasSuffix(ref.Name, "/"):
 		return gitRevision{}, unknownRevision(ref.Name, "ref %s is invalid; Git refs cannot begin or end with a slash '/'", ref.Name)
 	case ref.Name != "":

@@ -40,6 +40,9 @@ func (r *reconciler) reconcileHelmRepository(p *pass[*sourcev1.HelmRepository]) 
 	} else if err != nil {
 		return success{}, fetchFailed(sourcev1.IndexationFailedReason, "failed to load Helm repository from index YAML: %w", err)
 	}
+	if index.APIVersion == "" {
+		return success{}, fetchFailed(sourcev1.IndexationFailedReason, "failed to load Helm repository from index YAML: failed to load index: no API version specified")
+	}
 	revision := fmt.Sprintf("sha256:%x", index.SHA256)
 	if !status.Artifact.HasRevision(revision) {
 		status.Artifact = r.storage.put(p.Ref, status.Artifact, newArtifact{
@@ -153,6 +156,15 @@ func (c chartRepository) resolveTag(name, wanted string) (string, error) {
 	tags, err := controller.Download(c.access, c.url, "versions "+name, c.chart(name).Versions)
 	if err != nil {
 		return "", fmt.Errorf("could not get tags for %q: %w", name, err)
+	}
+	// Helm lists only the tags that are strictly versions, so a range never finds "v1.2.3".
+	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool {
+		_, err := semver.StrictNewVersion(tag)
+		return err != nil
+	})
+	if len(tags) == 0 {
+		location := strings.TrimSuffix(c.url, "/") + "/" + name
+		return "", unknownRevision(wanted, "could not get tags for %q: unable to locate any tags in provided repository: %s", name, location)
 	}
 	return pickVersion(wanted, tags, "could not locate a version matching provided version string "+wanted)
 }

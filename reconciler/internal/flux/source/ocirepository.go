@@ -13,6 +13,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"github.com/google/go-containerregistry/pkg/name"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -37,16 +38,12 @@ func (r *reconciler) reconcileOCIRepository(p *pass[*sourcev1.OCIRepository]) (s
 	if err := checkOCIURL(spec.URL); err != nil {
 		return success{}, fetchFailed(sourcev1.URLInvalidReason, "URL validation failed for '%s': %w", spec.URL, err).then(stall)
 	}
-	credentials, err := r.ociCredentials(p.Object)
-	if err != nil {
-		return success{}, fetchFailed(sourcev1.AuthenticationFailedReason, "%w", err)
+	artifact, annotations, failed := r.fetchOCI(p.Object, spec.Insecure)
+	if failed != nil && spec.Insecure && isMissing(failed.err, fetch.Unreachable) {
+		// An insecure registry may also have TLS, with a certificate that is not verified.
+		artifact, annotations, failed = r.fetchOCI(p.Object, false)
 	}
-	job := ociFetch{repository: p.Object, access: r.env.Access(credentials)}
-	job.registry = registry.NewArtifact(job.access, spec.URL)
-	var artifact *newArtifact
-	var annotations map[string]string
-	var failed *failure
-	if p.Host.Unlocked(func() { artifact, annotations, failed = job.run() }); failed != nil {
+	if failed != nil {
 		return success{}, failed
 	}
 	if artifact != nil {
@@ -55,6 +52,23 @@ func (r *reconciler) reconcileOCIRepository(p *pass[*sourcev1.OCIRepository]) (s
 		status.ObservedIgnore, status.ObservedLayerSelector, status.URL = spec.Ignore, spec.LayerSelector, latestURL(p.Ref, "latest.tar.gz")
 	}
 	return ociSuccess(spec.URL, status.Artifact), nil
+}
+
+// fetchOCI is [ociFetch.run] with the OCIRepository's credentials. It releases the world lock.
+func (r *reconciler) fetchOCI(repository *sourcev1.OCIRepository, plainHTTP bool) (artifact *newArtifact, annotations map[string]string, failed *failure) {
+	credentials, err := r.ociCredentials(repository, plainHTTP)
+	if err != nil {
+		return nil, nil, fetchFailed(sourcev1.AuthenticationFailedReason, "%w", err)
+	}
+	job := ociFetch{repository: repository, access: r.env.Access(credentials)}
+	job.registry = registry.NewArtifact(job.access, repository.Spec.URL)
+	r.env.Host.Unlocked(func() { artifact, annotations, failed = job.run() })
+	return artifact, annotations, failed
+}
+
+func isMissing(err error, reason fetch.MissingReason) bool {
+	missing := fetch.AsMissing(err)
+	return missing != nil && missing.Reason == reason
 }
 
 func ociSuccess(url string, artifact *meta.Artifact) success {
@@ -69,19 +83,17 @@ func ociSuccess(url string, artifact *meta.Artifact) success {
 	}
 }
 
+// checkOCIURL refuses, among others, a URL with a tag or with a capital letter in its path.
 func checkOCIURL(url string) error {
 	if !registry.IsOCI(url) {
 		return errors.New("URL must be in format 'oci://<domain>/<org>/<repo>'")
 	}
-	_, name, _ := strings.Cut(strings.TrimPrefix(url, sourcev1.OCIRepositoryPrefix), "/")
-	if _, tag, tagged := strings.Cut(name, ":"); tagged {
-		return fmt.Errorf("URL must not contain a tag; remove ':%s'", tag)
-	}
-	return nil
+	_, err := name.NewRepository(strings.TrimPrefix(fetch.Redact(url), sourcev1.OCIRepositoryPrefix))
+	return err
 }
 
 // ociCredentials takes the login from the first pull Secret that has one for the registry.
-func (r *reconciler) ociCredentials(repository *sourcev1.OCIRepository) (remote.Credentials, error) {
+func (r *reconciler) ociCredentials(repository *sourcev1.OCIRepository, plainHTTP bool) (remote.Credentials, error) {
 	spec, namespace := repository.Spec, repository.Namespace
 	pullSecrets := []corev1.LocalObjectReference{{Name: nameOf(spec.SecretRef)}}
 	if spec.ServiceAccountName != "" {
@@ -104,7 +116,7 @@ func (r *reconciler) ociCredentials(repository *sourcev1.OCIRepository) (remote.
 	if err != nil {
 		return remote.Credentials{}, fmt.Errorf("failed to generate transport for '%s': %w", spec.URL, err)
 	}
-	login.PlainHTTP = spec.Insecure
+	login.PlainHTTP, login.Insecure = plainHTTP, spec.Insecure && spec.CertSecretRef == nil
 	return credentialsFor(spec.URL, login, tls), nil
 }
 
@@ -115,6 +127,25 @@ func (f ociFetch) run() (*newArtifact, map[string]string, *failure) {
 	if failed != nil || status.Artifact.HasRevision(revision) && ptr.Equal(spec.Ignore, status.ObservedIgnore) && ptr.Equal(spec.LayerSelector, status.ObservedLayerSelector) {
 		return nil, nil, failed
 	}
+	artifact, annotations, failed := f.build(revision, digest)
+	if failed != nil && !status.Artifact.HasRevision(revision) {
+		failed.building = note{"NewRevision", fmt.Sprintf("new revision '%s' for '%s'", revision, referenceOf(spec.URL, revision))}
+	}
+	return artifact, annotations, failed
+}
+
+// referenceOf returns "HOST/NAME:TAG" for a revision with a tag, and otherwise "HOST/NAME@DIGEST".
+func referenceOf(url, revision string) string {
+	repository := strings.TrimPrefix(fetch.Redact(url), sourcev1.OCIRepositoryPrefix)
+	if tag, _, tagged := strings.Cut(revision, "@"); tagged {
+		return repository + ":" + tag
+	}
+	return repository + "@" + revision
+}
+
+// build makes the artifact from a layer of the manifest with a digest.
+func (f ociFetch) build(revision, digest string) (*newArtifact, map[string]string, *failure) {
+	spec := f.repository.Spec
 	layer, failed := f.pull(digest)
 	if failed != nil {
 		return nil, nil, failed
@@ -175,7 +206,9 @@ func (f ociFetch) highestTag(ref sourcev1.OCIRepositoryRef) (string, error) {
 		return "", fmt.Errorf("semver '%s' parse error: %w", ref.SemVer, err)
 	}
 	version, err := highestVersion(constraint, slices.DeleteFunc(slices.Clone(versions), func(version string) bool {
-		return !filter.MatchString(registry.AsTag(version))
+		// A tag's "_" stands for "+" only if the layer that is selected is a chart.
+		tag := registry.AsTag(version)
+		return !filter.MatchString(tag) || tag != version && f.repository.GetLayerMediaType() != registry.ChartLayerType
 	}))
 	if err != nil {
 		return "", reworded(err, "no match found for semver: %s", ref.SemVer)

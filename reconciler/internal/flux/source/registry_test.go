@@ -14,6 +14,7 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/fetchtest"
+	"github.com/gitopsim/gitopsim/reconciler/internal/flux/controller"
 )
 
 const (
@@ -46,11 +47,13 @@ func newServer(t *testing.T, start func(http.Handler) *httptest.Server) *server 
 		}
 		_, _ = w.Write([]byte(index))
 	})
-	for _, tag := range []string{"latest", "1.0.0", "1.1.0-rc.1", "1.1.0"} {
+	for _, tag := range []string{"latest", "1.0.0", "1.1.0-rc.1", "1.1.0", "v2026.01.05"} {
 		s.digests[tag] = fetchtest.Push(t, mux, "shop", tag, fluxLayer, fetchtest.Archive(t, files{"app/a.yaml": tag, "logo.png": ""}))
 	}
 	fetchtest.Static(mux, "/v2/charts/web/tags/list", "application/json", []byte(`{"tags": ["1.0.0", "1.2.0", "2.0.0-rc.1"]}`))
-	fetchtest.Static(mux, "/v2/shop/tags/list", "application/json", []byte(`{"tags": ["latest", "1.0.0", "1.1.0-rc.1", "1.1.0"]}`))
+	fetchtest.Static(mux, "/v2/shop/tags/list", "application/json", []byte(`{"tags": ["latest", "1.0.0", "1.1.0-rc.1", "1.1.0", "1.2.0_7", "v2026.01.05"]}`))
+	fetchtest.Static(mux, "/v2/charts/prefixed/tags/list", "application/json", []byte(`{"tags": ["v1.0.0"]}`))
+	fetchtest.Static(mux, "/other/index.yaml", "application/json", []byte(`{"message": "no such repository"}`))
 	s.Server = start(mux)
 	t.Cleanup(s.Close)
 	s.registry = "oci://" + s.Listener.Addr().String()
@@ -95,6 +98,7 @@ func TestHelmRepository(t *testing.T) {
 	c.expectFiles(newest, "Chart.yaml", "large.yaml", "values.yaml")
 
 	c.expectMissing(c.create("HelmRepository", "", "url: '%s/chrats'", s.URL), "")
+	c.expectReady(c.create("HelmRepository", "", "url: '%s/other'", s.URL), "IndexationFailed: ...: no API version specified")
 	c.expectReady(c.create("HelmRepository", "", "url: '%s/charts'", s.registry), "stalled URLInvalid: invalid Helm repository URL: 'oci' URL scheme ...")
 	s.Close()
 	c.reconcile(repository)
@@ -112,6 +116,7 @@ func TestHelmRepositoryOfTypeOCI(t *testing.T) {
 	}
 	c.expectReady(c.repositoryChart(repository, "chart: web, version: 1.x"), pulled+"'1.2.0'")
 	c.expectReady(c.repositoryChart(repository, "chart: web, version: 3.x"), "ChartPullError: chart pull error: "+noVersion+"could not locate a version matching provided version string 3.x")
+	c.expectReady(c.repositoryChart(repository, "chart: prefixed, version: 1.x"), "ChartPullError: ...: unable to locate any tags in provided repository: oci://.../charts/prefixed")
 	absent := c.repositoryChart(repository, "chart: web, version: 3.0.0")
 	c.expectReady(absent, "ChartPullError: chart pull error: failed to download chart for remote reference: ...")
 	c.expectMissing(absent, "")
@@ -130,6 +135,7 @@ func TestOCIRepository(t *testing.T) {
 		{"", stored("latest")},
 		{"ref: {tag: 1.0.0}", stored("1.0.0")},
 		{"ref: {tag: 1.0.0, semver: 1.x}", stored("1.1.0")},
+		{"ref: {semver: '>=2026'}", stored("v2026.01.05")},
 		{"ref: {semver: '>=1.0.0-0', semverFilter: '-rc'}", stored("1.1.0-rc.1")},
 		{"ref: {semver: 1.x, digest: '" + s.digests["1.0.0"] + "'}", "Succeeded: stored artifact for digest '" + s.digests["1.0.0"] + "'"},
 		{"ref: {tag: absent}", "OCIArtifactPullFailed: failed to determine artifact digest: ..."},
@@ -138,12 +144,33 @@ func TestOCIRepository(t *testing.T) {
 	} {
 		c.expectReady(create("shop", test[0]), test[1])
 	}
-	c.expectReady(create("shop:1.0.0", ""), "stalled URLInvalid: ... URL must not contain a tag; remove ':1.0.0'")
+	c.expectReady(create("shop:1.0.0", ""), "stalled URLInvalid: ... repository can only contain the characters `...`: shop:1.0.0")
+	c.expectReady(create("Shop", ""), "stalled URLInvalid: ... repository can only contain the characters `...`: Shop")
 	c.expectFiles(create("shop", ""), "app/a.yaml")
 	c.expectFiles(create("shop", "ignore: app/"), "logo.png")
 	for _, operation := range []string{"copy", "extract"} {
 		c.expectText(create("charts/web", "ref: {tag: 1.2.0}, layerSelector: {operation: "+operation+", mediaType: "+chartLayer+"}"), "Chart.yaml", "1.2.0")
 	}
+}
+
+func TestAnOCIRepositoryThatCannotPullANewRevisionIsOutdated(t *testing.T) {
+	c, s := newCluster(t), newServer(t, httptest.NewServer)
+	c.online()
+	shop := c.create("OCIRepository", "", "insecure: true, url: '%s/shop'", s.registry)
+	c.Patch(shop, "spec: {ref: {tag: 1.0.0}, layerSelector: {mediaType: text/plain}}")
+	c.Advance(time.Second)
+	want := fmt.Sprintf("new revision '1.0.0@%s' for '%s/shop:1.0.0'", s.digests["1.0.0"], s.Listener.Addr())
+	if outdated := controller.Condition(c.source(shop), "ArtifactOutdated"); outdated == nil || outdated.Message != want {
+		t.Errorf("ArtifactOutdated is %+v, want the message %q", outdated, want)
+	}
+	c.expectFiles(shop, "app/a.yaml")
+}
+
+func TestAnInsecureOCIRepositoryAcceptsAnyCertificate(t *testing.T) {
+	c, s := newCluster(t), newServer(t, httptest.NewTLSServer)
+	c.online()
+	c.expectMissing(c.create("OCIRepository", "", "url: '%s/shop'", s.registry), fetch.Unreachable)
+	c.expectFiles(c.create("OCIRepository", "", "insecure: true, url: '%s/shop'", s.registry), "app/a.yaml")
 }
 
 func TestRegistryCredentials(t *testing.T) {
@@ -179,4 +206,8 @@ func TestRegistryCredentials(t *testing.T) {
 	app := c.gitChart("chart: ./")
 	c.Advance(time.Second)
 	c.expectText(app, "charts/web-1.0.0/Chart.yaml", "1.0.0")
+
+	refused := c.repositoryChart(create("HelmRepository", s.registry+"/charts", "type: oci"), "chart: web")
+	c.expectReady(refused, "AuthenticationFailed: failed to authenticate with the Helm repository: chart pull error: ...")
+	c.expectMissing(refused, fetch.Unauthenticated)
 }

@@ -9,9 +9,12 @@ import (
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch"
 )
 
-// parseVersion accepts a version with all three numbers, and an optional "v" before them.
+// parseVersion accepts a version with all three numbers. As in "v2026.01.05", a "v" and leading zeros are allowed.
 func parseVersion(text string) (*semver.Version, error) {
-	return semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
+	if strings.Count(text, ".") < 2 {
+		return nil, semver.ErrInvalidSemVer
+	}
+	return semver.NewVersion(text)
 }
 
 // highestVersion returns the highest of the tags that meets a constraint. Among those that differ only in their build
