@@ -165,8 +165,8 @@ func (r *logReader) skip(size int) {
 
 // ReadByte implements io.ByteReader.
 func (r *logReader) ReadByte() (byte, error) {
-	data := r.read(1)
-	return data[0], r.err
+	r.offset++
+	return r.buffer.ReadByte()
 }
 
 func (r *logReader) uvarint() int {

@@ -47,8 +47,9 @@ func TestAFullDiskGivesErrorsAndLosesNothing(t *testing.T) {
 	// A clean stop has no room to move the log into state.db, so it must keep the log.
 	c.check(c.write(t.Context(), "before-the-stop", 1_000_000))
 	limit(1 << 16)
-	if c.stop(os.Interrupt) == nil {
-		t.Error("the stop reported no error")
+	err := c.stop(os.Interrupt)
+	if printed, _ := os.ReadFile(filepath.Join(c.dir, "up.log")); err == nil || !strings.Contains(string(printed), "the latest writes stay in") {
+		t.Errorf("the stop ended with %v, and printed: %s", err, printed)
 	}
 	c.up("paused")
 	c.checkWrites()

@@ -114,7 +114,9 @@ func up(ctx context.Context, out io.Writer, flags upFlags) (err error) {
 	}
 	printStartupMessage(out, e, cluster, lab)
 	releaseMemoryWhenIdle(ctx) // blocks until the program is interrupted
-	return nil
+	err = cluster.SetSpeed(sim.Paused)
+	cli.BeginSaving(ctx)
+	return err
 }
 
 // serve starts the Kubernetes API server and the web server.
