@@ -27,6 +27,8 @@ type build struct {
 	templater *helm.Templater
 	fs        *fileSystem
 	topDir    string
+	// overlayFile is the path of the top kustomization, if the overlay has been written into it.
+	overlayFile string
 	// namespaces holds, by directory, the namespace that charts inherit from the kustomizations above them.
 	namespaces map[string]string
 	// pluginDirs has the directories of plugin configurations that are being built, to detect cycles.
@@ -45,12 +47,7 @@ type build struct {
 //
 // A process may run only one build at a time, because the library keeps its OpenAPI schema in a global variable.
 func Build(files filetree.FS, dir string, options Options, fetcher render.Fetcher) (render.Result, error) {
-	b := &build{
-		Options: options, fetcher: fetcher, templater: helm.NewTemplater(options.HelmEnvironment, fetcher),
-		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{}, referrers: map[string][]string{},
-	}
-	b.fs = newFileSystem(files, b.rewriteKustomization)
-	b.fs.fluxErrors = options.Overlay != nil
+	b := newBuild(files, dir, options, fetcher)
 	text, err := b.output()
 	if err != nil {
 		return render.Result{}, b.buildError(err)
@@ -63,6 +60,16 @@ func Build(files filetree.FS, dir string, options Options, fetcher render.Fetche
 	result := b.templater.Result(manifests)
 	result.Notices = append(result.Notices, b.notices...)
 	return result, nil
+}
+
+func newBuild(files filetree.FS, dir string, options Options, fetcher render.Fetcher) *build {
+	b := &build{
+		Options: options, fetcher: fetcher, templater: helm.NewTemplater(options.HelmEnvironment, fetcher),
+		topDir: path.Join(Root, dir), namespaces: map[string]string{}, pluginDirs: map[string]bool{}, referrers: map[string][]string{},
+	}
+	b.fs = newFileSystem(files, b.rewriteKustomization)
+	b.fs.fluxErrors = options.Overlay != nil
+	return b
 }
 
 func (b *build) buildError(cause error) error {
@@ -110,6 +117,11 @@ func (b *build) output() ([]byte, error) {
 	order := krusty.ReorderOptionUnspecified
 	if b.Flags.Reorder != nil {
 		order = krusty.ReorderOption(*b.Flags.Reorder)
+	}
+	if b.overlayFile != "" && order == krusty.ReorderOptionNone && b.Flags.NoLoadRestrictions {
+		if text, ok := b.outputInBatches(); ok {
+			return text, nil
+		}
 	}
 	resources, err := b.run(b.topDir, order)
 	if err != nil {

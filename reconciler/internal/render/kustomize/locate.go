@@ -32,28 +32,45 @@ func (f *fileSystem) locateError(err error) (file string, line int) {
 // changed its name, so the best match is the object of the same kind with the longest name that is part of the new
 // name. The first such object wins a tie.
 func (f *fileSystem) locateManifests(built []render.Manifest) {
-	candidates := map[string][]render.Manifest{}
-	for _, m := range f.generated {
-		candidates[m.Kind()] = append(candidates[m.Kind()], m)
+	type kindAndName struct{ kind, name string }
+	first, names := map[kindAndName]render.Manifest{}, map[string][]string{}
+	add := func(m render.Manifest) {
+		key := kindAndName{m.Kind(), m.Name()}
+		if _, known := first[key]; !known && key.name != "" {
+			first[key], names[key.kind] = m, append(names[key.kind], key.name)
+		}
 	}
+	for _, m := range f.generated {
+		add(m)
+	}
+	seen := map[string]bool{}
 	for _, name := range f.filesRead {
 		content, err := f.mounts[Root].ReadFile(name)
-		if extension := path.Ext(name); err != nil || isKustomization(name) || extension != ".yaml" && extension != ".yml" {
+		if extension := path.Ext(name); err != nil || seen[name] || isKustomization(name) || extension != ".yaml" && extension != ".yml" {
 			continue
 		}
+		seen[name] = true
 		found, _ := render.Split(content) // a patch or a values file need not be a manifest
 		for _, m := range found {
 			m.File = name
-			candidates[m.Kind()] = append(candidates[m.Kind()], m)
+			add(m)
 		}
 	}
 	for i, m := range built {
-		var best render.Manifest
-		for _, candidate := range candidates[m.Kind()] {
-			if strings.Contains(m.Name(), candidate.Name()) && len(candidate.Name()) > len(best.Name()) {
-				best = candidate
-			}
+		best, exact := first[kindAndName{m.Kind(), m.Name()}]
+		if !exact {
+			best = first[kindAndName{m.Kind(), longestPartOf(m.Name(), names[m.Kind()])}]
 		}
 		built[i].File, built[i].Line = best.File, best.Line
 	}
+}
+
+// longestPartOf returns the first of the longest parts that a name contains, or "".
+func longestPartOf(name string, parts []string) (longest string) {
+	for _, part := range parts {
+		if len(part) > len(longest) && strings.Contains(name, part) {
+			longest = part
+		}
+	}
+	return longest
 }

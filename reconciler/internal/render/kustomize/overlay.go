@@ -55,6 +55,7 @@ func (b *build) writeOverlay() error {
 	}
 	text, err := yaml.Marshal(k)
 	if err == nil {
+		b.overlayFile = name
 		b.fs.added[name], err = b.rewriteKustomization(top.Path, text)
 	}
 	return err
