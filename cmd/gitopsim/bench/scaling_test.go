@@ -3,9 +3,14 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,9 +25,9 @@ func measureRatio(b *testing.B, base, work func()) {
 	for b.Loop() {
 		for i, run := range []func(){base, work} {
 			runtime.GC()
-			began, before := b.Elapsed(), cpuTime(b)
+			began, before := b.Elapsed(), cpuTime(b)+childCPUTime(b)
 			run()
-			elapsed[i], spent[i] = elapsed[i]+b.Elapsed()-began, spent[i]+cpuTime(b)-before
+			elapsed[i], spent[i] = elapsed[i]+b.Elapsed()-began, spent[i]+cpuTime(b)+childCPUTime(b)-before
 		}
 	}
 	report(b, elapsed[1], time.Second, "")
@@ -31,30 +36,42 @@ func measureRatio(b *testing.B, base, work func()) {
 	b.ReportMetric(float64(spent[1])/float64(spent[0]), "cpu-ratio")
 }
 
-// BenchmarkTenTimes deploys a repository of some size in a new cluster, and then one of ten times that size.
+// childCPUTime returns the CPU time of the processes that this one has started and that have ended.
+func childCPUTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// BenchmarkTenTimes runs a scenario that deploys a repository of some size, and then one for ten times that size. It runs
+// them with the program, as a user does, and in this process, where the program's start does not count.
 func BenchmarkTenTimes(b *testing.B) {
 	for _, each := range []struct {
-		name   string
-		size   int
-		files  func(configMaps []string) sim.Files
-		deploy func(b *testing.B, files sim.Files, size int)
+		name    string
+		size    int
+		files   func(configMaps []string) sim.Files
+		objects func(files int) []string
 	}{
-		{"argocd/waves", 50, inWaves, deployApplication},
-		{"argocd/objects", 300, inOneFile, deployApplication},
-		{"argocd/files", 300, inFiles, deployApplication},
-		{"flux/objects", 300, inOneFile, deployKustomization},
-		{"flux/files", 300, inFiles, deployKustomization},
-		{"flux/dependsOn", 20, inFolders, deployChain},
+		{"argocd/waves", 50, inWaves, oneApplication},
+		{"argocd/objects", 300, inOneFile, oneApplication},
+		{"argocd/files", 300, inFiles, oneApplication},
+		{"flux/objects", 300, inOneFile, oneKustomization},
+		{"flux/files", 300, inFiles, oneKustomization},
+		{"flux/dependsOn", 20, inFolders, chainOfKustomizations},
 	} {
-		b.Run(fmt.Sprintf("%s=%d", each.name, 10*each.size), func(b *testing.B) {
-			runs := 0
-			deploy := func(size int) func() {
-				return func() {
-					runs++
-					each.deploy(b, each.files(configMaps(size, fmt.Sprint(each.name, runs))), size)
-				}
-			}
-			measureRatio(b, deploy(each.size), deploy(10*each.size))
+		runs := 0
+		scenario := func(b *testing.B, size int) string {
+			runs++
+			files := each.files(configMaps(size, fmt.Sprint(each.name, runs)))
+			return writeScenario(b, files, each.objects(len(files)), strings.HasPrefix(each.name, "flux"), size)
+		}
+		b.Run(fmt.Sprintf("%s=%d/program", each.name, 10*each.size), func(b *testing.B) {
+			replay := func(size int) func() { return func() { run(b, exec.Command(*program, "run", scenario(b, size))) } }
+			measureRatio(b, replay(each.size), replay(10*each.size))
+		})
+		b.Run(fmt.Sprintf("%s=%d/in-process", each.name, 10*each.size), func(b *testing.B) {
+			replay := func(size int) func() { return func() { sim.Replay(b, scenario(b, size)) } }
+			measureRatio(b, replay(each.size), replay(10*each.size))
 		})
 	}
 }
@@ -95,21 +112,17 @@ func inFolders(documents []string) sim.Files {
 	return files
 }
 
-func deployApplication(b *testing.B, files sim.Files, size int) {
-	deployConfigMaps(b, nil, files, fleet(1).applications(), size)
-}
+func oneApplication(int) []string { return fleet(1).applications() }
 
-func deployKustomization(b *testing.B, files sim.Files, size int) {
-	deployConfigMaps(b, []string{"flux"}, files, []string{fmt.Sprintf(gitRepository, fleetURL), fmt.Sprintf(chainLink, appName(0), "")}, size)
-}
+func oneKustomization(int) []string { return chainOfKustomizations(1) }
 
-// deployChain deploys each folder with a Kustomization that depends on the one before it.
-func deployChain(b *testing.B, files sim.Files, size int) {
+// chainOfKustomizations deploys each folder with a Kustomization that depends on the one before it.
+func chainOfKustomizations(folders int) []string {
 	documents := []string{fmt.Sprintf(gitRepository, fleetURL), fmt.Sprintf(chainLink, appName(0), "")}
-	for n := 1; n < size; n++ {
+	for n := 1; n < folders; n++ {
 		documents = append(documents, fmt.Sprintf(chainLink, appName(n), "{name: "+appName(n-1)+"}"))
 	}
-	deployConfigMaps(b, []string{"flux"}, files, documents, size)
+	return documents
 }
 
 const chainLink = `
@@ -118,20 +131,23 @@ kind: Kustomization
 metadata: {name: %[1]s, namespace: flux-system}
 spec: {interval: 1h, sourceRef: {kind: GitRepository, name: fleet}, path: %[1]s, prune: true, wait: true, dependsOn: [%[2]s]}`
 
-// deployConfigMaps commits files and applies documents in a new cluster, and waits until the last of a number of
-// ConfigMaps exists.
-func deployConfigMaps(b *testing.B, with []string, files sim.Files, documents []string, count int) {
-	c, err := sim.New(sim.Options{Profile: sim.Stock, With: with})
+const deployment = `
+apiVersion: gitopsim.dev/v1alpha1
+kind: Scenario
+profile: stock
+with: [%s]
+steps:
+- commit: {repo: %q, files: %s}
+- apply: %q
+- eventually: {within: 3h, expect: [{apiVersion: v1, kind: ConfigMap, metadata: {name: map-%d, namespace: default}}]}
+- advance: 1s`
+
+// writeScenario returns the path of a scenario that commits files, applies objects, and waits until the last of a number
+// of ConfigMaps exists.
+func writeScenario(b *testing.B, files sim.Files, objects []string, flux bool, count int) string {
+	encoded, err := json.Marshal(files)
 	check(b, err)
-	_, err = c.Commit(fleetURL, files)
-	check(b, err)
-	check(b, c.Apply(strings.Join(documents, "\n---\n")))
-	for began := c.Now(); ; {
-		check(b, c.Advance(b.Context(), tick))
-		if _, err := c.Get("default", fmt.Sprint("configmap/map-", count-1)); err == nil {
-			return
-		} else if c.Now().Sub(began) > 3*time.Hour {
-			b.Fatalf("after three hours: %v", err)
-		}
-	}
+	addOn, name := map[bool]string{true: "flux"}[flux], filepath.Join(b.TempDir(), "scenario.yaml")
+	check(b, os.WriteFile(name, fmt.Appendf(nil, deployment, addOn, fleetURL, encoded, strings.Join(objects, "\n---\n"), count-1), 0o600))
+	return name
 }
