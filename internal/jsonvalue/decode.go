@@ -1,6 +1,7 @@
 package jsonvalue
 
 import (
+	"maps"
 	"reflect"
 	"time"
 
@@ -21,6 +22,16 @@ func Decode(fields, previous map[string]any, typed any) error {
 	}
 	v.SetZero()
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, typed)
+}
+
+// DecodeObject is like Decode for an API object, but leaves out its managedFields, which are slow to decode.
+func DecodeObject(fields, previous map[string]any, typed any) error {
+	if metadata, ok := fields["metadata"].(map[string]any); ok {
+		fields, metadata = maps.Clone(fields), maps.Clone(metadata)
+		fields["metadata"] = metadata
+		delete(metadata, "managedFields")
+	}
+	return Decode(fields, previous, typed)
 }
 
 // decode changes v from the decoded form of previous to that of value. It returns false for anything unusual.

@@ -5,8 +5,10 @@ import (
 	"reflect"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gitopsim/gitopsim/internal/lru"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
@@ -39,11 +41,7 @@ func (e *encoder) encode(l *layout, v, earlier reflect.Value, previous any) (res
 	case earlier.IsValid() && previous != nil && shortcuts.Identical(v, earlier):
 		return previous, true
 	case l.methods != nil:
-		result, err := l.methods.ToUnstructured(v)
-		if e.failed = e.failed || err != nil; Equal(result, previous) {
-			return previous, true
-		}
-		return result, false
+		return e.encodeWithMethods(l, v, previous)
 	case l.kind == reflect.String:
 		return scalar(v.String(), previous)
 	case l.kind == reflect.Int64:
@@ -63,6 +61,30 @@ func (e *encoder) encode(l *layout, v, earlier reflect.Value, previous any) (res
 		return e.encodeSlice(l, v, earlier, previous)
 	}
 	return e.encodeMap(l, v, previous)
+}
+
+// fieldSets has recent managedFields, decoded. They are half of an object, and many objects have the same.
+var fieldSets = lru.New[string, any](1 << 20)
+
+func (e *encoder) encodeWithMethods(l *layout, v reflect.Value, previous any) (result any, same bool) {
+	var err error
+	set, isFieldSet := reflect.TypeAssert[metav1.FieldsV1](v)
+	if isFieldSet {
+		text := set.GetRawString()
+		result, err = fieldSets.Fill(text, func() (any, int, error) {
+			decoded, err := l.methods.ToUnstructured(v)
+			return decoded, len(text), err
+		})
+	} else {
+		result, err = l.methods.ToUnstructured(v)
+	}
+	if e.failed = e.failed || err != nil; Equal(result, previous) {
+		return previous, true
+	}
+	if isFieldSet {
+		result = runtime.DeepCopyJSONValue(result)
+	}
+	return result, false
 }
 
 func scalar[T comparable](value T, previous any) (result any, same bool) {

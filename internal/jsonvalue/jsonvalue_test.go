@@ -20,6 +20,7 @@ type sample struct {
 	Labels          map[string]string           `json:"labels,omitempty"`
 	Resources       corev1.ResourceRequirements `json:"resources"`
 	Children        []sample                    `json:"children"`
+	Fields          *metav1.FieldsV1            `json:"fields,omitempty"`
 	Ratio           float64                     `json:"ratio,omitempty"`
 }
 
@@ -30,8 +31,9 @@ func edit(rng *rand.Rand, old map[string]any) map[string]any {
 		"kind": {"a", ""}, "text": {"a", "b", true}, "count": {int64(0), int64(1), 2.0}, "port": {"http", int64(80)},
 		"time": {"2026-01-01T12:00:00Z", "2026-01-01T12:00:00+01:00", "soon"}, "labels": {object{}, object{"a": "b"}, object{"a": nil}},
 		"resources": {object{}, object{"limits": object{"cpu": "100m"}}}, "children": {[]any{}, []any{object{}, nil}}, "ratio": {0.5}, "unknown": {"a"},
+		"fields": {object{}, object{"f:a": object{}}},
 	}
-	names := []string{"kind", "text", "count", "port", "time", "labels", "resources", "children", "ratio", "unknown"}
+	names := []string{"kind", "text", "count", "port", "time", "labels", "resources", "children", "ratio", "unknown", "fields"}
 	name, fields := names[rng.IntN(len(names))], object{}
 	for key, value := range old {
 		fields[key] = value

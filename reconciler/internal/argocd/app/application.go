@@ -83,13 +83,13 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 }
 
 func (cache *appCache) decode(stored *unstructured.Unstructured) error {
-	decoded, bare := new(api.Application), withoutManagedFields(stored)
+	decoded := new(api.Application)
 	var previous map[string]any
 	if cache.stored != nil {
 		*decoded, previous = *cache.decoded, cache.stored.Object
 	}
-	if jsonvalue.Decode(bare.Object, previous, decoded) != nil {
-		_, err := api.Decode[api.Application](bare) // its error names the Application
+	if jsonvalue.DecodeObject(stored.Object, previous, decoded) != nil {
+		_, err := api.Decode[api.Application](withoutManagedFields(stored)) // its error names the Application
 		return err
 	}
 	cache.stored, cache.decoded = stored, decoded

@@ -12,6 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/kubernetes/pkg/api/v1/endpoints"
+
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // canonicalize rewrites a manifest of a built-in kind as the API server would: a CPU quantity of 0.5 becomes
@@ -20,6 +23,9 @@ import (
 func canonicalize(manifest object) object {
 	typed, err := scheme.Scheme.New(kindOf(manifest))
 	if err != nil {
+		return manifest
+	}
+	if shortcuts.Enabled() && survivesDecoding(manifest, typed.DeepCopyObject()) {
 		return manifest
 	}
 	data, err := json.Marshal(manifest)
@@ -33,11 +39,21 @@ func canonicalize(manifest object) object {
 	if decoder.Decode(typed) != nil {
 		return manifest
 	}
-	normalized, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	normalized, err := jsonvalue.Encode(typed, nil)
 	if err != nil {
 		return manifest
 	}
 	return keepFieldsOf(normalized, manifest)
+}
+
+// survivesDecoding is the fast path of canonicalize. A manifest that comes back unchanged from its Go type has no unknown
+// field, and is canonical already.
+func survivesDecoding(manifest object, empty runtime.Object) bool {
+	if jsonvalue.Decode(manifest, nil, empty) != nil {
+		return false
+	}
+	encoded, err := jsonvalue.Encode(empty, manifest)
+	return err == nil && jsonvalue.Equal(keepFieldsOf(encoded, manifest), manifest)
 }
 
 // normalize removes everything that must not count as a difference.

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"strings"
 
@@ -36,13 +35,7 @@ func decodeAfter[T Object](stored apiserver.Object, earlier decodedObject) (T, e
 		previous = fieldsOf(earlier.stored)
 		object.Elem().Set(reflect.ValueOf(earlier.typed).Elem())
 	}
-	fields := maps.Clone(fieldsOf(stored))
-	if metadata, ok := fields["metadata"].(map[string]any); ok {
-		metadata = maps.Clone(metadata)
-		delete(metadata, "managedFields")
-		fields["metadata"] = metadata
-	}
-	if err := jsonvalue.Decode(fields, previous, object.Interface()); err != nil {
+	if err := jsonvalue.DecodeObject(fieldsOf(stored), previous, object.Interface()); err != nil {
 		var none T
 		return none, fmt.Errorf("%s is malformed: %w", apiserver.RefTo(stored), err)
 	}

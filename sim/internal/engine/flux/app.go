@@ -8,10 +8,10 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/reconciler/flux"
 	"github.com/gitopsim/gitopsim/sim/internal/engine"
 )
@@ -31,11 +31,11 @@ type declaration struct {
 func declarationOf(object apiserver.Object) (declaration, error) {
 	if at[string](fieldsOf(object), "kind") == flux.Kustomization.Kind {
 		var k kustomizev1.Kustomization
-		err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldsOf(object), &k)
+		err := jsonvalue.DecodeObject(fieldsOf(object), nil, &k)
 		return ofKustomization(&k), err
 	}
 	var release helmv2.HelmRelease
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldsOf(object), &release)
+	err := jsonvalue.DecodeObject(fieldsOf(object), nil, &release)
 	return ofHelmRelease(&release), err
 }
 
