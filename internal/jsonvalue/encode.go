@@ -15,7 +15,7 @@ import (
 // Encode converts a pointer to a struct, with the result of Kubernetes' ToUnstructured.
 //
 // As a shortcut, wherever the result equals previous, it shares that memory. Previous may be anything, or nil. The
-// result must not be modified unless previous is nil.
+// result must not be modified unless previous is nil. For an unstructured object, the result is its own content.
 func Encode(typed any, previous map[string]any) (map[string]any, error) {
 	return EncodeAfter(typed, nil, previous)
 }
@@ -23,7 +23,8 @@ func Encode(typed any, previous map[string]any) (map[string]any, error) {
 // EncodeAfter is like Encode, where previous is the result for earlier, which has the type of typed or is nil. It does
 // not look into the parts that typed and earlier share in memory.
 func EncodeAfter(typed, earlier any, previous map[string]any) (map[string]any, error) {
-	if v := reflect.ValueOf(typed); shortcuts.Enabled() && v.Kind() == reflect.Pointer {
+	_, isUnstructured := typed.(runtime.Unstructured)
+	if v := reflect.ValueOf(typed); shortcuts.Enabled() && !isUnstructured && v.Kind() == reflect.Pointer {
 		var e encoder
 		result, _ := e.encode(layoutOf(v.Type()), v, reflect.ValueOf(earlier), previous)
 		if fields, ok := result.(map[string]any); ok && !e.failed {

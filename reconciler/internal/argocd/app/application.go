@@ -24,6 +24,7 @@ type application struct {
 	stored   *unstructured.Unstructured
 	original *api.Application // the stored object, decoded
 	cache    *appCache
+	readAt   uint64 // the count of the changeLog when the copy was made
 	// comparison is set once a refresh or a sync has paired the manifests with the live objects.
 	comparison *compare.Result
 }
@@ -41,6 +42,7 @@ type appCache struct {
 	manifests   []*compare.Manifest
 
 	comparisons    compare.Cache
+	lastSummary    lastSummary
 	lastComparison *lastComparison
 }
 
@@ -79,7 +81,7 @@ func (c *Controller) read(ref apiserver.Ref) *application {
 			return nil
 		}
 	}
-	return &application{Application: *cache.decoded, ref: ref, stored: stored, original: cache.decoded, cache: cache}
+	return &application{Application: *cache.decoded, ref: ref, stored: stored, original: cache.decoded, cache: cache, readAt: c.changes.count}
 }
 
 func (cache *appCache) decode(stored *unstructured.Unstructured) error {

@@ -94,6 +94,7 @@ type Controller struct {
 	caches        map[apiserver.Ref]*appCache
 	kinds         map[string]*compare.ServedKinds // by the cluster's server URL
 	changes       changeLog
+	recentChanges *compare.RecentChanges
 	prefetchQueue []apiserver.Ref
 }
 
@@ -131,6 +132,7 @@ func New(config Config) *Controller {
 		openSyncWindows: config.OpenSyncWindows,
 		caches:          map[apiserver.Ref]*appCache{},
 		kinds:           map[string]*compare.ServedKinds{},
+		recentChanges:   &compare.RecentChanges{},
 		changes:         changeLog{last: map[input]uint64{}},
 	}
 }

@@ -45,6 +45,7 @@ func (c *Controller) Observe(server string, change apiserver.Change) {
 	}
 	before, after := c.managingApp(change.Old), c.managingApp(change.New)
 	c.changes.add(change, before, after)
+	c.recentChanges.Add(change.Ref, after)
 	c.forgetServerDiffs(server, change.Ref)
 	switch {
 	case kind == compare.CRDKind:

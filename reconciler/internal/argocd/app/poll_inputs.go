@@ -22,6 +22,9 @@ type input struct{ kind, namespace, name string }
 // everyRefresh stands for the objects that every refresh may read: Argo CD's settings, projects and Secrets, and the CRDs.
 var everyRefresh = input{namespace: api.Namespace}
 
+// everySummary stands for the objects that may show in a status.summary, or join a resource tree below its roots.
+var everySummary = input{name: "summary"}
+
 func inputOf(ref apiserver.Ref) input {
 	switch {
 	case ref.GroupKind() == api.ApplicationKind:
@@ -71,6 +74,9 @@ func (l *changeLog) add(change apiserver.Change, managers ...string) {
 	}
 	if affectsAnyApplication(change) {
 		l.last[everyRefresh] = l.count
+	}
+	if change.New == nil || tree.MayAffectSummary(change.New) || change.Old != nil && tree.MayAffectSummary(change.Old) {
+		l.last[everySummary] = l.count
 	}
 }
 

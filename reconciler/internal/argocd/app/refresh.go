@@ -204,7 +204,7 @@ func (c *Controller) updateSummary(app *application, scope compare.Scope) {
 	if scope.Unreachable != nil {
 		return
 	}
-	app.Status.Summary = tree.Summarize(&app.Application, resourceTree(scope))
+	app.Status.Summary = c.summarize(app, scope)
 	count, message := 0, ""
 	if scope.Project.WarnsOfOrphans() {
 		tree.Each(c.orphans(scope), func(apiserver.Object) { count++ })

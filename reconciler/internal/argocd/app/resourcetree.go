@@ -1,7 +1,10 @@
 package app
 
 import (
+	"slices"
+
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/shortcuts"
 	"github.com/gitopsim/gitopsim/reconciler/api"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/compare"
 	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/tree"
@@ -24,6 +27,25 @@ func resourceTree(scope compare.Scope) []tree.Node {
 		}
 	}
 	return walker(scope).Build(roots)
+}
+
+// lastSummary is a status.summary, with the count of the changeLog and the resources that it was made from.
+type lastSummary struct {
+	summary   api.ApplicationSummary
+	madeAt    uint64
+	resources []api.ResourceStatus
+}
+
+// summarize returns an Application's status.summary. As a shortcut, it does not walk the trees again while they have the
+// same roots, and no object that could show in a summary has changed.
+func (c *Controller) summarize(app *application, scope compare.Scope) api.ApplicationSummary {
+	last, resources := &app.cache.lastSummary, app.Status.Resources
+	if !shortcuts.Enabled() || last.madeAt == 0 || c.changes.anySince(last.madeAt, []input{everySummary, everyRefresh}) ||
+		!slices.EqualFunc(last.resources, resources, func(a, b api.ResourceStatus) bool { return refOf(a) == refOf(b) }) {
+		last.summary = tree.Summarize(&app.Application, resourceTree(scope))
+	}
+	last.madeAt, last.resources = app.readAt, resources
+	return last.summary
 }
 
 // orphans returns the objects in the destination namespace that belong to no existing Application.

@@ -47,6 +47,9 @@ func (d serverDiffCache) Put(ref apiserver.Ref, differs bool) {
 // applies.
 func (c *Controller) compareWith(scope compare.Scope, loaded loadResult) *compare.Result {
 	scope.ServerDiffs = c.serverDiffsFor(scope, loaded)
+	if !c.readOnly { // a controller that is turned off observes nothing, but may be inspected
+		scope.Changes = c.recentChanges
+	}
 	return scope.Compare(loaded.manifests, loaded.err)
 }
 

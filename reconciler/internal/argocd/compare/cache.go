@@ -70,11 +70,22 @@ func (s Scope) cachedTargets(manifests []*Manifest) *targets {
 	return c.targets
 }
 
+func (s Scope) changesSinceLast() changes {
+	if count := s.Cache.targets.comparedAt; count > 0 {
+		return s.Changes.since(count)
+	}
+	return changes{}
+}
+
 // remember keeps the resources of a comparison in which no step failed. A server-side diff also depends on admission, so
 // it is not kept here.
 func (s Scope) remember(result *Result) {
-	if result.failed || s.UsesServerSideDiff() {
+	t := s.Cache.targets
+	if t.comparedAt = 0; result.failed || s.UsesServerSideDiff() {
 		return
+	}
+	if s.Changes != nil {
+		t.comparedAt, t.hadExtras = s.Changes.count, len(result.Resources) > len(t.desired)
 	}
 	for i := range result.Resources {
 		if r := &result.Resources[i]; !r.reused {

@@ -31,6 +31,8 @@ type Scope struct {
 	HealthChecker health.Checker
 	Now           time.Time
 	Cache         *Cache
+	// Changes, if set, spares the Cache from looking up the objects that have not changed.
+	Changes *RecentChanges
 	// ServerDiffs, if set, caches the results of server-side diffs.
 	ServerDiffs ServerDiffs
 }
@@ -106,7 +108,8 @@ func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
 	if loadErr != nil {
 		result.fail("load target state", loadErr)
 	}
-	if err := s.pair(s.cachedTargets(manifests), result); err != nil {
+	t := s.cachedTargets(manifests)
+	if err := s.pair(t, s.changesSinceLast(), result); err != nil {
 		result.fail("load live state", err)
 	}
 	if err := s.diffAll(result.Resources); err != nil {
@@ -122,7 +125,7 @@ func (s Scope) Compare(manifests []*Manifest, loadErr error) *Result {
 // Pair matches manifests with live objects as [Scope.Compare] does, but computes no diff, status or health.
 func (s Scope) Pair(manifests []*Manifest) (*Result, error) {
 	result := &Result{}
-	if err := s.pair(s.targetsOf(manifests), result); err != nil {
+	if err := s.pair(s.targetsOf(manifests), changes{}, result); err != nil {
 		return nil, err
 	}
 	return result, nil

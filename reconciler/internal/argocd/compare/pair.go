@@ -20,6 +20,11 @@ type targets struct {
 	conditions []api.ApplicationCondition
 	// err is set if a manifest is outside the namespaces that the cluster is registered for.
 	err error
+
+	// comparedAt is the count of the [RecentChanges] at the last comparison, or 0 if the [Cache] does not have all its
+	// desired resources. hadExtras is set if it had other resources too.
+	comparedAt int
+	hadExtras  bool
 }
 
 type target struct {
@@ -77,11 +82,11 @@ func resourceKey(ref apiserver.Ref) string {
 
 // pair matches manifests with live objects, to fill a result's resources and hooks. If it returns an error, the resources
 // have no live objects.
-func (s Scope) pair(t *targets, result *Result) error {
+func (s Scope) pair(t *targets, changed changes, result *Result) error {
 	result.Hooks, result.Conditions = t.hooks, append(result.Conditions, t.conditions...)
 	err := cmp.Or(s.Unreachable, t.err)
 	var extras []Resource
-	if err == nil {
+	if err == nil && (t.hadExtras || changed.mayAddExtras(t, s.App.InstanceName())) {
 		extras = s.extraResources(t)
 	}
 	result.Resources = slices.Grow(result.Resources, len(t.desired)+len(extras))
@@ -90,8 +95,12 @@ func (s Scope) pair(t *targets, result *Result) error {
 			result.Resources, extras = append(result.Resources, extras[0]), extras[1:]
 		}
 		var live apiserver.Object
-		if err == nil && desired.visible {
+		switch {
+		case err != nil || !desired.visible:
+		case changed.mayInclude(desired.manifest.Ref):
 			live = s.Client.Get(desired.manifest.Ref)
+		default:
+			live = desired.last.Live
 		}
 		if last := desired.last; last != nil && last.reused && last.Live == live {
 			result.Resources = append(result.Resources, *last)

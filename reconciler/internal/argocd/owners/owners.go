@@ -30,6 +30,16 @@ var dependentKinds = map[schema.GroupKind]schema.GroupKind{
 	statefulSetKind: claimKind, serviceKind: endpointsKind, serviceAccountKind: secretKind, operatorGroupKind: serviceVersionKind,
 }
 
+// InfersFor reports whether an object of a kind can be an inferred owner, or have one.
+func InfersFor(kind schema.GroupKind) bool {
+	for owner, dependent := range dependentKinds {
+		if kind == owner || kind == dependent {
+			return true
+		}
+	}
+	return false
+}
+
 // IsDependent reports whether an object has an owner, either referenced or inferred.
 func IsDependent(cluster apiserver.Reader, object apiserver.Object) bool {
 	return len(object.GetOwnerReferences()) > 0 || len(Inferred(cluster, object)) > 0

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gitopsim/gitopsim/apiserver"
 	"github.com/gitopsim/gitopsim/reconciler/api"
+	"github.com/gitopsim/gitopsim/reconciler/internal/argocd/owners"
 )
 
 const (
@@ -84,4 +85,13 @@ func ingressURLs(ingress *networkingv1.Ingress) []string {
 		}
 	}
 	return urls
+}
+
+// MayAffectSummary reports whether creating or updating an object can change the result of [Summarize] for some tree.
+func MayAffectSummary(object apiserver.Object) bool {
+	switch object.(type) {
+	case *corev1.Pod, *networkingv1.Ingress:
+		return true
+	}
+	return len(object.GetOwnerReferences()) > 0 || owners.InfersFor(apiserver.RefTo(object).GroupKind()) || len(links(object.GetAnnotations())) > 0
 }
