@@ -41,6 +41,9 @@ func withNamespaced(kinds ...schema.GroupKind) (all []schema.GroupKind) {
 	return all
 }
 
+// backgroundUser is the user who writes what Kyverno generates, and its changes to existing objects.
+const backgroundUser = "system:serviceaccount:kyverno:kyverno-background-controller"
+
 // Engine describes Kyverno to the API server.
 func Engine() policy.Engine {
 	return policy.Engine{
@@ -53,7 +56,7 @@ func Engine() policy.Engine {
 		Controller: policy.ControllerSpec{
 			Name:         controllerName,
 			FieldManager: "background-controller",
-			User:         "system:serviceaccount:kyverno:kyverno-background-controller",
+			User:         backgroundUser,
 			New:          newController,
 		},
 	}

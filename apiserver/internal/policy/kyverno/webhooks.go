@@ -45,6 +45,9 @@ func (p *policies) Mutate(r *policy.Request) policy.Response {
 		a.addMutation(finding)
 	}
 	for _, compiled := range c.mutatingCEL {
+		if r.GetUserInfo().GetName() == backgroundUser && compiled.SkipsBackgroundRequests() {
+			continue
+		}
 		mutated, v := compiled.Evaluate(p.celWrite(w))
 		if mutated != nil {
 			w.SetObject(mutated)

@@ -1,6 +1,6 @@
 apiVersion: gitopsim.dev/v1alpha1
 kind: Scenario
-description: A MutatingPolicy with mutateExisting changes the objects that were there before it, and those that come later.
+description: A MutatingPolicy with mutateExisting changes the objects that were there before it, and those that come later, but not what Kyverno generates.
 with: [kyverno]
 steps:
 - apply: |
@@ -14,13 +14,25 @@ steps:
     spec:
       evaluation: {mutateExisting: {enabled: true}}
       matchConstraints:
-        resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], resourceNames: [old, new]}]
+        resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], resourceNames: [old, new, generated]}]
       mutations:
       - patchType: ApplyConfiguration
         applyConfiguration: {expression: "Object{metadata: Object.metadata{labels: {'team': 'shop'}}}"}
 - advance: 1s
-- apply: '{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}'
+- apply: |
+    apiVersion: kyverno.io/v1
+    kind: ClusterPolicy
+    metadata: {name: companion}
+    spec:
+      rules:
+      - name: companion
+        match: {any: [{resources: {kinds: [ConfigMap], names: [new]}}]}
+        generate: {apiVersion: v1, kind: ConfigMap, namespace: default, name: generated, data: {data: {from: new}}}
+    ---
+    {apiVersion: v1, kind: ConfigMap, metadata: {name: new}}
+- advance: 1s
 - expect:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: generated, labels: {team: null}}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: old, labels: {team: shop}}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: new, labels: {team: shop}}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: other, labels: null}}

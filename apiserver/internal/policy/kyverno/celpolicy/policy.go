@@ -148,6 +148,12 @@ func (p *Policy) MutatesExisting() bool {
 	return p.Err == nil && p.Mutates() && p.spec.Evaluation.MutateExisting.Enabled
 }
 
+// SkipsBackgroundRequests reports whether a MutatingPolicy leaves Kyverno's own writes alone, as it does by default.
+func (p *Policy) SkipsBackgroundRequests() bool {
+	skips := p.spec.Evaluation.SkipBackgroundRequests
+	return skips == nil || *skips
+}
+
 // Names reports whether the policy's own rules, without autogen, name a resource in some version.
 func (p *Policy) Names(resource schema.GroupResource) bool {
 	return p.variants[0].mayMatch(policy.Target{Resource: resource})
