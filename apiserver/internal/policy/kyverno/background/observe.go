@@ -80,11 +80,12 @@ func (c Controller) ObservePolicy(p *rules.Policy) {
 	}
 }
 
-// ObserveOldPolicy schedules the deletion of what the rules that are gone had generated from data, and synchronized.
+// ObserveOldPolicy schedules the deletion of what the rules that are gone had generated and synchronized. The
+// copy that a clone has made stays, but not those of a cloneList.
 func (c Controller) ObserveOldPolicy(old *rules.Policy) {
 	for _, rule := range old.Rules {
 		if !synchronizes(rule) || rule.Generate.OrphanDownstreamOnPolicyDelete || c.find(old.Key(), rule.Name) != nil ||
-			!slices.ContainsFunc(rule.Templates(), func(template api.Template) bool { return template.Data != nil }) {
+			!slices.ContainsFunc(rule.Templates(), func(template api.Template) bool { return template.Data != nil || len(template.CloneList.Kinds) > 0 }) {
 			continue
 		}
 		for _, object := range c.generated(rule) {

@@ -100,6 +100,8 @@ func (c Controller) runRule(what action, rule *rules.Rule, trigger policy.Object
 	case v.Status == verdict.NotEvaluated:
 		c.Env.Notice(rule.Policy.Ref, policy.Result{Rule: rule.Name, Message: v.Message}.Notice())
 		return nil
+	case v.Status == verdict.Error && rule.Generate == nil:
+		return errors.Join(c.write(rule, trigger, desired), errors.New(v.Message))
 	case v.Status == verdict.Error:
 		return errors.New(v.Message)
 	case v.Status == verdict.Skip && what == onUpdate && synchronizes(rule) && len(c.generatedFor(rule, trigger.GetUID())) > 0:

@@ -56,7 +56,7 @@ func (r *Rule) preview(w *Write) verdict.Verdict {
 }
 
 // Desired evaluates a background rule for a trigger. It returns the objects that a generate rule makes, or the targets
-// that a mutate rule changes, as they should be.
+// that a mutate rule changes, as they should be. If the rule fails for some targets, it still returns the others.
 func (r *Rule) Desired(w *Write) (objects []*unstructured.Unstructured, v verdict.Verdict) {
 	if !r.Matches(w) {
 		return nil, v
@@ -77,12 +77,12 @@ func (e evaluation) background() ([]*unstructured.Unstructured, verdict.Verdict)
 		evaluate, context = e.generate, "failed to generate resources"
 	}
 	contents, err := evaluate()
-	if err != nil {
-		return nil, verdict.Errored(context, err)
-	}
 	var objects []*unstructured.Unstructured
 	for _, content := range contents {
 		objects = append(objects, &unstructured.Unstructured{Object: content})
+	}
+	if err != nil {
+		return objects, verdict.Errored(context, err)
 	}
 	return objects, verdict.Passed
 }
@@ -216,7 +216,8 @@ func (e evaluation) find(kind schema.GroupVersionKind, namespace, name string, s
 	return found, nil
 }
 
-func (e evaluation) mutateTargets() (patched []map[string]any, err error) {
+// mutateTargets goes on after a target for which the rule fails, and returns the first such failure with the others' results.
+func (e evaluation) mutateTargets() (patched []map[string]any, failure error) {
 	for _, target := range e.rule.Mutate.Targets {
 		reference, err := substitute(e, api.Target{ObjectReference: target.ObjectReference, Selector: target.Selector})
 		if err != nil {
@@ -229,16 +230,13 @@ func (e evaluation) mutateTargets() (patched []map[string]any, err error) {
 			}
 			for _, object := range objects {
 				changed, err := e.mutateTarget(target, object)
-				if err != nil {
-					return nil, err
-				}
-				if changed != nil {
+				if failure = cmp.Or(failure, err); changed != nil {
 					patched = append(patched, changed)
 				}
 			}
 		}
 	}
-	return patched, nil
+	return patched, failure
 }
 
 // mutateTarget returns an object as the rule changes it, or nil if the rule does not.
