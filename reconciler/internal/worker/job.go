@@ -69,15 +69,26 @@ type Question struct {
 // Decode copies the question into a value of the type that was asked with.
 func (q *Question) Decode(into any) error { return q.message.decode(into) }
 
-// Wait calls download, and lets another job compute in the meantime. A slow server is not the job's fault, so the
+// slowDownload is about what it costs to start a worker, which another job would have to do.
+const slowDownload = 100 * time.Millisecond
+
+// Wait calls download and, if that is slow, lets another job compute in the meantime.
+// A slow server is not the job's fault, so the
 // time is counted separately, and too much of it is not a [*LimitError].
 func (q *Question) Wait(download func()) {
 	j, began := q.job, realTime()
 	j.stopTimer()
-	<-j.slots
+	released := make(chan struct{})
+	release := time.AfterFunc(slowDownload, func() {
+		<-j.slots
+		close(released)
+	})
 	defer func() {
 		j.waited += realTime().Sub(began)
-		j.slots <- struct{}{}
+		if !release.Stop() {
+			<-released
+			j.slots <- struct{}{}
+		}
 		j.startTimer(j.deadline.Sub(began))
 	}()
 	download()

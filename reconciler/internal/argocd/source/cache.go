@@ -62,9 +62,10 @@ func exceededLimit(err error) bool {
 // usedInputs says which inputs a render has used, among those that are not in its cache key and are not files.
 type usedInputs struct {
 	// revisions is set if the render used the name of a revision, and seed if it used a random value or the time.
-	revisions, seed          bool
-	apiVersions, credentials bool
-	bases                    []remoteBase
+	revisions, seed bool
+	credentials     bool
+	apiVersions     render.APIUse
+	bases           []remoteBase
 }
 
 // cachedRender is the outcome of a render, with what it depended on.
@@ -118,7 +119,7 @@ func (j *job) renderCached() (Rendered, error) {
 	result, timedOut, err := j.renderUncached()
 	if exceededLimit(err) && !j.uncacheable {
 		// Otherwise a source could have itself rendered at every poll, just by using a random value.
-		j.used.seed, j.used.apiVersions = false, false
+		j.used.seed, j.used.apiVersions = false, render.APIUse{}
 		stoppedRenders.put(key, j.newCachedRender(result, err, len(checkouts)))
 		return result, err
 	}
@@ -165,7 +166,7 @@ func (j *job) canReuse(r *cachedRender) bool {
 	switch {
 	case r.used.revisions && !slices.Equal(r.revisions, j.Revisions),
 		r.used.seed && (r.nonce != j.Nonce || !r.time.Equal(j.Time)),
-		r.used.apiVersions && !slices.Equal(r.apiVersions, j.APIVersions),
+		!r.used.apiVersions.Same(r.apiVersions, j.APIVersions),
 		r.used.credentials && !reflect.DeepEqual(r.credentials, j.Credentials):
 		return false
 	}

@@ -107,10 +107,8 @@ func (j *job) render() (Rendered, error) {
 	}
 
 	result, err := j.runRenderer(sourceType, dir)
-	j.used.seed, j.used.apiVersions = j.used.seed || result.UsedSeed, result.UsedHelm
+	j.used.seed, j.used.apiVersions = j.used.seed || result.UsedSeed, result.APIUse
 	if err != nil {
-		// A renderer that fails does not say whether it got as far as a chart.
-		j.used.apiVersions = sourceType == api.SourceHelm || sourceType == api.SourceKustomize
 		return Rendered{}, err
 	}
 	for _, notice := range result.Notices {

@@ -126,9 +126,11 @@ func overlayOf(spec helmv2.Kustomize) (overlay helm.Overlay) {
 type renderResult struct {
 	rendered helm.Rendered
 	err      error
+	// apiVersions are those that it was rendered with.
+	apiVersions []string
 }
 
-// renders has the results of all worlds, by a hash of everything that they depend on.
+// renders has the results of all worlds, by a hash of everything that they depend on, apart from the API versions.
 var renders = lru.New[[sha256.Size]byte, renderResult](128 << 20)
 
 // sortedCBOR tells 1 from 1.0, which JSON does not and a template does.
@@ -137,16 +139,16 @@ var sortedCBOR, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical, Time: cbor.T
 // run renders once, in a worker. The result is shared.
 func (c *chart) run(options helm.ReleaseOptions) (helm.Rendered, error) {
 	inputs := options
-	inputs.Environment = helm.Environment{}
+	inputs.Environment, inputs.Release.APIVersions = helm.Environment{}, nil
 	encoded, _ := sortedCBOR.Marshal([]any{c.files.Hash(), inputs}) // plain data always encodes
 	anySeed := sha256.Sum256(encoded)
 	thisSeed := sha256.Sum256(fmt.Append(anySeed[:], options.Environment.Seed, options.Environment.Now.UnixNano()))
 	for _, key := range [][sha256.Size]byte{anySeed, thisSeed} {
-		if known, ok := renders.Get(key); ok && shortcuts.Enabled() {
+		if known, ok := renders.Get(key); ok && shortcuts.Enabled() && known.rendered.APIUse.Same(known.apiVersions, options.Release.APIVersions) {
 			return known.rendered, known.err
 		}
 	}
-	var result renderResult
+	result := renderResult{apiVersions: options.Release.APIVersions}
 	source := c.env.Guarded(c.files, ".")
 	fetcher := &watchedFetcher{Fetcher: source.Fetcher}
 	source.Fetcher = fetcher

@@ -7,15 +7,19 @@ import (
 
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 	"github.com/gitopsim/gitopsim/reconciler/internal/fetch/filetree"
+	"github.com/gitopsim/gitopsim/reconciler/internal/render"
 	"github.com/gitopsim/gitopsim/reconciler/internal/worker"
 )
 
 // fileClient implements [render.Fetcher] in a worker, by asking the parent.
 type fileClient struct{ parent *worker.Parent }
 
-func (c fileClient) ask(q question) (a answer) {
-	c.parent.Ask(q, &a)
-	return a
+func (c fileClient) ask(q question) answer { return c.askMany([]question{q})[0] }
+
+// askMany may leave the last questions unanswered.
+func (c fileClient) askMany(questions []question) (answers []answer) {
+	c.parent.Ask(questions, &answers)
+	return answers
 }
 
 func (c fileClient) Get(url string) ([]byte, error) {
@@ -55,16 +59,37 @@ type parentTree struct {
 
 func (t *parentTree) ask(op operation, name string) answer {
 	q := question{Op: op, Tree: t.ref.Index, Name: name}
-	a, known := t.answers[q]
-	if !known {
-		if a = t.client.ask(q); a.Content != nil {
+	t.learn([]question{q})
+	return t.answers[q]
+}
+
+// learn asks the questions that are new, in one message.
+func (t *parentTree) learn(questions []question) {
+	questions = slices.DeleteFunc(questions, func(q question) bool { _, known := t.answers[q]; return known })
+	if len(questions) == 0 {
+		return
+	}
+	for i, a := range t.client.askMany(questions) {
+		if a.Content != nil {
 			var err error
-			a.Content, err = filetree.CheckYAML(name, a.Content)
+			a.Content, err = filetree.CheckYAML(questions[i].Name, a.Content)
 			a.Err = copyError(err)
 		}
-		t.answers[q] = a
+		t.answers[questions[i]] = a
 	}
-	return a
+}
+
+// Preload implements [render.Preloader].
+func (t *parentTree) Preload(files []render.FileToRead) {
+	var questions []question
+	for _, file := range files {
+		read := opReadFile
+		if file.Unlogged {
+			read = opReadUnlogged
+		}
+		questions = append(questions, question{Op: opStat, Tree: t.ref.Index, Name: file.Name}, question{Op: read, Tree: t.ref.Index, Name: file.Name})
+	}
+	t.learn(questions)
 }
 
 func (t *parentTree) Hash() plumbing.Hash { return t.ref.Hash }

@@ -25,7 +25,7 @@ import (
 var DefaultLimits = worker.Limits{Time: 90 * time.Second, Memory: 1 << 30, Stack: 256 << 20}
 
 // Source is a directory to render. The error of each method is a [*render.Error]. Even after an error, a
-// [render.Result] says whether the seed was used.
+// [render.Result] has its UsedSeed and APIUse.
 type Source struct {
 	Files   *filetree.Tree
 	Dir     string
@@ -144,13 +144,18 @@ func (s Source) run(t task) (outcome, error) {
 func (s Source) runInWorker(t task, record func(question, answer)) (outcome, error) {
 	files := s.newFileServer()
 	return pool.Run(s.Limits, t, func(asked *worker.Question) any {
-		var q question
-		if err := asked.Decode(&q); err != nil {
-			return answer{Err: copyError(err)}
+		var questions []question
+		if err := asked.Decode(&questions); err != nil {
+			return []answer{{Err: copyError(err)}}
 		}
-		a := files.answer(q, asked.Wait)
-		record(q, a)
-		return a
+		var answers []answer
+		for size := 0; len(answers) < len(questions) && size < maxBatchSize; {
+			q := questions[len(answers)]
+			a := files.answer(q, asked.Wait)
+			record(q, a)
+			answers, size = append(answers, a), size+len(a.Content)
+		}
+		return answers
 	})
 }
 
@@ -161,9 +166,9 @@ func runTask(t task, parent *worker.Parent) (done outcome) {
 	}
 	fetcher := fileClient{parent}
 	files := fetcher.open(treeRef{})
-	usedSeed := false
+	usedSeed, apiUse := false, render.APIUse{}
 	if environment := t.environment(); environment != nil {
-		environment.OnSeedUse = func() { usedSeed = true }
+		environment.OnSeedUse, environment.APIUse = func() { usedSeed = true }, &apiUse
 	}
 	var err error
 	switch {
@@ -182,7 +187,7 @@ func runTask(t task, parent *worker.Parent) (done outcome) {
 	default:
 		done.Result, err = directory.Render(files, t.Dir, *t.Directory)
 	}
-	done.Result.UsedSeed = usedSeed
+	done.Result.UsedSeed, done.Result.APIUse, done.Release.APIUse = usedSeed, apiUse, apiUse
 	if err != nil && !errors.As(err, &done.Err) {
 		done.Err = render.NewError(render.BuildFailed, err)
 	}

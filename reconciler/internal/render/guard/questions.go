@@ -23,6 +23,10 @@ const (
 	opCheckout
 )
 
+// maxBatchSize bounds the content in one reply. A worker sends a list of questions, and gets the answers to the first
+// of them, and to as many more as fit.
+const maxBatchSize = 4 << 20
+
 // question is a call that a worker asks its parent to make.
 type question struct {
 	Op   operation

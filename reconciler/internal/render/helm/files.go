@@ -90,8 +90,8 @@ func isAlwaysUsed(name string) bool {
 }
 
 var (
-	// filesUse matches a use of .Files, up to the end of its action.
-	filesUse = regexp.MustCompile(`(\.Files\b|"Files")[^}]*`)
+	// filesUse matches a use of .Files at the start of a text, up to the end of its action.
+	filesUse = regexp.MustCompile(`^(\.Files\b|"Files")[^}]*`)
 	// valuesFileName matches the usual names of values files: values-dev.yaml, prod.values.yaml, ci/minimal.yaml.
 	valuesFileName = regexp.MustCompile(`(values[^/]*|^(values|ci)/.*)\.ya?ml$`)
 )
@@ -117,15 +117,27 @@ func (c *Chart) logFilesUsed(values Values) {
 // charts, and values that are passed to tpl.
 func filesUses(loaded *chart.Chart, values Values) [][]byte {
 	text, _ := json.Marshal([]any{values, loaded.Values}) // values come from YAML
-	uses := filesUse.FindAll(text, -1)
+	uses := findFilesUses(text)
 	for _, source := range withSubcharts(loaded) {
 		if source == loaded || source.Metadata.Type == "library" {
 			for _, template := range source.Templates {
-				if bytes.Contains(template.Data, []byte("Files")) {
-					uses = append(uses, filesUse.FindAll(template.Data, -1)...)
-				}
+				uses = append(uses, findFilesUses(template.Data)...)
 			}
 		}
 	}
 	return uses
+}
+
+// findFilesUses starts the pattern, which is slow, only where it can match.
+func findFilesUses(text []byte) (uses [][]byte) {
+	for {
+		at := bytes.Index(text, []byte("Files"))
+		if at < 0 {
+			return uses
+		}
+		if use := filesUse.Find(text[max(at-1, 0):]); use != nil {
+			uses, at = append(uses, use), max(at-1, 0)+len(use)-1
+		}
+		text = text[at+1:]
+	}
 }

@@ -87,6 +87,7 @@ func (r *chartReader) read(relative string) error {
 	if err != nil {
 		return err
 	}
+	r.preload(relative, entries)
 	for _, entry := range entries {
 		name := path.Join(relative, entry.Name())
 		target, err := r.files.Stat(entry.Path)
@@ -109,6 +110,21 @@ func (r *chartReader) read(relative string) error {
 		}
 	}
 	return nil
+}
+
+// preload announces the files of a directory that will be read.
+func (r *chartReader) preload(relative string, entries []filetree.Entry) {
+	preloader, ok := r.files.(render.Preloader)
+	if !ok {
+		return
+	}
+	var files []render.FileToRead
+	for _, entry := range entries {
+		if name := path.Join(relative, entry.Name()); entry.Kind == filetree.File && !r.rules.Ignore(name, fileInfo{}) {
+			files = append(files, render.FileToRead{Name: entry.Path, Unlogged: !isAlwaysUsed(name)})
+		}
+	}
+	preloader.Preload(files)
 }
 
 func (r *chartReader) add(name, location string) error {

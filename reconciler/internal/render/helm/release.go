@@ -60,6 +60,8 @@ type Rendered struct {
 	Notices    []string
 	// UsedSeed is true if the result depends on the seed or the time in the options.
 	UsedSeed bool
+	// APIUse is set by package guard, even if the render failed.
+	APIUse render.APIUse
 }
 
 // RenderRelease renders the chart in a directory, which must include its subcharts, as Helm's library does for an
@@ -125,7 +127,7 @@ func (t *Templater) runTemplates(loaded *chart.Chart, r Release, cluster *lookup
 	if err != nil {
 		return nil, err
 	}
-	defer watchCapabilities(dot, &t.absentAPIs)()
+	defer t.watchCapabilities(loaded, dot)()
 	functions := t.seeded.functions()
 	functions["lookup"] = cluster.lookup
 	output, err := engine.Engine{CustomTemplateFuncs: functions}.Render(loaded, dot)

@@ -48,8 +48,11 @@ type Environment struct {
 	Seed string
 	// Now is the result of the function now.
 	Now time.Time
-	// OnSeedUse, if set, is called whenever a template uses Seed or Now. It is not sent to other processes.
-	OnSeedUse func() `json:"-"`
+
+	// The last two fields tell the caller what a render depends on, even if it fails. They are optional, and are not
+	// sent to other processes. OnSeedUse is called whenever a template uses Seed or Now, and APIUse is added to.
+	OnSeedUse func()         `json:"-"`
+	APIUse    *render.APIUse `json:"-"`
 }
 
 // Render renders the chart in a directory, after fetching the dependencies that it does not include. CRDs come first

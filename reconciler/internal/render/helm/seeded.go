@@ -62,6 +62,7 @@ func (s *seededFuncs) functions() template.FuncMap {
 		"keys":         s.keys,
 		"values":       s.values,
 	}
+	maps.Copy(functions, copyFunctions())
 	maps.Copy(functions, s.timeFunctions())
 	maps.Copy(functions, s.cryptoFunctions())
 	return functions

@@ -29,12 +29,15 @@ type Templater struct {
 	fetcher     render.Fetcher
 	notices     []string
 	absentAPIs  []string
+	apiUse      *render.APIUse
 	used        bool
 }
 
 // NewTemplater returns a templater. The fetcher downloads the schemas that a values.schema.json refers to.
 func NewTemplater(environment Environment, fetcher render.Fetcher) *Templater {
-	return &Templater{helmVersion: environment.HelmVersion, seeded: newSeededFuncs(environment), fetcher: fetcher}
+	return &Templater{
+		helmVersion: environment.HelmVersion, seeded: newSeededFuncs(environment), fetcher: fetcher, apiUse: cmp.Or(environment.APIUse, &render.APIUse{}),
+	}
 }
 
 // Result combines a render's manifests with the notices, and the use of the seed, of all its charts.
@@ -145,7 +148,7 @@ func (r Release) capabilities(helmVersion string) (*common.Capabilities, error) 
 }
 
 func (t *Templater) execute(loaded *chart.Chart, r Release, dot common.Values) ([]Document, error) {
-	defer watchCapabilities(dot, &t.absentAPIs)()
+	defer t.watchCapabilities(loaded, dot)()
 	files, err := engine.Engine{CustomTemplateFuncs: t.seeded.functions()}.Render(loaded, dot)
 	if err != nil {
 		return nil, err
