@@ -11,10 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gitopsim/gitopsim/cmd/gitopsim/internal/early"
 )
 
 // heapCheckInterval is how often --max-memory is checked. The heap cannot grow by much in this time.
 const heapCheckInterval = 20 * time.Millisecond
+
+// maxGarbage is how far the heap of a small simulation grows between collections. Garbage counts towards --max-memory,
+// so a low limit allows less.
+const maxGarbage = 128 << 20
 
 // withMemoryLimit adds --max-memory to a command. It limits this process, which holds the simulated clusters.
 // Renders and scripts run in worker processes, which have limits of their own.
@@ -26,6 +32,7 @@ func withMemoryLimit(cmd *cobra.Command) *cobra.Command {
 		if limit.Sign() <= 0 {
 			return errors.New("--max-memory must be a size such as 4Gi")
 		}
+		early.AllowGarbage(min(limit.Value()/16, maxGarbage))
 		done := make(chan error, 1)
 		go func() { done <- run(cmd, args) }()
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}

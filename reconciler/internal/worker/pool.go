@@ -27,6 +27,8 @@ type Pool[Request, Result any] struct {
 	// slots has an item for each job that is computing, which bounds the memory of all workers together.
 	slots chan struct{}
 
+	prestart sync.Once
+
 	mu   sync.Mutex
 	idle []*process
 }
@@ -68,6 +70,17 @@ func (p *Pool[Request, Result]) Run(limits Limits, request Request, answer func(
 	reusable = true
 	err = last.decode(&result)
 	return result, err
+}
+
+// Prestart starts a worker in the background, for a job that is likely to come. Only the first call does anything.
+func (p *Pool[Request, Result]) Prestart() {
+	p.prestart.Do(func() {
+		go func() {
+			if worker, err := p.take(); err == nil { // a job would report the error
+				p.keep(worker)
+			}
+		}()
+	})
 }
 
 // take returns the worker that was used last, so that the others can reach their idle timeout. It starts one if none

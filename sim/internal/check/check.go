@@ -14,6 +14,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gobwas/glob"
@@ -105,6 +106,9 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 		}
 	}
 	options.Progress("reading the checkout")
+	var bootstrap sync.WaitGroup
+	defer bootstrap.Wait()
+	bootstrap.Go(world.PrepareTemplate)
 	c, err := checkout.OpenWith(ctx, options.Dir, checkout.Options{Offline: options.Offline})
 	if err != nil {
 		return nil, err
@@ -129,6 +133,7 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 	if err := p.readKnowledge(ctx, trusted); err != nil {
 		return nil, err
 	}
+	bootstrap.Wait()
 	first, err := p.rehearseFirst(ctx, trusted)
 	if err == nil {
 		err = p.checkFactsAreUsed(first.Environments)

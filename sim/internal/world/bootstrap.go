@@ -40,6 +40,14 @@ func New(origin Origin, config Config) (*World, error) {
 	return openOnStore(s, origin, config)
 }
 
+// PrepareTemplate does most of the work of the first [New] with the default start time, so that a caller can do
+// something else meanwhile.
+func PrepareTemplate() {
+	if origin, err := (Origin{}).withDefaults(); err == nil && shortcuts.Enabled() {
+		_, _ = bootstrappedStore(origin) // New reports the error
+	}
+}
+
 // bootstrappedStore returns an in-memory store that holds a new world. As a shortcut, it copies the template
 // for the origin's start time, and bootstraps only if there is no template yet.
 func bootstrappedStore(origin Origin) (*store.Store, error) {

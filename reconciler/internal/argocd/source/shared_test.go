@@ -37,7 +37,7 @@ func TestASharedCacheKeepsSeveralRendersOfASource(t *testing.T) {
 	shared := source.NewSharedCache()
 	serviceAt := func(value string) *source.Service {
 		repos := localRepos{}
-		repos.commit(t, shopURL, with(chartOf("a: "+value), "plain/kustomization.yaml", "resources: [a.yaml]", "plain/a.yaml", configMap(value)))
+		repos.commit(t, shopURL, with(chartOf("a: "+value, `b: "{{ .Capabilities.APIVersions.Has "example.com/v2" }}"`), "plain/kustomization.yaml", "resources: [a.yaml]", "plain/a.yaml", configMap(value)))
 		return source.New(source.Options{Repositories: repos, Shared: shared})
 	}
 	for _, path := range []string{"app", "plain"} {
@@ -45,6 +45,9 @@ func TestASharedCacheKeepsSeveralRendersOfASource(t *testing.T) {
 		base, head := identity(t, serviceAt("base"), r), identity(t, serviceAt("head"), r)
 		if r.Nonce++; base == head || identity(t, serviceAt("base"), r) != base || identity(t, serviceAt("head"), r) != head {
 			t.Errorf("%s is not cached at both revisions", path)
+		}
+		if r.APIVersions = []string{"other.example.com/v1"}; identity(t, serviceAt("base"), r) != base {
+			t.Errorf("%s is rendered again for an API version that it does not ask for", path)
 		}
 		r.APIVersions = []string{"example.com/v2"}
 		if again := identity(t, serviceAt("base"), r) != base; again != (path == "app") {
