@@ -36,6 +36,7 @@ bench: build
 	$(BENCH) ./cmd/gitopsim/bench -bench 'NewCluster|StartTo' -benchtime 10x
 	$(BENCH) ./cmd/gitopsim/bench -bench 'RecordedCases|Fleet|IdleDay|OneChange' -benchtime 1x -apps $(APPS)
 	$(BENCH) ./cmd/gitopsim/bench -bench Policies -benchtime 5x
+	$(BENCH) ./cmd/gitopsim/bench -bench Check -benchtime 3x
 	$(BENCH) ./sim/internal/check -bench . -benchtime 3x
 	$(BENCH) -tags conformance ./apiserver/conformance -bench . -benchtime 1x
 

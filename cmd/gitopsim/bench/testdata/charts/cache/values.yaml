@@ -1,0 +1,3 @@
+enabled: true
+image: registry.example.com/cache:7
+port: 6379
