@@ -20,12 +20,20 @@ func IgnorableUpdate(s *settings.Settings, change apiserver.Change) bool {
 	if shortcuts.Enabled() && change.Subresource == "status" && IgnoresStatus(s) && sameMetadata(change.Old, change.New) {
 		return true
 	}
-	before, err := jsonvalue.Encode(change.Old, nil)
+	before, err := fieldsOf(change.Old, nil)
 	if err != nil {
 		return false
 	}
-	after, err := jsonvalue.Encode(change.New, before)
+	after, err := fieldsOf(change.New, before)
 	return err == nil && !diff.UpdateNeedsRefresh(s, &unstructured.Unstructured{Object: before}, &unstructured.Unstructured{Object: after})
+}
+
+// fieldsOf converts an object as [jsonvalue.Encode] does. The result must not be modified.
+func fieldsOf(object apiserver.Object, previous map[string]any) (map[string]any, error) {
+	if custom, ok := object.(*unstructured.Unstructured); ok {
+		return custom.Object, nil
+	}
+	return jsonvalue.Encode(object, previous)
 }
 
 // IgnoresStatus reports whether a change to an object's status neither causes a refresh nor shows in a diff, as long as the
