@@ -29,6 +29,11 @@ type Options struct {
 	Jsonnet         JsonnetOptions
 }
 
+// NamesOneFile reports whether the only glob is the plain name of a file in the directory itself.
+func (o Options) NamesOneFile() bool {
+	return !o.Recurse && o.Exclude == "" && o.Include != "" && !strings.ContainsAny(o.Include, `/\*?[]{}`)
+}
+
 // Render returns the objects in the files of a directory, in lexical order of the files. The error is a [*render.Error].
 func Render(files filetree.FS, dir string, options Options) (render.Result, error) {
 	selected, err := selectFiles(files, dir, options)
@@ -68,7 +73,7 @@ func selectFiles(files filetree.FS, dir string, options Options) ([]file, error)
 	}
 	var selected []file
 	size := 0
-	err := filetree.Walk(files, dir, func(entry filetree.Entry) error {
+	visit := func(entry filetree.Entry) error {
 		if entry.Kind == filetree.Dir || entry.Kind == filetree.Submodule {
 			if options.Recurse {
 				return nil
@@ -91,7 +96,13 @@ func selectFiles(files filetree.FS, dir string, options Options) ([]file, error)
 		}
 		selected = append(selected, *f)
 		return nil
-	})
+	}
+	var err error
+	if options.NamesOneFile() { // a folder of many files, each of which is rendered alone, is not listed for each
+		err = visit(filetree.Entry{Path: path.Join(dir, options.Include), Kind: filetree.File})
+	} else {
+		err = filetree.Walk(files, dir, visit)
+	}
 	if _, typed := errors.AsType[*render.Error](err); err != nil && !typed {
 		return nil, render.NewError(render.ListFailed, err)
 	}

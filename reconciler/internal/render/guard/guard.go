@@ -62,7 +62,7 @@ func (s Source) Substitute(options substitute.Options) ([]substitute.Result, err
 // Directory runs [directory.Render]. It needs no worker for a small directory of plain manifests.
 func (s Source) Directory(options directory.Options) (render.Result, error) {
 	// Matching a glob can take exponential time.
-	if options.Include == "" && options.Exclude == "" {
+	if options.Include == "" && options.Exclude == "" || options.NamesOneFile() {
 		files := &plainTree{Tree: s.Files}
 		if result, err := directory.Render(files, s.Dir, options); !files.refused {
 			return result, err

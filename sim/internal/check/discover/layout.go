@@ -36,6 +36,7 @@ type Layout struct {
 	// Manifests has the files outside charts that hold Kubernetes objects.
 	Manifests []string
 
+	isChart        map[string]bool          // the set of Charts
 	kustomizations map[string]kustomization // by folder
 	kinds          map[string][]string      // the files of Manifests that mention each kind
 }
@@ -50,11 +51,11 @@ type Document struct {
 
 // ReadLayout reads the files in a folder of a revision, and shows each document to visit.
 func ReadLayout(files *checkout.Revision, scope string, visit func(Document)) (*Layout, error) {
-	l := &Layout{Files: files, Scope: scope, kustomizations: map[string]kustomization{}, kinds: map[string][]string{}}
+	l := &Layout{Files: files, Scope: scope, isChart: map[string]bool{}, kustomizations: map[string]kustomization{}, kinds: map[string][]string{}}
 	names := slices.DeleteFunc(files.Files(), func(name string) bool { return !Within(name, scope) })
 	for _, name := range names {
 		if path.Base(name) == "Chart.yaml" {
-			l.Charts = append(l.Charts, path.Dir(name))
+			l.Charts, l.isChart[path.Dir(name)] = append(l.Charts, path.Dir(name)), true
 		}
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !IsDocument(name) }) {
@@ -125,17 +126,17 @@ func (l *Layout) UndeployedFolder(name string) string {
 }
 
 // ChartOf returns the outermost chart that a file is a part of, or "".
-func (l *Layout) ChartOf(name string) string {
-	for _, chart := range l.Charts {
-		if !Within(name, chart) {
+func (l *Layout) ChartOf(name string) (outermost string) {
+	for chart := name; chart != path.Dir(chart); {
+		if chart = path.Dir(chart); !l.isChart[chart] {
 			continue
 		}
 		inside := func(folder string) bool { return Within(name, path.Join(chart, folder)) }
 		if inside("templates") || inside("charts") || inside("crds") || path.Dir(name) == chart && IsChartFile(name) {
-			return chart
+			outermost = chart
 		}
 	}
-	return ""
+	return outermost
 }
 
 // IsChartFile reports whether a file beside a Chart.yaml is that file itself or a values file.
