@@ -6,8 +6,11 @@ export GOFLAGS := -gcflags=all=-dwarf=false $(shell go env GOFLAGS)
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 APPS      ?= 1000
-THEN      ?= 31e6c9c
 BENCH      = @go test -timeout 0 -run '^$$'
+
+# The benchmarks compare this build with that of an earlier commit, the first release.
+BASELINE    ?= 31e6c9c
+BASELINE_DIR = $(CURDIR)/.tools/baseline-$(BASELINE)
 
 .PHONY: build test lint conformance bench bench-build soak race dist
 
@@ -31,19 +34,26 @@ lint:
 conformance:
 	go test -timeout 30m -tags conformance -run Conformance $$(git grep -l '^//go:build conformance' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
-# Measures the figures in docs/performance.md. The last line needs kube-apiserver and etcd on PATH.
-bench: build
+# Measures the figures in docs/performance.md. Needs kubectl on PATH, and for the last line kube-apiserver and etcd.
+# The durable fleets get a process of their own, because a child's peak memory includes that of its parent.
+bench: build $(BASELINE_DIR)/gitopsim
 	$(BENCH) ./cmd/gitopsim/bench -bench 'NewCluster|StartTo' -benchtime 10x
-	$(BENCH) ./cmd/gitopsim/bench -bench 'RecordedCases|Fleet|IdleDay|OneChange' -benchtime 1x -apps $(APPS)
+	$(BENCH) ./cmd/gitopsim/bench -bench Durable -benchtime 3x -apps $(APPS) -baseline $(BASELINE_DIR)/gitopsim
+	$(BENCH) ./cmd/gitopsim/bench -bench 'RecordedCases|BenchmarkFleet|IdleDay|OneChange|BenchmarkTenTimes' -benchtime 1x -apps $(APPS)
 	$(BENCH) ./cmd/gitopsim/bench -bench Policies -benchtime 5x
-	$(BENCH) ./cmd/gitopsim/bench -bench Check -benchtime 3x
-	$(BENCH) ./sim/internal/check -bench . -benchtime 3x
+	$(BENCH) ./cmd/gitopsim/bench -bench Check -benchtime 3x -baseline $(BASELINE_DIR)/gitopsim
 	$(BENCH) -tags conformance ./apiserver/conformance -bench . -benchtime 1x
 
-# Measures a build with an empty cache, beside that of an earlier commit. It runs four such builds.
-bench-build:
-	then=$$(mktemp -d) && trap 'rm -rf "$$then"' EXIT && git archive $(THEN) | tar -x -C "$$then" && \
-		go test -timeout 0 -run '^$$' ./cmd/gitopsim/bench -bench ColdBuild -benchtime 1x -then-source "$$then"
+# Measures a build with an empty cache, beside that of the baseline. It runs four such builds.
+bench-build: $(BASELINE_DIR)/go.mod
+	$(BENCH) ./cmd/gitopsim/bench -bench ColdBuild -benchtime 1x -baseline-source $(BASELINE_DIR)
+
+$(BASELINE_DIR)/go.mod:
+	mkdir -p $(BASELINE_DIR)
+	git archive $(BASELINE) | tar -x -C $(BASELINE_DIR)
+
+$(BASELINE_DIR)/gitopsim: | $(BASELINE_DIR)/go.mod
+	go build -C $(BASELINE_DIR) -ldflags '-s -w' -o gitopsim ./cmd/gitopsim
 
 # Runs the crash test and the property test with many more rounds than `make test`.
 soak:

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-var thenSource = flag.String("then-source", "", "a checkout of an earlier commit, whose cold build is compared with this one")
+var baselineSource = flag.String("baseline-source", "", "a checkout of an earlier commit, whose cold build is compared with this one")
 
 // BenchmarkColdBuild builds the program with an empty build cache. Each build takes minutes.
 func BenchmarkColdBuild(b *testing.B) {
@@ -22,15 +22,15 @@ func BenchmarkColdBuild(b *testing.B) {
 			var now, before buildTime
 			for b.Loop() {
 				now.add(b, "../../..", build.command)
-				if *thenSource != "" {
-					before.add(b, *thenSource, build.command)
+				if *baselineSource != "" {
+					before.add(b, *baselineSource, build.command)
 				}
 			}
 			report(b, now.elapsed, time.Second, "")
 			report(b, now.cpu, time.Second, "cpu-")
-			if *thenSource != "" {
-				b.ReportMetric(now.elapsed.Seconds()/before.elapsed.Seconds(), "s/then")
-				b.ReportMetric(now.cpu.Seconds()/before.cpu.Seconds(), "cpu-s/then")
+			if *baselineSource != "" {
+				b.ReportMetric(now.elapsed.Seconds()/before.elapsed.Seconds(), "s/baseline")
+				b.ReportMetric(now.cpu.Seconds()/before.cpu.Seconds(), "cpu-s/baseline")
 			}
 		})
 	}

@@ -28,8 +28,8 @@ func BenchmarkCheckHelmApps(b *testing.B) {
 				c := newCheckout(b, layout.files, 100)
 				c.cold = cache == "cold"
 				var earlier func() time.Duration
-				if *then != "" {
-					earlier = func() time.Duration { return c.check(b, *then) }
+				if *baseline != "" {
+					earlier = func() time.Duration { return c.check(b, *baseline) }
 				}
 				compareChecks(b, func() time.Duration { return c.check(b, *program) }, earlier, "speed-up")
 			})

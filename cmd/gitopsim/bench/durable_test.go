@@ -21,13 +21,13 @@ func BenchmarkDurableFleet(b *testing.B) {
 			var now, before fleetCost
 			script := f.argoScript(b)
 			for b.Loop() {
-				if now.add(b, *program, script); *then != "" {
-					before.add(b, *then, script)
+				if now.add(b, *program, script); *baseline != "" {
+					before.add(b, *baseline, script)
 				}
 			}
-			if now.report(b); *then != "" {
+			if now.report(b); *baseline != "" {
 				b.ReportMetric(before.elapsed.Seconds()/now.elapsed.Seconds(), "speed-up")
-				b.ReportMetric(now.peakMemory/before.peakMemory, "peak/then")
+				b.ReportMetric(now.peakMemory/before.peakMemory, "peak/baseline")
 			}
 		})
 	}

@@ -24,8 +24,8 @@ import (
 // This file has the benchmarks that run the gitopsim binary, whose clusters are saved to disk.
 
 var (
-	program = flag.String("gitopsim", "../../../bin/gitopsim", "the program to measure, which make build makes")
-	then    = flag.String("then", "", "the build of an earlier commit, with which the program is compared")
+	program  = flag.String("gitopsim", "../../../bin/gitopsim", "the program to measure, which make build makes")
+	baseline = flag.String("baseline", "", "the build of an earlier commit, with which the program is compared")
 )
 
 const applicationsPath = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications"
