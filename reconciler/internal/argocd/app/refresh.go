@@ -49,6 +49,8 @@ func (c *Controller) reportMissingReferences(ref apiserver.Ref) {
 }
 
 func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
+	// Even a refresh that ends early can leave state, such as a grace period, that only a full refresh clears.
+	app.cache.lastComparison = nil
 	c.updateInternalState(app.ref, func(s *internalState) { s.Requested = levelNone })
 	if trigger.reason != "" {
 		c.logf(app, info, "%v", trigger)
@@ -84,7 +86,7 @@ func (c *Controller) refreshAt(app *application, trigger refreshTrigger) {
 			comparison = c.newLastComparison(app, scope, loaded, changeCount)
 		}
 	}
-	if app.cache.lastComparison = nil; c.saveRefresh(app) {
+	if c.saveRefresh(app) {
 		app.cache.lastComparison = comparison
 	}
 }
