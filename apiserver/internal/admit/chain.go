@@ -93,7 +93,7 @@ func (c *Chain) MayObserveUpdate(target Target, stored metav1.Object) bool {
 	})
 }
 
-// MayMutateUpdate is like MayMutate, for such an update.
+// MayMutateUpdate is like MayMutate, for an update of a stored object that leaves its labels unchanged.
 func (c *Chain) MayMutateUpdate(target Target, stored metav1.Object) bool {
 	return slices.ContainsFunc(c.engines, func(e Engine) bool {
 		selecting, hasSelectors := e.(selectingEngine)

@@ -19,7 +19,7 @@ type SchemaChecked struct {
 	Resource *Resource
 	Object   *unstructured.Unstructured
 	size     int // approximate size of the JSON, without managedFields
-	// StatusOnly is set if that holds only for an update of the status subresource.
+	// StatusOnly is set if only an update of the status subresource may skip the checks.
 	StatusOnly bool
 }
 

@@ -65,7 +65,7 @@ func (c *Cache[Rule, Result]) Evaluate(rule Rule, request Request, evaluate func
 	known.misses++
 	reads := newReads()
 	result := evaluate(reads)
-	// The request as a whole has a uid, and so is like no other.
+	// A result that depends on the whole request is not kept, because no other request has the same uid.
 	if reads.IsListing() && reads.request.extent == 0 && reads.request.items == nil {
 		g := known.groupFor(reads.request)
 		key := string(c.fingerprint.of(request, g.listed))
@@ -87,7 +87,8 @@ func (c *Cache[Rule, Result]) resultsOf(rule Rule) *results[Result] {
 	return known
 }
 
-// isWorthTrying is mostly false for a rule that has told nearly all requests apart, as one does that reads the name.
+// isWorthTrying reports whether to use the cache for the next request. A rule whose results are rarely reused, such as
+// one that reads the object's name, uses it for only one request in 16.
 func (r *results[Result]) isWorthTrying() bool { return r.misses < 128+8*r.hits || r.misses%16 == 0 }
 
 // use moves a group to the front.

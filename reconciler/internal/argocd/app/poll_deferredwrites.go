@@ -18,8 +18,8 @@ import (
 //
 // Only the fast path of a poll defers writes, so turning shortcuts off turns this off too.
 
-// deferWrite counts the write of an idle poll, and makes it at once only if something could see it. Whatever would start
-// to see it flushes first, so only the first of a series of writes needs to ask.
+// deferWrite counts the write of an idle poll, and makes it at once only if something could see it. Only the first write
+// of a series asks the host about that, because deferred writes are flushed before any watch, webhook or fault is added.
 func (c *Controller) deferWrite(ref apiserver.Ref, seenByParent bool) {
 	deferred, _ := c.deferredWrites.Get(ref.Namespace, ref.Name)
 	c.deferredWrites.Put(ref.Namespace, ref.Name, apiserver.DeferredUpdates{Updates: deferred.Updates + 1, Last: c.host.Now()})

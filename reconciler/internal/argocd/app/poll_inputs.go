@@ -80,8 +80,9 @@ func (l *changeLog) add(change apiserver.Change, managers ...string) {
 	}
 }
 
-// affectsAnyApplication reports whether a change matters beyond its own input. Which Applications exist, and which manage
-// which, decides about orphans and the depth of nesting. A claim whose StatefulSet is gone is tracked again.
+// affectsAnyApplication reports whether a change matters beyond its own input. The set of Applications, and
+// their parents, decide which objects are orphans and how deeply apps are nested. And when a StatefulSet is deleted, its
+// PersistentVolumeClaims are tracked again.
 func affectsAnyApplication(change apiserver.Change) bool {
 	if change.Ref.GroupKind() == api.ApplicationKind {
 		return change.New == nil || change.Actor != statusManager

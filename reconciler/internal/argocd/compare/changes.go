@@ -6,8 +6,8 @@ import (
 	"github.com/gitopsim/gitopsim/apiserver"
 )
 
-// RecentChanges has the last few writes in all clusters. Between two waves of a sync, those are all that has happened, so
-// the [Cache] need not look up the other objects. The zero value is ready for use.
+// RecentChanges has the last 64 writes in all clusters. If there were no more since an Application's last comparison, as
+// between two waves of a sync, the [Cache] looks up only the objects that were written. The zero value is ready for use.
 type RecentChanges struct {
 	count  int
 	recent [64]change
@@ -46,8 +46,8 @@ func (c changes) mayInclude(ref apiserver.Ref) bool {
 	return !c.known || slices.ContainsFunc(c.writes, func(write change) bool { return write.ref.Name == ref.Name })
 }
 
-// mayAddExtras reports whether an Application may have gained a live object that is not desired. A claim is tracked again
-// once its StatefulSet is gone.
+// mayAddExtras reports whether an Application may have gained a live object that is not desired. Any write of a
+// StatefulSet counts, because a PersistentVolumeClaim is tracked again once its StatefulSet is gone.
 func (c changes) mayAddExtras(t *targets, instance string) bool {
 	return !c.known || slices.ContainsFunc(t.hooks, func(hook *Manifest) bool { return c.mayInclude(hook.Ref) }) ||
 		slices.ContainsFunc(c.writes, func(write change) bool {

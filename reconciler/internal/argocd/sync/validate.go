@@ -18,10 +18,10 @@ import (
 func (p *syncPass) validate(first bool) bool {
 	var reasons []string
 	definedByCRD := p.kindsDefinedByCRDs()
-	var valid *Task
+	var lastValid *Task
 	for _, task := range p.tasks {
-		// After the first pass, nothing but the kind and the namespace decides about a namespaced object.
-		if !first && valid != nil && task.Ref.Namespace == valid.Ref.Namespace && task.kind() == valid.kind() {
+		// As a shortcut after the first pass, a namespaced object is valid if another of its kind and namespace is.
+		if !first && lastValid != nil && task.Ref.Namespace == lastValid.Ref.Namespace && task.kind() == lastValid.kind() {
 			continue
 		}
 		reason, detail := p.validateTask(task, definedByCRD[task.Ref.GroupKind()], first)
@@ -30,7 +30,7 @@ func (p *syncPass) validate(first bool) bool {
 			task.Result.Status = api.ResultSyncFailed
 			p.record(task, "", detail)
 		} else if resource, _ := p.Client.Resource(task.kind()); resource.Namespaced && shortcuts.Enabled() {
-			valid = task
+			lastValid = task
 		}
 	}
 	if len(reasons) > 0 {

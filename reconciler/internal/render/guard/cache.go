@@ -40,7 +40,7 @@ func (s Source) runCached(t task) (done outcome, err error) {
 			continue
 		}
 		if stored, found := cache.Get(request, s.newAnswerer); found {
-			pool.Prestart() // what a change edits is rendered last, when nothing else is left to do meanwhile
+			pool.Prestart() // start a worker now, so that the first render that is not cached need not wait for one
 			return done, worker.Unmarshal(stored, &done)
 		}
 	}

@@ -32,7 +32,7 @@ type plainKustomization struct {
 var (
 	// A list is read differently if it is alone in its file, and Kustomize's own annotations can hide or rename an object.
 	needsWholeBuild = regexp.MustCompile(`(?m)List["']?\s*([,}#]|$)|config\.k(ubernete|8)s\.io/`)
-	// These kinds refer to an object by its namespace, which follows the object if that is in the same build.
+	// These kinds refer to other objects. Kustomize changes the namespace in a reference only if its target is in the same build.
 	followsNamespace = []string{"RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
 )
 
