@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 	lastapplied "k8s.io/kubectl/pkg/util"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 )
 
 // ClientSideManager is the field manager of a plain kubectl apply.
@@ -153,7 +153,7 @@ func ThreeWayPatch(original []byte, manifest, live *unstructured.Unstructured) (
 		return "", nil, err
 	}
 	patchType = types.MergePatchType
-	if builtIn, unknown := scheme.Scheme.New(manifest.GroupVersionKind()); unknown == nil {
+	if builtIn, ok := builtintype.New(manifest.GroupVersionKind()); ok {
 		patchType = types.StrategicMergePatchType
 		fields := strategicpatch.PatchMetaFromStruct{T: strategicpatch.GetTagStructTypeOrDie(builtIn)}
 		patch, err = strategicpatch.CreateThreeWayMergePatch(original, modified, current, fields, true)

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 	admissionv1 "k8s.io/kubernetes/pkg/apis/admissionregistration/v1"
 	appsv1 "k8s.io/kubernetes/pkg/apis/apps/v1"
 	autoscalingv1 "k8s.io/kubernetes/pkg/apis/autoscaling/v1"
@@ -20,6 +19,8 @@ import (
 	rbacv1 "k8s.io/kubernetes/pkg/apis/rbac/v1"
 	schedulingv1 "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 	storagev1 "k8s.io/kubernetes/pkg/apis/storage/v1"
+
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 )
 
 // defaulter applies the defaults that are compiled into Argo CD. Those are the defaults of Kubernetes' API
@@ -51,8 +52,8 @@ func defaultBoth(current, predicted object) (object, object, error) {
 // withDefaults applies defaults as a patch, so that unknown fields are kept. It returns the object unchanged
 // if its kind is not built in, or if it cannot be decoded into its Go type.
 func withDefaults(o object) (object, error) {
-	typed, err := scheme.Scheme.New(kindOf(o))
-	if err != nil || convertViaJSON(o, typed) != nil {
+	typed, isBuiltin := builtintype.New(kindOf(o))
+	if !isBuiltin || convertViaJSON(o, typed) != nil {
 		return o, nil
 	}
 	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)

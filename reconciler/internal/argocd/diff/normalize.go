@@ -10,9 +10,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/kubernetes/pkg/api/v1/endpoints"
 
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
@@ -21,8 +21,8 @@ import (
 // 500m, and empty optional fields are dropped. If any field is unknown or has the wrong type, the whole
 // manifest stays as written, which can cause false drift in other fields.
 func canonicalize(manifest object) object {
-	typed, err := scheme.Scheme.New(kindOf(manifest))
-	if err != nil {
+	typed, isBuiltin := builtintype.New(kindOf(manifest))
+	if !isBuiltin {
 		return manifest
 	}
 	if shortcuts.Enabled() && survivesDecoding(manifest, typed.DeepCopyObject()) {

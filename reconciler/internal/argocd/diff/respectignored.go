@@ -4,7 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 )
 
 // RespectIgnored returns what RespectIgnoreDifferences=true applies: the manifest with the live values of its
@@ -16,7 +17,7 @@ func (d *Differ) RespectIgnored(target, live *unstructured.Unstructured) (_ *uns
 	defer recoverPatchPanic(&err)
 	desired, current := d.normalizePair(target.Object, live.Object)
 	var patchMeta strategicpatch.LookupPatchMeta
-	if typed, unknown := scheme.Scheme.New(live.GroupVersionKind()); unknown == nil {
+	if typed, ok := builtintype.New(live.GroupVersionKind()); ok {
 		patchMeta = strategicpatch.PatchMetaFromStruct{T: strategicpatch.GetTagStructTypeOrDie(typed)}
 	}
 	merged, err := mergeIgnored(side{target.Object, d.dropIgnored(desired)}, side{without(live.Object, "status"), d.dropIgnored(current)}, patchMeta)

@@ -10,15 +10,15 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
 
 // threeWay predicts a client-side apply. Passing the manifest as original gives a two-way diff.
 func threeWay(original, desired, live object) (current, predicted object, err error) {
 	original, desired = withoutNamespaceOrEmptyAnnotations(original), withoutNamespaceOrEmptyAnnotations(desired)
-	if typed, unknown := scheme.Scheme.New(kindOf(original)); unknown == nil {
+	if typed, ok := builtintype.New(kindOf(original)); ok {
 		return strategicMerge(original, desired, live, typed)
 	}
 	predicted, err = jsonMerge(original, desired, live)

@@ -9,12 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 )
 
-// Normalize returns a copy of an object in the form that Flux sends. A built-in kind passes through its Go type, which
-// drops unknown fields without an error. An object that does not fit its type is left as it is, for the API server to
-// refuse.
+// Normalize returns a copy of an object in the form that Flux sends. A built-in kind other than a CRD passes through
+// its Go type, which drops unknown fields without an error. An object that does not fit its type is left as it is, for
+// the API server to refuse.
 func Normalize(object *unstructured.Unstructured) *unstructured.Unstructured {
 	normal := throughGoType(object)
 	if normal == nil {
@@ -30,8 +31,9 @@ func Normalize(object *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 func throughGoType(object *unstructured.Unstructured) *unstructured.Unstructured {
-	typed, err := scheme.Scheme.New(object.GroupVersionKind())
-	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) != nil {
+	kind := object.GroupVersionKind()
+	typed, isBuiltin := builtintype.New(kind)
+	if !isBuiltin || kind.GroupKind() == crdKind || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) != nil {
 		return nil
 	}
 	switch typed := typed.(type) {

@@ -12,9 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsim/gitopsim/apiserver"
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 	"github.com/gitopsim/gitopsim/sim/internal/check/state"
 	"github.com/gitopsim/gitopsim/sim/internal/secrets"
 )
@@ -120,8 +120,8 @@ func explainDecoding(p *state.Problem, client apiserver.Client, o state.Object) 
 }
 
 func decodeAsBuiltin(manifest *unstructured.Unstructured) error {
-	typed, err := scheme.Scheme.New(manifest.GroupVersionKind())
-	if err != nil {
+	typed, isBuiltin := builtintype.New(manifest.GroupVersionKind())
+	if !isBuiltin {
 		return nil // a custom resource has no Go type
 	}
 	data, err := manifest.MarshalJSON()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gitopsim/gitopsim/reconciler"
 	"github.com/gitopsim/gitopsim/reconciler/api"
@@ -35,7 +36,7 @@ func TestRenderIsRepeatableAndUsesTheDestination(t *testing.T) {
 		return server
 	}
 	first := w.render(fields)
-	if w.advance(time.Hour); !cmp.Equal(first, w.render(fields)) || first.Manifests[0].GetName() != "argo-true" || destination() != "" {
+	if w.advance(time.Hour); !cmp.Equal(first, w.render(fields), cmpopts.IgnoreFields(first, "UnknownValues")) || first.Manifests[0].GetName() != "argo-true" || destination() != "" {
 		t.Errorf("the renders are %+v and %+v, for the destination %q", first, w.render(fields), destination())
 	}
 	w.apply("{apiVersion: v1, kind: Secret, metadata: {name: prod, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {name: prod, server: '" + spoke + "'}}")

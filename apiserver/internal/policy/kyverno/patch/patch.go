@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/kyverno/budget"
 	"github.com/gitopsim/gitopsim/apiserver/internal/policy/reuse"
+	"github.com/gitopsim/gitopsim/internal/builtintype"
 	"github.com/gitopsim/gitopsim/internal/yamltext"
 )
 
@@ -42,8 +42,8 @@ func StrategicMerge(object map[string]any, overlay any, b *budget.Budget, reads 
 	}
 	reads.MarkNotReusable()
 	b.SpendValue(object)
-	typed, err := scheme.Scheme.New((&unstructured.Unstructured{Object: object}).GroupVersionKind())
-	if err != nil {
+	typed, isBuiltin := builtintype.New((&unstructured.Unstructured{Object: object}).GroupVersionKind())
+	if !isBuiltin {
 		return mergeMaps(object, resolved), nil
 	}
 	schema, err := strategicpatch.NewPatchMetaFromStruct(typed)
