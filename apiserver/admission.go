@@ -59,6 +59,10 @@ func (h admissionHost) Count(kind schema.GroupKind) int {
 	return h.reader.view.Len(h.reader.table(kind))
 }
 
+func (h admissionHost) RulesVersion() uint64 {
+	return h.server.ruleWrites + uint64(h.server.config.Store.RestoreCount())
+}
+
 func (h admissionHost) Scope(kind schema.GroupVersionKind) (namespaced, served bool) {
 	resource, served := h.reader.Resource(kind)
 	return resource.Namespaced, served

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
 )
@@ -188,4 +189,23 @@ func TestReportedStatusMatchesAnOrdinaryUpdate(t *testing.T) {
 	b.refused(errs[3], "the object has been modified")
 	b.refused(errs[5], "denied request")
 	b.equal(countErrors(errs), 2)
+}
+
+func TestAnEditedPolicyAppliesToTheNextWrite(t *testing.T) {
+	b := newTestServer(t)
+	policy := denyPolicy("secrets", "false")
+	ref := RefTo(b.create(policy[0]))
+	b.create(policy[1])
+	b.create(webPod)
+	before := b.store.Snapshot()
+
+	edit := `[{"op": "replace", "path": "/spec/matchConstraints/resourceRules/0/resources/0", "value": "pods"}]`
+	b.must(b.client.Patch(ref, Patch{Type: types.JSONPatchType, Data: []byte(edit)}))
+	_, err := b.client.Create(b.parse(strings.Replace(webPod, "name: web", "name: other", 1)))
+	b.refused(err, "denied request")
+	b.create("{apiVersion: v1, kind: Secret, metadata: {name: allowed, namespace: default}}")
+
+	b.store.Restore(before, func(object any, _ int64) any { return object })
+	_, err = b.client.Create(b.parse("{apiVersion: v1, kind: Secret, metadata: {name: refused, namespace: default}}"))
+	b.refused(err, "denied request")
 }

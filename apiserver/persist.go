@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
@@ -29,6 +30,9 @@ func (s *Server) commit(req *request, old, object Object) {
 	}
 	if kind := change.Ref.GroupKind(); kind != podKind && kind != eventKind {
 		s.admissionInputs++
+	}
+	if change.Ref.Group == admissionregistrationv1.GroupName || change.Ref.GroupKind() == crdKind {
+		s.ruleWrites++
 	}
 	for _, runner := range s.policies {
 		runner.Invalidate(change.Ref.GroupKind(), change.Subresource)

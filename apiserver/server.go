@@ -109,6 +109,8 @@ type Server struct {
 	mergedAt      time.Time
 	// admissionInputs counts the writes that could change how a pod is admitted: all but those of pods and Events.
 	admissionInputs uint64
+	// ruleWrites counts the writes of webhooks, admission policies and CRDs.
+	ruleWrites uint64
 	// users caches, by name, the users that Clients have written as.
 	users   map[string]user.Info
 	watches atomic.Int32

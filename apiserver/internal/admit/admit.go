@@ -28,6 +28,9 @@ type Cluster interface {
 	Objects
 	// Count returns the number of objects of a kind, in all namespaces.
 	Count(kind schema.GroupKind) int
+	// RulesVersion changes whenever a webhook, an admission policy or a CRD may have. A CRD can turn a policy engine on,
+	// which then acts in place of its webhooks.
+	RulesVersion() uint64
 	// Scope reports whether a kind is served and, if so, whether it is namespaced.
 	Scope(kind schema.GroupVersionKind) (namespaced, served bool)
 	// TypeConverter returns the server-side apply schema of a kind, or nil.

@@ -25,6 +25,7 @@ import (
 type policies struct {
 	cluster    Cluster
 	inProcess  InProcessEngine
+	targets    *targetCache
 	mutating   generic.Dispatcher[mutating.PolicyHook]
 	validating generic.Dispatcher[validating.PolicyHook]
 }
@@ -34,6 +35,7 @@ func newPolicies(config Config) policies {
 	return policies{
 		cluster:    config.Cluster,
 		inProcess:  config.InProcess,
+		targets:    &targetCache{cluster: config.Cluster},
 		mutating:   mutating.NewDispatcher(config.Authorizer, matcher, typeConverters{config.Cluster}),
 		validating: validating.NewDispatcher(config.Authorizer, generic.NewPolicyMatcher(matcher)),
 	}
@@ -45,13 +47,17 @@ func newMatcher(objects Objects) *matching.Matcher {
 }
 
 func (p policies) Mutates(target Target) bool {
-	return p.cluster.Count(mutatingPolicyKind) > 0 && slices.ContainsFunc(list[mutating.Policy](p.cluster, mutatingPolicyKind, ""),
-		func(policy *mutating.Policy) bool { return target.mayMatchPolicy(policy.Spec.MatchConstraints) })
+	return p.targets.hasRule(mutatingPolicyKind, target, func() bool {
+		return slices.ContainsFunc(list[mutating.Policy](p.cluster, mutatingPolicyKind, ""),
+			func(policy *mutating.Policy) bool { return target.mayMatchPolicy(policy.Spec.MatchConstraints) })
+	})
 }
 
 func (p policies) Validates(target Target) bool {
-	return p.cluster.Count(validatingPolicyKind) > 0 && slices.ContainsFunc(p.validatingPolicies(),
-		func(policy *validating.Policy) bool { return target.mayMatchPolicy(policy.Spec.MatchConstraints) })
+	return p.targets.hasRule(validatingPolicyKind, target, func() bool {
+		return slices.ContainsFunc(p.validatingPolicies(),
+			func(policy *validating.Policy) bool { return target.mayMatchPolicy(policy.Spec.MatchConstraints) })
+	})
 }
 
 func (p policies) validatingPolicies() []*validating.Policy {

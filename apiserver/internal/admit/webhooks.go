@@ -21,6 +21,7 @@ import (
 type webhooks struct {
 	Config
 	matcher *matching.Matcher
+	targets *targetCache
 }
 
 // webhookReview is a write, converted to the version that one webhook asked for.
@@ -30,14 +31,16 @@ type webhookReview struct {
 	attributes *admission.VersionedAttributes
 }
 
-func newWebhooks(config Config) webhooks { return webhooks{config, newMatcher(config.Cluster)} }
+func newWebhooks(config Config) webhooks {
+	return webhooks{config, newMatcher(config.Cluster), &targetCache{cluster: config.Cluster}}
+}
 
 func (w webhooks) Mutates(target Target) bool {
-	return w.Cluster.Count(mutatingHooksKind) > 0 && w.mayCall(mutatingHooks(w.Cluster), target)
+	return w.targets.hasRule(mutatingHooksKind, target, func() bool { return w.mayCall(mutatingHooks(w.Cluster), target) })
 }
 
 func (w webhooks) Validates(target Target) bool {
-	return w.Cluster.Count(validatingHooksKind) > 0 && w.mayCall(validatingHooks(w.Cluster), target)
+	return w.targets.hasRule(validatingHooksKind, target, func() bool { return w.mayCall(validatingHooks(w.Cluster), target) })
 }
 
 func (w webhooks) mayCall(hooks []hook, target Target) bool {
