@@ -7,8 +7,18 @@ import (
 	"sync/atomic"
 )
 
-// feedLength is the least number of changes that the feed keeps from before the latest flush.
+// feedLength is the least number of changes that the feed keeps. For a waiting reader, it also keeps all those of the
+// latest flush.
 const feedLength = 8192
+
+// lastChanges returns the last feedLength changes, and true, if there are clearly more. Each change keeps an old
+// version of an object in memory.
+func lastChanges(changes []Change) (last []Change, dropped bool) {
+	if len(changes) <= feedLength+feedLength/4 {
+		return changes, false
+	}
+	return slices.Clone(changes[len(changes)-feedLength:]), true
+}
 
 // ErrCompacted means that the changes after the requested revision are no longer in the feed.
 var ErrCompacted = errors.New("revision is older than the change feed")
@@ -50,11 +60,12 @@ func (f *feed) publish(b batch) {
 	}
 	if b.hasGap {
 		f.changes = nil
-	} else if len(f.changes) > 2*feedLength {
-		f.changes = slices.Clone(f.changes[len(f.changes)-feedLength:])
 	}
+	f.changes, _ = lastChanges(f.changes)
 	f.view, f.changes = b.view, appendChanges(f.changes, b.changes...)
-	f.hasReader.Store(false)
+	if !f.hasReader.Swap(false) {
+		f.changes, _ = lastChanges(f.changes)
+	}
 	close(f.updated)
 	f.updated = make(chan struct{})
 }

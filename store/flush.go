@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"time"
 
 	"github.com/gitopsim/gitopsim/internal/shortcuts"
@@ -26,10 +25,10 @@ func (s *Store) Seal() {
 	s.sealedView.Store(s.unsealed.view)
 	s.sealed = s.sealed.merge(s.unsealed)
 	s.seals++
-	// Each change keeps an old version of an object in memory. If no reader is waiting, drop now the changes that
-	// the feed would soon drop anyway.
-	if excess := len(s.sealed.changes) - feedLength; excess > feedLength && !s.feed.hasReader.Load() {
-		s.sealed.changes, s.sealed.hasGap = slices.Clone(s.sealed.changes[excess:]), true
+	// If no reader is waiting, drop now the changes that the feed would soon drop anyway.
+	if !s.feed.hasReader.Load() {
+		last, dropped := lastChanges(s.sealed.changes)
+		s.sealed.changes, s.sealed.hasGap = last, s.sealed.hasGap || dropped
 	}
 	s.unsealed = batch{}
 }

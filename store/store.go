@@ -96,6 +96,7 @@ func (s *Store) set(it *item) item {
 		s.tables[it.Table] = table
 	}
 	s.markDirty(it.Key)
+	table.last = it
 	if old, ok := table.SetHint(it, table.hint); ok {
 		return *old
 	}
@@ -107,6 +108,7 @@ func (s *Store) remove(key Key) (*item, bool) {
 	if table == nil || table.Len() == 0 {
 		return nil, false
 	}
+	table.last = nil
 	old, ok := table.DeleteHint(table.probeFor(key), table.hint)
 	if ok {
 		s.markDirty(key)

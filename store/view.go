@@ -60,6 +60,8 @@ type table struct {
 	hint *btree.PathHint
 	// probe is reused as the search key, which saves the writer an allocation for each lookup.
 	probe item
+	// last is the item that the writer found or stored last, if any. A task usually asks for it again.
+	last *item
 }
 
 func (t *table) readOnlyCopy() *table { return &table{tree: copyTree(t.tree)} }
@@ -133,7 +135,13 @@ func (v *View) find(key Key) *item {
 	if table == nil || table.Len() == 0 {
 		return nil
 	}
-	it, _ := table.GetHint(table.probeFor(key), table.hint)
+	if last := table.last; last != nil && last.Name == key.Name && last.Namespace == key.Namespace {
+		return last
+	}
+	it, found := table.GetHint(table.probeFor(key), table.hint)
+	if found && table.hint != nil {
+		table.last = it
+	}
 	return it
 }
 

@@ -36,7 +36,8 @@ func Controller() kube.ControllerSpec {
 
 type kubelet struct {
 	*kube.Env
-	behaviors behaviorCache
+	behaviors      behaviorCache
+	lastConditions []corev1.PodCondition
 
 	states          store.Records[podState]
 	blocked         store.Records[bool] // the pods that wait for a ConfigMap, a Secret or a claim
@@ -153,9 +154,19 @@ func (k *kubelet) syncPod(pod *corev1.Pod, hostIP string) (stopped bool, err err
 	next := *pod // a shallow copy is enough: writeStatus replaces fields and modifies none in place
 	s.writeStatus(&next.Status, hostIP)
 	if next.Status.Phase != pod.Status.Phase || next.Status.HostIP != pod.Status.HostIP || !equality.Semantic.DeepEqual(&next.Status, &pod.Status) {
+		k.shareConditions(&next.Status)
 		err = k.API.ReportStatus(&next)
 	}
 	return s.state.Stopped, err
+}
+
+// shareConditions saves memory, by giving a status the list of conditions of the last pod if the two are equal. The
+// replicas of a workload usually start together.
+func (k *kubelet) shareConditions(status *corev1.PodStatus) {
+	if slices.Equal(status.Conditions, k.lastConditions) {
+		status.Conditions = k.lastConditions
+	}
+	k.lastConditions = status.Conditions
 }
 
 // saveState stores the pod's state, and updates the tables that are derived from it. load names the
