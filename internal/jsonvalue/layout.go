@@ -71,7 +71,7 @@ func (b layoutBuilder) addFields(l *layout, t reflect.Type, prefix []int) bool {
 		case !field.IsExported() || name == "-" || slices.ContainsFunc(l.fields, func(f structField) bool { return f.name == name }):
 			return false
 		case name != "":
-			l.fields = append(l.fields, structField{b.of(field.Type), index, name, omission(field.Type, options)})
+			l.fields = append(l.fields, structField{b.of(field.Type), index, name, OmissionTest(field.Type, options)})
 		case !field.Anonymous || field.Type.Kind() != reflect.Struct || b.of(field.Type).methods != nil || !b.addFields(l, field.Type, index):
 			return false
 		}
@@ -79,8 +79,8 @@ func (b layoutBuilder) addFields(l *layout, t reflect.Type, prefix []int) bool {
 	return true
 }
 
-// omission returns the test for whether a field with the options of a JSON tag is left out.
-func omission(t reflect.Type, options string) func(reflect.Value) bool {
+// OmissionTest returns the test for whether a field with the options of a JSON tag is left out.
+func OmissionTest(t reflect.Type, options string) func(reflect.Value) bool {
 	switch omitsEmpty := strings.Contains(options, "omitempty"); {
 	case omitsEmpty && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map):
 		return func(v reflect.Value) bool { return v.Len() == 0 }

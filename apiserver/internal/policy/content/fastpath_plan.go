@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"github.com/gitopsim/gitopsim/internal/jsonvalue"
 	"github.com/gitopsim/gitopsim/internal/lru"
 )
 
@@ -147,20 +148,7 @@ func fieldsOf(t reflect.Type, prefix []int, outer []reflect.Type) (fields []fiel
 		if p == nil || name == "" || name == "-" {
 			return nil, false
 		}
-		fields = append(fields, field{index, name, omission(declared.Type, options), p})
+		fields = append(fields, field{index, name, jsonvalue.OmissionTest(declared.Type, options), p})
 	}
 	return fields, true
-}
-
-// omission returns the test for whether a field with the options of a JSON tag is left out.
-func omission(t reflect.Type, options string) func(reflect.Value) bool {
-	switch omitsEmpty := strings.Contains(options, "omitempty"); {
-	case omitsEmpty && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map):
-		return func(v reflect.Value) bool { return v.Len() == 0 }
-	case strings.Contains(options, "omitzero"):
-		return value.OmitZeroFunc(t)
-	case omitsEmpty && t.Kind() != reflect.Struct:
-		return reflect.Value.IsZero
-	}
-	return func(reflect.Value) bool { return false }
 }
